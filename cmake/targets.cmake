@@ -1,0 +1,39 @@
+# The settings that every target of this project shares.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+
+if(HLLCHECK_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(HLLCHECK_TESTS)
+  enable_testing()
+  include(GoogleTest)
+  find_package(GTest REQUIRED)
+endif()
+
+function(hllcheck_strict target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # Leaving out a field with a default is how aggregates are meant to be used here.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow
+                         -Wno-missing-field-initializers $<$<BOOL:${HLLCHECK_WERROR}>:-Werror>)
+endfunction()
+
+# hllcheck_test(NAME SOURCES file... LINK library...)
+function(hllcheck_test name)
+  if(NOT HLLCHECK_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LINK} GTest::gmock)
+  # Test bodies are slow to optimise and gain nothing from it.
+  target_compile_options(${name} PRIVATE -O0)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
+                       PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()

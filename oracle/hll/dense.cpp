@@ -1,0 +1,66 @@
+#include "hll/dense.hpp"
+
+#include <stdexcept>
+
+#include "hll/little_endian.hpp"
+
+namespace hll::dense {
+namespace {
+
+// Four registers fill three bytes exactly, so no group straddles another.
+constexpr std::size_t kGroupRegisters = 4;
+constexpr std::size_t kGroupBytes = 3;
+constexpr std::size_t kGroups = kRegisterCount / kGroupRegisters;
+constexpr std::size_t kBits = 6;
+
+void require_whole_body(std::size_t size) {
+  if (size != kBodySize) {
+    throw std::length_error("a dense body is 12288 bytes long");
+  }
+}
+
+}  // namespace
+
+Registers decode(std::string_view body) {
+  require_whole_body(body.size());
+  Registers registers;
+  for (std::size_t group = 0; group < kGroups; ++group) {
+    const auto bits = detail::read_little_endian({&body[group * kGroupBytes], kGroupBytes});
+    for (std::size_t i = 0; i < kGroupRegisters; ++i) {
+      registers[group * kGroupRegisters + i] = (bits >> (kBits * i)) & kMaxRegister;
+    }
+  }
+  return registers;
+}
+
+std::string encode(const Registers& registers) {
+  std::string body(kBodySize, '\0');
+  const std::span<char> bytes(body);
+  for (std::size_t group = 0; group < kGroups; ++group) {
+    std::uint32_t bits = 0;
+    for (std::size_t i = 0; i < kGroupRegisters; ++i) {
+      const std::uint32_t value = registers[group * kGroupRegisters + i] & kMaxRegister;
+      bits |= value << (kBits * i);
+    }
+    detail::write_little_endian(bits, bytes.subspan(group * kGroupBytes, kGroupBytes));
+  }
+  return body;
+}
+
+bool raise(std::span<char> body, Placement placement) {
+  require_whole_body(body.size());
+  if (placement.index >= kRegisterCount || placement.rank > kMaxRegister) {
+    throw std::out_of_range("no such register or rank");
+  }
+  const auto group = body.subspan(placement.index / kGroupRegisters * kGroupBytes, kGroupBytes);
+  const std::size_t shift = placement.index % kGroupRegisters * kBits;
+  const std::uint64_t bits = detail::read_little_endian({group.data(), kGroupBytes});
+  const std::uint64_t old_rank = (bits >> shift) & kMaxRegister;
+  if (placement.rank <= old_rank) {
+    return false;
+  }
+  detail::write_little_endian(bits + ((placement.rank - old_rank) << shift), group);
+  return true;
+}
+
+}  // namespace hll::dense
