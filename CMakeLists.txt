@@ -9,3 +9,8 @@ option(HLLCHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanit
 include(cmake/targets.cmake)
 
 add_subdirectory(oracle)
+if(HLLCHECK_PROGRAM)
+  add_subdirectory(harness)
+  add_subdirectory(conformance)
+  add_subdirectory(cli)
+endif()

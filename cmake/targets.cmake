@@ -22,6 +22,10 @@ function(hllcheck_strict target)
   # Leaving out a field with a default is how aggregates are meant to be used here.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow
                          -Wno-missing-field-initializers $<$<BOOL:${HLLCHECK_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 sees an overlap in every "literal" + std::string.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
 endfunction()
 
 # hllcheck_test(NAME SOURCES file... LINK library...)

@@ -15,11 +15,12 @@ struct ClassWords {
   std::string_view phrase;
 };
 
-constexpr std::array<ClassWords, 15> kClassWords{{
+constexpr std::array<ClassWords, 16> kClassWords{{
     {"missing-key", "a missing key"},
     {"sparse", "a valid sparse value"},
     {"dense", "a valid dense value"},
     {"promotion", "a valid sparse value that turns dense"},
+    {"over-limit", "a valid sparse value that is longer than the sparse limit"},
     {"saturated", "a value whose estimate is 2^63 or more"},
     {"forged-registers", "a dense value with a register above 51"},
     {"cut-opcode", "a sparse value whose last opcode is cut off"},

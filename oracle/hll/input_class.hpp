@@ -12,6 +12,8 @@ enum class InputClass {
   dense,
   /// A valid sparse value that the command turns dense.
   promotion,
+  /// A valid sparse value, already longer than the sparse limit, that the command may edit.
+  over_limit,
   /// Valid registers whose estimate is 2^63 or more.
   saturated,
   /// A dense value with a register above 51.

@@ -59,6 +59,12 @@ Entry& create(Keyspace& keyspace, const std::string& key) {
   return keyspace.entries[key] = kEmpty;
 }
 
+// Only an edit of a sparse value looks at the limit.
+InputClass class_for_editing(const Entry& entry, InputClass input, const Keyspace& keyspace) {
+  const bool over = input == InputClass::sparse && entry.bytes.size() > keyspace.sparse_limit;
+  return over ? InputClass::over_limit : input;
+}
+
 // Brings an entry's class up to date after a command edited it, and completes the prediction.
 Prediction after_edits(Entry& entry, Prediction prediction) {
   const InputClass before = entry.input;
@@ -68,7 +74,7 @@ Prediction after_edits(Entry& entry, Prediction prediction) {
     entry.input = classify(entry.bytes);
   } else if (before == InputClass::sparse && is_dense(entry)) {
     entry.input = InputClass::dense;
-    if (prediction.input != InputClass::dense) {
+    if (prediction.input <= InputClass::sparse) {
       prediction.input = InputClass::promotion;
     }
   }
@@ -215,7 +221,8 @@ Prediction debug_turn_dense(Entry& entry, const Keyspace& keyspace, bool list_re
 
 Prediction pfadd(Keyspace& keyspace, const Command& command) {
   Entry* entry = keyspace.find(command[1]);
-  const InputClass input = entry == nullptr ? InputClass::missing_key : entry->input;
+  const InputClass input = entry == nullptr ? InputClass::missing_key
+                                            : class_for_editing(*entry, entry->input, keyspace);
   if (entry == nullptr) {
     entry = &create(keyspace, command[1]);
   } else if (auto outcome = turned_away(*entry)) {
@@ -234,7 +241,7 @@ Prediction pfcount(Keyspace& keyspace, const Command& command) {
 }
 
 Prediction pfmerge(Keyspace& keyspace, const Command& command) {
-  const Union all = unite(keyspace, Keys(command).subspan(1));
+  Union all = unite(keyspace, Keys(command).subspan(1));
   if (all.failure) {
     if (!all.failure->reply) {
       keyspace.forget(command[1]);
@@ -242,6 +249,9 @@ Prediction pfmerge(Keyspace& keyspace, const Command& command) {
     return *all.failure;
   }
   Entry* found = keyspace.find(command[1]);
+  if (found != nullptr) {
+    all.input = class_for_editing(*found, all.input, keyspace);
+  }
   Entry& dest = found != nullptr ? *found : create(keyspace, command[1]);
   return after_edits(dest, store_union(dest, all, keyspace));
 }

@@ -1,0 +1,59 @@
+# The core needs only the oracle and the standard library, so that it can be built into a fuzz target.
+add_library(hllcheck_core STATIC
+  base/text.cpp
+  case/case.cpp
+  case/case_reader.cpp
+  case/case_writer.cpp
+  case/commands.cpp
+  case/plan.cpp
+  generate/generator.cpp
+  generate/paths.cpp
+  generate/steps.cpp
+  generate/stories.cpp
+  generate/sweep_bad.cpp
+  generate/sweep_valid.cpp
+  generate/values.cpp
+  judge/contrast.cpp
+  judge/judge.cpp
+  judge/signature.cpp
+  shrink/shrinker.cpp
+  shrink/simpler.cpp)
+target_include_directories(hllcheck_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(hllcheck_core PUBLIC hllcheck::oracle)
+hllcheck_strict(hllcheck_core)
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+
+add_library(hllcheck_harness STATIC
+  net/connection.cpp
+  net/resp.cpp
+  net/socket.cpp
+  report/finding.cpp
+  report/json.cpp
+  report/page.cpp
+  report/report.cpp
+  report/terminal.cpp
+  run/bench.cpp
+  run/detect_profile.cpp
+  run/investigate.cpp
+  run/survey.cpp
+  system/files.cpp
+  system/guard.cpp
+  system/parallel.cpp
+  system/process.cpp
+  system/progress.cpp
+  system/waiting.cpp
+  target/conda.cpp
+  target/live_target.cpp
+  target/open_target.cpp
+  target/recipes.cpp
+  target/server.cpp)
+target_link_libraries(hllcheck_harness
+  PUBLIC hllcheck_core fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE PkgConfig::hiredis)
+target_compile_definitions(hllcheck_harness PUBLIC HLLCHECK_VERSION="${PROJECT_VERSION}")
+hllcheck_strict(hllcheck_harness)

@@ -1,0 +1,18 @@
+// The errors that end a run. Their messages are shown to the user as they are.
+#pragma once
+
+#include <stdexcept>
+
+namespace hllcheck {
+
+/// A wrong call or bad input: exit status 2.
+struct InputError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The check could not be made: exit status 3.
+struct CheckError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace hllcheck

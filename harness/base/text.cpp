@@ -1,0 +1,211 @@
+#include "harness/base/text.hpp"
+
+#include <charconv>
+
+namespace hllcheck {
+namespace {
+
+constexpr std::string_view kEscapedBytes = "\\\"\n\r\t\a\b";
+constexpr std::string_view kEscapeLetters = "\\\"nrtab";
+
+unsigned byte_at(std::string_view text, std::size_t offset) {
+  return static_cast<unsigned char>(text[offset]);
+}
+
+bool is_visible_ascii(unsigned code) { return code >= 0x20 && code < 0x7f; }
+
+// The length of the character at the front of `text` if it is harmless to show, else 0.
+std::size_t harmless_length(std::string_view text) {
+  const unsigned lead = byte_at(text, 0);
+  if (lead < 0xc2 || lead > 0xf4) {
+    return is_visible_ascii(lead) || lead == '\n' ? 1 : 0;
+  }
+  const std::size_t length = 2U + (lead >= 0xe0 ? 1U : 0U) + (lead >= 0xf0 ? 1U : 0U);
+  unsigned code = lead & (0x7fU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    if (i >= text.size() || (byte_at(text, i) & 0xc0U) != 0x80) {
+      return 0;
+    }
+    code = code << 6U | (byte_at(text, i) & 0x3fU);
+  }
+  const auto within = [code](unsigned low, unsigned high) { return code >= low && code <= high; };
+  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+  const bool reorders = within(0x200e, 0x200f) || within(0x2028, 0x202e) || within(0x2066, 0x2069);
+  const bool no_character = within(0xd800, 0xdfff) || within(0xfffe, 0xffff) || code > 0x10ffff;
+  return code < 0xa0 || overlong || reorders || no_character ? 0 : length;
+}
+
+void append_utf8(std::string& text, unsigned code) {
+  if (code < 0x80) {
+    text += static_cast<char>(code);
+    return;
+  }
+  unsigned tail = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
+  text += static_cast<char>(0xff80U >> tail | code >> (6 * tail));
+  while (tail-- > 0) {
+    text += static_cast<char>(0x80U | (code >> (6 * tail) & 0x3fU));
+  }
+}
+
+std::string from_utf16(std::string_view units, std::size_t high_byte) {
+  const auto unit_at = [&](std::size_t at) {
+    return byte_at(units, at + high_byte) << 8U | byte_at(units, at + 1 - high_byte);
+  };
+  std::string text;
+  for (std::size_t at = 0; at + 1 < units.size(); at += 2) {
+    unsigned code = unit_at(at);
+    if ((code & 0xfc00U) == 0xd800 && at + 3 < units.size()) {
+      at += 2;
+      code = 0x10000 + ((code & 0x3ffU) << 10U | (unit_at(at) & 0x3ffU));
+    }
+    append_utf8(text, code);
+  }
+  return text;
+}
+
+// Reads what follows a backslash inside double quotes.
+char take_escape(std::string_view& text) {
+  if (text.size() >= 3 && text[0] == 'x') {
+    if (const auto byte = from_hex(text.substr(1, 2))) {
+      text.remove_prefix(3);
+      return byte->front();
+    }
+  }
+  const char letter = text.front();
+  text.remove_prefix(1);
+  const std::size_t known = kEscapeLetters.find(letter);
+  return known == std::string_view::npos ? letter : kEscapedBytes[known];
+}
+
+std::string shift_letters(std::string_view text, char from_a, char to_a) {
+  std::string shifted(text);
+  for (char& c : shifted) {
+    if (c >= from_a && c < from_a + 26) {
+      c = static_cast<char>(c - from_a + to_a);
+    }
+  }
+  return shifted;
+}
+
+}  // namespace
+
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string digits;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    digits += kDigits[byte_at(bytes, i) >> 4U];
+    digits += kDigits[byte_at(bytes, i) & 0xfU];
+  }
+  return digits;
+}
+
+std::optional<std::string> from_hex(std::string_view digits) {
+  if (digits.size() % 2 != 0) {
+    return std::nullopt;
+  }
+  std::string bytes;
+  for (std::size_t i = 0; i < digits.size(); i += 2) {
+    unsigned byte = 0;
+    const char* pair = digits.data() + i;
+    if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) {
+      return std::nullopt;
+    }
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
+std::string quote(std::string_view bytes) {
+  std::string text = "\"";
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    if (const std::size_t known = kEscapedBytes.find(bytes[i]); known != std::string_view::npos) {
+      text += {'\\', kEscapeLetters[known]};
+    } else if (is_visible_ascii(byte_at(bytes, i))) {
+      text += bytes[i];
+    } else {
+      text += "\\x" + to_hex(bytes.substr(i, 1));
+    }
+  }
+  return text + '"';
+}
+
+std::optional<std::string> take_quoted(std::string_view& text) {
+  const char mark = text.front();
+  std::string_view rest = text.substr(1);
+  std::string bytes;
+  while (!rest.empty()) {
+    const char next = rest.front();
+    rest.remove_prefix(1);
+    if (next == mark) {
+      text = rest;
+      return bytes;
+    }
+    const bool escapes = next == '\\' && !rest.empty() && (mark == '"' || rest.front() == mark);
+    bytes += escapes ? take_escape(rest) : next;
+  }
+  return std::nullopt;
+}
+
+std::string printable(std::string_view text) {
+  std::string safe;
+  while (!text.empty()) {
+    const std::size_t length = harmless_length(text);
+    safe += length > 0 ? std::string(text.substr(0, length)) : "\\x" + to_hex(text.substr(0, 1));
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return safe;
+}
+
+std::string without_bom(std::string_view file) {
+  if (file.starts_with("\xff\xfe") || file.starts_with("\xfe\xff")) {
+    return from_utf16(file.substr(2), file.front() == '\xff' ? 1 : 0);
+  }
+  return std::string(file.substr(file.starts_with("\xef\xbb\xbf") ? 3 : 0));
+}
+
+std::string grouped(std::uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) {
+    digits.insert(end - 3, 1, ',');
+  }
+  return digits;
+}
+
+std::string counted(std::uint64_t number, std::string_view noun) {
+  return grouped(number) + " " + std::string(noun) + (number == 1 ? "" : "s");
+}
+
+std::string abridged(std::string_view text, std::size_t longest) {
+  return text.size() <= longest ? std::string(text)
+                                : std::string(text.substr(0, longest - 3)) + "...";
+}
+
+std::string lower_case(std::string_view text) { return shift_letters(text, 'A', 'a'); }
+
+std::string upper_case(std::string_view text) { return shift_letters(text, 'a', 'A'); }
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find_first_of("\r\n")));
+    text.remove_prefix(lines.back().size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+  }
+  return lines;
+}
+
+std::string joined(std::span<const std::string> parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    text += &part == parts.data() ? "" : separator;
+    text += part;
+  }
+  return text;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,46 @@
+// Bytes as text, and back.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hllcheck {
+
+inline constexpr std::string_view kBlanks = " \t\r\n";
+
+std::string to_hex(std::string_view bytes);
+/// Nothing unless the text is whole pairs of hex digits.
+std::optional<std::string> from_hex(std::string_view digits);
+
+/// In double quotes, with the escapes that redis-cli reads and writes. The result is ASCII.
+std::string quote(std::string_view bytes);
+/// Reads a string in double or single quotes from the front of `text`, as redis-cli does, and
+/// removes it. Nothing if the quote is not closed.
+std::optional<std::string> take_quoted(std::string_view& text);
+
+/// Safe to show anywhere: control characters, broken UTF-8 and marks that reorder text become \xNN.
+/// Line feeds stay.
+std::string printable(std::string_view text);
+
+/// UTF-8 without a byte order mark, from UTF-8 with or without one, or from UTF-16 with one.
+std::string without_bom(std::string_view file);
+
+/// "12,304"
+std::string grouped(std::uint64_t number);
+/// "1 key", "2 keys"
+std::string counted(std::uint64_t number, std::string_view noun);
+/// At most `longest` characters, with "..." where the rest was.
+std::string abridged(std::string_view text, std::size_t longest);
+
+std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
+/// Split at LF, CRLF or CR.
+std::vector<std::string_view> lines_of(std::string_view text);
+std::string joined(std::span<const std::string> parts, std::string_view separator);
+
+}  // namespace hllcheck

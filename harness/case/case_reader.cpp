@@ -1,0 +1,210 @@
+#include "harness/case/case_reader.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+#include "harness/case/commands.hpp"
+#include "hll/profile.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Reads one line. Its errors say what is wrong; read_case adds where.
+class LineReader {
+ public:
+  explicit LineReader(std::string_view line) : rest_(line) {}
+
+  Step step() {
+    Step arguments;
+    while (!(rest_ = trimmed(rest_)).empty()) {
+      arguments.push_back(at_expression() ? expression() : bare_word());
+    }
+    return arguments;
+  }
+
+  void note(CaseFile& file) {
+    rest_ = trimmed(rest_.substr(1));
+    if (take("hllcheck case ")) {
+      if (const std::uint64_t version = number(); version != kCaseFormatVersion) {
+        throw InputError("this hllcheck reads version " + std::to_string(kCaseFormatVersion) +
+                         " of the case format, not version " + std::to_string(version));
+      }
+    } else if (take("id:")) {
+      file.id = printable(trimmed(rest_));
+    } else if (take("profile:")) {
+      file.profile = trimmed(rest_);
+      if (hll::find_profile(file.profile) == nullptr) {
+        throw InputError("there is no profile named " + quote(abridged(file.profile, 40)));
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] bool at_quote() const { return rest_.starts_with('"') || rest_.starts_with('\''); }
+
+  [[nodiscard]] bool at_expression() const {
+    return at_quote() || rest_.starts_with("x'") || rest_.starts_with("number(") ||
+           rest_.starts_with("element(");
+  }
+
+  [[noreturn]] void expected(const std::string& what) const {
+    throw InputError("expected " + what + ", but found " +
+                     (rest_.empty() ? "the end of the line" : quote(abridged(rest_, 24))));
+  }
+
+  bool take(std::string_view word) {
+    const bool there = rest_.starts_with(word);
+    rest_.remove_prefix(there ? word.size() : 0);
+    return there;
+  }
+
+  void require(std::string_view word) {
+    if (!take(word)) {
+      expected(quote(word));
+    }
+  }
+
+  std::uint64_t number() {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
+    if (error != std::errc{}) {
+      expected("a whole number below 2^64");
+    }
+    rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
+    return value;
+  }
+
+  // Quotes and odd characters here are far more often damage, such as an editor's curly quotes or
+  // no-break spaces, than part of a key.
+  Argument bare_word() {
+    const std::string word(rest_.substr(0, rest_.find_first_of(kBlanks)));
+    if (std::any_of(word.begin(), word.end(), [](char c) {
+          return c < '!' || c > '~' || c == '"' || c == '\'' || c == '\\';
+        })) {
+      throw InputError(quote(abridged(word, 40)) +
+                       " must be in straight double quotes: it holds a quote, a backslash or a "
+                       "character that is not visible ASCII");
+    }
+    rest_.remove_prefix(word.size());
+    return word;
+  }
+
+  Argument expression() {
+    Argument argument;
+    do {
+      if (take("number(")) {
+        argument.series = number_series();
+      } else if (take("element(")) {
+        argument.series = element_series();
+      } else {
+        argument.pieces.push_back(piece());
+      }
+    } while (!argument.series && take("+"));
+    if (!rest_.empty() && kBlanks.find(rest_.front()) == std::string_view::npos) {
+      expected("a space after the argument");
+    }
+    return argument;
+  }
+
+  Piece piece() {
+    const bool is_hex = rest_.starts_with("x'") && take("x");
+    if (!at_quote()) {
+      expected(R"("text", x'hex', number(...) or element(...))");
+    }
+    std::optional<std::string> bytes = take_quoted(rest_);
+    if (!bytes) {
+      throw InputError("a quote is not closed");
+    }
+    if (is_hex) {
+      bytes = from_hex(*bytes);
+    }
+    if (!bytes) {
+      throw InputError("x'...' must hold whole pairs of hex digits");
+    }
+    return {std::move(*bytes), take("*") ? number() : 1};
+  }
+
+  Series range() {
+    const std::uint64_t first = number();
+    return {first, take("..") ? number() : first};
+  }
+
+  Series number_series() {
+    const Series series = range();
+    require(")");
+    return series;
+  }
+
+  Series element_series() {
+    Series series = range();
+    require(",");
+    rest_ = trimmed(rest_);
+    const std::uint64_t rank = number();
+    require(")");
+    if (std::max(series.first, series.last) >= hll::kRegisterCount || rank < 1 ||
+        rank > hll::kMaxRank) {
+      throw InputError("an element has an index of 0 to 16383 and a rank of 1 to 51");
+    }
+    series.rank = static_cast<std::uint8_t>(rank);
+    return series;
+  }
+
+  std::string_view rest_;
+};
+
+void check_size(Extent extent) {
+  if (extent.bytes > kLargestCase.bytes || extent.arguments > kLargestCase.arguments) {
+    throw InputError("the case expands past the limit of " +
+                     std::to_string(kLargestCase.bytes >> 20) + " MiB and " +
+                     counted(kLargestCase.arguments, "argument"));
+  }
+}
+
+void check_name(const Argument& first) {
+  const std::string name = first.bytes();
+  const auto is_letter = [](char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); };
+  const auto fits = [&](char c) {
+    return is_letter(c) || std::string_view("0123456789_.-").find(c) != std::string_view::npos;
+  };
+  if (first.series || name.empty() || !is_letter(name[0]) ||
+      !std::all_of(name.begin(), name.end(), fits)) {
+    throw InputError("a line must start with a command's name, not " + quote(abridged(name, 40)));
+  }
+  if (const auto reason = why_forbidden(name)) {
+    throw InputError("a case cannot hold " + upper_case(name) + ": " + std::string(*reason));
+  }
+}
+
+}  // namespace
+
+CaseFile read_case(std::string_view text, std::string_view origin) {
+  const std::string decoded = without_bom(text);
+  CaseFile file;
+  Extent extent;
+  std::size_t line_number = 0;
+  try {
+    for (const std::string_view raw_line : lines_of(decoded)) {
+      ++line_number;
+      const std::string_view line = trimmed(raw_line);
+      if (line.starts_with('#')) {
+        LineReader(line).note(file);
+      } else if (!line.empty()) {
+        Step step = LineReader(line).step();
+        check_size(extent += extent_of(step));
+        check_name(step[0]);
+        file.content.add(std::move(step));
+      }
+    }
+  } catch (const InputError& error) {
+    throw InputError(std::string(origin) + ", line " + std::to_string(line_number) + ": " +
+                     error.what());
+  }
+  if (file.content.steps.empty()) {
+    throw InputError(std::string(origin) + " holds no commands");
+  }
+  return file;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,136 @@
+#include "harness/case/case_writer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "harness/base/text.hpp"
+#include "hll/header.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kLongestPeriod = 4;
+constexpr std::size_t kShortestRepetition = 12;
+
+bool is_plain_text(std::string_view bytes) {
+  return std::all_of(bytes.begin(), bytes.end(), [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+bool can_go_bare(std::string_view bytes) {
+  return !bytes.empty() && is_plain_text(bytes) &&
+         bytes.find_first_of(" \"'\\(#") == std::string_view::npos;
+}
+
+std::string piece_text(const Piece& piece) {
+  const std::string text =
+      is_plain_text(piece.bytes) ? quote(piece.bytes) : "x'" + to_hex(piece.bytes) + "'";
+  return piece.repeat == 1 ? text : text + "*" + std::to_string(piece.repeat);
+}
+
+std::string series_text(const Series& series) {
+  const std::string first = std::to_string(series.first);
+  const std::string range = first + ".." + std::to_string(series.last);
+  if (series.rank == 0) {
+    return "number(" + range + ")";
+  }
+  return "element(" + (series.span() == 0 ? first : range) + "," + std::to_string(series.rank) +
+         ")";
+}
+
+// The repetition at the front of `bytes` that covers the most.
+Piece longest_repetition(std::string_view bytes) {
+  std::size_t best_period = 1;
+  std::size_t best_length = 0;
+  for (std::size_t period = 1; period <= kLongestPeriod && period <= bytes.size(); ++period) {
+    std::size_t length = period;
+    while (length < bytes.size() && bytes[length] == bytes[length - period]) {
+      ++length;
+    }
+    length -= length % period;
+    if (length > best_length) {
+      best_period = period;
+      best_length = length;
+    }
+  }
+  return {std::string(bytes.substr(0, best_period)), best_length / best_period};
+}
+
+}  // namespace
+
+std::vector<Piece> fold(std::string_view bytes) {
+  std::vector<Piece> pieces;
+  if (bytes.starts_with(hll::kMagic) && bytes.size() > hll::kHeaderSize) {
+    pieces.push_back({std::string(bytes.substr(0, hll::kHeaderSize))});
+    bytes = hll::body_of(bytes);
+  }
+  std::string literal;
+  while (!bytes.empty()) {
+    Piece repetition = longest_repetition(bytes);
+    const std::size_t length = repetition.bytes.size() * repetition.repeat;
+    if (length < kShortestRepetition) {
+      literal += bytes.front();
+      bytes.remove_prefix(1);
+      continue;
+    }
+    if (!literal.empty()) {
+      pieces.push_back({std::exchange(literal, {})});
+    }
+    pieces.push_back(std::move(repetition));
+    bytes.remove_prefix(length);
+  }
+  if (!literal.empty() || pieces.empty()) {
+    pieces.push_back({std::move(literal)});
+  }
+  return pieces;
+}
+
+std::string to_text(const Argument& argument) {
+  const std::vector<Piece>& pieces = argument.pieces;
+  if (!argument.series && pieces.size() == 1 && pieces[0].repeat == 1 &&
+      can_go_bare(pieces[0].bytes)) {
+    return pieces[0].bytes;
+  }
+  std::vector<std::string> parts;
+  std::transform(pieces.begin(), pieces.end(), std::back_inserter(parts), piece_text);
+  if (argument.series) {
+    parts.push_back(series_text(*argument.series));
+  }
+  return parts.empty() ? "\"\"" : joined(parts, "+");
+}
+
+std::string to_text(const Step& step) {
+  std::string line;
+  for (const Argument& argument : step) {
+    line += (line.empty() ? "" : " ") + to_text(argument);
+  }
+  return line;
+}
+
+std::string to_text(const Case& whole) {
+  std::string text;
+  for (const Step& step : whole.steps) {
+    text += to_text(step) + "\n";
+  }
+  return text;
+}
+
+std::string to_text(const CaseFile& file) {
+  std::string text = "# hllcheck case " + std::to_string(kCaseFormatVersion) + "\n";
+  text += file.id.empty() ? "" : "# id: " + file.id + "\n";
+  text += file.profile.empty() ? "" : "# profile: " + file.profile + "\n";
+  return text + to_text(file.content);
+}
+
+std::string to_redis_cli_script(const Case& whole) {
+  std::string script;
+  for (const Step& step : whole.steps) {
+    hll::Command words = expand(step);
+    for (std::string& word : words) {
+      word = can_go_bare(word) ? word : quote(word);
+    }
+    script += joined(words, " ") + "\n";
+  }
+  return script;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,64 @@
+#include "harness/case/plan.hpp"
+
+#include <set>
+
+namespace hllcheck {
+namespace {
+
+// No valid value comes near this, and reading one back would cost more than the rest of a case.
+constexpr std::size_t kLargestReadBack = 8 << 20;
+
+bool leaves_transaction_open(const hll::Command& command, bool was_open) {
+  if (hll::same_word(command[0], "MULTI")) {
+    return was_open || command.size() == 1;
+  }
+  return was_open && !hll::same_word(command[0], "EXEC") && !hll::same_word(command[0], "DISCARD");
+}
+
+}  // namespace
+
+std::size_t Plan::command_of(std::size_t exchange) const {
+  while (exchanges.at(exchange).is_readback) {
+    --exchange;
+  }
+  return exchange;
+}
+
+Plan make_plan(const Case& source) {
+  Plan plan;
+  std::set<std::string> all_keys;
+  std::set<std::string> huge_keys;
+  bool in_transaction = false;
+  for (std::size_t step = 0; step < source.steps.size(); ++step) {
+    hll::Command command = expand(source.steps[step]);
+    in_transaction = leaves_transaction_open(command, in_transaction);
+    if (const auto feature = feature_needed(command)) {
+      plan.needs.add(*feature);
+    }
+    std::set<std::string> keys;
+    if (const auto named = keys_of(command)) {
+      keys.insert(named->begin(), named->end());
+    } else {
+      plan.can_be_undone = false;
+    }
+    if (hll::same_word(command[0], "SET") && command.size() > 2) {
+      if (command[2].size() > kLargestReadBack) {
+        huge_keys.insert(command[1]);
+      } else {
+        huge_keys.erase(command[1]);
+      }
+    }
+    const bool read_back = is_pf_command(command) && !in_transaction;
+    plan.exchanges.push_back({std::move(command), step, false, in_transaction});
+    for (const std::string& key : keys) {
+      if (read_back && !huge_keys.contains(key)) {
+        plan.exchanges.push_back({{"GET", key}, step, true});
+      }
+    }
+    all_keys.merge(keys);
+  }
+  plan.keys.assign(all_keys.begin(), all_keys.end());
+  return plan;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,34 @@
+// A case made ready to run: expanded, with a read of each key after each PF command.
+#pragma once
+
+#include <vector>
+
+#include "harness/case/case.hpp"
+#include "harness/case/commands.hpp"
+
+namespace hllcheck {
+
+struct Exchange {
+  hll::Command command;
+  /// The step of the case that it is, or whose effect it reads.
+  std::size_t step = 0;
+  bool is_readback = false;
+  /// A transaction is open after it, so nothing else may be sent in between.
+  bool in_transaction = false;
+};
+
+struct Plan {
+  std::vector<Exchange> exchanges;
+  /// Every key that it names, once.
+  std::vector<std::string> keys;
+  Features needs;
+  /// Deleting `keys` and restoring the HyperLogLog settings undoes all that it does.
+  bool can_be_undone = true;
+
+  /// The exchange that holds the command which `exchange` is, or reads back.
+  [[nodiscard]] std::size_t command_of(std::size_t exchange) const;
+};
+
+Plan make_plan(const Case& source);
+
+}  // namespace hllcheck

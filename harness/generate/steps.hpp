@@ -1,0 +1,26 @@
+// Random elements and single steps, for stories to build on.
+#pragma once
+
+#include <span>
+
+#include "harness/case/case.hpp"
+#include "harness/generate/random.hpp"
+
+namespace hllcheck {
+
+/// An element for one of `aims` or a register beside it; for any register if there are no aims.
+Argument aimed_element(Random& random, std::span<const std::size_t> aims, std::uint8_t top_rank);
+
+/// One element of any kind, or a series of them.
+Argument random_elements(Random& random, std::span<const std::size_t> aims);
+
+/// A value for hll-sparse-max-bytes.
+std::uint64_t random_limit(Random& random);
+
+/// Stores `value` under `key`, mostly with SET. Servers allocate differently for each way in.
+void store(Random& random, Case& whole, const std::string& key, const std::string& value);
+
+/// Any step that bears on the keys a to d.
+Step random_step(Random& random, std::span<const std::size_t> aims);
+
+}  // namespace hllcheck

@@ -1,0 +1,249 @@
+#include "harness/generate/paths.hpp"
+#include "harness/generate/sweep.hpp"
+#include "harness/generate/values.hpp"
+
+namespace hllcheck {
+namespace {
+
+using Cases = std::vector<Case>;
+
+constexpr std::size_t kLastIndex = hll::kRegisterCount - 1;
+
+void count_and_merge(Case& whole) {
+  whole.add({"PFCOUNT", "k"});
+  whole.add({"PFCOUNT", "k", "missing"});
+  whole.add({"PFMERGE", "d", "k"});
+  whole.add({"PFCOUNT", "d"});
+}
+
+Case counted_and_merged(Argument value) {
+  Case whole = with_value(std::move(value), {});
+  count_and_merge(whole);
+  return whole;
+}
+
+// Four neighbours sit in the four ways that a dense register can straddle bytes.
+void sweep_ranks(Cases& cases) {
+  for (std::uint8_t rank = 1; rank <= hll::kMaxRank; ++rank) {
+    for (const bool dense : {false, true}) {
+      Case whole = dense ? with_value(dense_value(all_registers_at(rank - 1)), {}) : Case{};
+      whole.add({"PFADD", "k", Argument::element({0, rank})});
+      whole.add({"PFADD", "k", Argument::element({kLastIndex, rank})});
+      whole.add({"PFADD", "k", Argument::elements(1000, 1004, rank)});
+      whole.add({"PFCOUNT", "k"});
+      whole.add({"PFADD", "k", Argument::elements(1000, 1004, rank)});
+      // The hash's other bits all set, where element() leaves them clear.
+      whole.add({"PFADD", "k", hll::element_for({2000, rank}, ~std::uint64_t{0})});
+      count_and_merge(whole);
+      cases.push_back(std::move(whole));
+    }
+  }
+}
+
+void sweep_every_register(Cases& cases) {
+  for (const Argument& all :
+       {Argument::elements(0, kLastIndex, 1), Argument::elements(kLastIndex, 0, 32),
+        Argument::elements(0, kLastIndex, 49), Argument::elements(kLastIndex, 0, 50)}) {
+    Case whole{{Step{"PFADD", "k", all}}};
+    count_and_merge(whole);
+    cases.push_back(std::move(whole));
+  }
+  Case never_dense{
+      {set_sparse_limit(100000), Step{"PFADD", "k", Argument::elements(kLastIndex, 0, 2)}}};
+  count_and_merge(never_dense);
+  cases.push_back(std::move(never_dense));
+  for (const std::uint64_t last : {9U, 999U, 1682U, 1683U, 9999U, 44999U, 99999U}) {
+    Case whole{{Step{"PFADD", "k", Argument::numbers("e", 0, last)}}};
+    count_and_merge(whole);
+    cases.push_back(std::move(whole));
+  }
+}
+
+// `run` stands at the start or the end of a value, and is edited at and near each of its ends.
+void sweep_run(Cases& cases, hll::sparse::Opcode run) {
+  for (const bool at_end : {false, true}) {
+    Opcodes opcodes{run};
+    pad_with_zeros(opcodes);
+    if (at_end) {
+      std::swap(opcodes.front(), opcodes.back());
+    }
+    const std::size_t start = at_end ? hll::kRegisterCount - run.run : 0;
+    Case whole = counted_and_merged(sparse_value(opcodes));
+    for (const std::uint32_t into : {0U, 1U, run.run / 2, run.run - 2, run.run - 1}) {
+      if (into < run.run) {
+        const auto rank = static_cast<std::uint8_t>(run.value + 1);
+        whole.add({"SET", "k", sparse_value(opcodes)});
+        whole.add({"PFADD", "k", Argument::element({start + into, rank})});
+      }
+    }
+    whole.add({"SET", "k", sparse_value(opcodes)});
+    whole.add({"PFADD", "k", Argument::element({9000, 40})});
+    cases.push_back(std::move(whole));
+  }
+}
+
+void sweep_runs(Cases& cases) {
+  for (const std::uint32_t run : kEdgeRuns) {
+    sweep_run(cases, {hll::sparse::Kind::xzero, 0, run});
+    if (run <= hll::sparse::kMaxZeroRun) {
+      sweep_run(cases, {hll::sparse::Kind::zero, 0, run});
+    }
+  }
+  for (std::uint32_t run = 1; run <= hll::sparse::kMaxValRun; ++run) {
+    for (const int value : {1, 16, 17, 31, 32}) {
+      sweep_run(cases, {hll::sparse::Kind::val, static_cast<std::uint8_t>(value), run});
+    }
+  }
+  // The longest spellings there are.
+  for (const hll::sparse::Opcode single : Opcodes{{hll::sparse::Kind::xzero, 0, 1},
+                                                  {hll::sparse::Kind::zero, 0, 1},
+                                                  {hll::sparse::Kind::val, 1, 1}}) {
+    for (const Case& path : all_paths()) {
+      cases.push_back(with_value(repeated_opcode(single, hll::kRegisterCount), path));
+    }
+  }
+}
+
+// Edits of each kind of zero run that change the length of a value of `size` bytes by -1 to 3.
+void sweep_edits_of_size(Cases& cases, std::uint32_t size, const Case& setting) {
+  const std::uint32_t singles = size - 22;
+  const Argument value =
+      repeated_opcode({hll::sparse::Kind::zero, 0, 1}, singles,
+                      {{hll::sparse::Kind::xzero, 0, 1},
+                       hll::sparse::opcode_for(0, 65),
+                       hll::sparse::opcode_for(0, hll::sparse::kMaxXzeroRun - singles - 66)});
+  const std::array<std::size_t, 6> indexes{0,   singles, singles + 1, singles + 66, singles + 67,
+                                           9000};
+  for (const bool by_merging : {false, true}) {
+    Case whole;
+    for (const std::size_t index : indexes) {
+      whole.add({"PFADD", "s" + std::to_string(index), Argument::element({index, 1})});
+    }
+    whole.add_all(setting);
+    for (const std::size_t index : indexes) {
+      whole.add({"SET", "k", value});
+      whole.add(by_merging ? Step{"PFMERGE", "k", "s" + std::to_string(index)}
+                           : Step{"PFADD", "k", Argument::element({index, 1})});
+    }
+    cases.push_back(std::move(whole));
+  }
+}
+
+// Sixteen sizes in a row meet every way in which an allocator rounds a small value up.
+void sweep_limits(Cases& cases) {
+  for (std::uint32_t size = 2995; size <= 3002; ++size) {
+    sweep_edits_of_size(cases, size, {});
+  }
+  for (std::uint32_t size = 23; size < 23 + 16; ++size) {
+    for (std::uint32_t limit = size - 2; limit <= size + 3; ++limit) {
+      sweep_edits_of_size(cases, size, Case{{set_sparse_limit(limit)}});
+    }
+  }
+}
+
+void sweep_cached_counts(Cases& cases) {
+  for (unsigned bit = 0; bit < 63; ++bit) {
+    const hll::Header header{.cached_count = std::uint64_t{1} << bit, .stale = false};
+    const Argument value = bit % 2 == 0 ? hll::serialize({header}) : dense_value({}, header);
+    cases.push_back(with_value(
+        value, Case{{Step{"PFCOUNT", "k"}, Step{"PFCOUNT", "k", "k"}, Step{"PFADD", "k"},
+                     Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}, Step{"PFCOUNT", "k"}}}));
+  }
+}
+
+void sweep_estimates(Cases& cases) {
+  Random random(0);
+  for (int halves = 0; halves <= 134; ++halves) {
+    cases.push_back(counted_and_merged(dense_value(registers_of_magnitude(random, halves / 2.0))));
+  }
+  // Few or nearly all registers at zero, or at the top rank: the two ends that the estimator
+  // corrects.
+  for (const std::uint32_t count : kEdgeRuns) {
+    for (const auto& [most, few] : {std::pair{0, 1}, {20, 0}, {47, 51}, {51, 36}}) {
+      hll::Registers registers = all_registers_at(static_cast<std::uint8_t>(most));
+      std::fill_n(registers.begin(), count, few);
+      cases.push_back(with_value(dense_value(registers), Case{{Step{"PFCOUNT", "k"}}}));
+    }
+  }
+}
+
+// One key for each element, so that none hides behind another.
+void sweep_elements(Cases& cases) {
+  for (std::size_t length = 0; length <= 33; ++length) {
+    Case whole{{Step{"PFADD", "k", std::string(length, 'a')}}};
+    for (std::size_t at = length - std::min<std::size_t>(length, 16); at < length; ++at) {
+      for (const char byte : {'\0', '\x80', '\xff'}) {
+        std::string element(length, 'a');
+        element[at] = byte;
+        whole.add({"PFADD", "k" + std::to_string(whole.steps.size()), element});
+      }
+    }
+    cases.push_back(std::move(whole));
+  }
+  for (const std::uint64_t edge :
+       {1U << 6U, 1U << 7U, 1U << 8U, 1U << 12U, 1U << 15U, 1U << 16U, 1U << 20U}) {
+    Case whole;
+    for (std::uint64_t length = edge - 7; length <= edge + 1; ++length) {
+      whole.add({"PFADD", "k", Argument({{"ab", (length - 1) / 2}, {"\xfe", 2 - length % 2}})});
+    }
+    cases.push_back(std::move(whole));
+  }
+  // Servers may hold such arguments as integers.
+  cases.push_back(Case{{Step{"PFADD", "k", "0", "-1", "007", "9999", "10000", "9223372036854775807",
+                             "-9223372036854775808", "1.5"}}});
+}
+
+// Every key has a register of its own, so each one that is dropped shows.
+void sweep_key_counts(Cases& cases) {
+  for (const std::size_t keys :
+       {1U, 2U, 3U, 4U, 5U, 8U, 9U, 16U, 17U, 32U, 33U, 64U, 65U, 128U, 129U, 256U, 257U, 600U}) {
+    for (const bool last_is_dense : {false, true}) {
+      Case whole;
+      for (std::size_t key = 1; key <= keys; ++key) {
+        const std::uint8_t rank = last_is_dense && key == keys ? 33 : 1;
+        whole.add({"PFADD", "k" + std::to_string(key), Argument::element({key * 27, rank})});
+      }
+      const Argument all = Argument::numbers("k", 1, keys);
+      whole.add({"PFCOUNT", all});
+      whole.add({"PFMERGE", "d", all});
+      whole.add({"PFCOUNT", "missing", "k1", all, "missing"});
+      whole.add({"PFMERGE", "k1", "missing", all});
+      cases.push_back(std::move(whole));
+    }
+  }
+}
+
+void sweep_keys(Cases& cases) {
+  const Step give_expiry{"EXPIRE", "k", "100000"};
+  for (const Case& path : all_paths()) {
+    cases.push_back(path);
+    for (const std::string& value : {hll::serialize({}), dense_value(all_registers_at(1))}) {
+      Case whole = with_value(value, Case{{give_expiry}});
+      whole.add_all(path);
+      for (const char* key : {"k", "d", "s"}) {
+        whole.add({"PERSIST", key});
+      }
+      cases.push_back(std::move(whole));
+    }
+  }
+  for (const std::string& key :
+       {std::string(), std::string("a\0b\xff\r\n", 6), std::string(1000, 'k')}) {
+    cases.push_back(
+        Case{{Step{"pfadd", key, "a"}, Step{"PfMerge", "d", key}, Step{"pfcount", key, "d"}}});
+  }
+  cases.push_back(Case{{Step{"PFSELFTEST"}}});
+}
+
+}  // namespace
+
+std::vector<Case> sweep_of_valid_data() {
+  Cases cases;
+  for (const auto sweep :
+       {sweep_ranks, sweep_every_register, sweep_runs, sweep_limits, sweep_cached_counts,
+        sweep_estimates, sweep_elements, sweep_key_counts, sweep_keys}) {
+    sweep(cases);
+  }
+  return cases;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,185 @@
+#include "harness/judge/judge.hpp"
+
+#include <algorithm>
+
+#include "harness/judge/contrast.hpp"
+
+namespace hllcheck {
+namespace {
+
+// The two replies to one exchange; null where there is nothing to compare.
+struct Pair {
+  const hll::Reply* expected = nullptr;
+  const hll::Reply* actual = nullptr;
+  bool any_wording = false;
+
+  [[nodiscard]] bool comparable() const { return expected != nullptr && actual != nullptr; }
+};
+
+const hll::Reply* defined_reply(const Observation& observed, std::size_t exchange) {
+  const Transcript& transcript = observed.transcript;
+  // The replies of a pipeline that broke somewhere may belong to other commands.
+  const bool in_step = !transcript.failure || transcript.failure->exchange;
+  const bool defined = (*observed.forecast)[exchange].reply.has_value();
+  return in_step && defined && exchange < transcript.replies.size() ? &transcript.replies[exchange]
+                                                                    : nullptr;
+}
+
+bool depends_on_spelling(const hll::Command& command) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"PFDEBUG", "GET", "STRLEN", "APPEND", "SETRANGE"});
+  return std::any_of(kNames.begin(), kNames.end(),
+                     [&](std::string_view one) { return hll::same_word(command[0], one); });
+}
+
+// Goes through a plan step by step. One cause should give one difference, so what follows from an
+// earlier difference is not reported again.
+class Referee {
+ public:
+  Referee(const Plan& plan, const Forecast& forecast, std::vector<Pair> pairs)
+      : plan_(plan), forecast_(forecast), pairs_(std::move(pairs)) {}
+
+  Judgement run() && {
+    for (std::size_t at = 0; at < pairs_.size() && !data_parted_; ++at) {
+      if (!plan_.exchanges[at].is_readback) {
+        judge_step(at);
+      }
+    }
+    return std::move(judgement_);
+  }
+
+ private:
+  void judge_step(std::size_t at) {
+    const hll::Command& command = plan_.exchanges[at].command;
+    if (bytes_parted_ && depends_on_spelling(command)) {
+      data_parted_ = true;
+      return;
+    }
+    const std::optional<Contrast> reply = reply_contrast(at);
+    std::optional<Contrast> stored = stored_contrast(at);
+    const bool had_parted = bytes_parted_;
+    bytes_parted_ = bytes_parted_ || stored.has_value();
+    data_parted_ = (stored && stored->kind != Kind::bytes) ||
+                   (reply && reply->field != kWordingField && !is_pf_command(command));
+    if (had_parted && !data_parted_) {
+      stored.reset();
+    }
+    // A refusal or a count explains what was stored; otherwise what was stored explains the reply.
+    const bool reply_leads =
+        reply && (!stored || reply->kind == Kind::estimate || reply->field == kAcceptanceField ||
+                  (!data_parted_ && reply->field != kWordingField));
+    if (const std::optional<Contrast>& found = reply_leads ? reply : stored) {
+      judgement_.differences.push_back(
+          {{found->kind, label_of(command), forecast_[at].input, found->field},
+           plan_.exchanges[at].step,
+           found->expected,
+           found->actual});
+    }
+  }
+
+  std::optional<Contrast> reply_contrast(std::size_t at) {
+    const Pair& pair = pairs_[at];
+    if (!pair.comparable()) {
+      return std::nullopt;
+    }
+    const hll::Command& command = plan_.exchanges[at].command;
+    if (pair.actual->type == hll::Reply::Type::integer && is_valid_data(forecast_[at].input) &&
+        hll::same_word(command[0], "PFCOUNT")) {
+      ++judgement_.counts_compared;
+    }
+    return contrast_replies(command, *pair.expected, *pair.actual, pair.any_wording);
+  }
+
+  // The worst difference in the keys that were read back after the command at `at`.
+  std::optional<Contrast> stored_contrast(std::size_t at) {
+    std::optional<Contrast> worst;
+    while (++at < pairs_.size() && plan_.exchanges[at].is_readback) {
+      const Pair& pair = pairs_[at];
+      if (!pair.comparable()) {
+        continue;
+      }
+      if (pair.actual->type == hll::Reply::Type::bulk && is_valid_data(forecast_[at].input)) {
+        ++judgement_.values_compared;
+      }
+      auto found = contrast_stored(plan_.exchanges[at].command[1], *pair.expected, *pair.actual);
+      if (found && (!worst || found->kind < worst->kind)) {
+        worst = std::move(found);
+      }
+    }
+    return worst;
+  }
+
+  const Plan& plan_;
+  const Forecast& forecast_;
+  std::vector<Pair> pairs_;
+  Judgement judgement_;
+  // The sides hold the same registers in different bytes: counts can still be compared.
+  bool bytes_parted_ = false;
+  bool data_parted_ = false;
+};
+
+std::pair<Kind, std::string> kind_and_field(Failure::Type type) {
+  switch (type) {
+    case Failure::Type::crash:
+      return {Kind::crash, ""};
+    case Failure::Type::hang:
+      return {Kind::hang, ""};
+    case Failure::Type::disconnect:
+      return {Kind::protocol, "disconnect"};
+    case Failure::Type::broken_reply:
+      return {Kind::protocol, "broken-reply"};
+    case Failure::Type::extra_reply:
+      return {Kind::protocol, "extra-reply"};
+    case Failure::Type::no_reply:
+      break;
+  }
+  return {Kind::protocol, "no-reply"};
+}
+
+Difference failure_difference(const Plan& plan, const Forecast& forecast, const Failure& failure) {
+  auto [kind, field] = kind_and_field(failure.type);
+  if (!failure.exchange) {
+    return {{kind, std::string(kUnpinnedCommand), hll::InputClass::unknown, std::move(field)},
+            plan.exchanges.back().step,
+            "a reply to each command",
+            failure.detail};
+  }
+  // A server whose memory was corrupted may die of a later command that is not to blame.
+  std::size_t at = 0;
+  while (at < plan.command_of(*failure.exchange) && !forecast[at].unsafe) {
+    ++at;
+  }
+  const hll::Prediction& prediction = forecast[at];
+  return {{kind, label_of(plan.exchanges[at].command), prediction.input, std::move(field)},
+          plan.exchanges[at].step,
+          prediction.reply && !prediction.any_wording ? show(*prediction.reply) : "one reply",
+          failure.detail};
+}
+
+}  // namespace
+
+Judgement judge(const Plan& plan, const Observation& observed) {
+  const Forecast& forecast = *observed.forecast;
+  std::vector<Pair> pairs(plan.exchanges.size());
+  for (std::size_t at = 0; at < pairs.size(); ++at) {
+    if (const std::optional<hll::Reply>& predicted = forecast[at].reply) {
+      pairs[at] = {&*predicted, defined_reply(observed, at), forecast[at].any_wording};
+    }
+  }
+  Judgement judgement = Referee(plan, forecast, std::move(pairs)).run();
+  if (observed.transcript.failure) {
+    judgement.differences.push_back(
+        failure_difference(plan, forecast, *observed.transcript.failure));
+  }
+  return judgement;
+}
+
+Judgement compare(const Plan& plan, const Observation& expected, const Observation& actual) {
+  std::vector<Pair> pairs(plan.exchanges.size());
+  for (std::size_t at = 0; at < pairs.size(); ++at) {
+    pairs[at] = {defined_reply(expected, at), defined_reply(actual, at)};
+  }
+  return Referee(plan, *actual.forecast, std::move(pairs)).run();
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,42 @@
+// Compares what a target did with what the oracle predicted, or with what another target did.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "harness/judge/signature.hpp"
+#include "harness/judge/transcript.hpp"
+
+namespace hllcheck {
+
+struct Difference {
+  Signature signature;
+  /// The step of the case, from 0.
+  std::size_t step = 0;
+  std::string expected;
+  std::string actual;
+};
+
+/// One target's run of a plan.
+struct Observation {
+  /// Targets with one profile share it.
+  std::shared_ptr<const Forecast> forecast;
+  Transcript transcript;
+};
+
+struct Judgement {
+  /// At most one a step, in order. Judging stops where the two sides' data part.
+  std::vector<Difference> differences;
+  /// How many counts of valid data, and how many valid stored values, were really compared.
+  std::size_t counts_compared = 0;
+  std::size_t values_compared = 0;
+};
+
+/// Against the oracle. A failure is a difference even where the outcome is not defined.
+Judgement judge(const Plan& plan, const Observation& observed);
+
+/// Two targets against each other, wherever the outcome is defined for both. Failures are left to
+/// judge().
+Judgement compare(const Plan& plan, const Observation& expected, const Observation& actual);
+
+}  // namespace hllcheck

@@ -1,0 +1,41 @@
+// What makes two differences the same finding.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "hll/input_class.hpp"
+
+namespace hllcheck {
+
+/// Worst first.
+enum class Kind { crash, hang, protocol, estimate, registers, state, reply, bytes, data };
+
+std::string_view name(Kind kind);
+
+/// The field of a `reply` difference in which only an error's words differ.
+inline constexpr std::string_view kWordingField = "wording";
+/// The field of a `reply` difference in which one side refuses and the other does not.
+inline constexpr std::string_view kAcceptanceField = "acceptance";
+
+/// Stands for the command of a failure that could not be pinned on one.
+inline constexpr std::string_view kUnpinnedCommand = "PIPELINE";
+
+/// It holds no version, signal, address or bytes, so that it stays the same from run to run.
+struct Signature {
+  Kind kind = Kind::reply;
+  /// As label_of() gives it.
+  std::string command;
+  hll::InputClass input = hll::InputClass::unknown;
+  /// What differs; empty for a crash or a hang.
+  std::string field;
+
+  /// Such as "reply.pfmerge.surplus-val.acceptance". It is safe as a file name.
+  [[nodiscard]] std::string id() const;
+  /// The target did not finish the case.
+  [[nodiscard]] bool is_failure() const { return kind <= Kind::protocol; }
+  [[nodiscard]] bool is_fatal() const { return kind <= Kind::hang; }
+  bool operator==(const Signature&) const = default;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,84 @@
+#include "harness/net/connection.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+// No honest reply is much longer than what was sent: PFDEBUG DECODE grows a value sevenfold, and
+// SETRANGE can pad one.
+std::uint64_t longest_reply(std::uint64_t bytes_sent) {
+  return std::min<std::uint64_t>((80 << 20) + 8 * bytes_sent, 600 << 20);
+}
+
+bool would_block() { return errno == EAGAIN || errno == EINTR; }
+
+}  // namespace
+
+void Connection::send_some(std::string_view& wire) {
+  const ssize_t sent = send(socket_.get(), wire.data(), wire.size(), MSG_NOSIGNAL);
+  if (sent >= 0) {
+    wire.remove_prefix(static_cast<std::size_t>(sent));
+  } else if (!would_block()) {
+    wire = {};  // what the server said before it hung up is still to be read
+  }
+}
+
+Connection::Outcome Connection::exchange(std::string_view wire, const Expectation& expected,
+                                         std::vector<hll::Reply>& replies) {
+  bytes_sent_ += wire.size();
+  const std::size_t enough = replies.size() + expected.replies;
+  Deadline deadline = after(expected.patience);
+  std::uint64_t pending = 0;
+  // hiredis moves all that it holds after each reply, so it is fed little at a time.
+  std::array<char, 1 << 15> chunk;
+  for (;;) {
+    while (std::optional<hll::Reply> reply = reader_.next()) {
+      const bool at_marker = !expected.marker.empty() && reply->text == expected.marker;
+      replies.push_back(std::move(*reply));
+      if (at_marker || replies.size() == enough) {
+        return Outcome::done;
+      }
+      deadline = after(expected.patience);
+      pending = 0;
+    }
+    if (!reader_.error().empty() || pending > longest_reply(bytes_sent_)) {
+      problem_ = reader_.error().empty() ? "a reply that is far too long" : reader_.error();
+      return Outcome::broken;
+    }
+    if (!wire.empty()) {
+      send_some(wire);
+    }
+    // What had arrived by the deadline still counts, in case it was this process that was held up.
+    const bool overdue = Clock::now() > deadline + expected.patience;
+    if (wait_for(socket_.get(), wire.empty() ? POLLIN : POLLIN | POLLOUT, deadline) == 0 ||
+        overdue) {
+      return Outcome::timed_out;
+    }
+    const ssize_t got = recv(socket_.get(), chunk.data(), chunk.size(), 0);
+    if (got == 0 || (got < 0 && !would_block())) {
+      return Outcome::closed;
+    }
+    if (got > 0) {
+      reader_.feed({chunk.data(), static_cast<std::size_t>(got)});
+      pending += static_cast<std::uint64_t>(got);
+    }
+  }
+}
+
+std::optional<hll::Reply> Connection::ask(const hll::Command& command, Duration patience) {
+  std::string wire;
+  append_command(wire, command);
+  std::vector<hll::Reply> replies;
+  if (exchange(wire, {1, {}, patience}, replies) != Outcome::done) {
+    return std::nullopt;
+  }
+  return std::move(replies.front());
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,47 @@
+// A connection to a server that may misbehave in any way.
+#pragma once
+
+#include <vector>
+
+#include "harness/net/resp.hpp"
+#include "harness/system/descriptor.hpp"
+#include "harness/system/waiting.hpp"
+
+namespace hllcheck {
+
+class Connection {
+ public:
+  enum class Outcome { done, timed_out, closed, broken };
+
+  struct Expectation {
+    /// It is done after this many replies,
+    std::size_t replies = 1;
+    /// or at a bulk string with this text, if it is not empty.
+    std::string_view marker;
+    /// The time for each whole reply.
+    Duration patience{};
+  };
+
+  explicit Connection(Descriptor socket) : socket_(std::move(socket)) {}
+
+  /// Sends `wire` while it adds replies to `replies`. After any outcome but `done`, the connection
+  /// is of no more use.
+  Outcome exchange(std::string_view wire, const Expectation& expected,
+                   std::vector<hll::Reply>& replies);
+
+  /// The reply to one command, or nothing if there is none.
+  std::optional<hll::Reply> ask(const hll::Command& command, Duration patience);
+
+  /// Why it is `broken`.
+  [[nodiscard]] const std::string& problem() const { return problem_; }
+
+ private:
+  void send_some(std::string_view& wire);
+
+  Descriptor socket_;
+  ReplyReader reader_;
+  std::string problem_;
+  std::uint64_t bytes_sent_ = 0;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,77 @@
+#include "harness/net/socket.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "harness/system/waiting.hpp"
+
+namespace hllcheck {
+namespace {
+
+Descriptor open_socket(int family) {
+  return {socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open a socket"};
+}
+
+sockaddr_in loopback(std::uint16_t port) {
+  return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
+}
+
+std::uint16_t local_port(const Descriptor& socket) {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
+  return ntohs(address.sin_port);
+}
+
+template <typename Address>
+bool connects(const Descriptor& socket, const Address& address) {
+  if (connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) {
+    return true;
+  }
+  return errno == EINPROGRESS && wait_for(socket.get(), POLLOUT, after(Duration(1000))) == POLLOUT;
+}
+
+}  // namespace
+
+std::optional<Descriptor> connect_to(const Endpoint& endpoint) {
+  if (!endpoint.socket_path.empty()) {
+    Descriptor socket = open_socket(AF_UNIX);
+    sockaddr_un address{AF_UNIX, {}};
+    endpoint.socket_path.copy(address.sun_path, kLongestSocketPath);
+    return connects(socket, address) ? std::optional(std::move(socket)) : std::nullopt;
+  }
+  Descriptor socket = open_socket(AF_INET);
+  const int on = 1;
+  setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  // While no one listens, TCP can connect a socket to itself.
+  const bool connected =
+      connects(socket, loopback(endpoint.port)) && local_port(socket) != endpoint.port;
+  return connected ? std::optional(std::move(socket)) : std::nullopt;
+}
+
+std::uint16_t free_port() {
+  static std::mutex mutex;
+  static std::array<std::uint16_t, 256> recent{};
+  static std::size_t next = 0;
+  const std::lock_guard lock(mutex);
+  for (;;) {
+    const Descriptor socket = open_socket(AF_INET);
+    const sockaddr_in any = loopback(0);
+    if (bind(socket.get(), reinterpret_cast<const sockaddr*>(&any), sizeof any) != 0) {
+      throw CheckError("cannot find a free loopback port: " + system_reason());
+    }
+    const std::uint16_t port = local_port(socket);
+    if (std::find(recent.begin(), recent.end(), port) == recent.end()) {
+      return recent[next++ % recent.size()] = port;
+    }
+  }
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,105 @@
+// The one model that every report format is written from.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/case/case_file.hpp"
+#include "harness/judge/signature.hpp"
+
+namespace hllcheck {
+
+enum class Status { nothing_to_act_on = 0, findings = 1, bad_input = 2, not_checked = 3 };
+
+/// Worst first. docs/audit.md says what falls under each.
+enum class Severity { critical, high, medium, low, info };
+
+inline constexpr std::array kSeverities{Severity::critical, Severity::high, Severity::medium,
+                                        Severity::low, Severity::info};
+
+/// What an upgrade does about a finding.
+enum class Change { breaks, remains, changes, fixes };
+
+enum class Exposure { affected, fixed, unknown };
+
+std::string_view name(Severity severity);
+std::string_view name(Change change);
+std::string_view name(Exposure exposure);
+
+/// What one target, or the oracle, did.
+struct Side {
+  std::string who;
+  std::string what;
+};
+
+struct Finding {
+  Signature signature;
+  std::string title;
+  Severity severity = Severity::high;
+  std::optional<Change> change;
+  /// The targets that are at fault; none where two only differ.
+  std::vector<std::string> targets;
+  Side expected;
+  Side actual;
+  CaseFile shown_by;
+  /// The step of the case at which it shows, from 0.
+  std::size_t step = 0;
+  std::size_t occurrences = 1;
+  /// It happened again on a fresh server.
+  bool confirmed = true;
+  std::string signal;
+  std::string log;
+
+  /// Shared by findings that differ only in the command, or in the encoding of valid data.
+  [[nodiscard]] std::string cause() const;
+};
+
+struct Advisory {
+  std::string id;
+  Exposure exposure = Exposure::unknown;
+  /// What was seen.
+  std::string evidence;
+};
+
+struct TargetReport {
+  std::string name;
+  std::string version;
+  std::string profile;
+  std::vector<Advisory> advisories;
+};
+
+/// One line of the verdict.
+struct Answer {
+  /// Its name in JSON.
+  std::string key;
+  std::string question;
+  /// One word from a short list, for programs as well.
+  std::string answer;
+  std::string basis;
+  bool is_good = true;
+};
+
+struct Report {
+  std::string command;
+  Status status = Status::nothing_to_act_on;
+  std::string headline;
+  std::vector<Answer> verdict;
+  std::vector<TargetReport> targets;
+  /// Worst first, with those of one cause together.
+  std::vector<Finding> findings;
+  /// Oddities that all the targets share.
+  std::vector<Finding> quirks;
+  std::vector<std::string> notes;
+  std::vector<std::string> not_tested;
+  std::optional<std::uint64_t> seed;
+  std::map<std::string, std::uint64_t> counts;
+  double seconds = 0;
+};
+
+/// Puts findings in the order that a report has them.
+void sort_findings(std::vector<Finding>& findings);
+
+}  // namespace hllcheck

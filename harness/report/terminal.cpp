@@ -1,0 +1,134 @@
+#include "harness/report/terminal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/base/text.hpp"
+#include "harness/case/case_writer.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kLongestCaseShown = 2000;
+constexpr std::size_t kLogLinesShown = 4;
+
+Tone tone_of(Exposure exposure) {
+  if (exposure == Exposure::unknown) {
+    return Tone::strong;
+  }
+  return exposure == Exposure::fixed ? Tone::good : Tone::bad;
+}
+
+void print_case(Page& page, const Finding& finding) {
+  const std::string text = to_text(finding.shown_by.content);
+  if (text.size() <= kLongestCaseShown) {
+    page.block(6, text);
+    return;
+  }
+  const std::vector<std::string_view> lines = lines_of(text);
+  for (std::size_t i = lines.size() - std::min<std::size_t>(lines.size(), 6); i < lines.size();
+       ++i) {
+    page.line(6, {abridged(lines[i], 94)});
+  }
+  page.line(6, {{"(cut short; --out and --json give the whole case)", Tone::faint}});
+}
+
+// The lines that say why a server died; the JSON report has more.
+void print_log(Page& page, const std::string& log) {
+  std::vector<std::string> telling;
+  for (const std::string_view line : lines_of(log)) {
+    for (const char* sign :
+         {"crashed by", "==> ", "Guru Meditation", "Sanitizer", "runtime error"}) {
+      if (line.find(sign) != std::string_view::npos && telling.size() < kLogLinesShown) {
+        const std::size_t prefix = line.find(" # ");  // Redis's process id and time
+        telling.emplace_back(line.substr(prefix == std::string_view::npos ? 0 : prefix + 3));
+      }
+    }
+  }
+  if (telling.empty() && !log.empty()) {
+    telling.emplace_back(lines_of(log).back());
+  }
+  for (const std::string& line : telling) {
+    page.line(4, {{"log: " + abridged(line, 120), Tone::faint}});
+  }
+}
+
+void print_cause(Page& page, std::span<const Finding> findings) {
+  const Finding& lead = findings.front();
+  const Tone tone = lead.severity == Severity::info ? Tone::good : Tone::bad;
+  page.line(2, {{fmt::format("[{}] ", name(lead.severity)), tone}, {lead.title, Tone::strong}});
+  print_case(page, lead);
+  std::vector<Row> sides{{lead.expected.who, lead.expected.what},
+                         {lead.actual.who, lead.actual.what}};
+  if (lead.change == Change::fixes) {
+    std::swap(sides[0], sides[1]);  // an audit always shows FROM, then TO
+  }
+  page.table(4, sides);
+  if (lead.signature.kind == Kind::crash) {
+    print_log(page, lead.log);
+  }
+  for (const Finding& finding : findings) {
+    page.line(4, {{fmt::format("{} {} ({}{})", &finding == &lead ? "id:  " : "also:",
+                               finding.signature.id(), counted(finding.occurrences, "case"),
+                               finding.confirmed ? "" : "; not seen again on a fresh server"),
+                   Tone::faint}});
+  }
+}
+
+}  // namespace
+
+void print_verdict(Page& page, const Report& report) {
+  const Tone tone = report.status == Status::nothing_to_act_on ? Tone::good : Tone::bad;
+  page.paragraph(0, {"Verdict: " + report.headline, tone});
+  std::vector<Row> rows;
+  for (const Answer& answer : report.verdict) {
+    rows.push_back({answer.question,
+                    {answer.answer, answer.is_good ? Tone::good : Tone::bad},
+                    {answer.basis, Tone::faint}});
+  }
+  page.table(2, rows);
+}
+
+void print_targets(Page& page, const Report& report, std::span<const std::string> roles) {
+  page.heading("Targets");
+  for (std::size_t i = 0; i < report.targets.size(); ++i) {
+    const TargetReport& target = report.targets[i];
+    const std::string version = target.version.empty() ? "" : target.version + "; ";
+    page.line(
+        2, {i < roles.size() ? roles[i] + " " : "",
+            {target.name, Tone::strong},
+            fmt::format(" ({}{} profile {})", version,
+                        report.command == "audit" ? "nearest" : "judged under", target.profile)});
+    for (const Advisory& advisory : target.advisories) {
+      page.line(4, {advisory.id + ": ",
+                    {std::string(name(advisory.exposure)), tone_of(advisory.exposure)},
+                    {" (" + advisory.evidence + ")", Tone::faint}});
+    }
+  }
+}
+
+void print_findings(Page& page, std::span<const Finding> findings) {
+  while (!findings.empty()) {
+    const Finding& lead = findings.front();
+    const auto end = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
+      return other.cause() != lead.cause() || other.change != lead.change;
+    });
+    print_cause(page, {findings.begin(), end});
+    findings = {end, findings.end()};
+    if (!findings.empty()) {
+      page.blank();
+    }
+  }
+}
+
+void print_remarks(Page& page, const Report& report) {
+  if (!report.quirks.empty()) {
+    page.heading("Quirks that both share");
+    print_findings(page, report.quirks);
+  }
+  page.list("Notes", report.notes);
+  page.list("Not tested", report.not_tested);
+}
+
+}  // namespace hllcheck

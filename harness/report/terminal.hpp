@@ -1,0 +1,22 @@
+// The parts of a report, for a terminal.
+#pragma once
+
+#include <span>
+
+#include "harness/report/page.hpp"
+#include "harness/report/report.hpp"
+
+namespace hllcheck {
+
+void print_verdict(Page& page, const Report& report);
+
+/// `roles` labels the first targets, as FROM and TO do.
+void print_targets(Page& page, const Report& report, std::span<const std::string> roles = {});
+
+/// One entry a cause, from findings in the order of sort_findings().
+void print_findings(Page& page, std::span<const Finding> findings);
+
+/// Quirks, notes, and what was not tested.
+void print_remarks(Page& page, const Report& report);
+
+}  // namespace hllcheck

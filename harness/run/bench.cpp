@@ -1,0 +1,133 @@
+#include "harness/run/bench.hpp"
+
+#include <algorithm>
+
+namespace hllcheck {
+namespace {
+
+constexpr int kImpatience = 10;
+
+}  // namespace
+
+Judgement Trial::judgement(Comparison comparison) const {
+  const Observation& observed = observations.at(comparison.target);
+  return comparison.against ? compare(plan, observations.at(*comparison.against), observed)
+                            : judge(plan, observed);
+}
+
+bool is_risky(const Forecast& forecast) {
+  return std::any_of(forecast.begin(), forecast.end(), [](const hll::Prediction& prediction) {
+    return prediction.unsafe || prediction.input == hll::InputClass::wrapping_total;
+  });
+}
+
+Bench::Bench(std::vector<Subject> subjects, Duration timeout)
+    : subjects_(std::move(subjects)), timeout_(timeout) {}
+
+Bench Bench::clone() const {
+  std::vector<Subject> copies;
+  for (const Subject& subject : subjects_) {
+    copies.push_back({subject.target->clone(), subject.profile, subject.role});
+  }
+  return {std::move(copies), timeout_};
+}
+
+std::optional<Feature> Bench::lacking(const Plan& plan) const {
+  for (const Subject& subject : subjects_) {
+    if (const std::optional<Feature> feature = subject.facts().features.first_missing(plan.needs)) {
+      return feature;
+    }
+  }
+  return std::nullopt;
+}
+
+Trial Bench::prepare(const Case& source, std::optional<Comparison> only) const {
+  Trial trial{make_plan(source), std::vector<Observation>(subjects_.size())};
+  for (std::size_t i = 0; i < subjects_.size(); ++i) {
+    if (only && i != only->target && i != only->against) {
+      continue;
+    }
+    const Subject& subject = subjects_[i];
+    std::shared_ptr<const Forecast>& predictions = trial.observations[i].forecast;
+    for (std::size_t earlier = 0; earlier < i && !predictions; ++earlier) {
+      if (subjects_[earlier].profile == subject.profile &&
+          subjects_[earlier].facts().sparse_limit == subject.facts().sparse_limit) {
+        predictions = trial.observations[earlier].forecast;
+      }
+    }
+    if (!predictions) {
+      predictions = std::make_shared<const Forecast>(
+          forecast(trial.plan, hll::Model(*subject.profile, subject.facts().sparse_limit)));
+    }
+  }
+  return trial;
+}
+
+void Bench::run(Trial& trial, Manner manner) {
+  for (std::size_t i = 0; i < subjects_.size(); ++i) {
+    Observation& observed = trial.observations[i];
+    if (observed.forecast) {
+      observed.transcript =
+          observe(*subjects_[i].target, trial.plan, is_risky(*observed.forecast), manner);
+    }
+  }
+}
+
+Trial Bench::run(const Case& source, Manner manner, std::optional<Comparison> only) {
+  Trial trial = prepare(source, only);
+  run(trial, manner);
+  return trial;
+}
+
+Transcript Bench::observe(Target& target, const Plan& plan, bool risky, Manner manner) const {
+  if (manner.fresh || risky) {
+    target.discard();
+  }
+  // What a risky case does may not happen twice, so it is pinned as it happens.
+  const Pace pace{manner.stepwise || risky, manner.impatient && (manner.stepwise || !risky)
+                                                ? timeout_ / kImpatience
+                                                : timeout_};
+  Transcript transcript = target.run(plan, plan.exchanges.size(), pace);
+  if (transcript.failure && !transcript.failure->exchange) {
+    transcript = pin(target, plan, *transcript.failure);
+  }
+  if (risky) {
+    target.discard();
+  }
+  return transcript;
+}
+
+// A server runs a whole pipeline before it sends any reply, so the replies that did arrive say
+// nothing about which command failed. The case is run again, on fresh servers.
+Transcript Bench::pin(Target& target, const Plan& plan, Failure unpinned) const {
+  const auto run_fresh = [&](std::size_t exchanges, bool stepwise) {
+    target.discard();
+    return target.run(plan, exchanges, {stepwise, timeout_});
+  };
+  Transcript stepwise = run_fresh(plan.exchanges.size(), true);
+  if (stepwise.failure) {
+    return stepwise;
+  }
+  // It may take a pipeline: find the shortest that fails.
+  std::size_t failing = plan.exchanges.size();
+  std::optional<Failure> failure = run_fresh(failing, false).failure;
+  for (std::size_t passing = 0; failure && passing + 1 < failing;) {
+    const std::size_t middle = (passing + failing) / 2;
+    if (std::optional<Failure> earlier = run_fresh(middle, false).failure) {
+      failure = std::move(earlier);
+      failing = middle;
+    } else {
+      passing = middle;
+    }
+  }
+  if (failure) {
+    failure->exchange = failing - 1;
+    stepwise.replies.resize(failing - 1);
+    stepwise.failure = std::move(failure);
+  } else if (unpinned.type != Failure::Type::hang) {  // a reply that was late once is no fault
+    stepwise.failure = std::move(unpinned);
+  }
+  return stepwise;
+}
+
+}  // namespace hllcheck

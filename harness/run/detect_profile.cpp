@@ -1,0 +1,60 @@
+#include "harness/run/detect_profile.hpp"
+
+#include <algorithm>
+
+#include "harness/generate/paths.hpp"
+#include "harness/generate/values.hpp"
+#include "harness/judge/judge.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Each tells some profiles apart. There are several for each trait, so that a fault in one command
+// does not pass for an older build.
+std::vector<Case> profile_probes() {
+  std::vector<Case> probes;
+  for (const std::uint64_t last : {9999U, 44999U}) {
+    probes.push_back({{Step{"PFADD", "k", Argument::numbers("", 0, last)}, Step{"PFCOUNT", "k"}}});
+  }
+  probes.push_back({{Step{"PFADD", "k", Argument::element({0, hll::kMaxRank})}}});
+  probes.push_back({{Step{"PFMERGE", "d"}}});
+  const hll::sparse::Opcode all_zero = hll::sparse::opcode_for(0, hll::sparse::kMaxXzeroRun);
+  const hll::sparse::Opcode val = hll::sparse::opcode_for(1, hll::sparse::kMaxValRun);
+  for (const Case& path : {Case{{Step{"PFCOUNT", "k", "missing"}}},
+                           Case{{Step{"PFADD", "k", Argument::element({0, 33})}}}}) {
+    probes.push_back(with_value(repeated_opcode(all_zero, 1, {val}), path));
+    probes.push_back(with_value(repeated_opcode(val, 1 << 18), path));
+  }
+  return probes;
+}
+
+bool fits(const Plan& plan, const Transcript& transcript, const hll::Model& model) {
+  const Observation observed{std::make_shared<const Forecast>(forecast(plan, model)), transcript};
+  const bool unsafe = std::any_of(observed.forecast->begin(), observed.forecast->end(),
+                                  [](const hll::Prediction& one) { return one.unsafe; });
+  // Surviving counts against a profile that is unsafe here, or it would fit every target.
+  return unsafe ? transcript.failure.has_value() : judge(plan, observed).differences.empty();
+}
+
+}  // namespace
+
+const hll::Profile& detect_profile(Target& target, Duration timeout) {
+  const std::span<const hll::Profile> profiles = hll::profiles();
+  std::vector<int> scores(profiles.size());
+  for (const Case& probe : profile_probes()) {
+    const Plan plan = make_plan(probe);
+    const Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
+    target.discard();
+    for (std::size_t i = 0; i < profiles.size(); ++i) {
+      scores[i] +=
+          fits(plan, transcript, hll::Model(profiles[i], target.facts().sparse_limit)) ? 1 : 0;
+    }
+    if (transcript.failure && transcript.failure->type == Failure::Type::hang) {
+      break;  // no profile hangs, and each further probe may take as long
+    }
+  }
+  return profiles[static_cast<std::size_t>(std::max_element(scores.begin(), scores.end()) -
+                                           scores.begin())];
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,171 @@
+#include "harness/system/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/file.h>
+
+#include <array>
+#include <cstdlib>
+#include <sstream>
+
+#include "harness/base/text.hpp"
+#include "harness/system/waiting.hpp"
+
+namespace hllcheck {
+namespace {
+
+template <typename Error>
+[[noreturn]] void fail_on(const char* action, const fs::path& path) {
+  const std::string reason = system_reason();
+  throw Error(fmt::format("cannot {} {}: {}", action, path.string(), reason));
+}
+
+bool write_whole(const fs::path& path, std::string_view content) {
+  const int opened = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (opened < 0) {
+    return false;
+  }
+  const Descriptor file(opened, "write a file");
+  while (!content.empty()) {
+    const ssize_t written = write(file.get(), content.data(), content.size());
+    if (written < 0) {
+      return false;
+    }
+    content.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return true;
+}
+
+bool is_program(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, std::size_t most) {
+  const int opened = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (opened < 0) {
+    fail_on<InputError>("read", path);
+  }
+  const Descriptor file(opened, "read a file");
+  std::string content;
+  std::array<char, 1 << 16> chunk{};
+  for (;;) {
+    wait_for(file.get(), POLLIN, Deadline::max());
+    const ssize_t got = read(file.get(), chunk.data(), chunk.size());
+    if (got < 0) {
+      fail_on<InputError>("read", path);
+    }
+    if (got == 0) {
+      return content;
+    }
+    content.append(chunk.data(), static_cast<std::size_t>(got));
+    if (content.size() > most) {
+      throw InputError(
+          fmt::format("{} is longer than the limit of {} MiB", path.string(), most >> 20));
+    }
+  }
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  // A device, a pipe or a link must be written through, not replaced.
+  const bool replace = !fs::exists(status) || fs::is_regular_file(status);
+  const fs::path draft =
+      replace ? fs::path(fmt::format("{}.{}.part", path.string(), getpid())) : path;
+  if (!write_whole(draft, content) || (replace && rename(draft.c_str(), path.c_str()) != 0)) {
+    const int cause = errno;
+    if (replace) {
+      fs::remove(draft, ignored);
+    }
+    errno = cause;
+    fail_on<CheckError>("write", path);
+  }
+}
+
+void require_writable(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) {
+    throw InputError(fmt::format("cannot write {}: it is a folder", path.string()));
+  }
+  const fs::path needed = fs::exists(path, ignored) ? path : fs::absolute(path).parent_path() / ".";
+  if (access(needed.c_str(), W_OK) != 0) {
+    fail_on<InputError>("write", path);
+  }
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) {
+    throw CheckError(
+        fmt::format("cannot create the folder {}: {}", path.string(), error.message()));
+  }
+}
+
+std::optional<fs::path> find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) {
+    return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;
+  }
+  std::istringstream folders(environment("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (const fs::path candidate = fs::path(folder) / name; is_program(candidate)) {
+      return fs::absolute(candidate);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+fs::path cache_folder() {
+  fs::path folder = environment("HLLCHECK_CACHE");
+  if (folder.empty() && !environment("XDG_CACHE_HOME").empty()) {
+    folder = fs::path(environment("XDG_CACHE_HOME")) / "hllcheck";
+  }
+  if (folder.empty() && !environment("HOME").empty()) {
+    folder = fs::path(environment("HOME")) / ".cache" / "hllcheck";
+  }
+  if (folder.empty()) {
+    throw CheckError("there is no cache folder: set HLLCHECK_CACHE or HOME");
+  }
+  make_folder(folder);
+  return fs::absolute(folder);
+}
+
+ScratchFolder::ScratchFolder() {
+  const std::string chosen = environment("TMPDIR");
+  const fs::path parent = fs::absolute(chosen.empty() ? "/tmp" : chosen);
+  std::string pattern = parent / "hllcheck-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) {
+    fail_on<CheckError>("create a scratch folder in", parent);
+  }
+  path_ = pattern;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+FileLock::FileLock(const fs::path& path) {
+  const int opened = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (opened < 0) {
+    fail_on<CheckError>("write", path);
+  }
+  file_ = Descriptor(opened, "lock a file");
+  while (flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) {
+      fail_on<CheckError>("lock", path);
+    }
+    pause_for(Duration(100));
+  }
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,59 @@
+// Files and folders, with errors that name the path and the cause.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "harness/system/descriptor.hpp"
+
+namespace hllcheck {
+
+namespace fs = std::filesystem;
+
+/// "-" is standard input. Throws InputError, also for a file longer than `most` bytes.
+std::string read_file(const fs::path& path, std::size_t most);
+
+/// A regular file is replaced whole or not at all. Throws CheckError.
+void write_file(const fs::path& path, std::string_view content);
+
+/// Throws InputError unless write_file() is likely to work, so that a long run is not wasted.
+void require_writable(const fs::path& path);
+
+/// Creates a folder and its parents. Throws CheckError.
+void make_folder(const fs::path& path);
+
+/// A name without a slash is looked for on PATH. The result is absolute.
+std::optional<fs::path> find_program(const std::string& name);
+
+/// Empty if the variable is not set.
+std::string environment(const char* name);
+
+/// $HLLCHECK_CACHE, or hllcheck in the user's cache folder. It is created if need be.
+fs::path cache_folder();
+
+/// A new private folder under $TMPDIR, removed with all it holds.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+/// Waits until no other process holds the lock on `path`.
+class FileLock {
+ public:
+  explicit FileLock(const fs::path& path);
+
+ private:
+  Descriptor file_;
+};
+
+}  // namespace hllcheck

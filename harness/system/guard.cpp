@@ -1,0 +1,197 @@
+#include "harness/system/guard.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <fstream>
+#include <sstream>
+
+#include "harness/system/files.hpp"
+#include "harness/system/waiting.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kKeptOutput = 256 << 10;
+
+pid_t parent_of(const fs::path& process) {
+  std::string stat;
+  std::getline(std::ifstream(process / "stat"), stat, '\0');
+  std::istringstream after_name(stat.substr(stat.rfind(')') + 1));
+  char state = 0;
+  pid_t parent = 0;
+  after_name >> state >> parent;
+  return parent;
+}
+
+[[noreturn]] void become_program(char** command, const char* folder, int output) {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  if (chdir(folder) == 0) {
+    execvp(command[0], command);
+  }
+  std::perror(command[0]);
+  _exit(127);
+}
+
+class Guard {
+ public:
+  Guard(char** command, const char* folder) {
+    prctl(PR_SET_NAME, kGuardName.data());
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    fcntl(kGuardSocket, F_SETFD, FD_CLOEXEC);
+    sigset_t watched;
+    sigemptyset(&watched);
+    for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) {
+      sigaddset(&watched, number);
+    }
+    sigprocmask(SIG_BLOCK, &watched, nullptr);
+    signals_ = Descriptor(signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK), "watch a program");
+    std::array<int, 2> ends{-1, -1};
+    const bool piped = pipe2(ends.data(), O_CLOEXEC) == 0;
+    output_ = Descriptor(piped ? ends[0] : -1, "make a pipe");
+    const Descriptor write_end(ends[1], "make a pipe");
+    fcntl(output_.get(), F_SETFL, O_NONBLOCK);
+    program_ = fork();
+    if (program_ == 0) {
+      become_program(command, folder, write_end.get());
+    }
+    if (program_ < 0) {
+      throw CheckError("cannot start a process: " + system_reason());
+    }
+  }
+
+  // A program that exits with 0 may have left a daemon to do its work.
+  void watch() {
+    while (has_children_ && !asked_to_end_ && status_ == 0) {
+      step(Duration(60000));
+    }
+  }
+
+  void end_all(Duration grace) {
+    if (grace.count() > 0) {
+      signal_all(SIGTERM);
+    }
+    for (const Deadline deadline = after(grace); has_children_ && Clock::now() < deadline;) {
+      step(Duration(10));
+    }
+    // Each round makes orphans of the next generation, and so children of the guard.
+    for (const Deadline deadline = after(Duration(10000));
+         has_children_ && Clock::now() < deadline;) {
+      signal_all(SIGKILL);
+      step(Duration(10));
+    }
+    for (int chunks = 0; chunks < 64 && drain(); ++chunks) {
+    }
+  }
+
+  [[nodiscard]] bool report() const {
+    return send(kGuardSocket, &status_, sizeof status_, MSG_NOSIGNAL) >= 0 &&
+           send(kGuardSocket, log_.data(), log_.size(), MSG_NOSIGNAL) >= 0;
+  }
+
+ private:
+  void step(Duration longest) {
+    std::array<pollfd, 3> watched{{{asked_to_end_ ? -1 : kGuardSocket, POLLIN, 0},
+                                   {output_.get(), POLLIN, 0},
+                                   {signals_.get(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), static_cast<int>(longest.count()));
+    asked_to_end_ = asked_to_end_ || watched[0].revents != 0;
+    drain();
+    for (signalfd_siginfo info{}; read(signals_.get(), &info, sizeof info) > 0;) {
+      asked_to_end_ = asked_to_end_ || info.ssi_signo != SIGCHLD;
+    }
+    reap();
+  }
+
+  bool drain() {
+    std::array<char, 1 << 16> chunk;
+    const ssize_t got = read(output_.get(), chunk.data(), chunk.size());
+    if (got == 0) {
+      output_ = Descriptor();
+    }
+    log_.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+    if (log_.size() > 2 * kKeptOutput) {
+      log_.erase(0, log_.size() - kKeptOutput);
+    }
+    return got > 0;
+  }
+
+  void reap() {
+    int status = 0;
+    pid_t child = 0;
+    while ((child = waitpid(-1, &status, WNOHANG)) > 0) {
+      if (status_ == 0 && (child == program_ || program_ == 0)) {
+        status_ = status;
+      }
+      program_ = child == program_ ? 0 : program_;
+    }
+    has_children_ = child == 0;
+  }
+
+  // Only children that are not yet reaped are signalled: their ids cannot have been reused.
+  void signal_all(int number) const {
+    if (program_ != 0) {
+      if (kill(-program_, number) != 0) {
+        kill(program_, number);
+      }
+      return;
+    }
+    std::error_code error;
+    for (fs::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
+      const auto id =
+          static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
+      if (id > 0 && parent_of(entry->path()) == getpid()) {
+        kill(id, number);
+      }
+    }
+  }
+
+  Descriptor signals_;
+  Descriptor output_;
+  /// 0 once it has been reaped.
+  pid_t program_ = 0;
+  int status_ = 0;
+  bool has_children_ = true;
+  bool asked_to_end_ = false;
+  std::string log_;
+};
+
+}  // namespace
+
+void become_guard_if_asked(int argc, char** argv) {
+  if (argc < 4 || argv[0] != kGuardName) {
+    return;
+  }
+  const char* folder = argv[2];
+  try {
+    Guard guard(argv + 3, folder);
+    guard.watch();
+    guard.end_all(Duration(std::strtol(argv[1], nullptr, 10)));
+    if (!guard.report()) {  // hllcheck is gone, and cannot remove it
+      fs::remove_all(folder);
+    }
+  } catch (const std::exception& error) {
+    const int failed = W_EXITCODE(127, 0);
+    send(kGuardSocket, &failed, sizeof failed, MSG_NOSIGNAL);
+    send(kGuardSocket, error.what(), std::string_view(error.what()).size(), MSG_NOSIGNAL);
+  }
+  _exit(0);
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,59 @@
+// A program that hllcheck started. Neither it nor its descendants outlive this object, or hllcheck.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/system/files.hpp"
+#include "harness/system/waiting.hpp"
+
+namespace hllcheck {
+
+struct Ending {
+  int exit_status = 0;
+  /// The name of the signal that ended it, such as "SIGSEGV"; else empty.
+  std::string signal;
+  /// The end of what it wrote to standard output and standard error.
+  std::string output;
+
+  [[nodiscard]] bool succeeded() const { return exit_status == 0 && signal.empty(); }
+  /// "dies of SIGSEGV" or "exits with status 1".
+  [[nodiscard]] std::string describe() const;
+};
+
+struct Launch {
+  /// The program, then its arguments. No shell reads them.
+  std::vector<std::string> command;
+  /// NAME=VALUE, for variables that are not set already.
+  std::vector<std::string> default_environment;
+  /// How long it has between SIGTERM and SIGKILL.
+  Duration grace{0};
+};
+
+class Process {
+ public:
+  /// It runs in `folder`, which must outlive it.
+  Process(const Launch& launch, const ScratchFolder& folder);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  /// Whether it ended by itself before the deadline.
+  bool ends_by(Deadline deadline);
+  /// Ends it if it is still running.
+  const Ending& end();
+
+ private:
+  pid_t guard_ = 0;
+  Descriptor socket_;
+  std::optional<Ending> ending_;
+};
+
+/// Runs a program to its end in a scratch folder. Throws CheckError if it takes too long.
+Ending run_program(const Launch& launch, Duration longest);
+
+/// The last lines of some output, made safe to show.
+std::string last_lines(std::string_view output, std::size_t count);
+
+}  // namespace hllcheck

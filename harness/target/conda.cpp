@@ -1,0 +1,107 @@
+#include "harness/target/conda.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <sstream>
+
+#include "harness/base/text.hpp"
+#include "harness/system/process.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr Duration kLongestInstall = std::chrono::minutes(30);
+
+std::optional<fs::path> find_installer() {
+  // A shell that has activated one of them may know it only as a function.
+  for (const std::string& name :
+       {std::string("micromamba"), environment("MAMBA_EXE"), std::string("mamba"),
+        std::string("conda"), environment("CONDA_EXE")}) {
+    if (auto program = find_program(name)) {
+      return program;
+    }
+  }
+  return std::nullopt;
+}
+
+Ending run_installer(const fs::path& installer, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), installer);
+  arguments.insert(arguments.end(), {"--override-channels", "--channel", "conda-forge"});
+  Launch launch{.command = std::move(arguments), .default_environment = {"NO_COLOR=1"}};
+  if (installer.filename() == "micromamba") {
+    launch.default_environment.push_back("MAMBA_ROOT_PREFIX=" +
+                                         (cache_folder() / "mamba").string());
+  }
+  return run_program(launch, kLongestInstall);
+}
+
+// All three installers print JSON with a "version" for each build, but nest it differently, and may
+// print warnings around it.
+std::vector<std::string> versions_of(const fs::path& installer, const std::string& package) {
+  const Ending search = run_installer(installer, {"search", "--json", package});
+  constexpr std::string_view kField = "\"version\":";
+  std::vector<std::string> versions;
+  std::string_view rest = search.output;
+  for (std::size_t at = 0;
+       search.succeeded() && (at = rest.find(kField)) != std::string_view::npos;) {
+    rest = trimmed(rest.substr(at + kField.size()));
+    if (const auto version = rest.starts_with('"') ? take_quoted(rest) : std::nullopt) {
+      versions.push_back(*version);
+    }
+  }
+  std::sort(versions.begin(), versions.end(),
+            [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  versions.erase(std::unique(versions.begin(), versions.end()), versions.end());
+  return versions;
+}
+
+[[noreturn]] void explain_failure(const fs::path& installer, const std::string& package,
+                                  const std::string& version, const Ending& ending) {
+  const std::vector<std::string> versions = versions_of(installer, package);
+  if (!versions.empty() && std::find(versions.begin(), versions.end(), version) == versions.end()) {
+    throw InputError(fmt::format("conda-forge has no {} {}. It has {}.", package, version,
+                                 joined(versions, ", ")));
+  }
+  throw CheckError(fmt::format("cannot install {} {}: {} {}. Its output ends:\n{}", package,
+                               version, installer.filename().string(), ending.describe(),
+                               last_lines(ending.output, 15)));
+}
+
+}  // namespace
+
+fs::path install_package(const std::string& package, const std::string& version,
+                         Progress& progress) {
+  fs::path prefix = cache_folder() / "servers" / (package + "-" + version);
+  // Written last, so that an install that was cut short is done again.
+  const fs::path finished = prefix / "hllcheck-installed";
+  if (fs::exists(finished)) {
+    return prefix;
+  }
+  const std::optional<fs::path> installer = find_installer();
+  if (!installer) {
+    throw CheckError(fmt::format(
+        "installing {} {} needs micromamba, mamba or conda, and none is on PATH. Install one, or "
+        "give the path of a server instead.",
+        package, version));
+  }
+  progress.say(
+      fmt::format("Installing {} {} from conda-forge into {}", package, version, prefix.string()));
+  make_folder(prefix.parent_path());
+  const FileLock lock(prefix.parent_path() / "lock");
+  if (fs::exists(finished)) {
+    return prefix;
+  }
+  fs::remove_all(prefix);
+  const Ending ending =
+      run_installer(*installer, {"create", "--yes", "--prefix", prefix, package + "==" + version});
+  if (!ending.succeeded()) {
+    fs::remove_all(prefix);
+    explain_failure(*installer, package, version, ending);
+  }
+  write_file(finished, "");
+  return prefix;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,86 @@
+#include "harness/target/open_target.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "harness/target/conda.hpp"
+#include "harness/target/live_target.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::string_view kForms =
+    "A target is redis@VERSION, valkey@VERSION, the path of a server, or cmd:TEMPLATE.";
+
+struct Product {
+  std::string_view prefix;
+  /// The name of both the package and its program.
+  const char* package;
+};
+
+constexpr std::array<Product, 2> kProducts{
+    {{"redis@", "redis-server"}, {"valkey@", "valkey-server"}}};
+
+Recipe product_recipe(const Product& product, const std::string& name, Progress& progress) {
+  const std::string version = name.substr(product.prefix.size());
+  if (version.find_first_of("0123456789") != 0 ||
+      version.find_first_not_of("0123456789.abcdefghijklmnopqrstuvwxyz") != std::string::npos) {
+    throw InputError(fmt::format("{} does not end in a version, as redis@7.2.8 does", name));
+  }
+  return redis_recipe(install_package(product.package, version, progress) / "bin" /
+                      product.package);
+}
+
+Recipe path_recipe(const std::string& name) {
+  std::error_code ignored;
+  const bool is_here = fs::exists(name, ignored);
+  std::optional<fs::path> program = find_program(is_here ? fs::absolute(name).string() : name);
+  if (!program && is_here) {
+    program = find_program(name);
+  }
+  if (program) {
+    return redis_recipe(*program);
+  }
+  if (is_here) {
+    throw InputError(fmt::format("{} is {}. {}", name,
+                                 fs::is_directory(name, ignored) ? "a folder" : "not executable",
+                                 kForms));
+  }
+  // An address may hold a password, so it is not repeated.
+  if (const std::size_t scheme = name.find("://"); scheme != std::string::npos) {
+    throw InputError(
+        fmt::format("{}:// is not a target: hllcheck starts the servers that it tests. {}",
+                    name.substr(0, scheme), kForms));
+  }
+  throw InputError(fmt::format("there is no program {}. {}", name, kForms));
+}
+
+Recipe recipe_for(const std::string& name, Progress& progress) {
+  if (name.starts_with("cmd:")) {
+    return template_recipe(std::string_view(name).substr(4));
+  }
+  for (const Product& product : kProducts) {
+    if (name.starts_with(product.prefix)) {
+      return product_recipe(product, name, progress);
+    }
+  }
+  return path_recipe(name);
+}
+
+}  // namespace
+
+std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> names,
+                                                  Progress& progress) {
+  std::vector<Recipe> recipes;
+  for (const std::string& name : names) {
+    recipes.push_back(recipe_for(name, progress));
+  }
+  std::vector<std::unique_ptr<Target>> targets;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    targets.push_back(make_live_target(names[i], std::move(recipes[i])));
+  }
+  return targets;
+}
+
+}  // namespace hllcheck

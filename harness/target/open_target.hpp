@@ -1,0 +1,14 @@
+// From what the user wrote to a target.
+#pragma once
+
+#include "harness/system/progress.hpp"
+#include "harness/target/target.hpp"
+
+namespace hllcheck {
+
+/// Installs and starts what each name stands for. Throws InputError for a name that stands for
+/// nothing, and CheckError for a target that cannot be installed or started.
+std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> names,
+                                                  Progress& progress);
+
+}  // namespace hllcheck

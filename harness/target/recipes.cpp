@@ -1,0 +1,124 @@
+#include "harness/target/recipes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+// A wrapper may have to pass SIGTERM on, to a container for instance.
+constexpr Duration kWrapperGrace{2000};
+
+std::string socket_in(const fs::path& folder) { return folder / "s"; }
+
+bool is_script(const fs::path& program) { return std::ifstream(program).get() == '#'; }
+
+// Splits at blanks, minding quotes and backslashes as a shell does. Nothing is expanded.
+std::vector<std::string> split_words(std::string_view text) {
+  std::vector<std::string> words;
+  bool between_words = true;
+  char open_quote = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char next = text[at];
+    if (open_quote == 0 && kBlanks.find(next) != std::string_view::npos) {
+      between_words = true;
+      continue;
+    }
+    if (std::exchange(between_words, false)) {
+      words.emplace_back();
+    }
+    const bool escapes = next == '\\' && at + 1 < text.size() && open_quote != '\'' &&
+                         (open_quote == 0 || text[at + 1] == '"' || text[at + 1] == '\\');
+    if (escapes) {
+      words.back() += text[++at];
+    } else if (next == open_quote) {
+      open_quote = 0;
+    } else if (open_quote == 0 && (next == '"' || next == '\'')) {
+      open_quote = next;
+    } else {
+      words.back() += next;
+    }
+  }
+  if (open_quote != 0) {
+    throw InputError("the cmd: template has a quote that is not closed");
+  }
+  return words;
+}
+
+std::string filled_in(std::string_view word, const fs::path& folder, std::uint16_t port) {
+  const std::array<std::pair<std::string_view, std::string>, 3> values{
+      {{"{port}", std::to_string(port)}, {"{socket}", socket_in(folder)}, {"{dir}", folder}}};
+  std::string filled;
+  while (!word.empty()) {
+    const auto* match = std::find_if(values.begin(), values.end(), [&](const auto& value) {
+      return word.starts_with(value.first);
+    });
+    filled += match == values.end() ? word.substr(0, 1) : match->second;
+    word.remove_prefix(match == values.end() ? 1 : match->first.size());
+  }
+  return filled;
+}
+
+// The server runs elsewhere, so the files that the user named from here need their whole paths. A
+// plain word may be anything, such as an image's name, and stays as it is.
+void anchor_paths(std::vector<std::string>& words) {
+  for (std::string& word : words) {
+    std::error_code ignored;
+    if (word.find_first_of("./") != std::string::npos && fs::is_regular_file(word, ignored)) {
+      word = fs::absolute(word);
+    }
+  }
+}
+
+}  // namespace
+
+Recipe redis_recipe(const fs::path& program) {
+  const Duration grace = is_script(program) ? kWrapperGrace : Duration(0);
+  return [program, grace](const fs::path& folder) {
+    ServerLaunch how{{.command = {program}, .grace = grace}, {socket_in(folder)}};
+    std::vector<std::string>& command = how.launch.command;
+    if (how.endpoint.socket_path.size() <= kLongestSocketPath) {
+      command.insert(command.end(), {"--port", "0", "--unixsocket", how.endpoint.socket_path});
+    } else {
+      how.endpoint = {"", free_port()};
+      command.insert(command.end(),
+                     {"--port", std::to_string(how.endpoint.port), "--bind", "127.0.0.1"});
+    }
+    command.insert(command.end(), {"--dir", folder, "--save", "", "--appendonly", "no"});
+    return how;
+  };
+}
+
+Recipe template_recipe(std::string_view words) {
+  const bool on_socket = words.find("{socket}") != std::string_view::npos;
+  if (!on_socket && words.find("{port}") == std::string_view::npos) {
+    throw InputError(
+        "a cmd: template must hold {port} or {socket}, to tell the server where to listen");
+  }
+  std::vector<std::string> command = split_words(words);
+  const std::optional<fs::path> program = find_program(command.front());
+  if (!program) {
+    throw InputError(
+        fmt::format("the cmd: template starts with {}, which is not a program that can be run",
+                    command.front()));
+  }
+  anchor_paths(command);
+  command.front() = *program;
+  return [command, on_socket](const fs::path& folder) {
+    ServerLaunch how{{.grace = kWrapperGrace}, {on_socket ? socket_in(folder) : "", free_port()}};
+    if (how.endpoint.socket_path.size() > kLongestSocketPath) {
+      throw CheckError("TMPDIR is too long for a unix socket: shorten it, or use {port}");
+    }
+    for (const std::string& word : command) {
+      how.launch.command.push_back(filled_in(word, folder, how.endpoint.port));
+    }
+    return how;
+  };
+}
+
+}  // namespace hllcheck

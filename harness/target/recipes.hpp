@@ -1,0 +1,25 @@
+// How to start each kind of server.
+#pragma once
+
+#include <functional>
+
+#include "harness/net/socket.hpp"
+#include "harness/system/process.hpp"
+
+namespace hllcheck {
+
+struct ServerLaunch {
+  Launch launch;
+  Endpoint endpoint;
+};
+
+/// How to start a server in a given scratch folder.
+using Recipe = std::function<ServerLaunch(const fs::path& folder)>;
+
+/// For any executable that takes redis-server's flags.
+Recipe redis_recipe(const fs::path& program);
+
+/// For the TEMPLATE of cmd:TEMPLATE. Throws InputError.
+Recipe template_recipe(std::string_view words);
+
+}  // namespace hllcheck

@@ -1,0 +1,96 @@
+#include "harness/target/server.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/base/text.hpp"
+#include "harness/judge/contrast.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr Duration kLongestStart{30000};
+constexpr std::size_t kLogLines = 12;
+
+std::string with_log(const std::string& message, const Ending& ending) {
+  const std::string log = last_lines(ending.output, kLogLines);
+  return message + (log.empty() ? ". Its log is empty." : ". Its log ends:\n" + log);
+}
+
+}  // namespace
+
+Server::Server(const Recipe& recipe, const std::string& name)
+    : how_(recipe(folder_.path())), process_(how_.launch, folder_) {
+  const Clock::time_point start = Clock::now();
+  for (;;) {
+    const std::optional<hll::Reply> reply = reconnect_and_ping(kLongestStart);
+    if (reply && reply->text == "PONG") {
+      return;
+    }
+    if (reply && reply->error_code() != "LOADING") {
+      throw CheckError(
+          fmt::format("{} cannot be used: it answers PING with {}", name, show(*reply)));
+    }
+    if (connection_ && !connection_->problem().empty()) {
+      throw CheckError(
+          fmt::format("{} does not speak the Redis protocol: {}", name, connection_->problem()));
+    }
+    const auto waited = std::chrono::duration_cast<Duration>(Clock::now() - start);
+    if (process_.ends_by(after(std::clamp(waited / 20, Duration(1), Duration(50))))) {
+      throw CheckError(
+          with_log(fmt::format("{} does not start: it {}", name, end().describe()), end()));
+    }
+    if (waited > kLongestStart) {
+      throw CheckError(
+          with_log(fmt::format("{} does not start: it did not answer within {} seconds", name,
+                               kLongestStart.count() / 1000),
+                   end()));
+    }
+  }
+}
+
+// Redis takes up to a tenth of a second to act on SIGTERM, but none to act on SHUTDOWN.
+Server::~Server() {
+  if (connection_ && how_.launch.grace.count() > 0) {
+    try {
+      connection_->ask({"SHUTDOWN", "NOSAVE"}, Duration(100));
+    } catch (const std::exception&) {
+      return;  // the guard ends it all the same
+    }
+  }
+}
+
+std::optional<hll::Reply> Server::reconnect_and_ping(Duration patience) {
+  std::optional<Descriptor> socket = connect_to(how_.endpoint);
+  connection_ = socket ? std::make_unique<Connection>(std::move(*socket)) : nullptr;
+  return connection_ ? connection_->ask({"PING"}, patience) : std::nullopt;
+}
+
+bool Server::has_died() {
+  if (process_.ends_by(after(Duration(20)))) {
+    return true;
+  }
+  if (reconnect_and_ping(Duration(2000))) {
+    return false;
+  }
+  // Under a wrapper, the process that hllcheck started may end later than the server, or never.
+  process_.ends_by(after(Duration(2000)));
+  return true;
+}
+
+std::string log_excerpt(std::string_view log) {
+  // Redis's crash report starts with the cause and ends in pages of registers and statistics.
+  for (const std::string_view start : {"ERROR: AddressSanitizer", "BUG REPORT START"}) {
+    if (const std::size_t at = log.rfind(start); at != std::string_view::npos) {
+      const std::size_t line_start = log.rfind('\n', at) + 1;
+      std::size_t end = at;
+      for (std::size_t lines = 0; lines < 2 * kLogLines && end < log.size(); ++lines) {
+        end = std::min(log.find('\n', end + 1), log.size());
+      }
+      return last_lines(log.substr(line_start, end - line_start), 2 * kLogLines) + "\n...\n" +
+             last_lines(log.substr(end), 8);
+    }
+  }
+  return last_lines(log, kLogLines);
+}
+
+}  // namespace hllcheck
