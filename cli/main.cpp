@@ -115,7 +115,7 @@ class CommandLine {
     CLI::App& command =
         add_command("audit", "What changes for my HyperLogLogs if I move from FROM to TO?", audit_);
     AuditOptions& options = audit_.options;
-    options.jobs = usable_cores();
+    options.jobs = usable_cores() + 1;  // a server that is starting mostly waits
     command.add_option("FROM", audit_.from, "The target in use today")->required()->type_name("");
     command.add_option("TO", audit_.to, "The target to move to")->required()->type_name("");
     add_choice(command, "--fail-on", options.fail_on, kSeverities,

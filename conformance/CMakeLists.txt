@@ -9,3 +9,7 @@ add_library(hllcheck_conformance STATIC
   replay/replay.cpp)
 target_link_libraries(hllcheck_conformance PUBLIC hllcheck_harness)
 hllcheck_strict(hllcheck_conformance)
+
+hllcheck_test(conformance_test
+  SOURCES explain/value_file_test.cpp
+  LINK hllcheck_conformance GTest::gtest_main)

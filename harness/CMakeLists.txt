@@ -57,3 +57,8 @@ target_link_libraries(hllcheck_harness
   PRIVATE PkgConfig::hiredis)
 target_compile_definitions(hllcheck_harness PUBLIC HLLCHECK_VERSION="${PROJECT_VERSION}")
 hllcheck_strict(hllcheck_harness)
+
+hllcheck_test(harness_test
+  SOURCES base/text_test.cpp case/case_test.cpp generate/generator_test.cpp judge/judge_test.cpp
+          net/resp_test.cpp shrink/shrinker_test.cpp
+  LINK hllcheck_harness GTest::gtest_main)

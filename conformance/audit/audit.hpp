@@ -11,7 +11,7 @@ namespace hllcheck {
 struct AuditOptions {
   std::uint64_t seed = 1;
   /// On top of the sweep, which always runs.
-  std::size_t random_cases = 8000;
+  std::size_t random_cases = 6000;
   std::size_t jobs = 1;
   Duration timeout = kDefaultTimeout;
   /// The least severity that gives status 1; without one, none does.

@@ -24,7 +24,7 @@ std::size_t first_mismatch(const Sequence& first, const Sequence& second) {
 std::string excerpt(std::string_view bytes, std::size_t offset) {
   constexpr std::size_t kWindow = 40;
   const std::size_t start = bytes.size() <= kWindow ? 0 : offset - std::min<std::size_t>(offset, 8);
-  const std::string text = to_text(Argument(std::string(bytes.substr(start, kWindow))));
+  std::string text = to_text(Argument(std::string(bytes.substr(start, kWindow))));
   if (bytes.size() <= kWindow) {
     return text;
   }

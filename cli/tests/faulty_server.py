@@ -1,0 +1,155 @@
+"""A real server behind a relay that adds one fault. Usage: SERVER SOCKET FAULT"""
+
+import itertools
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+
+def read_message(stream):
+    """One RESP2 message, as its bytes and its value."""
+    line = stream.readline()
+    if not line:
+        raise EOFError
+    kind, rest = line[:1], line[1:-2]
+    if kind == b"$" and rest != b"-1":
+        body = stream.read(int(rest) + 2)
+        return line + body, body[:-2]
+    if kind == b"*":
+        items = [read_message(stream) for _ in range(int(rest))]
+        return line + b"".join(raw for raw, _ in items), [value for _, value in items]
+    return line, int(rest) if kind == b":" else rest
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGSEGV)
+
+
+# A fault gets the command and the real reply, and yields what to send instead.
+
+
+def faultless(command, reply):
+    yield reply
+
+
+def on_merge(misbehave):
+    def fault(command, reply):
+        yield from misbehave(reply) if command[0].upper() == b"PFMERGE" else [reply]
+
+    return fault
+
+
+def crash(reply):
+    print("last words \x1b[31m<b>", flush=True)
+    die()
+
+
+def crash_mid_reply(reply):
+    yield reply[:2]
+    die()
+
+
+def drip(reply):
+    for byte in b"+" + b"K" * 1000:
+        time.sleep(0.1)
+        yield bytes([byte])
+
+
+def hang_up(reply):
+    raise EOFError
+
+
+def flood_log(reply):
+    while True:
+        os.write(2, b"noise " * 10000)
+
+
+merged = []
+
+
+def crash_later(command, reply):
+    """Like a corrupted heap: the death comes when the value is freed."""
+    if command[0] == b"PFMERGE":
+        merged.append(command[1])
+    if command[0] == b"DEL" and set(merged) & set(command):
+        die()
+    yield reply
+
+
+def crash_always(command, reply):
+    if command[0] != b"PING":
+        die()
+    yield reply
+
+
+def count_too_high(command, reply):
+    """A fault far inside the estimator's own error."""
+    counted = command[0] == b"PFCOUNT" and reply.startswith(b":") and 10**5 < int(reply[1:]) < 10**9
+    yield b":%d\r\n" % (int(reply[1:]) + 1) if counted else reply
+
+
+def reword(command, reply):
+    yield b"-INVALIDOBJ bad \x1b[2J<script>\r\n" if reply.startswith(b"-INVALIDOBJ") else reply
+
+
+def refuse_all(command, reply):
+    yield b"-ERR unknown command\r\n" if command[0].startswith(b"PF") else reply
+
+
+FAULTS = {
+    "none": faultless,
+    "crash": on_merge(crash),
+    "crash-mid-reply": on_merge(crash_mid_reply),
+    "crash-later": crash_later,
+    "crash-always": crash_always,
+    "silence": on_merge(lambda reply: time.sleep(1000)),
+    "drip": on_merge(drip),
+    "flood-log": on_merge(flood_log),
+    "hang-up": on_merge(hang_up),
+    "two-replies": on_merge(lambda reply: [reply, reply]),
+    "no-reply": on_merge(lambda reply: []),
+    "garbage": on_merge(lambda reply: [b"\x00\xffgarbage\r\n"]),
+    "huge-array": on_merge(lambda reply: [b"*1000000000\r\n"]),
+    "deep-array": on_merge(lambda reply: itertools.repeat(b"*1\r\n")),
+    "endless-string": on_merge(
+        lambda reply: itertools.chain([b"$99999999999\r\n"], itertools.repeat(b"x" * 65536))
+    ),
+    "count-too-high": count_too_high,
+    "reword": reword,
+    "refuse-all": refuse_all,
+}
+
+
+def relay(client, inner_path, fault):
+    with client, socket.socket(socket.AF_UNIX) as inner:
+        while inner.connect_ex(inner_path) != 0:
+            time.sleep(0.002)
+        with client.makefile("rb") as commands, inner.makefile("rb") as replies:
+            try:
+                while True:
+                    raw, command = read_message(commands)
+                    inner.sendall(raw)
+                    for part in fault(command, read_message(replies)[0]):
+                        client.sendall(part)
+            except (EOFError, OSError):
+                return
+
+
+def main(server, path, fault):
+    inner_path = path + "i"
+    inner = subprocess.Popen([server, "--port", "0", "--unixsocket", inner_path, "--save", ""])
+    threading.Thread(target=lambda: os._exit(abs(inner.wait()))).start()
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(path)
+    listener.listen()
+    while True:
+        client, _ = listener.accept()
+        threading.Thread(target=relay, args=(client, inner_path, FAULTS[fault])).start()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

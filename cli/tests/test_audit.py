@@ -1,0 +1,83 @@
+import pytest
+from support import ADVISORY, RELEASE, SANITIZED, debian, hllcheck, ids, report_of, with_fault
+
+
+def audit(first, second, *options, cases=0, program=RELEASE):
+    return report_of("audit", first, second, "--cases", cases, *options, program=program)
+
+
+def exposures(report):
+    return [target["advisories"][ADVISORY] for target in report["targets"]]
+
+
+def with_change(report, change):
+    return [finding for finding in report["findings"] if finding["change"] == change]
+
+
+@pytest.mark.usefixtures("_conda")
+def test_the_2025_fix_is_seen_and_its_cases_replay(tmp_path):
+    report = audit("redis@7.2.8", "redis@7.2.11", "--out", tmp_path, cases=500, program=SANITIZED)
+    assert exposures(report) == ["affected", "fixed"]
+    assert report["verdict"]["counts"] == report["verdict"]["stored_values"] == "unchanged"
+    assert report["counts"]["values_compared"] > 10000
+    assert not with_change(report, "breaks") + with_change(report, "changes")
+    crash, refusal = "crash.pfmerge.wrapping-total", "reply.pfmerge.surplus-val.acceptance"
+    assert {crash, refusal} <= ids(with_change(report, "fixes"))
+    for finding in (crash, refusal):
+        case = tmp_path / f"{finding}.case"
+        assert len(case.read_text()) < 300
+        assert finding in ids(report_of("replay", case, "redis@7.2.8")["findings"])
+        assert report_of("replay", case, "redis@7.2.11")["status"] == 0
+
+
+def test_a_fix_under_an_unchanged_version_is_found_and_needs_no_action(redis):
+    report = audit(debian("built"), redis)
+    assert report["targets"][0]["version"] == report["targets"][1]["version"]
+    assert exposures(report) == ["affected", "fixed"]
+    assert {finding["change"] for finding in report["findings"]} == {"fixes"}
+    assert report["status"] == 0
+
+
+def test_a_downgrade_breaks_what_the_upgrade_fixes(redis):
+    run = hllcheck("audit", redis, debian("built"), "--cases", 0, program=RELEASE)
+    assert run.status == 1
+    assert run.out.startswith("Verdict: counts and valid stored values do not change.")
+    breaks = run.out[run.out.index("What TO breaks\n") :]
+    assert breaks.index("[critical]") < breaks.index("[medium]")
+    assert "Running cases" in run.err
+    assert "\x1b" not in run.out + run.err
+
+
+def test_a_vulnerable_server_against_itself_lists_only_what_kills_it():
+    report = audit(debian("built"), debian("built"), "--seed", 77, "--fail-on", "never", cases=500)
+    assert {(one["change"], one["kind"]) for one in report["findings"]} == {("remains", "crash")}
+    assert exposures(report) == ["affected", "affected"]
+    assert report["status"] == 0
+
+
+def test_a_count_that_is_off_by_one_is_found_and_shrunk(redis):
+    report = audit(redis, with_fault(redis, "count-too-high"))
+    assert report["status"] == 1
+    assert report["verdict"]["counts"] == "changed"
+    assert {(one["change"], one["kind"]) for one in report["findings"]} == {("breaks", "estimate")}
+    assert min(len(finding["case"]) for finding in report["findings"]) < 250
+
+
+def test_servers_that_refuse_everything_do_not_pass(redis):
+    refuser = with_fault(redis, "refuse-all")
+    run = hllcheck("audit", refuser, refuser)
+    assert run.status == 3
+    assert "cannot be audited: it answers PFADD with (error) ERR unknown command" in run.err
+
+
+@pytest.mark.usefixtures("_conda")
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("redis@6.2.5", "redis@7.0.12"), ("redis@7.4.7", "redis@8.8.0"), ("valkey@9.1.0",) * 2],
+)
+def test_the_oracle_agrees_with_released_servers(first, second):
+    report = audit(first, second, cases=1500)
+    assert report["counts"]["commands"] > 30000
+    # A death, or a second reply, is the server's own fault. All else would be the oracle's.
+    assert {one["kind"] for one in report["findings"] + report["quirks"]} <= {"crash", "protocol"}
+    assert report["verdict"]["counts"] == report["verdict"]["stored_values"] == "unchanged"
