@@ -4,7 +4,8 @@
 
 #include "cli/output.hpp"
 #include "conformance/audit/audit.hpp"
-#include "conformance/explain/value_file.hpp"
+#include "fuzz/campaign/options.hpp"
+#include "harness/case/value_file.hpp"
 
 namespace hllcheck {
 
@@ -31,7 +32,18 @@ struct ExplainCall {
   bool all_opcodes = false;
 };
 
+struct BaselineFiles {
+  std::string read;
+  std::string write;
+};
+
+struct FuzzCall {
+  FuzzOptions options;
+  BaselineFiles baseline;
+};
+
 Status run(const AuditCall& call, Output& output);
+Status run(const FuzzCall& call, Output& output);
 Status run(const ReplayCall& call, Output& output);
 Status run(const ExplainCall& call, Output& output);
 

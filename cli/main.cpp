@@ -1,5 +1,6 @@
 // hllcheck: parses the arguments, calls a command, and turns errors into exit statuses.
 #include <CLI/CLI.hpp>
+
 #include <charconv>
 #include <csignal>
 #include <iostream>
@@ -17,6 +18,7 @@ constexpr const char* kTargetsHelp = R"(A target is one of:
   redis@VERSION, valkey@VERSION  installed from conda-forge into the cache
   PATH                           any executable that takes redis-server's flags
   cmd:TEMPLATE                   any other server; {port}, {socket} and {dir} are filled in
+  source:DIR, source:TARBALL     a Redis or Valkey tree, built with sanitizers outside that tree
 
 Exit status: 0 nothing to act on; 1 findings to act on; 2 a wrong call or bad input;
 3 the check could not be made.)";
@@ -71,6 +73,13 @@ void add_timeout(CLI::App& command, Duration& timeout) {
       ->default_str(std::to_string(kDefaultTimeout.count() / 1000));
 }
 
+void add_baseline(CLI::App& command, BaselineFiles& files) {
+  command.add_option("--baseline", files.read, "Known findings, which need no action")
+      ->type_name("FILE");
+  command.add_option("--write-baseline", files.write, "Add this run's findings to a baseline")
+      ->type_name("FILE");
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -78,6 +87,7 @@ class CommandLine {
     app_.footer(kTargetsHelp);
     app_.require_subcommand(0, 1);
     add_audit();
+    add_fuzz();
     add_replay();
     add_explain();
   }
@@ -133,6 +143,49 @@ class CommandLine {
     add_timeout(command, options.timeout);
   }
 
+  void add_fuzz() {
+    CLI::App& command = add_command("fuzz", "Can a fuzzer make it crash or disagree?", fuzz_);
+    FuzzOptions& options = fuzz_.options;
+    options.jobs = usable_cores();
+    command
+        .add_option("TARGET", options.targets,
+                    "One source: tree is fuzzed in process; all else live")
+        ->type_name("");
+    add_number<std::uint32_t>(command, "--time", options.seconds, 0, 100'000'000,
+                              "Seconds of fuzzing; 0 replays the corpus");
+    add_choice(command, "--engine", options.engine, kEngines, "The fuzzer")
+        ->default_str("libfuzzer");
+    add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256, "Fuzzers to run at once");
+    CLI::Option* out =
+        command
+            .add_option("--out", options.out,
+                        "The folder for the corpus and the cases; a campaign in it is resumed")
+            ->type_name("DIR");
+    add_baseline(command, fuzz_.baseline);
+    command.add_flag("--no-seeds", options.without_seeds,
+                     "Use neither the seed corpus nor the dictionary");
+    command.add_option("--only", options.only, "These fuzz targets, such as sparse,merge")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("NAMES");
+    command
+        .add_option("--merge", options.merge, "First take in another campaign's corpus and cases")
+        ->allow_extra_args(false)
+        ->needs(out)
+        ->type_name("DIR");
+    command
+        .add_flag("--minimise,--minimize", options.minimise,
+                  "At the end, drop inputs that add no coverage")
+        ->needs(out);
+    command.add_flag("--live", options.live,
+                     "Fuzz a tree's whole server instead of its code in process");
+    command.add_flag("--crashes-only", options.unjudged,
+                     "In process, do not compare with the oracle");
+    add_number<std::uint64_t>(command, "--seed", options.seed, 0, ~std::uint64_t{0},
+                              "The seed of the mutations");
+    add_timeout(command, options.timeout);
+  }
+
   void add_replay() {
     CLI::App& command = add_command("replay", "Does this finding still occur?", replay_);
     command.add_option("CASE", replay_.file, "A case file; - for standard input")
@@ -175,6 +228,7 @@ class CommandLine {
   CLI::App app_{"A fuzzing and conformance suite for Redis HyperLogLog.", "hllcheck"};
   OutputOptions output_;
   AuditCall audit_;
+  FuzzCall fuzz_;
   ReplayCall replay_;
   ExplainCall explain_;
   std::function<Status(Output&)> chosen_;

@@ -1,11 +1,13 @@
 # The core needs only the oracle and the standard library, so that it can be built into a fuzz target.
 add_library(hllcheck_core STATIC
   base/text.cpp
+  case/baseline.cpp
   case/case.cpp
   case/case_reader.cpp
   case/case_writer.cpp
   case/commands.cpp
   case/plan.cpp
+  case/value_file.cpp
   generate/generator.cpp
   generate/paths.cpp
   generate/steps.cpp
@@ -24,6 +26,7 @@ hllcheck_strict(hllcheck_core)
 
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
@@ -34,13 +37,17 @@ add_library(hllcheck_harness STATIC
   net/socket.cpp
   report/finding.cpp
   report/json.cpp
+  report/known.cpp
   report/page.cpp
   report/report.cpp
   report/terminal.cpp
+  run/advisories.cpp
   run/bench.cpp
   run/detect_profile.cpp
   run/investigate.cpp
+  run/lead.cpp
   run/survey.cpp
+  system/digest.cpp
   system/files.cpp
   system/guard.cpp
   system/parallel.cpp
@@ -51,14 +58,15 @@ add_library(hllcheck_harness STATIC
   target/live_target.cpp
   target/open_target.cpp
   target/recipes.cpp
-  target/server.cpp)
+  target/server.cpp
+  target/source_tree.cpp)
 target_link_libraries(hllcheck_harness
   PUBLIC hllcheck_core fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE PkgConfig::hiredis)
+  PRIVATE OpenSSL::SSL PkgConfig::hiredis)
 target_compile_definitions(hllcheck_harness PUBLIC HLLCHECK_VERSION="${PROJECT_VERSION}")
 hllcheck_strict(hllcheck_harness)
 
 hllcheck_test(harness_test
-  SOURCES base/text_test.cpp case/case_test.cpp generate/generator_test.cpp judge/judge_test.cpp
-          net/resp_test.cpp shrink/shrinker_test.cpp
+  SOURCES base/text_test.cpp case/baseline_test.cpp case/case_test.cpp case/value_file_test.cpp
+          generate/generator_test.cpp judge/judge_test.cpp net/resp_test.cpp shrink/shrinker_test.cpp
   LINK hllcheck_harness GTest::gtest_main)

@@ -5,31 +5,18 @@
 #include <algorithm>
 #include <future>
 
-#include "conformance/audit/advisories.hpp"
 #include "conformance/audit/interpret.hpp"
 #include "conformance/audit/verdict.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/judge/contrast.hpp"
 #include "harness/report/finding.hpp"
 #include "harness/report/terminal.hpp"
+#include "harness/run/advisories.hpp"
 #include "harness/run/detect_profile.hpp"
 #include "harness/system/parallel.hpp"
 
 namespace hllcheck {
 namespace {
-
-// Two servers that refuse everything agree on everything, and that must not pass for an audit.
-void require_working_baseline(Target& from, Duration timeout) {
-  const Plan plan = make_plan({{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}});
-  const Transcript transcript = from.run(plan, plan.exchanges.size(), {true, timeout});
-  for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
-    if (transcript.replies[at].is_error() && !plan.exchanges[at].is_readback) {
-      throw CheckError(fmt::format("{} cannot be audited: it answers {} with {}", from.facts().name,
-                                   plan.exchanges[at].command[0], show(transcript.replies[at])));
-    }
-  }
-}
 
 std::vector<TargetReport> describe_with_advisories(Bench bench) {
   std::vector<TargetReport> targets;
@@ -95,7 +82,7 @@ void record_coverage(Report& report, const Bench& bench, const Tally& tally) {
 Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
              Progress& progress) {
   const Clock::time_point start = Clock::now();
-  require_working_baseline(*targets.at(kFrom), options.timeout);
+  require_pf_commands(*targets.at(kFrom), options.timeout);
   progress.show("Probing the targets", 0, targets.size());
   std::vector<Subject> subjects(targets.size());
   in_parallel(targets.size(), options.jobs, [&](std::size_t i) {
@@ -112,7 +99,7 @@ Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& o
   Survey seen = survey(bench, generator, options.jobs, progress);
   report.targets = described.get();
   keep_what_is_reported(seen.leads);
-  interpret(bench, investigate(bench, generator, seen.leads, options.jobs, progress), report);
+  interpret(bench, investigate(bench, &generator, seen.leads, options.jobs, progress), report);
   record_coverage(report, bench, seen.tally);
   give_verdict(report, seen.tally, options.fail_on);
   report.seconds = seconds_since(start);

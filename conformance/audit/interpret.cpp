@@ -19,8 +19,8 @@ class Interpreter {
   void run() {
     for (const Evidence& evidence : all_) {
       const Signature& signature = evidence.difference.signature;
-      if (!evidence.confirmed &&
-          !(signature.kind == Kind::crash && evidence.comparison.target == kTo)) {
+      if (!evidence.confirmed && !(signature.kind == Kind::crash && signature.is_fatal() &&
+                                   evidence.comparison.target == kTo)) {
         note_unconfirmed(evidence);
       } else if (signature.is_failure()) {
         take_failure(evidence);

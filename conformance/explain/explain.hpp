@@ -1,7 +1,7 @@
 // What is in a value, or what is wrong with it.
 #pragma once
 
-#include "conformance/explain/value_file.hpp"
+#include "harness/case/value_file.hpp"
 #include "harness/report/json.hpp"
 #include "harness/report/page.hpp"
 #include "hll/estimate.hpp"

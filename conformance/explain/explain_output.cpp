@@ -1,8 +1,8 @@
 // An explanation as JSON, and for a terminal.
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "conformance/explain/explain.hpp"
 #include "harness/base/text.hpp"

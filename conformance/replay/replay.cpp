@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <set>
 
-#include "conformance/audit/advisories.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"
 #include "harness/judge/contrast.hpp"
 #include "harness/report/finding.hpp"
 #include "harness/report/terminal.hpp"
+#include "harness/run/advisories.hpp"
 #include "harness/run/detect_profile.hpp"
 
 namespace hllcheck {

@@ -9,6 +9,8 @@ namespace hllcheck {
 
 inline constexpr std::uint64_t kCaseFormatVersion = 1;
 
+inline constexpr std::size_t kLargestCaseFile = std::size_t{256} << 20;
+
 struct CaseFile {
   Case content;
   /// The finding that it shows, if any.

@@ -163,6 +163,9 @@ void check_size(Extent extent) {
 }
 
 void check_name(const Argument& first) {
+  if (extent_of(first).bytes > 1000) {
+    throw InputError("a line must start with a command's name, and none is this long");
+  }
   const std::string name = first.bytes();
   const auto is_letter = [](char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); };
   const auto fits = [&](char c) {

@@ -17,6 +17,14 @@ bool leaves_transaction_open(const hll::Command& command, bool was_open) {
 
 }  // namespace
 
+std::size_t Plan::exchange_of(std::size_t step) const {
+  std::size_t exchange = 0;
+  while (exchanges.at(exchange).step != step) {
+    ++exchange;
+  }
+  return exchange;
+}
+
 std::size_t Plan::command_of(std::size_t exchange) const {
   while (exchanges.at(exchange).is_readback) {
     --exchange;

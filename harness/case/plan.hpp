@@ -25,6 +25,8 @@ struct Plan {
   /// Deleting `keys` and restoring the HyperLogLog settings undoes all that it does.
   bool can_be_undone = true;
 
+  /// The exchange that holds a step's command.
+  [[nodiscard]] std::size_t exchange_of(std::size_t step) const;
   /// The exchange that holds the command which `exchange` is, or reads back.
   [[nodiscard]] std::size_t command_of(std::size_t exchange) const;
 };

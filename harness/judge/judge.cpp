@@ -118,8 +118,10 @@ class Referee {
   bool data_parted_ = false;
 };
 
-std::pair<Kind, std::string> kind_and_field(Failure::Type type) {
-  switch (type) {
+std::pair<Kind, std::string> kind_and_field(const Failure& failure) {
+  switch (failure.type) {
+    case Failure::Type::undefined_behaviour:
+      return {Kind::crash, failure.check};
     case Failure::Type::crash:
       return {Kind::crash, ""};
     case Failure::Type::hang:
@@ -136,8 +138,19 @@ std::pair<Kind, std::string> kind_and_field(Failure::Type type) {
   return {Kind::protocol, "no-reply"};
 }
 
+// Undefined behaviour in a count that is too large is one fault, however the registers came about.
+Signature failure_signature(Kind kind, const std::string& field, const hll::Command& command,
+                            const hll::Prediction& prediction) {
+  Signature signature{kind, label_of(command), prediction.input, field};
+  if (signature.is_undefined_behaviour() && signature.command.starts_with("PFCOUNT") &&
+      !prediction.reply && !prediction.unsafe && prediction.input != hll::InputClass::unknown) {
+    return {kind, "PFCOUNT", hll::InputClass::saturated, field};
+  }
+  return signature;
+}
+
 Difference failure_difference(const Plan& plan, const Forecast& forecast, const Failure& failure) {
-  auto [kind, field] = kind_and_field(failure.type);
+  auto [kind, field] = kind_and_field(failure);
   if (!failure.exchange) {
     return {{kind, std::string(kUnpinnedCommand), hll::InputClass::unknown, std::move(field)},
             plan.exchanges.back().step,
@@ -150,13 +163,28 @@ Difference failure_difference(const Plan& plan, const Forecast& forecast, const 
     ++at;
   }
   const hll::Prediction& prediction = forecast[at];
-  return {{kind, label_of(plan.exchanges[at].command), prediction.input, std::move(field)},
+  return {failure_signature(kind, field, plan.exchanges[at].command, prediction),
           plan.exchanges[at].step,
           prediction.reply && !prediction.any_wording ? show(*prediction.reply) : "one reply",
           failure.detail};
 }
 
 }  // namespace
+
+bool could_show(const Plan& plan, const Forecast& forecast, const Signature& signature) {
+  for (std::size_t at = 0; at < forecast.size(); ++at) {
+    const Exchange& exchange = plan.exchanges[at];
+    if (exchange.is_readback) {
+      continue;
+    }
+    const Signature its =
+        failure_signature(signature.kind, signature.field, exchange.command, forecast[at]);
+    if (its == signature) {
+      return true;
+    }
+  }
+  return false;
+}
 
 Judgement judge(const Plan& plan, const Observation& observed) {
   const Forecast& forecast = *observed.forecast;

@@ -32,6 +32,9 @@ struct Judgement {
   std::size_t values_compared = 0;
 };
 
+/// Whether some command of a plan has this signature's command and input.
+bool could_show(const Plan& plan, const Forecast& forecast, const Signature& signature);
+
 /// Against the oracle. A failure is a difference even where the outcome is not defined.
 Judgement judge(const Plan& plan, const Observation& observed);
 

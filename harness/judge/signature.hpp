@@ -27,14 +27,17 @@ struct Signature {
   /// As label_of() gives it.
   std::string command;
   hll::InputClass input = hll::InputClass::unknown;
-  /// What differs; empty for a crash or a hang.
+  /// What differs. For a crash or a hang it is empty, or names the check of UBSan that failed.
   std::string field;
 
   /// Such as "reply.pfmerge.surplus-val.acceptance". It is safe as a file name.
   [[nodiscard]] std::string id() const;
   /// The target did not finish the case.
   [[nodiscard]] bool is_failure() const { return kind <= Kind::protocol; }
-  [[nodiscard]] bool is_fatal() const { return kind <= Kind::hang; }
+  [[nodiscard]] bool is_undefined_behaviour() const {
+    return kind == Kind::crash && !field.empty();
+  }
+  [[nodiscard]] bool is_fatal() const { return kind <= Kind::hang && !is_undefined_behaviour(); }
   bool operator==(const Signature&) const = default;
 };
 

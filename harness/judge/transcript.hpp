@@ -12,7 +12,15 @@ namespace hllcheck {
 
 /// Something that ends a case early.
 struct Failure {
-  enum class Type { crash, hang, disconnect, broken_reply, extra_reply, no_reply };
+  enum class Type {
+    crash,
+    undefined_behaviour,
+    hang,
+    disconnect,
+    broken_reply,
+    extra_reply,
+    no_reply
+  };
 
   Type type = Type::crash;
   /// For people: "dies of SIGSEGV".
@@ -23,6 +31,8 @@ struct Failure {
   std::string signal;
   /// The end of the server's log.
   std::string log;
+  /// For undefined behaviour, the name of the check, such as "signed-integer-overflow".
+  std::string check;
 };
 
 struct Transcript {

@@ -9,7 +9,7 @@ std::string what_happens(const Difference& difference, const std::string& role) 
   const Signature& signature = difference.signature;
   switch (signature.kind) {
     case Kind::crash:
-      return "kills " + role;
+      return (signature.is_fatal() ? "kills " : "has undefined behaviour in ") + role;
     case Kind::hang:
       return "hangs " + role;
     case Kind::protocol:
@@ -49,7 +49,7 @@ Severity severity_of(const Signature& signature) {
   if (signature.is_fatal()) {
     return Severity::critical;
   }
-  if (touches_valid_data(signature)) {
+  if (touches_valid_data(signature) && !signature.is_undefined_behaviour()) {
     return signature.kind == Kind::bytes ? Severity::medium : Severity::high;
   }
   const bool marginal =

@@ -1,7 +1,8 @@
 #include "harness/report/json.hpp"
 
-#include <cmath>
 #include <nlohmann/json.hpp>
+
+#include <cmath>
 
 #include "harness/case/case_writer.hpp"
 
@@ -14,7 +15,7 @@ Json side_json(const Side& side) { return {{"who", side.who}, {"what", side.what
 
 Json finding_json(const Finding& finding) {
   const Signature& signature = finding.signature;
-  Json json{{"id", signature.id()},
+  Json json{{"id", finding.id()},
             {"title", finding.title},
             {"kind", name(signature.kind)},
             {"severity", name(finding.severity)},
@@ -32,6 +33,12 @@ Json finding_json(const Finding& finding) {
   if (!finding.shown_by.content.steps.empty()) {
     json["case"] = to_text(finding.shown_by);
     json["step"] = finding.step + 1;
+  }
+  if (finding.on_real_server) {
+    json["on_real_server"] = name(*finding.on_real_server);
+  }
+  if (!finding.reason.empty()) {
+    json["reason"] = finding.reason;
   }
   if (!finding.signal.empty()) {
     json["signal"] = finding.signal;
@@ -79,6 +86,7 @@ Json to_json(const Report& report) {
             {"targets", array_of(report.targets, target_json)},
             {"findings", array_of(report.findings, finding_json)},
             {"quirks", array_of(report.quirks, finding_json)},
+            {"known", array_of(report.known, finding_json)},
             {"notes", report.notes},
             {"not_tested", report.not_tested},
             {"counts", report.counts},

@@ -25,6 +25,10 @@ enum class Change { breaks, remains, changes, fixes };
 
 enum class Exposure { affected, fixed, unknown };
 
+/// Whether a finding that was made in process also occurs on the server built from the same tree.
+enum class RealServer { occurs, does_not_occur, not_tried };
+
+std::string_view name(RealServer outcome);
 std::string_view name(Severity severity);
 std::string_view name(Change change);
 std::string_view name(Exposure exposure);
@@ -52,7 +56,15 @@ struct Finding {
   bool confirmed = true;
   std::string signal;
   std::string log;
+  std::optional<RealServer> on_real_server;
+  /// The requirement that it breaks, which is then its id.
+  std::string requirement;
+  /// What the baseline says of it.
+  std::string reason;
 
+  [[nodiscard]] std::string id() const {
+    return requirement.empty() ? signature.id() : requirement;
+  }
   /// Shared by findings that differ only in the command, or in the encoding of valid data.
   [[nodiscard]] std::string cause() const;
 };
@@ -82,6 +94,28 @@ struct Answer {
   bool is_good = true;
 };
 
+struct Table {
+  std::string title;
+  std::vector<std::string> columns;
+  std::vector<std::vector<std::string>> rows;
+};
+
+struct Curve {
+  std::string name;
+  std::vector<std::pair<double, double>> points;
+};
+
+/// Only the HTML page draws it.
+struct Plot {
+  std::string title;
+  std::string x_label;
+  std::string y_label;
+  std::vector<Curve> curves;
+  bool x_is_logarithmic = false;
+  /// If not 0, bands of one, two and three times this are shaded around y = 0.
+  double sigma = 0;
+};
+
 struct Report {
   std::string command;
   Status status = Status::nothing_to_act_on;
@@ -92,12 +126,21 @@ struct Report {
   std::vector<Finding> findings;
   /// Oddities that all the targets share.
   std::vector<Finding> quirks;
+  /// Findings that the baseline lists.
+  std::vector<Finding> known;
+  std::vector<Table> tables;
+  std::vector<Plot> plots;
   std::vector<std::string> notes;
   std::vector<std::string> not_tested;
   std::optional<std::uint64_t> seed;
   std::map<std::string, std::uint64_t> counts;
   double seconds = 0;
 };
+
+/// "3 cases; on a, b; it also occurs on the real server"
+std::string circumstances_of(const Finding& finding);
+
+std::size_t count_causes(const std::vector<Finding>& findings);
 
 /// Puts findings in the order that a report has them.
 void sort_findings(std::vector<Finding>& findings);

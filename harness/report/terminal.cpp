@@ -69,9 +69,8 @@ void print_cause(Page& page, std::span<const Finding> findings) {
     print_log(page, lead.log);
   }
   for (const Finding& finding : findings) {
-    page.line(4, {{fmt::format("{} {} ({}{})", &finding == &lead ? "id:  " : "also:",
-                               finding.signature.id(), counted(finding.occurrences, "case"),
-                               finding.confirmed ? "" : "; not seen again on a fresh server"),
+    page.line(4, {{fmt::format("{} {} ({})", &finding == &lead ? "id:  " : "also:", finding.id(),
+                               circumstances_of(finding)),
                    Tone::faint}});
   }
 }
@@ -91,15 +90,19 @@ void print_verdict(Page& page, const Report& report) {
 }
 
 void print_targets(Page& page, const Report& report, std::span<const std::string> roles) {
-  page.heading("Targets");
+  if (!report.targets.empty()) {
+    page.heading("Targets");
+  }
   for (std::size_t i = 0; i < report.targets.size(); ++i) {
     const TargetReport& target = report.targets[i];
     const std::string version = target.version.empty() ? "" : target.version + "; ";
     page.line(
         2, {i < roles.size() ? roles[i] + " " : "",
             {target.name, Tone::strong},
-            fmt::format(" ({}{} profile {})", version,
-                        report.command == "audit" ? "nearest" : "judged under", target.profile)});
+            fmt::format(
+                " ({}{} profile {})", version,
+                report.command == "audit" || report.command == "fuzz" ? "nearest" : "judged under",
+                target.profile)});
     for (const Advisory& advisory : target.advisories) {
       page.line(4, {advisory.id + ": ",
                     {std::string(name(advisory.exposure)), tone_of(advisory.exposure)},
@@ -122,7 +125,27 @@ void print_findings(Page& page, std::span<const Finding> findings) {
   }
 }
 
+void print_tables(Page& page, const Report& report) {
+  for (const Table& table : report.tables) {
+    page.heading(table.title);
+    std::vector<Row> rows(1);
+    for (const std::string& column : table.columns) {
+      rows[0].emplace_back(column, Tone::faint);
+    }
+    for (const std::vector<std::string>& cells : table.rows) {
+      rows.emplace_back(cells.begin(), cells.end());
+    }
+    page.table(2, rows);
+  }
+}
+
 void print_remarks(Page& page, const Report& report) {
+  std::vector<std::string> known;
+  for (const Finding& finding : report.known) {
+    known.push_back(fmt::format("{} on {}{}{}", finding.id(), joined(finding.targets, ", "),
+                                finding.reason.empty() ? "" : ": ", finding.reason));
+  }
+  page.list("Known from the baseline", known);
   if (!report.quirks.empty()) {
     page.heading("Quirks that both share");
     print_findings(page, report.quirks);

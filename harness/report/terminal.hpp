@@ -16,7 +16,8 @@ void print_targets(Page& page, const Report& report, std::span<const std::string
 /// One entry a cause, from findings in the order of sort_findings().
 void print_findings(Page& page, std::span<const Finding> findings);
 
-/// Quirks, notes, and what was not tested.
+void print_tables(Page& page, const Report& report);
+/// Known findings, quirks, notes, and what was not tested.
 void print_remarks(Page& page, const Report& report);
 
 }  // namespace hllcheck

@@ -4,6 +4,7 @@
 
 #include "harness/generate/paths.hpp"
 #include "harness/generate/values.hpp"
+#include "harness/judge/contrast.hpp"
 #include "harness/judge/judge.hpp"
 
 namespace hllcheck {
@@ -37,6 +38,17 @@ bool fits(const Plan& plan, const Transcript& transcript, const hll::Model& mode
 }
 
 }  // namespace
+
+void require_pf_commands(Target& target, Duration timeout) {
+  const Plan plan = make_plan({{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}});
+  const Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
+  for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
+    if (transcript.replies[at].is_error() && !plan.exchanges[at].is_readback) {
+      throw CheckError(target.facts().name + " cannot be tested: it answers " +
+                       plan.exchanges[at].command[0] + " with " + show(transcript.replies[at]));
+    }
+  }
+}
 
 const hll::Profile& detect_profile(Target& target, Duration timeout) {
   const std::span<const hll::Profile> profiles = hll::profiles();

@@ -5,6 +5,9 @@
 
 namespace hllcheck {
 
+/// Throws CheckError if it refuses the plainest use: such a target agrees with any other like it.
+void require_pf_commands(Target& target, Duration timeout);
+
 /// Of equally near profiles, the newest. The probes can kill an old server.
 const hll::Profile& detect_profile(Target& target, Duration timeout);
 

@@ -42,9 +42,22 @@ bool is_explained_by(const Evidence& damaged, const Evidence& known) {
          (signature.kind == its.kind || (!signature.is_failure() && !its.is_failure()));
 }
 
+// One line of source that fails one check is one fault, which valid data shows best.
+bool is_same_undefined_behaviour(const Evidence& damaged, const Evidence& known) {
+  const auto place = [](const Evidence& evidence) {
+    const std::string& log = evidence.failure->log;
+    return log.substr(0, log.find("runtime error"));
+  };
+  const Signature& its = damaged.difference.signature;
+  const Signature& signature = known.difference.signature;
+  return its.is_undefined_behaviour() && signature.is_undefined_behaviour() && known.confirmed &&
+         known.comparison == damaged.comparison && !is_valid_data(its.input) &&
+         is_valid_data(signature.input) && place(known) == place(damaged);
+}
+
 class Investigation {
  public:
-  Investigation(Bench bench, const Generator& generator, const Lead& lead)
+  Investigation(Bench bench, const Generator* generator, const Lead& lead)
       : bench_(std::move(bench)), generator_(generator), lead_(lead) {}
 
   Evidence run() {
@@ -58,7 +71,7 @@ class Investigation {
     }
     if (!evidence) {
       const Sighting& seen = lead_.sightings.front();
-      evidence = {lead_.comparison, seen.difference, generator_.at(seen.case_number), seen.failure};
+      evidence = {lead_.comparison, seen.difference, seen.source, seen.failure};
       evidence->confirmed = false;
     }
     evidence->occurrences = lead_.occurrences;
@@ -74,7 +87,7 @@ class Investigation {
 
   std::optional<Evidence> confirm_alone() {
     for (const Sighting& seen : lead_.sightings) {
-      const Case whole = generator_.at(seen.case_number);
+      const Case& whole = seen.source;
       Case cut = whole;
       cut.steps.resize(seen.difference.step + 1);
       for (const auto& [source, stepwise] :
@@ -89,14 +102,14 @@ class Investigation {
 
   // An earlier case may have left its mark on the server.
   std::optional<Evidence> confirm_after_earlier_cases() {
-    const std::size_t number = lead_.sightings.front().case_number;
+    const std::size_t number = lead_.sightings.front().case_number.value_or(0);
     const std::size_t available = number % kCasesInBlock;
     for (std::size_t earlier = 1; earlier < 4 * available; earlier *= 4) {
       Case history;
       for (std::size_t at = number - std::min(earlier, available); at < number; ++at) {
-        add_with_clean_up(history, generator_.at(at));
+        add_with_clean_up(history, generator_->at(at));
       }
-      history.add_all(generator_.at(number));
+      history.add_all(generator_->at(number));
       if (std::optional<Evidence> evidence = confirm(history, false)) {
         return evidence;
       }
@@ -144,7 +157,8 @@ class Investigation {
       }
       throw_if_interrupted();
       Trial trial = bench_.prepare(candidate, lead_.comparison);
-      if (!could_show(trial, lead_.comparison.target, signature)) {
+      if (!could_show(trial.plan, *trial.observations[lead_.comparison.target].forecast,
+                      signature)) {
         return Attempt::passes;
       }
       bench_.run(trial, manner);
@@ -165,7 +179,7 @@ class Investigation {
   }
 
   Bench bench_;
-  const Generator& generator_;
+  const Generator* generator_;
   const Lead& lead_;
 };
 
@@ -185,7 +199,7 @@ std::optional<Evidence> reproduce(Bench& bench, const Case& source, Comparison c
   return std::nullopt;
 }
 
-std::vector<Evidence> investigate(const Bench& bench, const Generator& generator,
+std::vector<Evidence> investigate(const Bench& bench, const Generator* generator,
                                   std::span<const Lead> leads, std::size_t jobs,
                                   Progress& progress) {
   std::vector<Evidence> found(leads.size());
@@ -196,6 +210,11 @@ std::vector<Evidence> investigate(const Bench& bench, const Generator& generator
   });
   std::map<std::pair<Comparison, std::string>, Evidence> by_id;
   for (const Evidence& evidence : found) {
+    if (std::any_of(found.begin(), found.end(), [&](const Evidence& known) {
+          return is_same_undefined_behaviour(evidence, known);
+        })) {
+      continue;
+    }
     const auto explains = [&](const Evidence& known) { return is_explained_by(evidence, known); };
     if (std::any_of(found.begin(), found.end(), explains) &&
         damage_is_incidental(bench.prepare(evidence.shown_by, evidence.comparison),

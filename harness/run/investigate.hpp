@@ -23,8 +23,8 @@ std::optional<Evidence> reproduce(Bench& bench, const Case& source, Comparison c
                                   const Signature& signature, Manner manner);
 
 /// One for each comparison and id, in that order. A lead whose damage is incidental is left out if
-/// the same command goes wrong on valid data.
-std::vector<Evidence> investigate(const Bench& bench, const Generator& generator,
+/// the same command goes wrong on valid data. `generator` made the sightings that have a number.
+std::vector<Evidence> investigate(const Bench& bench, const Generator* generator,
                                   std::span<const Lead> leads, std::size_t jobs,
                                   Progress& progress);
 

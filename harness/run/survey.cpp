@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <limits>
 #include <mutex>
-#include <tuple>
 
 #include "harness/system/parallel.hpp"
 
 namespace hllcheck {
 namespace {
-
-constexpr std::size_t kSightingsKept = 3;
 
 struct Seen {
   Comparison comparison;
@@ -59,15 +56,12 @@ class Ledger {
       return false;
     }
     const bool too_many = failures_ > 200 + tally_.cases / 20;
-    for (const auto& [key, lead] : leads_) {
-      const bool costly = lead.signature.kind == Kind::hang ||
-                          (too_many && lead.signature.is_failure() && lead.occurrences > 10);
-      if (costly && could_show(trial, lead.comparison.target, lead.signature)) {
-        ++tally_.skipped;
-        return false;
-      }
-    }
-    return true;
+    const bool costly = book_.could_repeat(trial, [&](const Lead& lead) {
+      return lead.signature.kind == Kind::hang ||
+             (too_many && lead.signature.is_failure() && lead.occurrences > 10);
+    });
+    tally_.skipped += costly ? 1 : 0;
+    return !costly;
   }
 
   void record(std::size_t number, const Case& source, const Trial& trial,
@@ -78,16 +72,8 @@ class Ledger {
     tally_.counts_compared += verdicts.last.counts_compared;
     tally_.values_compared += verdicts.last.values_compared;
     for (const Seen& seen : verdicts.seen) {
-      Sighting sighting{number, seen.difference};
-      for (std::size_t step = 0; step <= seen.difference.step; ++step) {
-        sighting.bytes += extent_of(source.steps[step]).bytes;
-      }
-      if (seen.difference.signature.is_failure()) {
-        ++failures_;
-        sighting.failure = trial.observations[seen.comparison.target].transcript.failure;
-      }
-      add_sighting(seen.comparison, std::move(sighting),
-                   damage_is_incidental(trial, seen.comparison.target, seen.difference));
+      failures_ += seen.difference.signature.is_failure() ? 1U : 0U;
+      book_.add(source, number, trial, seen.comparison, seen.difference);
     }
   }
 
@@ -96,61 +82,17 @@ class Ledger {
     return done_;
   }
 
-  Survey close() && {
-    Survey result{{}, std::move(tally_)};
-    for (auto& [key, lead] : leads_) {
-      result.leads.push_back(std::move(lead));
-    }
-    return result;
-  }
+  Survey close() && { return {book_.leads(), std::move(tally_)}; }
 
  private:
-  // Incidental sightings get a lead of their own, lest they hide a fault that does need the damage.
-  void add_sighting(Comparison comparison, Sighting sighting, bool incidental) {
-    const Signature signature = sighting.difference.signature;
-    Lead& lead =
-        leads_.try_emplace({comparison, signature.id(), incidental}, Lead{comparison, signature})
-            .first->second;
-    ++lead.occurrences;
-    lead.sightings.push_back(std::move(sighting));
-    std::sort(lead.sightings.begin(), lead.sightings.end(), [](const auto& a, const auto& b) {
-      return std::tie(a.bytes, a.case_number) < std::tie(b.bytes, b.case_number);
-    });
-    lead.sightings.resize(std::min(lead.sightings.size(), kSightingsKept));
-  }
-
   std::mutex mutex_;
-  std::map<std::tuple<Comparison, std::string, bool>, Lead> leads_;
+  LeadBook book_;
   Tally tally_;
   std::size_t done_ = 0;
   std::size_t failures_ = 0;
 };
 
 }  // namespace
-
-bool damage_is_incidental(const Trial& trial, std::size_t subject, const Difference& difference) {
-  const std::vector<Exchange>& exchanges = trial.plan.exchanges;
-  const auto command = std::find_if(exchanges.begin(), exchanges.end(), [&](const Exchange& one) {
-    return one.step == difference.step;
-  });
-  const Forecast& predictions = *trial.observations[subject].forecast;
-  const std::optional<hll::Reply>& reply =
-      predictions[static_cast<std::size_t>(command - exchanges.begin())].reply;
-  return !is_valid_data(difference.signature.input) &&
-         difference.signature.field != kAcceptanceField && reply && !reply->is_error();
-}
-
-bool could_show(const Trial& trial, std::size_t subject, const Signature& signature) {
-  const Forecast& predictions = *trial.observations.at(subject).forecast;
-  for (std::size_t at = 0; at < predictions.size(); ++at) {
-    const Exchange& exchange = trial.plan.exchanges[at];
-    if (!exchange.is_readback && predictions[at].input == signature.input &&
-        label_of(exchange.command) == signature.command) {
-      return true;
-    }
-  }
-  return false;
-}
 
 Survey survey(const Bench& bench, const Generator& generator, std::size_t jobs,
               Progress& progress) {

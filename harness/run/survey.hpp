@@ -4,7 +4,7 @@
 #include <map>
 
 #include "harness/generate/generator.hpp"
-#include "harness/run/bench.hpp"
+#include "harness/run/lead.hpp"
 #include "harness/system/progress.hpp"
 
 namespace hllcheck {
@@ -12,25 +12,6 @@ namespace hllcheck {
 /// Cases run in blocks, each on fresh servers, so that what came before a case is the same in every
 /// run, however many threads there are.
 inline constexpr std::size_t kCasesInBlock = 400;
-
-struct Sighting {
-  std::size_t case_number = 0;
-  Difference difference;
-  std::optional<Failure> failure;
-  /// Of the case, up to the step that differs.
-  std::uint64_t bytes = 0;
-};
-
-/// A difference that was seen, but is not yet confirmed.
-struct Lead {
-  Comparison comparison;
-  Signature signature;
-  std::size_t occurrences = 0;
-  /// Cleared where it is enough to know that it is real.
-  bool needs_shrinking = true;
-  /// The few smallest, smallest first.
-  std::vector<Sighting> sightings;
-};
 
 struct Tally {
   std::size_t cases = 0;
@@ -54,11 +35,5 @@ struct Survey {
 /// Compares each subject with the oracle and with the first. Where two subjects differ, that one of
 /// them also differs from the oracle is the same news, and is left out.
 Survey survey(const Bench& bench, const Generator& generator, std::size_t jobs, Progress& progress);
-
-/// Whether some command of a prepared trial has this signature's command and input, for `subject`.
-bool could_show(const Trial& trial, std::size_t subject, const Signature& signature);
-
-/// Whether the input is not valid data, but the command should have worked all the same.
-bool damage_is_incidental(const Trial& trial, std::size_t subject, const Difference& difference);
 
 }  // namespace hllcheck

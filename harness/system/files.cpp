@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <sstream>
@@ -75,7 +76,7 @@ void write_file(const fs::path& path, std::string_view content) {
   // A device, a pipe or a link must be written through, not replaced.
   const bool replace = !fs::exists(status) || fs::is_regular_file(status);
   const fs::path draft =
-      replace ? fs::path(fmt::format("{}.{}.part", path.string(), getpid())) : path;
+      replace ? fs::path(fmt::format("{}.{}.part", path.string(), gettid())) : path;
   if (!write_whole(draft, content) || (replace && rename(draft.c_str(), path.c_str()) != 0)) {
     const int cause = errno;
     if (replace) {
@@ -139,6 +140,35 @@ fs::path cache_folder() {
   return fs::absolute(folder);
 }
 
+fs::path cached(const std::string& name, const std::function<void(const fs::path& draft)>& fill) {
+  fs::path folder = cache_folder() / name;
+  if (fs::exists(folder)) {
+    return folder;
+  }
+  make_folder(folder.parent_path());
+  const FileLock lock(folder.string() + ".lock");
+  if (!fs::exists(folder)) {
+    const fs::path draft = folder.string() + ".part";
+    fs::remove_all(draft);
+    make_folder(draft);
+    fill(draft);
+    fs::rename(draft, folder);
+  }
+  return folder;
+}
+
+std::vector<fs::path> files_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (entry.is_regular_file(error)) {
+      files.push_back(entry.path());
+    }
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
 ScratchFolder::ScratchFolder() {
   const std::string chosen = environment("TMPDIR");
   const fs::path parent = fs::absolute(chosen.empty() ? "/tmp" : chosen);
@@ -154,7 +184,7 @@ ScratchFolder::~ScratchFolder() {
   fs::remove_all(path_, ignored);
 }
 
-FileLock::FileLock(const fs::path& path) {
+FileLock::FileLock(const fs::path& path, const std::string& when_busy) {
   const int opened = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   if (opened < 0) {
     fail_on<CheckError>("write", path);
@@ -163,6 +193,9 @@ FileLock::FileLock(const fs::path& path) {
   while (flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) {
       fail_on<CheckError>("lock", path);
+    }
+    if (!when_busy.empty()) {
+      throw CheckError(when_busy);
     }
     pause_for(Duration(100));
   }

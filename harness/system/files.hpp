@@ -2,9 +2,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "harness/system/descriptor.hpp"
 
@@ -33,6 +35,13 @@ std::string environment(const char* name);
 /// $HLLCHECK_CACHE, or hllcheck in the user's cache folder. It is created if need be.
 fs::path cache_folder();
 
+/// A folder in the cache. If it is missing, `fill` fills a draft, which then takes its place: it
+/// appears whole or not at all, and only one process or thread makes it.
+fs::path cached(const std::string& name, const std::function<void(const fs::path& draft)>& fill);
+
+/// The regular files in a folder, sorted; none if there is no such folder.
+std::vector<fs::path> files_in(const fs::path& folder);
+
 /// A new private folder under $TMPDIR, removed with all it holds.
 class ScratchFolder {
  public:
@@ -50,7 +59,9 @@ class ScratchFolder {
 /// Waits until no other process holds the lock on `path`.
 class FileLock {
  public:
-  explicit FileLock(const fs::path& path);
+  explicit FileLock(const fs::path& path) : FileLock(path, "") {}
+  /// Throws CheckError with the words `when_busy` instead of waiting, unless they are empty.
+  FileLock(const fs::path& path, const std::string& when_busy);
 
  private:
   Descriptor file_;

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -27,16 +28,19 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-std::vector<std::string> environment_with(const std::vector<std::string>& defaults) {
-  std::vector<std::string> variables;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    variables.emplace_back(*variable);
-  }
-  for (const std::string& variable : defaults) {
-    if (environment(variable.substr(0, variable.find('=')).c_str()).empty()) {
+std::vector<std::string> environment_for(const Launch& launch) {
+  std::vector<std::string> variables = launch.environment;
+  const auto add_if_new = [&](const std::string& variable) {
+    const std::string prefix = variable.substr(0, variable.find('=') + 1);
+    if (std::none_of(variables.begin(), variables.end(),
+                     [&](const std::string& set) { return set.starts_with(prefix); })) {
       variables.push_back(variable);
     }
+  };
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    add_if_new(*variable);
   }
+  std::for_each(launch.default_environment.begin(), launch.default_environment.end(), add_if_new);
   return variables;
 }
 
@@ -95,7 +99,7 @@ Process::Process(const Launch& launch, const ScratchFolder& folder) {
   std::vector<std::string> words{std::string(kGuardName), std::to_string(launch.grace.count()),
                                  folder.path()};
   words.insert(words.end(), launch.command.begin(), launch.command.end());
-  guard_ = spawn_guard(words, environment_with(launch.default_environment), guard_end.get());
+  guard_ = spawn_guard(words, environment_for(launch), guard_end.get());
 }
 
 Process::~Process() { end(); }

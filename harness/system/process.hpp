@@ -27,6 +27,8 @@ struct Launch {
   std::vector<std::string> command;
   /// NAME=VALUE, for variables that are not set already.
   std::vector<std::string> default_environment;
+  /// NAME=VALUE, whatever is set already.
+  std::vector<std::string> environment;
   /// How long it has between SIGTERM and SIGKILL.
   Duration grace{0};
 };

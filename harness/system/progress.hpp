@@ -19,7 +19,8 @@ class Progress {
   /// A line that stays.
   void say(const std::string& line);
   /// `done` of `total` in the stage that `label` names.
-  void show(const std::string& label, std::size_t done, std::size_t total);
+  void show(const std::string& label, std::size_t done, std::size_t total,
+            const std::string& detail = "");
   /// Removes the redrawn line, before results are printed.
   void clear();
 

@@ -37,6 +37,20 @@ std::string info_field(std::string_view info, const std::string& field) {
   return "";
 }
 
+// UBSan reports and carries on, so that a crash that follows is still seen as one.
+Failure undefined_behaviour_in(std::string_view report) {
+  const auto after_words = [&](std::string_view words, const char* until) {
+    const std::size_t at = report.find(words);
+    const std::string_view rest =
+        at == std::string_view::npos ? "unknown" : report.substr(at + words.size());
+    return printable(rest.substr(0, rest.find_first_of(until)));
+  };
+  return {.type = Failure::Type::undefined_behaviour,
+          .detail = "has undefined behaviour: " + after_words("runtime error: ", "\n"),
+          .log = log_excerpt(report),
+          .check = after_words("UndefinedBehaviorSanitizer: ", " \n")};
+}
+
 // A question may cost the server its connection or its life; the next one then gets a new server.
 class Interview {
  public:
@@ -200,6 +214,9 @@ class LiveTarget final : public Target {
     if (outcome != Connection::Outcome::done) {
       return failure_of(outcome, patience);
     }
+    if (const std::string report = server_->sanitizer_report(); !report.empty()) {
+      return undefined_behaviour_in(report);
+    }
     return marked ? take_marker(replies, start, commands) : std::nullopt;
   }
 
@@ -230,7 +247,7 @@ class LiveTarget final : public Target {
     } else {
       failure = {Failure::Type::disconnect, "closes the connection"};
     }
-    failure.log = log_excerpt(server_->end().output);
+    failure.log = log_excerpt(server_->end().output + server_->sanitizer_report());
     return failure;
   }
 

@@ -6,12 +6,13 @@
 
 #include "harness/target/conda.hpp"
 #include "harness/target/live_target.hpp"
+#include "harness/target/source_tree.hpp"
 
 namespace hllcheck {
 namespace {
 
 constexpr std::string_view kForms =
-    "A target is redis@VERSION, valkey@VERSION, the path of a server, or cmd:TEMPLATE.";
+    "A target is redis@VERSION, valkey@VERSION, the path of a server, cmd:TEMPLATE or source:DIR.";
 
 struct Product {
   std::string_view prefix;
@@ -59,6 +60,9 @@ Recipe path_recipe(const std::string& name) {
 Recipe recipe_for(const std::string& name, Progress& progress) {
   if (name.starts_with("cmd:")) {
     return template_recipe(std::string_view(name).substr(4));
+  }
+  if (name.starts_with(kSourcePrefix)) {
+    return sanitized_recipe(build_sanitized_server(open_source_tree(name), progress), true);
   }
   for (const Product& product : kProducts) {
     if (name.starts_with(product.prefix)) {

@@ -94,6 +94,20 @@ Recipe redis_recipe(const fs::path& program) {
   };
 }
 
+Recipe sanitized_recipe(const fs::path& program, bool name_functions) {
+  return [plain = redis_recipe(program), name_functions](const fs::path& folder) {
+    ServerLaunch how = plain(folder);
+    how.sanitizer_log = "sanitizer";
+    const std::string common =
+        fmt::format("log_path={}:symbolize={:d}", how.sanitizer_log, name_functions);
+    how.launch.environment = {"ASAN_OPTIONS=" + common +
+                                  ":detect_leaks=0:abort_on_error=1:malloc_context_size=8:"
+                                  "quarantine_size_mb=32:allow_user_segv_handler=0",
+                              "UBSAN_OPTIONS=" + common + ":report_error_type=1:print_summary=1"};
+    return how;
+  };
+}
+
 Recipe template_recipe(std::string_view words) {
   const bool on_socket = words.find("{socket}") != std::string_view::npos;
   if (!on_socket && words.find("{port}") == std::string_view::npos) {

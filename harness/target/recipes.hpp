@@ -11,6 +11,8 @@ namespace hllcheck {
 struct ServerLaunch {
   Launch launch;
   Endpoint endpoint;
+  /// Its sanitizers write their reports to files of this name in its folder, if it is not empty.
+  std::string sanitizer_log;
 };
 
 /// How to start a server in a given scratch folder.
@@ -18,6 +20,10 @@ using Recipe = std::function<ServerLaunch(const fs::path& folder)>;
 
 /// For any executable that takes redis-server's flags.
 Recipe redis_recipe(const fs::path& program);
+
+/// For a server that hllcheck built with sanitizers. Naming the functions of a stack takes longer
+/// than all else about a crash.
+Recipe sanitized_recipe(const fs::path& program, bool name_functions);
 
 /// For the TEMPLATE of cmd:TEMPLATE. Throws InputError.
 Recipe template_recipe(std::string_view words);

@@ -11,8 +11,8 @@ namespace {
 constexpr Duration kLongestStart{30000};
 constexpr std::size_t kLogLines = 12;
 
-std::string with_log(const std::string& message, const Ending& ending) {
-  const std::string log = last_lines(ending.output, kLogLines);
+std::string with_log(const std::string& message, const std::string& output) {
+  const std::string log = last_lines(output, kLogLines);
   return message + (log.empty() ? ". Its log is empty." : ". Its log ends:\n" + log);
 }
 
@@ -36,14 +36,14 @@ Server::Server(const Recipe& recipe, const std::string& name)
     }
     const auto waited = std::chrono::duration_cast<Duration>(Clock::now() - start);
     if (process_.ends_by(after(std::clamp(waited / 20, Duration(1), Duration(50))))) {
-      throw CheckError(
-          with_log(fmt::format("{} does not start: it {}", name, end().describe()), end()));
+      throw CheckError(with_log(fmt::format("{} does not start: it {}", name, end().describe()),
+                                end().output + sanitizer_report()));
     }
     if (waited > kLongestStart) {
       throw CheckError(
           with_log(fmt::format("{} does not start: it did not answer within {} seconds", name,
                                kLongestStart.count() / 1000),
-                   end()));
+                   end().output));
     }
   }
 }
@@ -63,6 +63,15 @@ std::optional<hll::Reply> Server::reconnect_and_ping(Duration patience) {
   std::optional<Descriptor> socket = connect_to(how_.endpoint);
   connection_ = socket ? std::make_unique<Connection>(std::move(*socket)) : nullptr;
   return connection_ ? connection_->ask({"PING"}, patience) : std::nullopt;
+}
+
+std::string Server::sanitizer_report() const {
+  std::string report;
+  for (const fs::path& file :
+       how_.sanitizer_log.empty() ? std::vector<fs::path>() : files_in(folder_.path())) {
+    report += file.stem() == how_.sanitizer_log ? read_file(file, std::size_t{64} << 20) : "";
+  }
+  return report;
 }
 
 bool Server::has_died() {

@@ -21,6 +21,8 @@ class Server {
   /// After the connection was lost: whether the server is gone too.
   bool has_died();
   const Ending& end() { return process_.end(); }
+  /// What its sanitizers have reported so far; empty if it has none.
+  [[nodiscard]] std::string sanitizer_report() const;
 
  private:
   std::optional<hll::Reply> reconnect_and_ping(Duration patience);

@@ -1,4 +1,4 @@
-#include "conformance/explain/value_file.hpp"
+#include "harness/case/value_file.hpp"
 
 #include <algorithm>
 

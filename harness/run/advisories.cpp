@@ -1,4 +1,4 @@
-#include "conformance/audit/advisories.hpp"
+#include "harness/run/advisories.hpp"
 
 #include <fmt/core.h>
 
@@ -66,8 +66,8 @@ Advisory check_wrapping_total(Bench& bench, std::size_t subject) {
     const std::string seen =
         fmt::format("on {} of a wrapping total it {}", command,
                     failure ? failure->detail : "replies " + show(transcript.replies[1]));
-    const bool telling =
-        failure ? failure->type == Failure::Type::crash : !transcript.replies[1].is_error();
+    const bool telling = failure ? failure->type <= Failure::Type::undefined_behaviour
+                                 : !transcript.replies[1].is_error();
     if (telling && refuses_a_total_that_fits(bench, subject, trigger)) {
       return {kWrappingTotalAdvisory, Exposure::affected, seen};
     }

@@ -1,0 +1,287 @@
+#include "fuzz/campaign/campaign.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/base/text.hpp"
+#include "harness/case/case_writer.hpp"
+#include "harness/report/finding.hpp"
+#include "harness/report/known.hpp"
+#include "harness/run/advisories.hpp"
+#include "harness/run/detect_profile.hpp"
+#include "harness/target/live_target.hpp"
+#include "harness/target/open_target.hpp"
+
+namespace hllcheck {
+namespace {
+
+std::vector<const FuzzTarget*> chosen_targets(const FuzzOptions& options) {
+  for (const std::string& name : options.only) {
+    fuzz_target_named(name);
+  }
+  std::vector<const FuzzTarget*> chosen;
+  for (const FuzzTarget* target : fuzz_targets()) {
+    const bool named =
+        std::find(options.only.begin(), options.only.end(), target->name) != options.only.end();
+    if (named || (options.only.empty() && target->focus != nullptr)) {
+      chosen.push_back(target);
+    }
+  }
+  if (options.targets.empty() &&
+      std::any_of(chosen.begin(), chosen.end(),
+                  [](const FuzzTarget* one) { return one->read == nullptr; })) {
+    throw InputError("fuzz needs a target, such as source:DIR or redis@8.8.0");
+  }
+  return chosen;
+}
+
+// Stand-ins can link and still be wrong for a tree. So can the tree, which its server will then
+// show.
+std::string misbehaviour_of(Target& stand_ins, Duration timeout) {
+  const Plan plan =
+      make_plan({{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}, Step{"PFMERGE", "d", "k"}}});
+  const Transcript transcript = stand_ins.run(plan, plan.exchanges.size(), {true, timeout});
+  if (transcript.failure) {
+    return "with them, it " + transcript.failure->detail + " on the plainest case";
+  }
+  const bool stores = transcript.replies[1].type == hll::Reply::Type::bulk;
+  return stores ? "" : "with them, PFADD stores nothing";
+}
+
+class Conductor {
+ public:
+  Conductor(const FuzzOptions& options, Progress& progress)
+      : options_(options),
+        progress_(progress),
+        fuzz_targets_(chosen_targets(options)),
+        tree_(tree_to_fuzz_in_process()),
+        folder_(options.out.empty() ? scratch_.path() : fs::path(options.out)),
+        tools_(options.engine == Engine::afl, progress),
+        executables_{tools_, tree_} {}
+
+  Campaign run(const Baseline& baseline) && {
+    for (const std::string& other : options_.merge) {
+      folder_.merge(other);
+    }
+    Bench bench = open_bench();
+    Triage triage(folder_, progress_);
+    Workers workers({options_, executables_, folder_, bench, triage, progress_}, fuzz_targets_);
+    if (!bench.subjects().empty()) {
+      triage.examine(bench, folder_.resume());
+    }
+    workers.fuzz();
+    run_self_test(bench, triage, workers);
+    if (options_.minimise) {
+      workers.minimise();
+    }
+    take_findings(bench, triage);
+    take_reader_failures();
+    describe_targets(bench);
+    campaign_.efforts = workers.efforts();
+    campaign_.coverage = workers.coverage();
+    apply_baseline(report(), baseline);
+    conclude();
+    describe_effort(campaign_);
+    return std::move(campaign_);
+  }
+
+ private:
+  Report& report() { return campaign_.report; }
+
+  [[nodiscard]] std::optional<SourceTree> tree_to_fuzz_in_process() const {
+    const bool is_one_tree =
+        options_.targets.size() == 1 && options_.targets[0].starts_with(kSourcePrefix);
+    return is_one_tree && !options_.live ? std::optional(open_source_tree(options_.targets[0]))
+                                         : std::nullopt;
+  }
+
+  std::vector<std::unique_ptr<Target>> open_stand_ins_or_servers() {
+    if (!tree_) {
+      return open_targets(options_.targets, progress_);
+    }
+    std::vector<std::unique_ptr<Target>> targets;
+    std::string misfit;
+    try {
+      targets.push_back(
+          make_live_target(tree_->name, sanitized_recipe(executables_.stand_in_server(), false)));
+      misfit = misbehaviour_of(*targets[0], options_.timeout);
+    } catch (const BuildError& error) {
+      misfit = what_is_missing(error);
+    }
+    if (misfit.empty()) {
+      return targets;
+    }
+    report().notes.push_back(
+        fmt::format("The stand-ins do not fit {}: {}. Its whole server is fuzzed instead.",
+                    tree_->name, misfit));
+    progress_.say(report().notes.back());
+    executables_.tree.reset();
+    return open_targets(options_.targets, progress_);
+  }
+
+  Bench open_bench() {
+    std::vector<Subject> subjects;
+    for (std::unique_ptr<Target>& target : open_stand_ins_or_servers()) {
+      require_pf_commands(*target, options_.timeout);
+      const hll::Profile& profile = detect_profile(*target, options_.timeout);
+      subjects.push_back({std::move(target), &profile});
+    }
+    campaign_.in_process = executables_.tree.has_value();
+    return {std::move(subjects), options_.timeout};
+  }
+
+  void run_self_test(Bench& bench, Triage& triage, Workers& workers) {
+    if (options_.only.empty()) {
+      const FuzzTarget& self_test = fuzz_target_named("pfselftest");
+      const Candidate candidate{folder_.add_pending(self_test.to_case("").value())};
+      workers.sample_coverage(self_test, {candidate.file});
+      triage.examine(bench, {&candidate, 1});
+    }
+  }
+
+  // The cases are saved before the real server is built, which takes long and may fail.
+  void take_findings(const Bench& bench, const Triage& triage) {
+    report().notes = report().notes + triage.notes();
+    std::vector<Evidence> confirmed;
+    for (Evidence& evidence :
+         investigate(bench, nullptr, triage.leads(), options_.jobs, progress_)) {
+      if (!evidence.confirmed) {
+        keep_unconfirmed(evidence, bench);
+        continue;
+      }
+      Finding finding = make_finding(evidence, bench.subjects());
+      const auto same =
+          std::find_if(report().findings.begin(), report().findings.end(),
+                       [&](const Finding& other) { return other.signature == finding.signature; });
+      if (same != report().findings.end()) {
+        same->targets.push_back(finding.targets.front());
+        continue;
+      }
+      write_file(folder_.findings() / (finding.id() + ".case"), to_text(finding.shown_by));
+      report().findings.push_back(std::move(finding));
+      confirmed.push_back(std::move(evidence));
+    }
+    triage.drop_pending();
+    if (campaign_.in_process && !confirmed.empty()) {
+      try_on_real_server(confirmed);
+    }
+  }
+
+  void keep_unconfirmed(const Evidence& evidence, const Bench& bench) {
+    const std::string id = evidence.difference.signature.id();
+    make_folder(folder_.unconfirmed());
+    write_file(folder_.unconfirmed() / (id + ".case"), to_text(CaseFile{evidence.shown_by, id}));
+    report().notes.push_back(fmt::format(
+        "{} showed {} ({}), but not again on a fresh server; --out keeps the case in unconfirmed/.",
+        bench.subjects()[evidence.comparison.target].facts().name, id, evidence.difference.actual));
+  }
+
+  void try_on_real_server(std::span<const Evidence> all) {
+    std::vector<Subject> real(1);
+    try {
+      real[0].target = std::move(open_targets(options_.targets, progress_)[0]);
+      real[0].profile = &detect_profile(*real[0].target, options_.timeout);
+    } catch (const CheckError& error) {
+      report().not_tested.push_back(std::string("The findings on the real server: ") +
+                                    error.what());
+      real.clear();
+    }
+    Bench bench(std::move(real), options_.timeout);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      progress_.show("Trying the real server", i, all.size());
+      Finding& finding = report().findings[i];
+      finding.on_real_server = RealServer::not_tried;
+      if (!bench.subjects().empty() && !bench.lacking(make_plan(all[i].shown_by))) {
+        const std::optional<Evidence> again =
+            reproduce(bench, all[i].shown_by, {0}, finding.signature, kCarefully);
+        finding.on_real_server = again ? RealServer::occurs : RealServer::does_not_occur;
+        finding.log = again && again->failure ? again->failure->log : finding.log;
+      }
+    }
+  }
+
+  void take_reader_failures() {
+    for (const FuzzTarget* target : fuzz_targets_) {
+      for (const fs::path& input : files_in(folder_.failing_inputs(*target))) {
+        const Ending ending =
+            run_program({{executables_.fuzzer(*target, Engine::libfuzzer), "-timeout=10", input}},
+                        Duration(60000));
+        if (!ending.succeeded()) {
+          report().findings.push_back(
+              {.signature = {Kind::crash, std::string(target->name)},
+               .title = fmt::format("An input makes hllcheck's own {} reader fail", target->name),
+               .severity = Severity::critical,
+               .targets = {"hllcheck"},
+               .expected = {"input", quote(abridged(read_input(input), 200))},
+               .actual = {"hllcheck", ending.describe()},
+               .log = last_lines(ending.output, 30)});
+          break;
+        }
+      }
+    }
+  }
+
+  void describe_targets(Bench& bench) {
+    for (std::size_t subject = 0; subject < bench.subjects().size(); ++subject) {
+      progress_.show("Checking advisories", subject, bench.subjects().size());
+      report().targets.push_back(describe_target(bench.subjects()[subject]));
+      report().targets.back().advisories = check_advisories(bench, subject);
+    }
+  }
+
+  void conclude() {
+    channel::Tally total;
+    for (const Effort& effort : campaign_.efforts) {
+      total.inputs += effort.tally.inputs;
+      total.compared += effort.tally.compared;
+      total.skipped += effort.tally.skipped;
+    }
+    Report& result = report();
+    result.counts = {
+        {"inputs", total.inputs}, {"compared", total.compared}, {"skipped", total.skipped}};
+    if (total.skipped > 0) {
+      result.not_tested.push_back(
+          counted(total.skipped, "input") +
+          " that would have repeated a known failure, or needed a command that a target lacks.");
+    }
+    if (options_.unjudged) {
+      result.not_tested.emplace_back("Replies and stored values, because of --crashes-only.");
+    }
+    if (campaign_.in_process && campaign_.coverage.empty()) {
+      result.not_tested.emplace_back(
+          "Coverage, which needs llvm-cov and llvm-profdata. On Debian: apt-get install llvm");
+    }
+    sort_findings(result.findings);
+    const char* fresh = result.known.empty() ? "" : "new ";
+    const bool tested = options_.unjudged ? total.inputs > total.skipped : total.compared > 0;
+    result.status = tested ? Status::nothing_to_act_on : Status::not_checked;
+    result.headline =
+        tested ? fmt::format("no {}finding in {}.", fresh, counted(total.inputs, "input"))
+               : "nothing was compared with the oracle.";
+    if (!result.findings.empty()) {
+      result.status = Status::findings;
+      result.headline = fmt::format(
+          "{} of {}, in {}.", counted(result.findings.size(), std::string(fresh) + "finding"),
+          counted(count_causes(result.findings), "cause"), counted(total.inputs, "input"));
+    }
+    result.seconds = seconds_since(start_);
+  }
+
+  const FuzzOptions& options_;
+  Progress& progress_;
+  Clock::time_point start_ = Clock::now();
+  std::vector<const FuzzTarget*> fuzz_targets_;
+  std::optional<SourceTree> tree_;
+  ScratchFolder scratch_;
+  CampaignFolder folder_;
+  Toolchain tools_;
+  Executables executables_;
+  Campaign campaign_{{.command = "fuzz", .seed = options_.seed}, options_.engine};
+};
+
+}  // namespace
+
+Campaign run_campaign(const FuzzOptions& options, const Baseline& baseline, Progress& progress) {
+  return Conductor(options, progress).run(baseline);
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,27 @@
+// Can a fuzzer make it crash or disagree?
+#pragma once
+
+#include "fuzz/campaign/workers.hpp"
+#include "harness/case/baseline.hpp"
+#include "harness/report/json.hpp"
+#include "harness/report/page.hpp"
+
+namespace hllcheck {
+
+struct Campaign {
+  Report report;
+  Engine engine = Engine::libfuzzer;
+  bool in_process = false;
+  std::vector<Effort> efforts;
+  /// Oldest first; none for live servers.
+  std::vector<CoverageSample> coverage;
+};
+
+Campaign run_campaign(const FuzzOptions& options, const Baseline& baseline, Progress& progress);
+
+/// Adds the tables and the plot that every format shows.
+void describe_effort(Campaign& campaign);
+Json to_json(const Campaign& campaign);
+void print_campaign(Page& page, const Campaign& campaign);
+
+}  // namespace hllcheck

@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "fuzz/campaign/campaign.hpp"
+#include "harness/base/text.hpp"
+#include "harness/report/terminal.hpp"
+#include <nlohmann/json.hpp>
+
+namespace hllcheck {
+namespace {
+
+std::uint64_t rate_of(const Effort& effort) {
+  return static_cast<std::uint64_t>(static_cast<double>(effort.tally.inputs) /
+                                    std::max(effort.seconds, 0.001));
+}
+
+double percent(std::size_t part, std::size_t whole) {
+  return 100 * static_cast<double>(part) / static_cast<double>(std::max<std::size_t>(whole, 1));
+}
+
+// "3, 7-9"
+std::string as_ranges(const std::vector<std::size_t>& numbers) {
+  const std::set<std::size_t> all(numbers.begin(), numbers.end());
+  std::string text;
+  for (const std::size_t number : all) {
+    if (!all.contains(number - 1)) {
+      text += (text.empty() ? "" : ", ") + std::to_string(number);
+    } else if (!all.contains(number + 1)) {
+      text += "-" + std::to_string(number);
+    }
+  }
+  return text;
+}
+
+std::vector<std::string> coverage_row(const char* what, std::size_t total,
+                                      const std::vector<std::size_t>& missed) {
+  return {what, fmt::format("{} of {}", total - missed.size(), total),
+          fmt::format("{:.1f}%", percent(total - missed.size(), total)), as_ranges(missed)};
+}
+
+}  // namespace
+
+void describe_effort(Campaign& campaign) {
+  Table effort{fmt::format("Fuzz targets ({}, {})", name(campaign.engine),
+                           campaign.in_process ? "in process" : "live"),
+               {"name", "inputs", "a second", "corpus", "peak MB"}};
+  for (const Effort& one : campaign.efforts) {
+    effort.rows.push_back({std::string(one.target->name), grouped(one.tally.inputs),
+                           grouped(rate_of(one)), grouped(one.corpus_size),
+                           grouped(one.tally.peak_kilobytes / 1024)});
+  }
+  campaign.report.tables.push_back(std::move(effort));
+  if (campaign.coverage.empty()) {
+    return;
+  }
+  const Coverage& last = campaign.coverage.back().coverage;
+  campaign.report.tables.push_back(
+      {"Coverage of src/hyperloglog.c",
+       {"of", "covered", "share", "missed at lines"},
+       {coverage_row("lines", last.lines, last.missed_lines),
+        coverage_row("branches", last.branches, last.missed_branches)}});
+  Plot plot{.title = "Coverage over time",
+            .x_label = "seconds",
+            .y_label = "% covered",
+            .curves = {{"lines"}, {"branches"}}};
+  for (const auto& [seconds, coverage] : campaign.coverage) {
+    plot.curves[0].points.emplace_back(seconds, percent(coverage.covered_lines(), coverage.lines));
+    plot.curves[1].points.emplace_back(seconds,
+                                       percent(coverage.covered_branches(), coverage.branches));
+  }
+  campaign.report.plots.push_back(std::move(plot));
+}
+
+Json to_json(const Campaign& campaign) {
+  Json json = to_json(campaign.report);
+  json["engine"] = name(campaign.engine);
+  json["in_process"] = campaign.in_process;
+  for (const Effort& effort : campaign.efforts) {
+    json["fuzz_targets"].push_back({{"name", effort.target->name},
+                                    {"inputs", effort.tally.inputs},
+                                    {"inputs_per_second", rate_of(effort)},
+                                    {"corpus", effort.corpus_size},
+                                    {"peak_megabytes", effort.tally.peak_kilobytes / 1024}});
+  }
+  if (!campaign.coverage.empty()) {
+    const Coverage& last = campaign.coverage.back().coverage;
+    json["coverage"] = {
+        {"lines",
+         {{"covered", last.covered_lines()}, {"total", last.lines}, {"missed", last.missed_lines}}},
+        {"branches",
+         {{"covered", last.covered_branches()},
+          {"total", last.branches},
+          {"missed", last.missed_branches}}}};
+  }
+  for (const auto& [seconds, coverage] : campaign.coverage) {
+    json["coverage"]["history"].push_back({{"seconds", std::round(seconds)},
+                                           {"lines", coverage.covered_lines()},
+                                           {"branches", coverage.covered_branches()}});
+  }
+  return json;
+}
+
+void print_campaign(Page& page, const Campaign& campaign) {
+  const Report& report = campaign.report;
+  print_verdict(page, report);
+  print_targets(page, report);
+  if (!report.findings.empty()) {
+    page.heading("Findings");
+    print_findings(page, report.findings);
+  }
+  print_tables(page, report);
+  print_remarks(page, report);
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,89 @@
+#include "fuzz/campaign/coverage.hpp"
+
+#include <fmt/core.h>
+
+#include "fuzz/runtime/channel.hpp"
+#include "harness/base/text.hpp"
+#include "harness/system/process.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr Duration kLongestReplay{60000};
+
+// "DA:line,count" for a line, and "BRDA:line,block,branch,count" for a branch.
+Coverage read_lcov(std::string_view text) {
+  Coverage coverage;
+  for (const std::string_view line : lines_of(text)) {
+    const bool is_branch = line.starts_with("BRDA:");
+    if (is_branch || line.starts_with("DA:")) {
+      ++(is_branch ? coverage.branches : coverage.lines);
+      if (line.ends_with(",0") || line.ends_with(",-")) {
+        (is_branch ? coverage.missed_branches : coverage.missed_lines)
+            .push_back(std::stoul(std::string(line.substr(line.find(':') + 1))));
+      }
+    }
+  }
+  return coverage;
+}
+
+}  // namespace
+
+CoverageMeter::CoverageMeter(const Executables& executables) : executables_(executables) {
+  if (executables.tree) {
+    merger_ = executables.tools.llvm_tool("llvm-profdata");
+    exporter_ = executables.tools.llvm_tool("llvm-cov");
+  }
+}
+
+void CoverageMeter::replay(const FuzzTarget& target, const std::vector<fs::path>& inputs,
+                           const Arguments& settings) {
+  constexpr std::size_t kBatch = 500;
+  if (!works() || target.to_case == nullptr) {
+    return;
+  }
+  Arguments fresh;
+  std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(fresh),
+               [&](const fs::path& input) { return seen_.insert(input).second; });
+  replayer_ = executables_.coverage_replayer(target);
+  for (std::size_t at = 0; at < fresh.size(); at += kBatch) {
+    replay_batch(std::span(fresh).subspan(at, std::min(kBatch, fresh.size() - at)), settings);
+  }
+}
+
+// A replay that dies writes no profile, so the batch is halved until the input to blame is alone.
+void CoverageMeter::replay_batch(std::span<const std::string> inputs, const Arguments& settings) {
+  const ScratchFolder folder;
+  Process replay(
+      {.command = Arguments{replayer_} + Arguments(inputs.begin(), inputs.end()),
+       .environment = Arguments{"LLVM_PROFILE_FILE=" + (profiles_.path() / "%m.profraw").string(),
+                                fmt::format("{}={}", channel::kWork, folder.path().string()),
+                                fmt::format("{}=1", channel::kUnjudged)} +
+                      settings},
+      folder);
+  const bool ended = replay.ends_by(after(kLongestReplay));
+  if (ended && !replay.end().succeeded() && inputs.size() > 1) {
+    replay_batch(inputs.first(inputs.size() / 2), settings);
+    replay_batch(inputs.subspan(inputs.size() / 2), settings);
+  }
+}
+
+std::optional<Coverage> CoverageMeter::measure() const {
+  const std::vector<fs::path> profiles = files_in(profiles_.path());
+  if (profiles.empty()) {
+    return std::nullopt;
+  }
+  const ScratchFolder folder;
+  const std::string merged = folder.path() / "merged";
+  run_program(
+      {Arguments{*merger_, "merge", "-o", merged} + Arguments(profiles.begin(), profiles.end())},
+      kLongestReplay);
+  const Ending lcov =
+      run_program({{*exporter_, "export", "-format=lcov", "-skip-functions", "-instr-profile",
+                    merged, replayer_, executables_.tree->hll_source()}},
+                  kLongestReplay);
+  Coverage coverage = read_lcov(lcov.output);
+  return lcov.succeeded() && coverage.lines > 0 ? std::optional(std::move(coverage)) : std::nullopt;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,88 @@
+#include "fuzz/campaign/engine.hpp"
+
+#include <fmt/core.h>
+
+#include "fuzz/runtime/channel.hpp"
+
+namespace hllcheck {
+namespace {
+
+// A live server's hang is timed by the campaign, which tries such a case several times.
+int seconds_for_an_input(const Executables& executables, const FuzzTarget& target) {
+  return executables.tree || target.read != nullptr ? 10 : 600;
+}
+
+// The readers and the yardstick get libFuzzer's usual length.
+std::size_t longest_input(const FuzzTarget& target) {
+  return target.focus != nullptr ? kLongestInput : 4096;
+}
+
+// Stacks and leaks are for the run that confirms a finding; here they would only cost time.
+Arguments environment_of(const EngineRun& run) {
+  return run.settings +
+         Arguments{fmt::format("{}={}", channel::kWork, run.work.string()),
+                   "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"
+                   "quarantine_size_mb=16:allocator_release_to_os_interval_ms=-1",
+                   "UBSAN_OPTIONS=symbolize=0"};
+}
+
+Launch libfuzzer_launch(const Executables& executables, const EngineRun& run,
+                        const Arguments& rest) {
+  const Arguments command{executables.fuzzer(run.target, Engine::libfuzzer),
+                          fmt::format("-max_len={}", longest_input(run.target)),
+                          fmt::format("-timeout={}", seconds_for_an_input(executables, run.target)),
+                          "-rss_limit_mb=1400",
+                          "-report_slow_units=3600",
+                          "-print_funcs=0",
+                          "-artifact_prefix=" + run.work.string() + "/"};
+  return {.command = command + rest, .environment = environment_of(run)};
+}
+
+Launch afl_launch(const Executables& executables, const EngineRun& run) {
+  Launch launch{
+      .command = {"afl-fuzz", "-i", run.corpus, "-o", run.work, "-m", "none", "-G",
+                  std::to_string(longest_input(run.target)), "-t",
+                  std::to_string(1000 * seconds_for_an_input(executables, run.target)), "-V",
+                  std::to_string(run.time.count()), "-s", std::to_string(run.seed)},
+      .environment = environment_of(run) +
+                     Arguments{"AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_NO_UI=1",
+                               "AFL_FAST_CAL=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
+                               "AFL_CRASHING_SEEDS_AS_NEW_CRASH=1", "AFL_IGNORE_UNKNOWN_ENVS=1"}};
+  if (run.target.focus != nullptr) {
+    launch.environment.push_back("AFL_CUSTOM_MUTATOR_LIBRARY=" +
+                                 executables.afl_mutator(run.target).string());
+    launch.environment.emplace_back("AFL_CUSTOM_MUTATOR_ONLY=1");
+  } else if (!run.dictionary.empty()) {
+    launch.command = launch.command + Arguments{"-x", run.dictionary};
+  }
+  launch.command = launch.command + Arguments{"--", executables.fuzzer(run.target, Engine::afl)};
+  return launch;
+}
+
+}  // namespace
+
+Launch engine_launch(const Executables& executables, Engine engine, const EngineRun& run) {
+  if (run.time.count() == 0) {
+    return libfuzzer_launch(executables, run, {"-runs=0", run.corpus});
+  }
+  if (engine == Engine::afl) {
+    return afl_launch(executables, run);
+  }
+  // libFuzzer takes a seed of 0 as a request for a random one.
+  Arguments rest{fmt::format("-max_total_time={}", run.time.count()),
+                 fmt::format("-seed={}", run.seed % 0x7fffffff + 1),
+                 "-entropic_scale_per_exec_time=1", run.corpus};
+  if (!run.dictionary.empty()) {
+    rest.push_back("-dict=" + run.dictionary.string());
+  }
+  return libfuzzer_launch(executables, run, rest);
+}
+
+Launch minimiser_launch(const Executables& executables, const EngineRun& run,
+                        const fs::path& kept) {
+  return libfuzzer_launch(
+      executables, run,
+      {"-merge=1", "-merge_control_file=" + (run.work / "control").string(), kept, run.corpus});
+}
+
+}  // namespace hllcheck

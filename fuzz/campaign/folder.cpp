@@ -1,0 +1,152 @@
+#include "fuzz/campaign/folder.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/base/text.hpp"
+#include "harness/case/case_reader.hpp"
+#include "harness/case/case_writer.hpp"
+#include "harness/system/digest.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr const char* kFormatFile = "hllcheck-campaign";
+constexpr std::string_view kCampaignFormatVersion = "1";
+
+void check_format(const fs::path& folder) {
+  const std::string version(trimmed(without_bom(read_input(folder / kFormatFile))));
+  if (version != kCampaignFormatVersion) {
+    throw InputError(fmt::format(
+        "{} is a campaign in version {} of the format, and this hllcheck reads version {}",
+        folder.string(), quote(abridged(version, 20)), kCampaignFormatVersion));
+  }
+}
+
+// A campaign removes files from these, so it must not take over the user's own.
+fs::path claimed(const fs::path& path) {
+  make_folder(path);
+  if (fs::exists(path / kFormatFile)) {
+    check_format(path);
+    return fs::absolute(path);
+  }
+  for (const char* part : {"corpus", "pending", "work"}) {
+    if (fs::exists(path / part)) {
+      throw InputError(
+          fmt::format("{} has a {} folder, but is no campaign's. Give --out a new folder, and "
+                      "--merge this one.",
+                      path.string(), part));
+    }
+  }
+  write_file(path / kFormatFile, std::string(kCampaignFormatVersion) + "\n");
+  return fs::absolute(path);
+}
+
+bool is_fatal_artifact(const fs::path& file) {
+  const std::string name = file.filename();
+  return name.starts_with("crash-") || name.starts_with("timeout-") || name.starts_with("oom-") ||
+         name.starts_with("id:");
+}
+
+}  // namespace
+
+std::string read_input(const fs::path& file) { return read_file(file, kLargestCaseFile); }
+
+CampaignFolder::CampaignFolder(const fs::path& path)
+    : root_(claimed(path)), lock_(root_ / "lock", "another campaign is using " + path.string()) {
+  make_folder(pending());
+  make_folder(findings());
+  make_folder(root_ / "work");
+}
+
+fs::path CampaignFolder::new_work_folder(const FuzzTarget& target, std::size_t run) const {
+  fs::path work = root_ / "work" / fmt::format("{}.{}", target.name, run);
+  make_folder(work);
+  return work;
+}
+
+// libFuzzer gives its own files other names, and a copy of one does no harm.
+void CampaignFolder::add_input(const FuzzTarget& target, std::string_view input) const {
+  make_folder(corpus(target));
+  if (const fs::path file = corpus(target) / short_digest(input); !fs::exists(file)) {
+    write_file(file, input);
+  }
+}
+
+fs::path CampaignFolder::add_pending(const Case& source) const {
+  const std::string text = to_text(CaseFile{source});
+  fs::path file = pending() / (short_digest(text) + ".case");
+  write_file(file, text);
+  return file;
+}
+
+std::vector<Candidate> CampaignFolder::harvest(const fs::path& work) const {
+  const FuzzTarget& target = fuzz_target_named(work.stem().string());
+  for (const fs::path& file : files_in(work / "default/queue")) {
+    if (file.filename().string().find(",orig:") == std::string::npos) {
+      add_input(target, read_input(file));
+    }
+  }
+  std::vector<Candidate> candidates;
+  for (const fs::path& folder : {work, work / "default/crashes", work / "default/hangs"}) {
+    for (const fs::path& file : files_in(folder)) {
+      if (file.extension() == ".case" && fs::file_size(file) > 0) {
+        candidates.push_back({pending() / (short_digest(read_input(file)) + ".case")});
+        fs::rename(file, candidates.back().file);
+      } else if (is_fatal_artifact(file) && target.read != nullptr) {
+        make_folder(failing_inputs(target));
+        fs::rename(file, failing_inputs(target) / short_digest(read_input(file)));
+      } else if (const auto source =
+                     is_fatal_artifact(file) ? target.to_case(read_input(file)) : std::nullopt) {
+        candidates.push_back({add_pending(*source), true});
+      }
+    }
+  }
+  fs::remove_all(work);
+  return candidates;
+}
+
+std::vector<Candidate> CampaignFolder::resume() const {
+  for (const fs::path& work : std::vector<fs::path>(fs::directory_iterator(root_ / "work"), {})) {
+    static_cast<void>(harvest(work));
+  }
+  std::vector<Candidate> candidates;
+  for (const fs::path& folder : {findings(), pending()}) {
+    for (const fs::path& file : files_in(folder)) {
+      if (file.extension() == ".case") {
+        candidates.push_back({file});
+      }
+    }
+  }
+  return candidates;
+}
+
+void CampaignFolder::merge(const fs::path& other) const {
+  if (fs::exists(other / kFormatFile)) {
+    check_format(other);
+  }
+  std::size_t taken = 0;
+  for (const FuzzTarget* target : fuzz_targets()) {
+    for (const fs::path& corpora : {other / "corpus", other}) {
+      for (const fs::path& file : files_in(corpora / target->name)) {
+        add_input(*target, read_input(file));
+        ++taken;
+      }
+    }
+  }
+  for (const char* part : {"findings", "pending"}) {
+    for (const fs::path& file : files_in(other / part)) {
+      if (file.extension() == ".case") {
+        static_cast<void>(add_pending(read_case(read_input(file), file.string()).content));
+        ++taken;
+      }
+    }
+  }
+  if (taken == 0) {
+    throw InputError(
+        fmt::format("{} holds nothing to merge: give a campaign's --out, or a folder with a folder "
+                    "for each fuzz target",
+                    other.string()));
+  }
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,54 @@
+// A campaign's folder. Whenever the campaign is killed, all that it had found is in here.
+#pragma once
+
+#include "fuzz/targets/fuzz_target.hpp"
+#include "harness/system/files.hpp"
+
+namespace hllcheck {
+
+/// A case that may show a finding.
+struct Candidate {
+  fs::path file;
+  /// The fuzzer died or hung on it.
+  bool was_fatal = false;
+};
+
+class CampaignFolder {
+ public:
+  /// Creates it if need be. Throws InputError for a folder that holds something else, and
+  /// CheckError if another campaign is using it.
+  explicit CampaignFolder(const fs::path& path);
+
+  [[nodiscard]] fs::path corpus(const FuzzTarget& target) const {
+    return root_ / "corpus" / target.name;
+  }
+  /// Cases that are not yet confirmed and shrunk.
+  [[nodiscard]] fs::path pending() const { return root_ / "pending"; }
+  [[nodiscard]] fs::path findings() const { return root_ / "findings"; }
+  /// Cases that failed once, and not again.
+  [[nodiscard]] fs::path unconfirmed() const { return root_ / "unconfirmed"; }
+  /// A new folder for one run of an engine.
+  [[nodiscard]] fs::path new_work_folder(const FuzzTarget& target, std::size_t run) const;
+
+  void add_input(const FuzzTarget& target, std::string_view input) const;
+  /// Inputs that kill one of our own readers are no cases, and are kept as they are.
+  [[nodiscard]] fs::path failing_inputs(const FuzzTarget& reader) const {
+    return findings() / reader.name;
+  }
+  [[nodiscard]] fs::path add_pending(const Case& source) const;
+  /// Moves what an engine left in a work folder into the corpus and the pending cases.
+  [[nodiscard]] std::vector<Candidate> harvest(const fs::path& work) const;
+  /// Harvests the work of a campaign that was killed, and makes its findings pending again.
+  [[nodiscard]] std::vector<Candidate> resume() const;
+  /// Adds the corpus and the cases of another campaign's folder. Throws InputError.
+  void merge(const fs::path& other) const;
+
+ private:
+  fs::path root_;
+  FileLock lock_;
+};
+
+/// Up to the limit of a case file.
+std::string read_input(const fs::path& file);
+
+}  // namespace hllcheck

@@ -1,0 +1,29 @@
+// What the user asks of a campaign.
+#pragma once
+
+#include "fuzz/campaign/executables.hpp"
+#include "harness/run/bench.hpp"
+
+namespace hllcheck {
+
+struct FuzzOptions {
+  std::vector<std::string> targets;
+  /// Names of fuzz targets; by default those that have a focus.
+  std::vector<std::string> only;
+  /// Of fuzzing; building and shrinking come on top. With 0, the corpus is replayed once.
+  std::uint32_t seconds = 60;
+  Engine engine = Engine::libfuzzer;
+  std::size_t jobs = 1;
+  std::uint64_t seed = 1;
+  /// Empty for a scratch folder.
+  std::string out;
+  std::vector<std::string> merge;
+  bool minimise = false;
+  bool without_seeds = false;
+  /// Fuzz a source tree's whole server, although the stand-ins may fit.
+  bool live = false;
+  bool unjudged = false;
+  Duration timeout = kDefaultTimeout;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,236 @@
+#include "fuzz/campaign/workers.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "fuzz/campaign/bridge.hpp"
+#include "fuzz/campaign/kit_files.hpp"
+#include "harness/base/text.hpp"
+#include "harness/case/case_reader.hpp"
+#include "harness/system/parallel.hpp"
+
+namespace hllcheck {
+namespace {
+
+using std::chrono::seconds;
+
+constexpr Duration kTick{100};
+// An engine looks at its clock only between inputs, and not while it loads its corpus.
+constexpr seconds kOverrun{12};
+
+channel::Tally tally_in(const fs::path& work) {
+  channel::Tally tally;
+  const std::string bytes = read_input(work / channel::kTallyFile);
+  std::memcpy(&tally, bytes.data(), std::min(bytes.size(), sizeof tally));
+  return tally;
+}
+
+void add_since(channel::Tally& total, const channel::Tally& before, const channel::Tally& now) {
+  total.inputs += now.inputs - before.inputs;
+  total.compared += now.compared - before.compared;
+  total.skipped += now.skipped - before.skipped;
+  total.peak_kilobytes = std::max(total.peak_kilobytes, now.peak_kilobytes);
+}
+
+}  // namespace
+
+Workers::Workers(Setup setup, std::span<const FuzzTarget* const> targets)
+    : setup_(setup), meter_(setup.executables) {
+  for (const FuzzTarget* target : targets) {
+    efforts_.push_back({target});
+    setup.folder.add_input(*target, target->focus != nullptr ? target->focus->start : "\n");
+    for (const KitFile& file :
+         setup.options.without_seeds ? std::span<const KitFile>() : kit_files()) {
+      if (fs::path(file.path).parent_path() == fs::path("corpus") / target->name) {
+        setup.folder.add_input(*target, file.content);
+      } else if (file.path == "corpus/hll.dict") {
+        dictionary_ = cached_text("hll.dict", std::string(file.content));
+      }
+    }
+  }
+  in_parallel(targets.size(), usable_cores(), [&](std::size_t i) {
+    const EngineRun any{.target = *targets[i], .time = seconds(setup.options.seconds)};
+    engine_launch(setup.executables, setup.options.engine, any);
+    if (meter_.works() && targets[i]->to_case != nullptr) {
+      static_cast<void>(setup.executables.coverage_replayer(*targets[i]));
+    }
+  });
+}
+
+// Short turns at first, so that every target is tried early; longer ones later, to save restarts.
+std::vector<Workers::Slice> Workers::schedule() const {
+  const FuzzOptions& options = setup_.options;
+  const std::size_t turns_in_round = std::max(efforts_.size(), options.jobs);
+  std::vector<Slice> slices;
+  seconds left(options.seconds * options.jobs);
+  seconds turn(options.engine == Engine::afl ? 8 : 3);
+  do {
+    for (std::size_t i = 0; i < turns_in_round; ++i) {
+      const seconds share = left / static_cast<seconds::rep>(turns_in_round - i);
+      const seconds time =
+          std::max(share < 2 * turn ? share : turn, seconds(options.seconds > 0 ? 1 : 0));
+      slices.push_back({i % efforts_.size(), time});
+      left -= time;
+    }
+    turn = std::min(2 * turn, seconds(60));
+  } while (left.count() > 0);
+  return slices;
+}
+
+Arguments Workers::settings() const {
+  const std::vector<Subject>& subjects = setup_.bench.subjects();
+  return {
+      fmt::format("{}={}", channel::kProfile, subjects.empty() ? "" : subjects[0].profile->name),
+      fmt::format("{}={}", channel::kSkip, setup_.triage.deaths_to_skip()),
+      fmt::format("{}={}", channel::kUnjudged, setup_.options.unjudged ? "1" : "")};
+}
+
+EngineRun Workers::new_run(const FuzzTarget& target, seconds time) {
+  const std::size_t number = runs_++;
+  // A resumed campaign must not retrace its steps, so the corpus's size is part of the seed.
+  const std::uint64_t stream = number + (files_in(setup_.folder.corpus(target)).size() << 32U);
+  EngineRun run{target,
+                setup_.folder.corpus(target),
+                setup_.folder.new_work_folder(target, number),
+                time,
+                Random(setup_.options.seed, stream).bits() >> 33U,
+                dictionary_,
+                settings()};
+  write_file(run.work / channel::kTallyFile, std::string(sizeof(channel::Tally), '\0'));
+  return run;
+}
+
+Ending Workers::watch(const Launch& launch, const EngineRun& run, Bench& bench, Deadline deadline,
+                      Effort* effort) {
+  const ScratchFolder folder;
+  Bridge bridge(folder.path());
+  Process engine(launch, folder);
+  const bool is_live = !setup_.executables.tree && run.target.read == nullptr;
+  channel::Tally counted;
+  for (bool ended = false; !ended;) {
+    const Clock::time_point tick = Clock::now();
+    if (is_live) {
+      bridge.serve(tick + kTick, [&](std::string_view text) {
+        return setup_.triage.try_input(bench, read_case(text, "a fuzzer's input").content);
+      });
+    }
+    ended = engine.ends_by(is_live ? tick : tick + kTick) || Clock::now() > deadline;
+    if (effort != nullptr) {
+      const channel::Tally now = tally_in(run.work);
+      const std::lock_guard lock(mutex_);
+      add_since(effort->tally, std::exchange(counted, now), now);
+      effort->seconds += seconds_since(tick);
+      show_progress();
+    }
+  }
+  const bool was_stopped = !engine.ends_by(Clock::now());
+  return was_stopped ? Ending{} : engine.end();
+}
+
+// An engine that dies of a finding is started again for the rest of its turn.
+void Workers::run_slice(Slice slice) {
+  Effort& effort = efforts_[slice.effort];
+  const FuzzTarget& target = *effort.target;
+  Bench bench = setup_.bench.clone();
+  const Deadline end = after(slice.time);
+  const std::size_t failing_before = files_in(setup_.folder.failing_inputs(target)).size();
+  for (int deaths = 0; deaths < 50; ++deaths) {
+    const EngineRun run = new_run(target, std::max(std::chrono::round<seconds>(end - Clock::now()),
+                                                   std::min(slice.time, seconds(1))));
+    const Ending ending =
+        watch(engine_launch(setup_.executables, setup_.options.engine, run), run, bench,
+              slice.time.count() == 0 ? Deadline::max() : end + kOverrun, &effort);
+    const std::vector<Candidate> candidates = setup_.folder.harvest(run.work);
+    setup_.triage.examine(bench, candidates);
+    const bool reader_failed =
+        files_in(setup_.folder.failing_inputs(target)).size() > failing_before;
+    if (!ending.succeeded() && candidates.empty() && !reader_failed && failing_before == 0) {
+      throw CheckError(fmt::format("the fuzzer of {} {}. Its output ends:\n{}", target.name,
+                                   ending.describe(), last_lines(ending.output, 15)));
+    }
+    if (ending.succeeded() || target.read != nullptr ||
+        (slice.time.count() > 0 && after(Duration(500)) > end)) {
+      break;
+    }
+  }
+  sample_coverage(target, files_in(setup_.folder.corpus(target)));
+}
+
+void Workers::fuzz() {
+  start_ = Clock::now();
+  const std::vector<Slice> slices = schedule();
+  const Deadline end = start_ + seconds(setup_.options.seconds);
+  in_parallel(slices.size(), setup_.options.jobs, [&](std::size_t i) {
+    // Restarts and triage make turns run over. Later turns give way, but every target gets one.
+    Slice slice = slices[i];
+    const seconds left = std::chrono::round<seconds>(end - Clock::now());
+    slice.time = std::min(slice.time, std::max(left, seconds(i < efforts_.size() ? 1 : 0)));
+    if (slice.time.count() > 0 || i < efforts_.size()) {
+      run_slice(slice);
+    }
+  });
+}
+
+void Workers::minimise() {
+  in_parallel(efforts_.size(), setup_.options.jobs, [&](std::size_t i) {
+    setup_.progress.show("Minimising the corpus", i, efforts_.size());
+    const FuzzTarget& target = *efforts_[i].target;
+    const EngineRun run = new_run(target, seconds(0));
+    const fs::path kept = run.work / "kept";
+    make_folder(kept);
+    Bench bench = setup_.bench.clone();
+    const Ending ending = watch(minimiser_launch(setup_.executables, run, kept), run, bench,
+                                Deadline::max(), nullptr);
+    if (!ending.succeeded()) {
+      throw CheckError(fmt::format("cannot minimise the corpus of {}. The output ends:\n{}",
+                                   target.name, last_lines(ending.output, 15)));
+    }
+    std::set<std::string> needed;
+    for (const fs::path& file : files_in(kept)) {
+      needed.insert(read_input(file));
+    }
+    for (const fs::path& file : files_in(run.corpus)) {
+      if (needed.erase(read_input(file)) == 0) {
+        fs::remove(file);
+      }
+    }
+    setup_.triage.examine(bench, setup_.folder.harvest(run.work));
+  });
+}
+
+void Workers::sample_coverage(const FuzzTarget& target, const std::vector<fs::path>& inputs) {
+  const std::lock_guard measuring(meter_mutex_);
+  meter_.replay(target, inputs, settings());
+  if (std::optional<Coverage> coverage = meter_.measure()) {
+    const std::lock_guard lock(mutex_);
+    samples_.push_back({seconds_since(start_), std::move(*coverage)});
+  }
+}
+
+std::vector<Effort> Workers::efforts() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Effort> all = efforts_;
+  for (Effort& effort : all) {
+    effort.corpus_size = files_in(setup_.folder.corpus(*effort.target)).size();
+  }
+  return all;
+}
+
+void Workers::show_progress() {
+  std::uint64_t inputs = 0;
+  for (const Effort& effort : efforts_) {
+    inputs += effort.tally.inputs;
+  }
+  std::string detail = fmt::format(" s, {}, {}", counted(inputs, "input"),
+                                   counted(setup_.triage.lead_count(), "lead"));
+  if (!samples_.empty()) {
+    const Coverage& coverage = samples_.back().coverage;
+    detail += fmt::format(", {}% of lines", 100 * coverage.covered_lines() / coverage.lines);
+  }
+  const auto elapsed = static_cast<std::size_t>(seconds_since(start_));
+  setup_.progress.show("Fuzzing", std::min<std::size_t>(elapsed, setup_.options.seconds),
+                       setup_.options.seconds, detail);
+}
+
+}  // namespace hllcheck

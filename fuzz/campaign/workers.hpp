@@ -1,0 +1,76 @@
+// Shares a campaign's time among its fuzz targets, and runs the engine on each of its cores.
+#pragma once
+
+#include <atomic>
+
+#include "fuzz/campaign/coverage.hpp"
+#include "fuzz/campaign/engine.hpp"
+#include "fuzz/campaign/options.hpp"
+#include "fuzz/campaign/triage.hpp"
+
+namespace hllcheck {
+
+/// What was spent on one fuzz target.
+struct Effort {
+  const FuzzTarget* target = nullptr;
+  channel::Tally tally;
+  double seconds = 0;
+  std::size_t corpus_size = 0;
+};
+
+struct CoverageSample {
+  double seconds = 0;
+  Coverage coverage;
+};
+
+class Workers {
+ public:
+  struct Setup {
+    const FuzzOptions& options;
+    const Executables& executables;
+    const CampaignFolder& folder;
+    /// The live servers, or the stand-ins as a server.
+    const Bench& bench;
+    Triage& triage;
+    Progress& progress;
+  };
+
+  /// Builds the executables, and seeds the corpus.
+  Workers(Setup setup, std::span<const FuzzTarget* const> targets);
+
+  /// For the time that the options give.
+  void fuzz();
+  /// Removes the inputs that add no coverage.
+  void minimise();
+  /// Adds what these inputs cover, and takes a sample.
+  void sample_coverage(const FuzzTarget& target, const std::vector<fs::path>& inputs);
+
+  [[nodiscard]] std::vector<Effort> efforts() const;
+  [[nodiscard]] const std::vector<CoverageSample>& coverage() const { return samples_; }
+
+ private:
+  struct Slice {
+    std::size_t effort = 0;
+    std::chrono::seconds time{0};
+  };
+
+  [[nodiscard]] std::vector<Slice> schedule() const;
+  [[nodiscard]] Arguments settings() const;
+  EngineRun new_run(const FuzzTarget& target, std::chrono::seconds time);
+  void run_slice(Slice slice);
+  Ending watch(const Launch& launch, const EngineRun& run, Bench& bench, Deadline deadline,
+               Effort* effort);
+  void show_progress();
+
+  Setup setup_;
+  fs::path dictionary_;
+  Clock::time_point start_ = Clock::now();
+  std::atomic<std::size_t> runs_{0};
+  mutable std::mutex mutex_;
+  std::vector<Effort> efforts_;
+  std::vector<CoverageSample> samples_;
+  std::mutex meter_mutex_;
+  CoverageMeter meter_;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,59 @@
+#include "fuzz/mutate/focus.hpp"
+
+#include <algorithm>
+
+#include "harness/base/errors.hpp"
+#include "harness/case/case_reader.hpp"
+
+namespace hllcheck {
+namespace {
+
+bool is_word(const Argument& argument, std::string_view word) {
+  return !argument.series && argument.pieces.size() == 1 && argument.pieces[0].repeat == 1 &&
+         argument.pieces[0].bytes == word;
+}
+
+bool is_short_number(const Argument& argument, std::size_t most_digits) {
+  const std::string digits = extent_of(argument).bytes <= most_digits ? argument.bytes() : "";
+  return !digits.empty() && digits.find_first_not_of("0123456789") == std::string::npos &&
+         (digits[0] != '0' || digits.size() == 1);
+}
+
+}  // namespace
+
+bool is_fuzzable(const Step& step) {
+  const auto named = [&](std::string_view name) { return is_word(step[0], name); };
+  if (named("PFADD") || named("PFCOUNT") || named("PFMERGE") || named("PFDEBUG")) {
+    return true;
+  }
+  if (std::any_of(step.begin(), step.end(),
+                  [](const Argument& one) { return one.series.has_value(); })) {
+    return false;
+  }
+  if (step.size() == 4) {
+    return (named("COPY") && is_word(step[3], "REPLACE")) ||
+           (named("SETRANGE") && is_short_number(step[2], 5)) ||
+           (named("CONFIG") && is_word(step[1], "SET") &&
+            is_word(step[2], "hll-sparse-max-bytes") && is_short_number(step[3], 10));
+  }
+  return step.size() == 3 ? named("SET") || named("APPEND") || named("SADD")
+                          : step.size() == 2 && named("DEL");
+}
+
+bool Focus::admits(const Case& whole) const {
+  const Extent extent = extent_of(whole);
+  return !whole.steps.empty() && whole.steps.size() <= most_steps &&
+         extent.bytes <= kLargestInput.bytes && extent.arguments <= kLargestInput.arguments &&
+         std::all_of(whole.steps.begin(), whole.steps.end(), is_fuzzable);
+}
+
+std::optional<Case> Focus::read(std::string_view input) const {
+  try {
+    Case whole = read_case(input, "input").content;
+    return admits(whole) ? std::optional(std::move(whole)) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace hllcheck

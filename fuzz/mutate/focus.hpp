@@ -1,0 +1,39 @@
+// The part of all cases that one fuzz target explores.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "harness/case/case.hpp"
+#include "harness/generate/random.hpp"
+#include "hll/header.hpp"
+
+namespace hllcheck {
+
+/// Room for five dense values in hex.
+inline constexpr std::size_t kLongestInput = 128 << 10;
+/// What an input may expand to: a total of 2^32 in ZEROs, and some more.
+inline constexpr Extent kLargestInput{80 << 20, 20'000};
+
+struct Focus {
+  /// The text of the plain case that fuzzing without seeds starts from.
+  std::string_view start;
+  /// Of the values that the mutator makes up; nothing for both.
+  std::optional<hll::Encoding> encoding;
+  std::size_t most_steps = 8;
+  /// An input that costs n times this is let through one time in n.
+  std::uint64_t usual_cost = 64 << 10;
+  /// A step to insert. `aims` are the registers where the opcodes of the case's values meet.
+  Step (*new_step)(Random& random, std::span<const std::size_t> aims) = nullptr;
+
+  /// Whether the case has few enough steps and bytes, and only steps that are safe on any server.
+  [[nodiscard]] bool admits(const Case& whole) const;
+  /// Nothing unless the input is the text of a case that it admits.
+  [[nodiscard]] std::optional<Case> read(std::string_view input) const;
+};
+
+/// Whether it is a PF command, or one of the plain commands that the stand-ins have.
+bool is_fuzzable(const Step& step);
+
+}  // namespace hllcheck

@@ -1,0 +1,176 @@
+#include "fuzz/mutate/mutator.hpp"
+
+#include <algorithm>
+
+#include "harness/case/case_writer.hpp"
+#include "harness/generate/steps.hpp"
+#include "harness/generate/values.hpp"
+
+namespace hllcheck {
+namespace {
+
+bool is_named(const Step& step, const char* name) { return step[0].pieces[0].bytes == name; }
+
+std::vector<std::size_t> steps_named(const Case& whole, const char* name) {
+  std::vector<std::size_t> found;
+  for (std::size_t at = 0; at < whole.steps.size(); ++at) {
+    if (is_named(whole.steps[at], name)) {
+      found.push_back(at);
+    }
+  }
+  return found;
+}
+
+class CaseEditor {
+ public:
+  CaseEditor(Case& whole, const Focus& focus, Random& random, ByteMutator engine)
+      : case_(whole), focus_(focus), random_(random), engine_(engine) {}
+
+  void edit() {
+    const std::uint64_t choice = random_.below(20);
+    const bool edited = choice < 10 ? edit_a_value() : choice < 14 && edit_arguments();
+    if (!edited) {
+      edit_steps();
+    }
+    fit();
+  }
+
+  void splice(const Case& other) {
+    const std::vector<std::size_t> ours = steps_named(case_, "SET");
+    const std::vector<std::size_t> theirs = steps_named(other, "SET");
+    if (!ours.empty() && !theirs.empty() && random_.one_in(2)) {
+      Argument& value = case_.steps[random_.pick(ours)][2];
+      splice_values(value, other.steps[random_.pick(theirs)][2], random_);
+      return;
+    }
+    case_.steps.resize(random_.between(1, case_.steps.size()));
+    for (std::size_t at = random_.below(other.steps.size()); at < other.steps.size(); ++at) {
+      case_.add(other.steps[at]);
+    }
+    fit();
+  }
+
+ private:
+  auto step_at(std::size_t at) { return case_.steps.begin() + static_cast<std::ptrdiff_t>(at); }
+
+  // The first step mostly stores the value that the others work on.
+  void fit() {
+    while (case_.steps.size() > focus_.most_steps) {
+      case_.steps.erase(step_at(random_.between(1, case_.steps.size() - 1)));
+    }
+  }
+
+  // The bytes of one of the case's values; empty if there is none that is cheap to expand.
+  std::string some_value() {
+    const std::vector<std::size_t> sets = steps_named(case_, "SET");
+    if (sets.empty()) {
+      return "";
+    }
+    const Argument& value = case_.steps[random_.pick(sets)][2];
+    return extent_of(value).bytes < hll::kDenseSize ? value.bytes() : "";
+  }
+
+  bool edit_a_value() {
+    const std::vector<std::size_t> sets = steps_named(case_, "SET");
+    if (sets.empty()) {
+      return false;
+    }
+    Argument& value = case_.steps[random_.pick(sets)][2];
+    if (random_.one_in(12)) {
+      value = new_value(random_, focus_.encoding);
+    } else {
+      edit_value(value, random_, engine_);
+    }
+    return true;
+  }
+
+  bool edit_arguments() {
+    Step& step = case_.steps[random_.below(case_.steps.size())];
+    if (is_named(step, "CONFIG")) {
+      const std::uint64_t length = some_value().size();
+      step = set_sparse_limit(length == 0 || random_.one_in(3)
+                                  ? random_limit(random_)
+                                  : random_.near(length + 1, 4, 2 * length + 8));
+      return true;
+    }
+    if (!is_named(step, "PFADD") || step.size() < 2) {
+      return false;
+    }
+    if (step.size() > 2 && (step.size() > 8 || !random_.one_in(3))) {
+      step.erase(step.begin() + static_cast<std::ptrdiff_t>(random_.between(2, step.size() - 1)));
+    }
+    if (!random_.one_in(4)) {
+      step.push_back(random_elements(random_, opcode_edges(some_value())));
+    }
+    return true;
+  }
+
+  void edit_steps() {
+    const std::size_t size = case_.steps.size();
+    const std::size_t at = random_.below(size);
+    const std::uint64_t choice = random_.below(8);
+    if (choice < 2 && at > 0) {
+      case_.steps.erase(step_at(at));
+    } else if (choice == 2 && at > 0) {
+      std::swap(case_.steps[at], case_.steps[random_.between(1, size - 1)]);
+    } else if (Step step = focus_.new_step(random_, opcode_edges(some_value()));
+               is_fuzzable(step)) {
+      case_.steps.insert(step_at(at + 1), std::move(step));
+    }
+  }
+
+  Case& case_;
+  const Focus& focus_;
+  Random& random_;
+  ByteMutator engine_;
+};
+
+}  // namespace
+
+std::uint64_t cost_of(const Case& whole) {
+  constexpr std::uint64_t kArgumentCost = 64;
+  constexpr std::uint64_t kListedRegisterCost = 16;
+  std::uint64_t cost = 0;
+  std::uint64_t stored = 0;
+  for (const Step& step : whole.steps) {
+    const Extent extent = extent_of(step);
+    stored = std::max(stored, extent.bytes);
+    // Any step may walk the largest value again.
+    cost += extent.arguments * kArgumentCost + stored / 2;
+    if (step.size() > 1 && step[1] == Argument("GETREG")) {
+      cost += hll::kRegisterCount * kListedRegisterCost;
+    }
+  }
+  return cost;
+}
+
+std::string mutate(const Focus& focus, const Mutation& mutation) {
+  constexpr int kTriesOnTheInput = 2;
+  constexpr int kTries = 20;
+  Random random(mutation.seed);
+  std::optional<Case> parent = focus.read(mutation.input);
+  const std::optional<Case> other =
+      mutation.other.empty() ? std::nullopt : focus.read(mutation.other);
+  for (int tries = 0; tries < kTries; ++tries) {
+    // Nearly every child of a costly input is costly too.
+    if (!parent || tries == kTriesOnTheInput) {
+      parent = focus.read(focus.start);
+    }
+    Case child = parent.value();
+    CaseEditor editor(child, focus, random, mutation.engine);
+    if (other) {
+      editor.splice(*other);
+    }
+    for (std::uint64_t edits = random.scaled(4) - (other ? 1 : 0); edits > 0; --edits) {
+      editor.edit();
+    }
+    if (focus.admits(child) && random.below(cost_of(child)) < focus.usual_cost) {
+      if (std::string text = to_text(child); text.size() <= mutation.longest) {
+        return text;
+      }
+    }
+  }
+  return std::string(focus.start.substr(0, mutation.longest));
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,24 @@
+// The structure-aware mutator that both engines use. Inputs are cases in their text form.
+#pragma once
+
+#include "fuzz/mutate/focus.hpp"
+#include "fuzz/mutate/value_edits.hpp"
+
+namespace hllcheck {
+
+struct Mutation {
+  std::string_view input;
+  /// Another input to take parts from; it may be empty.
+  std::string_view other;
+  std::size_t longest = kLongestInput;
+  std::uint64_t seed = 0;
+  ByteMutator engine = nullptr;
+};
+
+/// The text of a case that the focus admits. An input that is no such case counts as its start.
+std::string mutate(const Focus& focus, const Mutation& mutation);
+
+/// Roughly what it takes to run a case, in bytes of a sparse value.
+std::uint64_t cost_of(const Case& whole);
+
+}  // namespace hllcheck

@@ -1,0 +1,130 @@
+#include "fuzz/mutate/value_edits.hpp"
+
+#include <algorithm>
+
+#include "fuzz/mutate/sparse_edits.hpp"
+#include "harness/case/case_writer.hpp"
+#include "harness/generate/values.hpp"
+#include "hll/dense.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Longer values are edited only as opcodes.
+constexpr std::size_t kLongestEditedAsBytes = 32 << 10;
+
+struct SparseValue {
+  std::string header;
+  SparseBody body;
+
+  [[nodiscard]] Argument argument() const {
+    std::vector<Piece> pieces = pieces_of(body);
+    pieces.insert(pieces.begin(), {header});
+    return Argument(std::move(pieces));
+  }
+};
+
+std::optional<SparseValue> as_sparse(Argument value) {
+  if (value.pieces.empty() || value.pieces[0].repeat != 1) {
+    return std::nullopt;
+  }
+  std::string& first = value.pieces[0].bytes;
+  const std::string header = first.substr(0, hll::kHeaderSize);
+  if (!hll::read_header(header)) {  // a dense header fails here, for want of its body
+    return std::nullopt;
+  }
+  first.erase(0, hll::kHeaderSize);
+  return SparseValue{header, body_from(value.pieces)};
+}
+
+bool is_dense_sized(const Argument& value) { return extent_of(value).bytes == hll::kDenseSize; }
+
+void edit_registers(std::string& bytes, Random& random) {
+  hll::Registers registers = hll::dense::decode(hll::body_of(bytes));
+  const std::uint8_t top = random.one_in(8) ? hll::kMaxRegister : hll::kMaxRank;
+  const std::uint8_t value = random.one_in(6) ? 0 : random_rank(random, top);
+  const std::size_t index = random_index(random);
+  switch (random.below(6)) {
+    case 0:
+      registers.fill(value);
+      break;
+    case 1:
+    case 2:
+      std::fill_n(&registers[index],
+                  std::min<std::size_t>(random.pick(kEdgeRuns), hll::kRegisterCount - index),
+                  value);
+      break;
+    default:
+      registers[index] = value;
+  }
+  bytes.replace(hll::kHeaderSize, std::string::npos, hll::dense::encode(registers));
+}
+
+void edit_bytes(std::string& bytes, Random& random, ByteMutator engine) {
+  const std::size_t size = bytes.size();
+  const std::uint64_t choice = random.below(6);
+  if (choice < 2 && size > 0 && engine != nullptr) {
+    bytes.resize(size + 16);
+    bytes.resize(engine(reinterpret_cast<std::uint8_t*>(bytes.data()), size, bytes.size()));
+  } else if (choice < 4 && size > 0) {
+    const std::size_t at = random.below(random.one_in(2) ? std::min(size, hll::kHeaderSize) : size);
+    bytes[at] = static_cast<char>(bytes[at] ^ (1 << random.below(8)));
+  } else if (choice == 4 && size > 0) {
+    bytes.resize(random.one_in(2) ? size - 1 : random.below(size));
+  } else {
+    bytes += random.bytes(1);
+  }
+}
+
+}  // namespace
+
+Argument new_value(Random& random, std::optional<hll::Encoding> encoding) {
+  if (random.one_in(8)) {
+    return Argument(fold(random_malformed_value(random)));
+  }
+  if (encoding ? encoding == hll::Encoding::sparse : !random.one_in(4)) {
+    return Argument(fold(random_sparse_value(random)));
+  }
+  const hll::Header header = random_header(random);
+  return Argument(fold(dense_value(random_registers(random), header)));
+}
+
+void edit_value(Argument& value, Random& random, ByteMutator engine) {
+  const bool as_bytes = random.one_in(8);
+  const bool is_long = extent_of(value).bytes > kLongestEditedAsBytes;
+  if (std::optional<SparseValue> sparse = as_sparse(value); sparse && (!as_bytes || is_long)) {
+    if (random.one_in(12)) {
+      hll::write_header(random_header(random), sparse->header);
+    } else {
+      edit_body(sparse->body, random);
+    }
+    value = sparse->argument();
+    return;
+  }
+  std::string bytes = is_long ? "" : value.bytes();
+  if (as_bytes || bytes.size() != hll::kDenseSize) {
+    edit_bytes(bytes, random, engine);
+  } else if (random.one_in(12)) {
+    hll::Header header = random_header(random);
+    header.encoding = hll::Encoding::dense;
+    hll::write_header(header, bytes);
+  } else {
+    edit_registers(bytes, random);
+  }
+  value = Argument(fold(bytes));
+}
+
+void splice_values(Argument& value, const Argument& other, Random& random) {
+  std::optional<SparseValue> ours = as_sparse(value);
+  if (const std::optional<SparseValue> theirs = as_sparse(other); ours && theirs) {
+    splice_bodies(ours->body, theirs->body, random);
+    value = ours->argument();
+  } else if (is_dense_sized(value) && is_dense_sized(other)) {
+    const std::size_t cut = random.between(hll::kHeaderSize, hll::kDenseSize);
+    value = Argument(fold(value.bytes().substr(0, cut) + other.bytes().substr(cut)));
+  } else {
+    value = other;
+  }
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,55 @@
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "fuzz/runtime/runtime.hpp"
+
+namespace hllcheck {
+namespace {
+
+channel::Tally& shared_tally() {
+  static channel::Tally unshared;
+  if (setting(channel::kWork).empty()) {
+    return unshared;
+  }
+  const std::string path = std::string(setting(channel::kWork)) + "/" + channel::kTallyFile;
+  const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
+  void* mapped = mmap(nullptr, sizeof unshared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  close(file);
+  return mapped == MAP_FAILED ? unshared : *static_cast<channel::Tally*>(mapped);
+}
+
+}  // namespace
+
+std::string_view setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+const hll::Profile& judging_profile() {
+  static const hll::Profile* const kChosen = hll::find_profile(setting(channel::kProfile));
+  return kChosen == nullptr ? hll::newest_profile() : *kChosen;
+}
+
+}  // namespace hllcheck
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace hllcheck;
+  static channel::Tally& tally = shared_tally();
+  if (rusage usage{}; tally.inputs++ % 256 == 0 && getrusage(RUSAGE_SELF, &usage) == 0) {
+    tally.peak_kilobytes =
+        std::max(tally.peak_kilobytes, static_cast<std::uint64_t>(usage.ru_maxrss));
+  }
+  const std::string_view input(reinterpret_cast<const char*>(data), size);
+  const FuzzTarget& target = linked_target();
+  if (target.read != nullptr) {
+    tally.compared += target.read(input) ? 1U : 0U;
+  } else if (const std::optional<Case> source = target.to_case(input)) {
+    run_case(*source, tally);
+  }
+  return 0;
+}

@@ -1,0 +1,30 @@
+// The mutator's hooks for libFuzzer.
+#include "fuzz/mutate/mutator.hpp"
+#include "fuzz/runtime/runtime.hpp"
+
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
+
+namespace {
+
+std::string_view text_at(const std::uint8_t* data, std::size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+std::size_t mutate_into(std::uint8_t* out, const hllcheck::Mutation& mutation) {
+  return mutate(*hllcheck::linked_target().focus, mutation)
+      .copy(reinterpret_cast<char*>(out), mutation.longest);
+}
+
+}  // namespace
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
+  return mutate_into(data, {text_at(data, size), {}, room, seed, LLVMFuzzerMutate});
+}
+
+extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t first_size,
+                                                 const std::uint8_t* second,
+                                                 std::size_t second_size, std::uint8_t* out,
+                                                 std::size_t room, unsigned seed) {
+  return mutate_into(out, {text_at(first, first_size), text_at(second, second_size), room, seed});
+}

@@ -1,0 +1,16 @@
+// The yardstick: the engine's own mutations of a sparse body, with no knowledge of the format.
+#include "fuzz/targets/fuzz_target.hpp"
+#include "hll/header.hpp"
+
+namespace hllcheck::byte_level_target {
+
+static std::optional<Case> to_case(std::string_view body) {
+  std::string value;
+  hll::write_header({}, value);
+  return Case{
+      {Step{"SET", "a", value.append(body)}, Step{"PFCOUNT", "a"}, Step{"PFMERGE", "d", "a"}}};
+}
+
+extern constexpr FuzzTarget kTarget{"byte-level", to_case};
+
+}  // namespace hllcheck::byte_level_target

@@ -1,0 +1,25 @@
+// Whole sequences: every PF command, right and wrong, among the commands that move values about.
+#include "fuzz/mutate/value_edits.hpp"
+#include "fuzz/targets/fuzz_target.hpp"
+#include "harness/generate/steps.hpp"
+
+namespace hllcheck::commands_target {
+
+static Step new_step(Random& random, std::span<const std::size_t> aims) {
+  if (random.one_in(8)) {
+    return {"SET", random.pick({"a", "b", "c"}), new_value(random, std::nullopt)};
+  }
+  if (random.one_in(10)) {
+    Step step{"PFDEBUG", random.pick({"GETREG", "DECODE", "ENCODING", "TODENSE", "SIMD", "other"}),
+              "a", "b"};
+    step.resize(random.between(2, 4));
+    return step;
+  }
+  return random_step(random, aims);
+}
+
+constexpr Focus kFocus{.start = "PFADD a x\nPFCOUNT a\n", .most_steps = 12, .new_step = new_step};
+
+extern constexpr FuzzTarget kTarget = case_target<kFocus>("commands");
+
+}  // namespace hllcheck::commands_target

@@ -1,0 +1,23 @@
+// Dense parsing: any registers, read with and without vector instructions.
+#include "fuzz/targets/fuzz_target.hpp"
+#include "harness/generate/steps.hpp"
+
+namespace hllcheck::dense_target {
+
+static Step new_step(Random& random, std::span<const std::size_t> aims) {
+  return random.pick(
+      {Step{"PFCOUNT", "a"}, Step{"PFCOUNT", "a", "a"}, Step{"PFMERGE", "d", "a"},
+       Step{"PFADD", "a", aimed_element(random, aims, hll::kMaxRank)},
+       Step{"PFDEBUG", "SIMD", "OFF"},
+       Step{"PFDEBUG", random.pick({"GETREG", "DECODE", "ENCODING", "TODENSE"}), "a"}});
+}
+
+constexpr Focus kFocus{
+    .start = "SET a x'48594c4c000000000000000000000080'+x'00'*12288\nPFCOUNT a\n",
+    .encoding = hll::Encoding::dense,
+    .most_steps = 4,
+    .new_step = new_step};
+
+extern constexpr FuzzTarget kTarget = case_target<kFocus>("dense");
+
+}  // namespace hllcheck::dense_target

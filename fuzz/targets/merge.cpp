@@ -1,0 +1,32 @@
+// Unions: values of both encodings, with missing and repeated keys.
+#include "fuzz/mutate/value_edits.hpp"
+#include "fuzz/targets/fuzz_target.hpp"
+#include "harness/generate/steps.hpp"
+
+namespace hllcheck::merge_target {
+
+static Step new_step(Random& random, std::span<const std::size_t> /*aims*/) {
+  const auto key = [&] { return random.pick({"a", "a", "b", "b", "c", "d"}); };
+  if (random.one_in(4)) {
+    return random.one_in(3) ? Step{"PFDEBUG", "SIMD", "OFF"}
+                            : set_sparse_limit(random_limit(random));
+  }
+  if (random.one_in(4)) {
+    return {"SET", key(), new_value(random, std::nullopt)};
+  }
+  Step step{random.pick({"PFMERGE", "PFMERGE", "PFCOUNT"})};
+  for (std::uint64_t keys = random.between(1, 4); keys > 0; --keys) {
+    step.emplace_back(key());
+  }
+  return step;
+}
+
+constexpr Focus kFocus{.start =
+                           "SET a x'48594c4c010000000000000000000080'+x'7fff'\n"
+                           "SET b x'48594c4c010000000000000000000080'+x'7fff'\nPFMERGE a b\n",
+                       .most_steps = 6,
+                       .new_step = new_step};
+
+extern constexpr FuzzTarget kTarget = case_target<kFocus>("merge");
+
+}  // namespace hllcheck::merge_target

@@ -1,0 +1,10 @@
+// PFSELFTEST takes no input and is slow, so a campaign runs it once instead of fuzzing it.
+#include "fuzz/targets/fuzz_target.hpp"
+
+namespace hllcheck::pfselftest_target {
+
+extern constexpr FuzzTarget kTarget{"pfselftest", [](std::string_view /*input*/) {
+                                      return std::optional(Case{{Step{"PFSELFTEST"}}});
+                                    }};
+
+}  // namespace hllcheck::pfselftest_target

@@ -1,0 +1,29 @@
+// Sparse parsing: one body, and the walks over it.
+#include "fuzz/targets/fuzz_target.hpp"
+
+namespace hllcheck::sparse_target {
+
+static Step new_step(Random& random, std::span<const std::size_t> /*aims*/) {
+  switch (random.below(8)) {
+    case 0:
+      return {"PFCOUNT", "a", "missing"};
+    case 1:
+      return {"PFDEBUG", "TODENSE", "a"};
+    case 2:
+      return {"PFDEBUG", "DECODE", "a"};
+    case 3:
+      return {"PFMERGE", "d", "a"};
+    default:
+      return {"PFCOUNT", "a"};
+  }
+}
+
+constexpr Focus kFocus{.start = "SET a x'48594c4c010000000000000000000080'+x'7fff'\nPFCOUNT a\n",
+                       .encoding = hll::Encoding::sparse,
+                       .most_steps = 2,
+                       .usual_cost = 8 << 10,
+                       .new_step = new_step};
+
+extern constexpr FuzzTarget kTarget = case_target<kFocus>("sparse");
+
+}  // namespace hllcheck::sparse_target

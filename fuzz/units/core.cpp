@@ -1,0 +1,15 @@
+// What fuzz targets need of the harness's core.
+// Compiled when a campaign starts, as one unit, which is several times quicker.
+#include "harness/base/text.cpp"
+#include "harness/case/baseline.cpp"
+#include "harness/case/case.cpp"
+#include "harness/case/case_reader.cpp"
+#include "harness/case/case_writer.cpp"
+#include "harness/case/commands.cpp"
+#include "harness/case/plan.cpp"
+#include "harness/case/value_file.cpp"
+#include "harness/generate/steps.cpp"
+#include "harness/generate/values.cpp"
+#include "harness/judge/contrast.cpp"
+#include "harness/judge/judge.cpp"
+#include "harness/judge/signature.cpp"

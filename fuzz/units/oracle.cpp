@@ -1,0 +1,17 @@
+// The oracle.
+// Compiled when a campaign starts, as one unit, which is several times quicker.
+#include "hll/dense.cpp"
+#include "hll/editor.cpp"
+#include "hll/error.cpp"
+#include "hll/estimate.cpp"
+#include "hll/hash.cpp"
+#include "hll/header.cpp"
+#include "hll/input_class.cpp"
+#include "hll/key_commands.cpp"
+#include "hll/model.cpp"
+#include "hll/pf_commands.cpp"
+#include "hll/profile.cpp"
+#include "hll/registers.cpp"
+#include "hll/sparse.cpp"
+#include "hll/value.cpp"
+#include "hll/walk.cpp"

@@ -1,0 +1,17 @@
+// The fuzz targets and the mutator.
+// Compiled when a campaign starts, as one unit, which is several times quicker.
+#include "fuzz/mutate/focus.cpp"
+#include "fuzz/mutate/mutator.cpp"
+#include "fuzz/mutate/sparse_edits.cpp"
+#include "fuzz/mutate/value_edits.cpp"
+#include "fuzz/targets/add.cpp"
+#include "fuzz/targets/baseline_text.cpp"
+#include "fuzz/targets/byte_level.cpp"
+#include "fuzz/targets/case_text.cpp"
+#include "fuzz/targets/commands.cpp"
+#include "fuzz/targets/dense.cpp"
+#include "fuzz/targets/explain_input.cpp"
+#include "fuzz/targets/fuzz_target.cpp"
+#include "fuzz/targets/merge.cpp"
+#include "fuzz/targets/pfselftest.cpp"
+#include "fuzz/targets/sparse.cpp"

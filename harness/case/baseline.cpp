@@ -1,0 +1,123 @@
+#include "harness/case/baseline.hpp"
+
+#include <algorithm>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::string_view kBaselineMark = "hllcheck baseline ";
+constexpr std::string_view kBaselineVersion = "1";
+
+bool is_bare_target(std::string_view word) {
+  return !word.empty() && std::all_of(word.begin(), word.end(), [](char c) {
+    return c > ' ' && c <= '~' && c != '"' && c != '\'' && c != '#';
+  });
+}
+
+std::string take_word(std::string_view& rest) {
+  const std::string_view word = rest.substr(0, rest.find_first_of(" \t#"));
+  rest = trimmed(rest.substr(word.size()));
+  return std::string(word);
+}
+
+std::string take_target(std::string_view& rest) {
+  if (rest.starts_with('"') || rest.starts_with('\'')) {
+    std::optional<std::string> target = take_quoted(rest);
+    if (!target) {
+      throw InputError("a quote is not closed");
+    }
+    rest = trimmed(rest);
+    return std::move(*target);
+  }
+  std::string target = take_word(rest);
+  if (!is_bare_target(target)) {
+    throw InputError("the target " + quote(abridged(target, 60)) +
+                     " must be in straight double quotes");
+  }
+  return target;
+}
+
+BaselineEntry read_entry(std::string_view rest) {
+  BaselineEntry entry{lower_case(take_word(rest))};
+  if (entry.id.find('.') == std::string::npos ||
+      entry.id.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") != std::string::npos) {
+    throw InputError(quote(abridged(entry.id, 60)) +
+                     " is not an id; a line is ID [TARGET] [# REASON]");
+  }
+  if (!rest.empty() && !rest.starts_with('#')) {
+    entry.target = take_target(rest);
+  }
+  if (!rest.empty() && !rest.starts_with('#')) {
+    throw InputError(
+        quote(abridged(rest, 60)) +
+        " follows the target; start a reason with #, and put a target that has spaces in quotes");
+  }
+  entry.reason = printable(trimmed(rest.substr(rest.empty() ? 0 : 1)));
+  return entry;
+}
+
+void check_baseline_version(std::string_view comment) {
+  if (comment.starts_with(kBaselineMark) &&
+      trimmed(comment.substr(kBaselineMark.size())) != kBaselineVersion) {
+    throw InputError("this hllcheck reads version 1 of the baseline format, not " +
+                     quote(abridged(comment.substr(kBaselineMark.size()), 20)));
+  }
+}
+
+}  // namespace
+
+bool BaselineEntry::is_for(std::string_view target_name) const {
+  std::string_view pattern = target;
+  for (bool first = true;; first = false) {
+    const std::size_t star = pattern.find('*');
+    const std::string_view part = pattern.substr(0, star);
+    if (star == std::string_view::npos) {
+      return first ? target_name == part : target_name.ends_with(part);
+    }
+    const std::size_t at = target_name.find(part);
+    if (at == std::string_view::npos || (first && at != 0)) {
+      return false;
+    }
+    target_name.remove_prefix(at + part.size());
+    pattern.remove_prefix(star + 1);
+  }
+}
+
+Baseline read_baseline(std::string_view text, std::string_view origin) {
+  const std::string decoded = without_bom(text);
+  Baseline baseline;
+  std::size_t line_number = 0;
+  try {
+    for (const std::string_view raw_line : lines_of(decoded)) {
+      ++line_number;
+      const std::string_view line = trimmed(raw_line);
+      if (line.starts_with('#')) {
+        check_baseline_version(trimmed(line.substr(1)));
+      } else if (!line.empty()) {
+        baseline.push_back(read_entry(line));
+      }
+    }
+  } catch (const InputError& error) {
+    throw InputError(std::string(origin) + ", line " + std::to_string(line_number) + ": " +
+                     error.what());
+  }
+  return baseline;
+}
+
+std::string to_text(const Baseline& baseline) {
+  std::string text =
+      "# " + std::string(kBaselineMark) + std::string(kBaselineVersion) +
+      "\n# Each line is ID [TARGET] [# REASON]. In a target, * stands for any text.\n";
+  for (const BaselineEntry& entry : baseline) {
+    std::string reason = printable(entry.reason);
+    std::replace(reason.begin(), reason.end(), '\n', ' ');
+    text += entry.id + " " + (is_bare_target(entry.target) ? entry.target : quote(entry.target)) +
+            (reason.empty() ? "" : "  # " + reason) + "\n";
+  }
+  return text;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,15 @@
+// SHA-256, to name things by their content.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hllcheck {
+
+/// In hex.
+std::string sha256(std::string_view bytes);
+
+/// Short enough for a folder's name.
+inline std::string short_digest(std::string_view bytes) { return sha256(bytes).substr(0, 20); }
+
+}  // namespace hllcheck
