@@ -33,7 +33,7 @@ if(HLLCHECK_TESTS)
   add_library(hllcheck_fuzz_runtime OBJECT
     runtime/afl_mutator.cpp runtime/body.cpp runtime/in_process.cpp runtime/libfuzzer_mutator.cpp
     standins/server_main.cpp standins/tree_server.cpp)
-  add_library(hllcheck_fuzz_live OBJECT runtime/live.cpp runtime/replay_main.cpp)
+  add_library(hllcheck_fuzz_live OBJECT runtime/live.cpp runtime/plain_new.cpp runtime/replay_main.cpp)
   foreach(part hllcheck_fuzz_runtime hllcheck_fuzz_live)
     target_link_libraries(${part} PRIVATE hllcheck_core)
     target_compile_options(${part} PRIVATE -O0)

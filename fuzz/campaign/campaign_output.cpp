@@ -1,11 +1,11 @@
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <cmath>
 
 #include "fuzz/campaign/campaign.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
-#include <nlohmann/json.hpp>
 
 namespace hllcheck {
 namespace {
@@ -42,9 +42,10 @@ std::vector<std::string> coverage_row(const char* what, std::size_t total,
 }  // namespace
 
 void describe_effort(Campaign& campaign) {
-  Table effort{fmt::format("Fuzz targets ({}, {})", name(campaign.engine),
-                           campaign.in_process ? "in process" : "live"),
-               {"name", "inputs", "a second", "corpus", "peak MB"}};
+  Table effort{
+      fmt::format("Fuzz targets ({}, {})", name(campaign.engine),
+                  campaign.in_process || campaign.report.targets.empty() ? "in process" : "live"),
+      {"name", "inputs", "a second", "corpus", "peak MB"}};
   for (const Effort& one : campaign.efforts) {
     effort.rows.push_back({std::string(one.target->name), grouped(one.tally.inputs),
                            grouped(rate_of(one)), grouped(one.corpus_size),

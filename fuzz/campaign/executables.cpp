@@ -46,6 +46,7 @@ void add_tree(std::vector<Arguments>& commands, const Toolchain& tools, const So
               const Arguments& compiler, const Arguments& checks) {
   Arguments flags{"-x",
                   "c",
+                  "-fno-sanitize=alignment",
                   "-std=gnu11",
                   "-O2",
                   "-g1",
@@ -87,7 +88,8 @@ fs::path Executables::fuzzer(const FuzzTarget& target, Engine engine) const {
     }
     parts.push_back(ours(tools, {tools.clang()}, "runtime/live.cpp"));
   } else if (tree) {
-    for (const char* source : {"units/core.cpp", "units/oracle.cpp", "runtime/in_process.cpp"}) {
+    for (const char* source : {"units/core.cpp", "units/oracle.cpp", "runtime/in_process.cpp",
+                               "runtime/plain_new.cpp"}) {
       parts.push_back(ours(tools, {tools.clang()}, source));
     }
     add_tree(parts, tools, *tree, guided, {kSanitizers});

@@ -127,18 +127,29 @@ class CaseEditor {
 
 }  // namespace
 
+// Each raise of a register walks the sparse value, so a merge of two long ones is quadratic.
 std::uint64_t cost_of(const Case& whole) {
   constexpr std::uint64_t kArgumentCost = 64;
-  constexpr std::uint64_t kListedRegisterCost = 16;
+  constexpr std::uint64_t kListedItemCost = 16;
   std::uint64_t cost = 0;
-  std::uint64_t stored = 0;
+  std::uint64_t longest = 0;
+  std::uint64_t sparse_length = 0;
   for (const Step& step : whole.steps) {
     const Extent extent = extent_of(step);
-    stored = std::max(stored, extent.bytes);
-    // Any step may walk the largest value again.
-    cost += extent.arguments * kArgumentCost + stored / 2;
-    if (step.size() > 1 && step[1] == Argument("GETREG")) {
-      cost += hll::kRegisterCount * kListedRegisterCost;
+    const bool is_dense = step.size() == 3 && extent_of(step[2]).bytes == hll::kDenseSize;
+    longest = std::max(longest, extent.bytes);
+    cost += extent.arguments * kArgumentCost + longest / 2;
+    if (is_named(step, "PFADD")) {
+      sparse_length += 2 * extent.arguments;
+      cost += extent.arguments * std::min(sparse_length, hll::kRegisterCount) / 4;
+    } else if (is_named(step, "PFMERGE")) {
+      cost += sparse_length > 2 * hll::kRegisterCount ? 0 : sparse_length * sparse_length / 2;
+    } else if (step.size() > 1 && step[1] == Argument("GETREG")) {
+      cost += hll::kRegisterCount * kListedItemCost;
+    } else if (step.size() > 1 && step[1] == Argument("DECODE")) {
+      cost += sparse_length * kListedItemCost;
+    } else if (!is_dense) {
+      sparse_length = std::max(sparse_length, extent.bytes);
     }
   }
   return cost;

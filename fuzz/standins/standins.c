@@ -74,7 +74,7 @@ void* standin_string(StandinText text) {
 void* standin_number(long number) {
   return new_object(0, OBJ_STRING, OBJ_ENCODING_INT, (void*)number);
 }
-void* standin_set(void) { return new_object(0, OBJ_SET, OBJ_ENCODING_HT, NULL); }
+void* standin_set(void) { return new_object(0, OBJ_SET, OBJ_ENCODING_INTSET, NULL); }
 int standin_is_string(void* value) { return ((robj*)value)->type == OBJ_STRING; }
 
 StandinText standin_bytes(void* value) {

@@ -146,6 +146,13 @@ Signature failure_signature(Kind kind, const std::string& field, const hll::Comm
       !prediction.reply && !prediction.unsafe && prediction.input != hll::InputClass::unknown) {
     return {kind, "PFCOUNT", hll::InputClass::saturated, field};
   }
+  // Counting walks on past a VAL that is over the end, so it is the total that is to blame.
+  const bool too_long = prediction.input == hll::InputClass::long_body ||
+                        prediction.input == hll::InputClass::surplus_val;
+  if (signature.is_undefined_behaviour() && signature.command == "PFCOUNT" && prediction.unsafe &&
+      too_long) {
+    signature.input = hll::InputClass::wrapping_total;
+  }
   return signature;
 }
 

@@ -16,10 +16,10 @@ constexpr std::size_t kLargestSourceFile = std::size_t{256} << 20;
 
 // Read after the tree's own Makefile. The flags are private to their targets, so that the tree does
 // not take them for changed settings and start again. UBSan is kept from the rest of the server,
-// whose own oddities would be blamed on a case.
+// whose own oddities would be blamed on a case. The hash reads unaligned words on purpose.
 constexpr std::string_view kSanitizedMakefile = R"(
 %.o: private FINAL_CFLAGS += -fsanitize=address -fno-omit-frame-pointer -g1 -w
-hyperloglog.o sds.o: private FINAL_CFLAGS += -O1 -fsanitize=undefined
+hyperloglog.o sds.o: private FINAL_CFLAGS += -O1 -fsanitize=undefined -fno-sanitize=alignment
 redis-server valkey-server: private FINAL_LDFLAGS += -fsanitize=address,undefined
 )";
 

@@ -167,12 +167,15 @@ Prediction store_union(Entry& dest, const Union& all, const Keyspace& keyspace) 
       return *outcome;
     }
   }
-  for (std::size_t i = 0; i < kRegisterCount && editor.header().encoding == Encoding::sparse; ++i) {
-    if (all.registers[i] != 0) {
-      const Edit edit = editor.raise({i, all.registers[i]});
-      if (edit == Edit::undefined || edit == Edit::unsafe) {
-        return *failed_edit(edit, dest.input);
-      }
+  const auto next_raised = [&](Registers::const_iterator from) {
+    return std::find_if(from, all.registers.end(), [](std::uint8_t rank) { return rank != 0; });
+  };
+  for (auto rank = next_raised(all.registers.begin());
+       rank != all.registers.end() && editor.header().encoding == Encoding::sparse;
+       rank = next_raised(rank + 1)) {
+    const Edit edit = editor.raise({static_cast<std::size_t>(rank - all.registers.begin()), *rank});
+    if (edit == Edit::undefined || edit == Edit::unsafe) {
+      return *failed_edit(edit, dest.input);
     }
   }
   if (editor.header().encoding == Encoding::dense) {

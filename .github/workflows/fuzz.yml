@@ -1,0 +1,52 @@
+name: fuzz
+
+on:
+  pull_request:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: fuzz-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+jobs:
+  campaign:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 120
+    env:
+      FUZZ_SECONDS: ${{ github.event_name == 'pull_request' && 120 || 3600 }}
+    steps:
+      - uses: actions/checkout@v4
+
+      - name: Restore the newest corpus
+        uses: actions/cache/restore@v4
+        with:
+          path: build/campaign
+          key: campaign-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: campaign-
+
+      - name: Fuzz
+        run: ci/campaign "$FUZZ_SECONDS" --seed "$GITHUB_RUN_NUMBER"
+
+      # Also after a finding or a timeout, so that no fuzzing is lost.
+      - name: Keep the corpus
+        if: always() && github.event_name != 'pull_request'
+        uses: actions/cache/save@v4
+        with:
+          path: build/campaign
+          key: campaign-${{ github.run_id }}-${{ github.run_attempt }}
+
+      - name: Keep the findings
+        if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: findings
+          retention-days: 14
+          path: |
+            build/campaign-*.json
+            build/campaign/*/findings
