@@ -2,9 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "conformance/conform/listing.hpp"
 #include "conformance/explain/explain.hpp"
 #include "conformance/replay/replay.hpp"
+#include "conformance/vectors/vectors.hpp"
 #include "fuzz/campaign/campaign.hpp"
+#include "fuzz/campaign/kit_files.hpp"
 #include "harness/case/case_reader.hpp"
 #include "harness/case/case_writer.hpp"
 #include "harness/report/known.hpp"
@@ -18,11 +21,26 @@ constexpr std::size_t kLargestBaseline = std::size_t{16} << 20;
 // Redis's largest string, and the newline that redis-cli adds.
 constexpr std::size_t kLargestValueFile = (std::size_t{512} << 20) + 2;
 
-void save_cases(const Report& report, const fs::path& folder) {
-  for (const std::vector<Finding>* findings : {&report.quirks, &report.findings}) {
+void prepare_for_cases(const std::string& folder) {
+  if (!folder.empty()) {
+    make_folder(folder);
+    require_writable(fs::path(folder) / "any.case");
+  }
+}
+
+void save_cases(const Report& report, const fs::path& folder, Page& page) {
+  bool any = false;
+  for (const std::vector<Finding>* findings :
+       {&report.known, &report.quirks, &report.warnings, &report.findings}) {
     for (const Finding& finding : *findings) {
-      write_file(folder / (finding.id() + ".case"), to_text(finding.shown_by));
+      if (!folder.empty() && !finding.shown_by.content.steps.empty()) {
+        write_file(folder / (finding.id() + ".case"), to_text(finding.shown_by));
+        any = true;
+      }
     }
+  }
+  if (any) {
+    page.line(0, {"The cases are in " + folder.string() + "; hllcheck replay runs them."});
   }
 }
 
@@ -62,31 +80,86 @@ Status run(const FuzzCall& call, Output& output) {
       0, {{out.empty() ? "Give --out to keep the corpus and the cases, and to go on from them."
                        : "The corpus and the cases are in " + out + ".",
            Tone::faint}});
-  output.finish(to_json(campaign));
+  output.finish(to_json(campaign), campaign.report);
   write_baseline(call.baseline, campaign.report, baseline);
   return campaign.report.status;
 }
 
+Status run(const ConformCall& call, Output& output) {
+  const std::vector<const Requirement*> requirements = select_requirements(call.only, call.lists);
+  if (call.lists) {
+    print_listing(output.page(), requirements);
+    output.finish(listing_json(requirements));
+    return Status::nothing_to_act_on;
+  }
+  if (call.targets.empty()) {
+    throw InputError("conform needs a target, or --list");
+  }
+  prepare_for_cases(call.out);
+  const Baseline baseline = open_baseline(call.baseline);
+  ConformOptions options = call.options;
+  options.profile = call.profile.empty() ? options.profile : hll::find_profile(call.profile);
+  const Report report = conform(open_targets(call.targets, output.progress(), call.access),
+                                requirements, options, baseline, output.progress());
+  print_conform(output.page(), report);
+  save_cases(report, call.out, output.page());
+  output.finish(conform_json(report), report);
+  write_baseline(call.baseline, report, baseline);
+  return report.status;
+}
+
+Status run(const ScanOptions& call, Output& output) {
+  const Scan result = scan(call, output.progress());
+  print_scan(output.page(), result.report);
+  output.finish(result.json, result.report);
+  return result.report.status;
+}
+
+Status run(const VectorsCall& call, Output& output) {
+  const Json vectors = make_vectors();
+  if (call.out.empty()) {
+    output.finish_with_json_alone(vectors);
+    return Status::nothing_to_act_on;
+  }
+  make_folder(call.out);
+  write_file(fs::path(call.out) / "vectors.json", json_text(vectors));
+  for (const KitFile& file : kit_files()) {
+    if (file.path == "vectors/vectors.schema.json") {
+      write_file(fs::path(call.out) / "vectors.schema.json", file.content);
+    }
+  }
+  output.page().line(0, {"The vectors and their schema are in " + call.out + "."});
+  output.finish(vectors);
+  return Status::nothing_to_act_on;
+}
+
 Status run(const AuditCall& call, Output& output) {
-  if (!call.out.empty()) {
-    make_folder(call.out);
-    require_writable(fs::path(call.out) / "any.case");
-  }
+  prepare_for_cases(call.out);
+  const Baseline baseline = open_baseline(call.baseline);
   const std::vector<std::string> names{call.from, call.to};
-  const Report report =
-      audit(open_targets(names, output.progress()), call.options, output.progress());
+  AuditOptions options = call.options;
+  options.data.access = call.access;
+  options.data.timeout = options.timeout;
+  const Report report = audit(open_targets(names, output.progress(), call.access), options,
+                              baseline, output.progress());
   print_audit(output.page(), report);
-  if (!call.out.empty() && !(report.findings.empty() && report.quirks.empty())) {
-    output.page().line(0, {"The cases are in " + call.out + "; hllcheck replay runs them."});
-  }
-  output.finish(to_json(report));
-  if (!call.out.empty()) {
-    save_cases(report, call.out);
-  }
+  save_cases(report, call.out, output.page());
+  output.finish(audit_json(report), report);
+  write_baseline(call.baseline, report, baseline);
   return report.status;
 }
 
 Status run(const ReplayCall& call, Output& output) {
+  std::error_code ignored;
+  if (find_requirement(call.file) != nullptr && !fs::exists(call.file, ignored)) {
+    if (call.targets.empty()) {
+      throw InputError("replay of a requirement needs a target");
+    }
+    return run(
+        ConformCall{
+            call.targets, call.access, {.timeout = call.timeout}, call.profile, {call.file}},
+        output);
+  }
   CaseFile file = read_case(read_file(call.file, kLargestCaseFile), call.file);
   if (call.as_script) {
     write_standard_output(to_redis_cli_script(file.content));
@@ -96,7 +169,8 @@ Status run(const ReplayCall& call, Output& output) {
     throw InputError("replay needs a target to run the case on, or --script to print it");
   }
   file.profile = call.profile.empty() ? file.profile : call.profile;
-  const Replay result = replay(file, open_targets(call.targets, output.progress()), call.timeout);
+  const Replay result =
+      replay(file, open_targets(call.targets, output.progress(), call.access), call.timeout);
   print_replay(output.page(), result);
   output.finish(to_json(result.report));
   return result.report.status;

@@ -1,11 +1,12 @@
 // hllcheck: parses the arguments, calls a command, and turns errors into exit statuses.
 #include <CLI/CLI.hpp>
 
-#include <charconv>
 #include <csignal>
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/manual.hpp"
+#include "cli/options.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/guard.hpp"
@@ -16,69 +17,15 @@ namespace {
 
 constexpr const char* kTargetsHelp = R"(A target is one of:
   redis@VERSION, valkey@VERSION  installed from conda-forge into the cache
+  kvrocks@VERSION, fakeredis@VERSION
   PATH                           any executable that takes redis-server's flags
   cmd:TEMPLATE                   any other server; {port}, {socket} and {dir} are filled in
   source:DIR, source:TARBALL     a Redis or Valkey tree, built with sanitizers outside that tree
+  adapter:COMMAND                a library, over standard input and output
+  redis://, rediss://, unix://   a server that is already running, under the safety rule
 
 Exit status: 0 nothing to act on; 1 findings to act on; 2 a wrong call or bad input;
 3 the check could not be made.)";
-
-// CLI11 would read 010 as 8, and -1 as the largest number there is.
-template <typename Number>
-CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& number, Number least,
-                        Number most, const std::string& help) {
-  const auto read = [&number, flag, least, most](const std::string& text) {
-    const char* end = text.data() + text.size();
-    const auto result = std::from_chars(text.data(), end, number);
-    if (result.ec != std::errc{} || result.ptr != end || number < least || number > most) {
-      throw InputError(flag + " takes a whole number from " + std::to_string(least) + " to " +
-                       std::to_string(most) + ", not " + quote(text));
-    }
-  };
-  return command.add_option_function<std::string>(flag, read, help)
-      ->type_name("N")
-      ->default_str(std::to_string(number));
-}
-
-// An option whose value is the name() of one of `choices`.
-template <typename Result, typename Choices>
-CLI::Option* add_choice(CLI::App& command, const std::string& flag, Result& result,
-                        const Choices& choices, const std::string& help,
-                        std::map<std::string, Result> named = {}) {
-  std::vector<std::string> names;
-  for (const auto choice : choices) {
-    names.emplace_back(name(choice));
-  }
-  for (const auto& extra : named) {
-    names.push_back(extra.first);
-  }
-  for (const auto choice : choices) {
-    named.emplace(name(choice), choice);
-  }
-  const auto read = [&result, named](const std::string& text) { result = named.at(text); };
-  return command.add_option_function<std::string>(flag, read, help)
-      ->check(CLI::IsMember(names).description(""))
-      ->type_name(joined(names, "|"));
-}
-
-void add_timeout(CLI::App& command, Duration& timeout) {
-  const auto read = [&timeout](double seconds) {
-    timeout = Duration(static_cast<Duration::rep>(seconds * 1000));
-  };
-  command
-      .add_option_function<double>("--timeout", read,
-                                   "Seconds without a reply that count as a hang")
-      ->check(CLI::Range(0.1, 3600.0).description(""))
-      ->type_name("SECONDS")
-      ->default_str(std::to_string(kDefaultTimeout.count() / 1000));
-}
-
-void add_baseline(CLI::App& command, BaselineFiles& files) {
-  command.add_option("--baseline", files.read, "Known findings, which need no action")
-      ->type_name("FILE");
-  command.add_option("--write-baseline", files.write, "Add this run's findings to a baseline")
-      ->type_name("FILE");
-}
 
 class CommandLine {
  public:
@@ -87,9 +34,24 @@ class CommandLine {
     app_.footer(kTargetsHelp);
     app_.require_subcommand(0, 1);
     add_audit();
+    add_conform();
     add_fuzz();
+    add_scan();
     add_replay();
     add_explain();
+    add_vectors();
+    // For the build, which installs what they print.
+    app_.add_option_function<std::string>(
+            "--generate",
+            [this](const std::string& what) {
+              chosen_ = [this, what](Output& /*output*/) {
+                write_standard_output(what == "man" ? manual_page(app_) : bash_completion(app_));
+                return Status::nothing_to_act_on;
+              };
+            },
+            "Print the man page, or the completion for bash and zsh")
+        ->check(CLI::IsMember({"man", "completion"}).description(""))
+        ->type_name("man|completion");
   }
 
   Status run(int argc, char** argv) {
@@ -134,13 +96,82 @@ class CommandLine {
         ->default_str("low");
     command.add_option("--out", audit_.out, "Save each finding's case in this folder")
         ->type_name("DIR");
-    add_number<std::uint64_t>(command, "--seed", options.seed, 0, ~std::uint64_t{0},
-                              "The seed of the random cases");
+    command.add_flag("--fail-fast", options.fails_fast,
+                     "Stop at the first case in which the two differ");
+    command
+        .add_option("--data", options.data.name,
+                    "Also try your own values, from an RDB file or a running server")
+        ->type_name("SOURCE");
+    add_source(command, options.data, options.most_keys);
+    command.add_flag("--huge-element", options.advisories.sends_huge_element,
+                     "Also try an element of 2 GiB; each server needs 4 GiB for it");
+    add_reports(command, output_);
+    add_baseline(command, audit_.baseline);
+    add_seed(command, options.seed, "The seed of the random cases");
     add_number<std::size_t>(command, "--cases", options.random_cases, 0, 1'000'000'000,
                             "Random cases, on top of the fixed sweep of edges");
     add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256,
                             "Pairs of servers to run at once");
     add_timeout(command, options.timeout);
+    add_access(command, audit_.access);
+    add_unsafe(command, audit_.access);
+    add_probe(command, options.advisories.probes);
+  }
+
+  void add_conform() {
+    CLI::App& command = add_command("conform", "Does it behave as Redis does?", conform_);
+    ConformOptions& options = conform_.options;
+    options.jobs = usable_cores() + 1;
+    CLI::Option* targets =
+        command.add_option("TARGET", conform_.targets, "Several give a matrix")->type_name("");
+    command.add_flag("--list", conform_.lists, "List the requirements, and run nothing")
+        ->excludes(targets);
+    command
+        .add_option("--only", conform_.only, "These ids, topics or levels, such as pfadd,accuracy")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("NAMES");
+    add_profile(command, conform_.profile, "The Redis to judge against; by default the first");
+    command.add_flag("--thorough", options.exam.thorough,
+                     "Try every rank in every register, and more random cases");
+    command.add_option("--out", conform_.out, "Save each failure's case in this folder")
+        ->type_name("DIR");
+    add_reports(command, output_);
+    add_baseline(command, conform_.baseline);
+    add_seed(command, options.exam.seed, "The seed of the random cases");
+    add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256,
+                            "Requirements to check at once");
+    add_timeout(command, options.timeout);
+    add_access(command, conform_.access);
+    add_unsafe(command, conform_.access);
+    add_probe(command, options.probes);
+  }
+
+  void add_scan() {
+    CLI::App& command =
+        add_command("scan", "Which of my stored values are damaged or dangerous?", scan_);
+    scan_.source.timeout = kDefaultTimeout;
+    command
+        .add_option("SOURCE", scan_.source.name,
+                    "An RDB file, or a redis://, rediss:// or unix:// address")
+        ->required()
+        ->type_name("");
+    add_source(command, scan_.source, scan_.most_keys);
+    add_choice(command, "--from-estimator", scan_.from_estimator, hll::kEstimators,
+               "Predict how far counts move from this estimator: classic to 3.2, beta in 4.0");
+    command.add_flag(
+        "--show-values", scan_.shows_values,
+        "Put the bytes of each faulty value in --json; they can reveal who is in the set");
+    add_reports(command, output_);
+    add_timeout(command, scan_.source.timeout);
+    add_access(command, scan_.source.access);
+  }
+
+  void add_vectors() {
+    add_command("vectors", "Write the test vectors out", vectors_)
+        .add_option("--out", vectors_.out,
+                    "Write them and their schema to this folder, not to standard output")
+        ->type_name("DIR");
   }
 
   void add_fuzz() {
@@ -181,14 +212,16 @@ class CommandLine {
                      "Fuzz a tree's whole server instead of its code in process");
     command.add_flag("--crashes-only", options.unjudged,
                      "In process, do not compare with the oracle");
-    add_number<std::uint64_t>(command, "--seed", options.seed, 0, ~std::uint64_t{0},
-                              "The seed of the mutations");
+    add_seed(command, options.seed, "The seed of the mutations");
+    add_reports(command, output_);
     add_timeout(command, options.timeout);
   }
 
   void add_replay() {
     CLI::App& command = add_command("replay", "Does this finding still occur?", replay_);
-    command.add_option("CASE", replay_.file, "A case file; - for standard input")
+    command
+        .add_option("CASE", replay_.file,
+                    "A case file, - for standard input, or a requirement's id")
         ->required()
         ->type_name("");
     CLI::Option* targets =
@@ -198,16 +231,11 @@ class CommandLine {
                   "Print the case as input for redis-cli, and run nothing")
         ->excludes(targets)
         ->excludes("--json");
-    std::vector<std::string> profiles;
-    for (const hll::Profile& profile : hll::profiles()) {
-      profiles.emplace_back(profile.name);
-    }
-    command
-        .add_option("--profile", replay_.profile,
-                    "Judge under this profile, not the file's or the nearest")
-        ->check(CLI::IsMember(profiles).description(""))
-        ->type_name(joined(profiles, "|"));
+    add_profile(command, replay_.profile,
+                "Judge under this profile, not the file's or the nearest");
     add_timeout(command, replay_.timeout);
+    add_access(command, replay_.access);
+    add_unsafe(command, replay_.access);
   }
 
   void add_explain() {
@@ -228,14 +256,28 @@ class CommandLine {
   CLI::App app_{"A fuzzing and conformance suite for Redis HyperLogLog.", "hllcheck"};
   OutputOptions output_;
   AuditCall audit_;
+  ConformCall conform_;
   FuzzCall fuzz_;
+  ScanOptions scan_;
+  VectorsCall vectors_;
   ReplayCall replay_;
   ExplainCall explain_;
   std::function<Status(Output&)> chosen_;
 };
 
-int fail(const std::exception& error, Status status) {
-  std::cerr << "hllcheck: " << printable(error.what()) << '\n';
+// A message may repeat an argument, and an argument may hold a password.
+int fail(std::string message, Status status, std::span<char*> arguments) {
+  for (const std::string_view argument : arguments) {
+    const std::string_view address =
+        argument.substr(argument.starts_with("--") ? argument.find('=') + 1 : 0);
+    const std::string masked = without_password(address);
+    for (std::size_t at = 0;
+         masked != address && (at = message.find(address, at)) != std::string::npos;
+         at += masked.size()) {
+      message.replace(at, address.size(), masked);
+    }
+  }
+  std::cerr << "hllcheck: " << printable(message) << '\n';
   return static_cast<int>(status);
 }
 
@@ -256,8 +298,8 @@ int main(int argc, char** argv) {
     std::raise(interrupt.signal);
     return 128 + interrupt.signal;
   } catch (const InputError& error) {
-    return fail(error, Status::bad_input);
+    return fail(error.what(), Status::bad_input, {argv, argv + argc});
   } catch (const std::exception& error) {
-    return fail(error, Status::not_checked);
+    return fail(error.what(), Status::not_checked, {argv, argv + argc});
   }
 }

@@ -8,8 +8,11 @@
 namespace hllcheck {
 
 struct OutputOptions {
-  /// Where the JSON report goes, if anywhere. With "-" it takes the place of the page.
+  // Where each report goes, if anywhere. One that goes to "-" takes the place of the page.
   std::string json;
+  std::string html;
+  std::string junit;
+  std::string sarif;
   bool quiet = false;
 };
 
@@ -21,8 +24,11 @@ class Output {
   Page& page() { return page_; }
   Progress& progress() { return progress_; }
 
-  /// Prints the page and writes the report.
-  void finish(const Json& report);
+  /// Prints the page and writes the reports.
+  void finish(const Json& json, const Report& report = {});
+
+  /// For a command that has no page: without --json, the JSON goes to standard output.
+  void finish_with_json_alone(const Json& json);
 
  private:
   OutputOptions options_;

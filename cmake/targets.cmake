@@ -28,6 +28,11 @@ function(hllcheck_strict target)
   endif()
 endfunction()
 
+# For code that only directs the work. Optimising it fully would double the time of the build.
+function(hllcheck_cold target)
+  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${HLLCHECK_SANITIZE}>,-O0,$<$<CONFIG:Release>:-Og>>)
+endfunction()
+
 # hllcheck_test(NAME SOURCES file... LINK library...)
 function(hllcheck_test name)
   if(NOT HLLCHECK_TESTS)

@@ -1,7 +1,7 @@
 # Fuzz targets are compiled when a campaign starts, with the user's tree. Their sources and the seed
 # corpus are carried inside the program, so that it needs no other file.
 file(GLOB_RECURSE kit RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
-  ../corpus/* ../oracle/hll/* ../harness/base/* ../harness/case/* ../harness/generate/*
+  ../corpus/* ../vectors/*.schema.json ../oracle/hll/* ../harness/base/* ../harness/case/* ../harness/generate/*
   ../harness/judge/* mutate/* runtime/* standins/* targets/* units/*)
 list(FILTER kit EXCLUDE REGEX "_test\\.cpp$")
 list(JOIN kit "\n" kit_lines)
@@ -27,6 +27,7 @@ add_library(hllcheck_fuzz STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/kit_files.cpp)
 target_link_libraries(hllcheck_fuzz PUBLIC hllcheck_harness)
 hllcheck_strict(hllcheck_fuzz)
+hllcheck_cold(hllcheck_fuzz)
 
 if(HLLCHECK_TESTS)
   # Never linked: it puts the rest of the kit before the compiler's warnings and the linter.

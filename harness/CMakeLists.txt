@@ -28,22 +28,30 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 
 add_library(hllcheck_harness STATIC
+  net/address.cpp
   net/connection.cpp
   net/resp.cpp
   net/socket.cpp
+  net/tls.cpp
   report/finding.cpp
+  report/html.cpp
+  report/html_plot.cpp
   report/json.cpp
+  report/junit.cpp
   report/known.cpp
   report/page.cpp
   report/report.cpp
+  report/sarif.cpp
   report/terminal.cpp
   run/advisories.cpp
   run/bench.cpp
   run/detect_profile.cpp
+  run/huge_element.cpp
   run/investigate.cpp
   run/lead.cpp
   run/survey.cpp
@@ -54,15 +62,21 @@ add_library(hllcheck_harness STATIC
   system/process.cpp
   system/progress.cpp
   system/waiting.cpp
+  target/adapter_child.cpp
+  target/adapter_target.cpp
   target/conda.cpp
+  target/interview.cpp
   target/live_target.cpp
   target/open_target.cpp
+  target/pipeline.cpp
   target/recipes.cpp
+  target/running_target.cpp
+  target/safety.cpp
   target/server.cpp
   target/source_tree.cpp)
 target_link_libraries(hllcheck_harness
   PUBLIC hllcheck_core fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE OpenSSL::SSL PkgConfig::hiredis)
+  PRIVATE OpenSSL::SSL PkgConfig::hiredis pugixml::pugixml)
 target_compile_definitions(hllcheck_harness PUBLIC HLLCHECK_VERSION="${PROJECT_VERSION}")
 hllcheck_strict(hllcheck_harness)
 

@@ -6,10 +6,15 @@
 #include <future>
 
 #include "conformance/audit/interpret.hpp"
+#include "conformance/audit/migration.hpp"
+#include "conformance/audit/server_checks.hpp"
+#include "conformance/audit/user_data.hpp"
 #include "conformance/audit/verdict.hpp"
+#include "conformance/conform/error_plot.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/finding.hpp"
+#include "harness/report/known.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/run/advisories.hpp"
 #include "harness/run/detect_profile.hpp"
@@ -18,13 +23,52 @@
 namespace hllcheck {
 namespace {
 
-std::vector<TargetReport> describe_with_advisories(Bench bench) {
-  std::vector<TargetReport> targets;
-  for (std::size_t subject = 0; subject < bench.subjects().size(); ++subject) {
-    targets.push_back(describe_target(bench.subjects()[subject]));
-    targets.back().advisories = check_advisories(bench, subject);
+// One set that grows, counted on the way.
+Curve error_curve(const Subject& subject, std::uint64_t seed, Duration timeout) {
+  Case whole;
+  std::vector<std::uint64_t> sizes{0};
+  for (std::uint64_t size = 100; size <= 300'000; size += size / 8) {
+    whole.add({"PFADD", "k", Argument::numbers(fmt::format("{}:", seed), sizes.back() + 1, size)});
+    whole.add({"PFCOUNT", "k"});
+    sizes.push_back(size);
   }
-  return targets;
+  const Plan plan = make_plan(whole, false);
+  const Transcript transcript = subject.target->run(plan, plan.exchanges.size(), {false, timeout});
+  Curve curve{subject.role + " " + subject.facts().name};
+  for (std::size_t at = 1; at < transcript.replies.size(); at += 2) {
+    const auto size = static_cast<double>(sizes[at / 2 + 1]);
+    curve.points.emplace_back(
+        size, 100 * (static_cast<double>(transcript.replies[at].number) / size - 1));
+  }
+  return curve;
+}
+
+Report describe_both(Bench bench, const AuditOptions& options) {
+  Report report;
+  std::vector<Curve> errors;
+  for (std::size_t subject = 0; subject < bench.subjects().size(); ++subject) {
+    report.targets.push_back(describe_target(bench.subjects()[subject]));
+    report.targets.back().advisories = check_advisories(bench, subject, options.advisories);
+    errors.push_back(error_curve(bench.subjects()[subject], options.seed, options.timeout));
+  }
+  add_error_plot(report, std::move(errors), false);
+  return report;
+}
+
+void take_in(Report& report, Report part) {
+  const auto append = [](auto& all, auto& more) {
+    std::move(more.begin(), more.end(), std::back_inserter(all));
+  };
+  append(report.targets, part.targets);
+  append(report.verdict, part.verdict);
+  append(report.findings, part.findings);
+  append(report.quirks, part.quirks);
+  append(report.warnings, part.warnings);
+  append(report.tables, part.tables);
+  append(report.plots, part.plots);
+  append(report.notes, part.notes);
+  append(report.not_tested, part.not_tested);
+  sort_findings(report.findings);
 }
 
 // Other leads may turn out to be incidental, which only their shrunk cases show.
@@ -53,16 +97,8 @@ void record_coverage(Report& report, const Bench& bench, const Tally& tally) {
                    {"commands", tally.commands},
                    {"counts_compared", tally.counts_compared},
                    {"values_compared", tally.values_compared}};
-  for (const auto& [feature, cases] : tally.unsupported) {
-    std::vector<std::string> lacking;
-    for (const Subject& subject : bench.subjects()) {
-      if (!subject.facts().features.has(feature)) {
-        lacking.push_back(subject.facts().name);
-      }
-    }
-    report.not_tested.push_back(fmt::format("{} with {}, which is not supported by {}.",
-                                            counted(cases, "case"), name(feature),
-                                            joined(lacking, " or ")));
+  for (const auto& [reason, cases] : tally.left_out) {
+    report.not_tested.push_back(fmt::format("{} ({}).", counted(cases, "case"), reason));
   }
   if (tally.skipped > 0) {
     report.not_tested.push_back(
@@ -80,8 +116,20 @@ void record_coverage(Report& report, const Bench& bench, const Tally& tally) {
 }  // namespace
 
 Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
-             Progress& progress) {
+             const Baseline& baseline, Progress& progress) {
   const Clock::time_point start = Clock::now();
+  for (const std::unique_ptr<Target>& target : targets) {
+    if (options.advisories.probes) {
+      require_safe_to_probe(target->facts());
+    }
+    if (!options.data.name.empty() && !target->facts().is_ours) {
+      throw InputError(
+          "--data loads your values into FROM and TO, so both must be servers that hllcheck "
+          "starts");
+    }
+  }
+  const DataSource data =
+      options.data.name.empty() ? DataSource() : open_source(options.data, progress);
   require_pf_commands(*targets.at(kFrom), options.timeout);
   progress.show("Probing the targets", 0, targets.size());
   std::vector<Subject> subjects(targets.size());
@@ -93,17 +141,46 @@ Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& o
   Bench bench(std::move(subjects), options.timeout);
 
   Report report{.command = "audit", .seed = options.seed};
-  // The triggers are few but large, and would leave cores idle if they ran before the cases.
-  auto described = std::async(std::launch::async, describe_with_advisories, bench.clone());
+  // These mostly wait, so they run beside the cases; with --fail-fast, only if no case differs.
+  const std::launch when = options.fails_fast ? std::launch::deferred : std::launch::async;
+  std::array parts{std::async(when, describe_both, bench.clone(), std::cref(options)),
+                   std::async(when, compare_server_checks, bench.clone(), options.seed),
+                   std::async(when, try_migration, bench.clone(), options.seed)};
+
   const Generator generator(options.seed, options.random_cases);
-  Survey seen = survey(bench, generator, options.jobs, progress);
-  report.targets = described.get();
+  const bool shares_settings =
+      !bench.subjects()[kFrom].facts().is_ours || !bench.subjects()[kTo].facts().is_ours;
+  Survey seen =
+      survey(bench, generator, shares_settings ? 1 : options.jobs, progress, options.fails_fast);
   keep_what_is_reported(seen.leads);
   interpret(bench, investigate(bench, &generator, seen.leads, options.jobs, progress), report);
   record_coverage(report, bench, seen.tally);
-  give_verdict(report, seen.tally, options.fail_on);
+
+  bool is_whole = !seen.tally.stopped_early;
+  if (is_whole) {
+    for (std::future<Report>& part : parts) {
+      progress.show("Waiting for replicas and files",
+                    static_cast<std::size_t>(&part - parts.data()), parts.size());
+      take_in(report, part.get());
+    }
+    is_whole = data.nodes.empty() || audit_user_data(bench.clone(), data, options.data,
+                                                     options.most_keys, report, progress);
+  } else {
+    report.targets = {describe_target(bench.subjects()[kFrom]),
+                      describe_target(bench.subjects()[kTo])};
+    report.not_tested.emplace_back(
+        "All that comes after the first difference, because of --fail-fast.");
+  }
+  apply_baseline(report, baseline);
+  give_verdict(report, seen.tally, options.fail_on, is_whole);
   report.seconds = seconds_since(start);
   return report;
+}
+
+Json audit_json(const Report& report) {
+  Json json = to_json(report);
+  json["migration"] = migration_json(report);
+  return json;
 }
 
 void print_audit(Page& page, const Report& report) {
@@ -136,6 +213,7 @@ void print_audit(Page& page, const Report& report) {
       print_findings(page, section.findings);
     }
   }
+  print_tables(page, report);
   print_remarks(page, report);
   page.blank();
   page.line(0, {{fmt::format("{} of {} on each target, seed {}, {:.1f} s",

@@ -30,14 +30,16 @@ bool moves_replies(const Signature& signature) {
 // Skipping a few cases that repeat a known failure leaves the rest meaningful; skipping many does
 // not.
 bool is_thorough(const Tally& tally) {
-  return tally.counts_compared > 0 && tally.values_compared > 0 && tally.skipped * 10 < tally.cases;
+  return tally.counts_compared > 0 && tally.values_compared > 0 &&
+         tally.skipped * 10 < tally.cases && !tally.stopped_early;
 }
 
 Answer answer_for(const Report& report, const Tally& tally, Answer answer, Test moves) {
-  const bool changed =
-      std::any_of(report.findings.begin(), report.findings.end(), [&](const Finding& one) {
-        return touches_valid_data(one.signature) && moves(one.signature);
-      });
+  const auto changes = [&](const Finding& one) {
+    return touches_valid_data(one.signature) && moves(one.signature);
+  };
+  const bool changed = std::any_of(report.findings.begin(), report.findings.end(), changes) ||
+                       std::any_of(report.known.begin(), report.known.end(), changes);
   answer.is_good = !changed && is_thorough(tally);
   answer.answer = answer.is_good ? "unchanged" : "unknown";
   if (changed) {
@@ -46,18 +48,23 @@ Answer answer_for(const Report& report, const Tally& tally, Answer answer, Test 
   return answer;
 }
 
-Answer crashes_answer(const Report& report) {
+Answer crashes_answer(const Report& report, const Tally& tally) {
   bool any = false;
   bool on_valid_data = false;
-  for (const Finding& finding : report.findings) {
-    if (finding.signature.is_fatal() && finding.change != Change::fixes) {
-      any = true;
-      on_valid_data = on_valid_data || is_valid_data(finding.signature.input);
+  for (const std::vector<Finding>* findings : {&report.findings, &report.known}) {
+    for (const Finding& finding : *findings) {
+      if (finding.signature.is_fatal() && finding.change != Change::fixes) {
+        any = true;
+        on_valid_data =
+            on_valid_data || is_valid_data(finding.signature.input) || !finding.given_id.empty();
+      }
     }
   }
   if (!any) {
     return {"crashes", "Crashes and hangs of TO", "none",
-            "none found, on valid or malformed values"};
+            tally.left_out.empty() && !tally.stopped_early
+                ? "none found, on valid or malformed values"
+                : "none found in the cases that were run"};
   }
   return {"crashes", "Crashes and hangs of TO", "found",
           on_valid_data ? "some on valid data" : "only on input that PF commands never produce",
@@ -95,23 +102,26 @@ std::string action_sentence(std::size_t causes, bool exposed, const Report& repo
 
 }  // namespace
 
-void give_verdict(Report& report, const Tally& tally, std::optional<Severity> threshold) {
+void give_verdict(Report& report, const Tally& tally, std::optional<Severity> threshold,
+                  bool is_whole) {
   const auto compared = [](std::size_t count, const char* noun) {
     return counted(count, noun) + " compared";
   };
-  report.verdict = {
-      answer_for(report, tally, {"counts", "Counts", "", compared(tally.counts_compared, "count")},
-                 moves_counts),
-      answer_for(report, tally,
-                 {"stored_values", "Valid stored values", "",
-                  compared(tally.values_compared, "value") + ", byte for byte"},
-                 moves_values),
-      answer_for(report, tally, {"replies", "Other replies on valid data"}, moves_replies),
-      crashes_answer(report)};
+  report.verdict.insert(
+      report.verdict.begin(),
+      {answer_for(report, tally, {"counts", "Counts", "", compared(tally.counts_compared, "count")},
+                  moves_counts),
+       answer_for(report, tally,
+                  {"stored_values", "Valid stored values", "",
+                   compared(tally.values_compared, "value") + ", byte for byte"},
+                  moves_values),
+       answer_for(report, tally, {"replies", "Other replies on valid data"}, moves_replies),
+       crashes_answer(report, tally)});
 
   std::set<std::pair<std::optional<Change>, std::string>> causes;
-  for (const Finding& finding : report.findings) {
-    if (threshold && finding.severity <= *threshold) {
+  for (Finding& finding : report.findings) {
+    finding.is_to_act_on = threshold && finding.severity <= *threshold;
+    if (finding.is_to_act_on) {
       causes.emplace(finding.change, finding.cause());
     }
   }
@@ -120,7 +130,7 @@ void give_verdict(Report& report, const Tally& tally, std::optional<Severity> th
       threshold && std::any_of(advisories.begin(), advisories.end(), [](const Advisory& one) {
         return one.exposure == Exposure::affected;
       });
-  report.status = is_thorough(tally) ? Status::nothing_to_act_on : Status::not_checked;
+  report.status = is_whole && is_thorough(tally) ? Status::nothing_to_act_on : Status::not_checked;
   if (!causes.empty() || exposed) {
     report.status = Status::findings;
   }

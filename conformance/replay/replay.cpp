@@ -136,9 +136,8 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
   bool all_tested = true;
   for (std::size_t subject = 0; subject < bench.subjects().size(); ++subject) {
     const TargetFacts& facts = bench.subjects()[subject].facts();
-    if (const std::optional<Feature> feature = facts.features.first_missing(trial.plan.needs)) {
-      report.not_tested.push_back(
-          fmt::format("{} does not support {}.", facts.name, name(*feature)));
+    if (const auto obstacle = bench.subjects()[subject].target->obstacle_to(trial.plan)) {
+      report.not_tested.push_back(fmt::format("{}: {}.", facts.name, obstacle->reason));
       all_tested = false;
       continue;
     }

@@ -18,6 +18,9 @@ std::vector<const FuzzTarget*> chosen_targets(const FuzzOptions& options) {
   for (const std::string& name : options.only) {
     fuzz_target_named(name);
   }
+  if (std::any_of(options.targets.begin(), options.targets.end(), is_address)) {
+    throw InputError("fuzz crashes its targets, so it takes no server that is already running");
+  }
   std::vector<const FuzzTarget*> chosen;
   for (const FuzzTarget* target : fuzz_targets()) {
     const bool named =
@@ -190,7 +193,7 @@ class Conductor {
       progress_.show("Trying the real server", i, all.size());
       Finding& finding = report().findings[i];
       finding.on_real_server = RealServer::not_tried;
-      if (!bench.subjects().empty() && !bench.lacking(make_plan(all[i].shown_by))) {
+      if (!bench.subjects().empty() && !bench.obstacle_to(make_plan(all[i].shown_by))) {
         const std::optional<Evidence> again =
             reproduce(bench, all[i].shown_by, {0}, finding.signature, kCarefully);
         finding.on_real_server = again ? RealServer::occurs : RealServer::does_not_occur;

@@ -41,7 +41,7 @@ void mark_reply_kinds(const Trial& trial, channel::Outcome& outcome) {
 channel::Outcome Triage::try_input(Bench& bench, const Case& source) {
   const Clock::time_point start = Clock::now();
   Trial trial = bench.prepare(source);
-  channel::Outcome outcome{.skipped = bench.lacking(trial.plan).has_value()};
+  channel::Outcome outcome{.skipped = bench.obstacle_to(trial.plan).has_value()};
   {
     // Each death costs restarts. Known ones may take a fifth of the time, and known hangs none.
     const std::lock_guard lock(mutex_);
@@ -142,7 +142,7 @@ void Triage::examine(Bench& bench, const Candidate& candidate) {
       });
   Sorted sorted{is_known_death};
   for (const bool stepwise : {true, false}) {
-    if (!sorted.shows_something && !bench.lacking(trial.plan)) {
+    if (!sorted.shows_something && !bench.obstacle_to(trial.plan)) {
       lock.unlock();
       bench.run(trial, {.fresh = true, .stepwise = stepwise});
       lock.lock();

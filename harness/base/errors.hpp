@@ -15,4 +15,14 @@ struct CheckError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// One check cannot be made on this target, but others can.
+struct Untestable : CheckError {
+  using CheckError::CheckError;
+};
+
+/// The target lacks what one check is about.
+struct Unsupported : Untestable {
+  using Untestable::Untestable;
+};
+
 }  // namespace hllcheck

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
+#include "hll/header.hpp"
 
 namespace hllcheck {
 namespace {
@@ -53,8 +54,15 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
 }  // namespace
 
 std::string_view name(Feature feature) {
-  constexpr std::array<std::string_view, kFeatures.size()> kNames{"CONFIG SET hll-sparse-max-bytes",
-                                                                  "PFDEBUG", "COPY"};
+  constexpr std::array<std::string_view, kFeatures.size()> kNames{
+      "CONFIG SET hll-sparse-max-bytes",
+      "PFDEBUG",
+      "COPY",
+      "showing its bytes",
+      "loading Redis's bytes",
+      "writing Redis's very bytes",
+      "saying whether an add changed anything",
+      "a server's keys and replies"};
   return kNames.at(static_cast<std::size_t>(feature));
 }
 
@@ -70,6 +78,13 @@ std::optional<Feature> Features::first_missing(Features needed) const {
 std::optional<Feature> feature_needed(const hll::Command& command) {
   if (hll::same_word(command[0], "PFDEBUG")) {
     return Feature::pfdebug;
+  }
+  if (is_one_of(command[0], {"GET", "STRLEN", "APPEND", "SETRANGE", "GETRANGE"})) {
+    return Feature::dump;
+  }
+  if (hll::same_word(command[0], "SET") && command.size() > 2 &&
+      command[2].size() >= hll::kHeaderSize && command[2].starts_with(hll::kMagic)) {
+    return Feature::load;
   }
   if (hll::same_word(command[0], "COPY")) {
     return Feature::copy;
@@ -93,6 +108,14 @@ std::optional<std::span<const std::string>> keys_of(const hll::Command& command)
     return all.first(0);
   }
   return std::nullopt;
+}
+
+hll::Command with_key_prefix(hll::Command command, const std::string& prefix) {
+  const std::span<const std::string> keys = keys_of(command).value();
+  for (const std::string& key : keys) {
+    command[static_cast<std::size_t>(&key - command.data())].insert(0, prefix);
+  }
+  return command;
 }
 
 bool is_pf_command(const hll::Command& command) {

@@ -12,15 +12,37 @@
 namespace hllcheck {
 
 /// What not every target can do.
-enum class Feature { sparse_limit, pfdebug, copy };
+enum class Feature {
+  sparse_limit,
+  pfdebug,
+  copy,
+  /// GET shows a HyperLogLog in Redis's format.
+  dump,
+  /// SET takes one.
+  load,
+  /// It aims at the very bytes that Redis stores.
+  identical,
+  /// Adding says whether anything changed.
+  changed,
+  /// It has keys, types and expiry, as a server has and a library has not.
+  keyspace,
+};
+inline constexpr std::array kFeatures{Feature::sparse_limit, Feature::pfdebug, Feature::copy,
+                                      Feature::dump,         Feature::load,    Feature::identical,
+                                      Feature::changed,      Feature::keyspace};
 
-inline constexpr std::array kFeatures{Feature::sparse_limit, Feature::pfdebug, Feature::copy};
-
-/// The command that it stands for, such as "PFDEBUG".
+/// For people, such as "PFDEBUG".
 std::string_view name(Feature feature);
 
 class Features {
  public:
+  Features() = default;
+  Features(std::initializer_list<Feature> features) {
+    for (const Feature feature : features) {
+      add(feature);
+    }
+  }
+
   void add(Feature feature) { bits_.set(static_cast<std::size_t>(feature)); }
   [[nodiscard]] bool has(Feature feature) const { return bits_[static_cast<std::size_t>(feature)]; }
   /// One of `needed` that is not among these, if there is one.
@@ -34,6 +56,9 @@ std::optional<Feature> feature_needed(const hll::Command& command);
 
 /// The arguments that are keys, or nothing for a command that may touch any key or setting.
 std::optional<std::span<const std::string>> keys_of(const hll::Command& command);
+
+/// For a command whose keys are known.
+hll::Command with_key_prefix(hll::Command command, const std::string& prefix);
 
 /// One of the five PF commands.
 bool is_pf_command(const hll::Command& command);

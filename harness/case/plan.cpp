@@ -32,7 +32,7 @@ std::size_t Plan::command_of(std::size_t exchange) const {
   return exchange;
 }
 
-Plan make_plan(const Case& source) {
+Plan make_plan(const Case& source, bool reads_back) {
   Plan plan;
   std::set<std::string> all_keys;
   std::set<std::string> huge_keys;
@@ -56,7 +56,7 @@ Plan make_plan(const Case& source) {
         huge_keys.erase(command[1]);
       }
     }
-    const bool read_back = is_pf_command(command) && !in_transaction;
+    const bool read_back = reads_back && is_pf_command(command) && !in_transaction;
     plan.exchanges.push_back({std::move(command), step, false, in_transaction});
     for (const std::string& key : keys) {
       if (read_back && !huge_keys.contains(key)) {

@@ -31,6 +31,6 @@ struct Plan {
   [[nodiscard]] std::size_t command_of(std::size_t exchange) const;
 };
 
-Plan make_plan(const Case& source);
+Plan make_plan(const Case& source, bool reads_back = true);
 
 }  // namespace hllcheck

@@ -3,17 +3,16 @@
 #include "harness/generate/values.hpp"
 
 namespace hllcheck {
-namespace {
 
 using hll::sparse::opcode_for;
 
-void on_each(std::vector<Case>& cases, const Argument& value, const std::vector<Case>& paths) {
+static void on_each(Cases& cases, const Argument& value, const std::vector<Case>& paths) {
   for (const Case& path : paths) {
     cases.push_back(with_value(value, path));
   }
 }
 
-void sweep_header_bytes(std::vector<Case>& cases) {
+void sweep_header_bytes(Cases& cases) {
   const Case uses{{Step{"PFCOUNT", "k", "k"}, Step{"PFMERGE", "d", "k"}, Step{"PFCOUNT", "k"},
                    Step{"PFADD", "k", "a"}, Step{"PFMERGE", "k", "d"},
                    Step{"PFADD", "k", Argument::element({1, 33})}}};
@@ -28,7 +27,7 @@ void sweep_header_bytes(std::vector<Case>& cases) {
   }
 }
 
-void sweep_strings(std::vector<Case>& cases) {
+void sweep_strings(Cases& cases) {
   const std::string sparse = hll::serialize({});
   const std::string dense = dense_value({});
   for (std::size_t length = 0; length < sparse.size(); ++length) {
@@ -43,7 +42,7 @@ void sweep_strings(std::vector<Case>& cases) {
   }
 }
 
-void sweep_types(std::vector<Case>& cases) {
+void sweep_types(Cases& cases) {
   for (const Step& maker : {Step{"LPUSH", "k", "a"}, Step{"SADD", "k", "a"}, Step{"SADD", "k", "1"},
                             Step{"HSET", "k", "a", "b"}, Step{"ZADD", "k", "1", "a"},
                             Step{"XADD", "k", "1", "a", "b"}}) {
@@ -56,7 +55,7 @@ void sweep_types(std::vector<Case>& cases) {
   }
 }
 
-void sweep_arguments(std::vector<Case>& cases) {
+void sweep_arguments(Cases& cases) {
   for (const Step& step : {Step{"PFADD"}, Step{"PFCOUNT"}, Step{"PFMERGE"}, Step{"PFDEBUG"},
                            Step{"PFSELFTEST", "k"}}) {
     cases.push_back(Case{{step}});
@@ -69,7 +68,7 @@ void sweep_arguments(std::vector<Case>& cases) {
   }
 }
 
-Opcodes zeros_then(std::uint64_t zeros, const Opcodes& rest) {
+static Opcodes zeros_then(std::uint64_t zeros, const Opcodes& rest) {
   Opcodes opcodes;
   pad_with_zeros(opcodes, zeros);
   opcodes.insert(opcodes.end(), rest.begin(), rest.end());
@@ -77,7 +76,7 @@ Opcodes zeros_then(std::uint64_t zeros, const Opcodes& rest) {
 }
 
 // Each kind of opcode ends just before, at, and just after the last register.
-void sweep_bodies(std::vector<Case>& cases) {
+void sweep_bodies(Cases& cases) {
   constexpr std::uint64_t kAll = hll::kRegisterCount;
   for (const hll::sparse::Opcode last : {opcode_for(0, 1), opcode_for(0, 64), opcode_for(0, 65),
                                          opcode_for(1, 1), opcode_for(32, 4)}) {
@@ -100,7 +99,7 @@ void sweep_bodies(std::vector<Case>& cases) {
 }
 
 // A total that a narrow integer takes for 16,384, or for a place far outside the registers.
-void sweep_totals(std::vector<Case>& cases) {
+void sweep_totals(Cases& cases) {
   const hll::sparse::Opcode xzero = opcode_for(0, hll::sparse::kMaxXzeroRun);
   const hll::sparse::Opcode zero = opcode_for(0, hll::sparse::kMaxZeroRun);
   const hll::sparse::Opcode val = opcode_for(1, hll::sparse::kMaxValRun);
@@ -129,8 +128,6 @@ void sweep_totals(std::vector<Case>& cases) {
     cases.push_back(with_value(small_steps, whole_walks().at(walk)));
   }
 }
-
-}  // namespace
 
 std::vector<Case> sweep_of_bad_input() {
   std::vector<Case> cases;

@@ -3,20 +3,17 @@
 #include "harness/generate/values.hpp"
 
 namespace hllcheck {
-namespace {
-
-using Cases = std::vector<Case>;
 
 constexpr std::size_t kLastIndex = hll::kRegisterCount - 1;
 
-void count_and_merge(Case& whole) {
+static void count_and_merge(Case& whole) {
   whole.add({"PFCOUNT", "k"});
   whole.add({"PFCOUNT", "k", "missing"});
   whole.add({"PFMERGE", "d", "k"});
   whole.add({"PFCOUNT", "d"});
 }
 
-Case counted_and_merged(Argument value) {
+static Case counted_and_merged(Argument value) {
   Case whole = with_value(std::move(value), {});
   count_and_merge(whole);
   return whole;
@@ -60,7 +57,7 @@ void sweep_every_register(Cases& cases) {
 }
 
 // `run` stands at the start or the end of a value, and is edited at and near each of its ends.
-void sweep_run(Cases& cases, hll::sparse::Opcode run) {
+static void sweep_run(Cases& cases, hll::sparse::Opcode run) {
   for (const bool at_end : {false, true}) {
     Opcodes opcodes{run};
     pad_with_zeros(opcodes);
@@ -94,7 +91,9 @@ void sweep_runs(Cases& cases) {
       sweep_run(cases, {hll::sparse::Kind::val, static_cast<std::uint8_t>(value), run});
     }
   }
-  // The longest spellings there are.
+}
+
+void sweep_longest_spellings(Cases& cases) {
   for (const hll::sparse::Opcode single : Opcodes{{hll::sparse::Kind::xzero, 0, 1},
                                                   {hll::sparse::Kind::zero, 0, 1},
                                                   {hll::sparse::Kind::val, 1, 1}}) {
@@ -105,7 +104,7 @@ void sweep_runs(Cases& cases) {
 }
 
 // Edits of each kind of zero run that change the length of a value of `size` bytes by -1 to 3.
-void sweep_edits_of_size(Cases& cases, std::uint32_t size, const Case& setting) {
+static void sweep_edits_of_size(Cases& cases, std::uint32_t size, const Case& setting) {
   const std::uint32_t singles = size - 22;
   const Argument value =
       repeated_opcode({hll::sparse::Kind::zero, 0, 1}, singles,
@@ -234,13 +233,11 @@ void sweep_keys(Cases& cases) {
   cases.push_back(Case{{Step{"PFSELFTEST"}}});
 }
 
-}  // namespace
-
 std::vector<Case> sweep_of_valid_data() {
   Cases cases;
   for (const auto sweep :
-       {sweep_ranks, sweep_every_register, sweep_runs, sweep_limits, sweep_cached_counts,
-        sweep_estimates, sweep_elements, sweep_key_counts, sweep_keys}) {
+       {sweep_ranks, sweep_every_register, sweep_runs, sweep_longest_spellings, sweep_limits,
+        sweep_cached_counts, sweep_estimates, sweep_elements, sweep_key_counts, sweep_keys}) {
     sweep(cases);
   }
   return cases;

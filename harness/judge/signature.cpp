@@ -8,8 +8,9 @@
 namespace hllcheck {
 
 std::string_view name(Kind kind) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"crash", "hang", "protocol", "estimate", "registers", "state", "reply", "bytes", "data"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"crash", "hang", "protocol", "estimate", "registers",
+                                       "state", "reply", "bytes", "migration", "data"});
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

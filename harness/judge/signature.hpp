@@ -9,7 +9,18 @@
 namespace hllcheck {
 
 /// Worst first.
-enum class Kind { crash, hang, protocol, estimate, registers, state, reply, bytes, data };
+enum class Kind {
+  crash,
+  hang,
+  protocol,
+  estimate,
+  registers,
+  state,
+  reply,
+  bytes,
+  migration,
+  data
+};
 
 std::string_view name(Kind kind);
 

@@ -21,12 +21,20 @@ bool would_block() { return errno == EAGAIN || errno == EINTR; }
 }  // namespace
 
 void Connection::send_some(std::string_view& wire) {
-  const ssize_t sent = send(socket_.get(), wire.data(), wire.size(), MSG_NOSIGNAL);
+  const ssize_t sent =
+      tls_ ? tls_->write(wire) : send(socket_.get(), wire.data(), wire.size(), MSG_NOSIGNAL);
   if (sent >= 0) {
     wire.remove_prefix(static_cast<std::size_t>(sent));
   } else if (!would_block()) {
     wire = {};  // what the server said before it hung up is still to be read
   }
+}
+
+bool Connection::send_all(std::string_view wire, Duration patience) {
+  while (!wire.empty() && wait_for(socket_.get(), POLLOUT, after(patience)) != 0) {
+    send_some(wire);
+  }
+  return wire.empty();
 }
 
 Connection::Outcome Connection::exchange(std::string_view wire, const Expectation& expected,
@@ -60,8 +68,10 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
         overdue) {
       return Outcome::timed_out;
     }
-    const ssize_t got = recv(socket_.get(), chunk.data(), chunk.size(), 0);
+    const ssize_t got =
+        tls_ ? tls_->read(chunk) : recv(socket_.get(), chunk.data(), chunk.size(), 0);
     if (got == 0 || (got < 0 && !would_block())) {
+      problem_ = tls_ ? tls_->problem() : "";
       return Outcome::closed;
     }
     if (got > 0) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "harness/net/resp.hpp"
+#include "harness/net/tls.hpp"
 #include "harness/system/descriptor.hpp"
 #include "harness/system/waiting.hpp"
 
@@ -22,7 +23,8 @@ class Connection {
     Duration patience{};
   };
 
-  explicit Connection(Descriptor socket) : socket_(std::move(socket)) {}
+  explicit Connection(Descriptor socket, std::optional<Tls> tls = {})
+      : socket_(std::move(socket)), tls_(std::move(tls)) {}
 
   /// Sends `wire` while it adds replies to `replies`. After any outcome but `done`, the connection
   /// is of no more use.
@@ -32,13 +34,17 @@ class Connection {
   /// The reply to one command, or nothing if there is none.
   std::optional<hll::Reply> ask(const hll::Command& command, Duration patience);
 
-  /// Why it is `broken`.
+  /// Sends bytes that get no reply yet, and says whether all were taken.
+  bool send_all(std::string_view wire, Duration patience);
+
+  /// Why it is `broken`, or why TLS closed it.
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
  private:
   void send_some(std::string_view& wire);
 
   Descriptor socket_;
+  std::optional<Tls> tls_;
   ReplyReader reader_;
   std::string problem_;
   std::uint64_t bytes_sent_ = 0;

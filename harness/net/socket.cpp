@@ -1,5 +1,6 @@
 #include "harness/net/socket.hpp"
 
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -8,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <mutex>
 
 #include "harness/system/waiting.hpp"
@@ -54,6 +56,48 @@ std::optional<Descriptor> connect_to(const Endpoint& endpoint) {
   const bool connected =
       connects(socket, loopback(endpoint.port)) && local_port(socket) != endpoint.port;
   return connected ? std::optional(std::move(socket)) : std::nullopt;
+}
+
+Descriptor connect_to_host(const std::string& host, std::uint16_t port, Deadline deadline) {
+  addrinfo hints{};
+  hints.ai_socktype = SOCK_STREAM;
+  addrinfo* found = nullptr;
+  if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found)) {
+    throw CheckError(gai_strerror(error));
+  }
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
+  int error = 0;
+  for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
+    Descriptor socket = open_socket(address->ai_family);
+    const int on = 1;
+    setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    error = connect(socket.get(), address->ai_addr, address->ai_addrlen) == 0 ? 0 : errno;
+    if (error == EINPROGRESS) {
+      error = ETIMEDOUT;
+      if (socklen_t size = sizeof error; wait_for(socket.get(), POLLOUT, deadline) != 0) {
+        getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+      }
+    }
+    if (error == 0) {
+      return socket;
+    }
+  }
+  throw CheckError(std::generic_category().message(error));
+}
+
+std::uint16_t free_cluster_port() {
+  constexpr int kBusOffset = 10000;
+  for (int tries = 0; tries < 1000; ++tries) {
+    const std::uint16_t bus = free_port();
+    const auto port = static_cast<std::uint16_t>(bus - kBusOffset);
+    const sockaddr_in address = loopback(port);
+    if (bus > kBusOffset + 1024 &&
+        bind(open_socket(AF_INET).get(), reinterpret_cast<const sockaddr*>(&address),
+             sizeof address) == 0) {
+      return port;
+    }
+  }
+  throw CheckError("cannot find two free loopback ports for a cluster");
 }
 
 std::uint16_t free_port() {

@@ -1,4 +1,4 @@
-// Sockets to servers on this machine.
+// Sockets to servers.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <string>
 
 #include "harness/system/descriptor.hpp"
+#include "harness/system/waiting.hpp"
 
 namespace hllcheck {
 
@@ -18,10 +19,16 @@ struct Endpoint {
 /// The longest path that a unix socket can have.
 inline constexpr std::size_t kLongestSocketPath = 107;
 
-/// A socket that does not block, or nothing if no one listens there.
+/// A socket that does not block; or nothing, with errno set, if no one listens there.
 std::optional<Descriptor> connect_to(const Endpoint& endpoint);
+
+/// Throws CheckError with the cause.
+Descriptor connect_to_host(const std::string& host, std::uint16_t port, Deadline deadline);
 
 /// A loopback port that is free now, and that this process has not just handed out.
 std::uint16_t free_port();
+
+/// A free port whose cluster bus, 10,000 higher, is free too.
+std::uint16_t free_cluster_port();
 
 }  // namespace hllcheck

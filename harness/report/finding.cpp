@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "harness/system/digest.hpp"
+
 namespace hllcheck {
 namespace {
 
@@ -92,7 +94,12 @@ Finding make_finding(const Evidence& evidence, std::span<const Subject> subjects
 }
 
 TargetReport describe_target(const Subject& subject) {
-  return {subject.facts().name, subject.facts().version, std::string(subject.profile->name)};
+  const TargetFacts& facts = subject.facts();
+  return {facts.name,
+          facts.version,
+          std::string(subject.profile->name),
+          {},
+          sha256_of_file(facts.program)};
 }
 
 }  // namespace hllcheck

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"
 
 namespace hllcheck {
@@ -20,13 +21,23 @@ Json finding_json(const Finding& finding) {
             {"kind", name(signature.kind)},
             {"severity", name(finding.severity)},
             {"cause", finding.cause()},
-            {"command", signature.command},
-            {"input", name(signature.input)},
             {"targets", finding.targets},
             {"expected", side_json(finding.expected)},
             {"actual", side_json(finding.actual)},
             {"occurrences", finding.occurrences},
             {"confirmed", finding.confirmed}};
+  if (!signature.command.empty()) {
+    json["command"] = signature.command;
+    json["input"] = name(signature.input);
+  }
+  if (finding.key) {
+    json["key"] = key_text(*finding.key);
+    json["key_hex"] = to_hex(*finding.key);
+    json["database"] = finding.database;
+  }
+  if (finding.offset) {
+    json["offset"] = *finding.offset;
+  }
   if (finding.change) {
     json["change"] = name(*finding.change);
   }
@@ -37,14 +48,14 @@ Json finding_json(const Finding& finding) {
   if (finding.on_real_server) {
     json["on_real_server"] = name(*finding.on_real_server);
   }
-  if (!finding.reason.empty()) {
-    json["reason"] = finding.reason;
-  }
-  if (!finding.signal.empty()) {
-    json["signal"] = finding.signal;
-  }
-  if (!finding.log.empty()) {
-    json["log"] = finding.log;
+  for (const auto& [field, text] : {std::pair("dialogue", &finding.dialogue),
+                                    {"older_profile", &finding.older_profile},
+                                    {"reason", &finding.reason},
+                                    {"signal", &finding.signal},
+                                    {"log", &finding.log}}) {
+    if (!text->empty()) {
+      json[field] = *text;
+    }
   }
   return json;
 }
@@ -55,11 +66,26 @@ Json target_json(const TargetReport& target) {
             {"profile", target.profile},
             {"advisories", Json::object()},
             {"advisory_evidence", Json::object()}};
+  if (!target.sha256.empty()) {
+    json["sha256"] = target.sha256;
+  }
   for (const Advisory& advisory : target.advisories) {
     json["advisories"][advisory.id] = name(advisory.exposure);
     json["advisory_evidence"][advisory.id] = advisory.evidence;
   }
   return json;
+}
+
+Json check_json(const Check& check) {
+  return {{"id", check.id},
+          {"level", check.level},
+          {"target", check.target},
+          {"result", name(check.result)},
+          {"detail", check.detail}};
+}
+
+Json table_json(const Table& table) {
+  return {{"title", table.title}, {"columns", table.columns}, {"rows", table.rows}};
 }
 
 template <typename Item>
@@ -86,11 +112,20 @@ Json to_json(const Report& report) {
             {"targets", array_of(report.targets, target_json)},
             {"findings", array_of(report.findings, finding_json)},
             {"quirks", array_of(report.quirks, finding_json)},
+            {"warnings", array_of(report.warnings, finding_json)},
             {"known", array_of(report.known, finding_json)},
             {"notes", report.notes},
             {"not_tested", report.not_tested},
+            {"tables", array_of(report.tables, table_json)},
             {"counts", report.counts},
             {"seconds", std::round(report.seconds * 100) / 100}};
+  if (!report.checks.empty()) {
+    json["requirements"] = array_of(report.checks, check_json);
+    json["unexpected_passes"] = Json::array();
+  }
+  for (const auto& [id, target] : report.unexpected_passes) {
+    json["unexpected_passes"].push_back({{"id", id}, {"target", target}});
+  }
   if (report.seed) {
     json["seed"] = *report.seed;
   }

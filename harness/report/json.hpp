@@ -1,7 +1,7 @@
 // The JSON report. docs/report.schema.json describes it.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include <nlohmann/json.hpp>
 
 #include "harness/report/report.hpp"
 

@@ -30,7 +30,7 @@ struct IdParts {
 bool stands_for(const std::string& listed_id, const Finding& finding) {
   const IdParts listed(listed_id);
   const IdParts found(finding.id());
-  if (!finding.requirement.empty() || listed.kind != found.kind || listed.field != found.field) {
+  if (!finding.given_id.empty() || listed.kind != found.kind || listed.field != found.field) {
     return listed_id == finding.id();
   }
   if (listed.command == found.command) {
@@ -66,6 +66,14 @@ void apply_baseline(Report& report, const Baseline& baseline) {
     (known ? report.known : fresh).push_back(std::move(finding));
   }
   report.findings = std::move(fresh);
+  for (const Check& check : report.checks) {
+    const auto lists_it = [&](const BaselineEntry& entry) {
+      return entry.id == check.id && entry.is_for(check.target);
+    };
+    if (check.result == Result::passed && std::any_of(baseline.begin(), baseline.end(), lists_it)) {
+      report.unexpected_passes.emplace_back(check.id, check.target);
+    }
+  }
 }
 
 Baseline extended_baseline(const Report& report, Baseline earlier) {

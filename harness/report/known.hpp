@@ -6,7 +6,8 @@
 
 namespace hllcheck {
 
-/// Moves to `known` each finding that the baseline lists for all of its targets.
+/// Moves to `known` each finding that the baseline lists for all of its targets, and notes
+/// each listed requirement that passed.
 void apply_baseline(Report& report, const Baseline& baseline);
 
 /// `earlier`, with an entry added for each new finding and each of its targets.

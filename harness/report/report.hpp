@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,8 @@ struct Finding {
   std::string title;
   Severity severity = Severity::high;
   std::optional<Change> change;
+  /// It reaches the threshold for status 1.
+  bool is_to_act_on = true;
   /// The targets that are at fault; none where two only differ.
   std::vector<std::string> targets;
   Side expected;
@@ -57,14 +60,21 @@ struct Finding {
   std::string signal;
   std::string log;
   std::optional<RealServer> on_real_server;
-  /// The requirement that it breaks, which is then its id.
-  std::string requirement;
+  /// Its id, if that is not the signature's: a requirement's, for instance.
+  std::string given_id;
+  /// What was said to which server, where no case can show it.
+  std::string dialogue;
+  /// The user's key that it is about.
+  std::optional<std::string> key;
+  std::uint32_t database = 0;
+  /// Of the first damaged byte.
+  std::optional<std::size_t> offset;
+  /// An older profile under which the target meets this requirement.
+  std::string older_profile;
   /// What the baseline says of it.
   std::string reason;
 
-  [[nodiscard]] std::string id() const {
-    return requirement.empty() ? signature.id() : requirement;
-  }
+  [[nodiscard]] std::string id() const { return given_id.empty() ? signature.id() : given_id; }
   /// Shared by findings that differ only in the command, or in the encoding of valid data.
   [[nodiscard]] std::string cause() const;
 };
@@ -81,6 +91,22 @@ struct TargetReport {
   std::string version;
   std::string profile;
   std::vector<Advisory> advisories;
+  /// Of the executable, if hllcheck started one.
+  std::string sha256;
+};
+
+enum class Result { passed, failed, not_supported, not_tested };
+std::string_view name(Result result);
+
+/// One requirement, on one target.
+struct Check {
+  std::string id;
+  std::string level;
+  std::string sentence;
+  std::string target;
+  Result result = Result::not_tested;
+  /// Why it was not tested or is not supported, or what was measured.
+  std::string detail;
 };
 
 /// One line of the verdict.
@@ -114,6 +140,8 @@ struct Plot {
   bool x_is_logarithmic = false;
   /// If not 0, bands of one, two and three times this are shaded around y = 0.
   double sigma = 0;
+  /// Each point stands alone.
+  bool is_scatter = false;
 };
 
 struct Report {
@@ -126,8 +154,13 @@ struct Report {
   std::vector<Finding> findings;
   /// Oddities that all the targets share.
   std::vector<Finding> quirks;
+  /// What the user should know, but need not act on.
+  std::vector<Finding> warnings;
   /// Findings that the baseline lists.
   std::vector<Finding> known;
+  std::vector<Check> checks;
+  /// Ids that the baseline lists, and that passed: each with its target.
+  std::vector<std::pair<std::string, std::string>> unexpected_passes;
   std::vector<Table> tables;
   std::vector<Plot> plots;
   std::vector<std::string> notes;
@@ -139,6 +172,23 @@ struct Report {
 
 /// "3 cases; on a, b; it also occurs on the real server"
 std::string circumstances_of(const Finding& finding);
+
+/// A key as text that cannot be mistaken for another: quoted, unless it is plain.
+std::string key_text(std::string_view key);
+
+/// The key of a finding, with its database unless that is 0.
+std::string place_of_key(const Finding& finding);
+
+/// The case, or else the dialogue.
+std::string evidence_text(const Finding& finding);
+
+/// All that a finding says, as plain lines.
+std::string finding_text(const Finding& finding);
+
+/// The findings of the first cause in a sorted list, which are removed from it.
+std::span<const Finding> take_cause(std::span<const Finding>& findings);
+
+std::vector<std::string> unexpected_pass_lines(const Report& report);
 
 std::size_t count_causes(const std::vector<Finding>& findings);
 

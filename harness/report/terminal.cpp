@@ -21,7 +21,7 @@ Tone tone_of(Exposure exposure) {
 }
 
 void print_case(Page& page, const Finding& finding) {
-  const std::string text = to_text(finding.shown_by.content);
+  const std::string text = to_text(finding.shown_by.content) + finding.dialogue;
   if (text.size() <= kLongestCaseShown) {
     page.block(6, text);
     return;
@@ -54,10 +54,31 @@ void print_log(Page& page, const std::string& log) {
   }
 }
 
+void print_keys(Page& page, std::span<const Finding> findings) {
+  constexpr std::size_t kKeysShown = 10;
+  std::vector<Row> rows;
+  for (const Finding& finding : findings.first(std::min(findings.size(), kKeysShown))) {
+    const auto side = [](const Side& one) { return one.who + ": " + one.what; };
+    rows.push_back({place_of_key(finding),
+                    finding.change ? side(finding.expected) : finding.actual.what,
+                    finding.change ? side(finding.actual) : ""});
+  }
+  page.table(6, rows);
+  const std::size_t more = findings.size() - rows.size();
+  page.line(4, {{"id:   " + findings.front().id() +
+                     (more > 0 ? fmt::format(" (--json lists {} more)", grouped(more)) : ""),
+                 Tone::faint}});
+}
+
 void print_cause(Page& page, std::span<const Finding> findings) {
   const Finding& lead = findings.front();
-  const Tone tone = lead.severity == Severity::info ? Tone::good : Tone::bad;
+  Tone tone = lead.severity == Severity::info ? Tone::strong : Tone::bad;
+  tone = tone == Tone::strong && lead.change == Change::fixes ? Tone::good : tone;
   page.line(2, {{fmt::format("[{}] ", name(lead.severity)), tone}, {lead.title, Tone::strong}});
+  if (lead.key) {
+    print_keys(page, findings);
+    return;
+  }
   print_case(page, lead);
   std::vector<Row> sides{{lead.expected.who, lead.expected.what},
                          {lead.actual.who, lead.actual.what}};
@@ -95,30 +116,32 @@ void print_targets(Page& page, const Report& report, std::span<const std::string
   }
   for (std::size_t i = 0; i < report.targets.size(); ++i) {
     const TargetReport& target = report.targets[i];
-    const std::string version = target.version.empty() ? "" : target.version + "; ";
-    page.line(
-        2, {i < roles.size() ? roles[i] + " " : "",
-            {target.name, Tone::strong},
-            fmt::format(
-                " ({}{} profile {})", version,
-                report.command == "audit" || report.command == "fuzz" ? "nearest" : "judged under",
-                target.profile)});
-    for (const Advisory& advisory : target.advisories) {
-      page.line(4, {advisory.id + ": ",
-                    {std::string(name(advisory.exposure)), tone_of(advisory.exposure)},
-                    {" (" + advisory.evidence + ")", Tone::faint}});
+    std::vector<std::string> about;
+    if (!target.version.empty()) {
+      about.push_back(target.version);
     }
+    if (!target.profile.empty()) {
+      about.push_back((report.command == "audit" || report.command == "fuzz"
+                           ? "nearest profile "
+                           : "judged under profile ") +
+                      target.profile);
+    }
+    page.line(2, {i < roles.size() ? roles[i] + " " : "",
+                  {target.name, Tone::strong},
+                  about.empty() ? "" : " (" + joined(about, "; ") + ")"});
+    std::vector<Row> rows;
+    for (const Advisory& advisory : target.advisories) {
+      rows.push_back({advisory.id,
+                      {std::string(name(advisory.exposure)), tone_of(advisory.exposure)},
+                      {advisory.evidence, Tone::faint}});
+    }
+    page.table(4, rows);
   }
 }
 
 void print_findings(Page& page, std::span<const Finding> findings) {
   while (!findings.empty()) {
-    const Finding& lead = findings.front();
-    const auto end = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
-      return other.cause() != lead.cause() || other.change != lead.change;
-    });
-    print_cause(page, {findings.begin(), end});
-    findings = {end, findings.end()};
+    print_cause(page, take_cause(findings));
     if (!findings.empty()) {
       page.blank();
     }
@@ -146,6 +169,11 @@ void print_remarks(Page& page, const Report& report) {
                                 finding.reason.empty() ? "" : ": ", finding.reason));
   }
   page.list("Known from the baseline", known);
+  page.list("Unexpected passes", unexpected_pass_lines(report));
+  if (!report.warnings.empty()) {
+    page.heading("Warnings");
+    print_findings(page, report.warnings);
+  }
   if (!report.quirks.empty()) {
     page.heading("Quirks that both share");
     print_findings(page, report.quirks);

@@ -2,14 +2,179 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
+
+#include "harness/base/errors.hpp"
 #include "harness/generate/paths.hpp"
 #include "harness/generate/values.hpp"
 #include "harness/judge/contrast.hpp"
+#include "harness/run/huge_element.hpp"
+#include "hll/hll.hpp"
 
 namespace hllcheck {
 namespace {
 
+constexpr const char* kValPastEndAdvisory = "CVE-2019-10192";
+constexpr const char* kForgedRegistersAdvisory = "CVE-2019-10193";
+constexpr const char* kShortBodyAdvisory = "pfadd-past-short-body";
 constexpr const char* kWrappingTotalAdvisory = "CVE-2025-32023";
+constexpr const char* kHugeElementAdvisory = "element-of-2-gib";
+
+using Version = std::array<int, 3>;
+
+// The first fixed release of each line; later lines have the fix too. They give hints, no verdicts.
+struct FixedIn {
+  const char* id;
+  std::vector<Version> redis;
+  std::vector<Version> valkey;
+};
+const std::vector<FixedIn>& fixed_releases() {
+  static const std::vector<FixedIn> kAll{
+      {kValPastEndAdvisory, {{3, 2, 13}, {4, 0, 14}, {5, 0, 4}}, {{7, 2, 0}}},
+      {kForgedRegistersAdvisory, {{5, 0, 4}}, {{7, 2, 0}}},
+      {kShortBodyAdvisory, {{5, 0, 6}}, {{7, 2, 0}}},
+      {kWrappingTotalAdvisory,
+       {{6, 2, 19}, {7, 2, 10}, {7, 4, 5}, {8, 0, 3}, {8, 2, 0}},
+       {{8, 1, 3}}},
+      {kHugeElementAdvisory, {{6, 2, 21}, {7, 2, 12}, {7, 4, 7}, {8, 0, 5}, {8, 2, 3}}, {}}};
+  return kAll;
+}
+
+Version numbers_in(const std::string& version) {
+  Version numbers{};
+  std::istringstream text(version.substr(version.find(' ') + 1));
+  for (int& number : numbers) {
+    (text >> number).ignore();
+  }
+  return numbers;
+}
+
+std::string hint_from(const std::string& version, const FixedIn& fixes) {
+  const std::vector<Version>& releases =
+      version.starts_with("valkey ") ? fixes.valkey : fixes.redis;
+  if (releases.empty() || !(version.starts_with("valkey ") || version.starts_with("redis "))) {
+    return "its version gives no hint";
+  }
+  const Version own = numbers_in(version);
+  const bool has_fix = own >= releases.back() ||
+                       std::any_of(releases.begin(), releases.end(), [&](const Version& fixed) {
+                         return own[0] == fixed[0] && own[1] == fixed[1] && own[2] >= fixed[2];
+                       });
+  return has_fix ? "its version suggests that it has the fix"
+                 : "its version suggests that it lacks the fix, unless that was backported";
+}
+
+// It is fixed if it does what a fixed build does with every trigger.
+Advisory check_triggers(const char* id, Bench& bench, std::size_t subject,
+                        const std::vector<Case>& triggers, bool must_refuse) {
+  std::size_t withstood = 0;
+  for (const Case& trigger : triggers) {
+    Trial trial = bench.prepare(trigger, Comparison{subject});
+    if (bench.subjects()[subject].target->obstacle_to(trial.plan)) {
+      continue;
+    }
+    bench.run(trial, {.stepwise = true});
+    const Transcript& transcript = trial.observations[subject].transcript;
+    const std::string command = trigger.steps.back()[0].bytes();
+    if (!transcript.failure && (!must_refuse || transcript.replies.at(1).is_error())) {
+      ++withstood;
+      continue;
+    }
+    const std::string seen = fmt::format(
+        "on {} of a trigger it {}", command,
+        transcript.failure ? transcript.failure->detail : "replies " + show(transcript.replies[1]));
+    Case control = trigger;
+    control.steps[0][2] = hll::serialize({});
+    const bool telling =
+        (!transcript.failure || transcript.failure->type <= Failure::Type::undefined_behaviour) &&
+        !bench.run(control, kCarefully, Comparison{subject})
+             .observations[subject]
+             .transcript.failure;
+    return {id, telling ? Exposure::affected : Exposure::unknown, seen};
+  }
+  bench.subjects()[subject].target->discard();
+  if (withstood == 0) {
+    return {id, Exposure::unknown, "it takes no value in Redis's format"};
+  }
+  return {id, Exposure::fixed,
+          fmt::format("it {} all {} triggers", must_refuse ? "refuses" : "survives", withstood)};
+}
+
+std::vector<Case> on_every_walk(const std::vector<Argument>& values) {
+  std::vector<Case> triggers;
+  for (const Argument& value : values) {
+    for (const Case& walk : whole_walks()) {
+      triggers.push_back(with_value(value, walk));
+    }
+  }
+  return triggers;
+}
+
+// A quarter of a million registers past the end is more than any stack or block has to spare.
+std::vector<Case> val_past_end_triggers() {
+  return on_every_walk({repeated_opcode(hll::sparse::opcode_for(32, 4), 1 << 16),
+                        repeated_opcode(hll::sparse::opcode_for(32, 3), 1 << 17)});
+}
+
+// Each number above 51 has a place of its own past the end of the histogram.
+std::vector<Case> forged_register_triggers() {
+  hll::Registers registers = all_registers_at(1);
+  for (std::size_t index = 0; index < registers.size(); index += 2) {
+    registers[index] = static_cast<std::uint8_t>(hll::kMaxRank + 1 +
+                                                 index / 2 % (hll::kMaxRegister - hll::kMaxRank));
+  }
+  return on_every_walk({dense_value(registers)});
+}
+
+std::vector<Case> short_body_triggers() {
+  std::vector<Case> triggers;
+  for (const hll::sparse::Opcode only :
+       {hll::sparse::opcode_for(0, 1), hll::sparse::opcode_for(0, 16000),
+        hll::sparse::opcode_for(1, 4)}) {
+    for (const std::size_t index : {std::size_t{only.run}, hll::kRegisterCount - 1}) {
+      triggers.push_back(with_value(repeated_opcode(only, 1),
+                                    {{Step{"PFADD", "k", Argument::element({index, 2})}}}));
+    }
+  }
+  return triggers;
+}
+
+// A refusal proves little: so does a build with half of the fix refuse.
+void send_small_probe(Target& target, Advisory& advisory) {
+  const std::unique_ptr<Host> host = target.host({.harmless = true});
+  const std::string key = host->key_prefix() + "probe";
+  const std::unique_ptr<Connection> connection = host->connect();
+  const InterruptShield shield;
+  connection->ask({"SET", key, hll::serialize({}) + '\x80', "EX", "600"}, kDefaultTimeout);
+  const std::optional<hll::Reply> reply =
+      connection->ask({"PFCOUNT", key, key + ":missing"}, kDefaultTimeout);
+  const bool was_stored = connection->ask({"DEL", key}, kDefaultTimeout) == hll::Reply::integer(1);
+  if (was_stored && reply == hll::Reply::integer(0)) {
+    advisory = {advisory.id, Exposure::affected,
+                "it accepts the small probe, which the fix refuses"};
+  } else {
+    advisory.evidence = fmt::format("the small probe gets {}, which proves nothing; {}",
+                                    reply ? show(*reply) : "no reply", advisory.evidence);
+  }
+}
+
+Advisory check_huge_element(const Target& target, Duration timeout) {
+  try {
+    const std::optional<Failure> failure = fault_on_huge_element(target, timeout);
+    if (!failure) {
+      return {kHugeElementAdvisory, Exposure::fixed,
+              "it puts such an element in the right register"};
+    }
+    // The kernel's answer to a lack of memory is no fault of the server's.
+    return {kHugeElementAdvisory,
+            failure->signal == "SIGKILL" || failure->type == Failure::Type::hang
+                ? Exposure::unknown
+                : Exposure::affected,
+            "on PFADD of one it " + failure->detail};
+  } catch (const Untestable& error) {
+    return {kHugeElementAdvisory, Exposure::unknown, error.what()};
+  }
+}
 
 // Half of the fix passes a small probe, so each kind of zero run is tried on each walk. A total a
 // little over 2^31 sends the next VAL far outside the registers; 2^32 + 16,384 passes for whole.
@@ -48,7 +213,7 @@ Advisory check_wrapping_total(Bench& bench, std::size_t subject) {
   std::string doubt;
   for (const Case& trigger : wrapping_triggers()) {
     Trial trial = bench.prepare(trigger, Comparison{subject});
-    if (bench.subjects()[subject].facts().features.first_missing(trial.plan.needs)) {
+    if (bench.subjects()[subject].target->obstacle_to(trial.plan)) {
       continue;
     }
     bench.run(trial, kCarefully);
@@ -59,7 +224,7 @@ Advisory check_wrapping_total(Bench& bench, std::size_t subject) {
     }
     const std::string command = trigger.steps[1][0].bytes();
     const std::optional<Failure>& failure = transcript.failure;
-    if (!failure && transcript.replies[1].error_code() == "INVALIDOBJ") {
+    if (!failure && transcript.replies[1].is_error()) {
       ++refused;
       continue;
     }
@@ -76,8 +241,9 @@ Advisory check_wrapping_total(Bench& bench, std::size_t subject) {
       break;
     }
   }
-  if (!doubt.empty()) {
-    return {kWrappingTotalAdvisory, Exposure::unknown, doubt};
+  if (!doubt.empty() || refused == 0) {
+    return {kWrappingTotalAdvisory, Exposure::unknown,
+            doubt.empty() ? "it takes no value in Redis's format" : doubt};
   }
   return {kWrappingTotalAdvisory, Exposure::fixed,
           fmt::format("it refuses all {} triggers", refused)};
@@ -85,12 +251,52 @@ Advisory check_wrapping_total(Bench& bench, std::size_t subject) {
 
 }  // namespace
 
-std::vector<Advisory> check_advisories(Bench& bench, std::size_t subject) {
-  return {check_wrapping_total(bench, subject)};
+std::vector<Advisory> check_advisories(Bench& bench, std::size_t subject, AdvisoryOptions options) {
+  Target& target = *bench.subjects()[subject].target;
+  if (!target.facts().is_ours) {
+    std::vector<Advisory> advisories = hinted_advisories(target.facts().version);
+    for (Advisory& advisory : advisories) {
+      if (options.probes && advisory.id == kWrappingTotalAdvisory) {
+        send_small_probe(target, advisory);
+      }
+    }
+    return advisories;
+  }
+  if (!options.sends_triggers) {
+    return unchecked_advisories("only a whole run checks it");
+  }
+  return {
+      check_triggers(kValPastEndAdvisory, bench, subject, val_past_end_triggers(), false),
+      check_triggers(kForgedRegistersAdvisory, bench, subject, forged_register_triggers(), false),
+      check_triggers(kShortBodyAdvisory, bench, subject, short_body_triggers(), true),
+      check_wrapping_total(bench, subject),
+      options.sends_huge_element ? check_huge_element(target, bench.timeout())
+                                 : Advisory{kHugeElementAdvisory, Exposure::unknown,
+                                            "only audit --huge-element checks it"}};
+}
+
+std::vector<Advisory> hinted_advisories(const std::string& version) {
+  std::vector<Advisory> advisories;
+  for (const FixedIn& fixes : fixed_releases()) {
+    advisories.push_back({fixes.id, Exposure::unknown, hint_from(version, fixes)});
+  }
+  return advisories;
+}
+
+void require_safe_to_probe(const TargetFacts& facts) {
+  if (!facts.is_ours && numbers_in(facts.version) < Version{5, 0, 4}) {
+    throw InputError(fmt::format(
+        "--probe may corrupt the memory of a server before 5.0.4, and {} {}", facts.name,
+        facts.version.empty() ? "does not give its version" : "says it is " + facts.version));
+  }
 }
 
 std::vector<Advisory> unchecked_advisories(const std::string& why) {
-  return {{kWrappingTotalAdvisory, Exposure::unknown, why}};
+  std::vector<Advisory> advisories;
+  for (const FixedIn& fixes : fixed_releases()) {
+    advisories.push_back({fixes.id, Exposure::unknown, why});
+  }
+  return advisories;
 }
 
 }  // namespace hllcheck

@@ -6,8 +6,23 @@
 
 namespace hllcheck {
 
-/// The triggers kill a server that is affected.
-std::vector<Advisory> check_advisories(Bench& bench, std::size_t subject);
+struct AdvisoryOptions {
+  /// On a server that is not ours, the small probe may be sent.
+  bool probes = false;
+  /// On one that is, the real triggers are sent. They kill a server that is affected.
+  bool sends_triggers = true;
+  /// So is the element of 2 GiB, for which the server needs twice that memory.
+  bool sends_huge_element = false;
+};
+
+std::vector<Advisory> check_advisories(Bench& bench, std::size_t subject,
+                                       AdvisoryOptions options = {});
+
+/// For a server that is not ours: every advisory as unknown, with what its version suggests.
+std::vector<Advisory> hinted_advisories(const std::string& version);
+
+/// Throws InputError for a server that is not ours, and that the small probe may corrupt.
+void require_safe_to_probe(const TargetFacts& facts);
 
 /// Every advisory, as unknown.
 std::vector<Advisory> unchecked_advisories(const std::string& why);

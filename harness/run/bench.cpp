@@ -7,6 +7,19 @@ namespace {
 
 constexpr int kImpatience = 10;
 
+bool says_changed(const Subject& subject) { return subject.facts().features.has(Feature::changed); }
+
+Forecast forecast_for(const Subject& subject, const Plan& plan) {
+  Forecast predictions = forecast(plan, hll::Model(*subject.profile, subject.facts().sparse_limit));
+  for (std::size_t at = 0; at < predictions.size() && !says_changed(subject); ++at) {
+    std::optional<hll::Reply>& reply = predictions[at].reply;
+    if (reply && !reply->is_error() && hll::same_word(plan.exchanges[at].command[0], "PFADD")) {
+      reply.reset();
+    }
+  }
+  return predictions;
+}
+
 }  // namespace
 
 Judgement Trial::judgement(Comparison comparison) const {
@@ -29,20 +42,33 @@ Bench Bench::clone() const {
   for (const Subject& subject : subjects_) {
     copies.push_back({subject.target->clone(), subject.profile, subject.role});
   }
-  return {std::move(copies), timeout_};
+  Bench copy(std::move(copies), timeout_);
+  copy.wants_readbacks_ = wants_readbacks_;
+  return copy;
 }
 
-std::optional<Feature> Bench::lacking(const Plan& plan) const {
+std::optional<Obstacle> Bench::obstacle_to(const Plan& plan) const {
   for (const Subject& subject : subjects_) {
-    if (const std::optional<Feature> feature = subject.facts().features.first_missing(plan.needs)) {
-      return feature;
+    if (std::optional<Obstacle> obstacle = subject.target->obstacle_to(plan)) {
+      if (subjects_.size() > 1) {
+        obstacle->reason = subject.facts().name + ": " + obstacle->reason;
+      }
+      return obstacle;
     }
   }
   return std::nullopt;
 }
 
+Plan Bench::plan_of(const Case& source) const {
+  return make_plan(source,
+                   wants_readbacks_ &&
+                       std::all_of(subjects_.begin(), subjects_.end(), [](const Subject& subject) {
+                         return subject.facts().features.has(Feature::dump);
+                       }));
+}
+
 Trial Bench::prepare(const Case& source, std::optional<Comparison> only) const {
-  Trial trial{make_plan(source), std::vector<Observation>(subjects_.size())};
+  Trial trial{plan_of(source), std::vector<Observation>(subjects_.size())};
   for (std::size_t i = 0; i < subjects_.size(); ++i) {
     if (only && i != only->target && i != only->against) {
       continue;
@@ -51,13 +77,13 @@ Trial Bench::prepare(const Case& source, std::optional<Comparison> only) const {
     std::shared_ptr<const Forecast>& predictions = trial.observations[i].forecast;
     for (std::size_t earlier = 0; earlier < i && !predictions; ++earlier) {
       if (subjects_[earlier].profile == subject.profile &&
+          says_changed(subjects_[earlier]) == says_changed(subject) &&
           subjects_[earlier].facts().sparse_limit == subject.facts().sparse_limit) {
         predictions = trial.observations[earlier].forecast;
       }
     }
     if (!predictions) {
-      predictions = std::make_shared<const Forecast>(
-          forecast(trial.plan, hll::Model(*subject.profile, subject.facts().sparse_limit)));
+      predictions = std::make_shared<const Forecast>(forecast_for(subject, trial.plan));
     }
   }
   return trial;
@@ -82,6 +108,10 @@ Trial Bench::run(const Case& source, Manner manner, std::optional<Comparison> on
 Transcript Bench::observe(Target& target, const Plan& plan, bool risky, Manner manner) const {
   if (manner.fresh || risky) {
     target.discard();
+  }
+  // A server that is not ours cannot be started again to pin its death, and may be far away.
+  if (!target.facts().is_ours) {
+    return target.run(plan, plan.exchanges.size(), {manner.stepwise || risky, timeout_});
   }
   // What a risky case does may not happen twice, so it is pinned as it happens.
   const Pace pace{manner.stepwise || risky, manner.impatient && (manner.stepwise || !risky)

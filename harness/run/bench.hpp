@@ -59,8 +59,12 @@ class Bench {
   [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
   [[nodiscard]] Duration timeout() const { return timeout_; }
 
-  /// A feature that the plan needs and a subject lacks, if there is one.
-  [[nodiscard]] std::optional<Feature> lacking(const Plan& plan) const;
+  /// What keeps a plan from running on some subject, if anything does.
+  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const;
+
+  /// Keys are read back if every subject shows its bytes, unless this turns it off.
+  void set_reading_back(bool wanted) { wants_readbacks_ = wanted; }
+  [[nodiscard]] Plan plan_of(const Case& source) const;
 
   /// Makes the forecasts, for every subject or for those of one comparison.
   [[nodiscard]] Trial prepare(const Case& source, std::optional<Comparison> only = {}) const;
@@ -74,6 +78,7 @@ class Bench {
 
   std::vector<Subject> subjects_;
   Duration timeout_;
+  bool wants_readbacks_ = true;
 };
 
 }  // namespace hllcheck

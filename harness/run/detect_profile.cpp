@@ -40,7 +40,7 @@ bool fits(const Plan& plan, const Transcript& transcript, const hll::Model& mode
 }  // namespace
 
 void require_pf_commands(Target& target, Duration timeout) {
-  const Plan plan = make_plan({{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}});
+  const Plan plan = make_plan({{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}}, false);
   const Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
   for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
     if (transcript.replies[at].is_error() && !plan.exchanges[at].is_readback) {
@@ -54,7 +54,10 @@ const hll::Profile& detect_profile(Target& target, Duration timeout) {
   const std::span<const hll::Profile> profiles = hll::profiles();
   std::vector<int> scores(profiles.size());
   for (const Case& probe : profile_probes()) {
-    const Plan plan = make_plan(probe);
+    const Plan plan = make_plan(probe, target.facts().features.has(Feature::dump));
+    if (target.obstacle_to(plan)) {
+      continue;
+    }
     const Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
     target.discard();
     for (std::size_t i = 0; i < profiles.size(); ++i) {

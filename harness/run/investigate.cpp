@@ -119,7 +119,7 @@ class Investigation {
 
   void add_with_clean_up(Case& history, const Case& earlier) const {
     const Trial trial = bench_.prepare(earlier, lead_.comparison);
-    if (bench_.lacking(trial.plan) ||
+    if (bench_.obstacle_to(trial.plan) ||
         is_risky(*trial.observations[lead_.comparison.target].forecast)) {
       return;  // it did not run, or ran on a server of its own
     }
@@ -157,7 +157,8 @@ class Investigation {
       }
       throw_if_interrupted();
       Trial trial = bench_.prepare(candidate, lead_.comparison);
-      if (!could_show(trial.plan, *trial.observations[lead_.comparison.target].forecast,
+      if (bench_.obstacle_to(trial.plan) ||
+          !could_show(trial.plan, *trial.observations[lead_.comparison.target].forecast,
                       signature)) {
         return Attempt::passes;
       }

@@ -1,6 +1,7 @@
 #include "harness/run/survey.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 #include <mutex>
 
@@ -43,16 +44,25 @@ Verdicts judge_all(const Trial& trial) {
   return verdicts;
 }
 
+bool subjects_differ(const Trial& trial, const Verdicts& verdicts) {
+  const bool only_the_last_fails = trial.observations.back().transcript.failure &&
+                                   !trial.observations.front().transcript.failure;
+  return only_the_last_fails ||
+         std::any_of(verdicts.seen.begin(), verdicts.seen.end(), [](const Seen& one) {
+           return one.comparison.against && one.difference.signature.field != kWordingField;
+         });
+}
+
 // What the threads share.
 class Ledger {
  public:
   // A hang costs seconds and a death milliseconds, and a broken target would have thousands. So a
   // known hang is not repeated, nor are other failures while they make up much of the run.
-  bool admit(const Trial& trial, std::optional<Feature> lacking) {
+  bool admit(const Trial& trial, const std::optional<Obstacle>& obstacle) {
     const std::lock_guard lock(mutex_);
     ++done_;
-    if (lacking) {
-      ++tally_.unsupported[*lacking];
+    if (obstacle) {
+      ++tally_.left_out[obstacle->reason];
       return false;
     }
     const bool too_many = failures_ > 200 + tally_.cases / 20;
@@ -94,25 +104,32 @@ class Ledger {
 
 }  // namespace
 
-Survey survey(const Bench& bench, const Generator& generator, std::size_t jobs,
-              Progress& progress) {
+Survey survey(const Bench& bench, const Generator& generator, std::size_t jobs, Progress& progress,
+              bool stops_at_a_difference) {
   Ledger ledger;
+  std::atomic<bool> stopped{false};
   const std::size_t blocks = (generator.size() + kCasesInBlock - 1) / kCasesInBlock;
   in_parallel(blocks, jobs, [&](std::size_t block) {
     Bench own = bench.clone();
     const std::size_t end = std::min((block + 1) * kCasesInBlock, generator.size());
-    for (std::size_t number = block * kCasesInBlock; number < end; ++number) {
+    for (std::size_t number = block * kCasesInBlock; number < end && !stopped; ++number) {
       throw_if_interrupted();
       const Case source = generator.at(number);
       Trial trial = own.prepare(source);
-      if (ledger.admit(trial, own.lacking(trial.plan))) {
+      if (ledger.admit(trial, own.obstacle_to(trial.plan))) {
         own.run(trial, {.impatient = true});
-        ledger.record(number, source, trial, judge_all(trial));
+        const Verdicts verdicts = judge_all(trial);
+        ledger.record(number, source, trial, verdicts);
+        if (stops_at_a_difference && subjects_differ(trial, verdicts)) {
+          stopped = true;
+        }
       }
       progress.show("Running cases", ledger.done(), generator.size());
     }
   });
-  return std::move(ledger).close();
+  Survey seen = std::move(ledger).close();
+  seen.tally.stopped_early = stopped;
+  return seen;
 }
 
 }  // namespace hllcheck

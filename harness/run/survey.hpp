@@ -20,10 +20,11 @@ struct Tally {
   /// Between the last subject and the first, or the oracle if there is only one.
   std::size_t counts_compared = 0;
   std::size_t values_compared = 0;
-  /// Cases not run because a subject lacks a feature.
-  std::map<Feature, std::size_t> unsupported;
+  /// Cases not run because of an obstacle, by its reason.
+  std::map<std::string, std::size_t> left_out;
   /// Cases not run because they would repeat a failure that has already cost too much time.
   std::size_t skipped = 0;
+  bool stopped_early = false;
 };
 
 struct Survey {
@@ -34,6 +35,7 @@ struct Survey {
 
 /// Compares each subject with the oracle and with the first. Where two subjects differ, that one of
 /// them also differs from the oracle is the same news, and is left out.
-Survey survey(const Bench& bench, const Generator& generator, std::size_t jobs, Progress& progress);
+Survey survey(const Bench& bench, const Generator& generator, std::size_t jobs, Progress& progress,
+              bool stops_at_a_difference = false);
 
 }  // namespace hllcheck

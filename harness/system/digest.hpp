@@ -9,6 +9,9 @@ namespace hllcheck {
 /// In hex.
 std::string sha256(std::string_view bytes);
 
+/// In hex; empty if the file cannot be read.
+std::string sha256_of_file(const std::string& path);
+
 /// Short enough for a folder's name.
 inline std::string short_digest(std::string_view bytes) { return sha256(bytes).substr(0, 20); }
 

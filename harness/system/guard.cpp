@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -40,9 +41,13 @@ pid_t parent_of(const fs::path& process) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  dup2(output, STDOUT_FILENO);
+  struct stat input {};
+  const bool talks = fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode);
+  if (!talks) {
+    dup2(output, STDOUT_FILENO);
+  }
   dup2(output, STDERR_FILENO);
-  if (chdir(folder) == 0) {
+  if (talks || chdir(folder) == 0) {
     execvp(command[0], command);
   }
   std::perror(command[0]);
@@ -74,6 +79,9 @@ class Guard {
     if (program_ < 0) {
       throw CheckError("cannot start a process: " + system_reason());
     }
+    // The pipes of a program that talks must close when it does.
+    dup2(STDERR_FILENO, STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
   }
 
   // A program that exits with 0 may have left a daemon to do its work.

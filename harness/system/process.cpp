@@ -11,6 +11,8 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <span>
+#include <tuple>
 
 #include "harness/base/text.hpp"
 #include "harness/system/guard.hpp"
@@ -45,13 +47,18 @@ std::vector<std::string> environment_for(const Launch& launch) {
 }
 
 // In a session of its own, the guard is not hit by what is sent to hllcheck's process group.
-pid_t spawn_guard(std::vector<std::string> words, std::vector<std::string> variables, int socket) {
+pid_t spawn_guard(std::vector<std::string> words, std::vector<std::string> variables, int socket,
+                  std::span<const Descriptor> standard_ends) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, socket, kGuardSocket);
-  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    posix_spawn_file_actions_addopen(&actions, standard, "/dev/null", O_RDWR, 0);
+  int standard = STDIN_FILENO;
+  for (const Descriptor& end : standard_ends) {
+    posix_spawn_file_actions_adddup2(&actions, end.get(), standard++);
   }
+  while (standard <= STDERR_FILENO) {
+    posix_spawn_file_actions_addopen(&actions, standard++, "/dev/null", O_RDWR, 0);
+  }
+  posix_spawn_file_actions_adddup2(&actions, socket, kGuardSocket);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t all;
@@ -67,6 +74,13 @@ pid_t spawn_guard(std::vector<std::string> words, std::vector<std::string> varia
     throw CheckError("cannot start a process: " + std::generic_category().message(error));
   }
   return guard;
+}
+
+// The end to read, then the end to write.
+std::pair<Descriptor, Descriptor> open_pipe() {
+  std::array<int, 2> ends{-1, -1};
+  const bool piped = pipe2(ends.data(), O_CLOEXEC) == 0;
+  return {Descriptor(piped ? ends[0] : -1, "make a pipe"), Descriptor(ends[1], "make a pipe")};
 }
 
 Ending read_report(std::string_view report) {
@@ -99,7 +113,14 @@ Process::Process(const Launch& launch, const ScratchFolder& folder) {
   std::vector<std::string> words{std::string(kGuardName), std::to_string(launch.grace.count()),
                                  folder.path()};
   words.insert(words.end(), launch.command.begin(), launch.command.end());
-  guard_ = spawn_guard(words, environment_for(launch), guard_end.get());
+  std::vector<Descriptor> its_ends(launch.talks ? 2 : 0);
+  if (launch.talks) {
+    std::tie(its_ends[0], input_) = open_pipe();
+    std::tie(output_, its_ends[1]) = open_pipe();
+    fcntl(input(), F_SETFL, O_NONBLOCK);
+    fcntl(output(), F_SETFL, O_NONBLOCK);
+  }
+  guard_ = spawn_guard(words, environment_for(launch), guard_end.get(), its_ends);
 }
 
 Process::~Process() { end(); }

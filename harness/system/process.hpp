@@ -31,6 +31,8 @@ struct Launch {
   std::vector<std::string> environment;
   /// How long it has between SIGTERM and SIGKILL.
   Duration grace{0};
+  /// Its standard input and output are pipes to hllcheck, and it runs in hllcheck's own folder.
+  bool talks = false;
 };
 
 class Process {
@@ -46,9 +48,15 @@ class Process {
   /// Ends it if it is still running.
   const Ending& end();
 
+  /// The ends of the pipes of a program that talks. Neither blocks.
+  [[nodiscard]] int input() const { return input_.get(); }
+  [[nodiscard]] int output() const { return output_.get(); }
+
  private:
   pid_t guard_ = 0;
   Descriptor socket_;
+  Descriptor input_;
+  Descriptor output_;
   std::optional<Ending> ending_;
 };
 

@@ -16,6 +16,7 @@ namespace {
 std::atomic<int> caught_signal{0};
 // Never read, so that once written it wakes every thread.
 std::atomic<int> wake_descriptor{-1};
+thread_local int shields = 0;
 
 void note_signal(int number) {
   const int saved = errno;
@@ -43,14 +44,18 @@ void catch_interrupts() {
 }
 
 void throw_if_interrupted() {
-  if (const int number = caught_signal; number != 0) {
+  if (const int number = caught_signal; number != 0 && shields == 0) {
     throw Interrupted(number);
   }
 }
 
+InterruptShield::InterruptShield() { ++shields; }
+InterruptShield::~InterruptShield() { --shields; }
+
 short wait_for(int descriptor, short events, Deadline deadline) {
   for (;;) {
-    std::array<pollfd, 2> watched{{{descriptor, events, 0}, {wake_descriptor, POLLIN, 0}}};
+    std::array<pollfd, 2> watched{
+        {{descriptor, events, 0}, {shields == 0 ? wake_descriptor.load() : -1, POLLIN, 0}}};
     const auto left = std::chrono::ceil<Duration>(deadline - Clock::now()).count();
     poll(watched.data(), watched.size(),
          static_cast<int>(std::clamp<Duration::rep>(left, 0, 60000)));

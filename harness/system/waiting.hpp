@@ -27,6 +27,15 @@ struct Interrupted : std::exception {
 void catch_interrupts();
 void throw_if_interrupted();
 
+/// While one exists, this thread's waits go on after an interrupt, so that it can clean up.
+class InterruptShield {
+ public:
+  InterruptShield();
+  InterruptShield(const InterruptShield&) = delete;
+  InterruptShield& operator=(const InterruptShield&) = delete;
+  ~InterruptShield();
+};
+
 /// The poll() events that occurred on a descriptor, or 0 at the deadline.
 short wait_for(int descriptor, short events, Deadline deadline);
 void pause_for(Duration time);

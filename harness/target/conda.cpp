@@ -71,6 +71,8 @@ std::vector<std::string> versions_of(const fs::path& installer, const std::strin
 
 }  // namespace
 
+bool can_install_packages() { return find_installer().has_value(); }
+
 fs::path install_package(const std::string& package, const std::string& version,
                          Progress& progress) {
   fs::path prefix = cache_folder() / "servers" / (package + "-" + version);

@@ -1,41 +1,15 @@
 #include "harness/target/live_target.hpp"
 
-#include <fmt/core.h>
+#include <algorithm>
 
-#include <charconv>
-
+#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/judge/contrast.hpp"
+#include "harness/target/interview.hpp"
+#include "harness/target/pipeline.hpp"
 #include "harness/target/server.hpp"
 
 namespace hllcheck {
 namespace {
-
-using Exchanges = std::span<const Exchange>;
-
-constexpr Duration kQuestionPatience{5000};
-
-// Echoed after commands. If it comes back early or late, a command had no reply, or two.
-constexpr std::string_view kMarker = "hllcheck-marker-5f0c9d1e";
-
-// How many times the usual patience a command gets.
-Duration::rep slowness(const hll::Command& command) {
-  std::size_t bytes = 0;
-  for (const std::string& word : command) {
-    bytes += word.size();
-  }
-  const bool self_test = hll::same_word(command[0], "PFSELFTEST");
-  return static_cast<Duration::rep>((self_test ? 12 : 1) + command.size() / 8192 + (bytes >> 23U));
-}
-
-std::string info_field(std::string_view info, const std::string& field) {
-  for (const std::string_view line : lines_of(info)) {
-    if (line.starts_with(field + ":")) {
-      return printable(abridged(line.substr(field.size() + 1), 40));
-    }
-  }
-  return "";
-}
 
 // UBSan reports and carries on, so that a crash that follows is still seen as one.
 Failure undefined_behaviour_in(std::string_view report) {
@@ -52,61 +26,31 @@ Failure undefined_behaviour_in(std::string_view report) {
 }
 
 // A question may cost the server its connection or its life; the next one then gets a new server.
-class Interview {
- public:
-  Interview(const Recipe& recipe, std::string name) : recipe_(recipe), facts_{std::move(name)} {}
-
-  TargetFacts run() && {
-    const std::string info = ask({"INFO", "server"}).text;
-    for (const char* product : {"redis", "valkey", "kvrocks"}) {
-      if (const std::string version = info_field(info, product + std::string("_version"));
-          !version.empty()) {
-        facts_.version = product + (" " + version);
-      }
-    }
-    const hll::Reply limit = ask({"CONFIG", "GET", "hll-sparse-max-bytes"});
-    if (limit.elements.size() == 2) {
-      const std::string& text = limit.elements[1].text;
-      std::from_chars(text.data(), text.data() + text.size(), facts_.sparse_limit);
-      if (!ask(expand(set_sparse_limit(facts_.sparse_limit))).is_error()) {
-        facts_.features.add(Feature::sparse_limit);
-      }
-    }
-    if (knows({"PFDEBUG", "ENCODING", "missing"})) {
-      facts_.features.add(Feature::pfdebug);
-    }
-    if (knows({"COPY", "missing", "other"})) {
-      facts_.features.add(Feature::copy);
-    }
-    return std::move(facts_);
+TargetFacts interview_own(const Recipe& recipe, const std::string& name) {
+  auto server = std::make_unique<Server>(recipe, name);
+  const std::string program = server->program();
+  const std::optional<hll::Reply> error = server->connection().ask({"GET"}, kQuestionPatience);
+  const bool hangs_up = error && error->is_error() &&
+                        !server->connection().ask({"PING"}, kQuestionPatience) &&
+                        !server->has_died();
+  if (!error || !server->reconnect()) {
+    server.reset();
   }
-
- private:
-  hll::Reply ask(const hll::Command& command) {
-    if (!server_) {
-      server_ = std::make_unique<Server>(recipe_, facts_.name);
+  const auto ask = [&](const hll::Command& command) {
+    if (!server) {
+      server = std::make_unique<Server>(recipe, name);
     }
-    std::optional<hll::Reply> reply = server_->connection().ask(command, kQuestionPatience);
-    if (!reply || reply->is_error()) {
-      server_.reset();
+    std::optional<hll::Reply> reply = server->connection().ask(command, kQuestionPatience);
+    if (!reply || (reply->is_error() && !server->reconnect())) {
+      server.reset();
     }
-    return reply.value_or(hll::Reply::error(""));
-  }
-
-  // A command that kills the server is known to it, and will be a finding.
-  bool knows(const hll::Command& command) {
-    const hll::Reply reply = ask(command);
-    const std::string text = lower_case(reply.text);
-    return !reply.is_error() ||
-           (text.find("unknown") == std::string::npos &&
-            text.find("not supported") == std::string::npos &&
-            text.find("not allowed") == std::string::npos && reply.error_code() != "NOPERM");
-  }
-
-  const Recipe& recipe_;
-  TargetFacts facts_;
-  std::unique_ptr<Server> server_;
-};
+    return reply;
+  };
+  TargetFacts facts = interview(name, ask, "", true);
+  facts.program = program;
+  facts.hangs_up_after_errors = hangs_up;
+  return facts;
+}
 
 class LiveTarget final : public Target {
  public:
@@ -119,6 +63,10 @@ class LiveTarget final : public Target {
     return std::make_unique<LiveTarget>(facts_, recipe_);
   }
 
+  [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& options) const override {
+    return std::make_unique<Server>(recipe_, facts_.name, options);
+  }
+
   Transcript run(const Plan& plan, std::size_t count, Pace pace) override {
     if (!server_) {
       start();
@@ -126,7 +74,7 @@ class LiveTarget final : public Target {
     const Exchanges exchanges = Exchanges(plan.exchanges).first(count);
     const std::vector<Exchange> clean_up = clean_up_after(plan, exchanges);
     Transcript transcript;
-    if (pace.stepwise) {
+    if (pace.stepwise || facts_.hangs_up_after_errors) {
       run_stepwise(exchanges, clean_up, pace.patience, transcript);
     } else {
       transcript.failure = send(exchanges, clean_up, pace.patience, transcript.replies);
@@ -154,15 +102,9 @@ class LiveTarget final : public Target {
 
   // Freeing the values also gives a corrupted heap its chance to show, while the case is to blame.
   [[nodiscard]] std::vector<Exchange> clean_up_after(const Plan& plan, Exchanges exchanges) const {
-    std::vector<Exchange> steps;
+    std::vector<Exchange> steps = settings_to_restore(plan, facts_.sparse_limit);
     if (!exchanges.empty() && exchanges.back().in_transaction) {
-      steps.push_back({{"DISCARD"}});
-    }
-    if (plan.needs.has(Feature::sparse_limit)) {
-      steps.push_back({expand(set_sparse_limit(facts_.sparse_limit))});
-    }
-    if (plan.needs.has(Feature::pfdebug)) {
-      steps.push_back({{"PFDEBUG", "SIMD", "ON"}});
+      steps.insert(steps.begin(), {{"DISCARD"}});
     }
     steps.push_back({{"DEL", "k"}});
     steps.back().command.insert(steps.back().command.end(), plan.keys.begin(), plan.keys.end());
@@ -175,8 +117,7 @@ class LiveTarget final : public Target {
     Duration::rep slowest = 1;  // a large value also slows the commands that follow it
     for (std::size_t at = 0; at < exchanges.size(); ++at) {
       slowest = std::max(slowest, slowness(exchanges[at].command));
-      transcript.failure =
-          send(exchanges.subspan(at, 1), {}, patience * slowest, transcript.replies);
+      transcript.failure = send_step(exchanges[at], patience * slowest, transcript.replies);
       if (transcript.failure) {
         transcript.failure->exchange = at;
         transcript.replies.resize(at);
@@ -190,77 +131,37 @@ class LiveTarget final : public Target {
     }
   }
 
-  // Sends both lists in one pipeline, and adds one reply for each command unless there is a
-  // failure.
-  std::optional<Failure> send(Exchanges first, Exchanges second, Duration patience,
-                              std::vector<hll::Reply>& replies) {
-    wire_.clear();
-    Duration::rep slowest = 1;
-    for (const Exchanges part : {first, second}) {
-      for (const Exchange& exchange : part) {
-        append_command(wire_, exchange.command);
-        slowest = std::max(slowest, slowness(exchange.command));
-      }
+  std::optional<Failure> send_step(const Exchange& exchange, Duration patience,
+                                   std::vector<hll::Reply>& replies) {
+    if (!facts_.hangs_up_after_errors) {
+      return send({&exchange, 1}, {}, patience, replies);
     }
-    const bool marked = !(second.empty() ? first : second).back().in_transaction;
-    if (marked) {
-      append_command(wire_, {"ECHO", std::string(kMarker)});
-    }
-    const std::size_t start = replies.size();
-    const std::size_t commands = first.size() + second.size();
-    patience *= slowest;
-    const Connection::Outcome outcome = server_->connection().exchange(
-        wire_, {commands + (marked ? 1 : 0), kMarker, patience}, replies);
-    if (outcome != Connection::Outcome::done) {
-      return failure_of(outcome, patience);
-    }
-    if (const std::string report = server_->sanitizer_report(); !report.empty()) {
-      return undefined_behaviour_in(report);
-    }
-    return marked ? take_marker(replies, start, commands) : std::nullopt;
-  }
-
-  static std::optional<Failure> take_marker(std::vector<hll::Reply>& replies, std::size_t start,
-                                            std::size_t commands) {
-    const hll::Reply last = std::move(replies.back());
-    replies.pop_back();
-    if (last.text != kMarker) {
-      return Failure{Failure::Type::extra_reply, fmt::format("sends two replies: {}, then {}",
-                                                             show(replies[start]), show(last))};
-    }
-    if (replies.size() < start + commands) {
-      return Failure{Failure::Type::no_reply, "sends no reply, and goes on to the next command"};
-    }
-    return std::nullopt;
-  }
-
-  Failure failure_of(Connection::Outcome outcome, Duration patience) {
-    Failure failure;
-    if (outcome == Connection::Outcome::broken) {
-      failure = {Failure::Type::broken_reply,
-                 "breaks the protocol: " + server_->connection().problem()};
-    } else if (outcome == Connection::Outcome::timed_out) {
-      failure = {Failure::Type::hang, fmt::format("gives no reply within {:g} seconds",
-                                                  static_cast<double>(patience.count()) / 1000)};
-    } else if (server_->has_died()) {
-      failure = {Failure::Type::crash, server_->end().describe(), {}, server_->end().signal};
-    } else {
+    std::optional<Failure> failure =
+        send_alone(server_->connection(), exchange.command, patience, replies);
+    if (!failure && replies.back().is_error() && !server_->reconnect()) {
       failure = {Failure::Type::disconnect, "closes the connection"};
     }
-    failure.log = log_excerpt(server_->end().output + server_->sanitizer_report());
-    return failure;
+    return failure ? std::optional(server_->diagnose(*failure)) : std::nullopt;
+  }
+
+  std::optional<Failure> send(Exchanges first, Exchanges second, Duration patience,
+                              std::vector<hll::Reply>& replies) {
+    if (auto failure = send_pipeline(server_->connection(), first, second, patience, replies)) {
+      return server_->diagnose(*failure);
+    }
+    const std::string report = server_->sanitizer_report();
+    return report.empty() ? std::nullopt : std::optional(undefined_behaviour_in(report));
   }
 
   TargetFacts facts_;
   Recipe recipe_;
   std::unique_ptr<Server> server_;
-  std::string wire_;
 };
 
 }  // namespace
 
-std::unique_ptr<Target> make_live_target(std::string name, Recipe recipe) {
-  TargetFacts facts = Interview(recipe, std::move(name)).run();
+std::unique_ptr<Target> make_live_target(const std::string& name, Recipe recipe) {
+  TargetFacts facts = interview_own(recipe, name);
   return std::make_unique<LiveTarget>(std::move(facts), std::move(recipe));
 }
 

@@ -7,6 +7,6 @@
 namespace hllcheck {
 
 /// Starts it once, to learn its facts. Throws CheckError.
-std::unique_ptr<Target> make_live_target(std::string name, Recipe recipe);
+std::unique_ptr<Target> make_live_target(const std::string& name, Recipe recipe);
 
 }  // namespace hllcheck

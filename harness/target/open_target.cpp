@@ -4,24 +4,32 @@
 
 #include <array>
 
+#include "harness/target/adapter_target.hpp"
 #include "harness/target/conda.hpp"
 #include "harness/target/live_target.hpp"
+#include "harness/target/running_target.hpp"
 #include "harness/target/source_tree.hpp"
 
 namespace hllcheck {
 namespace {
 
 constexpr std::string_view kForms =
-    "A target is redis@VERSION, valkey@VERSION, the path of a server, cmd:TEMPLATE or source:DIR.";
+    "A target is redis@VERSION, valkey@VERSION, kvrocks@VERSION, fakeredis@VERSION, the path of a "
+    "server, cmd:TEMPLATE, source:DIR, adapter:COMMAND, or a redis://, rediss:// or unix:// "
+    "address.";
 
 struct Product {
   std::string_view prefix;
-  /// The name of both the package and its program.
   const char* package;
+  const char* program;
+  Recipe (*recipe)(const fs::path& program);
 };
-
-constexpr std::array<Product, 2> kProducts{
-    {{"redis@", "redis-server"}, {"valkey@", "valkey-server"}}};
+constexpr auto kProducts = std::to_array<Product>({
+    {"redis@", "redis-server", "redis-server", redis_recipe},
+    {"valkey@", "valkey-server", "valkey-server", redis_recipe},
+    {"kvrocks@", "kvrocks", "kvrocks", kvrocks_recipe},
+    {"fakeredis@", "fakeredis", "python", fakeredis_recipe},
+});
 
 Recipe product_recipe(const Product& product, const std::string& name, Progress& progress) {
   const std::string version = name.substr(product.prefix.size());
@@ -29,8 +37,8 @@ Recipe product_recipe(const Product& product, const std::string& name, Progress&
       version.find_first_not_of("0123456789.abcdefghijklmnopqrstuvwxyz") != std::string::npos) {
     throw InputError(fmt::format("{} does not end in a version, as redis@7.2.8 does", name));
   }
-  return redis_recipe(install_package(product.package, version, progress) / "bin" /
-                      product.package);
+  return product.recipe(install_package(product.package, version, progress) / "bin" /
+                        product.program);
 }
 
 Recipe path_recipe(const std::string& name) {
@@ -51,8 +59,7 @@ Recipe path_recipe(const std::string& name) {
   // An address may hold a password, so it is not repeated.
   if (const std::size_t scheme = name.find("://"); scheme != std::string::npos) {
     throw InputError(
-        fmt::format("{}:// is not a target: hllcheck starts the servers that it tests. {}",
-                    name.substr(0, scheme), kForms));
+        fmt::format("{}:// is not a kind of address. {}", name.substr(0, scheme), kForms));
   }
   throw InputError(fmt::format("there is no program {}. {}", name, kForms));
 }
@@ -75,14 +82,24 @@ Recipe recipe_for(const std::string& name, Progress& progress) {
 }  // namespace
 
 std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> names,
-                                                  Progress& progress) {
-  std::vector<Recipe> recipes;
+                                                  Progress& progress, const Access& access) {
+  // Every name is understood before anything is started.
+  std::vector<std::function<std::unique_ptr<Target>()>> openers;
   for (const std::string& name : names) {
-    recipes.push_back(recipe_for(name, progress));
+    if (is_address(name)) {
+      openers.emplace_back([&access, address = parse_address(name, access)] {
+        return make_running_target(address, access.unsafe);
+      });
+    } else if (name.starts_with(kAdapterPrefix)) {
+      openers.emplace_back([&name] { return make_adapter_target(name); });
+    } else {
+      openers.emplace_back(
+          [&name, recipe = recipe_for(name, progress)] { return make_live_target(name, recipe); });
+    }
   }
   std::vector<std::unique_ptr<Target>> targets;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    targets.push_back(make_live_target(names[i], std::move(recipes[i])));
+  for (const auto& open : openers) {
+    targets.push_back(open());
   }
   return targets;
 }

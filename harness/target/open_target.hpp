@@ -1,6 +1,7 @@
 // From what the user wrote to a target.
 #pragma once
 
+#include "harness/net/address.hpp"
 #include "harness/system/progress.hpp"
 #include "harness/target/target.hpp"
 
@@ -9,6 +10,6 @@ namespace hllcheck {
 /// Installs and starts what each name stands for. Throws InputError for a name that stands for
 /// nothing, and CheckError for a target that cannot be installed or started.
 std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> names,
-                                                  Progress& progress);
+                                                  Progress& progress, const Access& access = {});
 
 }  // namespace hllcheck

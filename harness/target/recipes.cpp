@@ -45,7 +45,7 @@ std::vector<std::string> split_words(std::string_view text) {
     }
   }
   if (open_quote != 0) {
-    throw InputError("the cmd: template has a quote that is not closed");
+    throw InputError("a target's command has a quote that is not closed");
   }
   return words;
 }
@@ -80,7 +80,7 @@ void anchor_paths(std::vector<std::string>& words) {
 Recipe redis_recipe(const fs::path& program) {
   const Duration grace = is_script(program) ? kWrapperGrace : Duration(0);
   return [program, grace](const fs::path& folder) {
-    ServerLaunch how{{.command = {program}, .grace = grace}, {socket_in(folder)}};
+    ServerLaunch how{{.command = {program}, .grace = grace}, {socket_in(folder)}, "", true};
     std::vector<std::string>& command = how.launch.command;
     if (how.endpoint.socket_path.size() <= kLongestSocketPath) {
       command.insert(command.end(), {"--port", "0", "--unixsocket", how.endpoint.socket_path});
@@ -108,23 +108,54 @@ Recipe sanitized_recipe(const fs::path& program, bool name_functions) {
   };
 }
 
+Recipe kvrocks_recipe(const fs::path& program) {
+  return [program](const fs::path& folder) {
+    const std::uint16_t port = free_port();
+    return ServerLaunch{
+        {{program, "--bind", "127.0.0.1", "--port", std::to_string(port), "--dir", folder,
+          "--log-dir", "stdout", "--workers", "1", "--pidfile", folder / "pid"}},
+        {"", port}};
+  };
+}
+
+Recipe fakeredis_recipe(const fs::path& python) {
+  constexpr const char* kServe =
+      "import sys, fakeredis; fakeredis.TcpFakeServer(('127.0.0.1', "
+      "int(sys.argv[1]))).serve_forever()";
+  return [python](const fs::path& /*folder*/) {
+    const std::uint16_t port = free_port();
+    return ServerLaunch{{{python, "-I", "-c", kServe, std::to_string(port)}}, {"", port}};
+  };
+}
+
+std::vector<std::string> command_words(std::string_view text, const std::string& form) {
+  std::vector<std::string> command = split_words(text);
+  if (command.empty()) {
+    throw InputError(form + " must be followed by a command");
+  }
+  const std::optional<fs::path> program = find_program(command.front());
+  if (!program) {
+    throw InputError(
+        fmt::format("the {} target starts with {}, which is not a program that can be run", form,
+                    command.front()));
+  }
+  command.front() = *program;
+  return command;
+}
+
 Recipe template_recipe(std::string_view words) {
   const bool on_socket = words.find("{socket}") != std::string_view::npos;
   if (!on_socket && words.find("{port}") == std::string_view::npos) {
     throw InputError(
         "a cmd: template must hold {port} or {socket}, to tell the server where to listen");
   }
-  std::vector<std::string> command = split_words(words);
-  const std::optional<fs::path> program = find_program(command.front());
-  if (!program) {
-    throw InputError(
-        fmt::format("the cmd: template starts with {}, which is not a program that can be run",
-                    command.front()));
-  }
+  std::vector<std::string> command = command_words(words, "cmd:");
   anchor_paths(command);
-  command.front() = *program;
-  return [command, on_socket](const fs::path& folder) {
-    ServerLaunch how{{.grace = kWrapperGrace}, {on_socket ? socket_in(folder) : "", free_port()}};
+  const bool on_port = words.find("{port}") != std::string_view::npos;
+  return [command, on_socket, on_port](const fs::path& folder) {
+    ServerLaunch how{
+        {.grace = kWrapperGrace},
+        {on_socket ? socket_in(folder) : "", on_port ? free_port() : std::uint16_t{0}}};
     if (how.endpoint.socket_path.size() > kLongestSocketPath) {
       throw CheckError("TMPDIR is too long for a unix socket: shorten it, or use {port}");
     }

@@ -13,6 +13,8 @@ struct ServerLaunch {
   Endpoint endpoint;
   /// Its sanitizers write their reports to files of this name in its folder, if it is not empty.
   std::string sanitizer_log;
+  /// It takes any of redis-server's flags.
+  bool takes_flags = false;
 };
 
 /// How to start a server in a given scratch folder.
@@ -24,6 +26,15 @@ Recipe redis_recipe(const fs::path& program);
 /// For a server that hllcheck built with sanitizers. Naming the functions of a stack takes longer
 /// than all else about a crash.
 Recipe sanitized_recipe(const fs::path& program, bool name_functions);
+
+Recipe kvrocks_recipe(const fs::path& program);
+
+/// For a Python that has the fakeredis package.
+Recipe fakeredis_recipe(const fs::path& python);
+
+/// The words of a command line, split as a shell would split them, with the whole path of the
+/// program. `form` is what the user wrote before it, such as "cmd:". Throws InputError.
+std::vector<std::string> command_words(std::string_view text, const std::string& form);
 
 /// For the TEMPLATE of cmd:TEMPLATE. Throws InputError.
 Recipe template_recipe(std::string_view words);

@@ -9,7 +9,35 @@ namespace hllcheck {
 namespace {
 
 constexpr Duration kLongestStart{30000};
+constexpr Duration kLongestLoad = std::chrono::hours(1);
 constexpr std::size_t kLogLines = 12;
+
+ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::path& folder) {
+  if (!how.takes_flags && (options.needs_flags() || (options.on_port && how.endpoint.port == 0))) {
+    throw Untestable("hllcheck cannot start this kind of target with other settings");
+  }
+  std::vector<std::string>& command = how.launch.command;
+  if (options.in_cluster || (options.on_port && how.endpoint.port == 0)) {
+    if (how.endpoint.port == 0) {
+      command.insert(command.end(), {"--bind", "127.0.0.1"});
+    }
+    how.endpoint.port = options.in_cluster ? free_cluster_port() : free_port();
+    *(std::find(command.begin(), command.end(), "--port") + 1) = std::to_string(how.endpoint.port);
+  }
+  if (options.in_cluster) {
+    command.insert(command.end(), {"--cluster-enabled", "yes"});
+  }
+  command.insert(command.end(), options.flags.begin(), options.flags.end());
+  for (const auto& [source, name] : options.files) {
+    std::error_code error;
+    fs::copy(source, folder / name, fs::copy_options::recursive, error);
+    if (error) {
+      throw CheckError(fmt::format("cannot copy {} into a scratch folder: {}", source.string(),
+                                   error.message()));
+    }
+  }
+  return how;
+}
 
 std::string with_log(const std::string& message, const std::string& output) {
   const std::string log = last_lines(output, kLogLines);
@@ -18,8 +46,9 @@ std::string with_log(const std::string& message, const std::string& output) {
 
 }  // namespace
 
-Server::Server(const Recipe& recipe, const std::string& name)
-    : how_(recipe(folder_.path())), process_(how_.launch, folder_) {
+Server::Server(const Recipe& recipe, const std::string& name, const HostOptions& options)
+    : how_(prepared(recipe(folder_.path()), options, folder_.path())),
+      process_(how_.launch, folder_) {
   const Clock::time_point start = Clock::now();
   for (;;) {
     const std::optional<hll::Reply> reply = reconnect_and_ping(kLongestStart);
@@ -39,10 +68,10 @@ Server::Server(const Recipe& recipe, const std::string& name)
       throw CheckError(with_log(fmt::format("{} does not start: it {}", name, end().describe()),
                                 end().output + sanitizer_report()));
     }
-    if (waited > kLongestStart) {
+    if (waited > (options.files.empty() || !reply ? kLongestStart : kLongestLoad)) {
       throw CheckError(
           with_log(fmt::format("{} does not start: it did not answer within {} seconds", name,
-                               kLongestStart.count() / 1000),
+                               waited.count() / 1000),
                    end().output));
     }
   }
@@ -65,6 +94,25 @@ std::optional<hll::Reply> Server::reconnect_and_ping(Duration patience) {
   return connection_ ? connection_->ask({"PING"}, patience) : std::nullopt;
 }
 
+std::unique_ptr<Connection> Server::connect() {
+  std::optional<Descriptor> socket = connect_to(how_.endpoint);
+  if (!socket) {
+    throw CheckError(with_log("the server takes no more connections", end().output));
+  }
+  return std::make_unique<Connection>(std::move(*socket));
+}
+
+Failure Server::diagnose(Failure seen) {
+  if (seen.type == Failure::Type::extra_reply || seen.type == Failure::Type::no_reply) {
+    return seen;
+  }
+  if (seen.type == Failure::Type::disconnect && has_died()) {
+    seen = {Failure::Type::crash, end().describe(), {}, end().signal};
+  }
+  seen.log = log_excerpt(end().output + sanitizer_report());
+  return seen;
+}
+
 std::string Server::sanitizer_report() const {
   std::string report;
   for (const fs::path& file :
@@ -78,7 +126,7 @@ bool Server::has_died() {
   if (process_.ends_by(after(Duration(20)))) {
     return true;
   }
-  if (reconnect_and_ping(Duration(2000))) {
+  if (reconnect()) {
     return false;
   }
   // Under a wrapper, the process that hllcheck started may end later than the server, or never.

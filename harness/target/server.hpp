@@ -4,19 +4,30 @@
 #include <memory>
 
 #include "harness/net/connection.hpp"
+#include "harness/target/host.hpp"
 #include "harness/target/recipes.hpp"
 
 namespace hllcheck {
 
-class Server {
+class Server final : public Host {
  public:
-  /// Returns once it answers PING. Throws CheckError with its log if it never does.
-  Server(const Recipe& recipe, const std::string& name);
-  Server(const Server&) = delete;
-  Server& operator=(const Server&) = delete;
-  ~Server();
+  /// Returns once it answers PING. Throws CheckError with its log if it never does, and Untestable
+  /// if the recipe cannot meet the options.
+  Server(const Recipe& recipe, const std::string& name, const HostOptions& options = {});
+  ~Server() override;
 
   Connection& connection() { return *connection_; }
+
+  /// Replaces the connection, and says whether the new one works.
+  bool reconnect() { return reconnect_and_ping(Duration(2000)).has_value(); }
+
+  std::unique_ptr<Connection> connect() override;
+  Failure diagnose(Failure seen) override;
+  [[nodiscard]] std::uint16_t port() const override { return how_.endpoint.port; }
+  [[nodiscard]] fs::path folder() const override { return folder_.path(); }
+  std::string stop() override { return end().output; }
+
+  [[nodiscard]] const std::string& program() const { return how_.launch.command.front(); }
 
   /// After the connection was lost: whether the server is gone too.
   bool has_died();

@@ -6,6 +6,7 @@
 
 #include "harness/judge/transcript.hpp"
 #include "harness/system/waiting.hpp"
+#include "harness/target/host.hpp"
 
 namespace hllcheck {
 
@@ -17,7 +18,25 @@ struct TargetFacts {
   Features features;
   /// Its hll-sparse-max-bytes when it starts.
   std::uint64_t sparse_limit = hll::kDefaultSparseLimit;
+  /// The executable that hllcheck starts, if there is one.
+  std::string program;
+  /// hllcheck started it, and may crash it.
+  bool is_ours = true;
+  /// It is then connected to again, so that this one fault does not hide all others.
+  bool hangs_up_after_errors = false;
 };
+
+/// Why a plan is not run on a target.
+struct Obstacle {
+  /// The target lacks something. Otherwise it is the safety rule that forbids the plan.
+  bool is_unsupported = true;
+  /// A clause, such as "it does not support PFDEBUG".
+  std::string reason;
+};
+
+inline Obstacle lack_of(std::string_view what) {
+  return {true, "it does not support " + std::string(what)};
+}
 
 struct Pace {
   /// One command at a time, so that a failure is pinned on its exchange. Otherwise all at once.
@@ -36,12 +55,20 @@ class Target {
 
   [[nodiscard]] virtual const TargetFacts& facts() const = 0;
 
+  [[nodiscard]] virtual std::optional<Obstacle> obstacle_to(const Plan& plan) const {
+    const std::optional<Feature> missing = facts().features.first_missing(plan.needs);
+    return missing ? std::optional(lack_of(name(*missing))) : std::nullopt;
+  }
+
   /// Runs the first `exchanges` of a plan, with no keys and default settings at the start. Whatever
   /// the target does is a result; only if it cannot be started does this throw CheckError.
   virtual Transcript run(const Plan& plan, std::size_t exchanges, Pace pace) = 0;
 
   /// Makes the next run a fresh one, on which no earlier run can have left a mark.
   virtual void discard() = 0;
+
+  /// A server of this kind, for a scenario. Throws Untestable if there can be none.
+  [[nodiscard]] virtual std::unique_ptr<Host> host(const HostOptions& options) const = 0;
 
   /// Another of the same, for another thread.
   [[nodiscard]] virtual std::unique_ptr<Target> clone() const = 0;

@@ -23,7 +23,7 @@ enum class Walks {
 struct Profile {
   std::string_view name = "ertl-2025";
   /// The builds known to behave so. For people only: nothing is decided by version.
-  std::string_view builds = "Redis and Valkey with the 2025 fix";
+  std::string_view builds = "Redis from 7.0, and Valkey, with the 2025 fix";
   Estimator estimator = Estimator::ertl;
   Walks walks = Walks::fixed_2025;
   std::uint8_t max_rank = kMaxRank;
@@ -31,6 +31,10 @@ struct Profile {
   bool sparse_merge = true;
   /// PFADD refuses a register beyond the end of a short body.
   bool add_checks_end = true;
+  /// A read-only script may call PFCOUNT.
+  bool read_only_scripts_count = false;
+  /// A replica counts a key that has expired.
+  bool replica_counts_expired = false;
 };
 
 /// Newest first.

@@ -1,0 +1,144 @@
+// The kinds of option that several commands have.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <map>
+
+#include "cli/commands.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+
+// CLI11 would read 010 as 8, and -1 as the largest number there is.
+template <typename Number>
+CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& number, Number least,
+                        Number most, const std::string& help) {
+  const auto read = [&number, flag, least, most](const std::string& text) {
+    const char* end = text.data() + text.size();
+    const auto result = std::from_chars(text.data(), end, number);
+    if (result.ec != std::errc{} || result.ptr != end || number < least || number > most) {
+      throw InputError(flag + " takes a whole number from " + std::to_string(least) + " to " +
+                       std::to_string(most) + ", not " + quote(text));
+    }
+  };
+  return command.add_option_function<std::string>(flag, read, help)
+      ->type_name("N")
+      ->default_str(std::to_string(number));
+}
+
+// An option whose value is the name() of one of `choices`.
+template <typename Result, typename Choices>
+CLI::Option* add_choice(CLI::App& command, const std::string& flag, Result& result,
+                        const Choices& choices, const std::string& help,
+                        std::map<std::string, Result> named = {}) {
+  std::vector<std::string> names;
+  for (const auto choice : choices) {
+    names.emplace_back(name(choice));
+  }
+  for (const auto& extra : named) {
+    names.push_back(extra.first);
+  }
+  for (const auto choice : choices) {
+    named.emplace(name(choice), choice);
+  }
+  const auto read = [&result, named](const std::string& text) { result = named.at(text); };
+  return command.add_option_function<std::string>(flag, read, help)
+      ->check(CLI::IsMember(names).description(""))
+      ->type_name(joined(names, "|"));
+}
+
+inline void add_timeout(CLI::App& command, Duration& timeout) {
+  const auto read = [&timeout](double seconds) {
+    timeout = Duration(static_cast<Duration::rep>(seconds * 1000));
+  };
+  command
+      .add_option_function<double>("--timeout", read,
+                                   "Seconds without a reply that count as a hang")
+      ->check(CLI::Range(0.1, 3600.0).description(""))
+      ->type_name("SECONDS")
+      ->default_str(std::to_string(kDefaultTimeout.count() / 1000));
+}
+
+inline void add_baseline(CLI::App& command, BaselineFiles& files) {
+  command.add_option("--baseline", files.read, "Known findings, which need no action")
+      ->type_name("FILE");
+  command.add_option("--write-baseline", files.write, "Add this run's findings to a baseline")
+      ->type_name("FILE");
+}
+
+inline void add_seed(CLI::App& command, std::uint64_t& seed, const std::string& help) {
+  add_number<std::uint64_t>(command, "--seed", seed, 0, ~std::uint64_t{0}, help);
+}
+
+inline void add_profile(CLI::App& command, std::string& profile, const std::string& help) {
+  std::vector<std::string> names;
+  for (const hll::Profile& one : hll::profiles()) {
+    names.emplace_back(one.name);
+  }
+  command.add_option("--profile", profile, help + ": " + joined(names, ", "))
+      ->check(CLI::IsMember(names).description(""))
+      ->type_name("NAME");
+}
+
+inline void add_reports(CLI::App& command, OutputOptions& output) {
+  command.add_option("--html", output.html, "Write the report as one self-contained page")
+      ->type_name("FILE");
+  command.add_option("--junit", output.junit, "Write it as JUnit XML")->type_name("FILE");
+  command.add_option("--sarif", output.sarif, "Write it as SARIF")->type_name("FILE");
+}
+
+inline constexpr const char* kRunningGroup = "Running servers";
+
+inline void add_access(CLI::App& command, Access& access) {
+  command
+      .add_option("--user", access.user, "The ACL user; the password comes from $HLLCHECK_PASSWORD")
+      ->type_name("NAME")
+      ->group(kRunningGroup);
+  command.add_option("--cacert", access.tls.ca_file, "The CA certificates to trust")
+      ->type_name("FILE")
+      ->group(kRunningGroup);
+  command.add_option("--cert", access.tls.certificate_file, "The client's certificate")
+      ->type_name("FILE")
+      ->group(kRunningGroup);
+  command.add_option("--key", access.tls.key_file, "Its private key")
+      ->type_name("FILE")
+      ->needs("--cert")
+      ->group(kRunningGroup);
+  command.add_option("--sni", access.tls.server_name, "The server's name, if it is not the host's")
+      ->type_name("NAME")
+      ->group(kRunningGroup);
+}
+
+inline void add_unsafe(CLI::App& command, Access& access) {
+  command
+      .add_flag(
+          "--unsafe", access.unsafe,
+          "Lift the safety rule: this can crash the server, and changes its settings for a while")
+      ->group(kRunningGroup);
+}
+
+inline void add_probe(CLI::App& command, bool& probes) {
+  command
+      .add_flag("--probe", probes,
+                "Send one small malformed value, to look for CVE-2025-32023. Refused before 5.0.4. "
+                "A server that is not Redis or Valkey may die of it")
+      ->group(kRunningGroup);
+}
+
+inline void add_source(CLI::App& command, SourceOptions& source, std::size_t& most_keys) {
+  command
+      .add_option("--with", source.loader,
+                  "The server that loads an RDB file; by default one new enough")
+      ->type_name("TARGET");
+  command.add_option("--match", source.match, "Read only keys that match this pattern")
+      ->type_name("PATTERN");
+  add_number<std::uint64_t>(command, "--rate", source.rate, 0, 1'000'000'000,
+                            "Read at most this many keys a second; 0 for no limit");
+  add_number<std::size_t>(command, "--max-keys", most_keys, 1, 1'000'000'000,
+                          "Keys to list for each kind of finding");
+}
+
+}  // namespace hllcheck

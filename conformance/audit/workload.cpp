@@ -1,0 +1,104 @@
+#include "conformance/audit/workload.hpp"
+
+#include "harness/generate/stories.hpp"
+#include "harness/generate/sweep.hpp"
+#include "harness/target/safety.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kValidErrands = 60;
+
+Errand errand_of(const Case& source, const Plan& plan, const std::string& prefix) {
+  Errand errand{source};
+  for (const Exchange& exchange : plan.exchanges) {
+    errand.commands.push_back(with_key_prefix(exchange.command, prefix));
+  }
+  for (const std::string& key : plan.keys) {
+    errand.keys.push_back(prefix + key);
+  }
+  return errand;
+}
+
+bool is_defined(const Plan& plan, const hll::Profile& profile) {
+  const Forecast predictions = forecast(plan, hll::Model(profile));
+  return std::all_of(predictions.begin(), predictions.end(),
+                     [](const hll::Prediction& one) { return one.reply.has_value(); });
+}
+
+}  // namespace
+
+Workload valid_workload(std::uint64_t seed, const Target& first, const Target& second) {
+  Workload workload;
+  const auto offer = [&](const Case& source) {
+    if (extent_of(source).bytes > 100'000) {
+      return;
+    }
+    const Plan plan = make_plan(source, false);
+    if (!breach_of_safety(plan,
+                          std::min(first.facts().sparse_limit, second.facts().sparse_limit)) &&
+        !first.obstacle_to(plan) && !second.obstacle_to(plan)) {
+      workload.push_back(errand_of(source, plan, std::to_string(workload.size()) + ":"));
+    }
+  };
+  for (const std::uint64_t size : {3U, 1000U, 5000U}) {
+    offer({{Step{"PFADD", "k", Argument::numbers("", 1, size)}, Step{"PFMERGE", "d", "k"},
+            Step{"PFCOUNT", "k"}}});
+  }
+  Random random(seed);
+  for (std::size_t tries = 0; tries < 20 * kValidErrands && workload.size() < kValidErrands;
+       ++tries) {
+    offer(random_case(random));
+  }
+  return workload;
+}
+
+Workload malformed_workload(const hll::Profile& first, const hll::Profile& second) {
+  Cases cases;
+  sweep_bodies(cases);
+  Workload workload;
+  for (const Case& source : cases) {
+    const Plan plan = make_plan(source, false);
+    if (!plan.needs.has(Feature::pfdebug) && !plan.needs.has(Feature::sparse_limit) &&
+        is_defined(plan, first) && is_defined(plan, second)) {
+      workload.push_back(
+          errand_of(source, plan, "malformed:" + std::to_string(workload.size()) + ":"));
+    }
+  }
+  return workload;
+}
+
+std::vector<bool> perform(Client& client, std::span<const Errand> errands) {
+  std::vector<hll::Command> commands;
+  for (const Errand& errand : errands) {
+    for (const std::string& key : errand.keys) {
+      client.key(key);
+    }
+    for (const hll::Command& command : errand.commands) {
+      commands.push_back(with_key_prefix(command, client.host().key_prefix()));
+    }
+  }
+  const std::vector<hll::Reply> replies = client.ask_all(commands);
+  std::vector<bool> erred;
+  auto reply = replies.begin();
+  for (const Errand& errand : errands) {
+    const auto first = std::exchange(reply, reply + std::ssize(errand.commands));
+    erred.push_back(
+        std::any_of(first, reply, [](const hll::Reply& one) { return one.is_error(); }));
+  }
+  return erred;
+}
+
+std::vector<hll::Reply> ask_of_each_key(
+    Client& client, std::span<const Errand> errands,
+    const std::function<hll::Command(const std::string& key)>& question) {
+  std::vector<hll::Command> commands;
+  for (const Errand& errand : errands) {
+    for (const std::string& key : errand.keys) {
+      commands.push_back(question(client.key(key)));
+    }
+  }
+  return client.ask_all(commands);
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,45 @@
+// Does it behave as Redis does?
+#pragma once
+
+#include "conformance/conform/examine.hpp"
+#include "harness/case/baseline.hpp"
+#include "harness/report/json.hpp"
+#include "harness/report/page.hpp"
+#include "harness/system/progress.hpp"
+
+namespace hllcheck {
+
+struct ConformOptions {
+  ExamOptions exam;
+  const hll::Profile* profile = &hll::newest_profile();
+  std::size_t jobs = 1;
+  Duration timeout = kDefaultTimeout;
+  /// On a server that is not ours, the small probe may be sent.
+  bool probes = false;
+};
+
+/// The report's checks are in the order of the targets, then of the requirements.
+Report conform(std::vector<std::unique_ptr<Target>> targets,
+               std::span<const Requirement* const> requirements, const ConformOptions& options,
+               const Baseline& baseline, Progress& progress);
+
+/// How one target did at one level.
+struct LevelResult {
+  /// A result's name, or "partial" if some passed and some were not tested. Empty if none was
+  /// chosen.
+  std::string verdict;
+  /// "11 passed, 1 not supported"
+  std::string tally;
+};
+LevelResult level_result(std::span<const Check> checks, Level level);
+
+/// The checks of the target at this place.
+std::span<const Check> checks_of(const Report& report, std::size_t target);
+
+/// Adds the matrix, with alike targets in one column.
+void add_matrix(Report& report);
+
+Json conform_json(const Report& report);
+void print_conform(Page& page, const Report& report);
+
+}  // namespace hllcheck

@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include "conformance/conform/conform.hpp"
+#include "harness/base/text.hpp"
+#include "harness/report/terminal.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Each group lists the places of targets whose results are all the same.
+std::vector<std::vector<std::size_t>> alike_targets(const Report& report) {
+  std::vector<std::vector<std::size_t>> groups;
+  for (std::size_t target = 0; target < report.targets.size(); ++target) {
+    const std::span<const Check> own = checks_of(report, target);
+    const auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& members) {
+      return std::equal(own.begin(), own.end(), checks_of(report, members.front()).begin(),
+                        [](const Check& a, const Check& b) { return a.result == b.result; });
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(target);
+  }
+  return groups;
+}
+
+Tone tone_of_result(Result result) {
+  if (result > Result::failed) {
+    return Tone::faint;
+  }
+  return result == Result::passed ? Tone::good : Tone::bad;
+}
+
+// As the specification has them. A level that the target has no part in takes one line.
+void print_each_check(Page& page, const Report& report) {
+  for (const Level level : kLevels) {
+    const LevelResult result = level_result(report.checks, level);
+    if (result.verdict.empty()) {
+      continue;
+    }
+    page.heading(
+        fmt::format("Level {}, {}: {}", static_cast<int>(level) + 1, name(level), result.verdict));
+    for (const Check& check : report.checks) {
+      if (check.level != name(level)) {
+        continue;
+      }
+      if (result.verdict == name(Result::not_supported)) {
+        page.paragraph(2, {result.tally + ": " + check.detail, Tone::faint});
+        break;
+      }
+      page.line(2, {{fmt::format("{:<15}", name(check.result)), tone_of_result(check.result)},
+                    fmt::format("{:<31} ", check.id),
+                    {check.result > Result::failed ? check.detail : check.sentence,
+                     check.result == Result::failed ? Tone::plain : Tone::faint}});
+    }
+  }
+}
+
+}  // namespace
+
+void add_matrix(Report& report) {
+  if (report.targets.size() < 2) {
+    return;
+  }
+  const std::vector<std::vector<std::size_t>> groups = alike_targets(report);
+  Table legend{"Targets with the same results", {"group", "targets"}};
+  Table levels{"Levels", {"level"}};
+  for (const std::vector<std::size_t>& members : groups) {
+    std::vector<std::string> names;
+    for (const std::size_t member : members) {
+      names.push_back(report.targets[member].name);
+    }
+    levels.columns.push_back(fmt::format("group {}", levels.columns.size()));
+    legend.rows.push_back({levels.columns.back(), joined(names, ", ")});
+  }
+  for (const Level level : kLevels) {
+    std::vector<std::string> row{fmt::format("{}. {}", static_cast<int>(level) + 1, name(level))};
+    for (const std::vector<std::size_t>& members : groups) {
+      row.push_back(level_result(checks_of(report, members.front()), level).verdict);
+    }
+    if (!row.back().empty()) {
+      levels.rows.push_back(std::move(row));
+    }
+  }
+  Table matrix{"Requirements that some target fails", levels.columns};
+  matrix.columns.front() = "requirement";
+  for (std::size_t place = 0; place < checks_of(report, 0).size(); ++place) {
+    std::vector<std::string> row{report.checks[place].id};
+    for (const std::vector<std::size_t>& members : groups) {
+      row.emplace_back(name(checks_of(report, members.front())[place].result));
+    }
+    if (std::count(row.begin(), row.end(), name(Result::failed)) > 0) {
+      matrix.rows.push_back(std::move(row));
+    }
+  }
+  report.tables = {std::move(legend), std::move(levels)};
+  if (!matrix.rows.empty()) {
+    report.tables.push_back(std::move(matrix));
+  }
+}
+
+Json conform_json(const Report& report) {
+  Json json = to_json(report);
+  for (std::size_t target = 0; target < report.targets.size(); ++target) {
+    for (const Level level : kLevels) {
+      const std::string verdict = level_result(checks_of(report, target), level).verdict;
+      json["targets"][target]["levels"][std::string(name(level))] =
+          verdict.empty() ? name(Result::not_tested) : verdict;
+    }
+  }
+  return json;
+}
+
+void print_conform(Page& page, const Report& report) {
+  print_verdict(page, report);
+  print_tables(page, report);
+  print_targets(page, report);
+  if (report.targets.size() == 1) {
+    print_each_check(page, report);
+  }
+  if (!report.findings.empty()) {
+    page.heading("Failures");
+    print_findings(page, report.findings);
+  }
+  print_remarks(page, report);
+  page.blank();
+  page.line(
+      0, {{fmt::format("{}, seed {}, {:.1f} s", counted(checks_of(report, 0).size(), "requirement"),
+                       report.seed.value_or(0), report.seconds),
+           Tone::faint}});
+}
+
+}  // namespace hllcheck

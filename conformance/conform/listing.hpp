@@ -1,0 +1,13 @@
+// The requirements, for conform --list.
+#pragma once
+
+#include "conformance/conform/requirement.hpp"
+#include "harness/report/json.hpp"
+#include "harness/report/page.hpp"
+
+namespace hllcheck {
+
+void print_listing(Page& page, std::span<const Requirement* const> requirements);
+Json listing_json(std::span<const Requirement* const> requirements);
+
+}  // namespace hllcheck

@@ -1,0 +1,32 @@
+#include "conformance/requirements/topics.hpp"
+
+namespace hllcheck {
+namespace {
+
+void check_stays_open(Exam& exam) {
+  Client& client = exam.start("client", {.harmless = true});
+  client.send({"PFCOUNT"});
+  if (!client.next(exam.stage().timeout())) {
+    throw Mismatch(Kind::hang, "an error", "gives no reply");
+  }
+  client.expect({"PFCOUNT", client.key("missing")}, 0);
+}
+
+void check_resp2(Exam& exam) {
+  Client& client = exam.start("client", {.harmless = true});
+  client.expect({"GET", client.key("missing")}, hll::Reply{});
+}
+
+}  // namespace
+
+Topic protocol_topic() {
+  return {"protocol",
+          Level::commands,
+          "The connection",
+          {
+              {"stays-open", "An error reply leaves the connection open.", check_stays_open},
+              {"resp2", "A client that did not ask for RESP3 gets RESP2.", check_resp2},
+          }};
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,116 @@
+#include "conformance/requirements/topics.hpp"
+#include "conformance/scenario/replication.hpp"
+#include "harness/base/errors.hpp"
+
+namespace hllcheck {
+namespace {
+
+ReplicaPair linked_pair(Exam& exam) {
+  ++exam.record().cases_run;
+  const ReplicaPair pair = start_pair(exam.stage(), exam.target(), exam.target());
+  link_up(exam.stage(), pair);
+  return pair;
+}
+
+void check_replicated_writes(Exam& exam) {
+  const ReplicaPair pair = linked_pair(exam);
+  for (const hll::Command& write : std::vector<hll::Command>{{"PFADD", "a", "1", "2"},
+                                                             {"PFADD", "a", "3"},
+                                                             {"PFADD", "b", "4"},
+                                                             {"PFMERGE", "d", "a", "b"},
+                                                             {"PFADD", "empty"}}) {
+    pair.primary.need(write);
+  }
+  catch_up(exam.stage(), pair);
+  pair.replica.expect({"PFCOUNT", "a"}, 3);
+  pair.replica.expect({"PFCOUNT", "d"}, 4);
+  pair.replica.expect({"EXISTS", "empty"}, 1);
+  pair.replica.expect({"PFADD", "a", "5"}, hll::Reply::error("READONLY"));
+  pair.replica.expect({"PFMERGE", "e", "a"}, hll::Reply::error("READONLY"));
+}
+
+void check_replicated_cache(Exam& exam) {
+  const ReplicaPair pair = linked_pair(exam);
+  pair.primary.need({"PFADD", "k", "a"});
+  pair.primary.need({"PFCOUNT", "k"});
+  catch_up(exam.stage(), pair);
+  pair.replica.expect({"GET", "k"}, pair.primary.need({"GET", "k"}));
+}
+
+void check_local_count(Exam& exam) {
+  const ReplicaPair pair = linked_pair(exam);
+  pair.primary.need({"PFADD", "k", "a"});
+  const hll::Reply stale = pair.primary.need({"GET", "k"});
+  catch_up(exam.stage(), pair);
+  pair.replica.expect({"PFCOUNT", "k"}, 1);
+  pair.primary.expect({"GET", "k"}, stale);
+  pair.primary.need({"PFCOUNT", "k"});
+  const hll::Reply fresh = pair.primary.need({"GET", "k"});
+  pair.primary.need({"PFADD", "j", "a"});
+  catch_up(exam.stage(), pair);
+  pair.replica.expect({"PFCOUNT", "j"}, 1);
+  pair.replica.expect({"GET", "j"}, fresh);
+}
+
+// A paused primary does not delete the key, so the replica must see for itself that it has expired.
+void check_expired_on_replica(Exam& exam) {
+  const ReplicaPair pair = linked_pair(exam);
+  pair.primary.need({"PFADD", "k", "a", "b"});
+  catch_up(exam.stage(), pair);
+  const std::int64_t keys = pair.replica.need({"DBSIZE"}).number;
+  if (pair.primary.ask_all({{"PEXPIRE", "k", "200"}, {"CLIENT", "PAUSE", "60000", "WRITE"}})
+          .back()
+          .is_error()) {
+    throw Unsupported("it has no CLIENT PAUSE WRITE");
+  }
+  const bool has_expired = exam.stage().eventually([&] {
+    return pair.replica.ask_all({{"PTTL", "k"}}).front().number == -2;
+  });
+  if (!has_expired || pair.replica.need({"DBSIZE"}).number != keys) {
+    throw Untestable("the replica could not be made to hold an expired key");
+  }
+  pair.replica.expect({"PFCOUNT", "k"}, exam.profile().replica_counts_expired ? 2 : 0);
+}
+
+void check_failed_add(Exam& exam) {
+  const ReplicaPair pair = linked_pair(exam);
+  const std::string value = repeated_opcode(hll::sparse::opcode_for(0, 13000), 1).bytes();
+  pair.primary.need({"SET", "k", value});
+  pair.primary.expect_refusal({"PFADD", "k", "a", "e1"});
+  catch_up(exam.stage(), pair);
+  pair.replica.expect({"GET", "k"}, hll::Reply::bulk(value));
+}
+
+}  // namespace
+
+Topic replicas_topic() {
+  return {
+      "replicas",
+      Level::server,
+      "Replicas",
+      {
+          {"writes", "PFADD and PFMERGE reach a replica, which refuses them from its own clients.",
+           check_replicated_writes},
+          {"cached-count",
+           "PFCOUNT's update of the cache reaches a replica.",
+           check_replicated_cache,
+           {Feature::dump}},
+          {"counts-locally",
+           "A read-only replica runs PFCOUNT and caches the result, so its header then differs "
+           "from its primary's.",
+           check_local_count,
+           {Feature::dump}},
+          {"expired-key",
+           "A replica does not count a key that has expired.",
+           check_expired_on_replica,
+           {},
+           "from 7.0; it does in 6.2"},
+          {"failed-add",
+           "What a failing PFADD added before its error is not replicated.",
+           check_failed_add,
+           {Feature::dump, Feature::load},
+           "from 5.0.6"},
+      }};
+}
+
+}  // namespace hllcheck

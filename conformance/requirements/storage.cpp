@@ -1,0 +1,115 @@
+#include "conformance/requirements/topics.hpp"
+#include "conformance/scenario/persistence.hpp"
+#include "harness/base/errors.hpp"
+
+namespace hllcheck {
+namespace {
+
+using Facts = std::vector<std::pair<hll::Command, hll::Reply>>;
+
+// Writes a sparse, a dense and a merged key, and gives the commands that tell whether they are
+// whole.
+Facts write_samples(const Exam& exam, Client& client) {
+  const std::array keys{client.key("sparse"), client.key("dense"), client.key("merged")};
+  client.need({"PFADD", keys[0], "a", "b", "c"});
+  client.need(expand({"PFADD", keys[1], Argument::numbers("", 1, 5000)}));
+  client.need({"PFMERGE", keys[2], keys[0], keys[1]});
+  client.need({"PFCOUNT", keys[2]});
+  Facts facts;
+  for (const std::string& key : keys) {
+    for (const hll::Command& question :
+         {hll::Command{exam.has(Feature::dump) ? "GET" : "EXISTS", key},
+          hll::Command{"PFCOUNT", key, key}}) {
+      facts.emplace_back(question, client.need(question));
+    }
+  }
+  return facts;
+}
+
+void expect_facts(Client& client, const Facts& facts) {
+  for (const auto& [question, answer] : facts) {
+    client.expect(question, answer);
+  }
+}
+
+void check_dump_and_restore(Exam& exam) {
+  Client& client = exam.start();
+  const Facts facts = write_samples(exam, client);
+  for (const auto& [question, answer] : facts) {
+    const std::string payload = client.need({"DUMP", question[1]}).text;
+    client.need({"DEL", question[1]});
+    client.expect({"RESTORE", question[1], "0", payload}, hll::Reply::ok());
+  }
+  expect_facts(client, facts);
+}
+
+void check_rdb(Exam& exam) {
+  Client& client = exam.start();
+  const Facts facts = write_samples(exam, client);
+  expect_facts(reload_from_rdb(exam.stage(), client, exam.target()), facts);
+}
+
+void check_aof(Exam& exam) {
+  Client& client = exam.start("client", with_append_only_file());
+  const Facts facts = write_samples(exam, client);
+  expect_facts(reload_from_aof(exam.stage(), client, exam.target()), facts);
+}
+
+// A payload ends in its format number and a CRC-64 (Jones, reflected) of all before.
+std::string with_checksum(std::string payload) {
+  std::uint64_t sum = 0;
+  for (const char byte : payload) {
+    sum ^= static_cast<std::uint8_t>(byte);
+    for (int bit = 0; bit < 8; ++bit) {
+      sum = (sum >> 1U) ^ ((sum & 1U) * 0x95ac9329ac4bc9b5);
+    }
+  }
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    payload += static_cast<char>(sum >> shift);
+  }
+  return payload;
+}
+
+void check_newer_format(Exam& exam) {
+  Client& client = exam.start();
+  client.need({"PFADD", client.key("k"), "a"});
+  const std::string payload = client.need({"DUMP", client.key("k")}).text;
+  if (payload.size() < 10 || with_checksum(payload.substr(0, payload.size() - 8)) != payload) {
+    throw Unsupported("its payloads are not in Redis's format");
+  }
+  client.expect_refusal({"RESTORE", client.key("r"), "0",
+                         with_checksum(payload.substr(0, payload.size() - 10) + "\xff\x7f")});
+}
+
+void check_object_encoding(Exam& exam) {
+  Client& client = exam.start();
+  client.need(expand({"PFADD", client.key("sparse"), Argument::numbers("", 1, 100)}));
+  client.need(expand({"PFADD", client.key("dense"), Argument::numbers("", 1, 5000)}));
+  client.expect({"OBJECT", "ENCODING", client.key("sparse")},
+                client.need({"OBJECT", "ENCODING", client.key("dense")}));
+}
+
+}  // namespace
+
+Topic storage_topic() {
+  return {
+      "storage",
+      Level::server,
+      "Persistence",
+      {
+          {"dump-and-restore", "DUMP and RESTORE carry a HyperLogLog whole.",
+           check_dump_and_restore},
+          {"rdb", "A HyperLogLog is the same after a restart from an RDB file.", check_rdb},
+          {"aof", "A HyperLogLog is the same after a restart from an append-only file.", check_aof},
+          {"newer-format",
+           "RESTORE refuses a payload whose format number is higher than its own.",
+           check_newer_format,
+           {Feature::dump}},
+          {"object-encoding",
+           "OBJECT ENCODING does not tell sparse from dense.",
+           check_object_encoding,
+           {Feature::dump}},
+      }};
+}
+
+}  // namespace hllcheck

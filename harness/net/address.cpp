@@ -1,0 +1,207 @@
+#include "harness/net/address.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <sstream>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+#include "harness/judge/contrast.hpp"
+#include "harness/net/socket.hpp"
+#include "harness/system/files.hpp"
+
+namespace hllcheck {
+namespace {
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    const auto byte =
+        text[0] == '%' && text.size() >= 3 ? from_hex(text.substr(1, 2)) : std::nullopt;
+    decoded += byte ? *byte : text.substr(0, 1);
+    text.remove_prefix(byte ? 3 : 1);
+  }
+  return decoded;
+}
+
+// Removes and returns what follows the first `mark`.
+std::optional<std::string_view> cut_at(std::string_view& text, char mark) {
+  const std::size_t at = text.find(mark);
+  if (at == std::string_view::npos) {
+    return std::nullopt;
+  }
+  return std::exchange(text, text.substr(0, at)).substr(at + 1);
+}
+
+// A mistyped address may have its password anywhere, so no message repeats a part of it.
+template <typename Number>
+void read_address_number(std::string_view digits, const char* what, Number& number) {
+  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (result.ec != std::errc{} || result.ptr != digits.data() + digits.size()) {
+    throw InputError(
+        fmt::format("the {} of an address is not a number in range. The form is "
+                    "redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]",
+                    what));
+  }
+}
+
+void read_query(std::string_view query, Address& address) {
+  std::istringstream fields{std::string(query)};
+  for (std::string field; std::getline(fields, field, '&');) {
+    std::string_view key = field;
+    const std::string value = percent_decoded(cut_at(key, '=').value_or(""));
+    if (key == "db") {
+      read_address_number(value, "database", address.database.emplace());
+    } else if (key == "user" || key == "username") {
+      address.user = value;
+    } else if (key == "password") {
+      address.password = value;
+    } else {
+      throw InputError("after its ?, an address takes only db=, user= and password=");
+    }
+  }
+}
+
+void read_host(std::string_view rest, Address& address) {
+  if (const auto database = cut_at(rest, '/'); database && !database->empty()) {
+    read_address_number(*database, "database", address.database.emplace());
+  }
+  if (const std::size_t colon = rest.rfind(':');
+      colon != std::string_view::npos && !rest.ends_with(']')) {
+    read_address_number(rest.substr(colon + 1), "port", address.port);
+    rest = rest.substr(0, colon);
+  }
+  address.host =
+      rest.starts_with('[') && rest.ends_with(']') ? rest.substr(1, rest.size() - 2) : rest;
+}
+
+std::unique_ptr<Connection> connect_to_address(const Address& address, Duration patience) {
+  if (address.host.empty()) {
+    std::optional<Descriptor> socket = connect_to({address.socket_path});
+    if (!socket) {
+      throw CheckError(system_reason());
+    }
+    return std::make_unique<Connection>(std::move(*socket));
+  }
+  Descriptor socket = connect_to_host(address.host, address.port, after(patience));
+  std::optional<Tls> tls;
+  if (address.tls) {
+    tls.emplace(socket.get(), address.host, *address.tls, after(patience));
+  }
+  return std::make_unique<Connection>(std::move(socket), std::move(tls));
+}
+
+void log_in(Connection& connection, const Address& address, Duration patience) {
+  const auto ask = [&](const hll::Command& command) {
+    if (std::optional<hll::Reply> reply = connection.ask(command, patience)) {
+      return *reply;
+    }
+    throw CheckError((connection.problem().empty() ? "it gives no reply" : connection.problem()) +
+                     (address.tls ? "; does it want a client certificate (--cert, --key)?"
+                                  : "; does it want TLS (rediss://)?"));
+  };
+  if (!address.password.empty() || !address.user.empty()) {
+    const hll::Reply reply =
+        ask(address.user.empty() ? hll::Command{"AUTH", address.password}
+                                 : hll::Command{"AUTH", address.user, address.password});
+    if (reply.is_error()) {  // its words may repeat the password
+      throw CheckError(reply.text.find("without any password") != std::string::npos
+                           ? "it was given a password, but has none"
+                           : "authentication failed: the user or the password is wrong");
+    }
+  }
+  const hll::Reply greeting = ask({"PING"});
+  if (greeting.error_code() == "NOAUTH") {
+    throw CheckError("it needs a password (NOAUTH); put one in HLLCHECK_PASSWORD");
+  }
+  if (greeting.error_code() == "DENIED" || greeting.error_code() == "LOADING") {
+    throw CheckError("it replies " + show(greeting));
+  }
+  if (address.database.value_or(0) != 0) {
+    if (const hll::Reply reply = ask({"SELECT", std::to_string(*address.database)});
+        reply.is_error()) {
+      throw CheckError(
+          fmt::format("it does not select database {}: {}", *address.database, show(reply)));
+    }
+  }
+}
+
+}  // namespace
+
+std::string Address::name() const {
+  if (host.empty()) {
+    return "unix://" + socket_path + (database ? fmt::format("?db={}", *database) : "");
+  }
+  return fmt::format("{}://{}:{}{}", tls ? "rediss" : "redis",
+                     host.find(':') == std::string::npos ? host : "[" + host + "]", port,
+                     database ? fmt::format("/{}", *database) : "");
+}
+
+bool is_address(std::string_view text) {
+  return text.starts_with("redis://") || text.starts_with("rediss://") ||
+         text.starts_with("unix://");
+}
+
+Address parse_address(std::string_view text, const Access& access) {
+  Address address{.user = access.user, .password = environment("HLLCHECK_PASSWORD")};
+  if (address.password.empty()) {
+    address.password = environment("REDISCLI_AUTH");
+  }
+  std::string_view rest = text.substr(text.find("://") + 3);
+  const bool on_socket = text.starts_with("unix:");
+  // The last @, since people do not escape their passwords.
+  const std::size_t at =
+      rest.substr(0, std::min(rest.find("?password="), rest.find("&password="))).rfind('@');
+  if (at != std::string_view::npos && !(on_socket && rest.starts_with('/'))) {
+    std::string_view first = rest.substr(0, at);
+    if (const auto password = cut_at(first, ':')) {
+      address.user = first.empty() ? address.user : percent_decoded(first);
+      address.password = password->empty() ? address.password : percent_decoded(*password);
+    } else {  // alone, it is a password, as for redis-cli
+      (address.password.empty() ? address.password : address.user) = percent_decoded(first);
+    }
+    rest.remove_prefix(at + 1);
+  }
+  read_query(cut_at(rest, '?').value_or(""), address);
+  if (on_socket) {
+    address.socket_path = percent_decoded(rest);
+  } else {
+    read_host(rest, address);
+  }
+  if ((address.host.empty() && address.socket_path.empty()) ||
+      address.socket_path.size() > kLongestSocketPath) {
+    throw InputError("an address needs a host, or a socket's path of at most 107 bytes");
+  }
+  if (text.starts_with("rediss:")) {
+    address.tls = access.tls;
+  }
+  return address;
+}
+
+std::string without_password(std::string_view text) {
+  const std::size_t scheme = text.find("://");
+  if (scheme == std::string_view::npos) {
+    return std::string(text);
+  }
+  std::string_view rest = text.substr(scheme + 3);
+  const std::size_t query = rest.find("password=");
+  rest = rest.substr(0, query);
+  const std::size_t at = rest.rfind('@');
+  return fmt::format("{}{}{}{}", text.substr(0, scheme + 3),
+                     at == std::string_view::npos ? "" : "***",
+                     at == std::string_view::npos ? rest : rest.substr(at),
+                     query == std::string_view::npos ? "" : "password=***");
+}
+
+std::unique_ptr<Connection> open_session(const Address& address, Duration patience) {
+  try {
+    std::unique_ptr<Connection> connection = connect_to_address(address, patience);
+    log_in(*connection, address, patience);
+    return connection;
+  } catch (const CheckError& error) {
+    throw CheckError(fmt::format("cannot connect to {}: {}", address.name(), error.what()));
+  }
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,46 @@
+// The address of a server that is already running, and how to log in to it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "harness/net/connection.hpp"
+
+namespace hllcheck {
+
+/// What the command line says about every running server.
+struct Access {
+  std::string user;
+  TlsOptions tls;
+  /// Lifts the safety rule.
+  bool unsafe = false;
+};
+
+struct Address {
+  /// Empty for a unix socket.
+  std::string host;
+  std::uint16_t port = 6379;
+  std::string socket_path;
+  std::optional<TlsOptions> tls;
+  std::string user;
+  std::string password;
+  std::optional<std::uint32_t> database;
+
+  /// Without the user and the password.
+  [[nodiscard]] std::string name() const;
+};
+
+bool is_address(std::string_view text);
+
+/// Without a password of its own, it takes $HLLCHECK_PASSWORD or $REDISCLI_AUTH. Throws InputError.
+Address parse_address(std::string_view text, const Access& access);
+
+/// The text with *** for all that may be a password, if it holds an address.
+std::string without_password(std::string_view text);
+
+/// Connects, logs in and selects the database. Throws CheckError with the cause.
+std::unique_ptr<Connection> open_session(const Address& address, Duration patience);
+
+}  // namespace hllcheck

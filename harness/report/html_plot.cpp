@@ -1,0 +1,150 @@
+#include "harness/report/html_plot.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace hllcheck {
+namespace {
+
+constexpr double kPlotLeft = 64;
+constexpr double kPlotRight = 860;
+constexpr double kPlotTop = 12;
+constexpr double kPlotBottom = 300;
+constexpr std::array kCurveColours{"#2878d6", "#e0700b", "#1a9a6c",
+                                   "#b04fc0", "#8a8a2a", "#d04060"};
+
+std::string pixels(double place) { return fmt::format("{:.1f}", place); }
+
+struct Axis {
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+  bool is_logarithmic = false;
+
+  void include(double value) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+
+  // From 0 to 1.
+  [[nodiscard]] double share(double value) const {
+    if (high <= low) {
+      return 0.5;
+    }
+    return is_logarithmic ? std::log(value / low) / std::log(high / low)
+                          : (value - low) / (high - low);
+  }
+
+  [[nodiscard]] std::vector<double> ticks() const {
+    const double span = std::max(high - low, 1e-3);
+    double step = std::pow(10, std::floor(std::log10(span / 4)));
+    step *= span / step > 20 ? 5 : (span / step > 10 ? 2 : 1);
+    std::vector<double> all;
+    double tick = is_logarithmic ? std::pow(10, std::ceil(std::log10(low)))
+                                 : std::ceil(low / step) * step + 0.0;
+    while (tick <= high && all.size() < 30) {
+      all.push_back(std::abs(tick) < step / 1e6 && !is_logarithmic ? 0 : tick);
+      tick = is_logarithmic ? tick * 10 : tick + step;
+    }
+    return all;
+  }
+};
+
+class Canvas {
+ public:
+  explicit Canvas(const Plot& plot) : plot_(plot) {
+    across_.is_logarithmic = plot.x_is_logarithmic;
+    for (const Curve& curve : plot.curves) {
+      for (const auto& [x, y] : curve.points) {
+        across_.include(x);
+        up_.include(y);
+      }
+    }
+    up_.include(plot.sigma > 0 ? -3.5 * plot.sigma : 0);
+    up_.include(plot.sigma > 0 ? 3.5 * plot.sigma : 100);
+  }
+
+  [[nodiscard]] Markup frame() const {
+    Markup svg;
+    for (int width = plot_.sigma > 0 ? 3 : 0; width > 0; --width) {
+      const double top = y_of(width * plot_.sigma);
+      svg += Markup::tag("rect",
+                         {{"class", "band"},
+                          {"x", pixels(kPlotLeft)},
+                          {"y", pixels(top)},
+                          {"width", pixels(kPlotRight - kPlotLeft)},
+                          {"height", pixels(y_of(-width * plot_.sigma) - top)}},
+                         {});
+      svg += label(kPlotRight + 6, top + 4, "start", fmt::format("{}σ", width));
+    }
+    for (const double tick : up_.ticks()) {
+      svg += Markup::tag("path",
+                         {{"class", "grid"},
+                          {"d", fmt::format("M{} {:.1f}H{}", kPlotLeft, y_of(tick), kPlotRight)}},
+                         {});
+      svg += label(kPlotLeft - 8, y_of(tick) + 4, "end", fmt::format("{:g}", tick));
+    }
+    for (const double tick : across_.ticks()) {
+      svg += label(
+          x_of(tick), kPlotBottom + 18, "middle",
+          tick >= 1000 ? grouped(static_cast<std::uint64_t>(tick)) : fmt::format("{:g}", tick));
+    }
+    return svg + label((kPlotLeft + kPlotRight) / 2, kPlotBottom + 38, "middle", plot_.x_label) +
+           Markup::tag("g", {{"transform", "rotate(-90)"}},
+                       label(-(kPlotTop + kPlotBottom) / 2, 16, "middle", plot_.y_label));
+  }
+
+  // Earlier curves are drawn wider, so that one that lies on another leaves both to be seen.
+  [[nodiscard]] Markup curve(std::size_t index) const {
+    std::string path;
+    for (const auto& [x, y] : plot_.curves[index].points) {
+      const bool is_dot = plot_.is_scatter || path.empty();
+      path += fmt::format("{}{:.1f} {:.1f}{}", is_dot ? 'M' : 'L', x_of(x), y_of(y),
+                          is_dot ? "h0" : "");
+    }
+    const double width = (plot_.is_scatter ? 3.5 : 2) + (index + 1 < plot_.curves.size() ? 2.5 : 0);
+    return Markup::tag("path",
+                       {{"class", "curve"},
+                        {"stroke", kCurveColours[index % kCurveColours.size()]},
+                        {"stroke-width", pixels(width)},
+                        {"d", path}},
+                       {});
+  }
+
+ private:
+  static Markup label(double x, double y, const char* anchor, const std::string& text) {
+    return Markup::tag("text", {{"x", pixels(x)}, {"y", pixels(y)}, {"text-anchor", anchor}}, text);
+  }
+  [[nodiscard]] double x_of(double x) const {
+    return kPlotLeft + across_.share(x) * (kPlotRight - kPlotLeft);
+  }
+  [[nodiscard]] double y_of(double y) const {
+    return kPlotBottom - up_.share(y) * (kPlotBottom - kPlotTop);
+  }
+
+  const Plot& plot_;
+  Axis across_;
+  Axis up_;
+};
+
+}  // namespace
+
+Markup draw_plot(const Plot& plot) {
+  const Canvas canvas(plot);
+  Markup svg = canvas.frame();
+  Markup legend;
+  for (std::size_t i = 0; i < plot.curves.size(); ++i) {
+    svg += canvas.curve(i);
+    const std::string colour = kCurveColours[i % kCurveColours.size()];
+    legend += Markup::tag(
+        "span", Markup::tag("b", {{"style", "color:" + colour}}, "● ") + plot.curves[i].name);
+  }
+  return Markup::tag(
+      "figure",
+      Markup::tag("svg", {{"viewBox", "0 0 900 346"}, {"role", "img"}, {"aria-label", plot.title}},
+                  svg) +
+          Markup::tag("figcaption", legend));
+}
+
+}  // namespace hllcheck

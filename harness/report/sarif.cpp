@@ -1,0 +1,84 @@
+#include "harness/report/sarif.hpp"
+
+#include <map>
+
+#include "harness/base/text.hpp"
+#include "harness/report/json.hpp"
+#include "harness/system/digest.hpp"
+
+namespace hllcheck {
+namespace {
+
+Json sarif_text(const std::string& text) { return {{"text", printable(text)}}; }
+
+// In a message, brackets make links and braces make placeholders.
+Json sarif_message(const std::string& text) {
+  std::string escaped;
+  for (const char c : text) {
+    escaped += c == '[' || c == ']' || c == '\\' ? "\\" : "";
+    escaped.append(c == '{' || c == '}' ? 2 : 1, c);
+  }
+  return {{"text", escaped}};
+}
+
+Json sarif_rule(const Finding& finding) {
+  const bool has_case = !finding.shown_by.content.steps.empty();
+  return {
+      {"id", finding.id()},
+      {"shortDescription", sarif_text(abridged(finding.title, 200))},
+      {"fullDescription", sarif_text(finding.title)},
+      {"help",
+       sarif_text(
+           has_case ? "Save the case in the message to a file, and run: hllcheck replay FILE TARGET"
+                    : "The message shows what was expected, and what was seen.")}};
+}
+
+const char* sarif_level(const Finding& finding) {
+  if (!finding.is_to_act_on || finding.severity == Severity::info) {
+    return "note";
+  }
+  return finding.severity <= Severity::high ? "error" : "warning";
+}
+
+// A finding has no place in the user's source, so it is placed in its case, as --out names it.
+Json sarif_result(const Finding& finding) {
+  const std::string identity = finding.id() + "\n" + joined(finding.targets, "\n") + "\n" +
+                               finding.key.value_or("") + std::to_string(finding.database);
+  const Json place{
+      {"artifactLocation", {{"uri", "hllcheck/" + finding.id() + ".case"}}},
+      {"region", {{"startLine", 1}, {"startColumn", 1}, {"endLine", 1}, {"endColumn", 2}}}};
+  return {{"ruleId", finding.id()},
+          {"level", sarif_level(finding)},
+          {"message", sarif_message(finding_text(finding))},
+          {"locations", Json::array({{{"physicalLocation", place}}})},
+          {"partialFingerprints", {{"primaryLocationLineHash", short_digest(identity)}}}};
+}
+
+}  // namespace
+
+std::string to_sarif(const Report& report) {
+  Json rules = Json::array();
+  Json results = Json::array();
+  std::map<std::string, std::size_t> indexes;
+  for (const std::vector<Finding>* findings : {&report.findings, &report.warnings}) {
+    for (const Finding& finding : *findings) {
+      if (indexes.try_emplace(finding.id(), rules.size()).second) {
+        rules.push_back(sarif_rule(finding));
+      }
+      results.push_back(sarif_result(finding));
+      results.back()["ruleIndex"] = indexes[finding.id()];
+    }
+  }
+  const Json run{
+      {"tool",
+       {{"driver", {{"name", "hllcheck"}, {"version", HLLCHECK_VERSION}, {"rules", rules}}}}},
+      {"automationDetails", {{"id", "hllcheck/" + report.command + "/"}}},
+      {"invocations", Json::array({{{"executionSuccessful", report.status != Status::not_checked},
+                                    {"exitCode", static_cast<int>(report.status)}}})},
+      {"results", results}};
+  return json_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                    {"version", "2.1.0"},
+                    {"runs", Json::array({run})}});
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,46 @@
+#include "harness/run/huge_element.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include "harness/base/errors.hpp"
+#include "harness/judge/contrast.hpp"
+#include "harness/target/pipeline.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck {
+
+std::optional<Failure> fault_on_huge_element(const Target& target, Duration timeout) {
+  const std::unique_ptr<Host> host =
+      target.host({.flags = {"--proto-max-bulk-len", "3gb", "--client-query-buffer-limit", "4gb"}});
+
+  // Pages of zeros that are only read take no memory.
+  constexpr std::size_t kSize = (std::size_t{1} << 31) + 13;
+  void* pages = mmap(nullptr, kSize, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) {
+    throw Untestable("hllcheck cannot map 2 GiB: " + system_reason());
+  }
+  const std::shared_ptr<void> owner(pages, [](void* start) { munmap(start, kSize); });
+  const std::string_view element(static_cast<const char*>(pages), kSize);
+
+  const std::unique_ptr<Connection> connection = host->connect();
+  const Duration patience = 12 * timeout;
+  connection->send_all(fmt::format("*3\r\n$5\r\nPFADD\r\n$1\r\nk\r\n${}\r\n", kSize), patience);
+  connection->send_all(element, patience);
+  std::string wire = "\r\n";
+  append_command(wire, {"PFADD", "k", hll::element_for(hll::place(element))});
+  std::vector<hll::Reply> replies;
+  const Connection::Outcome outcome = connection->exchange(wire, {2, {}, patience}, replies);
+  if (!replies.empty() && replies.front().is_error()) {
+    throw Untestable("it does not take such an element: " + show(replies.front()));
+  }
+  if (outcome != Connection::Outcome::done) {
+    return host->diagnose(failure_of(*connection, outcome, patience));
+  }
+  if (replies.back() != hll::Reply::integer(0)) {
+    return Failure{Failure::Type::broken_reply, "raises the wrong register"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace hllcheck

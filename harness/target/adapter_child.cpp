@@ -1,0 +1,85 @@
+#include "harness/target/adapter_child.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+// A reply holds at most one value, in hex.
+constexpr std::size_t kLongestAdapterLine = std::size_t{80} << 20;
+// Parsing and printing JSON take memory and stack for each bracket and comma.
+constexpr std::ptrdiff_t kMostPunctuation = 1000;
+
+}  // namespace
+
+void AdapterChild::give_up(Failure::Type type, const std::string& detail) {
+  throw AdapterFailed(
+      {.type = type, .detail = detail, .log = last_lines(process_.end().output, 12)});
+}
+
+void AdapterChild::report_death() {
+  if (!process_.ends_by(after(Duration(2000)))) {
+    give_up(Failure::Type::disconnect, "closes its standard output");
+  }
+  const Ending& ending = process_.end();
+  throw AdapterFailed(
+      {Failure::Type::crash, ending.describe(), {}, ending.signal, last_lines(ending.output, 12)});
+}
+
+std::string AdapterChild::exchange_line(std::string_view request, Duration patience) {
+  const Deadline deadline = after(patience);
+  std::array<char, 1 << 16> chunk;
+  for (std::size_t end = unread_.find('\n');;) {
+    if (end != std::string::npos) {
+      if (!request.empty()) {
+        give_up(Failure::Type::extra_reply, "writes a line that nothing asked for: " +
+                                                quote(abridged(unread_.substr(0, end), 80)));
+      }
+      return std::exchange(unread_, unread_.substr(end + 1)).substr(0, end);
+    }
+    if (unread_.size() > kLongestAdapterLine) {
+      give_up(Failure::Type::broken_reply, "breaks the protocol: a line that is far too long");
+    }
+    if (Clock::now() > deadline) {
+      give_up(Failure::Type::hang,
+              fmt::format("gives no reply within {:g} seconds; does it flush its output?",
+                          static_cast<double>(patience.count()) / 1000));
+    }
+    if (request.empty()) {
+      wait_for(process_.output(), POLLIN, deadline);
+    } else if (const ssize_t sent = write(process_.input(), request.data(), request.size());
+               sent >= 0 || errno != EAGAIN) {
+      request.remove_prefix(sent < 0 ? request.size() : static_cast<std::size_t>(sent));
+    } else {
+      wait_for(process_.input(), POLLOUT, after(Duration(20)));
+    }
+    const ssize_t got = read(process_.output(), chunk.data(), chunk.size());
+    if (got == 0) {
+      report_death();
+    }
+    const std::size_t searched = unread_.size();
+    unread_.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+    end = unread_.find('\n', searched);
+  }
+}
+
+nlohmann::json AdapterChild::ask(std::string request, Duration patience) {
+  request += '\n';
+  const std::string line = exchange_line(request, patience);
+  const bool is_flat = std::count_if(line.begin(), line.end(), [](char c) {
+                         return c == '[' || c == '{' || c == ',';
+                       }) <= kMostPunctuation;
+  nlohmann::json reply = nlohmann::json::parse(is_flat ? line : "", nullptr, false);
+  if (!reply.is_object()) {
+    give_up(
+        Failure::Type::broken_reply,
+        "breaks the protocol: a line that is no small JSON object: " + quote(abridged(line, 80)));
+  }
+  return reply;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,51 @@
+// A server for a check that needs several connections or several servers.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "harness/judge/transcript.hpp"
+#include "harness/net/connection.hpp"
+#include "harness/system/files.hpp"
+
+namespace hllcheck {
+
+struct HostOptions {
+  /// More of redis-server's flags.
+  std::vector<std::string> flags;
+  /// Other servers must be able to reach it.
+  bool on_port = false;
+  bool in_cluster = false;
+  /// A file or a folder to copy into its folder before it starts, and the name that it gets there.
+  std::vector<std::pair<fs::path, std::string>> files;
+  /// It will get only what a server in production may get.
+  bool harmless = false;
+
+  [[nodiscard]] bool needs_flags() const { return !flags.empty() || in_cluster || !files.empty(); }
+};
+
+class Host {
+ public:
+  Host() = default;
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+  virtual ~Host() = default;
+
+  /// Another client. Throws CheckError.
+  virtual std::unique_ptr<Connection> connect() = 0;
+
+  /// After a connection failed: what became of the server. It may end the server.
+  virtual Failure diagnose(Failure seen) { return seen; }
+
+  /// What the keys of a check must start with.
+  [[nodiscard]] virtual std::string key_prefix() const { return ""; }
+
+  // These mean something only for a server that hllcheck started.
+  [[nodiscard]] virtual std::uint16_t port() const { return 0; }
+  [[nodiscard]] virtual fs::path folder() const { return {}; }
+  /// Ends it, and gives its log.
+  virtual std::string stop() { return ""; }
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,90 @@
+#include "harness/target/interview.hpp"
+
+#include <charconv>
+
+#include "harness/base/text.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck {
+namespace {
+
+// A feature is absent only if the server says so. A command that kills it will be a finding.
+void ask_about_bytes(TargetFacts& facts, const Ask& ask, const std::string& prefix) {
+  const std::string key = prefix + "k";
+  const std::optional<hll::Reply> added = ask({"PFADD", key, "a"});
+  ask({"EXPIRE", key, "600"});
+  const std::optional<hll::Reply> stored = ask({"GET", key});
+  bool loads = !added || !stored || stored->text.starts_with(hll::kMagic);
+  if (loads) {
+    facts.features.add(Feature::dump);
+    facts.features.add(Feature::identical);
+  } else if (facts.is_ours) {  // to any other server, this may be a key of the wrong type
+    hll::Value value;
+    value.add("a");
+    ask({"SET", prefix + "c", hll::serialize(value)});
+    loads = ask({"PFCOUNT", prefix + "c"}) == hll::Reply::integer(1);
+  }
+  if (loads) {
+    facts.features.add(Feature::load);
+  }
+  ask({"DEL", key, prefix + "c"});
+}
+
+}  // namespace
+
+std::string info_field(std::string_view info, const std::string& field) {
+  for (const std::string_view line : lines_of(info)) {
+    if (line.starts_with(field + ":")) {
+      return printable(abridged(line.substr(field.size() + 1), 40));
+    }
+  }
+  return "";
+}
+
+std::string version_in(std::string_view info) {
+  for (const char* product : {"kvrocks", "valkey", "redis"}) {
+    if (const std::string version = info_field(info, product + std::string("_version"));
+        !version.empty()) {
+      return product + (" " + version);
+    }
+  }
+  return "";
+}
+
+bool disowns_command(const hll::Reply& reply) {
+  const std::string text = lower_case(reply.text.substr(0, 200));
+  return reply.is_error() &&
+         (text.find("unknown") != std::string::npos ||
+          text.find("not supported") != std::string::npos ||
+          text.find("unsupported") != std::string::npos ||
+          text.find("not allowed") != std::string::npos || reply.error_code() == "NOPERM");
+}
+
+TargetFacts interview(std::string name, const Ask& ask, const std::string& prefix,
+                      bool may_administer) {
+  const auto answer = [&](const hll::Command& command) {
+    return ask(command).value_or(hll::Reply::error(""));
+  };
+  TargetFacts facts{.name = std::move(name),
+                    .version = version_in(answer({"INFO", "server"}).text),
+                    .features = {Feature::changed, Feature::keyspace},
+                    .is_ours = prefix.empty()};
+  const hll::Reply limit = answer({"CONFIG", "GET", "hll-sparse-max-bytes"});
+  if (limit.elements.size() == 2) {
+    const std::string& text = limit.elements[1].text;
+    std::from_chars(text.data(), text.data() + text.size(), facts.sparse_limit);
+    if (may_administer && !answer(expand(set_sparse_limit(facts.sparse_limit))).is_error()) {
+      facts.features.add(Feature::sparse_limit);
+    }
+  }
+  if (may_administer && !disowns_command(answer({"PFDEBUG", "ENCODING", prefix + "k"}))) {
+    facts.features.add(Feature::pfdebug);
+  }
+  if (!disowns_command(answer({"COPY", prefix + "k", prefix + "c"}))) {
+    facts.features.add(Feature::copy);
+  }
+  ask_about_bytes(facts, ask, prefix);
+  return facts;
+}
+
+}  // namespace hllcheck
