@@ -9,8 +9,8 @@
 #include "cli/options.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/system/guard.hpp"
 #include "harness/system/parallel.hpp"
+#include "harness/system/spawner.hpp"
 
 namespace hllcheck {
 namespace {
@@ -286,7 +286,7 @@ int fail(std::string message, Status status, std::span<char*> arguments) {
 
 int main(int argc, char** argv) {
   using namespace hllcheck;
-  become_guard_if_asked(argc, argv);
+  become_spawner_if_asked(argc, argv);
   try {
     catch_interrupts();
     const Status status = CommandLine().run(argc, argv);

@@ -61,6 +61,7 @@ add_library(hllcheck_harness STATIC
   system/parallel.cpp
   system/process.cpp
   system/progress.cpp
+  system/spawner.cpp
   system/waiting.cpp
   target/adapter_child.cpp
   target/adapter_target.cpp

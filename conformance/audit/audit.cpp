@@ -33,6 +33,7 @@ Curve error_curve(const Subject& subject, std::uint64_t seed, Duration timeout) 
     sizes.push_back(size);
   }
   const Plan plan = make_plan(whole, false);
+  subject.target->discard();
   const Transcript transcript = subject.target->run(plan, plan.exchanges.size(), {false, timeout});
   Curve curve{subject.role + " " + subject.facts().name};
   for (std::size_t at = 1; at < transcript.replies.size(); at += 2) {

@@ -97,7 +97,8 @@ bool Exam::shows_fault(Aspect aspect, const Case& source) {
 
 void Exam::judge(Aspect aspect, const Case& source) {
   std::optional<Lead>& worst = record_.lead;
-  if (worst && (stops_early_ || worst->signature.is_failure() || faults_ >= kEnoughFaults)) {
+  if (worst && (stops_early_ || worst->signature.is_failure() || faults_ >= kEnoughFaults ||
+                extent_of(source).arguments > 10000)) {
     return;
   }
   Trial trial;
@@ -107,6 +108,7 @@ void Exam::judge(Aspect aspect, const Case& source) {
       LeadBook book;
       book.add(source, std::nullopt, trial, {0}, *fault);
       worst = book.leads().front();
+      worst->keeps_reply = fault->signature.kind == Kind::reply && fault->actual.size() < 30;
       record_.lead_reads_back = aspect >= Aspect::registers;
     }
     worst->occurrences = faults_;

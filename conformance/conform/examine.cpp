@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/finding.hpp"
@@ -58,6 +60,7 @@ class Examiner {
       grade = {Result::not_tested, error.what(), std::nullopt, true};
     }
     if (const std::optional<Lead>& lead = exam.record().lead; lead && !grade.finding) {
+      bench.subjects().front().target->discard();
       bench.set_reading_back(exam.record().lead_reads_back);
       grade = {Result::failed, "",
                make_finding(evidence_for(bench, *lead, is_brief), bench.subjects())};
@@ -84,6 +87,18 @@ class Examiner {
   ExamOptions options_;
   Duration timeout_;
 };
+
+using Traits = std::array<int, 3>;
+
+// Profiles that agree in these give a level the same results.
+Traits traits_at(Level level, const hll::Profile& profile) {
+  if (level == Level::server) {
+    return {profile.read_only_scripts_count ? 1 : 0, profile.replica_counts_expired ? 1 : 0};
+  }
+  return {static_cast<int>(profile.estimator),
+          level > Level::format ? static_cast<int>(profile.walks) : 0,
+          level > Level::format && profile.add_checks_end ? 1 : 0};
+}
 
 Severity severity_at(Level level, const Finding& finding) {
   if (finding.signature.is_fatal()) {
@@ -119,17 +134,19 @@ Grade examine(const Requirement& requirement, const Target& target, const hll::P
             true};
   }
   finding.given_id = requirement.id;
-  finding.title = requirement.sentence;
+  finding.title = "Not met: " + requirement.sentence;
   finding.severity = severity_at(requirement.level, finding);
   grade.detail = finding.actual.what;
 
   const bool may_be_older =
       tries_older_profiles && !finding.signature.is_failure() && requirement.versions != "all";
+  std::set<Traits> tried{traits_at(requirement.level, profile)};
   for (const hll::Profile& older :
        may_be_older ? hll::profiles() : std::span<const hll::Profile>()) {
-    if (&older != &profile && finding.older_profile.empty() &&
+    if (tried.insert(traits_at(requirement.level, older)).second &&
         examiner.sit(older, true).result == Result::passed) {
       finding.older_profile = older.name;
+      break;
     }
   }
   return grade;

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <random>
 
 #include "conformance/requirements/topics.hpp"
@@ -63,11 +65,14 @@ void check_categories(Exam& exam) {
 
 void check_key_patterns(Exam& exam) {
   Client& admin = exam.start("admin");
-  const std::string password = to_hex(Random(std::random_device()()).bytes(16));
-  const std::string user = "hllcheck-" + password.substr(0, 8);
+  std::random_device chance;
+  const std::string password =
+      fmt::format("{:x}{:x}{:x}{:x}", chance(), chance(), chance(), chance());
+  const std::string user = fmt::format("hllcheck-{:08x}", chance());
   const std::string mine = admin.host().key_prefix() + "mine";
   admin.undo_with({"ACL", "DELUSER", user});
-  admin.need({"ACL", "SETUSER", user, "on", ">" + password, "+@all", "~" + mine + "*"});
+  admin.need({"ACL", "SETUSER", user, "on", ">" + password, "~" + mine, "+pfadd", "+pfcount",
+              "+pfmerge", exam.has(Feature::pfdebug) ? "+pfdebug" : "+pfadd"});
   Client& client = exam.stage().join(admin, "user");
   client.need({"AUTH", user, password});
   const std::string theirs = admin.key("theirs");

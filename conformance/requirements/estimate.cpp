@@ -1,3 +1,5 @@
+#include "hll/estimate.hpp"
+
 #include <fmt/format.h>
 
 #include "conformance/requirements/probes.hpp"
@@ -32,6 +34,9 @@ void check_small_counts(Exam& exam) {
 
 // The estimate depends on the histogram alone, and sorted registers make a short case.
 void count_registers(Exam& exam, hll::Registers registers) {
+  if (!hll::estimate(registers, exam.profile().estimator)) {
+    return;
+  }
   std::sort(registers.begin(), registers.end());
   exam.judge(Aspect::replies, Case{{raising_to("k", registers), Step{"PFCOUNT", "k"}}});
 }

@@ -1,4 +1,5 @@
 #include "conformance/requirements/topics.hpp"
+#include "harness/judge/contrast.hpp"
 
 namespace hllcheck {
 namespace {
@@ -6,9 +7,11 @@ namespace {
 void check_stays_open(Exam& exam) {
   Client& client = exam.start("client", {.harmless = true});
   client.send({"PFCOUNT"});
-  if (!client.next(exam.stage().timeout())) {
+  const std::optional<hll::Reply> error = client.next(exam.stage().timeout());
+  if (!error) {
     throw Mismatch(Kind::hang, "an error", "gives no reply");
   }
+  exam.stage().record("  " + show(*error));
   client.expect({"PFCOUNT", client.key("missing")}, 0);
 }
 

@@ -110,7 +110,8 @@ void check_sequences(Exam& exam, Aspect aspect) {
     rc::detail::TestListenerAdapter silent;
     const rc::detail::TestParams parameters{
         .seed = exam.random().bits(), .maxSuccess = exam.is_thorough() ? 3000 : 200, .maxSize = 30};
-    rc::detail::checkTestable(property, rc::detail::TestMetadata{}, parameters, silent);
+    rc::detail::checkTestable(property, rc::detail::TestMetadata{}, parameters, silent,
+                              std::unordered_map<std::string, rc::detail::Reproduce>());
   }
   if (stop) {
     std::rethrow_exception(stop);

@@ -12,7 +12,7 @@
 namespace hllcheck {
 namespace {
 
-constexpr std::size_t kDialogueLines = 14;
+constexpr std::size_t kDialogueLines = 10;
 
 Kind kind_of_failure(const Failure& failure) {
   if (failure.type <= Failure::Type::undefined_behaviour) {
@@ -21,11 +21,19 @@ Kind kind_of_failure(const Failure& failure) {
   return failure.type == Failure::Type::hang ? Kind::hang : Kind::protocol;
 }
 
+// Some errors go on to repeat the arguments.
+std::string refusal_of(const hll::Command& command, hll::Reply error) {
+  error.text = error.text.substr(0, error.text.find(", with args"));
+  return fmt::format("it answers {} with {}", command[0], show(error));
+}
+
 std::string command_line_of(const hll::Command& command) {
   Step step;
   for (const std::string& word :
        std::span(command).first(std::min<std::size_t>(command.size(), 12))) {
-    step.emplace_back(word.substr(0, 100));
+    const bool is_password = command[0] == "AUTH" ? &word == &command.back()
+                                                  : command[0] == "ACL" && word.starts_with('>');
+    step.emplace_back(is_password ? "PASSWORD" : word.substr(0, 100));
   }
   return abridged(to_text(step), 110);
 }
@@ -85,7 +93,7 @@ hll::Reply Client::ask(const hll::Command& command) {
 hll::Reply Client::need(const hll::Command& command) {
   hll::Reply reply = ask(command);
   if (reply.is_error()) {
-    throw Unsupported(fmt::format("it answers {} with {}", command[0], show(reply)));
+    throw Unsupported(refusal_of(command, reply));
   }
   return reply;
 }
@@ -96,7 +104,7 @@ void Client::expect(const hll::Command& command, const hll::Reply& reply) {
     return;
   }
   if (disowns_command(got) && !is_pf_command(command) && got.error_code() != "NOPERM") {
-    throw Unsupported(fmt::format("it answers {} with {}", command[0], show(got)));
+    throw Unsupported(refusal_of(command, got));
   }
   const Contrast contrast = contrast_replies(command, reply, got, false).value();
   throw Mismatch(contrast.kind, contrast.expected, contrast.actual);

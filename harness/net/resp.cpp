@@ -2,6 +2,9 @@
 
 #include <hiredis/hiredis.h>
 
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <new>
 #include <utility>
 #include <vector>
@@ -77,21 +80,18 @@ redisReplyObjectFunctions reply_functions() {
 
 }  // namespace
 
+// hiredis's formatter calls sprintf for each argument, which made hllcheck slower than the server.
 void append_command(std::string& wire, const hll::Command& command) {
-  std::vector<const char*> words(command.size());
-  std::vector<std::size_t> sizes(command.size());
-  for (std::size_t i = 0; i < command.size(); ++i) {
-    words[i] = command[i].data();
-    sizes[i] = command[i].size();
+  const auto append_length = [&](char kind, std::size_t length) {
+    std::array<char, 24> line{kind};
+    char* end = std::to_chars(&line[1], &line[21], length).ptr;
+    wire.append(line.data(), std::copy_n("\r\n", 2, end));
+  };
+  append_length('*', command.size());
+  for (const std::string& word : command) {
+    append_length('$', word.size());
+    wire.append(word).append("\r\n");
   }
-  char* formatted = nullptr;
-  const auto size = redisFormatCommandArgv(&formatted, static_cast<int>(words.size()), words.data(),
-                                           sizes.data());
-  if (size < 0) {
-    throw std::bad_alloc();
-  }
-  const std::unique_ptr<char, void (*)(char*)> owner(formatted, redisFreeCommand);
-  wire.append(formatted, static_cast<std::size_t>(size));
 }
 
 ReplyReader::ReplyReader()

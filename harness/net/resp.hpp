@@ -1,4 +1,4 @@
-// The Redis protocol, through hiredis's formatter and reader.
+// The Redis protocol, with hiredis's reader.
 #pragma once
 
 #include <memory>

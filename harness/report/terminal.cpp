@@ -39,7 +39,7 @@ void print_log(Page& page, const std::string& log) {
   std::vector<std::string> telling;
   for (const std::string_view line : lines_of(log)) {
     for (const char* sign :
-         {"crashed by", "==> ", "Guru Meditation", "Sanitizer", "runtime error"}) {
+         {"crashed by", "got signal", "==> ", "Guru Meditation", "Sanitizer", "runtime error"}) {
       if (line.find(sign) != std::string_view::npos && telling.size() < kLogLinesShown) {
         const std::size_t prefix = line.find(" # ");  // Redis's process id and time
         telling.emplace_back(line.substr(prefix == std::string_view::npos ? 0 : prefix + 3));
@@ -90,8 +90,9 @@ void print_cause(Page& page, std::span<const Finding> findings) {
     print_log(page, lead.log);
   }
   for (const Finding& finding : findings) {
-    page.line(4, {{fmt::format("{} {} ({})", &finding == &lead ? "id:  " : "also:", finding.id(),
-                               circumstances_of(finding)),
+    const std::string circumstances = circumstances_of(finding);
+    page.line(4, {{fmt::format("{} {}{}", &finding == &lead ? "id:  " : "also:", finding.id(),
+                               circumstances == "1 case" ? "" : " (" + circumstances + ")"),
                    Tone::faint}});
   }
 }

@@ -64,17 +64,27 @@ std::string hint_from(const std::string& version, const FixedIn& fixes) {
                  : "its version suggests that it lacks the fix, unless that was backported";
 }
 
+// Nothing if the target cannot run it. The oracle is not needed, and would walk 64 MiB.
+std::optional<Transcript> pull_trigger(const Bench& bench, std::size_t subject,
+                                       const Case& trigger) {
+  Target& target = *bench.subjects()[subject].target;
+  const Plan plan = make_plan(trigger, false);
+  if (target.obstacle_to(plan)) {
+    return std::nullopt;
+  }
+  return target.run(plan, plan.exchanges.size(), {true, bench.timeout()});
+}
+
 // It is fixed if it does what a fixed build does with every trigger.
 Advisory check_triggers(const char* id, Bench& bench, std::size_t subject,
                         const std::vector<Case>& triggers, bool must_refuse) {
   std::size_t withstood = 0;
   for (const Case& trigger : triggers) {
-    Trial trial = bench.prepare(trigger, Comparison{subject});
-    if (bench.subjects()[subject].target->obstacle_to(trial.plan)) {
+    const std::optional<Transcript> pulled = pull_trigger(bench, subject, trigger);
+    if (!pulled) {
       continue;
     }
-    bench.run(trial, {.stepwise = true});
-    const Transcript& transcript = trial.observations[subject].transcript;
+    const Transcript& transcript = *pulled;
     const std::string command = trigger.steps.back()[0].bytes();
     if (!transcript.failure && (!must_refuse || transcript.replies.at(1).is_error())) {
       ++withstood;
@@ -212,12 +222,11 @@ Advisory check_wrapping_total(Bench& bench, std::size_t subject) {
   std::size_t refused = 0;
   std::string doubt;
   for (const Case& trigger : wrapping_triggers()) {
-    Trial trial = bench.prepare(trigger, Comparison{subject});
-    if (bench.subjects()[subject].target->obstacle_to(trial.plan)) {
+    const std::optional<Transcript> pulled = pull_trigger(bench, subject, trigger);
+    if (!pulled) {
       continue;
     }
-    bench.run(trial, kCarefully);
-    const Transcript& transcript = trial.observations[subject].transcript;
+    const Transcript& transcript = *pulled;
     if (transcript.replies.empty() || transcript.replies[0] != hll::Reply::ok()) {
       doubt = "it does not store a trigger";
       continue;
@@ -236,6 +245,7 @@ Advisory check_wrapping_total(Bench& bench, std::size_t subject) {
     if (telling && refuses_a_total_that_fits(bench, subject, trigger)) {
       return {kWrappingTotalAdvisory, Exposure::affected, seen};
     }
+    bench.subjects()[subject].target->discard();
     doubt = seen + (telling ? ", but it mishandles a smaller total too" : "");
     if (failure && failure->type == Failure::Type::hang) {
       break;

@@ -164,7 +164,10 @@ class Investigation {
       }
       bench_.run(trial, manner);
       effort += effort_of(trial, manner);
-      return evidence_in(trial, candidate, lead_.comparison, signature, manner)
+      const std::optional<Evidence> seen =
+          evidence_in(trial, candidate, lead_.comparison, signature, manner);
+      return seen && (!lead_.keeps_reply ||
+                      seen->difference.actual == lead_.sightings.front().difference.actual)
                  ? Attempt::still_fails
                  : Attempt::passes;
     });

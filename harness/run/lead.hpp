@@ -24,6 +24,8 @@ struct Lead {
   std::size_t occurrences = 0;
   /// Cleared where it is enough to know that it is real.
   bool needs_shrinking = true;
+  /// Shrinking must not trade the wrong reply for another, which may have another cause.
+  bool keeps_reply = false;
   /// The few smallest, smallest first.
   std::vector<Sighting> sightings;
 };

@@ -19,11 +19,12 @@ void erase_span(std::vector<Item>& items, std::size_t start, std::size_t length)
 // Where the arguments start of which a command takes any number.
 std::size_t first_optional_argument(const Step& step) {
   const std::string name = step[0].bytes();
-  if (hll::same_word(name, "PFADD")) {
+  // Without its destination, a source of PFMERGE would become the destination.
+  if (hll::same_word(name, "PFADD") || hll::same_word(name, "PFMERGE")) {
     return 2;
   }
-  const bool takes_keys = hll::same_word(name, "PFCOUNT") || hll::same_word(name, "PFMERGE") ||
-                          hll::same_word(name, "DEL") || hll::same_word(name, "EXISTS");
+  const bool takes_keys = hll::same_word(name, "PFCOUNT") || hll::same_word(name, "DEL") ||
+                          hll::same_word(name, "EXISTS");
   return takes_keys ? 1 : step.size();
 }
 

@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -14,6 +13,7 @@
 #include <cstdio>
 #include <fstream>
 #include <sstream>
+#include <vector>
 
 #include "harness/system/files.hpp"
 #include "harness/system/waiting.hpp"
@@ -33,7 +33,7 @@ pid_t parent_of(const fs::path& process) {
   return parent;
 }
 
-[[noreturn]] void become_program(char** command, const char* folder, int output) {
+[[noreturn]] void become_program(char** command, const char* folder, bool talks, int output) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{0, 0};
@@ -41,8 +41,6 @@ pid_t parent_of(const fs::path& process) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  struct stat input {};
-  const bool talks = fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode);
   if (!talks) {
     dup2(output, STDOUT_FILENO);
   }
@@ -56,7 +54,7 @@ pid_t parent_of(const fs::path& process) {
 
 class Guard {
  public:
-  Guard(char** command, const char* folder) {
+  Guard(char** command, const char* folder, bool talks) {
     prctl(PR_SET_NAME, kGuardName.data());
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     fcntl(kGuardSocket, F_SETFD, FD_CLOEXEC);
@@ -74,7 +72,7 @@ class Guard {
     fcntl(output_.get(), F_SETFL, O_NONBLOCK);
     program_ = fork();
     if (program_ == 0) {
-      become_program(command, folder, write_end.get());
+      become_program(command, folder, talks, write_end.get());
     }
     if (program_ < 0) {
       throw CheckError("cannot start a process: " + system_reason());
@@ -182,15 +180,27 @@ class Guard {
 
 }  // namespace
 
-void become_guard_if_asked(int argc, char** argv) {
-  if (argc < 4 || argv[0] != kGuardName) {
-    return;
+void be_guard(bool talks) {
+  std::size_t size = 0;
+  std::string order(recv(kGuardSocket, &size, sizeof size, MSG_WAITALL) == sizeof size ? size : 0,
+                    '\0');
+  if (order.empty() || recv(kGuardSocket, order.data(), size, MSG_WAITALL) != std::ssize(order)) {
+    _exit(0);
   }
-  const char* folder = argv[2];
+  std::vector<char*> words;
+  for (std::size_t at = 0; at < size; at = order.find('\0', at) + 1) {
+    words.push_back(&order[at]);
+  }
+  const long end_of_command = 3 + std::strtol(words[2], nullptr, 10);
+  words.insert(words.begin() + end_of_command, nullptr);
+  words.push_back(nullptr);
+  environ = words.data() + end_of_command + 1;
+
+  const char* folder = words[1];
   try {
-    Guard guard(argv + 3, folder);
+    Guard guard(&words[3], folder, talks);
     guard.watch();
-    guard.end_all(Duration(std::strtol(argv[1], nullptr, 10)));
+    guard.end_all(Duration(std::strtol(words[0], nullptr, 10)));
     if (!guard.report()) {  // hllcheck is gone, and cannot remove it
       fs::remove_all(folder);
     }

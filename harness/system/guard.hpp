@@ -9,15 +9,16 @@
 
 namespace hllcheck {
 
-/// The guard is this same executable, started under this name with the arguments
-/// GRACE_MILLISECONDS SCRATCH_FOLDER PROGRAM [ARGUMENT...].
+/// The name of the guards, and of the spawner that forks them.
 inline constexpr std::string_view kGuardName = "hll-guard";
 
 /// Closing this socket asks the guard to end the program. Before it exits, the guard sends the
 /// program's wait status as an int, and then the end of its output.
 inline constexpr int kGuardSocket = 3;
 
-/// Every main() that uses Process calls this first. It does not return in a guard.
-void become_guard_if_asked(int argc, char** argv);
+/// What hllcheck first sends on that socket: the size of the rest as a size_t, then strings that
+/// each end in NUL: the grace in milliseconds, the scratch folder, the number of the command's
+/// words, those words, and the environment.
+[[noreturn]] void be_guard(bool talks);
 
 }  // namespace hllcheck

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -15,20 +14,10 @@
 #include <tuple>
 
 #include "harness/base/text.hpp"
-#include "harness/system/guard.hpp"
+#include "harness/system/spawner.hpp"
 
 namespace hllcheck {
 namespace {
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) {
-    pointers.push_back(word.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 std::vector<std::string> environment_for(const Launch& launch) {
   std::vector<std::string> variables = launch.environment;
@@ -46,34 +35,23 @@ std::vector<std::string> environment_for(const Launch& launch) {
   return variables;
 }
 
-// In a session of its own, the guard is not hit by what is sent to hllcheck's process group.
-pid_t spawn_guard(std::vector<std::string> words, std::vector<std::string> variables, int socket,
-                  std::span<const Descriptor> standard_ends) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  int standard = STDIN_FILENO;
-  for (const Descriptor& end : standard_ends) {
-    posix_spawn_file_actions_adddup2(&actions, end.get(), standard++);
+void send_order(int socket, const Launch& launch, const fs::path& folder) {
+  std::string order = fmt::format("{}{}{}{}{}{}", launch.grace.count(), '\0', folder.string(), '\0',
+                                  launch.command.size(), '\0');
+  for (const std::vector<std::string>& words : {launch.command, environment_for(launch)}) {
+    for (const std::string& word : words) {
+      order.append(word).push_back('\0');
+    }
   }
-  while (standard <= STDERR_FILENO) {
-    posix_spawn_file_actions_addopen(&actions, standard++, "/dev/null", O_RDWR, 0);
+  const std::size_t size = order.size();
+  order.insert(0, reinterpret_cast<const char*>(&size), sizeof size);
+  for (std::string_view rest = order; !rest.empty();) {
+    const ssize_t sent = TEMP_FAILURE_RETRY(send(socket, rest.data(), rest.size(), MSG_NOSIGNAL));
+    if (sent < 0) {
+      throw CheckError("cannot start a process: " + system_reason());
+    }
+    rest.remove_prefix(static_cast<std::size_t>(sent));
   }
-  posix_spawn_file_actions_adddup2(&actions, socket, kGuardSocket);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t all;
-  sigfillset(&all);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-  pid_t guard = 0;
-  const int error = posix_spawn(&guard, "/proc/self/exe", &actions, &attributes,
-                                pointers_to(words).data(), pointers_to(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    throw CheckError("cannot start a process: " + std::generic_category().message(error));
-  }
-  return guard;
 }
 
 // The end to read, then the end to write.
@@ -109,18 +87,16 @@ Process::Process(const Launch& launch, const ScratchFolder& folder) {
   std::array<int, 2> ends{-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   socket_ = Descriptor(ends[0], "start a process");
-  const Descriptor guard_end(ends[1], "start a process");
-  std::vector<std::string> words{std::string(kGuardName), std::to_string(launch.grace.count()),
-                                 folder.path()};
-  words.insert(words.end(), launch.command.begin(), launch.command.end());
-  std::vector<Descriptor> its_ends(launch.talks ? 2 : 0);
+  std::vector<Descriptor> its_ends(launch.talks ? 3 : 1);
+  its_ends[0] = Descriptor(ends[1], "start a process");
   if (launch.talks) {
-    std::tie(its_ends[0], input_) = open_pipe();
-    std::tie(output_, its_ends[1]) = open_pipe();
+    std::tie(its_ends[1], input_) = open_pipe();
+    std::tie(output_, its_ends[2]) = open_pipe();
     fcntl(input(), F_SETFL, O_NONBLOCK);
     fcntl(output(), F_SETFL, O_NONBLOCK);
   }
-  guard_ = spawn_guard(words, environment_for(launch), guard_end.get(), its_ends);
+  spawn_guard(std::exchange(its_ends, {}));
+  send_order(socket_.get(), launch, folder.path());
 }
 
 Process::~Process() { end(); }
@@ -138,8 +114,6 @@ const Ending& Process::end() {
     for (ssize_t got = 1; got > 0 || (got < 0 && errno == EINTR);) {
       got = read(socket_.get(), chunk.data(), chunk.size());
       report.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
-    }
-    while (waitpid(guard_, nullptr, 0) < 0 && errno == EINTR) {
     }
     ending_ = read_report(report);
   }

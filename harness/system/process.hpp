@@ -53,7 +53,6 @@ class Process {
   [[nodiscard]] int output() const { return output_.get(); }
 
  private:
-  pid_t guard_ = 0;
   Descriptor socket_;
   Descriptor input_;
   Descriptor output_;

@@ -109,6 +109,14 @@ Failure Server::diagnose(Failure seen) {
   if (seen.type == Failure::Type::disconnect && has_died()) {
     seen = {Failure::Type::crash, end().describe(), {}, end().signal};
   }
+  // A crash report can take longer to write than a reply may take.
+  for (const auto& [words, signal] : {std::pair("got signal: Segmentation fault", "SIGSEGV"),
+                                      {"got signal: Aborted", "SIGABRT"},
+                                      {"crashed by signal: 11", "SIGSEGV"}}) {
+    if (seen.type == Failure::Type::hang && end().output.find(words) != std::string::npos) {
+      seen = {Failure::Type::crash, std::string("dies of ") + signal, {}, signal};
+    }
+  }
   seen.log = log_excerpt(end().output + sanitizer_report());
   return seen;
 }
@@ -136,7 +144,8 @@ bool Server::has_died() {
 
 std::string log_excerpt(std::string_view log) {
   // Redis's crash report starts with the cause and ends in pages of registers and statistics.
-  for (const std::string_view start : {"ERROR: AddressSanitizer", "BUG REPORT START"}) {
+  for (const std::string_view start :
+       {"ERROR: AddressSanitizer", "BUG REPORT START", "got signal: "}) {
     if (const std::size_t at = log.rfind(start); at != std::string_view::npos) {
       const std::size_t line_start = log.rfind('\n', at) + 1;
       std::size_t end = at;

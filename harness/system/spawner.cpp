@@ -1,0 +1,123 @@
+#include "harness/system/spawner.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "harness/system/guard.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kMostDescriptors = 3;
+constexpr int kSpawnerSocket = 3;
+
+// One byte that carries descriptors.
+struct Parcel {
+  Parcel() = default;
+  Parcel(const Parcel&) = delete;
+  Parcel& operator=(const Parcel&) = delete;
+
+  char count = 0;
+  iovec content{&count, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(kMostDescriptors * sizeof(int))> control{};
+  msghdr message{nullptr, 0, &content, 1, control.data(), control.size(), 0};
+};
+
+class Spawner {
+ public:
+  // In a session of its own, it is not hit by what is sent to hllcheck's process group.
+  Spawner() {
+    std::array<int, 2> ends{-1, -1};
+    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
+    socket_ = Descriptor(ends[0], "start a process");
+    const Descriptor its_end(ends[1], "start a process");
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, its_end.get(), kSpawnerSocket);
+    for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+      posix_spawn_file_actions_addopen(&actions, standard, "/dev/null", O_RDWR, 0);
+    }
+    posix_spawn_file_actions_addclosefrom_np(&actions, kSpawnerSocket + 1);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+    std::string name(kGuardName);
+    const std::array<char*, 2> words{name.data(), nullptr};
+    const int error =
+        posix_spawn(&id_, "/proc/self/exe", &actions, &attributes, words.data(), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) {
+      throw CheckError("cannot start a process: " + std::generic_category().message(error));
+    }
+  }
+  Spawner(const Spawner&) = delete;
+  Spawner& operator=(const Spawner&) = delete;
+  ~Spawner() {
+    shutdown(socket_.get(), SHUT_RDWR);
+    waitpid(id_, nullptr, 0);
+  }
+
+  [[nodiscard]] int socket() const { return socket_.get(); }
+
+ private:
+  pid_t id_ = 0;
+  Descriptor socket_;
+};
+
+}  // namespace
+
+void spawn_guard(std::span<const Descriptor> descriptors) {
+  static const Spawner kSpawner;
+  std::array<int, kMostDescriptors> numbers{};
+  for (std::size_t i = 0; i < descriptors.size(); ++i) {
+    numbers.at(i) = descriptors[i].get();
+  }
+  Parcel parcel;
+  parcel.count = static_cast<char>(descriptors.size());
+  parcel.message.msg_controllen = CMSG_SPACE(descriptors.size() * sizeof(int));
+  cmsghdr* header = CMSG_FIRSTHDR(&parcel.message);
+  *header = {CMSG_LEN(descriptors.size() * sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(header), numbers.data(), descriptors.size() * sizeof(int));
+  if (TEMP_FAILURE_RETRY(sendmsg(kSpawner.socket(), &parcel.message, MSG_NOSIGNAL)) < 0) {
+    throw CheckError("cannot start a process: " + system_reason());
+  }
+}
+
+void become_spawner_if_asked(int argc, char** argv) {
+  if (argc != 1 || argv[0] != kGuardName) {
+    return;
+  }
+  std::signal(SIGCHLD, SIG_IGN);  // the kernel then reaps the guards
+  for (;;) {
+    Parcel parcel;
+    if (recvmsg(kSpawnerSocket, &parcel.message, MSG_CMSG_CLOEXEC) <= 0) {
+      _exit(0);
+    }
+    std::array<int, kMostDescriptors> numbers{-1, -1, -1};
+    if (const cmsghdr* header = CMSG_FIRSTHDR(&parcel.message)) {
+      std::memcpy(numbers.data(), CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
+    }
+    if (numbers[0] >= 0 && fork() == 0) {
+      std::signal(SIGCHLD, SIG_DFL);
+      dup2(numbers[0], kGuardSocket);
+      const bool talks =
+          dup2(numbers[1], STDIN_FILENO) >= 0 && dup2(numbers[2], STDOUT_FILENO) >= 0;
+      closefrom(kGuardSocket + 1);
+      be_guard(talks);
+    }
+    closefrom(kSpawnerSocket + 1);
+  }
+}
+
+}  // namespace hllcheck
