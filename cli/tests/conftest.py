@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from servers import Server
 from support import debian
 
 
@@ -27,3 +28,17 @@ def scratch():
     """A TMPDIR of its own, short enough for unix sockets."""
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder)
+
+
+@pytest.fixture
+def start(redis):
+    """Starts servers that last as long as the test."""
+    started = []
+
+    def start_one(*flags, program=redis):
+        started.append(Server(program, *flags))
+        return started[-1]
+
+    yield start_one
+    for server in started:
+        server.close()

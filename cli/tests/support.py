@@ -90,3 +90,14 @@ def processes_under(folder):
         if str(folder) + "/" in marks:
             found.append(int(process.name))
     return found
+
+
+def results(report):
+    """The result of each requirement, for a report of one target."""
+    return {check["id"]: check["result"] for check in report["requirements"]}
+
+
+def script(path, body):
+    path.write_text("#!/bin/sh\n" + body + "\n")
+    path.chmod(0o755)
+    return path

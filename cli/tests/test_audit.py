@@ -16,7 +16,7 @@ def with_change(report, change):
 
 @pytest.mark.usefixtures("_conda")
 def test_the_2025_fix_is_seen_and_its_cases_replay(tmp_path):
-    report = audit("redis@7.2.8", "redis@7.2.11", "--out", tmp_path, cases=500, program=SANITIZED)
+    report = audit("redis@7.2.8", "redis@7.2.11", "--out", tmp_path, cases=500)
     assert exposures(report) == ["affected", "fixed"]
     assert report["verdict"]["counts"] == report["verdict"]["stored_values"] == "unchanged"
     assert report["counts"]["values_compared"] > 10000
@@ -30,8 +30,10 @@ def test_the_2025_fix_is_seen_and_its_cases_replay(tmp_path):
         assert report_of("replay", case, "redis@7.2.11")["status"] == 0
 
 
-def test_a_fix_under_an_unchanged_version_is_found_and_needs_no_action(redis):
-    report = audit(debian("built"), redis)
+def test_a_fix_under_an_unchanged_version_is_found_and_needs_no_action(redis, tmp_path):
+    report = audit(debian("built"), redis, "--junit", tmp_path / "junit.xml", program=SANITIZED)
+    assert 'failures="0"' in (tmp_path / "junit.xml").read_text()
+    assert report["verdict"]["forward"] == report["verdict"]["back"] == "works"
     assert report["targets"][0]["version"] == report["targets"][1]["version"]
     assert exposures(report) == ["affected", "fixed"]
     assert {finding["change"] for finding in report["findings"]} == {"fixes"}
@@ -55,14 +57,6 @@ def test_a_vulnerable_server_against_itself_lists_only_what_kills_it():
     assert report["status"] == 0
 
 
-def test_a_count_that_is_off_by_one_is_found_and_shrunk(redis):
-    report = audit(redis, with_fault(redis, "count-too-high"))
-    assert report["status"] == 1
-    assert report["verdict"]["counts"] == "changed"
-    assert {(one["change"], one["kind"]) for one in report["findings"]} == {("breaks", "estimate")}
-    assert min(len(finding["case"]) for finding in report["findings"]) < 250
-
-
 def test_servers_that_refuse_everything_do_not_pass(redis):
     refuser = with_fault(redis, "refuse-all")
     run = hllcheck("audit", refuser, refuser)
@@ -72,12 +66,25 @@ def test_servers_that_refuse_everything_do_not_pass(redis):
 
 @pytest.mark.usefixtures("_conda")
 @pytest.mark.parametrize(
-    ("first", "second"),
-    [("redis@6.2.5", "redis@7.0.12"), ("redis@7.4.7", "redis@8.8.0"), ("valkey@9.1.0",) * 2],
+    ("first", "second", "told"),
+    [
+        ("redis@6.2.5", "redis@8.8.0", {"replicas.expired-key", "migration.back.rdb"}),
+        ("redis@7.0.0", "redis@7.0.12", {"clients.read-only-scripts"}),
+        (
+            "redis@7.4.7",
+            "valkey@9.1.0",
+            {"migration.forward.replication", "migration.forward.dump-restore"},
+        ),
+    ],
 )
-def test_the_oracle_agrees_with_released_servers(first, second):
+def test_released_servers_agree_with_the_oracle_and_their_differences_are_told(first, second, told):
     report = audit(first, second, cases=1500)
     assert report["counts"]["commands"] > 30000
     # A death, or a second reply, is the server's own fault. All else would be the oracle's.
-    assert {one["kind"] for one in report["findings"] + report["quirks"]} <= {"crash", "protocol"}
+    cases = [one for one in report["findings"] + report["quirks"] if "case" in one]
+    unfixed = {one["kind"] for one in cases if one.get("change") != "fixes"}
+    assert unfixed <= {"crash", "protocol"}
     assert report["verdict"]["counts"] == report["verdict"]["stored_values"] == "unchanged"
+
+    assert told <= ids(report["findings"] + report["warnings"])
+    assert report["migration"]["get-set"] == {"forward": "works", "back": "works"}

@@ -1,26 +1,15 @@
 """Naming and starting targets, and leaving nothing behind."""
 
+import os
+import shutil
 import signal
 import subprocess
-import time
 
 import pytest
-from support import SANITIZED, environment, hllcheck, processes_under
+from servers import wait_until
+from support import RELEASE, SANITIZED, environment, hllcheck, processes_under, script
 
 CASE = "PFADD k a\n"
-
-
-def script(path, body):
-    path.write_text("#!/bin/sh\n" + body + "\n")
-    path.chmod(0o755)
-    return path
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize(
@@ -113,3 +102,57 @@ def test_a_wrong_call_gets_one_message(arguments, message):
     assert (run.status, run.out) == (2, "")
     assert message in run.err
     assert run.err.count("hllcheck: ") == 1
+
+
+def test_a_full_disk_is_an_error_and_no_pass(redis):
+    run = hllcheck("replay", "-", redis, "--json", "/dev/full", stdin=CASE)
+    assert run.status == 3
+    assert "cannot write /dev/full: No space left on device" in run.err
+
+
+def fake_installer(folder, redis, first="true"):
+    """It takes micromamba's arguments, and counts its runs."""
+    body = f'echo >> {folder}/runs; mkdir -p "$4/bin"; {first}; ln -s {redis} "$4/bin/redis-server"'
+    script(folder / "micromamba", body)
+    return {"PATH": f"{folder}:/usr/bin:/bin", "HLLCHECK_CACHE": folder / "cache"}
+
+
+def test_an_interrupted_install_is_done_again(redis, tmp_path):
+    env = environment(**fake_installer(tmp_path, redis, first="sleep 1000"))
+    (tmp_path / "case").write_text(CASE)
+    with subprocess.Popen([SANITIZED, "replay", tmp_path / "case", "redis@1.0"], env=env) as run:
+        wait_until((tmp_path / "cache/servers/redis-server-1.0/bin").exists)
+        run.kill()
+    env = fake_installer(tmp_path, redis)
+    assert hllcheck("replay", "-", "redis@1.0", stdin=CASE, env=env).status == 0
+
+
+def test_two_runs_share_one_install(redis, tmp_path):
+    env = environment(**fake_installer(tmp_path, redis, first="sleep 1"))
+    (tmp_path / "case").write_text(CASE)
+    command = [SANITIZED, "replay", tmp_path / "case", "redis@1.0"]
+    runs = [subprocess.Popen(command, env=env) for _ in range(2)]
+    assert [run.wait(60) for run in runs] == [0, 0]
+    assert (tmp_path / "runs").read_text() == "\n"
+
+
+def test_a_user_who_is_not_root_with_a_read_only_cache(redis, scratch):
+    scratch.chmod(0o777)
+    program = shutil.copy(RELEASE, scratch)
+    env = environment(**fake_installer(scratch, shutil.copy(redis, scratch)), TMPDIR=scratch)
+    user = 65534 if os.geteuid() == 0 else None
+
+    def replay(target):
+        command = [program, "replay", "-", target]
+        return subprocess.run(
+            command, input=CASE, env=env, user=user, cwd=scratch, capture_output=True, text=True
+        )
+
+    assert replay("redis@1.0").returncode == 0
+    for folder in ("cache", "cache/servers"):
+        (scratch / folder).chmod(0o555)
+    (scratch / "cache/servers/lock").chmod(0o444)
+    assert replay("redis@1.0").returncode == 0
+    refused = replay("redis@2.0")
+    assert refused.returncode == 3
+    assert "Permission denied" in refused.stderr

@@ -1,0 +1,120 @@
+"""The example adapter, whole and broken."""
+
+import shlex
+import shutil
+import sys
+
+import pytest
+from support import RELEASE, ROOT, hllcheck, ids, processes_under, report_of, results
+
+
+def adapter(folder, old="", new=""):
+    """A copy of the example with one edit."""
+    files = [folder / name for name in ("adapter.py", "tiny_hll.py")]
+    for file in files:
+        shutil.copy(ROOT / "examples" / file.name, file)
+    edited = next(file for file in files if old in file.read_text())
+    edited.write_text(edited.read_text().replace(old, new, 1))
+    return "adapter:" + shlex.join([sys.executable, "-S", str(files[0])])
+
+
+def test_the_example_passes_each_level_that_it_aims_at(tmp_path):
+    # The largest sets and totals take it a minute, so they are left to the benchmark.
+    only = "commands,accuracy.union,hash,estimate.ends,estimate.union,format,bytes,refusal,server"
+    report = report_of("conform", adapter(tmp_path), "--only", only, program=RELEASE)
+    assert report["status"] == 0
+    levels = report["targets"][0]["levels"]
+    assert {level for level in levels if levels[level] != "passed"} == {"bytes", "server"}
+    assert results(report)["keys.arity"] == "not supported"
+    assert report["counts"]["passed"] > 35
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "requirement"),
+    [
+        ("0xADC83B19", "0", "hash.murmur"),
+        ("1 << 50", "1 << 49", "hash.top-rank"),
+        ("rank <= self.registers[index]", "rank == self.registers[index]", "hash.keeps-highest"),
+        ("map(max, self.registers, other.registers)", "other.registers", "pfcount.union"),
+        ("0.7213475204444817", "0.7213", "estimate.small-counts"),
+        ("(estimate % 1 >= 0.5)", "0", "estimate.sequences"),
+        ("(byte & 3) + 1", "(byte & 1) + 1", "format.reads-sparse"),
+        ("(0, 6, 12, 18)", "(18, 12, 6, 0)", "format.reads-dense"),
+        ('bytes(11) + b"\\x80"', "bytes(12)", "format.writes-true-cache"),
+        ("len(registers) != REGISTERS", "len(registers) < REGISTERS", "refusal.long-body"),
+        ('"dump", "load"]', '"dump", "load", "identical"]', "sparse.new-key"),
+    ],
+)
+def test_a_broken_library_fails_the_requirement_that_says_why(tmp_path, old, new, requirement):
+    target = adapter(tmp_path, old, new)
+    report = report_of("conform", target, "--only", requirement, program=RELEASE)
+    assert ids(report["findings"]) == {requirement}
+    assert len(report["findings"][0]["case"]) < 700
+
+
+def exact_counter(folder, distortion):
+    """The least that an adapter can be."""
+    (folder / "exact.py").write_text(f"""
+import json, sys
+sets = {{}}
+for request in map(json.loads, sys.stdin):
+    if request["op"] == "reset":
+        sets.clear()
+    elements = sets.setdefault(request.get("id"), set())
+    elements.update(request.get("elements", ()))
+    count = len(elements) {distortion}
+    print(json.dumps({{"protocol": 1, "supports": [], "count": count}}), flush=True)
+""")
+    return f"adapter:{sys.executable} -S {folder}/exact.py"
+
+
+@pytest.mark.parametrize(("distortion", "result"), [("", "passed"), ("* 1.006", "failed")])
+def test_an_exact_counter_is_accurate_and_a_small_bias_is_not(tmp_path, distortion, result):
+    only = "accuracy.bias-and-spread,accuracy.union"
+    report = report_of(
+        "conform", exact_counter(tmp_path, distortion), "--only", only, program=RELEASE
+    )
+    assert list(results(report).values()) == [result, "not supported"]
+
+
+MERGE = 'sketches[request["id"]].merge(sketches[source])'
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "kind"),
+    [
+        ("1 / 0", "crash"),
+        ("print('{', end='', flush=True); sys.exit(3)", "crash"),
+        ("__import__('time').sleep(1000)", "hang"),
+        ("while True: print(end=' ', flush=True); __import__('time').sleep(0.05)", "hang"),
+        ("while True: print('noise' * 999, file=sys.stderr)", "hang"),
+        ("import os, signal; signal.signal(15, signal.SIG_IGN); os.fork(); signal.pause()", "hang"),
+        ("print('\\x1b[2J<b>garbage')", "protocol"),
+        ("print('{}')", "protocol"),
+        ("print('{\"a\":' + '[' * 10**6 + ']' * 10**6 + '}')", "protocol"),
+        ("while True: print('x' * 10**6, end='')", "protocol"),
+    ],
+)
+def test_a_misbehaving_adapter_is_a_finding(tmp_path, misdeed, kind):
+    target = adapter(tmp_path, MERGE, misdeed)
+    timeout = 0.5 if kind == "hang" else 20
+    case = "PFADD k a\nPFMERGE d k\n"
+    options = ("--profile", "ertl-2025", "--timeout", timeout, "--json", "-")
+    run = hllcheck("replay", "-", target, *options, stdin=case, program=RELEASE)
+    failures = [one for one in run.report["findings"] if one["kind"] != "bytes"]
+    assert [(one["kind"], one["command"]) for one in failures] == [(kind, "PFMERGE")]
+    assert processes_under(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("import json", "import missing_module", "No module named 'missing_module'"),
+        ('"protocol": 1', '"protocol": 2', 'needs "protocol": 1'),
+        ('"merge", "dump"', '"marge", "dump"', 'supports "marge"'),
+    ],
+)
+def test_an_adapter_that_cannot_be_used_gets_one_message(tmp_path, old, new, message):
+    run = hllcheck("conform", adapter(tmp_path, old, new))
+    assert run.status == 3
+    assert message in run.err
