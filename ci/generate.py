@@ -30,8 +30,8 @@ A value is a string: a 16-byte header, then 16,384 registers.
 | VAL | `1vvvvvnn` | n+1 registers at v+1 |
 
 A *whole walk* reads all of a sparse body. PFCOUNT makes one unless it has a fresh cached count, and
-so do PFMERGE and turning dense. The estimators are Otmar Ertl's (arXiv:1702.01284), LogLog-Beta (Qin,
-Kim and Tung, arXiv:1612.02284) and the classic one with linear counting and a bias polynomial. The
+so do PFMERGE and turning dense. The estimators are Ertl's (arXiv:1702.01284), LogLog-Beta (Qin, Kim
+and Tung, arXiv:1612.02284) and the classic one with linear counting and a bias polynomial. The
 [vectors](conform.md#vectors) give worked results for each [profile](reference.md#profiles).
 """
 

@@ -60,7 +60,7 @@ def test_a_scenario_is_replayed_by_its_id(redis):
     assert results(report_of("replay", "clients.watch-count", redis)) == {
         "clients.watch-count": "passed"
     }
-    report = report_of("replay", "clients.events", with_fault(redis, "crash"))
+    report = report_of("replay", "clients.watch-writes", with_fault(redis, "crash"))
     assert report["findings"][0]["kind"] == "crash"
     assert "PFMERGE" in report["findings"][0]["dialogue"]
 

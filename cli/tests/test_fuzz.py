@@ -1,4 +1,4 @@
-"""Campaigns on real code. They are short, so each looks for what the seeds or a moment's luck find."""
+"""Campaigns on real code. They are short, so each looks for what is found at once."""
 
 import shutil
 import subprocess

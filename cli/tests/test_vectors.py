@@ -4,14 +4,15 @@ import json
 
 import jsonschema
 import pytest
-from support import ROOT, debian, hllcheck
+from support import RELEASE, ROOT, debian, hllcheck
 
 FOLDER = ROOT / "vectors"
 VECTORS = json.loads((FOLDER / "vectors.json").read_text())
 
 
 def test_they_are_not_stale_and_fit_their_schema(tmp_path):
-    assert json.loads(hllcheck("vectors", "--out", tmp_path, "--json", "-").out) == VECTORS
+    run = hllcheck("vectors", "--out", tmp_path, "--json", "-", program=RELEASE)
+    assert json.loads(run.out) == VECTORS
     for file in FOLDER.iterdir():
         assert file.read_text() == (tmp_path / file.name).read_text(), "run ci/generate.py"
     jsonschema.validate(VECTORS, json.loads((FOLDER / "vectors.schema.json").read_text()))

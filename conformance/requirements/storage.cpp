@@ -1,9 +1,15 @@
+#include <limits>
+
 #include "conformance/requirements/topics.hpp"
 #include "conformance/scenario/persistence.hpp"
 #include "harness/base/errors.hpp"
 
 namespace hllcheck {
 namespace {
+
+constexpr std::size_t kUsesInRound = 200;
+// Less than the smallest block for each use.
+constexpr long kHarmlessGrowth = 7 * kUsesInRound;
 
 using Facts = std::vector<std::pair<hll::Command, hll::Reply>>;
 
@@ -81,6 +87,51 @@ void check_newer_format(Exam& exam) {
                          with_checksum(payload.substr(0, payload.size() - 10) + "\xff\x7f")});
 }
 
+// The least that its memory grew in any of three rounds, after one that warms it up.
+long growth_under(Client& client, const std::vector<hll::Command>& round) {
+  long least = std::numeric_limits<long>::max();
+  for (long before = 0, rounds = 0; rounds < 4 && least > kHarmlessGrowth; ++rounds) {
+    client.ask_all(round);
+    const long used = std::strtol(client.info("memory", "used_memory").c_str(), nullptr, 10);
+    if (used == 0) {
+      throw Unsupported("it does not say how much memory it uses");
+    }
+    least = std::min(least, used - std::exchange(before, used));
+  }
+  return least;
+}
+
+void check_no_leak(Exam& exam) {
+  Client& client = exam.start();
+  const auto round_of = [&](const std::string& text) {
+    std::vector<hll::Command> round;
+    const Case uses = case_of(text + "; DEL k d e");
+    for (const Step& step : uses.steps) {
+      if (exam.admits(Case{{step}})) {
+        round.push_back(with_key_prefix(expand(step), client.host().key_prefix()));
+      }
+    }
+    const std::size_t once = round.size();
+    while (round.size() < once * kUsesInRound) {
+      round.push_back(round[round.size() - once]);
+    }
+    return round;
+  };
+  if (!exam.target().facts().is_ours ||
+      growth_under(client, round_of(R"(SET k "x"*12304; SET d "x"*100)")) > kHarmlessGrowth) {
+    throw Unsupported("its memory grows without any PF command");
+  }
+  for (const char* uses :
+       {"PFADD k number(1..20); PFMERGE d k; PFDEBUG DECODE k; PFCOUNT k; PFADD k element(1,33); "
+        "PFMERGE d k; PFMERGE e k; PFCOUNT k d",
+        "SET k H'00'; PFADD k element(0,33); PFCOUNT k; PFCOUNT k d; PFMERGE d k"}) {
+    if (growth_under(client, round_of(uses)) > kHarmlessGrowth) {
+      exam.stage().record(std::string(uses) + "; DEL k d e");
+      throw Mismatch(Kind::state, "used_memory stays as it was", "used_memory grows each time");
+    }
+  }
+}
+
 void check_object_encoding(Exam& exam) {
   Client& client = exam.start();
   client.need(expand({"PFADD", client.key("sparse"), Argument::numbers("", 1, 100)}));
@@ -95,7 +146,7 @@ Topic storage_topic() {
   return {
       "storage",
       Level::server,
-      "Persistence",
+      "Persistence and memory",
       {
           {"dump-and-restore", "DUMP and RESTORE carry a HyperLogLog whole.",
            check_dump_and_restore},
@@ -104,6 +155,10 @@ Topic storage_topic() {
           {"newer-format",
            "RESTORE refuses a payload whose format number is higher than its own.",
            check_newer_format,
+           {Feature::dump}},
+          {"no-leak",
+           "Deleting a key frees all the memory that PF commands took for it.",
+           check_no_leak,
            {Feature::dump}},
           {"object-encoding",
            "OBJECT ENCODING does not tell sparse from dense.",
