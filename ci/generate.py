@@ -3,6 +3,7 @@
 import json
 import subprocess
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -39,10 +40,10 @@ and Tung, arXiv:1612.02284) and the classic one with linear counting and a bias 
 def spec() -> str:
     listing = subprocess.check_output([HLLCHECK, "conform", "--list", "--json", "-"])
     lines = [INTRODUCTION]
-    levels = groupby(json.loads(listing)["requirements"], lambda one: (one["level"], one["claim"]))
+    levels = groupby(json.loads(listing)["requirements"], itemgetter("level", "claim"))
     for number, ((level, claim), members) in enumerate(levels, 1):
         lines += [f"## Level {number}: {level}", "", claim, ""]
-        for title, topic in groupby(members, lambda one: one["topic_title"]):
+        for title, topic in groupby(members, itemgetter("topic_title")):
             lines += [f"### {title}", "", "| id | requirement | versions |", "| --- | --- | --- |"]
             lines += [f"| `{one['id']}` | {one['sentence']} | {one['versions']} |" for one in topic]
             lines.append("")

@@ -77,7 +77,8 @@ class Sketch:
         return True
 
     def merge(self, other: "Sketch") -> None:
-        self.registers = bytearray(map(max, self.registers, other.registers))
+        pairs = zip(self.registers, other.registers, strict=True)
+        self.registers = bytearray(max(pair) for pair in pairs)
 
     def count(self) -> int:
         holding = Counter(self.registers)

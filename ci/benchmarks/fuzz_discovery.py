@@ -51,7 +51,7 @@ def measure(title: str, inputs: tuple[str, ...], seeds: int, limit: int, *argume
         seconds_to_crash(inputs, limit, *arguments, "--seed", seed + 1) for seed in range(seeds)
     ]
     found = [seconds for seconds in runs if seconds is not None]
-    times = [f"{pick(found):.0f}" if found else "-" for pick in (median, max)]
+    times = [f"{median(found):.0f}", f"{max(found):.0f}"] if found else ["-", "-"]
     print_row([title, f"{len(found)} of {seeds}", *times, limit])
 
 

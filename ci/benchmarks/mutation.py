@@ -29,9 +29,9 @@ def status_of(*arguments: object) -> int:
 
 def audit_findings(original: Path, mutant: Path) -> list[str]:
     """The ids to act on. --fail-fast runs the default cases in their order."""
-    for options in (["--fail-fast"], []):
-        command = [str(HLLCHECK), "audit", str(original), str(mutant), "-q", "--json", "-"]
-        done = subprocess.run(command + options, capture_output=True, check=False)
+    default = [str(HLLCHECK), "audit", str(original), str(mutant), "-q", "--json", "-"]
+    for command in ([*default, "--fail-fast"], default):
+        done = subprocess.run(command, capture_output=True, check=False)
         if done.returncode == 1:
             return [one["id"] for one in json.loads(done.stdout)["findings"]] or ["an advisory"]
         if done.returncode == 0:

@@ -38,7 +38,7 @@ def seconds_to_pipe(server: Path, client: Path, cases: int) -> float:
             if digest not in fixed and file.stat().st_size > 100_000:
                 with running(server) as socket, file.open("rb") as stream:
                     start = time.monotonic()
-                    command = [client, "-s", socket, "--pipe"]
+                    command = [str(client), "-s", str(socket), "--pipe"]
                     subprocess.run(command, stdin=stream, capture_output=True, check=False)
                     seconds += time.monotonic() - start
     return seconds

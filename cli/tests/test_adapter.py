@@ -35,7 +35,7 @@ def test_the_example_passes_each_level_that_it_aims_at(tmp_path):
         ("0xADC83B19", "0", "hash.murmur"),
         ("1 << 50", "1 << 49", "hash.top-rank"),
         ("rank <= self.registers[index]", "rank == self.registers[index]", "hash.keeps-highest"),
-        ("map(max, self.registers, other.registers)", "other.registers", "pfcount.union"),
+        ("max(pair)", "pair[1]", "pfcount.union"),
         ("0.7213475204444817", "0.7213", "estimate.small-counts"),
         ("(estimate % 1 >= 0.5)", "0", "estimate.sequences"),
         ("(byte & 3) + 1", "(byte & 1) + 1", "format.reads-sparse"),

@@ -68,6 +68,7 @@ def test_the_small_probe_can_only_convict(start, build, verdict):
     server = start(program=debian(build))
     report = report_of("conform", server.url, *SMALL, "--probe")
     assert report["targets"][0]["advisories"][ADVISORY] == verdict
+    assert report["status"] == (1 if verdict == "affected" else 0)
     assert server.ask("DBSIZE") == 0
 
 

@@ -106,6 +106,12 @@ void record_coverage(Report& report, const Bench& bench, const Tally& tally) {
         fmt::format("{} that would have repeated a hang, or a frequent failure.",
                     counted(tally.skipped, "case")));
   }
+  for (const Subject& subject : bench.subjects()) {
+    if (!subject.facts().features.has(Feature::dump)) {
+      report.not_tested.push_back("Stored values: " + subject.facts().name +
+                                  " does not show them in Redis's format.");
+    }
+  }
   const std::uint64_t from_limit = bench.subjects()[kFrom].facts().sparse_limit;
   const std::uint64_t to_limit = bench.subjects()[kTo].facts().sparse_limit;
   if (from_limit != to_limit) {
@@ -142,19 +148,21 @@ Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& o
   Bench bench(std::move(subjects), options.timeout);
 
   Report report{.command = "audit", .seed = options.seed};
-  // These mostly wait, so they run beside the cases; with --fail-fast, only if no case differs.
-  const std::launch when = options.fails_fast ? std::launch::deferred : std::launch::async;
+  // These mostly wait, so they run beside the cases. But on a running server they would disturb
+  // them, and --fail-fast may not get to them.
+  const bool shares_settings =
+      !bench.subjects()[kFrom].facts().is_ours || !bench.subjects()[kTo].facts().is_ours;
+  const std::launch when =
+      options.fails_fast || shares_settings ? std::launch::deferred : std::launch::async;
   std::array parts{std::async(when, describe_both, bench.clone(), std::cref(options)),
                    std::async(when, compare_server_checks, bench.clone(), options.seed),
                    std::async(when, try_migration, bench.clone(), options.seed)};
 
   const Generator generator(options.seed, options.random_cases);
-  const bool shares_settings =
-      !bench.subjects()[kFrom].facts().is_ours || !bench.subjects()[kTo].facts().is_ours;
-  Survey seen =
-      survey(bench, generator, shares_settings ? 1 : options.jobs, progress, options.fails_fast);
+  const std::size_t jobs = shares_settings ? 1 : options.jobs;
+  Survey seen = survey(bench, generator, jobs, progress, options.fails_fast);
   keep_what_is_reported(seen.leads);
-  interpret(bench, investigate(bench, &generator, seen.leads, options.jobs, progress), report);
+  interpret(bench, investigate(bench, &generator, seen.leads, jobs, progress), report);
   record_coverage(report, bench, seen.tally);
 
   bool is_whole = !seen.tally.stopped_early;

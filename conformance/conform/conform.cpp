@@ -81,7 +81,7 @@ void note_older_behaviour(Report& report) {
   }
 }
 
-void conclude_conform(Report& report, bool broke_down) {
+void conclude_conform(Report& report, bool broke_down, bool is_exposed) {
   std::map<Result, std::size_t> totals;
   for (const Check& check : report.checks) {
     ++totals[check.result];
@@ -106,6 +106,9 @@ void conclude_conform(Report& report, bool broke_down) {
     report.status = Status::findings;
     report.headline = fmt::format("{} {} not met{}.", counted(failed.size(), "requirement"),
                                   failed.size() == 1 ? "is" : "are", known);
+  } else if (is_exposed) {
+    report.status = Status::findings;
+    report.headline = "no requirement fails, but the probe shows a published fault.";
   } else if (!tested_each) {
     report.status = Status::not_checked;
     report.headline = "no failure was found, but the check could not be made in full.";
@@ -193,6 +196,7 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
   });
 
   bool broke_down = false;
+  bool is_exposed = false;
   std::vector<Curve> errors;
   for (std::size_t target = 0; target < bench.subjects().size(); ++target) {
     report.targets.push_back(describe_target(bench.subjects()[target]));
@@ -201,6 +205,11 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
                          {.probes = options.probes,
                           .sends_triggers = requirements.size() >= select_requirements({}).size() &&
                                             hangs_left[target] > 0});
+    for (const Advisory& advisory : report.targets.back().advisories) {
+      // On our own servers, a requirement fails for it too.
+      is_exposed = is_exposed || (advisory.exposure == Exposure::affected &&
+                                  !bench.subjects()[target].facts().is_ours);
+    }
     Curve& curve = errors.emplace_back(Curve{report.targets.back().name});
     for (std::size_t place = 0; place < requirements.size(); ++place) {
       const Requirement& requirement = *requirements[place];
@@ -221,7 +230,7 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
   sort_findings(report.findings);
   note_older_behaviour(report);
   note_gaps(report, requirements);
-  conclude_conform(report, broke_down);
+  conclude_conform(report, broke_down, is_exposed);
   report.seconds = seconds_since(start);
   return report;
 }

@@ -1,4 +1,4 @@
-// Reads the text form of a case. docs/cases.md describes it.
+// Reads the text form of a case. docs/reference.md describes it.
 #pragma once
 
 #include <string_view>

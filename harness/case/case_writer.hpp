@@ -1,4 +1,4 @@
-// Writes the text form of a case. docs/cases.md describes it.
+// Writes the text form of a case. docs/reference.md describes it.
 #pragma once
 
 #include <string>

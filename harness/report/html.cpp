@@ -33,7 +33,7 @@ td.good,td.bad,td.warn{font-weight:600}summary{cursor:pointer;color:var(--faint)
 .badge{border:1px solid;border-radius:1rem;font-size:.78rem;padding:0 .55rem;margin-right:.5rem;white-space:nowrap}
 figure{margin:0}figcaption span{margin-right:1.5rem}svg text{fill:var(--faint);font-size:13px}
 .band{fill:#2878d6;opacity:.08}.grid{stroke:var(--line)}
-.curve{fill:none;stroke-linecap:round;stroke-linejoin:round;opacity:.8}
+.curve{fill:none;stroke-linecap:round;stroke-linejoin:round}
 @media print{pre{max-height:none}article{break-inside:avoid}}
 )";
 
@@ -139,7 +139,7 @@ Markup html_cause(std::span<const Finding> findings) {
   for (const Finding& finding : lead.key ? findings.first(0) : findings) {
     body += styled("p", "faint",
                    Markup::tag("code", finding.id()) +
-                       (" (" + circumstances_of(finding) + ") " + finding.reason));
+                       (" " + circumstances_of(finding) + " " + finding.reason));
   }
   return Markup::tag("article", body);
 }

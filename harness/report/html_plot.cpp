@@ -103,7 +103,7 @@ class Canvas {
       path += fmt::format("{}{:.1f} {:.1f}{}", is_dot ? 'M' : 'L', x_of(x), y_of(y),
                           is_dot ? "h0" : "");
     }
-    const double width = (plot_.is_scatter ? 3.5 : 2) + (index + 1 < plot_.curves.size() ? 2.5 : 0);
+    const double width = (plot_.is_scatter ? 3.5 : 2) + (index + 1 < plot_.curves.size() ? 3.5 : 0);
     return Markup::tag("path",
                        {{"class", "curve"},
                         {"stroke", kCurveColours[index % kCurveColours.size()]},

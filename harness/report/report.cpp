@@ -79,19 +79,25 @@ std::span<const Finding> take_cause(std::span<const Finding>& findings) {
 }
 
 std::string circumstances_of(const Finding& finding) {
-  constexpr std::array kOnRealServer{"; also on the real server", "; not on the real server",
-                                     "; not tried on the real server"};
-  std::string text = counted(finding.occurrences, "case");
+  constexpr std::array kOnRealServer{"also on the real server", "not on the real server",
+                                     "not tried on the real server"};
+  std::vector<std::string> parts;
+  if (finding.occurrences > 1) {
+    parts.push_back(counted(finding.occurrences, "case"));
+  }
   if (finding.targets.size() > 1 && !finding.change && finding.actual.who != "both") {
-    text += "; on " + joined(finding.targets, ", ");
+    parts.push_back("on " + joined(finding.targets, ", "));
   }
   if (!finding.older_profile.empty()) {
-    text += "; as in profile " + finding.older_profile;
+    parts.push_back("as in profile " + finding.older_profile);
   }
   if (finding.on_real_server) {
-    text += kOnRealServer.at(static_cast<std::size_t>(*finding.on_real_server));
+    parts.emplace_back(kOnRealServer.at(static_cast<std::size_t>(*finding.on_real_server)));
   }
-  return text + (finding.confirmed ? "" : "; not seen again on a fresh server");
+  if (!finding.confirmed) {
+    parts.emplace_back("not seen again on a fresh server");
+  }
+  return parts.empty() ? "" : "(" + joined(parts, "; ") + ")";
 }
 
 std::vector<std::string> unexpected_pass_lines(const Report& report) {

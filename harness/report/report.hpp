@@ -170,7 +170,7 @@ struct Report {
   double seconds = 0;
 };
 
-/// "3 cases; on a, b; it also occurs on the real server"
+/// "(3 cases; on a, b; also on the real server)", or nothing if there is nothing to say.
 std::string circumstances_of(const Finding& finding);
 
 /// A key as text that cannot be mistaken for another: quoted, unless it is plain.

@@ -90,9 +90,8 @@ void print_cause(Page& page, std::span<const Finding> findings) {
     print_log(page, lead.log);
   }
   for (const Finding& finding : findings) {
-    const std::string circumstances = circumstances_of(finding);
-    page.line(4, {{fmt::format("{} {}{}", &finding == &lead ? "id:  " : "also:", finding.id(),
-                               circumstances == "1 case" ? "" : " (" + circumstances + ")"),
+    page.line(4, {{fmt::format("{} {} {}", &finding == &lead ? "id:  " : "also:", finding.id(),
+                               circumstances_of(finding)),
                    Tone::faint}});
   }
 }
