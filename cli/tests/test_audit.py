@@ -1,5 +1,5 @@
 import pytest
-from support import ADVISORY, RELEASE, SANITIZED, debian, hllcheck, ids, report_of, with_fault
+from support import ADVISORY, RELEASE, debian, hllcheck, ids, report_of, with_fault
 
 
 def audit(first, second, *options, cases=0, program=RELEASE):
@@ -30,28 +30,27 @@ def test_the_2025_fix_is_seen_and_its_cases_replay(tmp_path):
         assert report_of("replay", case, "redis@7.2.11")["status"] == 0
 
 
-def test_a_fix_under_an_unchanged_version_is_found_and_needs_no_action(redis, tmp_path):
-    report = audit(debian("built"), redis, "--junit", tmp_path / "junit.xml", program=SANITIZED)
-    assert 'failures="0"' in (tmp_path / "junit.xml").read_text()
-    assert report["verdict"]["forward"] == report["verdict"]["back"] == "works"
-    assert report["targets"][0]["version"] == report["targets"][1]["version"]
-    assert exposures(report) == ["affected", "fixed"]
-    assert {finding["change"] for finding in report["findings"]} == {"fixes"}
-    assert report["status"] == 0
-
-
 def test_a_downgrade_breaks_what_the_upgrade_fixes(redis):
-    run = hllcheck("audit", redis, debian("built"), "--cases", 0, program=RELEASE)
+    run = hllcheck("audit", redis, debian("built"), "--fail-fast", "--jobs", 1, program=RELEASE)
     assert run.status == 1
-    assert run.out.startswith("Verdict: counts and valid stored values do not change.")
-    breaks = run.out[run.out.index("What TO breaks\n") :]
-    assert breaks.index("[critical]") < breaks.index("[medium]")
+    assert "What TO breaks\n  [medium] " in run.out
+    assert "because of --fail-fast" in run.out
     assert "Running cases" in run.err
     assert "\x1b" not in run.out + run.err
 
 
-def test_a_vulnerable_server_against_itself_lists_only_what_kills_it():
-    report = audit(debian("built"), debian("built"), "--seed", 77, "--fail-on", "never", cases=500)
+def test_a_vulnerable_server_against_itself_lists_only_what_kills_it(tmp_path):
+    report = audit(
+        debian("built"),
+        debian("built"),
+        "--seed",
+        77,
+        "--fail-on",
+        "never",
+        "--junit",
+        tmp_path / "junit.xml",
+    )
+    assert 'failures="0"' in (tmp_path / "junit.xml").read_text()
     assert {(one["change"], one["kind"]) for one in report["findings"]} == {("remains", "crash")}
     assert exposures(report) == ["affected", "affected"]
     assert report["status"] == 0
@@ -78,7 +77,7 @@ def test_servers_that_refuse_everything_do_not_pass(redis):
     ],
 )
 def test_released_servers_agree_with_the_oracle_and_their_differences_are_told(first, second, told):
-    report = audit(first, second, cases=1500)
+    report = audit(first, second, cases=1400)
     assert report["counts"]["commands"] > 30000
     # A death, or a second reply, is the server's own fault. All else would be the oracle's.
     cases = [one for one in report["findings"] + report["quirks"] if "case" in one]

@@ -31,9 +31,14 @@ def test_redis_meets_every_requirement(redis):
     assert report["counts"]["not_tested"] == 0
 
 
+def test_the_quick_requirements_pass_under_the_sanitizers(redis):
+    only = "commands,pfdebug.decode,format.reads-any-spelling,clients,replicas,storage.aof"
+    assert report_of("conform", redis, "--only", only)["status"] == 0
+
+
 def test_an_older_redis_is_reported_as_such_and_passes_under_its_profile():
     old, only = debian("built"), ("--only", "refusal,lenient.joined-surplus")
-    report = report_of("conform", old, *only)
+    report = conform(old, *only)
     older = {one["id"]: one.get("older_profile") for one in report["findings"]}
     assert older["refusal.surplus-val"] == "ertl-2019"
     assert conform(old, *only, "--profile", "ertl-2019")["status"] == 0

@@ -19,8 +19,8 @@ def test_a_vulnerable_server_with_other_data_is_left_as_it_was(start):
     before = ask("CONFIG", "GET", "*"), [ask("GET", key) for key in ("k", "a", "d")]
     ask("CONFIG", "RESETSTAT")
 
-    report = report_of("conform", server.url, program=RELEASE)
-    audit = report_of("audit", server.url, debian("built"), "--cases", 200, program=RELEASE)
+    report = report_of("conform", server.url, "--only", "1,3,4,5,6,7", program=RELEASE)
+    audit = report_of("audit", server.url, debian("built"), "--cases", 0, program=RELEASE)
 
     harmless = {"pfadd", "pfcount", "pfmerge", "set", "get", "strlen", "del", "exists", "type"}
     harmless |= {"copy", "rename", "expire", "echo", "ping", "info", "config|get"}

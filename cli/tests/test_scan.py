@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from servers import free_port, wait_until
-from support import HEADER, RELEASE, debian, hllcheck, ids, report_of, with_fault
+from support import ADVISORY, HEADER, RELEASE, debian, hllcheck, ids, report_of, with_fault
 
 HOSTILE = b"<script>document.title='owned'</script>\x1b[2J\xff\n"
 DENSE = b"HYLL" + bytes(11) + b"\x80"
@@ -150,6 +150,10 @@ def test_an_audit_names_the_keys_that_change_on_a_page_that_keeps_them_as_text(s
     keyed = {bytes.fromhex(one["key_hex"]) for one in report["findings"] if "key" in one}
     assert keyed == {b"surplus", b"wraps", HOSTILE}
     assert (report["status"], report["verdict"]["data"]) == (1, "changed")
+    assert {one["change"] for one in report["findings"] if "key" not in one} == {"fixes"}
+    assert report["verdict"]["forward"] == report["verdict"]["back"] == "works"
+    assert report["targets"][0]["version"] == report["targets"][1]["version"]
+    assert [one["advisories"][ADVISORY] for one in report["targets"]] == ["affected", "fixed"]
     assert "migration.forward.replication.replica-diverges" in ids(report["warnings"])
 
     dom = rendered(page)

@@ -137,7 +137,7 @@ Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& o
   }
   const DataSource data =
       options.data.name.empty() ? DataSource() : open_source(options.data, progress);
-  require_pf_commands(*targets.at(kFrom), options.timeout);
+  require_pf_commands(*targets.at(kFrom), options.timeout, false);
   progress.show("Probing the targets", 0, targets.size());
   std::vector<Subject> subjects(targets.size());
   in_parallel(targets.size(), options.jobs, [&](std::size_t i) {

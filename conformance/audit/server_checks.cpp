@@ -15,32 +15,36 @@ namespace {
 // They mostly wait.
 constexpr std::size_t kScenariosAtOnce = 4;
 
+void take_failure_of_to(Report& report, const Requirement& requirement,
+                        const std::string& from_name, const Grade& from, Finding finding) {
+  const bool is_shared = from.finding && from.finding->actual.what == finding.actual.what;
+  if (is_shared && !finding.older_profile.empty()) {
+    return;  // both do what Redis did at the time
+  }
+  finding.title =
+      (is_shared ? "Neither meets this: " : "TO does not meet this: ") + requirement.sentence;
+  if (is_shared && !finding.signature.is_fatal()) {
+    finding.severity = Severity::info;
+    finding.targets.insert(finding.targets.begin(), from_name);
+    finding.actual.who = "both";
+    report.quirks.push_back(std::move(finding));
+    return;
+  }
+  finding.change = is_shared ? Change::remains
+                             : (from.result == Result::passed ? Change::breaks : Change::changes);
+  if (!is_shared && from.result <= Result::failed) {
+    finding.expected = {from_name,
+                        from.finding ? from.finding->actual.what : finding.expected.what};
+  }
+  report.findings.push_back(std::move(finding));
+}
+
 void compare_grades(Report& report, const Requirement& requirement, const Bench& bench, Grade from,
                     Grade to) {
   const std::string& from_name = bench.subjects()[kFrom].facts().name;
   const std::string& to_name = bench.subjects()[kTo].facts().name;
   if (to.finding) {
-    Finding& finding = *to.finding;
-    const bool is_shared = from.finding && from.finding->actual.what == finding.actual.what;
-    if (is_shared && !finding.older_profile.empty()) {
-      return;  // both do what Redis did at the time
-    }
-    finding.title =
-        (is_shared ? "Neither meets this: " : "TO does not meet this: ") + requirement.sentence;
-    if (is_shared && !finding.signature.is_fatal()) {
-      finding.severity = Severity::info;
-      finding.targets = {from_name, to_name};
-      finding.actual.who = "both";
-      report.quirks.push_back(std::move(finding));
-      return;
-    }
-    finding.change = is_shared ? Change::remains
-                               : (from.result == Result::passed ? Change::breaks : Change::changes);
-    if (!is_shared && from.result <= Result::failed) {
-      finding.expected = {from_name,
-                          from.finding ? from.finding->actual.what : finding.expected.what};
-    }
-    report.findings.push_back(std::move(finding));
+    take_failure_of_to(report, requirement, from_name, from, std::move(*to.finding));
   } else if (from.finding && to.result == Result::passed) {
     // Clients may rely on what an older Redis did by design, so that is no pure fix.
     Finding& finding = *from.finding;

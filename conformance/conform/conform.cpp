@@ -169,7 +169,7 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
     }
     const bool is_broken = fails_the_plainest_use(*target, options.timeout);
     if (!is_broken) {
-      require_pf_commands(*target, options.timeout);
+      require_pf_commands(*target, options.timeout, true);
     }
     target->discard();
     hangs_left[subjects.size()] = is_broken ? 0 : kMostHangs;

@@ -89,11 +89,10 @@ void check_events(Exam& exam) {
 void check_scripts(Exam& exam) {
   Client& client = exam.start();
   client.need({"EVAL", "return 1", "0"});
-  client.expect({"EVAL",
-                 "redis.call('PFADD',KEYS[1],'a','b') redis.call('PFMERGE',KEYS[2],KEYS[1]) return "
-                 "redis.call('PFCOUNT',KEYS[2])",
-                 "2", client.key("k"), client.key("d")},
-                2);
+  const std::string script =
+      "redis.call('PFADD',KEYS[1],'a','b') redis.call('PFMERGE',KEYS[2],KEYS[1]) return "
+      "redis.call('PFCOUNT',KEYS[2])";
+  client.expect({"EVAL", script, "2", client.key("k"), client.key("d")}, 2);
 }
 
 void check_read_only_scripts(Exam& exam) {

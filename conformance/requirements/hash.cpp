@@ -16,9 +16,14 @@ void check_hashes(Exam& exam) {
     elements.push_back(exam.random().bytes(length));
   }
   for (const std::string& element : elements) {
-    Case whole{{Step{"PFADD", "k", element}}};
-    add_probe(whole, "k", hll::place(element));
-    exam.judge(Aspect::replies, whole);
+    const hll::Placement placement = hll::place(element);
+    // A high rank elsewhere turns the key dense.
+    for (Case whole :
+         {Case{}, Case{{Step{"PFADD", "k", Argument::element({placement.index ^ 1U, 33})}}}}) {
+      whole.add({"PFADD", "k", element});
+      add_probe(whole, "k", placement);
+      exam.judge(Aspect::replies, whole);
+    }
   }
 }
 

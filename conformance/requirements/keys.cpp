@@ -25,6 +25,12 @@ Topic keys_topic() {
            "The names of commands are read without regard to case.",
            judged(Aspect::replies, "pfadd k a; PfMerge d k; pfCOUNT d"),
            {Feature::keyspace}},
+          {"only-keys",
+           "No other word of a command is taken for a key, and no key for an element.",
+           judged(Aspect::replies,
+                  "PFADD PFCOUNT 1; PFADD PFMERGE 2; PFADD a 3; PFADD k a; PFADD k k; PFCOUNT k m; "
+                  "PFMERGE d k; PFCOUNT d"),
+           {Feature::keyspace}},
           {"delete",
            "A deleted HyperLogLog leaves nothing behind for the next of that name.",
            judged(Aspect::replies,

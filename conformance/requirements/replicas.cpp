@@ -69,6 +69,16 @@ void check_expired_on_replica(Exam& exam) {
   pair.replica.expect({"PFCOUNT", "k"}, exam.profile().replica_counts_expired ? 2 : 0);
 }
 
+void check_replicated_conversion(Exam& exam) {
+  const ReplicaPair pair = linked_pair(exam);
+  for (const char* action : {"TODENSE", "GETREG"}) {
+    pair.primary.need({"PFADD", action, "a"});
+    pair.primary.need({"PFDEBUG", action, action});
+    catch_up(exam.stage(), pair);
+    pair.replica.expect({"STRLEN", action}, pair.primary.need({"STRLEN", action}));
+  }
+}
+
 void check_failed_add(Exam& exam) {
   const ReplicaPair pair = linked_pair(exam);
   const std::string value = repeated_opcode(hll::sparse::opcode_for(0, 13000), 1).bytes();
@@ -102,6 +112,10 @@ Topic replicas_topic() {
            check_expired_on_replica,
            {},
            "from 7.0; it does in 6.2"},
+          {"conversion",
+           "When PFDEBUG turns a key dense, so does a replica.",
+           check_replicated_conversion,
+           {Feature::dump, Feature::pfdebug}},
           {"failed-add",
            "What a failing PFADD added before its error is not replicated.",
            check_failed_add,

@@ -132,6 +132,31 @@ void check_no_leak(Exam& exam) {
   }
 }
 
+void check_changes_counted(Exam& exam) {
+  Client& client = exam.start();
+  const std::string key = client.key("k");
+  const auto changes = [&] { return client.info("persistence", "rdb_changes_since_last_save"); };
+  if (!exam.target().facts().is_ours || changes().empty()) {
+    throw Unsupported("it has no count of changes that is ours alone");
+  }
+  for (const auto& [command, is_change] :
+       std::vector<std::pair<hll::Command, bool>>{{{"PFADD", key}, true},
+                                                  {{"PFADD", key}, false},
+                                                  {{"PFADD", key, "a"}, true},
+                                                  {{"PFADD", key, "a"}, false},
+                                                  {{"PFCOUNT", key, key}, false},
+                                                  {{"PFCOUNT", key}, true},
+                                                  {{"PFCOUNT", key}, false},
+                                                  {{"PFMERGE", key, key}, true}}) {
+    const std::string before = changes();
+    client.need(command);
+    if ((changes() != before) != is_change) {
+      throw Mismatch(Kind::state, is_change ? "a change to save" : "nothing to save",
+                     is_change ? "nothing to save" : "a change to save");
+    }
+  }
+}
+
 void check_object_encoding(Exam& exam) {
   Client& client = exam.start();
   client.need(expand({"PFADD", client.key("sparse"), Argument::numbers("", 1, 100)}));
@@ -155,6 +180,10 @@ Topic storage_topic() {
           {"newer-format",
            "RESTORE refuses a payload whose format number is higher than its own.",
            check_newer_format,
+           {Feature::dump}},
+          {"changes",
+           "A PF command counts as a change to save if it wrote to the value, and only then.",
+           check_changes_counted,
            {Feature::dump}},
           {"no-leak",
            "Deleting a key frees all the memory that PF commands took for it.",

@@ -124,7 +124,7 @@ class Conductor {
   Bench open_bench() {
     std::vector<Subject> subjects;
     for (std::unique_ptr<Target>& target : open_stand_ins_or_servers()) {
-      require_pf_commands(*target, options_.timeout);
+      require_pf_commands(*target, options_.timeout, true);
       const hll::Profile& profile = detect_profile(*target, options_.timeout);
       subjects.push_back({std::move(target), &profile});
     }

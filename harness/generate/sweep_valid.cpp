@@ -168,6 +168,7 @@ void sweep_estimates(Cases& cases) {
 
 // One key for each element, so that none hides behind another.
 void sweep_elements(Cases& cases) {
+  const std::size_t first = cases.size();
   for (std::size_t length = 0; length <= 33; ++length) {
     Case whole{{Step{"PFADD", "k", std::string(length, 'a')}}};
     for (std::size_t at = length - std::min<std::size_t>(length, 16); at < length; ++at) {
@@ -190,6 +191,15 @@ void sweep_elements(Cases& cases) {
   // Servers may hold such arguments as integers.
   cases.push_back(Case{{Step{"PFADD", "k", "0", "-1", "007", "9999", "10000", "9223372036854775807",
                              "-9223372036854775808", "1.5"}}});
+
+  // Each encoding has its own way from an element to the hash.
+  for (std::size_t at = first, end = cases.size(); at < end; ++at) {
+    Case on_dense = with_value(dense_value({}), cases[at]);
+    for (Step& step : on_dense.steps) {
+      step[1] = "k";
+    }
+    cases.push_back(std::move(on_dense));
+  }
 }
 
 // Every key has a register of its own, so each one that is dropped shows.
@@ -229,6 +239,15 @@ void sweep_keys(Cases& cases) {
        {std::string(), std::string("a\0b\xff\r\n", 6), std::string(1000, 'k')}) {
     cases.push_back(
         Case{{Step{"pfadd", key, "a"}, Step{"PfMerge", "d", key}, Step{"pfcount", key, "d"}}});
+  }
+  // Keys named like the other words of a command show an index that is off by one.
+  for (const Case& path : all_paths()) {
+    Case whole{{Step{"PFADD", "k", "b"}}};
+    for (const Argument& word : path.steps.back()) {
+      whole.add({"PFADD", word.series ? "x" : word, "in", word});
+    }
+    whole.add_all(path);
+    cases.push_back(std::move(whole));
   }
   cases.push_back(Case{{Step{"PFSELFTEST"}}});
 }

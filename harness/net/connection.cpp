@@ -30,6 +30,20 @@ void Connection::send_some(std::string_view& wire) {
   }
 }
 
+bool Connection::receive_some(std::uint64_t& received) {
+  // hiredis moves all that it holds after each reply, so it is fed little at a time.
+  std::array<char, 1 << 15> chunk;
+  const ssize_t got = tls_ ? tls_->read(chunk) : recv(socket_.get(), chunk.data(), chunk.size(), 0);
+  if (got > 0) {
+    reader_.feed({chunk.data(), static_cast<std::size_t>(got)});
+    received += static_cast<std::uint64_t>(got);
+  } else if (got == 0 || !would_block()) {
+    problem_ = tls_ ? tls_->problem() : "";
+    return false;
+  }
+  return true;
+}
+
 bool Connection::send_all(std::string_view wire, Duration patience) {
   while (!wire.empty() && wait_for(socket_.get(), POLLOUT, after(patience)) != 0) {
     send_some(wire);
@@ -43,8 +57,6 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
   const std::size_t enough = replies.size() + expected.replies;
   Deadline deadline = after(expected.patience);
   std::uint64_t pending = 0;
-  // hiredis moves all that it holds after each reply, so it is fed little at a time.
-  std::array<char, 1 << 15> chunk;
   for (;;) {
     while (std::optional<hll::Reply> reply = reader_.next()) {
       const bool at_marker = !expected.marker.empty() && reply->text == expected.marker;
@@ -68,15 +80,8 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
         overdue) {
       return Outcome::timed_out;
     }
-    const ssize_t got =
-        tls_ ? tls_->read(chunk) : recv(socket_.get(), chunk.data(), chunk.size(), 0);
-    if (got == 0 || (got < 0 && !would_block())) {
-      problem_ = tls_ ? tls_->problem() : "";
+    if (!receive_some(pending)) {
       return Outcome::closed;
-    }
-    if (got > 0) {
-      reader_.feed({chunk.data(), static_cast<std::size_t>(got)});
-      pending += static_cast<std::uint64_t>(got);
     }
   }
 }

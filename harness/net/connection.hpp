@@ -42,6 +42,8 @@ class Connection {
 
  private:
   void send_some(std::string_view& wire);
+  /// False once the connection is closed.
+  bool receive_some(std::uint64_t& received);
 
   Descriptor socket_;
   std::optional<Tls> tls_;

@@ -39,11 +39,13 @@ bool fits(const Plan& plan, const Transcript& transcript, const hll::Model& mode
 
 }  // namespace
 
-void require_pf_commands(Target& target, Duration timeout) {
+void require_pf_commands(Target& target, Duration timeout, bool judges_refusals) {
   const Plan plan = make_plan({{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}}, false);
   const Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
   for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
-    if (transcript.replies[at].is_error() && !plan.exchanges[at].is_readback) {
+    const std::string_view code = transcript.replies[at].error_code();
+    if (transcript.replies[at].is_error() &&
+        !(judges_refusals && (code == "INVALIDOBJ" || code == "WRONGTYPE"))) {
       throw CheckError(target.facts().name + " cannot be tested: it answers " +
                        plan.exchanges[at].command[0] + " with " + show(transcript.replies[at]));
     }
