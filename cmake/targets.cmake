@@ -28,9 +28,10 @@ function(hllcheck_strict target)
   endif()
 endfunction()
 
-# For code that only directs the work. Optimising it fully would double the time of the build.
-function(hllcheck_cold target)
-  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${HLLCHECK_SANITIZE}>,-O0,$<$<CONFIG:Release>:-Og>>)
+# For code that mostly directs the work. Optimising it fully would double the time of the build.
+function(hllcheck_cold target level)
+  target_compile_options(${target} PRIVATE
+                         $<IF:$<BOOL:${HLLCHECK_SANITIZE}>,-O0,$<$<CONFIG:Release>:${level}>>)
 endfunction()
 
 # hllcheck_test(NAME SOURCES file... LINK library...)

@@ -33,6 +33,6 @@ add_library(hllcheck_conformance STATIC
   ${requirements})
 target_link_libraries(hllcheck_conformance PUBLIC hllcheck_harness PRIVATE rapidcheck)
 hllcheck_strict(hllcheck_conformance)
-hllcheck_cold(hllcheck_conformance)
+hllcheck_cold(hllcheck_conformance -Og)
 
 hllcheck_test(conformance_test SOURCES readers_test.cpp LINK hllcheck_conformance GTest::gtest_main)

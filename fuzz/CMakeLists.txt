@@ -27,7 +27,7 @@ add_library(hllcheck_fuzz STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/kit_files.cpp)
 target_link_libraries(hllcheck_fuzz PUBLIC hllcheck_harness)
 hllcheck_strict(hllcheck_fuzz)
-hllcheck_cold(hllcheck_fuzz)
+hllcheck_cold(hllcheck_fuzz -Og)
 
 if(HLLCHECK_TESTS)
   # Never linked: it puts the rest of the kit before the compiler's warnings and the linter.

@@ -49,6 +49,7 @@ add_library(hllcheck_harness STATIC
   report/sarif.cpp
   report/terminal.cpp
   run/advisories.cpp
+  run/advisory_hints.cpp
   run/bench.cpp
   run/detect_profile.cpp
   run/huge_element.cpp
@@ -80,6 +81,7 @@ target_link_libraries(hllcheck_harness
   PRIVATE OpenSSL::SSL PkgConfig::hiredis pugixml::pugixml)
 target_compile_definitions(hllcheck_harness PUBLIC HLLCHECK_VERSION="${PROJECT_VERSION}")
 hllcheck_strict(hllcheck_harness)
+hllcheck_cold(hllcheck_harness -O1)
 
 hllcheck_test(harness_test
   SOURCES base/text_test.cpp case/baseline_test.cpp case/case_test.cpp case/value_file_test.cpp

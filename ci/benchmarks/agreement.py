@@ -20,7 +20,8 @@ def main() -> int:
         found = [
             one["id"]
             for one in report["findings"] + report["quirks"]
-            if one["kind"] not in ("crash", "protocol")  # these need no oracle to be faults
+            # Deaths and scenarios need no oracle to be faults.
+            if "case" in one and one["kind"] not in ("crash", "protocol")
         ]
         found += [note for note in report["notes"] if "not again" in note]
         counts = [

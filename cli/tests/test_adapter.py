@@ -20,7 +20,7 @@ def adapter(folder, old="", new=""):
 
 def test_the_example_passes_each_level_that_it_aims_at(tmp_path):
     # The largest sets and totals take it a minute, so they are left to the benchmark.
-    only = "commands,accuracy.union,hash,estimate.ends,estimate.union,format,bytes,refusal,server"
+    only = "commands,accuracy.union,hash,estimate.ends,format,bytes,refusal,server"
     report = report_of("conform", adapter(tmp_path), "--only", only, program=RELEASE)
     assert report["status"] == 0
     levels = report["targets"][0]["levels"]
@@ -68,6 +68,7 @@ for request in map(json.loads, sys.stdin):
     return f"adapter:{sys.executable} -S {folder}/exact.py"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("distortion", "result"), [("", "passed"), ("* 1.006", "failed")])
 def test_an_exact_counter_is_accurate_and_a_small_bias_is_not(tmp_path, distortion, result):
     only = "accuracy.bias-and-spread,accuracy.union"

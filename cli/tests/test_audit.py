@@ -67,7 +67,12 @@ def test_servers_that_refuse_everything_do_not_pass(redis):
 @pytest.mark.parametrize(
     ("first", "second", "told"),
     [
-        ("redis@6.2.5", "redis@8.8.0", {"replicas.expired-key", "migration.back.rdb"}),
+        pytest.param(
+            "redis@6.2.5",
+            "redis@8.8.0",
+            {"replicas.expired-key", "migration.back.rdb"},
+            marks=pytest.mark.slow,
+        ),
         ("redis@7.0.0", "redis@7.0.12", {"clients.read-only-scripts"}),
         (
             "redis@7.4.7",

@@ -76,6 +76,7 @@ def test_a_campaign_goes_on_after_a_memory_error(tmp_path):
     assert report["counts"]["skipped"] > 0
 
 
+@pytest.mark.slow
 def test_a_tree_that_the_stand_ins_do_not_fit_is_fuzzed_whole(tmp_path):
     line = "void pfaddCommand(client *c) {"
     tree = edited_tree(tmp_path / "tree", line, line + " getExpire(c->db, c->argv[1]);")

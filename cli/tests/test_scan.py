@@ -164,6 +164,7 @@ def test_an_audit_names_the_keys_that_change_on_a_page_that_keeps_them_as_text(s
     assert not re.search(r"\b(src|href)=", dom)
 
 
+@pytest.mark.slow
 def test_a_count_that_moves_is_named_by_its_key(start, redis):
     server = start()
     server.ask("SET", "large", DENSE + b"\x45\x51\x14" * 4096)

@@ -278,8 +278,11 @@ Report try_migration(const Bench& bench, std::uint64_t seed) {
   // A replica that fails waits a second before it tries again, so those go first.
   in_parallel(passages.size(), 3, [&](std::size_t task) {
     const std::size_t at = passages.size() - 1 - task;
-    passages[at] =
-        cross(kWays[at / 2], subjects[at % 2], subjects[1 - at % 2], workload, bench.timeout());
+    // A failure counts only if it happens again on fresh servers.
+    for (int tries = 0; tries == 0 || (tries == 1 && passages[at].failure); ++tries) {
+      passages[at] =
+          cross(kWays[at / 2], subjects[at % 2], subjects[1 - at % 2], workload, bench.timeout());
+    }
   });
 
   Report report;

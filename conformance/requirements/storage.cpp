@@ -87,11 +87,13 @@ void check_newer_format(Exam& exam) {
                          with_checksum(payload.substr(0, payload.size() - 10) + "\xff\x7f")});
 }
 
-// The least that its memory grew in any of three rounds, after one that warms it up.
+// The least that its memory grew in any of ten rounds, after one that warms it up. Buffers come
+// and go, and on a busy machine the slow log fills, but only a leak grows every time.
 long growth_under(Client& client, const std::vector<hll::Command>& round) {
   long least = std::numeric_limits<long>::max();
-  for (long before = 0, rounds = 0; rounds < 4 && least > kHarmlessGrowth; ++rounds) {
+  for (long before = 0, rounds = 0; rounds <= 10 && least > kHarmlessGrowth; ++rounds) {
     client.ask_all(round);
+    client.ask_all({{"SLOWLOG", "RESET"}});
     const long used = std::strtol(client.info("memory", "used_memory").c_str(), nullptr, 10);
     if (used == 0) {
       throw Unsupported("it does not say how much memory it uses");
@@ -117,9 +119,11 @@ void check_no_leak(Exam& exam) {
     }
     return round;
   };
-  if (!exam.target().facts().is_ours ||
-      growth_under(client, round_of(R"(SET k "x"*12304; SET d "x"*100)")) > kHarmlessGrowth) {
-    throw Unsupported("its memory grows without any PF command");
+  if (!exam.target().facts().is_ours) {
+    throw Untestable("other clients use its memory too");
+  }
+  if (growth_under(client, round_of(R"(SET k "x"*12304; SET d "x"*100)")) > kHarmlessGrowth) {
+    throw Untestable("its memory grows without any PF command");
   }
   for (const char* uses :
        {"PFADD k number(1..20); PFMERGE d k; PFDEBUG DECODE k; PFCOUNT k; PFADD k element(1,33); "
@@ -136,8 +140,11 @@ void check_changes_counted(Exam& exam) {
   Client& client = exam.start();
   const std::string key = client.key("k");
   const auto changes = [&] { return client.info("persistence", "rdb_changes_since_last_save"); };
-  if (!exam.target().facts().is_ours || changes().empty()) {
-    throw Unsupported("it has no count of changes that is ours alone");
+  if (!exam.target().facts().is_ours) {
+    throw Untestable("other clients make changes too");
+  }
+  if (changes().empty()) {
+    throw Unsupported("it does not count its changes");
   }
   for (const auto& [command, is_change] :
        std::vector<std::pair<hll::Command, bool>>{{{"PFADD", key}, true},

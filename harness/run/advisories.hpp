@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/report/report.hpp"
+#include "harness/run/advisory_hints.hpp"
 #include "harness/run/bench.hpp"
 
 namespace hllcheck {
@@ -17,14 +18,5 @@ struct AdvisoryOptions {
 
 std::vector<Advisory> check_advisories(Bench& bench, std::size_t subject,
                                        AdvisoryOptions options = {});
-
-/// For a server that is not ours: every advisory as unknown, with what its version suggests.
-std::vector<Advisory> hinted_advisories(const std::string& version);
-
-/// Throws InputError for a server that is not ours, and that the small probe may corrupt.
-void require_safe_to_probe(const TargetFacts& facts);
-
-/// Every advisory, as unknown.
-std::vector<Advisory> unchecked_advisories(const std::string& why);
 
 }  // namespace hllcheck
