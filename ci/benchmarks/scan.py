@@ -30,10 +30,12 @@ def main() -> None:
         def send(*words: object) -> None:
             subprocess.run([*client, "-e", *map(str, words)], stdout=subprocess.DEVNULL, check=True)
 
-        def measure(what: str) -> None:
+        def measure(what: str, with_yardstick: bool = True) -> None:
             ours = cost_of(HLLCHECK, "scan", f"unix://{socket}", "-q", "--json", "-")
-            theirs = cost_of(*client, "--bigkeys").seconds
-            figures = (f"{ours.seconds:.1f}", f"{theirs:.1f}", f"{ours.seconds / theirs:.2f}")
+            figures = [f"{ours.seconds:.1f}", "", ""]
+            if with_yardstick:
+                theirs = cost_of(*client, "--bigkeys").seconds
+                figures[1:] = f"{theirs:.1f}", f"{ours.seconds / theirs:.2f}"
             print_row([what, json.loads(ours.output)["hll_keys"], *figures, ours.megabytes])
 
         send("EVAL", FILL, 0, 1, 1_000_000)
@@ -43,7 +45,7 @@ def main() -> None:
         measure("and a 512 MB string that starts as a value does")
         send("DEL", "huge")
         send("EVAL", FILL, 0, 1_000_001, 10_000_000)
-        measure("ten million keys")
+        measure("ten million keys", with_yardstick=False)
 
 
 if __name__ == "__main__":
