@@ -19,14 +19,15 @@ def adapter(folder, old="", new=""):
 
 
 def test_the_example_passes_each_level_that_it_aims_at(tmp_path):
-    # The largest sets and totals take it a minute, so they are left to the benchmark.
-    only = "commands,accuracy.union,hash,estimate.ends,format,bytes,refusal,server"
+    # A whole run takes it minutes, and is left to the benchmark.
+    only = "commands,accuracy.union,hash,estimate.small-counts,bytes,refusal.short-body,server,"
+    only += "format.writes-large,format.reads-sparse,format.ignores-reserved"
     report = report_of("conform", adapter(tmp_path), "--only", only, program=RELEASE)
     assert report["status"] == 0
     levels = report["targets"][0]["levels"]
     assert {level for level in levels if levels[level] != "passed"} == {"bytes", "server"}
     assert results(report)["keys.arity"] == "not supported"
-    assert report["counts"]["passed"] > 35
+    assert report["counts"]["passed"] > 20
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ def test_a_downgrade_breaks_what_the_upgrade_fixes(redis):
     assert "\x1b" not in run.out + run.err
 
 
+@pytest.mark.slow
 def test_a_vulnerable_server_against_itself_lists_only_what_kills_it(tmp_path):
     report = audit(
         debian("built"),
@@ -73,7 +74,9 @@ def test_servers_that_refuse_everything_do_not_pass(redis):
             {"replicas.expired-key", "migration.back.rdb"},
             marks=pytest.mark.slow,
         ),
-        ("redis@7.0.0", "redis@7.0.12", {"clients.read-only-scripts"}),
+        pytest.param(
+            "redis@7.0.0", "redis@7.0.12", {"clients.read-only-scripts"}, marks=pytest.mark.slow
+        ),
         (
             "redis@7.4.7",
             "valkey@9.1.0",

@@ -37,7 +37,10 @@ def test_the_quick_requirements_pass_under_the_sanitizers(redis):
 
 
 def test_an_older_redis_is_reported_as_such_and_passes_under_its_profile():
-    old, only = debian("built"), ("--only", "refusal,lenient.joined-surplus")
+    old, only = (
+        debian("built"),
+        ("--only", "refusal.surplus-val,refusal.long-body,lenient.joined-surplus"),
+    )
     report = conform(old, *only)
     older = {one["id"]: one.get("older_profile") for one in report["findings"]}
     assert older["refusal.surplus-val"] == "ertl-2019"
@@ -70,6 +73,7 @@ def test_a_scenario_is_replayed_by_its_id(redis):
     assert "PFMERGE" in report["findings"][0]["dialogue"]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("_conda")
 def test_a_server_that_hides_its_bytes_and_hangs_up_is_still_told_apart():
     only = "pfadd.repeats,pfmerge.keeps-destination,protocol,accuracy.union,cache.idle-add"

@@ -42,7 +42,7 @@ def test_the_corpus_covers_a_fixed_tree_and_shows_nothing_new():
     assert lines["covered"] > 0.95 * lines["total"]
 
 
-@pytest.mark.parametrize("engine", ["libfuzzer", "afl"])
+@pytest.mark.parametrize("engine", ["libfuzzer", pytest.param("afl", marks=pytest.mark.slow)])
 def test_a_wrong_answer_is_found_shrunk_and_kept_through_a_kill(tmp_path, engine):
     tree = edited_tree(
         tmp_path / "tree", "if (max[j] == 0) continue;", "if (max[j] % 7 == 0) continue;"
@@ -64,6 +64,7 @@ def test_a_wrong_answer_is_found_shrunk_and_kept_through_a_kill(tmp_path, engine
     assert fuzz(*options, "--time", 0, "--baseline", baseline)["status"] == 0
 
 
+@pytest.mark.slow
 def test_a_campaign_goes_on_after_a_memory_error(tmp_path):
     line = "int hllSparseToDense(robj *o) {"
     tree = edited_tree(
@@ -88,12 +89,14 @@ def test_a_tree_that_the_stand_ins_do_not_fit_is_fuzzed_whole(tmp_path):
     assert not list((tmp_path / "tree").glob("**/*.o")), tree
 
 
+@pytest.mark.slow
 def test_live_servers_are_fuzzed_and_the_one_at_fault_is_named(redis):
     faulty = with_fault(redis, "count-too-high")
     report = report_of("fuzz", redis, faulty, "--only", "dense", "--time", 3, "--jobs", 1)
     assert {(one["kind"], *one["targets"]) for one in report["findings"]} == {("estimate", faulty)}
 
 
+@pytest.mark.slow
 def test_corpora_are_merged_and_minimised(tmp_path):
     other = tmp_path / "other/case-text"
     other.mkdir(parents=True)
@@ -104,6 +107,7 @@ def test_corpora_are_merged_and_minimised(tmp_path):
     assert fuzz(*options, "--minimise")["fuzz_targets"][0]["corpus"] < 5
 
 
+@pytest.mark.slow
 def test_our_own_readers_survive_a_short_campaign():
     report = fuzz("--only", "case-text,explain-input,baseline-text", "--time", 3)
     assert report["status"] == 0
