@@ -25,7 +25,7 @@ compile_c() {
 }
 
 pids=()
-for source in units/{core,oracle,targets}.cpp runtime/{body,in_process,libfuzzer_mutator}.cpp standins/tree_server.cpp; do
+for source in units/{core,oracle,targets}.cpp runtime/{in_process,libfuzzer_mutator}.cpp standins/tree_server.cpp; do
   compile "$source" "${unguided[@]}" &
   pids+=($!)
 done
@@ -33,6 +33,8 @@ for unit in core oracle; do
   compile "units/$unit.cpp" -o "guided_$unit.o" &
   pids+=($!)
 done
+# An engine gives up if its first, empty input reaches no coverage at all.
+compile runtime/body.cpp
 compile_c "$tree"/src/{hyperloglog,sds,zmalloc}.c "$project/fuzz/standins/standins.c"
 for pid in "${pids[@]}"; do
   wait "$pid"

@@ -4,6 +4,7 @@
 
 #include "conformance/conform/error_plot.hpp"
 #include "conformance/requirements/topics.hpp"
+#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/judge/contrast.hpp"
 
@@ -13,9 +14,12 @@ namespace {
 // A target as good as Redis fails with a chance of 8.5e-7 at five million (4% is 4.92 sigma), and
 // of at most 5e-9 in each of the other 22 tests: 9.6e-7 in all, if errors are normal.
 constexpr double kSigmasAllowed = 5.85;
-// By Chernoff's bound on a chi-square with 100 degrees of freedom.
-constexpr double kSpreadAllowed = 1.465 * kStandardError;
+constexpr double kChanceOfEachAlarm = 5e-9;
 constexpr std::size_t kSets = 100;
+// A target that would take far longer gets fewer sets and wider bounds, unless --thorough is given.
+constexpr std::size_t kFewestSets = 5;
+constexpr double kSecondsForSets = 45;
+constexpr double kSecondsForFiveMillion = 120;
 // Below 1,000, rounding to a whole number is itself a bias.
 constexpr auto kSetSizes =
     std::to_array<std::uint64_t>({1000, 3000, 10000, 20000, 40000, 50000, 70000, 100000});
@@ -48,6 +52,15 @@ void require_near(Exam& exam, const Case& shown_by, const hll::Reply& count, std
   }
 }
 
+// By Chernoff's bound on a chi-square with one degree of freedom for each set.
+double spread_allowed_for(double sets) {
+  double ratio = 1;
+  while (std::pow(ratio * std::exp(1 - ratio), sets / 2) > kChanceOfEachAlarm) {
+    ratio += 0.001;
+  }
+  return std::sqrt(ratio) * kStandardError;
+}
+
 struct ErrorSample {
   double sum = 0;
   double sum_of_squares = 0;
@@ -66,7 +79,11 @@ struct ErrorSample {
 
 void check_bias_and_spread(Exam& exam) {
   std::array<ErrorSample, kSetSizes.size()> samples;
-  for (std::size_t set = 0; set < kSets; ++set) {
+  const Clock::time_point start = Clock::now();
+  std::size_t done = 0;
+  for (; done < kSets &&
+         (done < kFewestSets || exam.is_thorough() || seconds_since(start) < kSecondsForSets);
+       ++done) {
     const std::string prefix = new_set_prefix(exam);
     Case whole;
     std::array<std::size_t, kSetSizes.size()> counted_at{};
@@ -82,18 +99,20 @@ void check_bias_and_spread(Exam& exam) {
       exam.record().errors.points.emplace_back(kSetSizes[i], 100 * error);
     }
   }
-  const double bias_allowed = kSigmasAllowed * kStandardError / std::sqrt(kSets);
+  const auto sets = static_cast<double>(done);
+  const double bias_allowed = kSigmasAllowed * kStandardError / std::sqrt(sets);
+  const double spread_allowed = spread_allowed_for(sets);
   double worst_bias = 0;
   double worst_spread = 0;
   for (std::size_t i = 0; i < kSetSizes.size(); ++i) {
-    const double bias = samples[i].sum / kSets;
-    const double spread = std::sqrt(samples[i].sum_of_squares / kSets);
-    if (std::abs(bias) > bias_allowed || spread > kSpreadAllowed) {
+    const double bias = samples[i].sum / sets;
+    const double spread = std::sqrt(samples[i].sum_of_squares / sets);
+    if (std::abs(bias) > bias_allowed || spread > spread_allowed) {
       exam.fail(
           counted_set(samples[i].worst_prefix, kSetSizes[i]),
           {Kind::estimate,
            fmt::format("a bias within {:.2f}% and a spread within {:.2f}%", 100 * bias_allowed,
-                       100 * kSpreadAllowed),
+                       100 * spread_allowed),
            fmt::format(
                "a bias of {:+.2f}% and a spread of {:.2f}% at {} elements; this set is the worst",
                100 * bias, 100 * spread, grouped(kSetSizes[i]))});
@@ -101,13 +120,20 @@ void check_bias_and_spread(Exam& exam) {
     worst_bias = std::max(worst_bias, std::abs(bias));
     worst_spread = std::max(worst_spread, spread);
   }
-  exam.record().remark = fmt::format("at worst a bias of {:.2f}% and a spread of {:.2f}%",
-                                     100 * worst_bias, 100 * worst_spread);
+  exam.record().remark =
+      fmt::format("over {} sets, at worst a bias of {:.2f}% and a spread of {:.2f}%", done,
+                  100 * worst_bias, 100 * worst_spread);
 }
 
 void check_five_million(Exam& exam) {
   constexpr std::uint64_t kSize = 5'000'000;
   const std::string prefix = new_set_prefix(exam);
+  exam.observe(counted_set(prefix, 1));  // so that its start is not timed
+  const Clock::time_point start = Clock::now();
+  exam.observe(counted_set(prefix, kSize / 100));
+  if (!exam.is_thorough() && 100 * seconds_since(start) > kSecondsForFiveMillion) {
+    throw Untestable("it would take minutes on this target, so only --thorough runs it");
+  }
   Case whole;
   add_numbers(whole, "k", prefix, 0, kSize);
   whole.add({"PFCOUNT", "k"});
