@@ -24,6 +24,8 @@ std::optional<Failure> fault_on_huge_element(const Target& target, Duration time
   const std::string_view element(static_cast<const char*>(pages), kSize);
 
   const std::unique_ptr<Connection> connection = host->connect();
+  // The memory test in a crash report would take minutes. Not every build has it.
+  connection->ask({"CONFIG", "SET", "crash-memcheck-enabled", "no"}, timeout);
   const Duration patience = 12 * timeout;
   connection->send_all(fmt::format("*3\r\n$5\r\nPFADD\r\n$1\r\nk\r\n${}\r\n", kSize), patience);
   connection->send_all(element, patience);
