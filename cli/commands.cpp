@@ -21,58 +21,81 @@ constexpr std::size_t kLargestBaseline = std::size_t{16} << 20;
 // Redis's largest string, and the newline that redis-cli adds.
 constexpr std::size_t kLargestValueFile = (std::size_t{512} << 20) + 2;
 
-void prepare_for_cases(const std::string& folder) {
-  if (!folder.empty()) {
-    make_folder(folder);
-    require_writable(fs::path(folder) / "any.case");
-  }
+Baseline baseline_in(const std::string& file) {
+  return file.empty() ? Baseline() : read_baseline(read_file(file, kLargestBaseline), file);
 }
 
-void save_cases(const Report& report, const fs::path& folder, Page& page) {
-  bool any = false;
-  for (const std::vector<Finding>* findings :
-       {&report.known, &report.quirks, &report.warnings, &report.findings}) {
-    for (const Finding& finding : *findings) {
-      if (!folder.empty() && !finding.shown_by.content.steps.empty()) {
-        write_file(folder / (finding.id() + ".case"), to_text(finding.shown_by));
-        any = true;
+// The files of a command that judges, other than its reports. They are tried before the work, so
+// that a wrong one does not waste it, and written after the reports, so that a full disk does not.
+class Records {
+ public:
+  Records(BaselineFiles files, fs::path case_folder)
+      : files_(std::move(files)), case_folder_(std::move(case_folder)) {
+    if (!case_folder_.empty()) {
+      make_folder(case_folder_);
+      require_writable(case_folder_ / "any.case");
+    }
+    if (!files_.write.empty()) {
+      require_writable(files_.write);
+    }
+    baseline_ = baseline_in(files_.read);
+  }
+
+  [[nodiscard]] const Baseline& baseline() const { return baseline_; }
+
+  Status finish(Output& output, const Json& json, const Report& report) const {
+    const std::vector<const Finding*> saved = findings_to_save(report);
+    if (!saved.empty()) {
+      output.page().line(
+          0, {"The cases are in " + case_folder_.string() + "; hllcheck replay runs them."});
+    }
+    output.finish(json, report);
+    for (const Finding* finding : saved) {
+      write_file(case_folder_ / (finding->id() + ".case"), to_text(finding->shown_by));
+    }
+    if (!files_.write.empty()) {
+      write_file(files_.write, to_text(extended_baseline(report, entries_to_keep())));
+    }
+    return report.status;
+  }
+
+ private:
+  [[nodiscard]] std::vector<const Finding*> findings_to_save(const Report& report) const {
+    std::vector<const Finding*> saved;
+    for (const std::vector<Finding>* findings :
+         {&report.known, &report.quirks, &report.warnings, &report.findings}) {
+      for (const Finding& finding : *findings) {
+        if (!case_folder_.empty() && !finding.shown_by.content.steps.empty()) {
+          saved.push_back(&finding);
+        }
       }
     }
+    return saved;
   }
-  if (any) {
-    page.line(0, {"The cases are in " + folder.string() + "; hllcheck replay runs them."});
-  }
-}
 
-// Before the work, so that a wrong file does not waste it.
-Baseline open_baseline(const BaselineFiles& files) {
-  if (!files.write.empty()) {
-    require_writable(files.write);
-  }
-  return files.read.empty() ? Baseline()
-                            : read_baseline(read_file(files.read, kLargestBaseline), files.read);
-}
-
-// What the file said already is kept, reasons and all.
-void write_baseline(const BaselineFiles& files, const Report& report, Baseline read) {
-  if (files.write.empty()) {
-    return;
-  }
-  if (files.write != files.read && fs::is_regular_file(files.write)) {
-    for (BaselineEntry& entry : open_baseline({files.write})) {
-      if (std::find(read.begin(), read.end(), entry) == read.end()) {
-        read.push_back(std::move(entry));
+  // What the file to be written says already is kept, reasons and all.
+  [[nodiscard]] Baseline entries_to_keep() const {
+    Baseline kept = baseline_;
+    if (files_.write != files_.read && fs::is_regular_file(files_.write)) {
+      for (BaselineEntry& entry : baseline_in(files_.write)) {
+        if (std::find(kept.begin(), kept.end(), entry) == kept.end()) {
+          kept.push_back(std::move(entry));
+        }
       }
     }
+    return kept;
   }
-  write_file(files.write, to_text(extended_baseline(report, std::move(read))));
-}
+
+  BaselineFiles files_;
+  fs::path case_folder_;
+  Baseline baseline_;
+};
 
 }  // namespace
 
 Status run(const FuzzCall& call, Output& output) {
-  const Baseline baseline = open_baseline(call.baseline);
-  const Campaign campaign = run_campaign(call.options, baseline, output.progress());
+  const Records records(call.baseline, {});  // a campaign saves its own cases
+  const Campaign campaign = run_campaign(call.options, records.baseline(), output.progress());
   print_campaign(output.page(), campaign);
   output.page().blank();
   const std::string& out = call.options.out;
@@ -80,9 +103,7 @@ Status run(const FuzzCall& call, Output& output) {
       0, {{out.empty() ? "Give --out to keep the corpus and the cases, and to go on from them."
                        : "The corpus and the cases are in " + out + ".",
            Tone::faint}});
-  output.finish(to_json(campaign), campaign.report);
-  write_baseline(call.baseline, campaign.report, baseline);
-  return campaign.report.status;
+  return records.finish(output, to_json(campaign), campaign.report);
 }
 
 Status run(const ConformCall& call, Output& output) {
@@ -95,17 +116,13 @@ Status run(const ConformCall& call, Output& output) {
   if (call.targets.empty()) {
     throw InputError("conform needs a target, or --list");
   }
-  prepare_for_cases(call.out);
-  const Baseline baseline = open_baseline(call.baseline);
+  const Records records(call.baseline, call.out);
   ConformOptions options = call.options;
   options.profile = call.profile.empty() ? options.profile : hll::find_profile(call.profile);
   const Report report = conform(open_targets(call.targets, output.progress(), call.access),
-                                requirements, options, baseline, output.progress());
+                                requirements, options, records.baseline(), output.progress());
   print_conform(output.page(), report);
-  save_cases(report, call.out, output.page());
-  output.finish(conform_json(report), report);
-  write_baseline(call.baseline, report, baseline);
-  return report.status;
+  return records.finish(output, conform_json(report), report);
 }
 
 Status run(const ScanOptions& call, Output& output) {
@@ -134,19 +151,15 @@ Status run(const VectorsCall& call, Output& output) {
 }
 
 Status run(const AuditCall& call, Output& output) {
-  prepare_for_cases(call.out);
-  const Baseline baseline = open_baseline(call.baseline);
+  const Records records(call.baseline, call.out);
   const std::vector<std::string> names{call.from, call.to};
   AuditOptions options = call.options;
   options.data.access = call.access;
   options.data.timeout = options.timeout;
   const Report report = audit(open_targets(names, output.progress(), call.access), options,
-                              baseline, output.progress());
+                              records.baseline(), output.progress());
   print_audit(output.page(), report);
-  save_cases(report, call.out, output.page());
-  output.finish(audit_json(report), report);
-  write_baseline(call.baseline, report, baseline);
-  return report.status;
+  return records.finish(output, audit_json(report), report);
 }
 
 Status run(const ReplayCall& call, Output& output) {

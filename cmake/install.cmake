@@ -7,7 +7,7 @@ set_target_properties(hllcheck_oracle PROPERTIES EXPORT_NAME oracle)
 install(TARGETS hllcheck_oracle EXPORT hllcheck INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY oracle/hll DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
         FILES_MATCHING PATTERN *.hpp
-        REGEX "/(key_commands|keyspace|little_endian|pf_commands|testing)\\.hpp$" EXCLUDE)
+        REGEX "/(key_commands|keyspace|little_endian|pf_commands|testing|vectorised)\\.hpp$" EXCLUDE)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hllcheck)
 install(EXPORT hllcheck NAMESPACE hllcheck:: FILE hllcheckConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(hllcheckConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

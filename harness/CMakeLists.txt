@@ -13,9 +13,11 @@ add_library(hllcheck_core STATIC
   generate/steps.cpp
   generate/stories.cpp
   generate/sweep_bad.cpp
+  generate/sweep_counts.cpp
   generate/sweep_valid.cpp
   generate/values.cpp
   judge/contrast.cpp
+  judge/forecast.cpp
   judge/judge.cpp
   judge/signature.cpp
   shrink/shrinker.cpp

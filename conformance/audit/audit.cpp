@@ -17,6 +17,7 @@
 #include "harness/report/known.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/run/advisories.hpp"
+#include "harness/run/advisory_hints.hpp"
 #include "harness/run/detect_profile.hpp"
 #include "harness/system/parallel.hpp"
 
@@ -175,8 +176,11 @@ Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& o
     is_whole = data.nodes.empty() || audit_user_data(bench.clone(), data, options.data,
                                                      options.most_keys, report, progress);
   } else {
-    report.targets = {describe_target(bench.subjects()[kFrom]),
-                      describe_target(bench.subjects()[kTo])};
+    for (const Subject& subject : bench.subjects()) {
+      report.targets.push_back(describe_target(subject));
+      report.targets.back().advisories =
+          unchecked_advisories("--fail-fast stopped the audit first");
+    }
     report.not_tested.emplace_back(
         "All that comes after the first difference, because of --fail-fast.");
   }

@@ -19,11 +19,14 @@ class Interpreter {
   void run() {
     for (const Evidence& evidence : all_) {
       const Signature& signature = evidence.difference.signature;
-      if (!evidence.confirmed && !(signature.kind == Kind::crash && signature.is_fatal() &&
-                                   evidence.comparison.target == kTo)) {
+      if (!evidence.confirmed && !once_is_proof(evidence)) {
         note_unconfirmed(evidence);
       } else if (signature.is_failure()) {
         take_failure(evidence);
+      } else if (!evidence.confirmed) {
+        Finding finding = finding_of(evidence);
+        finding.targets.clear();
+        add(std::move(finding), Change::changes);
       } else if (evidence.comparison.against) {
         take_difference(evidence);
       } else {
@@ -63,6 +66,26 @@ class Interpreter {
     finding.targets = {name_of(kFrom), name_of(kTo)};
     finding.actual.who = "both";
     report_.quirks.push_back(std::move(finding));
+  }
+
+  // A busy machine can explain a late reply, another client a changed key, and undefined input
+  // anything. Nothing but a fault explains a death, or a wrong reply on valid data.
+  [[nodiscard]] bool once_is_proof(const Evidence& evidence) const {
+    const Signature& signature = evidence.difference.signature;
+    if (evidence.comparison.target != kTo || signature.kind == Kind::hang) {
+      return false;
+    }
+    if (signature.is_fatal()) {
+      return true;
+    }
+    if (!bench_.subjects()[kFrom].facts().is_ours || !bench_.subjects()[kTo].facts().is_ours) {
+      return false;
+    }
+    if (signature.is_failure()) {
+      return is_valid_data(signature.input) || signature.command == kUnpinnedCommand;
+    }
+    return evidence.comparison.against && is_valid_data(signature.input) &&
+           signature.field != kWordingField;
   }
 
   void note_unconfirmed(const Evidence& evidence) {
@@ -136,7 +159,7 @@ class Interpreter {
   // Whether a side does at `step` what today's Redis does, given its own sparse limit.
   [[nodiscard]] bool is_right(const Trial& trial, std::size_t subject, std::size_t step) const {
     const hll::Model newest(hll::newest_profile(), bench_.subjects()[subject].facts().sparse_limit);
-    const Observation observed{std::make_shared<const Forecast>(forecast(trial.plan, newest)),
+    const Observation observed{std::make_shared<const Forecast>(trial.plan, newest),
                                trial.observations[subject].transcript};
     const std::vector<Difference> differences = judge(trial.plan, observed).differences;
     return std::none_of(differences.begin(), differences.end(), [&](const Difference& one) {

@@ -79,7 +79,7 @@ Report compare_server_checks(const Bench& bench, std::uint64_t seed) {
       bench.subjects()[kFrom].facts().is_ours && bench.subjects()[kTo].facts().is_ours;
   in_parallel(grades.size(), all_ours ? kScenariosAtOnce : 1, [&](std::size_t task) {
     grades[task] = examine(*requirements[task / 2], *bench.subjects()[task % 2].target,
-                           hll::newest_profile(), {seed}, bench.timeout(), true);
+                           hll::newest_profile(), {seed}, bench.timeout());
   });
 
   Report report;

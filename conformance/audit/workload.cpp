@@ -20,12 +20,6 @@ Errand errand_of(const Case& source, const Plan& plan, const std::string& prefix
   return errand;
 }
 
-bool is_defined(const Plan& plan, const hll::Profile& profile) {
-  const Forecast predictions = forecast(plan, hll::Model(profile));
-  return std::all_of(predictions.begin(), predictions.end(),
-                     [](const hll::Prediction& one) { return one.reply.has_value(); });
-}
-
 }  // namespace
 
 Workload valid_workload(std::uint64_t seed, const Target& first, const Target& second) {
@@ -60,7 +54,8 @@ Workload malformed_workload(const hll::Profile& first, const hll::Profile& secon
   for (const Case& source : cases) {
     const Plan plan = make_plan(source, false);
     if (!plan.needs.has(Feature::pfdebug) && !plan.needs.has(Feature::sparse_limit) &&
-        is_defined(plan, first) && is_defined(plan, second)) {
+        Forecast(plan, hll::Model(first)).is_defined() &&
+        Forecast(plan, hll::Model(second)).is_defined()) {
       workload.push_back(
           errand_of(source, plan, "malformed:" + std::to_string(workload.size()) + ":"));
     }

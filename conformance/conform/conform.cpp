@@ -20,12 +20,6 @@ namespace {
 // Each hang is waited out several times, so a target that keeps hanging is given up on.
 constexpr int kMostHangs = 8;
 
-// A target that cannot add one element and count it would fail everything, slowly.
-bool fails_the_plainest_use(Target& target, Duration timeout) {
-  const Plan plan = make_plan(case_of("PFADD k a; PFCOUNT k"), false);
-  return target.run(plan, plan.exchanges.size(), {true, timeout}).failure.has_value();
-}
-
 void add_finding(Report& report, Finding finding) {
   const auto same =
       std::find_if(report.findings.begin(), report.findings.end(), [&](const Finding& other) {
@@ -167,14 +161,12 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
     if (options.probes) {
       require_safe_to_probe(target->facts());
     }
-    const bool is_broken = fails_the_plainest_use(*target, options.timeout);
-    if (!is_broken) {
-      require_pf_commands(*target, options.timeout, true);
-    }
+    // A target that cannot add one element and count it would fail everything, slowly.
+    const bool is_broken = require_pf_commands(*target, options.timeout, true).has_value();
     target->discard();
     hangs_left[subjects.size()] = is_broken ? 0 : kMostHangs;
-    jobs = target->facts().is_ours ? jobs
-                                   : 1;  // settings are shared, and its other clients come first
+    // A running server's settings are shared, and its other clients come first.
+    jobs = target->facts().is_ours ? jobs : 1;
     subjects.push_back({std::move(target), options.profile});
   }
   Bench bench(std::move(subjects), options.timeout);
@@ -191,7 +183,7 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
       return;
     }
     grade = examine(*requirements[place], *bench.subjects()[target].target, *options.profile,
-                    options.exam, options.timeout, true);
+                    options.exam, options.timeout);
     hangs_left[target] -= grade.finding && grade.finding->signature.kind == Kind::hang ? 1 : 0;
   });
 

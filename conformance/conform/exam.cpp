@@ -64,10 +64,7 @@ std::optional<Difference> Exam::first_fault(Aspect aspect, const Case& source, T
   bench_.set_reading_back(aspect >= Aspect::registers);
   trial = bench_.prepare(source);
   std::optional<Obstacle> obstacle = bench_.obstacle_to(trial.plan);
-  const Forecast& predictions = *trial.observations.front().forecast;
-  if (aspect != Aspect::survival &&
-      std::any_of(predictions.begin(), predictions.end(),
-                  [](const hll::Prediction& one) { return one.unsafe; })) {
+  if (aspect != Aspect::survival && trial.observations.front().forecast->is_unsafe()) {
     obstacle = Obstacle{true, "the profile does not define the outcome"};
   }
   if (!obstacle) {

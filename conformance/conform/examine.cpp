@@ -111,7 +111,7 @@ Severity severity_at(Level level, const Finding& finding) {
 }  // namespace
 
 Grade examine(const Requirement& requirement, const Target& target, const hll::Profile& profile,
-              ExamOptions options, Duration timeout, bool tries_older_profiles) {
+              ExamOptions options, Duration timeout) {
   Features needs = requirement.needs;
   if (requirement.level == Level::bytes) {
     needs.add(Feature::dump);
@@ -138,8 +138,7 @@ Grade examine(const Requirement& requirement, const Target& target, const hll::P
   finding.severity = severity_at(requirement.level, finding);
   grade.detail = finding.actual.what;
 
-  const bool may_be_older =
-      tries_older_profiles && !finding.signature.is_failure() && requirement.versions != "all";
+  const bool may_be_older = !finding.signature.is_failure() && requirement.versions != "all";
   std::set<Traits> tried{traits_at(requirement.level, profile)};
   for (const hll::Profile& older :
        may_be_older ? hll::profiles() : std::span<const hll::Profile>()) {

@@ -15,8 +15,8 @@ struct Grade {
   Curve errors;
 };
 
-/// With `tries_older_profiles`, a failure names the older profile that explains it, if one does.
+/// A failure names the older profile that explains it, if one does.
 Grade examine(const Requirement& requirement, const Target& target, const hll::Profile& profile,
-              ExamOptions options, Duration timeout, bool tries_older_profiles);
+              ExamOptions options, Duration timeout);
 
 }  // namespace hllcheck

@@ -17,16 +17,14 @@ namespace hllcheck {
 namespace {
 
 // Some faults take a pipeline, and one that corrupts memory need not show every time.
-void run_until_it_shows(Bench& bench, Trial& trial, std::size_t subject, const Case& source) {
-  Trial own = bench.prepare(source, Comparison{subject});
-  const int tries = is_risky(*own.observations[subject].forecast) ? 4 : 2;
+void run_until_it_shows(Bench& bench, Trial& trial, std::size_t subject) {
+  const int tries = is_risky(*trial.observations[subject].forecast) ? 4 : 2;
   for (int attempt = 0; attempt < tries; ++attempt) {
-    bench.run(own, {.fresh = true, .stepwise = attempt == 0});
-    if (!own.judgement({subject}).differences.empty()) {
+    bench.run_on(subject, trial, {.fresh = true, .stepwise = attempt == 0});
+    if (!trial.judgement({subject}).differences.empty()) {
       break;
     }
   }
-  trial.observations[subject] = std::move(own.observations[subject]);
 }
 
 void add_findings(Report& report, const Bench& bench, const Trial& trial, const Case& source,
@@ -132,6 +130,12 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
 
   Bench bench(std::move(subjects), timeout);
   Trial trial = bench.prepare(file.content);
+  if (trial.plan.read_back_interval > 1) {
+    report.not_tested.push_back(fmt::format(
+        "Stored values after most steps: so long a case is read back after 1 PF command "
+        "in {}, and after the last.",
+        grouped(trial.plan.read_back_interval)));
+  }
   std::vector<std::size_t> ran;
   bool all_tested = true;
   for (std::size_t subject = 0; subject < bench.subjects().size(); ++subject) {
@@ -141,7 +145,7 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
       all_tested = false;
       continue;
     }
-    run_until_it_shows(bench, trial, subject, file.content);
+    run_until_it_shows(bench, trial, subject);
     add_findings(report, bench, trial, file.content, {subject});
     add_outcomes(result, trial, subject);
     if (!note_undefined(report, trial, subject)) {

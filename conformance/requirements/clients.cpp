@@ -1,3 +1,4 @@
+#include "conformance/requirements/situations.hpp"
 #include "conformance/requirements/topics.hpp"
 #include "harness/base/text.hpp"
 #include "harness/judge/contrast.hpp"
@@ -5,34 +6,42 @@
 namespace hllcheck {
 namespace {
 
-void expect_watch(Client& watcher, Client& other, const hll::Command& command, bool aborts) {
-  watcher.need({"WATCH", command[1]});
-  other.need(command);
-  watcher.need({"MULTI"});
-  if (const bool aborted = watcher.ask({"EXEC"}).type == hll::Reply::Type::nil; aborted != aborts) {
-    throw Mismatch(Kind::state, aborts ? "EXEC is aborted" : "EXEC runs",
-                   aborted ? "EXEC is aborted" : "EXEC runs");
+void watch(Client& watcher, const std::vector<std::string>& keys) {
+  watcher.ask_all({{"UNWATCH"}});
+  for (const std::string& key : keys) {
+    watcher.need({"WATCH", key});
   }
 }
 
-void check_watched_writes(Exam& exam) {
-  Client& watcher = exam.start("watcher");
-  Client& other = exam.stage().join(watcher, "other");
-  const std::string key = other.key("k");
-  expect_watch(watcher, other, {"PFADD", key, "a"}, true);
-  expect_watch(watcher, other, {"PFADD", key, "b"}, true);
-  expect_watch(watcher, other, {"PFADD", key, "a"}, false);
-  expect_watch(watcher, other, {"PFMERGE", key, other.key("missing")}, true);
+void expect_abort(Client& watcher, bool aborts, const std::string& watched) {
+  const std::vector<hll::Reply> replies = watcher.ask_all({{"MULTI"}, {"PING"}, {"EXEC"}});
+  if (replies[0].is_error()) {
+    throw Unsupported("it answers MULTI with " + show(replies[0]));
+  }
+  const auto outcome = [&](bool is_aborted) {
+    return "a WATCH of " + watched + (is_aborted ? " aborts EXEC" : " lets EXEC run");
+  };
+  if ((replies[2].type == hll::Reply::Type::nil) != aborts) {
+    throw Mismatch(Kind::state, outcome(aborts), outcome(!aborts));
+  }
 }
 
-void check_watched_count(Exam& exam) {
-  Client& watcher = exam.start("watcher");
-  Client& other = exam.stage().join(watcher, "other");
-  const std::string key = other.key("k");
-  other.need({"PFADD", key, "a"});
-  expect_watch(watcher, other, {"PFCOUNT", key, key}, false);
-  expect_watch(watcher, other, {"PFCOUNT", key}, true);
-  expect_watch(watcher, other, {"PFCOUNT", key}, false);
+Checker watched(Uses uses) {
+  return [uses](Exam& exam) {
+    Client& client = exam.start();
+    Client& watcher = exam.stage().join(client, "watcher");
+    Client& bystander = exam.stage().join(client, "bystander");
+    leave_first_database(exam, {&client, &watcher, &bystander});
+    const auto before = [&](const Situation& situation) {
+      watch(bystander, situation.sources);
+      watch(watcher, {situation.key()});
+    };
+    const auto after = [&](const Situation& situation) {
+      expect_abort(watcher, situation.writes, "its first key");
+      expect_abort(bystander, false, "its other keys");
+    };
+    try_situations(exam, client, uses, {before, after});
+  };
 }
 
 void check_pause(Exam& exam) {
@@ -53,37 +62,49 @@ void check_pause(Exam& exam) {
   }
 }
 
-// A message of our own after each command shows where its events end, without waiting.
+// A message of our own shows where the events end, without waiting.
+std::string events_so_far(Exam& exam, Client& client, Client& listener) {
+  client.ask_all({{"PUBLISH", "__keyspace@end__:" + client.host().key_prefix(), "end"}});
+  std::vector<std::string> events;
+  while (events.size() < 100) {
+    const std::optional<hll::Reply> message = listener.next(exam.stage().timeout());
+    if (!message || message->elements.size() != 4) {
+      throw Mismatch(Kind::state, "a message", message ? show(*message) : "no message");
+    }
+    if (message->elements[3].text == "end") {
+      break;
+    }
+    events.push_back(message->elements[3].text + " on " + message->elements[2].text);
+  }
+  return events.empty() ? "no event" : joined(events, ", ");
+}
+
 void check_events(Exam& exam) {
   Client& client = exam.start();
   Client& listener = exam.stage().join(client, "listener");
   const hll::Reply setting = client.need({"CONFIG", "GET", "notify-keyspace-events"});
   client.undo_with({"CONFIG", "SET", "notify-keyspace-events",
                     setting.elements.empty() ? "" : setting.elements.back().text});
-  client.need({"CONFIG", "SET", "notify-keyspace-events", "K$g"});
-  const std::string key = client.key("k");
-  listener.need({"PSUBSCRIBE", "__keyspace@*__:" + key});
-  const auto expect_events = [&](const hll::Command& command, const std::string& expected) {
-    client.need(command);
-    client.need({"PUBLISH", "__keyspace@end__:" + key, "end"});
-    std::string events;
-    for (int count = 0; count < 10; ++count) {
-      const std::optional<hll::Reply> message = listener.next(exam.stage().timeout());
-      if (!message || message->elements.empty() || message->elements.back().text == "end") {
-        break;
-      }
-      events += message->elements.back().text;
-    }
-    if (events != expected) {
-      throw Mismatch(Kind::state, "the events " + quote(expected),
-                     "the events " + quote(abridged(events, 60)));
+  const std::string channel = leave_first_database(exam, {&client}) ? "@1__:" : "@";
+  listener.need({"PSUBSCRIBE", "__keyspace@*__:" + client.host().key_prefix() + "*"});
+  const auto before = [&](const Situation&) { events_so_far(exam, client, listener); };
+  const auto after = [&](const Situation& situation) {
+    const std::string events = events_so_far(exam, client, listener);
+    const bool is_due = situation.writes && !situation.is_count();
+    const bool is_right = is_due ? events.starts_with("pfadd on __keyspace" + channel) &&
+                                       events.ends_with("__:" + situation.key()) &&
+                                       events.find(", ") == std::string::npos
+                                 : events == "no event";
+    if (!is_right) {
+      throw Mismatch(Kind::state, is_due ? "pfadd on its first key, in its database" : "no event",
+                     printable(abridged(events, 120)));
     }
   };
-  expect_events({"PFADD", key, "a"}, "pfadd");
-  expect_events({"PFADD", key, "b"}, "pfadd");
-  expect_events({"PFADD", key, "a"}, "");
-  expect_events({"PFCOUNT", key}, "");
-  expect_events({"PFMERGE", key, client.key("missing")}, "pfadd");
+  // The first shows an event of the wrong class, and the second one too many.
+  for (const char* classes : {"K$", "KA"}) {
+    client.need({"CONFIG", "SET", "notify-keyspace-events", classes});
+    try_situations(exam, client, Uses::all, {before, after});
+  }
 }
 
 void check_scripts(Exam& exam) {
@@ -127,10 +148,10 @@ Topic clients_topic() {
           {"watch-writes",
            "PFADD that replies 1, and PFMERGE, abort another client's WATCH; PFADD that replies 0 "
            "does not.",
-           check_watched_writes},
+           watched(Uses::writes)},
           {"watch-count",
            "PFCOUNT of one key with a stale cache is a write: it aborts another client's WATCH.",
-           check_watched_count,
+           watched(Uses::counts),
            {Feature::dump}},
           {"pause",
            "That PFCOUNT waits under CLIENT PAUSE WRITE.",

@@ -1,3 +1,4 @@
+#include "conformance/requirements/situations.hpp"
 #include "conformance/requirements/topics.hpp"
 #include "conformance/scenario/replication.hpp"
 #include "harness/base/errors.hpp"
@@ -12,29 +13,34 @@ ReplicaPair linked_pair(Exam& exam) {
   return pair;
 }
 
+// The replica must give the primary's answer to `question` about each key that was written.
+void expect_in_step(Exam& exam, ReplicaPair pair, Uses uses,
+                    hll::Command (*question)(const std::string& key)) {
+  const auto after = [&](const Situation& situation) {
+    if (situation.writes) {
+      catch_up(exam.stage(), pair);
+      for (const hll::Command& asked :
+           {hll::Command{"EXISTS", situation.key()}, question(situation.key())}) {
+        pair.replica.expect(asked, pair.primary.ask_all({asked}).front());
+      }
+    }
+  };
+  try_situations(exam, pair.primary, uses, {.after = after});
+}
+
 void check_replicated_writes(Exam& exam) {
   const ReplicaPair pair = linked_pair(exam);
-  for (const hll::Command& write : std::vector<hll::Command>{{"PFADD", "a", "1", "2"},
-                                                             {"PFADD", "a", "3"},
-                                                             {"PFADD", "b", "4"},
-                                                             {"PFMERGE", "d", "a", "b"},
-                                                             {"PFADD", "empty"}}) {
-    pair.primary.need(write);
-  }
-  catch_up(exam.stage(), pair);
-  pair.replica.expect({"PFCOUNT", "a"}, 3);
-  pair.replica.expect({"PFCOUNT", "d"}, 4);
-  pair.replica.expect({"EXISTS", "empty"}, pair.primary.need({"EXISTS", "empty"}));
+  expect_in_step(exam, pair, Uses::writes, [](const std::string& key) {
+    return hll::Command{"PFCOUNT", key, key};
+  });
   pair.replica.expect({"PFADD", "a", "5"}, hll::Reply::error("READONLY"));
   pair.replica.expect({"PFMERGE", "e", "a"}, hll::Reply::error("READONLY"));
 }
 
 void check_replicated_cache(Exam& exam) {
-  const ReplicaPair pair = linked_pair(exam);
-  pair.primary.need({"PFADD", "k", "a"});
-  pair.primary.need({"PFCOUNT", "k"});
-  catch_up(exam.stage(), pair);
-  pair.replica.expect({"GET", "k"}, pair.primary.need({"GET", "k"}));
+  expect_in_step(exam, linked_pair(exam), Uses::counts, [](const std::string& key) {
+    return hll::Command{"GET", key};
+  });
 }
 
 void check_local_count(Exam& exam) {

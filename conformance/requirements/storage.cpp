@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "conformance/requirements/situations.hpp"
 #include "conformance/requirements/topics.hpp"
 #include "conformance/scenario/persistence.hpp"
 #include "harness/base/errors.hpp"
@@ -138,7 +139,6 @@ void check_no_leak(Exam& exam) {
 
 void check_changes_counted(Exam& exam) {
   Client& client = exam.start();
-  const std::string key = client.key("k");
   const auto changes = [&] { return client.info("persistence", "rdb_changes_since_last_save"); };
   if (!exam.target().facts().is_ours) {
     throw Untestable("other clients make changes too");
@@ -146,22 +146,15 @@ void check_changes_counted(Exam& exam) {
   if (changes().empty()) {
     throw Unsupported("it does not count its changes");
   }
-  for (const auto& [command, is_change] :
-       std::vector<std::pair<hll::Command, bool>>{{{"PFADD", key}, true},
-                                                  {{"PFADD", key}, false},
-                                                  {{"PFADD", key, "a"}, true},
-                                                  {{"PFADD", key, "a"}, false},
-                                                  {{"PFCOUNT", key, key}, false},
-                                                  {{"PFCOUNT", key}, true},
-                                                  {{"PFCOUNT", key}, false},
-                                                  {{"PFMERGE", key, key}, true}}) {
-    const std::string before = changes();
-    client.need(command);
-    if ((changes() != before) != is_change) {
-      throw Mismatch(Kind::state, is_change ? "a change to save" : "nothing to save",
-                     is_change ? "nothing to save" : "a change to save");
+  std::string earlier;
+  const auto before = [&](const Situation&) { earlier = changes(); };
+  const auto after = [&](const Situation& situation) {
+    if ((changes() != earlier) != situation.writes) {
+      throw Mismatch(Kind::state, situation.writes ? "a change to save" : "nothing to save",
+                     situation.writes ? "nothing to save" : "a change to save");
     }
-  }
+  };
+  try_situations(exam, client, Uses::all, {before, after});
 }
 
 void check_object_encoding(Exam& exam) {

@@ -26,6 +26,7 @@ Topic pfdebug_topic();
 Topic lenient_topic();
 Topic survival_topic();
 Topic refusal_topic();
+Topic keyspace_topic();
 Topic clients_topic();
 Topic access_topic();
 Topic replicas_topic();

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <fstream>
 
 #include "conformance/scan/cluster.hpp"
@@ -18,8 +17,14 @@
 namespace hllcheck {
 namespace {
 
-hll::Reply ask_source(Connection& connection, const hll::Command& command, Duration timeout) {
-  return connection.ask(command, timeout).value_or(hll::Reply::error(""));
+Ask asking(Connection& connection, Duration timeout) {
+  return [&connection, timeout](const hll::Command& command) {
+    return connection.ask(command, timeout);
+  };
+}
+
+std::string info_of(const Ask& ask, const char* section) {
+  return ask({"INFO", section}).value_or(hll::Reply{}).text;
 }
 
 DataSource open_running_source(const SourceOptions& options) {
@@ -28,16 +33,12 @@ DataSource open_running_source(const SourceOptions& options) {
   }
   const Address address = parse_address(options.name, options.access);
   const std::unique_ptr<Connection> connection = open_session(address, options.timeout);
-  const std::string version =
-      version_in(ask_source(*connection, {"INFO", "server"}, options.timeout).text);
-  DataSource source{
-      {address.name(), version, "", hinted_advisories(version)}, {}, hll::kDefaultSparseLimit};
-  const hll::Reply limit =
-      ask_source(*connection, {"CONFIG", "GET", "hll-sparse-max-bytes"}, options.timeout);
-  if (limit.elements.size() == 2) {
-    const std::string& digits = limit.elements[1].text;
-    std::from_chars(digits.data(), digits.data() + digits.size(), source.sparse_limit);
-  }
+  const Ask ask = asking(*connection, options.timeout);
+  const std::string version = version_in(info_of(ask, "server"));
+  DataSource source{{address.name(), version, "", hinted_advisories(version)},
+                    {},
+                    sparse_limit_of(ask).value_or(hll::kDefaultSparseLimit)};
+
   const std::optional<Cluster> cluster = find_cluster(*connection, address, options.timeout);
   for (const Address& node : cluster ? cluster->primaries : std::vector{address}) {
     source.nodes.push_back(
@@ -113,17 +114,14 @@ DataSource open_file_source(const SourceOptions& options, Progress& progress) {
   }
   Host& host = *source.loaded;
   const std::unique_ptr<Connection> connection = host.connect();
-  const hll::Reply folder = ask_source(*connection, {"CONFIG", "GET", "dir"}, options.timeout);
-  if (std::error_code ignored; folder.elements.size() == 2 &&
-                               !fs::equivalent(folder.elements[1].text, host.folder(), ignored)) {
+  const Ask ask = asking(*connection, options.timeout);
+  if (keeps_data_elsewhere(ask, host.folder())) {
     throw CheckError(loader[0] +
                      " did not load the file: it does not use the folder that it is given");
   }
   source.nodes.push_back({options.name, [&host] { return host.connect(); }});
   source.notes.push_back(fmt::format("A copy of the file was loaded into {}.", loader[0]));
-  const std::string expired =
-      info_field(ask_source(*connection, {"INFO", "persistence"}, options.timeout).text,
-                 "rdb_last_load_keys_expired");
+  const std::string expired = info_field(info_of(ask, "persistence"), "rdb_last_load_keys_expired");
   if (!expired.empty() && expired != "0") {
     source.notes.push_back("Keys that have expired since it was saved were not loaded: " + expired +
                            ".");

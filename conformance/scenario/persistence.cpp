@@ -2,6 +2,7 @@
 
 #include "conformance/scenario/replication.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/target/interview.hpp"
 
 namespace hllcheck {
 namespace {
@@ -25,11 +26,8 @@ Client& start_on_files(Stage& stage, const fs::path& folder, const Target& next,
     throw Mismatch(Kind::state, "it starts on the files",
                    "it does not start: " + complaint_in(error.what()));
   }
-  // A wrapper may keep its data elsewhere, and would then seem to have lost it.
-  const hll::Reply setting = client->ask_all({{"CONFIG", "GET", "dir"}}).front();
-  std::error_code ignored;
-  if (setting.elements.size() == 2 &&
-      !fs::equivalent(setting.elements[1].text, client->host().folder(), ignored)) {
+  const Ask ask = [&](const hll::Command& command) { return client->ask_all({command}).front(); };
+  if (keeps_data_elsewhere(ask, client->host().folder())) {
     throw Untestable("it does not use the folder that it is given");
   }
   return *client;

@@ -40,7 +40,12 @@ void mark_reply_kinds(const Trial& trial, channel::Outcome& outcome) {
 
 channel::Outcome Triage::try_input(Bench& bench, const Case& source) {
   const Clock::time_point start = Clock::now();
-  Trial trial = bench.prepare(source);
+  Trial trial;
+  try {
+    trial = bench.prepare(source);
+  } catch (const InputError&) {  // its replies would be too large to hold
+    return {.skipped = true};
+  }
   channel::Outcome outcome{.skipped = bench.obstacle_to(trial.plan).has_value()};
   {
     // Each death costs restarts. Known ones may take a fifth of the time, and known hangs none.
@@ -124,8 +129,10 @@ void Triage::examine(Bench& bench, std::span<const Candidate> candidates) {
 
 void Triage::examine(Bench& bench, const Candidate& candidate) {
   CaseFile file;
+  Trial trial;
   try {
     file = read_case(read_input(candidate.file), candidate.file.string());
+    trial = bench.prepare(file.content);
   } catch (const InputError& error) {
     const std::lock_guard lock(mutex_);
     if (fs::exists(candidate.file)) {  // else another job had the same case
@@ -133,7 +140,6 @@ void Triage::examine(Bench& bench, const Candidate& candidate) {
     }
     return;
   }
-  Trial trial = bench.prepare(file.content);
   std::unique_lock lock(mutex_);
   const bool is_known_death =
       candidate.was_fatal &&

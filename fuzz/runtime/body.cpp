@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "fuzz/runtime/runtime.hpp"
+#include "harness/base/errors.hpp"
 
 namespace hllcheck {
 namespace {
@@ -49,7 +50,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (target.read != nullptr) {
     tally.compared += target.read(input) ? 1U : 0U;
   } else if (const std::optional<Case> source = target.to_case(input)) {
-    run_case(*source, tally);
+    try {
+      run_case(*source, tally);
+    } catch (const InputError&) {  // its replies would be too large to hold
+      ++tally.skipped;
+    }
   }
   return 0;
 }

@@ -66,8 +66,7 @@ void run_case(const Case& source, channel::Tally& tally) {
   const Plan plan = make_plan(source);
   Observation observed;
   if (kJudged || !kSkipped.empty()) {
-    observed.forecast =
-        std::make_shared<const Forecast>(forecast(plan, hll::Model(judging_profile())));
+    observed.forecast = std::make_shared<const Forecast>(plan, hll::Model(judging_profile()));
   }
   if (std::any_of(kSkipped.begin(), kSkipped.end(), [&](const Signature& death) {
         return could_show(plan, *observed.forecast, death);

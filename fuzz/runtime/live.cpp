@@ -62,7 +62,7 @@ void run_case(const Case& source, channel::Tally& tally) {
   if (!outcome.is_worth_keeping) {
     return;
   }
-  forecast(make_plan(source), hll::Model(judging_profile()));
+  const Forecast for_its_coverage(make_plan(source), hll::Model(judging_profile()));
   for (std::size_t kind = 0; kind < kMeet.size(); ++kind) {
     if (outcome.reply_kinds[kind]) {
       kMeet[kind]();

@@ -11,5 +11,6 @@
 #include "harness/generate/steps.cpp"
 #include "harness/generate/values.cpp"
 #include "harness/judge/contrast.cpp"
+#include "harness/judge/forecast.cpp"
 #include "harness/judge/judge.cpp"
 #include "harness/judge/signature.cpp"

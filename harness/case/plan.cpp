@@ -1,5 +1,6 @@
 #include "harness/case/plan.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace hllcheck {
@@ -7,6 +8,11 @@ namespace {
 
 // No valid value comes near this, and reading one back would cost more than the rest of a case.
 constexpr std::size_t kLargestReadBack = 8 << 20;
+
+// All that is read back is held in memory, so a very long case is read back less often.
+constexpr std::size_t kMostCommandsReadBack = 10'000;
+
+bool is_pf_step(const Step& step) { return is_pf_command({step.front().bytes()}); }
 
 bool leaves_transaction_open(const hll::Command& command, bool was_open) {
   if (hll::same_word(command[0], "MULTI")) {
@@ -37,6 +43,9 @@ Plan make_plan(const Case& source, bool reads_back) {
   std::set<std::string> all_keys;
   std::set<std::string> huge_keys;
   bool in_transaction = false;
+  auto pf_commands_left =
+      static_cast<std::size_t>(std::count_if(source.steps.begin(), source.steps.end(), is_pf_step));
+  plan.read_back_interval = reads_back ? 1 + pf_commands_left / kMostCommandsReadBack : 1;
   for (std::size_t step = 0; step < source.steps.size(); ++step) {
     hll::Command command = expand(source.steps[step]);
     in_transaction = leaves_transaction_open(command, in_transaction);
@@ -56,7 +65,8 @@ Plan make_plan(const Case& source, bool reads_back) {
         huge_keys.erase(command[1]);
       }
     }
-    const bool read_back = reads_back && is_pf_command(command) && !in_transaction;
+    const bool read_back = reads_back && is_pf_command(command) &&
+                           --pf_commands_left % plan.read_back_interval == 0 && !in_transaction;
     plan.exchanges.push_back({std::move(command), step, false, in_transaction});
     for (const std::string& key : keys) {
       if (read_back && !huge_keys.contains(key)) {

@@ -24,6 +24,8 @@ struct Plan {
   Features needs;
   /// Deleting `keys` and restoring the HyperLogLog settings undoes all that it does.
   bool can_be_undone = true;
+  /// Keys are read back after one PF command in so many, counted from the last.
+  std::size_t read_back_interval = 1;
 
   /// The exchange that holds a step's command.
   [[nodiscard]] std::size_t exchange_of(std::size_t step) const;

@@ -30,8 +30,9 @@ TEST(Generator, TheSweepReachesEveryClassRankAndRegister) {
       continue;
     }
     const Plan plan = make_plan(generator.at(number));
-    for (const hll::Prediction& prediction : forecast(plan, hll::Model())) {
-      classes.insert(prediction.input);
+    const Forecast forecast(plan, hll::Model());
+    for (std::size_t at = 0; at < forecast.size(); ++at) {
+      classes.insert(forecast[at].input);
     }
     most_keys = std::max(most_keys, plan.keys.size());
     for (const Exchange& exchange : plan.exchanges) {

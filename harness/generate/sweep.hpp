@@ -9,21 +9,16 @@ namespace hllcheck {
 
 using Cases = std::vector<Case>;
 
-// The parts of the sweeps. Each adds its cases to a list.
-void sweep_ranks(Cases& cases);
-void sweep_every_register(Cases& cases);
+// Parts of the sweeps. Each adds its cases to a list.
 void sweep_runs(Cases& cases);
-void sweep_longest_spellings(Cases& cases);
 void sweep_limits(Cases& cases);
 void sweep_cached_counts(Cases& cases);
-void sweep_estimates(Cases& cases);
-void sweep_elements(Cases& cases);
+void sweep_stairs(Cases& cases);
+void sweep_change_counts(Cases& cases);
 void sweep_key_counts(Cases& cases);
-void sweep_keys(Cases& cases);
 void sweep_header_bytes(Cases& cases);
 void sweep_strings(Cases& cases);
 void sweep_types(Cases& cases);
-void sweep_arguments(Cases& cases);
 void sweep_bodies(Cases& cases);
 void sweep_totals(Cases& cases);
 

@@ -55,7 +55,27 @@ void sweep_types(Cases& cases) {
   }
 }
 
-void sweep_arguments(Cases& cases) {
+// Which key's error is the reply, and what the keys before it leave behind.
+static void sweep_key_orders(Cases& cases) {
+  const std::string valid = hll::serialize({});
+  const std::vector<Step> makers{{"DEL", "k"},
+                                 {"PFADD", "k", "a"},
+                                 {"PFADD", "k", Argument::element({1, 33})},
+                                 {"SADD", "k", "a"},
+                                 {"SET", "k", "text"},
+                                 {"SET", "k", valid.substr(0, hll::kHeaderSize) + '\x83'},
+                                 {"SET", "k", valid + '\0'}};
+  for (const Step& first : makers) {
+    for (Step second : makers) {
+      second[1] = "j";
+      cases.push_back(
+          Case{{first, second, Step{"PFCOUNT", "k", "j"}, Step{"PFCOUNT", "m", "n"},
+                Step{"PFMERGE", "d", "k", "j"}, Step{"PFMERGE", "e"}, Step{"PFMERGE", "k", "j"}}});
+    }
+  }
+}
+
+static void sweep_arguments(Cases& cases) {
   for (const Step& step : {Step{"PFADD"}, Step{"PFCOUNT"}, Step{"PFMERGE"}, Step{"PFDEBUG"},
                            Step{"PFSELFTEST", "k"}}) {
     cases.push_back(Case{{step}});
@@ -131,8 +151,8 @@ void sweep_totals(Cases& cases) {
 
 std::vector<Case> sweep_of_bad_input() {
   std::vector<Case> cases;
-  for (const auto sweep : {sweep_header_bytes, sweep_strings, sweep_types, sweep_arguments,
-                           sweep_bodies, sweep_totals}) {
+  for (const auto sweep : {sweep_header_bytes, sweep_strings, sweep_types, sweep_key_orders,
+                           sweep_arguments, sweep_bodies, sweep_totals}) {
     sweep(cases);
   }
   return cases;

@@ -1,6 +1,7 @@
 #include "harness/generate/paths.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
+#include "hll/dense.hpp"
 
 namespace hllcheck {
 
@@ -20,7 +21,7 @@ static Case counted_and_merged(Argument value) {
 }
 
 // Four neighbours sit in the four ways that a dense register can straddle bytes.
-void sweep_ranks(Cases& cases) {
+static void sweep_ranks(Cases& cases) {
   for (std::uint8_t rank = 1; rank <= hll::kMaxRank; ++rank) {
     for (const bool dense : {false, true}) {
       Case whole = dense ? with_value(dense_value(all_registers_at(rank - 1)), {}) : Case{};
@@ -37,7 +38,7 @@ void sweep_ranks(Cases& cases) {
   }
 }
 
-void sweep_every_register(Cases& cases) {
+static void sweep_every_register(Cases& cases) {
   for (const Argument& all :
        {Argument::elements(0, kLastIndex, 1), Argument::elements(kLastIndex, 0, 32),
         Argument::elements(0, kLastIndex, 49), Argument::elements(kLastIndex, 0, 50)}) {
@@ -93,13 +94,23 @@ void sweep_runs(Cases& cases) {
   }
 }
 
-void sweep_longest_spellings(Cases& cases) {
+static void sweep_longest_spellings(Cases& cases) {
   for (const hll::sparse::Opcode single : Opcodes{{hll::sparse::Kind::xzero, 0, 1},
                                                   {hll::sparse::Kind::zero, 0, 1},
                                                   {hll::sparse::Kind::val, 1, 1}}) {
     for (const Case& path : all_paths()) {
       cases.push_back(with_value(repeated_opcode(single, hll::kRegisterCount), path));
     }
+  }
+}
+
+// A sparse value may be as long as a dense one.
+static void sweep_dense_length(Cases& cases) {
+  const hll::sparse::Opcode single{hll::sparse::Kind::val, 1, 1};
+  const std::uint32_t singles = hll::dense::kBodySize - 2;
+  const Opcodes rest{hll::sparse::opcode_for(0, hll::sparse::kMaxXzeroRun - singles)};
+  for (const Case& path : whole_walks()) {
+    cases.push_back(with_value(repeated_opcode(single, singles, rest), path));
   }
 }
 
@@ -150,7 +161,46 @@ void sweep_cached_counts(Cases& cases) {
   }
 }
 
-void sweep_estimates(Cases& cases) {
+// A cache that says "empty", or "the same as the other key", invites a shortcut.
+static void sweep_misleading_caches(Cases& cases) {
+  hll::Registers registers{};
+  std::fill_n(&registers[100], 9, 3);
+  for (const hll::Encoding encoding : {hll::Encoding::sparse, hll::Encoding::dense}) {
+    for (const std::uint64_t count : {0U, 2U}) {
+      const hll::Header header{.encoding = encoding, .cached_count = count, .stale = false};
+      for (const Case& path : all_paths()) {
+        Case whole = with_value(hll::serialize({header, registers}), path);
+        if (whole.steps.size() == 3 && path.steps[0][0] == Argument("PFADD")) {
+          whole.steps.insert(whole.steps.begin() + 2, {"PFCOUNT", "s"});
+        }
+        cases.push_back(std::move(whole));
+      }
+    }
+  }
+}
+
+// Each register is alone in its block, for code that skips blocks or treats their ends apart.
+static void sweep_lone_registers(Cases& cases) {
+  for (std::size_t offset = 0; offset < 64; ++offset) {
+    hll::Registers registers{};
+    for (const std::size_t index : {offset, 8192 + offset, kLastIndex - offset}) {
+      registers[index] = static_cast<std::uint8_t>(1 + index % hll::kMaxRank);
+    }
+    cases.push_back(counted_and_merged(dense_value(registers)));
+  }
+  hll::Registers mixed{};
+  for (std::size_t index = 0; index < mixed.size(); ++index) {
+    mixed[index] = static_cast<std::uint8_t>((index + index / 52) % 52);
+  }
+  cases.push_back(with_value(dense_value(mixed), Case{{Step{"PFDEBUG", "GETREG", "k"}}}));
+  for (const char* vector_code : {"OFF", "ON"}) {
+    Case whole{{Step{"PFDEBUG", "SIMD", vector_code}}};
+    whole.add_all(counted_and_merged(dense_value(mixed)));
+    cases.push_back(std::move(whole));
+  }
+}
+
+static void sweep_estimates(Cases& cases) {
   Random random(0);
   for (int halves = 0; halves <= 134; ++halves) {
     cases.push_back(counted_and_merged(dense_value(registers_of_magnitude(random, halves / 2.0))));
@@ -167,7 +217,7 @@ void sweep_estimates(Cases& cases) {
 }
 
 // One key for each element, so that none hides behind another.
-void sweep_elements(Cases& cases) {
+static void sweep_elements(Cases& cases) {
   const std::size_t first = cases.size();
   for (std::size_t length = 0; length <= 33; ++length) {
     Case whole{{Step{"PFADD", "k", std::string(length, 'a')}}};
@@ -188,6 +238,20 @@ void sweep_elements(Cases& cases) {
     }
     cases.push_back(std::move(whole));
   }
+  // Elements that differ only in length, in one byte, or in what text functions would drop.
+  for (const char byte : {'\0', ' ', 'x'}) {
+    Step add{"PFADD", "k"};
+    for (std::size_t length = 0; length <= 300; ++length) {
+      add.emplace_back(std::string(length, byte));
+    }
+    cases.push_back(Case{{add}});
+  }
+  Step each_byte{"PFADD", "k"};
+  for (int number = 0; number < 256; ++number) {
+    const std::string byte(1, static_cast<char>(number));
+    each_byte.insert(each_byte.end(), {byte, byte + "7", "7" + byte, "12345678" + byte + "9"});
+  }
+  cases.push_back(Case{{each_byte}});
   // Servers may hold such arguments as integers.
   cases.push_back(Case{{Step{"PFADD", "k", "0", "-1", "007", "9999", "10000", "9223372036854775807",
                              "-9223372036854775808", "1.5"}}});
@@ -202,27 +266,7 @@ void sweep_elements(Cases& cases) {
   }
 }
 
-// Every key has a register of its own, so each one that is dropped shows.
-void sweep_key_counts(Cases& cases) {
-  for (const std::size_t keys :
-       {1U, 2U, 3U, 4U, 5U, 8U, 9U, 16U, 17U, 32U, 33U, 64U, 65U, 128U, 129U, 256U, 257U, 600U}) {
-    for (const bool last_is_dense : {false, true}) {
-      Case whole;
-      for (std::size_t key = 1; key <= keys; ++key) {
-        const std::uint8_t rank = last_is_dense && key == keys ? 33 : 1;
-        whole.add({"PFADD", "k" + std::to_string(key), Argument::element({key * 27, rank})});
-      }
-      const Argument all = Argument::numbers("k", 1, keys);
-      whole.add({"PFCOUNT", all});
-      whole.add({"PFMERGE", "d", all});
-      whole.add({"PFCOUNT", "missing", "k1", all, "missing"});
-      whole.add({"PFMERGE", "k1", "missing", all});
-      cases.push_back(std::move(whole));
-    }
-  }
-}
-
-void sweep_keys(Cases& cases) {
+static void sweep_keys(Cases& cases) {
   const Step give_expiry{"EXPIRE", "k", "100000"};
   for (const Case& path : all_paths()) {
     cases.push_back(path);
@@ -255,8 +299,10 @@ void sweep_keys(Cases& cases) {
 std::vector<Case> sweep_of_valid_data() {
   Cases cases;
   for (const auto sweep :
-       {sweep_ranks, sweep_every_register, sweep_runs, sweep_longest_spellings, sweep_limits,
-        sweep_cached_counts, sweep_estimates, sweep_elements, sweep_key_counts, sweep_keys}) {
+       {sweep_ranks, sweep_every_register, sweep_runs, sweep_longest_spellings, sweep_dense_length,
+        sweep_limits, sweep_cached_counts, sweep_misleading_caches, sweep_lone_registers,
+        sweep_estimates, sweep_stairs, sweep_change_counts, sweep_elements, sweep_key_counts,
+        sweep_keys}) {
     sweep(cases);
   }
   return cases;

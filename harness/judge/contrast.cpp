@@ -144,7 +144,7 @@ std::optional<Contrast> contrast_replies(const hll::Command& command, const hll:
 
 std::optional<Contrast> contrast_stored(const std::string& key, const hll::Reply& expected,
                                         const hll::Reply& actual) {
-  if (expected == actual || (expected.is_error() && actual.is_error())) {
+  if (&expected == &actual || expected == actual || (expected.is_error() && actual.is_error())) {
     return std::nullopt;
   }
   const bool missing = expected.type == Type::nil || actual.type == Type::nil;

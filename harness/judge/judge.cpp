@@ -21,7 +21,7 @@ const hll::Reply* defined_reply(const Observation& observed, std::size_t exchang
   // The replies of a pipeline that broke somewhere may belong to other commands.
   const bool in_step = !transcript.failure || transcript.failure->exchange;
   const bool defined = (*observed.forecast)[exchange].reply.has_value();
-  return in_step && defined && exchange < transcript.replies.size() ? &transcript.replies[exchange]
+  return in_step && defined && exchange < transcript.replies.size() ? &transcript.reply(exchange)
                                                                     : nullptr;
 }
 

@@ -16,9 +16,9 @@ using testing::IsEmpty;
 struct Staged {
   explicit Staged(const std::string& text, std::string_view profile = "ertl-2025")
       : plan(make_plan(read_case(text, "test").content)),
-        seen{std::make_shared<const Forecast>(
-            forecast(plan, hll::Model(*hll::find_profile(profile))))} {
-    for (const hll::Prediction& prediction : *seen.forecast) {
+        seen{std::make_shared<const Forecast>(plan, hll::Model(*hll::find_profile(profile)))} {
+    for (std::size_t at = 0; at < seen.forecast->size(); ++at) {
+      const hll::Prediction& prediction = (*seen.forecast)[at];
       seen.transcript.replies.push_back(prediction.reply.value_or(hll::Reply::status("anything")));
     }
   }

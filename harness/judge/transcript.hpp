@@ -1,12 +1,14 @@
-// What a target did with a plan, and what the oracle said it would.
+// What a target did with a plan.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/case/plan.hpp"
-#include "hll/model.hpp"
+#include "harness/judge/forecast.hpp"
 
 namespace hllcheck {
 
@@ -35,22 +37,31 @@ struct Failure {
   std::string check;
 };
 
+/// Sees each reply as it arrives, with the number of its exchange, and may replace it.
+using ReplyFilter = std::function<void(std::size_t exchange, hll::Reply& reply)>;
+
 struct Transcript {
-  /// One for each exchange, up to a failure.
+  /// One for each exchange, up to a failure. Take those of read-backs from reply().
   std::vector<hll::Reply> replies;
   std::optional<Failure> failure;
-};
+  /// Set if the replies went through the filter below.
+  std::shared_ptr<const Forecast> foretold;
 
-/// One prediction for each exchange.
-using Forecast = std::vector<hll::Prediction>;
-
-inline Forecast forecast(const Plan& plan, hll::Model model) {
-  Forecast predictions;
-  predictions.reserve(plan.exchanges.size());
-  for (const Exchange& exchange : plan.exchanges) {
-    predictions.push_back(model.run(exchange.command));
+  /// Values are most of a case's memory, so one that is just as predicted is not kept twice.
+  static ReplyFilter dropping_foretold_values(const Plan& plan, const Forecast& forecast) {
+    return [&plan, &forecast](std::size_t at, hll::Reply& reply) {
+      if (at < forecast.size() && plan.exchanges[at].is_readback &&
+          reply.type == hll::Reply::Type::bulk && reply == forecast[at].reply) {
+        reply.number = 1;  // no bulk string from a server has a number
+        std::string().swap(reply.text);
+      }
+    };
   }
-  return predictions;
-}
+
+  [[nodiscard]] const hll::Reply& reply(std::size_t at) const {
+    const hll::Reply& kept = replies[at];
+    return kept.type == hll::Reply::Type::bulk && kept.number != 0 ? *(*foretold)[at].reply : kept;
+  }
+};
 
 }  // namespace hllcheck

@@ -16,6 +16,9 @@ std::uint64_t longest_reply(std::uint64_t bytes_sent) {
   return std::min<std::uint64_t>((80 << 20) + 8 * bytes_sent, 600 << 20);
 }
 
+// Above all that a case may ask for, so that only a server at fault gets here.
+constexpr std::uint64_t kMostHeld = kMostReplyBytes / 3 * 4;
+
 bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
@@ -57,9 +60,17 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
   const std::size_t enough = replies.size() + expected.replies;
   Deadline deadline = after(expected.patience);
   std::uint64_t pending = 0;
+  bytes_held_ = replies.empty() ? 0 : bytes_held_;
   for (;;) {
     while (std::optional<hll::Reply> reply = reader_.next()) {
       const bool at_marker = !expected.marker.empty() && reply->text == expected.marker;
+      if (expected.filter != nullptr) {
+        (*expected.filter)(replies.size(), *reply);
+      }
+      if ((bytes_held_ += memory_of(*reply)) > kMostHeld) {
+        problem_ = "replies that are far too long together";
+        return Outcome::broken;
+      }
       replies.push_back(std::move(*reply));
       if (at_marker || replies.size() == enough) {
         return Outcome::done;

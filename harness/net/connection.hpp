@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "harness/judge/transcript.hpp"
 #include "harness/net/resp.hpp"
 #include "harness/net/tls.hpp"
 #include "harness/system/descriptor.hpp"
@@ -21,6 +22,8 @@ class Connection {
     std::string_view marker;
     /// The time for each whole reply.
     Duration patience{};
+    /// Gets each reply, with the place in the list that it is about to take.
+    const ReplyFilter* filter = nullptr;
   };
 
   explicit Connection(Descriptor socket, std::optional<Tls> tls = {})
@@ -50,6 +53,8 @@ class Connection {
   ReplyReader reader_;
   std::string problem_;
   std::uint64_t bytes_sent_ = 0;
+  /// What it has put into the list of replies since that was empty.
+  std::uint64_t bytes_held_ = 0;
 };
 
 }  // namespace hllcheck

@@ -10,11 +10,11 @@ constexpr int kImpatience = 10;
 bool says_changed(const Subject& subject) { return subject.facts().features.has(Feature::changed); }
 
 Forecast forecast_for(const Subject& subject, const Plan& plan) {
-  Forecast predictions = forecast(plan, hll::Model(*subject.profile, subject.facts().sparse_limit));
+  Forecast predictions(plan, hll::Model(*subject.profile, subject.facts().sparse_limit));
   for (std::size_t at = 0; at < predictions.size() && !says_changed(subject); ++at) {
-    std::optional<hll::Reply>& reply = predictions[at].reply;
+    const std::optional<hll::Reply>& reply = predictions[at].reply;
     if (reply && !reply->is_error() && hll::same_word(plan.exchanges[at].command[0], "PFADD")) {
-      reply.reset();
+      predictions.leave_undefined(at);
     }
   }
   return predictions;
@@ -29,9 +29,7 @@ Judgement Trial::judgement(Comparison comparison) const {
 }
 
 bool is_risky(const Forecast& forecast) {
-  return std::any_of(forecast.begin(), forecast.end(), [](const hll::Prediction& prediction) {
-    return prediction.unsafe || prediction.input == hll::InputClass::wrapping_total;
-  });
+  return forecast.is_unsafe() || forecast.meets(hll::InputClass::wrapping_total);
 }
 
 Bench::Bench(std::vector<Subject> subjects, Duration timeout)
@@ -89,12 +87,17 @@ Trial Bench::prepare(const Case& source, std::optional<Comparison> only) const {
   return trial;
 }
 
+void Bench::run_on(std::size_t subject, Trial& trial, Manner manner) {
+  Observation& observed = trial.observations[subject];
+  observed.transcript = {};  // its memory serves the next
+  observed.transcript = observe(*subjects_[subject].target, trial.plan, *observed.forecast, manner);
+  observed.transcript.foretold = observed.forecast;
+}
+
 void Bench::run(Trial& trial, Manner manner) {
   for (std::size_t i = 0; i < subjects_.size(); ++i) {
-    Observation& observed = trial.observations[i];
-    if (observed.forecast) {
-      observed.transcript =
-          observe(*subjects_[i].target, trial.plan, is_risky(*observed.forecast), manner);
+    if (trial.observations[i].forecast) {
+      run_on(i, trial, manner);
     }
   }
 }
@@ -105,7 +108,9 @@ Trial Bench::run(const Case& source, Manner manner, std::optional<Comparison> on
   return trial;
 }
 
-Transcript Bench::observe(Target& target, const Plan& plan, bool risky, Manner manner) const {
+Transcript Bench::observe(Target& target, const Plan& plan, const Forecast& forecast,
+                          Manner manner) const {
+  const bool risky = is_risky(forecast);
   if (manner.fresh || risky) {
     target.discard();
   }
@@ -114,9 +119,9 @@ Transcript Bench::observe(Target& target, const Plan& plan, bool risky, Manner m
     return target.run(plan, plan.exchanges.size(), {manner.stepwise || risky, timeout_});
   }
   // What a risky case does may not happen twice, so it is pinned as it happens.
-  const Pace pace{manner.stepwise || risky, manner.impatient && (manner.stepwise || !risky)
-                                                ? timeout_ / kImpatience
-                                                : timeout_};
+  const bool impatient = manner.impatient && (manner.stepwise || !risky);
+  const Pace pace{manner.stepwise || risky, impatient ? timeout_ / kImpatience : timeout_,
+                  Transcript::dropping_foretold_values(plan, forecast)};
   Transcript transcript = target.run(plan, plan.exchanges.size(), pace);
   if (transcript.failure && !transcript.failure->exchange) {
     transcript = pin(target, plan, *transcript.failure);

@@ -70,10 +70,12 @@ class Bench {
   [[nodiscard]] Trial prepare(const Case& source, std::optional<Comparison> only = {}) const;
   /// Runs a trial on the subjects that it was prepared for.
   void run(Trial& trial, Manner manner);
+  void run_on(std::size_t subject, Trial& trial, Manner manner);
   Trial run(const Case& source, Manner manner, std::optional<Comparison> only = {});
 
  private:
-  Transcript observe(Target& target, const Plan& plan, bool risky, Manner manner) const;
+  Transcript observe(Target& target, const Plan& plan, const Forecast& forecast,
+                     Manner manner) const;
   [[nodiscard]] Transcript pin(Target& target, const Plan& plan, Failure unpinned) const;
 
   std::vector<Subject> subjects_;

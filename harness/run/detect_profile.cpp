@@ -30,16 +30,15 @@ std::vector<Case> profile_probes() {
 }
 
 bool fits(const Plan& plan, const Transcript& transcript, const hll::Model& model) {
-  const Observation observed{std::make_shared<const Forecast>(forecast(plan, model)), transcript};
-  const bool unsafe = std::any_of(observed.forecast->begin(), observed.forecast->end(),
-                                  [](const hll::Prediction& one) { return one.unsafe; });
+  const Observation observed{std::make_shared<const Forecast>(plan, model), transcript};
   // Surviving counts against a profile that is unsafe here, or it would fit every target.
-  return unsafe ? transcript.failure.has_value() : judge(plan, observed).differences.empty();
+  return observed.forecast->is_unsafe() ? transcript.failure.has_value()
+                                        : judge(plan, observed).differences.empty();
 }
 
 }  // namespace
 
-void require_pf_commands(Target& target, Duration timeout, bool judges_refusals) {
+std::optional<Failure> require_pf_commands(Target& target, Duration timeout, bool judges_refusals) {
   const Plan plan = make_plan({{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}}, false);
   const Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
   for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
@@ -50,6 +49,7 @@ void require_pf_commands(Target& target, Duration timeout, bool judges_refusals)
                        plan.exchanges[at].command[0] + " with " + show(transcript.replies[at]));
     }
   }
+  return transcript.failure;
 }
 
 const hll::Profile& detect_profile(Target& target, Duration timeout) {

@@ -7,7 +7,8 @@ namespace hllcheck {
 
 /// Throws CheckError if it refuses the plainest use: such a target agrees with any other like it.
 /// With `judges_refusals`, it is let through if it calls its own value damaged, which is a finding.
-void require_pf_commands(Target& target, Duration timeout, bool judges_refusals);
+/// So is a death or a hang, which is returned.
+std::optional<Failure> require_pf_commands(Target& target, Duration timeout, bool judges_refusals);
 
 /// Of equally near profiles, the newest. The probes can kill an old server.
 const hll::Profile& detect_profile(Target& target, Duration timeout);

@@ -213,7 +213,7 @@ class AdapterTarget final : public Target {
     return std::nullopt;
   }
 
-  Transcript run(const Plan& plan, std::size_t count, Pace pace) override {
+  Transcript run(const Plan& plan, std::size_t count, const Pace& pace) override {
     Transcript transcript;
     if (obstacle_to(plan)) {
       return transcript;
@@ -225,16 +225,16 @@ class AdapterTarget final : public Target {
         check_in_step(kLongestHello);
       }
       AdapterKeys keys(*child_, facts().features.has(Feature::changed));
-      Duration::rep slowest = 1;
+      Duration patience = pace.patience;
       for (; at < count; ++at) {
-        slowest = std::max(slowest, slowness(plan.exchanges[at].command));
-        Reply reply = keys.run(plan.exchanges[at].command, pace.patience * slowest);
+        patience = std::max(patience, patience_for({&plan.exchanges[at], 1}, pace.patience));
+        Reply reply = keys.run(plan.exchanges[at].command, patience);
         if (pace.stepwise) {
           check_in_step(pace.patience);
         }
         transcript.replies.push_back(std::move(reply));
       }
-      child_->ask(R"({"op":"reset"})", pace.patience * slowest);
+      child_->ask(R"({"op":"reset"})", patience);
       check_in_step(pace.patience);
     } catch (const AdapterFailed& failed) {
       transcript.failure = failed.failure;

@@ -8,12 +8,19 @@
 namespace hllcheck {
 namespace {
 
+std::optional<std::string> setting_of(const Ask& ask, const char* name) {
+  const std::optional<hll::Reply> pair = ask({"CONFIG", "GET", name});
+  return pair && pair->elements.size() == 2 ? std::optional(pair->elements[1].text) : std::nullopt;
+}
+
 // A feature is absent only if the server says so. A command that kills it will be a finding.
 void ask_about_bytes(TargetFacts& facts, const Ask& ask, const std::string& prefix) {
   const std::string key = prefix + "k";
   const std::optional<hll::Reply> added = ask({"PFADD", key, "a"});
   ask({"EXPIRE", key, "600"});
-  const std::optional<hll::Reply> stored = ask({"GET", key});
+  // To a server that keeps them as a type of their own, GET is a command of the wrong type.
+  const bool may_get = facts.is_ours || ask({"TYPE", key}) == hll::Reply::status("string");
+  const std::optional<hll::Reply> stored = may_get ? ask({"GET", key}) : hll::Reply{};
   bool loads = !added || !stored || stored->text.starts_with(hll::kMagic);
   if (loads) {
     facts.features.add(Feature::dump);
@@ -60,6 +67,22 @@ bool disowns_command(const hll::Reply& reply) {
           text.find("not allowed") != std::string::npos || reply.error_code() == "NOPERM");
 }
 
+std::optional<std::uint64_t> sparse_limit_of(const Ask& ask) {
+  const std::optional<std::string> text = setting_of(ask, "hll-sparse-max-bytes");
+  std::uint64_t limit = 0;
+  if (!text ||
+      std::from_chars(text->data(), text->data() + text->size(), limit).ec != std::errc{}) {
+    return std::nullopt;
+  }
+  return limit;
+}
+
+bool keeps_data_elsewhere(const Ask& ask, const fs::path& folder) {
+  const std::optional<std::string> own = setting_of(ask, "dir");
+  std::error_code ignored;
+  return own && !fs::equivalent(*own, folder, ignored);
+}
+
 TargetFacts interview(std::string name, const Ask& ask, const std::string& prefix,
                       bool may_administer) {
   const auto answer = [&](const hll::Command& command) {
@@ -69,10 +92,8 @@ TargetFacts interview(std::string name, const Ask& ask, const std::string& prefi
                     .version = version_in(answer({"INFO", "server"}).text),
                     .features = {Feature::changed, Feature::keyspace},
                     .is_ours = prefix.empty()};
-  const hll::Reply limit = answer({"CONFIG", "GET", "hll-sparse-max-bytes"});
-  if (limit.elements.size() == 2) {
-    const std::string& text = limit.elements[1].text;
-    std::from_chars(text.data(), text.data() + text.size(), facts.sparse_limit);
+  if (const std::optional<std::uint64_t> limit = sparse_limit_of(ask)) {
+    facts.sparse_limit = *limit;
     if (may_administer && !answer(expand(set_sparse_limit(facts.sparse_limit))).is_error()) {
       facts.features.add(Feature::sparse_limit);
     }

@@ -17,6 +17,12 @@ using Ask = std::function<std::optional<hll::Reply>(const hll::Command&)>;
 TargetFacts interview(std::string name, const Ask& ask, const std::string& prefix,
                       bool may_administer);
 
+/// Its hll-sparse-max-bytes, if it tells.
+std::optional<std::uint64_t> sparse_limit_of(const Ask& ask);
+
+/// A wrapper may set a folder of its own, and would then seem to have lost the data in `folder`.
+bool keeps_data_elsewhere(const Ask& ask, const fs::path& folder);
+
 /// The value of a field in the text of INFO; empty if there is none.
 std::string info_field(std::string_view info, const std::string& field);
 

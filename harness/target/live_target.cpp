@@ -67,17 +67,19 @@ class LiveTarget final : public Target {
     return std::make_unique<Server>(recipe_, facts_.name, options);
   }
 
-  Transcript run(const Plan& plan, std::size_t count, Pace pace) override {
+  Transcript run(const Plan& plan, std::size_t count, const Pace& pace) override {
     if (!server_) {
       start();
     }
     const Exchanges exchanges = Exchanges(plan.exchanges).first(count);
     const std::vector<Exchange> clean_up = clean_up_after(plan, exchanges);
+    filter_ = pace.filter;
     Transcript transcript;
     if (pace.stepwise || facts_.hangs_up_after_errors) {
       run_stepwise(exchanges, clean_up, pace.patience, transcript);
     } else {
-      transcript.failure = send(exchanges, clean_up, pace.patience, transcript.replies);
+      transcript.failure =
+          send(exchanges, clean_up, patience_for(exchanges, pace.patience), transcript.replies);
     }
     // A server that would not clean up is not used again.
     const auto answered = std::min(count, transcript.replies.size());
@@ -111,13 +113,13 @@ class LiveTarget final : public Target {
     return steps;
   }
 
-  void run_stepwise(Exchanges exchanges, Exchanges clean_up, Duration patience,
+  void run_stepwise(Exchanges exchanges, Exchanges clean_up, Duration usual,
                     Transcript& transcript) {
     std::size_t last_pf_command = exchanges.size() - 1;
-    Duration::rep slowest = 1;  // a large value also slows the commands that follow it
+    Duration patience = usual;  // a large value also slows the commands that follow it
     for (std::size_t at = 0; at < exchanges.size(); ++at) {
-      slowest = std::max(slowest, slowness(exchanges[at].command));
-      transcript.failure = send_step(exchanges[at], patience * slowest, transcript.replies);
+      patience = std::max(patience, patience_for(exchanges.subspan(at, 1), usual));
+      transcript.failure = send_step(exchanges[at], patience, transcript.replies);
       if (transcript.failure) {
         transcript.failure->exchange = at;
         transcript.replies.resize(at);
@@ -146,7 +148,8 @@ class LiveTarget final : public Target {
 
   std::optional<Failure> send(Exchanges first, Exchanges second, Duration patience,
                               std::vector<hll::Reply>& replies) {
-    if (auto failure = send_pipeline(server_->connection(), first, second, patience, replies)) {
+    if (auto failure = send_pipeline(server_->connection(), first, second, patience, replies,
+                                     filter_ ? &filter_ : nullptr)) {
       return server_->diagnose(*failure);
     }
     const std::string report = server_->sanitizer_report();
@@ -156,6 +159,8 @@ class LiveTarget final : public Target {
   TargetFacts facts_;
   Recipe recipe_;
   std::unique_ptr<Server> server_;
+  /// That of the current run.
+  ReplyFilter filter_;
 };
 
 }  // namespace

@@ -28,13 +28,18 @@ std::optional<Failure> take_marker(std::vector<hll::Reply>& replies, std::size_t
 
 }  // namespace
 
-Duration::rep slowness(const hll::Command& command) {
-  std::size_t bytes = 0;
-  for (const std::string& word : command) {
-    bytes += word.size();
+Duration patience_for(Exchanges exchanges, Duration usual) {
+  std::size_t slowest = 1;
+  for (const Exchange& exchange : exchanges) {
+    std::size_t bytes = 0;
+    for (const std::string& word : exchange.command) {
+      bytes += word.size();
+    }
+    const bool self_test = hll::same_word(exchange.command[0], "PFSELFTEST");
+    slowest =
+        std::max(slowest, (self_test ? 12 : 1) + exchange.command.size() / 8192 + (bytes >> 23U));
   }
-  const bool self_test = hll::same_word(command[0], "PFSELFTEST");
-  return static_cast<Duration::rep>((self_test ? 12 : 1) + command.size() / 8192 + (bytes >> 23U));
+  return usual * static_cast<Duration::rep>(slowest);
 }
 
 std::vector<Exchange> settings_to_restore(const Plan& plan, std::uint64_t sparse_limit) {
@@ -60,13 +65,12 @@ Failure failure_of(const Connection& connection, Connection::Outcome outcome, Du
 }
 
 std::optional<Failure> send_pipeline(Connection& connection, Exchanges first, Exchanges second,
-                                     Duration patience, std::vector<hll::Reply>& replies) {
+                                     Duration patience, std::vector<hll::Reply>& replies,
+                                     const ReplyFilter* filter) {
   std::string wire;
-  Duration::rep slowest = 1;
   for (const Exchanges part : {first, second}) {
     for (const Exchange& exchange : part) {
       append_command(wire, exchange.command);
-      slowest = std::max(slowest, slowness(exchange.command));
     }
   }
   const bool marked = !(second.empty() ? first : second).back().in_transaction;
@@ -75,9 +79,8 @@ std::optional<Failure> send_pipeline(Connection& connection, Exchanges first, Ex
   }
   const std::size_t start = replies.size();
   const std::size_t commands = first.size() + second.size();
-  patience *= slowest;
   const Connection::Outcome outcome =
-      connection.exchange(wire, {commands + (marked ? 1 : 0), kMarker, patience}, replies);
+      connection.exchange(wire, {commands + (marked ? 1 : 0), kMarker, patience, filter}, replies);
   if (outcome != Connection::Outcome::done) {
     return failure_of(connection, outcome, patience);
   }

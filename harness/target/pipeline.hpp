@@ -11,8 +11,8 @@ namespace hllcheck {
 
 using Exchanges = std::span<const Exchange>;
 
-/// How many times the usual patience a command gets.
-Duration::rep slowness(const hll::Command& command);
+/// The usual time for a reply, or more if one of the commands is large or known to be slow.
+Duration patience_for(Exchanges exchanges, Duration usual);
 
 /// The commands that undo what a plan does to a server's settings.
 std::vector<Exchange> settings_to_restore(const Plan& plan, std::uint64_t sparse_limit);
@@ -22,7 +22,8 @@ Failure failure_of(const Connection& connection, Connection::Outcome outcome, Du
 
 /// Sends both lists at once, and adds one reply for each command unless there is a failure.
 std::optional<Failure> send_pipeline(Connection& connection, Exchanges first, Exchanges second,
-                                     Duration patience, std::vector<hll::Reply>& replies);
+                                     Duration patience, std::vector<hll::Reply>& replies,
+                                     const ReplyFilter* filter = nullptr);
 
 /// One command and its reply, with no check for a second one.
 std::optional<Failure> send_alone(Connection& connection, const hll::Command& command,

@@ -117,7 +117,7 @@ class RunningTarget final : public Target {
     return std::make_unique<RunningHost>(visit_);
   }
 
-  Transcript run(const Plan& plan, std::size_t count, Pace pace) override {
+  Transcript run(const Plan& plan, std::size_t count, const Pace& pace) override {
     if (obstacle_to(plan)) {
       return {};
     }
@@ -162,7 +162,7 @@ class RunningTarget final : public Target {
     }
   }
 
-  Transcript converse(Exchanges exchanges, Exchanges clean_up, Pace pace) {
+  Transcript converse(Exchanges exchanges, Exchanges clean_up, const Pace& pace) {
     if (!connection_) {
       connection_ = open_session(visit_.address, kQuestionPatience);
     }
@@ -179,7 +179,7 @@ class RunningTarget final : public Target {
       std::vector<hll::Reply> replies;
       transcript.failure =
           send_pipeline(*connection_, wire, at == exchanges.size() ? clean_up : Exchanges(),
-                        pace.patience, replies);
+                        patience_for(wire, pace.patience), replies);
       if (transcript.failure) {
         // With no fresh server to be had, a death must be told at once.
         transcript.failure = diagnosed(*transcript.failure);

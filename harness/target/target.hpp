@@ -43,6 +43,8 @@ struct Pace {
   bool stepwise = false;
   /// How long a reply may take. Commands that are large or known to be slow get longer.
   Duration patience{};
+  /// A target may pass its replies through this.
+  ReplyFilter filter;
 };
 
 /// For one thread at a time.
@@ -62,7 +64,7 @@ class Target {
 
   /// Runs the first `exchanges` of a plan, with no keys and default settings at the start. Whatever
   /// the target does is a result; only if it cannot be started does this throw CheckError.
-  virtual Transcript run(const Plan& plan, std::size_t exchanges, Pace pace) = 0;
+  virtual Transcript run(const Plan& plan, std::size_t exchanges, const Pace& pace) = 0;
 
   /// Makes the next run a fresh one, on which no earlier run can have left a mark.
   virtual void discard() = 0;

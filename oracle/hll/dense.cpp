@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "hll/little_endian.hpp"
+#include "hll/vectorised.hpp"
 
 namespace hll::dense {
 namespace {
@@ -21,19 +22,22 @@ void require_whole_body(std::size_t size) {
 
 }  // namespace
 
-Registers decode(std::string_view body) {
+HLL_VECTORISED Registers decode(std::string_view body) {
   require_whole_body(body.size());
   Registers registers;
   for (std::size_t group = 0; group < kGroups; ++group) {
-    const auto bits = detail::read_little_endian({&body[group * kGroupBytes], kGroupBytes});
+    const auto bits =
+        detail::read_little_endian<std::uint32_t>({&body[group * kGroupBytes], kGroupBytes});
+    std::uint32_t a_byte_each = 0;
     for (std::size_t i = 0; i < kGroupRegisters; ++i) {
-      registers[group * kGroupRegisters + i] = (bits >> (kBits * i)) & kMaxRegister;
+      a_byte_each |= ((bits >> (kBits * i)) & kMaxRegister) << (8 * i);
     }
+    detail::write_little_endian(a_byte_each, &registers[group * kGroupRegisters]);
   }
   return registers;
 }
 
-std::string encode(const Registers& registers) {
+HLL_VECTORISED std::string encode(const Registers& registers) {
   std::string body(kBodySize, '\0');
   const std::span<char> bytes(body);
   for (std::size_t group = 0; group < kGroups; ++group) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "hll/vectorised.hpp"
+
 namespace hll {
 
-void merge_into(Registers& into, const Registers& other) {
+HLL_VECTORISED void merge_into(Registers& into, const Registers& other) {
   for (std::size_t i = 0; i < kRegisterCount; ++i) {
     into[i] = std::max(into[i], other[i]);
   }

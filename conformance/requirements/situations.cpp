@@ -1,0 +1,115 @@
+#include "conformance/requirements/situations.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "harness/base/errors.hpp"
+#include "harness/case/commands.hpp"
+
+namespace hllcheck {
+namespace {
+
+struct KeyState {
+  /// The key is named so, which lets a dialogue explain itself.
+  const char* name;
+  const char* making;
+};
+
+constexpr auto kKeyStates = std::to_array<KeyState>({
+    {"missing", ""},
+    {"sparse", "PFADD {0} a"},
+    {"sparse-counted", "PFADD {0} a; PFCOUNT {0}"},
+    {"dense", "PFADD {0} a element(1,33)"},
+    {"dense-counted", "PFADD {0} a element(1,33); PFCOUNT {0}"},
+});
+
+// The last command of each is the one that is observed.
+constexpr auto kUses = std::to_array<const char*>({
+    "PFADD {0}",
+    "PFADD {0} a",
+    "PFADD {0} b",
+    "PFADD {0} b a",
+    "PFADD {0} a b",
+    "PFADD {0} element(2,40)",
+    "PFADD {0} number(1..2000)",
+    "PFMERGE {0}",
+    "PFMERGE {0} missing-source",
+    "PFADD source a; PFMERGE {0} source",
+    "PFADD source b; PFADD other c; PFMERGE {0} source other",
+    "PFADD dense-source element(2,40); PFMERGE {0} dense-source",
+    "PFCOUNT {0}",
+    "PFADD source b; PFCOUNT {0} source",
+});
+
+// Says whether the reply was right.
+bool try_situation(const Exam& exam, Client& client, const Case& steps, const std::string& prefix,
+                   const Observer& observer) {
+  hll::Model model(exam.profile(), exam.target().facts().sparse_limit);
+  const auto prefixed = [&](const Step& step) {
+    return with_key_prefix(expand(step), client.host().key_prefix() + prefix);
+  };
+  hll::Command clearing{"DEL"};
+  for (const std::string& key : make_plan(steps, false).keys) {
+    clearing.push_back(client.key(prefix + key));
+  }
+  client.ask_all({clearing});
+  for (const Step& step : std::span(steps.steps).first(steps.steps.size() - 1)) {
+    model.run(prefixed(step));
+    client.need(prefixed(step));
+  }
+
+  Situation situation{prefixed(steps.steps.back())};
+  const std::span<const std::string> keys = keys_of(situation.command).value();
+  situation.sources.assign(keys.begin() + 1, keys.end());
+  const std::string stored(model.stored(situation.key()).value_or(""));
+  const hll::Reply right = model.run(situation.command).reply.value();
+  situation.key_exists = !stored.empty();
+  situation.writes = situation.is_count() ? model.stored(situation.key()).value_or("") != stored
+                                          : right != hll::Reply::integer(0);
+
+  observer.before(situation);
+  const hll::Reply reply = client.ask(situation.command);
+  if (situation.is_count() ? reply.is_error() : reply != right) {
+    return false;
+  }
+  observer.after(situation);
+  return true;
+}
+
+}  // namespace
+
+void try_situations(const Exam& exam, Client& client, Uses uses, const Observer& observer) {
+  std::size_t number = 0;
+  bool any_right = false;
+  for (const char* use : kUses) {
+    const bool is_count = std::string_view(use).find("PFCOUNT") != std::string_view::npos;
+    if (uses != Uses::all && is_count != (uses == Uses::counts)) {
+      continue;
+    }
+    for (const KeyState& state : kKeyStates) {
+      const Case steps =
+          case_of(fmt::format(fmt::runtime(state.making + std::string("; ") + use), state.name));
+      any_right |= try_situation(exam, client, steps, fmt::format("{}:", ++number), observer);
+    }
+  }
+  if (!any_right) {
+    throw Untestable("no PF command gets the right reply");
+  }
+}
+
+bool leave_first_database(const Exam& exam, std::initializer_list<Client*> clients) {
+  // A new connection would be back in the first, and so would the removal of keys.
+  if (!exam.target().facts().is_ours || exam.target().facts().hangs_up_after_errors) {
+    return false;
+  }
+  Client& first = **clients.begin();
+  first.ask_all({{"SET", "in-the-first", ""}});
+  for (Client* client : clients) {
+    client->ask({"SELECT", "1"});
+  }
+  // Some servers accept SELECT, and have one database all the same.
+  return first.ask_all({{"EXISTS", "in-the-first"}}).front() == hll::Reply::integer(0);
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,61 @@
+#include "harness/judge/forecast.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "harness/base/errors.hpp"
+#include "hll/header.hpp"
+
+namespace hllcheck {
+
+std::uint64_t memory_of(const hll::Reply& reply) {
+  std::uint64_t bytes = reply.text.size();
+  for (const hll::Reply& element : reply.elements) {
+    bytes += sizeof element + memory_of(element);
+  }
+  return bytes;
+}
+
+Forecast::Forecast(const Plan& plan, hll::Model model) {
+  distinct_.reserve(plan.exchanges.size());
+  places_.reserve(plan.exchanges.size());
+  std::map<std::string_view, std::size_t> last_read;
+  std::uint64_t bytes = 0;
+  for (const Exchange& exchange : plan.exchanges) {
+    hll::Prediction prediction = model.run(exchange.command);
+    bytes += prediction.reply ? memory_of(*prediction.reply)
+                              : (exchange.is_readback ? hll::kDenseSize : 0);
+    if (bytes > kMostReplyBytes) {
+      throw InputError("the case is too large: by step " + std::to_string(exchange.step + 1) +
+                       ", its replies and the values that are read back pass 768 MiB");
+    }
+    std::size_t place = distinct_.size();
+    if (exchange.is_readback) {
+      std::size_t& earlier = last_read.try_emplace(exchange.command[1], place).first->second;
+      const bool is_same = earlier < place && distinct_[earlier].input == prediction.input &&
+                           distinct_[earlier].reply == prediction.reply;
+      place = earlier = is_same ? earlier : place;
+    }
+    places_.push_back(place);
+    if (place == distinct_.size()) {
+      distinct_.push_back(std::move(prediction));
+    }
+  }
+}
+
+bool Forecast::is_defined() const {
+  return std::all_of(distinct_.begin(), distinct_.end(),
+                     [](const hll::Prediction& one) { return one.reply.has_value(); });
+}
+
+bool Forecast::is_unsafe() const {
+  return std::any_of(distinct_.begin(), distinct_.end(),
+                     [](const hll::Prediction& one) { return one.unsafe; });
+}
+
+bool Forecast::meets(hll::InputClass input) const {
+  return std::any_of(distinct_.begin(), distinct_.end(),
+                     [&](const hll::Prediction& one) { return one.input == input; });
+}
+
+}  // namespace hllcheck

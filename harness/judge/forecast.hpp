@@ -1,0 +1,41 @@
+// What the oracle says of each exchange of a plan.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "harness/case/plan.hpp"
+#include "hll/model.hpp"
+
+namespace hllcheck {
+
+/// The replies to one plan are held in memory together.
+inline constexpr std::uint64_t kMostReplyBytes = std::uint64_t{768} << 20;
+
+std::uint64_t memory_of(const hll::Reply& reply);
+
+class Forecast {
+ public:
+  /// Throws InputError as soon as the replies pass kMostReplyBytes.
+  Forecast(const Plan& plan, hll::Model model);
+
+  [[nodiscard]] std::size_t size() const { return places_.size(); }
+  const hll::Prediction& operator[](std::size_t exchange) const {
+    return distinct_[places_[exchange]];
+  }
+  /// For a reply that a target is not expected to get right. It must not be a read-back's.
+  void leave_undefined(std::size_t exchange) { distinct_[places_[exchange]].reply.reset(); }
+
+  /// Whether every reply is defined.
+  [[nodiscard]] bool is_defined() const;
+  /// Whether some command may corrupt the server's memory.
+  [[nodiscard]] bool is_unsafe() const;
+  [[nodiscard]] bool meets(hll::InputClass input) const;
+
+ private:
+  // Read-backs of a key that has not changed share one prediction.
+  std::vector<hll::Prediction> distinct_;
+  std::vector<std::size_t> places_;
+};
+
+}  // namespace hllcheck
