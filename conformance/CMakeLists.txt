@@ -35,4 +35,5 @@ target_link_libraries(hllcheck_conformance PUBLIC hllcheck_harness PRIVATE rapid
 hllcheck_strict(hllcheck_conformance)
 hllcheck_cold(hllcheck_conformance -Og)
 
-hllcheck_test(conformance_test SOURCES readers_test.cpp LINK hllcheck_conformance GTest::gtest_main)
+hllcheck_test(conformance_test SOURCES safety_test.cpp LINK hllcheck_conformance GTest::gtest_main)
+hllcheck_fuzzers(hllcheck_conformance scan/diagnosis_fuzz.cpp scan/scan_fuzz.cpp scenario/log_fuzz.cpp)

@@ -3,7 +3,7 @@
 file(GLOB_RECURSE kit RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
   ../corpus/* ../vectors/*.schema.json ../oracle/hll/* ../harness/base/* ../harness/case/* ../harness/generate/*
   ../harness/judge/* mutate/* runtime/* standins/* targets/* units/*)
-list(FILTER kit EXCLUDE REGEX "_test\\.cpp$")
+list(FILTER kit EXCLUDE REGEX "_test\\.cpp$|^corpus/readers/|reader_fuzzer")
 list(JOIN kit "\n" kit_lines)
 file(CONFIGURE OUTPUT kit.txt CONTENT "${kit_lines}\n")
 list(TRANSFORM kit PREPEND ${PROJECT_SOURCE_DIR}/)

@@ -14,6 +14,7 @@ add_library(hllcheck_core STATIC
   generate/stories.cpp
   generate/sweep_bad.cpp
   generate/sweep_counts.cpp
+  generate/sweep_elements.cpp
   generate/sweep_valid.cpp
   generate/values.cpp
   judge/contrast.cpp
@@ -67,6 +68,7 @@ add_library(hllcheck_harness STATIC
   system/spawner.cpp
   system/waiting.cpp
   target/adapter_child.cpp
+  target/adapter_keys.cpp
   target/adapter_target.cpp
   target/conda.cpp
   target/interview.cpp
@@ -87,5 +89,8 @@ hllcheck_cold(hllcheck_harness -O1)
 
 hllcheck_test(harness_test
   SOURCES base/text_test.cpp case/baseline_test.cpp case/case_test.cpp case/value_file_test.cpp
-          generate/generator_test.cpp judge/judge_test.cpp net/resp_test.cpp shrink/shrinker_test.cpp
+          generate/generator_test.cpp judge/judge_test.cpp net/resp_test.cpp report/markup_test.cpp
+          shrink/shrinker_test.cpp
   LINK hllcheck_harness GTest::gtest_main)
+hllcheck_fuzzers(hllcheck_harness
+  net/address_fuzz.cpp net/resp_fuzz.cpp target/adapter_fuzz.cpp target/recipes_fuzz.cpp)

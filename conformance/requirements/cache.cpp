@@ -30,6 +30,14 @@ Topic cache_topic() {
           {"is-trusted",
            "PFCOUNT of one key replies with a fresh cached count, forged or not, over all 63 bits.",
            judged(Aspect::bytes, sweep_cached_counts)},
+          {"any-count",
+           "Each count up to 2,000, and a fine ladder of larger ones, is cached as it is replied.",
+           judged(Aspect::bytes, sweep_stairs),
+           {},
+           "Ertl from 5.0; LogLog-Beta in 4.0; the classic one before"},
+          {"any-number-of-changes",
+           "PFADD marks the cache stale however many registers it raises, 256 and 65,536 included.",
+           judged(Aspect::bytes, sweep_change_counts)},
       }};
 }
 

@@ -1,6 +1,7 @@
 #include "conformance/requirements/situations.hpp"
 #include "conformance/requirements/topics.hpp"
 #include "harness/base/text.hpp"
+#include "harness/case/commands.hpp"
 #include "harness/judge/contrast.hpp"
 
 namespace hllcheck {
@@ -110,10 +111,20 @@ void check_events(Exam& exam) {
 void check_scripts(Exam& exam) {
   Client& client = exam.start();
   client.need({"EVAL", "return 1", "0"});
-  const std::string script =
-      "redis.call('PFADD',KEYS[1],'a','b') redis.call('PFMERGE',KEYS[2],KEYS[1]) return "
-      "redis.call('PFCOUNT',KEYS[2])";
-  client.expect({"EVAL", script, "2", client.key("k"), client.key("d")}, 2);
+  // A script is also the one way for a client of RESP2 to see the replies of RESP3.
+  for (const std::string preamble : {"", "redis.setresp(3) "}) {
+    if (client.ask({"EVAL", preamble + "return 1", "0"}).is_error()) {
+      continue;
+    }
+    expect_same_outcomes(exam, client, [&](const hll::Command& command) {
+      const std::span<const std::string> keys = keys_of(command).value();
+      hll::Command call{"EVAL", preamble + "return redis.call((unpack or table.unpack)(ARGV))",
+                        std::to_string(keys.size())};
+      call.insert(call.end(), keys.begin(), keys.end());
+      call.insert(call.end(), command.begin(), command.end());
+      return client.ask(call);
+    });
+  }
 }
 
 void check_read_only_scripts(Exam& exam) {
@@ -161,7 +172,8 @@ Topic clients_topic() {
           {"events",
            "PFADD that replies 1, and PFMERGE, send the event pfadd; nothing else sends one.",
            check_events},
-          {"scripts", "Scripts may call PFADD, PFCOUNT and PFMERGE.", check_scripts},
+          {"scripts", "From a script, PFADD, PFCOUNT and PFMERGE do what they do from a client.",
+           check_scripts},
           {"read-only-scripts",
            "Read-only scripts (EVAL_RO, FCALL_RO, no-writes) may not call PFCOUNT.",
            check_read_only_scripts,

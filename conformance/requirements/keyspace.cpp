@@ -113,6 +113,12 @@ void check_transactions(Exam& exam) {
     expected.push_back(reply);
   }
   client.expect({"EXEC"}, hll::Reply::array(expected));
+  expect_same_outcomes(exam, client, [&](const hll::Command& command) {
+    client.need({"MULTI"});
+    client.need(command);
+    const hll::Reply all = client.ask({"EXEC"});
+    return all.elements.size() == 1 ? all.elements[0] : all;
+  });
 }
 
 void check_out_of_memory(Exam& exam) {
@@ -146,7 +152,9 @@ Topic keyspace_topic() {
            "A key that has expired is missing for every PF command, and a write starts it anew.",
            check_expired_keys},
           {"databases", "PF commands read and write only the selected database.", check_databases},
-          {"transactions", "Between MULTI and EXEC, each PF command sees the work of those before.",
+          {"transactions",
+           "Between MULTI and EXEC, each PF command does what it does alone, after those before "
+           "it.",
            check_transactions},
           {"out-of-memory", "Over maxmemory, PFADD and PFMERGE are refused and PFCOUNT works.",
            check_out_of_memory},

@@ -55,6 +55,11 @@ Topic merging_topic() {
                "Merging one dense value into a new key copies its body, on the vector path and the "
                "scalar one.",
                check_dense_bodies},
+              {"any-two-ranks",
+               "Of any two ranks in a register, in either encoding, the higher is stored.",
+               judged(Aspect::bytes, sweep_rank_pairs),
+               {},
+               "from 5.0"},
           }};
 }
 

@@ -13,35 +13,33 @@ ReplicaPair linked_pair(Exam& exam) {
   return pair;
 }
 
-// The replica must give the primary's answer to `question` about each key that was written.
-void expect_in_step(Exam& exam, ReplicaPair pair, Uses uses,
-                    hll::Command (*question)(const std::string& key)) {
-  const auto after = [&](const Situation& situation) {
-    if (situation.writes) {
-      catch_up(exam.stage(), pair);
-      for (const hll::Command& asked :
-           {hll::Command{"EXISTS", situation.key()}, question(situation.key())}) {
-        pair.replica.expect(asked, pair.primary.ask_all({asked}).front());
-      }
-    }
+// Bytes that differ before the command are another command's fault, so then the count must do.
+void expect_in_step(Exam& exam, ReplicaPair pair, Uses uses) {
+  bool had_same_bytes = false;
+  const auto before = [&](const Situation& situation) {
+    const hll::Command get{"GET", situation.key()};
+    catch_up(exam.stage(), pair);
+    had_same_bytes =
+        exam.has(Feature::dump) && pair.primary.ask_all({get}) == pair.replica.ask_all({get});
   };
-  try_situations(exam, pair.primary, uses, {.after = after});
+  const auto after = [&](const Situation& situation) {
+    const std::string& key = situation.key();
+    const hll::Command reading =
+        had_same_bytes ? hll::Command{"GET", key} : hll::Command{"PFCOUNT", key, key};
+    catch_up(exam.stage(), pair);
+    pair.replica.expect(reading, pair.primary.ask_all({reading}).front());
+  };
+  try_situations(exam, pair.primary, uses, {before, after});
 }
 
 void check_replicated_writes(Exam& exam) {
   const ReplicaPair pair = linked_pair(exam);
-  expect_in_step(exam, pair, Uses::writes, [](const std::string& key) {
-    return hll::Command{"PFCOUNT", key, key};
-  });
+  expect_in_step(exam, pair, Uses::writes);
   pair.replica.expect({"PFADD", "a", "5"}, hll::Reply::error("READONLY"));
   pair.replica.expect({"PFMERGE", "e", "a"}, hll::Reply::error("READONLY"));
 }
 
-void check_replicated_cache(Exam& exam) {
-  expect_in_step(exam, linked_pair(exam), Uses::counts, [](const std::string& key) {
-    return hll::Command{"GET", key};
-  });
-}
+void check_replicated_cache(Exam& exam) { expect_in_step(exam, linked_pair(exam), Uses::counts); }
 
 void check_local_count(Exam& exam) {
   const ReplicaPair pair = linked_pair(exam);

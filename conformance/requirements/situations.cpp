@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <deque>
 
 #include "harness/base/errors.hpp"
 #include "harness/case/commands.hpp"
+#include "harness/judge/contrast.hpp"
 
 namespace hllcheck {
 namespace {
@@ -14,6 +16,7 @@ struct KeyState {
   /// The key is named so, which lets a dialogue explain itself.
   const char* name;
   const char* making;
+  bool is_loaded = false;
 };
 
 constexpr auto kKeyStates = std::to_array<KeyState>({
@@ -22,6 +25,8 @@ constexpr auto kKeyStates = std::to_array<KeyState>({
     {"sparse-counted", "PFADD {0} a; PFCOUNT {0}"},
     {"dense", "PFADD {0} a element(1,33)"},
     {"dense-counted", "PFADD {0} a element(1,33); PFCOUNT {0}"},
+    // Every build refuses this safely, where it notices.
+    {"damaged", "SET {0} H'7fff00'", true},
 });
 
 // The last command of each is the one that is observed.
@@ -42,9 +47,9 @@ constexpr auto kUses = std::to_array<const char*>({
     "PFADD source b; PFCOUNT {0} source",
 });
 
-// Says whether the reply was right.
-bool try_situation(const Exam& exam, Client& client, const Case& steps, const std::string& prefix,
-                   const Observer& observer) {
+// Nothing for a command that fails halfway, of whose write no one is told.
+std::optional<Situation> set_up(const Exam& exam, Client& client, const Case& steps,
+                                const std::string& prefix) {
   hll::Model model(exam.profile(), exam.target().facts().sparse_limit);
   const auto prefixed = [&](const Step& step) {
     return with_key_prefix(expand(step), client.host().key_prefix() + prefix);
@@ -63,39 +68,74 @@ bool try_situation(const Exam& exam, Client& client, const Case& steps, const st
   const std::span<const std::string> keys = keys_of(situation.command).value();
   situation.sources.assign(keys.begin() + 1, keys.end());
   const std::string stored(model.stored(situation.key()).value_or(""));
-  const hll::Reply right = model.run(situation.command).reply.value();
+  situation.right_reply = model.run(situation.command).reply.value();
   situation.key_exists = !stored.empty();
-  situation.writes = situation.is_count() ? model.stored(situation.key()).value_or("") != stored
-                                          : right != hll::Reply::integer(0);
-
-  observer.before(situation);
-  const hll::Reply reply = client.ask(situation.command);
-  if (situation.is_count() ? reply.is_error() : reply != right) {
-    return false;
+  const bool changes = model.stored(situation.key()).value_or("") != stored;
+  if (situation.right_reply.is_error() && changes) {
+    return std::nullopt;
   }
-  observer.after(situation);
-  return true;
+  situation.writes = changes || situation.right_reply == hll::Reply::ok();
+  return situation;
 }
 
 }  // namespace
 
-void try_situations(const Exam& exam, Client& client, Uses uses, const Observer& observer) {
+void for_each_situation(const Exam& exam, Client& client, Uses uses,
+                        const std::function<void(const Situation&)>& visit) {
   std::size_t number = 0;
-  bool any_right = false;
   for (const char* use : kUses) {
     const bool is_count = std::string_view(use).find("PFCOUNT") != std::string_view::npos;
     if (uses != Uses::all && is_count != (uses == Uses::counts)) {
       continue;
     }
     for (const KeyState& state : kKeyStates) {
+      if (state.is_loaded && !(exam.has(Feature::dump) && exam.has(Feature::load))) {
+        continue;
+      }
       const Case steps =
           case_of(fmt::format(fmt::runtime(state.making + std::string("; ") + use), state.name));
-      any_right |= try_situation(exam, client, steps, fmt::format("{}:", ++number), observer);
+      if (const auto situation = set_up(exam, client, steps, fmt::format("{}:", ++number))) {
+        visit(*situation);
+      }
     }
   }
+}
+
+void try_situations(const Exam& exam, Client& client, Uses uses, const Observer& observer) {
+  bool any_right = false;
+  for_each_situation(exam, client, uses, [&](const Situation& situation) {
+    observer.before(situation);
+    const hll::Reply reply = client.ask(situation.command);
+    const bool is_any_count =
+        situation.is_count() && !reply.is_error() && !situation.right_reply.is_error();
+    if (is_any_count || reply == situation.right_reply) {
+      any_right = true;
+      observer.after(situation);
+    }
+  });
   if (!any_right) {
     throw Untestable("no PF command gets the right reply");
   }
+}
+
+void expect_same_outcomes(const Exam& exam, Client& client, const WayToSend& way) {
+  const auto reading = [&](const Situation& situation) {
+    return hll::Command{exam.has(Feature::dump) ? "GET" : "PFCOUNT", situation.key()};
+  };
+  std::deque<std::vector<hll::Reply>> plain;
+  for_each_situation(exam, client, Uses::all, [&](const Situation& situation) {
+    plain.push_back(client.ask_all({situation.command, reading(situation)}));
+  });
+  for_each_situation(exam, client, Uses::all, [&](const Situation& situation) {
+    if (const hll::Reply& reply = plain.front()[0]; !reply.is_error()) {
+      if (const auto odd =
+              contrast_replies(situation.command, reply, way(situation.command), false)) {
+        throw Mismatch(odd->kind, odd->expected, odd->actual);
+      }
+      client.expect(reading(situation), plain.front()[1]);
+    }
+    plain.pop_front();
+  });
 }
 
 bool leave_first_database(const Exam& exam, std::initializer_list<Client*> clients) {

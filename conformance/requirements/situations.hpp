@@ -13,6 +13,7 @@ struct Situation {
   hll::Command command;
   /// Its keys after the first, which it never writes.
   std::vector<std::string> sources;
+  hll::Reply right_reply;
   bool key_exists = false;
   /// It counts as a write to its first key.
   bool writes = false;
@@ -23,6 +24,10 @@ struct Situation {
 
 enum class Uses { writes, counts, all };
 
+/// Sets up each situation in turn, on keys of its own. The command is for `visit` to send.
+void for_each_situation(const Exam& exam, Client& client, Uses uses,
+                        const std::function<void(const Situation&)>& visit);
+
 struct Observer {
   /// Once the keys are in place.
   std::function<void(const Situation&)> before = [](const Situation&) {};
@@ -30,8 +35,13 @@ struct Observer {
   std::function<void(const Situation&)> after = [](const Situation&) {};
 };
 
-/// Sets up each situation on keys of its own, and sends its command.
+/// Sets up each situation, and sends its command.
 void try_situations(const Exam& exam, Client& client, Uses uses, const Observer& observer);
+
+using WayToSend = std::function<hll::Reply(const hll::Command&)>;
+
+/// Each situation must have the same outcome through `way` as when its command is sent plainly.
+void expect_same_outcomes(const Exam& exam, Client& client, const WayToSend& way);
 
 /// Moves the clients to database 1, where a mix-up of databases shows, and says whether it could.
 bool leave_first_database(const Exam& exam, std::initializer_list<Client*> clients);

@@ -129,6 +129,7 @@ void check_no_leak(Exam& exam) {
   for (const char* uses :
        {"PFADD k number(1..20); PFMERGE d k; PFDEBUG DECODE k; PFCOUNT k; PFADD k element(1,33); "
         "PFMERGE d k; PFMERGE e k; PFCOUNT k d",
+        "SET k H'00'*2982+x'7459'; PFADD k element(9000,1)",
         "SET k H'00'; PFADD k element(0,33); PFCOUNT k; PFCOUNT k d; PFMERGE d k"}) {
     if (growth_under(client, round_of(uses)) > kHarmlessGrowth) {
       exam.stage().record(std::string(uses) + "; DEL k d e");

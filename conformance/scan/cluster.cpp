@@ -35,8 +35,7 @@ std::size_t read_slot_map(const hll::Reply& ranges, Owners& owners) {
   return served;
 }
 
-// Asks about one key of each slot, and notes where it is sent. Port 0 stands for this server.
-std::size_t follow_redirections(Connection& connection, Owners& owners, Duration timeout) {
+std::string a_question_for_each_slot() {
   std::string wire;
   std::bitset<kSlots> asked;
   for (std::size_t number = 0; !asked.all(); ++number) {
@@ -45,8 +44,14 @@ std::size_t follow_redirections(Connection& connection, Owners& owners, Duration
       append_command(wire, {"EXISTS", key});
     }
   }
+  return wire;
+}
+
+// Notes where each question is sent. Port 0 stands for this server.
+std::size_t follow_redirections(Connection& connection, Owners& owners, Duration timeout) {
+  static const std::string kQuestions = a_question_for_each_slot();
   std::vector<hll::Reply> replies;
-  connection.exchange(wire, {kSlots, {}, timeout}, replies);
+  connection.exchange(kQuestions, {kSlots, {}, timeout}, replies);
   std::size_t served = 0;
   for (const hll::Reply& reply : replies) {
     const std::string place = reply.text.substr(reply.text.rfind(' ') + 1);

@@ -18,6 +18,8 @@ namespace {
 constexpr std::uint64_t kKeysAtOnce = 1000;
 constexpr std::size_t kValuesAtOnce = 100;
 constexpr std::size_t kChunkOfAValue = 1 << 20;
+// Beyond one for each key. A table that has been emptied takes pages to walk, too.
+constexpr std::uint64_t kSparePages = 2'000'000;
 
 // Adds up runs across chunks, which may end inside an XZERO.
 class RunTotal {
@@ -158,8 +160,8 @@ class NodeReader {
       const std::vector<hll::Reply>& keys = page.elements[1].elements;
       read_keys(keys);
       idle_pages = page.elements[0].text == cursor ? idle_pages + 1 : 0;
-      if (idle_pages > 100) {
-        throw CheckError(node_.name + " gives a SCAN cursor that does not move");
+      if (idle_pages > 100 || done / count > kSparePages + total) {
+        throw CheckError(node_.name + " gives a SCAN cursor that does not come to an end");
       }
       cursor = page.elements[0].text;
       const std::uint64_t looked_at =
@@ -242,6 +244,9 @@ class NodeReader {
       value.size += chunk.text.size();
       if (value.size <= setup_.most_bytes) {
         value.bytes += chunk.text;
+      }
+      if (chunk.text.size() < kChunkOfAValue) {
+        break;
       }
     }
     value.size = std::max(value.size, length);

@@ -10,9 +10,11 @@ namespace hllcheck {
 using Cases = std::vector<Case>;
 
 // Parts of the sweeps. Each adds its cases to a list.
+void sweep_rank_pairs(Cases& cases);
 void sweep_runs(Cases& cases);
 void sweep_limits(Cases& cases);
 void sweep_cached_counts(Cases& cases);
+void sweep_elements(Cases& cases);
 void sweep_stairs(Cases& cases);
 void sweep_change_counts(Cases& cases);
 void sweep_key_counts(Cases& cases);

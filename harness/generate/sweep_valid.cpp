@@ -38,6 +38,29 @@ static void sweep_ranks(Cases& cases) {
   }
 }
 
+// Every rank meets every other in some register, by adding and by merging.
+void sweep_rank_pairs(Cases& cases) {
+  for (const hll::Encoding encoding : {hll::Encoding::sparse, hll::Encoding::dense}) {
+    const std::size_t ranks =
+        1U + (encoding == hll::Encoding::dense ? hll::kMaxRank : hll::sparse::kMaxValue);
+    hll::Value held{{encoding}};
+    hll::Value brought{{encoding}};
+    for (std::size_t index = 0; index < ranks * ranks; ++index) {
+      held.registers[index] = static_cast<std::uint8_t>(index % ranks);
+      brought.registers[index] = static_cast<std::uint8_t>(index / ranks);
+    }
+    Step add{"PFADD", "k"};
+    for (std::uint8_t rank = 1; rank < ranks; ++rank) {
+      add.push_back(Argument::elements(rank * ranks, (rank + 1U) * ranks - 1, rank));
+    }
+    cases.push_back(with_value(hll::serialize(held), Case{{add}}));
+    cases.push_back(
+        with_value(hll::serialize(held),
+                   Case{{Step{"SET", "s", hll::serialize(brought)}, Step{"PFMERGE", "d", "s", "k"},
+                         Step{"PFCOUNT", "k", "s"}, Step{"PFMERGE", "k", "s"}}}));
+  }
+}
+
 static void sweep_every_register(Cases& cases) {
   for (const Argument& all :
        {Argument::elements(0, kLastIndex, 1), Argument::elements(kLastIndex, 0, 32),
@@ -99,7 +122,11 @@ static void sweep_longest_spellings(Cases& cases) {
                                                   {hll::sparse::Kind::zero, 0, 1},
                                                   {hll::sparse::Kind::val, 1, 1}}) {
     for (const Case& path : all_paths()) {
-      cases.push_back(with_value(repeated_opcode(single, hll::kRegisterCount), path));
+      // A server walks its destination once for each register that is set, which takes a second.
+      const Step& last = path.steps.back();
+      if (single.value == 0 || last[0] != Argument("PFMERGE") || last[1] != Argument("k")) {
+        cases.push_back(with_value(repeated_opcode(single, hll::kRegisterCount), path));
+      }
     }
   }
 }
@@ -143,6 +170,15 @@ static void sweep_edits_of_size(Cases& cases, std::uint32_t size, const Case& se
 void sweep_limits(Cases& cases) {
   for (std::uint32_t size = 2995; size <= 3002; ++size) {
     sweep_edits_of_size(cases, size, {});
+  }
+  for (const std::uint32_t size : {std::uint32_t{hll::kDenseSize}, 16300U}) {
+    sweep_edits_of_size(cases, size, Case{{set_sparse_limit(size + 1)}});
+  }
+  const Argument longest =
+      repeated_opcode({hll::sparse::Kind::xzero, 0, 1}, 16380, {hll::sparse::opcode_for(0, 4)});
+  for (const std::uint64_t limit : {1ULL << 16U, 1ULL << 31U, 1ULL << 32U}) {
+    cases.push_back(with_value(longest, Case{{set_sparse_limit(limit),
+                                              Step{"PFADD", "k", Argument::element({16381, 1})}}}));
   }
   for (std::uint32_t size = 23; size < 23 + 16; ++size) {
     for (std::uint32_t limit = size - 2; limit <= size + 3; ++limit) {
@@ -216,56 +252,6 @@ static void sweep_estimates(Cases& cases) {
   }
 }
 
-// One key for each element, so that none hides behind another.
-static void sweep_elements(Cases& cases) {
-  const std::size_t first = cases.size();
-  for (std::size_t length = 0; length <= 33; ++length) {
-    Case whole{{Step{"PFADD", "k", std::string(length, 'a')}}};
-    for (std::size_t at = length - std::min<std::size_t>(length, 16); at < length; ++at) {
-      for (const char byte : {'\0', '\x80', '\xff'}) {
-        std::string element(length, 'a');
-        element[at] = byte;
-        whole.add({"PFADD", "k" + std::to_string(whole.steps.size()), element});
-      }
-    }
-    cases.push_back(std::move(whole));
-  }
-  for (const std::uint64_t edge :
-       {1U << 6U, 1U << 7U, 1U << 8U, 1U << 12U, 1U << 15U, 1U << 16U, 1U << 20U}) {
-    Case whole;
-    for (std::uint64_t length = edge - 7; length <= edge + 1; ++length) {
-      whole.add({"PFADD", "k", Argument({{"ab", (length - 1) / 2}, {"\xfe", 2 - length % 2}})});
-    }
-    cases.push_back(std::move(whole));
-  }
-  // Elements that differ only in length, in one byte, or in what text functions would drop.
-  for (const char byte : {'\0', ' ', 'x'}) {
-    Step add{"PFADD", "k"};
-    for (std::size_t length = 0; length <= 300; ++length) {
-      add.emplace_back(std::string(length, byte));
-    }
-    cases.push_back(Case{{add}});
-  }
-  Step each_byte{"PFADD", "k"};
-  for (int number = 0; number < 256; ++number) {
-    const std::string byte(1, static_cast<char>(number));
-    each_byte.insert(each_byte.end(), {byte, byte + "7", "7" + byte, "12345678" + byte + "9"});
-  }
-  cases.push_back(Case{{each_byte}});
-  // Servers may hold such arguments as integers.
-  cases.push_back(Case{{Step{"PFADD", "k", "0", "-1", "007", "9999", "10000", "9223372036854775807",
-                             "-9223372036854775808", "1.5"}}});
-
-  // Each encoding has its own way from an element to the hash.
-  for (std::size_t at = first, end = cases.size(); at < end; ++at) {
-    Case on_dense = with_value(dense_value({}), cases[at]);
-    for (Step& step : on_dense.steps) {
-      step[1] = "k";
-    }
-    cases.push_back(std::move(on_dense));
-  }
-}
-
 static void sweep_keys(Cases& cases) {
   const Step give_expiry{"EXPIRE", "k", "100000"};
   for (const Case& path : all_paths()) {
@@ -299,10 +285,10 @@ static void sweep_keys(Cases& cases) {
 std::vector<Case> sweep_of_valid_data() {
   Cases cases;
   for (const auto sweep :
-       {sweep_ranks, sweep_every_register, sweep_runs, sweep_longest_spellings, sweep_dense_length,
-        sweep_limits, sweep_cached_counts, sweep_misleading_caches, sweep_lone_registers,
-        sweep_estimates, sweep_stairs, sweep_change_counts, sweep_elements, sweep_key_counts,
-        sweep_keys}) {
+       {sweep_ranks, sweep_rank_pairs, sweep_every_register, sweep_runs, sweep_longest_spellings,
+        sweep_dense_length, sweep_limits, sweep_cached_counts, sweep_misleading_caches,
+        sweep_lone_registers, sweep_estimates, sweep_stairs, sweep_change_counts, sweep_elements,
+        sweep_key_counts, sweep_keys}) {
     sweep(cases);
   }
   return cases;

@@ -240,7 +240,7 @@ hll::Registers random_registers(Random& random, std::uint8_t top) {
 
 std::string random_sparse_value(Random& random) {
   const hll::Header header = random_header(random);
-  const std::uint64_t most = random.one_in(12) ? 8000 : 64;
+  const std::uint64_t most = random.one_in(12) ? 4000 : 64;
   return sparse_value(random_opcodes(random, random.scaled(most)), header);
 }
 

@@ -11,15 +11,10 @@ namespace {
 
 // A reply holds at most one value, in hex.
 constexpr std::size_t kLongestAdapterLine = std::size_t{80} << 20;
-// Parsing and printing JSON take memory and stack for each bracket and comma.
-constexpr std::ptrdiff_t kMostPunctuation = 1000;
 
 }  // namespace
 
-void AdapterChild::give_up(Failure::Type type, const std::string& detail) {
-  throw AdapterFailed(
-      {.type = type, .detail = detail, .log = last_lines(process_.end().output, 12)});
-}
+std::string AdapterChild::end() { return last_lines(process_.end().output, 12); }
 
 void AdapterChild::report_death() {
   if (!process_.ends_by(after(Duration(2000)))) {
@@ -65,21 +60,6 @@ std::string AdapterChild::exchange_line(std::string_view request, Duration patie
     unread_.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
     end = unread_.find('\n', searched);
   }
-}
-
-nlohmann::json AdapterChild::ask(std::string request, Duration patience) {
-  request += '\n';
-  const std::string line = exchange_line(request, patience);
-  const bool is_flat = std::count_if(line.begin(), line.end(), [](char c) {
-                         return c == '[' || c == '{' || c == ',';
-                       }) <= kMostPunctuation;
-  nlohmann::json reply = nlohmann::json::parse(is_flat ? line : "", nullptr, false);
-  if (!reply.is_object()) {
-    give_up(
-        Failure::Type::broken_reply,
-        "breaks the protocol: a line that is no small JSON object: " + quote(abridged(line, 80)));
-  }
-  return reply;
 }
 
 }  // namespace hllcheck

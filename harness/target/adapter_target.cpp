@@ -1,17 +1,14 @@
 #include "harness/target/adapter_target.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <map>
-#include <set>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/target/adapter_child.hpp"
 #include "harness/target/pipeline.hpp"
 #include "harness/target/recipes.hpp"
-#include "hll/hll.hpp"
 
 namespace hllcheck {
 namespace {
@@ -21,158 +18,6 @@ using AdapterReply = nlohmann::json;
 
 constexpr const char* kHello = R"({"op":"hello","protocol":1})";
 constexpr Duration kLongestHello{30000};
-
-// The library's own error, which ends one command.
-struct LibraryRefusal {
-  Reply reply;
-};
-
-// A library has sketches, not keys, so the keys are kept here. One lasts for one plan.
-class AdapterKeys {
- public:
-  AdapterKeys(AdapterChild& child, bool says_changed)
-      : child_(child), says_changed_(says_changed) {}
-
-  Reply run(const hll::Command& command, Duration patience) {
-    patience_ = patience;
-    const std::string name = upper_case(command[0]);
-    const auto rest = std::span(command).subspan(2);
-    try {
-      if (name == "PFADD") {
-        return add(command[1], rest);
-      }
-      if (name == "PFCOUNT") {
-        return count(std::span(command).subspan(1));
-      }
-      if (name == "PFMERGE") {
-        return merge(command[1], rest);
-      }
-      return name == "SET" ? load(command[1], command[2]) : dump(command[1]);
-    } catch (const LibraryRefusal& refusal) {
-      return refusal.reply;
-    }
-  }
-
- private:
-  struct Sketch {
-    int id = 0;
-    /// If the library would not load it: the bytes, and the error that each use then gets.
-    std::optional<std::pair<std::string, Reply>> refused;
-  };
-
-  AdapterReply ask(const char* op, int id, const std::string& more = "") {
-    AdapterReply reply =
-        child_.ask(fmt::format(R"({{"op":"{}","id":{}{}}})", op, id, more), patience_);
-    if (const AdapterReply& error = reply["error"]; !error.is_null()) {
-      throw LibraryRefusal{Reply::error(
-          "INVALIDOBJ " + (error.is_string() ? error.get<std::string>() : error.dump()))};
-    }
-    return reply;
-  }
-
-  void require_field(bool is_there, const char* op, const char* what) {
-    if (!is_there) {
-      child_.give_up(Failure::Type::broken_reply,
-                     fmt::format("breaks the protocol: the reply to {} needs {}", op, what));
-    }
-  }
-
-  int new_sketch() {
-    ask("new", ++last_id_);
-    return last_id_;
-  }
-
-  // 0 for a missing key.
-  [[nodiscard]] int id_of(const std::string& key) const {
-    const auto found = sketches_.find(key);
-    if (found != sketches_.end() && found->second.refused) {
-      throw LibraryRefusal{found->second.refused->second};
-    }
-    return found == sketches_.end() ? 0 : found->second.id;
-  }
-
-  Reply add(const std::string& key, std::span<const std::string> elements) {
-    const bool is_new = id_of(key) == 0;
-    if (is_new) {
-      sketches_[key] = {new_sketch()};
-    }
-    std::string list;
-    for (const std::string& element : elements) {
-      list.append(list.empty() ? "\"" : ",\"").append(to_hex(element)).push_back('"');
-    }
-    AdapterReply reply = ask("add", id_of(key), R"(,"elements":[)" + list + "]");
-    require_field(!says_changed_ || reply["changed"].is_boolean(), "add",
-                  "\"changed\", true or false");
-    return Reply::integer(reply["changed"] == true || (is_new && elements.empty()) ? 1 : 0);
-  }
-
-  // A library is never asked to merge a sketch with itself, or one source twice.
-  int united(int id, std::span<const std::string> keys) {
-    std::set<int> sources;
-    for (const std::string& key : keys) {
-      sources.insert(id_of(key));
-    }
-    sources.erase(0);
-    sources.erase(id);
-    id = id == 0 ? new_sketch() : id;
-    ask("merge", id, fmt::format(R"(,"sources":[{}])", fmt::join(sources, ",")));
-    return id;
-  }
-
-  Reply count(std::span<const std::string> keys) {
-    const int id = keys.size() == 1 ? id_of(keys[0]) : united(0, keys);
-    const AdapterReply count = ask("count", id == 0 ? new_sketch() : id)["count"];
-    require_field(count.is_number(), "count", "a number as \"count\"");
-    if (count.is_number_float()) {  // some languages have no other numbers
-      constexpr double kLargest = 9.2e18;
-      return Reply::integer(std::llround(std::clamp(count.get<double>(), -kLargest, kLargest)));
-    }
-    return Reply::integer(count.get<std::int64_t>());
-  }
-
-  Reply merge(const std::string& key, std::span<const std::string> sources) {
-    const int id = united(id_of(key), sources);
-    sketches_[key] = {id};
-    return Reply::ok();
-  }
-
-  Reply load(const std::string& key, const std::string& bytes) {
-    Sketch& sketch = sketches_[key] = {++last_id_};
-    try {
-      ask("load", sketch.id, R"(,"bytes":")" + to_hex(bytes) + '"');
-    } catch (const LibraryRefusal& refusal) {
-      sketch.refused = {bytes,
-                        hll::read_header(bytes) ? refusal.reply : Reply::error(hll::kNotHllError)};
-    }
-    return Reply::ok();
-  }
-
-  Reply dump(const std::string& key) {
-    const auto found = sketches_.find(key);
-    if (found == sketches_.end()) {
-      return {};
-    }
-    if (found->second.refused) {
-      return Reply::bulk(found->second.refused->first);
-    }
-    const AdapterReply digits = ask("dump", found->second.id)["bytes"];
-    std::optional<std::string> bytes =
-        digits.is_string() ? from_hex(digits.get<std::string>()) : std::nullopt;
-    require_field(bytes.has_value(), "dump", "hex digits as \"bytes\"");
-    return Reply::bulk(std::move(*bytes));
-  }
-
-  AdapterChild& child_;
-  bool says_changed_;
-  Duration patience_{};
-  std::map<std::string, Sketch> sketches_;
-  int last_id_ = 0;
-};
-
-bool adapter_can_run(const std::string& name, std::size_t size) {
-  return (size >= 2 && (name == "PFADD" || name == "PFCOUNT" || name == "PFMERGE")) ||
-         (size == 3 && name == "SET") || (size == 2 && name == "GET");
-}
 
 struct AdapterFacts {
   TargetFacts facts;
@@ -199,7 +44,7 @@ class AdapterTarget final : public Target {
     }
     for (const Exchange& exchange : plan.exchanges) {
       const std::string word = upper_case(exchange.command[0]);
-      if (!adapter_can_run(word, exchange.command.size())) {
+      if (!AdapterKeys::can_run(exchange.command)) {
         return lack_of(name(Feature::keyspace));
       }
       if (word == "SET" && !facts().features.has(Feature::load)) {

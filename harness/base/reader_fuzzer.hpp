@@ -1,0 +1,47 @@
+// The frame of a libFuzzer program for a reader that needs libraries. Include it once.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+
+/// Gives the input to the reader, and says whether it was accepted. InputError is a refusal too.
+bool read_fuzzed(std::string_view input);
+
+inline void require(bool holds, const char* claim) {
+  if (!holds) {
+    std::fprintf(stderr, "Not true of this input: %s\n", claim);
+    std::abort();
+  }
+}
+
+inline void require_printable(std::string_view text) {
+  require(text.find('\x1b') == std::string_view::npos, "what is shown holds no escape");
+}
+
+/// A run in which the reader only refused has tested little, and must not pass.
+struct Outcomes {
+  long accepted = 0;
+  long refused = 0;
+
+  ~Outcomes() { require(accepted > 0 || refused < 1000, "some input is accepted"); }
+};
+
+}  // namespace hllcheck
+
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static hllcheck::Outcomes outcomes;
+  try {
+    const bool accepted = hllcheck::read_fuzzed({reinterpret_cast<const char*>(data), size});
+    ++(accepted ? outcomes.accepted : outcomes.refused);
+  } catch (const hllcheck::InputError&) {
+    ++outcomes.refused;
+  }
+  return 0;
+}

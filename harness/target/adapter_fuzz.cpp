@@ -1,0 +1,47 @@
+// An adapter's replies: each line of the input answers one request.
+
+#include "harness/base/reader_fuzzer.hpp"
+#include "harness/judge/contrast.hpp"
+#include "harness/target/adapter_keys.hpp"
+
+namespace hllcheck {
+namespace {
+
+class ScriptedLine final : public AdapterLine {
+ public:
+  explicit ScriptedLine(std::string_view script) : lines_(lines_of(script)) {}
+
+ private:
+  std::string exchange_line(std::string_view request, Duration /*patience*/) override {
+    require(nlohmann::json::accept(request), "a request is JSON");
+    return lines_.empty() ? "" : std::string(lines_[next_++ % lines_.size()]);
+  }
+  std::string end() override { return ""; }
+
+  std::vector<std::string_view> lines_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+bool read_fuzzed(std::string_view input) {
+  ScriptedLine line(input);
+  AdapterKeys keys(line, input.size() % 2 == 0);
+  try {
+    for (const hll::Command& command : std::vector<hll::Command>{{"PFADD", "k", "a"},
+                                                                 {"SET", "j", "HYLL"},
+                                                                 {"PFCOUNT", "k"},
+                                                                 {"PFMERGE", "d", "k", "j"},
+                                                                 {"PFCOUNT", "d", "k"},
+                                                                 {"GET", "j"},
+                                                                 {"GET", "d"}}) {
+      require_printable(show(keys.run(command, {})));
+    }
+  } catch (const AdapterFailed& failed) {
+    require_printable(failed.failure.detail);
+    return false;
+  }
+  return true;
+}
+
+}  // namespace hllcheck
