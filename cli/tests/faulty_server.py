@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 
 def read_message(stream):
@@ -23,6 +24,10 @@ def read_message(stream):
         items = [read_message(stream) for _ in range(int(rest))]
         return line + b"".join(raw for raw, _ in items), [value for _, value in items]
     return line, int(rest) if kind == b":" else rest
+
+
+def wire_of(words):
+    return b"*%d\r\n" % len(words) + b"".join(b"$%d\r\n%s\r\n" % (len(w), w) for w in words)
 
 
 def die():
@@ -92,6 +97,28 @@ def count_too_high(command, reply):
     yield b":%d\r\n" % (int(reply[1:]) + 1) if counted else reply
 
 
+def miscount_once(command, reply):
+    """Only one server ever does it, so that no second try can confirm it."""
+    mark = Path(os.environ["FAULT_MARK"])
+    if command[0] == b"PFCOUNT" and reply == b":5\r\n" and not mark.exists():
+        mark.touch()
+        reply = b":6\r\n"
+    yield reply
+
+
+def silent_on(*names):
+    def fault(command, reply):
+        if command[0].upper() in names:
+            time.sleep(1000)
+        yield reply
+
+    return fault
+
+
+def huge_values(command, reply):
+    yield b"$60000000\r\n" + b"x" * 60_000_000 + b"\r\n" if command == [b"GET", b"d"] else reply
+
+
 def reword(command, reply):
     yield b"-INVALIDOBJ bad \x1b[2J<script>\r\n" if reply.startswith(b"-INVALIDOBJ") else reply
 
@@ -119,9 +146,27 @@ FAULTS = {
         lambda reply: itertools.chain([b"$99999999999\r\n"], itertools.repeat(b"x" * 65536))
     ),
     "count-too-high": count_too_high,
+    "miscount-once": miscount_once,
+    "silent-selftest": silent_on(b"PFSELFTEST"),
+    "silent-always": silent_on(b"PFADD", b"PFCOUNT", b"PFMERGE", b"PFDEBUG", b"PFSELFTEST"),
+    "huge-values": huge_values,
     "reword": reword,
     "refuse-all": refuse_all,
 }
+
+
+# These are run, unseen, on the last source of a PFMERGE if it is dense.
+SIDE_EFFECTS = {"stray-write": [b"APPEND", b""], "stray-expiry": [b"EXPIRE", b"500"]}
+
+
+def add_side_effect(inner, replies, command, effect):
+    def ask(*words):
+        inner.sendall(wire_of(words))
+        return read_message(replies)[1]
+
+    is_merge = command[0] == b"PFMERGE" and len(command) > 2
+    if effect and is_merge and ask(b"STRLEN", command[-1]) == 12304:
+        ask(effect[0], command[-1], effect[1])
 
 
 def relay(client, inner_path, fault):
@@ -133,13 +178,16 @@ def relay(client, inner_path, fault):
                 while True:
                     raw, command = read_message(commands)
                     inner.sendall(raw)
-                    for part in fault(command, read_message(replies)[0]):
+                    reply = read_message(replies)[0]
+                    add_side_effect(inner, replies, command, SIDE_EFFECTS.get(fault))
+                    for part in FAULTS.get(fault, faultless)(command, reply):
                         client.sendall(part)
             except (EOFError, OSError):
                 return
 
 
 def main(server, path, fault):
+    assert fault in FAULTS or fault in SIDE_EFFECTS
     inner_path = path + "i"
     inner = subprocess.Popen([server, "--port", "0", "--unixsocket", inner_path, "--save", ""])
     threading.Thread(target=lambda: os._exit(abs(inner.wait()))).start()
@@ -148,7 +196,7 @@ def main(server, path, fault):
     listener.listen()
     while True:
         client, _ = listener.accept()
-        threading.Thread(target=relay, args=(client, inner_path, FAULTS[fault])).start()
+        threading.Thread(target=relay, args=(client, inner_path, fault)).start()
 
 
 if __name__ == "__main__":

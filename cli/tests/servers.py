@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from faulty_server import read_message
+from faulty_server import read_message, wire_of
 
 
 class Client:
@@ -18,8 +18,7 @@ class Client:
     def raw(self, *words):
         """The reply's bytes, and its value."""
         parts = [word if isinstance(word, bytes) else str(word).encode() for word in words]
-        wire = b"".join(b"$%d\r\n%s\r\n" % (len(part), part) for part in parts)
-        self.socket.sendall(b"*%d\r\n%s" % (len(parts), wire))
+        self.socket.sendall(wire_of(parts))
         return read_message(self.replies)
 
     def __call__(self, *words):

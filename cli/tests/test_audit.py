@@ -57,6 +57,14 @@ def test_a_vulnerable_server_against_itself_lists_only_what_kills_it(tmp_path):
     assert report["status"] == 0
 
 
+def test_a_wrong_count_that_does_not_come_again_is_no_pass(redis, tmp_path):
+    flaky, env = with_fault(redis, "miscount-once"), {"FAULT_MARK": tmp_path / "mark"}
+    report = report_of("audit", redis, flaky, "--fail-fast", env=env, program=RELEASE)
+    assert [(one["kind"], one["confirmed"]) for one in report["findings"]] == [("estimate", False)]
+    assert (report["status"], report["verdict"]["counts"]) == (1, "changed")
+    assert exposures(report) == ["unknown", "unknown"]
+
+
 def test_servers_that_refuse_everything_do_not_pass(redis):
     refuser = with_fault(redis, "refuse-all")
     run = hllcheck("audit", refuser, refuser)

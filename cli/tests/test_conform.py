@@ -104,6 +104,28 @@ def test_a_baseline_hides_known_failures_and_reports_unexpected_passes(redis, tm
     assert "line 3" in run.err
 
 
+def test_a_case_that_cannot_be_saved_does_not_lose_the_report(redis, tmp_path):
+    (tmp_path / "lenient.error-texts.case").symlink_to("/dev/full")
+    options = ("--only", "lenient.error-texts", "--out", tmp_path)
+    run = hllcheck("conform", with_fault(redis, "reword"), *options)
+    assert run.status == 3
+    assert "1 requirement is not met" in run.out
+    assert "No space left on device" in run.err
+
+
+@pytest.mark.parametrize(
+    ("fault", "requirement"),
+    [
+        ("stray-write", "clients.watch-writes"),
+        ("stray-write", "storage.changes"),
+        ("stray-expiry", "keyspace.deadlines"),
+    ],
+)
+def test_a_side_effect_on_a_dense_source_alone_is_seen(redis, fault, requirement):
+    options = ("--only", requirement)
+    assert ids(conform(with_fault(redis, fault), *options)["findings"]) == {requirement}
+
+
 def test_junit_and_sarif_keep_hostile_text_as_text(redis, tmp_path):
     faulty, junit, sarif = with_fault(redis, "reword"), tmp_path / "j.xml", tmp_path / "s.sarif"
     only = "lenient.error-texts,pfadd.repeats,pfdebug.simd"

@@ -1,7 +1,7 @@
 import subprocess
 
 import pytest
-from support import hllcheck, ids, report_of, with_fault
+from support import RELEASE, hllcheck, ids, report_of, with_fault
 
 CASE = "PFADD a x y z\nPFCOUNT a\nPFMERGE d a\nPFCOUNT d\nPFADD d w\n"
 
@@ -86,3 +86,29 @@ def test_the_script_does_the_same_in_redis_cli(redis, scratch):
         finally:
             server.kill()
     assert replies.split() == [b"1", b"10"]
+
+
+def test_a_slow_command_gets_its_longer_time_once(redis):
+    [finding] = replay(with_fault(redis, "silent-selftest"), "PFSELFTEST\n", 0.1)["findings"]
+    assert finding["actual"]["what"] == "gives no reply within 1.2 seconds"
+
+
+def test_huge_replies_to_many_commands_are_not_all_held(redis):
+    options = ("--profile", "ertl-2025", "--timeout", 60)
+    target = with_fault(redis, "huge-values")
+    report = report_of("replay", "-", target, *options, stdin="PFADD d a\n" * 1000, program=RELEASE)
+    assert "protocol.pfadd.sparse.broken-reply" in ids(report["findings"])
+
+
+def test_a_case_whose_replies_would_fill_the_memory_is_refused(redis):
+    case = 'SET k "x"*8000000\n' + "GET k\n" * 100_000
+    run = hllcheck("replay", "-", redis, "--profile", "ertl-2025", stdin=case, program=RELEASE)
+    assert run.status == 2
+    assert "the case is too large: by step 102" in run.err
+
+
+def test_a_very_long_case_is_read_back_less_often_and_says_so(redis):
+    case = "PFADD k element(0,33)\n" + "PFCOUNT k\n" * 70_000
+    report = report_of("replay", "-", redis, "--profile", "ertl-2025", stdin=case, program=RELEASE)
+    assert report["status"] == 0
+    assert "after 1 PF command in 8" in report["not_tested"][0]
