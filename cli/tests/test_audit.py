@@ -65,6 +65,25 @@ def test_a_wrong_count_that_does_not_come_again_is_no_pass(redis, tmp_path):
     assert exposures(report) == ["unknown", "unknown"]
 
 
+@pytest.mark.slow
+def test_a_server_that_always_hangs_ends_the_audit_early(redis):
+    silent, options = with_fault(redis, "silent-always"), ("--timeout", 0.5)
+    report = audit(redis, silent, *options)
+    assert {(one["kind"], one["change"]) for one in report["findings"]} == {("hang", "breaks")}
+    assert report["counts"]["cases"] < 10
+    assert "because TO hangs on the plainest case" in report["not_tested"][-1]
+    backwards = hllcheck("audit", silent, redis, *options)
+    assert backwards.status == 3
+    assert "cannot be tested: it hangs on adding one element" in backwards.err
+
+
+@pytest.mark.slow
+def test_a_known_huge_reply_is_not_asked_for_again(redis):
+    report = audit(redis, with_fault(redis, "huge-values"))
+    assert (report["status"], report["verdict"]["stored_values"]) == (1, "changed")
+    assert any("a huge reply" in line for line in report["not_tested"])
+
+
 def test_servers_that_refuse_everything_do_not_pass(redis):
     refuser = with_fault(redis, "refuse-all")
     run = hllcheck("audit", refuser, refuser)

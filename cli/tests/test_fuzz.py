@@ -97,6 +97,12 @@ def test_live_servers_are_fuzzed_and_the_one_at_fault_is_named(redis):
 
 
 @pytest.mark.slow
+def test_a_server_that_always_hangs_is_one_finding(redis):
+    report = fuzz(with_fault(redis, "silent-always"), "--time", 1000, "--timeout", 0.5)
+    assert ids(report["findings"]) == {"hang.pfadd.missing-key"}
+
+
+@pytest.mark.slow
 def test_corpora_are_merged_and_minimised(tmp_path):
     other = tmp_path / "other/case-text"
     other.mkdir(parents=True)

@@ -104,7 +104,7 @@ void record_coverage(Report& report, const Bench& bench, const Tally& tally) {
   }
   if (tally.skipped > 0) {
     report.not_tested.push_back(
-        fmt::format("{} that would have repeated a hang, or a frequent failure.",
+        fmt::format("{} that would have repeated a hang, a huge reply or a frequent failure.",
                     counted(tally.skipped, "case")));
   }
   for (const Subject& subject : bench.subjects()) {
@@ -119,6 +119,25 @@ void record_coverage(Report& report, const Bench& bench, const Tally& tally) {
     report.notes.push_back(fmt::format("hll-sparse-max-bytes starts at {} on FROM and at {} on TO.",
                                        from_limit, to_limit));
   }
+}
+
+// Without a FROM that works there is nothing to compare. A TO that hangs at once is a finding.
+bool must_stop_early(std::span<const std::unique_ptr<Target>> targets, Duration timeout) {
+  Target& from = *targets[kFrom];
+  if (require_pf_commands(from, timeout, false) && hangs_on_the_plainest_case(from, timeout)) {
+    throw CheckError(from.facts().name +
+                     " cannot be tested: it hangs on adding one element and counting it");
+  }
+  return hangs_on_the_plainest_case(*targets[kTo], timeout);
+}
+
+void record_early_stop(Report& report, const Bench& bench, const std::string& because) {
+  for (const Subject& subject : bench.subjects()) {
+    report.targets.push_back(describe_target(subject));
+    report.targets.back().advisories = unchecked_advisories("the audit stopped first");
+  }
+  report.not_tested.push_back("All that comes after the first difference, because " + because +
+                              ".");
 }
 
 }  // namespace
@@ -138,7 +157,7 @@ Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& o
   }
   const DataSource data =
       options.data.name.empty() ? DataSource() : open_source(options.data, progress);
-  require_pf_commands(*targets.at(kFrom), options.timeout, false);
+  const bool fails_fast = must_stop_early(targets, options.timeout) || options.fails_fast;
   progress.show("Probing the targets", 0, targets.size());
   std::vector<Subject> subjects(targets.size());
   in_parallel(targets.size(), options.jobs, [&](std::size_t i) {
@@ -150,18 +169,18 @@ Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& o
 
   Report report{.command = "audit", .seed = options.seed};
   // These mostly wait, so they run beside the cases. But on a running server they would disturb
-  // them, and --fail-fast may not get to them.
+  // them, and an audit that stops early does not get to them.
   const bool shares_settings =
       !bench.subjects()[kFrom].facts().is_ours || !bench.subjects()[kTo].facts().is_ours;
   const std::launch when =
-      options.fails_fast || shares_settings ? std::launch::deferred : std::launch::async;
+      fails_fast || shares_settings ? std::launch::deferred : std::launch::async;
   std::array parts{std::async(when, describe_both, bench.clone(), std::cref(options)),
                    std::async(when, compare_server_checks, bench.clone(), options.seed),
                    std::async(when, try_migration, bench.clone(), options.seed)};
 
   const Generator generator(options.seed, options.random_cases);
   const std::size_t jobs = shares_settings ? 1 : options.jobs;
-  Survey seen = survey(bench, generator, jobs, progress, options.fails_fast);
+  Survey seen = survey(bench, generator, jobs, progress, fails_fast);
   keep_what_is_reported(seen.leads);
   interpret(bench, investigate(bench, &generator, seen.leads, jobs, progress), report);
   record_coverage(report, bench, seen.tally);
@@ -176,13 +195,8 @@ Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& o
     is_whole = data.nodes.empty() || audit_user_data(bench.clone(), data, options.data,
                                                      options.most_keys, report, progress);
   } else {
-    for (const Subject& subject : bench.subjects()) {
-      report.targets.push_back(describe_target(subject));
-      report.targets.back().advisories =
-          unchecked_advisories("--fail-fast stopped the audit first");
-    }
-    report.not_tested.emplace_back(
-        "All that comes after the first difference, because of --fail-fast.");
+    record_early_stop(report, bench,
+                      options.fails_fast ? "of --fail-fast" : "TO hangs on the plainest case");
   }
   apply_baseline(report, baseline);
   give_verdict(report, seen.tally, options.fail_on, is_whole);

@@ -68,13 +68,12 @@ class Conductor {
     Bench bench = open_bench();
     Triage triage(folder_, progress_);
     Workers workers({options_, executables_, folder_, bench, triage, progress_}, fuzz_targets_);
-    if (!bench.subjects().empty()) {
-      triage.examine(bench, folder_.resume());
-    }
-    workers.fuzz();
-    run_self_test(bench, triage, workers);
-    if (options_.minimise) {
-      workers.minimise();
+    if (is_stalled_) {
+      const Candidate plainest{folder_.add_pending(plainest_case())};
+      triage.examine(bench, {&plainest, 1});
+      report().not_tested.emplace_back("All else, because a target hangs on the plainest case.");
+    } else {
+      fuzz(bench, triage, workers);
     }
     take_findings(bench, triage);
     take_reader_failures();
@@ -124,12 +123,24 @@ class Conductor {
   Bench open_bench() {
     std::vector<Subject> subjects;
     for (std::unique_ptr<Target>& target : open_stand_ins_or_servers()) {
-      require_pf_commands(*target, options_.timeout, true);
+      const bool fails = require_pf_commands(*target, options_.timeout, true).has_value();
+      is_stalled_ = is_stalled_ || (fails && hangs_on_the_plainest_case(*target, options_.timeout));
       const hll::Profile& profile = detect_profile(*target, options_.timeout);
       subjects.push_back({std::move(target), &profile});
     }
     campaign_.in_process = executables_.tree.has_value();
     return {std::move(subjects), options_.timeout};
+  }
+
+  void fuzz(Bench& bench, Triage& triage, Workers& workers) {
+    if (!bench.subjects().empty()) {
+      triage.examine(bench, folder_.resume());
+    }
+    workers.fuzz();
+    run_self_test(bench, triage, workers);
+    if (options_.minimise) {
+      workers.minimise();
+    }
   }
 
   void run_self_test(Bench& bench, Triage& triage, Workers& workers) {
@@ -227,7 +238,8 @@ class Conductor {
     for (std::size_t subject = 0; subject < bench.subjects().size(); ++subject) {
       progress_.show("Checking advisories", subject, bench.subjects().size());
       report().targets.push_back(describe_target(bench.subjects()[subject]));
-      report().targets.back().advisories = check_advisories(bench, subject);
+      report().targets.back().advisories =
+          check_advisories(bench, subject, {.sends_triggers = !is_stalled_});
     }
   }
 
@@ -278,6 +290,7 @@ class Conductor {
   CampaignFolder folder_;
   Toolchain tools_;
   Executables executables_;
+  bool is_stalled_ = false;
   Campaign campaign_{{.command = "fuzz", .seed = options_.seed}, options_.engine};
 };
 

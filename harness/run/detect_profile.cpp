@@ -38,8 +38,20 @@ bool fits(const Plan& plan, const Transcript& transcript, const hll::Model& mode
 
 }  // namespace
 
+Case plainest_case() { return {{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}}; }
+
+bool hangs_on_the_plainest_case(Target& target, Duration timeout) {
+  const Plan plan = make_plan(plainest_case(), false);
+  const auto hangs = [&] {
+    const std::optional<Failure> failure =
+        target.run(plan, plan.exchanges.size(), {true, timeout}).failure;
+    return failure && failure->type == Failure::Type::hang;
+  };
+  return hangs() && hangs();
+}
+
 std::optional<Failure> require_pf_commands(Target& target, Duration timeout, bool judges_refusals) {
-  const Plan plan = make_plan({{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}}, false);
+  const Plan plan = make_plan(plainest_case(), false);
   const Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
   for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
     const std::string_view code = transcript.replies[at].error_code();

@@ -5,6 +5,13 @@
 
 namespace hllcheck {
 
+/// Adds one element and counts it.
+Case plainest_case();
+
+/// Whether it hangs on the plainest case, and again on a fresh start. Each further case would then
+/// cost a wait, and show nothing new.
+bool hangs_on_the_plainest_case(Target& target, Duration timeout);
+
 /// Throws CheckError if it refuses the plainest use: such a target agrees with any other like it.
 /// With `judges_refusals`, it is let through if it calls its own value damaged, which is a finding.
 /// So is a death or a hang, which is returned.

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <limits>
 #include <mutex>
+#include <set>
 
 #include "harness/system/parallel.hpp"
 
@@ -53,11 +54,25 @@ bool subjects_differ(const Trial& trial, const Verdicts& verdicts) {
          });
 }
 
+// Far more than was sent, and than any value that PF commands make.
+bool has_huge_reply(const Case& source, const Transcript& transcript) {
+  std::uint64_t longest = 0;
+  for (const hll::Reply& reply : transcript.replies) {
+    longest = std::max<std::uint64_t>(longest, reply.text.size());
+  }
+  std::uint64_t explained = 4U << 20U;
+  for (const Step& step : source.steps) {
+    explained += extent_of(step).bytes;
+  }
+  return longest > explained;
+}
+
 // What the threads share.
 class Ledger {
  public:
   // A hang costs seconds and a death milliseconds, and a broken target would have thousands. So a
-  // known hang is not repeated, nor are other failures while they make up much of the run.
+  // known hang or huge reply is not repeated, nor are other failures while they make up much of the
+  // run.
   bool admit(const Trial& trial, const std::optional<Obstacle>& obstacle) {
     const std::lock_guard lock(mutex_);
     ++done_;
@@ -68,6 +83,7 @@ class Ledger {
     const bool too_many = failures_ > 200 + tally_.cases / 20;
     const bool costly = book_.could_repeat(trial, [&](const Lead& lead) {
       return lead.signature.kind == Kind::hang ||
+             with_huge_replies_.contains(lead.signature.id()) ||
              (too_many && lead.signature.is_failure() && lead.occurrences > 10);
     });
     tally_.skipped += costly ? 1 : 0;
@@ -84,6 +100,9 @@ class Ledger {
     for (const Seen& seen : verdicts.seen) {
       failures_ += seen.difference.signature.is_failure() ? 1U : 0U;
       book_.add(source, number, trial, seen.comparison, seen.difference);
+      if (has_huge_reply(source, trial.observations[seen.comparison.target].transcript)) {
+        with_huge_replies_.insert(seen.difference.signature.id());
+      }
     }
   }
 
@@ -97,6 +116,7 @@ class Ledger {
  private:
   std::mutex mutex_;
   LeadBook book_;
+  std::set<std::string> with_huge_replies_;
   Tally tally_;
   std::size_t done_ = 0;
   std::size_t failures_ = 0;
