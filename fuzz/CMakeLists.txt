@@ -43,3 +43,4 @@ if(HLLCHECK_TESTS)
 endif()
 
 hllcheck_test(fuzz_test SOURCES mutate/mutator_test.cpp LINK hllcheck_fuzz GTest::gtest_main)
+hllcheck_fuzzers(hllcheck_fuzz campaign/tools_fuzz.cpp)

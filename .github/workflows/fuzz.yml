@@ -50,3 +50,14 @@ jobs:
           path: |
             build/campaign-*.json
             build/campaign/*/findings
+
+  slow-tests:
+    if: github.event_name != 'pull_request'
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+
+      # The container has no conda, so the tests that need it are skipped.
+      - run: env --unset CI ci/test -m slow

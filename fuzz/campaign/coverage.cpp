@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+
 #include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/process.hpp"
@@ -11,23 +13,25 @@ namespace {
 
 constexpr Duration kLongestReplay{60000};
 
+}  // namespace
+
 // "DA:line,count" for a line, and "BRDA:line,block,branch,count" for a branch.
 Coverage read_lcov(std::string_view text) {
   Coverage coverage;
   for (const std::string_view line : lines_of(text)) {
     const bool is_branch = line.starts_with("BRDA:");
-    if (is_branch || line.starts_with("DA:")) {
+    const std::string_view fields = line.substr(line.find(':') + 1);
+    std::size_t number = 0;
+    if ((is_branch || line.starts_with("DA:")) &&
+        std::from_chars(fields.data(), fields.data() + fields.size(), number).ec == std::errc{}) {
       ++(is_branch ? coverage.branches : coverage.lines);
       if (line.ends_with(",0") || line.ends_with(",-")) {
-        (is_branch ? coverage.missed_branches : coverage.missed_lines)
-            .push_back(std::stoul(std::string(line.substr(line.find(':') + 1))));
+        (is_branch ? coverage.missed_branches : coverage.missed_lines).push_back(number);
       }
     }
   }
   return coverage;
 }
-
-}  // namespace
 
 CoverageMeter::CoverageMeter(const Executables& executables) : executables_(executables) {
   if (executables.tree) {

@@ -18,6 +18,9 @@ struct Coverage {
   [[nodiscard]] std::size_t covered_branches() const { return branches - missed_branches.size(); }
 };
 
+/// Reads what `llvm-cov export -format=lcov` prints for one file.
+Coverage read_lcov(std::string_view text);
+
 /// For one thread at a time.
 class CoverageMeter {
  public:

@@ -37,29 +37,11 @@ Ending run_installer(const fs::path& installer, std::vector<std::string> argumen
   return run_program(launch, kLongestInstall);
 }
 
-// All three installers print JSON with a "version" for each build, but nest it differently, and may
-// print warnings around it.
-std::vector<std::string> versions_of(const fs::path& installer, const std::string& package) {
-  const Ending search = run_installer(installer, {"search", "--json", package});
-  constexpr std::string_view kField = "\"version\":";
-  std::vector<std::string> versions;
-  std::string_view rest = search.output;
-  for (std::size_t at = 0;
-       search.succeeded() && (at = rest.find(kField)) != std::string_view::npos;) {
-    rest = trimmed(rest.substr(at + kField.size()));
-    if (const auto version = rest.starts_with('"') ? take_quoted(rest) : std::nullopt) {
-      versions.push_back(*version);
-    }
-  }
-  std::sort(versions.begin(), versions.end(),
-            [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
-  versions.erase(std::unique(versions.begin(), versions.end()), versions.end());
-  return versions;
-}
-
 [[noreturn]] void explain_failure(const fs::path& installer, const std::string& package,
                                   const std::string& version, const Ending& ending) {
-  const std::vector<std::string> versions = versions_of(installer, package);
+  const Ending search = run_installer(installer, {"search", "--json", package});
+  const std::vector<std::string> versions =
+      versions_listed(search.succeeded() ? search.output : "");
   if (!versions.empty() && std::find(versions.begin(), versions.end(), version) == versions.end()) {
     throw InputError(fmt::format("conda-forge has no {} {}. It has {}.", package, version,
                                  joined(versions, ", ")));
@@ -70,6 +52,23 @@ std::vector<std::string> versions_of(const fs::path& installer, const std::strin
 }
 
 }  // namespace
+
+// All three installers print JSON with a "version" for each build, but nest it differently, and may
+// print warnings around it.
+std::vector<std::string> versions_listed(std::string_view output) {
+  constexpr std::string_view kField = "\"version\":";
+  std::vector<std::string> versions;
+  for (std::size_t at = 0; (at = output.find(kField)) != std::string_view::npos;) {
+    output = trimmed(output.substr(at + kField.size()));
+    if (const auto version = output.starts_with('"') ? take_quoted(output) : std::nullopt) {
+      versions.push_back(printable(*version));
+    }
+  }
+  std::sort(versions.begin(), versions.end(),
+            [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  versions.erase(std::unique(versions.begin(), versions.end()), versions.end());
+  return versions;
+}
 
 bool can_install_packages() { return find_installer().has_value(); }
 

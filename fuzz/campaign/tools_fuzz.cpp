@@ -1,0 +1,22 @@
+// What other tools print: llvm-cov's export, and an installer's list of versions.
+
+#include "fuzz/campaign/coverage.hpp"
+#include "harness/base/reader_fuzzer.hpp"
+#include "harness/target/conda.hpp"
+
+namespace hllcheck {
+
+bool read_fuzzed(std::string_view input) {
+  const Coverage coverage = read_lcov(input);
+  require(coverage.covered_lines() <= coverage.lines &&
+              coverage.covered_branches() <= coverage.branches,
+          "no more is missed than there is");
+  const std::vector<std::string> versions = versions_listed(input);
+  for (const std::string& version : versions) {
+    require_printable(version);
+    require(std::count(versions.begin(), versions.end(), version) == 1, "each version stands once");
+  }
+  return coverage.lines > 0 || !versions.empty();
+}
+
+}  // namespace hllcheck
