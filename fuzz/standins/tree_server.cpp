@@ -142,7 +142,8 @@ bool has_pf_arity(const hll::Command& command) {
   if (hll::same_word(command[0], "PFSELFTEST")) {
     return command.size() == 1;
   }
-  return command.size() >= (hll::same_word(command[0], "PFDEBUG") ? 3 : 2);
+  // From Redis 7.0 a longer PFDEBUG never reaches the tree's code, so no fault there is real.
+  return hll::same_word(command[0], "PFDEBUG") ? command.size() == 3 : command.size() >= 2;
 }
 
 }  // namespace
