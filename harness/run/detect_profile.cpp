@@ -42,12 +42,14 @@ Case plainest_case() { return {{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}};
 
 bool hangs_on_the_plainest_case(Target& target, Duration timeout) {
   const Plan plan = make_plan(plainest_case(), false);
-  const auto hangs = [&] {
+  for (int attempt = 0; attempt < 2; ++attempt) {
     const std::optional<Failure> failure =
         target.run(plan, plan.exchanges.size(), {true, timeout}).failure;
-    return failure && failure->type == Failure::Type::hang;
-  };
-  return hangs() && hangs();
+    if (!failure || failure->type != Failure::Type::hang) {
+      return false;
+    }
+  }
+  return true;
 }
 
 std::optional<Failure> require_pf_commands(Target& target, Duration timeout, bool judges_refusals) {
