@@ -79,6 +79,13 @@ def test_an_exact_counter_is_accurate_and_a_small_bias_is_not(tmp_path, distorti
     assert list(results(report).values()) == [result, "not supported"]
 
 
+@pytest.mark.slow
+def test_a_counter_that_slows_as_it_grows_is_spared_five_million(tmp_path):
+    target = exact_counter(tmp_path, "; __import__('time').sleep(count * 6e-7)")
+    report = report_of("conform", target, "--only", "accuracy.five-million", program=RELEASE)
+    assert (report["status"], list(results(report).values())) == (3, ["not tested"])
+
+
 MERGE = 'sketches[request["id"]].merge(sketches[source])'
 
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "conformance/conform/error_plot.hpp"
@@ -125,19 +126,37 @@ void check_bias_and_spread(Exam& exam) {
                   100 * worst_bias, 100 * worst_spread);
 }
 
+Case counted_in_parts(const std::string& prefix, std::uint64_t size) {
+  Case whole;
+  add_numbers(whole, "k", prefix, 0, size);
+  whole.add({"PFCOUNT", "k"});
+  return whole;
+}
+
+// Two rehearsals, since a target that keeps its elements may slow down as the set grows.
+bool would_take_minutes(Exam& exam, const std::string& prefix, std::uint64_t size) {
+  const auto seconds_for = [&](std::uint64_t part) {
+    const Clock::time_point start = Clock::now();
+    exam.observe(counted_in_parts(prefix, part));
+    return seconds_since(start);
+  };
+  seconds_for(1);  // so that its start is not timed
+  const double hundredth = seconds_for(size / 100);
+  if (100 * hundredth > kSecondsForFiveMillion) {
+    return true;
+  }
+  const double tenth = seconds_for(size / 10);
+  return tenth * std::clamp(tenth / hundredth, 10.0, 100.0) > kSecondsForFiveMillion;
+}
+
 void check_five_million(Exam& exam) {
   constexpr std::uint64_t kSize = 5'000'000;
   const std::string prefix = new_set_prefix(exam);
-  exam.observe(counted_set(prefix, 1));  // so that its start is not timed
-  const Clock::time_point start = Clock::now();
-  exam.observe(counted_set(prefix, kSize / 100));
-  if (!exam.is_thorough() && 100 * seconds_since(start) > kSecondsForFiveMillion) {
+  if (!exam.is_thorough() && would_take_minutes(exam, prefix, kSize)) {
     throw Untestable("it would take minutes on this target, so only --thorough runs it");
   }
-  Case whole;
-  add_numbers(whole, "k", prefix, 0, kSize);
-  whole.add({"PFCOUNT", "k"});
-  require_near(exam, counted_set(prefix, kSize), exam.observe(whole).back(), kSize, 0.04);
+  require_near(exam, counted_set(prefix, kSize),
+               exam.observe(counted_in_parts(prefix, kSize)).back(), kSize, 0.04);
 }
 
 void check_large_unions(Exam& exam) {
