@@ -19,7 +19,7 @@ def adapter(folder, old="", new=""):
 
 
 def test_the_example_passes_each_level_that_it_aims_at(tmp_path):
-    # A whole run takes it minutes, and is left to the benchmark.
+    # A whole run takes it a minute, and is left to the benchmark.
     only = "commands,accuracy.union,hash,estimate.small-counts,bytes,refusal.short-body,server,"
     only += "format.writes-large,format.reads-sparse,format.ignores-reserved"
     report = report_of("conform", adapter(tmp_path), "--only", only, program=RELEASE)
