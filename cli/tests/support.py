@@ -11,9 +11,10 @@ from pathlib import Path
 import jsonschema
 
 ROOT = Path(__file__).resolve().parents[2]
-SANITIZED = ROOT / "build/sanitize/bin/hllcheck"
+# HLLCHECK_PROGRAM tests another build, such as an installed one.
+SANITIZED = Path(os.environ.get("HLLCHECK_PROGRAM", ROOT / "build/sanitize/bin/hllcheck"))
 # For runs of many thousands of commands.
-RELEASE = ROOT / "build/bin/hllcheck"
+RELEASE = Path(os.environ.get("HLLCHECK_PROGRAM", ROOT / "build/bin/hllcheck"))
 REPORT_SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 
 HEADER = bytes.fromhex("48594c4c010000000000000000000080")
