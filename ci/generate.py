@@ -13,7 +13,7 @@ INTRODUCTION = """\
 # The specification
 
 What a Redis-compatible HyperLogLog does, as `hllcheck conform` checks it. `ci/generate.py` writes
-this page from the requirements in `conformance/requirements/`. An id never changes.
+this page from the requirements in `conformance/spec/requirements/`. An id never changes.
 
 A value is a string: a 16-byte header, then 16,384 registers.
 

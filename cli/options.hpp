@@ -6,9 +6,12 @@
 #include <charconv>
 #include <map>
 
-#include "cli/commands.hpp"
+#include "cli/command.hpp"
+#include "cli/records.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
+#include "harness/net/address.hpp"
+#include "harness/system/user_files.hpp"
 
 namespace hllcheck {
 
@@ -62,10 +65,11 @@ inline void add_timeout(CLI::App& command, Duration& timeout) {
       ->default_str(std::to_string(kDefaultTimeout.count() / 1000));
 }
 
-inline void add_baseline(CLI::App& command, BaselineFiles& files) {
-  command.add_option("--baseline", files.read, "Known findings, which need no action")
+inline void add_baseline(CLI::App& command, RecordFiles& files) {
+  command.add_option("--baseline", files.baseline, "Known findings, which need no action")
       ->type_name("FILE");
-  command.add_option("--write-baseline", files.write, "Add this run's findings to a baseline")
+  command
+      .add_option("--write-baseline", files.write_baseline, "Add this run's findings to a baseline")
       ->type_name("FILE");
 }
 
@@ -90,6 +94,18 @@ inline void add_reports(CLI::App& command, OutputOptions& output) {
   command.add_option("--sarif", output.sarif, "Write it as SARIF")->type_name("FILE");
 }
 
+/// For CLI::Option::each(). It comes before any work, so that no report can replace the file.
+inline void note_named_input(const std::string& name) { note_input(name); }
+
+/// The same for a target that is a file. A tree is only copied, so a report may lie in it.
+inline void note_target(const std::string& name) {
+  const std::string path = name.substr(name.starts_with("source:") ? 7 : 0);
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored)) {
+    note_input(path);
+  }
+}
+
 inline constexpr const char* kRunningGroup = "Running servers";
 
 inline void add_access(CLI::App& command, Access& access) {
@@ -98,12 +114,15 @@ inline void add_access(CLI::App& command, Access& access) {
       ->type_name("NAME")
       ->group(kRunningGroup);
   command.add_option("--cacert", access.tls.ca_file, "The CA certificates to trust")
+      ->each(note_named_input)
       ->type_name("FILE")
       ->group(kRunningGroup);
   command.add_option("--cert", access.tls.certificate_file, "The client's certificate")
+      ->each(note_named_input)
       ->type_name("FILE")
       ->group(kRunningGroup);
   command.add_option("--key", access.tls.key_file, "Its private key")
+      ->each(note_named_input)
       ->type_name("FILE")
       ->needs("--cert")
       ->group(kRunningGroup);
@@ -126,19 +145,6 @@ inline void add_probe(CLI::App& command, bool& probes) {
                 "Send one small malformed value, to look for CVE-2025-32023. Refused before 5.0.4. "
                 "A server that is not Redis or Valkey may die of it")
       ->group(kRunningGroup);
-}
-
-inline void add_source(CLI::App& command, SourceOptions& source, std::size_t& most_keys) {
-  command
-      .add_option("--with", source.loader,
-                  "The server that loads an RDB file; by default one new enough")
-      ->type_name("TARGET");
-  command.add_option("--match", source.match, "Read only keys that match this pattern")
-      ->type_name("PATTERN");
-  add_number<std::uint64_t>(command, "--rate", source.rate, 0, 1'000'000'000,
-                            "Read at most this many keys a second; 0 for no limit");
-  add_number<std::size_t>(command, "--max-keys", most_keys, 1, 1'000'000'000,
-                          "Keys to list for each kind of finding");
 }
 
 }  // namespace hllcheck

@@ -1,45 +1,76 @@
 #include "cli/output.hpp"
 
+#include <algorithm>
 #include <cstdio>
-#include <map>
-#include <set>
 
 #include "harness/report/html.hpp"
 #include "harness/report/junit.hpp"
 #include "harness/report/sarif.hpp"
 #include "harness/system/files.hpp"
+#include "harness/system/user_files.hpp"
 
 namespace hllcheck {
 
 Output::Output(OutputOptions options)
     : options_(std::move(options)), page_(output_takes_colour()), progress_(options_.quiet) {
-  std::set<std::string> taken;
-  for (const std::string& file : {options_.json, options_.html, options_.junit, options_.sarif}) {
-    if (!file.empty() && !taken.insert(file).second) {
-      throw InputError("two reports cannot both go to " + file);
-    }
-    if (!file.empty() && file != "-") {
-      require_writable(file);
+  const std::array files{options_.json, options_.html, options_.junit, options_.sarif};
+  if (std::count(files.begin(), files.end(), "-") > 1) {
+    throw InputError("two reports cannot both go to -");
+  }
+  for (const std::string& file : files) {
+    if (!file.empty()) {
+      claim_output(file);
     }
   }
 }
 
-void Output::finish(const Json& json, const Report& report) {
+void Output::add_file(const fs::path& file, std::string text) {
+  writes_.emplace_back([file, text = std::move(text)] {
+    claim_output(file);
+    write_file(file, text);
+  });
+}
+
+void Output::add_claimed_file(const fs::path& file, std::string text) {
+  writes_.emplace_back([file, text = std::move(text)] { write_file(file, text); });
+}
+
+Status Output::finish(const Json& json, const Report& report) {
+  is_finished_ = true;
   progress_.clear();
-  std::map<std::string, std::string> texts{{"-", page_.text()}};
-  if (!options_.json.empty()) {
-    texts[options_.json] = json_text(json);
-  }
-  for (const auto& [file, write] : {std::pair(options_.html, &to_html),
-                                    {options_.junit, &to_junit},
-                                    {options_.sarif, &to_sarif}}) {
-    if (!file.empty()) {
-      texts[file] = write(report);
+  std::string printed = page_.text();
+  const auto add_report = [&](const std::string& file, const std::function<std::string()>& text) {
+    if (file == "-") {
+      printed = text();
+    } else if (!file.empty()) {
+      add_claimed_file(file, text());
+    }
+  };
+  add_report(options_.json, [&] { return json_text(json); });
+  add_report(options_.html, [&] { return to_html(report); });
+  add_report(options_.junit, [&] { return to_junit(report); });
+  add_report(options_.sarif, [&] { return to_sarif(report); });
+  writes_.emplace_back([&] { write_standard_output(printed); });  // last, since it may block
+  std::exception_ptr first_error;
+  for (const std::function<void()>& write : writes_) {
+    try {
+      write();
+    } catch (const std::runtime_error&) {
+      first_error = first_error ? first_error : std::current_exception();
     }
   }
-  write_standard_output(texts.extract("-").mapped());
-  for (const auto& [file, text] : texts) {
-    write_file(file, text);
+  if (first_error) {
+    std::rethrow_exception(first_error);
+  }
+  return report.status();
+}
+
+void Output::finish_with_gap(const std::string& command, const std::string& why) {
+  if (!is_finished_) {
+    Report report(command);
+    report.add_gap({"All of it", why});
+    report.headline = "the check could not be made.";
+    finish(to_json(report), report);
   }
 }
 

@@ -1,8 +1,11 @@
 // Where a command's results and progress go.
 #pragma once
 
+#include <functional>
+
 #include "harness/report/json.hpp"
 #include "harness/report/page.hpp"
+#include "harness/system/files.hpp"
 #include "harness/system/progress.hpp"
 
 namespace hllcheck {
@@ -18,14 +21,22 @@ struct OutputOptions {
 
 class Output {
  public:
-  /// Throws InputError if a report could not be written, before the work is done.
+  /// Throws InputError if a report could not be written, or would replace another.
   explicit Output(OutputOptions options);
 
   Page& page() { return page_; }
   Progress& progress() { return progress_; }
 
-  /// Prints the page and writes the reports.
-  void finish(const Json& json, const Report& report = {});
+  /// More for finish() to write: a file whose name only the work has shown,
+  void add_file(const fs::path& file, std::string text);
+  /// or one that claim_output() was given.
+  void add_claimed_file(const fs::path& file, std::string text);
+
+  /// Writes the files, prints the page, and gives the report's status. If one of them fails, the
+  /// others are still written, and then it throws.
+  Status finish(const Json& json, const Report& report = Report());
+  /// For a command that stopped before it had a report: writes one that is all gap.
+  void finish_with_gap(const std::string& command, const std::string& why);
 
   /// For a command that has no page: without --json, the JSON goes to standard output.
   void finish_with_json_alone(const Json& json);
@@ -34,6 +45,8 @@ class Output {
   OutputOptions options_;
   Page page_;
   Progress progress_;
+  std::vector<std::function<void()>> writes_;
+  bool is_finished_ = false;
 };
 
 /// Throws CheckError, unless it is only that the reader has gone, as `head` does.

@@ -34,6 +34,21 @@ function(hllcheck_cold target level)
                          $<IF:$<BOOL:${HLLCHECK_SANITIZE}>,-O0,$<$<CONFIG:Release>:${level}>>)
 endfunction()
 
+# hllcheck_sources(NAME folder...): sets NAME to the sources under the folders, NAME_tests to their
+# *_test.cpp files, and NAME_fuzzers to their *_fuzz.cpp files.
+function(hllcheck_sources name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${patterns})
+  set(tests ${sources})
+  set(fuzzers ${sources})
+  list(FILTER sources EXCLUDE REGEX "_(test|fuzz)\\.cpp$")
+  list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+  list(FILTER fuzzers INCLUDE REGEX "_fuzz\\.cpp$")
+  set(${name} ${sources} PARENT_SCOPE)
+  set(${name}_tests ${tests} PARENT_SCOPE)
+  set(${name}_fuzzers ${fuzzers} PARENT_SCOPE)
+endfunction()
+
 # hllcheck_test(NAME SOURCES file... LINK library...)
 function(hllcheck_test name)
   if(NOT HLLCHECK_TESTS)

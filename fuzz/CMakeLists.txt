@@ -21,7 +21,7 @@ add_library(hllcheck_fuzz STATIC
   campaign/executables.cpp
   campaign/folder.cpp
   campaign/toolchain.cpp
-  campaign/triage.cpp
+  campaign/input_judge.cpp
   campaign/workers.cpp
   units/targets.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/kit_files.cpp)

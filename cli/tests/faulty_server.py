@@ -98,11 +98,42 @@ def count_too_high(command, reply):
 
 
 def miscount_once(command, reply):
-    """Only one server ever does it, so that no second try can confirm it."""
-    mark = Path(os.environ["FAULT_MARK"])
-    if command[0] == b"PFCOUNT" and reply == b":5\r\n" and not mark.exists():
-        mark.touch()
+    if command[0] == b"PFCOUNT" and reply == b":5\r\n" and first_time():
         reply = b":6\r\n"
+    yield reply
+
+
+def first_time():
+    """True for one server only, so that no second try can confirm a fault."""
+    try:
+        Path(os.environ["FAULT_MARK"]).touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def die_at(name, call, condition=lambda: True):
+    calls = itertools.count(1)
+
+    def fault(command, reply):
+        if command[0] == name and next(calls) == call and condition():
+            die()
+        yield reply
+
+    return fault
+
+
+counts = itertools.count(1)
+
+
+def miscount_rarely(command, reply):
+    is_due = command[0] == b"PFCOUNT" and reply.startswith(b":") and next(counts) % 50 == 0
+    yield b":%d\r\n" % (int(reply[1:]) % 10**9 + 1) if is_due else reply
+
+
+def crash_on_damage(command, reply):
+    if command[0] in (b"PFCOUNT", b"PFMERGE") and reply.startswith(b"-INVALIDOBJ"):
+        die()
     yield reply
 
 
@@ -147,6 +178,11 @@ FAULTS = {
     ),
     "count-too-high": count_too_high,
     "miscount-once": miscount_once,
+    "miscount-rarely": miscount_rarely,
+    "crash-on-damage": crash_on_damage,
+    "crash-once": die_at(b"PFMERGE", 5, first_time),
+    "crash-once-in-restore": die_at(b"RESTORE", 20, first_time),
+    "crash-in-restore": die_at(b"RESTORE", 20),
     "silent-selftest": silent_on(b"PFSELFTEST"),
     "silent-always": silent_on(b"PFADD", b"PFCOUNT", b"PFMERGE", b"PFDEBUG", b"PFSELFTEST"),
     "huge-values": huge_values,

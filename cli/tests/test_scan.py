@@ -147,8 +147,10 @@ def test_an_audit_names_the_keys_that_change_on_a_page_that_keeps_them_as_text(s
     page = tmp_path / "audit.html"
     options = ("--data", server.url, "--cases", 0, "--html", page)
     report = report_of("audit", debian("built"), debian("binary"), *options, program=RELEASE)
-    keyed = {bytes.fromhex(one["key_hex"]) for one in report["findings"] if "key" in one}
-    assert keyed == {b"surplus", b"wraps", HOSTILE}
+    keyed = [one for one in report["findings"] if "key" in one]
+    changed = [one for one in keyed if one["change"] != "remains"]
+    assert {bytes.fromhex(one["key_hex"]) for one in changed} == {b"surplus", b"wraps", HOSTILE}
+    assert {bytes.fromhex(one["key_hex"]) for one in keyed} == {*FAULTY, HOSTILE}
     assert (report["status"], report["verdict"]["data"]) == (1, "changed")
     assert {one["change"] for one in report["findings"] if "key" not in one} == {"fixes"}
     assert report["verdict"]["forward"] == report["verdict"]["back"] == "works"

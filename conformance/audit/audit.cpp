@@ -1,150 +1,262 @@
 #include "conformance/audit/audit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>
 
-#include "conformance/audit/interpret.hpp"
+#include "conformance/audit/classify.hpp"
 #include "conformance/audit/migration.hpp"
 #include "conformance/audit/server_checks.hpp"
 #include "conformance/audit/user_data.hpp"
 #include "conformance/audit/verdict.hpp"
-#include "conformance/conform/error_plot.hpp"
-#include "harness/base/errors.hpp"
+#include "conformance/spec/check/error_plot.hpp"
 #include "harness/base/text.hpp"
-#include "harness/report/finding.hpp"
-#include "harness/report/known.hpp"
-#include "harness/report/terminal.hpp"
-#include "harness/run/advisories.hpp"
-#include "harness/run/advisory_hints.hpp"
 #include "harness/run/detect_profile.hpp"
 #include "harness/system/parallel.hpp"
 
 namespace hllcheck {
 namespace {
 
-// One set that grows, counted on the way.
-Curve error_curve(const Subject& subject, std::uint64_t seed, Duration timeout) {
-  Case whole;
-  std::vector<std::uint64_t> sizes{0};
-  for (std::uint64_t size = 100; size <= 300'000; size += size / 8) {
-    whole.add({"PFADD", "k", Argument::numbers(fmt::format("{}:", seed), sizes.back() + 1, size)});
-    whole.add({"PFCOUNT", "k"});
-    sizes.push_back(size);
+// What the report calls each: its name if that is short, and else what it says it is.
+std::vector<std::string> roles_of(std::span<const std::unique_ptr<Target>> targets) {
+  std::vector<std::string> roles;
+  for (const std::unique_ptr<Target>& target : targets) {
+    const TargetFacts& facts = target->facts();
+    roles.push_back(facts.name.size() <= 28 || facts.version.empty() ? abridged(facts.name, 40)
+                                                                     : facts.version);
   }
-  const Plan plan = make_plan(whole, false);
-  subject.target->discard();
-  const Transcript transcript = subject.target->run(plan, plan.exchanges.size(), {false, timeout});
-  Curve curve{subject.role + " " + subject.facts().name};
+  std::vector<std::string> distinct = roles;
+  for (std::size_t i = 0; i < roles.size(); ++i) {
+    if (std::count(roles.begin(), roles.end(), roles[i]) > 1) {
+      distinct[i] += i == kFrom
+                         ? " (today's)"
+                         : (roles.size() == 2 ? " (new)" : fmt::format(" (candidate {})", i));
+    }
+  }
+  return distinct;
+}
+
+Curve error_curve(const Subject& subject, std::uint64_t seed, Duration timeout) {
+  std::vector<std::uint64_t> sizes;
+  const Case source = growing_set(fmt::format("{}:", seed), sizes);
+  if (subject.target->obstacle_to(make_plan(source, false))) {
+    return {};
+  }
+  const Transcript transcript = subject.target->run_for_set_up(source, false, timeout);
+  Curve curve{subject.role};
   for (std::size_t at = 1; at < transcript.replies.size(); at += 2) {
-    const auto size = static_cast<double>(sizes[at / 2 + 1]);
+    const auto size = static_cast<double>(sizes[at / 2]);
     curve.points.emplace_back(
         size, 100 * (static_cast<double>(transcript.replies[at].number) / size - 1));
   }
   return curve;
 }
 
-Report describe_both(Bench bench, const AuditOptions& options) {
-  Report report;
-  std::vector<Curve> errors;
-  for (std::size_t subject = 0; subject < bench.subjects().size(); ++subject) {
-    report.targets.push_back(describe_target(bench.subjects()[subject]));
-    report.targets.back().advisories = check_advisories(bench, subject, options.advisories);
-    errors.push_back(error_curve(bench.subjects()[subject], options.seed, options.timeout));
-  }
-  add_error_plot(report, std::move(errors), false);
-  return report;
+// Others may turn out to be incidental, which only their shrunk cases show.
+bool is_settled(const Signature& signature) {
+  return is_valid_data(signature.input) || signature.input == hll::InputClass::wrapping_total;
 }
 
-void take_in(Report& report, Report part) {
-  const auto append = [](auto& all, auto& more) {
-    std::move(more.begin(), more.end(), std::back_inserter(all));
-  };
-  append(report.targets, part.targets);
-  append(report.verdict, part.verdict);
-  append(report.findings, part.findings);
-  append(report.quirks, part.quirks);
-  append(report.warnings, part.warnings);
-  append(report.tables, part.tables);
-  append(report.plots, part.plots);
-  append(report.notes, part.notes);
-  append(report.not_tested, part.not_tested);
-  sort_findings(report.findings);
-}
-
-// Other leads may turn out to be incidental, which only their shrunk cases show.
-bool is_settled(const Lead& lead) {
-  return is_valid_data(lead.signature.input) ||
-         lead.signature.input == hll::InputClass::wrapping_total;
-}
-
-// Where only FROM departs from its profile, the two differ, and that is a lead already. Where both
-// fail alike, the report shows TO's case.
-void keep_what_is_reported(std::vector<Lead>& leads) {
-  std::erase_if(leads, [](const Lead& lead) {
-    return lead.comparison == Comparison{kFrom} && !lead.signature.is_failure();
+// Where only today's version departs from its profile, the two differ, and that is observed
+// already. Where all fail alike, the report shows the candidate's case.
+std::vector<Observation> those_reported(std::vector<Observation> all, std::size_t candidates) {
+  std::erase_if(all, [](const Observation& one) {
+    return one.comparison == Comparison{kFrom} && !one.signature.is_failure();
   });
-  for (Lead& lead : leads) {
-    lead.needs_shrinking =
-        lead.comparison != Comparison{kFrom} || !is_settled(lead) ||
-        std::none_of(leads.begin(), leads.end(), [&](const Lead& other) {
-          return other.comparison == Comparison{kTo} && other.signature == lead.signature;
-        });
+  for (Observation& one : all) {
+    const auto is_same = [&](const Observation& other) {
+      return !other.comparison.against && other.signature == one.signature;
+    };
+    one.needs_shrinking =
+        one.comparison != Comparison{kFrom} || !is_settled(one.signature) ||
+        static_cast<std::size_t>(std::count_if(all.begin(), all.end(), is_same)) <= candidates;
   }
+  return all;
 }
 
-void record_coverage(Report& report, const Bench& bench, const Tally& tally) {
-  report.counts = {{"cases", tally.cases},
-                   {"commands", tally.commands},
-                   {"counts_compared", tally.counts_compared},
-                   {"values_compared", tally.values_compared}};
-  for (const auto& [reason, cases] : tally.left_out) {
-    report.not_tested.push_back(fmt::format("{} ({}).", counted(cases, "case"), reason));
-  }
-  if (tally.skipped > 0) {
-    report.not_tested.push_back(
-        fmt::format("{} that would have repeated a hang, a huge reply or a frequent failure.",
-                    counted(tally.skipped, "case")));
-  }
-  for (const Subject& subject : bench.subjects()) {
-    if (!subject.facts().features.has(Feature::dump)) {
-      report.not_tested.push_back("Stored values: " + subject.facts().name +
-                                  " does not show them in Redis's format.");
-    }
-  }
-  const std::uint64_t from_limit = bench.subjects()[kFrom].facts().sparse_limit;
-  const std::uint64_t to_limit = bench.subjects()[kTo].facts().sparse_limit;
-  if (from_limit != to_limit) {
-    report.notes.push_back(fmt::format("hll-sparse-max-bytes starts at {} on FROM and at {} on TO.",
-                                       from_limit, to_limit));
-  }
-}
-
-// Without a FROM that works there is nothing to compare. A TO that hangs at once is a finding.
+// Without a version of today that works there is nothing to compare. A candidate that hangs at once
+// is a finding.
 bool must_stop_early(std::span<const std::unique_ptr<Target>> targets, Duration timeout) {
   Target& from = *targets[kFrom];
   if (require_pf_commands(from, timeout, false) && hangs_on_the_plainest_case(from, timeout)) {
     throw CheckError(from.facts().name +
                      " cannot be tested: it hangs on adding one element and counting it");
   }
-  return hangs_on_the_plainest_case(*targets[kTo], timeout);
+  return std::any_of(targets.begin() + 1, targets.end(), [&](const std::unique_ptr<Target>& one) {
+    return hangs_on_the_plainest_case(*one, timeout);
+  });
 }
 
-void record_early_stop(Report& report, const Bench& bench, const std::string& because) {
-  for (const Subject& subject : bench.subjects()) {
-    report.targets.push_back(describe_target(subject));
-    report.targets.back().advisories = unchecked_advisories("the audit stopped first");
+std::vector<std::vector<Advisory>> advisories_of_each(CaseRunner runner, AdvisoryOptions options) {
+  std::vector<std::vector<Advisory>> all;
+  for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
+    all.push_back(check_advisories(runner, subject, options));
   }
-  report.not_tested.push_back("All that comes after the first difference, because " + because +
-                              ".");
+  return all;
 }
+
+void take_advisories_of_both(Move& move, std::span<const TargetReport> targets,
+                             std::span<const Subject> subjects) {
+  const auto exposure_of = [&](std::size_t subject, const std::string& id) {
+    const std::vector<Advisory>& all = targets[subject].advisories;
+    const auto found =
+        std::find_if(all.begin(), all.end(), [&](const Advisory& one) { return one.id == id; });
+    return found == all.end() ? Exposure::unknown : found->exposure;
+  };
+  for (const std::size_t subject : {move.to, kFrom}) {
+    for (Finding& finding :
+         take_advisories(move.report, targets[subject].name, targets[subject].advisories)) {
+      const Exposure other = exposure_of(subject == kFrom ? move.to : kFrom, finding.advisory);
+      if (other == Exposure::affected) {
+        add_shared(move, std::move(finding), subjects);
+      } else if (subject != kFrom) {
+        const bool is_new = other == Exposure::fixed || finding.advisory.empty();
+        add_with_change(move, std::move(finding), is_new ? Change::breaks : Change::remains);
+      } else if (other == Exposure::fixed || finding.advisory.empty()) {
+        add_with_change(move, std::move(finding), Change::fixes);
+      } else {  // nothing shows that the candidate fixes it
+        move.report.warnings.push_back(std::move(finding));
+      }
+    }
+  }
+}
+
+class AuditRun {
+ public:
+  AuditRun(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
+           Progress& progress)
+      : options_(options),
+        progress_(progress),
+        hangs_at_once_(must_stop_early(targets, options.timeout)),
+        runner_(subjects_of(std::move(targets)), options.timeout),
+        moves_(subjects().size() - 1) {
+    for (std::size_t i = 0; i < subjects().size(); ++i) {
+      targets_.push_back(describe_target(subjects()[i]));
+      targets_.back().advisories = unchecked_advisories("the audit stopped first");
+      all_ours_ = all_ours_ && subjects()[i].facts().is_ours;
+    }
+    for (std::size_t i = 0; i < moves_.size(); ++i) {
+      moves_[i].to = i + 1;
+    }
+  }
+
+  void examine(const DataSource& data) {
+    const bool stops_early = hangs_at_once_ || options_.fails_fast;
+    // These mostly wait, so they run beside the cases. But on a running server they would disturb
+    // them, and an audit that stops early does not get to them.
+    const std::launch when = stops_early || !all_ours_ ? std::launch::deferred : std::launch::async;
+    auto advisories = std::async(when, advisories_of_each, runner_.clone(), options_.advisories);
+    auto server_checks = std::async(when, run_server_checks, runner_.clone(), options_.seed);
+    std::vector<std::future<std::vector<MigrationOutcome>>> migrations;
+    for (const Move& move : moves_) {
+      migrations.push_back(
+          std::async(when, try_migrations, runner_.clone(), move.to, options_.seed));
+    }
+    const bool ran_to_its_end = run_cases(stops_early);
+    if (ran_to_its_end && !survey_.tally().is_whole) {
+      common_.add_gap({"All that comes after the first difference",
+                       hangs_at_once_ ? "a candidate hangs on the plainest case"
+                                      : "left out because of --fail-fast"});
+      return;
+    }
+    progress_.show("Waiting for replicas and files", 0, 1);
+    std::vector<std::vector<Advisory>> verdicts = advisories.get();
+    for (std::size_t i = 0; i < targets_.size(); ++i) {
+      targets_[i].advisories = std::move(verdicts[i]);
+    }
+    const ServerOutcomes outcomes = server_checks.get();
+    for (Move& move : moves_) {
+      take_advisories_of_both(move, targets_, subjects());
+      compare_server_checks(outcomes, subjects(), move);
+      report_migrations(migrations[move.to - 1].get(), subjects(), move);
+      if (counts_change(move.report)) {
+        move.report.attempt("How far counts move", [&] {
+          move.shifts = measure_shifts(*subjects()[kFrom].target, *subjects()[move.to].target,
+                                       options_.seed, options_.timeout);
+        });
+      }
+    }
+    if (!options_.data.name.empty()) {
+      common_.attempt("Your own keys", [&] {
+        audit_user_data(runner_.clone(), data, options_.data, options_.most_keys, moves_,
+                        progress_);
+      });
+    }
+  }
+
+  std::vector<Move> conclude(const Baseline& baseline) && {
+    for (Move& move : moves_) {
+      Report& report = move.report;
+      report.take_in(common_);
+      report.targets = targets_;
+      report.threshold = options_.fail_on;
+      report.seed = options_.seed;
+      record_coverage(move, subjects(), survey_.tally());
+      report.settle(baseline);
+      give_answers(move, subjects(), survey_.tally());
+      add_error_plot(report, errors_, false);
+      report.headline = std::array{"nothing to act on.", "there are findings to act on.", "",
+                                   "the audit has gaps."}
+                            .at(static_cast<std::size_t>(report.status()));
+      report.seconds = seconds_since(start_);
+    }
+    return std::move(moves_);
+  }
+
+ private:
+  [[nodiscard]] const std::vector<Subject>& subjects() const { return runner_.subjects(); }
+
+  std::vector<Subject> subjects_of(std::vector<std::unique_ptr<Target>> targets) {
+    progress_.show("Probing the targets", 0, targets.size());
+    const std::vector<std::string> roles = roles_of(targets);
+    std::vector<Subject> subjects(targets.size());
+    errors_.resize(targets.size());
+    in_parallel(targets.size(), options_.jobs, [&](std::size_t i) {
+      const hll::Profile& profile = detect_profile(*targets[i], options_.timeout);
+      subjects[i] = {std::move(targets[i]), &profile, roles[i]};
+      errors_[i] =
+          hangs_at_once_ ? Curve{} : error_curve(subjects[i], options_.seed, options_.timeout);
+    });
+    return subjects;
+  }
+
+  // Says whether nothing on our side cut it short.
+  bool run_cases(bool stops_early) {
+    const Generator generator(options_.seed, options_.random_cases, options_.sweeps);
+    const std::size_t jobs = all_ours_ ? options_.jobs : 1;
+    std::vector<Reproduction> once = triage_set_up(runner_, common_);
+    const bool ran = common_.attempt("The rest of the cases", [&] {
+      survey_.run(runner_, generator, jobs, progress_, stops_early);
+    });
+    std::vector<Reproduction> found =
+        triage_cases(runner_, those_reported(survey_.observations(), moves_.size()), common_,
+                     {jobs, &generator, &progress_});
+    found.insert(found.end(), once.begin(), once.end());
+    for (Move& move : moves_) {
+      classify(runner_, found, move);
+    }
+    return ran;
+  }
+
+  const AuditOptions& options_;
+  Progress& progress_;
+  Clock::time_point start_ = Clock::now();
+  bool hangs_at_once_;
+  std::vector<Curve> errors_;
+  CaseRunner runner_;
+  std::vector<Move> moves_;
+  bool all_ours_ = true;
+  std::vector<TargetReport> targets_;
+  Survey survey_;
+  /// What holds for every move.
+  Results common_;
+};
 
 }  // namespace
 
-Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
-             const Baseline& baseline, Progress& progress) {
-  const Clock::time_point start = Clock::now();
+std::vector<Move> audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
+                        const Baseline& baseline, Progress& progress) {
   for (const std::unique_ptr<Target>& target : targets) {
     if (options.advisories.probes) {
       require_safe_to_probe(target->facts());
@@ -157,97 +269,9 @@ Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& o
   }
   const DataSource data =
       options.data.name.empty() ? DataSource() : open_source(options.data, progress);
-  const bool fails_fast = must_stop_early(targets, options.timeout) || options.fails_fast;
-  progress.show("Probing the targets", 0, targets.size());
-  std::vector<Subject> subjects(targets.size());
-  in_parallel(targets.size(), options.jobs, [&](std::size_t i) {
-    subjects[i].profile = &detect_profile(*targets[i], options.timeout);
-    subjects[i].target = std::move(targets[i]);
-    subjects[i].role = i == kFrom ? "FROM" : "TO";
-  });
-  Bench bench(std::move(subjects), options.timeout);
-
-  Report report{.command = "audit", .seed = options.seed};
-  // These mostly wait, so they run beside the cases. But on a running server they would disturb
-  // them, and an audit that stops early does not get to them.
-  const bool shares_settings =
-      !bench.subjects()[kFrom].facts().is_ours || !bench.subjects()[kTo].facts().is_ours;
-  const std::launch when =
-      fails_fast || shares_settings ? std::launch::deferred : std::launch::async;
-  std::array parts{std::async(when, describe_both, bench.clone(), std::cref(options)),
-                   std::async(when, compare_server_checks, bench.clone(), options.seed),
-                   std::async(when, try_migration, bench.clone(), options.seed)};
-
-  const Generator generator(options.seed, options.random_cases);
-  const std::size_t jobs = shares_settings ? 1 : options.jobs;
-  Survey seen = survey(bench, generator, jobs, progress, fails_fast);
-  keep_what_is_reported(seen.leads);
-  interpret(bench, investigate(bench, &generator, seen.leads, jobs, progress), report);
-  record_coverage(report, bench, seen.tally);
-
-  bool is_whole = !seen.tally.stopped_early;
-  if (is_whole) {
-    for (std::future<Report>& part : parts) {
-      progress.show("Waiting for replicas and files",
-                    static_cast<std::size_t>(&part - parts.data()), parts.size());
-      take_in(report, part.get());
-    }
-    is_whole = data.nodes.empty() || audit_user_data(bench.clone(), data, options.data,
-                                                     options.most_keys, report, progress);
-  } else {
-    record_early_stop(report, bench,
-                      options.fails_fast ? "of --fail-fast" : "TO hangs on the plainest case");
-  }
-  apply_baseline(report, baseline);
-  give_verdict(report, seen.tally, options.fail_on, is_whole);
-  report.seconds = seconds_since(start);
-  return report;
-}
-
-Json audit_json(const Report& report) {
-  Json json = to_json(report);
-  json["migration"] = migration_json(report);
-  return json;
-}
-
-void print_audit(Page& page, const Report& report) {
-  print_verdict(page, report);
-  print_targets(page, report, std::vector<std::string>{"FROM", "TO  "});
-
-  struct Section {
-    Change change;
-    const char* title;
-    std::vector<Finding> findings;
-  };
-  std::vector<Section> sections{{Change::breaks, "What TO breaks"},
-                                {Change::remains, "What still kills TO"},
-                                {Change::changes, "What else changes"},
-                                {Change::fixes, "What TO fixes"}};
-  for (Section& section : sections) {
-    std::copy_if(report.findings.begin(), report.findings.end(),
-                 std::back_inserter(section.findings),
-                 [&](const Finding& finding) { return finding.change == section.change; });
-  }
-  const auto worst = [](const Section& section) {
-    return std::pair(section.findings.empty(),
-                     section.findings.empty() ? Severity::info : section.findings.front().severity);
-  };
-  std::stable_sort(sections.begin(), sections.end(),
-                   [&](const Section& a, const Section& b) { return worst(a) < worst(b); });
-  for (const Section& section : sections) {
-    if (!section.findings.empty() || section.change != Change::changes) {
-      page.heading(section.title + std::string(section.findings.empty() ? ": nothing found" : ""));
-      print_findings(page, section.findings);
-    }
-  }
-  print_tables(page, report);
-  print_remarks(page, report);
-  page.blank();
-  page.line(0, {{fmt::format("{} of {} on each target, seed {}, {:.1f} s",
-                             counted(report.counts.at("cases"), "case"),
-                             counted(report.counts.at("commands"), "command"),
-                             report.seed.value_or(0), report.seconds),
-                 Tone::faint}});
+  AuditRun run(std::move(targets), options, progress);
+  run.examine(data);
+  return std::move(run).conclude(baseline);
 }
 
 }  // namespace hllcheck

@@ -1,21 +1,20 @@
 // What changes for HyperLogLogs between two targets.
 #pragma once
 
+#include "conformance/audit/move.hpp"
 #include "conformance/scan/key_findings.hpp"
 #include "conformance/scan/source.hpp"
 #include "harness/case/baseline.hpp"
-#include "harness/report/json.hpp"
-#include "harness/report/page.hpp"
-#include "harness/report/report.hpp"
-#include "harness/run/advisories.hpp"
-#include "harness/run/bench.hpp"
+#include "harness/run/case_runner.hpp"
 #include "harness/system/progress.hpp"
+#include "harness/triage/advisories.hpp"
 
 namespace hllcheck {
 
 struct AuditOptions {
   std::uint64_t seed = 1;
-  /// On top of the sweep, which always runs.
+  /// The fixed sweep of the format's edges comes first.
+  bool sweeps = true;
   std::size_t random_cases = 6000;
   std::size_t jobs = 1;
   Duration timeout = kDefaultTimeout;
@@ -29,11 +28,8 @@ struct AuditOptions {
   std::size_t most_keys = kDefaultKeysListed;
 };
 
-/// `targets` holds FROM, then TO.
-Report audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
-             const Baseline& baseline, Progress& progress);
-
-Json audit_json(const Report& report);
-void print_audit(Page& page, const Report& report);
+/// `targets` holds today's version, then the candidates. There is a move for each candidate.
+std::vector<Move> audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
+                        const Baseline& baseline, Progress& progress);
 
 }  // namespace hllcheck

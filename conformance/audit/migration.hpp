@@ -1,16 +1,25 @@
-// Whether data gets from FROM to TO and back, found by really moving it.
+// Whether data gets to a candidate and back, found by really moving it.
 #pragma once
 
-#include "harness/report/json.hpp"
-#include "harness/run/bench.hpp"
+#include "conformance/audit/move.hpp"
+#include "conformance/audit/transfer.hpp"
 
 namespace hllcheck {
 
-/// The table, two lines of the verdict, a finding for each way that fails forwards, and a warning
-/// for each that fails backwards.
-Report try_migration(const Bench& bench, std::uint64_t seed);
+struct MigrationOutcome : Outcome {
+  bool blames_candidate = false;
+  Divergence divergence;
+};
 
-/// The table of a report, for programs.
-Json migration_json(const Report& report);
+/// Each way: forwards, then backwards.
+std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size_t to,
+                                             std::uint64_t seed);
+
+/// A way that fails forwards is a finding, and so is a death of the candidate. Any other way that
+/// fails backwards is a warning. It also adds the table, and two lines of the verdict.
+void report_migrations(std::span<const MigrationOutcome> outcomes,
+                       std::span<const Subject> subjects, Move& move);
+
+Json migration_json(std::span<const Migration> migrations);
 
 }  // namespace hllcheck

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <map>
+#include <algorithm>
+#include <utility>
 
-#include "conformance/audit/interpret.hpp"
-#include "conformance/conform/examine.hpp"
-#include "harness/base/text.hpp"
+#include "conformance/audit/classify.hpp"
+#include "conformance/spec/catalogue.hpp"
 #include "harness/system/parallel.hpp"
 
 namespace hllcheck {
@@ -15,98 +15,117 @@ namespace {
 // They mostly wait.
 constexpr std::size_t kScenariosAtOnce = 4;
 
-void take_failure_of_to(Report& report, const Requirement& requirement,
-                        const std::string& from_name, const Grade& from, Finding finding) {
-  const bool is_shared = from.finding && from.finding->actual.what == finding.actual.what;
-  if (is_shared && !finding.older_profile.empty()) {
-    return;  // both do what Redis did at the time
-  }
-  finding.title =
-      (is_shared ? "Neither meets this: " : "TO does not meet this: ") + requirement.sentence;
-  if (is_shared && !finding.signature.is_fatal()) {
-    finding.severity = Severity::info;
-    finding.targets.insert(finding.targets.begin(), from_name);
-    finding.actual.who = "both";
-    report.quirks.push_back(std::move(finding));
-    return;
-  }
-  finding.change = is_shared ? Change::remains
-                             : (from.result == Result::passed ? Change::breaks : Change::changes);
-  if (!is_shared && from.result <= Result::failed) {
-    finding.expected = {from_name,
-                        from.finding ? from.finding->actual.what : finding.expected.what};
-  }
-  report.findings.push_back(std::move(finding));
+std::vector<const Requirement*> server_requirements() {
+  return select_requirements(std::vector<std::string>{"protocol", "server"});
 }
 
-void compare_grades(Report& report, const Requirement& requirement, const Bench& bench, Grade from,
-                    Grade to) {
-  const std::string& from_name = bench.subjects()[kFrom].facts().name;
-  const std::string& to_name = bench.subjects()[kTo].facts().name;
+Finding titled(const Outcome& outcome, const Requirement& requirement, const std::string& who) {
+  Finding finding = *outcome.finding;
+  if (finding.signature.field == kPastAclField) {
+    finding.title = fmt::format("{} lets a user reach keys outside its ACL key patterns on {}",
+                                finding.signature.command, who);
+    finding.needs = Needs{{finding.signature.command}, {"an ACL user with key patterns"}, false};
+  } else {
+    finding.title = fmt::format("{} {}: {}",
+                                finding.signature.is_fatal() ? "A check brings down" : "Not met on",
+                                who, requirement.sentence);
+  }
+  return finding;
+}
+
+// Says whether the two differ. A side that was not tested does not differ from one that was.
+bool compare_outcomes(const Requirement& requirement, const RequirementOutcome& from,
+                      const RequirementOutcome& to, std::span<const Subject> subjects, Move& move) {
+  const Subject& old_one = subjects[kFrom];
+  const Subject& new_one = subjects[move.to];
+  if (to.finding && from.finding && from.finding->signature == to.finding->signature &&
+      from.detail == to.detail) {
+    if (to.older_profile == nullptr) {  // else both do what Redis did at the time
+      add_shared(move, titled(to, requirement, "both versions"), subjects);
+    }
+    return false;
+  }
   if (to.finding) {
-    take_failure_of_to(report, requirement, from_name, from, std::move(*to.finding));
-  } else if (from.finding && to.result == Result::passed) {
-    // Clients may rely on what an older Redis did by design, so that is no pure fix.
-    Finding& finding = *from.finding;
-    const bool is_fix = finding.older_profile.empty();
-    finding.title = "New in TO: " + requirement.sentence;
-    finding.change = is_fix ? Change::fixes : Change::changes;
-    finding.severity = is_fix ? Severity::info : Severity::medium;
-    finding.expected.who = to_name;
-    if (!is_fix) {
+    Finding finding = titled(to, requirement, new_one.role);
+    if (from.was_tested()) {
+      finding.expected = {old_one.facts().name, from.finding ? from.detail : finding.expected.what};
+      add_with_change(move, std::move(finding), from.finding ? Change::changes : Change::breaks);
+    } else if (finding.signature.is_fatal()) {
+      add_with_change(move, std::move(finding), Change::remains);
+    } else if (to.older_profile == nullptr) {
+      finding.remarks.push_back({"other_side", from.detail, "it was not tried on " + old_one.role});
+      move.report.warnings.push_back(std::move(finding));
+    }
+    return from.was_tested();
+  }
+  if (from.finding && to.result == Result::passed) {
+    Finding finding = titled(from, requirement, old_one.role);
+    finding.expected.who = new_one.facts().name;
+    if (from.older_profile != nullptr) {  // clients may rely on what an older Redis did by design
+      finding.title = fmt::format("New in {}: {}", new_one.role, requirement.sentence);
       std::swap(finding.expected, finding.actual);
       finding.targets.clear();
     }
-    report.findings.push_back(std::move(finding));
-  } else if (from.result == Result::passed && to.result == Result::not_supported) {
-    report.findings.push_back({.signature = {Kind::reply},
-                               .title = "TO does not support this: " + requirement.sentence,
-                               .severity = Severity::low,
-                               .change = Change::changes,
-                               .expected = {from_name, "passed"},
-                               .actual = {to_name, to.detail},
-                               .given_id = requirement.id});
+    add_with_change(move, std::move(finding),
+                    from.older_profile != nullptr ? Change::changes : Change::fixes);
+    return true;
   }
+  if (from.result == Result::passed && to.result == Result::not_supported) {
+    move.report.add_note(fmt::format("{} lacks what {} needs, although {} has it: {}.",
+                                     new_one.role, requirement.id, old_one.role, to.detail));
+  }
+  return false;
 }
 
 }  // namespace
 
-Report compare_server_checks(const Bench& bench, std::uint64_t seed) {
-  const std::vector<const Requirement*> requirements =
-      select_requirements(std::vector<std::string>{"protocol", "server"});
-  std::vector<Grade> grades(2 * requirements.size());
-  const bool all_ours =
-      bench.subjects()[kFrom].facts().is_ours && bench.subjects()[kTo].facts().is_ours;
-  in_parallel(grades.size(), all_ours ? kScenariosAtOnce : 1, [&](std::size_t task) {
-    grades[task] = examine(*requirements[task / 2], *bench.subjects()[task % 2].target,
-                           hll::newest_profile(), {seed}, bench.timeout());
-  });
+ServerOutcomes run_server_checks(const CaseRunner& runner, std::uint64_t seed) {
+  const std::vector<const Requirement*> requirements = server_requirements();
+  const std::vector<Subject>& subjects = runner.subjects();
+  ServerOutcomes outcomes(subjects.size(), std::vector<RequirementOutcome>(requirements.size()));
+  const bool all_ours = std::all_of(subjects.begin(), subjects.end(),
+                                    [](const Subject& one) { return one.facts().is_ours; });
+  in_parallel(subjects.size() * requirements.size(), all_ours ? kScenariosAtOnce : 1,
+              [&](std::size_t task) {
+                const std::size_t subject = task % subjects.size();
+                const std::size_t place = task / subjects.size();
+                outcomes[subject][place] =
+                    check_requirement(*requirements[place], subjects[subject],
+                                      hll::newest_profile(), {seed}, runner.timeout());
+              });
+  return outcomes;
+}
 
-  Report report;
+void compare_server_checks(const ServerOutcomes& outcomes, std::span<const Subject> subjects,
+                           Move& move) {
+  const std::vector<const Requirement*> requirements = server_requirements();
+  Omissions omissions;
   std::size_t compared = 0;
-  std::map<std::string, std::vector<std::string>> gaps;
-  for (std::size_t i = 0; i < requirements.size(); ++i) {
-    Grade& from = grades[2 * i + kFrom];
-    Grade& to = grades[2 * i + kTo];
-    if (from.result == Result::not_tested || to.result == Result::not_tested) {
-      gaps[(from.result == Result::not_tested ? from : to).detail].push_back(requirements[i]->id);
+  bool any_differs = false;
+  bool any_untested = false;
+  for (std::size_t place = 0; place < requirements.size(); ++place) {
+    const RequirementOutcome& from = outcomes[kFrom][place];
+    const RequirementOutcome& to = outcomes[move.to][place];
+    for (const std::size_t subject : {kFrom, move.to}) {
+      Results aside = outcomes[subject][place].aside;
+      for (Finding& once : std::exchange(aside.findings, {})) {
+        add_with_change(move, std::move(once), subject == kFrom ? Change::fixes : Change::changes);
+      }
+      move.report.take_in(std::move(aside));
     }
-    compared += from.result <= Result::failed && to.result <= Result::failed ? 1U : 0U;
-    compare_grades(report, *requirements[i], bench, std::move(from), std::move(to));
+    omissions.add(requirements[place]->id, "",
+                  from.is_gap || to.result != Result::not_tested ? from : to);
+    any_untested = any_untested || from.result == Result::not_tested ||
+                   to.result == Result::not_tested || from.was_tested() != to.was_tested();
+    compared += from.was_tested() && to.was_tested() ? 1U : 0U;
+    any_differs = compare_outcomes(*requirements[place], from, to, subjects, move) || any_differs;
   }
-  for (const auto& [why, ids] : gaps) {
-    report.not_tested.push_back(fmt::format("{}: {} ({}).",
-                                            counted(ids.size(), "server-level check"), why,
-                                            abridged(joined(ids, ", "), 120)));
-  }
-  const bool changed =
-      std::any_of(report.findings.begin(), report.findings.end(),
-                  [](const Finding& one) { return one.change != Change::remains; });
-  const char* without_change = gaps.empty() && compared > 0 ? "unchanged" : "unknown";
-  report.verdict = {{"server", "Scripts, ACL, replicas", changed ? "changed" : without_change,
-                     fmt::format("{} of {} checks compared", compared, requirements.size()),
-                     !changed && gaps.empty() && compared > 0}};
-  return report;
+  omissions.move_to(move.report, "server-level check");
+  const Sameness otherwise =
+      any_untested || compared == 0 ? Sameness::unknown : Sameness::unchanged;
+  move.report.verdict.push_back(
+      answer_of("server", "Scripts, ACL, replicas", any_differs ? Sameness::changed : otherwise,
+                fmt::format("{} of {} checks compared", compared, requirements.size())));
 }
 
 }  // namespace hllcheck

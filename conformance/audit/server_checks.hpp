@@ -1,12 +1,18 @@
-// The server-level requirements, on both sides of an audit.
+// The server-level requirements, on every side of an audit.
 #pragma once
 
-#include "harness/report/report.hpp"
-#include "harness/run/bench.hpp"
+#include "conformance/audit/move.hpp"
+#include "conformance/spec/check/check_requirement.hpp"
 
 namespace hllcheck {
 
-/// The findings, quirks and gaps, and one line of the verdict.
-Report compare_server_checks(const Bench& bench, std::uint64_t seed);
+/// By subject, then by requirement.
+using ServerOutcomes = std::vector<std::vector<RequirementOutcome>>;
+
+ServerOutcomes run_server_checks(const CaseRunner& runner, std::uint64_t seed);
+
+/// Adds the findings, quirks and gaps, and one line of the verdict.
+void compare_server_checks(const ServerOutcomes& outcomes, std::span<const Subject> subjects,
+                           Move& move);
 
 }  // namespace hllcheck

@@ -1,14 +1,14 @@
-// The user's own values, on scratch copies of both versions.
+// The user's own values, on scratch copies of every version.
 #pragma once
 
+#include "conformance/audit/move.hpp"
 #include "conformance/scan/source.hpp"
-#include "harness/run/bench.hpp"
 
 namespace hllcheck {
 
-/// Adds a finding for each key whose count or acceptance changes, and a line of the verdict. It
-/// says whether all the data was read. No value's bytes go into the report.
-bool audit_user_data(Bench bench, const DataSource& source, const SourceOptions& options,
-                     std::size_t most_keys, Report& report, Progress& progress);
+/// Adds to each move all that a scan would find, a finding for each key that kills a version or is
+/// treated differently, and a line of the verdict. No value's bytes go into a report.
+void audit_user_data(CaseRunner runner, const DataSource& source, const SourceOptions& options,
+                     std::size_t most_keys, std::span<Move> moves, Progress& progress);
 
 }  // namespace hllcheck

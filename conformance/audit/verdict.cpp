@@ -1,17 +1,13 @@
 #include "conformance/audit/verdict.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "harness/base/text.hpp"
-#include "harness/report/finding.hpp"
 
 namespace hllcheck {
 namespace {
-
-using Test = bool (*)(const Signature&);
 
 bool moves_counts(const Signature& signature) {
   return signature.kind == Kind::estimate || signature.kind == Kind::registers ||
@@ -29,113 +25,117 @@ bool moves_replies(const Signature& signature) {
 
 // Skipping a few cases that repeat a known failure leaves the rest meaningful; skipping many does
 // not.
-bool is_thorough(const Tally& tally) {
-  return tally.counts_compared > 0 && tally.values_compared > 0 &&
-         tally.skipped * 10 < tally.cases && !tally.stopped_early;
+bool skips_many(const Tally& tally) {
+  return tally.skipped > 0 && tally.skipped * 10 >= tally.cases;
 }
 
-Answer answer_for(const Report& report, const Tally& tally, Answer answer, Test moves) {
-  const auto changes = [&](const Finding& one) {
-    return touches_valid_data(one.signature) && moves(one.signature);
+Tally::Compared compared_with(const Tally& tally, std::size_t subject) {
+  return tally.compared.contains(subject) ? tally.compared.at(subject) : Tally::Compared{};
+}
+
+bool is_thorough(const Tally& tally, std::size_t subject) {
+  const Tally::Compared compared = compared_with(tally, subject);
+  const bool any_refused =
+      std::any_of(tally.left_out.begin(), tally.left_out.end(),
+                  [](const auto& entry) { return entry.first.type == Obstacle::Type::refused; });
+  return compared.counts > 0 && compared.values > 0 && !skips_many(tally) && tally.is_whole &&
+         !any_refused;
+}
+
+template <typename Test>
+bool any_finding(const Report& report, Test test) {
+  return std::any_of(report.findings.begin(), report.findings.end(), test) ||
+         std::any_of(report.known.begin(), report.known.end(), test);
+}
+
+bool valid_data_moves(const Report& report, bool (*moves)(const Signature&)) {
+  return any_finding(report, [&](const Finding& one) {
+    const Signature& signature = one.signature;
+    const bool is_count_in_a_scenario = signature.kind == Kind::estimate &&
+                                        signature.input == hll::InputClass::unknown &&
+                                        !one.evidence.confirmed;
+    return (touches_valid_data(signature) || is_count_in_a_scenario) && moves(signature);
+  });
+}
+
+Answer crashes_answer(const Report& report, const Subject& to, const Tally& tally) {
+  const auto kills_it = [&](const Finding& one) {
+    const bool is_its = one.change != Change::fixes &&
+                        std::count(one.targets.begin(), one.targets.end(), to.facts().name) > 0;
+    return (one.signature.is_fatal() && is_its) ||
+           (one.id == "data.kills" && one.change != Change::fixes);
   };
-  const bool changed = std::any_of(report.findings.begin(), report.findings.end(), changes) ||
-                       std::any_of(report.known.begin(), report.known.end(), changes);
-  answer.is_good = !changed && is_thorough(tally);
-  answer.answer = answer.is_good ? "unchanged" : "unknown";
-  if (changed) {
-    answer.answer = "changed";
+  Answer answer{"crashes", "Crashes and hangs of " + to.role, "none",
+                tally.left_out.empty() && tally.is_whole
+                    ? "none found, on valid or malformed values"
+                    : "none found in the cases that were run"};
+  if (any_finding(report, kills_it)) {
+    const bool in_reach = any_finding(report, [&](const Finding& one) {
+      return kills_it(one) && (!one.needs || one.needs->is_reachable);
+    });
+    answer = {answer.key, answer.question, "found",
+              in_reach ? "a client can cause one"
+                       : "only under settings that the audited configuration lacks",
+              in_reach ? Tone::bad : Tone::warn};
   }
   return answer;
 }
 
-Answer crashes_answer(const Report& report, const Tally& tally) {
-  bool any = false;
-  bool on_valid_data = false;
-  for (const std::vector<Finding>* findings : {&report.findings, &report.known}) {
-    for (const Finding& finding : *findings) {
-      if (finding.signature.is_fatal() && finding.change != Change::fixes) {
-        any = true;
-        on_valid_data =
-            on_valid_data || is_valid_data(finding.signature.input) || !finding.given_id.empty();
-      }
-    }
-  }
-  if (!any) {
-    return {"crashes", "Crashes and hangs of TO", "none",
-            tally.left_out.empty() && !tally.stopped_early
-                ? "none found, on valid or malformed values"
-                : "none found in the cases that were run"};
-  }
-  return {"crashes", "Crashes and hangs of TO", "found",
-          on_valid_data ? "some on valid data" : "only on input that PF commands never produce",
-          false};
-}
-
-std::string data_sentence(const Answer& counts, const Answer& values) {
-  if (counts.answer == "changed") {
-    return values.answer == "changed" ? "counts and valid stored values change." : "counts change.";
-  }
-  if (values.answer == "changed") {
-    return counts.is_good ? "valid stored values change, but counts do not."
-                          : "valid stored values change.";
-  }
-  return counts.is_good
-             ? "counts and valid stored values do not change."
-             : "too little could be compared to say whether counts or stored values change.";
-}
-
-std::string action_sentence(std::size_t causes, bool exposed, const Report& report) {
-  if (causes > 0) {
-    return fmt::format(" {} to act on.", counted(causes, "cause"));
-  }
-  if (exposed) {
-    return " TO is affected by an advisory.";
-  }
-  const bool only_fixes =
-      std::all_of(report.findings.begin(), report.findings.end(),
-                  [](const Finding& one) { return one.severity == Severity::info; });
-  if (!only_fixes) {
-    return " No finding reaches the --fail-on threshold.";
-  }
-  return report.status == Status::nothing_to_act_on ? " Nothing to act on." : "";
-}
-
 }  // namespace
 
-void give_verdict(Report& report, const Tally& tally, std::optional<Severity> threshold,
-                  bool is_whole) {
-  const auto compared = [](std::size_t count, const char* noun) {
-    return counted(count, noun) + " compared";
-  };
-  report.verdict.insert(
-      report.verdict.begin(),
-      {answer_for(report, tally, {"counts", "Counts", "", compared(tally.counts_compared, "count")},
-                  moves_counts),
-       answer_for(report, tally,
-                  {"stored_values", "Valid stored values", "",
-                   compared(tally.values_compared, "value") + ", byte for byte"},
-                  moves_values),
-       answer_for(report, tally, {"replies", "Other replies on valid data"}, moves_replies),
-       crashes_answer(report, tally)});
-
-  std::set<std::pair<std::optional<Change>, std::string>> causes;
-  for (Finding& finding : report.findings) {
-    finding.is_to_act_on = threshold && finding.severity <= *threshold;
-    if (finding.is_to_act_on) {
-      causes.emplace(finding.change, finding.cause());
+void record_coverage(Move& move, std::span<const Subject> subjects, const Tally& tally) {
+  Report& report = move.report;
+  const Tally::Compared compared = compared_with(tally, move.to);
+  report.counts.insert({{"cases", tally.cases},
+                        {"commands", tally.commands},
+                        {"counts_compared", compared.counts},
+                        {"values_compared", compared.values}});
+  for (const auto& [obstacle, cases] : tally.left_out) {
+    report.leave_out(counted(cases, "case"), obstacle.reason,
+                     obstacle.type == Obstacle::Type::refused);
+  }
+  if (tally.skipped > 0) {
+    report.leave_out(counted(tally.skipped, "case"),
+                     "they would have repeated a hang, a huge reply or a frequent failure",
+                     skips_many(tally));
+  }
+  for (const std::size_t subject : {kFrom, move.to}) {
+    if (!subjects[subject].facts().features.has(Feature::dump)) {
+      report.add_gap(
+          {"Stored values", subjects[subject].role + " does not show them in Redis's format"});
     }
   }
-  const std::vector<Advisory>& advisories = report.targets.back().advisories;
-  const bool exposed =
-      threshold && std::any_of(advisories.begin(), advisories.end(), [](const Advisory& one) {
-        return one.exposure == Exposure::affected;
-      });
-  report.status = is_whole && is_thorough(tally) ? Status::nothing_to_act_on : Status::not_checked;
-  if (!causes.empty() || exposed) {
-    report.status = Status::findings;
+  if (report.gaps.empty() && tally.is_whole && !is_thorough(tally, move.to)) {
+    report.add_gap({"Counts and stored values", "none could be compared"});
   }
-  report.headline = data_sentence(report.verdict[0], report.verdict[1]) +
-                    action_sentence(causes.size(), exposed, report);
+  const std::uint64_t from_limit = subjects[kFrom].facts().sparse_limit;
+  const std::uint64_t to_limit = subjects[move.to].facts().sparse_limit;
+  if (from_limit != to_limit) {
+    report.add_note(fmt::format("hll-sparse-max-bytes starts at {} on {} and at {} on {}.",
+                                from_limit, subjects[kFrom].role, to_limit,
+                                subjects[move.to].role));
+  }
+}
+
+bool counts_change(const Report& report) { return valid_data_moves(report, moves_counts); }
+
+void give_answers(Move& move, std::span<const Subject> subjects, const Tally& tally) {
+  Report& report = move.report;
+  const auto sameness = [&](bool (*moves)(const Signature&)) {
+    const Sameness otherwise =
+        is_thorough(tally, move.to) ? Sameness::unchanged : Sameness::unknown;
+    return valid_data_moves(report, moves) ? Sameness::changed : otherwise;
+  };
+  const Tally::Compared compared = compared_with(tally, move.to);
+  report.verdict.insert(
+      report.verdict.begin(),
+      {answer_of("counts", "Counts", sameness(moves_counts),
+                 move.shifts.any() ? shift_text(move.shifts.overall())
+                                   : counted(compared.counts, "count") + " compared"),
+       answer_of("stored_values", "Valid stored values", sameness(moves_values),
+                 counted(compared.values, "value") + " compared, byte for byte"),
+       answer_of("replies", "Other replies on valid data", sameness(moves_replies)),
+       crashes_answer(report, subjects[move.to], tally)});
 }
 
 }  // namespace hllcheck

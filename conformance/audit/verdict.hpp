@@ -1,14 +1,18 @@
-// An audit's answers, and its exit status.
+// What the cases of an audit show, question by question.
 #pragma once
 
-#include "harness/report/report.hpp"
+#include "conformance/audit/move.hpp"
 #include "harness/run/survey.hpp"
 
 namespace hllcheck {
 
-/// Sets the verdict, headline and status of a report that has its targets and findings.
-/// Without a `threshold`, no finding gives status 1.
-void give_verdict(Report& report, const Tally& tally, std::optional<Severity> threshold,
-                  bool is_whole);
+/// Adds what was run, what was left out, and the gaps.
+void record_coverage(Move& move, std::span<const Subject> subjects, const Tally& tally);
+
+/// From findings of valid data, known ones included.
+bool counts_change(const Report& report);
+
+/// Puts the answers about counts, values, replies and crashes first in a settled report's verdict.
+void give_answers(Move& move, std::span<const Subject> subjects, const Tally& tally);
 
 }  // namespace hllcheck

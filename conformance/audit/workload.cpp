@@ -7,17 +7,17 @@
 namespace hllcheck {
 namespace {
 
-constexpr std::size_t kValidErrands = 60;
+constexpr std::size_t kValidItems = 60;
 
-Errand errand_of(const Case& source, const Plan& plan, const std::string& prefix) {
-  Errand errand{source};
+WorkItem work_item_of(const Case& source, const Plan& plan, const std::string& prefix) {
+  WorkItem item{source};
   for (const Exchange& exchange : plan.exchanges) {
-    errand.commands.push_back(with_key_prefix(exchange.command, prefix));
+    item.commands.push_back(with_key_prefix(exchange.command, prefix));
   }
   for (const std::string& key : plan.keys) {
-    errand.keys.push_back(prefix + key);
+    item.keys.push_back(prefix + key);
   }
-  return errand;
+  return item;
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ Workload valid_workload(std::uint64_t seed, const Target& first, const Target& s
     if (!breach_of_safety(plan,
                           std::min(first.facts().sparse_limit, second.facts().sparse_limit)) &&
         !first.obstacle_to(plan) && !second.obstacle_to(plan)) {
-      workload.push_back(errand_of(source, plan, std::to_string(workload.size()) + ":"));
+      workload.push_back(work_item_of(source, plan, std::to_string(workload.size()) + ":"));
     }
   };
   for (const std::uint64_t size : {3U, 1000U, 5000U}) {
@@ -40,8 +40,7 @@ Workload valid_workload(std::uint64_t seed, const Target& first, const Target& s
             Step{"PFCOUNT", "k"}}});
   }
   Random random(seed);
-  for (std::size_t tries = 0; tries < 20 * kValidErrands && workload.size() < kValidErrands;
-       ++tries) {
+  for (std::size_t tries = 0; tries < 20 * kValidItems && workload.size() < kValidItems; ++tries) {
     offer(random_case(random));
   }
   return workload;
@@ -57,27 +56,31 @@ Workload malformed_workload(const hll::Profile& first, const hll::Profile& secon
         Forecast(plan, hll::Model(first)).is_defined() &&
         Forecast(plan, hll::Model(second)).is_defined()) {
       workload.push_back(
-          errand_of(source, plan, "malformed:" + std::to_string(workload.size()) + ":"));
+          work_item_of(source, plan, "malformed:" + std::to_string(workload.size()) + ":"));
     }
   }
   return workload;
 }
 
-std::vector<bool> perform(Client& client, std::span<const Errand> errands) {
+std::vector<bool> perform(Client& client, std::span<const WorkItem> items) {
   std::vector<hll::Command> commands;
-  for (const Errand& errand : errands) {
-    for (const std::string& key : errand.keys) {
+  for (const WorkItem& item : items) {
+    for (const std::string& key : item.keys) {
       client.key(key);
     }
-    for (const hll::Command& command : errand.commands) {
+    for (const hll::Command& command : item.commands) {
       commands.push_back(with_key_prefix(command, client.host().key_prefix()));
     }
   }
   const std::vector<hll::Reply> replies = client.ask_all(commands);
+  if (const auto refusal = std::find_if(replies.begin(), replies.end(), is_refusal_to_serve);
+      refusal != replies.end()) {
+    throw CheckError("a step of it gets " + show(*refusal));
+  }
   std::vector<bool> erred;
   auto reply = replies.begin();
-  for (const Errand& errand : errands) {
-    const auto first = std::exchange(reply, reply + std::ssize(errand.commands));
+  for (const WorkItem& item : items) {
+    const auto first = std::exchange(reply, reply + std::ssize(item.commands));
     erred.push_back(
         std::any_of(first, reply, [](const hll::Reply& one) { return one.is_error(); }));
   }
@@ -85,11 +88,11 @@ std::vector<bool> perform(Client& client, std::span<const Errand> errands) {
 }
 
 std::vector<hll::Reply> ask_of_each_key(
-    Client& client, std::span<const Errand> errands,
+    Client& client, std::span<const WorkItem> items,
     const std::function<hll::Command(const std::string& key)>& question) {
   std::vector<hll::Command> commands;
-  for (const Errand& errand : errands) {
-    for (const std::string& key : errand.keys) {
+  for (const WorkItem& item : items) {
+    for (const std::string& key : item.keys) {
       commands.push_back(question(client.key(key)));
     }
   }

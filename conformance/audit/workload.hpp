@@ -1,16 +1,16 @@
 // Cases as commands for one server, each under keys of its own.
 #pragma once
 
-#include "conformance/scenario/stage.hpp"
+#include "conformance/spec/scenario/scenario.hpp"
 
 namespace hllcheck {
 
-struct Errand {
+struct WorkItem {
   Case source;
   std::vector<hll::Command> commands;
   std::vector<std::string> keys;
 };
-using Workload = std::vector<Errand>;
+using Workload = std::vector<WorkItem>;
 
 /// Random use of valid data that both targets can run.
 Workload valid_workload(std::uint64_t seed, const Target& first, const Target& second);
@@ -18,12 +18,12 @@ Workload valid_workload(std::uint64_t seed, const Target& first, const Target& s
 /// Malformed bodies on every path, but for those that may corrupt a server of either profile.
 Workload malformed_workload(const hll::Profile& first, const hll::Profile& second);
 
-/// Whether the server gave an error in each errand.
-std::vector<bool> perform(Client& client, std::span<const Errand> errands);
+/// Whether the server gave an error in each item.
+std::vector<bool> perform(Client& client, std::span<const WorkItem> items);
 
-/// The replies to this command for each key of the errands.
+/// The replies to this command for each key of the items.
 std::vector<hll::Reply> ask_of_each_key(
-    Client& client, std::span<const Errand> errands,
+    Client& client, std::span<const WorkItem> items,
     const std::function<hll::Command(const std::string& key)>& question);
 
 }  // namespace hllcheck

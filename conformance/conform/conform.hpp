@@ -1,7 +1,8 @@
 // Does it behave as Redis does?
 #pragma once
 
-#include "conformance/conform/examine.hpp"
+#include "conformance/spec/catalogue.hpp"
+#include "conformance/spec/check/check_requirement.hpp"
 #include "harness/case/baseline.hpp"
 #include "harness/report/json.hpp"
 #include "harness/report/page.hpp"
@@ -10,7 +11,7 @@
 namespace hllcheck {
 
 struct ConformOptions {
-  ExamOptions exam;
+  CheckOptions check;
   const hll::Profile* profile = &hll::newest_profile();
   std::size_t jobs = 1;
   Duration timeout = kDefaultTimeout;
@@ -22,19 +23,6 @@ struct ConformOptions {
 Report conform(std::vector<std::unique_ptr<Target>> targets,
                std::span<const Requirement* const> requirements, const ConformOptions& options,
                const Baseline& baseline, Progress& progress);
-
-/// How one target did at one level.
-struct LevelResult {
-  /// A result's name, or "partial" if some passed and some were not tested. Empty if none was
-  /// chosen.
-  std::string verdict;
-  /// "11 passed, 1 not supported"
-  std::string tally;
-};
-LevelResult level_result(std::span<const Check> checks, Level level);
-
-/// The checks of the target at this place.
-std::span<const Check> checks_of(const Report& report, std::size_t target);
 
 /// Adds the matrix, with alike targets in one column.
 void add_matrix(Report& report);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "conformance/conform/conform.hpp"
+#include "conformance/conform/levels.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
 
@@ -21,31 +22,24 @@ std::vector<std::vector<std::size_t>> alike_targets(const Report& report) {
   return groups;
 }
 
-Tone tone_of_result(Result result) {
-  if (result > Result::failed) {
-    return Tone::faint;
-  }
-  return result == Result::passed ? Tone::good : Tone::bad;
-}
-
 // As the specification has them. A level that the target has no part in takes one line.
 void print_each_check(Page& page, const Report& report) {
   for (const Level level : kLevels) {
-    const LevelResult result = level_result(report.checks, level);
-    if (result.verdict.empty()) {
+    const std::optional<LevelResult> result = level_result(report.checks, level);
+    if (!result) {
       continue;
     }
-    page.heading(
-        fmt::format("Level {}, {}: {}", static_cast<int>(level) + 1, name(level), result.verdict));
+    page.heading(fmt::format("Level {}, {}: {}", static_cast<int>(level) + 1, name(level),
+                             result->verdict().text));
     for (const Check& check : report.checks) {
       if (check.level != name(level)) {
         continue;
       }
-      if (result.verdict == name(Result::not_supported)) {
-        page.paragraph(2, {result.tally + ": " + check.detail, Tone::faint});
+      if (result->result == Result::not_supported) {
+        page.paragraph(2, {result->tally + ": " + check.detail, Tone::faint});
         break;
       }
-      page.line(2, {{fmt::format("{:<15}", name(check.result)), tone_of_result(check.result)},
+      page.line(2, {{fmt::format("{:<15}", name(check.result)), tone_of(check.result)},
                     fmt::format("{:<31} ", check.id),
                     {check.result > Result::failed ? check.detail : check.sentence,
                      check.result == Result::failed ? Tone::plain : Tone::faint}});
@@ -71,22 +65,27 @@ void add_matrix(Report& report) {
     legend.rows.push_back({levels.columns.back(), joined(names, ", ")});
   }
   for (const Level level : kLevels) {
-    std::vector<std::string> row{fmt::format("{}. {}", static_cast<int>(level) + 1, name(level))};
+    Row row{fmt::format("{}. {}", static_cast<int>(level) + 1, name(level))};
     for (const std::vector<std::size_t>& members : groups) {
-      row.push_back(level_result(checks_of(report, members.front()), level).verdict);
+      if (const auto result = level_result(checks_of(report, members.front()), level)) {
+        row.push_back(result->verdict());
+      }
     }
-    if (!row.back().empty()) {
+    if (row.size() > 1) {
       levels.rows.push_back(std::move(row));
     }
   }
   Table matrix{"Requirements that some target fails", levels.columns};
   matrix.columns.front() = "requirement";
   for (std::size_t place = 0; place < checks_of(report, 0).size(); ++place) {
-    std::vector<std::string> row{report.checks[place].id};
+    Row row{report.checks[place].id};
+    bool some_fail = false;
     for (const std::vector<std::size_t>& members : groups) {
-      row.emplace_back(name(checks_of(report, members.front())[place].result));
+      const Result result = checks_of(report, members.front())[place].result;
+      row.emplace_back(std::string(name(result)), tone_of(result));
+      some_fail = some_fail || result == Result::failed;
     }
-    if (std::count(row.begin(), row.end(), name(Result::failed)) > 0) {
+    if (some_fail) {
       matrix.rows.push_back(std::move(row));
     }
   }
@@ -100,9 +99,8 @@ Json conform_json(const Report& report) {
   Json json = to_json(report);
   for (std::size_t target = 0; target < report.targets.size(); ++target) {
     for (const Level level : kLevels) {
-      const std::string verdict = level_result(checks_of(report, target), level).verdict;
       json["targets"][target]["levels"][std::string(name(level))] =
-          verdict.empty() ? name(Result::not_tested) : verdict;
+          level_result(checks_of(report, target), level).value_or(LevelResult{}).verdict().text;
     }
   }
   return json;
@@ -112,12 +110,12 @@ void print_conform(Page& page, const Report& report) {
   print_verdict(page, report);
   print_tables(page, report);
   print_targets(page, report);
-  if (report.targets.size() == 1) {
-    print_each_check(page, report);
-  }
   if (!report.findings.empty()) {
     page.heading("Failures");
     print_findings(page, report.findings);
+  }
+  if (report.targets.size() == 1) {
+    print_each_check(page, report);
   }
   print_remarks(page, report);
   page.blank();

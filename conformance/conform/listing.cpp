@@ -11,14 +11,16 @@ void print_listing(Page& page, std::span<const Requirement* const> requirements)
       page.heading(fmt::format("Level {}, {}. {}", static_cast<int>(one->level) + 1,
                                name(one->level), describe(one->level)));
     }
-    page.line(2,
-              {fmt::format("{:<31} {}", one->id, one->sentence),
-               {one->versions == "all" ? "" : fmt::format(" ({})", one->versions), Tone::faint}});
+    page.line(2, {fmt::format("{:<31} {}", one->id, one->sentence),
+                  {one->versions == kAllVersions ? "" : fmt::format(" ({})", one->versions),
+                   Tone::faint}});
   }
 }
 
 Json listing_json(std::span<const Requirement* const> requirements) {
-  Json json = to_json(Report{.command = "conform", .headline = "only the list was asked for."});
+  Report report("conform");
+  report.headline = "only the list was asked for.";
+  Json json = to_json(report);
   for (const Requirement* one : requirements) {
     const auto topic = std::find_if(topics().begin(), topics().end(),
                                     [&](const Topic& its) { return its.name == one->topic; });

@@ -1,7 +1,7 @@
 // The requirements, for conform --list.
 #pragma once
 
-#include "conformance/conform/requirement.hpp"
+#include "conformance/spec/catalogue.hpp"
 #include "harness/report/json.hpp"
 #include "harness/report/page.hpp"
 

@@ -30,10 +30,11 @@ std::optional<std::string> remark_on(hll::InputClass input) {
 void report_damage(Explanation& explanation, const hll::Error& error) {
   const hll::InputClass input = hll::classify(explanation.file.bytes);
   Report& report = explanation.report;
-  report.status = Status::findings;
+
   report.headline = fmt::format("damaged at offset {}: {}.", error.offset, describe(error.damage));
   const Signature signature{Kind::data, "GET", input, std::string(name(error.damage))};
-  report.findings.push_back({.signature = signature,
+  report.findings.push_back({.id = signature.id(),
+                             .signature = signature,
                              .title = "The value is " + report.headline,
                              .expected = {"expected", "a whole value"},
                              .actual = {"the file", std::string(describe(input))}});
@@ -76,7 +77,7 @@ void report_content(Explanation& explanation, const hll::Header& header,
 
 Explanation explain(ValueFile file, hll::Estimator estimator) {
   Explanation explanation{.file = std::move(file), .estimator = estimator};
-  explanation.report = {.command = "explain", .notes = explanation.file.ambiguities};
+  explanation.report.notes = explanation.file.ambiguities;
   if (const hll::Result<hll::Header> header = hll::read_header(explanation.file.bytes)) {
     explanation.header = *header;
   }
@@ -86,6 +87,7 @@ Explanation explain(ValueFile file, hll::Estimator estimator) {
   } else {
     report_damage(explanation, explanation.damage.emplace(value.error()));
   }
+  explanation.report.settle();
   return explanation;
 }
 

@@ -18,7 +18,7 @@ struct Explanation {
   std::optional<hll::Error> damage;
   std::optional<hll::Histogram> histogram;
   /// The verdict, the damage as a finding, and remarks.
-  Report report;
+  Report report{"explain"};
 };
 
 Explanation explain(ValueFile file, hll::Estimator estimator);

@@ -5,53 +5,53 @@
 #include <algorithm>
 #include <set>
 
+#include "conformance/spec/catalogue.hpp"
+#include "conformance/spec/check/check_requirement.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"
 #include "harness/judge/contrast.hpp"
-#include "harness/report/finding.hpp"
 #include "harness/report/terminal.hpp"
-#include "harness/run/advisories.hpp"
 #include "harness/run/detect_profile.hpp"
+#include "harness/triage/advisories.hpp"
+#include "harness/triage/cases.hpp"
 
 namespace hllcheck {
 namespace {
 
 // Some faults take a pipeline, and one that corrupts memory need not show every time.
-void run_until_it_shows(Bench& bench, Trial& trial, std::size_t subject) {
-  const int tries = is_risky(*trial.observations[subject].forecast) ? 4 : 2;
+void run_until_it_shows(CaseRunner& runner, Trial& trial, std::size_t subject) {
+  const int tries = is_risky(*trial.executions[subject].forecast) ? 4 : 2;
   for (int attempt = 0; attempt < tries; ++attempt) {
-    bench.run_on(subject, trial, {.fresh = true, .stepwise = attempt == 0});
+    runner.run_on(subject, trial, {.fresh = true, .stepwise = attempt == 0});
     if (!trial.judgement({subject}).differences.empty()) {
       break;
     }
   }
 }
 
-void add_findings(Report& report, const Bench& bench, const Trial& trial, const Case& source,
-                  Comparison comparison) {
-  for (const Difference& difference : trial.judgement(comparison).differences) {
-    const Signature& signature = difference.signature;
-    const Transcript& transcript = trial.observations[comparison.target].transcript;
-    Finding finding = make_finding({comparison, difference, source,
-                                    signature.is_failure() ? transcript.failure : std::nullopt},
-                                   bench.subjects());
-    const auto known =
-        std::find_if(report.findings.begin(), report.findings.end(),
-                     [&](const Finding& other) { return other.signature == signature; });
-    if (signature.field == kWordingField) {
-      report.notes.push_back(fmt::format("Step {}: {} words its error as {}, not {}",
-                                         difference.step + 1, finding.actual.who, difference.actual,
-                                         difference.expected));
-    } else if (known == report.findings.end()) {
-      report.findings.push_back(std::move(finding));
-    } else if (!comparison.against && known->targets.back() != finding.actual.who) {
-      known->targets.push_back(finding.actual.who);
-    }
+// The case of a requirement is judged as that requirement judged it. Where the oracle was not its
+// judge, the requirement draws it again from the same seed.
+void check_as_requirement(Report& report, const CaseRunner& runner, std::size_t subject,
+                          Requirement requirement, const CaseFile& file) {
+  if (!file.aspect.empty()) {
+    requirement.check = [&, aspect = aspect_named(file.aspect)](CheckContext& context) {
+      context.judge(aspect, file.content);
+    };
+  }
+  const Subject& judged = runner.subjects()[subject];
+  const hll::Profile& profile = file.profile.empty() ? hll::newest_profile() : *judged.profile;
+  RequirementOutcome outcome =
+      check_requirement(requirement, judged, profile, {file.seed.value_or(1)}, runner.timeout());
+  report.take_in(std::move(outcome.aside));
+  if (outcome.finding) {
+    report.add(std::move(*outcome.finding));
+  } else if (!outcome.was_tested()) {
+    report.add_gap({requirement.id + " on " + judged.facts().name, outcome.detail});
   }
 }
 
 void add_outcomes(Replay& result, const Trial& trial, std::size_t subject) {
-  const Transcript& transcript = trial.observations[subject].transcript;
+  const Transcript& transcript = trial.executions[subject].transcript;
   const std::string& who = result.report.targets[subject].name;
   for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
     if (const Exchange& exchange = trial.plan.exchanges[at]; !exchange.is_readback) {
@@ -66,7 +66,7 @@ void add_outcomes(Replay& result, const Trial& trial, std::size_t subject) {
 
 // Says which steps only survival was judged at, and returns whether anything was put to the test.
 bool note_undefined(Report& report, const Trial& trial, std::size_t subject) {
-  const Forecast& predictions = *trial.observations[subject].forecast;
+  const Forecast& predictions = *trial.executions[subject].forecast;
   std::vector<std::string> undefined;
   bool tested = false;
   for (std::size_t at = 0; at < predictions.size(); ++at) {
@@ -86,26 +86,69 @@ bool note_undefined(Report& report, const Trial& trial, std::size_t subject) {
   return tested;
 }
 
-void conclude(Report& report, const CaseFile& file, bool all_tested) {
-  sort_findings(report.findings);
-  const auto saved =
-      std::find_if(report.findings.begin(), report.findings.end(),
-                   [&](const Finding& one) { return one.signature.id() == file.id; });
-  report.status = all_tested ? Status::nothing_to_act_on : Status::not_checked;
+std::string replay_headline(const Report& report, const std::string& id) {
+  const auto saved = std::find_if(report.findings.begin(), report.findings.end(),
+                                  [&](const Finding& one) { return one.id == id; });
   if (saved != report.findings.end()) {
-    report.headline = fmt::format("{} occurs on {}.", file.id, joined(saved->targets, " and "));
-  } else if (!report.findings.empty()) {
-    report.headline =
-        (file.id.empty() ? "" : file.id + " does not occur, but ") + "the case shows " +
-        counted(report.findings.size(), file.id.empty() ? "finding" : "other finding") + ".";
-  } else if (!all_tested) {
-    report.headline = "the case could not be judged on every target.";
-  } else {
-    report.headline =
-        file.id.empty() ? "the case shows nothing wrong." : file.id + " does not occur.";
+    return fmt::format("{} occurs on {}.", id, joined(saved->targets, " and "));
   }
   if (!report.findings.empty()) {
-    report.status = Status::findings;
+    return (id.empty() ? "" : id + " does not occur, but ") + "the case shows " +
+           counted(report.findings.size(), id.empty() ? "finding" : "other finding") + ".";
+  }
+  if (!report.gaps.empty()) {
+    return "the case could not be judged on every target.";
+  }
+  return id.empty() ? "the case shows nothing wrong." : id + " does not occur.";
+}
+
+// Says whether it was run to be judged.
+bool replay_on(Replay& result, CaseRunner& runner, Trial& trial, std::size_t subject) {
+  const Target& target = *runner.subjects()[subject].target;
+  const std::string what = "The case on " + target.facts().name;
+  return result.report.attempt(what, [&] {
+    if (const std::optional<Obstacle> obstacle = target.obstacle_to(trial.plan)) {
+      throw CheckError(obstacle->reason);
+    }
+    run_until_it_shows(runner, trial, subject);
+    add_outcomes(result, trial, subject);
+    if (const std::optional<Obstacle> obstacle = trial.obstacle_met(subject)) {
+      throw CheckError(obstacle->reason);
+    }
+    if (!note_undefined(result.report, trial, subject)) {
+      result.report.add_gap({what, "it has no PF command that the oracle can follow"});
+    }
+  });
+}
+
+void triage_replay(Report& report, const CaseRunner& runner, const Trial& trial, const Case& source,
+                   std::span<const std::size_t> ran) {
+  ObservationLog log;
+  for (const std::size_t subject : ran) {
+    for (const Difference& difference : trial.judgement({subject}).differences) {
+      log.add(source, std::nullopt, trial, {subject}, difference);
+    }
+  }
+  for (const std::size_t subject : ran.subspan(std::min<std::size_t>(ran.size(), 1))) {
+    for (const Difference& difference : trial.judgement({subject, ran[0]}).differences) {
+      log.add(source, std::nullopt, trial, {subject, ran[0]}, difference);
+    }
+  }
+  std::vector<Observation> observations = log.all();
+  for (Observation& one : observations) {
+    one.needs_shrinking = false;
+  }
+  std::vector<Reproduction> found = triage_cases(runner, observations, report);
+  // Where two differ, the one that departs from the oracle is to blame.
+  const auto pairs = std::stable_partition(
+      found.begin(), found.end(), [](const Reproduction& one) { return !one.comparison.against; });
+  for (auto one = found.begin(); one != found.end(); ++one) {
+    const auto is_same = [&](const Reproduction& other) {
+      return other.difference.signature == one->difference.signature;
+    };
+    if (one < pairs || std::none_of(found.begin(), pairs, is_same)) {
+      report.add(make_finding(*one, runner.subjects()));
+    }
   }
 }
 
@@ -114,7 +157,7 @@ void conclude(Report& report, const CaseFile& file, bool all_tested) {
 Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets,
               Duration timeout) {
   const Clock::time_point start = Clock::now();
-  Replay result{{.command = "replay"}};
+  Replay result;
   Report& report = result.report;
   std::vector<Subject> subjects;
   for (std::unique_ptr<Target>& target : targets) {
@@ -128,8 +171,8 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
     result.steps.push_back({to_text(step), {}});
   }
 
-  Bench bench(std::move(subjects), timeout);
-  Trial trial = bench.prepare(file.content);
+  CaseRunner runner(std::move(subjects), timeout);
+  Trial trial = runner.prepare(file.content);
   if (trial.plan.read_back_interval > 1) {
     report.not_tested.push_back(fmt::format(
         "Stored values after most steps: so long a case is read back after 1 PF command "
@@ -137,28 +180,23 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
         grouped(trial.plan.read_back_interval)));
   }
   std::vector<std::size_t> ran;
-  bool all_tested = true;
-  for (std::size_t subject = 0; subject < bench.subjects().size(); ++subject) {
-    const TargetFacts& facts = bench.subjects()[subject].facts();
-    if (const auto obstacle = bench.subjects()[subject].target->obstacle_to(trial.plan)) {
-      report.not_tested.push_back(fmt::format("{}: {}.", facts.name, obstacle->reason));
-      all_tested = false;
-      continue;
+  for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
+    if (replay_on(result, runner, trial, subject)) {
+      ran.push_back(subject);
     }
-    run_until_it_shows(bench, trial, subject);
-    add_findings(report, bench, trial, file.content, {subject});
-    add_outcomes(result, trial, subject);
-    if (!note_undefined(report, trial, subject)) {
-      report.not_tested.push_back(
-          fmt::format("{} ran no PF command that the oracle can follow.", facts.name));
-      all_tested = false;
+  }
+  if (const Requirement* requirement = find_requirement(file.id)) {
+    for (const std::size_t subject : ran) {
+      check_as_requirement(report, runner, subject, *requirement, file);
     }
-    ran.push_back(subject);
+  } else {
+    triage_replay(report, runner, trial, file.content, ran);
   }
-  for (std::size_t i = 1; i < ran.size(); ++i) {
-    add_findings(report, bench, trial, file.content, {ran[i], ran[0]});
+  for (const Reproduction& once : triage_set_up(runner, report)) {
+    report.add(make_finding(once, runner.subjects()));
   }
-  conclude(report, file, all_tested);
+  report.settle();
+  report.headline = replay_headline(report, file.id);
   report.counts = {{"cases", 1}, {"commands", file.content.steps.size()}};
   report.seconds = seconds_since(start);
   return result;
@@ -166,7 +204,8 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
 
 void print_replay(Page& page, const Replay& result) {
   print_verdict(page, result.report);
-  Report without_advisories{.targets = result.report.targets};
+  Report without_advisories;
+  without_advisories.targets = result.report.targets;
   for (TargetReport& target : without_advisories.targets) {
     target.advisories.clear();
   }

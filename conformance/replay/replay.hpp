@@ -3,12 +3,12 @@
 
 #include "harness/report/page.hpp"
 #include "harness/report/report.hpp"
-#include "harness/run/bench.hpp"
+#include "harness/run/case_runner.hpp"
 
 namespace hllcheck {
 
 struct Replay {
-  Report report;
+  Report report{"replay"};
   /// Each step of the case as text, with what each target did.
   std::vector<std::pair<std::string, std::vector<Side>>> steps;
 };

@@ -69,12 +69,12 @@ std::optional<std::string> sign_of_text(std::string_view bytes, bool is_whole) {
 
 Finding data_finding(const char* id, Severity severity, const char* title, std::string expected,
                      std::string actual) {
-  return {.signature = {Kind::data},
+  return {.id = id,
+          .signature = {Kind::data},
           .title = title,
           .severity = severity,
           .expected = {"expected", std::move(expected)},
-          .actual = {"found", std::move(actual)},
-          .given_id = id};
+          .actual = {"found", std::move(actual)}};
 }
 
 Finding damage_finding(const StoredValue& stored, const hll::Error& error) {
@@ -90,7 +90,7 @@ Finding damage_finding(const StoredValue& stored, const hll::Error& error) {
       hll::classify(stored.bytes) == hll::InputClass::surplus_val) {
     finding.actual.what += "; only a server without the 2025 fix merges it";
   }
-  finding.offset = error.offset;
+  finding.remarks.push_back({"offset", error.offset});
   return finding;
 }
 
@@ -151,8 +151,7 @@ Diagnosis diagnose(const StoredValue& stored) {
     diagnose_content(diagnosis, value->header);
   }
   for (Finding& finding : diagnosis.findings) {
-    finding.key = stored.key;
-    finding.database = stored.database;
+    finding.evidence.key = {stored.key, stored.database};
   }
   return diagnosis;
 }

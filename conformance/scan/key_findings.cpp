@@ -7,8 +7,8 @@
 namespace hllcheck {
 
 void KeyFindings::add(Finding finding) {
-  std::tuple identity(finding.id(), finding.database, finding.key.value_or(""));
-  if (!listed_.contains(identity) && ++totals_[finding.id()] <= most_) {
+  std::pair identity(finding.id, finding.evidence.key);
+  if (!listed_.contains(identity) && ++totals_[finding.id] <= most_) {
     listed_.insert(std::move(identity));
     findings_.push_back(std::move(finding));
   }
@@ -32,7 +32,6 @@ void KeyFindings::move_to(Report& report) {
   }
   std::move(findings_.begin(), findings_.end(), std::back_inserter(report.findings));
   findings_.clear();
-  sort_findings(report.findings);
 }
 
 }  // namespace hllcheck

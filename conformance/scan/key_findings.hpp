@@ -26,7 +26,7 @@ class KeyFindings {
  private:
   std::size_t most_;
   std::vector<Finding> findings_;
-  std::set<std::tuple<std::string, std::uint32_t, std::string>> listed_;
+  std::set<std::pair<std::string, std::optional<KeyPlace>>> listed_;
   std::map<std::string, std::uint64_t> totals_;
 };
 

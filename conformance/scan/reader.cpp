@@ -8,7 +8,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/judge/contrast.hpp"
-#include "harness/target/interview.hpp"
+#include "harness/target/detect_facts.hpp"
 #include "harness/target/pipeline.hpp"
 #include "hll/hll.hpp"
 
@@ -58,16 +58,17 @@ class NodeReader {
   void read() {
     for (const std::uint32_t database : databases()) {
       if (database != database_ && !node_.database && !select(database)) {
-        setup_.reading.gaps.push_back(fmt::format(
-            "Database {} of {}: the user may not run SELECT (NOPERM).", database, node_.name));
+        setup_.reading.gaps.push_back({fmt::format("Database {} of {}", database, node_.name),
+                                       "the user may not run SELECT (NOPERM)"});
         continue;
       }
       database_ = database;
       read_database();
     }
     if (denied_ > 0) {
-      setup_.reading.gaps.push_back(fmt::format("{} of {} could not be read: {}",
-                                                counted(denied_, "key"), node_.name, denial_));
+      setup_.reading.gaps.push_back(
+          {fmt::format("{} of {} could not be read", counted(denied_, "key"), node_.name),
+           denial_});
     }
   }
 
@@ -272,7 +273,9 @@ Reading read_values(const DataSource& source, const SourceOptions& options, std:
     try {
       NodeReader(node, {options, most_bytes, progress, visit, reading}).read();
     } catch (const CheckError& error) {
-      reading.gaps.push_back(fmt::format("The rest of {}: {}", node.name, error.what()));
+      reading.gaps.push_back({"The rest of " + node.name, error.what()});
+    } catch (const Interrupted& interrupt) {
+      reading.gaps.push_back({"The rest of " + node.name, interrupt.what()});
     }
   }
   return reading;

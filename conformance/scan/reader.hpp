@@ -24,7 +24,7 @@ struct Reading {
   std::uint64_t keys = 0;
   std::uint64_t strings = 0;
   /// Why some of the data was not read. The result is then partial.
-  std::vector<std::string> gaps;
+  std::vector<Gap> gaps;
   /// What may exist, but could not be asked about.
   std::vector<std::string> doubts;
 };

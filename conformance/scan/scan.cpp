@@ -12,7 +12,9 @@ namespace hllcheck {
 Scan scan(const ScanOptions& options, Progress& progress) {
   const Clock::time_point start = Clock::now();
   const DataSource source = open_source(options.source, progress);
-  Report report{.command = "scan", .targets = {source.about}, .notes = source.notes};
+  Report report("scan");
+  report.targets = {source.about};
+  report.notes = source.notes;
   Summary summary(source.sparse_limit, options.from_estimator, options.most_keys);
   KeyFindings findings(options.most_keys);
   const Reading reading = read_values(
@@ -22,9 +24,9 @@ Scan scan(const ScanOptions& options, Progress& progress) {
         for (Finding& finding : diagnosis.findings) {
           finding.targets = {source.about.name};
           if (options.shows_values && stored.size == stored.bytes.size()) {
-            finding.shown_by.content = {
+            finding.evidence.shown_by.content = {
                 {Step{"SET", "k", Argument(fold(stored.bytes))}, Step{"PFCOUNT", "k"}}};
-            finding.step = 1;
+            finding.evidence.step = 1;
           }
           findings.add(std::move(finding));
         }
@@ -34,20 +36,20 @@ Scan scan(const ScanOptions& options, Progress& progress) {
       {"keys", reading.keys}, {"strings_read", reading.strings}, {"problems", findings.total()}};
   summary.describe(report);
   findings.move_to(report);
-  report.not_tested = reading.gaps;
-  report.not_tested.insert(report.not_tested.end(), reading.doubts.begin(), reading.doubts.end());
+  report.gaps = reading.gaps;
+  report.not_tested = reading.doubts;
+  report.settle();
   if (!options.source.match.empty()) {
     report.not_tested.push_back("Keys that do not match " + quote(options.source.match) + ".");
   }
-  report.status = report.findings.empty() ? Status::nothing_to_act_on : Status::findings;
+
   report.headline =
       fmt::format("{} in {}, among {} read.",
                   findings.total() == 0 ? "no problem" : counted(findings.total(), "problem"),
                   counted(summary.keys(), "HyperLogLog"), counted(reading.strings, "string"));
   if (!reading.gaps.empty()) {
-    report.status = Status::not_checked;
-    report.headline = fmt::format("the scan is partial. {}{} So far, {}", reading.gaps.front(),
-                                  reading.gaps.front().ends_with('.') ? "" : ".", report.headline);
+    report.headline = fmt::format("the scan is partial. {} So far, {}",
+                                  gap_text(reading.gaps.front()), report.headline);
   }
   report.seconds = seconds_since(start);
   Json json = to_json(report);

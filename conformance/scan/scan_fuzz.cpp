@@ -5,8 +5,8 @@
 #include "conformance/scan/cluster.hpp"
 #include "conformance/scan/diagnosis.hpp"
 #include "harness/base/reader_fuzzer.hpp"
-#include "harness/run/advisory_hints.hpp"
-#include "harness/target/interview.hpp"
+#include "harness/target/detect_facts.hpp"
+#include "harness/triage/advisory_hints.hpp"
 
 namespace hllcheck {
 
@@ -24,7 +24,7 @@ bool read_fuzzed(std::string_view input) {
   Descriptor far_end;
   const std::unique_ptr<Connection> interviewed = serving(input, far_end);
   const Ask ask = [&](const hll::Command& command) { return interviewed->ask(command, kPatience); };
-  const std::string version = interview("fuzzed", ask, "prefix:", false).version;
+  const std::string version = detect_facts("fuzzed", ask, "prefix:", false).version;
   require_printable(version);
   hinted_advisories(version);
   find_cluster(*serving(input, far_end), {.host = "entry"}, kPatience);
@@ -36,9 +36,9 @@ bool read_fuzzed(std::string_view input) {
   };
   Progress quiet(true);
   const DataSource source{.nodes = {{"fuzzed", [&] { return serving(input, far_end); }}}};
-  for (const std::string& gap :
+  for (const Gap& gap :
        read_values(source, {.timeout = kPatience}, kEnoughOfAValue, quiet, visit).gaps) {
-    require_printable(gap);
+    require_printable(gap_text(gap));
   }
   return saw_a_value;
 }

@@ -5,14 +5,14 @@
 #include <fstream>
 
 #include "conformance/scan/cluster.hpp"
-#include "conformance/scenario/replication.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/run/advisories.hpp"
+#include "harness/system/crash_log.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/target/conda.hpp"
-#include "harness/target/interview.hpp"
+#include "harness/target/detect_facts.hpp"
 #include "harness/target/open_target.hpp"
+#include "harness/triage/advisories.hpp"
 
 namespace hllcheck {
 namespace {
@@ -49,8 +49,8 @@ DataSource open_running_source(const SourceOptions& options) {
     source.notes.push_back(fmt::format("It is part of a cluster, whose slots are served by {}.",
                                        counted(source.nodes.size(), "node")));
     if (cluster->unserved_slots > 0) {
-      source.gaps.push_back(counted(cluster->unserved_slots, "slot") +
-                            " that no node is known to serve.");
+      source.gaps.push_back(
+          {counted(cluster->unserved_slots, "slot"), "no node is known to serve them"});
     }
   }
   return source;

@@ -37,7 +37,7 @@ struct DataSource {
   std::uint64_t sparse_limit = 0;
   std::vector<std::string> notes;
   /// Parts of the data that are known to be out of reach.
-  std::vector<std::string> gaps;
+  std::vector<Gap> gaps;
   /// The scratch server that holds a copy of the file.
   std::unique_ptr<Host> loaded;
 };

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "conformance/conform/exam.hpp"
+#include "conformance/spec/check/context.hpp"
 #include "conformance/vectors/samples.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"

@@ -4,12 +4,11 @@
 
 #include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"
-#include "harness/report/finding.hpp"
-#include "harness/report/known.hpp"
-#include "harness/run/advisories.hpp"
 #include "harness/run/detect_profile.hpp"
-#include "harness/target/live_target.hpp"
+#include "harness/system/crash_log.hpp"
+#include "harness/target/managed_target.hpp"
 #include "harness/target/open_target.hpp"
+#include "harness/triage/advisories.hpp"
 
 namespace hllcheck {
 namespace {
@@ -50,9 +49,9 @@ std::string misbehaviour_of(Target& stand_ins, Duration timeout) {
   return stores ? "" : "with them, PFADD stores nothing";
 }
 
-class Conductor {
+class CampaignRun {
  public:
-  Conductor(const FuzzOptions& options, Progress& progress)
+  CampaignRun(const FuzzOptions& options, Progress& progress)
       : options_(options),
         progress_(progress),
         fuzz_targets_(chosen_targets(options)),
@@ -65,22 +64,22 @@ class Conductor {
     for (const std::string& other : options_.merge) {
       folder_.merge(other);
     }
-    Bench bench = open_bench();
-    Triage triage(folder_, progress_);
-    Workers workers({options_, executables_, folder_, bench, triage, progress_}, fuzz_targets_);
+    CaseRunner runner = open_runner();
+    InputJudge judge(folder_, progress_);
+    Workers workers({options_, executables_, folder_, runner, judge, progress_}, fuzz_targets_);
     if (is_stalled_) {
       const Candidate plainest{folder_.add_pending(plainest_case())};
-      triage.examine(bench, {&plainest, 1});
-      report().not_tested.emplace_back("All else, because a target hangs on the plainest case.");
+      judge.examine(runner, {&plainest, 1});
+      report().add_gap({"The fuzzing", "a target hangs on the plainest case"});
     } else {
-      fuzz(bench, triage, workers);
+      report().attempt("The rest of the fuzzing", [&] { fuzz(runner, judge, workers); });
     }
-    take_findings(bench, triage);
-    take_reader_failures();
-    describe_targets(bench);
+    take_findings(runner, judge);
+    report().attempt("Inputs that a reader failed on", [&] { take_reader_failures(); });
+    describe_targets(runner);
     campaign_.efforts = workers.efforts();
     campaign_.coverage = workers.coverage();
-    apply_baseline(report(), baseline);
+    report().settle(baseline, Matching::with_close_kin);
     conclude();
     describe_effort(campaign_);
     return std::move(campaign_);
@@ -103,8 +102,8 @@ class Conductor {
     std::vector<std::unique_ptr<Target>> targets;
     std::string misfit;
     try {
-      targets.push_back(
-          make_live_target(tree_->name, sanitized_recipe(executables_.stand_in_server(), false)));
+      targets.push_back(make_managed_target(
+          tree_->name, sanitized_recipe(executables_.stand_in_server(), false)));
       misfit = misbehaviour_of(*targets[0], options_.timeout);
     } catch (const BuildError& error) {
       misfit = what_is_missing(error);
@@ -120,7 +119,7 @@ class Conductor {
     return open_targets(options_.targets, progress_);
   }
 
-  Bench open_bench() {
+  CaseRunner open_runner() {
     std::vector<Subject> subjects;
     for (std::unique_ptr<Target>& target : open_stand_ins_or_servers()) {
       const bool fails = require_pf_commands(*target, options_.timeout, true).has_value();
@@ -132,83 +131,67 @@ class Conductor {
     return {std::move(subjects), options_.timeout};
   }
 
-  void fuzz(Bench& bench, Triage& triage, Workers& workers) {
-    if (!bench.subjects().empty()) {
-      triage.examine(bench, folder_.resume());
+  void fuzz(CaseRunner& runner, InputJudge& judge, Workers& workers) {
+    if (!runner.subjects().empty()) {
+      judge.examine(runner, folder_.resume());
     }
     workers.fuzz();
-    run_self_test(bench, triage, workers);
+    run_self_test(runner, judge, workers);
     if (options_.minimise) {
       workers.minimise();
     }
   }
 
-  void run_self_test(Bench& bench, Triage& triage, Workers& workers) {
+  void run_self_test(CaseRunner& runner, InputJudge& judge, Workers& workers) {
     if (options_.only.empty()) {
       const FuzzTarget& self_test = fuzz_target_named("pfselftest");
       const Candidate candidate{folder_.add_pending(self_test.to_case("").value())};
       workers.sample_coverage(self_test, {candidate.file});
-      triage.examine(bench, {&candidate, 1});
+      judge.examine(runner, {&candidate, 1});
     }
+  }
+
+  void save_case(const Finding& finding) {
+    const fs::path place = finding.evidence.confirmed ? folder_.findings() : folder_.unconfirmed();
+    report().attempt("Saving the cases", [&] {
+      make_folder(place);
+      write_file(place / (finding.id + ".case"), to_text(finding.evidence.shown_by));
+    });
   }
 
   // The cases are saved before the real server is built, which takes long and may fail.
-  void take_findings(const Bench& bench, const Triage& triage) {
-    report().notes = report().notes + triage.notes();
-    std::vector<Evidence> confirmed;
-    for (Evidence& evidence :
-         investigate(bench, nullptr, triage.leads(), options_.jobs, progress_)) {
-      if (!evidence.confirmed) {
-        keep_unconfirmed(evidence, bench);
-        continue;
-      }
-      Finding finding = make_finding(evidence, bench.subjects());
-      const auto same =
-          std::find_if(report().findings.begin(), report().findings.end(),
-                       [&](const Finding& other) { return other.signature == finding.signature; });
-      if (same != report().findings.end()) {
-        same->targets.push_back(finding.targets.front());
-        continue;
-      }
-      write_file(folder_.findings() / (finding.id() + ".case"), to_text(finding.shown_by));
-      report().findings.push_back(std::move(finding));
-      confirmed.push_back(std::move(evidence));
+  void take_findings(const CaseRunner& runner, const InputJudge& judge) {
+    for (const Reproduction& found :
+         judge.triage(runner, report(), {options_.jobs, nullptr, &progress_})) {
+      report().add(make_finding(found, runner.subjects()));
     }
-    triage.drop_pending();
-    if (campaign_.in_process && !confirmed.empty()) {
-      try_on_real_server(confirmed);
+    for (const Finding& finding : report().findings) {
+      save_case(finding);
+    }
+    if (report().gaps.empty()) {  // else the next campaign in this folder tries them again
+      judge.drop_pending();
+    }
+    if (campaign_.in_process && !report().findings.empty()) {
+      report().attempt("The findings on the real server", [&] { try_on_real_server(); });
     }
   }
 
-  void keep_unconfirmed(const Evidence& evidence, const Bench& bench) {
-    const std::string id = evidence.difference.signature.id();
-    make_folder(folder_.unconfirmed());
-    write_file(folder_.unconfirmed() / (id + ".case"), to_text(CaseFile{evidence.shown_by, id}));
-    report().notes.push_back(fmt::format(
-        "{} showed {} ({}), but not again on a fresh server; --out keeps the case in unconfirmed/.",
-        bench.subjects()[evidence.comparison.target].facts().name, id, evidence.difference.actual));
-  }
-
-  void try_on_real_server(std::span<const Evidence> all) {
+  void try_on_real_server() {
+    for (Finding& finding : report().findings) {
+      finding.remarks = {{"on_real_server", "not-tried", "not tried on the real server"}};
+    }
     std::vector<Subject> real(1);
-    try {
-      real[0].target = std::move(open_targets(options_.targets, progress_)[0]);
-      real[0].profile = &detect_profile(*real[0].target, options_.timeout);
-    } catch (const CheckError& error) {
-      report().not_tested.push_back(std::string("The findings on the real server: ") +
-                                    error.what());
-      real.clear();
-    }
-    Bench bench(std::move(real), options_.timeout);
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      progress_.show("Trying the real server", i, all.size());
-      Finding& finding = report().findings[i];
-      finding.on_real_server = RealServer::not_tried;
-      if (!bench.subjects().empty() && !bench.obstacle_to(make_plan(all[i].shown_by))) {
-        const std::optional<Evidence> again =
-            reproduce(bench, all[i].shown_by, {0}, finding.signature, kCarefully);
-        finding.on_real_server = again ? RealServer::occurs : RealServer::does_not_occur;
-        finding.log = again && again->failure ? again->failure->log : finding.log;
+    real[0].target = std::move(open_targets(options_.targets, progress_)[0]);
+    real[0].profile = &detect_profile(*real[0].target, options_.timeout);
+    CaseRunner runner(std::move(real), options_.timeout);
+    for (Finding& finding : report().findings) {
+      const Case& source = finding.evidence.shown_by.content;
+      if (!runner.obstacle_to(make_plan(source))) {
+        const std::optional<Reproduction> again =
+            reproduce(runner, source, {0}, finding.signature, kCarefully);
+        finding.remarks = {{"on_real_server", again ? "occurs" : "does-not-occur",
+                            again ? "also on the real server" : "not on the real server"}};
+        finding.evidence.log = again && again->failure ? again->failure->log : finding.evidence.log;
       }
     }
   }
@@ -221,25 +204,30 @@ class Conductor {
                         Duration(60000));
         if (!ending.succeeded()) {
           report().findings.push_back(
-              {.signature = {Kind::crash, std::string(target->name)},
+              {.id = Signature{Kind::crash, std::string(target->name)}.id(),
+               .signature = {Kind::crash, std::string(target->name)},
                .title = fmt::format("An input makes hllcheck's own {} reader fail", target->name),
                .severity = Severity::critical,
                .targets = {"hllcheck"},
                .expected = {"input", quote(abridged(read_input(input), 200))},
                .actual = {"hllcheck", ending.describe()},
-               .log = last_lines(ending.output, 30)});
+               .evidence = {.log = log_excerpt(ending.output)}});
           break;
         }
       }
     }
   }
 
-  void describe_targets(Bench& bench) {
-    for (std::size_t subject = 0; subject < bench.subjects().size(); ++subject) {
-      progress_.show("Checking advisories", subject, bench.subjects().size());
-      report().targets.push_back(describe_target(bench.subjects()[subject]));
-      report().targets.back().advisories =
-          check_advisories(bench, subject, {.sends_triggers = !is_stalled_});
+  void describe_targets(CaseRunner& runner) {
+    for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
+      progress_.show("Checking advisories", subject, runner.subjects().size());
+      report().targets.push_back(describe_target(runner.subjects()[subject]));
+      TargetReport& about = report().targets.back();
+      about.advisories = check_advisories(runner, subject, {.sends_triggers = !is_stalled_});
+      for (Finding& finding : take_advisories(report(), about.name, about.advisories)) {
+        save_case(finding);
+        report().add(std::move(finding));
+      }
     }
   }
 
@@ -251,6 +239,7 @@ class Conductor {
       total.skipped += effort.tally.skipped;
     }
     Report& result = report();
+    result.seed = options_.seed;
     result.counts = {
         {"inputs", total.inputs}, {"compared", total.compared}, {"skipped", total.skipped}};
     if (total.skipped > 0) {
@@ -265,18 +254,20 @@ class Conductor {
       result.not_tested.emplace_back(
           "Coverage, which needs llvm-cov and llvm-profdata. On Debian: apt-get install llvm");
     }
-    sort_findings(result.findings);
+
     const char* fresh = result.known.empty() ? "" : "new ";
     const bool tested = options_.unjudged ? total.inputs > total.skipped : total.compared > 0;
-    result.status = tested ? Status::nothing_to_act_on : Status::not_checked;
+    if (!tested && result.gaps.empty()) {
+      result.add_gap({"The targets", "nothing was compared with the oracle"});
+    }
     result.headline =
-        tested ? fmt::format("no {}finding in {}.", fresh, counted(total.inputs, "input"))
+        tested ? fmt::format("no {}finding in {}{}.", fresh, counted(total.inputs, "input"),
+                             result.gaps.empty() ? "" : ", but the campaign has gaps")
                : "nothing was compared with the oracle.";
     if (!result.findings.empty()) {
-      result.status = Status::findings;
       result.headline = fmt::format(
           "{} of {}, in {}.", counted(result.findings.size(), std::string(fresh) + "finding"),
-          counted(count_causes(result.findings), "cause"), counted(total.inputs, "input"));
+          counted(causes_in(result.findings).size(), "cause"), counted(total.inputs, "input"));
     }
     result.seconds = seconds_since(start_);
   }
@@ -291,13 +282,13 @@ class Conductor {
   Toolchain tools_;
   Executables executables_;
   bool is_stalled_ = false;
-  Campaign campaign_{{.command = "fuzz", .seed = options_.seed}, options_.engine};
+  Campaign campaign_{Report("fuzz"), options_.engine};
 };
 
 }  // namespace
 
 Campaign run_campaign(const FuzzOptions& options, const Baseline& baseline, Progress& progress) {
-  return Conductor(options, progress).run(baseline);
+  return CampaignRun(options, progress).run(baseline);
 }
 
 }  // namespace hllcheck

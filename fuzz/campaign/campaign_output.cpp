@@ -33,8 +33,7 @@ std::string as_ranges(const std::vector<std::size_t>& numbers) {
   return text;
 }
 
-std::vector<std::string> coverage_row(const char* what, std::size_t total,
-                                      const std::vector<std::size_t>& missed) {
+Row coverage_row(const char* what, std::size_t total, const std::vector<std::size_t>& missed) {
   return {what, fmt::format("{} of {}", total - missed.size(), total),
           fmt::format("{:.1f}%", percent(total - missed.size(), total)), as_ranges(missed)};
 }

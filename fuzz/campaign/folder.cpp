@@ -6,6 +6,7 @@
 #include "harness/case/case_reader.hpp"
 #include "harness/case/case_writer.hpp"
 #include "harness/system/digest.hpp"
+#include "harness/system/user_files.hpp"
 
 namespace hllcheck {
 namespace {
@@ -14,7 +15,7 @@ constexpr const char* kFormatFile = "hllcheck-campaign";
 constexpr std::string_view kCampaignFormatVersion = "1";
 
 void check_format(const fs::path& folder) {
-  const std::string version(trimmed(without_bom(read_input(folder / kFormatFile))));
+  const std::string version(trimmed(decoded_text(read_input(folder / kFormatFile))));
   if (version != kCampaignFormatVersion) {
     throw InputError(fmt::format(
         "{} is a campaign in version {} of the format, and this hllcheck reads version {}",
@@ -136,7 +137,8 @@ void CampaignFolder::merge(const fs::path& other) const {
   for (const char* part : {"findings", "pending"}) {
     for (const fs::path& file : files_in(other / part)) {
       if (file.extension() == ".case") {
-        static_cast<void>(add_pending(read_case(read_input(file), file.string()).content));
+        static_cast<void>(
+            add_pending(read_case(decoded_text(read_input(file)), file.string()).content));
         ++taken;
       }
     }

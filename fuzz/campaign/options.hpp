@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/campaign/executables.hpp"
-#include "harness/run/bench.hpp"
+#include "harness/run/case_runner.hpp"
 
 namespace hllcheck {
 

@@ -79,10 +79,10 @@ std::vector<Workers::Slice> Workers::schedule() const {
 }
 
 Arguments Workers::settings() const {
-  const std::vector<Subject>& subjects = setup_.bench.subjects();
+  const std::vector<Subject>& subjects = setup_.runner.subjects();
   return {
       fmt::format("{}={}", channel::kProfile, subjects.empty() ? "" : subjects[0].profile->name),
-      fmt::format("{}={}", channel::kSkip, setup_.triage.deaths_to_skip()),
+      fmt::format("{}={}", channel::kSkip, setup_.judge.deaths_to_skip()),
       fmt::format("{}={}", channel::kUnjudged, setup_.options.unjudged ? "1" : "")};
 }
 
@@ -101,8 +101,8 @@ EngineRun Workers::new_run(const FuzzTarget& target, seconds time) {
   return run;
 }
 
-Ending Workers::watch(const Launch& launch, const EngineRun& run, Bench& bench, Deadline deadline,
-                      Effort* effort) {
+Ending Workers::watch(const Launch& launch, const EngineRun& run, CaseRunner& runner,
+                      Deadline deadline, Effort* effort) {
   const ScratchFolder folder;
   Bridge bridge(folder.path());
   Process engine(launch, folder);
@@ -112,7 +112,7 @@ Ending Workers::watch(const Launch& launch, const EngineRun& run, Bench& bench, 
     const Clock::time_point tick = Clock::now();
     if (is_live) {
       bridge.serve(tick + kTick, [&](std::string_view text) {
-        return setup_.triage.try_input(bench, read_case(text, "a fuzzer's input").content);
+        return setup_.judge.try_input(runner, read_case(text, "a fuzzer's input").content);
       });
     }
     ended = engine.ends_by(is_live ? tick : tick + kTick) || Clock::now() > deadline;
@@ -132,17 +132,17 @@ Ending Workers::watch(const Launch& launch, const EngineRun& run, Bench& bench, 
 void Workers::run_slice(Slice slice) {
   Effort& effort = efforts_[slice.effort];
   const FuzzTarget& target = *effort.target;
-  Bench bench = setup_.bench.clone();
+  CaseRunner runner = setup_.runner.clone();
   const Deadline end = after(slice.time);
   const std::size_t failing_before = files_in(setup_.folder.failing_inputs(target)).size();
   for (int deaths = 0; deaths < 50; ++deaths) {
     const EngineRun run = new_run(target, std::max(std::chrono::round<seconds>(end - Clock::now()),
                                                    std::min(slice.time, seconds(1))));
     const Ending ending =
-        watch(engine_launch(setup_.executables, setup_.options.engine, run), run, bench,
+        watch(engine_launch(setup_.executables, setup_.options.engine, run), run, runner,
               slice.time.count() == 0 ? Deadline::max() : end + kOverrun, &effort);
     const std::vector<Candidate> candidates = setup_.folder.harvest(run.work);
-    setup_.triage.examine(bench, candidates);
+    setup_.judge.examine(runner, candidates);
     const bool reader_failed =
         files_in(setup_.folder.failing_inputs(target)).size() > failing_before;
     if (!ending.succeeded() && candidates.empty() && !reader_failed && failing_before == 0) {
@@ -162,7 +162,7 @@ void Workers::fuzz() {
   const std::vector<Slice> slices = schedule();
   const Deadline end = start_ + seconds(setup_.options.seconds);
   in_parallel(slices.size(), setup_.options.jobs, [&](std::size_t i) {
-    // Restarts and triage make turns run over. Later turns give way, but every target gets one.
+    // Restarts and judge make turns run over. Later turns give way, but every target gets one.
     Slice slice = slices[i];
     const seconds left = std::chrono::round<seconds>(end - Clock::now());
     slice.time = std::min(slice.time, std::max(left, seconds(i < efforts_.size() ? 1 : 0)));
@@ -179,8 +179,8 @@ void Workers::minimise() {
     const EngineRun run = new_run(target, seconds(0));
     const fs::path kept = run.work / "kept";
     make_folder(kept);
-    Bench bench = setup_.bench.clone();
-    const Ending ending = watch(minimiser_launch(setup_.executables, run, kept), run, bench,
+    CaseRunner runner = setup_.runner.clone();
+    const Ending ending = watch(minimiser_launch(setup_.executables, run, kept), run, runner,
                                 Deadline::max(), nullptr);
     if (!ending.succeeded()) {
       throw CheckError(fmt::format("cannot minimise the corpus of {}. The output ends:\n{}",
@@ -195,7 +195,7 @@ void Workers::minimise() {
         fs::remove(file);
       }
     }
-    setup_.triage.examine(bench, setup_.folder.harvest(run.work));
+    setup_.judge.examine(runner, setup_.folder.harvest(run.work));
   });
 }
 
@@ -223,7 +223,7 @@ void Workers::show_progress() {
     inputs += effort.tally.inputs;
   }
   std::string detail = fmt::format(" s, {}, {}", counted(inputs, "input"),
-                                   counted(setup_.triage.lead_count(), "lead"));
+                                   counted(setup_.judge.observation_count(), "observation"));
   if (!samples_.empty()) {
     const Coverage& coverage = samples_.back().coverage;
     detail += fmt::format(", {}% of lines", 100 * coverage.covered_lines() / coverage.lines);

@@ -5,8 +5,8 @@
 
 #include "fuzz/campaign/coverage.hpp"
 #include "fuzz/campaign/engine.hpp"
+#include "fuzz/campaign/input_judge.hpp"
 #include "fuzz/campaign/options.hpp"
-#include "fuzz/campaign/triage.hpp"
 
 namespace hllcheck {
 
@@ -30,8 +30,8 @@ class Workers {
     const Executables& executables;
     const CampaignFolder& folder;
     /// The live servers, or the stand-ins as a server.
-    const Bench& bench;
-    Triage& triage;
+    const CaseRunner& runner;
+    InputJudge& judge;
     Progress& progress;
   };
 
@@ -58,7 +58,7 @@ class Workers {
   [[nodiscard]] Arguments settings() const;
   EngineRun new_run(const FuzzTarget& target, std::chrono::seconds time);
   void run_slice(Slice slice);
-  Ending watch(const Launch& launch, const EngineRun& run, Bench& bench, Deadline deadline,
+  Ending watch(const Launch& launch, const EngineRun& run, CaseRunner& runner, Deadline deadline,
                Effort* effort);
   void show_progress();
 

@@ -7,6 +7,7 @@
 #include "harness/case/case_writer.cpp"
 #include "harness/case/commands.cpp"
 #include "harness/case/plan.cpp"
+#include "harness/case/replies.cpp"
 #include "harness/case/value_file.cpp"
 #include "harness/generate/steps.cpp"
 #include "harness/generate/values.cpp"

@@ -10,12 +10,12 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The check could not be made: exit status 3.
+/// Our side failed, or something that was asked for is out of reach: a gap.
 struct CheckError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// One check cannot be made on this target, but others can.
+/// One check is withheld from this target, or does not suit it. That is no gap.
 struct Untestable : CheckError {
   using CheckError::CheckError;
 };

@@ -87,11 +87,10 @@ bool BaselineEntry::is_for(std::string_view target_name) const {
 }
 
 Baseline read_baseline(std::string_view text, std::string_view origin) {
-  const std::string decoded = without_bom(text);
   Baseline baseline;
   std::size_t line_number = 0;
   try {
-    for (const std::string_view raw_line : lines_of(decoded)) {
+    for (const std::string_view raw_line : lines_of(text)) {
       ++line_number;
       const std::string_view line = trimmed(raw_line);
       if (line.starts_with('#')) {

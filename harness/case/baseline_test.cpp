@@ -15,7 +15,7 @@ TEST(Baseline, WhatIsWrittenReadsBack) {
 
 TEST(Baseline, HandAndWindowsEditsReadTheSame) {
   const Baseline expected{{"a.b", "x", "why"}, {"c.d", "*", ""}};
-  EXPECT_EQ(read_baseline("\xef\xbb\xbf  A.b\t x#why \r\n\r\n# note\r\nc.d", "f"), expected);
+  EXPECT_EQ(read_baseline("   A.b\t x#why \r\n\r\n# note\r\nc.d", "f"), expected);
 }
 
 TEST(Baseline, ADoubtfulLineIsNamed) {

@@ -18,6 +18,10 @@ struct CaseFile {
   /// The profile whose behaviour the finding departs from, if any.
   std::string profile;
 
+  /// For a case that fails a requirement: the aspect that is judged, or else the seed that made it.
+  std::string aspect;
+  std::optional<std::uint64_t> seed;
+
   bool operator==(const CaseFile&) const = default;
 };
 

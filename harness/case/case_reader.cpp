@@ -33,6 +33,10 @@ class LineReader {
       }
     } else if (take("id:")) {
       file.id = printable(trimmed(rest_));
+    } else if (take("aspect:")) {
+      file.aspect = printable(trimmed(rest_));
+    } else if (take("drawn from seed: ")) {
+      file.seed = number();
     } else if (take("profile:")) {
       file.profile = trimmed(rest_);
       if (hll::find_profile(file.profile) == nullptr) {
@@ -183,12 +187,11 @@ void check_name(const Argument& first) {
 }  // namespace
 
 CaseFile read_case(std::string_view text, std::string_view origin) {
-  const std::string decoded = without_bom(text);
   CaseFile file;
   Extent extent;
   std::size_t line_number = 0;
   try {
-    for (const std::string_view raw_line : lines_of(decoded)) {
+    for (const std::string_view raw_line : lines_of(text)) {
       ++line_number;
       const std::string_view line = trimmed(raw_line);
       if (line.starts_with('#')) {

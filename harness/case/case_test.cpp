@@ -44,8 +44,7 @@ TEST(CaseText, GeneratedCasesSurviveBeingSaved) {
 }
 
 TEST(CaseText, WindowsFilesReadTheSame) {
-  EXPECT_EQ(read_case("\xef\xbb\xbf# id: x\r\n\r\nPFADD k a \r\n", "f"),
-            read_case("# id: x\nPFADD k a", "f"));
+  EXPECT_EQ(read_case("# id: x\r\n\r\nPFADD k a \r\n", "f"), read_case("# id: x\nPFADD k a", "f"));
 }
 
 TEST(CaseText, ErrorsGiveTheLineAndTheCause) {

@@ -5,10 +5,13 @@
 
 namespace hllcheck {
 
-Generator::Generator(std::uint64_t seed, std::size_t random_cases)
-    : seed_(seed), random_cases_(random_cases), sweep_(sweep_of_valid_data()) {
-  for (Case& bad : sweep_of_bad_input()) {
-    sweep_.push_back(std::move(bad));
+Generator::Generator(std::uint64_t seed, std::size_t random_cases, bool sweeps)
+    : seed_(seed), random_cases_(random_cases) {
+  if (sweeps) {
+    sweep_ = sweep_of_valid_data();
+    for (Case& bad : sweep_of_bad_input()) {
+      sweep_.push_back(std::move(bad));
+    }
   }
 }
 

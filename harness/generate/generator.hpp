@@ -9,7 +9,7 @@ namespace hllcheck {
 
 class Generator {
  public:
-  Generator(std::uint64_t seed, std::size_t random_cases);
+  Generator(std::uint64_t seed, std::size_t random_cases, bool sweeps = true);
 
   [[nodiscard]] std::size_t size() const { return sweep_.size() + random_cases_; }
   /// It depends on the seed and the number alone, so threads may ask in any order.

@@ -12,23 +12,10 @@ namespace {
 
 using Type = hll::Reply::Type;
 
-constexpr std::size_t kLongestShown = 100;
-
 template <typename Sequence>
 std::size_t first_mismatch(const Sequence& first, const Sequence& second) {
   const auto at = std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first;
   return static_cast<std::size_t>(at - first.begin());
-}
-
-// A string, from a little before `offset` if it is too long to show whole.
-std::string excerpt(std::string_view bytes, std::size_t offset) {
-  constexpr std::size_t kWindow = 40;
-  const std::size_t start = bytes.size() <= kWindow ? 0 : offset - std::min<std::size_t>(offset, 8);
-  std::string text = to_text(Argument(std::string(bytes.substr(start, kWindow))));
-  if (bytes.size() <= kWindow) {
-    return text;
-  }
-  return counted(bytes.size(), "byte") + ", from offset " + std::to_string(start) + ": " + text;
 }
 
 // These have one wording in every build, so one in place of another is a different error.
@@ -95,26 +82,6 @@ Contrast contrast_values(const std::string& expected, const std::string& actual)
 }
 
 }  // namespace
-
-std::string show(const hll::Reply& reply) {
-  switch (reply.type) {
-    case Type::nil:
-      return "(nil)";
-    case Type::integer:
-      return "(integer) " + std::to_string(reply.number);
-    case Type::status:
-      return printable(abridged(reply.text, kLongestShown));
-    case Type::error:
-      return "(error) " + printable(abridged(reply.text, kLongestShown));
-    case Type::bulk:
-      return reply.text.starts_with(hll::kMagic) || reply.text.size() > kLongestShown
-                 ? excerpt(reply.text, 0)
-                 : quote(reply.text);
-    case Type::array:
-      break;
-  }
-  return "(array of " + grouped(reply.elements.size()) + ")";
-}
 
 std::optional<Contrast> contrast_replies(const hll::Command& command, const hll::Reply& expected,
                                          const hll::Reply& actual, bool any_wording) {

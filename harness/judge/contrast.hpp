@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "harness/case/replies.hpp"
 #include "harness/judge/signature.hpp"
 #include "hll/reply.hpp"
 
@@ -16,9 +17,6 @@ struct Contrast {
   std::string expected;
   std::string actual;
 };
-
-/// A reply on one short line, much as redis-cli shows it.
-std::string show(const hll::Reply& reply);
 
 /// With `any_wording`, errors that have the same first word are alike.
 std::optional<Contrast> contrast_replies(const hll::Command& command, const hll::Reply& expected,

@@ -8,14 +8,6 @@
 
 namespace hllcheck {
 
-std::uint64_t memory_of(const hll::Reply& reply) {
-  std::uint64_t bytes = reply.text.size();
-  for (const hll::Reply& element : reply.elements) {
-    bytes += sizeof element + memory_of(element);
-  }
-  return bytes;
-}
-
 Forecast::Forecast(const Plan& plan, hll::Model model) {
   distinct_.reserve(plan.exchanges.size());
   places_.reserve(plan.exchanges.size());

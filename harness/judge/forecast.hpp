@@ -5,14 +5,10 @@
 #include <vector>
 
 #include "harness/case/plan.hpp"
+#include "harness/case/replies.hpp"
 #include "hll/model.hpp"
 
 namespace hllcheck {
-
-/// The replies to one plan are held in memory together.
-inline constexpr std::uint64_t kMostReplyBytes = std::uint64_t{768} << 20;
-
-std::uint64_t memory_of(const hll::Reply& reply);
 
 class Forecast {
  public:

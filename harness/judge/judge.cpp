@@ -16,13 +16,19 @@ struct Pair {
   [[nodiscard]] bool comparable() const { return expected != nullptr && actual != nullptr; }
 };
 
-const hll::Reply* defined_reply(const Observation& observed, std::size_t exchange) {
+const hll::Reply* defined_reply(const Execution& observed, std::size_t exchange) {
   const Transcript& transcript = observed.transcript;
   // The replies of a pipeline that broke somewhere may belong to other commands.
   const bool in_step = !transcript.failure || transcript.failure->exchange;
   const bool defined = (*observed.forecast)[exchange].reply.has_value();
   return in_step && defined && exchange < transcript.replies.size() ? &transcript.reply(exchange)
                                                                     : nullptr;
+}
+
+ReplyGist gist_of(const hll::Reply* reply) {
+  return reply == nullptr ? ReplyGist{}
+                          : ReplyGist{reply->type, reply->number,
+                                      std::string(reply->is_error() ? reply->error_code() : "")};
 }
 
 bool depends_on_spelling(const hll::Command& command) {
@@ -34,9 +40,9 @@ bool depends_on_spelling(const hll::Command& command) {
 
 // Goes through a plan step by step. One cause should give one difference, so what follows from an
 // earlier difference is not reported again.
-class Referee {
+class StepJudge {
  public:
-  Referee(const Plan& plan, const Forecast& forecast, std::vector<Pair> pairs)
+  StepJudge(const Plan& plan, const Forecast& forecast, std::vector<Pair> pairs)
       : plan_(plan), forecast_(forecast), pairs_(std::move(pairs)) {}
 
   Judgement run() && {
@@ -73,7 +79,9 @@ class Referee {
           {{found->kind, label_of(command), forecast_[at].input, found->field},
            plan_.exchanges[at].step,
            found->expected,
-           found->actual});
+           found->actual,
+           gist_of(pairs_[at].expected),
+           gist_of(pairs_[at].actual)});
     }
   }
 
@@ -118,26 +126,6 @@ class Referee {
   bool data_parted_ = false;
 };
 
-std::pair<Kind, std::string> kind_and_field(const Failure& failure) {
-  switch (failure.type) {
-    case Failure::Type::undefined_behaviour:
-      return {Kind::crash, failure.check};
-    case Failure::Type::crash:
-      return {Kind::crash, ""};
-    case Failure::Type::hang:
-      return {Kind::hang, ""};
-    case Failure::Type::disconnect:
-      return {Kind::protocol, "disconnect"};
-    case Failure::Type::broken_reply:
-      return {Kind::protocol, "broken-reply"};
-    case Failure::Type::extra_reply:
-      return {Kind::protocol, "extra-reply"};
-    case Failure::Type::no_reply:
-      break;
-  }
-  return {Kind::protocol, "no-reply"};
-}
-
 // Undefined behaviour in a count that is too large is one fault, however the registers came about.
 Signature failure_signature(Kind kind, const std::string& field, const hll::Command& command,
                             const hll::Prediction& prediction) {
@@ -157,9 +145,9 @@ Signature failure_signature(Kind kind, const std::string& field, const hll::Comm
 }
 
 Difference failure_difference(const Plan& plan, const Forecast& forecast, const Failure& failure) {
-  auto [kind, field] = kind_and_field(failure);
+  const auto [kind, command, input, field] = signature_of(failure);
   if (!failure.exchange) {
-    return {{kind, std::string(kUnpinnedCommand), hll::InputClass::unknown, std::move(field)},
+    return {{kind, std::string(kUnpinnedCommand), input, field},
             plan.exchanges.back().step,
             "a reply to each command",
             failure.detail};
@@ -178,6 +166,26 @@ Difference failure_difference(const Plan& plan, const Forecast& forecast, const 
 
 }  // namespace
 
+Signature signature_of(const Failure& failure) {
+  switch (failure.type) {
+    case Failure::Type::undefined_behaviour:
+      return {.kind = Kind::crash, .field = failure.check};
+    case Failure::Type::crash:
+      return {Kind::crash};
+    case Failure::Type::hang:
+      return {Kind::hang};
+    case Failure::Type::disconnect:
+      return {.kind = Kind::protocol, .field = "disconnect"};
+    case Failure::Type::broken_reply:
+      return {.kind = Kind::protocol, .field = "broken-reply"};
+    case Failure::Type::extra_reply:
+      return {.kind = Kind::protocol, .field = "extra-reply"};
+    case Failure::Type::no_reply:
+      break;
+  }
+  return {.kind = Kind::protocol, .field = "no-reply"};
+}
+
 bool could_show(const Plan& plan, const Forecast& forecast, const Signature& signature) {
   for (std::size_t at = 0; at < forecast.size(); ++at) {
     const Exchange& exchange = plan.exchanges[at];
@@ -193,7 +201,7 @@ bool could_show(const Plan& plan, const Forecast& forecast, const Signature& sig
   return false;
 }
 
-Judgement judge(const Plan& plan, const Observation& observed) {
+Judgement judge(const Plan& plan, const Execution& observed) {
   const Forecast& forecast = *observed.forecast;
   std::vector<Pair> pairs(plan.exchanges.size());
   for (std::size_t at = 0; at < pairs.size(); ++at) {
@@ -201,7 +209,7 @@ Judgement judge(const Plan& plan, const Observation& observed) {
       pairs[at] = {&*predicted, defined_reply(observed, at), forecast[at].any_wording};
     }
   }
-  Judgement judgement = Referee(plan, forecast, std::move(pairs)).run();
+  Judgement judgement = StepJudge(plan, forecast, std::move(pairs)).run();
   if (observed.transcript.failure) {
     judgement.differences.push_back(
         failure_difference(plan, forecast, *observed.transcript.failure));
@@ -209,12 +217,12 @@ Judgement judge(const Plan& plan, const Observation& observed) {
   return judgement;
 }
 
-Judgement compare(const Plan& plan, const Observation& expected, const Observation& actual) {
+Judgement compare(const Plan& plan, const Execution& expected, const Execution& actual) {
   std::vector<Pair> pairs(plan.exchanges.size());
   for (std::size_t at = 0; at < pairs.size(); ++at) {
     pairs[at] = {defined_reply(expected, at), defined_reply(actual, at)};
   }
-  return Referee(plan, *actual.forecast, std::move(pairs)).run();
+  return StepJudge(plan, *actual.forecast, std::move(pairs)).run();
 }
 
 }  // namespace hllcheck

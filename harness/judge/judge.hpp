@@ -9,16 +9,29 @@
 
 namespace hllcheck {
 
+/// What a reply comes to, without its bytes or its words.
+struct ReplyGist {
+  hll::Reply::Type type = hll::Reply::Type::nil;
+  std::int64_t number = 0;
+  std::string error_code;
+
+  bool operator==(const ReplyGist&) const = default;
+};
+
 struct Difference {
   Signature signature;
   /// The step of the case, from 0.
   std::size_t step = 0;
+  /// For people.
   std::string expected;
   std::string actual;
+  /// The two replies to the step, where both came.
+  ReplyGist expected_reply;
+  ReplyGist actual_reply;
 };
 
 /// One target's run of a plan.
-struct Observation {
+struct Execution {
   /// Targets with one profile share it.
   std::shared_ptr<const Forecast> forecast;
   Transcript transcript;
@@ -32,14 +45,17 @@ struct Judgement {
   std::size_t values_compared = 0;
 };
 
+/// The kind and the field of a failure, whatever caused it.
+Signature signature_of(const Failure& failure);
+
 /// Whether some command of a plan has this signature's command and input.
 bool could_show(const Plan& plan, const Forecast& forecast, const Signature& signature);
 
 /// Against the oracle. A failure is a difference even where the outcome is not defined.
-Judgement judge(const Plan& plan, const Observation& observed);
+Judgement judge(const Plan& plan, const Execution& observed);
 
 /// Two targets against each other, wherever the outcome is defined for both. Failures are left to
 /// judge().
-Judgement compare(const Plan& plan, const Observation& expected, const Observation& actual);
+Judgement compare(const Plan& plan, const Execution& expected, const Execution& actual);
 
 }  // namespace hllcheck

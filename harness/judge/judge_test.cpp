@@ -32,7 +32,7 @@ struct Staged {
   }
 
   Plan plan;
-  Observation seen;
+  Execution seen;
 };
 
 constexpr const char* kSetSparse = "SET k x'48594c4c010000000000000000000080'+";

@@ -29,6 +29,8 @@ inline constexpr std::string_view kWordingField = "wording";
 /// The field of a `reply` difference in which one side refuses and the other does not.
 inline constexpr std::string_view kAcceptanceField = "acceptance";
 
+/// The field of a `reply` difference in which a user reaches a key that its ACL does not grant.
+inline constexpr std::string_view kPastAclField = "past-acl";
 /// Stands for the command of a failure that could not be pinned on one.
 inline constexpr std::string_view kUnpinnedCommand = "PIPELINE";
 

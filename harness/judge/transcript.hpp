@@ -37,9 +37,6 @@ struct Failure {
   std::string check;
 };
 
-/// Sees each reply as it arrives, with the number of its exchange, and may replace it.
-using ReplyFilter = std::function<void(std::size_t exchange, hll::Reply& reply)>;
-
 struct Transcript {
   /// One for each exchange, up to a failure. Take those of read-backs from reply().
   std::vector<hll::Reply> replies;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "harness/judge/transcript.hpp"
+#include "harness/case/replies.hpp"
 #include "harness/net/resp.hpp"
 #include "harness/net/tls.hpp"
 #include "harness/system/descriptor.hpp"

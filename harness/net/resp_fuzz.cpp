@@ -1,7 +1,7 @@
 // Replies: how the bytes are cut into packets makes no difference.
 
 #include "harness/base/reader_fuzzer.hpp"
-#include "harness/judge/contrast.hpp"
+#include "harness/case/replies.hpp"
 #include "harness/net/resp.hpp"
 
 namespace hllcheck {

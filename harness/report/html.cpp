@@ -41,27 +41,8 @@ Markup styled(const char* tag, const char* style, const Markup& content) {
   return Markup::tag(tag, {{"class", style}}, content);
 }
 
-const char* style_of_word(std::string_view cell) {
-  constexpr auto kStyles =
-      std::to_array<std::pair<std::string_view, const char*>>({{"passed", "good"},
-                                                               {"works", "good"},
-                                                               {"fixed", "good"},
-                                                               {"unchanged", "good"},
-                                                               {"none", "good"},
-                                                               {"failed", "bad"},
-                                                               {"fails", "bad"},
-                                                               {"affected", "bad"},
-                                                               {"changed", "bad"},
-                                                               {"found", "bad"},
-                                                               {"unknown", "warn"},
-                                                               {"partial", "warn"},
-                                                               {"not tested", "warn"}});
-  for (const auto& [word, style] : kStyles) {
-    if (cell.substr(0, cell.find(" (")) == word) {
-      return style;
-    }
-  }
-  return "";
+const char* style_of(Tone tone) {
+  return std::array{"", "", "faint", "good", "bad", "warn"}.at(static_cast<std::size_t>(tone));
 }
 
 Markup html_table(const Table& table) {
@@ -70,10 +51,10 @@ Markup html_table(const Table& table) {
     rows += Markup::tag("th", column);
   }
   rows = table.columns.empty() ? rows : Markup::tag("tr", rows);
-  for (const std::vector<std::string>& row : table.rows) {
+  for (const Row& row : table.rows) {
     Markup cells;
-    for (const std::string& cell : row) {
-      cells += styled("td", &cell == row.data() ? "" : style_of_word(cell), cell);
+    for (const Words& cell : row) {
+      cells += styled("td", style_of(cell.tone), cell.text);
     }
     rows += Markup::tag("tr", cells);
   }
@@ -88,10 +69,10 @@ Markup html_verdict(const Report& report) {
   }
   Table answers;
   for (const Answer& answer : report.verdict) {
-    answers.rows.push_back({answer.question, answer.answer, answer.basis});
+    answers.rows.push_back({answer.question, {answer.answer, answer.tone}, answer.basis});
   }
-  constexpr std::array kStyles{"good", "bad", "bad", "warn"};
-  return styled("header", kStyles.at(static_cast<std::size_t>(report.status)),
+
+  return styled("header", style_of(tone_of(report.status())),
                 styled("p", "faint",
                        "hllcheck " + report.command + " " +
                            joined(names, report.command == "audit" ? " → " : ", ")) +
@@ -109,9 +90,9 @@ Markup html_evidence(const Finding& finding) {
   if (const std::string text = evidence_text(finding); !text.empty()) {
     all += styled("pre", "case", text);
   }
-  if (!finding.log.empty()) {
-    all += Markup::tag(
-        "details", Markup::tag("summary", "The server's log") + Markup::tag("pre", finding.log));
+  if (!finding.evidence.log.empty()) {
+    all += Markup::tag("details", Markup::tag("summary", "The server's log") +
+                                      Markup::tag("pre", finding.evidence.log));
   }
   return all;
 }
@@ -119,35 +100,34 @@ Markup html_evidence(const Finding& finding) {
 Markup html_keys(std::span<const Finding> findings) {
   Table keys{.columns = {"key", findings.front().expected.who, findings.front().actual.who}};
   for (const Finding& finding : findings) {
-    keys.rows.push_back({place_of_key(finding), finding.expected.what, finding.actual.what});
+    keys.rows.push_back({place_of_key(finding) + " " + circumstances_of(finding),
+                         finding.expected.what, finding.actual.what});
   }
-  return html_table(keys) + styled("p", "faint", Markup::tag("code", findings.front().id()));
+  return html_table(keys) + styled("p", "faint", Markup::tag("code", findings.front().id));
 }
 
 Markup html_cause(std::span<const Finding> findings) {
   constexpr std::array kChanges{"TO breaks it", "still so on TO", "changes", "TO fixes it"};
   const Finding& lead = findings.front();
-  const char* style = lead.severity <= Severity::high ? "badge bad" : "badge warn";
-  Markup title =
-      styled("span", lead.severity == Severity::info ? "badge" : style, name(lead.severity));
+  Markup title = Markup::tag("span", {{"class", std::string("badge ") + style_of(tone_of(lead))}},
+                             name(lead.severity));
   if (lead.change) {
     title += styled("span", lead.change == Change::fixes ? "badge good" : "badge",
                     kChanges.at(static_cast<std::size_t>(*lead.change)));
   }
-  Markup body = Markup::tag("h3", title + lead.title) +
-                (lead.key ? html_keys(findings) : html_evidence(lead));
-  for (const Finding& finding : lead.key ? findings.first(0) : findings) {
-    body += styled("p", "faint",
-                   Markup::tag("code", finding.id()) +
-                       (" " + circumstances_of(finding) + " " + finding.reason));
+  Markup body = Markup::tag("h3", title + full_title(lead)) +
+                (lead.evidence.key ? html_keys(findings) : html_evidence(lead));
+  for (const Finding& finding : lead.evidence.key ? findings.first(0) : findings) {
+    body +=
+        styled("p", "faint", Markup::tag("code", finding.id) + (" " + circumstances_of(finding)));
   }
   return Markup::tag("article", body);
 }
 
 Markup html_findings(const char* title, std::span<const Finding> findings) {
   Markup section = findings.empty() ? Markup() : Markup::tag("h2", title);
-  while (!findings.empty()) {
-    section += html_cause(take_cause(findings));
+  for (const std::span<const Finding> cause : causes_in(findings)) {
+    section += html_cause(cause);
   }
   return section;
 }
@@ -166,8 +146,10 @@ Markup html_targets(const Report& report) {
   for (const TargetReport& target : report.targets) {
     targets.rows.push_back({target.name, target.version, target.profile, target.sha256});
     for (const Advisory& advisory : target.advisories) {
-      advisories.rows.push_back(
-          {advisory.id, target.name, std::string(name(advisory.exposure)), advisory.evidence});
+      advisories.rows.push_back({advisory.id,
+                                 target.name,
+                                 {std::string(name(advisory.exposure)), tone_of(advisory.exposure)},
+                                 advisory.evidence});
     }
   }
   return (advisories.rows.empty() ? Markup() : html_table(advisories)) +
@@ -177,8 +159,11 @@ Markup html_targets(const Report& report) {
 Markup html_checks(const Report& report) {
   Table table{.columns = {"requirement", "says", "target", "result", "detail"}};
   for (const Check& check : report.checks) {
-    table.rows.push_back(
-        {check.id, check.sentence, check.target, std::string(name(check.result)), check.detail});
+    table.rows.push_back({check.id,
+                          check.sentence,
+                          check.target,
+                          {std::string(name(check.result)), tone_of(check.result)},
+                          check.detail});
   }
   return table.rows.empty() ? Markup()
                             : Markup::tag("h2", "Requirements") +
@@ -205,8 +190,9 @@ Markup html_record(const Report& report) {
 }  // namespace
 
 std::string to_html(const Report& report) {
-  Markup body = html_verdict(report) + html_findings("Findings", report.findings) +
-                html_findings("Warnings", report.warnings);
+  Markup body =
+      html_verdict(report) + html_list("Gaps: asked for, but not examined", gap_lines(report)) +
+      html_findings("Findings", report.findings) + html_findings("Warnings", report.warnings);
   for (const Table& table : report.tables) {
     body += html_table(table);
   }
@@ -218,7 +204,7 @@ std::string to_html(const Report& report) {
           html_list("Unexpected passes", unexpected_pass_lines(report)) +
           html_findings("Quirks that both share", report.quirks) +
           html_list("Notes", report.notes) +
-          html_list("Not tested", report.not_tested.empty()
+          html_list("Not tested", report.not_tested.empty() && report.gaps.empty()
                                       ? std::vector<std::string>{"Nothing was left out."}
                                       : report.not_tested) +
           html_record(report);

@@ -14,52 +14,6 @@ constexpr int kReportFormatVersion = 1;
 
 Json side_json(const Side& side) { return {{"who", side.who}, {"what", side.what}}; }
 
-Json finding_json(const Finding& finding) {
-  const Signature& signature = finding.signature;
-  Json json{{"id", finding.id()},
-            {"title", finding.title},
-            {"kind", name(signature.kind)},
-            {"severity", name(finding.severity)},
-            {"cause", finding.cause()},
-            {"targets", finding.targets},
-            {"expected", side_json(finding.expected)},
-            {"actual", side_json(finding.actual)},
-            {"occurrences", finding.occurrences},
-            {"confirmed", finding.confirmed}};
-  if (!signature.command.empty()) {
-    json["command"] = signature.command;
-    json["input"] = name(signature.input);
-  }
-  if (finding.key) {
-    json["key"] = key_text(*finding.key);
-    json["key_hex"] = to_hex(*finding.key);
-    json["database"] = finding.database;
-  }
-  if (finding.offset) {
-    json["offset"] = *finding.offset;
-  }
-  if (finding.change) {
-    json["change"] = name(*finding.change);
-  }
-  if (!finding.shown_by.content.steps.empty()) {
-    json["case"] = to_text(finding.shown_by);
-    json["step"] = finding.step + 1;
-  }
-  if (finding.on_real_server) {
-    json["on_real_server"] = name(*finding.on_real_server);
-  }
-  for (const auto& [field, text] : {std::pair("dialogue", &finding.dialogue),
-                                    {"older_profile", &finding.older_profile},
-                                    {"reason", &finding.reason},
-                                    {"signal", &finding.signal},
-                                    {"log", &finding.log}}) {
-    if (!text->empty()) {
-      json[field] = *text;
-    }
-  }
-  return json;
-}
-
 Json target_json(const TargetReport& target) {
   Json json{{"name", target.name},
             {"version", target.version},
@@ -85,8 +39,17 @@ Json check_json(const Check& check) {
 }
 
 Json table_json(const Table& table) {
-  return {{"title", table.title}, {"columns", table.columns}, {"rows", table.rows}};
+  std::vector<std::vector<std::string>> rows;
+  for (const Row& row : table.rows) {
+    rows.emplace_back();
+    for (const Words& cell : row) {
+      rows.back().push_back(cell.text);
+    }
+  }
+  return {{"title", table.title}, {"columns", table.columns}, {"rows", rows}};
 }
+
+Json gap_json(const Gap& gap) { return {{"what", gap.what}, {"why", gap.why}}; }
 
 template <typename Item>
 Json array_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
@@ -99,7 +62,62 @@ Json array_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
 
 }  // namespace
 
+Json finding_json(const Finding& finding) {
+  const Signature& signature = finding.signature;
+  const Evidence& evidence = finding.evidence;
+  Json json{{"id", finding.id},
+            {"title", full_title(finding)},
+            {"kind", name(signature.kind)},
+            {"severity", name(finding.severity)},
+            {"cause", finding.cause},
+            {"targets", finding.targets},
+            {"expected", side_json(finding.expected)},
+            {"actual", side_json(finding.actual)},
+            {"occurrences", evidence.occurrences},
+            {"confirmed", evidence.confirmed}};
+  if (!signature.command.empty()) {
+    json["command"] = signature.command;
+    json["input"] = name(signature.input);
+  }
+  if (evidence.key) {
+    json["key"] = key_text(evidence.key->name);
+    json["key_hex"] = to_hex(evidence.key->name);
+    json["database"] = evidence.key->database;
+  }
+  if (finding.change) {
+    json["change"] = name(*finding.change);
+  }
+  if (evidence.has_case()) {
+    json["case"] = to_text(evidence.shown_by);
+    json["step"] = evidence.step + 1;
+  }
+  if (const std::optional<Needs>& needs = finding.needs) {
+    json["needs"] = {{"commands", needs->commands},
+                     {"settings", needs->settings},
+                     {"reachable", needs->is_reachable}};
+  }
+  for (const Remedy& remedy : finding.remedies) {
+    json["remedies"].push_back({{"text", remedy.text}, {"verified", remedy.verified}});
+  }
+  for (const auto& [field, text] : {std::pair("advisory", &finding.advisory),
+                                    {"dialogue", &evidence.dialogue},
+                                    {"signal", &evidence.signal},
+                                    {"log", &evidence.log}}) {
+    if (!text->empty()) {
+      json[field] = *text;
+    }
+  }
+  for (const Remark& remark : finding.remarks) {
+    json[remark.field] = std::visit([](const auto& value) { return Json(value); }, remark.value);
+  }
+  return json;
+}
+
 Json to_json(const Report& report) {
+  std::vector<std::string> not_tested = report.not_tested;
+  for (const Gap& gap : report.gaps) {
+    not_tested.push_back(gap_text(gap));
+  }
   Json verdict{{"summary", report.headline}};
   for (const Answer& answer : report.verdict) {
     verdict[answer.key] = answer.answer;
@@ -107,15 +125,16 @@ Json to_json(const Report& report) {
   Json json{{"schema", kReportFormatVersion},
             {"command", report.command},
             {"hllcheck", HLLCHECK_VERSION},
-            {"status", static_cast<int>(report.status)},
+            {"status", static_cast<int>(report.status())},
             {"verdict", verdict},
             {"targets", array_of(report.targets, target_json)},
             {"findings", array_of(report.findings, finding_json)},
+            {"gaps", array_of(report.gaps, gap_json)},
             {"quirks", array_of(report.quirks, finding_json)},
             {"warnings", array_of(report.warnings, finding_json)},
             {"known", array_of(report.known, finding_json)},
             {"notes", report.notes},
-            {"not_tested", report.not_tested},
+            {"not_tested", not_tested},
             {"tables", array_of(report.tables, table_json)},
             {"counts", report.counts},
             {"seconds", std::round(report.seconds * 100) / 100}};

@@ -9,6 +9,8 @@ namespace hllcheck {
 
 using Json = nlohmann::ordered_json;
 
+Json finding_json(const Finding& finding);
+
 /// A command may add fields of its own.
 Json to_json(const Report& report);
 

@@ -61,7 +61,7 @@ class JunitSuite {
 
 const Finding* finding_of(const std::vector<Finding>& findings, const Check& check) {
   const auto found = std::find_if(findings.begin(), findings.end(), [&](const Finding& one) {
-    return one.id() == check.id &&
+    return one.id == check.id &&
            std::count(one.targets.begin(), one.targets.end(), check.target) > 0;
   });
   return found == findings.end() ? nullptr : &*found;
@@ -73,7 +73,7 @@ void add_checks(JunitSuite& suite, const Report& report) {
     if (const Finding* finding = finding_of(report.findings, check)) {
       suite.add(group, check.id, "failure", check.sentence, finding_text(*finding));
     } else if (const Finding* known = finding_of(report.known, check)) {
-      suite.add(group, check.id, "skipped", "known from the baseline: " + known->reason);
+      suite.add(group, check.id, "skipped", "known from the baseline " + circumstances_of(*known));
     } else {
       suite.add(group, check.id, check.result == Result::passed ? "" : "skipped",
                 fmt::format("{}: {}", name(check.result), check.detail));
@@ -83,17 +83,30 @@ void add_checks(JunitSuite& suite, const Report& report) {
 
 void add_findings_and_gaps(JunitSuite& suite, const Report& report) {
   const std::string group = "hllcheck." + report.command;
+  const auto has_no_check = [&](const Finding& finding) {
+    return std::none_of(report.checks.begin(), report.checks.end(),
+                        [&](const Check& check) { return check.id == finding.id; });
+  };
   for (const Finding& finding : report.findings) {
-    const bool fails = report.status == Status::findings && finding.is_to_act_on;
-    suite.add(group + ".findings", finding.id() + (finding.key ? " " + place_of_key(finding) : ""),
-              fails ? "failure" : "", finding.title, finding_text(finding));
+    if (has_no_check(finding)) {
+      suite.add(group + ".findings",
+                finding.id + (finding.evidence.key ? " " + place_of_key(finding) : ""),
+                report.acts_on(finding) ? "failure" : "", full_title(finding),
+                finding_text(finding));
+    }
   }
   for (const Finding& finding : report.known) {
-    suite.add(group + ".findings", finding.id(), "skipped",
-              "known from the baseline: " + finding.reason);
+    if (has_no_check(finding)) {
+      suite.add(group + ".findings", finding.id, "skipped",
+                "known from the baseline " + circumstances_of(finding));
+    }
   }
-  for (const std::string& gap : report.not_tested) {
-    suite.add(group + ".not-tested", gap, "skipped", "not tested");
+  for (const Gap& gap : report.gaps) {
+    suite.add(group + ".gaps", gap.what, "error", gap.why);
+  }
+  for (const std::string& line :
+       report.checks.empty() ? report.not_tested : std::vector<std::string>()) {
+    suite.add(group + ".not-tested", line, "skipped", "not tested");
   }
 }
 
@@ -104,13 +117,12 @@ std::string to_junit(const Report& report) {
   pugi::xml_node node = document.append_child("testsuites").append_child("testsuite");
   node.append_attribute("name") = ("hllcheck " + report.command).c_str();
   JunitSuite suite(node);
-  (report.checks.empty() ? add_findings_and_gaps : add_checks)(suite, report);
-
-  // So that a run that could not be made is never green, and a run with no finding never empty.
-  if (report.status == Status::not_checked || report.checks.empty()) {
-    const char* outcome = report.status == Status::findings ? "failure" : "";
+  add_checks(suite, report);
+  add_findings_and_gaps(suite, report);
+  if (report.checks.empty()) {  // so that a run with no finding is never empty
+    constexpr std::array kOutcomes{"", "failure", "error", "error"};
     suite.add("hllcheck." + report.command, "verdict",
-              report.status == Status::not_checked ? "error" : outcome, report.headline);
+              kOutcomes.at(static_cast<std::size_t>(report.status())), report.headline);
   }
   suite.write_totals(report.seconds);
   std::ostringstream text;

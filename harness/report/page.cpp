@@ -30,8 +30,8 @@ void Page::heading(const std::string& title) {
 }
 
 void Page::line(std::size_t indent, const Row& parts) {
-  constexpr std::array<const char*, 5> kEscapes{"", "\x1b[1m", "\x1b[2m", "\x1b[1;32m",
-                                                "\x1b[1;31m"};
+  constexpr std::array<const char*, 6> kEscapes{"",           "\x1b[1m",    "\x1b[2m",
+                                                "\x1b[1;32m", "\x1b[1;31m", "\x1b[1;33m"};
   text_.append(indent, ' ');
   for (const Words& part : parts) {
     const bool coloured = in_colour_ && part.tone != Tone::plain;

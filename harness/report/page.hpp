@@ -7,7 +7,7 @@
 
 namespace hllcheck {
 
-enum class Tone { plain, strong, faint, good, bad };
+enum class Tone { plain, strong, faint, good, bad, warn };
 
 struct Words {
   std::string text;

@@ -22,33 +22,34 @@ Json sarif_message(const std::string& text) {
 }
 
 Json sarif_rule(const Finding& finding) {
-  const bool has_case = !finding.shown_by.content.steps.empty();
+  const bool has_case = finding.evidence.has_case();
   return {
-      {"id", finding.id()},
-      {"shortDescription", sarif_text(abridged(finding.title, 200))},
-      {"fullDescription", sarif_text(finding.title)},
+      {"id", finding.id},
+      {"shortDescription", sarif_text(abridged(full_title(finding), 200))},
+      {"fullDescription", sarif_text(full_title(finding))},
       {"help",
        sarif_text(
            has_case ? "Save the case in the message to a file, and run: hllcheck replay FILE TARGET"
                     : "The message shows what was expected, and what was seen.")}};
 }
 
-const char* sarif_level(const Finding& finding) {
-  if (!finding.is_to_act_on || finding.severity == Severity::info) {
+const char* sarif_level(const Report& report, const Finding& finding) {
+  if (!report.acts_on(finding) || finding.severity == Severity::info) {
     return "note";
   }
   return finding.severity <= Severity::high ? "error" : "warning";
 }
 
 // A finding has no place in the user's source, so it is placed in its case, as --out names it.
-Json sarif_result(const Finding& finding) {
-  const std::string identity = finding.id() + "\n" + joined(finding.targets, "\n") + "\n" +
-                               finding.key.value_or("") + std::to_string(finding.database);
+Json sarif_result(const Report& report, const Finding& finding) {
+  const KeyPlace key = finding.evidence.key.value_or(KeyPlace{});
+  const std::string identity = finding.id + "\n" + joined(finding.targets, "\n") + "\n" + key.name +
+                               std::to_string(key.database);
   const Json place{
-      {"artifactLocation", {{"uri", "hllcheck/" + finding.id() + ".case"}}},
+      {"artifactLocation", {{"uri", "hllcheck/" + finding.id + ".case"}}},
       {"region", {{"startLine", 1}, {"startColumn", 1}, {"endLine", 1}, {"endColumn", 2}}}};
-  return {{"ruleId", finding.id()},
-          {"level", sarif_level(finding)},
+  return {{"ruleId", finding.id},
+          {"level", sarif_level(report, finding)},
           {"message", sarif_message(finding_text(finding))},
           {"locations", Json::array({{{"physicalLocation", place}}})},
           {"partialFingerprints", {{"primaryLocationLineHash", short_digest(identity)}}}};
@@ -62,19 +63,24 @@ std::string to_sarif(const Report& report) {
   std::map<std::string, std::size_t> indexes;
   for (const std::vector<Finding>* findings : {&report.findings, &report.warnings}) {
     for (const Finding& finding : *findings) {
-      if (indexes.try_emplace(finding.id(), rules.size()).second) {
+      if (indexes.try_emplace(finding.id, rules.size()).second) {
         rules.push_back(sarif_rule(finding));
       }
-      results.push_back(sarif_result(finding));
-      results.back()["ruleIndex"] = indexes[finding.id()];
+      results.push_back(sarif_result(report, finding));
+      results.back()["ruleIndex"] = indexes[finding.id];
     }
+  }
+  Json gaps = Json::array();
+  for (const Gap& gap : report.gaps) {
+    gaps.push_back({{"level", "error"}, {"message", sarif_message(printable(gap_text(gap)))}});
   }
   const Json run{
       {"tool",
        {{"driver", {{"name", "hllcheck"}, {"version", HLLCHECK_VERSION}, {"rules", rules}}}}},
       {"automationDetails", {{"id", "hllcheck/" + report.command + "/"}}},
-      {"invocations", Json::array({{{"executionSuccessful", report.status != Status::not_checked},
-                                    {"exitCode", static_cast<int>(report.status)}}})},
+      {"invocations", Json::array({{{"executionSuccessful", report.gaps.empty()},
+                                    {"toolExecutionNotifications", gaps},
+                                    {"exitCode", static_cast<int>(report.status())}}})},
       {"results", results}};
   return json_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                     {"version", "2.1.0"},

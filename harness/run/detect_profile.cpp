@@ -30,7 +30,7 @@ std::vector<Case> profile_probes() {
 }
 
 bool fits(const Plan& plan, const Transcript& transcript, const hll::Model& model) {
-  const Observation observed{std::make_shared<const Forecast>(plan, model), transcript};
+  const Execution observed{std::make_shared<const Forecast>(plan, model), transcript};
   // Surviving counts against a profile that is unsafe here, or it would fit every target.
   return observed.forecast->is_unsafe() ? transcript.failure.has_value()
                                         : judge(plan, observed).differences.empty();
@@ -41,10 +41,9 @@ bool fits(const Plan& plan, const Transcript& transcript, const hll::Model& mode
 Case plainest_case() { return {{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}}; }
 
 bool hangs_on_the_plainest_case(Target& target, Duration timeout) {
-  const Plan plan = make_plan(plainest_case(), false);
   for (int attempt = 0; attempt < 2; ++attempt) {
     const std::optional<Failure> failure =
-        target.run(plan, plan.exchanges.size(), {true, timeout}).failure;
+        target.run_for_set_up(plainest_case(), false, timeout).failure;
     if (!failure || failure->type != Failure::Type::hang) {
       return false;
     }
@@ -54,7 +53,7 @@ bool hangs_on_the_plainest_case(Target& target, Duration timeout) {
 
 std::optional<Failure> require_pf_commands(Target& target, Duration timeout, bool judges_refusals) {
   const Plan plan = make_plan(plainest_case(), false);
-  const Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
+  const Transcript transcript = target.run_for_set_up(plainest_case(), false, timeout);
   for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
     const std::string_view code = transcript.replies[at].error_code();
     if (transcript.replies[at].is_error() &&
@@ -70,12 +69,16 @@ const hll::Profile& detect_profile(Target& target, Duration timeout) {
   const std::span<const hll::Profile> profiles = hll::profiles();
   std::vector<int> scores(profiles.size());
   for (const Case& probe : profile_probes()) {
-    const Plan plan = make_plan(probe, target.facts().features.has(Feature::dump));
+    const bool reads_back = target.facts().features.has(Feature::dump);
+    const Plan plan = make_plan(probe, reads_back);
     if (target.obstacle_to(plan)) {
       continue;
     }
-    const Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
+    const Transcript transcript = target.run_for_set_up(probe, reads_back, timeout);
     target.discard();
+    if (std::any_of(transcript.replies.begin(), transcript.replies.end(), is_refusal_to_serve)) {
+      continue;
+    }
     for (std::size_t i = 0; i < profiles.size(); ++i) {
       scores[i] +=
           fits(plan, transcript, hll::Model(profiles[i], target.facts().sparse_limit)) ? 1 : 0;

@@ -18,7 +18,7 @@ std::optional<Failure> fault_on_huge_element(const Target& target, Duration time
   constexpr std::size_t kSize = (std::size_t{1} << 31) + 13;
   void* pages = mmap(nullptr, kSize, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (pages == MAP_FAILED) {
-    throw Untestable("hllcheck cannot map 2 GiB: " + system_reason());
+    throw CheckError("hllcheck cannot map 2 GiB: " + system_reason());
   }
   const std::shared_ptr<void> owner(pages, [](void* start) { munmap(start, kSize); });
   const std::string_view element(static_cast<const char*>(pages), kSize);

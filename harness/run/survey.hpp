@@ -2,9 +2,12 @@
 #pragma once
 
 #include <map>
+#include <mutex>
+#include <set>
+#include <vector>
 
 #include "harness/generate/generator.hpp"
-#include "harness/run/lead.hpp"
+#include "harness/run/observation.hpp"
 #include "harness/system/progress.hpp"
 
 namespace hllcheck {
@@ -14,28 +17,44 @@ namespace hllcheck {
 inline constexpr std::size_t kCasesInBlock = 400;
 
 struct Tally {
+  /// How much of valid data was compared with the first subject.
+  struct Compared {
+    std::size_t counts = 0;
+    std::size_t values = 0;
+  };
+
   std::size_t cases = 0;
   /// The steps of those cases; the reads of stored values come on top.
   std::size_t commands = 0;
-  /// Between the last subject and the first, or the oracle if there is only one.
-  std::size_t counts_compared = 0;
-  std::size_t values_compared = 0;
-  /// Cases not run because of an obstacle, by its reason.
-  std::map<std::string, std::size_t> left_out;
+  /// By subject.
+  std::map<std::size_t, Compared> compared;
+  std::map<Obstacle, std::size_t> left_out;
   /// Cases not run because they would repeat a failure that has already cost too much time.
   std::size_t skipped = 0;
-  bool stopped_early = false;
-};
-
-struct Survey {
-  /// In the order of their comparisons and ids.
-  std::vector<Lead> leads;
-  Tally tally;
+  bool is_whole = false;
 };
 
 /// Compares each subject with the oracle and with the first. Where two subjects differ, that one of
 /// them also differs from the oracle is the same news, and is left out.
-Survey survey(const Bench& bench, const Generator& generator, std::size_t jobs, Progress& progress,
-              bool stops_at_a_difference = false);
+class Survey {
+ public:
+  /// If it throws, what was seen until then is kept.
+  void run(const CaseRunner& runner, const Generator& generator, std::size_t jobs,
+           Progress& progress, bool stops_at_a_difference);
+
+  [[nodiscard]] std::vector<Observation> observations() const { return log_.all(); }
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+
+ private:
+  bool admit(const Trial& trial, const std::optional<Obstacle>& obstacle);
+  /// Says whether the subjects differ.
+  bool record(std::size_t number, const Case& source, const Trial& trial);
+
+  std::mutex mutex_;
+  ObservationLog log_;
+  std::set<std::string> with_huge_replies_;
+  Tally tally_;
+  std::size_t failures_ = 0;
+};
 
 }  // namespace hllcheck

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include <algorithm>
 #include <array>
@@ -36,6 +38,25 @@ bool write_whole(const fs::path& path, std::string_view content) {
     content.remove_prefix(static_cast<std::size_t>(written));
   }
   return true;
+}
+
+constexpr std::string_view kScratchPrefix = "hllcheck-scratch-";
+
+fs::path scratch_root() {
+  const std::string chosen = environment("TMPDIR");
+  return fs::absolute(chosen.empty() ? "/tmp" : chosen);
+}
+
+// False if the folder is gone, closed to us, or in use. The lock ends with its owner's life.
+bool lock_folder(const fs::path& folder, Descriptor& lock) {
+  const int opened = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (opened < 0 && (errno == ENOENT || errno == EACCES || errno == ENOTDIR || errno == ELOOP)) {
+    return false;
+  }
+  lock = Descriptor(opened, "open a scratch folder");
+  struct stat status {};
+  return flock(lock.get(), LOCK_EX | LOCK_NB) == 0 && fstat(lock.get(), &status) == 0 &&
+         status.st_nlink > 0;
 }
 
 bool is_program(const fs::path& path) {
@@ -170,13 +191,29 @@ std::vector<fs::path> files_in(const fs::path& folder) {
 }
 
 ScratchFolder::ScratchFolder() {
-  const std::string chosen = environment("TMPDIR");
-  const fs::path parent = fs::absolute(chosen.empty() ? "/tmp" : chosen);
-  std::string pattern = parent / "hllcheck-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) {
-    fail_on<CheckError>("create a scratch folder in", parent);
+  do {  // another run may clear it away before it is locked
+    std::string pattern = scratch_root() / (std::string(kScratchPrefix) + "XXXXXX");
+    if (mkdtemp(pattern.data()) == nullptr) {
+      fail_on<CheckError>("create a scratch folder in", scratch_root());
+    }
+    path_ = pattern;
+  } while (!lock_folder(path_, lock_));
+}
+
+bool ScratchFolder::is_full() const {
+  struct statvfs disk {};
+  return fstatvfs(lock_.get(), &disk) == 0 &&
+         (disk.f_bavail * disk.f_frsize < (1U << 20U) || (disk.f_files > 0 && disk.f_favail < 16));
+}
+
+void clear_abandoned_scratch_folders() {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(scratch_root(), ignored)) {
+    Descriptor lock;
+    if (entry.path().filename().string().starts_with(kScratchPrefix) && lock_folder(entry, lock)) {
+      fs::remove_all(entry, ignored);
+    }
   }
-  path_ = pattern;
 }
 
 ScratchFolder::~ScratchFolder() {

@@ -51,10 +51,16 @@ class ScratchFolder {
   ~ScratchFolder();
 
   [[nodiscard]] const fs::path& path() const { return path_; }
+  /// Whether its disk has next to no room left.
+  [[nodiscard]] bool is_full() const;
 
  private:
   fs::path path_;
+  Descriptor lock_;
 };
+
+/// Removes those that a killed run left behind.
+void clear_abandoned_scratch_folders();
 
 /// Waits until no other process holds the lock on `path`.
 class FileLock {

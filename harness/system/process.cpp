@@ -122,7 +122,9 @@ const Ending& Process::end() {
 
 Ending run_program(const Launch& launch, Duration longest) {
   const ScratchFolder folder;
-  Process process(launch, folder);
+  Launch contained = launch;  // a compiler that is killed leaves its temporary files behind
+  contained.environment.push_back("TMPDIR=" + folder.path().string());
+  Process process(contained, folder);
   if (!process.ends_by(after(longest))) {
     throw CheckError(fmt::format("{} did not finish within {} seconds. Its output ended:\n{}",
                                  launch.command.front(), longest.count() / 1000,

@@ -18,7 +18,7 @@ inline double seconds_since(Clock::time_point start) {
 
 struct Interrupted : std::exception {
   explicit Interrupted(int number) : signal(number) {}
-  [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
+  [[nodiscard]] const char* what() const noexcept override { return "the run was interrupted"; }
 
   int signal;
 };

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "harness/base/text.hpp"
+#include "harness/system/crash_log.hpp"
 
 namespace hllcheck {
 namespace {
@@ -14,7 +15,7 @@ constexpr std::size_t kLongestAdapterLine = std::size_t{80} << 20;
 
 }  // namespace
 
-std::string AdapterChild::end() { return last_lines(process_.end().output, 12); }
+std::string AdapterChild::end() { return log_excerpt(process_.end().output); }
 
 void AdapterChild::report_death() {
   if (!process_.ends_by(after(Duration(2000)))) {
@@ -22,7 +23,7 @@ void AdapterChild::report_death() {
   }
   const Ending& ending = process_.end();
   throw AdapterFailed(
-      {Failure::Type::crash, ending.describe(), {}, ending.signal, last_lines(ending.output, 12)});
+      {Failure::Type::crash, ending.describe(), {}, ending.signal, log_excerpt(ending.output)});
 }
 
 std::string AdapterChild::exchange_line(std::string_view request, Duration patience) {

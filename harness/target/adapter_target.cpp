@@ -6,6 +6,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
+#include "harness/system/secrets.hpp"
 #include "harness/target/adapter_child.hpp"
 #include "harness/target/pipeline.hpp"
 #include "harness/target/recipes.hpp"
@@ -58,7 +59,7 @@ class AdapterTarget final : public Target {
     return std::nullopt;
   }
 
-  Transcript run(const Plan& plan, std::size_t count, const Pace& pace) override {
+  Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
     Transcript transcript;
     if (obstacle_to(plan)) {
       return transcript;
@@ -70,21 +71,21 @@ class AdapterTarget final : public Target {
         check_in_step(kLongestHello);
       }
       AdapterKeys keys(*child_, facts().features.has(Feature::changed));
-      Duration patience = pace.patience;
+      Duration patience = sending.patience;
       for (; at < count; ++at) {
-        patience = std::max(patience, patience_for({&plan.exchanges[at], 1}, pace.patience));
+        patience = std::max(patience, patience_for({&plan.exchanges[at], 1}, sending.patience));
         Reply reply = keys.run(plan.exchanges[at].command, patience);
-        if (pace.stepwise) {
-          check_in_step(pace.patience);
+        if (sending.stepwise) {
+          check_in_step(sending.patience);
         }
         transcript.replies.push_back(std::move(reply));
       }
       child_->ask(R"({"op":"reset"})", patience);
-      check_in_step(pace.patience);
+      check_in_step(sending.patience);
     } catch (const AdapterFailed& failed) {
       transcript.failure = failed.failure;
       transcript.failure->exchange =
-          pace.stepwise ? std::optional(std::min(at, count - 1)) : std::nullopt;
+          sending.stepwise ? std::optional(std::min(at, count - 1)) : std::nullopt;
       discard();
     }
     return transcript;
@@ -114,8 +115,9 @@ AdapterReply greet_adapter(const std::string& name, const std::vector<std::strin
 
 }  // namespace
 
-std::unique_ptr<Target> make_adapter_target(const std::string& name) {
-  AdapterFacts adapter{{name}, command_words(name.substr(kAdapterPrefix.size()), "adapter:")};
+std::unique_ptr<Target> make_adapter_target(const std::string& written) {
+  const std::string name = without_secrets(written);
+  AdapterFacts adapter{{name}, command_words(written.substr(kAdapterPrefix.size()), "adapter:")};
   AdapterReply hello = greet_adapter(name, adapter.command);
   if (hello["protocol"] != 1 || !hello["supports"].is_array()) {
     throw CheckError(

@@ -25,6 +25,15 @@ struct HostOptions {
   [[nodiscard]] bool needs_flags() const { return !flags.empty() || in_cluster || !files.empty(); }
 };
 
+/// A server ended before it first answered.
+struct StartFailure : CheckError {
+  StartFailure(const std::string& message, Failure how)
+      : CheckError(message), failure(std::move(how)) {}
+
+  /// It has a signal if the server crashed, and none if it gave up.
+  Failure failure;
+};
+
 class Host {
  public:
   Host() = default;
@@ -38,6 +47,10 @@ class Host {
   /// After a connection failed: what became of the server. It may end the server.
   virtual Failure diagnose(Failure seen) { return seen; }
 
+  /// How it died, if it has although it was not stopped.
+  virtual std::optional<Failure> death() { return std::nullopt; }
+  /// Throws CheckError if a full disk may be why it misbehaved. It ends the server.
+  virtual void rule_out_a_full_disk() {}
   /// What the keys of a check must start with.
   [[nodiscard]] virtual std::string key_prefix() const { return ""; }
 

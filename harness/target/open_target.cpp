@@ -6,8 +6,8 @@
 
 #include "harness/target/adapter_target.hpp"
 #include "harness/target/conda.hpp"
-#include "harness/target/live_target.hpp"
-#include "harness/target/running_target.hpp"
+#include "harness/target/external_target.hpp"
+#include "harness/target/managed_target.hpp"
 #include "harness/target/source_tree.hpp"
 
 namespace hllcheck {
@@ -88,13 +88,14 @@ std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> n
   for (const std::string& name : names) {
     if (is_address(name)) {
       openers.emplace_back([&access, address = parse_address(name, access)] {
-        return make_running_target(address, access.unsafe);
+        return make_external_target(address, access.unsafe);
       });
     } else if (name.starts_with(kAdapterPrefix)) {
       openers.emplace_back([&name] { return make_adapter_target(name); });
     } else {
-      openers.emplace_back(
-          [&name, recipe = recipe_for(name, progress)] { return make_live_target(name, recipe); });
+      openers.emplace_back([&name, recipe = recipe_for(name, progress)] {
+        return make_managed_target(name, recipe);
+      });
     }
   }
   std::vector<std::unique_ptr<Target>> targets;

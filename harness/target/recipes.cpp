@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "harness/base/text.hpp"
+#include "harness/system/user_files.hpp"
 
 namespace hllcheck {
 namespace {
@@ -78,6 +79,7 @@ void anchor_paths(std::vector<std::string>& words) {
 }  // namespace
 
 Recipe redis_recipe(const fs::path& program) {
+  note_input(program);
   const Duration grace = is_script(program) ? kWrapperGrace : Duration(0);
   return [program, grace](const fs::path& folder) {
     ServerLaunch how{{.command = {program}, .grace = grace}, {socket_in(folder)}, "", true};
@@ -140,6 +142,12 @@ std::vector<std::string> command_words(std::string_view text, const std::string&
                     command.front()));
   }
   command.front() = *program;
+  for (const std::string& word : command) {
+    std::error_code ignored;
+    if (fs::is_regular_file(word, ignored)) {
+      note_input(word);
+    }
+  }
   return command;
 }
 

@@ -64,7 +64,9 @@ std::optional<std::string> what_is_unsafe(const Plan& plan, std::uint64_t sparse
 
 std::optional<Obstacle> breach_of_safety(const Plan& plan, std::uint64_t sparse_limit) {
   const std::optional<std::string> what = what_is_unsafe(plan, sparse_limit);
-  return what ? std::optional(Obstacle{false, "the safety rule forbids " + *what}) : std::nullopt;
+  return what
+             ? std::optional(Obstacle{Obstacle::Type::withheld, "the safety rule forbids " + *what})
+             : std::nullopt;
 }
 
 }  // namespace hllcheck

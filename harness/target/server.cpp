@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "harness/base/text.hpp"
 #include "harness/judge/contrast.hpp"
+#include "harness/system/crash_log.hpp"
+#include "harness/system/secrets.hpp"
 
 namespace hllcheck {
 namespace {
@@ -65,8 +69,9 @@ Server::Server(const Recipe& recipe, const std::string& name, const HostOptions&
     }
     const auto waited = std::chrono::duration_cast<Duration>(Clock::now() - start);
     if (process_.ends_by(after(std::clamp(waited / 20, Duration(1), Duration(50))))) {
-      throw CheckError(with_log(fmt::format("{} does not start: it {}", name, end().describe()),
-                                end().output + sanitizer_report()));
+      throw StartFailure(with_log(fmt::format("{} does not start: it {}", name, end().describe()),
+                                  end().output + sanitizer_report()),
+                         how_it_died());
     }
     if (waited > (options.files.empty() || !reply ? kLongestStart : kLongestLoad)) {
       throw CheckError(
@@ -97,9 +102,46 @@ std::optional<hll::Reply> Server::reconnect_and_ping(Duration patience) {
 std::unique_ptr<Connection> Server::connect() {
   std::optional<Descriptor> socket = connect_to(how_.endpoint);
   if (!socket) {
-    throw CheckError(with_log("the server takes no more connections", end().output));
+    process_.ends_by(after(Duration(200)));  // so that death() can tell
+    throw CheckError("the server takes no more connections");
   }
   return std::make_unique<Connection>(std::move(*socket));
+}
+
+const Ending& Server::end() {
+  if (!ending_) {
+    ending_ = process_.end();
+    ending_->output =
+        without_secrets(ending_->output);  // a server quotes the settings that it refuses
+  }
+  return *ending_;
+}
+
+void Server::rule_out_a_full_disk() {
+  if (folder_.is_full() || tells_of_a_full_disk(end().output) || end().signal == "SIGXFSZ") {
+    throw CheckError("the disk of the scratch folders is full; set TMPDIR to one with room");
+  }
+}
+
+Failure Server::how_it_died() {
+  Ending ending = end();
+  // A shell reports its child's signal as a status.
+  if (const char* known =
+          ending.exit_status > 128 ? sigabbrev_np(ending.exit_status - 128) : nullptr) {
+    ending.signal = std::string("SIG") + known;
+  }
+  if (ending.signal.empty() || ending.signal == "SIGXFSZ") {
+    rule_out_a_full_disk();
+  }
+  return {Failure::Type::crash,
+          ending.describe(),
+          {},
+          ending.signal,
+          log_excerpt(ending.output + sanitizer_report())};
+}
+
+std::optional<Failure> Server::death() {
+  return !ending_ && process_.ends_by(Clock::now()) ? std::optional(how_it_died()) : std::nullopt;
 }
 
 Failure Server::diagnose(Failure seen) {
@@ -107,7 +149,7 @@ Failure Server::diagnose(Failure seen) {
     return seen;
   }
   if (seen.type == Failure::Type::disconnect && has_died()) {
-    seen = {Failure::Type::crash, end().describe(), {}, end().signal};
+    return how_it_died();
   }
   // A crash report can take longer to write than a reply may take.
   for (const auto& [words, signal] : {std::pair("got signal: Segmentation fault", "SIGSEGV"),
@@ -140,23 +182,6 @@ bool Server::has_died() {
   // Under a wrapper, the process that hllcheck started may end later than the server, or never.
   process_.ends_by(after(Duration(2000)));
   return true;
-}
-
-std::string log_excerpt(std::string_view log) {
-  // Redis's crash report starts with the cause and ends in pages of registers and statistics.
-  for (const std::string_view start :
-       {"ERROR: AddressSanitizer", "BUG REPORT START", "got signal: "}) {
-    if (const std::size_t at = log.rfind(start); at != std::string_view::npos) {
-      const std::size_t line_start = log.rfind('\n', at) + 1;
-      std::size_t end = at;
-      for (std::size_t lines = 0; lines < 2 * kLogLines && end < log.size(); ++lines) {
-        end = std::min(log.find('\n', end + 1), log.size());
-      }
-      return last_lines(log.substr(line_start, end - line_start), 2 * kLogLines) + "\n...\n" +
-             last_lines(log.substr(end), 8);
-    }
-  }
-  return last_lines(log, kLogLines);
 }
 
 }  // namespace hllcheck

@@ -25,26 +25,28 @@ class Server final : public Host {
   Failure diagnose(Failure seen) override;
   [[nodiscard]] std::uint16_t port() const override { return how_.endpoint.port; }
   [[nodiscard]] fs::path folder() const override { return folder_.path(); }
+  std::optional<Failure> death() override;
+  void rule_out_a_full_disk() override;
   std::string stop() override { return end().output; }
 
   [[nodiscard]] const std::string& program() const { return how_.launch.command.front(); }
 
   /// After the connection was lost: whether the server is gone too.
   bool has_died();
-  const Ending& end() { return process_.end(); }
+  const Ending& end();
   /// What its sanitizers have reported so far; empty if it has none.
   [[nodiscard]] std::string sanitizer_report() const;
 
  private:
   std::optional<hll::Reply> reconnect_and_ping(Duration patience);
 
+  Failure how_it_died();
+
   ScratchFolder folder_;
   ServerLaunch how_;
   Process process_;
   std::unique_ptr<Connection> connection_;
+  std::optional<Ending> ending_;
 };
-
-/// The lines of a server's log that say most about how it ended, made safe to show.
-std::string log_excerpt(std::string_view log);
 
 }  // namespace hllcheck

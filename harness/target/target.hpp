@@ -11,7 +11,7 @@
 namespace hllcheck {
 
 struct TargetFacts {
-  /// As the user wrote it.
+  /// As the user wrote it, but for passwords.
   std::string name;
   /// What it says it is. For people only.
   std::string version;
@@ -26,19 +26,40 @@ struct TargetFacts {
   bool hangs_up_after_errors = false;
 };
 
-/// Why a plan is not run on a target.
+/// Why a plan is not run on a target, or is not judged.
 struct Obstacle {
-  /// The target lacks something. Otherwise it is the safety rule that forbids the plan.
-  bool is_unsupported = true;
+  /// The target lacks something; the safety rule forbids the plan; or the target refuses a step of
+  /// it. Only the last is a gap.
+  enum class Type { unsupported, withheld, refused };
+
+  Type type = Type::unsupported;
   /// A clause, such as "it does not support PFDEBUG".
   std::string reason;
+
+  auto operator<=>(const Obstacle&) const = default;
 };
 
 inline Obstacle lack_of(std::string_view what) {
-  return {true, "it does not support " + std::string(what)};
+  return {Obstacle::Type::unsupported, "it does not support " + std::string(what)};
 }
 
-struct Pace {
+/// Throws the error that stands for it.
+[[noreturn]] inline void give_way_to(const Obstacle& obstacle) {
+  if (obstacle.type == Obstacle::Type::refused) {
+    throw CheckError(obstacle.reason);
+  }
+  obstacle.type == Obstacle::Type::withheld ? throw Untestable(obstacle.reason)
+                                            : throw Unsupported(obstacle.reason);
+}
+
+/// A case that ran while hllcheck was getting to know a target.
+struct SetUpRun {
+  Case source;
+  bool reads_back = false;
+  Transcript transcript;
+};
+
+struct SendOptions {
   /// One command at a time, so that a failure is pinned on its exchange. Otherwise all at once.
   bool stepwise = false;
   /// How long a reply may take. Commands that are large or known to be slow get longer.
@@ -64,7 +85,7 @@ class Target {
 
   /// Runs the first `exchanges` of a plan, with no keys and default settings at the start. Whatever
   /// the target does is a result; only if it cannot be started does this throw CheckError.
-  virtual Transcript run(const Plan& plan, std::size_t exchanges, const Pace& pace) = 0;
+  virtual Transcript run(const Plan& plan, std::size_t exchanges, const SendOptions& sending) = 0;
 
   /// Makes the next run a fresh one, on which no earlier run can have left a mark.
   virtual void discard() = 0;
@@ -74,6 +95,18 @@ class Target {
 
   /// Another of the same, for another thread.
   [[nodiscard]] virtual std::unique_ptr<Target> clone() const = 0;
+
+  /// Runs a case step by step, and keeps what came of it for triage: a fault may show only once.
+  Transcript run_for_set_up(const Case& source, bool reads_back, Duration patience) {
+    const Plan plan = make_plan(source, reads_back);
+    set_up_runs_.push_back(
+        {source, reads_back, run(plan, plan.exchanges.size(), {true, patience})});
+    return set_up_runs_.back().transcript;
+  }
+  [[nodiscard]] const std::vector<SetUpRun>& set_up_runs() const { return set_up_runs_; }
+
+ protected:
+  std::vector<SetUpRun> set_up_runs_;
 };
 
 }  // namespace hllcheck

@@ -1,0 +1,81 @@
+// hllcheck audit
+#include "cli/source_options.hpp"
+#include "conformance/audit/audit.hpp"
+#include "conformance/audit/audit_output.hpp"
+#include "harness/system/parallel.hpp"
+#include "harness/target/open_target.hpp"
+
+namespace hllcheck {
+namespace {
+
+struct AuditCall {
+  std::string from;
+  std::string to;
+  Access access;
+  AuditOptions options;
+  RecordFiles records;
+};
+
+Status run_audit(const AuditCall& call, Output& output) {
+  const Records records(call.records);
+  const std::vector<std::string> names{call.from, call.to};
+  AuditOptions options = call.options;
+  options.data.access = call.access;
+  options.data.timeout = options.timeout;
+  const Move move = audit(open_targets(names, output.progress(), call.access), options,
+                          records.baseline(), output.progress())
+                        .front();
+  print_audit(output.page(), move.report);
+  records.add_to(output, move.report);
+  return output.finish(audit_json(move), move.report);
+}
+
+Action define_audit(CLI::App& command, OutputOptions& output) {
+  const auto call = std::make_shared<AuditCall>();
+
+  AuditOptions& options = call->options;
+  options.jobs = usable_cores() + 1;  // a server that is starting mostly waits
+  command.add_option("FROM", call->from, "The target in use today")
+      ->each(note_target)
+      ->required()
+      ->type_name("");
+  command.add_option("TO", call->to, "The target to move to")
+      ->each(note_target)
+      ->required()
+      ->type_name("");
+  add_choice(command, "--fail-on", options.fail_on, kSeverities,
+             "The least severity that gives status 1; pure fixes are info",
+             {{"never", std::nullopt}})
+      ->default_str("low");
+  command.add_option("--out", call->records.cases, "Save each finding's case in this folder")
+      ->type_name("DIR");
+  command.add_flag("--fail-fast", options.fails_fast,
+                   "Stop at the first case in which the two differ");
+  command
+      .add_option("--data", options.data.name,
+                  "Also try your own values, from an RDB file or a running server")
+      ->each(note_named_input)
+      ->type_name("SOURCE");
+  add_source(command, options.data, options.most_keys);
+  command.add_flag("--huge-element", options.advisories.sends_huge_element,
+                   "Also try an element of 2 GiB; each server needs 4 GiB for it");
+  add_reports(command, output);
+  add_baseline(command, call->records);
+  add_seed(command, options.seed, "The seed of the random cases");
+  add_number<std::size_t>(command, "--cases", options.random_cases, 0, 1'000'000'000,
+                          "Random cases, on top of the fixed sweep of edges");
+  add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256,
+                          "Pairs of servers to run at once");
+  add_timeout(command, options.timeout);
+  add_access(command, call->access);
+  add_unsafe(command, call->access);
+  add_probe(command, options.advisories.probes);
+  return [call](Output& chosen) { return run_audit(*call, chosen); };
+}
+
+const Registration kAuditCommand(10, {"audit",
+                                      "What changes for my HyperLogLogs if I move from FROM to TO?",
+                                      define_audit});
+
+}  // namespace
+}  // namespace hllcheck

@@ -1,0 +1,74 @@
+// hllcheck conform
+#include "cli/options.hpp"
+#include "conformance/conform/conform.hpp"
+#include "conformance/conform/listing.hpp"
+#include "harness/system/parallel.hpp"
+#include "harness/target/open_target.hpp"
+
+namespace hllcheck {
+namespace {
+
+struct ConformCall {
+  std::vector<std::string> targets;
+  Access access;
+  ConformOptions options;
+  std::string profile;
+  std::vector<std::string> only;
+  bool lists = false;
+  RecordFiles records;
+};
+
+Status run_conform(const ConformCall& call, Output& output) {
+  const std::vector<const Requirement*> requirements = select_requirements(call.only, call.lists);
+  if (call.lists) {
+    print_listing(output.page(), requirements);
+    return output.finish(listing_json(requirements));
+  }
+  if (call.targets.empty()) {
+    throw InputError("conform needs a target, or --list");
+  }
+  const Records records(call.records);
+  ConformOptions options = call.options;
+  options.profile = call.profile.empty() ? options.profile : hll::find_profile(call.profile);
+  const Report report = conform(open_targets(call.targets, output.progress(), call.access),
+                                requirements, options, records.baseline(), output.progress());
+  print_conform(output.page(), report);
+  records.add_to(output, report);
+  return output.finish(conform_json(report), report);
+}
+
+Action define_conform(CLI::App& command, OutputOptions& output) {
+  const auto call = std::make_shared<ConformCall>();
+
+  ConformOptions& options = call->options;
+  options.jobs = usable_cores() + 1;
+  CLI::Option* targets = command.add_option("TARGET", call->targets, "Several give a matrix")
+                             ->each(note_target)
+                             ->type_name("");
+  command.add_flag("--list", call->lists, "List the requirements, and run nothing")
+      ->excludes(targets);
+  command.add_option("--only", call->only, "These ids, topics or levels, such as pfadd,accuracy")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAMES");
+  add_profile(command, call->profile, "The Redis to judge against; by default the first");
+  command.add_flag("--thorough", options.check.thorough,
+                   "Try every rank in every register, and more random cases");
+  command.add_option("--out", call->records.cases, "Save each failure's case in this folder")
+      ->type_name("DIR");
+  add_reports(command, output);
+  add_baseline(command, call->records);
+  add_seed(command, options.check.seed, "The seed of the random cases");
+  add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256, "Requirements to check at once");
+  add_timeout(command, options.timeout);
+  add_access(command, call->access);
+  add_unsafe(command, call->access);
+  add_probe(command, options.probes);
+  return [call](Output& chosen) { return run_conform(*call, chosen); };
+}
+
+const Registration kConformCommand(20,
+                                   {"conform", "Does it behave as Redis does?", define_conform});
+
+}  // namespace
+}  // namespace hllcheck

@@ -1,0 +1,75 @@
+// hllcheck fuzz
+#include "cli/options.hpp"
+#include "fuzz/campaign/campaign.hpp"
+#include "harness/system/parallel.hpp"
+
+namespace hllcheck {
+namespace {
+
+struct FuzzCall {
+  FuzzOptions options;
+  RecordFiles records;
+};
+
+Status run_fuzz(const FuzzCall& call, Output& output) {
+  const Records records(call.records);  // a campaign saves its own cases
+  const Campaign campaign = run_campaign(call.options, records.baseline(), output.progress());
+  print_campaign(output.page(), campaign);
+  output.page().blank();
+  const std::string& out = call.options.out;
+  output.page().line(
+      0, {{out.empty() ? "Give --out to keep the corpus and the cases, and to go on from them."
+                       : "The corpus and the cases are in " + out + ".",
+           Tone::faint}});
+  records.add_to(output, campaign.report);
+  return output.finish(to_json(campaign), campaign.report);
+}
+
+Action define_fuzz(CLI::App& command, OutputOptions& output) {
+  const auto call = std::make_shared<FuzzCall>();
+
+  FuzzOptions& options = call->options;
+  options.jobs = usable_cores();
+  command
+      .add_option("TARGET", options.targets, "One source: tree is fuzzed in process; all else live")
+      ->each(note_target)
+      ->type_name("");
+  add_number<std::uint32_t>(command, "--time", options.seconds, 0, 100'000'000,
+                            "Seconds of fuzzing; 0 replays the corpus");
+  add_choice(command, "--engine", options.engine, kEngines, "The fuzzer")->default_str("libfuzzer");
+  add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256, "Fuzzers to run at once");
+  CLI::Option* out =
+      command
+          .add_option("--out", options.out,
+                      "The folder for the corpus and the cases; a campaign in it is resumed")
+          ->type_name("DIR");
+  add_baseline(command, call->records);
+  command.add_flag("--no-seeds", options.without_seeds,
+                   "Use neither the seed corpus nor the dictionary");
+  command.add_option("--only", options.only, "These fuzz targets, such as sparse,merge")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAMES");
+  command.add_option("--merge", options.merge, "First take in another campaign's corpus and cases")
+      ->allow_extra_args(false)
+      ->needs(out)
+      ->type_name("DIR");
+  command
+      .add_flag("--minimise,--minimize", options.minimise,
+                "At the end, drop inputs that add no coverage")
+      ->needs(out);
+  command.add_flag("--live", options.live,
+                   "Fuzz a tree's whole server instead of its code in process");
+  command.add_flag("--crashes-only", options.unjudged,
+                   "In process, do not compare with the oracle");
+  add_seed(command, options.seed, "The seed of the mutations");
+  add_reports(command, output);
+  add_timeout(command, options.timeout);
+  return [call](Output& chosen) { return run_fuzz(*call, chosen); };
+}
+
+const Registration kFuzzCommand(30,
+                                {"fuzz", "Can a fuzzer make it crash or disagree?", define_fuzz});
+
+}  // namespace
+}  // namespace hllcheck

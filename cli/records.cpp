@@ -1,0 +1,75 @@
+#include "cli/records.hpp"
+
+#include <algorithm>
+
+#include "harness/case/case_writer.hpp"
+#include "harness/system/secrets.hpp"
+#include "harness/system/user_files.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kLargestBaseline = std::size_t{16} << 20;
+
+Baseline baseline_in(const std::string& text, const std::string& file) {
+  Baseline baseline = read_baseline(text, file);
+  for (BaselineEntry& entry : baseline) {  // as the names of targets are
+    entry.target = without_secrets(entry.target);
+  }
+  return baseline;
+}
+
+}  // namespace
+
+Records::Records(RecordFiles files) : files_(std::move(files)) {
+  if (!files_.cases.empty()) {
+    make_folder(files_.cases);
+    require_writable(fs::path(files_.cases) / "any.case");
+  }
+  const std::string& written = files_.write_baseline;
+  std::error_code ignored;
+  if (!written.empty()) {
+    claim_output(written);
+  }
+  if (fs::is_regular_file(written, ignored)) {
+    entries_to_keep_ = baseline_in(decoded_text(read_file(written, kLargestBaseline)), written);
+  }
+  if (fs::equivalent(files_.baseline, written, ignored)) {  // it is extended, and loses nothing
+    baseline_ = entries_to_keep_;
+  } else if (!files_.baseline.empty()) {
+    baseline_ = baseline_in(read_text_file(files_.baseline, kLargestBaseline), files_.baseline);
+  }
+  for (const BaselineEntry& entry : baseline_) {
+    if (std::find(entries_to_keep_.begin(), entries_to_keep_.end(), entry) ==
+        entries_to_keep_.end()) {
+      entries_to_keep_.push_back(entry);
+    }
+  }
+}
+
+void Records::add_to(Output& output, const Report& report) const {
+  std::map<fs::path, std::string> cases;
+  for (const std::vector<Finding>* findings :
+       {&report.findings, &report.warnings, &report.quirks, &report.known}) {
+    for (const Finding& finding : *findings) {
+      // Any other case would not replay as the finding that it is named after.
+      if (!files_.cases.empty() && finding.evidence.has_case() &&
+          finding.evidence.shown_by.id == finding.id) {
+        cases.try_emplace(fs::path(files_.cases) / (finding.id + ".case"),
+                          to_text(finding.evidence.shown_by));
+      }
+    }
+  }
+  for (auto& [file, text] : cases) {
+    output.add_file(file, std::move(text));
+  }
+  if (!cases.empty()) {
+    output.page().line(0, {"The cases are in " + files_.cases + "; hllcheck replay runs them."});
+  }
+  if (!files_.write_baseline.empty()) {
+    output.add_claimed_file(files_.write_baseline,
+                            to_text(extended_baseline(report.findings, entries_to_keep_)));
+  }
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,76 @@
+// hllcheck replay
+#include "cli/options.hpp"
+#include "conformance/conform/conform.hpp"
+#include "conformance/replay/replay.hpp"
+#include "harness/case/case_reader.hpp"
+#include "harness/case/case_writer.hpp"
+#include "harness/target/open_target.hpp"
+
+namespace hllcheck {
+namespace {
+
+struct ReplayCall {
+  std::string file;
+  std::vector<std::string> targets;
+  Access access;
+  std::string profile;
+  bool as_script = false;
+  Duration timeout = kDefaultTimeout;
+};
+
+Status run_replay(const ReplayCall& call, Output& output) {
+  std::error_code ignored;
+  if (const Requirement* requirement = find_requirement(call.file);
+      requirement != nullptr && !fs::exists(call.file, ignored)) {
+    if (call.targets.empty()) {
+      throw InputError("replay of a requirement needs a target");
+    }
+    const ConformOptions options{
+        .profile = call.profile.empty() ? &hll::newest_profile() : hll::find_profile(call.profile),
+        .timeout = call.timeout};
+    const Report report = conform(open_targets(call.targets, output.progress(), call.access),
+                                  {&requirement, 1}, options, {}, output.progress());
+    print_conform(output.page(), report);
+    return output.finish(conform_json(report), report);
+  }
+  CaseFile file = read_case(read_text_file(call.file, kLargestCaseFile), call.file);
+  if (call.as_script) {
+    write_standard_output(to_redis_cli_script(file.content));
+    return Status::nothing_to_act_on;
+  }
+  if (call.targets.empty()) {
+    throw InputError("replay needs a target to run the case on, or --script to print it");
+  }
+  file.profile = call.profile.empty() ? file.profile : call.profile;
+  const Replay result =
+      replay(file, open_targets(call.targets, output.progress(), call.access), call.timeout);
+  print_replay(output.page(), result);
+  return output.finish(to_json(result.report), result.report);
+}
+
+Action define_replay(CLI::App& command, OutputOptions& /*output*/) {
+  const auto call = std::make_shared<ReplayCall>();
+
+  command
+      .add_option("CASE", call->file, "A case file, - for standard input, or a requirement's id")
+      ->required()
+      ->type_name("");
+  CLI::Option* targets = command.add_option("TARGET", call->targets, "Where to run it")
+                             ->each(note_target)
+                             ->type_name("");
+  command
+      .add_flag("--script", call->as_script,
+                "Print the case as input for redis-cli, and run nothing")
+      ->excludes(targets)
+      ->excludes("--json");
+  add_profile(command, call->profile, "Judge under this profile, not the file's or the nearest");
+  add_timeout(command, call->timeout);
+  add_access(command, call->access);
+  add_unsafe(command, call->access);
+  return [call](Output& chosen) { return run_replay(*call, chosen); };
+}
+
+const Registration kReplayCommand(50, {"replay", "Does this finding still occur?", define_replay});
+
+}  // namespace
+}  // namespace hllcheck

@@ -1,0 +1,40 @@
+// hllcheck scan
+#include "cli/source_options.hpp"
+#include "conformance/scan/scan.hpp"
+
+namespace hllcheck {
+namespace {
+
+Status run_scan(const ScanOptions& call, Output& output) {
+  const Scan result = scan(call, output.progress());
+  print_scan(output.page(), result.report);
+  return output.finish(result.json, result.report);
+}
+
+Action define_scan(CLI::App& command, OutputOptions& output) {
+  const auto call = std::make_shared<ScanOptions>();
+
+  call->source.timeout = kDefaultTimeout;
+  command
+      .add_option("SOURCE", call->source.name,
+                  "An RDB file, or a redis://, rediss:// or unix:// address")
+      ->each(note_named_input)
+      ->required()
+      ->type_name("");
+  add_source(command, call->source, call->most_keys);
+  add_choice(command, "--from-estimator", call->from_estimator, hll::kEstimators,
+             "Predict how far counts move from this estimator: classic to 3.2, beta in 4.0");
+  command.add_flag(
+      "--show-values", call->shows_values,
+      "Put the bytes of each faulty value in --json; they can reveal who is in the set");
+  add_reports(command, output);
+  add_timeout(command, call->source.timeout);
+  add_access(command, call->source.access);
+  return [call](Output& chosen) { return run_scan(*call, chosen); };
+}
+
+const Registration kScanCommand(40, {"scan", "Which of my stored values are damaged or dangerous?",
+                                     define_scan});
+
+}  // namespace
+}  // namespace hllcheck

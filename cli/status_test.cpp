@@ -1,0 +1,102 @@
+// A pass must be earned, and a sound target must get one, from every command.
+#include <gtest/gtest.h>
+
+#include "conformance/audit/audit.hpp"
+#include "conformance/conform/conform.hpp"
+#include "conformance/replay/replay.hpp"
+#include "fuzz/campaign/input_judge.hpp"
+#include "harness/generate/random.hpp"
+#include "harness/target/fake_target.hpp"
+
+namespace hllcheck {
+namespace {
+
+using Fault = InjectedFault;
+
+std::vector<std::unique_ptr<Target>> fakes(const std::vector<Fault>& faults) {
+  std::vector<std::unique_ptr<Target>> targets;
+  for (const Fault& fault : faults) {
+    targets.push_back(
+        std::make_unique<FakeTarget>(fault, true, "fake " + std::to_string(targets.size())));
+  }
+  return targets;
+}
+
+Status of_audit(const Fault& fault, std::uint64_t seed) {
+  Progress quiet(true);
+  return audit(fakes({{}, fault}), {.seed = seed, .sweeps = false, .random_cases = 25}, {}, quiet)
+      .front()
+      .report.status();
+}
+
+Status of_conform(const Fault& fault, std::uint64_t seed) {
+  Progress quiet(true);
+  const std::vector<std::string> only{"pfcount", "pfmerge"};
+  return conform(fakes({fault}), select_requirements(only), {.check = {seed}}, {}, quiet).status();
+}
+
+Status of_replay(const Fault& fault, std::uint64_t /*seed*/) {
+  Case whole;
+  for (int round = 0; round < 8; ++round) {
+    whole.add_all(case_of("PFADD k a; PFMERGE d k; PFCOUNT d"));
+  }
+  return replay({whole}, fakes({fault}), kDefaultTimeout).report.status();
+}
+
+// The generator stands in for the engine.
+Status of_fuzz(const Fault& fault, std::uint64_t seed) {
+  std::vector<Subject> subjects;
+  subjects.push_back({std::move(fakes({fault}).front())});
+  CaseRunner runner(std::move(subjects), kDefaultTimeout);
+  const ScratchFolder scratch;
+  const CampaignFolder folder(scratch.path());
+  Progress quiet(true);
+  InputJudge judge(folder, quiet);
+  const Generator generator(seed, 25, false);
+  for (std::size_t number = 0; number < generator.size(); ++number) {
+    judge.try_input(runner, generator.at(number));
+  }
+  Results results;
+  for (const Reproduction& found : judge.triage(runner, results, {})) {
+    results.add(make_finding(found, runner.subjects()));
+  }
+  return results.status();
+}
+
+using StatusOf = Status (*)(const Fault&, std::uint64_t seed);
+
+class EveryCommand : public testing::TestWithParam<StatusOf> {};
+
+TEST_P(EveryCommand, PassesASoundTarget) {
+  for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+    EXPECT_EQ(GetParam()({}, seed), Status::nothing_to_act_on) << "seed " << seed;
+  }
+}
+
+// A reply that is late once may be a busy machine's doing, so only a hang that stays must fail.
+TEST_P(EveryCommand, PassesNoInjectedFault) {
+  Random random(1);
+  for (const Fault::Type type : {Fault::Type::death, Fault::Type::wrong_reply, Fault::Type::hang}) {
+    for (const Fault::When when : {Fault::When::always, Fault::When::once, Fault::When::rarely}) {
+      for (const char* command : {"PFADD", "PFCOUNT", "PFMERGE"}) {
+        const Fault fault{type, command, when, static_cast<int>(random.bits() % 3)};
+        if (type != Fault::Type::hang || when == Fault::When::always) {
+          EXPECT_EQ(GetParam()(fault, random.bits()), Status::findings) << fault;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(EveryCommand, GivesAGapForARefusedCommand) {
+  EXPECT_EQ(GetParam()({Fault::Type::refusal, "PFMERGE"}, 1), Status::not_checked);
+}
+
+constexpr std::array kCommandNames{"audit", "conform", "replay", "fuzz"};
+
+INSTANTIATE_TEST_SUITE_P(Status, EveryCommand,
+                         testing::Values(of_audit, of_conform, of_replay, of_fuzz),
+                         [](const auto& test) { return kCommandNames.at(test.index); });
+
+}  // namespace
+}  // namespace hllcheck

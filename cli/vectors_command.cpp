@@ -1,0 +1,43 @@
+// hllcheck vectors
+#include "cli/options.hpp"
+#include "conformance/vectors/vectors.hpp"
+#include "fuzz/campaign/kit_files.hpp"
+
+namespace hllcheck {
+namespace {
+
+struct VectorsCall {
+  /// The folder for the vectors and their schema, if any.
+  std::string out;
+};
+
+Status run_vectors(const VectorsCall& call, Output& output) {
+  const Json vectors = make_vectors();
+  if (call.out.empty()) {
+    output.finish_with_json_alone(vectors);
+    return Status::nothing_to_act_on;
+  }
+  make_folder(call.out);
+  output.add_file(fs::path(call.out) / "vectors.json", json_text(vectors));
+  for (const KitFile& file : kit_files()) {
+    if (file.path == "vectors/vectors.schema.json") {
+      output.add_file(fs::path(call.out) / "vectors.schema.json", std::string(file.content));
+    }
+  }
+  output.page().line(0, {"The vectors and their schema are in " + call.out + "."});
+  return output.finish(vectors);
+}
+
+Action define_vectors(CLI::App& command, OutputOptions& /*output*/) {
+  const auto call = std::make_shared<VectorsCall>();
+  command
+      .add_option("--out", call->out,
+                  "Write them and their schema to this folder, not to standard output")
+      ->type_name("DIR");
+  return [call](Output& chosen) { return run_vectors(*call, chosen); };
+}
+
+const Registration kVectorsCommand(70, {"vectors", "Write the test vectors out", define_vectors});
+
+}  // namespace
+}  // namespace hllcheck

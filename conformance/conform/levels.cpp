@@ -1,0 +1,35 @@
+#include "conformance/conform/levels.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+
+std::span<const Check> checks_of(const Report& report, std::size_t target) {
+  const std::size_t each = report.checks.size() / report.targets.size();
+  return std::span(report.checks).subspan(target * each, each);
+}
+
+std::optional<LevelResult> level_result(std::span<const Check> checks, Level level) {
+  std::map<Result, std::size_t> totals;
+  for (const Check& check : checks) {
+    if (check.level == name(level)) {
+      ++totals[check.result];
+    }
+  }
+  std::vector<std::string> parts;
+  for (const auto& [result, count] : totals) {
+    parts.push_back(fmt::format("{} {}", count, name(result)));
+  }
+  for (const Result result :
+       {Result::failed, Result::not_tested, Result::passed, Result::not_supported}) {
+    if (totals.contains(result)) {
+      const bool is_partial = result == Result::not_tested && totals.contains(Result::passed);
+      return LevelResult{result, is_partial, joined(parts, ", ")};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace hllcheck

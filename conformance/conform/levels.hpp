@@ -1,0 +1,28 @@
+// How a target did at each level.
+#pragma once
+
+#include "conformance/spec/check/requirement.hpp"
+#include "harness/report/report.hpp"
+
+namespace hllcheck {
+
+struct LevelResult {
+  /// The gravest of its results: failed, not tested, passed, not supported.
+  Result result = Result::not_tested;
+  /// Some passed, and some were not tested.
+  bool is_partial = false;
+  /// "11 passed, 1 not supported"
+  std::string tally;
+
+  [[nodiscard]] Words verdict() const {
+    return {std::string(is_partial ? "partial" : name(result)), tone_of(result)};
+  }
+};
+
+/// Nothing if no requirement of the level was chosen.
+std::optional<LevelResult> level_result(std::span<const Check> checks, Level level);
+
+/// The checks of the target at this place.
+std::span<const Check> checks_of(const Report& report, std::size_t target);
+
+}  // namespace hllcheck

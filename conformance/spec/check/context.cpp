@@ -1,0 +1,192 @@
+#include "conformance/spec/check/context.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+#include "harness/case/case_reader.hpp"
+#include "harness/judge/contrast.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Enough to find a small example, without paying for every case of a target that fails them all.
+constexpr std::size_t kEnoughFaults = 20;
+
+bool bears_on(Aspect aspect, const Difference& difference) {
+  const Signature& signature = difference.signature;
+  if (signature.is_failure() || aspect == Aspect::everything) {
+    return true;
+  }
+  if (aspect == Aspect::survival || signature.field == kWordingField) {
+    return false;
+  }
+  if (signature.field == "error") {
+    return aspect == Aspect::bytes ||
+           (aspect == Aspect::error_codes &&
+            difference.expected_reply.error_code != difference.actual_reply.error_code);
+  }
+  return aspect != Aspect::registers ||
+         (signature.kind != Kind::bytes && signature.kind != Kind::estimate);
+}
+
+// Each PF command up to `step`, and then each after it.
+std::array<std::set<std::string>, 2> pf_commands_around(const Case& source, std::size_t step) {
+  std::array<std::set<std::string>, 2> commands;
+  for (std::size_t at = 0; at < source.steps.size(); ++at) {
+    if (const std::string word = upper_case(source.steps[at][0].bytes()); is_pf_command({word})) {
+      commands.at(at <= step ? 0 : 1).insert(word);
+    }
+  }
+  return commands;
+}
+
+// Shrinking must not trade the wrong reply for another, which may have another cause, nor drop the
+// commands that the requirement is about.
+std::function<bool(const Case&, const Difference&)> likeness_to(const Case& source,
+                                                                const Difference& seen,
+                                                                bool is_about_each_command) {
+  return [seen, kept = pf_commands_around(is_about_each_command ? source : Case{}, seen.step)](
+             const Case& smaller, const Difference& difference) {
+    auto [before, anywhere] = pf_commands_around(smaller, difference.step);
+    anywhere.insert(before.begin(), before.end());
+    return (seen.signature.kind != Kind::reply || seen.actual_reply == difference.actual_reply) &&
+           std::includes(before.begin(), before.end(), kept[0].begin(), kept[0].end()) &&
+           std::includes(anywhere.begin(), anywhere.end(), kept[1].begin(), kept[1].end());
+  };
+}
+
+constexpr auto kAspectNames = std::to_array<std::string_view>(
+    {"survival", "replies", "error-codes", "registers", "bytes", "everything"});
+
+}  // namespace
+
+std::string_view name(Aspect aspect) { return kAspectNames.at(static_cast<std::size_t>(aspect)); }
+
+Aspect aspect_named(std::string_view word) {
+  const auto* found = std::find(kAspectNames.begin(), kAspectNames.end(), word);
+  if (found == kAspectNames.end()) {
+    throw InputError("the case has an unknown aspect: " + quote(abridged(word, 40)));
+  }
+  return static_cast<Aspect>(found - kAspectNames.begin());
+}
+
+void CheckContext::leave_out(const Obstacle& obstacle) {
+  ++record_.cases_left_out;
+  if (!record_.obstacle || record_.obstacle->type < obstacle.type) {
+    record_.obstacle = obstacle;
+  }
+}
+
+void CheckContext::judge(Aspect aspect, const Case& source, bool is_about_each_command) {
+  std::optional<Observation>& worst = record_.observation;
+  if (worst && (record_.stops_early || worst->signature.is_failure() ||
+                worst->count >= kEnoughFaults || extent_of(source).arguments > 10000)) {
+    return;
+  }
+  throw_if_interrupted();
+  runner_.set_reading_back(aspect >= Aspect::registers);
+  Trial trial = runner_.prepare(source);
+  std::optional<Obstacle> obstacle = runner_.obstacle_to(trial.plan);
+  if (aspect != Aspect::survival && trial.executions.front().forecast->is_unsafe()) {
+    obstacle = Obstacle{Obstacle::Type::unsupported, "the profile does not define the outcome"};
+  }
+  if (!obstacle) {
+    runner_.run(trial, {.impatient = true});
+    obstacle = runner_.obstacle_met(trial);
+  }
+  if (obstacle) {
+    leave_out(*obstacle);
+    return;
+  }
+  ++record_.cases_run;
+  std::optional<Difference> fault;
+  for (Difference& difference : trial.judgement({0}).differences) {
+    const Signature& signature = difference.signature;
+    if (bears_on(aspect, difference)) {
+      fault = !fault || signature.is_failure() ? std::move(difference) : fault;
+    } else if (touches_valid_data(signature) && signature.kind != Kind::bytes &&
+               record_.in_passing.size() == 0) {
+      record_.in_passing.add(source, std::nullopt, trial, {0}, difference);
+    }
+  }
+  if (!fault) {
+    return;
+  }
+  const std::size_t earlier = worst ? worst->count : 0;
+  if (!worst || fault->signature.is_failure()) {
+    ObservationLog log;
+    log.add(source, std::nullopt, trial, {0}, *fault);
+    worst = log.all().front();
+    worst->wording_matters = true;
+    worst->is_alike = likeness_to(source, *fault, is_about_each_command);
+    record_.aspect = aspect;
+  }
+  worst->count = earlier + 1;
+}
+
+void CheckContext::judge_all(Aspect aspect, const Cases& cases) {
+  for (const Case& source : cases) {
+    judge(aspect, source);
+  }
+}
+
+void CheckContext::judge(Aspect aspect, std::string_view text) {
+  judge(aspect, case_of(text), true);
+}
+
+std::vector<hll::Reply> CheckContext::observe(const Case& source) {
+  const Plan plan = make_plan(source, false);
+  if (const std::optional<Obstacle> obstacle = runner_.obstacle_to(plan)) {
+    give_way_to(*obstacle);
+  }
+  Transcript transcript = runner_.subjects().front().target->run(plan, plan.exchanges.size(),
+                                                                 {false, runner_.timeout()});
+  if (transcript.failure) {
+    fail(source, Mismatch(*transcript.failure));
+  }
+  const Trial trial{plan, {{nullptr, transcript}}};
+  if (const std::optional<Obstacle> obstacle = trial.obstacle_met(0)) {
+    give_way_to(*obstacle);
+  }
+  ++record_.cases_run;
+  return std::move(transcript.replies);
+}
+
+void CheckContext::fail(Case shown_by, Mismatch mismatch) const {
+  mismatch.evidence.step = shown_by.steps.size() - 1;
+  mismatch.evidence.shown_by = {.content = std::move(shown_by), .seed = options_.seed};
+  throw Mismatch(mismatch);
+}
+
+Client& CheckContext::start(const std::string& role, const HostOptions& options) {
+  ++record_.cases_run;
+  return scenario_.start(target(), role, options);
+}
+
+Case case_of(std::string_view text) {
+  const std::string header =
+      " x'" + to_hex(hll::serialize({}).substr(0, hll::kHeaderSize)) + "'+x'";
+  std::string whole(text);
+  for (std::size_t at = 0; (at = whole.find(" H'", at)) != std::string::npos;) {
+    whole.replace(at, 3, header);
+  }
+  std::replace(whole.begin(), whole.end(), ';', '\n');
+  return read_case(whole, "a requirement").content;
+}
+
+Checker judged(Aspect aspect, std::string text) {
+  return [aspect, text = std::move(text)](CheckContext& context) { context.judge(aspect, text); };
+}
+
+Checker judged(Aspect aspect, void (*sweep)(Cases&)) {
+  return [aspect, sweep](CheckContext& context) {
+    Cases cases;
+    sweep(cases);
+    context.judge_all(aspect, cases);
+  };
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,173 @@
+#include <fmt/format.h>
+
+#include <random>
+
+#include "conformance/spec/requirements/topics.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+#include "harness/judge/contrast.hpp"
+
+namespace hllcheck {
+namespace {
+
+struct KeyedCall {
+  hll::Command command;
+  std::size_t first_key;
+  std::size_t keys;
+
+  [[nodiscard]] hll::Command with_keys(const std::function<std::string(std::size_t)>& key) const {
+    hll::Command filled = command;
+    for (std::size_t i = 0; i < keys; ++i) {
+      filled[first_key + i] = key(i);
+    }
+    return filled;
+  }
+};
+
+std::vector<KeyedCall> keyed_calls(const CheckContext& context) {
+  std::vector<KeyedCall> calls;
+  for (std::size_t arguments = 1; arguments <= 4; ++arguments) {
+    for (const std::string name : {"PFADD", "PFCOUNT", "PFMERGE"}) {
+      calls.push_back({hll::Command(arguments + 1, "x"), 1, name == "PFADD" ? 1 : arguments});
+      calls.back().command[0] = name;
+    }
+  }
+  if (context.has(Feature::pfdebug)) {
+    calls.push_back({{"PFDEBUG", "ENCODING", ""}, 2, 1});
+  }
+  return calls;
+}
+
+std::string sorted_words(const hll::Reply& list, std::string_view prefix) {
+  std::vector<std::string> words;
+  for (const hll::Reply& item : list.elements) {
+    if (lower_case(item.text).starts_with(prefix)) {
+      words.push_back(lower_case(item.text));
+    }
+  }
+  std::sort(words.begin(), words.end());
+  return list.is_error() ? show(list) : abridged(joined(words, " "), 200);
+}
+
+void expect_words(const std::string& expected, const std::string& actual) {
+  if (expected != actual) {
+    throw Mismatch(Kind::reply, expected, actual.empty() ? "none" : actual);
+  }
+}
+
+void check_categories(CheckContext& context) {
+  Client& client = context.start();
+  expect_words(context.has(Feature::pfdebug) ? "pfadd pfcount pfdebug pfmerge pfselftest"
+                                             : "pfadd pfcount pfmerge",
+               sorted_words(client.need({"ACL", "CAT", "hyperloglog"}), ""));
+  expect_words("pfcount", sorted_words(client.need({"ACL", "CAT", "read"}), "pf"));
+}
+
+void expect_no_permission(Client& client, const hll::Command& command) {
+  try {
+    client.expect(command, hll::Reply::error("NOPERM"));
+  } catch (Mismatch& mismatch) {
+    if (mismatch.signature.kind == Kind::reply && mismatch.signature.field == kAcceptanceField) {
+      mismatch.signature = {.command = label_of(command), .field = std::string(kPastAclField)};
+    }
+    throw;
+  }
+}
+
+void check_key_patterns(CheckContext& context) {
+  Client& admin = context.start("admin");
+  std::random_device chance;
+  const std::string password =
+      fmt::format("{:x}{:x}{:x}{:x}", chance(), chance(), chance(), chance());
+  const std::string user = fmt::format("hllcheck-{:08x}", chance());
+  const std::string mine = admin.host().key_prefix() + "mine";
+  admin.undo_with({"ACL", "DELUSER", user});
+  admin.need({"ACL", "SETUSER", user, "on", ">" + password, "~" + mine, "+pfadd", "+pfcount",
+              "+pfmerge", context.has(Feature::pfdebug) ? "+pfdebug" : "+pfadd"});
+  Client& client = context.scenario().join(admin, "user");
+  client.need({"AUTH", user, password});
+  const std::string theirs = admin.key("theirs");
+  admin.need({"PFADD", theirs, "a"});
+  for (const KeyedCall& call : keyed_calls(context)) {
+    for (std::size_t foreign = 0; foreign < call.keys; ++foreign) {
+      expect_no_permission(client, call.with_keys([&](std::size_t i) {
+        return i == foreign ? theirs : admin.key("mine");
+      }));
+    }
+    if (const hll::Reply own =
+            client.ask(call.with_keys([&](std::size_t) { return admin.key("mine"); }));
+        own.is_error()) {
+      throw Mismatch(Kind::reply, "no error on the user's own keys", show(own));
+    }
+  }
+}
+
+void check_getkeys(CheckContext& context) {
+  Client& client = context.start();
+  client.need({"COMMAND", "GETKEYS", "GET", "k"});
+  for (const KeyedCall& call : keyed_calls(context)) {
+    std::vector<std::string> keys;
+    hll::Command question =
+        call.with_keys([&](std::size_t i) { return keys.emplace_back("k" + std::to_string(i)); });
+    question.insert(question.begin(), {"COMMAND", "GETKEYS"});
+    expect_words(joined(keys, " "), sorted_words(client.ask(question), ""));
+  }
+}
+
+void check_slots(CheckContext& context) {
+  Client* node = nullptr;
+  try {
+    node = &context.start("node", {.in_cluster = true});
+  } catch (const StartFailure&) {
+    throw Unsupported("it does not start with --cluster-enabled yes");
+  }
+  hll::Command all_slots = expand({"CLUSTER", "ADDSLOTS", Argument::numbers("", 0, 16383)});
+  node->need(all_slots);
+  if (!context.scenario().eventually([&] {
+        return node->ask_all({{"CLUSTER", "INFO"}}).front().text.find("cluster_state:ok") !=
+               std::string::npos;
+      })) {
+    throw CheckError("a cluster of one node does not come up");
+  }
+  for (const KeyedCall& call : keyed_calls(context)) {
+    for (std::size_t apart = 0; apart < call.keys && call.keys > 1; ++apart) {
+      node->expect(call.with_keys([&](std::size_t i) { return i == apart ? "{b}k" : "{a}k"; }),
+                   hll::Reply::error("CROSSSLOT"));
+    }
+    if (const hll::Reply reply =
+            node->ask(call.with_keys([](std::size_t i) { return "{a}k" + std::to_string(i); }));
+        reply.is_error()) {
+      throw Mismatch(Kind::reply, "no error within one slot", show(reply));
+    }
+  }
+}
+
+}  // namespace
+
+Topic access_topic() {
+  return {
+      "access",
+      Level::server,
+      "ACL, key specs and slots",
+      {
+          {"category",
+           "The category @hyperloglog holds the five PF commands, and PFCOUNT is in @read.",
+           check_categories,
+           {},
+           "from 6.0"},
+          {"key-patterns",
+           "Key patterns bind every key of every PF command, at every arity.",
+           check_key_patterns,
+           {},
+           "from 6.0"},
+          {"getkeys", "COMMAND GETKEYS lists every key of every PF command, at every arity.",
+           check_getkeys},
+          {"cluster-slots",
+           "In a cluster, keys of different slots give CROSSSLOT, and a shared {tag} avoids it.",
+           check_slots,
+           {},
+           "from 3.0"},
+      }};
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,187 @@
+#include "conformance/spec/requirements/situations.hpp"
+#include "conformance/spec/requirements/topics.hpp"
+#include "harness/base/text.hpp"
+#include "harness/case/commands.hpp"
+#include "harness/judge/contrast.hpp"
+
+namespace hllcheck {
+namespace {
+
+void watch(Client& watcher, const std::vector<std::string>& keys) {
+  watcher.ask_all({{"UNWATCH"}});
+  for (const std::string& key : keys) {
+    watcher.need({"WATCH", key});
+  }
+}
+
+void expect_abort(Client& watcher, bool aborts, const std::string& watched) {
+  const std::vector<hll::Reply> replies = watcher.ask_all({{"MULTI"}, {"PING"}, {"EXEC"}});
+  if (replies[0].is_error()) {
+    throw Unsupported("it answers MULTI with " + show(replies[0]));
+  }
+  const auto outcome = [&](bool is_aborted) {
+    return "a WATCH of " + watched + (is_aborted ? " aborts EXEC" : " lets EXEC run");
+  };
+  if ((replies[2].type == hll::Reply::Type::nil) != aborts) {
+    throw Mismatch(Kind::state, outcome(aborts), outcome(!aborts));
+  }
+}
+
+Checker watched(Uses uses) {
+  return [uses](CheckContext& context) {
+    Client& client = context.start();
+    Client& watcher = context.scenario().join(client, "watcher");
+    Client& bystander = context.scenario().join(client, "bystander");
+    leave_first_database(context, {&client, &watcher, &bystander});
+    const auto before = [&](const Situation& situation) {
+      watch(bystander, situation.sources);
+      watch(watcher, {situation.key()});
+    };
+    const auto after = [&](const Situation& situation) {
+      expect_abort(watcher, situation.writes, "its first key");
+      expect_abort(bystander, false, "its other keys");
+    };
+    try_situations(context, client, uses, {before, after});
+  };
+}
+
+void check_pause(CheckContext& context) {
+  Client& admin = context.start("admin");
+  Client& other = context.scenario().join(admin, "other");
+  const std::string key = admin.key("k");
+  other.need({"PFADD", key, "a"});
+  admin.undo_with({"CLIENT", "UNPAUSE"});
+  admin.need({"CLIENT", "PAUSE", "60000", "WRITE"});
+  other.send({"PFCOUNT", key});
+  if (const std::optional<hll::Reply> early = other.next(Duration(200))) {
+    throw Mismatch(Kind::state, "no reply during the pause", show(*early));
+  }
+  admin.need({"CLIENT", "UNPAUSE"});
+  if (const std::optional<hll::Reply> late = other.next(context.scenario().timeout());
+      late != hll::Reply::integer(1)) {
+    throw Mismatch(late ? Kind::reply : Kind::state, "(integer) 1 after the pause",
+                   late ? show(*late) : "no reply");
+  }
+}
+
+// A message of our own shows where the events end, without waiting.
+std::string events_so_far(CheckContext& context, Client& client, Client& listener) {
+  client.ask_all({{"PUBLISH", "__keyspace@end__:" + client.host().key_prefix(), "end"}});
+  std::vector<std::string> events;
+  while (events.size() < 100) {
+    const std::optional<hll::Reply> message = listener.next(context.scenario().timeout());
+    if (!message || message->elements.size() != 4) {
+      throw Mismatch(Kind::state, "a message", message ? show(*message) : "no message");
+    }
+    if (message->elements[3].text == "end") {
+      break;
+    }
+    events.push_back(message->elements[3].text + " on " + message->elements[2].text);
+  }
+  return events.empty() ? "no event" : joined(events, ", ");
+}
+
+void check_events(CheckContext& context) {
+  Client& client = context.start();
+  Client& listener = context.scenario().join(client, "listener");
+  const hll::Reply setting = client.need({"CONFIG", "GET", "notify-keyspace-events"});
+  client.undo_with({"CONFIG", "SET", "notify-keyspace-events",
+                    setting.elements.empty() ? "" : setting.elements.back().text});
+  const std::string channel = leave_first_database(context, {&client}) ? "@1__:" : "@";
+  listener.need({"PSUBSCRIBE", "__keyspace@*__:" + client.host().key_prefix() + "*"});
+  const auto before = [&](const Situation&) { events_so_far(context, client, listener); };
+  const auto after = [&](const Situation& situation) {
+    const std::string events = events_so_far(context, client, listener);
+    const bool is_due = situation.writes && !situation.is_count();
+    const bool is_right = is_due ? events.starts_with("pfadd on __keyspace" + channel) &&
+                                       events.ends_with("__:" + situation.key()) &&
+                                       events.find(", ") == std::string::npos
+                                 : events == "no event";
+    if (!is_right) {
+      throw Mismatch(Kind::state, is_due ? "pfadd on its first key, in its database" : "no event",
+                     printable(abridged(events, 120)));
+    }
+  };
+  // The first shows an event of the wrong class, and the second one too many.
+  for (const char* classes : {"K$", "KA"}) {
+    client.need({"CONFIG", "SET", "notify-keyspace-events", classes});
+    try_situations(context, client, Uses::all, {before, after});
+  }
+}
+
+void check_scripts(CheckContext& context) {
+  Client& client = context.start();
+  client.need({"EVAL", "return 1", "0"});
+  // A script is also the one way for a client of RESP2 to see the replies of RESP3.
+  for (const std::string preamble : {"", "redis.setresp(3) "}) {
+    if (client.ask({"EVAL", preamble + "return 1", "0"}).is_error()) {
+      continue;
+    }
+    expect_same_outcomes(context, client, [&](const hll::Command& command) {
+      const std::span<const std::string> keys = keys_of(command).value();
+      hll::Command call{"EVAL", preamble + "return redis.call((unpack or table.unpack)(ARGV))",
+                        std::to_string(keys.size())};
+      call.insert(call.end(), keys.begin(), keys.end());
+      call.insert(call.end(), command.begin(), command.end());
+      return client.ask(call);
+    });
+  }
+}
+
+void check_read_only_scripts(CheckContext& context) {
+  Client& client = context.start();
+  const std::string key = client.key("k");
+  client.need({"PFADD", key, "a"});
+  client.need({"EVAL_RO", "return 1", "0"});
+  std::vector<hll::Command> calls{{"EVAL_RO", "return redis.call('PFCOUNT',KEYS[1])", "1", key}};
+  const std::string library =
+      "#!lua "
+      "name=hllcheck\nredis.register_function{function_name='hllcheck_count',flags={'no-writes'},"
+      "callback=function(k) return redis.call('PFCOUNT',k[1]) end}";
+  if (!client.ask({"FUNCTION", "LOAD", library}).is_error()) {
+    client.undo_with({"FUNCTION", "DELETE", "hllcheck"});
+    calls.push_back({"FCALL_RO", "hllcheck_count", "1", key});
+    calls.push_back(
+        {"EVAL", "#!lua flags=no-writes\nreturn redis.call('PFCOUNT',KEYS[1])", "1", key});
+  }
+  for (const hll::Command& call : calls) {
+    context.profile().read_only_scripts_count ? client.expect(call, 1)
+                                              : client.expect_refusal(call);
+  }
+}
+
+}  // namespace
+
+Topic clients_topic() {
+  return {
+      "clients",
+      Level::server,
+      "Other clients",
+      {
+          {"watch-writes",
+           "PFADD that replies 1, and PFMERGE, abort another client's WATCH; PFADD that replies 0 "
+           "does not.",
+           watched(Uses::writes)},
+          {"watch-count",
+           "PFCOUNT of one key with a stale cache is a write: it aborts another client's WATCH.",
+           watched(Uses::counts),
+           {Feature::dump}},
+          {"pause",
+           "That PFCOUNT waits under CLIENT PAUSE WRITE.",
+           check_pause,
+           {Feature::dump},
+           "from 6.2"},
+          {"events",
+           "PFADD that replies 1, and PFMERGE, send the event pfadd; nothing else sends one.",
+           check_events},
+          {"scripts", "From a script, PFADD, PFCOUNT and PFMERGE do what they do from a client.",
+           check_scripts},
+          {"read-only-scripts",
+           "Read-only scripts (EVAL_RO, FCALL_RO, no-writes) may not call PFCOUNT.",
+           check_read_only_scripts,
+           {Feature::dump},
+           "from 7.0.1; they may in 7.0.0"},
+      }};
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,220 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+#include "conformance/spec/requirements/probes.hpp"
+#include "conformance/spec/requirements/sequences.hpp"
+#include "conformance/spec/requirements/topics.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/case/case_writer.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck {
+namespace {
+
+// The value is loaded, written again, and then read through PFADD at these registers.
+void read_value(CheckContext& context, const std::string& value, std::vector<std::size_t> indexes) {
+  const hll::Registers registers = hll::parse(value)->registers;
+  indexes.insert(indexes.end(), {0, hll::kRegisterCount - 1});
+  Case whole{{Step{"SET", "k", Argument(fold(value))}, Step{"PFADD", "k"}}};
+  for (const std::size_t index : std::set(indexes.begin(), indexes.end())) {
+    add_probe(whole, "k", {index, registers[index]});
+  }
+  if (!context.has(Feature::dump) && !context.has(Feature::changed)) {
+    throw Unsupported("it has no way to show the registers that it read");
+  }
+  context.judge(Aspect::registers, whole);
+}
+
+void check_small_writes(CheckContext& context) {
+  for (const std::uint32_t run : kEdgeRuns) {
+    context.judge(
+        Aspect::registers,
+        fmt::format("PFADD k element({},32); PFADD k element(0..4,1); PFADD k element(16383,17)",
+                    run - 1));
+  }
+  for (int rank = 1; rank <= hll::kMaxRank; ++rank) {
+    context.judge(Aspect::registers, fmt::format("PFADD k element(100..105,{})", rank));
+  }
+}
+
+// Another estimator may cache another number, but not the count of half the elements.
+void check_written_cache(CheckContext& context) {
+  for (const char* text : {"PFADD k number(1..20); PFCOUNT k; PFADD k number(21..40)",
+                           "PFADD k number(1..9000); PFCOUNT k; PFADD k number(9001..18000)",
+                           "PFADD k number(1..20); PFCOUNT k; PFADD s number(21..40); PFMERGE k s",
+                           "PFADD k number(1..500); PFCOUNT k"}) {
+    Case whole = case_of(std::string(text) + "; GET k");
+    if (!context.admits(whole)) {
+      continue;
+    }
+    const hll::Result<hll::Value> value = hll::parse(context.observe(whole).back().text);
+    if (!value) {
+      context.fail(whole,
+                   {Kind::state, "a valid value", std::string(describe(value.error().damage))});
+    }
+    const auto count = static_cast<double>(hll::estimate(value->registers).value_or(0));
+    if (!value->header.stale &&
+        std::abs(static_cast<double>(value->header.cached_count) - count) > 1 + count / 20) {
+      context.fail(whole, {Kind::estimate, fmt::format("a stale count, or about {}", count),
+                           fmt::format("a fresh count of {}", value->header.cached_count)});
+    }
+  }
+}
+
+void check_dense_reads(CheckContext& context) {
+  for (std::uint8_t rank = 1; rank <= hll::kMaxRank; ++rank) {
+    hll::Registers registers{};
+    for (const std::size_t index : {0U, 5U, 10U, 15U, 16383U}) {
+      registers[index] = rank;
+    }
+    read_value(context, dense_value(registers), {1, 4, 5, 10, 15, 16});
+  }
+  for (int round = 0; round < 20; ++round) {
+    const std::size_t index = random_index(context.random());
+    read_value(context, dense_value(random_registers(context.random(), 48)), {index});
+  }
+}
+
+void check_sparse_reads(CheckContext& context) {
+  for (const std::uint32_t run : kEdgeRuns) {
+    hll::Value value;
+    const auto rank = static_cast<std::uint8_t>(1 + run % hll::sparse::kMaxValue);
+    std::fill_n(value.registers.begin() + run % hll::kRegisterCount,
+                std::min<std::size_t>(1 + run % 6, hll::kRegisterCount - run), rank);
+    const std::string bytes = hll::serialize(value);
+    read_value(context, bytes, opcode_edges(bytes));
+  }
+  for (std::uint8_t rank = 1; rank <= hll::sparse::kMaxValue; ++rank) {
+    Opcodes opcodes{hll::sparse::opcode_for(rank, 1 + rank % 4U)};
+    pad_with_zeros(opcodes);
+    read_value(context, sparse_value(opcodes), {1, 2, 3, 4});
+  }
+}
+
+void check_spellings(CheckContext& context) {
+  read_value(context,
+             sparse_value(Opcodes{{hll::sparse::Kind::xzero, 0, 3},
+                                  hll::sparse::opcode_for(2, 1),
+                                  hll::sparse::opcode_for(2, 1),
+                                  hll::sparse::opcode_for(0, 1),
+                                  hll::sparse::opcode_for(0, 16378)}),
+             {2, 3, 4, 5});
+  for (int round = 0; round < 60; ++round) {
+    const std::string value = sparse_value(random_opcodes(context.random(), 12));
+    read_value(context, value, opcode_edges(value));
+  }
+}
+
+void check_long_sparse(CheckContext& context) {
+  for (const hll::sparse::Opcode single : Opcodes{{hll::sparse::Kind::xzero, 0, 1},
+                                                  hll::sparse::opcode_for(0, 4),
+                                                  hll::sparse::opcode_for(3, 1)}) {
+    read_value(context, repeated_opcode(single, hll::kRegisterCount / single.run).bytes(), {9000});
+  }
+}
+
+void check_reserved_ignored(CheckContext& context) {
+  const hll::Header header{.reserved = {0x01, 0x80, 0xff}};
+  read_value(context, hll::serialize({header}), {});
+  read_value(context, dense_value(all_registers_at(2), header), {});
+}
+
+void check_loaded_merges(CheckContext& context) {
+  const auto any_value = [&](bool dense) {
+    return dense ? dense_value(random_registers(context.random(), 48))
+                 : sparse_value(random_opcodes(context.random(), 40));
+  };
+  for (int round = 0; round < 40; ++round) {
+    Case whole{
+        {Step{"SET", "a", any_value(round % 2 == 0)}, Step{"SET", "b", any_value(round % 4 < 2)}}};
+    whole.add_all(case_of("PFMERGE d a; PFMERGE e a b; PFMERGE a b; PFADD a element(0..15,1)"));
+    context.judge(Aspect::registers, whole);
+  }
+}
+
+void check_carrying(CheckContext& context) {
+  for (const std::string& value : {sparse_value(random_opcodes(context.random(), 300)),
+                                   dense_value(random_registers(context.random(), 48))}) {
+    context.judge(Aspect::registers, with_value(value, case_of("GET k; STRLEN k; PFMERGE d k")));
+  }
+}
+
+}  // namespace
+
+Topic format_topic() {
+  return {
+      "format",
+      Level::format,
+      "Reading and writing values",
+      {
+          {"writes-header",
+           "A value starts with HYLL, an encoding of 0 for dense or 1 for sparse, three reserved "
+           "bytes and the cached count.",
+           judged(Aspect::registers, "PFADD k; PFADD k a"),
+           {Feature::dump}},
+          {"writes-small",
+           "A small set is written so that Redis reads the same registers.",
+           check_small_writes,
+           {Feature::dump}},
+          {"writes-large",
+           "A large set is written so that Redis reads the same registers.",
+           judged(
+               Aspect::registers,
+               "PFADD k number(1..1000); PFADD k number(1001..3000); PFADD k number(3001..100000); "
+               "PFADD k element(0..16383,31); PFADD k element(0..16383,50)"),
+           {Feature::dump}},
+          {"writes-merges",
+           "A merged value is written so that Redis reads the same registers.",
+           judged(Aspect::registers,
+                  "PFADD a number(1..50); PFADD b number(40..90); PFADD c number(1..20000); "
+                  "PFMERGE d a b; PFMERGE e c; PFMERGE a c; PFMERGE c b; PFMERGE f"),
+           {Feature::dump}},
+          {"writes-true-cache",
+           "A cached count that is not marked stale belongs to the registers beside it.",
+           check_written_cache,
+           {Feature::dump}},
+          {"reads-dense",
+           "A dense value has 12,304 bytes, and register i is bits 6i to 6i+5 of its body, low bit "
+           "first.",
+           check_dense_reads,
+           {Feature::load}},
+          {"reads-sparse",
+           "A sparse value is ZERO, XZERO and VAL opcodes whose runs total 16,384.",
+           check_sparse_reads,
+           {Feature::load}},
+          {"reads-any-spelling",
+           "Every spelling of the same registers is valid, such as an XZERO of 3 or a run split in "
+           "two.",
+           check_spellings,
+           {Feature::load}},
+          {"reads-long-sparse",
+           "A sparse value may be longer than hll-sparse-max-bytes.",
+           check_long_sparse,
+           {Feature::load}},
+          {"ignores-reserved",
+           "Header bytes 5 to 7 are never checked.",
+           check_reserved_ignored,
+           {Feature::load}},
+          {"ignores-stale-count",
+           "A cached count whose top bit is set is stale, and is not used.",
+           judged(Aspect::replies,
+                  "SET k x'48594c4c01000000e703000000000080'+x'60f38050b1844bfb80425a'; PFCOUNT k"),
+           {Feature::load}},
+          {"merges-loaded",
+           "Loaded values of either encoding merge to the right registers.",
+           check_loaded_merges,
+           {Feature::load}},
+          {"carried-by-get-and-set",
+           "GET returns the bytes that SET stored, high bytes and all, and they still work.",
+           check_carrying,
+           {Feature::dump, Feature::keyspace}},
+          {"sequences",
+           "Any sequence of commands leaves values that hold Redis's registers.",
+           sequences_of(Aspect::registers),
+           {Feature::dump}},
+      }};
+}
+
+}  // namespace hllcheck

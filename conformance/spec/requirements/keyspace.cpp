@@ -1,0 +1,164 @@
+#include "conformance/spec/requirements/situations.hpp"
+#include "conformance/spec/requirements/topics.hpp"
+#include "harness/judge/contrast.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Far enough apart that no slow run can turn one into the other.
+constexpr std::int64_t kOwnSeconds = 100'000;
+constexpr std::int64_t kSourceSeconds = 200'000;
+
+void expect_seconds(Client& client, const std::string& key, std::int64_t seconds) {
+  const std::int64_t left = client.need({"TTL", key}).number;
+  if (seconds < 0 ? left >= 0 : left > seconds + 1 || left < seconds - 3600) {
+    throw Mismatch(Kind::state, seconds < 0 ? "no expiry" : "the expiry that it had",
+                   left < 0 ? "no expiry" : "another expiry");
+  }
+}
+
+void check_deadlines(CheckContext& context) {
+  Client& client = context.start();
+  const auto before = [&](const Situation& situation) {
+    for (const std::string& source : situation.sources) {
+      client.need({"EXPIRE", source, std::to_string(kSourceSeconds)});
+    }
+    client.need({"EXPIRE", situation.key(), std::to_string(kOwnSeconds)});
+  };
+  const auto after = [&](const Situation& situation) {
+    expect_seconds(client, situation.key(), situation.key_exists ? kOwnSeconds : -1);
+    for (const std::string& source : situation.sources) {
+      if (client.ask_all({{"EXISTS", source}}).front().number == 1) {
+        expect_seconds(client, source, kSourceSeconds);
+      }
+    }
+  };
+  try_situations(context, client, Uses::all, {before, after});
+}
+
+// Nothing may look at the key between its expiry and the command, so another key tells the time.
+void check_expired_keys(CheckContext& context) {
+  Client& client = context.start();
+  const std::string old = client.key("expired");
+  const std::string fresh = client.key("fresh");
+  const std::string dest = client.key("dest");
+  const std::string clock = client.key("clock");
+  const auto expire_old = [&] {
+    client.need({"PFADD", old, "a", "b", "c"});
+    client.need({"PFCOUNT", old});
+    client.need({"PEXPIRE", old, "1"});
+    client.ask_all({{"SET", clock, ""}, {"PEXPIRE", clock, "1"}});
+    if (!context.scenario().eventually([&] {
+          return client.ask_all({{"EXISTS", clock}}).front().number == 0;
+        })) {
+      throw CheckError("its keys do not expire");
+    }
+  };
+  client.need({"PFADD", fresh, "z"});
+
+  expire_old();
+  client.expect({"PFCOUNT", old}, 0);
+  expire_old();
+  client.expect({"PFCOUNT", fresh, old}, 1);
+  expire_old();
+  client.need({"PFMERGE", dest, fresh, old});
+  client.expect({"PFCOUNT", dest}, 1);
+  for (const hll::Command& write : {hll::Command{"PFADD", old, "a"}, {"PFMERGE", old, fresh}}) {
+    expire_old();
+    client.need(write);
+    client.expect({"PFCOUNT", old}, 1);
+    expect_seconds(client, old, -1);
+  }
+}
+
+void check_databases(CheckContext& context) {
+  Client& first = context.start("first");
+  Client& second = context.scenario().join(first, "second");
+  if (!context.target().facts().is_ours) {
+    throw Untestable("it needs servers that hllcheck starts");
+  }
+  if (!leave_first_database(context, {&second})) {
+    throw Unsupported("hllcheck cannot stay in a second database of it");
+  }
+  first.need({"PFADD", "a", "1", "2", "3", "4"});
+  first.need({"PFADD", "b", "5", "6", "7", "8"});
+  second.expect({"PFADD", "a", "1"}, 1);
+  second.expect({"PFADD", "a", "2"}, 1);
+  second.expect({"PFCOUNT", "a"}, 2);
+  second.expect({"PFCOUNT", "a", "b"}, 2);
+  for (const char* dest : {"d", "b"}) {
+    second.need({"PFMERGE", dest, "a", "b"});
+    second.expect({"PFCOUNT", dest}, 2);
+  }
+  first.expect({"PFCOUNT", "a"}, 4);
+  first.expect({"PFCOUNT", "b"}, 4);
+  first.expect({"EXISTS", "d"}, 0);
+}
+
+void check_transactions(CheckContext& context) {
+  Client& client = context.start();
+  const std::string key = client.key("k");
+  const std::string dest = client.key("d");
+  client.need({"MULTI"});
+  std::vector<hll::Reply> expected;
+  for (const auto& [command, reply] : std::vector<std::pair<hll::Command, hll::Reply>>{
+           {{"PFADD", key, "a"}, hll::Reply::integer(1)},
+           {{"PFCOUNT", key}, hll::Reply::integer(1)},
+           {{"PFADD", key, "b"}, hll::Reply::integer(1)},
+           {{"PFADD", key, "b"}, hll::Reply::integer(0)},
+           {{"PFMERGE", dest, key}, hll::Reply::ok()},
+           {{"PFCOUNT", key}, hll::Reply::integer(2)},
+           {{"PFCOUNT", dest, key}, hll::Reply::integer(2)}}) {
+    client.expect(command, hll::Reply::status("QUEUED"));
+    expected.push_back(reply);
+  }
+  client.expect({"EXEC"}, hll::Reply::array(expected));
+  expect_same_outcomes(context, client, [&](const hll::Command& command) {
+    client.need({"MULTI"});
+    client.need(command);
+    const hll::Reply all = client.ask({"EXEC"});
+    return all.elements.size() == 1 ? all.elements[0] : all;
+  });
+}
+
+void check_out_of_memory(CheckContext& context) {
+  Client& client = context.start();
+  if (!context.target().facts().is_ours) {
+    throw Untestable("its other clients need its memory");
+  }
+  client.need({"PFADD", "k", "a"});
+  client.need({"CONFIG", "SET", "maxmemory-policy", "noeviction"});
+  client.need({"CONFIG", "SET", "maxmemory", "1"});
+  if (client.ask({"SET", "other", "x"}).error_code() != "OOM") {
+    throw Unsupported("it does not keep to maxmemory");
+  }
+  client.expect({"PFADD", "k", "b"}, hll::Reply::error("OOM"));
+  client.expect({"PFMERGE", "d", "k"}, hll::Reply::error("OOM"));
+  client.expect({"PFCOUNT", "k"}, 1);
+  client.expect({"PFCOUNT", "k", "d"}, 1);
+}
+
+}  // namespace
+
+Topic keyspace_topic() {
+  return {
+      "keyspace",
+      Level::server,
+      "Expiry, databases and transactions",
+      {
+          {"deadlines", "No PF command moves the time at which any of its keys expires.",
+           check_deadlines},
+          {"expired-keys",
+           "A key that has expired is missing for every PF command, and a write starts it anew.",
+           check_expired_keys},
+          {"databases", "PF commands read and write only the selected database.", check_databases},
+          {"transactions",
+           "Between MULTI and EXEC, each PF command does what it does alone, after those before "
+           "it.",
+           check_transactions},
+          {"out-of-memory", "Over maxmemory, PFADD and PFMERGE are refused and PFCOUNT works.",
+           check_out_of_memory},
+      }};
+}
+
+}  // namespace hllcheck

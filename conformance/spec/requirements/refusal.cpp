@@ -1,0 +1,110 @@
+#include "conformance/spec/requirements/topics.hpp"
+#include "conformance/spec/scenario/persistence.hpp"
+#include "harness/base/errors.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck {
+namespace {
+
+Checker on_each_walk(std::vector<std::string> values) {
+  return [values = std::move(values)](CheckContext& context) {
+    for (const std::string& value : values) {
+      for (const Case& walk : whole_walks()) {
+        Case whole = case_of("SET k " + value);
+        whole.add_all(walk);
+        if (context.has(Feature::pfdebug) || !make_plan(walk).needs.has(Feature::pfdebug)) {
+          context.judge(Aspect::replies, whole);
+        }
+      }
+    }
+  };
+}
+
+void check_other_ways_in(CheckContext& context) {
+  Client& client = context.start();
+  const std::string stored = client.key("stored");
+  const std::string restored = client.key("restored");
+  client.need({"SET", stored, hll::serialize({}) + '\0'});
+  client.expect({"RESTORE", restored, "0", client.need({"DUMP", stored}).text}, hll::Reply::ok());
+  client.expect_refusal({"PFCOUNT", restored});
+  client.expect_refusal({"PFMERGE", client.key("d"), restored});
+  try {
+    Client& reloaded = reload_from_rdb(context.scenario(), client, context.target());
+    reloaded.expect_refusal({"PFCOUNT", stored});
+    reloaded.expect_refusal({"PFMERGE", "d", stored});
+  } catch (const Untestable& error) {
+    context.record().remark = std::string("without the reload: ") + error.what();
+  }
+}
+
+}  // namespace
+
+Topic refusal_topic() {
+  return {
+      "refusal",
+      Level::robustness,
+      "Refusing damage",
+      {
+          {"headers",
+           "A value is refused if it has under 16 bytes, other magic, an encoding above 1, or is "
+           "dense with another length.",
+           on_each_walk({"HYLL", "x'48594c4c0100000000000000000000'",
+                         "x'48594c4d010000000000000000000080'+x'7fff'",
+                         "x'68796c6c010000000000000000000080'+x'7fff'",
+                         "x'48594c4c020000000000000000000080'+x'7fff'",
+                         "x'48594c4cff0000000000000000000080'+x'00'*12288",
+                         "x'48594c4c000000000000000000000080'+x'00'*12287",
+                         "x'48594c4c000000000000000000000080'+x'00'*12289"}),
+           {Feature::load}},
+          {"short-body",
+           "A whole walk refuses runs that total less than 16,384.",
+           on_each_walk({"H'00'", "H'7ffe'", "H'7ffa83'", "x'48594c4c010000000000000000000080'"}),
+           {Feature::load}},
+          {"long-body",
+           "A whole walk refuses runs that total more, such as a value with a byte appended.",
+           on_each_walk({"H'7fff00'", "H'7fff7fff'", "H'7ffe81'", "H'7fff'*5"}),
+           {Feature::load},
+           "from 5.0.4"},
+          {"surplus-val",
+           "A whole walk refuses a VAL after the last register.",
+           on_each_walk({"H'7fff80'", "H'83'*5000"}),
+           {Feature::load},
+           "with the 2025 fix; before it, only a count does"},
+          {"wrapped-total",
+           "A whole walk refuses a total that is 16,384 only in 32 bits.",
+           on_each_walk({"H'7fff'*262145"}),
+           {Feature::load},
+           "with the 2025 fix"},
+          {"add-past-the-end",
+           "PFADD refuses a register beyond the end of a short body.",
+           judged(Aspect::replies,
+                  "SET k H'00'; PFADD k a; SET k H'7ffe'; PFADD k element(16383,1)"),
+           {Feature::load},
+           "from 5.0.6"},
+          {"error-codes",
+           "A bad header gives WRONGTYPE, and a bad body INVALIDOBJ.",
+           judged(Aspect::error_codes,
+                  "SET k x'48594c4c020000000000000000000080'+x'7fff'; PFCOUNT k; SET k H'7fff00'; "
+                  "PFCOUNT k; PFMERGE d k; SET k H'00'; PFADD k a"),
+           {Feature::load, Feature::keyspace}},
+          {"failed-merge",
+           "A PFMERGE that fails changes nothing.",
+           judged(Aspect::registers,
+                  "PFADD d a; PFADD s b element(1,33); SET k H'7fff00'; PFMERGE d s k; PFMERGE new "
+                  "s k; PFADD d b"),
+           {Feature::load}},
+          {"append-and-setrange",
+           "Damage is refused after APPEND or SETRANGE as it is after SET.",
+           judged(Aspect::replies,
+                  "PFADD k a; APPEND k x'00'; PFCOUNT k; PFMERGE d k; PFADD j a; SETRANGE j 16 "
+                  "x'00'; PFCOUNT j; PFADD h a; SETRANGE h 4 x'00'; PFADD h b; PFADD e "
+                  "element(1,33); APPEND e x; PFCOUNT e"),
+           {Feature::keyspace}},
+          {"restore-and-reload",
+           "Damage is stored by RESTORE and by a reload, and then refused as it is after SET.",
+           check_other_ways_in,
+           {Feature::load}},
+      }};
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,133 @@
+#include "conformance/spec/requirements/situations.hpp"
+#include "conformance/spec/requirements/topics.hpp"
+#include "conformance/spec/scenario/replication.hpp"
+#include "harness/base/errors.hpp"
+
+namespace hllcheck {
+namespace {
+
+ReplicaPair linked_pair(CheckContext& context) {
+  ++context.record().cases_run;
+  const ReplicaPair pair = start_pair(context.scenario(), context.target(), context.target());
+  link_up(context.scenario(), pair);
+  return pair;
+}
+
+// Bytes that differ before the command are another command's fault, so then the count must do.
+void expect_in_step(CheckContext& context, ReplicaPair pair, Uses uses) {
+  bool had_same_bytes = false;
+  const auto before = [&](const Situation& situation) {
+    const hll::Command get{"GET", situation.key()};
+    catch_up(context.scenario(), pair);
+    had_same_bytes =
+        context.has(Feature::dump) && pair.primary.ask_all({get}) == pair.replica.ask_all({get});
+  };
+  const auto after = [&](const Situation& situation) {
+    const std::string& key = situation.key();
+    const hll::Command reading =
+        had_same_bytes ? hll::Command{"GET", key} : hll::Command{"PFCOUNT", key, key};
+    catch_up(context.scenario(), pair);
+    pair.replica.expect(reading, pair.primary.ask_all({reading}).front());
+  };
+  try_situations(context, pair.primary, uses, {before, after});
+}
+
+void check_replicated_writes(CheckContext& context) {
+  const ReplicaPair pair = linked_pair(context);
+  expect_in_step(context, pair, Uses::writes);
+  pair.replica.expect({"PFADD", "a", "5"}, hll::Reply::error("READONLY"));
+  pair.replica.expect({"PFMERGE", "e", "a"}, hll::Reply::error("READONLY"));
+}
+
+void check_replicated_cache(CheckContext& context) {
+  expect_in_step(context, linked_pair(context), Uses::counts);
+}
+
+void check_local_count(CheckContext& context) {
+  const ReplicaPair pair = linked_pair(context);
+  pair.primary.need({"PFADD", "k", "a"});
+  const hll::Reply stale = pair.primary.need({"GET", "k"});
+  catch_up(context.scenario(), pair);
+  pair.replica.expect({"PFCOUNT", "k"}, 1);
+  pair.primary.expect({"GET", "k"}, stale);
+  const hll::Reply on_replica = pair.replica.need({"GET", "k"});
+  pair.primary.need({"PFCOUNT", "k"});
+  pair.primary.expect({"GET", "k"}, on_replica);
+}
+
+// A paused primary does not delete the key, so the replica must see for itself that it has expired.
+void check_expired_on_replica(CheckContext& context) {
+  const ReplicaPair pair = linked_pair(context);
+  pair.primary.need({"PFADD", "k", "a", "b"});
+  catch_up(context.scenario(), pair);
+  const std::int64_t keys = pair.replica.need({"DBSIZE"}).number;
+  if (pair.primary.ask_all({{"PEXPIRE", "k", "200"}, {"CLIENT", "PAUSE", "60000", "WRITE"}})
+          .back()
+          .is_error()) {
+    throw Unsupported("it has no CLIENT PAUSE WRITE");
+  }
+  const bool has_expired = context.scenario().eventually([&] {
+    return pair.replica.ask_all({{"PTTL", "k"}}).front().number == -2;
+  });
+  if (!has_expired || pair.replica.need({"DBSIZE"}).number != keys) {
+    throw Untestable("the replica could not be made to hold an expired key");
+  }
+  pair.replica.expect({"PFCOUNT", "k"}, context.profile().replica_counts_expired ? 2 : 0);
+}
+
+void check_replicated_conversion(CheckContext& context) {
+  const ReplicaPair pair = linked_pair(context);
+  for (const char* action : {"TODENSE", "GETREG"}) {
+    pair.primary.need({"PFADD", action, "a"});
+    pair.primary.need({"PFDEBUG", action, action});
+    catch_up(context.scenario(), pair);
+    pair.replica.expect({"STRLEN", action}, pair.primary.need({"STRLEN", action}));
+  }
+}
+
+void check_failed_add(CheckContext& context) {
+  const ReplicaPair pair = linked_pair(context);
+  const std::string value = repeated_opcode(hll::sparse::opcode_for(0, 13000), 1).bytes();
+  pair.primary.need({"SET", "k", value});
+  pair.primary.expect_refusal({"PFADD", "k", "a", "e1"});
+  catch_up(context.scenario(), pair);
+  pair.replica.expect({"GET", "k"}, hll::Reply::bulk(value));
+}
+
+}  // namespace
+
+Topic replicas_topic() {
+  return {
+      "replicas",
+      Level::server,
+      "Replicas",
+      {
+          {"writes", "PFADD and PFMERGE reach a replica, which refuses them from its own clients.",
+           check_replicated_writes},
+          {"cached-count",
+           "PFCOUNT's update of the cache reaches a replica.",
+           check_replicated_cache,
+           {Feature::dump}},
+          {"counts-locally",
+           "A read-only replica runs PFCOUNT and caches the result, so its header then differs "
+           "from its primary's.",
+           check_local_count,
+           {Feature::dump}},
+          {"expired-key",
+           "A replica does not count a key that has expired.",
+           check_expired_on_replica,
+           {},
+           "from 7.0; it does in 6.2"},
+          {"conversion",
+           "When PFDEBUG turns a key dense, so does a replica.",
+           check_replicated_conversion,
+           {Feature::dump, Feature::pfdebug}},
+          {"failed-add",
+           "What a failing PFADD added before its error is not replicated.",
+           check_failed_add,
+           {Feature::dump, Feature::load},
+           "from 5.0.6"},
+      }};
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,200 @@
+#include <limits>
+
+#include "conformance/spec/requirements/situations.hpp"
+#include "conformance/spec/requirements/topics.hpp"
+#include "conformance/spec/scenario/persistence.hpp"
+#include "harness/base/errors.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kUsesInRound = 200;
+// Less than the smallest block for each use.
+constexpr long kHarmlessGrowth = 7 * kUsesInRound;
+
+using Facts = std::vector<std::pair<hll::Command, hll::Reply>>;
+
+// Writes a sparse, a dense and a merged key, and gives the commands that tell whether they are
+// whole.
+Facts write_samples(const CheckContext& context, Client& client) {
+  const std::array keys{client.key("sparse"), client.key("dense"), client.key("merged")};
+  client.need({"PFADD", keys[0], "a", "b", "c"});
+  client.need(expand({"PFADD", keys[1], Argument::numbers("", 1, 5000)}));
+  client.need({"PFMERGE", keys[2], keys[0], keys[1]});
+  client.need({"PFCOUNT", keys[2]});
+  Facts facts;
+  for (const std::string& key : keys) {
+    for (const hll::Command& question :
+         {hll::Command{context.has(Feature::dump) ? "GET" : "EXISTS", key},
+          hll::Command{"PFCOUNT", key, key}}) {
+      facts.emplace_back(question, client.need(question));
+    }
+  }
+  return facts;
+}
+
+void expect_facts(Client& client, const Facts& facts) {
+  for (const auto& [question, answer] : facts) {
+    client.expect(question, answer);
+  }
+}
+
+void check_dump_and_restore(CheckContext& context) {
+  Client& client = context.start();
+  const Facts facts = write_samples(context, client);
+  for (const auto& [question, answer] : facts) {
+    const std::string payload = client.need({"DUMP", question[1]}).text;
+    client.need({"DEL", question[1]});
+    client.expect({"RESTORE", question[1], "0", payload}, hll::Reply::ok());
+  }
+  expect_facts(client, facts);
+}
+
+void check_rdb(CheckContext& context) {
+  Client& client = context.start();
+  const Facts facts = write_samples(context, client);
+  expect_facts(reload_from_rdb(context.scenario(), client, context.target()), facts);
+}
+
+void check_aof(CheckContext& context) {
+  Client& client = context.start("client", with_append_only_file());
+  const Facts facts = write_samples(context, client);
+  expect_facts(reload_from_aof(context.scenario(), client, context.target()), facts);
+}
+
+// A payload ends in its format number and a CRC-64 (Jones, reflected) of all before.
+std::string with_checksum(std::string payload) {
+  std::uint64_t sum = 0;
+  for (const char byte : payload) {
+    sum ^= static_cast<std::uint8_t>(byte);
+    for (int bit = 0; bit < 8; ++bit) {
+      sum = (sum >> 1U) ^ ((sum & 1U) * 0x95ac9329ac4bc9b5);
+    }
+  }
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    payload += static_cast<char>(sum >> shift);
+  }
+  return payload;
+}
+
+void check_newer_format(CheckContext& context) {
+  Client& client = context.start();
+  client.need({"PFADD", client.key("k"), "a"});
+  const std::string payload = client.need({"DUMP", client.key("k")}).text;
+  if (payload.size() < 10 || with_checksum(payload.substr(0, payload.size() - 8)) != payload) {
+    throw Unsupported("its payloads are not in Redis's format");
+  }
+  client.expect_refusal({"RESTORE", client.key("r"), "0",
+                         with_checksum(payload.substr(0, payload.size() - 10) + "\xff\x7f")});
+}
+
+// The least that its memory grew in any of ten rounds, after one that warms it up. Buffers come
+// and go, and on a busy machine the slow log fills, but only a leak grows every time.
+long growth_under(Client& client, const std::vector<hll::Command>& round) {
+  long least = std::numeric_limits<long>::max();
+  for (long before = 0, rounds = 0; rounds <= 10 && least > kHarmlessGrowth; ++rounds) {
+    client.ask_all(round);
+    client.ask_all({{"SLOWLOG", "RESET"}});
+    const long used = std::strtol(client.info("memory", "used_memory").c_str(), nullptr, 10);
+    if (used == 0) {
+      throw Unsupported("it does not say how much memory it uses");
+    }
+    least = std::min(least, used - std::exchange(before, used));
+  }
+  return least;
+}
+
+void check_no_leak(CheckContext& context) {
+  Client& client = context.start();
+  const auto round_of = [&](const std::string& text) {
+    std::vector<hll::Command> round;
+    const Case uses = case_of(text + "; DEL k d e");
+    for (const Step& step : uses.steps) {
+      if (context.admits(Case{{step}})) {
+        round.push_back(with_key_prefix(expand(step), client.host().key_prefix()));
+      }
+    }
+    const std::size_t once = round.size();
+    while (round.size() < once * kUsesInRound) {
+      round.push_back(round[round.size() - once]);
+    }
+    return round;
+  };
+  if (!context.target().facts().is_ours) {
+    throw Untestable("other clients use its memory too");
+  }
+  if (growth_under(client, round_of(R"(SET k "x"*12304; SET d "x"*100)")) > kHarmlessGrowth) {
+    throw Untestable("its memory grows without any PF command");
+  }
+  for (const char* uses :
+       {"PFADD k number(1..20); PFMERGE d k; PFDEBUG DECODE k; PFCOUNT k; PFADD k element(1,33); "
+        "PFMERGE d k; PFMERGE e k; PFCOUNT k d",
+        "SET k H'00'*2982+x'7459'; PFADD k element(9000,1)",
+        "SET k H'00'; PFADD k element(0,33); PFCOUNT k; PFCOUNT k d; PFMERGE d k"}) {
+    if (growth_under(client, round_of(uses)) > kHarmlessGrowth) {
+      context.scenario().record(std::string(uses) + "; DEL k d e");
+      throw Mismatch(Kind::state, "used_memory stays as it was", "used_memory grows each time");
+    }
+  }
+}
+
+void check_changes_counted(CheckContext& context) {
+  Client& client = context.start();
+  const auto changes = [&] { return client.info("persistence", "rdb_changes_since_last_save"); };
+  if (!context.target().facts().is_ours) {
+    throw Untestable("other clients make changes too");
+  }
+  if (changes().empty()) {
+    throw Unsupported("it does not count its changes");
+  }
+  std::string earlier;
+  const auto before = [&](const Situation&) { earlier = changes(); };
+  const auto after = [&](const Situation& situation) {
+    if ((changes() != earlier) != situation.writes) {
+      throw Mismatch(Kind::state, situation.writes ? "a change to save" : "nothing to save",
+                     situation.writes ? "nothing to save" : "a change to save");
+    }
+  };
+  try_situations(context, client, Uses::all, {before, after});
+}
+
+void check_object_encoding(CheckContext& context) {
+  Client& client = context.start();
+  client.need(expand({"PFADD", client.key("sparse"), Argument::numbers("", 1, 100)}));
+  client.need(expand({"PFADD", client.key("dense"), Argument::numbers("", 1, 5000)}));
+  client.expect({"OBJECT", "ENCODING", client.key("sparse")},
+                client.need({"OBJECT", "ENCODING", client.key("dense")}));
+}
+
+}  // namespace
+
+Topic storage_topic() {
+  return {
+      "storage",
+      Level::server,
+      "Persistence and memory",
+      {
+          {"dump-and-restore", "DUMP and RESTORE carry a HyperLogLog whole.",
+           check_dump_and_restore},
+          {"rdb", "A HyperLogLog is the same after a restart from an RDB file.", check_rdb},
+          {"aof", "A HyperLogLog is the same after a restart from an append-only file.", check_aof},
+          {"newer-format",
+           "RESTORE refuses a payload whose format number is higher than its own.",
+           check_newer_format,
+           {Feature::dump}},
+          {"changes",
+           "A PF command counts as a change to save if it wrote to the value, and only then.",
+           check_changes_counted,
+           {Feature::dump}},
+          {"no-leak",
+           "Deleting a key frees all the memory that PF commands took for it.",
+           check_no_leak,
+           {Feature::dump}},
+          {"object-encoding",
+           "OBJECT ENCODING does not tell sparse from dense.",
+           check_object_encoding,
+           {Feature::dump}},
+      }};
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,217 @@
+#include "fuzz/campaign/input_judge.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "harness/base/text.hpp"
+#include "harness/case/case_reader.hpp"
+#include "harness/case/case_writer.hpp"
+#include "harness/system/digest.hpp"
+#include "harness/system/user_files.hpp"
+
+namespace hllcheck {
+namespace {
+
+// A kind of reply is a server, a command, a class of input, and the reply's type and rough size.
+void mark_reply_kinds(const Trial& trial, channel::Outcome& outcome) {
+  for (std::size_t subject = 0; subject < trial.executions.size(); ++subject) {
+    const Execution& observed = trial.executions[subject];
+    for (std::size_t at = 0; at < observed.transcript.replies.size(); ++at) {
+      const hll::Reply& reply = observed.transcript.replies[at];
+      if (!is_pf_command(trial.plan.exchanges[at].command)) {
+        continue;
+      }
+      const std::string kind =
+          fmt::format("{} {} {} {} {} {}", subject, label_of(trial.plan.exchanges[at].command),
+                      name((*observed.forecast)[at].input), static_cast<int>(reply.type),
+                      reply.is_error() ? reply.error_code() : "",
+                      (std::bit_width(static_cast<std::uint64_t>(reply.number)) + 15) / 16);
+      outcome.reply_kinds[std::hash<std::string>{}(kind) % channel::kReplyKinds] = true;
+    }
+  }
+}
+
+}  // namespace
+
+channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& source) {
+  const Clock::time_point start = Clock::now();
+  Trial trial;
+  try {
+    trial = runner.prepare(source);
+  } catch (const InputError&) {  // its replies would be too large to hold
+    return {.skipped = true};
+  }
+  channel::Outcome outcome{.skipped = runner.obstacle_to(trial.plan).has_value()};
+  {
+    // Each death costs restarts. Known ones may take a fifth of the time, and known hangs none.
+    const std::lock_guard lock(mutex_);
+    const bool over_budget = time_failing_ * 4 > time_passing_ + std::chrono::seconds(4);
+    outcome.skipped = outcome.skipped || log_.could_repeat(trial, [&](const Observation& seen) {
+      return seen.signature.kind == Kind::hang || (over_budget && seen.signature.is_failure());
+    });
+  }
+  if (outcome.skipped) {
+    return outcome;
+  }
+  runner.run(trial, {.impatient = true});
+  if (const std::optional<Obstacle> obstacle = runner.obstacle_met(trial)) {
+    const std::lock_guard lock(mutex_);
+    if (obstacle->type == Obstacle::Type::refused) {
+      results_.add_gap({"Some inputs", obstacle->reason});
+    }
+    return {.skipped = true};
+  }
+  const Judgement judgement = trial.judgement({0});
+  outcome.compared =
+      static_cast<std::uint32_t>(judgement.counts_compared + judgement.values_compared);
+  outcome.is_worth_keeping = !trial.has_failure();
+  mark_reply_kinds(trial, outcome);
+  const std::lock_guard lock(mutex_);
+  (outcome.is_worth_keeping ? time_passing_ : time_failing_) += Clock::now() - start;
+  keep_pending(source, sort_out(runner, source, trial).opens);
+  return outcome;
+}
+
+// Where two servers differ and each fits its profile, that is what their profiles are about.
+InputJudge::Sorted InputJudge::sort_out(const CaseRunner& runner, const Case& source,
+                                        const Trial& trial) {
+  const auto name_of = [&](std::size_t subject) { return runner.subjects()[subject].facts().name; };
+  Sorted sorted;
+  for (std::size_t subject = 0; subject < trial.executions.size(); ++subject) {
+    for (const Difference& difference : trial.judgement({subject}).differences) {
+      if (difference.signature.field == kWordingField) {
+        results_.add_note(fmt::format("{} words errors of {} unlike Redis.", name_of(subject),
+                                      difference.signature.command));
+        continue;
+      }
+      sorted.shows_something = true;
+      if (log_.add(source, std::nullopt, trial, {subject}, difference)) {
+        sorted.opens = difference.signature.id();
+        progress_.say(fmt::format("Seen: {} on {}", sorted.opens, name_of(subject)));
+      }
+    }
+  }
+  for (std::size_t subject = 1; subject < trial.executions.size() && !sorted.shows_something;
+       ++subject) {
+    for (const Difference& difference : trial.judgement({subject, 0}).differences) {
+      const Signature& signature = difference.signature;
+      results_.add_note(
+          signature.field == kWordingField
+              ? fmt::format("{} and {} word some errors differently.", name_of(0), name_of(subject))
+              : fmt::format("{} and {} differ on {}, as their profiles or settings predict.",
+                            name_of(0), name_of(subject), describe(signature.input)));
+    }
+  }
+  return sorted;
+}
+
+void InputJudge::keep_pending(const Case& source, const std::string& id) {
+  if (!id.empty()) {
+    const std::string text = to_text(CaseFile{source, id});
+    write_file(
+        *pending_.insert(folder_.pending() / (id + "." + short_digest(text).substr(0, 8) + ".case"))
+             .first,
+        text);
+  }
+}
+
+// Skipping a kind of valid input blinds the fuzzer to much else, so that takes several deaths.
+void InputJudge::note_death(const Signature& signature) {
+  const std::size_t enough =
+      signature.kind == Kind::crash && is_valid_data(signature.input) ? 3 : 1;
+  if (signature.is_fatal() && ++deaths_[signature.id()] == enough) {
+    skipped_.push_back(signature);
+  }
+}
+
+void InputJudge::examine(CaseRunner& runner, std::span<const Candidate> candidates) {
+  for (const Candidate& candidate : candidates) {
+    examine(runner, candidate);
+  }
+}
+
+void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
+  CaseFile file;
+  Trial trial;
+  try {
+    file = read_case(decoded_text(read_input(candidate.file)), candidate.file.string());
+    trial = runner.prepare(file.content);
+  } catch (const InputError& error) {
+    const std::lock_guard lock(mutex_);
+    if (fs::exists(candidate.file)) {  // else another job had the same case
+      results_.add_note(std::string("A saved case was left as it is: ") + error.what());
+    }
+    return;
+  }
+  std::unique_lock lock(mutex_);
+  const bool is_known_death =
+      candidate.was_fatal &&
+      std::any_of(skipped_.begin(), skipped_.end(), [&](const Signature& death) {
+        return could_show(trial.plan, *trial.executions[0].forecast, death);
+      });
+  Sorted sorted{is_known_death};
+  for (const bool stepwise : {true, false}) {
+    if (!sorted.shows_something && !runner.obstacle_to(trial.plan)) {
+      lock.unlock();
+      runner.run(trial, {.fresh = true, .stepwise = stepwise});
+      lock.lock();
+      sorted = runner.obstacle_met(trial) ? sorted : sort_out(runner, file.content, trial);
+    }
+  }
+  if (candidate.was_fatal && !is_known_death && trial.has_failure()) {
+    note_death(trial.judgement({0}).differences.back().signature);
+  }
+  keep_pending(file.content, sorted.opens);
+  std::error_code gone_already;
+  if (candidate.file.parent_path() == folder_.findings()) {
+    if (!sorted.shows_something) {
+      results_.add_note(fmt::format("{} was found before, and does not occur now.",
+                                    candidate.file.stem().string()));
+    }
+  } else if (!sorted.shows_something && trial.plan.exchanges[0].command[0] != "PFSELFTEST") {
+    ++unconfirmed_;
+    make_folder(folder_.unconfirmed());
+    fs::rename(candidate.file, folder_.unconfirmed() / candidate.file.filename(), gone_already);
+  } else if (!pending_.contains(candidate.file)) {
+    fs::remove(candidate.file, gone_already);
+  }
+}
+
+std::string InputJudge::deaths_to_skip() const {
+  const std::lock_guard lock(mutex_);
+  std::string lines;
+  for (const Signature& death : skipped_) {
+    lines += fmt::format("{} {}\n", static_cast<int>(death.input), death.command);
+  }
+  return lines;
+}
+
+std::size_t InputJudge::observation_count() const {
+  const std::lock_guard lock(mutex_);
+  return log_.size();
+}
+
+std::vector<Reproduction> InputJudge::triage(const CaseRunner& runner, Results& results,
+                                             CaseTriage how) const {
+  results.take_in(results_);
+  if (unconfirmed_ > 0) {
+    results.add_note(
+        counted(unconfirmed_, "input") +
+        " failed in a fuzzer but not on a fresh server; --out keeps them in unconfirmed/.");
+  }
+  std::vector<Reproduction> found = triage_cases(runner, log_.all(), results, how);
+  for (Reproduction& once : triage_set_up(runner, results)) {
+    found.push_back(std::move(once));
+  }
+  return found;
+}
+
+void InputJudge::drop_pending() const {
+  const std::lock_guard lock(mutex_);
+  for (const fs::path& file : pending_) {
+    fs::remove(file);
+  }
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,68 @@
+#include "harness/case/replies.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "harness/base/text.hpp"
+#include "harness/case/case_writer.hpp"
+#include "hll/header.hpp"
+
+namespace hllcheck {
+
+std::uint64_t memory_of(const hll::Reply& reply) {
+  std::uint64_t bytes = reply.text.size();
+  for (const hll::Reply& element : reply.elements) {
+    bytes += sizeof element + memory_of(element);
+  }
+  return bytes;
+}
+
+std::string excerpt(std::string_view bytes, std::size_t offset) {
+  constexpr std::size_t kWindow = 40;
+  const std::size_t start = bytes.size() <= kWindow ? 0 : offset - std::min<std::size_t>(offset, 8);
+  std::string text = to_text(Argument(std::string(bytes.substr(start, kWindow))));
+  if (bytes.size() <= kWindow) {
+    return text;
+  }
+  return counted(bytes.size(), "byte") + ", from offset " + std::to_string(start) + ": " + text;
+}
+
+std::string show(const hll::Reply& reply) {
+  constexpr std::size_t kLongestShown = 100;
+  switch (reply.type) {
+    case hll::Reply::Type::nil:
+      return "(nil)";
+    case hll::Reply::Type::integer:
+      return "(integer) " + std::to_string(reply.number);
+    case hll::Reply::Type::status:
+      return printable(abridged(reply.text, kLongestShown));
+    case hll::Reply::Type::error:
+      return "(error) " + printable(abridged(reply.text, kLongestShown));
+    case hll::Reply::Type::bulk:
+      return reply.text.starts_with(hll::kMagic) || reply.text.size() > kLongestShown
+                 ? excerpt(reply.text, 0)
+                 : quote(reply.text);
+    case hll::Reply::Type::array:
+      break;
+  }
+  return "(array of " + grouped(reply.elements.size()) + ")";
+}
+
+bool disowns_command(const hll::Reply& reply) {
+  const std::string text = lower_case(reply.text.substr(0, 200));
+  return reply.is_error() &&
+         (text.find("unknown") != std::string::npos ||
+          text.find("not supported") != std::string::npos ||
+          text.find("unsupported") != std::string::npos ||
+          text.find("not allowed") != std::string::npos || reply.error_code() == "NOPERM");
+}
+
+bool is_refusal_to_serve(const hll::Reply& reply) {
+  constexpr auto kCodes = std::to_array<std::string_view>(
+      {"NOPERM", "NOAUTH", "OOM", "READONLY", "MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN", "LOADING",
+       "BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS"});
+  return reply.is_error() &&
+         std::find(kCodes.begin(), kCodes.end(), reply.error_code()) != kCodes.end();
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,210 @@
+#include "harness/run/case_runner.hpp"
+
+#include <algorithm>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr int kImpatience = 10;
+
+bool says_changed(const Subject& subject) { return subject.facts().features.has(Feature::changed); }
+
+Forecast forecast_for(const Subject& subject, const Plan& plan) {
+  Forecast predictions(plan, hll::Model(*subject.profile, subject.facts().sparse_limit));
+  for (std::size_t at = 0; at < predictions.size() && !says_changed(subject); ++at) {
+    const std::optional<hll::Reply>& reply = predictions[at].reply;
+    if (reply && !reply->is_error() && hll::same_word(plan.exchanges[at].command[0], "PFADD")) {
+      predictions.leave_undefined(at);
+    }
+  }
+  return predictions;
+}
+
+}  // namespace
+
+Judgement Trial::judgement(Comparison comparison) const {
+  const Execution& observed = executions.at(comparison.target);
+  return comparison.against ? compare(plan, executions.at(*comparison.against), observed)
+                            : judge(plan, observed);
+}
+
+std::optional<Obstacle> Trial::obstacle_met(std::size_t subject) const {
+  const Transcript& transcript = executions[subject].transcript;
+  for (std::size_t at = 0; at < transcript.replies.size() && !transcript.failure; ++at) {
+    const hll::Reply& reply = transcript.replies[at];
+    if (!reply.is_error()) {
+      continue;
+    }
+    const Exchange& exchange = plan.exchanges[at];
+    const std::string word = upper_case(exchange.command[0]);
+    if (is_refusal_to_serve(reply)) {
+      return Obstacle{Obstacle::Type::refused,
+                      "it answers " + word + " with " + std::string(reply.error_code())};
+    }
+    // A server without streams, say, has no fault in its HyperLogLogs.
+    const bool is_optional = !is_pf_command(exchange.command) || word == "PFSELFTEST";
+    if (is_optional && !exchange.is_readback && disowns_command(reply)) {
+      return lack_of(word);
+    }
+  }
+  return std::nullopt;
+}
+
+bool is_risky(const Forecast& forecast) {
+  return forecast.is_unsafe() || forecast.meets(hll::InputClass::wrapping_total);
+}
+
+CaseRunner::CaseRunner(std::vector<Subject> subjects, Duration timeout)
+    : subjects_(std::move(subjects)), timeout_(timeout) {}
+
+CaseRunner CaseRunner::clone() const {
+  std::vector<Subject> copies;
+  for (const Subject& subject : subjects_) {
+    copies.push_back({subject.target->clone(), subject.profile, subject.role});
+  }
+  CaseRunner copy(std::move(copies), timeout_);
+  copy.wants_readbacks_ = wants_readbacks_;
+  return copy;
+}
+
+std::optional<Obstacle> CaseRunner::first_obstacle(
+    const std::function<std::optional<Obstacle>(std::size_t)>& obstacle_of) const {
+  for (std::size_t i = 0; i < subjects_.size(); ++i) {
+    if (std::optional<Obstacle> obstacle = obstacle_of(i)) {
+      obstacle->reason.insert(0, subjects_.size() > 1 ? subjects_[i].facts().name + ": " : "");
+      return obstacle;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Obstacle> CaseRunner::obstacle_to(const Plan& plan) const {
+  return first_obstacle([&](std::size_t i) { return subjects_[i].target->obstacle_to(plan); });
+}
+
+std::optional<Obstacle> CaseRunner::obstacle_met(const Trial& trial) const {
+  return trial.has_failure() ? std::nullopt
+                             : first_obstacle([&](std::size_t i) { return trial.obstacle_met(i); });
+}
+
+Plan CaseRunner::plan_of(const Case& source) const {
+  return make_plan(source,
+                   wants_readbacks_ &&
+                       std::all_of(subjects_.begin(), subjects_.end(), [](const Subject& subject) {
+                         return subject.facts().features.has(Feature::dump);
+                       }));
+}
+
+Trial CaseRunner::trial_of(std::size_t subject, const SetUpRun& run) const {
+  Trial trial{make_plan(run.source, run.reads_back), std::vector<Execution>(subjects_.size())};
+  trial.executions[subject] = {
+      std::make_shared<const Forecast>(forecast_for(subjects_[subject], trial.plan)),
+      run.transcript};
+  return trial;
+}
+
+Trial CaseRunner::prepare(const Case& source, std::optional<Comparison> only) const {
+  Trial trial{plan_of(source), std::vector<Execution>(subjects_.size())};
+  for (std::size_t i = 0; i < subjects_.size(); ++i) {
+    if (only && i != only->target && i != only->against) {
+      continue;
+    }
+    const Subject& subject = subjects_[i];
+    std::shared_ptr<const Forecast>& predictions = trial.executions[i].forecast;
+    for (std::size_t earlier = 0; earlier < i && !predictions; ++earlier) {
+      if (subjects_[earlier].profile == subject.profile &&
+          says_changed(subjects_[earlier]) == says_changed(subject) &&
+          subjects_[earlier].facts().sparse_limit == subject.facts().sparse_limit) {
+        predictions = trial.executions[earlier].forecast;
+      }
+    }
+    if (!predictions) {
+      predictions = std::make_shared<const Forecast>(forecast_for(subject, trial.plan));
+    }
+  }
+  return trial;
+}
+
+void CaseRunner::run_on(std::size_t subject, Trial& trial, RunOptions options) {
+  Execution& observed = trial.executions[subject];
+  observed.transcript = {};  // its memory serves the next
+  observed.transcript =
+      observe(*subjects_[subject].target, trial.plan, *observed.forecast, options);
+  observed.transcript.foretold = observed.forecast;
+}
+
+void CaseRunner::run(Trial& trial, RunOptions options) {
+  for (std::size_t i = 0; i < subjects_.size(); ++i) {
+    if (trial.executions[i].forecast) {
+      run_on(i, trial, options);
+    }
+  }
+}
+
+Trial CaseRunner::run(const Case& source, RunOptions options, std::optional<Comparison> only) {
+  Trial trial = prepare(source, only);
+  run(trial, options);
+  return trial;
+}
+
+Transcript CaseRunner::observe(Target& target, const Plan& plan, const Forecast& forecast,
+                               RunOptions options) const {
+  const bool risky = is_risky(forecast);
+  if (options.fresh || risky) {
+    target.discard();
+  }
+  // A server that is not ours cannot be started again to pin its death, and may be far away.
+  if (!target.facts().is_ours) {
+    return target.run(plan, plan.exchanges.size(), {options.stepwise || risky, timeout_});
+  }
+  // What a risky case does may not happen twice, so it is pinned as it happens.
+  const bool impatient = options.impatient && (options.stepwise || !risky);
+  const SendOptions sending{options.stepwise || risky,
+                            impatient ? timeout_ / kImpatience : timeout_,
+                            Transcript::dropping_foretold_values(plan, forecast)};
+  Transcript transcript = target.run(plan, plan.exchanges.size(), sending);
+  if (transcript.failure && !transcript.failure->exchange) {
+    transcript = pin(target, plan, *transcript.failure);
+  }
+  if (risky) {
+    target.discard();
+  }
+  return transcript;
+}
+
+// A server runs a whole pipeline before it sends any reply, so the replies that did arrive say
+// nothing about which command failed. The case is run again, on fresh servers.
+Transcript CaseRunner::pin(Target& target, const Plan& plan, Failure unpinned) const {
+  const auto run_fresh = [&](std::size_t exchanges, bool stepwise) {
+    target.discard();
+    return target.run(plan, exchanges, {stepwise, timeout_});
+  };
+  Transcript stepwise = run_fresh(plan.exchanges.size(), true);
+  if (stepwise.failure) {
+    return stepwise;
+  }
+  // It may take a pipeline: find the shortest that fails.
+  std::size_t failing = plan.exchanges.size();
+  std::optional<Failure> failure = run_fresh(failing, false).failure;
+  for (std::size_t passing = 0; failure && passing + 1 < failing;) {
+    const std::size_t middle = (passing + failing) / 2;
+    if (std::optional<Failure> earlier = run_fresh(middle, false).failure) {
+      failure = std::move(earlier);
+      failing = middle;
+    } else {
+      passing = middle;
+    }
+  }
+  if (failure) {
+    failure->exchange = failing - 1;
+    stepwise.replies.resize(failing - 1);
+    stepwise.failure = std::move(failure);
+  } else if (unpinned.type != Failure::Type::hang) {  // a reply that was late once is no fault
+    stepwise.failure = std::move(unpinned);
+  }
+  return stepwise;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,101 @@
+// Runs one case on targets, and pins a failure on the command that caused it.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "harness/judge/judge.hpp"
+#include "harness/target/target.hpp"
+
+namespace hllcheck {
+
+inline constexpr Duration kDefaultTimeout{5000};
+
+/// A target, and the profile that it is judged under.
+struct Subject {
+  std::unique_ptr<Target> target;
+  const hll::Profile* profile = &hll::newest_profile();
+  /// What the title of a finding calls it.
+  std::string role = "the server";
+
+  [[nodiscard]] const TargetFacts& facts() const { return target->facts(); }
+};
+
+/// A target against the oracle, or against another target.
+struct Comparison {
+  std::size_t target = 0;
+  std::optional<std::size_t> against;
+
+  auto operator<=>(const Comparison&) const = default;
+};
+
+struct RunOptions {
+  /// On a server that has run nothing else. A case that may corrupt memory always is.
+  bool fresh = false;
+  bool stepwise = false;
+  /// A reply that is a fraction of the timeout late already counts as a hang.
+  bool impatient = false;
+};
+
+/// How evidence is taken.
+inline constexpr RunOptions kCarefully{.fresh = true, .stepwise = true};
+
+/// One plan, run on some of the subjects.
+struct Trial {
+  Plan plan;
+  /// One for each subject; without a forecast for those that did not run.
+  std::vector<Execution> executions;
+
+  [[nodiscard]] Judgement judgement(Comparison comparison) const;
+  [[nodiscard]] bool has_failure() const {
+    return std::any_of(executions.begin(), executions.end(),
+                       [](const Execution& one) { return one.transcript.failure.has_value(); });
+  }
+  /// A step that a subject refused, or does not have. Such a trial says nothing of HyperLogLogs.
+  [[nodiscard]] std::optional<Obstacle> obstacle_met(std::size_t subject) const;
+};
+
+/// Whether the case may corrupt the memory of a server that has this forecast, or lacks a fix.
+bool is_risky(const Forecast& forecast);
+
+/// For one thread at a time.
+class CaseRunner {
+ public:
+  CaseRunner(std::vector<Subject> subjects, Duration timeout);
+
+  /// The same subjects, on servers of their own.
+  [[nodiscard]] CaseRunner clone() const;
+  [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
+  [[nodiscard]] Duration timeout() const { return timeout_; }
+
+  /// What keeps a plan from running on some subject, if anything does.
+  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const;
+
+  /// What kept a trial that has run from being judged, if no subject failed in it.
+  [[nodiscard]] std::optional<Obstacle> obstacle_met(const Trial& trial) const;
+  /// Keys are read back if every subject shows its bytes, unless this turns it off.
+  void set_reading_back(bool wanted) { wants_readbacks_ = wanted; }
+  [[nodiscard]] Plan plan_of(const Case& source) const;
+
+  /// Of a run that is over.
+  [[nodiscard]] Trial trial_of(std::size_t subject, const SetUpRun& run) const;
+  /// Makes the forecasts, for every subject or for those of one comparison.
+  [[nodiscard]] Trial prepare(const Case& source, std::optional<Comparison> only = {}) const;
+  /// Runs a trial on the subjects that it was prepared for.
+  void run(Trial& trial, RunOptions options);
+  void run_on(std::size_t subject, Trial& trial, RunOptions options);
+  Trial run(const Case& source, RunOptions options, std::optional<Comparison> only = {});
+
+ private:
+  [[nodiscard]] std::optional<Obstacle> first_obstacle(
+      const std::function<std::optional<Obstacle>(std::size_t)>& obstacle_of) const;
+  Transcript observe(Target& target, const Plan& plan, const Forecast& forecast,
+                     RunOptions options) const;
+  [[nodiscard]] Transcript pin(Target& target, const Plan& plan, Failure unpinned) const;
+
+  std::vector<Subject> subjects_;
+  Duration timeout_;
+  bool wants_readbacks_ = true;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,68 @@
+#include "harness/run/observation.hpp"
+
+namespace hllcheck {
+namespace {
+
+bool lost_a_key(const Trial& trial, std::size_t subject) {
+  const Execution& execution = trial.executions[subject];
+  for (std::size_t at = 0; at < execution.transcript.replies.size(); ++at) {
+    const hll::Reply& reply = execution.transcript.replies[at];
+    const std::optional<hll::Reply>& predicted = (*execution.forecast)[at].reply;
+    const bool finds_nothing = reply.type == hll::Reply::Type::nil ||
+                               (reply == hll::Reply::integer(0) &&
+                                !hll::same_word(trial.plan.exchanges[at].command[0], "PFADD"));
+    if (finds_nothing && predicted && *predicted != reply) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool ObservationLog::add(const Case& source, std::optional<std::size_t> case_number,
+                         const Trial& trial, Comparison comparison, const Difference& difference) {
+  constexpr std::size_t kOccurrencesKept = 3;
+  const Signature& signature = difference.signature;
+  Occurrence occurrence{source, case_number, difference};
+  for (std::size_t step = 0; step <= difference.step; ++step) {
+    occurrence.bytes += extent_of(source.steps[step]).bytes;
+  }
+  if (signature.is_failure()) {
+    occurrence.failure = trial.executions[comparison.target].transcript.failure;
+  }
+  occurrence.keys_vanished = lost_a_key(trial, comparison.target) ||
+                             lost_a_key(trial, comparison.against.value_or(comparison.target));
+  occurrence.changes_settings = trial.plan.needs.has(Feature::sparse_limit);
+  const bool incidental = damage_is_incidental(trial, comparison.target, difference);
+  Observation& seen =
+      entries_
+          .try_emplace({comparison, signature.id(), incidental}, Observation{comparison, signature})
+          .first->second;
+  std::vector<Occurrence>& kept = seen.occurrences;
+  kept.push_back(std::move(occurrence));
+  std::sort(kept.begin(), kept.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.keys_vanished, a.changes_settings, a.bytes, a.case_number) <
+           std::tie(b.keys_vanished, b.changes_settings, b.bytes, b.case_number);
+  });
+  kept.resize(std::min(kept.size(), kOccurrencesKept));
+  return ++seen.count == 1;
+}
+
+std::vector<Observation> ObservationLog::all() const {
+  std::vector<Observation> all;
+  for (const auto& [key, seen] : entries_) {
+    all.push_back(seen);
+  }
+  return all;
+}
+
+bool damage_is_incidental(const Trial& trial, std::size_t subject, const Difference& difference) {
+  const Forecast& predictions = *trial.executions[subject].forecast;
+  const std::optional<hll::Reply>& reply =
+      predictions[trial.plan.exchange_of(difference.step)].reply;
+  return !is_valid_data(difference.signature.input) &&
+         difference.signature.field != kAcceptanceField && reply && !reply->is_error();
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,76 @@
+// Differences that were seen in cases, gathered by signature. Triage decides what they are.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "harness/run/case_runner.hpp"
+
+namespace hllcheck {
+
+struct Occurrence {
+  Case source;
+  /// The case's number, if a generator made it.
+  std::optional<std::size_t> case_number;
+  Difference difference;
+  std::optional<Failure> failure;
+  /// Of the case, up to the step that differs.
+  std::uint64_t bytes = 0;
+  /// A key was gone that should have been there, as after another client's FLUSHALL.
+  bool keys_vanished = false;
+  /// One that does not shows that the fault is in reach of the target's own settings.
+  bool changes_settings = false;
+};
+
+struct Observation {
+  Comparison comparison;
+  Signature signature;
+  std::size_t count = 0;
+  /// The few smallest, smallest first.
+  std::vector<Occurrence> occurrences;
+
+  /// Cleared where it is enough to know that it is real.
+  bool needs_shrinking = true;
+  /// Other words in an error are a finding here, and not only a note.
+  bool wording_matters = false;
+  /// Whether a smaller case with the same signature still shows the same thing.
+  std::function<bool(const Case&, const Difference&)> is_alike;
+  /// Repeats all the work in which it was seen, and says whether it was seen again.
+  std::function<bool()> repeat_work;
+};
+
+/// For one thread at a time.
+class ObservationLog {
+ public:
+  /// Notes a difference in a trial of `source`, and says whether it is the first of its signature.
+  bool add(const Case& source, std::optional<std::size_t> case_number, const Trial& trial,
+           Comparison comparison, const Difference& difference);
+
+  /// Whether a prepared trial could repeat one of the observations that `matters` picks.
+  template <typename Test>
+  [[nodiscard]] bool could_repeat(const Trial& trial, Test matters) const {
+    return std::any_of(entries_.begin(), entries_.end(), [&](const auto& entry) {
+      const Observation& seen = entry.second;
+      return matters(seen) &&
+             could_show(trial.plan, *trial.executions[seen.comparison.target].forecast,
+                        seen.signature);
+    });
+  }
+
+  /// In the order of their comparisons and ids.
+  [[nodiscard]] std::vector<Observation> all() const;
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+
+ private:
+  // Incidental damage gets an entry of its own, lest it hide a fault that does need the damage.
+  std::map<std::tuple<Comparison, std::string, bool>, Observation> entries_;
+};
+
+/// Whether the input is not valid data, but the command should have worked all the same.
+bool damage_is_incidental(const Trial& trial, std::size_t subject, const Difference& difference);
+
+}  // namespace hllcheck

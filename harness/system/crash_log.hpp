@@ -1,0 +1,21 @@
+// What the log of a program says about its death. All results are safe to show.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hllcheck {
+
+/// The part that says most about how it ended.
+std::string log_excerpt(std::string_view log);
+/// Of an excerpt, the few lines that say why: a sanitizer's error and top frames, for instance.
+std::vector<std::string> telling_lines(std::string_view excerpt);
+/// A sanitizer's kind of error and the first frame outside its own code; empty without a report.
+std::string sanitizer_summary(std::string_view log);
+/// The line of a server's log that says why it could not load data; else its last line.
+std::string complaint_in(std::string_view log);
+/// Whether it complains of a full disk.
+bool tells_of_a_full_disk(std::string_view log);
+
+}  // namespace hllcheck

@@ -1,0 +1,108 @@
+#include "harness/system/user_files.hpp"
+
+#include <fmt/format.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace hllcheck {
+namespace {
+
+struct UserFile {
+  /// As the user wrote it.
+  std::string name;
+  fs::path place;
+  bool is_output = false;
+};
+
+// A link to a file that is not there yet is written through.
+fs::path place_of(fs::path path) {
+  std::error_code ignored;
+  for (int links = 0; links < 40 && !fs::exists(path, ignored) && fs::is_symlink(path, ignored);
+       ++links) {
+    path = path.parent_path() / fs::read_symlink(path, ignored);
+  }
+  return fs::weakly_canonical(fs::absolute(path), ignored);
+}
+
+bool overwrites(const fs::path& output, const fs::path& other) {
+  std::error_code ignored;
+  if (!fs::exists(output, ignored)) {
+    return output == other;
+  }
+  if (!fs::is_regular_file(output, ignored)) {  // nothing is lost to a terminal or a pipe
+    return false;
+  }
+  const auto is_same = [&](const fs::path& file) { return fs::equivalent(output, file, ignored); };
+  return is_same(other) ||
+         std::any_of(fs::recursive_directory_iterator(
+                         other, fs::directory_options::skip_permission_denied, ignored),
+                     {}, is_same);
+}
+
+void enter_user_file(UserFile file) {
+  static std::mutex mutex;
+  static std::vector<UserFile> files;
+  const std::lock_guard lock(mutex);
+  for (const UserFile& other : files) {
+    const UserFile& output = file.is_output ? file : other;
+    const UserFile& victim = file.is_output ? other : file;
+    if (output.is_output && overwrites(output.place, victim.place)) {
+      throw InputError(
+          fmt::format("cannot write {}: it is {} {}, which this run {}", output.name,
+                      fs::is_directory(victim.place) ? "a file in" : "the same file as",
+                      victim.name, victim.is_output ? "writes too" : "reads"));
+    }
+  }
+  files.push_back(std::move(file));
+}
+
+}  // namespace
+
+void note_input(const fs::path& path) {
+  enter_user_file(path == "-" ? UserFile{"standard input", "/dev/stdin"}
+                              : UserFile{path, place_of(path)});
+}
+
+void claim_output(const fs::path& path) {
+  if (path == "-") {
+    enter_user_file({"standard output", "/dev/stdout", true});
+    return;
+  }
+  require_writable(path);
+  enter_user_file({path, place_of(path), true});
+}
+
+std::string decoded_text(std::string bytes) {
+  if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) {
+    return std::move(bytes.erase(0, bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
+  }
+  const std::unique_ptr<void, decltype(&iconv_close)> converter(iconv_open("UTF-8", "UTF-16"),
+                                                                iconv_close);
+  std::string text(2 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t left = bytes.size();
+  std::size_t room = text.size();
+  if (iconv(converter.get(), &from, &left, &to, &room) != 0) {
+    throw InputError(
+        fmt::format("it starts as UTF-16, which ends at byte {}", bytes.size() - left));
+  }
+  text.resize(text.size() - room);
+  return text;
+}
+
+std::string read_text_file(const fs::path& path, std::size_t most) {
+  note_input(path);
+  std::string bytes = read_file(path, most);
+  try {
+    return decoded_text(std::move(bytes));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("cannot read {}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace hllcheck

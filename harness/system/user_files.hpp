@@ -1,0 +1,24 @@
+// The files that the user names. None that is read is ever written.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "harness/system/files.hpp"
+
+namespace hllcheck {
+
+// Both throw InputError if an output is also an input or another output, by any spelling or link.
+
+/// Call it before a user's file is read. "-" is standard input; a folder stands for all it holds.
+void note_input(const fs::path& path);
+/// Call it before the work starts. "-" is standard output. It also tries whether it can be written.
+void claim_output(const fs::path& path);
+
+/// UTF-8, from a file that may start with the byte order mark of UTF-8 or UTF-16. Throws
+/// InputError.
+std::string decoded_text(std::string bytes);
+/// Notes, reads and decodes it.
+std::string read_text_file(const fs::path& path, std::size_t most);
+
+}  // namespace hllcheck

@@ -1,0 +1,118 @@
+// For tests: a target in memory that replies as the oracle does, but for one injected fault.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <ostream>
+
+#include "harness/target/target.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck {
+
+struct InjectedFault {
+  enum class Type { none, death, hang, wrong_reply, vanished_key, refusal };
+  /// Counted over all servers of a target, so that no second try sees one that comes once.
+  enum class When { always, once, rarely };
+  static constexpr int kPeriod = 25;
+
+  Type type = Type::none;
+  std::string command = "PFCOUNT";
+  When when = When::always;
+  /// The call at which it first shows, from 0.
+  int first_call = 0;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const InjectedFault& fault) {
+  return out << "type " << static_cast<int>(fault.type) << " in " << fault.command << ", when "
+             << static_cast<int>(fault.when) << ", from call " << fault.first_call;
+}
+
+class FakeTarget final : public Target {
+ public:
+  explicit FakeTarget(InjectedFault fault = {}, bool is_ours = true, std::string name = "fake")
+      : facts_{.name = std::move(name),
+               .features = {Feature::dump, Feature::load, Feature::identical, Feature::changed,
+                            Feature::keyspace},
+               .is_ours = is_ours},
+        fault_(std::move(fault)) {}
+
+  [[nodiscard]] const TargetFacts& facts() const override { return facts_; }
+  void discard() override {}
+  [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& /*options*/) const override {
+    throw Unsupported("it is no server");
+  }
+  [[nodiscard]] std::unique_ptr<Target> clone() const override {
+    auto copy = std::make_unique<FakeTarget>(fault_, facts_.is_ours, facts_.name);
+    copy->calls_ = calls_;
+    return copy;
+  }
+
+  // Large values only cost time here.
+  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const override {
+    for (const Exchange& exchange : plan.exchanges) {
+      if (exchange.command.size() > 5000 || exchange.command.back().size() > 20000) {
+        return lack_of("large values");
+      }
+    }
+    return Target::obstacle_to(plan);
+  }
+
+  Transcript run(const Plan& plan, std::size_t exchanges, const SendOptions& sending) override {
+    hll::Model model(hll::newest_profile());
+    Transcript transcript;
+    for (std::size_t at = 0; at < exchanges; ++at) {
+      const hll::Command& command = plan.exchanges[at].command;
+      const hll::Prediction prediction = model.run(command);
+      hll::Reply reply = prediction.reply.value_or(hll::Reply::integer(0));
+      // Only a death can be told where the reply is not defined.
+      const bool can_show = fault_.type == InjectedFault::Type::death ||
+                            fault_.type == InjectedFault::Type::refusal ||
+                            (prediction.reply && is_valid_data(prediction.input));
+      if (can_show && command[0] == fault_.command && strikes()) {
+        transcript.failure = misbehave(reply);
+      }
+      if (transcript.failure) {
+        transcript.failure->exchange = sending.stepwise ? std::optional(at) : std::nullopt;
+        break;
+      }
+      transcript.replies.push_back(std::move(reply));
+    }
+    return transcript;
+  }
+
+ private:
+  bool strikes() {
+    const int since = (*calls_)++ - fault_.first_call;
+    return fault_.when == InjectedFault::When::always || since == 0 ||
+           (fault_.when == InjectedFault::When::rarely && since > 0 &&
+            since % InjectedFault::kPeriod == 0);
+  }
+
+  std::optional<Failure> misbehave(hll::Reply& reply) const {
+    switch (fault_.type) {
+      case InjectedFault::Type::death:
+        return Failure{Failure::Type::crash, "dies of SIGSEGV", {}, "SIGSEGV"};
+      case InjectedFault::Type::hang:
+        return Failure{Failure::Type::hang, "gives no reply"};
+      case InjectedFault::Type::wrong_reply:
+        reply = hll::Reply::integer(reply.number + 7);
+        break;
+      case InjectedFault::Type::vanished_key:
+        reply = hll::Reply::integer(0);
+        break;
+      case InjectedFault::Type::refusal:
+        reply = hll::Reply::error("NOPERM not for this user");
+        break;
+      case InjectedFault::Type::none:
+        break;
+    }
+    return std::nullopt;
+  }
+
+  TargetFacts facts_;
+  InjectedFault fault_;
+  std::shared_ptr<std::atomic<int>> calls_ = std::make_shared<std::atomic<int>>(0);
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,253 @@
+#include "harness/triage/advisories.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/base/text.hpp"
+#include "harness/run/huge_element.hpp"
+#include "harness/triage/cases.hpp"
+#include "harness/triage/checks.hpp"
+#include "harness/triage/triggers.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Corrupted memory need not show every time.
+constexpr int kTriesToConfirm = 4;
+
+struct TriggerCheck {
+  const char* id;
+  std::vector<Case> (*triggers)();
+  /// A fixed build refuses them, and does not only survive.
+  bool must_refuse;
+  /// The control has fewer zero runs, and must be refused too. Else it has a valid value.
+  bool controls_with_a_smaller_total = false;
+};
+
+// The oracle is not needed, and would walk 64 MiB.
+Transcript pull_trigger(Target& target, const Case& trigger, Duration timeout) {
+  const Plan plan = make_plan(trigger, false);
+  Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
+  for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
+    const hll::Reply& reply = transcript.replies[at];
+    if ((at == 0 && reply != hll::Reply::ok()) || is_refusal_to_serve(reply) ||
+        disowns_command(reply)) {
+      throw CheckError(fmt::format("it answers the {} of a trigger with {}",
+                                   plan.exchanges[at].command[0], show(reply)));
+    }
+  }
+  if (transcript.failure && transcript.failure->type == Failure::Type::hang) {
+    throw CheckError("on a trigger it " + transcript.failure->detail);
+  }
+  return transcript;
+}
+
+bool withstands(const Transcript& transcript, bool must_refuse) {
+  return !transcript.failure && (!must_refuse || transcript.replies.at(1).is_error());
+}
+
+// A server that treats a harmless value so has another fault, and proves nothing about this one.
+bool passes_control(Target& target, const TriggerCheck& check, Case control, Duration timeout) {
+  if (check.controls_with_a_smaller_total) {
+    control.steps[0][2].pieces[1].repeat = 1000;
+  } else {
+    control.steps[0][2] = hll::serialize({});
+  }
+  target.discard();
+  return withstands(pull_trigger(target, control, timeout), check.controls_with_a_smaller_total);
+}
+
+Finding finding_of_trigger(const CaseRunner& runner, std::size_t subject, const Case& trigger,
+                           const Transcript& transcript, bool confirmed) {
+  const Plan plan = make_plan(trigger, false);
+  const Execution execution{
+      std::make_shared<const Forecast>(plan, hll::Model(hll::newest_profile())), transcript};
+  Finding finding = make_finding({{subject},
+                                  judge(plan, execution).differences.back(),
+                                  trigger,
+                                  transcript.failure,
+                                  kCarefully,
+                                  confirmed},
+                                 runner.subjects());
+  finding.evidence.shown_by.profile = hll::newest_profile().name;
+  return finding;
+}
+
+// It is fixed if it does what a fixed build does with every trigger.
+void pull_triggers(Advisory& advisory, const TriggerCheck& check, CaseRunner& runner,
+                   std::size_t subject) {
+  Target& target = *runner.subjects()[subject].target;
+  std::size_t withstood = 0;
+  for (const Case& trigger :
+       target.facts().features.has(Feature::load) ? check.triggers() : std::vector<Case>()) {
+    if (target.obstacle_to(make_plan(trigger, false))) {
+      continue;
+    }
+    const Transcript transcript = pull_trigger(target, trigger, runner.timeout());
+    if (withstands(transcript, check.must_refuse)) {
+      ++withstood;
+      continue;
+    }
+    const std::optional<Failure>& failure = transcript.failure;
+    advisory.evidence =
+        fmt::format("on {} of a trigger it {}", trigger.steps[1][0].bytes(),
+                    failure ? failure->detail : "replies " + show(transcript.replies[1]));
+    bool came_again = false;
+    for (int tries = 0; tries < kTriesToConfirm && !came_again; ++tries) {
+      target.discard();
+      came_again = !withstands(pull_trigger(target, trigger, runner.timeout()), check.must_refuse);
+    }
+    const bool is_telling = !failure || signature_of(*failure).kind == Kind::crash;
+    if (!came_again) {
+      advisory.evidence += ", but only once";
+      advisory.finding = finding_of_trigger(runner, subject, trigger, transcript, false);
+    } else if (is_telling && passes_control(target, check, trigger, runner.timeout())) {
+      advisory.exposure = Exposure::affected;
+      advisory.finding = finding_of_trigger(runner, subject, trigger, transcript, true);
+      return;
+    } else {
+      advisory.evidence += ", but it has another fault that explains that";
+    }
+  }
+  if (advisory.evidence.empty()) {
+    advisory.exposure = withstood > 0 ? Exposure::fixed : Exposure::unknown;
+    advisory.evidence = withstood > 0
+                            ? fmt::format("it {} all {} triggers",
+                                          check.must_refuse ? "refuses" : "survives", withstood)
+                            : "it takes no value in Redis's format";
+  }
+}
+
+Advisory attempted(Advisory advisory, const std::function<void(Advisory&)>& check) {
+  Results trouble;
+  if (!trouble.attempt("", [&] { check(advisory); })) {
+    advisory.evidence = trouble.gaps.front().why;
+    advisory.is_gap = true;
+  }
+  return advisory;
+}
+
+// A refusal proves little: so does a build with half of the fix refuse.
+void send_small_probe(Target& target, Advisory& advisory) {
+  const std::unique_ptr<Host> host = target.host({.harmless = true});
+  const std::string key = host->key_prefix() + "probe";
+  const std::unique_ptr<Connection> connection = host->connect();
+  const InterruptShield shield;
+  connection->ask({"SET", key, hll::serialize({}) + '\x80', "EX", "600"}, kDefaultTimeout);
+  const std::optional<hll::Reply> reply =
+      connection->ask({"PFCOUNT", key, key + ":missing"}, kDefaultTimeout);
+  const bool was_stored = connection->ask({"DEL", key}, kDefaultTimeout) == hll::Reply::integer(1);
+  if (was_stored && reply == hll::Reply::integer(0)) {
+    advisory = {advisory.id, Exposure::affected,
+                "it accepts the small probe, which the fix refuses"};
+    advisory.finding = Finding{.id = "advisory." + lower_case(advisory.id),
+                               .signature = {Kind::crash},
+                               .title = "A stored value can kill it",
+                               .severity = Severity::critical,
+                               .targets = {target.facts().name},
+                               .expected = {"expected", "an error"},
+                               .actual = {target.facts().name, advisory.evidence}};
+  } else {
+    advisory.evidence = fmt::format("the small probe gets {}, which proves nothing; {}",
+                                    reply ? show(*reply) : "no reply", advisory.evidence);
+  }
+}
+
+Advisory check_huge_element(const Target& target, Duration timeout) {
+  Outcome outcome = triage_check("The element of 2 GiB", target, [&] {
+    const std::optional<Failure> failure = fault_on_huge_element(target, timeout);
+    // The kernel's answer to a lack of memory is no fault of the server's.
+    if (failure && (failure->signal == "SIGKILL" || failure->type == Failure::Type::hang)) {
+      throw CheckError("on PFADD of one it " + failure->detail + "; is there memory enough?");
+    }
+    if (failure) {
+      throw Mismatch(*failure);
+    }
+  });
+  if (!outcome.finding) {
+    return outcome.result == Result::passed
+               ? Advisory{kHugeElementAdvisory, Exposure::fixed,
+                          "it puts such an element in the right register"}
+               : Advisory{kHugeElementAdvisory, Exposure::unknown, outcome.detail, true};
+  }
+  outcome.finding->id = std::string("advisory.") + kHugeElementAdvisory;
+  outcome.finding->title = "PFADD of an element of 2 GiB goes wrong";
+  outcome.finding->needs = Needs{{"PFADD"}, {"proto-max-bulk-len above 2gb"}, false};
+  outcome.finding->severity = severity_of(*outcome.finding);
+  return {kHugeElementAdvisory, Exposure::affected, "on PFADD of one it " + outcome.detail, false,
+          outcome.finding};
+}
+
+bool shows_the_same_fault(const Finding& one, const Finding& proof) {
+  const Signature& its = one.signature;
+  return proof.is_named() ? one.id == proof.id
+                          : its.input == proof.signature.input &&
+                                (its.is_failure() || !proof.signature.is_failure());
+}
+
+}  // namespace
+
+std::vector<Advisory> check_advisories(CaseRunner& runner, std::size_t subject,
+                                       AdvisoryOptions options) {
+  Target& target = *runner.subjects()[subject].target;
+  if (!target.facts().is_ours) {
+    std::vector<Advisory> advisories = hinted_advisories(target.facts().version);
+    for (Advisory& advisory : advisories) {
+      if (options.probes && advisory.id == kWrappingTotalAdvisory) {
+        advisory = attempted(advisory, [&](Advisory& one) { send_small_probe(target, one); });
+      }
+    }
+    return advisories;
+  }
+  if (!options.sends_triggers) {
+    return unchecked_advisories("only a whole run checks it");
+  }
+  std::vector<Advisory> advisories;
+  for (const TriggerCheck& check : {TriggerCheck{kValPastEndAdvisory, val_past_end_triggers, false},
+                                    {kForgedRegistersAdvisory, forged_register_triggers, false},
+                                    {kShortBodyAdvisory, short_body_triggers, true},
+                                    {kWrappingTotalAdvisory, wrapping_triggers, true, true}}) {
+    advisories.push_back(
+        attempted({check.id}, [&](Advisory& one) { pull_triggers(one, check, runner, subject); }));
+    target.discard();
+  }
+  advisories.push_back(options.sends_huge_element
+                           ? check_huge_element(target, runner.timeout())
+                           : Advisory{kHugeElementAdvisory, Exposure::unknown,
+                                      "only audit --huge-element checks it"});
+  return advisories;
+}
+
+std::vector<Finding> take_advisories(Results& results, const std::string& target,
+                                     std::span<const Advisory> advisories) {
+  std::vector<Finding> unshown;
+  for (const Advisory& advisory : advisories) {
+    if (advisory.is_gap) {
+      results.add_gap({fmt::format("Whether {} has {}", target, advisory.id), advisory.evidence});
+    }
+    if (!advisory.finding) {
+      continue;
+    }
+    const auto name_it = [&](Finding& finding) {
+      if (advisory.exposure == Exposure::affected && finding.advisory.empty()) {
+        finding.advisory = advisory.id;
+      }
+    };
+    bool is_shown = false;
+    for (Finding& finding : results.findings) {
+      if (std::count(finding.targets.begin(), finding.targets.end(), target) > 0 &&
+          shows_the_same_fault(finding, *advisory.finding)) {
+        is_shown = true;
+        name_it(finding);
+      }
+    }
+    if (!is_shown) {
+      name_it(unshown.emplace_back(*advisory.finding));
+    }
+  }
+  return unshown;
+}
+
+}  // namespace hllcheck

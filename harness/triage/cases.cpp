@@ -1,0 +1,196 @@
+#include "harness/triage/cases.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+
+#include "harness/system/crash_log.hpp"
+#include "harness/system/parallel.hpp"
+#include "harness/triage/describe.hpp"
+
+namespace hllcheck {
+namespace {
+
+// A command that goes wrong on valid data will also go wrong on damage that it never notices.
+bool is_explained_by(const Reproduction& damaged, const Reproduction& known) {
+  const Signature& its = damaged.difference.signature;
+  const Signature& signature = known.difference.signature;
+  return known.confirmed && known.comparison == damaged.comparison &&
+         is_valid_data(signature.input) && signature.command == its.command &&
+         (signature.kind == its.kind || (!signature.is_failure() && !its.is_failure()));
+}
+
+// One line of source that fails one check is one fault, which valid data shows best.
+bool is_same_undefined_behaviour(const Reproduction& damaged, const Reproduction& known) {
+  const auto place = [](const Reproduction& one) {
+    const std::string& log = one.failure->log;
+    return log.substr(0, log.find("runtime error"));
+  };
+  const Signature& its = damaged.difference.signature;
+  const Signature& signature = known.difference.signature;
+  return its.is_undefined_behaviour() && signature.is_undefined_behaviour() && known.confirmed &&
+         known.comparison == damaged.comparison && !is_valid_data(its.input) &&
+         is_valid_data(signature.input) && place(known) == place(damaged);
+}
+
+Doubts doubts_about(const CaseRunner& runner, const Observation& observation) {
+  const auto is_shared = [&](std::size_t subject) {
+    return !runner.subjects()[subject].facts().is_ours;
+  };
+  const Comparison& comparison = observation.comparison;
+  return {is_shared(comparison.target) || is_shared(comparison.against.value_or(comparison.target)),
+          observation.occurrences.front().keys_vanished};
+}
+
+std::optional<Reproduction> triage_case(CaseRunner runner, const Observation& observation,
+                                        const Generator* generator, Results& results) {
+  const Occurrence& seen = observation.occurrences.front();
+  const Signature& signature = observation.signature;
+  const std::string& target = runner.subjects()[observation.comparison.target].facts().name;
+  if (signature.field == kWordingField && !observation.wording_matters) {
+    results.add_note(fmt::format("{} words an error of {} differently: {} in place of {}", target,
+                                 seen.source.steps[seen.difference.step][0].bytes(),
+                                 seen.difference.actual, seen.difference.expected));
+    return std::nullopt;
+  }
+  Reproduction best{observation.comparison, seen.difference, seen.source, seen.failure};
+  Retry retry = Retry::not_made;
+  Results trouble;
+  trouble.attempt("A second try", [&] {
+    std::optional<Reproduction> again = reproduce(runner, observation, generator);
+    retry = again || (observation.repeat_work && observation.repeat_work()) ? Retry::came_again
+                                                                            : Retry::passed;
+    if (again) {
+      best = std::move(*again);
+      best = observation.needs_shrinking ? shrunk(runner, observation, best) : best;
+      retry = best.confirmed ? retry : Retry::passed;
+    }
+  });
+  const Standing standing = standing_of(signature, retry, doubts_about(runner, observation));
+  const std::string what =
+      fmt::format("{} showed {} ({})", target, signature.id(), seen.difference.actual);
+  if (standing == Standing::gap) {
+    results.add_gap({"A second try of what " + what, trouble.gaps.front().why});
+  } else if (standing == Standing::note) {
+    results.add_note(what + ", but not again on a fresh server.");
+  }
+  best.confirmed = standing == Standing::confirmed;
+  best.occurrences = observation.count;
+  return standing <= Standing::unconfirmed ? std::optional(best) : std::nullopt;
+}
+
+std::vector<Reproduction> without_repeats(const CaseRunner& runner,
+                                          const std::vector<Reproduction>& found) {
+  std::map<std::pair<Comparison, std::string>, Reproduction> by_id;
+  for (const Reproduction& one : found) {
+    const auto any_other = [&](bool (*test)(const Reproduction&, const Reproduction&)) {
+      return std::any_of(found.begin(), found.end(), [&](const Reproduction& known) {
+        return &known != &one && test(one, known);
+      });
+    };
+    if (any_other(is_same_undefined_behaviour) ||
+        (any_other(is_explained_by) &&
+         damage_is_incidental(runner.prepare(one.shown_by, one.comparison), one.comparison.target,
+                              one.difference))) {
+      continue;
+    }
+    const auto [entry, is_new] =
+        by_id.try_emplace({one.comparison, one.difference.signature.id()}, one);
+    if (Reproduction& kept = entry->second; !is_new) {
+      const std::size_t occurrences = kept.occurrences + one.occurrences;
+      kept = kept.confirmed ? kept : one;
+      kept.occurrences = occurrences;
+    }
+  }
+  std::vector<Reproduction> all;
+  for (auto& [key, one] : by_id) {
+    all.push_back(std::move(one));
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<Reproduction> triage_cases(const CaseRunner& runner,
+                                       std::span<const Observation> observations, Results& results,
+                                       CaseTriage how) {
+  std::vector<std::optional<Reproduction>> outcomes(observations.size());
+  std::vector<Results> remarks(observations.size());
+  std::atomic<std::size_t> done{0};
+  in_parallel(observations.size(), how.jobs, [&](std::size_t i) {
+    if (how.progress != nullptr) {
+      how.progress->show("Confirming and shrinking", done++, observations.size());
+    }
+    outcomes[i] = triage_case(runner.clone(), observations[i], how.generator, remarks[i]);
+  });
+  std::vector<Reproduction> found;
+  for (std::size_t i = 0; i < observations.size(); ++i) {
+    results.take_in(std::move(remarks[i]));
+    if (outcomes[i]) {
+      found.push_back(std::move(*outcomes[i]));
+    }
+  }
+  return without_repeats(runner, found);
+}
+
+std::vector<Reproduction> triage_in_passing(const CaseRunner& runner,
+                                            std::vector<Observation> observations,
+                                            Results& results) {
+  std::erase_if(observations, [&](const Observation& one) {
+    return one.signature.field == kWordingField ||
+           standing_of(one.signature, Retry::passed, doubts_about(runner, one)) == Standing::note;
+  });
+  for (Observation& one : observations) {
+    one.needs_shrinking = false;
+  }
+  std::vector<Reproduction> found = triage_cases(runner, observations, results);
+  std::erase_if(found, [](const Reproduction& one) { return one.confirmed; });
+  return found;
+}
+
+std::vector<Reproduction> triage_set_up(const CaseRunner& runner, Results& results) {
+  ObservationLog log;
+  for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
+    for (const SetUpRun& run : runner.subjects()[subject].target->set_up_runs()) {
+      const Trial trial = runner.trial_of(subject, run);
+      for (const Difference& difference : trial.judgement({subject}).differences) {
+        const Signature& signature = difference.signature;
+        const bool is_telling = signature.kind == Kind::crash || is_valid_data(signature.input);
+        if (is_telling && !trial.obstacle_met(subject)) {
+          log.add(run.source, std::nullopt, trial, {subject}, difference);
+        }
+      }
+    }
+  }
+  return triage_in_passing(runner, log.all(), results);
+}
+
+Finding make_finding(const Reproduction& reproduction, std::span<const Subject> subjects) {
+  const Difference& difference = reproduction.difference;
+  const Signature& signature = difference.signature;
+  const Comparison& comparison = reproduction.comparison;
+  const Subject& subject = subjects[comparison.target];
+  const Subject& reference = subjects[comparison.against.value_or(comparison.target)];
+  const Failure failure = reproduction.failure.value_or(Failure{});
+  const std::string error = sanitizer_summary(failure.log);
+  Finding finding{
+      .id = signature.id(),
+      .signature = signature,
+      .title = title_of(difference, subject.role),
+      .targets = {subject.facts().name},
+      .expected = {comparison.against ? reference.facts().name : "expected", difference.expected},
+      .actual = {subject.facts().name, difference.actual + (error.empty() ? "" : ": " + error)},
+      .evidence = {.shown_by = {reproduction.shown_by, signature.id(),
+                                signature.is_failure() ? "" : std::string(reference.profile->name)},
+                   .step = difference.step,
+                   .signal = failure.signal,
+                   .log = failure.log,
+                   .occurrences = reproduction.occurrences,
+                   .confirmed = reproduction.confirmed}};
+  finding.severity = severity_of(finding);
+  return finding;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,35 @@
+// Triage of what was observed in cases.
+#pragma once
+
+#include <span>
+
+#include "harness/system/progress.hpp"
+#include "harness/triage/reproduce.hpp"
+#include "harness/triage/results.hpp"
+
+namespace hllcheck {
+
+struct CaseTriage {
+  std::size_t jobs = 1;
+  /// It made the occurrences that have a number.
+  const Generator* generator = nullptr;
+  Progress* progress = nullptr;
+};
+
+/// Tries each again, and shrinks it. Returns those that are findings, one for each comparison and
+/// id; notes and gaps go to `results`. After an interrupt, they stay as they were seen.
+std::vector<Reproduction> triage_cases(const CaseRunner& runner,
+                                       std::span<const Observation> observations, Results& results,
+                                       CaseTriage how = {});
+
+/// For what was seen in passing. One that comes again is left to the work that looks for it; one
+/// that does not may never be seen again, and is returned if it is a finding.
+std::vector<Reproduction> triage_in_passing(const CaseRunner& runner,
+                                            std::vector<Observation> observations,
+                                            Results& results);
+/// The same, for all that the subjects did while they were set up.
+std::vector<Reproduction> triage_set_up(const CaseRunner& runner, Results& results);
+
+Finding make_finding(const Reproduction& reproduction, std::span<const Subject> subjects);
+
+}  // namespace hllcheck

@@ -1,0 +1,92 @@
+#include "harness/triage/causes.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "harness/system/crash_log.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Shared by signatures that differ only in the command, or in the encoding of valid data.
+std::string own_cause(const Finding& finding) {
+  const Signature& signature = finding.signature;
+  if (finding.is_named() &&
+      !(signature.is_failure() && signature.input != hll::InputClass::unknown)) {
+    return finding.id;
+  }
+  const std::string_view input =
+      is_valid_data(signature.input) ? "valid" : hll::name(signature.input);
+  return std::string(name(signature.kind)) + "." + std::string(input) +
+         (signature.field.empty() ? "" : "." + signature.field);
+}
+
+// The plainest finding of a cause: on valid data, with the smallest case.
+auto plainness(const Finding& one) {
+  const Evidence& evidence = one.evidence;
+  return std::tuple(one.severity, !evidence.confirmed, !evidence.has_case(),
+                    !is_valid_data(one.signature.input), one.signature.command == "PFDEBUG",
+                    evidence.shown_by.content.steps.size(), one.id, one.targets, evidence.key);
+}
+
+bool explains(const Finding& plain, const Finding& other) {
+  const Signature& its = other.signature;
+  if (plain.signature.kind != its.kind || plain.change != other.change ||
+      plain.targets != other.targets || other.evidence.key) {
+    return false;
+  }
+  if (!its.is_failure()) {  // several requirements may shrink to one case
+    return other.evidence.has_case() &&
+           plain.evidence.shown_by.content == other.evidence.shown_by.content &&
+           plain.evidence.step == other.evidence.step;
+  }
+  const std::string place = sanitizer_summary(plain.evidence.log);
+  if (place != sanitizer_summary(other.evidence.log) || plain.signature.field != its.field) {
+    return false;
+  }
+  // What fails on valid data also fails on damage, and in a scenario.
+  const bool is_same_command =
+      its.command == plain.signature.command || its.input == hll::InputClass::unknown;
+  return !place.empty() ||
+         (is_valid_data(plain.signature.input) && is_same_command &&
+          plain.severity == other.severity && plain.evidence.signal == other.evidence.signal);
+}
+
+}  // namespace
+
+void group_by_cause(std::vector<Finding>& findings) {
+  std::sort(findings.begin(), findings.end(),
+            [](const Finding& a, const Finding& b) { return plainness(a) < plainness(b); });
+  using Group = std::pair<std::optional<Change>, std::string>;
+  std::map<Group, std::pair<Severity, Kind>> worst;
+  for (auto one = findings.begin(); one != findings.end(); ++one) {
+    const auto plainer =
+        one->evidence.key ? one : std::find_if(findings.begin(), one, [&](const Finding& plain) {
+          return explains(plain, *one);
+        });
+    one->cause = plainer == one ? own_cause(*one) : plainer->cause;
+    worst.try_emplace({one->change, one->cause}, one->severity, one->signature.kind);
+  }
+  const auto order = [&](const Finding& one) {
+    const auto [severity, kind] = worst.at({one.change, one.cause});
+    return std::tuple(one.change == Change::fixes && !one.evidence.key, severity, one.change, kind,
+                      one.cause);
+  };
+  std::stable_sort(findings.begin(), findings.end(),
+                   [&](const Finding& a, const Finding& b) { return order(a) < order(b); });
+}
+
+std::vector<std::span<const Finding>> causes_in(std::span<const Finding> findings) {
+  std::vector<std::span<const Finding>> causes;
+  for (auto first = findings.begin(); first != findings.end();) {
+    const auto end = std::find_if(first, findings.end(), [&](const Finding& other) {
+      return other.cause != first->cause || other.change != first->change;
+    });
+    causes.emplace_back(first, end);
+    first = end;
+  }
+  return causes;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,110 @@
+#include "harness/triage/checks.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/base/text.hpp"
+#include "harness/judge/judge.hpp"
+#include "harness/system/crash_log.hpp"
+
+namespace hllcheck {
+namespace {
+
+Outcome try_once(const std::function<void()>& check, std::optional<Mismatch>& mismatch) {
+  Outcome outcome;
+  Results trouble;
+  const bool was_made = trouble.attempt("", [&] {
+    try {
+      throw_if_interrupted();
+      check();
+    } catch (const Mismatch& seen) {
+      mismatch = seen;
+      outcome = {Result::failed};
+    } catch (const Unsupported& error) {
+      outcome = {Result::not_supported, error.what()};
+    } catch (const Untestable& error) {
+      outcome = {Result::not_tested, error.what()};
+    }
+  });
+  return was_made ? outcome : Outcome{Result::not_tested, trouble.gaps.front().why, true};
+}
+
+}  // namespace
+
+std::string_view name(Result result) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"passed", "failed", "not supported", "not tested"});
+  return kNames.at(static_cast<std::size_t>(result));
+}
+
+Mismatch::Mismatch(const Failure& failure, const Target* whose)
+    : signature(signature_of(failure)),
+      expected("one reply"),
+      actual(failure.detail),
+      evidence{.signal = failure.signal, .log = failure.log},
+      blamed(whose) {
+  if (const std::string error = sanitizer_summary(failure.log); !error.empty()) {
+    actual += ": " + error;
+  }
+}
+
+Outcome outcome_of(const Obstacle& obstacle) {
+  return {obstacle.type == Obstacle::Type::unsupported ? Result::not_supported : Result::not_tested,
+          obstacle.reason, obstacle.type == Obstacle::Type::refused};
+}
+
+Outcome triage_check(const std::string& what, const Target& tested,
+                     const std::function<void()>& check) {
+  std::optional<Mismatch> first;
+  if (Outcome outcome = try_once(check, first); !first) {
+    return outcome;
+  }
+  std::optional<Mismatch> second;
+  Outcome outcome = try_once(check, second);
+  // The second try never takes the place of a worse first one.
+  Mismatch& worse = second && second->signature.kind < first->signature.kind ? *second : *first;
+  const Target& blamed = worse.blamed != nullptr ? *worse.blamed : tested;
+  Retry retry = outcome.result == Result::passed ? Retry::passed : Retry::not_made;
+  retry = second ? Retry::came_again : retry;
+  const Standing standing = standing_of(
+      worse.signature, retry,
+      {!blamed.facts().is_ours, worse.signature.kind != Kind::estimate, worse.rests_on_timing});
+  const std::string& target = blamed.facts().name;
+  if (standing == Standing::note) {
+    outcome.aside.add_note(
+        fmt::format("{} failed once on {} ({}), and then passed on a fresh server.", what, target,
+                    worse.actual));
+    return outcome;
+  }
+  if (standing == Standing::gap) {
+    return {Result::not_tested,
+            fmt::format("it failed ({}), and could not be tried again: {}", worse.actual,
+                        outcome.detail),
+            true};
+  }
+  Finding finding{.signature = worse.signature,
+                  .targets = {target},
+                  .expected = {"expected", worse.expected},
+                  .actual = {target, worse.actual},
+                  .evidence = worse.evidence};
+  finding.evidence.confirmed = second && second->signature.kind == first->signature.kind;
+  finding.severity = severity_of(finding);
+  return {Result::failed, worse.actual, false, std::move(finding), &blamed};
+}
+
+void Omissions::add(const std::string& id, const std::string& target, const Outcome& outcome) {
+  if (outcome.result == Result::not_tested) {
+    ids_[{target, outcome.detail, outcome.is_gap}].push_back(id);
+  }
+}
+
+void Omissions::move_to(Results& results, std::string_view noun) const {
+  for (const auto& [reason, ids] : ids_) {
+    const auto& [target, why, is_gap] = reason;
+    results.leave_out(
+        fmt::format("{}{} ({})", counted(ids.size(), noun), target.empty() ? "" : " on " + target,
+                    abridged(joined(ids, ", "), 120)),
+        why, is_gap);
+  }
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,66 @@
+// Triage of a check that is no single case: a scenario, a migration, or the trial of a stored key.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "harness/target/target.hpp"
+#include "harness/triage/results.hpp"
+
+namespace hllcheck {
+
+/// A target did something wrong, which ends the check.
+struct Mismatch : std::exception {
+  Mismatch(Kind kind, std::string should, std::string did)
+      : signature{kind},
+        expected(std::move(should)),
+        actual(std::move(did)),
+        rests_on_timing(kind == Kind::state) {}
+  explicit Mismatch(const Failure& failure, const Target* whose = nullptr);
+
+  Signature signature;
+  std::string expected;
+  std::string actual;
+  Evidence evidence;
+  /// Null for the target under test.
+  const Target* blamed = nullptr;
+  /// Most states are waited for.
+  bool rests_on_timing = false;
+};
+
+enum class Result { passed, failed, not_supported, not_tested };
+std::string_view name(Result result);
+
+struct Outcome {
+  Result result = Result::passed;
+  /// Why it was not tested or is not supported, what was seen, or what was measured.
+  std::string detail;
+  /// It was not tested, and that is a gap.
+  bool is_gap = false;
+  /// If it failed. It has no id or title yet.
+  std::optional<Finding> finding;
+  const Target* blamed = nullptr;
+  /// Notes, and whatever else was seen on the way.
+  Results aside;
+
+  [[nodiscard]] bool was_tested() const { return result <= Result::failed; }
+};
+
+Outcome outcome_of(const Obstacle& obstacle);
+
+/// Runs a check that starts its own servers, and again if it throws Mismatch. `what` is for notes.
+Outcome triage_check(const std::string& what, const Target& tested,
+                     const std::function<void()>& check);
+
+/// Checks that were not tested, gathered by reason.
+class Omissions {
+ public:
+  void add(const std::string& id, const std::string& target, const Outcome& outcome);
+  /// `noun` is what one check is called.
+  void move_to(Results& results, std::string_view noun) const;
+
+ private:
+  std::map<std::tuple<std::string, std::string, bool>, std::vector<std::string>> ids_;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,113 @@
+// What triage makes of an observation.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "harness/case/case_file.hpp"
+#include "harness/judge/signature.hpp"
+
+namespace hllcheck {
+
+/// Worst first. docs/reference.md says what falls under each.
+enum class Severity { critical, high, medium, low, info };
+inline constexpr std::array kSeverities{Severity::critical, Severity::high, Severity::medium,
+                                        Severity::low, Severity::info};
+std::string_view name(Severity severity);
+
+/// What an upgrade does about a finding.
+enum class Change { breaks, remains, changes, fixes };
+std::string_view name(Change change);
+
+/// What one target, or the oracle, did.
+struct Side {
+  std::string who;
+  std::string what;
+};
+
+/// One of the user's keys.
+struct KeyPlace {
+  std::string name;
+  std::uint32_t database = 0;
+
+  auto operator<=>(const KeyPlace&) const = default;
+};
+
+/// How a finding was seen, and how to see it again.
+struct Evidence {
+  CaseFile shown_by;
+  /// The step of the case at which it shows, from 0.
+  std::size_t step = 0;
+  /// What was said to which server, where no case can show it.
+  std::string dialogue;
+  std::optional<KeyPlace> key;
+  /// Of a death.
+  std::string signal;
+  std::string log;
+  std::size_t occurrences = 1;
+  /// It happened again on a fresh server.
+  bool confirmed = true;
+
+  [[nodiscard]] bool has_case() const { return !shown_by.content.steps.empty(); }
+};
+
+/// What a fault does not occur without, as found by experiment.
+struct Needs {
+  std::vector<std::string> commands;
+  /// Each starts with the name of a setting, such as "hll-sparse-max-bytes from 18 to 23".
+  std::vector<std::string> settings;
+  /// An ordinary client can cause it under the configuration that was tested.
+  bool is_reachable = true;
+};
+
+struct Remedy {
+  std::string text;
+  /// It was tried on a server, and worked.
+  bool verified = false;
+};
+
+/// A fact that only one command has. Reports show it, and nothing is decided by it.
+struct Remark {
+  /// Its name and value in JSON.
+  std::string field;
+  std::variant<std::string, std::uint64_t, bool> value;
+  /// For people; empty if it is not for them.
+  std::string words;
+};
+
+struct Finding {
+  /// The signature's id, unless it is named after a requirement, a migration or a kind of key.
+  std::string id;
+  Signature signature;
+  std::string title;
+  Severity severity = Severity::high;
+  /// The targets that are at fault; none where two only differ.
+  std::vector<std::string> targets;
+  Side expected;
+  Side actual;
+  Evidence evidence;
+  /// Shared by findings that one fault explains. Results::settle() fills it in.
+  std::string cause;
+  /// The published fault that it shows, if any.
+  std::string advisory;
+  std::optional<Change> change;
+  std::optional<Needs> needs;
+  std::vector<Remedy> remedies;
+  std::vector<Remark> remarks;
+
+  [[nodiscard]] bool is_named() const { return id != signature.id(); }
+};
+
+/// Something that was asked for, and not examined.
+struct Gap {
+  std::string what;
+  std::string why;
+
+  bool operator==(const Gap&) const = default;
+};
+
+}  // namespace hllcheck

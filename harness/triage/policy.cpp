@@ -1,0 +1,87 @@
+#include "harness/triage/policy.hpp"
+
+namespace hllcheck {
+namespace {
+
+bool only_a_fault_explains(const Signature& signature, Doubts doubts) {
+  if (signature.kind == Kind::crash) {
+    return true;
+  }
+  if (signature.kind == Kind::hang || doubts.rests_on_timing) {
+    return false;
+  }
+  return !doubts.server_is_shared ||
+         (signature.kind != Kind::protocol && !doubts.keys_may_be_disturbed);
+}
+
+Severity harm_of(const Signature& signature) {
+  if (is_dangerous(signature)) {
+    return Severity::critical;
+  }
+  // A scenario has no class of input, but it counts and moves only valid data.
+  const bool spoils_a_scenario =
+      signature.input == hll::InputClass::unknown &&
+      (signature.kind == Kind::estimate || signature.kind == Kind::registers ||
+       signature.kind == Kind::migration);
+  if (spoils_a_scenario || (touches_valid_data(signature) && !signature.is_undefined_behaviour())) {
+    return signature.kind == Kind::bytes ? Severity::medium : Severity::high;
+  }
+  const bool marginal =
+      signature.command == "PFDEBUG" || signature.input == hll::InputClass::bad_arguments;
+  return marginal ? Severity::low : Severity::medium;
+}
+
+// A fix that moves the counts or bytes of valid data is not pure: its users must know. Nor does an
+// upgrade mend a stored key.
+bool is_pure_fix(const Finding& finding) {
+  return finding.change == Change::fixes && !finding.evidence.key &&
+         (finding.signature.is_failure() || finding.is_named() ||
+          !touches_valid_data(finding.signature));
+}
+
+bool is_out_of_reach(const Finding& finding) {
+  return finding.needs && !finding.needs->is_reachable;
+}
+
+}  // namespace
+
+Standing standing_of(const Signature& signature, Retry retry, Doubts doubts) {
+  if (retry == Retry::came_again) {
+    return Standing::confirmed;
+  }
+  if (only_a_fault_explains(signature, doubts)) {
+    return Standing::unconfirmed;
+  }
+  return retry == Retry::passed ? Standing::note : Standing::gap;
+}
+
+bool touches_valid_data(const Signature& signature) {
+  const bool only_a_debug_reply =
+      signature.command == "PFDEBUG" &&
+      (signature.kind == Kind::reply || signature.kind == Kind::protocol);
+  return is_valid_data(signature.input) && !only_a_debug_reply;
+}
+
+bool is_dangerous(const Signature& signature) {
+  return signature.is_fatal() || signature.field == kPastAclField;
+}
+
+Severity severity_of(const Finding& finding) {
+  if (is_dangerous(finding.signature) && is_out_of_reach(finding)) {
+    // Many give their users key patterns one day; nobody picks a setting that is needed for a
+    // death.
+    return finding.signature.is_fatal() ? Severity::low : Severity::medium;
+  }
+  if (finding.change == Change::fixes && !is_dangerous(finding.signature)) {
+    return is_pure_fix(finding) ? Severity::info : Severity::medium;
+  }
+  return harm_of(finding.signature);
+}
+
+bool is_to_act_on(const Finding& finding, std::optional<Severity> threshold) {
+  const bool changes_nothing = finding.change == Change::remains && is_out_of_reach(finding);
+  const bool only_informs = is_pure_fix(finding) || changes_nothing;
+  return threshold && (only_informs ? Severity::info : finding.severity) <= *threshold;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,35 @@
+// The rules by which every command confirms and grades what it sees.
+#pragma once
+
+#include "harness/triage/finding.hpp"
+
+namespace hllcheck {
+
+/// What came of trying something again on fresh servers.
+enum class Retry { came_again, passed, not_made };
+
+/// What, besides a fault, may have played a part.
+struct Doubts {
+  /// hllcheck did not start the server, so other clients and a network are in play.
+  bool server_is_shared = false;
+  /// What was seen is what another client's FLUSHALL or an eviction would cause.
+  bool keys_may_be_disturbed = false;
+  /// It is that something did not happen in time.
+  bool rests_on_timing = false;
+};
+
+enum class Standing { confirmed, unconfirmed, note, gap };
+
+Standing standing_of(const Signature& signature, Retry retry, Doubts doubts);
+
+/// Whether it shows that counts, stored values or replies differ for data that PF commands made.
+bool touches_valid_data(const Signature& signature);
+/// A death, a hang, or a way past an ACL.
+bool is_dangerous(const Signature& signature);
+
+/// Harm times reach, from its signature, its needs, and what an upgrade does about it.
+Severity severity_of(const Finding& finding);
+/// Without a threshold, none is.
+bool is_to_act_on(const Finding& finding, std::optional<Severity> threshold);
+
+}  // namespace hllcheck

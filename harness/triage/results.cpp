@@ -1,0 +1,92 @@
+#include "harness/triage/results.hpp"
+
+#include <algorithm>
+
+#include "harness/base/errors.hpp"
+#include "harness/system/waiting.hpp"
+#include "harness/triage/causes.hpp"
+
+namespace hllcheck {
+namespace {
+
+template <typename Item>
+void add_once(std::vector<Item>& all, Item item) {
+  if (std::find(all.begin(), all.end(), item) == all.end()) {
+    all.push_back(std::move(item));
+  }
+}
+
+}  // namespace
+
+void Results::add(Finding finding) {
+  const auto same = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
+    return other.id == finding.id && other.signature == finding.signature &&
+           other.evidence.key == finding.evidence.key &&
+           (!finding.is_named() || other.actual.what == finding.actual.what);
+  });
+  if (same == findings.end()) {
+    findings.push_back(std::move(finding));
+    return;
+  }
+  for (std::string& target : finding.targets) {
+    if (same->change == finding.change) {
+      add_once(same->targets, std::move(target));
+    }
+  }
+}
+
+void Results::add_gap(Gap gap) { add_once(gaps, std::move(gap)); }
+
+void Results::add_note(std::string note) { add_once(notes, std::move(note)); }
+
+void Results::leave_out(const std::string& what, const std::string& why, bool is_gap) {
+  is_gap ? add_gap({what, why}) : add_once(not_tested, what + ": " + why + ".");
+}
+
+void Results::take_in(Results more) {
+  for (Finding& finding : more.findings) {
+    add(std::move(finding));
+  }
+  for (Gap& gap : more.gaps) {
+    add_gap(std::move(gap));
+  }
+  for (const auto lines : {&Results::notes, &Results::not_tested}) {
+    for (std::string& line : more.*lines) {
+      add_once(this->*lines, std::move(line));
+    }
+  }
+  for (const auto list : {&Results::quirks, &Results::warnings}) {
+    std::move((more.*list).begin(), (more.*list).end(), std::back_inserter(this->*list));
+  }
+}
+
+bool Results::attempt(const std::string& what, const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const CheckError& error) {
+    add_gap({what, error.what()});
+  } catch (const std::system_error& error) {
+    add_gap({what, error.what()});
+  } catch (const Interrupted& interrupt) {
+    add_gap({what, interrupt.what()});
+  }
+  return false;
+}
+
+void Results::settle(const Baseline& baseline, Matching matching) {
+  for (std::vector<Finding>* list : {&findings, &quirks, &warnings}) {
+    group_by_cause(*list);
+  }
+  known = take_known(findings, baseline, matching);
+}
+
+Status Results::status() const {
+  if (std::any_of(findings.begin(), findings.end(),
+                  [&](const Finding& one) { return acts_on(one); })) {
+    return Status::findings;
+  }
+  return gaps.empty() ? Status::nothing_to_act_on : Status::not_checked;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,53 @@
+// The findings and the gaps of a run, and the status that follows from them.
+#pragma once
+
+#include <functional>
+
+#include "harness/triage/known.hpp"
+#include "harness/triage/policy.hpp"
+
+namespace hllcheck {
+
+enum class Status { nothing_to_act_on = 0, findings = 1, bad_input = 2, not_checked = 3 };
+
+struct Results {
+  /// Once settled: worst first, with those of one cause together.
+  std::vector<Finding> findings;
+  std::vector<Gap> gaps;
+  /// The least severity to act on; without one, none is.
+  std::optional<Severity> threshold = Severity::low;
+
+  // These do not bear on the status.
+
+  /// Findings that the baseline lists.
+  std::vector<Finding> known;
+  /// Oddities that both sides of an audit share.
+  std::vector<Finding> quirks;
+  /// What the user should know, but need not act on.
+  std::vector<Finding> warnings;
+  std::vector<std::string> notes;
+  /// What was not turned on, what a target lacks, and what the safety rule withholds.
+  std::vector<std::string> not_tested;
+
+  /// One that another target showed in the same way only gains this target.
+  void add(Finding finding);
+  /// Each of these three is kept once.
+  void add_gap(Gap gap);
+  void add_note(std::string note);
+  void leave_out(const std::string& what, const std::string& why, bool is_gap);
+  void take_in(Results more);
+
+  /// Does a part of the work. A failure on our side, or an interrupt, ends that part alone, leaves
+  /// a gap, and gives false.
+  bool attempt(const std::string& what, const std::function<void()>& work);
+
+  /// Groups the findings by cause, sets aside those that the baseline covers, and sorts the rest.
+  void settle(const Baseline& baseline = {}, Matching matching = Matching::exact);
+
+  [[nodiscard]] bool acts_on(const Finding& finding) const {
+    return is_to_act_on(finding, threshold);
+  }
+  [[nodiscard]] Status status() const;
+};
+
+}  // namespace hllcheck

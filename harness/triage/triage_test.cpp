@@ -1,0 +1,194 @@
+#include <gtest/gtest.h>
+
+#include "harness/case/case_reader.hpp"
+#include "harness/run/survey.hpp"
+#include "harness/target/fake_target.hpp"
+#include "harness/triage/advisories.hpp"
+#include "harness/triage/cases.hpp"
+#include "harness/triage/causes.hpp"
+#include "harness/triage/checks.hpp"
+
+namespace hllcheck {
+namespace {
+
+using Fault = InjectedFault;
+
+CaseRunner runner_with(const Fault& fault, bool is_ours = true) {
+  std::vector<Subject> subjects;
+  subjects.push_back({std::make_unique<FakeTarget>(fault, is_ours)});
+  return {std::move(subjects), kDefaultTimeout};
+}
+
+Results triaged(const Fault& fault, bool is_ours = true) {
+  CaseRunner runner = runner_with(fault, is_ours);
+  const Case source =
+      read_case("PFADD a 1 2 3\nPFADD b 4\nPFMERGE d a b\nPFCOUNT d\nPFADD d 5", "").content;
+  const Trial trial = runner.run(source, kCarefully);
+  ObservationLog log;
+  for (const Difference& difference : trial.judgement({0}).differences) {
+    log.add(source, std::nullopt, trial, {0}, difference);
+  }
+  Results results;
+  for (const Reproduction& found : triage_cases(runner, log.all(), results)) {
+    results.add(make_finding(found, runner.subjects()));
+  }
+  return results;
+}
+
+TEST(CaseTriage, WhatComesAgainIsConfirmedAndShrunk) {
+  const Results results = triaged({Fault::Type::wrong_reply});
+  ASSERT_EQ(results.findings.size(), 1U);
+  EXPECT_EQ(results.findings[0].id, "estimate.pfcount.sparse.value");
+  EXPECT_TRUE(results.findings[0].evidence.confirmed);
+  EXPECT_EQ(results.findings[0].evidence.shown_by.content.steps.size(), 2U);
+}
+
+TEST(CaseTriage, ADeathOrAWrongCountIsAFindingEvenOnceAndOnASharedServer) {
+  for (const Fault::Type type : {Fault::Type::death, Fault::Type::wrong_reply}) {
+    for (const bool is_ours : {true, false}) {
+      const Results results = triaged({type, "PFCOUNT", Fault::When::once}, is_ours);
+      ASSERT_EQ(results.findings.size(), 1U);
+      EXPECT_FALSE(results.findings[0].evidence.confirmed);
+      EXPECT_EQ(results.status(), Status::findings);
+    }
+  }
+}
+
+TEST(CaseTriage, WhatSomethingElseExplainsIsANote) {
+  for (const Results& results :
+       {triaged({Fault::Type::hang, "PFCOUNT", Fault::When::once}),
+        triaged({Fault::Type::vanished_key, "PFCOUNT", Fault::When::once}, false)}) {
+    EXPECT_EQ(results.status(), Status::nothing_to_act_on);
+    EXPECT_EQ(results.notes.size(), 1U);
+  }
+  EXPECT_EQ(triaged({Fault::Type::vanished_key, "PFCOUNT", Fault::When::once}).status(),
+            Status::findings);
+}
+
+TEST(CaseTriage, AFaultDuringSetUpIsNotLost) {
+  for (const auto& [when, kept] : {std::pair(Fault::When::once, 1U), {Fault::When::always, 0U}}) {
+    const CaseRunner runner = runner_with({Fault::Type::death, "PFADD", when});
+    runner.subjects()[0].target->run_for_set_up({{Step{"PFADD", "k", "a"}}}, false,
+                                                kDefaultTimeout);
+    Results results;
+    EXPECT_EQ(triage_set_up(runner, results).size(), kept);
+  }
+}
+
+TEST(Survey, ARefusedStepIsLeftOutAndNotJudged) {
+  Survey survey;
+  Progress quiet(true);
+  survey.run(runner_with({Fault::Type::refusal, "SET"}), Generator(1, 40, false), 1, quiet, false);
+  EXPECT_TRUE(survey.observations().empty());
+  EXPECT_GT(survey.tally().left_out.at({Obstacle::Type::refused, "it answers SET with NOPERM"}),
+            0U);
+}
+
+TEST(Advisories, ATriggerThatIsNotStoredDecidesNothing) {
+  CaseRunner sound = runner_with({});
+  EXPECT_EQ(check_advisories(sound, 0).at(2).exposure, Exposure::fixed);
+  CaseRunner denying = runner_with({Fault::Type::refusal, "SET"});
+  const Advisory advisory = check_advisories(denying, 0).at(2);
+  EXPECT_EQ(advisory.exposure, Exposure::unknown);
+  EXPECT_TRUE(advisory.is_gap);
+}
+
+// Each try does the next of these.
+Outcome outcome_of_tries(std::vector<std::function<void()>> tries) {
+  std::size_t next = 0;
+  return triage_check("it", FakeTarget(), [&] { tries.at(next++)(); });
+}
+
+TEST(CheckTriage, TheSecondTryDoesNotOverwriteTheFirst) {
+  const auto pass = [] {};
+  const auto die = [] { throw Mismatch(Failure{Failure::Type::crash, "dies"}); };
+  const auto be_late = [] { throw Mismatch(Kind::state, "in step", "behind"); };
+  const auto break_down = [] { throw CheckError("the disk is full"); };
+
+  EXPECT_TRUE(outcome_of_tries({die, die}).finding.value().evidence.confirmed);
+  EXPECT_FALSE(outcome_of_tries({die, pass}).finding.value().evidence.confirmed);
+  EXPECT_EQ(outcome_of_tries({die, be_late}).finding.value().signature.kind, Kind::crash);
+  EXPECT_EQ(outcome_of_tries({die, break_down}).result, Result::failed);
+  EXPECT_EQ(outcome_of_tries({be_late, be_late}).result, Result::failed);
+  EXPECT_EQ(outcome_of_tries({be_late, pass}).aside.notes.size(), 1U);
+  EXPECT_TRUE(outcome_of_tries({be_late, break_down}).is_gap);
+  EXPECT_TRUE(outcome_of_tries({break_down}).is_gap);
+  EXPECT_FALSE(outcome_of_tries({[] { throw Untestable("withheld"); }}).is_gap);
+}
+
+Finding finding_of(Kind kind, const char* command, hll::InputClass input,
+                   const std::string& name = "") {
+  const Signature signature{kind, command, input};
+  return {.id = name.empty() ? signature.id() : name, .signature = signature, .targets = {"t"}};
+}
+
+bool is_covered(const Finding& finding, const Baseline& baseline,
+                Matching matching = Matching::exact) {
+  Results results{{finding}};
+  results.settle(baseline, matching);
+  return results.findings.empty();
+}
+
+TEST(Known, AnEntryCoversOnlyWhatWasAccepted) {
+  const Finding merge = finding_of(Kind::crash, "PFMERGE", hll::InputClass::short_body);
+  EXPECT_FALSE(is_covered(merge, {{"crash.pfcount.short-body"}}));
+  EXPECT_TRUE(is_covered(merge, {{"crash.pfcount.short-body"}}, Matching::with_close_kin));
+
+  Finding other_key{
+      .id = "data.kills", .signature = {Kind::data}, .evidence = {.key = KeyPlace{"b"}}};
+  Finding key = other_key;
+  key.evidence.key = {"a"};
+  const std::vector<Finding> all{
+      finding_of(Kind::estimate, "PFCOUNT", hll::InputClass::sparse, "a.b"),
+      finding_of(Kind::crash, "PFCOUNT", hll::InputClass::sparse, "a.b"),
+      finding_of(Kind::hang, "PFCOUNT", hll::InputClass::sparse, "a.b"), key, other_key};
+  for (const Finding& accepted : all) {
+    for (const Finding& seen : all) {
+      EXPECT_EQ(is_covered(seen, extended_baseline({accepted}, {})), &seen == &accepted) << seen.id;
+    }
+  }
+}
+
+TEST(Causes, OneDeathIsOneCauseAndAnotherIsNot) {
+  std::vector<Finding> all{
+      finding_of(Kind::crash, "PFMERGE", hll::InputClass::short_body, "a.damage"),
+      finding_of(Kind::crash, "", hll::InputClass::unknown, "a.scenario"),
+      finding_of(Kind::crash, "PFMERGE", hll::InputClass::dense, "a.plain"),
+      finding_of(Kind::crash, "PFADD", hll::InputClass::long_body, "a.other")};
+  group_by_cause(all);
+  std::map<std::string, std::size_t> sizes;
+  for (const std::span<const Finding> cause : causes_in(all)) {
+    sizes[cause.front().id] = cause.size();
+  }
+  EXPECT_EQ(sizes, (std::map<std::string, std::size_t>{{"a.plain", 3}, {"a.other", 1}}));
+}
+
+TEST(Status, AFindingComesBeforeAGapAndAGapBeforeAPass) {
+  Results results;
+  EXPECT_EQ(results.status(), Status::nothing_to_act_on);
+  EXPECT_FALSE(results.attempt("it", [] { throw Interrupted(2); }));
+  EXPECT_EQ(results.status(), Status::not_checked);
+  results.add(finding_of(Kind::crash, "PFADD", hll::InputClass::sparse));
+  EXPECT_EQ(results.status(), Status::findings);
+  results.threshold.reset();
+  EXPECT_EQ(results.status(), Status::not_checked);
+}
+
+TEST(Severity, IsHarmTimesReach) {
+  Finding death = finding_of(Kind::crash, "PFADD", hll::InputClass::sparse);
+  for (const auto& [change, reachable, severity, acted_on] :
+       {std::tuple(Change::remains, true, Severity::critical, true),
+        {Change::remains, false, Severity::low, false},
+        {Change::breaks, false, Severity::low, true},
+        {Change::fixes, true, Severity::critical, false}}) {
+    death.change = change;
+    death.needs = Needs{.is_reachable = reachable};
+    death.severity = severity_of(death);
+    EXPECT_EQ(death.severity, severity);
+    EXPECT_EQ(is_to_act_on(death, Severity::low), acted_on);
+  }
+}
+
+}  // namespace
+
+}  // namespace hllcheck
