@@ -1,6 +1,7 @@
 #include "harness/case/case_writer.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "harness/base/text.hpp"
@@ -37,6 +38,18 @@ std::string series_text(const Series& series) {
          ")";
 }
 
+// A quick look: whatever repeats for long enough comes again after three or after four bytes.
+std::size_t length_before_repetition(std::string_view bytes) {
+  constexpr std::size_t kCompared = kShortestRepetition - kLongestPeriod;
+  for (std::size_t at = 0; at + kShortestRepetition <= bytes.size(); ++at) {
+    const char* here = &bytes[at];
+    if (std::memcmp(here, here + 3, kCompared) == 0 || std::memcmp(here, here + 4, kCompared) == 0) {
+      return at;
+    }
+  }
+  return bytes.size();
+}
+
 // The repetition at the front of `bytes` that covers the most.
 Piece longest_repetition(std::string_view bytes) {
   std::size_t best_period = 1;
@@ -65,6 +78,12 @@ std::vector<Piece> fold(std::string_view bytes) {
   }
   std::string literal;
   while (!bytes.empty()) {
+    const std::size_t unrepeated = length_before_repetition(bytes);
+    literal += bytes.substr(0, unrepeated);
+    bytes.remove_prefix(unrepeated);
+    if (bytes.empty()) {
+      break;
+    }
     Piece repetition = longest_repetition(bytes);
     const std::size_t length = repetition.bytes.size() * repetition.repeat;
     if (length < kShortestRepetition) {
