@@ -1,6 +1,6 @@
 // hllcheck explain
 #include "cli/options.hpp"
-#include "conformance/explain/explain.hpp"
+#include "conformance/data/explain/explain.hpp"
 
 namespace hllcheck {
 namespace {
@@ -30,7 +30,9 @@ Status run_explain(const ExplainCall& call, Output& output) {
 Action define_explain(CLI::App& command, OutputOptions& /*output*/) {
   const auto call = std::make_shared<ExplainCall>();
 
-  command.footer("Exit status: 0 the value is valid; 1 it is damaged; 2 the file cannot be read.");
+  command.footer(
+      "Exit status: 0 the value is sound; 1 scan would report it; 2 the file is in none of the "
+      "forms.");
   command.add_option("FILE", call->file, "The value; - for standard input")
       ->each(note_named_input)
       ->required()

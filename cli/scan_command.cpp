@@ -1,11 +1,14 @@
 // hllcheck scan
 #include "cli/source_options.hpp"
-#include "conformance/scan/scan.hpp"
+#include "conformance/data/scan/scan.hpp"
 
 namespace hllcheck {
 namespace {
 
 Status run_scan(const ScanOptions& call, Output& output) {
+  if (!call.repair.empty()) {
+    claim_output(call.repair);
+  }
   const Scan result = scan(call, output.progress());
   print_scan(output.page(), result.report);
   return output.finish(result.json, result.report);
@@ -15,13 +18,16 @@ Action define_scan(CLI::App& command, OutputOptions& output) {
   const auto call = std::make_shared<ScanOptions>();
 
   call->source.timeout = kDefaultTimeout;
-  command
-      .add_option("SOURCE", call->source.name,
-                  "An RDB file, or a redis://, rediss:// or unix:// address")
+  command.footer(kSourcesHelp);
+  command.add_option("SOURCE", call->names, "One or more")
       ->each(note_named_input)
       ->required()
       ->type_name("");
   add_source(command, call->source, call->most_keys);
+  command
+      .add_option("--repair", call->repair,
+                  "Write a script for redis-cli that mends what can be mended; it is not run")
+      ->type_name("FILE");
   add_choice(command, "--from-estimator", call->from_estimator, hll::kEstimators,
              "Predict how far counts move from this estimator: classic to 3.2, beta in 4.0");
   command.add_flag(

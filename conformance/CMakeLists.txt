@@ -1,8 +1,10 @@
 find_package(rapidcheck REQUIRED)
 
-hllcheck_sources(sources spec audit conform explain replay scan vectors)
+add_subdirectory(data)
+
+hllcheck_sources(sources spec audit conform replay vectors)
 add_library(hllcheck_conformance STATIC ${sources})
-target_link_libraries(hllcheck_conformance PUBLIC hllcheck_harness PRIVATE rapidcheck)
+target_link_libraries(hllcheck_conformance PUBLIC hllcheck_data PRIVATE rapidcheck)
 hllcheck_strict(hllcheck_conformance)
 hllcheck_cold(hllcheck_conformance -Og)
 

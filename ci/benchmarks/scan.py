@@ -1,51 +1,71 @@
-"""A scan of a million keys beside redis-cli --bigkeys, and its memory with more."""
+"""A scan of a server beside redis-cli --bigkeys, and of its RDB file beside redis-check-rdb."""
 
+import gzip
 import json
-import subprocess
+import tempfile
+from pathlib import Path
 
-from measure import HLLCHECK, cost_of, installed, print_header, print_row, running
+from data_sets import ALL_SPARSE, MIXED, send
+from measure import HLLCHECK, Cost, cost_of, installed, print_header, print_row, running
 
-# Of each 100 keys, 60 are strings, 30 are collections, 9 are sparse and 1 is dense.
-FILL = """
-for i = ARGV[1], ARGV[2] do
-  local key, kind = 'app' .. i % 50 .. ':' .. i, i % 100
-  if kind < 60 then redis.call('SET', key, 'value ' .. i)
-  elseif kind < 70 then redis.call('RPUSH', key, i)
-  elseif kind < 80 then redis.call('HSET', key, 'field', i)
-  elseif kind < 90 then redis.call('SADD', key, i)
-  else
-    redis.call('PFADD', key, i, 'a', 'b')
-    if kind == 99 then redis.call('PFDEBUG', 'TODENSE', key) end
-  end
-end
-"""
+
+def best_of(times: int, *command: object) -> Cost:
+    return min((cost_of(*command) for _ in range(times)), key=lambda cost: cost.seconds)
+
+
+def measure(what: str, source: object, yardstick: list[object], times: int = 1) -> None:
+    ours = best_of(times, HLLCHECK, "scan", source, "-q", "--json", "-")
+    figures = ["", ""]
+    if yardstick:
+        theirs = best_of(times, *yardstick).seconds
+        figures = [f"{theirs:.2f}", f"{ours.seconds / theirs:.2f}"]
+    values = json.loads(ours.output)["hll_keys"]
+    print_row([what, values, f"{ours.seconds:.2f}", *figures, ours.megabytes])
+
+
+def measure_refusals() -> None:
+    print_header("file", "seconds until it is refused", "MB")
+    start, zeros = gzip.compress(b"REDIS0009"), gzip.compress(bytes(1 << 24))
+    terabytes = b"REDIS0009\0\1k\x81" + (1 << 42).to_bytes(8, "big")
+    for what, content in [
+        ("16 GiB of zeros, in gzip", start + zeros * 1024),
+        ("a string of 4 TiB", terabytes),
+    ]:
+        with tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(content)
+            cost = cost_of(HLLCHECK, "scan", file.name, "-q")
+        if cost.output:
+            raise SystemExit(f"{what} was not refused")
+        print_row([what, f"{cost.seconds:.2f}", cost.megabytes])
 
 
 def main() -> None:
     programs = installed("8.8.0")
-    print_header("data", "HyperLogLogs", "seconds", "--bigkeys, seconds", "ratio", "MB")
+    print_header("data", "HyperLogLogs", "seconds", "yardstick, seconds", "ratio", "MB")
     with running(programs / "redis-server") as socket:
-        client = [str(programs / "redis-cli"), "-s", str(socket)]
+        dump = socket.with_name("dump.rdb")
+        bigkeys: list[object] = [programs / "redis-cli", "-s", socket, "--bigkeys"]
 
-        def send(*words: object) -> None:
-            subprocess.run([*client, "-e", *map(str, words)], stdout=subprocess.DEVNULL, check=True)
+        def measure_file(what: str, times: int = 3) -> None:
+            send(programs, socket, "SAVE")
+            measure(f"file: {what}", dump, [programs / "redis-check-rdb", dump], times)
 
-        def measure(what: str, with_yardstick: bool = True) -> None:
-            ours = cost_of(HLLCHECK, "scan", f"unix://{socket}", "-q", "--json", "-")
-            figures = [f"{ours.seconds:.1f}", "", ""]
-            if with_yardstick:
-                theirs = cost_of(*client, "--bigkeys").seconds
-                figures[1:] = f"{theirs:.1f}", f"{ours.seconds / theirs:.2f}"
-            print_row([what, json.loads(ours.output)["hll_keys"], *figures, ours.megabytes])
-
-        send("EVAL", FILL, 0, 1, 1_000_000)
-        measure("a million keys")
-        send("PFADD", "huge")
-        send("SETRANGE", "huge", 2**29 - 1, "x")
-        measure("and a 512 MB string that starts as a value does")
-        send("DEL", "huge")
-        send("EVAL", FILL, 0, 1_000_001, 10_000_000)
-        measure("ten million keys", with_yardstick=False)
+        send(programs, socket, "EVAL", ALL_SPARSE, 0, 1, 1_000_000)
+        measure_file("a million keys, all sparse")
+        send(programs, socket, "FLUSHALL")
+        send(programs, socket, "EVAL", MIXED, 0, 1, 1_000_000)
+        measure_file("a million keys")
+        measure("server: a million keys", f"unix://{socket}", bigkeys)
+        send(programs, socket, "PFADD", "huge")
+        send(programs, socket, "SETRANGE", "huge", 2**29 - 1, "x")
+        measure_file("and a 512 MB string that starts as a value does")
+        measure("server: the same", f"unix://{socket}", [])
+        send(programs, socket, "DEL", "huge")
+        send(programs, socket, "EVAL", MIXED, 0, 1_000_001, 10_000_000)
+        measure_file("ten million keys", times=1)
+        measure("server: ten million keys", f"unix://{socket}", [])
+    print()
+    measure_refusals()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
-import pytest
-from support import HEADER, hllcheck, report_of
+import subprocess
 
-ABC = HEADER + bytes.fromhex("60f38050b1844bfb80425a")
+import pytest
+from servers import installed
+from support import HEADER, hllcheck, report_of
+from values import ABC, FAULTY, store_faulty
 
 
 def test_a_valid_value_shows_its_parts():
@@ -42,3 +44,33 @@ def test_a_missing_key_is_not_a_damaged_value():
     run = hllcheck("explain", "-", stdin="(nil)\n")
     assert run.status == 2
     assert "holds no value" in run.err
+
+
+def test_the_diagnosis_is_that_of_scan(start):
+    server = start()
+    store_faulty(server.ask)
+    for scanned in report_of("scan", server.url)["findings"]:
+        value = FAULTY[bytes.fromhex(scanned["key_hex"])][0]
+        (explained,) = report_of("explain", "-", "--format", "raw", stdin=value)["findings"]
+        for field in ("id", "title", "severity", "actual"):
+            assert explained[field] == scanned[field]
+
+
+@pytest.mark.usefixtures("_conda")
+@pytest.mark.parametrize("elements", [1500, 5000])
+def test_all_that_redis_cli_and_python_print_is_read(start, elements):
+    server = start()
+    server.ask("PFADD", "k", *range(elements))
+    count = server.ask("PFCOUNT", "k")
+    client = [installed("redis@8.8.0").with_name("redis-cli"), "-2", "-s", server.path]
+    for command in ("GET", "DUMP"):
+        styles = ("--raw", "--no-raw", "--json", "--quoted-json", "--csv")
+        texts = [subprocess.check_output([*client, style, command, "k"]) for style in styles]
+        for text in [*texts, repr(server.ask(command, "k"))]:
+            report = report_of("explain", "-", stdin=text)
+            assert (report["status"], report["estimate"]) == (0, count), text[:40]
+
+
+def test_other_text_is_refused_with_the_forms_that_are_taken():
+    run = hllcheck("explain", "-", stdin='127.0.0.1:6379> GET k\n"HYLL\\x01"\n')
+    assert (run.status, "a Python literal" in run.err) == (2, True)

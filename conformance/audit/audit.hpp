@@ -2,8 +2,8 @@
 #pragma once
 
 #include "conformance/audit/move.hpp"
-#include "conformance/scan/key_findings.hpp"
-#include "conformance/scan/source.hpp"
+#include "conformance/data/source/open_source.hpp"
+#include "conformance/data/value/findings.hpp"
 #include "harness/case/baseline.hpp"
 #include "harness/run/case_runner.hpp"
 #include "harness/system/progress.hpp"

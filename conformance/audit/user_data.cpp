@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "conformance/audit/key_trial.hpp"
-#include "conformance/scan/diagnosis.hpp"
-#include "conformance/scan/key_findings.hpp"
+#include "conformance/data/source/open_source.hpp"
+#include "conformance/data/value/findings.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck {
@@ -21,38 +21,52 @@ void audit_user_data(CaseRunner runner, const DataSource& source, const SourceOp
   std::vector<std::uint64_t> changed(moves.size());
   std::uint64_t tried = 0;
   std::uint64_t left_out = 0;
-  Reading reading =
-      read_values(source, options, kLargestValueTried, progress, [&](const StoredValue& stored) {
-        const std::vector<Finding> faults = diagnose(stored).findings;
-        const bool was_run = stored.size == stored.bytes.size() && trials.run(stored.bytes);
-        ++(was_run ? tried : left_out);
-        for (std::size_t i = 0; i < moves.size(); ++i) {
-          for (Finding fault : faults) {
-            fault.change = Change::remains;  // an upgrade mends no key
-            fault.targets = {source.about.name};
-            findings[i].add(std::move(fault));
-          }
-          if (std::optional<Finding> finding = was_run ? trials.judge(moves[i]) : std::nullopt) {
-            finding->evidence.key = {stored.key, stored.database};
-            findings[i].add(std::move(*finding));
-            ++changed[i];
-          }
-        }
-      });
+  const std::string& name = source->about.name;
+  const auto try_value = [&](const StoredValue& stored) {
+    const std::vector<Finding> faults = findings_of(diagnose(stored));
+    const bool was_run = stored.is_whole() && trials.run(stored.bytes);
+    ++(was_run ? tried : left_out);
+    for (std::size_t i = 0; i < moves.size(); ++i) {
+      for (Finding fault : faults) {
+        fault.change = Change::remains;  // an upgrade mends no key
+        fault.targets = {name};
+        place_finding(fault, stored, name);
+        findings[i].add(std::move(fault), stored.node);
+      }
+      if (std::optional<Finding> finding = was_run ? trials.judge(moves[i]) : std::nullopt) {
+        place_finding(*finding, stored, name);
+        findings[i].add(std::move(*finding), stored.node);
+        ++changed[i];
+      }
+    }
+  };
+  Reading reading;
+  Results common;
+  try {
+    common.attempt("The rest of " + name, [&] {
+      source->read({try_value, kLargestValueTried}, reading, progress);
+    });
+  } catch (
+      const InputError& error) {  // too late to refuse it: the audit's other results would be lost
+    common.add_gap({"The rest of " + name, error.what()});
+  }
+  add_reading(common, reading);
+  if (!options.match.empty()) {
+    common.not_tested.push_back("Keys that do not match " + quote(options.match) + ".");
+  }
   if (left_out > 0) {
-    reading.gaps.push_back(
+    common.add_gap(
         {counted(left_out, "value") + " of yours", "over 64 MiB, or a target does not take it"});
   }
   for (std::size_t i = 0; i < moves.size(); ++i) {
     Report& report = moves[i].report;
-    const Sameness otherwise = reading.gaps.empty() ? Sameness::unchanged : Sameness::unknown;
+    const Sameness otherwise = common.gaps.empty() ? Sameness::unchanged : Sameness::unknown;
     report.verdict.push_back(
         answer_of("data", "Your own keys", changed[i] > 0 ? Sameness::changed : otherwise,
-                  fmt::format("{} of {} in {}", changed[i], counted(tried, "HyperLogLog"),
-                              source.about.name)));
+                  fmt::format("{} of {} in {}", changed[i], counted(tried, "HyperLogLog"), name)));
     report.counts["hll_keys"] = tried;
     findings[i].move_to(report);
-    report.take_in({.gaps = reading.gaps, .not_tested = reading.doubts});
+    report.take_in(common);
   }
 }
 

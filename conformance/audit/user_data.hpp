@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conformance/audit/move.hpp"
-#include "conformance/scan/source.hpp"
+#include "conformance/data/source/source.hpp"
 
 namespace hllcheck {
 

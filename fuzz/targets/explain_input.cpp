@@ -1,18 +1,11 @@
-// The input of explain, and the oracle's parser behind it.
+// The bytes of a value, and the parser behind explain. Its text forms are fuzzed by
+// value_file_fuzz.
 #include "fuzz/targets/fuzz_target.hpp"
-#include "harness/base/errors.hpp"
-#include "harness/case/value_file.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck::explain_input_target {
 
-static bool read(std::string_view input) {
-  std::string bytes;
-  try {
-    bytes = read_value(input, std::nullopt).bytes;
-  } catch (const InputError&) {
-    return false;
-  }
+static bool read(std::string_view bytes) {
   const hll::Result<hll::Value> value = hll::parse(bytes);
   if (value ? *hll::parse(hll::serialize(*value)) != *value : value.error().offset > bytes.size()) {
     throw std::logic_error("a value changes when it is saved, or its damage lies outside it");

@@ -8,7 +8,6 @@
 #include "harness/case/commands.cpp"
 #include "harness/case/plan.cpp"
 #include "harness/case/replies.cpp"
-#include "harness/case/value_file.cpp"
 #include "harness/generate/steps.cpp"
 #include "harness/generate/values.cpp"
 #include "harness/judge/contrast.cpp"

@@ -35,34 +35,6 @@ std::size_t harmless_length(std::string_view text) {
   return code < 0xa0 || overlong || reorders || no_character ? 0 : length;
 }
 
-void append_utf8(std::string& text, unsigned code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  unsigned tail = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-  text += static_cast<char>(0xff80U >> tail | code >> (6 * tail));
-  while (tail-- > 0) {
-    text += static_cast<char>(0x80U | (code >> (6 * tail) & 0x3fU));
-  }
-}
-
-std::string from_utf16(std::string_view units, std::size_t high_byte) {
-  const auto unit_at = [&](std::size_t at) {
-    return byte_at(units, at + high_byte) << 8U | byte_at(units, at + 1 - high_byte);
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < units.size(); at += 2) {
-    unsigned code = unit_at(at);
-    if ((code & 0xfc00U) == 0xd800 && at + 3 < units.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ffU) << 10U | (unit_at(at) & 0x3ffU));
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
 // Reads what follows a backslash inside double quotes.
 char take_escape(std::string_view& text) {
   if (text.size() >= 3 && text[0] == 'x') {
@@ -91,10 +63,11 @@ std::string shift_letters(std::string_view text, char from_a, char to_a) {
 
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string digits;
+  std::string digits(2 * bytes.size(), '\0');
+  char* next = digits.data();
   for (std::size_t i = 0; i < bytes.size(); ++i) {
-    digits += kDigits[byte_at(bytes, i) >> 4U];
-    digits += kDigits[byte_at(bytes, i) & 0xfU];
+    *next++ = kDigits[byte_at(bytes, i) >> 4U];
+    *next++ = kDigits[byte_at(bytes, i) & 0xfU];
   }
   return digits;
 }
@@ -103,16 +76,27 @@ std::optional<std::string> from_hex(std::string_view digits) {
   if (digits.size() % 2 != 0) {
     return std::nullopt;
   }
-  std::string bytes;
-  for (std::size_t i = 0; i < digits.size(); i += 2) {
-    unsigned byte = 0;
-    const char* pair = digits.data() + i;
-    if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) {
-      return std::nullopt;
+  // Fuzzers read dense values in hex thousands of times a second.
+  constexpr unsigned kNoDigit = 0x100;
+  static constexpr auto kValues = [] {
+    std::array<std::uint16_t, 256> values{};
+    values.fill(kNoDigit);
+    for (std::uint16_t value = 0; value < 16; ++value) {
+      values[static_cast<std::size_t>("0123456789abcdef"[value])] = value;
+      values[static_cast<std::size_t>("0123456789ABCDEF"[value])] = value;
     }
-    bytes += static_cast<char>(byte);
+    return values;
+  }();
+  std::string bytes(digits.size() / 2, '\0');
+  unsigned all = 0;
+  std::size_t at = 0;
+  for (char& byte : bytes) {
+    const unsigned value = kValues[byte_at(digits, at)] * 16U + kValues[byte_at(digits, at + 1)];
+    byte = static_cast<char>(value);
+    all |= value;
+    at += 2;
   }
-  return bytes;
+  return all < kNoDigit ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 std::string quote(std::string_view bytes) {
@@ -132,7 +116,10 @@ std::string quote(std::string_view bytes) {
 std::optional<std::string> take_quoted(std::string_view& text) {
   const char mark = text.front();
   std::string_view rest = text.substr(1);
-  std::string bytes;
+  std::string_view plain = rest.substr(0, rest.find(mark));
+  plain = plain.substr(0, plain.find('\\'));
+  std::string bytes(plain);
+  rest.remove_prefix(plain.size());
   while (!rest.empty()) {
     const char next = rest.front();
     rest.remove_prefix(1);
@@ -154,13 +141,6 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return safe;
-}
-
-std::string without_bom(std::string_view file) {
-  if (file.starts_with("\xff\xfe") || file.starts_with("\xfe\xff")) {
-    return from_utf16(file.substr(2), file.front() == '\xff' ? 1 : 0);
-  }
-  return std::string(file.substr(file.starts_with("\xef\xbb\xbf") ? 3 : 0));
 }
 
 std::string grouped(std::uint64_t number) {
@@ -191,8 +171,9 @@ std::string_view trimmed(std::string_view text) {
 
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
+  const bool has_returns = text.find('\r') != std::string_view::npos;
   while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find_first_of("\r\n")));
+    lines.push_back(text.substr(0, has_returns ? text.find_first_of("\r\n") : text.find('\n')));
     text.remove_prefix(lines.back().size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
   }

@@ -26,9 +26,6 @@ std::optional<std::string> take_quoted(std::string_view& text);
 /// Line feeds stay.
 std::string printable(std::string_view text);
 
-/// UTF-8 without a byte order mark, from UTF-8 with or without one, or from UTF-16 with one.
-std::string without_bom(std::string_view file);
-
 /// "12,304"
 std::string grouped(std::uint64_t number);
 /// "1 key", "2 keys"

@@ -29,10 +29,7 @@ TEST(Text, PrintableDisarmsControlsButKeepsLetters) {
   EXPECT_EQ(printable("caf\xc3\xa9\n"), "caf\xc3\xa9\n");
 }
 
-TEST(Text, ByteOrderMarksAndLineEndsOfEveryKindAreRead) {
-  EXPECT_EQ(without_bom("\xef\xbb\xbfx"), "x");
-  EXPECT_EQ(without_bom(*from_hex("fffe7800e900")), "x\xc3\xa9");
-  EXPECT_EQ(without_bom(*from_hex("feff0078")), "x");
+TEST(Text, LineEndsOfEveryKindAreRead) {
   EXPECT_EQ(lines_of("a\r\nb\rc\n\nd"), (std::vector<std::string_view>{"a", "b", "c", "", "d"}));
 }
 

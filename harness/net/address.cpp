@@ -1,13 +1,15 @@
 #include "harness/net/address.hpp"
 
 #include <fmt/format.h>
+#include <uriparser/Uri.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
-#include <sstream>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/judge/contrast.hpp"
+#include "harness/case/replies.hpp"
 #include "harness/net/socket.hpp"
 #include "harness/system/files.hpp"
 
@@ -15,15 +17,13 @@ namespace hllcheck {
 namespace {
 
 std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    const auto byte =
-        text[0] == '%' && text.size() >= 3 ? from_hex(text.substr(1, 2)) : std::nullopt;
-    decoded += byte ? *byte : text.substr(0, 1);
-    text.remove_prefix(byte ? 3 : 1);
-  }
+  std::string decoded(text);
+  const char* end = uriUnescapeInPlaceExA(decoded.data(), URI_FALSE, URI_BR_DONT_TOUCH);
+  decoded.resize(static_cast<std::size_t>(end - decoded.data()));
   return decoded;
 }
+
+std::string_view text_of(const UriTextRangeA& range) { return {range.first, range.afterLast}; }
 
 // Removes and returns what follows the first `mark`.
 std::optional<std::string_view> cut_at(std::string_view& text, char mark) {
@@ -35,45 +35,61 @@ std::optional<std::string_view> cut_at(std::string_view& text, char mark) {
 }
 
 // A mistyped address may have its password anywhere, so no message repeats a part of it.
+[[noreturn]] void refuse_address(std::string_view fault) {
+  throw InputError(
+      fmt::format("{}. The form is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]", fault));
+}
+
 template <typename Number>
 void read_address_number(std::string_view digits, const char* what, Number& number) {
   const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), number);
   if (result.ec != std::errc{} || result.ptr != digits.data() + digits.size()) {
-    throw InputError(
-        fmt::format("the {} of an address is not a number in range. The form is "
-                    "redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]",
-                    what));
+    refuse_address(fmt::format("the {} of an address is not a number in range", what));
   }
 }
 
-void read_query(std::string_view query, Address& address) {
-  std::istringstream fields{std::string(query)};
-  for (std::string field; std::getline(fields, field, '&');) {
-    std::string_view key = field;
-    const std::string value = percent_decoded(cut_at(key, '=').value_or(""));
+void read_query(const std::string& query, Address& address) {
+  UriQueryListA* first = nullptr;
+  if (uriDissectQueryMallocExA(&first, nullptr, query.data(), query.data() + query.size(),
+                               URI_FALSE, URI_BR_DONT_TOUCH) != URI_SUCCESS) {
+    refuse_address("what follows the ? of an address is malformed");
+  }
+  const std::unique_ptr<UriQueryListA, void (*)(UriQueryListA*)> owner(first, uriFreeQueryListA);
+  for (const UriQueryListA* field = first; field != nullptr; field = field->next) {
+    const std::string_view key = field->key;
+    const std::string value = field->value != nullptr ? field->value : "";
     if (key == "db") {
       read_address_number(value, "database", address.database.emplace());
     } else if (key == "user" || key == "username") {
       address.user = value;
     } else if (key == "password") {
       address.password = value;
+    } else if (key == "primary" || key == "master") {
+      address.primary = value;
     } else {
-      throw InputError("after its ?, an address takes only db=, user= and password=");
+      throw InputError("after its ?, an address takes only db=, user=, password= and primary=");
     }
   }
 }
 
 void read_host(std::string_view rest, Address& address) {
-  if (const auto database = cut_at(rest, '/'); database && !database->empty()) {
-    read_address_number(*database, "database", address.database.emplace());
+  const std::string reference = "//" + std::string(rest);
+  UriUriA uri;
+  if (uriParseSingleUriExA(&uri, reference.data(), reference.data() + reference.size(), nullptr) !=
+      URI_SUCCESS) {
+    refuse_address("the host or the port of an address is malformed");
   }
-  if (const std::size_t colon = rest.rfind(':');
-      colon != std::string_view::npos && !rest.ends_with(']')) {
-    read_address_number(rest.substr(colon + 1), "port", address.port);
-    rest = rest.substr(0, colon);
+  const std::unique_ptr<UriUriA, void (*)(UriUriA*)> owner(&uri, uriFreeUriMembersA);
+  if (uri.fragment.first != nullptr || uri.pathHead != uri.pathTail) {
+    refuse_address("an address has more after its database");
   }
-  address.host =
-      rest.starts_with('[') && rest.ends_with(']') ? rest.substr(1, rest.size() - 2) : rest;
+  address.host = percent_decoded(text_of(uri.hostText));
+  if (uri.portText.first != nullptr) {
+    read_address_number(text_of(uri.portText), "port", address.port);
+  }
+  if (uri.pathHead != nullptr && !text_of(uri.pathHead->text).empty()) {
+    read_address_number(text_of(uri.pathHead->text), "database", address.database.emplace());
+  }
 }
 
 std::unique_ptr<Connection> connect_to_address(const Address& address, Duration patience) {
@@ -105,7 +121,10 @@ void log_in(Connection& connection, const Address& address, Duration patience) {
     const hll::Reply reply =
         ask(address.user.empty() ? hll::Command{"AUTH", address.password}
                                  : hll::Command{"AUTH", address.user, address.password});
-    if (reply.is_error()) {  // its words may repeat the password
+    // A Sentinel often has no password, though its primary has.
+    if (reply.is_error() &&
+        ask({"INFO", "server"}).text.find("_mode:sentinel\r") == std::string::npos) {
+      // Its words may repeat the password.
       throw CheckError(reply.text.find("without any password") != std::string::npos
                            ? "it was given a password, but has none"
                            : "authentication failed: the user or the password is wrong");
@@ -139,18 +158,21 @@ std::string Address::name() const {
 }
 
 bool is_address(std::string_view text) {
-  return text.starts_with("redis://") || text.starts_with("rediss://") ||
-         text.starts_with("unix://");
+  constexpr std::array kSchemes{"redis://", "rediss://", "valkey://", "valkeys://", "unix://"};
+  return std::any_of(kSchemes.begin(), kSchemes.end(),
+                     [&](const char* scheme) { return text.starts_with(scheme); });
+}
+
+std::string password_from_environment() {
+  const std::string password = environment("HLLCHECK_PASSWORD");
+  return password.empty() ? environment("REDISCLI_AUTH") : password;
 }
 
 Address parse_address(std::string_view text, const Access& access) {
-  Address address{.user = access.user, .password = environment("HLLCHECK_PASSWORD")};
-  if (address.password.empty()) {
-    address.password = environment("REDISCLI_AUTH");
-  }
+  Address address{.user = access.user, .password = password_from_environment()};
   std::string_view rest = text.substr(text.find("://") + 3);
   const bool on_socket = text.starts_with("unix:");
-  // The last @, since people do not escape their passwords.
+  // People do not escape their passwords, so the login is cut off at the last @ before parsing.
   const std::size_t at =
       rest.substr(0, std::min(rest.find("?password="), rest.find("&password="))).rfind('@');
   if (at != std::string_view::npos && !(on_socket && rest.starts_with('/'))) {
@@ -163,7 +185,7 @@ Address parse_address(std::string_view text, const Access& access) {
     }
     rest.remove_prefix(at + 1);
   }
-  read_query(cut_at(rest, '?').value_or(""), address);
+  read_query(std::string(cut_at(rest, '?').value_or("")), address);
   if (on_socket) {
     address.socket_path = percent_decoded(rest);
   } else {
@@ -173,7 +195,7 @@ Address parse_address(std::string_view text, const Access& access) {
       address.socket_path.size() > kLongestSocketPath) {
     throw InputError("an address needs a host, or a socket's path of at most 107 bytes");
   }
-  if (text.starts_with("rediss:")) {
+  if (text.starts_with("rediss:") || text.starts_with("valkeys:")) {
     address.tls = access.tls;
   }
   return address;
@@ -199,6 +221,8 @@ std::unique_ptr<Connection> open_session(const Address& address, Duration patien
     std::unique_ptr<Connection> connection = connect_to_address(address, patience);
     log_in(*connection, address, patience);
     return connection;
+  } catch (const WrongTlsName& error) {
+    throw WrongTlsName(fmt::format("cannot connect to {}: {}", address.name(), error.what()));
   } catch (const CheckError& error) {
     throw CheckError(fmt::format("cannot connect to {}: {}", address.name(), error.what()));
   }

@@ -27,6 +27,8 @@ struct Address {
   std::string user;
   std::string password;
   std::optional<std::uint32_t> database;
+  /// Of a Sentinel: the name of one of the primaries that it watches.
+  std::string primary;
 
   /// Without the user and the password.
   [[nodiscard]] std::string name() const;
@@ -34,7 +36,10 @@ struct Address {
 
 bool is_address(std::string_view text);
 
-/// Without a password of its own, it takes $HLLCHECK_PASSWORD or $REDISCLI_AUTH. Throws InputError.
+/// $HLLCHECK_PASSWORD, or else $REDISCLI_AUTH.
+std::string password_from_environment();
+
+/// Without a password of its own, it takes that of the environment. Throws InputError.
 Address parse_address(std::string_view text, const Access& access);
 
 /// The text with *** for all that may be a password, if it holds an address.

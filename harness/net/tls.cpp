@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
 
 namespace hllcheck {
 namespace {
@@ -69,8 +69,13 @@ Tls::Tls(int socket, const std::string& host, const TlsOptions& options, Deadlin
   for (int result = 0; (result = SSL_connect(session)) != 1;) {
     const int error = SSL_get_error(session, result);
     if (const long verified = SSL_get_verify_result(session); verified != X509_V_OK) {
-      throw CheckError(std::string("its certificate is not trusted: ") +
-                       X509_verify_cert_error_string(verified) + " (see --cacert and --sni)");
+      const std::string message = "its certificate is not trusted for " + printable(name) + ": " +
+                                  X509_verify_cert_error_string(verified) +
+                                  " (see --cacert and --sni)";
+      if (verified == X509_V_ERR_HOSTNAME_MISMATCH || verified == X509_V_ERR_IP_ADDRESS_MISMATCH) {
+        throw WrongTlsName(message);
+      }
+      throw CheckError(message);
     }
     if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) {
       throw CheckError("the TLS handshake failed: " + openssl_reason());

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "harness/base/errors.hpp"
 #include "harness/system/waiting.hpp"
 
 struct ssl_st;
@@ -22,6 +23,11 @@ struct TlsOptions {
   std::string key_file;
   /// The name to ask for and to verify, in place of the host's.
   std::string server_name;
+};
+
+/// The certificate is trusted, but is that of another name.
+struct WrongTlsName : CheckError {
+  using CheckError::CheckError;
 };
 
 class Tls {

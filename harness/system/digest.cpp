@@ -4,33 +4,45 @@
 #include <openssl/sha.h>
 
 #include <fstream>
-#include <memory>
 
+#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck {
 
-std::string sha256(std::string_view bytes) {
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  if (!context_ || EVP_DigestInit(context_.get(), EVP_sha256()) != 1) {
+    throw CheckError("OpenSSL offers no SHA-256");
+  }
+}
+
+void Sha256::add(std::string_view bytes) {
+  EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
+}
+
+std::string Sha256::hex() {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
-         reinterpret_cast<unsigned char*>(digest.data()));
+  EVP_DigestFinal(context_.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
   return to_hex(digest);
 }
 
+std::string sha256(std::string_view bytes) {
+  Sha256 digest;
+  digest.add(bytes);
+  return digest.hex();
+}
+
 std::string sha256_of_file(const std::string& path) {
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
-                                                                   EVP_MD_CTX_free);
   std::ifstream file(path, std::ios::binary);
-  if (!file || EVP_DigestInit(context.get(), EVP_sha256()) != 1) {
+  if (!file) {
     return "";
   }
+  Sha256 digest;
   std::string chunk(1 << 16, '\0');
   while (file.read(chunk.data(), std::ssize(chunk)).gcount() > 0) {
-    EVP_DigestUpdate(context.get(), chunk.data(), static_cast<std::size_t>(file.gcount()));
+    digest.add({chunk.data(), static_cast<std::size_t>(file.gcount())});
   }
-  unsigned size = 0;
-  EVP_DigestFinal(context.get(), reinterpret_cast<unsigned char*>(chunk.data()), &size);
-  return to_hex(std::string_view(chunk).substr(0, size));
+  return digest.hex();
 }
 
 }  // namespace hllcheck

@@ -1,10 +1,25 @@
 // SHA-256, to name things by their content.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
+struct evp_md_ctx_st;
+
 namespace hllcheck {
+
+class Sha256 {
+ public:
+  Sha256();
+
+  void add(std::string_view bytes);
+  /// Of all that was added. Nothing more may be.
+  std::string hex();
+
+ private:
+  std::shared_ptr<evp_md_ctx_st> context_;
+};
 
 /// In hex.
 std::string sha256(std::string_view bytes);

@@ -1,0 +1,95 @@
+"""scan --repair: scan, run the script with redis-cli, and scan clean."""
+
+import base64
+import json
+import stat
+import subprocess
+
+import pytest
+from servers import cluster, installed
+from support import hllcheck, report_of
+from values import ABC, FAULTY, HOSTILE, WRAPPING, problems
+
+pytestmark = pytest.mark.usefixtures("_conda")
+
+
+def as_utf8(value):
+    return value.decode("latin-1").encode()
+
+
+ENCODINGS = {
+    b"latin": as_utf8,
+    b"twice": lambda value: as_utf8(as_utf8(value)),
+    b"hex": lambda value: value.hex().encode(),
+    b"base64": base64.b64encode,
+    b"json": lambda value: json.dumps(value.decode("latin-1")).encode(),
+    b"python": lambda value: repr(value).encode(),
+    b"utf-16": lambda value: value.decode("latin-1").encode("utf-16"),
+    b"marked": lambda value: b"\xef\xbb\xbf" + as_utf8(value),
+    b"cache": lambda value: value[:8] + (7).to_bytes(8, "little") + value[16:],
+}
+
+
+def run_script(script, *where):
+    client = installed("redis@8.8.0").with_name("redis-cli")
+    with script.open() as lines:
+        output = subprocess.check_output([client, *map(str, where)], stdin=lines)
+    assert b"\x1b" not in output
+    return output.decode()
+
+
+def test_the_script_mends_keeps_originals_and_expiries_and_can_run_twice(start, tmp_path):
+    server = start()
+    ask, script = server.ask, tmp_path / "mend.redis"
+    ask("SELECT", 2)
+    ask("PFADD", "dense", *range(5000))
+    counts, stored = {}, {b"\"\nFLUSHALL\n']] " + HOSTILE: WRAPPING}
+    for size, value, count in [
+        (b"s", ABC, 3),
+        (b"d", ask("GET", "dense"), ask("PFCOUNT", "dense")),
+    ]:
+        for name, encode in ENCODINGS.items():
+            stored[size + name], counts[size + name] = encode(value), count
+    for key, value in stored.items():
+        ask("SET", key, value, "EX", 1000)
+    expiries = {key: ask("PEXPIRETIME", key) for key in counts}
+    ask("MSET", "lossy", FAULTY[b"lossy"][0], "rewritten", as_utf8(ABC))
+
+    report = report_of("scan", server.url, "--repair", script, "--max-keys", 1)
+    assert (report["counts"]["repair_sets_aside"], report["counts"]["repair_leaves"]) == (1, 1)
+    assert stat.S_IMODE(script.stat().st_mode) == 0o600
+    assert {key: ask("GET", key) for key in stored} == stored
+
+    ask("SET", "rewritten", "by the application")
+    assert run_script(script, "-s", server.path).count("mended: ") == len(counts)
+    assert problems(report_of("scan", server.url)).keys() == {b"lossy"}
+    assert {key: ask("PFCOUNT", key) for key in counts} == counts
+    assert {key: ask("PEXPIRETIME", key) for key in counts} == expiries
+    assert ask("GET", "rewritten") == b"by the application"
+    keepers = ask("KEYS", "hllcheck:original:*")
+    assert dict(ask("HMGET", keeper, "key", "value") for keeper in keepers) == stored
+    assert all(0 < ask("TTL", keeper) <= 1000 for keeper in keepers)
+
+    before = {key: ask("DUMP", key) for key in ask("KEYS", "*")}
+    assert "mended" not in run_script(script, "-s", server.path)
+    assert {key: ask("DUMP", key) for key in ask("KEYS", "*")} == before
+
+
+def test_the_script_works_on_a_cluster_whatever_braces_a_name_has(start, tmp_path):
+    nodes, script = cluster(start), tmp_path / "mend.redis"
+    keys = ["a", "b", "x{a}y", "{}", "}", "{", "", "a}{b"]
+    for key in keys:
+        for node in nodes:
+            node.ask.raw("SET", key, as_utf8(ABC))
+    assert len(report_of("scan", nodes[0].tcp, "--repair", script)["findings"]) == len(keys)
+    run_script(script, "-c", "-p", nodes[0].port)
+    report = report_of("scan", nodes[0].tcp)
+    assert (report["status"], report["hll_keys"]) == (0, len(keys))
+
+
+def test_the_script_never_takes_the_place_of_an_input_or_a_report(start, tmp_path):
+    server = start()
+    server.ask("SAVE")
+    dump, report = server.folder / "dump.rdb", tmp_path / "report"
+    for options in ([dump], ["-"], ["/dev/null"], [report, "--json", report]):
+        assert hllcheck("scan", dump, "--repair", *options).status == 2

@@ -1,0 +1,39 @@
+"""Stored values for the tests of scan, compare and explain, and what their reports say of keys."""
+
+import base64
+
+from support import HEADER
+
+HOSTILE = b"<script>document.title='owned'</script>\x1b[2J\xff\n"
+DENSE = b"HYLL" + bytes(11) + b"\x80"
+# The elements a, b and c.
+ABC = HEADER + bytes.fromhex("60f38050b1844bfb80425a")
+SURPLUS = HEADER + b"\x7f\xff\x80"
+WRAPPING = HEADER + b"\x7f\xff" * 147456 + b"\x80"
+FAULTY = {
+    b"surplus": (SURPLUS, "data.damaged"),
+    b"cut": (HEADER[:9], "data.damaged"),
+    HOSTILE: (DENSE + bytes(100), "data.damaged"),
+    b"wraps": (WRAPPING, "data.can-crash"),
+    b"wraps-as-text": (WRAPPING + b"\xef\xbf\xbd", "data.can-crash"),
+    b"cache": (HEADER[:8] + b"\x09" + bytes(7) + ABC[16:], "data.wrong-cached-count"),
+    b"forged": (DENSE + b"\x3f" + bytes(12287), "data.impossible-registers"),
+    b"saturated": (DENSE + b"\xb2\x2c\xcb" * 4096, "data.saturated"),
+    b"latin": (ABC.decode("latin-1").encode(), "data.passed-through-text"),
+    b"lossy": (ABC.decode(errors="replace").encode(), "data.passed-through-text"),
+    b"base64": (base64.b64encode(ABC), "data.passed-through-text"),
+}
+EXPECTED = {key: problem for key, (_, problem) in FAULTY.items()}
+
+
+def store_faulty(ask):
+    for key, (value, _) in FAULTY.items():
+        ask("SET", key, value)
+
+
+def problems(report):
+    return {bytes.fromhex(one["key_hex"]): one["id"] for one in report["findings"]}
+
+
+def gaps(report):
+    return "\n".join(f"{gap['what']}: {gap['why']}" for gap in report["gaps"])

@@ -1,0 +1,151 @@
+#include "conformance/data/backup/archive.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fmt/format.h>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Any small archive may hold Redis's largest string. Real backups shrink by far less than this.
+constexpr std::uint64_t kFreeExpansion = 640 << 20;
+constexpr std::uint64_t kMostExpansion = 200;
+constexpr std::size_t kDeepestPacking = 6;
+
+bool starts_as_tar_or_zip(Input& input) {
+  constexpr std::size_t kTarMagicAt = 257;
+  const std::string_view start = input.peek(512);
+  return start.starts_with("PK\3\4") ||
+         start.substr(std::min(kTarMagicAt, start.size())).starts_with("ustar");
+}
+
+class MemberInput final : public Input {
+ public:
+  MemberInput(std::string name, Archive& archive) : Input(std::move(name)), archive_(archive) {}
+
+ private:
+  std::size_t produce(std::span<char> room) override { return archive_.read(room); }
+
+  Archive& archive_;
+};
+
+}  // namespace
+
+void ExpansionLimit::charge(std::size_t depth, std::uint64_t bytes) {
+  if (depth >= kDeepestPacking) {
+    throw InputError(fmt::format("{} is packed in more layers than the limit of {}", file_.name(),
+                                 kDeepestPacking));
+  }
+  unpacked_.resize(kDeepestPacking);
+  if ((unpacked_[depth] += bytes) > kFreeExpansion + kMostExpansion * file_.offset()) {
+    throw InputError(
+        fmt::format("{} expands past the limit of {} MiB plus {} times its size. If it is a real "
+                    "backup, unpack it into standard input.",
+                    file_.name(), kFreeExpansion >> 20, kMostExpansion));
+  }
+}
+
+// Compression and tar are kept as two layers, so that the limit sees what passes between them.
+Archive::Archive(Input& packed, ExpansionLimit& limit, std::size_t depth)
+    : packed_(packed),
+      limit_(limit),
+      depth_(depth),
+      has_many_members_(starts_as_tar_or_zip(packed)),
+      reader_(archive_read_new()) {
+  if (reader_ == nullptr) {
+    throw std::bad_alloc();
+  }
+  if (has_many_members_) {
+    archive_read_support_format_tar(reader_);
+    archive_read_support_format_zip_streamable(reader_);
+    archive_read_set_format_option(reader_, "tar", "read_concatenated_archives", "1");
+    return;
+  }
+  archive_read_support_format_raw(reader_);
+  archive_read_support_format_empty(reader_);
+  for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_zstd,
+                             archive_read_support_filter_xz, archive_read_support_filter_bzip2,
+                             archive_read_support_filter_lz4}) {
+    support(reader_);
+  }
+}
+
+Archive::~Archive() { archive_read_free(reader_); }
+
+std::unique_ptr<Archive> Archive::open(Input& packed, ExpansionLimit& limit, std::size_t depth) {
+  limit.charge(depth, 0);
+  auto opened = std::make_unique<Archive>(packed, limit, depth);
+  if (archive_read_open(opened->reader_, opened.get(), nullptr, supply, nullptr) != ARCHIVE_OK) {
+    opened->fail();
+  }
+  const bool is_packed = opened->has_many_members_ || archive_filter_count(opened->reader_) > 1;
+  return is_packed ? std::move(opened) : nullptr;
+}
+
+ssize_t Archive::supply(archive* /*reader*/, void* self, const void** bytes) {
+  Archive& layer = *static_cast<Archive*>(self);
+  try {
+    const std::string_view piece = layer.packed_.peek();
+    layer.packed_.advance(piece.size());
+    *bytes = piece.data();
+    return std::ssize(piece);
+  } catch (const std::exception&) {
+    layer.pending_ = std::current_exception();
+    return ARCHIVE_FATAL;
+  }
+}
+
+void Archive::fail() {
+  if (pending_) {
+    std::rethrow_exception(pending_);
+  }
+  const char* reason = archive_error_string(reader_);
+  throw BadBackup(fmt::format("{} is truncated or damaged: {}", packed_.name(),
+                              printable(reason != nullptr ? reason : "it cannot be unpacked")));
+}
+
+std::optional<Archive::Member> Archive::next() {
+  // libarchive could skip the rest of a member itself, but would know no limit.
+  for (std::string room(64 << 10, '\0'); is_in_member_;) {
+    read(room);
+  }
+  for (;;) {
+    archive_entry* entry = nullptr;
+    const int result = archive_read_next_header(reader_, &entry);
+    if (result == ARCHIVE_EOF && !pending_) {
+      return std::nullopt;
+    }
+    if (result != ARCHIVE_OK && result != ARCHIVE_WARN) {
+      fail();
+    }
+    const char* path = archive_entry_pathname(entry);
+    Member member{has_many_members_ ? (path != nullptr ? path : "?") : ""};
+    if (const char* link = archive_entry_symlink(entry)) {
+      const fs::path target = (fs::path(member.path).parent_path() / link).lexically_normal();
+      member.leads_outside = target.is_absolute() || target.string().starts_with("..");
+    }
+    is_in_member_ =
+        archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr;
+    if (is_in_member_ || member.leads_outside) {
+      return member;
+    }
+  }
+}
+
+std::unique_ptr<Input> Archive::content(std::string name) {
+  return std::make_unique<MemberInput>(std::move(name), *this);
+}
+
+std::size_t Archive::read(std::span<char> room) {
+  const la_ssize_t got = is_in_member_ ? archive_read_data(reader_, room.data(), room.size()) : 0;
+  is_in_member_ = got > 0;
+  if (got < 0 || pending_) {
+    fail();
+  }
+  limit_.charge(depth_, static_cast<std::uint64_t>(got));
+  return static_cast<std::size_t>(got);
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,66 @@
+// Compressed files and archives, as streams.
+#pragma once
+
+#include <exception>
+
+#include "conformance/data/backup/input.hpp"
+
+struct archive;
+
+namespace hllcheck {
+
+/// Refuses an archive that expands without end.
+class ExpansionLimit {
+ public:
+  /// `file` is the outermost input.
+  explicit ExpansionLimit(const Input& file) : file_(file) {}
+
+  /// Counts bytes that came out of `depth` layers. Throws InputError.
+  void charge(std::size_t depth, std::uint64_t bytes);
+
+ private:
+  const Input& file_;
+  std::vector<std::uint64_t> unpacked_;
+};
+
+/// One layer of packing. It reads as its current member; a compressed file has just one.
+class Archive {
+ public:
+  struct Member {
+    /// Empty for the content of a compressed file.
+    std::string path;
+    /// It is a link to a file that the archive does not hold.
+    bool leads_outside = false;
+  };
+
+  /// Null if the input is not packed; its start may then have been taken. `depth` counts the layers
+  /// around it. Throws InputError.
+  static std::unique_ptr<Archive> open(Input& packed, ExpansionLimit& limit, std::size_t depth);
+
+  Archive(Input& packed, ExpansionLimit& limit, std::size_t depth);
+  Archive(const Archive&) = delete;
+  Archive& operator=(const Archive&) = delete;
+  ~Archive();
+
+  [[nodiscard]] bool has_many_members() const { return has_many_members_; }
+  /// Moves on to the next file. Throws InputError.
+  std::optional<Member> next();
+  /// The current member's bytes.
+  std::unique_ptr<Input> content(std::string name);
+  std::size_t read(std::span<char> room);
+
+ private:
+  static ssize_t supply(archive* reader, void* self, const void** bytes);
+  [[noreturn]] void fail();
+
+  Input& packed_;
+  ExpansionLimit& limit_;
+  std::size_t depth_;
+  bool has_many_members_;
+  bool is_in_member_ = false;
+  archive* reader_;
+  /// What our callback may not throw through libarchive.
+  std::exception_ptr pending_;
+};
+
+}  // namespace hllcheck

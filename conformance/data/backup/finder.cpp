@@ -1,0 +1,267 @@
+#include "conformance/data/backup/finder.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "conformance/data/backup/aof_commands.hpp"
+#include "conformance/data/backup/archive.hpp"
+#include "conformance/data/backup/manifest.hpp"
+#include "conformance/data/backup/rdb.hpp"
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+// It is plain text, and not named as a backup: a log, a configuration or a list of checksums.
+struct PlainText : BadBackup {
+  using BadBackup::BadBackup;
+};
+
+bool is_log_name(const fs::path& path) { return path.extension() == ".aof"; }
+
+// What a server is still writing, and what a desktop leaves in every folder.
+bool is_litter(const fs::path& path) {
+  const std::string name = path.filename();
+  return name.starts_with("._") || name == ".DS_Store" || name == "Thumbs.db" ||
+         fnmatch("temp-*[0-9].[ra][do][bf]", name.c_str(), 0) == 0;
+}
+
+fs::path unpacked_name(const fs::path& path) {
+  static const std::set<fs::path> kSuffixes{".gz", ".zst", ".zstd", ".xz", ".bz2", ".lz4"};
+  return kSuffixes.contains(path.extension()) ? fs::path(path).replace_extension() : path;
+}
+
+class BackupFinder {
+ public:
+  BackupFinder(const BackupHandler& handle, Reading& reading, FileInput::Observer observer)
+      : handle_(handle), reading_(reading), observer_(std::move(observer)) {}
+
+  void search(const fs::path& path) {
+    std::error_code ignored;
+    if (path != "-" && fs::is_directory(path, ignored)) {
+      search_folder(path, path);
+    } else {
+      search_file(path, path == "-" ? "standard input" : path.string());
+    }
+  }
+
+  void search_stream(Input& input, const fs::path& path, bool may_be_log) {
+    ExpansionLimit limit(input);
+    std::error_code ignored;
+    const bool is_plain = path != "-" && fs::is_regular_file(path, ignored);
+    search_content(input, path.filename(), {limit, 0, may_be_log, is_plain ? path : ""});
+  }
+
+  void finish(const std::string& name) {
+    for (const auto& [shown, folder] : std::exchange(unpacked_folders_, {})) {
+      search_folder(folder, shown);
+    }
+    if (found_ == 0 && reading_.gaps.empty()) {
+      throw BadBackup(name + " holds no RDB file and no append-only file");
+    }
+    if (left_out_ > 0) {
+      reading_.notes.push_back(fmt::format("In {}, what is no backup was left out: {}, such as {}.",
+                                           name, counted(left_out_, "file"), first_left_out_));
+    }
+  }
+
+ private:
+  struct Layer {
+    ExpansionLimit& limit;
+    std::size_t depth;
+    bool may_be_log = false;
+    /// Empty inside an archive.
+    fs::path file;
+  };
+
+  void leave_out(const std::string& name) {
+    if (left_out_++ == 0) {
+      first_left_out_ = name;
+    }
+  }
+
+  // For one file among several.
+  void try_to(const std::string& name, const std::function<void()>& search_it) {
+    try {
+      search_it();
+    } catch (const PlainText&) {
+      leave_out(name);
+    } catch (const BadBackup& error) {
+      reading_.gaps.push_back({"All or part of " + name, error.what()});
+    }
+  }
+
+  void search_folder(const fs::path& folder, const fs::path& shown) {
+    std::error_code error;
+    std::vector<fs::path> entries;
+    for (fs::directory_iterator entry(folder, error); !error && entry != end(entry);
+         entry.increment(error)) {
+      entries.push_back(entry->path());
+    }
+    if (error) {
+      throw BadBackup(fmt::format("cannot read {}: {}", shown.string(), error.message()));
+    }
+    is_new(folder);
+    // Manifests come first, and claim their parts.
+    std::sort(entries.begin(), entries.end(), [](const fs::path& a, const fs::path& b) {
+      return std::pair(!is_manifest_name(a), a) < std::pair(!is_manifest_name(b), b);
+    });
+    for (const fs::path& entry : entries) {
+      const std::string name = printable((shown / entry.filename()).string());
+      if (is_litter(entry) || fs::is_other(entry, error)) {
+        leave_out(name);
+      } else if (is_new(entry)) {
+        try_to(name, [&] {
+          fs::is_directory(entry, error) ? search_folder(entry, name) : search_file(entry, name);
+        });
+      }
+    }
+  }
+
+  // Links may lead to one file twice, or round in a circle.
+  bool is_new(const fs::path& path) {
+    std::error_code error;
+    const fs::path real = fs::canonical(path, error);
+    return error || seen_.insert(real).second;
+  }
+
+  void search_file(const fs::path& path, const std::string& name) {
+    if (is_manifest_name(path)) {
+      follow_manifest(path, name);
+      return;
+    }
+    FileInput file(path, name, observer_);
+    if (is_part_name(path)) {
+      reading_.gaps.push_back({"The other parts of the append-only file that " + name + " is from",
+                               "no manifest beside it lists it"});
+    }
+    search_stream(file, path, file.ends_with("\r\n"));
+  }
+
+  void follow_manifest(const fs::path& path, const std::string& name) {
+    const Manifest manifest = read_manifest(path, name);
+    std::vector<Backup::Increment> parts;
+    for (const fs::path& part : manifest.parts) {
+      const std::string shown =
+          printable((fs::path(name).parent_path() / part.filename()).string());
+      if (std::error_code ignored; fs::is_regular_file(part, ignored)) {
+        is_new(part);
+        parts.push_back({part, shown});
+      } else {
+        reading_.gaps.push_back({shown, name + " lists it, but it is not there"});
+      }
+    }
+    std::for_each(manifest.history.begin(), manifest.history.end(),
+                  [&](const fs::path& part) { is_new(part); });
+    if (!parts.empty()) {
+      FileInput base(parts[0].path, parts[0].name, observer_);
+      ++found_;
+      handle_(
+          {name, base, {parts.begin() + 1, parts.end()}, base.ends_with("\r\n"), parts[0].path});
+    }
+  }
+
+  void search_content(Input& input, const fs::path& own_name, const Layer& layer) {
+    const std::string_view start = input.peek(512).substr(0, 512);
+    const bool is_backup = rdb_dialect_of(start) || starts_as_commands(start) ||
+                           (start.empty() && is_log_name(own_name));
+    const bool may_be_part = is_part_name(own_name) || (is_log_name(own_name) && is_in_archive_);
+    // The parts of an append-only file may come in any order, with the manifest last.
+    if (layer.depth > 0 && (is_manifest_name(own_name) || (is_backup && may_be_part))) {
+      set_aside(input, own_name);
+      return;
+    }
+    if (is_backup) {
+      ++found_;
+      handle_({input.name(), input, {}, layer.may_be_log || is_log_name(own_name), layer.file});
+      return;
+    }
+    const bool is_text = std::none_of(start.begin(), start.end(),
+                                      [](char c) { return static_cast<std::uint8_t>(c) < '\t'; });
+    const bool is_empty = start.empty();
+    if (const auto archive = is_empty ? nullptr : Archive::open(input, layer.limit, layer.depth)) {
+      search_archive(*archive, input.name(), own_name, {layer.limit, layer.depth + 1});
+      return;
+    }
+    const std::string message = fmt::format(
+        "{} is not an RDB file, an append-only file or an archive of them: {}", input.name(),
+        is_empty ? "it is empty" : "it starts with neither REDIS nor VALKEY nor a command");
+    if (is_text && own_name.extension() != ".rdb" && !is_log_name(own_name)) {
+      throw PlainText(message);
+    }
+    throw BadBackup(message);
+  }
+
+  void search_archive(Archive& archive, const std::string& name, const fs::path& own_name,
+                      const Layer& layer) {
+    if (!archive.has_many_members()) {
+      archive.next();
+      search_content(*archive.content(name), unpacked_name(own_name), layer);
+      return;
+    }
+    const bool was_in_archive = std::exchange(is_in_archive_, true);
+    try_to(name, [&] {
+      while (const std::optional<Archive::Member> member = archive.next()) {
+        const fs::path path = fs::path(member->path).lexically_normal();
+        const std::string shown = name + ":" + printable(abridged(path.string(), 1000));
+        if (is_litter(path)) {
+          leave_out(shown);
+        } else if (member->leads_outside) {
+          reading_.gaps.push_back({shown, "it is a link to a file outside the archive"});
+        } else {
+          try_to(shown, [&] { search_content(*archive.content(shown), path.filename(), layer); });
+        }
+      }
+    });
+    is_in_archive_ = was_in_archive;
+  }
+
+  // No path from an archive is used on disk, only a file's own name.
+  void set_aside(Input& input, const fs::path& own_name) {
+    if (!scratch_) {
+      scratch_.emplace();
+    }
+    const std::string shown = input.name().substr(0, input.name().rfind(own_name.string()));
+    fs::path& folder = unpacked_folders_[shown];
+    if (folder.empty()) {
+      folder = scratch_->path() / std::to_string(unpacked_folders_.size());
+      make_folder(folder);
+    }
+    std::error_code ignored;
+    fs::remove(folder / own_name, ignored);  // as with tar, a later member replaces an earlier one
+    input.append_to(folder / own_name);
+  }
+
+  const BackupHandler& handle_;
+  Reading& reading_;
+  FileInput::Observer observer_;
+  std::set<fs::path> seen_;
+  std::uint64_t found_ = 0;
+  std::uint64_t left_out_ = 0;
+  std::string first_left_out_;
+  bool is_in_archive_ = false;
+  std::optional<ScratchFolder> scratch_;
+  /// By the name that the folder has for the user.
+  std::map<std::string, fs::path> unpacked_folders_;
+};
+
+}  // namespace
+
+void find_backups(const std::string& path, const BackupHandler& handle, Reading& reading,
+                  const FileInput::Observer& observer) {
+  BackupFinder finder(handle, reading, observer);
+  finder.search(path);
+  finder.finish(path == "-" ? "standard input" : path);
+}
+
+void find_backups(Input& input, const BackupHandler& handle, Reading& reading) {
+  BackupFinder finder(handle, reading, {});
+  finder.search_stream(input, "", false);
+  finder.finish(input.name());
+}
+
+}  // namespace hllcheck

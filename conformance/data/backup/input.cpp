@@ -1,0 +1,84 @@
+#include "conformance/data/backup/input.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "harness/system/waiting.hpp"
+
+namespace hllcheck {
+
+void Input::fill(std::size_t least) {
+  constexpr std::size_t kBufferSize = 128 << 10;
+  throw_if_interrupted();
+  std::memmove(buffer_.data(), buffer_.data() + next_, end_ - next_);
+  before_buffer_ += next_;
+  end_ -= std::exchange(next_, 0);
+  buffer_.resize(std::max({least, kBufferSize, buffer_.size()}));
+  while (end_ < least) {
+    const std::size_t got = produce(std::span(buffer_).subspan(end_));
+    if (got == 0) {
+      return;
+    }
+    end_ += got;
+  }
+}
+
+void Input::append_to(const fs::path& file) {
+  std::ofstream copy(file, std::ios::binary | std::ios::app);
+  for (std::string_view piece; copy && !(piece = peek()).empty(); advance(piece.size())) {
+    copy.write(piece.data(), std::ssize(piece));
+  }
+  if (!copy.flush()) {
+    const std::string reason = system_reason();
+    throw CheckError(fmt::format("cannot copy {} into a scratch folder: {}", name_, reason));
+  }
+}
+
+std::size_t MemoryInput::produce(std::span<char> room) {
+  const std::size_t count = rest_.copy(room.data(), room.size());
+  rest_.remove_prefix(count);
+  return count;
+}
+
+FileInput::FileInput(const fs::path& path, std::string name, Observer observer)
+    : Input(std::move(name)), observer_(std::move(observer)) {
+  // Opening a named pipe would otherwise wait for its writer, deaf to Ctrl-C.
+  const int opened =
+      path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (opened < 0) {
+    const std::string reason = system_reason();
+    throw BadBackup(fmt::format("cannot read {}: {}", this->name(), reason));
+  }
+  file_ = Descriptor(opened, "read a file");
+}
+
+bool FileInput::ends_with(std::string_view end) const {
+  struct stat status {};
+  std::string last(end.size(), '\0');
+  return fstat(file_.get(), &status) == 0 && S_ISREG(status.st_mode) &&
+         pread(file_.get(), last.data(), last.size(), status.st_size - std::ssize(last)) > 0 &&
+         last == end;
+}
+
+std::size_t FileInput::produce(std::span<char> room) {
+  ssize_t got = 0;
+  do {
+    wait_for(file_.get(), POLLIN, Deadline::max());
+    got = read(file_.get(), room.data(), room.size());
+  } while (got < 0 && (errno == EAGAIN || errno == EINTR));
+  if (got < 0) {
+    const std::string reason = system_reason();
+    throw BadBackup(fmt::format("cannot read {}: {}", name(), reason));
+  }
+  if (observer_) {
+    observer_({room.data(), static_cast<std::size_t>(got)});
+  }
+  return static_cast<std::size_t>(got);
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,87 @@
+// Streams of bytes: a file, standard input, or bytes in memory.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "harness/base/errors.hpp"
+#include "harness/system/files.hpp"
+
+namespace hllcheck {
+
+/// One file cannot be read on. Others beside it still can.
+struct BadBackup : InputError {
+  using InputError::InputError;
+};
+
+class Input {
+ public:
+  explicit Input(std::string name) : name_(std::move(name)) {}
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+  virtual ~Input() = default;
+
+  /// For messages.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// How many bytes have been taken.
+  [[nodiscard]] std::uint64_t offset() const { return before_buffer_ + next_; }
+
+  /// What comes next, without taking it: at least `least` bytes, or all that is left. It stays
+  /// valid until the next peek().
+  std::string_view peek(std::size_t least = 1) {
+    if (end_ - next_ < least) {
+      fill(least);
+    }
+    return {buffer_.data() + next_, end_ - next_};
+  }
+  /// Takes bytes that peek() has shown.
+  void advance(std::size_t count) { next_ += count; }
+
+  /// Takes all that is left, and adds it to the end of a file. Throws CheckError.
+  void append_to(const fs::path& file);
+
+ protected:
+  /// 0 at the end. Throws InputError.
+  virtual std::size_t produce(std::span<char> room) = 0;
+
+ private:
+  void fill(std::size_t least);
+
+  std::string name_;
+  std::string buffer_;
+  std::size_t next_ = 0;
+  std::size_t end_ = 0;
+  std::uint64_t before_buffer_ = 0;
+};
+
+class MemoryInput final : public Input {
+ public:
+  MemoryInput(std::string name, std::string_view bytes) : Input(std::move(name)), rest_(bytes) {}
+
+ private:
+  std::size_t produce(std::span<char> room) override;
+
+  std::string_view rest_;
+};
+
+class FileInput final : public Input {
+ public:
+  /// Gets each piece of the file as it is read.
+  using Observer = std::function<void(std::string_view)>;
+
+  /// "-" is standard input. Throws BadBackup.
+  FileInput(const fs::path& path, std::string name, Observer observer = {});
+
+  /// Whether it is a regular file whose last bytes are these.
+  [[nodiscard]] bool ends_with(std::string_view end) const;
+
+ private:
+  std::size_t produce(std::span<char> room) override;
+
+  Descriptor file_;
+  Observer observer_;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,90 @@
+#include "conformance/data/backup/manifest.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "conformance/data/backup/input.hpp"
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+// A line is pairs of a field and its value, such as "file x.1.base.rdb seq 1 type b".
+std::map<std::string, std::string> fields_in(std::string_view line) {
+  std::vector<std::string> words;
+  while (!(line = trimmed(line)).empty()) {
+    const std::optional<std::string> quoted = line[0] == '"' ? take_quoted(line) : std::nullopt;
+    words.push_back(quoted ? *quoted : std::string(line.substr(0, line.find_first_of(kBlanks))));
+    line.remove_prefix(quoted ? 0 : words.back().size());
+  }
+  std::map<std::string, std::string> fields;
+  for (std::size_t i = 0; i + 1 < words.size(); i += 2) {
+    fields[lower_case(words[i])] = words[i + 1];
+  }
+  return fields;
+}
+
+}  // namespace
+
+bool is_manifest_name(const fs::path& path) { return path.extension() == ".manifest"; }
+
+bool is_part_name(const fs::path& path) {
+  const fs::path role = path.stem().extension();
+  return (role == ".base" || role == ".incr") &&
+         (path.extension() == ".rdb" || path.extension() == ".aof");
+}
+
+Manifest parse_manifest(std::string_view text, const fs::path& folder, const std::string& name) {
+  Manifest manifest;
+  bool has_base = false;
+  text.remove_prefix(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  for (const std::string_view line : lines_of(text)) {
+    if (trimmed(line).empty() || line.starts_with('#')) {
+      continue;
+    }
+    std::map<std::string, std::string> fields = fields_in(line);
+    const std::string& file = fields["file"];
+    const std::string& type = fields["type"];
+    // A name with a slash could lead anywhere on this machine.
+    if (file.empty() || file.find_first_of({"/\0", 2}) != std::string::npos ||
+        !(type == "i" || type == "h" || (type == "b" && !std::exchange(has_base, true)))) {
+      throw BadBackup(fmt::format("{} is no manifest of an append-only file: it has the line {}",
+                                  name, quote(abridged(line, 60))));
+    }
+    std::vector<fs::path>& list = type == "h" ? manifest.history : manifest.parts;
+    list.insert(type == "b" ? list.begin() : list.end(), folder / file);
+  }
+  if (manifest.parts.empty()) {
+    throw BadBackup(name + " is truncated or damaged: it lists no file");
+  }
+  return manifest;
+}
+
+Manifest read_manifest(const fs::path& path, const std::string& name) {
+  constexpr std::size_t kLongestManifest = 1 << 20;
+  FileInput file(path, name);
+  const std::string_view text = file.peek(kLongestManifest);
+  if (text.size() >= kLongestManifest) {
+    throw BadBackup(name + " is longer than the limit of 1 MiB for a manifest");
+  }
+  return parse_manifest(text, path.parent_path(), name);
+}
+
+std::optional<fs::path> manifest_listing(const fs::path& file) {
+  for (const fs::path& sibling : files_in(file.has_parent_path() ? file.parent_path() : ".")) {
+    try {
+      const Manifest manifest = is_manifest_name(sibling) ? read_manifest(sibling, "") : Manifest{};
+      if (std::any_of(manifest.parts.begin(), manifest.parts.end(),
+                      [&](const fs::path& part) { return part.filename() == file.filename(); })) {
+        return sibling.lexically_normal();
+      }
+    } catch (const BadBackup&) {
+      continue;  // a part without a manifest that can be read is reported as such
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,26 @@
+// Since Redis 7, an append-only file is a folder of parts, which a manifest lists.
+#pragma once
+
+#include "harness/system/files.hpp"
+
+namespace hllcheck {
+
+struct Manifest {
+  /// The base, if there is one, and then the increments in order.
+  std::vector<fs::path> parts;
+  /// Parts that a rewrite has replaced.
+  std::vector<fs::path> history;
+};
+
+bool is_manifest_name(const fs::path& path);
+/// Whether it is named as a server names a base or an increment.
+bool is_part_name(const fs::path& path);
+
+/// The paths are those of `folder`. Throws BadBackup, which calls the manifest `name`.
+Manifest parse_manifest(std::string_view text, const fs::path& folder, const std::string& name);
+Manifest read_manifest(const fs::path& path, const std::string& name);
+
+/// The manifest beside a file that lists it as a part, if there is one.
+std::optional<fs::path> manifest_listing(const fs::path& file);
+
+}  // namespace hllcheck

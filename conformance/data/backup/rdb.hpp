@@ -1,0 +1,73 @@
+// Reads RDB files and DUMP payloads as a stream, in bounded memory.
+#pragma once
+
+#include "conformance/data/backup/rdb_types.hpp"
+#include "conformance/data/value/stored_value.hpp"
+
+namespace hllcheck {
+
+inline constexpr std::size_t kLongestKey = 16 << 20;
+
+enum class KeyKind {
+  /// A string that starts like a HyperLogLog.
+  value,
+  /// Of this, only the size and the first 16 bytes are read.
+  other_string,
+  other_type,
+};
+
+/// Nothing unless the bytes start as an RDB file does.
+std::optional<Dialect> rdb_dialect_of(std::string_view start);
+
+/// It throws BadBackup and UnknownFormat.
+class RdbReader {
+ public:
+  /// How much to keep of the value of a key.
+  using MostBytes = std::function<std::size_t(const RdbReader&, const std::string& key)>;
+
+  /// The input must start as an RDB file does.
+  RdbReader(Input& input, MostBytes most_bytes);
+
+  /// Reads the next key into `stored`. At the end of the file it verifies the checksum, gives
+  /// nothing, and leaves the input at what follows.
+  std::optional<KeyKind> next(StoredValue& stored);
+
+  [[nodiscard]] unsigned format() const { return format_; }
+  [[nodiscard]] bool knows_format() const;
+  [[nodiscard]] std::uint64_t offset() const { return fields_.offset(); }
+
+  // These are known once the first key has been read.
+  /// It says that it is the start of an append-only file.
+  [[nodiscard]] bool starts_a_log() const { return starts_a_log_; }
+  /// Of the server that wrote it, such as "redis 7.2.4"; empty if it does not say.
+  [[nodiscard]] const std::string& writer() const { return writer_; }
+
+  /// At the end: whether it had a checksum.
+  [[nodiscard]] bool was_verified() const { return was_verified_; }
+
+ private:
+  void read_property();
+  KeyKind read_key(std::uint8_t type, StoredValue& stored);
+  void verify_checksum();
+
+  RdbFields fields_;
+  MostBytes most_bytes_;
+  Dialect dialect_ = Dialect::redis;
+  unsigned format_ = 0;
+  std::uint32_t database_ = 0;
+  bool starts_a_log_ = false;
+  bool was_verified_ = false;
+  std::string writer_;
+};
+
+struct DumpPayload {
+  /// It ends in the checksum of the rest, or in zeros, which stand for no checksum.
+  bool is_intact = false;
+  /// Nothing if it holds another type, or no whole string.
+  std::optional<std::string> string;
+};
+
+/// Safe on any bytes. A string over kLongestString is not read.
+DumpPayload read_dump_payload(std::string_view payload);
+
+}  // namespace hllcheck

@@ -1,0 +1,69 @@
+// The sums of a scan. Their size does not depend on the number of keys.
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "conformance/data/value/diagnosis.hpp"
+#include "harness/report/json.hpp"
+#include "hll/editor.hpp"
+
+namespace hllcheck {
+
+class Summary {
+ public:
+  /// With `older`, it also follows how far counts move from that estimator to today's.
+  Summary(std::optional<hll::Estimator> older, std::size_t most_moves)
+      : older_(older), most_moves_(most_moves) {}
+
+  /// For the keys that follow. Without a limit, Redis's default is assumed.
+  void start_source(std::optional<std::uint64_t> sparse_limit);
+  void add(const StoredValue& stored, const Diagnosis& diagnosis);
+
+  [[nodiscard]] std::uint64_t keys() const { return keys_; }
+
+  /// Adds the tables, notes and counts.
+  void describe(Report& report) const;
+  void describe(Json& json) const;
+
+ private:
+  struct Sum {
+    std::uint64_t keys = 0;
+    std::uint64_t bytes = 0;
+  };
+  struct Move {
+    std::string key;
+    std::uint32_t database = 0;
+    std::int64_t from = 0;
+    std::int64_t to = 0;
+  };
+
+  void follow_move(const StoredValue& stored, const hll::Histogram& counts, std::int64_t count);
+  [[nodiscard]] std::vector<std::pair<std::string, Sum>> largest_prefixes() const;
+
+  std::uint64_t sparse_limit_ = hll::kDefaultSparseLimit;
+  std::set<std::uint64_t> sparse_limits_;
+  bool guesses_sparse_limit_ = false;
+  std::optional<hll::Estimator> older_;
+  std::size_t most_moves_;
+
+  std::uint64_t keys_ = 0;
+  /// Nothing stands for a damaged value.
+  std::map<std::optional<hll::Encoding>, Sum> by_encoding_;
+  /// The prefix has its colon. It is empty for keys without one.
+  std::unordered_map<std::string, Sum> by_prefix_;
+  Sum other_prefixes_;
+  /// By the number of digits of the count; 0 for a count of 0.
+  std::map<std::size_t, std::uint64_t> by_magnitude_;
+  std::uint64_t without_expiry_ = 0;
+  std::uint64_t expired_ = 0;
+  std::uint64_t unknown_expiry_ = 0;
+  std::uint64_t near_promotion_ = 0;
+  std::uint64_t older_counts_ = 0;
+  std::uint64_t moved_ = 0;
+  /// By percent, largest first.
+  std::multimap<double, Move, std::greater<>> moves_;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,214 @@
+#include "conformance/data/server/deployment.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "conformance/data/server/sentinel.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr int kMostPasses = 5;
+
+// So that a key that is met on two nodes counts once. Past its size, it may count twice.
+class VisitedKeys {
+ public:
+  bool is_new(const StoredValue& stored) {
+    constexpr std::size_t kMostBytes = 24 << 20;
+    constexpr std::size_t kOverhead = 100;
+    if (bytes_ > kMostBytes) {
+      return !keys_.contains({stored.database, stored.key});
+    }
+    bytes_ += stored.key.size() + kOverhead;
+    return keys_.emplace(stored.database, stored.key).second;
+  }
+
+ private:
+  std::set<std::pair<std::uint32_t, std::string>> keys_;
+  std::size_t bytes_ = 0;
+};
+
+void add_new_gaps(std::vector<Gap>& gaps, const std::vector<Gap>& more) {
+  for (const Gap& gap : more) {
+    if (std::none_of(gaps.begin(), gaps.end(),
+                     [&](const Gap& known) { return known.what == gap.what; })) {
+      gaps.push_back(gap);
+    }
+  }
+}
+
+}  // namespace
+
+Deployment::Deployment(std::shared_ptr<Sessions> sessions, Address entry, std::string primary,
+                       KeySelection selection)
+    : sessions_(std::move(sessions)),
+      entry_(std::move(entry)),
+      primary_(std::move(primary)),
+      selection_(std::move(selection)),
+      topology_(primary_.empty() ? find_topology(*sessions_, entry_, {entry_}, selection_.match)
+                                 : Topology::of_one(primary_of(*sessions_, entry_, primary_))) {}
+
+Session& Deployment::main_session() {
+  return sessions_->of(primary_.empty() ? Node{entry_} : topology_.nodes[0]);
+}
+
+void Deployment::read(const ValueVisitor& visitor, Reading& reading, Progress& progress) {
+  describe(reading);
+  const bool can_move = topology_.is_cluster || !primary_.empty();
+  VisitedKeys visited;
+  KeySelection selection = selection_;
+  const auto visit = [&](const StoredValue& stored) {
+    if (!can_move || visited.is_new(stored)) {
+      reading.strings += selection.slots ? 1U : 0U;
+      visitor.on_value(stored);
+    }
+  };
+  for (int passes = 1;; ++passes) {
+    KeyLookup lookup(*sessions_, entry_, topology_, visitor.most_bytes);
+    Reading again;  // its keys have been counted
+    const Pass pass =
+        read_once({*sessions_, lookup, selection, visit, progress}, passes == 1 ? reading : again);
+    add_new_gaps(reading.gaps, again.gaps);
+    std::optional<Topology> now = can_move ? topology_after(pass) : topology_;
+    if (!now) {
+      add_new_gaps(reading.gaps, pass.losses);
+      reading.gaps.push_back({"Keys that moved during the scan of " + entry_.name(),
+                              "afterwards, no node could say where its slots are"});
+      return;
+    }
+    // A migrating slot's keys go one way, so one more pass finds those that had left their owner.
+    const SlotSet moved = topology_.moved_in(*now);
+    const SlotSet migrating =
+        passes == 1 ? now->migrating | topology_.migrating : now->migrating & ~topology_.migrating;
+    const SlotSet wanted = selection.slots.value_or(~SlotSet());
+    const bool tries_again = can_move && pass.lost_a_node_midway && passes == 1;
+    selection.slots = wanted & (moved | migrating | (tries_again ? pass.unread : SlotSet()));
+    if (pass.unread.none() || (wanted & pass.unread & ~*selection.slots).any()) {
+      add_new_gaps(reading.gaps, pass.losses);
+    }
+    topology_ = std::move(*now);
+    if (selection.slots->none()) {
+      break;
+    }
+    if (passes == kMostPasses) {
+      reading.gaps.push_back({counted(selection.slots->count(), "slot") + " of " + entry_.name(),
+                              "they kept moving from node to node"});
+      break;
+    }
+  }
+  if (const std::size_t unserved = topology_.slots_of(Topology::kNoOwner).count(); unserved > 0) {
+    reading.gaps.push_back({counted(unserved, "slot") + " of the cluster of " + entry_.name(),
+                            "no node is known to serve them"});
+  }
+}
+
+void Deployment::describe(Reading& reading) const {
+  if (topology_.gap) {
+    reading.gaps.push_back(*topology_.gap);
+  } else if (topology_.is_cluster) {
+    reading.notes.push_back(fmt::format("{} is part of a cluster, whose keys are on {}.",
+                                        entry_.name(), counted(topology_.nodes.size(), "node")));
+  } else if (!primary_.empty()) {
+    reading.notes.push_back(fmt::format("{} is a Sentinel, and its primary {} is {}.",
+                                        entry_.name(), quote(primary_),
+                                        printable(topology_.nodes[0].name())));
+  }
+}
+
+Deployment::Pass Deployment::read_once(const NodeScan& scan, Reading& reading) {
+  Pass pass;
+  const std::optional<SlotSet>& wanted = scan.selection.slots;
+  const bool any_node_may_hold_them = !wanted || (*wanted & topology_.migrating).any();
+  for (std::uint32_t index = 0; index < topology_.nodes.size(); ++index) {
+    const Node& node = topology_.nodes[index];
+    const SlotSet owned = topology_.slots_of(index);
+    if (!any_node_may_hold_them && (owned & *wanted).none()) {
+      continue;
+    }
+    std::string name = printable(node.name());
+    bool was_reached = false;
+    sessions_->close_idle();
+    try {
+      name = sessions_->of(node).name();
+      was_reached = true;
+      scan_node(node, scan, reading);
+    } catch (const NodeLost& error) {
+      pass.losses.push_back({(was_reached ? "The rest of " : "The keys of ") + name, error.what()});
+      pass.unread |= owned;
+      pass.lost_a_node_midway = pass.lost_a_node_midway || was_reached;
+    }
+  }
+  return pass;
+}
+
+std::optional<Topology> Deployment::current_topology() {
+  std::vector<Node> informants{{entry_}};
+  if (primary_.empty()) {
+    informants.insert(informants.end(), topology_.nodes.begin(), topology_.nodes.end());
+  }
+  sessions_->close_idle();
+  for (const Node& informant : informants) {
+    try {
+      return primary_.empty() ? find_topology(*sessions_, entry_, informant, selection_.match)
+                              : Topology::of_one(primary_of(*sessions_, entry_, primary_));
+    } catch (const CheckError&) {
+      continue;
+    }
+  }
+  return std::nullopt;
+}
+
+// A node that was lost gets the time of one reply to come back, or to be replaced.
+std::optional<Topology> Deployment::topology_after(const Pass& pass) {
+  const auto is_served = [&](const Topology& topology) {
+    try {
+      for (std::uint32_t index = 0; index < topology.nodes.size(); ++index) {
+        if ((topology.slots_of(index) & pass.unread).any()) {
+          sessions_->of(topology.nodes[index]);
+        }
+      }
+    } catch (const CheckError&) {
+      return false;
+    }
+    return true;
+  };
+  for (const Deadline deadline = after(sessions_->timeout());; pause_for(Duration(200))) {
+    if (pass.lost_a_node_midway) {
+      sessions_->retry_all();
+    }
+    std::optional<Topology> now = current_topology();
+    if (!pass.lost_a_node_midway || (now && is_served(*now)) || Clock::now() > deadline) {
+      return now;
+    }
+  }
+}
+
+std::vector<Lookup> Deployment::look_up(std::uint32_t database, std::span<const std::string> keys) {
+  if (!lookup_) {
+    lookup_.emplace(*sessions_, entry_, topology_, kEnoughOfAValue);
+  }
+  sessions_->close_idle();
+  return lookup_->find(database, keys);
+}
+
+std::vector<std::unique_ptr<Deployment>> open_deployments(Sessions sessions, Address address,
+                                                          KeySelection selection) {
+  selection.database = std::exchange(address.database, std::nullopt);
+  const auto shared = std::make_shared<Sessions>(std::move(sessions));
+  Session& session = shared->of({address});
+  const bool is_sentinel = session.facts().mode == ServerMode::sentinel;
+  if (!is_sentinel && !address.primary.empty()) {
+    throw InputError(session.name() + " is no Sentinel, so its address can name no primary");
+  }
+  std::vector<std::unique_ptr<Deployment>> deployments;
+  for (const std::string& primary :
+       is_sentinel ? watched_primaries(session, address) : std::vector<std::string>{""}) {
+    deployments.push_back(std::make_unique<Deployment>(shared, address, primary, selection));
+  }
+  return deployments;
+}
+
+}  // namespace hllcheck

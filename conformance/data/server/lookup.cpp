@@ -1,0 +1,194 @@
+#include "conformance/data/server/lookup.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "conformance/data/value/text_damage.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kValuesAtOnce = 100;
+constexpr std::size_t kChunkOfAValue = 1 << 20;
+constexpr int kMostRedirections = 5;
+
+void queue_read(Session& session, bool is_asking, const hll::Command& command) {
+  if (is_asking) {
+    session.queue({"ASKING"});
+  }
+  session.queue(command);
+}
+
+hll::Reply read_now(Session& session, bool is_asking, const hll::Command& command) {
+  queue_read(session, is_asking, command);
+  return std::move(session.replies().back());
+}
+
+void give_up(Lookup& lookup, std::string reason) {
+  lookup.held = Held::unreadable;
+  lookup.detail = std::move(reason);
+}
+
+// TTL is rounded to seconds.
+Expiry expiry_from(const hll::Reply& ttl) {
+  if (ttl.type != hll::Reply::Type::integer || ttl.number < 0) {
+    return {std::nullopt, ttl.type == hll::Reply::Type::integer};
+  }
+  return {unix_milliseconds() + 1000 * std::min(ttl.number, std::int64_t{1} << 52)};
+}
+
+std::vector<Lookup> blank_lookups(std::uint32_t database, std::span<const std::string> keys) {
+  std::vector<Lookup> lookups(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    lookups[i].stored.database = database;
+    lookups[i].stored.key = keys[i];
+  }
+  return lookups;
+}
+
+}  // namespace
+
+// Some stand-ins for Redis keep a HyperLogLog as a plain set, and do not say what they are.
+bool is_hidden_type(const Session& session, const std::string& type) {
+  const std::string name = lower_case(type);
+  return name == "hyperloglog" || name == "hll" ||
+         (name == "set" && session.facts().product.empty());
+}
+
+std::vector<Lookup> KeyLookup::find(std::uint32_t database, std::span<const std::string> keys) {
+  std::vector<Lookup> lookups = blank_lookups(database, keys);
+  Errands errands;
+  for (Lookup& lookup : lookups) {
+    const std::uint32_t owner =
+        topology_.owners[topology_.is_cluster ? slot_of(lookup.stored.key) : 0];
+    if (owner == Topology::kNoOwner) {
+      give_up(lookup, "no node is known to serve its slot");
+    } else {
+      errands[{owner, false}].push_back(&lookup);
+    }
+  }
+  run(std::move(errands));
+  return lookups;
+}
+
+std::vector<Lookup> KeyLookup::find_on(const Node& node, bool is_asking, std::uint32_t database,
+                                       std::span<const std::string> keys) {
+  std::vector<Lookup> lookups = blank_lookups(database, keys);
+  Errands errands;
+  const Destination destination{topology_.add(node), is_asking};
+  for (Lookup& lookup : lookups) {
+    errands[destination].push_back(&lookup);
+  }
+  run(std::move(errands));
+  return lookups;
+}
+
+void KeyLookup::run(Errands errands) {
+  for (int hop = 0; hop <= kMostRedirections && !errands.empty(); ++hop) {
+    Errands redirected;
+    for (const auto& [destination, lookups] : errands) {
+      for (std::span rest(lookups); !rest.empty();) {
+        const auto batch = rest.first(std::min(kValuesAtOnce, rest.size()));
+        rest = rest.subspan(batch.size());
+        try {
+          ask(destination, batch, redirected);
+        } catch (const CheckError& error) {
+          std::for_each(batch.begin(), batch.end(),
+                        [&](Lookup* one) { give_up(*one, error.what()); });
+        }
+      }
+    }
+    errands = std::move(redirected);
+  }
+}
+
+// One GETRANGE has any valid value whole, so a write meanwhile cannot make it look damaged.
+void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
+                    Errands& redirected) {
+  const bool is_asking = destination.second;
+  const std::string own_host = topology_.nodes[destination.first].address.host;
+  Session& session = sessions_.of(topology_.nodes[destination.first]);
+  if (const std::optional<hll::Reply> refusal = session.select(lookups[0]->stored.database)) {
+    for (Lookup* lookup : lookups) {
+      lookup->held = denies_database(*refusal) ? Held::nothing : Held::unreadable;
+      lookup->detail = refusal_text(*refusal);
+    }
+    return;
+  }
+  for (const Lookup* lookup : lookups) {
+    static const std::string kLast = std::to_string(kEnoughOfAValue - 1);
+    queue_read(session, is_asking, {"GETRANGE", lookup->stored.key, "0", kLast});
+    queue_read(session, is_asking, {"TTL", lookup->stored.key});
+  }
+  const std::vector<hll::Reply> replies = session.replies();
+  const std::size_t stride = is_asking ? 2 : 1;
+  std::vector<Lookup*> of_other_types;
+  for (std::size_t i = 0; i < lookups.size(); ++i) {
+    Lookup& lookup = *lookups[i];
+    const hll::Reply& start = replies[(2 * i + 1) * stride - 1];
+    const hll::Reply& ttl = replies[(2 * i + 2) * stride - 1];
+    lookup.stored.node = session.name();
+    lookup.stored.expiry = expiry_from(ttl);
+    if (const std::optional<Redirection> to = redirection_in(start.is_error() ? start : ttl)) {
+      const std::uint32_t node = topology_.add(announced_node(
+          entry_, to->host.empty() || to->host == "?" ? own_host : to->host, to->port));
+      redirected[{node, to->is_ask}].push_back(&lookup);
+      give_up(lookup, is_asking && replies[2 * i * stride].is_error()
+                          ? "its slot is migrating, and " + refusal_text(replies[2 * i * stride])
+                      : lookup.detail.empty() ? "it is redirected without end"
+                                              : lookup.detail);
+    } else if (start.is_error() && start.error_code() != "WRONGTYPE") {
+      give_up(lookup, refusal_text(start));
+    } else if (start.is_error()) {
+      of_other_types.push_back(&lookup);
+    } else if (ttl.number == -2 || (start.text.empty() && ttl.is_error())) {
+      lookup.held = Held::nothing;
+    } else if (starts_like_a_value(start.text)) {
+      read_the_rest(session, is_asking, lookup, start.text);
+    } else {
+      lookup.held = Held::something_else;
+      lookup.detail = start.text.empty() ? "an empty string" : "a string that is no HyperLogLog";
+    }
+  }
+  for (const Lookup* lookup : of_other_types) {
+    queue_read(session, is_asking, {"TYPE", lookup->stored.key});
+  }
+  const std::vector<hll::Reply> types = session.replies();
+  for (std::size_t i = 0; i < of_other_types.size(); ++i) {
+    const hll::Reply& type = types[(i + 1) * stride - 1];
+    of_other_types[i]->held =
+        is_hidden_type(session, type.text) ? Held::hidden : Held::something_else;
+    of_other_types[i]->detail = type.is_error() ? "a key of another type"
+                                                : "a key of type " + quote(abridged(type.text, 40));
+  }
+}
+
+void KeyLookup::read_the_rest(Session& session, bool is_asking, Lookup& lookup,
+                              std::string_view start) const {
+  StoredValue& stored = lookup.stored;
+  lookup.held = Held::value;
+  ValueBuilder builder(stored, most_bytes_);
+  builder.add(start);
+  if (start.size() < kEnoughOfAValue) {
+    return;
+  }
+  const auto size =
+      static_cast<std::uint64_t>(read_now(session, is_asking, {"STRLEN", stored.key}).number);
+  for (bool has_more = true; has_more && builder.needs_more(size);) {
+    const hll::Reply chunk = read_now(session, is_asking,
+                                      {"GETRANGE", stored.key, std::to_string(stored.size),
+                                       std::to_string(stored.size + kChunkOfAValue - 1)});
+    if (chunk.is_error()) {
+      give_up(lookup, refusal_text(chunk));
+      return;
+    }
+    builder.add(chunk.text);
+    has_more = chunk.text.size() == kChunkOfAValue;
+  }
+  stored.size = std::max(stored.size, size);
+}
+
+}  // namespace hllcheck

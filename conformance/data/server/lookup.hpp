@@ -1,0 +1,64 @@
+// Reads keys by name, on whichever node they are.
+#pragma once
+
+#include <span>
+
+#include "conformance/data/server/topology.hpp"
+
+namespace hllcheck {
+
+enum class Held {
+  /// A string that starts like a HyperLogLog.
+  value,
+  nothing,
+  /// Another string, or another type.
+  something_else,
+  /// A HyperLogLog of a server that does not show its bytes.
+  hidden,
+  unreadable,
+};
+
+struct Lookup {
+  Held held = Held::nothing;
+  /// Its key, database and node are always set.
+  StoredValue stored;
+  /// What else it is, or why it cannot be read.
+  std::string detail;
+};
+
+/// Whether a name that TYPE gives is that of a HyperLogLog.
+bool is_hidden_type(const Session& session, const std::string& type);
+
+class KeyLookup {
+ public:
+  KeyLookup(Sessions& sessions, const Address& entry, Topology topology, std::size_t most_bytes)
+      : sessions_(sessions),
+        entry_(entry),
+        topology_(std::move(topology)),
+        most_bytes_(most_bytes) {}
+
+  /// Asks the owner of each key's slot.
+  std::vector<Lookup> find(std::uint32_t database, std::span<const std::string> keys);
+
+  /// Asks this node first, as one that may be importing the keys if `is_asking`.
+  std::vector<Lookup> find_on(const Node& node, bool is_asking, std::uint32_t database,
+                              std::span<const std::string> keys);
+
+ private:
+  /// An index into the topology's nodes, and whether to send ASKING.
+  using Destination = std::pair<std::uint32_t, bool>;
+  using Errands = std::map<Destination, std::vector<Lookup*>>;
+
+  void run(Errands errands);
+  void ask(Destination destination, std::span<Lookup* const> lookups, Errands& redirected);
+  void read_the_rest(Session& session, bool is_asking, Lookup& lookup,
+                     std::string_view start) const;
+
+  Sessions& sessions_;
+  const Address& entry_;
+  /// It learns from redirections.
+  Topology topology_;
+  std::size_t most_bytes_;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,55 @@
+// All that is read from a running server. The input is the replies of the first connection; any
+// other gets the same.
+
+#include <sys/socket.h>
+
+#include "conformance/data/server/deployment.hpp"
+#include "conformance/data/value/diagnosis.hpp"
+#include "harness/base/reader_fuzzer.hpp"
+#include "harness/target/detect_facts.hpp"
+#include "harness/triage/advisory_hints.hpp"
+#include "hll/value.hpp"
+
+namespace hllcheck {
+
+static std::unique_ptr<Connection> serving(std::string_view replies, Descriptor& far_end) {
+  std::array<int, 2> ends{};
+  require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()) == 0, "sockets open");
+  far_end = Descriptor(ends[1], "serve");
+  send(ends[1], replies.data(), replies.size(), 0);
+  shutdown(ends[1], SHUT_RDWR);
+  return std::make_unique<Connection>(Descriptor(ends[0], "connect"));
+}
+
+bool read_fuzzed(std::string_view input) {
+  // All replies are there before they are asked for, so nothing is worth waiting for.
+  constexpr Duration kPatience{5000};
+  Descriptor far_end;
+  const std::unique_ptr<Connection> asked = serving(input, far_end);
+  const Ask ask = [&](const hll::Command& command) { return asked->ask(command, kPatience); };
+  const std::string version = detect_facts("fuzzed", ask, "prefix:", false).version;
+  require_printable(version);
+  hinted_advisories(version);
+
+  bool saw_a_value = false;
+  const ValueVisitor visitor{[&](const StoredValue& stored) {
+    saw_a_value = true;
+    require(hll::parse(stored.bytes) || !diagnose(stored).problems.empty(), "damage is reported");
+  }};
+  Progress quiet(true);
+  Reading reading;
+  try {
+    Sessions sessions([&](const Address& /*any*/) { return serving(input, far_end); }, Duration(0));
+    for (const auto& deployment : open_deployments(std::move(sessions), {.host = "entry"}, {})) {
+      deployment->read(visitor, reading, quiet);
+    }
+  } catch (const CheckError& error) {
+    require_printable(error.what());
+  }
+  for (const Gap& gap : reading.gaps) {
+    require_printable(gap.what + gap.why);
+  }
+  return saw_a_value;
+}
+
+}  // namespace hllcheck

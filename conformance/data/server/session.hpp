@@ -1,0 +1,108 @@
+// Connections to the user's servers, and what each server says of itself.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "harness/base/errors.hpp"
+#include "harness/net/address.hpp"
+
+namespace hllcheck {
+
+/// A node cannot be reached, or no longer. A fault on our side is a plain CheckError.
+struct NodeLost : CheckError {
+  using CheckError::CheckError;
+};
+
+enum class ServerMode { unknown, standalone, cluster, sentinel };
+
+struct ServerFacts {
+  /// Such as "redis" and "7.2.4"; empty if it does not say.
+  std::string product;
+  std::string version;
+  ServerMode mode = ServerMode::unknown;
+  /// From HELLO, and so only if INFO is refused.
+  bool is_replica = false;
+};
+
+/// Every call throws NodeLost if the connection is lost.
+class Session {
+ public:
+  Session(std::string name, std::unique_ptr<Connection> connection, Duration timeout);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const ServerFacts& facts() const { return facts_; }
+  /// Why the connection was lost; empty while it is not.
+  [[nodiscard]] const std::string& loss() const { return loss_; }
+
+  [[nodiscard]] Clock::time_point last_use() const { return last_use_; }
+
+  void queue(const hll::Command& command);
+  /// Sends what is queued, and gives a reply for each command.
+  std::vector<hll::Reply> replies();
+  hll::Reply ask(const hll::Command& command);
+
+  /// The server's refusal, if it refuses. It sends nothing for the database that it is in.
+  std::optional<hll::Reply> select(std::uint32_t database);
+
+ private:
+  void learn_facts();
+
+  std::string name_;
+  std::unique_ptr<Connection> connection_;
+  Duration timeout_;
+  ServerFacts facts_;
+  std::string wire_;
+  std::size_t queued_ = 0;
+  std::uint32_t database_ = 0;
+  std::string loss_;
+  Clock::time_point last_use_;
+};
+
+/// In a reply that lists fields and their values; empty if it is not there. Safe to show.
+std::string field_in(const hll::Reply& pairs, std::string_view field);
+
+/// Whether a refusal of SELECT says that there is no such database.
+bool denies_database(const hll::Reply& refusal);
+
+/// An error reply as a reason, in which NOPERM is spelled out.
+std::string refusal_text(const hll::Reply& refusal);
+
+struct Node {
+  /// It names no database.
+  Address address;
+  /// Other names that its TLS certificate may have.
+  std::vector<std::string> other_tls_names;
+
+  [[nodiscard]] std::string name() const { return address.name(); }
+};
+
+/// One session for each node, opened when it is first needed.
+class Sessions {
+ public:
+  using Connect = std::function<std::unique_ptr<Connection>(const Address&)>;
+
+  /// With a `name`, every session is called so.
+  Sessions(Connect connect, Duration timeout, std::string name = "")
+      : connect_(std::move(connect)), timeout_(timeout), name_(std::move(name)) {}
+
+  /// Throws NodeLost. A node that was lost, or could not be reached, stays so until retry_all().
+  Session& of(const Node& node);
+  /// It ends the life of each session that was lost.
+  void retry_all();
+  /// A server may hang up on a connection that has been idle. This ends the life of those sessions.
+  void close_idle();
+
+  [[nodiscard]] Duration timeout() const { return timeout_; }
+
+ private:
+  std::unique_ptr<Connection> connect(const Node& node);
+
+  Connect connect_;
+  Duration timeout_;
+  std::string name_;
+  std::map<std::string, std::optional<Session>> open_;
+  std::map<std::string, std::string> failures_;
+};
+
+}  // namespace hllcheck

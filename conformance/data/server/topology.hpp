@@ -1,0 +1,52 @@
+// Which nodes hold the keys of a server or a cluster.
+#pragma once
+
+#include "conformance/data/server/session.hpp"
+#include "conformance/data/server/slots.hpp"
+#include "conformance/data/value/reading.hpp"
+
+namespace hllcheck {
+
+struct Topology {
+  static constexpr std::uint32_t kNoOwner = ~0U;
+
+  /// The primaries. A server that is in no cluster is one node that owns every slot.
+  std::vector<Node> nodes;
+  /// For each slot, an index into `nodes`.
+  std::vector<std::uint32_t> owners = std::vector<std::uint32_t>(kSlots, kNoOwner);
+  /// Slots whose keys are on their way to another node.
+  SlotSet migrating;
+  bool is_cluster = false;
+  /// Nodes that exist, but could not be found.
+  std::optional<Gap> gap;
+
+  static Topology of_one(Node node);
+
+  /// Its index. A node of the same name is not added twice.
+  std::uint32_t add(Node node);
+  [[nodiscard]] SlotSet slots_of(std::uint32_t owner) const;
+  /// The slots that have another owner in `other`.
+  [[nodiscard]] SlotSet moved_in(const Topology& other) const;
+};
+
+/// A node that `entry`, or one of its cluster, has named. `hostname` is its name for TLS, if it has
+/// one beside `host`. It takes the login and the TLS settings of `entry`.
+Node announced_node(const Address& entry, const std::string& host, std::int64_t port,
+                    const std::string& hostname = "");
+
+struct Redirection {
+  std::string host;
+  std::int64_t port = 0;
+  /// The key has left a slot that is still migrating.
+  bool is_ask = false;
+};
+
+/// Nothing unless the reply is MOVED or ASK.
+std::optional<Redirection> redirection_in(const hll::Reply& reply);
+
+/// Asks `informant`, which is `entry` or in its cluster. Without CLUSTER, the commands that read
+/// keys are enough. `pattern` hints at keys that the user may read. Throws CheckError.
+Topology find_topology(Sessions& sessions, const Address& entry, const Node& informant,
+                       const std::string& pattern);
+
+}  // namespace hllcheck

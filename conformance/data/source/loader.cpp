@@ -1,0 +1,146 @@
+#include "conformance/data/source/loader.hpp"
+
+#include <fmt/format.h>
+
+#include "conformance/data/backup/rdb.hpp"
+#include "conformance/data/server/deployment.hpp"
+#include "harness/base/text.hpp"
+#include "harness/system/crash_log.hpp"
+#include "harness/target/conda.hpp"
+#include "harness/target/detect_facts.hpp"
+#include "harness/target/open_target.hpp"
+
+namespace hllcheck {
+namespace {
+
+bool has_commands(const Backup& backup) {
+  const std::string_view start = backup.start.peek(512).substr(0, 512);
+  const auto says = [&](std::string_view property) { return start.find(property) != start.npos; };
+  return backup.may_be_log || !backup.increments.empty() || !rdb_dialect_of(start) ||
+         says("aof-preamble\xc0\x01") || says("aof-base\xc0\x01");
+}
+
+[[noreturn]] void explain_load_failure(const std::string& file, const std::string& loader,
+                                       std::string_view log) {
+  const auto says = [&](const char* words) { return log.find(words) != std::string_view::npos; };
+  const std::string complaint = complaint_in(log);
+  if (says("Can't handle RDB format") || says("Wrong signature")) {
+    throw BadBackup(fmt::format(
+        "{} is in a format that {} cannot read; name another server with --with. It says: {}", file,
+        loader, complaint));
+  }
+  if (!says("Unknown RDB") && !says("module") &&
+      (says("Short read") || says("Unexpected EOF") || says("Unexpected end of file") ||
+       says("checksum") || says("RDB ERROR"))) {
+    throw BadBackup(
+        fmt::format("{} is truncated or damaged. {} says: {}", file, loader, complaint));
+  }
+  throw Untestable(fmt::format("{} cannot load it: {}", loader, complaint));
+}
+
+// Nothing if the server does not count them.
+std::optional<std::uint64_t> expired_keys(Session& session) {
+  const std::string info = session.ask({"INFO"}).text;
+  const std::string on_loading = info_field(info, "rdb_last_load_keys_expired");
+  const std::uint64_t count = std::strtoull(on_loading.c_str(), nullptr, 10) +
+                              std::strtoull(info_field(info, "expired_keys").c_str(), nullptr, 10);
+  return count == 0 && on_loading.empty() ? std::nullopt : std::optional(count);
+}
+
+}  // namespace
+
+Loader::Loader(SourceOptions options, Progress& progress) : options_(std::move(options)) {
+  if (is_address(options_.loader)) {
+    throw InputError("--with must name a server that hllcheck starts");
+  }
+  target_ = std::move(open_targets(std::vector{options_.loader}, progress)[0]);
+}
+
+// Any server takes the parts of an append-only file as one, joined in their order.
+std::unique_ptr<Host> Loader::load(const Backup& backup) {
+  const ScratchFolder scratch;
+  const fs::path copy = scratch.path() / "copy";
+  HostOptions how{.flags = {"--databases", "1024"}, .files = {{copy, "dump.rdb"}}};
+  if (has_commands(backup)) {
+    how.files = {{copy, "appendonly.aof"}};
+    how.flags.insert(how.flags.end(), {"--appendonly", "yes", "--aof-load-truncated", "no"});
+    // No server logs these. In a file, they could reach outside the scratch folder.
+    for (const char* command : {"CONFIG", "DEBUG", "MIGRATE", "MODULE", "REPLICAOF", "SLAVEOF"}) {
+      how.flags.insert(how.flags.end(), {"--rename-command", command, ""});
+    }
+  }
+  backup.start.append_to(copy);
+  for (const Backup::Increment& increment : backup.increments) {
+    FileInput(increment.path, increment.name).append_to(copy);
+  }
+  try {
+    return target_->host(how);
+  } catch (const Untestable&) {
+    throw InputError("--with must name a server that takes redis-server's flags");
+  } catch (const CheckError& error) {
+    explain_load_failure(backup.name, options_.loader, error.what());
+  }
+}
+
+void Loader::read(const Backup& backup, const ValueVisitor& visitor, Reading& reading,
+                  Progress& progress) {
+  progress.say(fmt::format("Loading a copy of {} into {}", backup.name, options_.loader));
+  const std::unique_ptr<Host> host = load(backup);
+  Sessions sessions([&](const Address& /*any*/) { return host->connect(); }, options_.timeout,
+                    backup.name);
+  const auto deployment =
+      std::move(open_deployments(std::move(sessions), {}, {options_.match, options_.rate})[0]);
+  const Ask ask = [&](const hll::Command& command) {
+    return deployment->main_session().ask(command);
+  };
+  if (keeps_data_elsewhere(ask, host->folder())) {
+    throw CheckError(options_.loader +
+                     " did not load the file: it does not use the folder that it is given");
+  }
+  reading.notes.push_back(
+      fmt::format("A copy of {} was loaded into {}.", backup.name, options_.loader));
+  deployment->read(visitor, reading, progress);
+  const std::optional<std::uint64_t> expired = expired_keys(deployment->main_session());
+  if (!expired) {
+    reading.notes.push_back(options_.loader +
+                            " leaves out keys that have expired, without counting them.");
+  } else if (*expired > 0) {
+    reading.gaps.push_back({fmt::format("{} of {}", counted(*expired, "expired key"), backup.name),
+                            "a server drops them when it loads the file"});
+  }
+}
+
+bool read_with_usual_server(const Backup& backup, SourceOptions options,
+                            const ValueVisitor& visitor, Reading& reading, Progress& progress) {
+  if (backup.file.empty()) {
+    return false;
+  }
+  FileInput again(backup.file, backup.name);
+  const bool is_valkey = rdb_dialect_of(again.peek(16)) == Dialect::valkey;
+  const std::string program = is_valkey ? "valkey-server" : "redis-server";
+  const char* package = is_valkey ? "valkey@9.1.0" : "redis@8.8.0";
+  options.loader = can_install_packages() ? package : program;
+  if (!can_install_packages() && !find_program(program)) {
+    return false;
+  }
+  const auto give_up = [&](const std::exception& error) {
+    reading.notes.push_back(fmt::format("A server was tried on {}: {}", backup.name, error.what()));
+    return false;
+  };
+  std::optional<Loader> loader;
+  try {
+    loader.emplace(std::move(options), progress);
+  } catch (const CheckError& error) {
+    return give_up(error);
+  }
+  try {
+    loader->read({backup.name, again, backup.increments, true}, visitor, reading, progress);
+  } catch (const Untestable& error) {
+    return give_up(error);
+  } catch (const BadBackup& error) {
+    return give_up(error);
+  }
+  return true;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,53 @@
+// Where the user's data is. scan, compare and audit --data all read it through this.
+#pragma once
+
+#include "conformance/data/server/lookup.hpp"
+#include "conformance/data/value/reading.hpp"
+#include "harness/report/report.hpp"
+#include "harness/system/progress.hpp"
+
+namespace hllcheck {
+
+struct SourceOptions {
+  /// For a command that has one source: an address, a file, a folder, or - for standard input.
+  std::string name;
+  Access access;
+  /// If not empty, the target that loads each backup, in place of hllcheck's own reader.
+  std::string loader;
+  /// A pattern for keys, if not empty.
+  std::string match;
+  /// Keys a second that a server is asked for; 0 for no limit.
+  std::uint64_t rate = 0;
+  Duration timeout{};
+};
+
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  /// A file's version and digest are known only once it has been read.
+  TargetReport about;
+  /// Nothing if it does not tell its hll-sparse-max-bytes.
+  std::optional<std::uint64_t> sparse_limit;
+  /// The one database that its address names, if any.
+  std::optional<std::uint32_t> database;
+
+  /// Visits each HyperLogLog, once in the life of the source. What cannot be read is a gap in
+  /// `reading`. Throws BadBackup, an InputError, for a lone file that is cut or damaged.
+  virtual void read(const ValueVisitor& visitor, Reading& reading, Progress& progress) = 0;
+
+  /// Whether it is running, so that keys may change, and can be read again by name.
+  [[nodiscard]] virtual bool is_live() const { return false; }
+  /// Only for one that is live.
+  virtual std::vector<Lookup> look_up(std::uint32_t /*database*/,
+                                      std::span<const std::string> /*keys*/) {
+    throw std::logic_error("a backup has no keys to look up");
+  }
+};
+
+using DataSource = std::unique_ptr<Source>;
+
+}  // namespace hllcheck

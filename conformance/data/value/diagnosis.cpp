@@ -1,0 +1,108 @@
+#include "conformance/data/value/diagnosis.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "conformance/data/value/text_damage.hpp"
+#include "harness/base/text.hpp"
+#include "hll/dense.hpp"
+#include "hll/hll.hpp"
+#include "hll/sparse.hpp"
+#include "hll/walk.hpp"
+
+namespace hllcheck {
+namespace {
+
+// As hll::parse() judges it, but without spreading a few opcodes over 16,384 registers.
+hll::Result<hll::Header> checked_header(std::string_view bytes) {
+  const hll::Result<hll::Header> header = hll::read_header(bytes);
+  if (header && header->encoding == hll::Encoding::sparse) {
+    if (const std::optional<hll::Error> error = hll::sparse::check(hll::body_of(bytes))) {
+      return *error;
+    }
+  }
+  return header;
+}
+
+Problem damage_problem(const StoredValue& stored, const hll::Error& error) {
+  const std::string where = fmt::format("at offset {}, {}", error.offset, describe(error.damage));
+  if (stored.runs_wrap) {
+    return {Defect::can_crash, "runs that total 16,384", where + "; they total 2^31 or more",
+            error.offset};
+  }
+  const bool splits_servers =
+      stored.is_whole() && hll::classify(stored.bytes) == hll::InputClass::surplus_val;
+  return {Defect::damaged, "a whole value",
+          where + (splits_servers ? "; only a server without the 2025 fix merges it" : ""),
+          error.offset};
+}
+
+void diagnose_registers(Diagnosis& diagnosis, std::string_view body) {
+  hll::Histogram& counts = diagnosis.counts;
+  if (diagnosis.encoding == hll::Encoding::dense) {
+    counts = hll::histogram(hll::dense::decode(body));
+  } else {
+    std::ignore = hll::count_walk(body, hll::Walks::fixed_2025, counts);
+  }
+  diagnosis.count = hll::estimate(counts);
+  if (const auto forged = std::accumulate(counts.begin() + hll::kMaxRank + 1, counts.end(), 0U);
+      forged > 0) {
+    diagnosis.problems.push_back({Defect::impossible_registers, "no register above 51",
+                                  counted(forged, "register") + " above 51"});
+  } else if (!diagnosis.count) {
+    diagnosis.problems.push_back({Defect::saturated, "an estimate below 2^63", "2^63 or more"});
+  }
+}
+
+void diagnose_cache(Diagnosis& diagnosis, hll::Header header, std::string_view bytes) {
+  const auto cached = static_cast<std::int64_t>(header.cached_count);
+  if (header.stale || !diagnosis.count || cached == *diagnosis.count) {
+    return;
+  }
+  diagnosis.has_older_count = std::any_of(
+      hll::kEstimators.begin(), hll::kEstimators.end(),
+      [&](hll::Estimator one) { return hll::estimate(diagnosis.counts, one) == cached; });
+  if (diagnosis.has_older_count) {
+    return;
+  }
+  if (diagnosis.problems.empty()) {
+    header.stale = true;  // the server then counts again, with its own estimator
+    hll::write_header(header, diagnosis.mended.emplace(bytes));
+  }
+  diagnosis.problems.push_back(
+      {Defect::wrong_cached_count, std::to_string(*diagnosis.count),
+       fmt::format("{} is cached, and the registers give {}", cached, *diagnosis.count)});
+}
+
+}  // namespace
+
+bool Diagnosis::has(Defect defect) const {
+  return std::any_of(problems.begin(), problems.end(),
+                     [&](const Problem& problem) { return problem.defect == defect; });
+}
+
+Diagnosis diagnose(const StoredValue& stored) {
+  Diagnosis diagnosis;
+  const hll::Result<hll::Header> header = checked_header(stored.bytes);
+  // A value that can crash a server is that first, whatever else it looks like.
+  const std::optional<TextDamage> text =
+      stored.runs_wrap ? std::nullopt : find_text_damage(stored.bytes, static_cast<bool>(header));
+  if (text) {
+    diagnosis.problems.push_back(
+        {Defect::passed_through_text, "its bytes as they were", text->how});
+    if (text->original && stored.is_whole()) {
+      const Diagnosis inner = diagnose(value_of(*text->original));
+      diagnosis.mended = inner.problems.empty() ? text->original : inner.mended;
+    }
+  } else if (!header) {
+    diagnosis.problems.push_back(damage_problem(stored, header.error()));
+  } else {
+    diagnosis.encoding = header->encoding;
+    diagnose_registers(diagnosis, hll::body_of(stored.bytes));
+    diagnose_cache(diagnosis, *header, stored.bytes);
+  }
+  return diagnosis;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,47 @@
+// What is wrong with one stored value.
+#pragma once
+
+#include <vector>
+
+#include "conformance/data/value/stored_value.hpp"
+#include "hll/header.hpp"
+#include "hll/registers.hpp"
+
+namespace hllcheck {
+
+enum class Defect {
+  can_crash,
+  damaged,
+  passed_through_text,
+  impossible_registers,
+  saturated,
+  wrong_cached_count,
+};
+
+struct Problem {
+  Defect defect = Defect::damaged;
+  /// For people. Neither holds any of the value's bytes.
+  std::string expected;
+  std::string found;
+  /// Of the first damaged byte.
+  std::optional<std::size_t> offset;
+};
+
+struct Diagnosis {
+  /// The worst comes first.
+  std::vector<Problem> problems;
+  /// These three are of a valid value.
+  std::optional<hll::Encoding> encoding;
+  hll::Histogram counts{};
+  std::optional<std::int64_t> count;
+  /// Its fresh cached count is what an older estimator gives.
+  bool has_older_count = false;
+  /// What to store in its place, if all that is wrong can be undone exactly.
+  std::optional<std::string> mended;
+
+  [[nodiscard]] bool has(Defect defect) const;
+};
+
+Diagnosis diagnose(const StoredValue& stored);
+
+}  // namespace hllcheck

@@ -1,0 +1,22 @@
+// Stored values: none that is damaged escapes a scan, and what is mended is sound.
+
+#include "conformance/data/value/diagnosis.hpp"
+#include "conformance/data/value/text_damage.hpp"
+#include "harness/base/reader_fuzzer.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck {
+
+bool read_fuzzed(std::string_view input) {
+  const hll::Result<hll::Value> value = hll::parse(input);
+  const Diagnosis diagnosis = diagnose(value_of(input));
+  require(value || !diagnosis.problems.empty(), "damage is reported");
+  require(!value || starts_like_a_value(input), "a whole value is recognised");
+  require(!diagnosis.encoding || (value && diagnosis.counts == hll::histogram(value->registers)),
+          "the registers are those that the oracle parses");
+  require(!diagnosis.mended || diagnose(value_of(*diagnosis.mended)).problems.empty(),
+          "what is mended has no problem");
+  return static_cast<bool>(value);
+}
+
+}  // namespace hllcheck

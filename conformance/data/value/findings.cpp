@@ -1,0 +1,101 @@
+#include "conformance/data/value/findings.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+struct DefectWords {
+  const char* id;
+  Severity severity;
+  const char* title;
+  const char* remedy;
+};
+
+// In the order of Defect.
+constexpr auto kDefectWords = std::to_array<DefectWords>(
+    {{"data.can-crash", Severity::critical,
+      "A value can crash a server without the fix for CVE-2025-32023",
+      "Send it no PF command. scan --repair writes a script that moves it out of their reach."},
+     {"data.damaged", Severity::high, "A value is damaged",
+      "It cannot be mended exactly: restore it from a backup, or build it again."},
+     {"data.passed-through-text", Severity::high, "A value has passed through a text encoding",
+      "scan --repair writes a script that undoes what can be undone. Make the program that wrote "
+      "it "
+      "treat values as bytes."},
+     {"data.impossible-registers", Severity::high, "A value has registers that no element can give",
+      "PFADD did not make it: restore it from a backup, or build it again."},
+     {"data.saturated", Severity::medium, "A value is saturated, so its count is not defined",
+      "Restore it from a backup, or build it again."},
+     {"data.wrong-cached-count", Severity::medium,
+      "PFCOUNT replies with a cached count that disagrees with the registers",
+      "scan --repair writes a script that makes the server count again."}});
+
+}  // namespace
+
+std::vector<Finding> findings_of(const Diagnosis& diagnosis) {
+  std::vector<Finding> findings;
+  for (const Problem& problem : diagnosis.problems) {
+    const DefectWords& words = kDefectWords.at(static_cast<std::size_t>(problem.defect));
+    findings.push_back({.id = words.id,
+                        .signature = {Kind::data},
+                        .title = words.title,
+                        .severity = words.severity,
+                        .expected = {"expected", problem.expected},
+                        .actual = {"found", problem.found},
+                        .remedies = {{words.remedy}}});
+    if (problem.offset) {
+      findings.back().remarks.push_back({"offset", std::uint64_t{*problem.offset}});
+    }
+  }
+  return findings;
+}
+
+void place_finding(Finding& finding, const StoredValue& stored, const std::string& source,
+                   bool several_sources) {
+  finding.evidence.key = KeyPlace{stored.key, stored.database};
+  if (!stored.node.empty()) {
+    finding.remarks.push_back(
+        {"node", stored.node,
+         stored.node == source && !several_sources ? "" : "on " + stored.node});
+  }
+  if (stored.has_expired) {
+    finding.remarks.push_back({"expired", true, "expired"});
+  }
+}
+
+void KeyFindings::add(Finding finding, const std::string& node) {
+  std::tuple identity(finding.id, finding.evidence.key, node);
+  if (!listed_.contains(identity) && ++totals_[finding.id] <= most_) {
+    listed_.insert(std::move(identity));
+    findings_.push_back(std::move(finding));
+  }
+}
+
+std::uint64_t KeyFindings::total() const {
+  std::uint64_t sum = 0;
+  for (const auto& [id, count] : totals_) {
+    sum += count;
+  }
+  return sum;
+}
+
+std::uint64_t KeyFindings::total_of(const std::string& id) const {
+  const auto found = totals_.find(id);
+  return found == totals_.end() ? 0 : found->second;
+}
+
+void KeyFindings::move_to(Results& results) {
+  for (const auto& [id, count] : totals_) {
+    if (count > most_) {
+      results.add_note(fmt::format("{} has {}, of which {} are listed; --max-keys lists more.", id,
+                                   counted(count, "key"), grouped(most_)));
+    }
+  }
+  std::move(findings_.begin(), findings_.end(), std::back_inserter(results.findings));
+  findings_.clear();
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,63 @@
+#include "conformance/data/value/stored_value.hpp"
+
+#include <chrono>
+#include <utility>
+
+#include "hll/header.hpp"
+#include "hll/sparse.hpp"
+#include "hll/walk.hpp"
+
+namespace hllcheck {
+
+std::int64_t unix_milliseconds() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+}
+
+ValueBuilder::ValueBuilder(StoredValue& value, std::size_t most_bytes)
+    : value_(value), most_bytes_(most_bytes) {
+  value_.size = 0;
+  value_.bytes.clear();
+  value_.runs_wrap = false;
+}
+
+void ValueBuilder::add(std::string_view piece) {
+  const bool is_first = value_.size == 0;
+  value_.size += piece.size();
+  value_.bytes += piece.substr(0, most_bytes_ - value_.bytes.size());
+  if (is_first) {
+    const hll::Result<hll::Header> header = hll::read_header(piece);
+    is_sparse_ = header && header->encoding == hll::Encoding::sparse;
+    piece = hll::body_of(piece);
+  }
+  if (!is_sparse_ || value_.runs_wrap) {
+    return;
+  }
+  std::uint64_t total = run_total_;
+  bool in_xzero = in_xzero_;  // a piece may end inside one
+  for (const char& byte : piece) {
+    if (std::exchange(in_xzero, false)) {
+      total += static_cast<std::uint8_t>(byte);
+      continue;
+    }
+    const hll::sparse::Opcode opcode = hll::sparse::opcode_at({&byte, 1}, 0);
+    total += opcode.run;
+    in_xzero = opcode.kind == hll::sparse::Kind::xzero;
+  }
+  run_total_ = total;
+  in_xzero_ = in_xzero;
+  value_.runs_wrap = total >= hll::kWrappingTotal;
+}
+
+bool ValueBuilder::needs_more(std::uint64_t size) const {
+  return (is_sparse_ && !value_.runs_wrap) || size <= most_bytes_ ||
+         value_.bytes.size() < kEnoughOfAValue;
+}
+
+StoredValue value_of(std::string_view bytes) {
+  StoredValue value;
+  ValueBuilder(value, bytes.size()).add(bytes);
+  return value;
+}
+
+}  // namespace hllcheck
