@@ -22,7 +22,7 @@ double sum_of_powers(const Histogram& counts) {
 
 double classic_estimate(const Histogram& counts) {
   const double zeros = counts[0];
-  const double raw = kAlpha * kM * kM / sum_of_powers(counts);
+  const double raw = (1 / sum_of_powers(counts)) * kAlpha * kM * kM;
   if (raw < 2.5 * kM && zeros > 0) {
     return kM * std::log(kM / zeros);
   }
@@ -44,7 +44,7 @@ double beta_estimate(const Histogram& counts) {
   for (const double coefficient : kCoefficients) {
     beta += coefficient * std::pow(logarithm, power++);
   }
-  return kAlpha * kM * (kM - zeros) / (sum_of_powers(counts) + beta);
+  return kAlpha * kM * (kM - zeros) * (1 / (sum_of_powers(counts) + beta));
 }
 
 // x + the sum over k of x^(2^k) * 2^(k-1)

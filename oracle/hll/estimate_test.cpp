@@ -31,6 +31,17 @@ TEST(Estimate, MatchesServersOfEachEra) {
   }
 }
 
+// As Redis 3.2.13 and 4.0.14 reply. A division in place of their reciprocal gives other last
+// digits.
+TEST(Estimate, TheOlderOnesMatchAHugeCountToItsLastDigit) {
+  Registers registers = all_at(39);
+  for (std::size_t index = 0; index < registers.size(); index += 8) {
+    registers[index] = 38;
+  }
+  EXPECT_EQ(estimate(registers, Estimator::classic), 5'774'635'542'383'603);
+  EXPECT_EQ(estimate(registers, Estimator::beta), 5'774'635'542'383'603);
+}
+
 TEST(Estimate, OfNothingIsZero) {
   for (const Estimator estimator : kEstimators) {
     EXPECT_EQ(estimate(Registers{}, estimator), 0);
