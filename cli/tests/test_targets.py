@@ -120,17 +120,17 @@ def fake_installer(folder, redis, first="true"):
 def test_an_interrupted_install_is_done_again(redis, tmp_path):
     env = environment(**fake_installer(tmp_path, redis, first="sleep 1000"))
     (tmp_path / "case").write_text(CASE)
-    with subprocess.Popen([SANITIZED, "replay", tmp_path / "case", "redis@1.0"], env=env) as run:
-        wait_until((tmp_path / "cache/servers/redis-server-1.0/bin").exists)
+    with subprocess.Popen([SANITIZED, "replay", tmp_path / "case", "redis@1.0.0"], env=env) as run:
+        wait_until((tmp_path / "cache/servers/redis-server-1.0.0/bin").exists)
         run.kill()
     env = fake_installer(tmp_path, redis)
-    assert hllcheck("replay", "-", "redis@1.0", stdin=CASE, env=env).status == 0
+    assert hllcheck("replay", "-", "redis@1.0.0", stdin=CASE, env=env).status == 0
 
 
 def test_two_runs_share_one_install(redis, tmp_path):
     env = environment(**fake_installer(tmp_path, redis, first="sleep 1"))
     (tmp_path / "case").write_text(CASE)
-    command = [SANITIZED, "replay", tmp_path / "case", "redis@1.0"]
+    command = [SANITIZED, "replay", tmp_path / "case", "redis@1.0.0"]
     runs = [subprocess.Popen(command, env=env) for _ in range(2)]
     assert [run.wait(60) for run in runs] == [0, 0]
     assert (tmp_path / "runs").read_text() == "\n"
@@ -148,11 +148,11 @@ def test_a_user_who_is_not_root_with_a_read_only_cache(redis, scratch):
             command, input=CASE, env=env, user=user, cwd=scratch, capture_output=True, text=True
         )
 
-    assert replay("redis@1.0").returncode == 0
+    assert replay("redis@1.0.0").returncode == 0
     for folder in ("cache", "cache/servers"):
         (scratch / folder).chmod(0o555)
     (scratch / "cache/servers/lock").chmod(0o444)
-    assert replay("redis@1.0").returncode == 0
-    refused = replay("redis@2.0")
+    assert replay("redis@1.0.0").returncode == 0
+    refused = replay("redis@2.0.0")
     assert refused.returncode == 3
     assert "Permission denied" in refused.stderr

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <sstream>
 
 #include "harness/base/text.hpp"
 #include "harness/system/process.hpp"
+#include "harness/target/versions.hpp"
 
 namespace hllcheck {
 namespace {
@@ -37,18 +37,57 @@ Ending run_installer(const fs::path& installer, std::vector<std::string> argumen
   return run_program(launch, kLongestInstall);
 }
 
+// Empty if the installer cannot say.
+std::vector<std::string> versions_offered(const std::string& package) {
+  const std::optional<fs::path> installer = find_installer();
+  const Ending search =
+      installer ? run_installer(*installer, {"search", "--json", package}) : Ending{1};
+  return versions_listed(search.succeeded() ? search.output : "");
+}
+
+[[noreturn]] void refuse_version(const std::string& package, const std::string& version,
+                                 std::span<const std::string> offered) {
+  throw InputError(fmt::format("conda-forge has no {} {}. It has {}, which are nearest.", package,
+                               version, joined(nearest_to(offered, version), ", ")));
+}
+
 [[noreturn]] void explain_failure(const fs::path& installer, const std::string& package,
                                   const std::string& version, const Ending& ending) {
-  const Ending search = run_installer(installer, {"search", "--json", package});
-  const std::vector<std::string> versions =
-      versions_listed(search.succeeded() ? search.output : "");
-  if (!versions.empty() && std::find(versions.begin(), versions.end(), version) == versions.end()) {
-    throw InputError(fmt::format("conda-forge has no {} {}. It has {}.", package, version,
-                                 joined(versions, ", ")));
+  const std::vector<std::string> offered = versions_offered(package);
+  if (!offered.empty() && std::find(offered.begin(), offered.end(), version) == offered.end()) {
+    refuse_version(package, version, offered);
   }
   throw CheckError(fmt::format("cannot install {} {}: {} {}. Its output ends:\n{}", package,
                                version, installer.filename().string(), ending.describe(),
                                last_lines(ending.output, 15)));
+}
+
+// What is in the cache may be stale, so a line is looked up each time.
+std::vector<std::string> versions_to_choose_from(const std::string& package,
+                                                 const std::string& wanted) {
+  std::vector<std::string> offered = versions_offered(package);
+  if (offered.empty()) {
+    throw CheckError(
+        fmt::format("cannot tell which release {} {} is: that needs micromamba, mamba or conda, "
+                    "and conda-forge within reach. "
+                    "An exact version that is installed needs neither.",
+                    package, wanted));
+  }
+  return offered;
+}
+
+std::string exact_version(const std::string& package, const std::string& wanted,
+                          Progress& progress) {
+  if (is_exact_version(wanted)) {
+    return wanted;
+  }
+  const std::vector<std::string> offered = versions_to_choose_from(package, wanted);
+  const std::optional<std::string> newest = newest_in(offered, wanted);
+  if (!newest) {
+    refuse_version(package, wanted, offered);
+  }
+  progress.say(fmt::format("{} {} is {}", package, wanted, *newest));
+  return *newest;
 }
 
 }  // namespace
@@ -64,16 +103,31 @@ std::vector<std::string> versions_listed(std::string_view output) {
       versions.push_back(printable(*version));
     }
   }
-  std::sort(versions.begin(), versions.end(),
-            [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  std::sort(versions.begin(), versions.end(), is_older);
   versions.erase(std::unique(versions.begin(), versions.end()), versions.end());
   return versions;
 }
 
 bool can_install_packages() { return find_installer().has_value(); }
 
-fs::path install_package(const std::string& package, const std::string& version,
+std::vector<std::string> versions_in_range(const std::string& package, const std::string& range) {
+  const std::string first = range.substr(0, range.find(".."));
+  const std::string last = range.substr(first.size() + 2);
+  if (last.empty() || is_older(last, first)) {
+    throw InputError(quote(range) +
+                     " is no range of versions: the older one comes first, as in 6.2..8.8");
+  }
+  const std::vector<std::string> offered = versions_to_choose_from(package, range);
+  std::vector<std::string> versions = newest_of_each_line(offered, first, last);
+  if (versions.empty()) {
+    refuse_version(package, range, offered);
+  }
+  return versions;
+}
+
+fs::path install_package(const std::string& package, const std::string& wanted,
                          Progress& progress) {
+  const std::string version = exact_version(package, wanted, progress);
   fs::path prefix = cache_folder() / "servers" / (package + "-" + version);
   // Written last, so that an install that was cut short is done again.
   const fs::path finished = prefix / "hllcheck-installed";

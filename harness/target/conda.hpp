@@ -11,9 +11,12 @@ bool can_install_packages();
 /// The versions in what an installer's `search --json` prints: each once, oldest first.
 std::vector<std::string> versions_listed(std::string_view output);
 
-/// The folder that holds bin/ of this version of a package. Throws InputError for a version that
-/// conda-forge does not have, and CheckError if it cannot be installed.
-fs::path install_package(const std::string& package, const std::string& version,
-                         Progress& progress);
+/// For "6.2..8.8", the newest of each line in it. It throws as install_package() does.
+std::vector<std::string> versions_in_range(const std::string& package, const std::string& range);
+
+/// The folder that holds bin/ of a version of a package, or of the newest of a line or of "latest".
+/// Throws InputError for a version that conda-forge does not have, and CheckError if it cannot be
+/// installed.
+fs::path install_package(const std::string& package, const std::string& wanted, Progress& progress);
 
 }  // namespace hllcheck

@@ -49,7 +49,8 @@ std::string info_field(std::string_view info, const std::string& field) {
 }
 
 std::string version_in(std::string_view info) {
-  for (const char* product : {"kvrocks", "valkey", "redis"}) {
+  // Others give a redis_version too, for their clients.
+  for (const char* product : {"kvrocks", "dragonfly", "garnet", "pika", "valkey", "redis"}) {
     if (const std::string version = info_field(info, product + std::string("_version"));
         !version.empty()) {
       return product + (" " + version);

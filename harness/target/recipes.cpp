@@ -19,7 +19,33 @@ std::string socket_in(const fs::path& folder) { return folder / "s"; }
 
 bool is_script(const fs::path& program) { return std::ifstream(program).get() == '#'; }
 
-// Splits at blanks, minding quotes and backslashes as a shell does. Nothing is expanded.
+std::string filled_in(std::string_view word, const fs::path& folder, std::uint16_t port) {
+  const std::array<std::pair<std::string_view, std::string>, 3> values{
+      {{"{port}", std::to_string(port)}, {"{socket}", socket_in(folder)}, {"{dir}", folder}}};
+  std::string filled;
+  while (!word.empty()) {
+    const auto* match = std::find_if(values.begin(), values.end(), [&](const auto& value) {
+      return word.starts_with(value.first);
+    });
+    filled += match == values.end() ? word.substr(0, 1) : match->second;
+    word.remove_prefix(match == values.end() ? 1 : match->first.size());
+  }
+  return filled;
+}
+
+// The server runs elsewhere, so the files that the user named from here need their whole paths. A
+// plain word may be anything, such as an image's name, and stays as it is.
+void anchor_paths(std::vector<std::string>& words) {
+  for (std::string& word : words) {
+    std::error_code ignored;
+    if (word.find_first_of("./") != std::string::npos && fs::is_regular_file(word, ignored)) {
+      word = fs::absolute(word);
+    }
+  }
+}
+
+}  // namespace
+
 std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> words;
   bool between_words = true;
@@ -51,38 +77,12 @@ std::vector<std::string> split_words(std::string_view text) {
   return words;
 }
 
-std::string filled_in(std::string_view word, const fs::path& folder, std::uint16_t port) {
-  const std::array<std::pair<std::string_view, std::string>, 3> values{
-      {{"{port}", std::to_string(port)}, {"{socket}", socket_in(folder)}, {"{dir}", folder}}};
-  std::string filled;
-  while (!word.empty()) {
-    const auto* match = std::find_if(values.begin(), values.end(), [&](const auto& value) {
-      return word.starts_with(value.first);
-    });
-    filled += match == values.end() ? word.substr(0, 1) : match->second;
-    word.remove_prefix(match == values.end() ? 1 : match->first.size());
-  }
-  return filled;
-}
-
-// The server runs elsewhere, so the files that the user named from here need their whole paths. A
-// plain word may be anything, such as an image's name, and stays as it is.
-void anchor_paths(std::vector<std::string>& words) {
-  for (std::string& word : words) {
-    std::error_code ignored;
-    if (word.find_first_of("./") != std::string::npos && fs::is_regular_file(word, ignored)) {
-      word = fs::absolute(word);
-    }
-  }
-}
-
-}  // namespace
-
 Recipe redis_recipe(const fs::path& program) {
   note_input(program);
   const Duration grace = is_script(program) ? kWrapperGrace : Duration(0);
   return [program, grace](const fs::path& folder) {
-    ServerLaunch how{{.command = {program}, .grace = grace}, {socket_in(folder)}, "", true};
+    ServerLaunch how{
+        {.command = {program}, .grace = grace}, {socket_in(folder)}, "", true, grace.count() > 0};
     std::vector<std::string>& command = how.launch.command;
     if (how.endpoint.socket_path.size() <= kLongestSocketPath) {
       command.insert(command.end(), {"--port", "0", "--unixsocket", how.endpoint.socket_path});
@@ -110,12 +110,23 @@ Recipe sanitized_recipe(const fs::path& program, bool name_functions) {
   };
 }
 
+Recipe recipe_with_flags(Recipe recipe, std::vector<std::string> flags) {
+  return [recipe = std::move(recipe), flags = std::move(flags)](const fs::path& folder) {
+    ServerLaunch how = recipe(folder);
+    if (!how.takes_flags) {
+      throw Untestable("hllcheck cannot start this kind of target with other settings");
+    }
+    how.launch.command.insert(how.launch.command.begin() + 1, flags.begin(), flags.end());
+    return how;
+  };
+}
+
 Recipe kvrocks_recipe(const fs::path& program) {
   return [program](const fs::path& folder) {
     const std::uint16_t port = free_port();
     return ServerLaunch{
         {{program, "--bind", "127.0.0.1", "--port", std::to_string(port), "--dir", folder,
-          "--log-dir", "stdout", "--workers", "1", "--pidfile", folder / "pid"}},
+          "--log-dir", "stdout", "--workers", "4", "--pidfile", folder / "pid"}},
         {"", port}};
   };
 }
@@ -160,13 +171,20 @@ Recipe template_recipe(std::string_view words) {
   std::vector<std::string> command = command_words(words, "cmd:");
   anchor_paths(command);
   const bool on_port = words.find("{port}") != std::string_view::npos;
-  return [command, on_socket, on_port](const fs::path& folder) {
+  // redis-server takes its file as the first argument.
+  const std::string program = fs::path(command[0]).filename();
+  std::error_code ignored;
+  const bool names_a_file = program.find("-server") != std::string::npos && command.size() > 1 &&
+                            command[1].ends_with(".conf") &&
+                            fs::is_regular_file(command[1], ignored);
+  return [command, on_socket, on_port, names_a_file](const fs::path& folder) {
     ServerLaunch how{
         {.grace = kWrapperGrace},
         {on_socket ? socket_in(folder) : "", on_port ? free_port() : std::uint16_t{0}}};
     if (how.endpoint.socket_path.size() > kLongestSocketPath) {
       throw CheckError("TMPDIR is too long for a unix socket: shorten it, or use {port}");
     }
+    how.brings_configuration = names_a_file;
     for (const std::string& word : command) {
       how.launch.command.push_back(filled_in(word, folder, how.endpoint.port));
     }

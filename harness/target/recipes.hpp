@@ -5,6 +5,7 @@
 
 #include "harness/net/socket.hpp"
 #include "harness/system/process.hpp"
+#include "hll/reply.hpp"
 
 namespace hllcheck {
 
@@ -15,6 +16,10 @@ struct ServerLaunch {
   std::string sanitizer_log;
   /// It takes any of redis-server's flags.
   bool takes_flags = false;
+  /// It may read a configuration file that hllcheck has not seen.
+  bool brings_configuration = false;
+  /// Sent before it is first used, whatever the replies.
+  std::vector<hll::Command> greeting;
 };
 
 /// How to start a server in a given scratch folder.
@@ -27,11 +32,16 @@ Recipe redis_recipe(const fs::path& program);
 /// than all else about a crash.
 Recipe sanitized_recipe(const fs::path& program, bool name_functions);
 
+/// The flags come before the recipe's own, which thus prevail. Throws Untestable if it takes none.
+Recipe recipe_with_flags(Recipe recipe, std::vector<std::string> flags);
 Recipe kvrocks_recipe(const fs::path& program);
 
 /// For a Python that has the fakeredis package.
 Recipe fakeredis_recipe(const fs::path& python);
 
+/// Splits at blanks, minding quotes and backslashes as a shell does. Nothing is expanded. Throws
+/// InputError.
+std::vector<std::string> split_words(std::string_view text);
 /// The words of a command line, split as a shell would split them, with the whole path of the
 /// program. `form` is what the user wrote before it, such as "cmd:". Throws InputError.
 std::vector<std::string> command_words(std::string_view text, const std::string& form);

@@ -60,7 +60,7 @@ Server::Server(const Recipe& recipe, const std::string& name, const HostOptions&
       return;
     }
     if (reply && reply->error_code() != "LOADING") {
-      throw CheckError(
+      throw LockedOut(
           fmt::format("{} cannot be used: it answers PING with {}", name, show(*reply)));
     }
     if (connection_ && !connection_->problem().empty()) {
@@ -96,7 +96,17 @@ Server::~Server() {
 std::optional<hll::Reply> Server::reconnect_and_ping(Duration patience) {
   std::optional<Descriptor> socket = connect_to(how_.endpoint);
   connection_ = socket ? std::make_unique<Connection>(std::move(*socket)) : nullptr;
-  return connection_ ? connection_->ask({"PING"}, patience) : std::nullopt;
+  if (!connection_) {
+    return std::nullopt;
+  }
+  for (const hll::Command& command : is_greeted_ ? std::vector<hll::Command>() : how_.greeting) {
+    if (std::optional<hll::Reply> reply = connection_->ask(command, patience);
+        !reply || reply->error_code() == "LOADING") {
+      return reply;
+    }
+  }
+  is_greeted_ = true;
+  return connection_->ask({"PING"}, patience);
 }
 
 std::unique_ptr<Connection> Server::connect() {

@@ -9,6 +9,11 @@
 
 namespace hllcheck {
 
+/// A server started, but answers PING with an error.
+struct LockedOut : CheckError {
+  using CheckError::CheckError;
+};
+
 class Server final : public Host {
  public:
   /// Returns once it answers PING. Throws CheckError with its log if it never does, and Untestable
@@ -47,6 +52,7 @@ class Server final : public Host {
   Process process_;
   std::unique_ptr<Connection> connection_;
   std::optional<Ending> ending_;
+  bool is_greeted_ = false;
 };
 
 }  // namespace hllcheck

@@ -25,7 +25,7 @@ const std::vector<FixedIn>& fixed_releases() {
       {kShortBodyAdvisory, {{5, 0, 6}}, {{7, 2, 0}}},
       {kWrappingTotalAdvisory,
        {{6, 2, 19}, {7, 2, 10}, {7, 4, 5}, {8, 0, 3}, {8, 2, 0}},
-       {{8, 1, 3}}},
+       {{7, 2, 10}, {8, 0, 4}, {8, 1, 3}}},
       {kHugeElementAdvisory, {{6, 2, 21}, {7, 2, 12}, {7, 4, 7}, {8, 0, 5}, {8, 2, 3}}, {}}};
   return kAll;
 }

@@ -9,6 +9,9 @@ std::string what_happens(const Difference& difference, const std::string& role) 
   const Signature& signature = difference.signature;
   switch (signature.kind) {
     case Kind::crash:
+      if (signature.field == "memory-leak") {
+        return "leaks memory in " + role;
+      }
       return (signature.is_fatal() ? "kills " : "has undefined behaviour in ") + role;
     case Kind::hang:
       return "hangs " + role;
