@@ -9,6 +9,7 @@
 #include "harness/target/detect_facts.hpp"
 #include "harness/target/pipeline.hpp"
 #include "harness/target/server.hpp"
+#include "harness/target/wrapper.hpp"
 
 namespace hllcheck {
 namespace {
@@ -74,6 +75,11 @@ class ManagedTarget final : public Target {
   void discard() override { server_.reset(); }
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
     return std::make_unique<ManagedTarget>(facts_, recipe_);
+  }
+
+  [[nodiscard]] std::unique_ptr<Target> with_flags(
+      const std::vector<std::string>& flags) const override {
+    return std::make_unique<ManagedTarget>(facts_.name, recipe_with_flags(recipe_, flags));
   }
 
   [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& options) const override {
@@ -179,7 +185,8 @@ class ManagedTarget final : public Target {
 }  // namespace
 
 std::unique_ptr<Target> make_managed_target(const std::string& name, Recipe recipe) {
-  return std::make_unique<ManagedTarget>(without_secrets(name), std::move(recipe));
+  const std::string shown = without_secrets(name);
+  return std::make_unique<ManagedTarget>(shown, made_harmless(std::move(recipe), shown));
 }
 
 }  // namespace hllcheck

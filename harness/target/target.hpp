@@ -93,6 +93,12 @@ class Target {
   /// A server of this kind, for a scenario. Throws Untestable if there can be none.
   [[nodiscard]] virtual std::unique_ptr<Host> host(const HostOptions& options) const = 0;
 
+  /// The same, but each of its servers starts with these flags of redis-server. Throws Untestable
+  /// if it takes none, and CheckError.
+  [[nodiscard]] virtual std::unique_ptr<Target> with_flags(
+      const std::vector<std::string>& /*flags*/) const {
+    throw Untestable("hllcheck cannot start this kind of target with other settings");
+  }
   /// Another of the same, for another thread.
   [[nodiscard]] virtual std::unique_ptr<Target> clone() const = 0;
 
