@@ -1,60 +1,68 @@
 #!/usr/bin/env bash
 # Builds each fuzz target into $OUT, from $SRC/hllcheck and the Redis or Valkey tree in $SRC/tree.
+# The tree's whole server is linked into each, as `hllcheck fuzz source:` does it.
 set -euo pipefail
 
 project=$SRC/hllcheck
-tree=$SRC/tree
-work=${WORK:-$(mktemp -d)}
+work=${WORK:-$(mktemp -d)}/hllcheck
 read -ra c_compiler <<<"$CC $CFLAGS"
-read -ra cxx_compiler <<<"$CXX $CXXFLAGS -std=c++20 -ffp-contract=off"
+read -ra cxx_compiler <<<"$CXX $CXXFLAGS"
 read -ra engine <<<"$LIB_FUZZING_ENGINE"
+mkdir -p "$work"
 cd "$work"
 
-# Only what is under test guides the fuzzer, so the judge and the mutator get no coverage.
-unguided=(-fno-sanitize=fuzzer-no-link)
+# Only the code under test guides the fuzzer.
+unguided=-fno-sanitize=fuzzer-no-link
 
-compile() { "${cxx_compiler[@]}" -I "$project" -I "$project/oracle" -c "$project/fuzz/$1" "${@:2}"; }
+# UBSan is kept to the HyperLogLog and string code: the rest of a server has oddities of its own.
+[[ -d tree ]] || cp -Rp "$SRC/tree" tree
+cp "$project/harness/compile/server.mk" tree/src/hllcheck.mk
+flags="$CFLAGS $unguided -O0 -Wno-everything -Wno-error"
+env -u CFLAGS -u CXXFLAGS -u LDFLAGS make -C tree/src -f hllcheck.mk -j"$(nproc)" CC="$CC" CXX="$CXX" \
+  HLLCHECK_FLAGS="$flags -fno-sanitize=undefined" HLLCHECK_STRING_FLAGS="$flags -fno-sanitize=alignment" \
+  hllcheck-parts
+mapfile -t compile_arguments <tree/src/hllcheck-compile.txt
+mapfile -t link_arguments <tree/src/hllcheck-link.txt
+read -ra guided <<<"$CFLAGS -O2 -Wno-everything -fno-sanitize=alignment -fno-sanitize-coverage=trace-cmp"
+(cd tree/src && "${c_compiler[@]}" "${compile_arguments[@]}" "${guided[@]}" \
+  -mllvm -simplifycfg-branch-fold-threshold=0 -c hyperloglog.c -o "$work/hyperloglog.o")
 
-compile_c() {
-  local flags=(-std=gnu11 -w -fno-strict-aliasing -fno-sanitize=alignment -DREDIS_STATIC= -DSERVER_STATIC= -I "$project" -I "$tree/src")
-  local dependency
-  for dependency in lua/src hiredis hdr_histogram fpconv fast_float xxhash; do
-    flags+=(-I "$tree/deps/$dependency")
-  done
-  "${c_compiler[@]}" "${flags[@]}" -c "$@"
-}
+compile() { "${cxx_compiler[@]}" -std=c++20 -ffp-contract=off -I "$project" -I "$project/oracle" -c "$@"; }
 
+printf '#include "%s"\n' "$project"/fuzz/units/mutator.cpp "$project"/fuzz/targets/*.cpp >targets.cpp
 pids=()
-for source in units/{core,oracle,targets}.cpp runtime/{in_process,libfuzzer_mutator}.cpp standins/tree_server.cpp; do
-  compile "$source" "${unguided[@]}" &
+for source in targets.cpp "$project"/fuzz/units/{core,oracle,with_server}.cpp \
+  "$project"/fuzz/runtime/{libfuzzer_mutator,linked_target,list_main}.cpp; do
+  compile "$source" "$unguided" &
   pids+=($!)
 done
 for unit in core oracle; do
-  compile "units/$unit.cpp" -o "guided_$unit.o" &
+  compile "$project/fuzz/units/$unit.cpp" -o "guided_$unit.o" &
   pids+=($!)
 done
 # An engine gives up if its first, empty input reaches no coverage at all.
-compile runtime/body.cpp
-compile_c "$tree"/src/{hyperloglog,sds,zmalloc}.c "$project/fuzz/standins/standins.c"
+compile "$project/fuzz/runtime/body.cpp" -fno-sanitize-coverage=trace-cmp
 for pid in "${pids[@]}"; do
   wait "$pid"
 done
 
-# link NAME MAX_LEN OBJECT...
+# link PROGRAM OBJECT...
 link() {
-  local name=$1
-  echo "extern \"C\" const char hllcheck_target_name[] = \"$name\";" >name.cpp
-  "${cxx_compiler[@]}" name.cpp "${@:3}" targets.o body.o in_process.o tree_server.o standins.o \
-    hyperloglog.o sds.o zmalloc.o "${engine[@]}" -o "$OUT/$name"
-  printf '[libfuzzer]\nmax_len = %s\n' "$2" >"$OUT/$name.options"
+  local objects=("${@:2}" targets.o body.o linked_target.o with_server.o hyperloglog.o)
+  (cd tree/src && "${cxx_compiler[@]}" "${objects[@]/#/$work/}" "${link_arguments[@]}" "${engine[@]}" -o "$work/$1")
+}
+link server core.o oracle.o libfuzzer_mutator.o
+link reader guided_core.o guided_oracle.o
+"${cxx_compiler[@]}" list_main.o targets.o core.o oracle.o -o list
+ASAN_OPTIONS=detect_leaks=0 ./list >targets.txt
+
+# A program runs the target that it is named after. It looks for the server's leaks itself.
+while read -r name program options; do
+  cp "$program" "$OUT/$name"
+  tr ' ' '\n' <<<"[libfuzzer] $options detect_leaks=0 [asan] detect_leaks=0" >"$OUT/$name.options"
   cp "$project/corpus/hll.dict" "$OUT/$name.dict"
   rm -f "$OUT/${name}_seed_corpus.zip"
-  zip --quiet --junk-paths --recurse-paths "$OUT/${name}_seed_corpus.zip" "$project/corpus/$name"
-}
-
-for name in sparse dense add merge commands; do
-  link "$name" 131072 core.o oracle.o libfuzzer_mutator.o
-done
-for name in case-text explain-input baseline-text; do
-  link "$name" 4096 guided_core.o guided_oracle.o
-done
+  if [[ -d $project/corpus/$name ]]; then
+    zip --quiet --junk-paths --recurse-paths "$OUT/${name}_seed_corpus.zip" "$project/corpus/$name"
+  fi
+done <targets.txt

@@ -8,12 +8,15 @@ namespace {
 
 struct FuzzCall {
   FuzzOptions options;
+  std::string profile;
   RecordFiles records;
 };
 
 Status run_fuzz(const FuzzCall& call, Output& output) {
   const Records records(call.records);  // a campaign saves its own cases
-  const Campaign campaign = run_campaign(call.options, records.baseline(), output.progress());
+  FuzzOptions options = call.options;
+  options.profile = hll::find_profile(call.profile);
+  const Campaign campaign = run_campaign(options, records.baseline(), output.progress());
   print_campaign(output.page(), campaign);
   output.page().blank();
   const std::string& out = call.options.out;
@@ -31,7 +34,8 @@ Action define_fuzz(CLI::App& command, OutputOptions& output) {
   FuzzOptions& options = call->options;
   options.jobs = usable_cores();
   command
-      .add_option("TARGET", options.targets, "One source: tree is fuzzed in process; all else live")
+      .add_option("TARGET", options.targets,
+                  "One source: or library: target is fuzzed in process; all else live")
       ->each(note_target)
       ->type_name("");
   add_number<std::uint32_t>(command, "--time", options.seconds, 0, 100'000'000,
@@ -59,9 +63,11 @@ Action define_fuzz(CLI::App& command, OutputOptions& output) {
                 "At the end, drop inputs that add no coverage")
       ->needs(out);
   command.add_flag("--live", options.live,
-                   "Fuzz a tree's whole server instead of its code in process");
-  command.add_flag("--crashes-only", options.unjudged,
-                   "In process, do not compare with the oracle");
+                   "Fuzz a tree or a library from outside, without its coverage");
+  command.add_flag("--crashes-only", options.unjudged, "Do not compare with the oracle");
+  add_profile(
+      command, call->profile,
+      "The Redis to judge against; by default the one that the campaign remembers, or the nearest");
   add_seed(command, options.seed, "The seed of the mutations");
   add_reports(command, output);
   add_timeout(command, options.timeout);

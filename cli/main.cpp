@@ -18,9 +18,12 @@ namespace {
 constexpr const char* kTargetsHelp = R"(A target is one of:
   redis@VERSION, valkey@VERSION  installed from conda-forge into the cache
   kvrocks@VERSION, fakeredis@VERSION
+  redis@7.2, redis@latest        the newest of a line, or of all
+  redis@6.2..8.8                 the newest of each line in a range
   PATH                           any executable that takes redis-server's flags
   cmd:TEMPLATE                   any other server; {port}, {socket} and {dir} are filled in
   source:DIR, source:TARBALL     a Redis or Valkey tree, built with sanitizers outside that tree
+  library:ARGUMENTS              a library that links with C; the arguments go to the compiler
   adapter:COMMAND                a library, over standard input and output
   redis://, rediss://, unix://   a server that is already running, under the safety rule
 

@@ -1,7 +1,7 @@
 // hllcheck vectors
 #include "cli/options.hpp"
 #include "conformance/vectors/vectors.hpp"
-#include "fuzz/campaign/kit_files.hpp"
+#include "harness/compile/kit.hpp"
 
 namespace hllcheck {
 namespace {

@@ -7,7 +7,7 @@ foreach(path IN LISTS paths)
   string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${digits}")
   string(APPEND entries "{\"${path}\", \"${escaped}\"sv},\n")
 endforeach()
-file(WRITE ${OUT} "#include \"fuzz/campaign/kit_files.hpp\"
+file(WRITE ${OUT} "#include \"harness/compile/kit.hpp\"
 using namespace std::string_view_literals;
 std::span<const hllcheck::KitFile> hllcheck::kit_files() {
 static constexpr KitFile kFiles[] = {\n${entries}};

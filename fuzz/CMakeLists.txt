@@ -1,16 +1,9 @@
-# Fuzz targets are compiled when a campaign starts, with the user's tree. Their sources and the seed
-# corpus are carried inside the program, so that it needs no other file.
-file(GLOB_RECURSE kit RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
-  ../corpus/* ../vectors/*.schema.json ../oracle/hll/* ../harness/base/* ../harness/case/* ../harness/generate/*
-  ../harness/judge/* mutate/* runtime/* standins/* targets/* units/*)
-list(FILTER kit EXCLUDE REGEX "_test\\.cpp$|^corpus/readers/|reader_fuzzer")
-list(JOIN kit "\n" kit_lines)
-file(CONFIGURE OUTPUT kit.txt CONTENT "${kit_lines}\n")
-list(TRANSFORM kit PREPEND ${PROJECT_SOURCE_DIR}/)
-add_custom_command(OUTPUT kit_files.cpp
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILE_LIST=kit.txt -DOUT=kit_files.cpp
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${kit} ${CMAKE_CURRENT_BINARY_DIR}/kit.txt ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+# Each file of targets/ registers its own target. One unit holds them all, so that none is left out
+# when the program is linked.
+file(GLOB targets RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS targets/*.cpp)
+list(TRANSFORM targets REPLACE ".+" "#include \"\\0\"\n")
+list(JOIN targets "" includes)
+file(CONFIGURE OUTPUT targets.cpp CONTENT "#include \"fuzz/units/mutator.cpp\"\n${includes}")
 
 add_library(hllcheck_fuzz STATIC
   campaign/bridge.cpp
@@ -20,11 +13,10 @@ add_library(hllcheck_fuzz STATIC
   campaign/engine.cpp
   campaign/executables.cpp
   campaign/folder.cpp
-  campaign/toolchain.cpp
   campaign/input_judge.cpp
+  campaign/subjects.cpp
   campaign/workers.cpp
-  units/targets.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/kit_files.cpp)
+  ${CMAKE_CURRENT_BINARY_DIR}/targets.cpp)
 target_link_libraries(hllcheck_fuzz PUBLIC hllcheck_harness)
 hllcheck_strict(hllcheck_fuzz)
 hllcheck_cold(hllcheck_fuzz -Og)
@@ -32,9 +24,11 @@ hllcheck_cold(hllcheck_fuzz -Og)
 if(HLLCHECK_TESTS)
   # Never linked: it puts the rest of the kit before the compiler's warnings and the linter.
   add_library(hllcheck_fuzz_runtime OBJECT
-    runtime/afl_mutator.cpp runtime/body.cpp runtime/in_process.cpp runtime/libfuzzer_mutator.cpp
-    standins/server_main.cpp standins/tree_server.cpp)
-  add_library(hllcheck_fuzz_live OBJECT runtime/live.cpp runtime/plain_new.cpp runtime/replay_main.cpp)
+    runtime/afl_counters.cpp runtime/afl_mutator.cpp runtime/body.cpp runtime/in_process.cpp
+    runtime/libfuzzer_mutator.cpp runtime/linked_server.cpp runtime/linked_target.cpp
+    runtime/list_main.cpp runtime/server_thread.cpp)
+  add_library(hllcheck_fuzz_live OBJECT
+    runtime/linked_library.cpp runtime/live.cpp runtime/plain_new.cpp runtime/replay_main.cpp)
   foreach(part hllcheck_fuzz_runtime hllcheck_fuzz_live)
     target_link_libraries(${part} PRIVATE hllcheck_core)
     target_compile_options(${part} PRIVATE -O0)

@@ -14,12 +14,13 @@ find_package(Threads REQUIRED)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(uriparser REQUIRED IMPORTED_TARGET liburiparser)
 
-hllcheck_sources(rest system net compile library target run triage report)
+hllcheck_sources(rest system net compile target run triage report)
 add_library(hllcheck_harness STATIC ${rest})
 target_link_libraries(hllcheck_harness
   PUBLIC hllcheck_core fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE OpenSSL::SSL PkgConfig::hiredis PkgConfig::uriparser pugixml::pugixml)
 target_compile_definitions(hllcheck_harness PUBLIC HLLCHECK_VERSION="${PROJECT_VERSION}")
+include(compile/kit.cmake)
 hllcheck_strict(hllcheck_harness)
 hllcheck_cold(hllcheck_harness -O1)
 

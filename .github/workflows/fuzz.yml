@@ -21,10 +21,10 @@ jobs:
     env:
       FUZZ_SECONDS: ${{ github.event_name == 'pull_request' && 120 || 3600 }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
 
       - name: Restore the newest corpus
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: build/campaign
           key: campaign-${{ github.run_id }}-${{ github.run_attempt }}
@@ -36,14 +36,14 @@ jobs:
       # Also after a finding or a timeout, so that no fuzzing is lost.
       - name: Keep the corpus
         if: always() && github.event_name != 'pull_request'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: build/campaign
           key: campaign-${{ github.run_id }}-${{ github.run_attempt }}
 
       - name: Keep the findings
         if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: findings
           retention-days: 14
@@ -57,7 +57,7 @@ jobs:
     container: debian:12
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
 
       # The container has no conda, so the tests that need it are skipped.
       - run: env --unset CI ci/test -m slow

@@ -1,72 +1,97 @@
-"""How soon a campaign without seeds meets known faults, beside a byte-level fuzzer."""
+"""How soon a campaign without seeds meets known and planted faults.
 
+Arguments pick parts: cve, abort, planted. HLLCHECK_RELEASE may name a program of release 91230de;
+otherwise that is built.
+"""
+
+import os
 import subprocess
+import sys
 import tempfile
-import time
+from fnmatch import fnmatch
 from pathlib import Path
 from statistics import median
 
-from measure import HLLCHECK, debian, print_header, print_row, report_of
+from fuzz_campaigns import NEW_TREES, Run, campaign, compile_for, edited_copy, tree
+from measure import HLLCHECK, ROOT, debian, print_header, print_row
 
-WRAPPING_TOTAL = ("wrapping-total",)
-VALID_DATA = ("missing-key", "sparse", "promotion", "over-limit")
-
-
-def seconds_to_crash(inputs: tuple[str, ...], limit: int, *arguments: object) -> float | None:
-    """From the start of hllcheck until it has a case, which must then be confirmed."""
-    with tempfile.TemporaryDirectory() as out:
-        options = [*map(str, arguments), "--no-seeds", "--jobs", "1", "--out", out]
-        command = [
-            "taskset",
-            "-c",
-            "0",
-            str(HLLCHECK),
-            "fuzz",
-            *options,
-            "--time",
-            str(limit),
-            "-q",
-        ]
-        start = time.monotonic()
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as campaign:
-            while not any(
-                len(parts := case.name.split(".")) == 5 and parts[2] in inputs
-                for case in Path(out).glob("pending/crash.*.case")
-            ):
-                if campaign.poll() is not None:
-                    return None
-                time.sleep(0.1)
-            seconds = time.monotonic() - start
-            campaign.kill()
-        findings = report_of("fuzz", *options, "--time", 0)["findings"]
-        confirmed = any(
-            one["severity"] == "critical" and one["input"] in inputs for one in findings
-        )
-        return seconds if confirmed else None
+LIMIT = 120
+RELEASE = "91230de"
+WRAPPING_TOTAL = ["crash.*.wrapping-total"]
+VALID_DATA = [f"crash.*.{name}" for name in ("missing-key", "sparse", "promotion", "over-limit")]
+WRONG_COUNT = ["estimate.*"]
+FOUR_COMPARISONS = "{0}[100] == 7 && {0}[101] == 40 && {0}[9999] == 21 && {0}[16000] == 3"
 
 
-def measure(title: str, inputs: tuple[str, ...], seeds: int, limit: int, *arguments: str) -> None:
-    report_of("fuzz", *arguments, "--time", 1, "--no-seeds")  # compiles what the runs need
-    runs = [
-        seconds_to_crash(inputs, limit, *arguments, "--seed", seed + 1) for seed in range(seeds)
-    ]
-    found = [seconds for seconds in runs if seconds is not None]
-    times = [f"{median(found):.0f}", f"{max(found):.0f}"] if found else ["-", "-"]
-    print_row([title, f"{len(found)} of {seeds}", *times, limit])
+def released_program() -> Path:
+    if named := os.environ.get("HLLCHECK_RELEASE"):
+        return Path(named)
+    folder = ROOT / "build" / RELEASE
+    if not folder.exists():
+        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
+        subprocess.run(["git", "-C", folder, "checkout", "--quiet", RELEASE], check=True)
+    subprocess.run([folder / "ci/build"], check=True)
+    return folder / "build/bin/hllcheck"
+
+
+def run_until_seen(patterns: list[str], program: Path, *arguments: object) -> Run | None:
+    """A pending case is named ID.DIGEST.case once it has shown that id on a fresh server."""
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder)
+
+        def is_seen() -> bool:
+            names = [case.name.rsplit(".", 2)[0] for case in out.glob("pending/*.case")]
+            names += [case.stem for case in out.glob("findings/*.case")]
+            return any(fnmatch(name, pattern) for name in names for pattern in patterns)
+
+        run = campaign(out, *arguments, "--time", LIMIT, program=program, until=is_seen)
+        # One that ran to its end may have it from the advisories, which are no fuzzing.
+        return None if run.report else run
+
+
+def measure(
+    title: str, patterns: list[str], seeds: int, *arguments: str, program: Path = HLLCHECK
+) -> None:
+    compile_for(*arguments, program=program)
+    runs = [run_until_seen(patterns, program, *arguments, "--seed", n + 1) for n in range(seeds)]
+    found = [run for run in runs if run is not None]
+    cpu = [run.cpu for run in found]
+    times = [median(cpu), max(cpu), median(run.seconds for run in found)] if found else []
+    print_row([title, f"{len(found)} of {seeds}", *(f"{one:.1f}" for one in times)])
+
+
+def measure_cve() -> None:
+    old, cve = tree("redis", "bookworm"), "CVE-2025-32023 in 7.0.15"
+    measure(f"{cve}, libFuzzer", WRAPPING_TOTAL, 10, old)
+    measure(f"the same, release {RELEASE}", WRAPPING_TOTAL, 10, old, program=released_program())
+    measure("the same, AFL++", WRAPPING_TOTAL, 10, old, "--engine", "afl")
+
+
+def measure_abort() -> None:
+    for title, origin in NEW_TREES.items():
+        measure(f"the abort on valid data, {title}", VALID_DATA, 10, tree(*origin))
+
+
+def measure_planted() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        server, library = Path(folder, "tree"), Path(folder, "library")
+        original = debian("upstream", *NEW_TREES["Redis 8.6.3"])
+        line = "addReplyLongLong(c,hllCount(hdr,NULL));"
+        fault = f"if ({FOUR_COMPARISONS.format('registers')}) memset(registers, 1, 16384);"
+        edited_copy(original, server, "src/hyperloglog.c", line, fault + line)
+        measure("four comparisons, in Redis 8.6.3", WRONG_COUNT, 3, f"source:{server}")
+
+        line = "int holding[64] = {0};"
+        fault = f"if ({FOUR_COMPARISONS.format('hll->registers')}) return 1;"
+        edited_copy(ROOT / "examples", library, "small_hll.c", line, line + fault)
+        measure("the same, in the example library", WRONG_COUNT, 3, f"library:{library}/*.c")
 
 
 def main() -> None:
-    old = f"source:{debian('upstream', 'redis', 'bookworm')}"
-    new = f"source:{debian('upstream', 'redis', 'trixie')}"
-    print_header("fault and fuzzer, on one core", "found", "median s", "slowest s", "limit s")
-    cve = "CVE-2025-32023 in 7.0.15"
-    measure(f"{cve}, libFuzzer", WRAPPING_TOTAL, 10, 120, old)
-    measure(f"{cve}, AFL++", WRAPPING_TOTAL, 3, 120, old, "--engine", "afl")
-    measure(f"{cve}, byte-level libFuzzer", WRAPPING_TOTAL, 1, 120, old, "--only", "byte-level")
-    abort = "an abort on valid data"
-    for server in ("redis@8.8.0", "valkey@9.1.0"):
-        measure(f"{abort}, {server} live", VALID_DATA, 3, 120, server)
-    measure(f"{abort}, 8.0.2 in process", VALID_DATA, 3, 120, new)
+    parts = {"cve": measure_cve, "abort": measure_abort, "planted": measure_planted}
+    print_header("fault", "found", "median CPU s", "slowest CPU s", "median s on the clock")
+    for name in sys.argv[1:] or parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

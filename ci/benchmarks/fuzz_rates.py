@@ -1,30 +1,37 @@
-"""Inputs a second for each fuzz target, with and without the judge."""
+"""Inputs a second in process and with --live, and the wait after an edit."""
 
-from measure import Report, debian, print_header, print_row, report_of
+import tempfile
+from pathlib import Path
+
+from fuzz_campaigns import NEW_TREES, campaign, compile_for, edited_copy, fresh_campaign, tree
+from measure import debian, print_header, print_row
+
+SECONDS = 36
 
 
-def run(*arguments: object) -> Report:
-    report = report_of("fuzz", *arguments, "--jobs", 1, "--time", 10)
-    first: Report = report["fuzz_targets"][0]
-    return first
+def rate(*arguments: object) -> int:
+    """Inputs that were run, not skipped, for each CPU second of the whole campaign's fuzzing."""
+    compile_for(*arguments)
+    run = fresh_campaign(*arguments, "--time", SECONDS)
+    counts = run.report["counts"]
+    return round((counts["inputs"] - counts["skipped"]) / run.fuzzing_cpu)
+
+
+def wait_after_an_edit(package: str, suite: str) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        copy, out = Path(folder, "tree"), Path(folder, "out")
+        line = "void pfaddCommand(client *c) {"
+        edit = f"{line} /* {folder} */"
+        edited_copy(debian("upstream", package, suite), copy, "src/hyperloglog.c", line, edit)
+        return campaign(out, f"source:{copy}", until=lambda: any(out.glob("work/*"))).cpu
 
 
 def main() -> None:
-    tree = f"source:{debian('patched', 'redis', 'bookworm')}"
-    print_header(
-        "target", "judged", "crashes only", "judged ÷ crashes only", "÷ byte-level", "peak MB"
-    )
-    yardstick = run(tree, "--only", "byte-level", "--crashes-only")["inputs_per_second"]
-    print_row(["byte-level", "", yardstick, "", "", ""])
-    for name in ("sparse", "add", "merge", "dense", "commands"):
-        judged = run(tree, "--only", name)
-        rate = judged["inputs_per_second"]
-        unjudged = run(tree, "--only", name, "--crashes-only")["inputs_per_second"]
-        ratios = (f"{rate / unjudged:.2f}", f"{rate / yardstick:.2f}")
-        print_row([name, rate, unjudged, *ratios, judged["peak_megabytes"]])
-    for name in ("case-text", "explain-input", "baseline-text"):
-        reader = run("--only", name)
-        print_row([name, reader["inputs_per_second"], "", "", "", reader["peak_megabytes"]])
+    print_header("tree", "in process", "`--live`", "ratio", "CPU s from an edit to the first input")
+    for title, origin in NEW_TREES.items():
+        inside, live = rate(tree(*origin)), rate(tree(*origin), "--live")
+        wait = wait_after_an_edit(*origin)
+        print_row([title, inside, live, f"{inside / live:.1f}", f"{wait:.0f}"])
 
 
 if __name__ == "__main__":

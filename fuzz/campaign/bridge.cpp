@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "fuzz/mutate/focus.hpp"
+#include "fuzz/mutate/search_space.hpp"
 
 namespace hllcheck {
 

@@ -6,7 +6,7 @@
 #include "harness/case/case_writer.hpp"
 #include "harness/run/detect_profile.hpp"
 #include "harness/system/crash_log.hpp"
-#include "harness/target/managed_target.hpp"
+#include "harness/target/compiled_target.hpp"
 #include "harness/target/open_target.hpp"
 #include "harness/triage/advisories.hpp"
 
@@ -24,7 +24,7 @@ std::vector<const FuzzTarget*> chosen_targets(const FuzzOptions& options) {
   for (const FuzzTarget* target : fuzz_targets()) {
     const bool named =
         std::find(options.only.begin(), options.only.end(), target->name) != options.only.end();
-    if (named || (options.only.empty() && target->focus != nullptr)) {
+    if (named || (options.only.empty() && target->space != nullptr)) {
       chosen.push_back(target);
     }
   }
@@ -36,17 +36,9 @@ std::vector<const FuzzTarget*> chosen_targets(const FuzzOptions& options) {
   return chosen;
 }
 
-// Stand-ins can link and still be wrong for a tree. So can the tree, which its server will then
-// show.
-std::string misbehaviour_of(Target& stand_ins, Duration timeout) {
-  const Plan plan =
-      make_plan({{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}, Step{"PFMERGE", "d", "k"}}});
-  const Transcript transcript = stand_ins.run(plan, plan.exchanges.size(), {true, timeout});
-  if (transcript.failure) {
-    return "with them, it " + transcript.failure->detail + " on the plainest case";
-  }
-  const bool stores = transcript.replies[1].type == hll::Reply::Type::bulk;
-  return stores ? "" : "with them, PFADD stores nothing";
+Engine installed(Engine engine) {
+  require_installed(engine);
+  return engine;
 }
 
 class CampaignRun {
@@ -55,18 +47,17 @@ class CampaignRun {
       : options_(options),
         progress_(progress),
         fuzz_targets_(chosen_targets(options)),
-        tree_(tree_to_fuzz_in_process()),
         folder_(options.out.empty() ? scratch_.path() : fs::path(options.out)),
-        tools_(options.engine == Engine::afl, progress),
-        executables_{tools_, tree_} {}
+        campaign_{Report("fuzz"), installed(options.engine)},
+        tools_(progress) {}
 
   Campaign run(const Baseline& baseline) && {
     for (const std::string& other : options_.merge) {
       folder_.merge(other);
     }
     CaseRunner runner = open_runner();
-    InputJudge judge(folder_, progress_);
-    Workers workers({options_, executables_, folder_, runner, judge, progress_}, fuzz_targets_);
+    InputJudge judge(folder_, progress_, {options_.unjudged, campaign_.in_process});
+    Workers workers({options_, *executables_, folder_, runner, judge, progress_}, fuzz_targets_);
     if (is_stalled_) {
       const Candidate plainest{folder_.add_pending(plainest_case())};
       judge.examine(runner, {&plainest, 1});
@@ -77,6 +68,7 @@ class CampaignRun {
     take_findings(runner, judge);
     report().attempt("Inputs that a reader failed on", [&] { take_reader_failures(); });
     describe_targets(runner);
+    say_where_they_occur();
     campaign_.efforts = workers.efforts();
     campaign_.coverage = workers.coverage();
     report().settle(baseline, Matching::with_close_kin);
@@ -88,67 +80,54 @@ class CampaignRun {
  private:
   Report& report() { return campaign_.report; }
 
-  [[nodiscard]] std::optional<SourceTree> tree_to_fuzz_in_process() const {
-    const bool is_one_tree =
-        options_.targets.size() == 1 && options_.targets[0].starts_with(kSourcePrefix);
-    return is_one_tree && !options_.live ? std::optional(open_source_tree(options_.targets[0]))
-                                         : std::nullopt;
-  }
-
-  std::vector<std::unique_ptr<Target>> open_stand_ins_or_servers() {
-    if (!tree_) {
-      return open_targets(options_.targets, progress_);
-    }
-    std::vector<std::unique_ptr<Target>> targets;
-    std::string misfit;
-    try {
-      targets.push_back(make_managed_target(
-          tree_->name, sanitized_recipe(executables_.stand_in_server(), false)));
-      misfit = misbehaviour_of(*targets[0], options_.timeout);
-    } catch (const BuildError& error) {
-      misfit = what_is_missing(error);
-    }
-    if (misfit.empty()) {
-      return targets;
-    }
-    report().notes.push_back(
-        fmt::format("The stand-ins do not fit {}: {}. Its whole server is fuzzed instead.",
-                    tree_->name, misfit));
-    progress_.say(report().notes.back());
-    executables_.tree.reset();
-    return open_targets(options_.targets, progress_);
-  }
-
   CaseRunner open_runner() {
-    std::vector<Subject> subjects;
-    for (std::unique_ptr<Target>& target : open_stand_ins_or_servers()) {
-      const bool fails = require_pf_commands(*target, options_.timeout, true).has_value();
-      is_stalled_ = is_stalled_ || (fails && hangs_on_the_plainest_case(*target, options_.timeout));
-      const hll::Profile& profile = detect_profile(*target, options_.timeout);
-      subjects.push_back({std::move(target), &profile});
+    static_cast<void>(tools_.clang());  // before anything is built with another compiler
+    if (options_.targets.size() == 1 && is_compiled_target(options_.targets[0]) && !options_.live) {
+      code_ = open_user_code(options_.targets[0], tools_);
     }
-    campaign_.in_process = executables_.tree.has_value();
-    return {std::move(subjects), options_.timeout};
+    CampaignSubjects opened = open_subjects(options_, code_.get(), folder_, progress_);
+    is_stalled_ = opened.is_stalled;
+    has_misfit_ = opened.has_misfit;
+    campaign_.profile_changes = opened.changes;
+    for (const ProfileChange& change : opened.changes) {
+      report().add_note(change.describe());
+      progress_.say(change.describe());
+    }
+    executables_.emplace(tools_, code_.get());
+    if (const std::string why = code_ ? why_not_in_process(*executables_) : ""; !why.empty()) {
+      report().add_gap(
+          {"The coverage of " + options_.targets[0],
+           "it is fuzzed live, because it does not run in the fuzzer's process: " + why});
+      executables_.emplace(tools_, nullptr);
+    }
+    campaign_.in_process = executables_->in_process();
+    return {std::move(opened.subjects), options_.timeout};
   }
 
   void fuzz(CaseRunner& runner, InputJudge& judge, Workers& workers) {
     if (!runner.subjects().empty()) {
       judge.examine(runner, folder_.resume());
     }
+    // They show at once how a target differs from its profile.
+    for (const Case& probe : has_misfit_ ? profile_probes() : std::vector<Case>()) {
+      run_routinely(probe, runner, judge);
+    }
     workers.fuzz();
-    run_self_test(runner, judge, workers);
+    if (options_.only.empty() && !runner.obstacle_to(make_plan(self_test_case()))) {
+      workers.sample_coverage(fuzz_target_named("pfselftest"),
+                              {folder_.add_pending(self_test_case())});
+      run_routinely(self_test_case(), runner, judge);
+    }
     if (options_.minimise) {
       workers.minimise();
     }
   }
 
-  void run_self_test(CaseRunner& runner, InputJudge& judge, Workers& workers) {
-    if (options_.only.empty()) {
-      const FuzzTarget& self_test = fuzz_target_named("pfselftest");
-      const Candidate candidate{folder_.add_pending(self_test.to_case("").value())};
-      workers.sample_coverage(self_test, {candidate.file});
-      judge.examine(runner, {&candidate, 1});
-    }
+  static Case self_test_case() { return fuzz_target_named("pfselftest").to_case("").value(); }
+
+  void run_routinely(const Case& source, CaseRunner& runner, InputJudge& judge) {
+    const Candidate candidate{.file = folder_.add_pending(source), .is_routine = true};
+    judge.examine(runner, {&candidate, 1});
   }
 
   void save_case(const Finding& finding) {
@@ -159,7 +138,6 @@ class CampaignRun {
     });
   }
 
-  // The cases are saved before the real server is built, which takes long and may fail.
   void take_findings(const CaseRunner& runner, const InputJudge& judge) {
     for (const Reproduction& found :
          judge.triage(runner, report(), {options_.jobs, nullptr, &progress_})) {
@@ -171,27 +149,14 @@ class CampaignRun {
     if (report().gaps.empty()) {  // else the next campaign in this folder tries them again
       judge.drop_pending();
     }
-    if (campaign_.in_process && !report().findings.empty()) {
-      report().attempt("The findings on the real server", [&] { try_on_real_server(); });
-    }
   }
 
-  void try_on_real_server() {
+  // What a fuzzer sees in its own process is tried again on the tree's server, as a program.
+  void say_where_they_occur() {
     for (Finding& finding : report().findings) {
-      finding.remarks = {{"on_real_server", "not-tried", "not tried on the real server"}};
-    }
-    std::vector<Subject> real(1);
-    real[0].target = std::move(open_targets(options_.targets, progress_)[0]);
-    real[0].profile = &detect_profile(*real[0].target, options_.timeout);
-    CaseRunner runner(std::move(real), options_.timeout);
-    for (Finding& finding : report().findings) {
-      const Case& source = finding.evidence.shown_by.content;
-      if (!runner.obstacle_to(make_plan(source))) {
-        const std::optional<Reproduction> again =
-            reproduce(runner, source, {0}, finding.signature, kCarefully);
-        finding.remarks = {{"on_real_server", again ? "occurs" : "does-not-occur",
-                            again ? "also on the real server" : "not on the real server"}};
-        finding.evidence.log = again && again->failure ? again->failure->log : finding.evidence.log;
+      if (campaign_.in_process && !code_->is_library() && finding.evidence.has_case()) {
+        finding.remarks = {
+            {"on_real_server", finding.evidence.confirmed ? "occurs" : "does-not-occur", ""}};
       }
     }
   }
@@ -200,7 +165,7 @@ class CampaignRun {
     for (const FuzzTarget* target : fuzz_targets_) {
       for (const fs::path& input : files_in(folder_.failing_inputs(*target))) {
         const Ending ending =
-            run_program({{executables_.fuzzer(*target, Engine::libfuzzer), "-timeout=10", input}},
+            run_program({{executables_->fuzzer(*target, Engine::libfuzzer), "-timeout=10", input}},
                         Duration(60000));
         if (!ending.succeeded()) {
           report().findings.push_back(
@@ -252,7 +217,10 @@ class CampaignRun {
     }
     if (campaign_.in_process && campaign_.coverage.empty()) {
       result.not_tested.emplace_back(
-          "Coverage, which needs llvm-cov and llvm-profdata. On Debian: apt-get install llvm");
+          code_->sources().empty()
+              ? "Coverage, which is measured in the source files that hllcheck compiles."
+              : "Coverage, which needs the llvm-cov and llvm-profdata of this Clang. On Debian: "
+                "apt-get install llvm-19");
     }
 
     const char* fresh = result.known.empty() ? "" : "new ";
@@ -276,13 +244,14 @@ class CampaignRun {
   Progress& progress_;
   Clock::time_point start_ = Clock::now();
   std::vector<const FuzzTarget*> fuzz_targets_;
-  std::optional<SourceTree> tree_;
   ScratchFolder scratch_;
   CampaignFolder folder_;
+  Campaign campaign_;
   Toolchain tools_;
-  Executables executables_;
+  std::unique_ptr<UserCode> code_;
+  std::optional<Executables> executables_;
   bool is_stalled_ = false;
-  Campaign campaign_{Report("fuzz"), options_.engine};
+  bool has_misfit_ = false;
 };
 
 }  // namespace

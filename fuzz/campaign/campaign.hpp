@@ -1,6 +1,7 @@
 // Can a fuzzer make it crash or disagree?
 #pragma once
 
+#include "fuzz/campaign/subjects.hpp"
 #include "fuzz/campaign/workers.hpp"
 #include "harness/case/baseline.hpp"
 #include "harness/report/json.hpp"
@@ -15,6 +16,7 @@ struct Campaign {
   std::vector<Effort> efforts;
   /// Oldest first; none for live servers.
   std::vector<CoverageSample> coverage;
+  std::vector<ProfileChange> profile_changes;
 };
 
 Campaign run_campaign(const FuzzOptions& options, const Baseline& baseline, Progress& progress);

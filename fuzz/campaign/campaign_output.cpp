@@ -38,6 +38,28 @@ Row coverage_row(const char* what, std::size_t total, const std::vector<std::siz
           fmt::format("{:.1f}%", percent(total - missed.size(), total)), as_ranges(missed)};
 }
 
+Json share_json(std::size_t total, const std::vector<std::size_t>& missed) {
+  return {{"covered", total - missed.size()}, {"total", total}, {"missed", missed}};
+}
+
+// The totals are those of one file that holds them all, whose numbers of lines may repeat.
+Json coverage_json(const Coverage& coverage) {
+  Json json;
+  FileCoverage all{"", coverage.lines, coverage.branches};
+  for (const FileCoverage& file : coverage.files) {
+    json["files"].push_back({{"name", file.name},
+                             {"lines", share_json(file.lines, file.missed_lines)},
+                             {"branches", share_json(file.branches, file.missed_branches)}});
+    all.missed_lines.insert(all.missed_lines.end(), file.missed_lines.begin(),
+                            file.missed_lines.end());
+    all.missed_branches.insert(all.missed_branches.end(), file.missed_branches.begin(),
+                               file.missed_branches.end());
+  }
+  json["lines"] = share_json(all.lines, all.missed_lines);
+  json["branches"] = share_json(all.branches, all.missed_branches);
+  return json;
+}
+
 }  // namespace
 
 void describe_effort(Campaign& campaign) {
@@ -55,19 +77,21 @@ void describe_effort(Campaign& campaign) {
     return;
   }
   const Coverage& last = campaign.coverage.back().coverage;
-  campaign.report.tables.push_back(
-      {"Coverage of src/hyperloglog.c",
-       {"of", "covered", "share", "missed at lines"},
-       {coverage_row("lines", last.lines, last.missed_lines),
-        coverage_row("branches", last.branches, last.missed_branches)}});
+  for (const FileCoverage& file : last.files) {
+    campaign.report.tables.push_back(
+        {"Coverage of " + file.name,
+         {"of", "covered", "share", "missed at lines"},
+         {coverage_row("lines", file.lines, file.missed_lines),
+          coverage_row("branches", file.branches, file.missed_branches)}});
+  }
   Plot plot{.title = "Coverage over time",
             .x_label = "seconds",
             .y_label = "% covered",
             .curves = {{"lines"}, {"branches"}}};
   for (const auto& [seconds, coverage] : campaign.coverage) {
-    plot.curves[0].points.emplace_back(seconds, percent(coverage.covered_lines(), coverage.lines));
+    plot.curves[0].points.emplace_back(seconds, percent(coverage.covered_lines, coverage.lines));
     plot.curves[1].points.emplace_back(seconds,
-                                       percent(coverage.covered_branches(), coverage.branches));
+                                       percent(coverage.covered_branches, coverage.branches));
   }
   campaign.report.plots.push_back(std::move(plot));
 }
@@ -83,20 +107,17 @@ Json to_json(const Campaign& campaign) {
                                     {"corpus", effort.corpus_size},
                                     {"peak_megabytes", effort.tally.peak_kilobytes / 1024}});
   }
+  for (const ProfileChange& change : campaign.profile_changes) {
+    json["profile_changes"].push_back(
+        {{"target", change.target}, {"from", change.before->name}, {"to", change.now->name}});
+  }
   if (!campaign.coverage.empty()) {
-    const Coverage& last = campaign.coverage.back().coverage;
-    json["coverage"] = {
-        {"lines",
-         {{"covered", last.covered_lines()}, {"total", last.lines}, {"missed", last.missed_lines}}},
-        {"branches",
-         {{"covered", last.covered_branches()},
-          {"total", last.branches},
-          {"missed", last.missed_branches}}}};
+    json["coverage"] = coverage_json(campaign.coverage.back().coverage);
   }
   for (const auto& [seconds, coverage] : campaign.coverage) {
     json["coverage"]["history"].push_back({{"seconds", std::round(seconds)},
-                                           {"lines", coverage.covered_lines()},
-                                           {"branches", coverage.covered_branches()}});
+                                           {"lines", coverage.covered_lines},
+                                           {"branches", coverage.covered_branches}});
   }
   return json;
 }

@@ -1,6 +1,8 @@
 #include "fuzz/campaign/coverage.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include <charconv>
 
@@ -13,30 +15,52 @@ namespace {
 
 constexpr Duration kLongestReplay{60000};
 
+std::string read_to_end(int pipe) {
+  const Deadline deadline = after(kLongestReplay);
+  std::string text;
+  std::array<char, 1 << 16> chunk{};
+  for (ssize_t got = 1; got != 0 && wait_for(pipe, POLLIN, deadline) != 0;) {
+    got = read(pipe, chunk.data(), chunk.size());
+    text.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+  }
+  return text;
+}
+
 }  // namespace
 
-// "DA:line,count" for a line, and "BRDA:line,block,branch,count" for a branch.
+// "SF:path" starts a file; then "DA:line,count" for a line, and "BRDA:line,block,branch,count" for
+// a branch.
 Coverage read_lcov(std::string_view text) {
   Coverage coverage;
   for (const std::string_view line : lines_of(text)) {
     const bool is_branch = line.starts_with("BRDA:");
     const std::string_view fields = line.substr(line.find(':') + 1);
     std::size_t number = 0;
-    if ((is_branch || line.starts_with("DA:")) &&
-        std::from_chars(fields.data(), fields.data() + fields.size(), number).ec == std::errc{}) {
-      ++(is_branch ? coverage.branches : coverage.lines);
+    if (line.starts_with("SF:")) {
+      coverage.files.push_back({std::string(fields)});
+    } else if (!coverage.files.empty() && (is_branch || line.starts_with("DA:")) &&
+               std::from_chars(fields.data(), fields.data() + fields.size(), number).ec ==
+                   std::errc{}) {
+      FileCoverage& file = coverage.files.back();
+      ++(is_branch ? file.branches : file.lines);
       if (line.ends_with(",0") || line.ends_with(",-")) {
-        (is_branch ? coverage.missed_branches : coverage.missed_lines).push_back(number);
+        (is_branch ? file.missed_branches : file.missed_lines).push_back(number);
       }
     }
+  }
+  for (const FileCoverage& file : coverage.files) {
+    coverage.lines += file.lines;
+    coverage.branches += file.branches;
+    coverage.covered_lines += file.lines - file.missed_lines.size();
+    coverage.covered_branches += file.branches - file.missed_branches.size();
   }
   return coverage;
 }
 
 CoverageMeter::CoverageMeter(const Executables& executables) : executables_(executables) {
-  if (executables.tree) {
-    merger_ = executables.tools.llvm_tool("llvm-profdata");
-    exporter_ = executables.tools.llvm_tool("llvm-cov");
+  if (executables.in_process() && !executables.code()->sources().empty()) {
+    merger_ = executables.tools().llvm_tool("llvm-profdata");
+    exporter_ = executables.tools().llvm_tool("llvm-cov");
   }
 }
 
@@ -62,7 +86,8 @@ void CoverageMeter::replay_batch(std::span<const std::string> inputs, const Argu
       {.command = Arguments{replayer_} + Arguments(inputs.begin(), inputs.end()),
        .environment = Arguments{"LLVM_PROFILE_FILE=" + (profiles_.path() / "%m.profraw").string(),
                                 fmt::format("{}={}", channel::kWork, folder.path().string()),
-                                fmt::format("{}=1", channel::kUnjudged)} +
+                                fmt::format("{}=1", channel::kUnjudged),
+                                "ASAN_OPTIONS=detect_leaks=0:symbolize=0"} +
                       settings},
       folder);
   const bool ended = replay.ends_by(after(kLongestReplay));
@@ -82,12 +107,23 @@ std::optional<Coverage> CoverageMeter::measure() const {
   run_program(
       {Arguments{*merger_, "merge", "-o", merged} + Arguments(profiles.begin(), profiles.end())},
       kLongestReplay);
-  const Ending lcov =
-      run_program({{*exporter_, "export", "-format=lcov", "-skip-functions", "-instr-profile",
-                    merged, replayer_, executables_.tree->hll_source()}},
-                  kLongestReplay);
-  Coverage coverage = read_lcov(lcov.output);
-  return lcov.succeeded() && coverage.lines > 0 ? std::optional(std::move(coverage)) : std::nullopt;
+  Arguments command{*exporter_,       "export", "-format=lcov", "-skip-functions",
+                    "-instr-profile", merged,   replayer_};
+  const std::vector<UserCode::Source> sources = executables_.code()->sources();
+  for (const UserCode::Source& source : sources) {
+    command.push_back(source.path);
+  }
+  // A large library's export is longer than the output that is kept of a program.
+  Process exporter({.command = command, .talks = true}, folder);
+  Coverage coverage = read_lcov(read_to_end(exporter.output()));
+  for (FileCoverage& file : coverage.files) {
+    const auto source =
+        std::find_if(sources.begin(), sources.end(), [&](const UserCode::Source& one) {
+          return one.path == fs::path(file.name).lexically_normal();
+        });
+    file.name = printable(source == sources.end() ? file.name : source->name);
+  }
+  return coverage.lines > 0 ? std::optional(std::move(coverage)) : std::nullopt;
 }
 
 }  // namespace hllcheck

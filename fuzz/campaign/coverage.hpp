@@ -1,4 +1,4 @@
-// Line and branch coverage of a tree's HyperLogLog code, from replaying the corpus.
+// Line and branch coverage of the code under test, from replaying the corpus.
 #pragma once
 
 #include <set>
@@ -7,18 +7,25 @@
 
 namespace hllcheck {
 
-struct Coverage {
+struct FileCoverage {
+  std::string name;
   std::size_t lines = 0;
   std::size_t branches = 0;
   /// Numbers of lines. A line stands once for each of its branches that was never taken.
   std::vector<std::size_t> missed_lines;
   std::vector<std::size_t> missed_branches;
-
-  [[nodiscard]] std::size_t covered_lines() const { return lines - missed_lines.size(); }
-  [[nodiscard]] std::size_t covered_branches() const { return branches - missed_branches.size(); }
 };
 
-/// Reads what `llvm-cov export -format=lcov` prints for one file.
+struct Coverage {
+  /// A tree has one.
+  std::vector<FileCoverage> files;
+  std::size_t lines = 0;
+  std::size_t branches = 0;
+  std::size_t covered_lines = 0;
+  std::size_t covered_branches = 0;
+};
+
+/// Reads what `llvm-cov export -format=lcov` prints.
 Coverage read_lcov(std::string_view text);
 
 /// For one thread at a time.
@@ -26,7 +33,7 @@ class CoverageMeter {
  public:
   explicit CoverageMeter(const Executables& executables);
 
-  /// Whether there is a tree, and LLVM's tools are installed.
+  /// Whether the code runs in process, and LLVM's tools are installed.
   [[nodiscard]] bool works() const { return merger_ && exporter_; }
   /// Replays those of the inputs that it has not seen. `settings` are those of the fuzzers.
   void replay(const FuzzTarget& target, const std::vector<fs::path>& inputs,

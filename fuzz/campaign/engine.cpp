@@ -3,18 +3,14 @@
 #include <fmt/core.h>
 
 #include "fuzz/runtime/channel.hpp"
+#include "harness/system/crash_log.hpp"
 
 namespace hllcheck {
 namespace {
 
 // A live server's hang is timed by the campaign, which tries such a case several times.
 int seconds_for_an_input(const Executables& executables, const FuzzTarget& target) {
-  return executables.tree || target.read != nullptr ? 10 : 600;
-}
-
-// The readers and the yardstick get libFuzzer's usual length.
-std::size_t longest_input(const FuzzTarget& target) {
-  return target.focus != nullptr ? kLongestInput : 4096;
+  return executables.in_process() || target.read != nullptr ? 10 : 600;
 }
 
 // Stacks and leaks are for the run that confirms a finding; here they would only cost time.
@@ -22,14 +18,15 @@ Arguments environment_of(const EngineRun& run) {
   return run.settings +
          Arguments{fmt::format("{}={}", channel::kWork, run.work.string()),
                    "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"
-                   "quarantine_size_mb=16:allocator_release_to_os_interval_ms=-1",
+                   "detect_stack_use_after_return=0:quarantine_size_mb=4:allocator_release_to_os_"
+                   "interval_ms=-1",
                    "UBSAN_OPTIONS=symbolize=0"};
 }
 
 Launch libfuzzer_launch(const Executables& executables, const EngineRun& run,
                         const Arguments& rest) {
   const Arguments command{executables.fuzzer(run.target, Engine::libfuzzer),
-                          fmt::format("-max_len={}", longest_input(run.target)),
+                          fmt::format("-max_len={}", run.target.longest_input()),
                           fmt::format("-timeout={}", seconds_for_an_input(executables, run.target)),
                           "-rss_limit_mb=1400",
                           "-report_slow_units=3600",
@@ -41,14 +38,15 @@ Launch libfuzzer_launch(const Executables& executables, const EngineRun& run,
 Launch afl_launch(const Executables& executables, const EngineRun& run) {
   Launch launch{
       .command = {"afl-fuzz", "-i", run.corpus, "-o", run.work, "-m", "none", "-G",
-                  std::to_string(longest_input(run.target)), "-t",
+                  std::to_string(run.target.longest_input()), "-t",
                   std::to_string(1000 * seconds_for_an_input(executables, run.target)), "-V",
                   std::to_string(run.time.count()), "-s", std::to_string(run.seed)},
-      .environment = environment_of(run) +
-                     Arguments{"AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_NO_UI=1",
-                               "AFL_FAST_CAL=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
-                               "AFL_CRASHING_SEEDS_AS_NEW_CRASH=1", "AFL_IGNORE_UNKNOWN_ENVS=1"}};
-  if (run.target.focus != nullptr) {
+      .environment =
+          environment_of(run) +
+          Arguments{"AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_NO_UI=1", "AFL_NO_COLOR=1",
+                    "AFL_FAST_CAL=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
+                    "AFL_CRASHING_SEEDS_AS_NEW_CRASH=1", "AFL_IGNORE_UNKNOWN_ENVS=1"}};
+  if (run.target.space != nullptr) {
     launch.environment.push_back("AFL_CUSTOM_MUTATOR_LIBRARY=" +
                                  executables.afl_mutator(run.target).string());
     launch.environment.emplace_back("AFL_CUSTOM_MUTATOR_ONLY=1");
@@ -70,12 +68,28 @@ Launch engine_launch(const Executables& executables, Engine engine, const Engine
   }
   // libFuzzer takes a seed of 0 as a request for a random one.
   Arguments rest{fmt::format("-max_total_time={}", run.time.count()),
-                 fmt::format("-seed={}", run.seed % 0x7fffffff + 1),
-                 "-entropic_scale_per_exec_time=1", run.corpus};
+                 fmt::format("-seed={}", run.seed % 0x7fffffff + 1), run.corpus};
+  for (const std::string& option : libfuzzer_options(run.target)) {
+    rest.push_back("-" + option);
+  }
   if (!run.dictionary.empty()) {
     rest.push_back("-dict=" + run.dictionary.string());
   }
   return libfuzzer_launch(executables, run, rest);
+}
+
+std::string why_not_in_process(const Executables& executables) {
+  if (executables.code()->is_library()) {
+    return "";
+  }
+  // It sends no PF command, so no fault in one can pass for a misfit.
+  const EngineRun run{.target = fuzz_target_named("commands"), .work = "."};
+  const fs::path input = cached_text("plain.case", "SET a b\n");
+  const Ending ending =
+      run_program(libfuzzer_launch(executables, run, {input}), std::chrono::minutes(2));
+  return ending.succeeded()
+             ? ""
+             : "it " + ending.describe() + ". Its log ends:\n" + log_excerpt(ending.output);
 }
 
 Launch minimiser_launch(const Executables& executables, const EngineRun& run,

@@ -22,6 +22,9 @@ struct EngineRun {
 
 Launch engine_launch(const Executables& executables, Engine engine, const EngineRun& run);
 
+/// Empty if the code under test starts inside a fuzzer, and answers there.
+std::string why_not_in_process(const Executables& executables);
+
 /// Copies to `kept` the fewest inputs of the corpus that reach all that it reaches.
 Launch minimiser_launch(const Executables& executables, const EngineRun& run, const fs::path& kept);
 

@@ -1,159 +1,136 @@
 #include "fuzz/campaign/executables.hpp"
 
-#include <set>
+#include <fmt/core.h>
 
-#include "harness/base/text.hpp"
-#include "harness/system/process.hpp"
+#include "harness/compile/kit.hpp"
 
 namespace hllcheck {
 namespace {
 
-constexpr const char* kSanitizers = "-fsanitize=address,undefined";
+constexpr const char* kCounters = "-fsanitize-coverage=inline-8bit-counters,pc-table";
 
-// A compiler and the flags that say how it instruments.
-Arguments guided_by(const Toolchain& tools, Engine engine) {
-  if (engine == Engine::afl) {
-    return {tools.afl_clang()};
+// Every file of fuzz/targets, each of which registers its own target.
+fs::path unit_of_targets() {
+  std::string text = "#include \"fuzz/units/mutator.cpp\"\n";
+  for (const KitFile& file : kit_files()) {
+    if (file.path.starts_with("fuzz/targets/") && file.path.ends_with(".cpp")) {
+      text += fmt::format("#include \"{}\"\n", file.path);
+    }
   }
-  // Tracing comparisons would make each loop over the registers four times slower.
-  return {tools.clang(), "-fsanitize-coverage=inline-8bit-counters,pc-table"};
+  return cached_text("targets.cpp", text);
 }
 
-Arguments ours(const Toolchain& tools, const Arguments& compiler, const std::string& source) {
-  return compiler + Arguments{"-std=c++20",
-                              "-O2",
-                              "-g1",
-                              "-fPIC",
-                              "-ffp-contract=off",
-                              "-I",
-                              tools.kit(),
-                              "-I",
-                              tools.kit() / "oracle",
-                              tools.kit() / "fuzz" / source};
-}
-
-std::vector<Arguments> uninstrumented(const Toolchain& tools,
-                                      std::initializer_list<const char*> sources) {
-  std::vector<Arguments> commands;
-  for (const char* source : sources) {
-    commands.push_back(ours(tools, {tools.clang()}, source));
+// Its runtime, and its driver in libFuzzer's place. They are linked directly, since AFL++'s own
+// compiler suits only the Clang that it was built for. Empty if they are not installed.
+Arguments afl_libraries() {
+  const std::optional<fs::path> program = find_program("afl-fuzz");
+  const fs::path home = program ? fs::canonical(*program).parent_path() : "";
+  for (const fs::path& folder : {fs::path(environment("AFL_PATH")), home / "../lib/afl", home}) {
+    Arguments files{folder / "afl-compiler-rt.o", folder / "libAFLDriver.a"};
+    if (program && folder.is_absolute() && fs::exists(files[0]) && fs::exists(files[1])) {
+      return files;
+    }
   }
-  return commands;
-}
-
-// The stand-ins are not what is fuzzed, so `compiler` instruments only the tree's own two files.
-void add_tree(std::vector<Arguments>& commands, const Toolchain& tools, const SourceTree& tree,
-              const Arguments& compiler, const Arguments& checks) {
-  Arguments flags{"-x",
-                  "c",
-                  "-fno-sanitize=alignment",
-                  "-std=gnu11",
-                  "-O2",
-                  "-g1",
-                  "-w",
-                  "-fno-strict-aliasing",
-                  "-fno-omit-frame-pointer",
-                  "-DREDIS_STATIC=",
-                  "-DSERVER_STATIC=",
-                  "-I",
-                  tree.root / "src"};
-  for (const char* dependency :
-       {"lua/src", "hiredis", "hdr_histogram", "fpconv", "fast_float", "xxhash"}) {
-    flags = flags + Arguments{"-I", tree.root / "deps" / dependency};
-  }
-  for (const char* file : {"hyperloglog.c", "sds.c"}) {
-    commands.push_back(compiler + checks + flags + Arguments{tree.root / "src" / file});
-  }
-  const Arguments plain = Arguments{tools.clang()} + flags;
-  commands.push_back(plain + Arguments{tree.root / "src/zmalloc.c"});
-  commands.push_back(plain +
-                     Arguments{"-I", tools.kit(), tools.kit() / "fuzz/standins/standins.c"});
-  commands.push_back(ours(tools, {tools.clang()}, "standins/tree_server.cpp"));
-}
-
-std::string name_source(const FuzzTarget& target) {
-  return cached_text(
-      "name.cpp", "extern \"C\" const char hllcheck_target_name[] = " + quote(target.name) + ";\n");
+  return {};
 }
 
 }  // namespace
 
-fs::path Executables::fuzzer(const FuzzTarget& target, Engine engine) const {
-  const Arguments guided = guided_by(tools, engine);
-  std::vector<Arguments> parts = uninstrumented(tools, {"units/targets.cpp", "runtime/body.cpp"});
+void require_installed(Engine engine) {
+  if (engine == Engine::afl && afl_libraries().empty()) {
+    throw CheckError(
+        "--engine afl needs AFL++: afl-fuzz on PATH, and its runtime beside it or in $AFL_PATH. On "
+        "Debian: apt-get install afl++");
+  }
+}
+
+Arguments Executables::objects(const Sources& sources, const Arguments& flags) const {
+  std::vector<Arguments> commands;
+  for (const char* source : sources) {
+    commands.push_back(tools_.kit_command(source, flags));
+  }
+  return tools_.objects(commands);
+}
+
+Arguments Executables::objects_of_every_program() const {
+  return objects({unit_of_targets().c_str(), "fuzz/runtime/linked_target.cpp"});
+}
+
+Executables::Sources Executables::in_process_sources() const {
+  return {"fuzz/units/core.cpp", "fuzz/units/oracle.cpp", "fuzz/runtime/body.cpp",
+          code_->is_library() ? "fuzz/units/with_library.cpp" : "fuzz/units/with_server.cpp"};
+}
+
+fs::path Executables::link_fuzzer(const FuzzTarget& target, Engine engine) const {
+  Sources plain{"fuzz/runtime/body.cpp"};
+  Arguments guided;
   if (target.read != nullptr) {
-    for (const char* unit : {"units/core.cpp", "units/oracle.cpp"}) {
-      parts.push_back(
-          ours(tools, guided + Arguments{kSanitizers, "-fno-sanitize-recover=all"}, unit));
-    }
-    parts.push_back(ours(tools, {tools.clang()}, "runtime/live.cpp"));
-  } else if (tree) {
-    for (const char* source : {"units/core.cpp", "units/oracle.cpp", "runtime/in_process.cpp",
-                               "runtime/plain_new.cpp"}) {
-      parts.push_back(ours(tools, {tools.clang()}, source));
-    }
-    add_tree(parts, tools, *tree, guided, {kSanitizers});
+    plain.push_back("fuzz/runtime/live.cpp");
+    guided = objects({"fuzz/units/core.cpp", "fuzz/units/oracle.cpp"},
+                     {kCounters, kSanitizers, "-fno-sanitize-recover=all"}) +
+             Arguments{kSanitizers};
+  } else if (code_ == nullptr) {
+    plain.push_back("fuzz/units/core.cpp");
+    guided = objects({"fuzz/units/oracle.cpp", "fuzz/runtime/live.cpp"}, {kCounters});
   } else {
-    parts.push_back(ours(tools, {tools.clang()}, "units/core.cpp"));
-    for (const char* source : {"units/oracle.cpp", "runtime/live.cpp"}) {
-      parts.push_back(ours(tools, guided, source));
+    plain = in_process_sources();
+    if (code_->is_plain_c()) {
+      plain.push_back("fuzz/runtime/plain_new.cpp");
     }
   }
-  if (engine == Engine::libfuzzer && target.focus != nullptr) {
-    parts.push_back(ours(tools, {tools.clang()}, "runtime/libfuzzer_mutator.cpp"));
+  if (engine == Engine::afl) {
+    plain.push_back("fuzz/runtime/afl_counters.cpp");
+  } else if (target.space != nullptr) {
+    plain.push_back("fuzz/runtime/libfuzzer_mutator.cpp");
   }
-  // AFL++'s compiler links its own driver, which is persistent, in libFuzzer's place.
-  Arguments link{guided.front(), "-fsanitize=fuzzer", name_source(target)};
-  if (tree || target.read != nullptr) {
-    link.emplace_back(kSanitizers);
+  const Arguments ours = objects(plain) + objects_of_every_program() + guided +
+                         (engine == Engine::afl ? afl_libraries() : Arguments{"-fsanitize=fuzzer"});
+  return code_ != nullptr && target.read == nullptr
+             ? code_->link("fuzzer", ours, Instrumentation::guidance)
+             : tools_.make("fuzzer", tools_.clang_cxx() + ours);
+}
+
+fs::path Executables::named(const std::string& file, const std::string& kind,
+                            const std::function<fs::path()>& link) const {
+  const std::lock_guard lock(mutex_);
+  fs::path& program = linked_[kind];
+  if (program.empty()) {
+    program = link();
   }
-  return tools.make(std::string(target.name), link + tools.objects(parts));
+  fs::path path = program.parent_path() / file;
+  std::error_code error;
+  fs::create_hard_link(program, path, error);
+  if (error && error != std::errc::file_exists) {
+    fs::copy_file(program, path, fs::copy_options::skip_existing);
+  }
+  return path;
+}
+
+fs::path Executables::fuzzer(const FuzzTarget& target, Engine engine) const {
+  return named(
+      std::string(target.name),
+      fmt::format("{} {} {}", name(engine), target.read != nullptr, target.space != nullptr),
+      [&] { return link_fuzzer(target, engine); });
 }
 
 fs::path Executables::afl_mutator(const FuzzTarget& target) const {
-  const Arguments objects =
-      tools.objects(uninstrumented(tools, {"units/targets.cpp", "units/core.cpp",
-                                           "units/oracle.cpp", "runtime/afl_mutator.cpp"}));
-  return tools.make("mutator.so",
-                    Arguments{tools.clang(), "-shared", "-fPIC", name_source(target)} + objects);
-}
-
-fs::path Executables::stand_in_server() const {
-  std::vector<Arguments> parts =
-      uninstrumented(tools, {"units/core.cpp", "units/oracle.cpp", "standins/server_main.cpp"});
-  add_tree(parts, tools, tree.value(), guided_by(tools, Engine::libfuzzer), {kSanitizers});
-  return tools.make("stand-in-server",
-                    Arguments{tools.clang(), kSanitizers} + tools.objects(parts));
+  return named(fmt::format("{}.so", target.name), "mutator", [&] {
+    return tools_.make("mutator", tools_.clang_cxx() + Arguments{"-shared", "-fPIC"} +
+                                      objects_of_every_program() +
+                                      objects({"fuzz/units/core.cpp", "fuzz/units/oracle.cpp",
+                                               "fuzz/runtime/afl_mutator.cpp"}));
+  });
 }
 
 fs::path Executables::coverage_replayer(const FuzzTarget& target) const {
-  constexpr const char* kProfiled = "-fprofile-instr-generate";
-  std::vector<Arguments> parts = uninstrumented(
-      tools, {"units/targets.cpp", "units/core.cpp", "units/oracle.cpp", "runtime/body.cpp",
-              "runtime/in_process.cpp", "runtime/replay_main.cpp"});
-  add_tree(parts, tools, tree.value(), {tools.clang(), kProfiled, "-fcoverage-mapping"}, {});
-  return tools.make(
-      std::string(target.name),
-      Arguments{tools.clang(), kProfiled, name_source(target)} + tools.objects(parts));
-}
-
-std::string what_is_missing(const BuildError& error) {
-  constexpr std::string_view kUndefined = "undefined reference to `";
-  std::set<std::string> symbols;
-  std::string first_error;
-  for (const std::string_view line : lines_of(error.output)) {
-    if (const std::size_t at = line.find(kUndefined); at != std::string_view::npos) {
-      const std::string_view rest = line.substr(at + kUndefined.size());
-      symbols.emplace(rest.substr(0, rest.find('\'')));
-    } else if (const std::size_t words = line.find("error: ");
-               first_error.empty() && words != std::string_view::npos) {
-      first_error = line.substr(words);
-    }
-  }
-  if (symbols.empty()) {
-    return printable(first_error.empty() ? last_lines(error.output, 1) : first_error);
-  }
-  return printable("there is none for " + joined(Arguments(symbols.begin(), symbols.end()), ", "));
+  return named(std::string(target.name), "replayer", [&] {
+    Sources sources = in_process_sources();
+    sources.push_back("fuzz/runtime/replay_main.cpp");
+    return code_->link(
+        "replayer",
+        objects(sources) + objects_of_every_program() + Arguments{"-fprofile-instr-generate"},
+        Instrumentation::line_coverage);
+  });
 }
 
 }  // namespace hllcheck

@@ -5,6 +5,7 @@
 #include "harness/base/text.hpp"
 #include "harness/case/case_reader.hpp"
 #include "harness/case/case_writer.hpp"
+#include "harness/system/crash_log.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
 
@@ -12,6 +13,7 @@ namespace hllcheck {
 namespace {
 
 constexpr const char* kFormatFile = "hllcheck-campaign";
+constexpr const char* kProfilesFile = "profiles";
 constexpr std::string_view kCampaignFormatVersion = "1";
 
 void check_format(const fs::path& folder) {
@@ -80,7 +82,8 @@ fs::path CampaignFolder::add_pending(const Case& source) const {
   return file;
 }
 
-std::vector<Candidate> CampaignFolder::harvest(const fs::path& work) const {
+std::vector<Candidate> CampaignFolder::harvest(const fs::path& work,
+                                               const std::string& engine_output) const {
   const FuzzTarget& target = fuzz_target_named(work.stem().string());
   for (const fs::path& file : files_in(work / "default/queue")) {
     if (file.filename().string().find(",orig:") == std::string::npos) {
@@ -98,7 +101,10 @@ std::vector<Candidate> CampaignFolder::harvest(const fs::path& work) const {
         fs::rename(file, failing_inputs(target) / short_digest(read_input(file)));
       } else if (const auto source =
                      is_fatal_artifact(file) ? target.to_case(read_input(file)) : std::nullopt) {
-        candidates.push_back({add_pending(*source), true});
+        const bool died =
+            folder.filename() == "crashes" || file.filename().string().starts_with("crash-");
+        candidates.push_back({add_pending(*source), true,
+                              died ? std::optional(log_excerpt(engine_output)) : std::nullopt});
       }
     }
   }
@@ -119,6 +125,32 @@ std::vector<Candidate> CampaignFolder::resume() const {
     }
   }
   return candidates;
+}
+
+// A line for each target: its profile, then its name.
+RememberedProfiles CampaignFolder::profiles() const {
+  const fs::path file = root_ / kProfilesFile;
+  const std::string text = fs::exists(file) ? decoded_text(read_input(file)) : "";
+  RememberedProfiles remembered;
+  for (const std::string_view untrimmed : lines_of(text)) {
+    const std::string_view line = trimmed(untrimmed);
+    const std::string_view name = line.substr(0, line.find_first_of(kBlanks));
+    if (const hll::Profile* profile = hll::find_profile(name)) {
+      remembered[std::string(trimmed(line.substr(name.size())))] = profile;
+    } else if (!line.empty()) {
+      throw InputError(fmt::format("{} names the profile {}, which this hllcheck does not have",
+                                   file.string(), quote(abridged(name, 40))));
+    }
+  }
+  return remembered;
+}
+
+void CampaignFolder::remember(const RememberedProfiles& profiles) const {
+  std::string text;
+  for (const auto& [target, profile] : profiles) {
+    text += fmt::format("{} {}\n", profile->name, target);
+  }
+  write_file(root_ / kProfilesFile, text);
 }
 
 void CampaignFolder::merge(const fs::path& other) const {

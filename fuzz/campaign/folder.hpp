@@ -1,8 +1,11 @@
 // A campaign's folder. Whenever the campaign is killed, all that it had found is in here.
 #pragma once
 
+#include <map>
+
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/system/files.hpp"
+#include "hll/profile.hpp"
 
 namespace hllcheck {
 
@@ -11,7 +14,14 @@ struct Candidate {
   fs::path file;
   /// The fuzzer died or hung on it.
   bool was_fatal = false;
+  /// Set if it died: what is left of its output.
+  std::optional<std::string> death_log;
+  /// It is run only to be sure, and nothing has been seen in it.
+  bool is_routine = false;
 };
+
+/// By the names of the targets.
+using RememberedProfiles = std::map<std::string, const hll::Profile*>;
 
 class CampaignFolder {
  public:
@@ -37,11 +47,16 @@ class CampaignFolder {
   }
   [[nodiscard]] fs::path add_pending(const Case& source) const;
   /// Moves what an engine left in a work folder into the corpus and the pending cases.
-  [[nodiscard]] std::vector<Candidate> harvest(const fs::path& work) const;
+  [[nodiscard]] std::vector<Candidate> harvest(const fs::path& work,
+                                               const std::string& engine_output = "") const;
   /// Harvests the work of a campaign that was killed, and makes its findings pending again.
   [[nodiscard]] std::vector<Candidate> resume() const;
   /// Adds the corpus and the cases of another campaign's folder. Throws InputError.
   void merge(const fs::path& other) const;
+
+  /// What earlier campaigns judged their targets under. Throws InputError.
+  [[nodiscard]] RememberedProfiles profiles() const;
+  void remember(const RememberedProfiles& profiles) const;
 
  private:
   fs::path root_;

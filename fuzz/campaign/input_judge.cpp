@@ -4,9 +4,13 @@
 
 #include <bit>
 
+#include "fuzz/mutate/library_form.hpp"
+#include "fuzz/runtime/sighting.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_reader.hpp"
 #include "harness/case/case_writer.hpp"
+#include "harness/case/indirect.hpp"
+#include "harness/judge/promises.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
 
@@ -32,10 +36,28 @@ void mark_reply_kinds(const Trial& trial, channel::Outcome& outcome) {
   }
 }
 
+// What every subject can run of a fuzzer's input. There may be no step left.
+Case plain_form(const CaseRunner& runner, const Case& input) {
+  const std::vector<Subject>& subjects = runner.subjects();
+  if (std::all_of(subjects.begin(), subjects.end(),
+                  [](const Subject& one) { return one.facts().features.has(Feature::keyspace); })) {
+    return direct_form(input);
+  }
+  const auto can = [&](Step step) {
+    return !runner.obstacle_to(make_plan({{std::move(step)}}, false));
+  };
+  return library_form(input, {can({"PFMERGE", "a", "b"}), can({"PFCOUNT", "a", "b"}),
+                              can({"SET", "a", "b"}), can({"GET", "a"})});
+}
+
 }  // namespace
 
-channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& source) {
+channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   const Clock::time_point start = Clock::now();
+  const Case source = plain_form(runner, input);
+  if (source.steps.empty()) {
+    return {.skipped = true};
+  }
   Trial trial;
   try {
     trial = runner.prepare(source);
@@ -62,9 +84,11 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& source) {
     }
     return {.skipped = true};
   }
-  const Judgement judgement = trial.judgement({0});
-  outcome.compared =
-      static_cast<std::uint32_t>(judgement.counts_compared + judgement.values_compared);
+  if (!options_.crashes_only) {
+    const Judgement judgement = trial.judgement({0});
+    outcome.compared =
+        static_cast<std::uint32_t>(judgement.counts_compared + judgement.values_compared);
+  }
   outcome.is_worth_keeping = !trial.has_failure();
   mark_reply_kinds(trial, outcome);
   const std::lock_guard lock(mutex_);
@@ -73,28 +97,48 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& source) {
   return outcome;
 }
 
+std::vector<Difference> InputJudge::faults_among(std::vector<Difference> differences,
+                                                 const CaseRunner& runner, const Trial& trial,
+                                                 std::size_t subject) const {
+  keep_broken_promises(differences, runner.subjects()[subject].facts().features, trial.plan,
+                       *trial.executions[subject].forecast);
+  std::erase_if(differences, [&](const Difference& one) {
+    return options_.crashes_only && !one.signature.is_failure();
+  });
+  return differences;
+}
+
+void InputJudge::observe(const CaseRunner& runner, const Case& source, const Trial& trial,
+                         std::size_t subject, const Difference& difference, Sorted& sorted) {
+  sorted.shows_something = true;
+  if (log_.add(source, std::nullopt, trial, {subject}, difference)) {
+    sorted.opens = difference.signature.id();
+    progress_.say(
+        fmt::format("Seen: {} on {}", sorted.opens, runner.subjects()[subject].facts().name));
+  }
+}
+
 // Where two servers differ and each fits its profile, that is what their profiles are about.
 InputJudge::Sorted InputJudge::sort_out(const CaseRunner& runner, const Case& source,
                                         const Trial& trial) {
   const auto name_of = [&](std::size_t subject) { return runner.subjects()[subject].facts().name; };
   Sorted sorted;
   for (std::size_t subject = 0; subject < trial.executions.size(); ++subject) {
-    for (const Difference& difference : trial.judgement({subject}).differences) {
+    for (const Difference& difference :
+         faults_among(trial.judgement({subject}).differences, runner, trial, subject)) {
       if (difference.signature.field == kWordingField) {
         results_.add_note(fmt::format("{} words errors of {} unlike Redis.", name_of(subject),
                                       difference.signature.command));
-        continue;
-      }
-      sorted.shows_something = true;
-      if (log_.add(source, std::nullopt, trial, {subject}, difference)) {
-        sorted.opens = difference.signature.id();
-        progress_.say(fmt::format("Seen: {} on {}", sorted.opens, name_of(subject)));
+      } else {
+        observe(runner, source, trial, subject, difference, sorted);
       }
     }
   }
   for (std::size_t subject = 1; subject < trial.executions.size() && !sorted.shows_something;
        ++subject) {
-    for (const Difference& difference : trial.judgement({subject, 0}).differences) {
+    const std::vector<Difference> between =
+        faults_among(trial.judgement({subject, 0}).differences, runner, trial, 0);
+    for (const Difference& difference : faults_among(between, runner, trial, subject)) {
       const Signature& signature = difference.signature;
       results_.add_note(
           signature.field == kWordingField
@@ -131,12 +175,70 @@ void InputJudge::examine(CaseRunner& runner, std::span<const Candidate> candidat
   }
 }
 
+InputJudge::Sorted InputJudge::try_on_fresh_servers(CaseRunner& runner, const Case& source,
+                                                    bool was_fatal) {
+  Trial trial = runner.prepare(source);
+  std::unique_lock lock(mutex_);
+  if (was_fatal && std::any_of(skipped_.begin(), skipped_.end(), [&](const Signature& death) {
+        return could_show(trial.plan, *trial.executions[0].forecast, death);
+      })) {
+    return {true};
+  }
+  Sorted sorted;
+  for (const bool stepwise : {true, false}) {
+    if (!sorted.shows_something && !runner.obstacle_to(trial.plan)) {
+      lock.unlock();
+      runner.run(trial, {.fresh = true, .stepwise = stepwise});
+      lock.lock();
+      sorted = runner.obstacle_met(trial) ? sorted : sort_out(runner, source, trial);
+    }
+  }
+  if (was_fatal && trial.executions[0].transcript.failure) {
+    note_death(trial.judgement({0}).differences.back().signature);
+  }
+  keep_pending(source, sorted.opens);
+  return sorted;
+}
+
+// Only a fault explains a death or a wrong reply, even if it needs all that the fuzzer did before.
+InputJudge::Sorted InputJudge::take_fuzzers_word(const CaseRunner& runner, const Case& source,
+                                                 const Candidate& candidate,
+                                                 std::string_view text) {
+  Trial trial = runner.prepare(source);
+  std::vector<Difference> seen;
+  if (candidate.death_log) {
+    trial.executions[0].transcript.failure = {.type = Failure::Type::crash,
+                                              .detail = "dies in the fuzzer's process",
+                                              .log = *candidate.death_log};
+    seen = trial.judgement({0}).differences;
+  } else if (const std::optional<Difference> sighting = sighting_in(text, source.steps.size())) {
+    seen = {*sighting};
+  }
+  Sorted sorted;
+  const std::lock_guard lock(mutex_);
+  for (const Difference& difference : faults_among(seen, runner, trial, 0)) {
+    observe(runner, source, trial, 0, difference, sorted);
+  }
+  return sorted;
+}
+
 void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
-  CaseFile file;
-  Trial trial;
+  Sorted sorted;
   try {
-    file = read_case(decoded_text(read_input(candidate.file)), candidate.file.string());
-    trial = runner.prepare(file.content);
+    const std::string text = decoded_text(read_input(candidate.file));
+    const Case written = read_case(text, candidate.file.string()).content;
+    const Case plain = plain_form(runner, written);
+    // A fault is named after the plain command, unless it needs another way in.
+    if (!plain.steps.empty()) {
+      sorted = try_on_fresh_servers(runner, plain, candidate.was_fatal);
+    }
+    if (!sorted.shows_something && plain != written) {
+      sorted = try_on_fresh_servers(runner, written, candidate.was_fatal);
+    }
+    if (!sorted.shows_something && options_.in_process && !plain.steps.empty()) {
+      const bool is_server = runner.subjects()[0].facts().features.has(Feature::keyspace);
+      sorted = take_fuzzers_word(runner, is_server ? written : plain, candidate, text);
+    }
   } catch (const InputError& error) {
     const std::lock_guard lock(mutex_);
     if (fs::exists(candidate.file)) {  // else another job had the same case
@@ -144,32 +246,14 @@ void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
     }
     return;
   }
-  std::unique_lock lock(mutex_);
-  const bool is_known_death =
-      candidate.was_fatal &&
-      std::any_of(skipped_.begin(), skipped_.end(), [&](const Signature& death) {
-        return could_show(trial.plan, *trial.executions[0].forecast, death);
-      });
-  Sorted sorted{is_known_death};
-  for (const bool stepwise : {true, false}) {
-    if (!sorted.shows_something && !runner.obstacle_to(trial.plan)) {
-      lock.unlock();
-      runner.run(trial, {.fresh = true, .stepwise = stepwise});
-      lock.lock();
-      sorted = runner.obstacle_met(trial) ? sorted : sort_out(runner, file.content, trial);
-    }
-  }
-  if (candidate.was_fatal && !is_known_death && trial.has_failure()) {
-    note_death(trial.judgement({0}).differences.back().signature);
-  }
-  keep_pending(file.content, sorted.opens);
+  const std::lock_guard lock(mutex_);
   std::error_code gone_already;
   if (candidate.file.parent_path() == folder_.findings()) {
     if (!sorted.shows_something) {
       results_.add_note(fmt::format("{} was found before, and does not occur now.",
                                     candidate.file.stem().string()));
     }
-  } else if (!sorted.shows_something && trial.plan.exchanges[0].command[0] != "PFSELFTEST") {
+  } else if (!sorted.shows_something && !candidate.is_routine) {
     ++unconfirmed_;
     make_folder(folder_.unconfirmed());
     fs::rename(candidate.file, folder_.unconfirmed() / candidate.file.filename(), gone_already);
@@ -200,9 +284,25 @@ std::vector<Reproduction> InputJudge::triage(const CaseRunner& runner, Results& 
         counted(unconfirmed_, "input") +
         " failed in a fuzzer but not on a fresh server; --out keeps them in unconfirmed/.");
   }
-  std::vector<Reproduction> found = triage_cases(runner, log_.all(), results, how);
+  const auto counts = [&](const Case& source, std::size_t subject, const Difference& difference) {
+    return difference.signature.is_failure() ||
+           !faults_among({difference}, runner, runner.prepare(source), subject).empty();
+  };
+  std::vector<Observation> observations = log_.all();
+  for (Observation& one : observations) {
+    // A library's case must not shrink into one about which it has promised nothing.
+    if (const std::size_t subject = one.comparison.target;
+        !runner.subjects()[subject].facts().features.has(Feature::keyspace)) {
+      one.is_alike = [&counts, subject](const Case& smaller, const Difference& difference) {
+        return counts(smaller, subject, difference);
+      };
+    }
+  }
+  std::vector<Reproduction> found = triage_cases(runner, observations, results, how);
   for (Reproduction& once : triage_set_up(runner, results)) {
-    found.push_back(std::move(once));
+    if (counts(once.shown_by, once.comparison.target, once.difference)) {
+      found.push_back(std::move(once));
+    }
   }
   return found;
 }

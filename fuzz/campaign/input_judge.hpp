@@ -14,11 +14,20 @@ namespace hllcheck {
 /// Any thread may use it, each with a runner of its own.
 class InputJudge {
  public:
+  struct Options {
+    /// Only failures count.
+    bool crashes_only = false;
+    /// The fuzzers hold the code under test, so what befalls them befalls it.
+    bool in_process = false;
+  };
+
   InputJudge(const CampaignFolder& folder, Progress& progress)
-      : folder_(folder), progress_(progress) {}
+      : InputJudge(folder, progress, {false}) {}
+  InputJudge(const CampaignFolder& folder, Progress& progress, Options options)
+      : folder_(folder), progress_(progress), options_(options) {}
 
   /// Runs a live fuzzer's input on every server, and judges it.
-  channel::Outcome try_input(CaseRunner& runner, const Case& source);
+  channel::Outcome try_input(CaseRunner& runner, const Case& input);
   /// Runs saved cases on fresh servers. Only those that open an observation stay pending.
   void examine(CaseRunner& runner, std::span<const Candidate> candidates);
 
@@ -39,6 +48,15 @@ class InputJudge {
     std::string opens;
   };
 
+  /// Those that count against a subject.
+  [[nodiscard]] std::vector<Difference> faults_among(std::vector<Difference> differences,
+                                                     const CaseRunner& runner, const Trial& trial,
+                                                     std::size_t subject) const;
+  void observe(const CaseRunner& runner, const Case& source, const Trial& trial,
+               std::size_t subject, const Difference& difference, Sorted& sorted);
+  Sorted try_on_fresh_servers(CaseRunner& runner, const Case& source, bool was_fatal);
+  Sorted take_fuzzers_word(const CaseRunner& runner, const Case& source, const Candidate& candidate,
+                           std::string_view text);
   Sorted sort_out(const CaseRunner& runner, const Case& source, const Trial& trial);
   void keep_pending(const Case& source, const std::string& id);
   void note_death(const Signature& signature);
@@ -46,6 +64,7 @@ class InputJudge {
 
   const CampaignFolder& folder_;
   Progress& progress_;
+  Options options_;
   mutable std::mutex mutex_;
   ObservationLog log_;
   std::set<fs::path> pending_;

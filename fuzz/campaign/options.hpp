@@ -8,7 +8,7 @@ namespace hllcheck {
 
 struct FuzzOptions {
   std::vector<std::string> targets;
-  /// Names of fuzz targets; by default those that have a focus.
+  /// Names of fuzz targets; by default those that have a search space.
   std::vector<std::string> only;
   /// Of fuzzing; building and shrinking come on top. With 0, the corpus is replayed once.
   std::uint32_t seconds = 60;
@@ -20,9 +20,11 @@ struct FuzzOptions {
   std::vector<std::string> merge;
   bool minimise = false;
   bool without_seeds = false;
-  /// Fuzz a source tree's whole server, although the stand-ins may fit.
+  /// Fuzz a tree or a library from outside, as any other target.
   bool live = false;
   bool unjudged = false;
+  /// Null for the one that the campaign remembers, or else the nearest.
+  const hll::Profile* profile = nullptr;
   Duration timeout = kDefaultTimeout;
 };
 

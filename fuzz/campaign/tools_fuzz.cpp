@@ -8,9 +8,9 @@ namespace hllcheck {
 
 bool read_fuzzed(std::string_view input) {
   const Coverage coverage = read_lcov(input);
-  require(coverage.covered_lines() <= coverage.lines &&
-              coverage.covered_branches() <= coverage.branches,
-          "no more is missed than there is");
+  require(
+      coverage.covered_lines <= coverage.lines && coverage.covered_branches <= coverage.branches,
+      "no more is missed than there is");
   const std::vector<std::string> versions = versions_listed(input);
   for (const std::string& version : versions) {
     require_printable(version);

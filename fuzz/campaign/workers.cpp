@@ -5,9 +5,9 @@
 #include <cstring>
 
 #include "fuzz/campaign/bridge.hpp"
-#include "fuzz/campaign/kit_files.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_reader.hpp"
+#include "harness/compile/kit.hpp"
 #include "harness/system/parallel.hpp"
 
 namespace hllcheck {
@@ -39,7 +39,7 @@ Workers::Workers(Setup setup, std::span<const FuzzTarget* const> targets)
     : setup_(setup), meter_(setup.executables) {
   for (const FuzzTarget* target : targets) {
     efforts_.push_back({target});
-    setup.folder.add_input(*target, target->focus != nullptr ? target->focus->start : "\n");
+    setup.folder.add_input(*target, target->space != nullptr ? target->space->start : "\n");
     for (const KitFile& file :
          setup.options.without_seeds ? std::span<const KitFile>() : kit_files()) {
       if (fs::path(file.path).parent_path() == fs::path("corpus") / target->name) {
@@ -106,7 +106,7 @@ Ending Workers::watch(const Launch& launch, const EngineRun& run, CaseRunner& ru
   const ScratchFolder folder;
   Bridge bridge(folder.path());
   Process engine(launch, folder);
-  const bool is_live = !setup_.executables.tree && run.target.read == nullptr;
+  const bool is_live = !setup_.executables.in_process() && run.target.read == nullptr;
   channel::Tally counted;
   for (bool ended = false; !ended;) {
     const Clock::time_point tick = Clock::now();
@@ -141,16 +141,19 @@ void Workers::run_slice(Slice slice) {
     const Ending ending =
         watch(engine_launch(setup_.executables, setup_.options.engine, run), run, runner,
               slice.time.count() == 0 ? Deadline::max() : end + kOverrun, &effort);
-    const std::vector<Candidate> candidates = setup_.folder.harvest(run.work);
+    const std::vector<Candidate> candidates = setup_.folder.harvest(run.work, ending.output);
     setup_.judge.examine(runner, candidates);
     const bool reader_failed =
         files_in(setup_.folder.failing_inputs(target)).size() > failing_before;
-    if (!ending.succeeded() && candidates.empty() && !reader_failed && failing_before == 0) {
+    // AFL++ may kill itself along with its children when its time is up.
+    const bool has_had_its_turn = slice.time.count() > 0 && after(Duration(500)) > end;
+    const bool was_cut_short =
+        !ending.succeeded() && !(has_had_its_turn && ending.signal == "SIGKILL");
+    if (was_cut_short && candidates.empty() && !reader_failed && failing_before == 0) {
       throw CheckError(fmt::format("the fuzzer of {} {}. Its output ends:\n{}", target.name,
                                    ending.describe(), last_lines(ending.output, 15)));
     }
-    if (ending.succeeded() || target.read != nullptr ||
-        (slice.time.count() > 0 && after(Duration(500)) > end)) {
+    if (ending.succeeded() || target.read != nullptr || has_had_its_turn) {
       break;
     }
   }
@@ -162,7 +165,8 @@ void Workers::fuzz() {
   const std::vector<Slice> slices = schedule();
   const Deadline end = start_ + seconds(setup_.options.seconds);
   in_parallel(slices.size(), setup_.options.jobs, [&](std::size_t i) {
-    // Restarts and judge make turns run over. Later turns give way, but every target gets one.
+    // Restarts and second tries make turns run over. Later turns give way, but every target gets
+    // one.
     Slice slice = slices[i];
     const seconds left = std::chrono::round<seconds>(end - Clock::now());
     slice.time = std::min(slice.time, std::max(left, seconds(i < efforts_.size() ? 1 : 0)));
@@ -226,7 +230,7 @@ void Workers::show_progress() {
                                    counted(setup_.judge.observation_count(), "observation"));
   if (!samples_.empty()) {
     const Coverage& coverage = samples_.back().coverage;
-    detail += fmt::format(", {}% of lines", 100 * coverage.covered_lines() / coverage.lines);
+    detail += fmt::format(", {}% of lines", 100 * coverage.covered_lines / coverage.lines);
   }
   const auto elapsed = static_cast<std::size_t>(seconds_since(start_));
   setup_.progress.show("Fuzzing", std::min<std::size_t>(elapsed, setup_.options.seconds),

@@ -29,7 +29,7 @@ class Workers {
     const FuzzOptions& options;
     const Executables& executables;
     const CampaignFolder& folder;
-    /// The live servers, or the stand-ins as a server.
+    /// The live targets, or the code under test as a server of its own.
     const CaseRunner& runner;
     InputJudge& judge;
     Progress& progress;

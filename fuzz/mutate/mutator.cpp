@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "fuzz/mutate/ways_in.hpp"
 #include "harness/case/case_writer.hpp"
+#include "harness/case/indirect.hpp"
 #include "harness/generate/steps.hpp"
 #include "harness/generate/values.hpp"
 
 namespace hllcheck {
 namespace {
 
-bool is_named(const Step& step, const char* name) { return step[0].pieces[0].bytes == name; }
+bool is_named(const Step& step, const char* name) { return is_word(step[0], name); }
 
 std::vector<std::size_t> steps_named(const Case& whole, const char* name) {
   std::vector<std::size_t> found;
@@ -23,8 +25,8 @@ std::vector<std::size_t> steps_named(const Case& whole, const char* name) {
 
 class CaseEditor {
  public:
-  CaseEditor(Case& whole, const Focus& focus, Random& random, ByteMutator engine)
-      : case_(whole), focus_(focus), random_(random), engine_(engine) {}
+  CaseEditor(Case& whole, const SearchSpace& space, Random& random, ByteMutator engine)
+      : case_(whole), space_(space), random_(random), engine_(engine) {}
 
   void edit() {
     const std::uint64_t choice = random_.below(20);
@@ -55,7 +57,7 @@ class CaseEditor {
 
   // The first step mostly stores the value that the others work on.
   void fit() {
-    while (case_.steps.size() > focus_.most_steps) {
+    while (case_.steps.size() > space_.most_steps) {
       case_.steps.erase(step_at(random_.between(1, case_.steps.size() - 1)));
     }
   }
@@ -77,7 +79,7 @@ class CaseEditor {
     }
     Argument& value = case_.steps[random_.pick(sets)][2];
     if (random_.one_in(12)) {
-      value = new_value(random_, focus_.encoding);
+      value = new_value(random_, space_.encoding);
     } else {
       edit_value(value, random_, engine_);
     }
@@ -113,24 +115,49 @@ class CaseEditor {
       case_.steps.erase(step_at(at));
     } else if (choice == 2 && at > 0) {
       std::swap(case_.steps[at], case_.steps[random_.between(1, size - 1)]);
-    } else if (Step step = focus_.new_step(random_, opcode_edges(some_value()));
+    } else if (choice == 3 && size < space_.most_steps && is_named(case_.steps[at], "SET")) {
+      case_.steps.insert(step_at(at + 1), split_off_tail(case_.steps[at], random_));
+    } else if (Step step = space_.new_step(random_, opcode_edges(some_value()));
                is_fuzzable(step)) {
       case_.steps.insert(step_at(at + 1), std::move(step));
     }
   }
 
   Case& case_;
-  const Focus& focus_;
+  const SearchSpace& space_;
   Random& random_;
   ByteMutator engine_;
 };
+
+std::optional<Case> read_directly(const SearchSpace& space, std::string_view input) {
+  std::optional<Case> whole = input.empty() ? std::nullopt : space.read(input);
+  return whole ? std::optional(direct_form(std::move(*whole))) : std::nullopt;
+}
+
+// Whether the result is worth running.
+bool edit_case(Case& whole, const std::optional<Case>& other, const SearchSpace& space,
+               Random& random, ByteMutator engine) {
+  if (space.edit != nullptr) {
+    space.edit(whole, random);
+    return space.admits(whole);
+  }
+  CaseEditor editor(whole, space, random, engine);
+  if (other) {
+    editor.splice(*other);
+  }
+  for (std::uint64_t edits = random.scaled(4) - (other ? 1 : 0); edits > 0; --edits) {
+    editor.edit();
+  }
+  return space.admits(whole) && random.below(cost_of(whole)) < space.usual_cost;
+}
 
 }  // namespace
 
 // Each raise of a register walks the sparse value, so a merge of two long ones is quadratic.
 std::uint64_t cost_of(const Case& whole) {
   constexpr std::uint64_t kArgumentCost = 64;
-  constexpr std::uint64_t kListedItemCost = 16;
+  constexpr std::uint64_t kListedRegisterCost = 64;
+  constexpr std::uint64_t kListedOpcodeCost = 256;
   std::uint64_t cost = 0;
   std::uint64_t longest = 0;
   std::uint64_t sparse_length = 0;
@@ -138,16 +165,16 @@ std::uint64_t cost_of(const Case& whole) {
     const Extent extent = extent_of(step);
     const bool is_dense = step.size() == 3 && extent_of(step[2]).bytes == hll::kDenseSize;
     longest = std::max(longest, extent.bytes);
-    cost += extent.arguments * kArgumentCost + longest / 2;
+    cost += extent.arguments * kArgumentCost + longest / 8;
     if (is_named(step, "PFADD")) {
       sparse_length += 2 * extent.arguments;
-      cost += extent.arguments * std::min(sparse_length, hll::kRegisterCount) / 4;
+      cost += extent.arguments * std::min(sparse_length, hll::kRegisterCount);
     } else if (is_named(step, "PFMERGE")) {
-      cost += sparse_length > 2 * hll::kRegisterCount ? 0 : sparse_length * sparse_length / 2;
+      cost += sparse_length > 2 * hll::kRegisterCount ? 0 : 8 * sparse_length * sparse_length;
     } else if (step.size() > 1 && step[1] == Argument("GETREG")) {
-      cost += hll::kRegisterCount * kListedItemCost;
+      cost += hll::kRegisterCount * kListedRegisterCost;
     } else if (step.size() > 1 && step[1] == Argument("DECODE")) {
-      cost += sparse_length * kListedItemCost;
+      cost += sparse_length * kListedOpcodeCost;
     } else if (!is_dense) {
       sparse_length = std::max(sparse_length, extent.bytes);
     }
@@ -155,33 +182,32 @@ std::uint64_t cost_of(const Case& whole) {
   return cost;
 }
 
-std::string mutate(const Focus& focus, const Mutation& mutation) {
+std::string mutate(const SearchSpace& space, const Mutation& mutation) {
   constexpr int kTriesOnTheInput = 2;
   constexpr int kTries = 20;
+  constexpr std::uint64_t kOneInIndirect = 24;
   Random random(mutation.seed);
-  std::optional<Case> parent = focus.read(mutation.input);
+  std::optional<Case> parent = read_directly(space, mutation.input);
   const std::optional<Case> other =
-      mutation.other.empty() ? std::nullopt : focus.read(mutation.other);
+      space.edit != nullptr ? std::nullopt : read_directly(space, mutation.other);
   for (int tries = 0; tries < kTries; ++tries) {
     // Nearly every child of a costly input is costly too.
     if (!parent || tries == kTriesOnTheInput) {
-      parent = focus.read(focus.start);
+      parent = space.read(space.start);
     }
     Case child = parent.value();
-    CaseEditor editor(child, focus, random, mutation.engine);
-    if (other) {
-      editor.splice(*other);
+    if (!edit_case(child, other, space, random, mutation.engine)) {
+      continue;
     }
-    for (std::uint64_t edits = random.scaled(4) - (other ? 1 : 0); edits > 0; --edits) {
-      editor.edit();
+    if (space.edit == nullptr && random.one_in(kOneInIndirect)) {
+      Case indirect = with_indirect_steps(child, random);
+      child = space.admits(direct_form(indirect)) ? std::move(indirect) : std::move(child);
     }
-    if (focus.admits(child) && random.below(cost_of(child)) < focus.usual_cost) {
-      if (std::string text = to_text(child); text.size() <= mutation.longest) {
-        return text;
-      }
+    if (std::string text = to_text(child); text.size() <= mutation.longest) {
+      return text;
     }
   }
-  return std::string(focus.start.substr(0, mutation.longest));
+  return std::string(space.start.substr(0, mutation.longest));
 }
 
 }  // namespace hllcheck

@@ -1,7 +1,7 @@
 // The structure-aware mutator that both engines use. Inputs are cases in their text form.
 #pragma once
 
-#include "fuzz/mutate/focus.hpp"
+#include "fuzz/mutate/search_space.hpp"
 #include "fuzz/mutate/value_edits.hpp"
 
 namespace hllcheck {
@@ -15,8 +15,9 @@ struct Mutation {
   ByteMutator engine = nullptr;
 };
 
-/// The text of a case that the focus admits. An input that is no such case counts as its start.
-std::string mutate(const Focus& focus, const Mutation& mutation);
+/// The text of a case that the search space admits. An input that is no such case counts as its
+/// start.
+std::string mutate(const SearchSpace& space, const Mutation& mutation);
 
 /// Roughly what it takes to run a case, in bytes of a sparse value.
 std::uint64_t cost_of(const Case& whole);

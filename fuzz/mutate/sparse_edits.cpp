@@ -90,7 +90,12 @@ void grow_towards_limit(SparseBody& body, std::size_t at, Random& random) {
       (random.one_in(2) ? 0 : registers_in(std::span(body).subspan(at + 1)));
   const std::uint64_t room = total - std::min(total, others);
   body[at].repeat = std::max<std::uint64_t>(room / opcode.run, 1);
-  if (const auto rest = static_cast<std::uint32_t>(room % opcode.run); rest != 0) {
+  const auto rest = static_cast<std::uint32_t>(room % opcode.run);
+  // A total that has wrapped does harm only through what comes after it.
+  if (random.one_in(2)) {
+    body.insert(place_in(body, at + 1), {any_opcode(random)});
+  }
+  if (rest != 0) {
     body.insert(place_in(body, at), {opcode_for(0, rest)});
   }
 }

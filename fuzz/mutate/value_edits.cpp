@@ -44,9 +44,13 @@ void edit_registers(std::string& bytes, Random& random) {
   const std::uint8_t top = random.one_in(8) ? hll::kMaxRegister : hll::kMaxRank;
   const std::uint8_t value = random.one_in(6) ? 0 : random_rank(random, top);
   const std::size_t index = random_index(random);
-  switch (random.below(6)) {
+  switch (random.below(8)) {
     case 0:
       registers.fill(value);
+      break;
+    case 3:
+    case 4:
+      set_some_registers(registers, top, random);
       break;
     case 1:
     case 2:
@@ -77,6 +81,31 @@ void edit_bytes(std::string& bytes, Random& random, ByteMutator engine) {
 }
 
 }  // namespace
+
+void set_some_registers(hll::Registers& registers, std::uint8_t top, Random& random) {
+  const auto value = static_cast<std::uint8_t>(random.between(0, top));
+  if (random.one_in(32)) {
+    registers.fill(random.pick({value, top, std::uint8_t{0}}));
+    return;
+  }
+  if (!random.one_in(4)) {
+    // A quarter of them, wherever they lie.
+    const std::uint64_t factor = random.bits();
+    std::uint64_t mixed = random.bits();
+    for (std::uint8_t& one : registers) {
+      one = (mixed += factor) >> 62U == 0 ? value : one;
+    }
+    return;
+  }
+  // A pattern that is short to write down.
+  const std::size_t stride = random.pick({1U, 1U, 2U, 4U});
+  const std::size_t cut = random.one_in(4) ? 0 : random.below(hll::kRegisterCount);
+  const bool is_below_cut = cut != 0 && random.one_in(2);
+  for (std::size_t index = (is_below_cut ? 0 : cut) + random.below(stride);
+       index < (is_below_cut ? cut : hll::kRegisterCount); index += stride) {
+    registers[index] = value;
+  }
+}
 
 Argument new_value(Random& random, std::optional<hll::Encoding> encoding) {
   if (random.one_in(8)) {

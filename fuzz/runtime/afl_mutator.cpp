@@ -36,11 +36,13 @@ extern "C" std::size_t afl_custom_fuzz(AflMutator* self, const char* input, std:
                           splices ? std::string_view(other, other_size) : "",
                           std::min(room, kLongestInput),
                           self->random.bits()};
-  return self->hand_over(mutate(*linked_target().focus, mutation), out);
+  return self->hand_over(mutate(*linked_target().space, mutation), out);
 }
 
 extern "C" int afl_custom_init_trim(AflMutator* self, const char* input, std::size_t size) {
-  self->trimmed = linked_target().focus->read({input, size}).value_or(Case{});
+  const SearchSpace& space = *linked_target().space;
+  // A target with edits of its own needs each of its steps.
+  self->trimmed = space.edit != nullptr ? Case{} : space.read({input, size}).value_or(Case{});
   self->steps_to_try = std::max<std::size_t>(self->trimmed.steps.size(), 1) - 1;
   self->steps_tried = 0;
   return static_cast<int>(self->steps_to_try);

@@ -9,6 +9,10 @@
 #include "fuzz/runtime/runtime.hpp"
 #include "harness/base/errors.hpp"
 
+// The linker defines these, if any code has counters.
+extern "C" [[gnu::weak]] std::uint8_t __start___sancov_cntrs[];
+extern "C" [[gnu::weak]] std::uint8_t __stop___sancov_cntrs[];
+
 namespace hllcheck {
 namespace {
 
@@ -29,6 +33,10 @@ channel::Tally& shared_tally() {
 std::string_view setting(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
+}
+
+std::span<std::uint8_t> branch_counters() {
+  return {+__start___sancov_cntrs, +__stop___sancov_cntrs};
 }
 
 const hll::Profile& judging_profile() {
@@ -55,6 +63,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     } catch (const InputError&) {  // its replies would be too large to hold
       ++tally.skipped;
     }
+  }
+  if (target.space != nullptr && !target.space->counts_repeats) {
+    for (std::uint8_t& counter : branch_counters()) {
+      counter = counter != 0 ? 1 : 0;
+    }
+  }
+  if (hand_over_counters != nullptr) {
+    hand_over_counters();
   }
   return 0;
 }

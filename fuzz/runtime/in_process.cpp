@@ -1,19 +1,23 @@
-// Runs a case on the tree's own code, and judges each reply and stored value.
+// Runs a case on the code in this process, and judges each reply and stored value.
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <set>
 
+#include "fuzz/mutate/library_form.hpp"
+#include "fuzz/runtime/linked_code.hpp"
 #include "fuzz/runtime/runtime.hpp"
-#include "fuzz/standins/tree_server.hpp"
+#include "fuzz/runtime/sighting.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"
-#include "harness/judge/judge.hpp"
+#include "harness/case/indirect.hpp"
+#include "harness/judge/promises.hpp"
 
 namespace hllcheck {
 namespace {
 
-bool has_new_undefined_behaviour = false;
+std::atomic<bool> has_new_undefined_behaviour = false;
 
 std::vector<Signature> deaths_to_skip() {
   std::vector<Signature> deaths;
@@ -24,25 +28,21 @@ std::vector<Signature> deaths_to_skip() {
   return deaths;
 }
 
-Transcript run_plan(const Plan& plan) {
-  Transcript transcript;
-  transcript.replies.reserve(plan.exchanges.size());
-  for (std::size_t at = 0; at < plan.exchanges.size() && !transcript.failure; ++at) {
-    if (auto words = tree_server::run(plan.exchanges[at].command, transcript.replies)) {
-      transcript.failure = {Failure::Type::crash, std::move(*words), at};
-    } else if (transcript.replies.size() != at + 1) {
-      const bool none = transcript.replies.size() == at;
-      transcript.failure = {none ? Failure::Type::no_reply : Failure::Type::extra_reply,
-                            "not one reply", at};
-    }
-    transcript.replies.resize(transcript.failure ? at : at + 1);
-  }
-  tree_server::reset();
-  return transcript;
+bool would_repeat_a_death(const Plan& plan, const Forecast& forecast,
+                          const std::vector<Signature>& deaths) {
+  return std::any_of(deaths.begin(), deaths.end(),
+                     [&](const Signature& death) { return could_show(plan, forecast, death); });
+}
+
+// A death is known by the plain command that causes it.
+bool would_repeat_a_death(const Case& indirect, const std::vector<Signature>& deaths) {
+  const Plan plan = make_plan(direct_form(indirect), false);
+  return would_repeat_a_death(plan, Forecast(plan, hll::Model(judging_profile())), deaths);
 }
 
 // The campaign runs the case again to see what it shows, so the name only keeps repeats out.
-void report(const Case& source, const std::string& name, const std::string& what) {
+void report(const Case& source, const std::string& name, const std::string& what,
+            const std::string& comment = "") {
   static std::set<std::string> reported;
   const std::string_view folder = setting(channel::kWork);
   if (folder.empty()) {
@@ -53,45 +53,82 @@ void report(const Case& source, const std::string& name, const std::string& what
     return;
   }
   if (std::FILE* file = std::fopen((std::string(folder) + "/" + name + ".case").c_str(), "w")) {
-    std::fputs(to_text(source).c_str(), file);
+    std::fputs((to_text(source) + comment).c_str(), file);
     std::fclose(file);
   }
+}
+
+// Running the case again must not look like new coverage.
+void look_for_a_leak(const Case& source, const Plan& plan) {
+  constexpr int kEnoughLeaks = 4;
+  static int leaks = 0;
+  static std::vector<std::uint8_t> counters;
+  if (leaks < kEnoughLeaks) {
+    counters.assign(branch_counters().begin(), branch_counters().end());
+    if (linked_code::leaks(plan)) {
+      report(source, "leak-" + std::to_string(++leaks), "the server's memory grows each time");
+    }
+    std::copy(counters.begin(), counters.end(), branch_counters().begin());
+  }
+}
+
+void judge_and_report(const Case& source, const Plan& plan, const Execution& observed,
+                      channel::Tally& tally) {
+  static const Features kItsFeatures =
+      linked_code::claims() ? Features{} : Features{Feature::keyspace};
+  Judgement judgement = judge(plan, observed);
+  keep_broken_promises(judgement.differences, kItsFeatures, plan, *observed.forecast);
+  tally.compared += judgement.counts_compared + judgement.values_compared;
+  for (const Difference& difference : judgement.differences) {
+    if (difference.signature.field != kWordingField) {
+      report(source, difference.signature.id(), difference.actual + ", not " + difference.expected,
+             sighting_comment(difference));
+    }
+  }
+}
+
+// False if the case was not run to its end.
+bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
+  static const bool kJudged = setting(channel::kUnjudged).empty();
+  static const std::vector<Signature> kSkipped = deaths_to_skip();
+  const Plan plan = make_plan(source, reads_back);
+  Execution observed;
+  if (kJudged || !kSkipped.empty()) {
+    observed.forecast = std::make_shared<const Forecast>(plan, hll::Model(judging_profile()));
+  }
+  if (!kSkipped.empty() &&
+      (would_repeat_a_death(plan, *observed.forecast, kSkipped) ||
+       (has_indirect_steps(source) && would_repeat_a_death(source, kSkipped)))) {
+    return false;
+  }
+  std::optional<Transcript> transcript = linked_code::run(plan);
+  if (has_new_undefined_behaviour.exchange(false) && !setting(channel::kWork).empty()) {
+    report(source, "undefined-" + std::to_string(tally.inputs), "");
+  }
+  if (!transcript) {
+    return false;
+  }
+  observed.transcript = std::move(*transcript);
+  if (kJudged) {
+    judge_and_report(source, plan, observed, tally);
+  } else if (const std::optional<Failure>& failure = observed.transcript.failure) {
+    report(source, "failure", failure->detail);
+  }
+  look_for_a_leak(source, plan);
+  return true;
 }
 
 }  // namespace
 
 void run_case(const Case& source, channel::Tally& tally) {
-  static const bool kJudged = setting(channel::kUnjudged).empty();
-  static const std::vector<Signature> kSkipped = deaths_to_skip();
-  const Plan plan = make_plan(source);
-  Observation observed;
-  if (kJudged || !kSkipped.empty()) {
-    observed.forecast = std::make_shared<const Forecast>(plan, hll::Model(judging_profile()));
+  static const std::optional<SketchClaims> kClaims = linked_code::claims();
+  bool has_run = false;
+  if (!kClaims) {
+    has_run = run_and_judge(source, true, tally);
+  } else if (const Case fitted = library_form(source, *kClaims); !fitted.steps.empty()) {
+    has_run = run_and_judge(fitted, kClaims->dumps, tally);
   }
-  if (std::any_of(kSkipped.begin(), kSkipped.end(), [&](const Signature& death) {
-        return could_show(plan, *observed.forecast, death);
-      })) {
-    ++tally.skipped;
-    return;
-  }
-  observed.transcript = run_plan(plan);
-  if (std::exchange(has_new_undefined_behaviour, false) && !setting(channel::kWork).empty()) {
-    report(source, "undefined-" + std::to_string(tally.inputs), "");
-  }
-  if (!kJudged) {
-    if (const std::optional<Failure>& failure = observed.transcript.failure) {
-      report(source, "failure-" + std::to_string(std::hash<std::string>{}(failure->detail)),
-             failure->detail);
-    }
-    return;
-  }
-  const Judgement judgement = judge(plan, observed);
-  tally.compared += judgement.counts_compared + judgement.values_compared;
-  for (const Difference& difference : judgement.differences) {
-    if (difference.signature.field != kWordingField) {
-      report(source, difference.signature.id(), difference.actual + ", not " + difference.expected);
-    }
-  }
+  tally.skipped += has_run ? 0U : 1U;
 }
 
 }  // namespace hllcheck

@@ -11,7 +11,7 @@ std::string_view text_at(const std::uint8_t* data, std::size_t size) {
 }
 
 std::size_t mutate_into(std::uint8_t* out, const hllcheck::Mutation& mutation) {
-  return mutate(*hllcheck::linked_target().focus, mutation)
+  return mutate(*hllcheck::linked_target().space, mutation)
       .copy(reinterpret_cast<char*>(out), mutation.longest);
 }
 

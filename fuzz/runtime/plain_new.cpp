@@ -1,5 +1,5 @@
 // Keeps hllcheck's own objects out of ASan's allocator, which would take a third of the time. The
-// tree's code uses malloc, and stays checked.
+// server's code uses malloc, and stays checked. Code under test in C++ is not linked with this.
 #include <cstddef>
 #include <new>
 

@@ -11,12 +11,13 @@ static Step new_step(Random& random, std::span<const std::size_t> aims) {
   return {"PFADD", "a", random_elements(random, aims)};
 }
 
-constexpr Focus kFocus{.start = "SET a x'48594c4c010000000000000000000080'+x'7fff'\nPFADD a x\n",
-                       .encoding = hll::Encoding::sparse,
-                       .most_steps = 6,
-                       .usual_cost = 16 << 10,
-                       .new_step = new_step};
+constexpr SearchSpace kSpace{
+    .start = "SET a x'48594c4c010000000000000000000080'+x'7fff'\nPFADD a x\n",
+    .encoding = hll::Encoding::sparse,
+    .most_steps = 6,
+    .usual_cost = 16 << 10,
+    .new_step = new_step};
 
-extern constexpr FuzzTarget kTarget = case_target<kFocus>("add");
+const RegisteredTarget kTarget(case_target<kSpace>("add"));
 
 }  // namespace hllcheck::add_target

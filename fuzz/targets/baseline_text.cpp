@@ -18,6 +18,6 @@ static bool read(std::string_view input) {
   return true;
 }
 
-extern constexpr FuzzTarget kTarget{"baseline-text", nullptr, read};
+const RegisteredTarget kTarget({"baseline-text", nullptr, read});
 
 }  // namespace hllcheck::baseline_text_target

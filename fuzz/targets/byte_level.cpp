@@ -11,6 +11,6 @@ static std::optional<Case> to_case(std::string_view body) {
       {Step{"SET", "a", value.append(body)}, Step{"PFCOUNT", "a"}, Step{"PFMERGE", "d", "a"}}};
 }
 
-extern constexpr FuzzTarget kTarget{"byte-level", to_case};
+const RegisteredTarget kTarget({"byte-level", to_case});
 
 }  // namespace hllcheck::byte_level_target

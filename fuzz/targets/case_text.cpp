@@ -19,6 +19,6 @@ static bool read(std::string_view input) {
   return true;
 }
 
-extern constexpr FuzzTarget kTarget{"case-text", nullptr, read};
+const RegisteredTarget kTarget({"case-text", nullptr, read});
 
 }  // namespace hllcheck::case_text_target

@@ -18,8 +18,9 @@ static Step new_step(Random& random, std::span<const std::size_t> aims) {
   return random_step(random, aims);
 }
 
-constexpr Focus kFocus{.start = "PFADD a x\nPFCOUNT a\n", .most_steps = 12, .new_step = new_step};
+constexpr SearchSpace kSpace{
+    .start = "PFADD a x\nPFCOUNT a\n", .most_steps = 12, .new_step = new_step};
 
-extern constexpr FuzzTarget kTarget = case_target<kFocus>("commands");
+const RegisteredTarget kTarget(case_target<kSpace>("commands"));
 
 }  // namespace hllcheck::commands_target

@@ -12,12 +12,12 @@ static Step new_step(Random& random, std::span<const std::size_t> aims) {
        Step{"PFDEBUG", random.pick({"GETREG", "DECODE", "ENCODING", "TODENSE"}), "a"}});
 }
 
-constexpr Focus kFocus{
+constexpr SearchSpace kSpace{
     .start = "SET a x'48594c4c000000000000000000000080'+x'00'*12288\nPFCOUNT a\n",
     .encoding = hll::Encoding::dense,
     .most_steps = 4,
     .new_step = new_step};
 
-extern constexpr FuzzTarget kTarget = case_target<kFocus>("dense");
+const RegisteredTarget kTarget(case_target<kSpace>("dense"));
 
 }  // namespace hllcheck::dense_target

@@ -13,6 +13,6 @@ static bool read(std::string_view bytes) {
   return true;
 }
 
-extern constexpr FuzzTarget kTarget{"explain-input", nullptr, read};
+const RegisteredTarget kTarget({"explain-input", nullptr, read});
 
 }  // namespace hllcheck::explain_input_target

@@ -1,50 +1,41 @@
 #include "fuzz/targets/fuzz_target.hpp"
 
+#include <algorithm>
+
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck {
+namespace {
 
-namespace sparse_target {
-extern const FuzzTarget kTarget;
-}
-namespace add_target {
-extern const FuzzTarget kTarget;
-}
-namespace merge_target {
-extern const FuzzTarget kTarget;
-}
-namespace dense_target {
-extern const FuzzTarget kTarget;
-}
-namespace commands_target {
-extern const FuzzTarget kTarget;
-}
-namespace pfselftest_target {
-extern const FuzzTarget kTarget;
-}
-namespace byte_level_target {
-extern const FuzzTarget kTarget;
-}
-namespace case_text_target {
-extern const FuzzTarget kTarget;
-}
-namespace explain_input_target {
-extern const FuzzTarget kTarget;
-}
-namespace baseline_text_target {
-extern const FuzzTarget kTarget;
+std::vector<const FuzzTarget*>& registered_targets() {
+  static std::vector<const FuzzTarget*> all;
+  return all;
 }
 
-std::span<const FuzzTarget* const> fuzz_targets() {
-  static constexpr std::array kAll{
-      &sparse_target::kTarget,        &add_target::kTarget,       &merge_target::kTarget,
-      &dense_target::kTarget,         &commands_target::kTarget,  &pfselftest_target::kTarget,
-      &byte_level_target::kTarget,    &case_text_target::kTarget, &explain_input_target::kTarget,
-      &baseline_text_target::kTarget,
-  };
-  return kAll;
+auto place_in_order(const FuzzTarget* target) {
+  return std::pair(target->space != nullptr ? target->space->usual_cost : UINT64_MAX, target->name);
 }
+
+}  // namespace
+
+RegisteredTarget::RegisteredTarget(FuzzTarget target) noexcept : target_(target) {
+  std::vector<const FuzzTarget*>& all = registered_targets();
+  const auto next = std::find_if(all.begin(), all.end(), [&](const FuzzTarget* other) {
+    return place_in_order(&target_) < place_in_order(other);
+  });
+  all.insert(next, &target_);
+}
+
+std::vector<std::string> libfuzzer_options(const FuzzTarget& target) {
+  if (target.space == nullptr || target.space->counts_repeats) {
+    return {"entropic_scale_per_exec_time=1"};
+  }
+  // Later inputs get more time, and one edit each: a second would mostly undo their progress.
+  return {"entropic=0", "mutate_depth=1", "reduce_inputs=0"};
+}
+
+std::span<const FuzzTarget* const> fuzz_targets() { return registered_targets(); }
 
 const FuzzTarget& fuzz_target_named(std::string_view name) {
   std::vector<std::string> names;

@@ -1,9 +1,9 @@
-// What is fuzzed. Each target is one small file, and becomes one executable.
+// What is fuzzed. Each target is one small file.
 #pragma once
 
 #include <span>
 
-#include "fuzz/mutate/focus.hpp"
+#include "fuzz/mutate/search_space.hpp"
 
 namespace hllcheck {
 
@@ -17,15 +17,35 @@ struct FuzzTarget {
   /// std::logic_error if the reader is wrong.
   bool (*read)(std::string_view input) = nullptr;
   /// Without one, the engine mutates bytes.
-  const Focus* focus = nullptr;
+  const SearchSpace* space = nullptr;
+
+  /// In bytes. The others get libFuzzer's usual length.
+  [[nodiscard]] std::size_t longest_input() const {
+    return space != nullptr ? kLongestInput : 4096;
+  }
 };
 
-/// A target whose inputs are the cases that a focus admits.
-template <const Focus& kFocus>
+/// A target whose inputs are the cases that a search space admits.
+template <const SearchSpace& kSpace>
 constexpr FuzzTarget case_target(std::string_view name) {
-  return {name, [](std::string_view input) { return kFocus.read(input); }, nullptr, &kFocus};
+  return {name, [](std::string_view input) { return kSpace.read(input); }, nullptr, &kSpace};
 }
 
+/// How libFuzzer should share its time among the target's inputs, each as NAME=VALUE.
+std::vector<std::string> libfuzzer_options(const FuzzTarget& target);
+
+/// A file of this folder makes its target known by defining one of these.
+class RegisteredTarget {
+ public:
+  explicit RegisteredTarget(FuzzTarget target) noexcept;
+  RegisteredTarget(const RegisteredTarget&) = delete;
+  RegisteredTarget& operator=(const RegisteredTarget&) = delete;
+
+ private:
+  FuzzTarget target_;
+};
+
+/// Those with a search space come first, and the quickest of them first.
 std::span<const FuzzTarget* const> fuzz_targets();
 /// Throws InputError, which lists the names.
 const FuzzTarget& fuzz_target_named(std::string_view name);

@@ -21,12 +21,12 @@ static Step new_step(Random& random, std::span<const std::size_t> /*aims*/) {
   return step;
 }
 
-constexpr Focus kFocus{.start =
-                           "SET a x'48594c4c010000000000000000000080'+x'7fff'\n"
-                           "SET b x'48594c4c010000000000000000000080'+x'7fff'\nPFMERGE a b\n",
-                       .most_steps = 6,
-                       .new_step = new_step};
+constexpr SearchSpace kSpace{.start =
+                                 "SET a x'48594c4c010000000000000000000080'+x'7fff'\n"
+                                 "SET b x'48594c4c010000000000000000000080'+x'7fff'\nPFMERGE a b\n",
+                             .most_steps = 6,
+                             .new_step = new_step};
 
-extern constexpr FuzzTarget kTarget = case_target<kFocus>("merge");
+const RegisteredTarget kTarget(case_target<kSpace>("merge"));
 
 }  // namespace hllcheck::merge_target

@@ -3,8 +3,8 @@
 
 namespace hllcheck::pfselftest_target {
 
-extern constexpr FuzzTarget kTarget{"pfselftest", [](std::string_view /*input*/) {
-                                      return std::optional(Case{{Step{"PFSELFTEST"}}});
-                                    }};
+const RegisteredTarget kTarget({"pfselftest", [](std::string_view /*input*/) {
+                                  return std::optional(Case{{Step{"PFSELFTEST"}}});
+                                }});
 
 }  // namespace hllcheck::pfselftest_target

@@ -18,12 +18,13 @@ static Step new_step(Random& random, std::span<const std::size_t> /*aims*/) {
   }
 }
 
-constexpr Focus kFocus{.start = "SET a x'48594c4c010000000000000000000080'+x'7fff'\nPFCOUNT a\n",
-                       .encoding = hll::Encoding::sparse,
-                       .most_steps = 2,
-                       .usual_cost = 8 << 10,
-                       .new_step = new_step};
+constexpr SearchSpace kSpace{
+    .start = "SET a x'48594c4c010000000000000000000080'+x'7fff'\nPFCOUNT a\n",
+    .encoding = hll::Encoding::sparse,
+    .most_steps = 2,
+    .usual_cost = 8 << 10,
+    .new_step = new_step};
 
-extern constexpr FuzzTarget kTarget = case_target<kFocus>("sparse");
+const RegisteredTarget kTarget(case_target<kSpace>("sparse"));
 
 }  // namespace hllcheck::sparse_target

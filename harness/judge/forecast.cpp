@@ -4,6 +4,7 @@
 #include <map>
 
 #include "harness/base/errors.hpp"
+#include "harness/judge/indirect_model.hpp"
 #include "hll/header.hpp"
 
 namespace hllcheck {
@@ -13,8 +14,9 @@ Forecast::Forecast(const Plan& plan, hll::Model model) {
   places_.reserve(plan.exchanges.size());
   std::map<std::string_view, std::size_t> last_read;
   std::uint64_t bytes = 0;
+  IndirectModel indirect(model);
   for (const Exchange& exchange : plan.exchanges) {
-    hll::Prediction prediction = model.run(exchange.command);
+    hll::Prediction prediction = indirect.run(exchange.command);
     bytes += prediction.reply ? memory_of(*prediction.reply)
                               : (exchange.is_readback ? hll::kDenseSize : 0);
     if (bytes > kMostReplyBytes) {

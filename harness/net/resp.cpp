@@ -3,8 +3,6 @@
 #include <hiredis/hiredis.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <new>
 #include <utility>
 #include <vector>
@@ -79,20 +77,6 @@ redisReplyObjectFunctions reply_functions() {
 }
 
 }  // namespace
-
-// hiredis's formatter calls sprintf for each argument, which made hllcheck slower than the server.
-void append_command(std::string& wire, const hll::Command& command) {
-  const auto append_length = [&](char kind, std::size_t length) {
-    std::array<char, 24> line{kind};
-    char* end = std::to_chars(&line[1], &line[21], length).ptr;
-    wire.append(line.data(), std::copy_n("\r\n", 2, end));
-  };
-  append_length('*', command.size());
-  for (const std::string& word : command) {
-    append_length('$', word.size());
-    wire.append(word).append("\r\n");
-  }
-}
 
 ReplyReader::ReplyReader()
     : builder_(std::make_unique<Builder>()), reader_(nullptr, redisReaderFree) {

@@ -6,13 +6,11 @@
 #include <string>
 #include <string_view>
 
-#include "hll/reply.hpp"
+#include "harness/base/resp_socket.hpp"
 
 struct redisReader;
 
 namespace hllcheck {
-
-void append_command(std::string& wire, const hll::Command& command);
 
 /// Reads RESP2 in bounded memory, whatever lengths a server claims.
 class ReplyReader {

@@ -10,6 +10,28 @@
 namespace hllcheck {
 namespace {
 
+bool fits(const Plan& plan, const Transcript& transcript, const hll::Profile& profile,
+          const TargetFacts& facts) {
+  const Execution observed{
+      std::make_shared<const Forecast>(plan, hll::Model(profile, facts.sparse_limit)), transcript};
+  // A build that writes out of bounds here, and lives, goes on to refuse the value.
+  if (observed.forecast->is_unsafe()) {
+    return std::any_of(transcript.replies.begin(), transcript.replies.end(),
+                       [](const hll::Reply& reply) { return reply.is_error(); });
+  }
+  // A library's own spelling tells nothing about which Redis it follows.
+  const std::vector<Difference> differences = judge(plan, observed).differences;
+  return std::all_of(differences.begin(), differences.end(), [&](const Difference& one) {
+    const bool is_unclaimed_change =
+        one.signature.command == "PFADD" && one.signature.kind == Kind::reply &&
+        one.signature.field == "value" && !facts.features.has(Feature::changed);
+    return is_unclaimed_change || one.signature.field == kWordingField ||
+           (one.signature.kind == Kind::bytes && !facts.features.has(Feature::identical));
+  });
+}
+
+}  // namespace
+
 // Each tells some profiles apart. There are several for each trait, so that a fault in one command
 // does not pass for an older build.
 std::vector<Case> profile_probes() {
@@ -28,15 +50,6 @@ std::vector<Case> profile_probes() {
   }
   return probes;
 }
-
-bool fits(const Plan& plan, const Transcript& transcript, const hll::Model& model) {
-  const Execution observed{std::make_shared<const Forecast>(plan, model), transcript};
-  // Surviving counts against a profile that is unsafe here, or it would fit every target.
-  return observed.forecast->is_unsafe() ? transcript.failure.has_value()
-                                        : judge(plan, observed).differences.empty();
-}
-
-}  // namespace
 
 Case plainest_case() { return {{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}}; }
 
@@ -65,7 +78,7 @@ std::optional<Failure> require_pf_commands(Target& target, Duration timeout, boo
   return transcript.failure;
 }
 
-const hll::Profile& detect_profile(Target& target, Duration timeout) {
+const hll::Profile& detect_profile(Target& target, Duration timeout, const hll::Profile* expected) {
   const std::span<const hll::Profile> profiles = hll::profiles();
   std::vector<int> scores(profiles.size());
   for (const Case& probe : profile_probes()) {
@@ -76,19 +89,23 @@ const hll::Profile& detect_profile(Target& target, Duration timeout) {
     }
     const Transcript transcript = target.run_for_set_up(probe, reads_back, timeout);
     target.discard();
-    if (std::any_of(transcript.replies.begin(), transcript.replies.end(), is_refusal_to_serve)) {
-      continue;
-    }
-    for (std::size_t i = 0; i < profiles.size(); ++i) {
-      scores[i] +=
-          fits(plan, transcript, hll::Model(profiles[i], target.facts().sparse_limit)) ? 1 : 0;
-    }
     if (transcript.failure && transcript.failure->type == Failure::Type::hang) {
       break;  // no profile hangs, and each further probe may take as long
     }
+    if (transcript.failure ||
+        std::any_of(transcript.replies.begin(), transcript.replies.end(), is_refusal_to_serve)) {
+      continue;
+    }
+    for (std::size_t i = 0; i < profiles.size(); ++i) {
+      scores[i] += fits(plan, transcript, profiles[i], target.facts()) ? 1 : 0;
+    }
   }
-  return profiles[static_cast<std::size_t>(std::max_element(scores.begin(), scores.end()) -
-                                           scores.begin())];
+  const auto best = std::max_element(scores.begin(), scores.end());
+  if (expected != nullptr &&
+      scores[static_cast<std::size_t>(expected - profiles.data())] == *best) {
+    return *expected;
+  }
+  return profiles[static_cast<std::size_t>(best - scores.begin())];
 }
 
 }  // namespace hllcheck

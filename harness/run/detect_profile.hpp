@@ -17,7 +17,11 @@ bool hangs_on_the_plainest_case(Target& target, Duration timeout);
 /// So is a death or a hang, which is returned.
 std::optional<Failure> require_pf_commands(Target& target, Duration timeout, bool judges_refusals);
 
-/// Of equally near profiles, the newest. The probes can kill an old server.
-const hll::Profile& detect_profile(Target& target, Duration timeout);
+std::vector<Case> profile_probes();
+
+/// Of equally near profiles, the one that is expected, or else the newest. The probes can kill an
+/// old server; one that fails decides nothing.
+const hll::Profile& detect_profile(Target& target, Duration timeout,
+                                   const hll::Profile* expected = nullptr);
 
 }  // namespace hllcheck

@@ -2,20 +2,22 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "harness/target/adapter_target.hpp"
+#include "harness/target/compiled_target.hpp"
 #include "harness/target/conda.hpp"
 #include "harness/target/external_target.hpp"
 #include "harness/target/managed_target.hpp"
-#include "harness/target/source_tree.hpp"
 
 namespace hllcheck {
 namespace {
 
 constexpr std::string_view kForms =
     "A target is redis@VERSION, valkey@VERSION, kvrocks@VERSION, fakeredis@VERSION, the path of a "
-    "server, cmd:TEMPLATE, source:DIR, adapter:COMMAND, or a redis://, rediss:// or unix:// "
+    "server, cmd:TEMPLATE, source:DIR, library:FILES, adapter:COMMAND, or a redis://, rediss:// or "
+    "unix:// "
     "address.";
 
 struct Product {
@@ -33,7 +35,7 @@ constexpr auto kProducts = std::to_array<Product>({
 
 Recipe product_recipe(const Product& product, const std::string& name, Progress& progress) {
   const std::string version = name.substr(product.prefix.size());
-  if (version.find_first_of("0123456789") != 0 ||
+  if ((version != "latest" && version.find_first_of("0123456789") != 0) ||
       version.find_first_not_of("0123456789.abcdefghijklmnopqrstuvwxyz") != std::string::npos) {
     throw InputError(fmt::format("{} does not end in a version, as redis@7.2.8 does", name));
   }
@@ -68,9 +70,6 @@ Recipe recipe_for(const std::string& name, Progress& progress) {
   if (name.starts_with("cmd:")) {
     return template_recipe(std::string_view(name).substr(4));
   }
-  if (name.starts_with(kSourcePrefix)) {
-    return sanitized_recipe(build_sanitized_server(open_source_tree(name), progress), true);
-  }
   for (const Product& product : kProducts) {
     if (name.starts_with(product.prefix)) {
       return product_recipe(product, name, progress);
@@ -81,8 +80,28 @@ Recipe recipe_for(const std::string& name, Progress& progress) {
 
 }  // namespace
 
-std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> names,
+std::vector<std::string> with_ranges_expanded(std::span<const std::string> written) {
+  std::vector<std::string> names;
+  for (const std::string& name : written) {
+    const auto* product = std::find_if(kProducts.begin(), kProducts.end(), [&](const Product& one) {
+      return name.starts_with(one.prefix);
+    });
+    if (product == kProducts.end() ||
+        name.find("..", product->prefix.size() + 1) == std::string::npos) {
+      names.push_back(name);
+      continue;
+    }
+    for (const std::string& version :
+         versions_in_range(product->package, name.substr(product->prefix.size()))) {
+      names.push_back(std::string(product->prefix) + version);
+    }
+  }
+  return names;
+}
+
+std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> written,
                                                   Progress& progress, const Access& access) {
+  const std::vector<std::string> names = with_ranges_expanded(written);
   // Every name is understood before anything is started.
   std::vector<std::function<std::unique_ptr<Target>()>> openers;
   for (const std::string& name : names) {
@@ -90,6 +109,8 @@ std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> n
       openers.emplace_back([&access, address = parse_address(name, access)] {
         return make_external_target(address, access.unsafe);
       });
+    } else if (is_compiled_target(name)) {
+      openers.emplace_back([&name, &progress] { return make_compiled_target(name, progress); });
     } else if (name.starts_with(kAdapterPrefix)) {
       openers.emplace_back([&name] { return make_adapter_target(name); });
     } else {

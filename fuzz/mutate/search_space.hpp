@@ -16,7 +16,7 @@ inline constexpr std::size_t kLongestInput = 128 << 10;
 /// What an input may expand to: a total of 2^32 in ZEROs, and some more.
 inline constexpr Extent kLargestInput{80 << 20, 20'000};
 
-struct Focus {
+struct SearchSpace {
   /// The text of the plain case that fuzzing without seeds starts from.
   std::string_view start;
   /// Of the values that the mutator makes up; nothing for both.
@@ -26,14 +26,18 @@ struct Focus {
   std::uint64_t usual_cost = 64 << 10;
   /// A step to insert. `aims` are the registers where the opcodes of the case's values meet.
   Step (*new_step)(Random& random, std::span<const std::size_t> aims) = nullptr;
+  /// An edit of its own, in place of the mutator's. It must keep the cost of an input down itself.
+  void (*edit)(Case& whole, Random& random) = nullptr;
+  /// Whether running a branch more often is progress, or only running a new one.
+  bool counts_repeats = true;
 
-  /// Whether the case has few enough steps and bytes, and only steps that are safe on any server.
+  /// Whether the case has few enough steps and bytes, and only fuzzable steps.
   [[nodiscard]] bool admits(const Case& whole) const;
-  /// Nothing unless the input is the text of a case that it admits.
+  /// Nothing unless the input is the text of a case whose direct form it admits.
   [[nodiscard]] std::optional<Case> read(std::string_view input) const;
 };
 
-/// Whether it is a PF command, or one of the plain commands that the stand-ins have.
+/// Whether it is a PF command, or a plain command on keys whose result the oracle knows.
 bool is_fuzzable(const Step& step);
 
 }  // namespace hllcheck

@@ -1,17 +1,16 @@
-#include "fuzz/mutate/focus.hpp"
+#include "fuzz/mutate/search_space.hpp"
 
 #include <algorithm>
 
 #include "harness/base/errors.hpp"
 #include "harness/case/case_reader.hpp"
+#include "harness/case/indirect.hpp"
 
 namespace hllcheck {
 namespace {
 
-bool is_word(const Argument& argument, std::string_view word) {
-  return !argument.series && argument.pieces.size() == 1 && argument.pieces[0].repeat == 1 &&
-         argument.pieces[0].bytes == word;
-}
+// In seconds. No key may expire while a case runs.
+constexpr std::string_view kLongLife = "100000";
 
 bool is_short_number(const Argument& argument, std::size_t most_digits) {
   const std::string digits = extent_of(argument).bytes <= most_digits ? argument.bytes() : "";
@@ -36,21 +35,25 @@ bool is_fuzzable(const Step& step) {
            (named("CONFIG") && is_word(step[1], "SET") &&
             is_word(step[2], "hll-sparse-max-bytes") && is_short_number(step[3], 10));
   }
-  return step.size() == 3 ? named("SET") || named("APPEND") || named("SADD")
-                          : step.size() == 2 && named("DEL");
+  if (step.size() == 3) {
+    return named("SET") || named("APPEND") || named("SADD") || named("RENAME") ||
+           (named("EXPIRE") && is_word(step[2], kLongLife));
+  }
+  return step.size() == 2 && (named("DEL") || named("GET") || named("PERSIST"));
 }
 
-bool Focus::admits(const Case& whole) const {
+bool SearchSpace::admits(const Case& whole) const {
   const Extent extent = extent_of(whole);
   return !whole.steps.empty() && whole.steps.size() <= most_steps &&
          extent.bytes <= kLargestInput.bytes && extent.arguments <= kLargestInput.arguments &&
          std::all_of(whole.steps.begin(), whole.steps.end(), is_fuzzable);
 }
 
-std::optional<Case> Focus::read(std::string_view input) const {
+std::optional<Case> SearchSpace::read(std::string_view input) const {
   try {
     Case whole = read_case(input, "input").content;
-    return admits(whole) ? std::optional(std::move(whole)) : std::nullopt;
+    const bool is_admitted = has_indirect_steps(whole) ? admits(direct_form(whole)) : admits(whole);
+    return is_admitted ? std::optional(std::move(whole)) : std::nullopt;
   } catch (const InputError&) {
     return std::nullopt;
   }

@@ -1,0 +1,50 @@
+#include "fuzz/mutate/library_form.hpp"
+
+#include <algorithm>
+
+#include "harness/case/indirect.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck {
+namespace {
+
+// From the last register to the first, since an edit of a sparse value walks up to its place.
+std::optional<Step> adding_instead_of(const Step& set) {
+  if (extent_of(set[2]).bytes > hll::kHeaderSize + 2 * hll::kRegisterCount) {
+    return std::nullopt;
+  }
+  const hll::Result<hll::Value> value = hll::parse(set[2].bytes());
+  if (!value) {
+    return std::nullopt;
+  }
+  Step add{"PFADD", set[1]};
+  for (std::size_t end = hll::kRegisterCount, start = end; end > 0; end = start) {
+    const std::uint8_t rank = value->registers[end - 1];
+    while (start > 0 && value->registers[start - 1] == rank) {
+      --start;
+    }
+    if (rank != 0) {
+      add.push_back(Argument::elements(end - 1, start, std::min(rank, hll::kMaxRank)));
+    }
+  }
+  return add;
+}
+
+}  // namespace
+
+Case library_form(Case whole, const SketchClaims& claims) {
+  Case direct = direct_form(std::move(whole));
+  Case result;
+  for (Step& step : direct.steps) {
+    if (!claims.lack_for(step[0].bytes(), extent_of(step).arguments)) {
+      result.add(std::move(step));
+    } else if (is_word(step[0], "SET") && step.size() == 3) {
+      if (std::optional<Step> add = adding_instead_of(step)) {
+        result.add(std::move(*add));
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,13 @@
+// Fuzz targets make cases for servers. This is what remains of one for a library.
+#pragma once
+
+#include "harness/case/case.hpp"
+#include "harness/case/sketch_commands.hpp"
+
+namespace hllcheck {
+
+/// Without the steps that it cannot run, so there may be none left. If it cannot load a value, it
+/// gets the elements that lead to the same registers.
+Case library_form(Case whole, const SketchClaims& claims);
+
+}  // namespace hllcheck

@@ -1,0 +1,163 @@
+// Sends each case to the server in this process, as one pipeline.
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+
+#include "fuzz/runtime/linked_code.hpp"
+#include "fuzz/runtime/runtime.hpp"
+#include "fuzz/runtime/server_thread.hpp"
+#include "harness/base/resp_socket.hpp"
+#include "harness/judge/leak.hpp"
+
+// Only a sanitizer's runtime has it.
+extern "C" [[gnu::weak]] int __sanitizer_install_malloc_and_free_hooks(
+    void (*on_malloc)(const volatile void*, std::size_t), void (*on_free)(const volatile void*));
+
+namespace hllcheck::linked_code {
+namespace {
+
+// Echoed after a case. If it comes back early or late, a command had no reply, or two.
+constexpr std::string_view kEndMark = "hllcheck-end-of-case";
+
+std::atomic<std::int64_t> live_blocks{0};
+
+// An engine keeps the input that the process dies on.
+[[noreturn]] void abort_on_lost_connection() {
+  std::fputs("hllcheck: the server closed the connection, or broke the protocol\n", stderr);
+  std::abort();
+}
+
+std::vector<hll::Reply> send_and_receive(RespSocket& socket, std::string& wire) {
+  append_command(wire, {"ECHO", std::string(kEndMark)});
+  if (!socket.send(wire)) {
+    abort_on_lost_connection();
+  }
+  std::vector<hll::Reply> replies;
+  for (std::optional<hll::Reply> reply; (reply = socket.receive());) {
+    if (reply->text == kEndMark) {
+      return replies;
+    }
+    replies.push_back(std::move(*reply));
+  }
+  abort_on_lost_connection();
+}
+
+std::vector<hll::Reply> ask(RespSocket& socket, const hll::Command& command) {
+  std::string wire;
+  append_command(wire, command);
+  return send_and_receive(socket, wire);
+}
+
+RespSocket& server() {
+  // It is never destroyed: the server's thread runs until the process is gone.
+  static RespSocket& socket = []() -> RespSocket& {
+    auto* connected = new RespSocket(start_linked_server());
+    // A server's own crash report takes far longer than the crash. Not every build has these.
+    ask(*connected, {"CONFIG", "SET", "crash-memcheck-enabled", "no"});
+    ask(*connected, {"CONFIG", "SET", "latency-tracking", "no"});
+    if (__sanitizer_install_malloc_and_free_hooks != nullptr) {
+      __sanitizer_install_malloc_and_free_hooks(
+          [](const volatile void* /*block*/, std::size_t /*size*/) { ++live_blocks; },
+          [](const volatile void* /*block*/) { --live_blocks; });
+    }
+    return *connected;
+  }();
+  return socket;
+}
+
+// Gives the number of commands.
+std::size_t append_clean_up(std::string& wire, const Plan& plan) {
+  std::size_t commands = 0;
+  if (plan.needs.has(Feature::sparse_limit)) {
+    append_command(wire, expand(set_sparse_limit(hll::kDefaultSparseLimit)));
+    ++commands;
+  }
+  const auto sets_simd = [](const Exchange& one) {
+    return one.command.size() > 1 && hll::same_word(one.command[1], "SIMD");
+  };
+  if (std::any_of(plan.exchanges.begin(), plan.exchanges.end(), sets_simd)) {
+    append_command(wire, {"PFDEBUG", "SIMD", "ON"});
+    ++commands;
+  }
+  hll::Command removal{"DEL"};
+  removal.insert(removal.end(), plan.keys.begin(), plan.keys.end());
+  if (!plan.can_be_undone || !plan.keys.empty()) {
+    append_command(wire, plan.can_be_undone ? removal : hll::Command{"FLUSHDB"});
+    ++commands;
+  }
+  return commands;
+}
+
+// Finds the command that does not get one reply.
+Transcript run_stepwise(const Plan& plan) {
+  Transcript transcript;
+  for (std::size_t at = 0; at < plan.exchanges.size() && !transcript.failure; ++at) {
+    std::vector<hll::Reply> replies = ask(server(), plan.exchanges[at].command);
+    if (replies.size() == 1) {
+      transcript.replies.push_back(std::move(replies[0]));
+    } else {
+      transcript.failure = {replies.empty() ? Failure::Type::no_reply : Failure::Type::extra_reply,
+                            "not one reply", at};
+    }
+  }
+  std::string wire;
+  append_clean_up(wire, plan);
+  send_and_receive(server(), wire);
+  return transcript;
+}
+
+// Old versions have no COPY, and a build may have no scripts.
+bool lacks_a_command(const Plan& plan, const std::vector<hll::Reply>& replies) {
+  for (std::size_t at = 0; at < replies.size(); ++at) {
+    if (replies[at].is_error() && replies[at].text.starts_with("ERR unknown command") &&
+        !is_pf_command(plan.exchanges[at].command)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<SketchClaims> claims() { return std::nullopt; }
+
+std::optional<Transcript> run(const Plan& plan) {
+  std::string wire;
+  for (const Exchange& exchange : plan.exchanges) {
+    append_command(wire, exchange.command);
+  }
+  const std::size_t commands = plan.exchanges.size() + append_clean_up(wire, plan);
+  Transcript transcript{send_and_receive(server(), wire)};
+  if (transcript.replies.size() != commands) {
+    // Inside a transaction, the end mark would be queued.
+    const auto is_open = [](const Exchange& one) { return one.in_transaction; };
+    return std::any_of(plan.exchanges.begin(), plan.exchanges.end(), is_open)
+               ? std::nullopt
+               : std::optional(run_stepwise(plan));
+  }
+  transcript.replies.resize(plan.exchanges.size());
+  return lacks_a_command(plan, transcript.replies) ? std::nullopt
+                                                   : std::optional(std::move(transcript));
+}
+
+// Asking costs more than a case, so that waits until more blocks are in use than ever before.
+bool leaks(const Plan& plan) {
+  static std::int64_t most_blocks = 0;
+  const std::int64_t blocks = live_blocks;
+  const bool is_record = blocks > most_blocks;
+  // A script leaves garbage, which must not hide the leaks that come after it.
+  most_blocks = is_record || !plan.can_be_undone ? blocks : most_blocks;
+  if (!is_record || !is_cheap_to_repeat(plan)) {
+    return false;
+  }
+  const std::uint64_t leaked = bytes_leaked([&] {
+    run(plan);
+    const std::optional<Transcript> answer = run(memory_question());
+    return answer && !answer->replies.empty() ? used_memory_in(answer->replies.back()) : 0;
+  });
+  most_blocks = std::max<std::int64_t>(most_blocks, live_blocks);
+  return leaked > 0;
+}
+
+}  // namespace hllcheck::linked_code

@@ -1,0 +1,5 @@
+// What runs cases on a server in the fuzzer's process.
+// Compiled when a campaign starts, as one unit, which is several times quicker.
+#include "fuzz/runtime/in_process.cpp"
+#include "fuzz/runtime/linked_server.cpp"
+#include "fuzz/runtime/server_thread.cpp"

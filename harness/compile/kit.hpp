@@ -1,0 +1,22 @@
+// The files that the program carries: sources that it compiles with a user's code, and seeds.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+namespace hllcheck {
+
+struct KitFile {
+  /// From the project's root.
+  std::string_view path;
+  std::string_view content;
+};
+
+/// As they were when hllcheck was built.
+std::span<const KitFile> kit_files();
+
+/// A folder in the cache that holds them, but for the seeds.
+const std::filesystem::path& kit_folder();
+
+}  // namespace hllcheck

@@ -1,0 +1,152 @@
+#include "harness/compile/library_code.hpp"
+
+#include <fmt/core.h>
+#include <glob.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "harness/base/text.hpp"
+#include "harness/compile/kit.hpp"
+#include "harness/system/digest.hpp"
+#include "harness/system/parallel.hpp"
+#include "harness/system/user_files.hpp"
+
+namespace hllcheck {
+namespace {
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+bool is_cxx_source(const fs::path& file) {
+  return is_among(file.extension().native(), {".cc", ".cpp", ".cxx", ".c++", ".C"});
+}
+
+bool is_source(const fs::path& file) {
+  return is_cxx_source(file) || is_among(file.extension().native(), {".c", ".S"});
+}
+
+bool takes_a_value(std::string_view flag) {
+  return is_among(flag, {"-I", "-L", "-l", "-D", "-U", "-x", "-include", "-isystem", "-iquote",
+                         "-idirafter", "-Xlinker", "-Xclang", "-mllvm", "-target"});
+}
+
+// No shell sees the words of a target, so patterns and ~ are expanded here.
+Arguments files_matching(const std::string& pattern) {
+  if (std::error_code ignored; fs::is_regular_file(pattern, ignored)) {
+    return {pattern};
+  }
+  glob_t matches{};
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
+  if (glob(pattern.c_str(), GLOB_TILDE, nullptr, &matches) != 0) {
+    throw InputError(fmt::format("the library: target names {}, which does not exist", pattern));
+  }
+  Arguments files(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  if (fs::is_directory(files[0])) {
+    throw InputError(fmt::format(
+        "the library: target names the folder {0}. Give its files, as in {0}/*.c, or -I {0}",
+        files[0]));
+  }
+  return files;
+}
+
+// A flag that does nothing, but makes a command new to the cache when its inputs have changed.
+std::string cache_flag(const std::string& inputs) {
+  return "-DHLLCHECK_INPUTS=" + short_digest(inputs);
+}
+
+// Of archives and object files, whether they are named or lie in a folder that -L names.
+std::string digests_of_link_inputs(const Arguments& words) {
+  std::string digests;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const bool follows_flag = word != words.begin() && word[-1] == "-L";
+    if (follows_flag || (word->starts_with("-L") && word->size() > 2)) {
+      for (const fs::path& file : files_in(word->substr(follows_flag ? 0 : 2))) {
+        digests += fmt::format("{} {}", file.string(),
+                               fs::last_write_time(file).time_since_epoch().count());
+      }
+    } else if (std::error_code ignored; fs::is_regular_file(*word, ignored)) {
+      digests += sha256_of_file(*word);
+    }
+  }
+  return digests;
+}
+
+}  // namespace
+
+LibraryCode::LibraryCode(const Arguments& arguments, const Toolchain& tools) : tools_(tools) {
+  bool has_files = false;
+  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+    if (is_among(*word, {"-o", "-c", "-S", "-E", "-shared"})) {
+      throw InputError(
+          fmt::format("a library: target takes no {}: hllcheck links the program", *word));
+    }
+    if (word->starts_with('-') || (word != arguments.begin() && takes_a_value(word[-1]))) {
+      has_files = has_files || word->starts_with("-l");
+      others_.push_back(*word);
+      continue;
+    }
+    has_files = true;
+    for (const std::string& file : files_matching(*word)) {
+      note_input(file);
+      // A header that a pattern took in would be precompiled, not linked.
+      if (is_source(file)) {
+        sources_.push_back(file);
+      } else if (!is_among(fs::path(file).extension().native(), {".h", ".hh", ".hpp"})) {
+        others_.push_back(fs::absolute(file));
+      }
+    }
+  }
+  if (!has_files) {
+    throw InputError("library: must be followed by source files, as in 'library:glue.c hll.c -lm'");
+  }
+}
+
+// The user's flags come last, and so have the last word.
+Arguments LibraryCode::compile_command(const std::string& source,
+                                       Instrumentation instrumentation) const {
+  const bool is_cxx = is_cxx_source(source);
+  Arguments command = in_folder(folder_) + (is_cxx ? tools_.clang_cxx() : tools_.clang()) +
+                      flags_for(instrumentation) +
+                      Arguments{"-Qunused-arguments", "-I", kit_folder() / "harness/library"};
+  std::copy_if(others_.begin(), others_.end(), std::back_inserter(command),
+               [&](const std::string& word) {
+                 const bool is_for_cxx = word.find("++") != std::string::npos;
+                 return !word.starts_with("-std=") || is_for_cxx == is_cxx;
+               });
+  // Only the preprocessor knows which headers it reads.
+  const ScratchFolder scratch;
+  const fs::path expanded = scratch.path() / "expanded";
+  run_build(source, command + Arguments{"-E", source, "-o", expanded});
+  return command + Arguments{cache_flag(sha256_of_file(expanded) + sha256_of_file(source)), source};
+}
+
+fs::path LibraryCode::link(const std::string& program, const Arguments& ours,
+                           Instrumentation instrumentation) const {
+  std::vector<Arguments> commands(sources_.size());
+  in_parallel(sources_.size(), usable_cores(),
+              [&](std::size_t i) { commands[i] = compile_command(sources_[i], instrumentation); });
+  // The optional functions are looked up by name, and may lie in an archive.
+  const Arguments flags{
+      kSanitizers, "-Qunused-arguments", "-rdynamic",
+      "-Wl,-u,hllcheck_count_union,-u,hllcheck_merge,-u,hllcheck_load,-u,hllcheck_dump",
+      cache_flag(digests_of_link_inputs(others_))};
+  return tools_.make(program, in_folder(folder_) + tools_.clang_cxx() + flags + ours +
+                                  tools_.objects(commands) + others_);
+}
+
+fs::path LibraryCode::server() const {
+  return link("library", tools_.objects({tools_.kit_command("harness/library/server_unit.cpp")}),
+              Instrumentation::guidance);
+}
+
+std::vector<UserCode::Source> LibraryCode::sources() const {
+  std::vector<Source> all;
+  for (const std::string& source : sources_) {
+    all.push_back({source, (folder_ / source).lexically_normal()});
+  }
+  return all;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,43 @@
+# For the src folder of a Redis or Valkey tree: make -C src -f server.mk hllcheck-parts
+#
+# The tree's own Makefile compiles all of the server but its HyperLogLog file, and links nothing. The
+# arguments of those two commands are written down instead, one a line, so that each of our programs
+# can add its own: hllcheck-compile.txt, without the source file, and hllcheck-link.txt, without its
+# object file. The server's main() becomes hllcheck_server_main().
+#
+# HLLCHECK_FLAGS are for every file, and HLLCHECK_STRING_FLAGS for sds as well.
+
+override MALLOC := libc
+override OPTIMIZATION := -O0
+override DEBUG :=
+override USE_SYSTEMD := no
+override BUILD_TLS := no
+# KeyDB would ask its maker's site for a message of the day.
+override NO_MOTD := yes
+
+# Every object file is made once, so it would be wasted time to list the headers of each.
+$(shell touch Makefile.dep)
+include Makefile
+
+hllcheck_server := $(firstword $(SERVER_NAME) $(REDIS_SERVER_NAME))
+
+# These are private to their targets, so that the tree does not take them for changed settings.
+%.o: private FINAL_CFLAGS += $(HLLCHECK_FLAGS) -fcommon
+%.o: private FINAL_CXXFLAGS += $(HLLCHECK_FLAGS)
+sds.o: private FINAL_CFLAGS += $(HLLCHECK_STRING_FLAGS)
+# Optimising only what every command passes through keeps the build short.
+hllcheck_busy := db dict hashtable kvstore memory_prefetch networking object sds server siphash util zmalloc
+$(addsuffix .o,$(hllcheck_busy)): private FINAL_CFLAGS += -O1
+
+hyperloglog.o: private override CC = printf '%s\n' >hllcheck-compile.all
+hyperloglog.o: private override CXX = $(CC)
+$(hllcheck_server): private override CC = printf '%s\n' >hllcheck-link.all
+$(hllcheck_server): private override CXX = $(CC)
+
+hllcheck-parts: $(hllcheck_server)
+	for command in compile link; do \
+	  sed -e '/^-o$$/,+1d' -e '/^-c$$/d' -e '/^-MMD$$/d' -e '/^hyperloglog\./d' \
+	    hllcheck-$$command.all >hllcheck-$$command.txt || exit; done
+	for object in $$(nm -A --defined-only *.o | sed -n 's/:.* [TW] main$$//p'); do \
+	  objcopy --redefine-sym main=hllcheck_server_main $$object || exit; done
+	touch $@

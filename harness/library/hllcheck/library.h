@@ -1,0 +1,44 @@
+/* What a HyperLogLog library defines to be tested by hllcheck: hllcheck fuzz 'library:glue.c hll.c'
+ *
+ * The first four functions are required. A library claims whichever others it defines. All are
+ * called from one thread. No pointer that is passed in stays valid after the call. */
+#ifndef HLLCHECK_LIBRARY_H
+#define HLLCHECK_LIBRARY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* An empty sketch. */
+void* hllcheck_new(void);
+void hllcheck_free(void* sketch);
+
+/* 1 if a register rose, 0 if none did, -1 to refuse a damaged sketch. */
+int hllcheck_add(void* sketch, const unsigned char* element, size_t size);
+
+/* The estimate, or -1 to refuse. */
+int64_t hllcheck_count(void* sketch);
+
+/* The estimate of the union of one or more distinct sketches, or -1 to refuse. */
+int64_t hllcheck_count_union(void* const* sketches, size_t count);
+
+/* Unites the sources with `into`: 0, or -1 to refuse. They are distinct, may be none, and never
+ * hold `into`. */
+int hllcheck_merge(void* into, void* const* sources, size_t count);
+
+/* A sketch from a value in Redis's format, which may be malformed; null to refuse. */
+void* hllcheck_load(const unsigned char* bytes, size_t size);
+
+/* The size of the sketch in Redis's format. It is written to `out` if it fits in `room`. */
+size_t hllcheck_dump(void* sketch, unsigned char* out, size_t room);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

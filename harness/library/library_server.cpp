@@ -1,0 +1,89 @@
+// A library as a small server, so that it is run, watched and restarted like any other. Only
+// hllcheck talks to it. It takes redis-server's --unixsocket or --port, or --claims alone.
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "harness/base/resp_socket.hpp"
+#include "harness/library/library_keys.hpp"
+
+namespace hllcheck {
+namespace {
+
+template <typename Address>
+int listen_at(int family, const Address& address) {
+  const int listener = socket(family, SOCK_STREAM, 0);
+  if (bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      listen(listener, 4) != 0) {
+    std::perror("cannot listen");
+    std::exit(1);
+  }
+  return listener;
+}
+
+int listen_as_told(std::map<std::string, std::string> flags) {
+  if (const std::string& path = flags["--unixsocket"]; !path.empty()) {
+    sockaddr_un address{AF_UNIX, {}};
+    path.copy(address.sun_path, sizeof address.sun_path - 1);
+    return listen_at(AF_UNIX, address);
+  }
+  const auto port = static_cast<std::uint16_t>(std::strtol(flags["--port"].c_str(), nullptr, 10));
+  return listen_at(AF_INET, sockaddr_in{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}});
+}
+
+// DEL ends a case, and frees every sketch.
+hll::Reply answer(LibraryKeys& keys, const hll::Command& command) {
+  if (command[0] == "PING" || command[0] == "ECHO") {
+    return command.size() == 1 ? hll::Reply::status("PONG") : hll::Reply::bulk(command[1]);
+  }
+  if (command[0] == "DEL") {
+    keys.clear();
+    return hll::Reply::integer(0);
+  }
+  return linked_library_claims().lack_for(command[0], command.size())
+             ? hll::Reply::error("ERR unknown command")
+             : keys.run(command);
+}
+
+void serve(int client, LibraryKeys& keys) {
+  RespSocket socket(client);
+  std::string wire;
+  for (std::optional<hll::Reply> request;
+       (request = socket.receive()) && !request->elements.empty();) {
+    hll::Command command;
+    for (hll::Reply& word : request->elements) {
+      command.push_back(std::move(word.text));
+    }
+    append_reply(wire, answer(keys, command));
+    if (socket.is_drained() && !socket.send(std::exchange(wire, {}))) {
+      return;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hllcheck
+
+int main(int argc, char** argv) {
+  if (argc == 2 && std::string_view(argv[1]) == "--claims") {
+    const hllcheck::SketchClaims claims = hllcheck::linked_library_claims();
+    const auto word = [](bool is_claimed, const char* claim) { return is_claimed ? claim : ""; };
+    std::printf("\nclaims %s %s %s %s\n", word(claims.merges, "merge"),
+                word(claims.counts_unions, "union"), word(claims.loads, "load"),
+                word(claims.dumps, "dump"));
+    return 0;
+  }
+  std::map<std::string, std::string> flags;
+  for (int i = 1; i + 1 < argc; i += 2) {
+    flags[argv[i]] = argv[i + 1];
+  }
+  const int listener = hllcheck::listen_as_told(std::move(flags));
+  hllcheck::LibraryKeys keys;
+  for (int client = 0; (client = accept(listener, nullptr, nullptr)) >= 0;) {
+    hllcheck::serve(client, keys);
+  }
+  return 1;
+}

@@ -1,0 +1,7 @@
+// All of a library's server but the library.
+// Compiled when a library: target is opened, as one unit, which is several times quicker.
+#include "harness/base/resp_socket.cpp"
+#include "harness/library/library_keys.cpp"
+#include "harness/library/library_server.cpp"
+#include "hll/error.cpp"
+#include "hll/header.cpp"

@@ -1,0 +1,151 @@
+#include "harness/target/compiled_target.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/base/text.hpp"
+#include "harness/case/sketch_commands.hpp"
+#include "harness/compile/library_code.hpp"
+#include "harness/compile/server_code.hpp"
+#include "harness/judge/leak.hpp"
+#include "harness/target/managed_target.hpp"
+
+namespace hllcheck {
+namespace {
+
+// A tree's server, on which a case that is run step by step is also looked at for leaks.
+class TreeTarget final : public Target {
+ public:
+  explicit TreeTarget(std::unique_ptr<Target> server) : server_(std::move(server)) {
+    set_up_runs_ = server_->set_up_runs();
+  }
+
+  [[nodiscard]] const TargetFacts& facts() const override { return server_->facts(); }
+  void discard() override { server_->discard(); }
+  [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& options) const override {
+    return server_->host(options);
+  }
+  [[nodiscard]] std::unique_ptr<Target> clone() const override {
+    return std::make_unique<TreeTarget>(server_->clone());
+  }
+
+  Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
+    Transcript transcript = server_->run(plan, count, sending);
+    if (!sending.stepwise || transcript.failure || !is_cheap_to_repeat(plan) ||
+        leaked_by(plan, count, sending.patience) == 0) {
+      return transcript;
+    }
+    for (std::size_t at = 0; at < count && !transcript.failure; ++at) {
+      if (const std::uint64_t bytes = leaked_by(plan, at + 1, sending.patience)) {
+        transcript.failure = {.type = Failure::Type::undefined_behaviour,
+                              .detail = fmt::format("leaks {} each time", counted(bytes, "byte")),
+                              .exchange = at,
+                              .check = "memory-leak"};
+        transcript.replies.resize(at);
+      }
+    }
+    return transcript;
+  }
+
+ private:
+  std::uint64_t leaked_by(const Plan& plan, std::size_t count, Duration patience) {
+    const Plan question = memory_question();
+    return bytes_leaked([&]() -> std::uint64_t {
+      if (server_->run(plan, count, {false, patience}).failure) {
+        return 0;
+      }
+      const Transcript answer =
+          server_->run(question, question.exchanges.size(), {false, patience});
+      return answer.replies.empty() ? 0 : used_memory_in(answer.replies.back());
+    });
+  }
+
+  std::unique_ptr<Target> server_;
+};
+
+// The server around a library, which is held to what the library claims.
+class LibraryTarget final : public Target {
+ public:
+  LibraryTarget(std::unique_ptr<Target> server, SketchClaims claims)
+      : server_(std::move(server)), claims_(claims), facts_(server_->facts()) {
+    set_up_runs_ = server_->set_up_runs();
+    facts_.features = {Feature::changed};
+    if (claims.dumps) {
+      facts_.features.add(Feature::dump);
+    }
+    if (claims.loads) {
+      facts_.features.add(Feature::load);
+    }
+  }
+
+  [[nodiscard]] const TargetFacts& facts() const override { return facts_; }
+  void discard() override { server_->discard(); }
+  [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& /*options*/) const override {
+    throw Unsupported(lack_of(name(Feature::keyspace)).reason);
+  }
+  [[nodiscard]] std::unique_ptr<Target> clone() const override {
+    return std::make_unique<LibraryTarget>(server_->clone(), claims_);
+  }
+
+  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const override {
+    std::optional<Obstacle> obstacle = Target::obstacle_to(plan);
+    for (auto one = plan.exchanges.begin(); !obstacle && one != plan.exchanges.end(); ++one) {
+      if (const auto lack = claims_.lack_for(one->command[0], one->command.size())) {
+        obstacle = lack_of(*lack);
+      }
+    }
+    return obstacle;
+  }
+
+  Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
+    return obstacle_to(plan) ? Transcript{} : server_->run(plan, count, sending);
+  }
+
+ private:
+  std::unique_ptr<Target> server_;
+  SketchClaims claims_;
+  TargetFacts facts_;
+};
+
+SketchClaims claims_of(const fs::path& program, const std::string& name) {
+  const Ending ending = run_program(
+      {.command = {program, "--claims"}, .environment = {"ASAN_OPTIONS=detect_leaks=0"}},
+      std::chrono::minutes(1));
+  const std::size_t at = ending.output.rfind("\nclaims ");
+  if (!ending.succeeded() || at == std::string::npos) {
+    throw CheckError(fmt::format("{} does not start: it {}. Its log ends:\n{}", name,
+                                 ending.describe(), last_lines(ending.output, 15)));
+  }
+  const std::string line = ending.output.substr(at, ending.output.find('\n', at + 1) - at);
+  const auto has = [&](const char* word) { return line.find(word) != std::string::npos; };
+  return {has("merge"), has("union"), has("load"), has("dump")};
+}
+
+}  // namespace
+
+bool is_compiled_target(std::string_view name) {
+  return name.starts_with(kSourcePrefix) || name.starts_with(kLibraryPrefix);
+}
+
+std::unique_ptr<UserCode> open_user_code(const std::string& name, const Toolchain& tools) {
+  if (name.starts_with(kSourcePrefix)) {
+    return std::make_unique<ServerCode>(open_source_tree(name), tools);
+  }
+  return std::make_unique<LibraryCode>(split_words(name.substr(kLibraryPrefix.size())), tools);
+}
+
+std::unique_ptr<Target> make_compiled_target(const std::string& name, const UserCode& code) {
+  const fs::path program = code.server();
+  if (name.starts_with(kSourcePrefix)) {
+    return std::make_unique<TreeTarget>(make_managed_target(name, sanitized_recipe(program, true)));
+  }
+  const SketchClaims claims = claims_of(program, name);
+  return std::make_unique<LibraryTarget>(make_managed_target(name, sanitized_recipe(program, true)),
+                                         claims);
+}
+
+std::unique_ptr<Target> make_compiled_target(const std::string& name, Progress& progress) {
+  const Toolchain tools(progress);
+  return make_compiled_target(name, *open_user_code(name, tools));
+}
+
+}  // namespace hllcheck
