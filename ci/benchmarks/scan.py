@@ -6,19 +6,18 @@ import tempfile
 from pathlib import Path
 
 from data_sets import ALL_SPARSE, MIXED, send
-from measure import HLLCHECK, Cost, cost_of, installed, print_header, print_row, running
-
-
-def best_of(times: int, *command: object) -> Cost:
-    return min((cost_of(*command) for _ in range(times)), key=lambda cost: cost.seconds)
+from measure import HLLCHECK, cost_of, installed, print_header, print_row, running
 
 
 def measure(what: str, source: object, yardstick: list[object], times: int = 1) -> None:
-    ours = best_of(times, HLLCHECK, "scan", source, "-q", "--json", "-")
-    figures = ["", ""]
-    if yardstick:
-        theirs = best_of(times, *yardstick).seconds
-        figures = [f"{theirs:.2f}", f"{ours.seconds / theirs:.2f}"]
+    """The fastest of some runs, in which the two take turns."""
+    commands = [[HLLCHECK, "scan", source, "-q", "--json", "-"], yardstick]
+    runs = [[cost_of(*command) for command in commands if command] for _ in range(times)]
+    ours, *others = (min(costs, key=lambda cost: cost.seconds) for costs in zip(*runs, strict=True))
+    figures = ["", "", ""]
+    for theirs in others:
+        ratios = ours.seconds / theirs.seconds, ours.cpu / theirs.cpu
+        figures = [f"{figure:.2f}" for figure in (theirs.seconds, *ratios)]
     values = json.loads(ours.output)["hll_keys"]
     print_row([what, values, f"{ours.seconds:.2f}", *figures, ours.megabytes])
 
@@ -41,12 +40,14 @@ def measure_refusals() -> None:
 
 def main() -> None:
     programs = installed("8.8.0")
-    print_header("data", "HyperLogLogs", "seconds", "yardstick, seconds", "ratio", "MB")
+    print_header(
+        "data", "HyperLogLogs", "seconds", "yardstick, seconds", "ratio", "of CPU time", "MB"
+    )
     with running(programs / "redis-server") as socket:
         dump = socket.with_name("dump.rdb")
         bigkeys: list[object] = [programs / "redis-cli", "-s", socket, "--bigkeys"]
 
-        def measure_file(what: str, times: int = 3) -> None:
+        def measure_file(what: str, times: int = 7) -> None:
             send(programs, socket, "SAVE")
             measure(f"file: {what}", dump, [programs / "redis-check-rdb", dump], times)
 

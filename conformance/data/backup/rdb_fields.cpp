@@ -125,6 +125,10 @@ std::string_view RdbFields::decompressed_piece(std::size_t least) {
   }
   const std::size_t start = history.size();
   std::size_t size = 0;
+  if (size_left_ <= least && stored_left_ <= kLongestPiece) {  // all the rest is one block
+    packed_ += bytes(std::exchange(stored_left_, 0));
+    size = size_left_;
+  }
   while (size < least && stored_left_ > 0) {
     const std::uint8_t control = byte();
     const std::size_t copied = control >> 5U;

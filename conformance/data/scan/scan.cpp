@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "conformance/data/backup/input.hpp"
+#include "conformance/data/scan/background_visitor.hpp"
 #include "conformance/data/scan/repair_script.hpp"
 #include "conformance/data/scan/summary.hpp"
 #include "conformance/data/source/open_source.hpp"
@@ -52,7 +53,8 @@ class Scanner {
   void read(Source& source, bool is_alone) {
     const std::string& name = source.about.name;
     summary_.start_source(source.sparse_limit);
-    const ValueVisitor visitor{[&](const StoredValue& stored) { examine(stored, name, is_alone); },
+    BackgroundVisitor examiner([&](const StoredValue& stored) { examine(stored, name, is_alone); });
+    const ValueVisitor visitor{[&](const StoredValue& stored) { examiner.add(stored); },
                                script_ ? kLongestString : kEnoughOfAValue};
     Reading reading;
     try {
@@ -63,6 +65,7 @@ class Scanner {
       }
       reading.gaps.push_back({"All or part of " + name, error.what()});
     }
+    examiner.finish();
     add_reading(report_, reading);
     report_.targets.push_back(source.about);
     report_.counts["keys"] += reading.keys;

@@ -4,26 +4,13 @@
 
 #include <numeric>
 
+#include "conformance/data/value/counting.hpp"
 #include "conformance/data/value/text_damage.hpp"
 #include "harness/base/text.hpp"
-#include "hll/dense.hpp"
 #include "hll/hll.hpp"
-#include "hll/sparse.hpp"
-#include "hll/walk.hpp"
 
 namespace hllcheck {
 namespace {
-
-// As hll::parse() judges it, but without spreading a few opcodes over 16,384 registers.
-hll::Result<hll::Header> checked_header(std::string_view bytes) {
-  const hll::Result<hll::Header> header = hll::read_header(bytes);
-  if (header && header->encoding == hll::Encoding::sparse) {
-    if (const std::optional<hll::Error> error = hll::sparse::check(hll::body_of(bytes))) {
-      return *error;
-    }
-  }
-  return header;
-}
 
 Problem damage_problem(const StoredValue& stored, const hll::Error& error) {
   const std::string where = fmt::format("at offset {}, {}", error.offset, describe(error.damage));
@@ -38,14 +25,9 @@ Problem damage_problem(const StoredValue& stored, const hll::Error& error) {
           error.offset};
 }
 
-void diagnose_registers(Diagnosis& diagnosis, std::string_view body) {
-  hll::Histogram& counts = diagnosis.counts;
-  if (diagnosis.encoding == hll::Encoding::dense) {
-    counts = hll::histogram(hll::dense::decode(body));
-  } else {
-    std::ignore = hll::count_walk(body, hll::Walks::fixed_2025, counts);
-  }
-  diagnosis.count = hll::estimate(counts);
+void diagnose_registers(Diagnosis& diagnosis) {
+  const hll::Histogram& counts = diagnosis.counts;
+  diagnosis.count = remembered_estimate(counts);
   if (const auto forged = std::accumulate(counts.begin() + hll::kMaxRank + 1, counts.end(), 0U);
       forged > 0) {
     diagnosis.problems.push_back({Defect::impossible_registers, "no register above 51",
@@ -84,7 +66,7 @@ bool Diagnosis::has(Defect defect) const {
 
 Diagnosis diagnose(const StoredValue& stored) {
   Diagnosis diagnosis;
-  const hll::Result<hll::Header> header = checked_header(stored.bytes);
+  const hll::Result<hll::Header> header = count_registers(stored.bytes, diagnosis.counts);
   // A value that can crash a server is that first, whatever else it looks like.
   const std::optional<TextDamage> text =
       stored.runs_wrap ? std::nullopt : find_text_damage(stored.bytes, static_cast<bool>(header));
@@ -99,7 +81,7 @@ Diagnosis diagnose(const StoredValue& stored) {
     diagnosis.problems.push_back(damage_problem(stored, header.error()));
   } else {
     diagnosis.encoding = header->encoding;
-    diagnose_registers(diagnosis, hll::body_of(stored.bytes));
+    diagnose_registers(diagnosis);
     diagnose_cache(diagnosis, *header, stored.bytes);
   }
   return diagnosis;

@@ -14,6 +14,9 @@ bool read_fuzzed(std::string_view input) {
   require(!value || starts_like_a_value(input), "a whole value is recognised");
   require(!diagnosis.encoding || (value && diagnosis.counts == hll::histogram(value->registers)),
           "the registers are those that the oracle parses");
+  require(!diagnosis.encoding || diagnosis.count == hll::estimate(value->registers),
+          "so is the count");
+  require(!value || !diagnosis.has(Defect::damaged), "a whole value is not called damaged");
   require(!diagnosis.mended || diagnose(value_of(*diagnosis.mended)).problems.empty(),
           "what is mended has no problem");
   return static_cast<bool>(value);

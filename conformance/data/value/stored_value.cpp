@@ -22,14 +22,23 @@ ValueBuilder::ValueBuilder(StoredValue& value, std::size_t most_bytes)
 }
 
 void ValueBuilder::add(std::string_view piece) {
-  const bool is_first = value_.size == 0;
+  const std::size_t before = value_.size;
+  const std::size_t held = value_.bytes.size();
   value_.size += piece.size();
-  value_.bytes += piece.substr(0, most_bytes_ - value_.bytes.size());
-  if (is_first) {
-    const hll::Result<hll::Header> header = hll::read_header(piece);
-    is_sparse_ = header && header->encoding == hll::Encoding::sparse;
-    piece = hll::body_of(piece);
+  value_.bytes += piece.substr(0, most_bytes_ - held);
+  if (value_.size < kEnoughOfAValue) {
+    return;  // too short for its runs to wrap
   }
+  if (before < kEnoughOfAValue) {
+    const hll::Result<hll::Header> header = hll::read_header(value_.bytes);
+    is_sparse_ = header && header->encoding == hll::Encoding::sparse;
+    count_runs(hll::body_of(value_.bytes));
+    piece.remove_prefix(value_.bytes.size() - held);
+  }
+  count_runs(piece);
+}
+
+void ValueBuilder::count_runs(std::string_view piece) {
   if (!is_sparse_ || value_.runs_wrap) {
     return;
   }

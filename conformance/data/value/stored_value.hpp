@@ -42,7 +42,7 @@ struct StoredValue {
   [[nodiscard]] bool is_whole() const { return size == bytes.size(); }
 };
 
-/// Fills in a value's bytes from pieces, in bounded memory. The first piece holds the whole header.
+/// Fills in a value's bytes from pieces, in bounded memory.
 class ValueBuilder {
  public:
   ValueBuilder(StoredValue& value, std::size_t most_bytes);
@@ -52,6 +52,8 @@ class ValueBuilder {
   [[nodiscard]] bool needs_more(std::uint64_t size) const;
 
  private:
+  void count_runs(std::string_view piece);
+
   StoredValue& value_;
   std::size_t most_bytes_;
   bool is_sparse_ = false;
