@@ -5,15 +5,13 @@ import json
 import tempfile
 from pathlib import Path
 
-from data_sets import ALL_SPARSE, MIXED, send
+from data_sets import ALL_SPARSE, MIXED, fastest_in_turns, send
 from measure import HLLCHECK, cost_of, installed, print_header, print_row, running
 
 
 def measure(what: str, source: object, yardstick: list[object], times: int = 1) -> None:
-    """The fastest of some runs, in which the two take turns."""
-    commands = [[HLLCHECK, "scan", source, "-q", "--json", "-"], yardstick]
-    runs = [[cost_of(*command) for command in commands if command] for _ in range(times)]
-    ours, *others = (min(costs, key=lambda cost: cost.seconds) for costs in zip(*runs, strict=True))
+    command = [HLLCHECK, "scan", source, "-q", "--json", "-"]
+    ours, *others = fastest_in_turns(times, *filter(None, [command, yardstick]))
     figures = ["", "", ""]
     for theirs in others:
         ratios = ours.seconds / theirs.seconds, ours.cpu / theirs.cpu

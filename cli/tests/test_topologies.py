@@ -159,6 +159,21 @@ def test_a_sentinel_leads_to_its_primaries(start, tmp_path):
         assert hllcheck(*arguments, **login).status == 2
 
 
+def test_a_sentinel_failover_during_the_scan(start, tmp_path):
+    primary = listening(start, *FAST)
+    replica = listening(start, "--replicaof", "127.0.0.1", primary.port)
+    primary.ask("MSET", *(word for number in range(150) for word in (number, SURPLUS)))
+    wait_until(lambda: replica.ask("DBSIZE") == 150)
+    settings = tmp_path / "sentinel.conf"
+    settings.write_text(f"sentinel monitor one 127.0.0.1 {primary.port} 1\n")
+    sentinel = listening(start, settings, "--sentinel")
+    wait_until(lambda: b"runid\r\n$40" in sentinel.ask.raw("SENTINEL", "REPLICAS", "one")[0])
+    with slow_scan(sentinel.tcp, primary) as report:
+        primary.process.kill()
+        wait_until(lambda: sentinel.ask.raw("SENTINEL", "FAILOVER", "one")[1] == b"OK")
+    assert (len(found(report)), report["hll_keys"]) == (150, 150)
+
+
 def test_each_tls_node_is_verified_under_its_own_name(start, tmp_path):
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
     authority, names, ports = tmp_path / "all.pem", ["localhost", "second.test"], []

@@ -20,16 +20,17 @@ void Sha256::add(std::string_view bytes) {
   EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
 }
 
-std::string Sha256::hex() {
+std::string Sha256::take() {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  EVP_DigestFinal(context_.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
-  return to_hex(digest);
+  EVP_DigestFinal_ex(context_.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
+  EVP_DigestInit_ex(context_.get(), nullptr, nullptr);
+  return digest;
 }
 
 std::string sha256(std::string_view bytes) {
   Sha256 digest;
   digest.add(bytes);
-  return digest.hex();
+  return to_hex(digest.take());
 }
 
 std::string sha256_of_file(const std::string& path) {
@@ -42,7 +43,7 @@ std::string sha256_of_file(const std::string& path) {
   while (file.read(chunk.data(), std::ssize(chunk)).gcount() > 0) {
     digest.add({chunk.data(), static_cast<std::size_t>(file.gcount())});
   }
-  return digest.hex();
+  return to_hex(digest.take());
 }
 
 }  // namespace hllcheck

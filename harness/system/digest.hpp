@@ -14,8 +14,8 @@ class Sha256 {
   Sha256();
 
   void add(std::string_view bytes);
-  /// Of all that was added. Nothing more may be.
-  std::string hex();
+  /// The 32 bytes of the digest of all that was added. It then starts afresh.
+  std::string take();
 
  private:
   std::shared_ptr<evp_md_ctx_st> context_;

@@ -63,6 +63,10 @@ class BackupFinder {
     if (found_ == 0 && reading_.gaps.empty()) {
       throw BadBackup(name + " holds no RDB file and no append-only file");
     }
+    if (found_ > 1) {
+      reading_.notes.push_back(fmt::format("{} holds {}, whose keys were taken together.", name,
+                                           counted(found_, "backup")));
+    }
     if (left_out_ > 0) {
       reading_.notes.push_back(fmt::format("In {}, what is no backup was left out: {}, such as {}.",
                                            name, counted(left_out_, "file"), first_left_out_));

@@ -52,8 +52,9 @@ std::string comparison_headline(const Report& report, const MoveTally& tally,
     return fmt::format("{}; {} arrived whole.", counted(tally.findings(), "problem"), of_all);
   }
   if (!report.gaps.empty()) {
-    return fmt::format("the comparison is partial. {} So far, {} arrived whole.",
-                       gap_text(report.gaps.front()), of_all);
+    return fmt::format(
+        "the comparison is partial. {} So far, {} can be shown to have arrived whole.",
+        gap_text(report.gaps.front()), of_all);
   }
   return fmt::format("nothing was lost in the move: {} arrived whole{}.", of_all,
                      tally.arrived() < old_side.values
@@ -83,31 +84,24 @@ Report compare(const CompareOptions& options, Progress& progress) {
   const Clock::time_point start = Clock::now();
   check_source_names(std::vector{options.old_name, options.new_name}, options.source);
   Report report("compare");
-  DataSource old_source;
-  DataSource new_source;
-  std::optional<MoveSide> old_side;
-  std::optional<MoveSide> new_side;
-  if (!report.attempt("Every key", [&] {
-        old_side.emplace(*(old_source = open_source(options.old_name, options.source, progress)));
-        new_side.emplace(*(new_source = open_source(options.new_name, options.source, progress)));
-      })) {
-    report.headline = "nothing was compared: " + report.gaps.front().why;
-    return report;
-  }
+  const DataSource old_source = open_source(options.old_name, options.source, progress);
+  const DataSource new_source = open_source(options.new_name, options.source, progress);
+  MoveSide old_side(*old_source);
+  MoveSide new_side(*new_source);
   const std::string& old_name = old_source->about.name;
   MoveTally tally(old_name, new_source->about.name, options.most_keys);
-  Matcher matcher(*old_side, *new_side, tally, options.source.rate);
-  if (report.attempt("Every key", [&] { read_both(*old_side, *new_side, progress); })) {
+  Matcher matcher(old_side, new_side, tally, options.source.rate);
+  if (report.attempt("Every key", [&] { read_both(old_side, new_side, progress); })) {
     report.attempt("The rest of the keys", [&] { matcher.run(progress); });
   }
-  describe_sides(report, *old_side, *new_side);
+  describe_sides(report, old_side, new_side);
   tally.move_to(report);
   if (matcher.out_of_scope() > 0) {
     report.add_gap(
         {fmt::format("{} of {}", counted(matcher.out_of_scope(), "HyperLogLog"), old_name),
          "they are in other databases than the one that the new side's address names"});
   }
-  if (old_side->values == 0 && report.gaps.empty()) {
+  if (old_side.values == 0 && report.gaps.empty()) {
     report.add_gap(
         {"The move", old_name + " shows no HyperLogLog, so there was nothing to compare"});
   }
@@ -115,7 +109,7 @@ Report compare(const CompareOptions& options, Progress& progress) {
     report.not_tested.push_back("Keys that do not match " + quote(options.source.match) + ".");
   }
   report.settle();
-  report.headline = comparison_headline(report, tally, *old_side);
+  report.headline = comparison_headline(report, tally, old_side);
   report.seconds = seconds_since(start);
   return report;
 }

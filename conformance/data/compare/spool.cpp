@@ -1,7 +1,6 @@
 #include "conformance/data/compare/spool.hpp"
 
 #include <fcntl.h>
-#include <openssl/sha.h>
 
 #include <algorithm>
 #include <cstring>
@@ -51,10 +50,8 @@ void Spool::add(const StoredValue& stored) {
                     .size = stored.size,
                     .node = static_cast<std::uint32_t>(nodes_.size() - 1)};
   stored.bytes.copy(print.header.data(), print.header.size());
-  const std::string_view body = hll::body_of(stored.bytes);
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(body.data()), body.size(), digest.data());
-  std::memcpy(print.body_digest.data(), digest.data(), print.body_digest.size());
+  digest_.add(hll::body_of(stored.bytes));
+  digest_.take().copy(print.body_digest.data(), print.body_digest.size());
   if (keeps_bytes_) {
     print.kept = static_cast<std::uint32_t>(stored.bytes.size());
     print.kept_at = write(stored.bytes).at;

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <array>
-#include <unordered_map>
 #include <vector>
 
 #include "conformance/data/value/stored_value.hpp"
 #include "harness/system/descriptor.hpp"
+#include "harness/system/digest.hpp"
 
 namespace hllcheck {
 
@@ -67,6 +67,7 @@ class Spool {
   [[nodiscard]] std::string read(Extent extent) const;
 
   bool keeps_bytes_;
+  Sha256 digest_;
   Descriptor file_;
   std::uint64_t file_size_ = 0;
   std::array<Part, kParts> parts_;

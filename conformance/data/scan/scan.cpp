@@ -27,11 +27,16 @@ class Scanner {
     // All are opened first, so that a mistyped name does not waste the work before it.
     std::vector<DataSource> sources;
     for (const std::string& name : distinct_source_names(options_.names)) {
-      report_.attempt("All of " + without_password(name), [&] {
+      const auto open = [&] {
         for (auto& source : open_sources(name, options_.source, progress_)) {
           sources.push_back(std::move(source));
         }
-      });
+      };
+      if (options_.names.size() == 1) {
+        open();
+      } else {
+        report_.attempt("All of " + without_password(name), open);
+      }
     }
     if (!options_.repair.empty()) {
       script_.emplace(options_.repair);

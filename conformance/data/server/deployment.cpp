@@ -68,28 +68,21 @@ void Deployment::read(const ValueVisitor& visitor, Reading& reading, Progress& p
   };
   for (int passes = 1;; ++passes) {
     KeyLookup lookup(*sessions_, entry_, topology_, visitor.most_bytes);
-    Reading again;  // its keys have been counted
-    const Pass pass =
-        read_once({*sessions_, lookup, selection, visit, progress}, passes == 1 ? reading : again);
-    add_new_gaps(reading.gaps, again.gaps);
-    std::optional<Topology> now = can_move ? topology_after(pass) : topology_;
-    if (!now) {
-      add_new_gaps(reading.gaps, pass.losses);
+    const Pass pass = read_once({*sessions_, lookup, selection, visit, progress}, reading);
+    std::optional<Topology> now = can_move ? topology_after(pass) : std::nullopt;
+    const SlotSet again = now ? slots_to_read_again(pass, passes == 1, *now) : SlotSet();
+    selection.slots = again & selection.slots.value_or(~SlotSet());
+    for (const auto& [slots, gaps] : pass.gaps) {
+      if (slots.none() || (slots & ~again).any()) {
+        add_new_gaps(reading.gaps, gaps);
+      }
+    }
+    if (now) {
+      topology_ = std::move(*now);
+    } else if (can_move) {
       reading.gaps.push_back({"Keys that moved during the scan of " + entry_.name(),
-                              "afterwards, no node could say where its slots are"});
-      return;
+                              "afterwards, no server could say where they are"});
     }
-    // A migrating slot's keys go one way, so one more pass finds those that had left their owner.
-    const SlotSet moved = topology_.moved_in(*now);
-    const SlotSet migrating =
-        passes == 1 ? now->migrating | topology_.migrating : now->migrating & ~topology_.migrating;
-    const SlotSet wanted = selection.slots.value_or(~SlotSet());
-    const bool tries_again = can_move && pass.lost_a_node_midway && passes == 1;
-    selection.slots = wanted & (moved | migrating | (tries_again ? pass.unread : SlotSet()));
-    if (pass.unread.none() || (wanted & pass.unread & ~*selection.slots).any()) {
-      add_new_gaps(reading.gaps, pass.losses);
-    }
-    topology_ = std::move(*now);
     if (selection.slots->none()) {
       break;
     }
@@ -103,6 +96,14 @@ void Deployment::read(const ValueVisitor& visitor, Reading& reading, Progress& p
     reading.gaps.push_back({counted(unserved, "slot") + " of the cluster of " + entry_.name(),
                             "no node is known to serve them"});
   }
+}
+
+// A migrating slot's keys go one way, so one more pass finds those that had left their owner.
+SlotSet Deployment::slots_to_read_again(const Pass& pass, bool is_first,
+                                        const Topology& now) const {
+  return topology_.moved_in(now) |
+         (is_first ? now.migrating | topology_.migrating | pass.interrupted
+                   : now.migrating & ~topology_.migrating);
 }
 
 void Deployment::describe(Reading& reading) const {
@@ -124,22 +125,25 @@ Deployment::Pass Deployment::read_once(const NodeScan& scan, Reading& reading) {
   const bool any_node_may_hold_them = !wanted || (*wanted & topology_.migrating).any();
   for (std::uint32_t index = 0; index < topology_.nodes.size(); ++index) {
     const Node& node = topology_.nodes[index];
-    const SlotSet owned = topology_.slots_of(index);
-    if (!any_node_may_hold_them && (owned & *wanted).none()) {
+    const SlotSet owned = topology_.slots_of(index) & wanted.value_or(~SlotSet());
+    if (!any_node_may_hold_them && owned.none()) {
       continue;
     }
-    std::string name = printable(node.name());
+    Reading again;
+    Reading& counts = wanted ? again : reading;
+    std::vector<Gap> gaps;
+    std::string what = "The keys of " + printable(node.name());
     bool was_reached = false;
     sessions_->close_idle();
     try {
-      name = sessions_->of(node).name();
+      what = "The rest of " + sessions_->of(node).name();
       was_reached = true;
-      scan_node(node, scan, reading);
+      scan_node(node, scan, counts, gaps);
     } catch (const NodeLost& error) {
-      pass.losses.push_back({(was_reached ? "The rest of " : "The keys of ") + name, error.what()});
-      pass.unread |= owned;
-      pass.lost_a_node_midway = pass.lost_a_node_midway || was_reached;
+      gaps.push_back({what, error.what()});
+      pass.interrupted |= was_reached ? owned : SlotSet();
     }
+    pass.gaps.emplace_back(owned, std::move(gaps));
   }
   return pass;
 }
@@ -166,7 +170,7 @@ std::optional<Topology> Deployment::topology_after(const Pass& pass) {
   const auto is_served = [&](const Topology& topology) {
     try {
       for (std::uint32_t index = 0; index < topology.nodes.size(); ++index) {
-        if ((topology.slots_of(index) & pass.unread).any()) {
+        if ((topology.slots_of(index) & pass.interrupted).any()) {
           sessions_->of(topology.nodes[index]);
         }
       }
@@ -176,11 +180,11 @@ std::optional<Topology> Deployment::topology_after(const Pass& pass) {
     return true;
   };
   for (const Deadline deadline = after(sessions_->timeout());; pause_for(Duration(200))) {
-    if (pass.lost_a_node_midway) {
+    if (pass.interrupted.any()) {
       sessions_->retry_all();
     }
     std::optional<Topology> now = current_topology();
-    if (!pass.lost_a_node_midway || (now && is_served(*now)) || Clock::now() > deadline) {
+    if (pass.interrupted.none() || (now && is_served(*now)) || Clock::now() > deadline) {
       return now;
     }
   }

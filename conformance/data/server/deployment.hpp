@@ -24,16 +24,19 @@ class Deployment {
 
  private:
   struct Pass {
-    /// The slots of the nodes that were lost.
-    SlotSet unread;
-    std::vector<Gap> losses;
-    bool lost_a_node_midway = false;
+    /// For each node, the slots that were wanted of it and what was not read.
+    std::vector<std::pair<SlotSet, std::vector<Gap>>> gaps;
+    /// The slots of nodes that were lost while they were read.
+    SlotSet interrupted;
   };
 
+  /// Only the first pass counts keys.
   Pass read_once(const NodeScan& scan, Reading& reading);
   /// Nothing if no node answers.
   std::optional<Topology> current_topology();
   std::optional<Topology> topology_after(const Pass& pass);
+  [[nodiscard]] SlotSet slots_to_read_again(const Pass& pass, bool is_first,
+                                            const Topology& now) const;
   void describe(Reading& reading) const;
 
   std::shared_ptr<Sessions> sessions_;

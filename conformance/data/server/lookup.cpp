@@ -49,14 +49,14 @@ std::vector<Lookup> blank_lookups(std::uint32_t database, std::span<const std::s
   return lookups;
 }
 
-}  // namespace
-
 // Some stand-ins for Redis keep a HyperLogLog as a plain set, and do not say what they are.
 bool is_hidden_type(const Session& session, const std::string& type) {
   const std::string name = lower_case(type);
   return name == "hyperloglog" || name == "hll" ||
          (name == "set" && session.facts().product.empty());
 }
+
+}  // namespace
 
 std::vector<Lookup> KeyLookup::find(std::uint32_t database, std::span<const std::string> keys) {
   std::vector<Lookup> lookups = blank_lookups(database, keys);
@@ -140,7 +140,7 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
                           ? "its slot is migrating, and " + refusal_text(replies[2 * i * stride])
                       : lookup.detail.empty() ? "it is redirected without end"
                                               : lookup.detail);
-    } else if (start.is_error() && start.error_code() != "WRONGTYPE") {
+    } else if (start.is_error() && !is_wrong_type(start)) {
       give_up(lookup, refusal_text(start));
     } else if (start.is_error()) {
       of_other_types.push_back(&lookup);

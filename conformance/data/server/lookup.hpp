@@ -26,8 +26,11 @@ struct Lookup {
   std::string detail;
 };
 
-/// Whether a name that TYPE gives is that of a HyperLogLog.
-bool is_hidden_type(const Session& session, const std::string& type);
+/// Kvrocks puts the code in the middle of its error.
+inline bool is_wrong_type(const hll::Reply& reply) {
+  return reply.error_code() == "WRONGTYPE" ||
+         (reply.error_code() == "ERR" && reply.text.find(" WRONGTYPE ") != std::string::npos);
+}
 
 class KeyLookup {
  public:

@@ -20,8 +20,8 @@ constexpr std::uint64_t kSparePages = 2'000'000;
 
 class NodeScanner {
  public:
-  NodeScanner(const Node& node, const NodeScan& scan, Reading& reading)
-      : node_(node), scan_(scan), reading_(reading), session_(scan.sessions.of(node)) {
+  NodeScanner(const Node& node, const NodeScan& scan, Reading& reading, std::vector<Gap>& gaps)
+      : node_(node), scan_(scan), reading_(reading), gaps_(gaps), session_(scan.sessions.of(node)) {
     // Another kind of server may give its HyperLogLogs a type of their own.
     const std::string& product = session_.facts().product;
     has_only_string_values_ = filters_by_type_ = product == "redis" || product == "valkey";
@@ -31,25 +31,25 @@ class NodeScanner {
     std::optional<Gap> lag = replication_gap(session_);
     for (const std::uint32_t database : scan_.selection.database
                                             ? std::vector{*scan_.selection.database}
-                                            : databases_of(session_, reading_.gaps)) {
+                                            : databases_of(session_, gaps_)) {
       database_ = database;
       std::optional<hll::Reply> refusal = session_.select(database);
       if (refusal || (refusal = read_database())) {
-        reading_.gaps.push_back(
+        gaps_.push_back(
             {fmt::format("Database {} of {}", database, session_.name()), refusal_text(*refusal)});
       }
     }
     if (lag || (lag = replication_gap(session_))) {
-      reading_.gaps.push_back(*lag);
+      gaps_.push_back(*lag);
     }
     if (unreadable_ > 0) {
-      reading_.gaps.push_back(
+      gaps_.push_back(
           {fmt::format("{} of {}", counted(unreadable_, "key"), session_.name()), reason_});
     }
     if (hidden_ > 0) {
-      reading_.gaps.push_back({fmt::format("{} of {} that may be HyperLogLogs",
-                                           counted(hidden_, "key"), session_.name()),
-                               "this server does not show a HyperLogLog's bytes"});
+      gaps_.push_back({fmt::format("{} of {} that may be HyperLogLogs", counted(hidden_, "key"),
+                                   session_.name()),
+                       "this server does not show a HyperLogLog's bytes"});
     }
   }
 
@@ -121,11 +121,11 @@ class NodeScanner {
       const hll::Reply& start = starts[i];
       reading_.strings += start.is_error() ? 0U : 1U;
       if (!start.is_error() ? starts_like_a_value(start.text)
-                            : start.error_code() == "WRONGTYPE" && !has_only_string_values_) {
+                            : is_wrong_type(start) && !has_only_string_values_) {
         candidates.push_back(keys[i].text);
       } else if (redirection_in(start)) {
         redirected.push_back(keys[i].text);
-      } else if (start.is_error() && start.error_code() != "WRONGTYPE") {
+      } else if (start.is_error() && !is_wrong_type(start)) {
         count_unreadable(refusal_text(start));
       }
     }
@@ -161,6 +161,7 @@ class NodeScanner {
   const Node& node_;
   const NodeScan& scan_;
   Reading& reading_;
+  std::vector<Gap>& gaps_;
   Session& session_;
   std::uint32_t database_ = 0;
   bool has_only_string_values_ = true;
@@ -172,8 +173,8 @@ class NodeScanner {
 
 }  // namespace
 
-void scan_node(const Node& node, const NodeScan& scan, Reading& reading) {
-  NodeScanner(node, scan, reading).read();
+void scan_node(const Node& node, const NodeScan& scan, Reading& reading, std::vector<Gap>& gaps) {
+  NodeScanner(node, scan, reading, gaps).read();
 }
 
 }  // namespace hllcheck

@@ -25,7 +25,7 @@ struct NodeScan {
   Progress& progress;
 };
 
-/// Throws NodeLost.
-void scan_node(const Node& node, const NodeScan& scan, Reading& reading);
+/// It counts keys in `reading`. Throws NodeLost.
+void scan_node(const Node& node, const NodeScan& scan, Reading& reading, std::vector<Gap>& gaps);
 
 }  // namespace hllcheck

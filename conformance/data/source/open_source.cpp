@@ -22,15 +22,19 @@ class ServerSource final : public Source {
  public:
   ServerSource(const Address& address, std::unique_ptr<Deployment> deployment)
       : deployment_(std::move(deployment)) {
-    Session& session = deployment_->main_session();
-    const ServerFacts& facts = session.facts();
-    const std::string version = facts.product.empty() ? "" : facts.product + " " + facts.version;
     const std::string& primary = deployment_->primary();
-    about = {address.name() + (primary.empty() ? "" : " (" + printable(primary) + ")"), version, "",
-             hinted_advisories(version)};
+    about.name = address.name() + (primary.empty() ? "" : " (" + printable(primary) + ")");
     database = address.database;
-    sparse_limit =
-        sparse_limit_of([&](const hll::Command& command) { return session.ask(command); });
+    try {
+      Session& session = deployment_->main_session();
+      const ServerFacts& facts = session.facts();
+      about.version = facts.product.empty() ? "" : facts.product + " " + facts.version;
+      sparse_limit =
+          sparse_limit_of([&](const hll::Command& command) { return session.ask(command); });
+    } catch (const NodeLost&) {
+      about.version.clear();  // reading it will leave a gap
+    }
+    about.advisories = hinted_advisories(about.version);
   }
 
   void read(const ValueVisitor& visitor, Reading& reading, Progress& progress) override {
@@ -106,7 +110,7 @@ class BackupSource final : public Source {
     };
     find_backups(path_, handle, reading, observe);
     about.version = reading.writer;
-    about.sha256 = is_one_file && done == size ? digest.hex() : "";
+    about.sha256 = is_one_file && done == size ? to_hex(digest.take()) : "";
   }
 
  private:
