@@ -10,7 +10,7 @@ namespace {
 
 struct AuditCall {
   std::string from;
-  std::string to;
+  std::vector<std::string> to;
   Access access;
   AuditOptions options;
   RecordFiles records;
@@ -18,16 +18,22 @@ struct AuditCall {
 
 Status run_audit(const AuditCall& call, Output& output) {
   const Records records(call.records);
-  const std::vector<std::string> names{call.from, call.to};
+  if (with_ranges_expanded({&call.from, 1}).size() > 1) {
+    throw InputError("FROM is the one version in use today, and cannot be a range");
+  }
+  std::vector<std::string> names{call.from};
+  names.insert(names.end(), call.to.begin(), call.to.end());
   AuditOptions options = call.options;
   options.data.access = call.access;
   options.data.timeout = options.timeout;
-  const Move move = audit(open_targets(names, output.progress(), call.access), options,
-                          records.baseline(), output.progress())
-                        .front();
-  print_audit(output.page(), move.report);
-  records.add_to(output, move.report);
-  return output.finish(audit_json(move), move.report);
+  if (!options.config_file.empty()) {
+    options.config = read_config(options.config_file);
+  }
+  const Audit result = audit(open_targets(names, output.progress(), call.access), options,
+                             records.baseline(), output.progress());
+  print_audit(output.page(), result.report());
+  records.add_to(output, result.report());
+  return output.finish(audit_json(result), result.report());
 }
 
 Action define_audit(CLI::App& command, OutputOptions& output) {
@@ -39,12 +45,16 @@ Action define_audit(CLI::App& command, OutputOptions& output) {
       ->each(note_target)
       ->required()
       ->type_name("");
-  command.add_option("TO", call->to, "The target to move to")
+  command.add_option("TO", call->to, "The target to move to; of several, it says which to take")
       ->each(note_target)
       ->required()
       ->type_name("");
+  command
+      .add_option("--config", options.config_file,
+                  "Start every server with this redis.conf or valkey.conf, made harmless")
+      ->type_name("FILE");
   add_choice(command, "--fail-on", options.fail_on, kSeverities,
-             "The least severity that gives status 1; pure fixes are info",
+             "The least severity that gives status 1; info counts fixes too",
              {{"never", std::nullopt}})
       ->default_str("low");
   command.add_option("--out", call->records.cases, "Save each finding's case in this folder")
@@ -53,7 +63,7 @@ Action define_audit(CLI::App& command, OutputOptions& output) {
                    "Stop at the first case in which the two differ");
   command
       .add_option("--data", options.data.name,
-                  "Also try your own values, from an RDB file or a running server")
+                  "Also try your own values, from a backup or a running server")
       ->each(note_named_input)
       ->type_name("SOURCE");
   add_source(command, options.data, options.most_keys);
@@ -74,7 +84,7 @@ Action define_audit(CLI::App& command, OutputOptions& output) {
 }
 
 const Registration kAuditCommand(10, {"audit",
-                                      "What changes for my HyperLogLogs if I move from FROM to TO?",
+                                      "Is it safe for my HyperLogLogs to move from FROM to TO?",
                                       define_audit});
 
 }  // namespace

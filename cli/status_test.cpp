@@ -25,8 +25,8 @@ std::vector<std::unique_ptr<Target>> fakes(const std::vector<Fault>& faults) {
 Status of_audit(const Fault& fault, std::uint64_t seed) {
   Progress quiet(true);
   return audit(fakes({{}, fault}), {.seed = seed, .sweeps = false, .random_cases = 25}, {}, quiet)
-      .front()
-      .report.status();
+      .report()
+      .status();
 }
 
 Status of_conform(const Fault& fault, std::uint64_t seed) {

@@ -33,7 +33,7 @@ def test_the_2025_fix_is_seen_and_its_cases_replay(tmp_path):
 def test_a_downgrade_breaks_what_the_upgrade_fixes(redis):
     run = hllcheck("audit", redis, debian("built"), "--fail-fast", "--jobs", 1, program=RELEASE)
     assert run.status == 1
-    assert "What TO breaks\n  [medium] " in run.out
+    assert "Evidence: new faults\n  [medium] " in run.out
     assert "because of --fail-fast" in run.out
     assert "Running cases" in run.err
     assert "\x1b" not in run.out + run.err
@@ -52,7 +52,7 @@ def test_a_vulnerable_server_against_itself_lists_only_what_kills_it(tmp_path):
         tmp_path / "junit.xml",
     )
     assert 'failures="0"' in (tmp_path / "junit.xml").read_text()
-    assert {(one["change"], one["kind"]) for one in report["findings"]} == {("remains", "crash")}
+    assert {(one["change"], one["kind"]) for one in report["findings"] if "case" in one} == {("remains", "crash")}
     assert exposures(report) == ["affected", "affected"]
     assert report["status"] == 0
 
@@ -71,7 +71,7 @@ def test_a_server_that_always_hangs_ends_the_audit_early(redis):
     report = audit(redis, silent, *options)
     assert {(one["kind"], one["change"]) for one in report["findings"]} == {("hang", "breaks")}
     assert report["counts"]["cases"] < 10
-    assert "because TO hangs on the plainest case" in report["not_tested"][-1]
+    assert "hangs on the plainest case" in report["gaps"][-1]["why"]
     backwards = hllcheck("audit", silent, redis, *options)
     assert backwards.status == 3
     assert "cannot be tested: it hangs on adding one element" in backwards.err

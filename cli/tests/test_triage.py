@@ -124,10 +124,12 @@ def test_triggers_that_were_never_stored_decide_nothing(tmp_path):
     assert any("NOPERM" in gap["why"] for gap in report["gaps"])
 
 
-@pytest.mark.parametrize("order", [1, pytest.param(-1, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("order", [1, -1])
 def test_what_the_safety_rule_withholds_is_no_difference(redis, start, order):
     report = audit(*[start().url, redis][::order])
-    assert (report["status"], report["findings"], report["gaps"]) == (0, [], [])
+    assert (report["status"], report["gaps"]) == (0, [])
+    assert {one["change"] for one in report["findings"]} <= {"remains"}
     assert report["verdict"]["server"] == report["verdict"]["forward"] == "unknown"
 
 

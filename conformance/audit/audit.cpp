@@ -6,7 +6,11 @@
 #include <future>
 
 #include "conformance/audit/classify.hpp"
+#include "conformance/audit/config_report.hpp"
+#include "conformance/audit/decision.hpp"
+#include "conformance/audit/exposure/exposure.hpp"
 #include "conformance/audit/migration.hpp"
+#include "conformance/audit/remedies.hpp"
 #include "conformance/audit/server_checks.hpp"
 #include "conformance/audit/user_data.hpp"
 #include "conformance/audit/verdict.hpp"
@@ -18,23 +22,28 @@
 namespace hllcheck {
 namespace {
 
-// What the report calls each: its name if that is short, and else what it says it is.
+// What the report calls each: what it says it is, unless another says the same.
 std::vector<std::string> roles_of(std::span<const std::unique_ptr<Target>> targets) {
+  const auto is_alone = [&](std::size_t i, std::string TargetFacts::*text) {
+    return std::count_if(targets.begin(), targets.end(), [&](const auto& other) {
+             return other->facts().*text == targets[i]->facts().*text;
+           }) == 1;
+  };
   std::vector<std::string> roles;
-  for (const std::unique_ptr<Target>& target : targets) {
-    const TargetFacts& facts = target->facts();
-    roles.push_back(facts.name.size() <= 28 || facts.version.empty() ? abridged(facts.name, 40)
-                                                                     : facts.version);
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const TargetFacts& facts = targets[i]->facts();
+    const std::string version =
+        facts.version.empty() ? abridged(facts.name, 40)
+                              : upper_case(facts.version.substr(0, 1)) + facts.version.substr(1);
+    const std::string place =
+        i == kFrom ? "today's" : (targets.size() == 2 ? "new" : fmt::format("candidate {}", i));
+    const bool has_telling_name =
+        facts.name.size() <= 28 && is_alone(i, &TargetFacts::name) && !facts.version.empty();
+    roles.push_back(is_alone(i, &TargetFacts::version)
+                        ? version
+                        : fmt::format("{} ({})", version, has_telling_name ? facts.name : place));
   }
-  std::vector<std::string> distinct = roles;
-  for (std::size_t i = 0; i < roles.size(); ++i) {
-    if (std::count(roles.begin(), roles.end(), roles[i]) > 1) {
-      distinct[i] += i == kFrom
-                         ? " (today's)"
-                         : (roles.size() == 2 ? " (new)" : fmt::format(" (candidate {})", i));
-    }
-  }
-  return distinct;
+  return roles;
 }
 
 Curve error_curve(const Subject& subject, std::uint64_t seed, Duration timeout) {
@@ -128,6 +137,8 @@ class AuditRun {
            Progress& progress)
       : options_(options),
         progress_(progress),
+        configuration_(
+            configure(targets, options.config_file, options.config, options.timeout, common_)),
         hangs_at_once_(must_stop_early(targets, options.timeout)),
         runner_(subjects_of(std::move(targets)), options.timeout),
         moves_(subjects().size() - 1) {
@@ -185,7 +196,8 @@ class AuditRun {
     }
   }
 
-  std::vector<Move> conclude(const Baseline& baseline) && {
+  Audit conclude(const Baseline& baseline, const std::string& data) && {
+    ExposureMeter meter(runner_.clone(), configuration_.clients);
     for (Move& move : moves_) {
       Report& report = move.report;
       report.take_in(common_);
@@ -193,15 +205,27 @@ class AuditRun {
       report.threshold = options_.fail_on;
       report.seed = options_.seed;
       record_coverage(move, subjects(), survey_.tally());
+      report_configuration(configuration_, subjects(), move);
+      measure_exposure(meter, move);
+      add_remedies(move, subjects(), data);
       report.settle(baseline);
       give_answers(move, subjects(), survey_.tally());
       add_error_plot(report, errors_, false);
-      report.headline = std::array{"nothing to act on.", "there are findings to act on.", "",
-                                   "the audit has gaps."}
-                            .at(static_cast<std::size_t>(report.status()));
-      report.seconds = seconds_since(start_);
+      for (const auto& [shifts, title, noun] :
+           {std::tuple(&move.shifts, "How far counts move", "counts"),
+            {&move.own_shifts, "How far the counts of your keys move", "keys"}}) {
+        if (shifts->any()) {
+          report.tables.push_back(shifts->table(title, noun));
+        }
+      }
+      decide(move, subjects(), scope());
     }
-    return std::move(moves_);
+    const std::size_t best = best_of(moves_);
+    if (moves_.size() > 1) {
+      compare_candidates(moves_, best, subjects());
+    }
+    moves_[best].report.seconds = seconds_since(start_);
+    return {std::move(moves_), best, std::move(configuration_)};
   }
 
  private:
@@ -219,6 +243,26 @@ class AuditRun {
           hangs_at_once_ ? Curve{} : error_curve(subjects[i], options_.seed, options_.timeout);
     });
     return subjects;
+  }
+
+  // On the side that has the fault, and on the candidate if both have.
+  void measure_exposure(ExposureMeter& meter, Move& move) {
+    progress_.show("Measuring exposure", move.to - 1, moves_.size());
+    for (Finding& finding : move.report.findings) {
+      move.report.attempt("What some faults need", [&] {
+        meter.measure(finding, finding.change == Change::fixes ? kFrom : move.to);
+      });
+    }
+  }
+
+  [[nodiscard]] std::string scope() const {
+    return fmt::format("This covers HyperLogLog alone, under {}. {}",
+                       configuration_.origin.empty()
+                           ? "the settings with which each server starts (--config takes yours)"
+                           : configuration_.origin,
+                       options_.data.name.empty()
+                           ? "It read none of your keys: --data and hllcheck compare do."
+                           : "Your keys were tried too.");
   }
 
   // Says whether nothing on our side cut it short.
@@ -242,6 +286,9 @@ class AuditRun {
   const AuditOptions& options_;
   Progress& progress_;
   Clock::time_point start_ = Clock::now();
+  /// What holds for every move.
+  Results common_;
+  Configuration configuration_;
   bool hangs_at_once_;
   std::vector<Curve> errors_;
   CaseRunner runner_;
@@ -249,21 +296,19 @@ class AuditRun {
   bool all_ours_ = true;
   std::vector<TargetReport> targets_;
   Survey survey_;
-  /// What holds for every move.
-  Results common_;
 };
 
 }  // namespace
 
-std::vector<Move> audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
-                        const Baseline& baseline, Progress& progress) {
+Audit audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
+            const Baseline& baseline, Progress& progress) {
   for (const std::unique_ptr<Target>& target : targets) {
     if (options.advisories.probes) {
       require_safe_to_probe(target->facts());
     }
     if (!options.data.name.empty() && !target->facts().is_ours) {
       throw InputError(
-          "--data loads your values into FROM and TO, so both must be servers that hllcheck "
+          "--data loads your values into each version, so all must be servers that hllcheck "
           "starts");
     }
   }
@@ -271,7 +316,7 @@ std::vector<Move> audit(std::vector<std::unique_ptr<Target>> targets, const Audi
       options.data.name.empty() ? DataSource() : open_source(options.data, progress);
   AuditRun run(std::move(targets), options, progress);
   run.examine(data);
-  return std::move(run).conclude(baseline);
+  return std::move(run).conclude(baseline, data ? data->about.name : "");
 }
 
 }  // namespace hllcheck

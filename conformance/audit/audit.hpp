@@ -1,6 +1,7 @@
 // What changes for HyperLogLogs between two targets.
 #pragma once
 
+#include "conformance/audit/config/configuration.hpp"
 #include "conformance/audit/move.hpp"
 #include "conformance/data/source/open_source.hpp"
 #include "conformance/data/value/findings.hpp"
@@ -23,13 +24,26 @@ struct AuditOptions {
   /// It stops at the first case in which the two differ.
   bool fails_fast = false;
   AdvisoryOptions advisories;
+  /// The user's redis.conf, if it has a name, and what it holds.
+  std::string config_file;
+  std::vector<Directive> config;
   /// The user's own values, if it has a name.
   SourceOptions data;
   std::size_t most_keys = kDefaultKeysListed;
 };
 
-/// `targets` holds today's version, then the candidates. There is a move for each candidate.
-std::vector<Move> audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
-                        const Baseline& baseline, Progress& progress);
+struct Audit {
+  /// One for each candidate.
+  std::vector<Move> moves;
+  /// The place of the one to take, whose report is the audit's.
+  std::size_t best = 0;
+  Configuration configuration;
+
+  [[nodiscard]] const Report& report() const { return moves[best].report; }
+};
+
+/// `targets` holds today's version, then the candidates.
+Audit audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
+            const Baseline& baseline, Progress& progress);
 
 }  // namespace hllcheck

@@ -2,49 +2,88 @@
 
 #include <fmt/format.h>
 
+#include "conformance/audit/config_report.hpp"
 #include "conformance/audit/migration.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
 
 namespace hllcheck {
+namespace {
 
-Json audit_json(const Move& move) {
-  Json json = to_json(move.report);
+Json sentences_json(std::span<const Point> points) {
+  Json json = Json::array();
+  for (const Point& point : points) {
+    json.push_back(point.sentence);
+  }
+  return json;
+}
+
+Json decision_json(const Move& move) {
+  const Decision& decision = move.decision;
+  Json reasons = Json::array();
+  for (const Words& reason : decision.reasons) {
+    reasons.push_back(reason.text);
+  }
+  return {{"advice", name(decision.advice)},
+          {"to", move.report.targets[move.to].name},
+          {"reasons", reasons},
+          {"exposed_today", sentences_json(decision.exposed_today)},
+          {"closes", sentences_json(decision.closes)},
+          {"brings", sentences_json(decision.brings)},
+          {"stays_open", sentences_json(decision.stays_open)},
+          {"rollback", decision.rollback.sentence},
+          {"scope", move.report.scope}};
+}
+
+Json move_json(const Move& move) {
+  Json json{{"decision", decision_json(move)}};
+  json.update(to_json(move.report));
   json["migration"] = migration_json(move.migrations);
+  for (const auto& [field, shifts] :
+       {std::pair("count_shifts", &move.shifts), {"own_count_shifts", &move.own_shifts}}) {
+    if (shifts->any()) {
+      json[field] = shifts->json();
+    }
+  }
+  return json;
+}
+
+}  // namespace
+
+Json audit_json(const Audit& audit) {
+  Json json = move_json(audit.moves[audit.best]);
+  if (!audit.configuration.origin.empty()) {
+    json["configuration"] = configuration_json(audit.configuration);
+  }
+  for (const Move& move :
+       audit.moves.size() > 1 ? std::span(audit.moves) : std::span<const Move>()) {
+    const Json whole = move_json(move);
+    Json& candidate = json["candidates"].emplace_back(whole["decision"]);
+    for (const char* field :
+         {"status", "verdict", "migration", "findings", "warnings", "known", "gaps"}) {
+      candidate[field] = whole[field];
+    }
+  }
   return json;
 }
 
 void print_audit(Page& page, const Report& report) {
   print_verdict(page, report);
-  print_targets(page, report, std::vector<std::string>{"FROM", "TO  "});
-
-  struct Section {
-    Change change;
-    const char* title;
-    std::vector<Finding> findings;
-  };
-  std::vector<Section> sections{{Change::breaks, "What TO breaks"},
-                                {Change::remains, "What still kills TO"},
-                                {Change::changes, "What else changes"},
-                                {Change::fixes, "What TO fixes"}};
-  for (Section& section : sections) {
-    std::copy_if(report.findings.begin(), report.findings.end(),
-                 std::back_inserter(section.findings),
-                 [&](const Finding& finding) { return finding.change == section.change; });
-  }
-  const auto worst = [](const Section& section) {
-    return std::pair(section.findings.empty(),
-                     section.findings.empty() ? Severity::info : section.findings.front().severity);
-  };
-  std::stable_sort(sections.begin(), sections.end(),
-                   [&](const Section& a, const Section& b) { return worst(a) < worst(b); });
-  for (const Section& section : sections) {
-    if (!section.findings.empty() || section.change != Change::changes) {
-      page.heading(section.title + std::string(section.findings.empty() ? ": nothing found" : ""));
-      print_findings(page, section.findings);
+  page.heading("What was compared");
+  print_answers(page, report);
+  print_tables(page, report);
+  for (const auto& [change, title] : {std::pair(Change::breaks, "Evidence: new faults"),
+                                      {Change::changes, "Evidence: changes"},
+                                      {Change::remains, "Evidence: in both versions"},
+                                      {Change::fixes, "Evidence: fixed by the move"}}) {
+    std::vector<Finding> findings = report.findings;
+    std::erase_if(findings, [wanted = change](const Finding& one) { return one.change != wanted; });
+    if (!findings.empty()) {
+      page.heading(title);
+      print_findings(page, findings);
     }
   }
-  print_tables(page, report);
+  print_targets(page, report);
   print_remarks(page, report);
   page.blank();
   page.line(0, {{fmt::format("{} of {} on each target, seed {}, {:.1f} s",

@@ -1,11 +1,11 @@
 // An audit as JSON, and for a terminal.
 #pragma once
 
-#include "conformance/audit/move.hpp"
+#include "conformance/audit/audit.hpp"
 
 namespace hllcheck {
 
-Json audit_json(const Move& move);
+Json audit_json(const Audit& audit);
 void print_audit(Page& page, const Report& report);
 
 }  // namespace hllcheck

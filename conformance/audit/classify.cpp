@@ -127,13 +127,15 @@ class Classifier {
     const auto is_right = [&](std::size_t subject) {
       return follows(hll::newest_profile(), trial, subject, difference.step);
     };
-    const auto is_by_design = [&](std::size_t subject) {
+    const auto keeps_to_its_profile = [&](std::size_t subject) {
       return follows(*runner_.subjects()[subject].profile, trial, subject, difference.step);
     };
     // Another estimator is no fault that is fixed.
-    if (is_right(kFrom) == is_right(to_) ||
-        (touches_valid_data(difference.signature) && is_right(to_) && is_by_design(kFrom))) {
-      finding.targets.clear();
+    if (is_right(kFrom) == is_right(to_) || (touches_valid_data(difference.signature) &&
+                                             is_right(to_) && keeps_to_its_profile(kFrom))) {
+      if (keeps_to_its_profile(to_)) {
+        finding.targets.clear();
+      }
       return add_with_change(move_, std::move(finding), Change::changes);
     }
     finding.evidence.shown_by.profile = hll::newest_profile().name;

@@ -24,7 +24,7 @@ Finding titled(const Outcome& outcome, const Requirement& requirement, const std
   if (finding.signature.field == kPastAclField) {
     finding.title = fmt::format("{} lets a user reach keys outside its ACL key patterns on {}",
                                 finding.signature.command, who);
-    finding.needs = Needs{{finding.signature.command}, {"an ACL user with key patterns"}, false};
+
   } else {
     finding.title = fmt::format("{} {}: {}",
                                 finding.signature.is_fatal() ? "A check brings down" : "Not met on",
@@ -50,13 +50,16 @@ bool compare_outcomes(const Requirement& requirement, const RequirementOutcome& 
     if (from.was_tested()) {
       finding.expected = {old_one.facts().name, from.finding ? from.detail : finding.expected.what};
       add_with_change(move, std::move(finding), from.finding ? Change::changes : Change::breaks);
-    } else if (finding.signature.is_fatal()) {
+      return true;
+    }
+    finding.remarks.push_back(
+        {"untested_on", old_one.facts().name, "it was not tried on " + old_one.role});
+    if (is_dangerous(finding.signature)) {
       add_with_change(move, std::move(finding), Change::remains);
     } else if (to.older_profile == nullptr) {
-      finding.remarks.push_back({"other_side", from.detail, "it was not tried on " + old_one.role});
       move.report.warnings.push_back(std::move(finding));
     }
-    return from.was_tested();
+    return false;
   }
   if (from.finding && to.result == Result::passed) {
     Finding finding = titled(from, requirement, old_one.role);

@@ -34,7 +34,15 @@ td.good,td.bad,td.warn{font-weight:600}summary{cursor:pointer;color:var(--faint)
 figure{margin:0}figcaption span{margin-right:1.5rem}svg text{fill:var(--faint);font-size:13px}
 .band{fill:#2878d6;opacity:.08}.grid{stroke:var(--line)}
 .curve{fill:none;stroke-linecap:round;stroke-linejoin:round}
-@media print{pre{max-height:none}article{break-inside:avoid}}
+.points{margin:.5rem 0;padding-left:1.2rem}.points li{margin:.3rem 0}.points li.faint{font-size:1em}
+.points li:not(.faint)>span{color:var(--ink)}.strong{font-weight:600}section h2{margin:1.4rem 0 .3rem}
+@media(max-width:40rem){body{padding-top:.6rem}header{padding:.5rem .8rem}h1{font-size:1.25rem}
+.sides{grid-template-columns:1fr}th,td{min-width:5rem;padding-right:.6rem}
+.cards th{display:none}.cards tr{display:block;border-bottom:1px solid var(--line);padding:.4rem 0}
+.cards td{display:block;border:0;padding:0}.cards td:first-child{font-weight:600}
+.cards td+td:before{content:attr(data-column) ": ";color:var(--faint);font-weight:400}}
+@media print{body{font-size:13px;padding:0}pre{max-height:none}article,section,tr,figure{break-inside:avoid}
+h2{break-after:avoid}details:not([open]){display:none}}
 )";
 
 Markup styled(const char* tag, const char* style, const Markup& content) {
@@ -42,7 +50,8 @@ Markup styled(const char* tag, const char* style, const Markup& content) {
 }
 
 const char* style_of(Tone tone) {
-  return std::array{"", "", "faint", "good", "bad", "warn"}.at(static_cast<std::size_t>(tone));
+  return std::array{"", "strong", "faint", "good", "bad", "warn"}.at(
+      static_cast<std::size_t>(tone));
 }
 
 Markup html_table(const Table& table) {
@@ -53,8 +62,11 @@ Markup html_table(const Table& table) {
   rows = table.columns.empty() ? rows : Markup::tag("tr", rows);
   for (const Row& row : table.rows) {
     Markup cells;
-    for (const Words& cell : row) {
-      cells += styled("td", style_of(cell.tone), cell.text);
+    for (std::size_t at = 0; at < row.size(); ++at) {
+      cells += Markup::tag("td",
+                           {{"class", style_of(row[at].tone)},
+                            {"data-column", at < table.columns.size() ? table.columns[at] : ""}},
+                           row[at].text);
     }
     rows += Markup::tag("tr", cells);
   }
@@ -62,21 +74,67 @@ Markup html_table(const Table& table) {
          styled("div", "scroll", Markup::tag("table", rows));
 }
 
+// The marker has the colour, so that long lines stay easy to read.
+Markup html_item(const Words& words, const Markup& below = {}) {
+  return styled("li", style_of(words.tone), Markup::tag("span", words.text) + below);
+}
+
+Markup html_items(std::span<const Words> items) {
+  Markup list;
+  for (const Words& item : items) {
+    list += html_item(item);
+  }
+  return items.empty() ? list : styled("ul", "points", list);
+}
+
+Markup html_remedies(std::span<const Remedy> remedies) {
+  std::vector<Words> items;
+  for (const Remedy& remedy : remedies) {
+    items.emplace_back(remedy_text(remedy), remedy.verified ? Tone::good : Tone::plain);
+  }
+  return html_items(items);
+}
+
+Markup html_sections(std::span<const Section> sections) {
+  Markup all;
+  for (const Section& section : sections) {
+    Markup list;
+    for (const Section::Item& item : section.items) {
+      list += html_item(item.words, html_remedies(item.remedies));
+    }
+    all += Markup::tag("section", Markup::tag("h2", section.title) + styled("ul", "points", list));
+  }
+  return all;
+}
+
+Markup html_answers(const Report& report, const char* title) {
+  Table answers{title};
+  for (const Answer& answer : report.verdict) {
+    answers.rows.push_back({answer.question, {answer.answer, answer.tone}, answer.basis});
+  }
+  return html_table(answers);
+}
+
 Markup html_verdict(const Report& report) {
   std::vector<std::string> names;
   for (const TargetReport& target : report.targets) {
     names.push_back(target.name);
   }
-  Table answers;
-  for (const Answer& answer : report.verdict) {
-    answers.rows.push_back({answer.question, {answer.answer, answer.tone}, answer.basis});
-  }
-
-  return styled("header", style_of(tone_of(report.status())),
-                styled("p", "faint",
-                       "hllcheck " + report.command + " " +
-                           joined(names, report.command == "audit" ? " → " : ", ")) +
-                    Markup::tag("h1", "Verdict: " + report.headline) + html_table(answers));
+  const Markup header =
+      styled("header", style_of(report.tone.value_or(tone_of(report.status()))),
+             styled("p", "faint",
+                    "hllcheck " + report.command +
+                        (report.sections.empty() ? " " + joined(names, ", ") : "")) +
+                 Markup::tag("h1", "Verdict: " + report.headline) +
+                 (report.sections.empty()
+                      ? html_answers(report, "")
+                      : html_items(report.reasons) + styled("p", "faint", report.scope)));
+  return report.sections.empty()
+             ? header
+             : header +
+                   (report.choices ? styled("div", "cards", html_table(*report.choices))
+                                   : Markup()) +
+                   html_sections(report.sections) + html_answers(report, "What was compared");
 }
 
 Markup html_evidence(const Finding& finding) {
@@ -106,8 +164,8 @@ Markup html_keys(std::span<const Finding> findings) {
   return html_table(keys) + styled("p", "faint", Markup::tag("code", findings.front().id));
 }
 
-Markup html_cause(std::span<const Finding> findings) {
-  constexpr std::array kChanges{"TO breaks it", "still so on TO", "changes", "TO fixes it"};
+Markup html_cause(std::span<const Finding> findings, bool is_folded) {
+  constexpr std::array kChanges{"new", "in both versions", "changes", "fixed by the move"};
   const Finding& lead = findings.front();
   Markup title = Markup::tag("span", {{"class", std::string("badge ") + style_of(tone_of(lead))}},
                              name(lead.severity));
@@ -115,19 +173,25 @@ Markup html_cause(std::span<const Finding> findings) {
     title += styled("span", lead.change == Change::fixes ? "badge good" : "badge",
                     kChanges.at(static_cast<std::size_t>(*lead.change)));
   }
-  Markup body = Markup::tag("h3", title + full_title(lead)) +
-                (lead.evidence.key ? html_keys(findings) : html_evidence(lead));
+  const Markup advice = (needs_text(lead).empty() ? Markup() : Markup::tag("p", needs_text(lead))) +
+                        html_remedies(lead.remedies);
+  Markup evidence = lead.evidence.key ? html_keys(findings) : html_evidence(lead);
   for (const Finding& finding : lead.evidence.key ? findings.first(0) : findings) {
-    body +=
+    evidence +=
         styled("p", "faint", Markup::tag("code", finding.id) + (" " + circumstances_of(finding)));
   }
-  return Markup::tag("article", body);
+  return Markup::tag(
+      "article",
+      Markup::tag("h3", title + full_title(lead)) + advice +
+          (is_folded && !lead.evidence.key
+               ? Markup::tag("details", Markup::tag("summary", "The case and its ids") + evidence)
+               : evidence));
 }
 
-Markup html_findings(const char* title, std::span<const Finding> findings) {
+Markup html_findings(const char* title, std::span<const Finding> findings, const Report& report) {
   Markup section = findings.empty() ? Markup() : Markup::tag("h2", title);
   for (const std::span<const Finding> cause : causes_in(findings)) {
-    section += html_cause(cause);
+    section += html_cause(cause, !report.sections.empty());
   }
   return section;
 }
@@ -190,19 +254,20 @@ Markup html_record(const Report& report) {
 }  // namespace
 
 std::string to_html(const Report& report) {
-  Markup body =
-      html_verdict(report) + html_list("Gaps: asked for, but not examined", gap_lines(report)) +
-      html_findings("Findings", report.findings) + html_findings("Warnings", report.warnings);
+  Markup body = html_verdict(report) +
+                html_list("Gaps: asked for, but not examined", gap_lines(report)) +
+                html_findings("Findings", report.findings, report) +
+                html_findings("Warnings", report.warnings, report);
   for (const Table& table : report.tables) {
     body += html_table(table);
   }
   for (const Plot& plot : report.plots) {
     body += Markup::tag("h2", plot.title) + draw_plot(plot);
   }
-  body += html_targets(report) + html_checks(report) +
-          html_findings("Known from the baseline", report.known) +
+  body += html_sections(report.appendices) + html_targets(report) + html_checks(report) +
+          html_findings("Known from the baseline", report.known, report) +
           html_list("Unexpected passes", unexpected_pass_lines(report)) +
-          html_findings("Quirks that both share", report.quirks) +
+          html_findings("Quirks that both share", report.quirks, report) +
           html_list("Notes", report.notes) +
           html_list("Not tested", report.not_tested.empty() && report.gaps.empty()
                                       ? std::vector<std::string>{"Nothing was left out."}

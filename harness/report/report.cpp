@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"
 #include "harness/system/digest.hpp"
@@ -67,13 +69,21 @@ std::string needs_text(const Finding& finding) {
     return "";
   }
   const Needs& needs = *finding.needs;
-  return fmt::format("It needs {}{}.{}", joined(needs.commands, " and "),
-                     needs.settings.empty() ? "" : ", with " + joined(needs.settings, " and "),
-                     needs.is_reachable ? "" : " The audited configuration does not reach it.");
+  if (needs.commands.empty()) {
+    return "";
+  }
+  const bool only_pf = std::all_of(needs.commands.begin(), needs.commands.end(),
+                                   [](const std::string& one) { return is_pf_command({one}); });
+  return fmt::format(
+      "It needs {}{}{}.{}{}", only_pf ? "only " : "", joined(needs.commands, " and "),
+      needs.settings.empty() ? "" : ", with " + joined(needs.settings, " and "),
+      only_pf || !finding.evidence.has_case() ? ""
+                                              : " PF commands alone were not seen to get there.",
+      needs.is_reachable ? "" : " The audited configuration does not reach it.");
 }
 
 std::string remedy_text(const Remedy& remedy) {
-  return remedy.text + (remedy.verified ? " [tried, and it works]" : "");
+  return remedy.text + (remedy.verified ? " (Tried, and it works.)" : "");
 }
 
 std::string key_text(std::string_view key) {

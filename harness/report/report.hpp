@@ -74,11 +74,31 @@ struct Plot {
   bool is_scatter = false;
 };
 
+struct Section {
+  struct Item {
+    Words words;
+    /// What to do about it.
+    std::vector<Remedy> remedies;
+  };
+
+  std::string title;
+  std::vector<Item> items;
+};
+
 struct Report : Results {
   explicit Report(std::string of_command = "") : command(std::move(of_command)) {}
 
   std::string command;
   std::string headline;
+  /// Of the headline, if that is not the status's.
+  std::optional<Tone> tone;
+  // A report that ends in a decision leads with these, and folds its evidence away.
+  std::vector<Words> reasons;
+  std::string scope;
+  std::optional<Table> choices;
+  std::vector<Section> sections;
+  std::vector<Section> appendices;
+
   std::vector<Answer> verdict;
   std::vector<TargetReport> targets;
   std::vector<Check> checks;

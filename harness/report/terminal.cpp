@@ -65,6 +65,28 @@ void print_evidence(Page& page, std::span<const Finding> findings) {
   }
 }
 
+void print_sections(Page& page, std::span<const Section> sections) {
+  for (const Section& section : sections) {
+    page.heading(section.title);
+    for (const Section::Item& item : section.items) {
+      page.paragraph(2, {"- " + item.words.text, item.words.tone});
+      for (const Remedy& remedy : item.remedies) {
+        page.paragraph(4, "- " + remedy_text(remedy));
+      }
+    }
+  }
+}
+
+void print_table(Page& page, const Table& table) {
+  page.heading(table.title);
+  std::vector<Row> rows(1);
+  for (const std::string& column : table.columns) {
+    rows[0].emplace_back(column, Tone::faint);
+  }
+  rows.insert(rows.end(), table.rows.begin(), table.rows.end());
+  page.table(2, rows);
+}
+
 void print_cause(Page& page, std::span<const Finding> findings) {
   const Finding& lead = findings.front();
   page.line(2, {{fmt::format("[{}] ", name(lead.severity)), tone_of(lead)},
@@ -79,7 +101,23 @@ void print_cause(Page& page, std::span<const Finding> findings) {
 }  // namespace
 
 void print_verdict(Page& page, const Report& report) {
-  page.paragraph(0, {"Verdict: " + report.headline, tone_of(report.status())});
+  page.paragraph(0,
+                 {"Verdict: " + report.headline, report.tone.value_or(tone_of(report.status()))});
+  if (report.sections.empty()) {
+    print_answers(page, report);
+    return;
+  }
+  for (const Words& reason : report.reasons) {
+    page.paragraph(2, "- " + reason.text);
+  }
+  page.paragraph(2, {report.scope, Tone::faint});
+  if (report.choices) {
+    print_table(page, *report.choices);
+  }
+  print_sections(page, report.sections);
+}
+
+void print_answers(Page& page, const Report& report) {
   std::vector<Row> rows;
   for (const Answer& answer : report.verdict) {
     rows.push_back({answer.question, {answer.answer, answer.tone}, {answer.basis, Tone::faint}});
@@ -127,17 +165,12 @@ void print_findings(Page& page, std::span<const Finding> findings) {
 
 void print_tables(Page& page, const Report& report) {
   for (const Table& table : report.tables) {
-    page.heading(table.title);
-    std::vector<Row> rows(1);
-    for (const std::string& column : table.columns) {
-      rows[0].emplace_back(column, Tone::faint);
-    }
-    rows.insert(rows.end(), table.rows.begin(), table.rows.end());
-    page.table(2, rows);
+    print_table(page, table);
   }
 }
 
 void print_remarks(Page& page, const Report& report) {
+  print_sections(page, report.appendices);
   std::vector<std::string> known;
   for (const Finding& finding : report.known) {
     known.push_back(fmt::format("{} on {} {}", finding.id, joined(finding.targets, ", "),

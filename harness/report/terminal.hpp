@@ -8,9 +8,11 @@
 
 namespace hllcheck {
 
+/// The headline; then the reasons and sections of a decision, or else the answers.
 void print_verdict(Page& page, const Report& report);
+void print_answers(Page& page, const Report& report);
 
-/// `roles` labels the first targets, as FROM and TO do.
+/// `roles` labels the first targets, as OLD and NEW do.
 void print_targets(Page& page, const Report& report, std::span<const std::string> roles = {});
 
 /// One entry a cause, from findings in the order of sort_findings().

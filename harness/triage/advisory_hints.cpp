@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
 
 namespace hllcheck {
 namespace {
@@ -15,19 +16,38 @@ using Version = std::array<int, 3>;
 // The first fixed release of each line; later lines have the fix too. They give hints, no verdicts.
 struct FixedIn {
   const char* id;
+  const char* harm;
   std::vector<Version> redis;
   std::vector<Version> valkey;
 };
 const std::vector<FixedIn>& fixed_releases() {
   static const std::vector<FixedIn> kAll{
-      {kValPastEndAdvisory, {{3, 2, 13}, {4, 0, 14}, {5, 0, 4}}, {{7, 2, 0}}},
-      {kForgedRegistersAdvisory, {{5, 0, 4}}, {{7, 2, 0}}},
-      {kShortBodyAdvisory, {{5, 0, 6}}, {{7, 2, 0}}},
+      {kValPastEndAdvisory,
+       "a specially made value, once stored, can crash the server or corrupt its memory",
+       {{3, 2, 13}, {4, 0, 14}, {5, 0, 4}},
+       {{7, 2, 0}}},
+      {kForgedRegistersAdvisory,
+       "a specially made value, once stored, can corrupt the server's memory",
+       {{5, 0, 4}},
+       {{7, 2, 0}}},
+      {kShortBodyAdvisory,
+       "adding to a value that was cut short can corrupt the server's memory",
+       {{5, 0, 6}},
+       {{7, 2, 0}}},
       {kWrappingTotalAdvisory,
+       "a specially made value, once stored, can crash the server or corrupt its memory",
        {{6, 2, 19}, {7, 2, 10}, {7, 4, 5}, {8, 0, 3}, {8, 2, 0}},
        {{7, 2, 10}, {8, 0, 4}, {8, 1, 3}}},
-      {kHugeElementAdvisory, {{6, 2, 21}, {7, 2, 12}, {7, 4, 7}, {8, 0, 5}, {8, 2, 3}}, {}}};
+      {kHugeElementAdvisory,
+       "an element of 2 GiB or more can crash the server",
+       {{6, 2, 21}, {7, 2, 12}, {7, 4, 7}, {8, 0, 5}, {8, 2, 3}},
+       {}}};
   return kAll;
+}
+
+const FixedIn& entry_of_advisory(std::string_view id) {
+  return *std::find_if(fixed_releases().begin(), fixed_releases().end(),
+                       [&](const FixedIn& one) { return one.id == id; });
 }
 
 Version numbers_in(const std::string& version) {
@@ -59,6 +79,21 @@ std::string hint_from(const std::string& version, const FixedIn& fixes) {
 std::string_view name(Exposure exposure) {
   constexpr auto kNames = std::to_array<std::string_view>({"affected", "fixed", "unknown"});
   return kNames.at(static_cast<std::size_t>(exposure));
+}
+
+std::string_view harm_of_advisory(std::string_view id) { return entry_of_advisory(id).harm; }
+
+std::string releases_that_fix(std::string_view id) {
+  const FixedIn& fixes = entry_of_advisory(id);
+  const auto listed = [](const std::vector<Version>& releases) {
+    std::vector<std::string> names;
+    for (const Version& release : releases) {
+      names.push_back(fmt::format("{}", fmt::join(release, ".")));
+    }
+    return joined(names, ", ") + " and later";
+  };
+  return "Redis " + listed(fixes.redis) +
+         (fixes.valkey.empty() ? "" : "; Valkey " + listed(fixes.valkey));
 }
 
 std::vector<Advisory> hinted_advisories(const std::string& version) {

@@ -1,0 +1,144 @@
+#include "conformance/audit/config/config_file.hpp"
+
+#include <fmt/format.h>
+#include <glob.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "harness/base/text.hpp"
+#include "harness/system/user_files.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kLargestConfigFile = std::size_t{16} << 20;
+constexpr std::size_t kMostConfigFiles = 1000;
+
+// As Redis splits a line: a quote may open in the middle of a word, and a # there starts no
+// comment.
+std::vector<std::string> words_of_directive(std::string_view line) {
+  std::vector<std::string> words;
+  while (!(line = trimmed(line)).empty()) {
+    std::string& word = words.emplace_back(line.substr(0, line.find_first_of(" \t\"'")));
+    line.remove_prefix(word.size());
+    if (line.starts_with('"') || line.starts_with('\'')) {
+      const std::optional<std::string> quoted = take_quoted(line);
+      if (!quoted) {
+        throw InputError("a quote is not closed");
+      }
+      word += *quoted;
+    }
+  }
+  return words;
+}
+
+std::vector<fs::path> files_matching(const fs::path& pattern) {
+  glob_t found{};
+  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
+  glob(pattern.c_str(), 0, nullptr, &found);
+  return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+}
+
+class ConfigReader {
+ public:
+  std::vector<Directive> read(const fs::path& file) && {
+    folder_ = fs::absolute(file).parent_path();
+    read_lines(file);
+    if (directives_.empty()) {
+      throw InputError(file.string() + " holds no directives");
+    }
+    // Only the last one counts, and the server reads it once it is in its folder.
+    const auto acl = std::find_if(directives_.rbegin(), directives_.rend(),
+                                  [](const Directive& one) { return one.name == "aclfile"; });
+    if (acl != directives_.rend() && acl->arguments.size() == 1 && !acl->arguments[0].empty()) {
+      follow(Directive(*acl), file);
+    }
+    return std::move(directives_);
+  }
+
+ private:
+  void read_lines(const fs::path& file) {
+    if (++files_read_ > kMostConfigFiles ||
+        std::count(open_files_.begin(), open_files_.end(), fs::weakly_canonical(file)) > 0) {
+      throw InputError(fmt::format("{} includes itself, or more than {} files are included",
+                                   file.string(), grouped(kMostConfigFiles)));
+    }
+    open_files_.push_back(fs::weakly_canonical(file));
+    const std::string text = read_text_file(file, kLargestConfigFile);
+    std::size_t number = 0;
+    for (const std::string_view line : lines_of(text)) {
+      const std::string place = fmt::format("{}, line {}", file.string(), ++number);
+      if (!trimmed(line).empty() && !trimmed(line).starts_with('#')) {
+        take(directive_in(line, place), file);
+      }
+    }
+    open_files_.pop_back();
+  }
+
+  // No error repeats the line, which may hold a password.
+  static Directive directive_in(std::string_view line, const std::string& place) {
+    try {
+      std::vector<std::string> words = words_of_directive(line);
+      const std::string name = lower_case(words.front());
+      if (name.empty() || name.starts_with('-') ||
+          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") != std::string::npos ||
+          line.find('\0') != std::string_view::npos) {
+        throw InputError("it does not start with the name of a directive; is this a redis.conf?");
+      }
+      return {name, {words.begin() + 1, words.end()}, place};
+    } catch (const InputError& error) {
+      throw InputError(place + ": " + error.what());
+    }
+  }
+
+  void take(const Directive& directive, const fs::path& file) {
+    directives_.push_back(directive);
+    if (directive.name == "dir" && directive.arguments.size() == 1) {
+      folder_ /= directive.arguments[0];
+    } else if (directive.name == "include") {
+      follow(directive, file);
+    }
+  }
+
+  // A relative path starts in the server's folder. A file may also have been copied from the server
+  // along with the one that names it.
+  void follow(const Directive& directive, const fs::path& named_in) {
+    if (directive.arguments.size() != 1) {
+      throw InputError(fmt::format("{}: {} takes one path", directive.place, directive.name));
+    }
+    const fs::path path = directive.arguments[0];
+    const fs::path here = named_in.parent_path();
+    std::vector<fs::path> found;
+    for (const fs::path& place : {folder_ / path, here / path, path,
+                                  here / path.parent_path().filename() / path.filename()}) {
+      found = found.empty() ? files_matching(place) : found;
+    }
+    const bool is_pattern = path.string().find_first_of("*?[") != std::string::npos;
+    found =
+        found.empty() && !is_pattern && !fs::equivalent(here / path.filename(), named_in, ignored_)
+            ? files_matching(here / path.filename())
+            : found;
+    if (found.empty() &&
+        !(is_pattern && (fs::is_directory(folder_ / path.parent_path(), ignored_) ||
+                         fs::is_directory(here / path.parent_path(), ignored_)))) {
+      throw InputError(fmt::format("{}: {} is not there; copy it to the folder of {}",
+                                   directive.place, path.string(), named_in.string()));
+    }
+    for (const fs::path& file : found) {
+      read_lines(file);
+    }
+  }
+
+  std::vector<Directive> directives_;
+  std::vector<fs::path> open_files_;
+  std::size_t files_read_ = 0;
+  fs::path folder_;
+  std::error_code ignored_;
+};
+
+}  // namespace
+
+std::vector<Directive> read_config(const fs::path& file) { return ConfigReader().read(file); }
+
+}  // namespace hllcheck

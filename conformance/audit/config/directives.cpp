@@ -1,0 +1,137 @@
+#include "conformance/audit/config/directives.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+bool has_part(const std::string& name, std::initializer_list<std::string_view> parts) {
+  std::string padded = "-" + name + "-";
+  std::replace_if(
+      padded.begin(), padded.end(), [](char c) { return c == '_' || c == '.'; }, '-');
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](std::string_view part) { return padded.find(part) != std::string::npos; });
+}
+
+bool is_one_of(const std::string& name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+// By parts of the name, so that a directive of a later release or of a fork is told too.
+bool reaches_out(const Directive& directive) {
+  const auto is_a_place = [](const std::string& word) {
+    return word.find('/') != std::string::npos;
+  };
+  return has_part(
+             directive.name,
+             {"file-",   "filename-", "-dir-", "dirname-", "-path",    "-port-",     "-bind-",
+              "socket",  "-host",     "-addr", "-url-",    "-tls-",    "-rdma-",     "-cluster-",
+              "-repl-",  "replica",   "slave", "master",   "primary",  "-sentinel-", "syslog",
+              "module",  "cpulist",   "-s3-",  "pass-",    "password", "auth-",      "secret",
+              "-token-", "-oom-",     "-log-", "shutdown"}) ||
+         is_one_of(directive.name,
+                   {"include", "daemonize", "supervised", "save", "appendonly", "loglevel",
+                    "protected-mode", "storage-provider", "import-mode"}) ||
+         std::any_of(directive.arguments.begin(), directive.arguments.end(), is_a_place);
+}
+
+// "(~a:* +get)" is one rule, however the line was split.
+std::vector<std::string> rules_without_passwords(std::span<const std::string> words) {
+  std::vector<std::string> rules;
+  for (const std::string& word : words) {
+    if (!rules.empty() && rules.back().starts_with('(') && !rules.back().ends_with(')')) {
+      rules.back() += " " + word;
+    } else if (word.find_first_of("><#!") != 0) {
+      rules.push_back(word);
+    }
+  }
+  return rules;
+}
+
+bool is_on(const AclUser& user) {
+  const auto last =
+      std::find_if(user.rules.rbegin(), user.rules.rend(), [](const std::string& rule) {
+        return is_one_of(lower_case(rule), {"on", "off", "reset"});
+      });
+  return last != user.rules.rend() && lower_case(*last) == "on";
+}
+
+}  // namespace
+
+Handling handling_of(const Directive& directive) {
+  if (is_one_of(directive.name, {"user", "rename-command", "maxmemory", "maxmemory-clients",
+                                 "maxclients", "timeout", "proto-max-bulk-len",
+                                 "client-query-buffer-limit", "client-output-buffer-limit"})) {
+    return Handling::kept_for_reach;
+  }
+  const bool only_tunes =
+      has_part(directive.name, {"lazy"}) || directive.name == "crash-log-enabled";
+  return reaches_out(directive) && !only_tunes ? Handling::dropped : Handling::kept;
+}
+
+std::string directive_text(const Directive& directive) {
+  const std::vector<std::string>& arguments = directive.arguments;
+  if (handling_of(directive) == Handling::dropped || arguments.empty()) {
+    return directive.name;
+  }
+  if (is_one_of(directive.name, {"user", "rename-command"})) {
+    return directive.name + " " + abridged(arguments[0], 40);
+  }
+  // Of a directive that we do not know, a number or a switch is safe to show.
+  const std::string value = joined(arguments, " ");
+  const bool is_plain =
+      is_one_of(lower_case(value), {"yes", "no"}) ||
+      (value.find_first_of("-0123456789") == 0 &&
+       lower_case(value).find_first_not_of("-0123456789 kmgb%") == std::string::npos);
+  return directive.name + (is_plain ? " " + abridged(value, 40) : "");
+}
+
+std::vector<std::string> flags_of(std::span<const Directive> directives) {
+  std::vector<std::string> flags;
+  for (const Directive& directive : directives) {
+    std::vector<std::string> arguments = directive.arguments;
+    if (directive.name == "user") {
+      arguments = rules_without_passwords(arguments);
+    } else if (directive.name == "rename-command" && arguments.size() == 2 &&
+               !arguments[1].empty()) {
+      arguments[1] = "renamed-" + arguments[0];
+    }
+    flags.push_back("--" + directive.name);
+    for (const std::string& argument :
+         arguments) {  // one that looks like a flag would be taken for a directive
+      flags.push_back(argument.starts_with("--") ? " " + argument : argument);
+    }
+  }
+  return flags;
+}
+
+Clients clients_under(std::span<const Directive> directives) {
+  Clients clients;
+  std::map<std::string, AclUser> users{{"default", {"default", {"on", "~*", "+@all"}}}};
+  std::vector<Directive> limits;
+  for (const Directive& directive : directives) {
+    const std::vector<std::string>& words = directive.arguments;
+    if (directive.name == "user" && !words.empty()) {
+      users[words[0]] = {words[0], rules_without_passwords(std::span(words).subspan(1))};
+    } else if (directive.name == "rename-command") {
+      if (words.size() == 2 && words[1].empty()) {  // whoever knows a new name can still run it
+        clients.removed_commands.insert(upper_case(words[0]));
+      }
+    } else if (handling_of(directive) == Handling::kept_for_reach) {
+      limits.push_back(directive);
+    }
+  }
+  for (auto& [name, user] : users) {
+    if (is_on(user)) {
+      clients.users.push_back(std::move(user));
+    }
+  }
+  clients.flags = flags_of(limits);
+  return clients;
+}
+
+}  // namespace hllcheck

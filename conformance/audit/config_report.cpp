@@ -1,0 +1,107 @@
+#include "conformance/audit/config_report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+std::vector<std::string> texts_of(const Configuration& configuration, Handling handling) {
+  std::vector<std::string> texts;
+  for (const Directive& directive : configuration.directives) {
+    const std::string text = directive_text(directive);
+    if (handling_of(directive) == handling &&
+        std::find(texts.begin(), texts.end(), text) == texts.end()) {
+      texts.push_back(text);
+    }
+  }
+  return texts;
+}
+
+bool refuses(std::span<const Refusal> refusals, const Directive& directive) {
+  return std::any_of(refusals.begin(), refusals.end(), [&](const Refusal& one) {
+    return one.directive.place == directive.place && one.directive.name == directive.name;
+  });
+}
+
+Finding refusal_finding(const Refusal& refusal, const Subject& from, const Subject& to) {
+  const std::string text = directive_text(refusal.directive);
+  std::string slug = refusal.directive.name;
+  std::replace(slug.begin(), slug.end(), '_', '-');
+  return {
+      .id = "config.refused." + slug,
+      .signature = {Kind::migration},
+      .title = fmt::format("{} does not start with \"{}\" in your configuration", to.role, text),
+      .targets = {to.facts().name},
+      .expected = {from.facts().name, "no objection to " + refusal.directive.place},
+      .actual = {to.facts().name, refusal.complaint},
+      .change = Change::breaks,
+      .needs = Needs{.settings = {text}},
+      .remedies = {
+          {fmt::format("Remove or replace {} ({}) before the move. The audit ran {} without it.",
+                       refusal.directive.name, refusal.directive.place, to.role),
+           true}}};
+}
+
+}  // namespace
+
+void report_configuration(const Configuration& configuration, std::span<const Subject> subjects,
+                          Move& move) {
+  Report& report = move.report;
+  if (configuration.origin.empty()) {
+    return;
+  }
+  const bool loads_modules =
+      std::any_of(configuration.directives.begin(), configuration.directives.end(),
+                  [](const Directive& one) { return one.name == "loadmodule"; });
+  if (loads_modules) {
+    report.leave_out("Your modules",
+                     "hllcheck loads none, since a module may reach out to anything", false);
+  }
+  const std::vector<Refusal>& of_from = configuration.refusals[kFrom];
+  for (const Refusal& refusal : configuration.refusals[move.to]) {
+    const Directive& directive = refusal.directive;
+    if (configuration.is_a_file && !refuses(of_from, directive)) {
+      report.add(refusal_finding(refusal, subjects[kFrom], subjects[move.to]));
+      continue;
+    }
+    // Today's server does start with it, so it is these builds that lack something.
+    const bool matters =
+        configuration.is_a_file && handling_of(directive) != Handling::dropped && !loads_modules;
+    report.leave_out(fmt::format("The directive {}{}", directive_text(directive),
+                                 directive.place.empty() ? "" : " (" + directive.place + ")"),
+                     fmt::format("{} it: {}",
+                                 configuration.is_a_file ? "both versions refuse"
+                                                         : subjects[move.to].role + " refuses",
+                                 refusal.complaint),
+                     matters);
+  }
+  for (const Refusal& refusal : of_from) {
+    if (!refuses(configuration.refusals[move.to], refusal.directive)) {
+      report.add_note(fmt::format("{} ran without {}, which it refuses.", subjects[kFrom].role,
+                                  directive_text(refusal.directive)));
+    }
+  }
+  Section section{"Your configuration: " + configuration.origin};
+  for (const auto& [handling, title] :
+       {std::pair(Handling::kept, "Kept: "),
+        {Handling::kept_for_reach, "Kept for measuring who can reach a fault: "},
+        {Handling::dropped, "Dropped, since they name a file, an address, a peer or a secret: "}}) {
+    if (const std::vector<std::string> texts = texts_of(configuration, handling); !texts.empty()) {
+      section.items.push_back({title + joined(texts, ", ") + "."});
+    }
+  }
+  report.appendices.push_back(std::move(section));
+}
+
+Json configuration_json(const Configuration& configuration) {
+  return {{"origin", configuration.origin},
+          {"kept", texts_of(configuration, Handling::kept)},
+          {"kept_for_reach", texts_of(configuration, Handling::kept_for_reach)},
+          {"dropped", texts_of(configuration, Handling::dropped)}};
+}
+
+}  // namespace hllcheck
