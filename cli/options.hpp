@@ -91,7 +91,23 @@ inline void add_reports(CLI::App& command, OutputOptions& output) {
   command.add_option("--html", output.html, "Write the report as one self-contained page")
       ->type_name("FILE");
   command.add_option("--junit", output.junit, "Write it as JUnit XML")->type_name("FILE");
-  command.add_option("--sarif", output.sarif, "Write it as SARIF")->type_name("FILE");
+  command.add_option("--markdown", output.markdown, "Write it as Markdown, for a CI job's summary")
+      ->type_name("FILE");
+  const auto read_sarif = [&command, &output](const std::string& file) {
+    output.sarif = file;
+    const CLI::Option* baseline = command.get_option_no_throw("--baseline");
+    output.baseline =
+        baseline != nullptr && baseline->count() > 0 ? baseline->results().back() : "";
+  };
+  CLI::Option* sarif =
+      command.add_option_function<std::string>("--sarif", read_sarif, "Write it as SARIF")
+          ->type_name("FILE");
+  command
+      .add_option("--sarif-location", output.sarif_location,
+                  "Show SARIF results on this file of your repository; by default on one that the "
+                  "target names, or else on the baseline")
+      ->needs(sarif)
+      ->type_name("FILE[:LINE]");
 }
 
 /// For CLI::Option::each(). It comes before any work, so that no report can replace the file.

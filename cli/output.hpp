@@ -5,6 +5,7 @@
 
 #include "harness/report/json.hpp"
 #include "harness/report/page.hpp"
+#include "harness/report/sarif.hpp"
 #include "harness/system/files.hpp"
 #include "harness/system/progress.hpp"
 
@@ -16,6 +17,11 @@ struct OutputOptions {
   std::string html;
   std::string junit;
   std::string sarif;
+  std::string markdown;
+  /// FILE or FILE:LINE, as the user gave it.
+  std::string sarif_location;
+  /// Results are shown on it if neither the user nor a target names a file.
+  std::string baseline;
   bool quiet = false;
 };
 
@@ -43,6 +49,7 @@ class Output {
 
  private:
   OutputOptions options_;
+  SarifLocation sarif_location_;
   Page page_;
   Progress progress_;
   std::vector<std::function<void()>> writes_;

@@ -1,4 +1,6 @@
 // hllcheck replay
+#include <iostream>
+
 #include "cli/options.hpp"
 #include "conformance/conform/conform.hpp"
 #include "conformance/replay/replay.hpp"
@@ -35,6 +37,10 @@ Status run_replay(const ReplayCall& call, Output& output) {
   }
   CaseFile file = read_case(read_text_file(call.file, kLargestCaseFile), call.file);
   if (call.as_script) {
+    if (const Circumstances needed = file.content.circumstances; !needed.empty()) {
+      std::cerr << "hllcheck: the script does not set up its circumstances. The case runs "
+                << phrase_of(needed) << ".\n";
+    }
     write_standard_output(to_redis_cli_script(file.content));
     return Status::nothing_to_act_on;
   }

@@ -4,7 +4,7 @@ import json
 import sys
 from typing import Any
 
-from tiny_hll import Sketch
+from tiny_hll import Sketch, count_union
 
 sketches: dict[int, Sketch] = {}
 
@@ -12,7 +12,7 @@ sketches: dict[int, Sketch] = {}
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     match request["op"]:
         case "hello":
-            supports = ["changed", "merge", "dump", "load"]
+            supports = ["changed", "count_union", "merge", "dump", "load"]
             return {"protocol": 1, "name": "tiny_hll", "supports": supports}
         case "reset":
             sketches.clear()
@@ -24,6 +24,8 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
             return {"changed": any(raised)}
         case "count":
             return {"count": sketches[request["id"]].count()}
+        case "count_union":
+            return {"count": count_union([sketches[one] for one in request["ids"]])}
         case "merge":
             for source in request["sources"]:
                 sketches[request["id"]].merge(sketches[source])

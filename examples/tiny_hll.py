@@ -105,3 +105,10 @@ class Sketch:
         else:
             raise ValueError("not a HyperLogLog")
         return sketch
+
+
+def count_union(sketches: list[Sketch]) -> int:
+    union = Sketch()
+    for sketch in sketches:
+        union.merge(sketch)
+    return union.count()

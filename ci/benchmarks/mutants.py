@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 COMPARISONS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "=="}
 LOGIC = {"&&": "||", "||": "&&"}
@@ -16,6 +16,30 @@ TYPES = {
     "double": ["float"],
 }
 STATEMENT = r"^\s*((?:\*?\w[\w\[\]>.-]*\s*(?:[-+*^|&]?=|\+\+|--)|\w+\().*;|break;|continue;)\s*$"
+
+# On the state of Redis 7.0, where `c` is the client whose command is running.
+CONDITIONS = {
+    "in a cluster": "server.cluster_enabled",
+    "in a script": "scriptIsRunning()",
+    "in a transaction": "server.in_exec",
+    "RESP3": "c->resp == 3",
+    "another database": "c->db->id != 0",
+    "on a replica": "server.masterhost != NULL",
+    "with a replica": "listLength(server.slaves) > 0",
+    "after a reload": "server.rdb_last_load_keys_loaded > 0",
+    "while loading": "server.loading",
+    "append-only file": "server.aof_state != AOF_OFF",
+    "a child is saving": "hasActiveChildProcess()",
+    "LFU": "server.maxmemory_policy & MAXMEMORY_FLAG_LFU",
+    "an ACL user": "c->user && c->user != DefaultUser",
+    "a tracking client": "c->flags & CLIENT_TRACKING",
+    "a watched key": "dictSize(c->db->watched_keys) > 0",
+    "keys with an expiry": "dictSize(c->db->expires) > 0",
+    "keyspace events": "server.notify_keyspace_events",
+    "a monitor": "listLength(server.monitors) > 0",
+    "a blocked client": "server.blocked_clients > 0",
+    "a script in a cluster": "server.cluster_enabled && scriptIsRunning()",
+}
 
 
 @dataclass(frozen=True)
@@ -74,6 +98,23 @@ def edits_of(line: str) -> Iterator[tuple[str, int, int, str]]:
         yield "statement", *statement.span(1), ";"
     if span := condition_span(line):
         yield "check", *span, "0"
+
+
+def under_condition(mutant: Mutant, source: str, condition: str) -> str | None:
+    """The source with an edit that acts only while `condition` holds, if the edit can be put so."""
+    line = code_of(source).split("\n")[mutant.line - 1]
+    start, end = mutant.start, mutant.end
+    if mutant.kind == "comparison":
+        start, end = condition_span(line) or (0, 0)
+    if mutant.kind == "type" or not start <= mutant.start < end:
+        return None
+    old = source.split("\n")[mutant.line - 1][start:end]
+    new = old[: mutant.start - start] + mutant.replacement + old[mutant.end - start :]
+    choice = f"(holds() ? ({new}) : ({old}))"
+    text = f"{{ if (!holds()) {old} }}" if mutant.kind == "statement" else choice
+    holds = f"static int holds(void) {{ client *c = server.current_client; return c && ({condition}); }}"
+    edited = replace(mutant, start=start, end=end, replacement=text).applied_to(source)
+    return edited.replace("#include <math.h>", f"#include <math.h>\n{holds}", 1)
 
 
 def mutants_of(source: str, left_out: str) -> list[Mutant]:

@@ -205,14 +205,53 @@ def add_side_effect(inner, replies, command, effect):
         ask(effect[0], command[-1], effect[1])
 
 
+copies = itertools.count()
+
+
+def add_without_lock(inner, replies, command):
+    """Reads the value, adds to it and writes it back, while other clients do the same."""
+
+    def ask(*words):
+        inner.sendall(wire_of(words))
+        return read_message(replies)[0]
+
+    copy = b"copy:%d" % next(copies)
+    ask(b"COPY", command[1], copy)
+    reply = ask(b"PFADD", copy, *command[2:])
+    ask(b"RENAME", copy, command[1])
+    return reply
+
+
+IN_CIRCUMSTANCE = ("script-merge", "selected-transaction")
+
+
+def in_circumstance(state, command, fault):
+    """The command as a server with this fault runs it. `state` is the client's own."""
+    if command[0] in (b"SELECT", b"MULTI"):
+        state.add(command[0])
+    if command[0] == b"EXEC":
+        state.discard(b"MULTI")
+    if fault == "script-merge" and command[0] == b"EVAL" and b"PFMERGE" in command:
+        return command[:-1] if len(command) - command.index(b"PFMERGE") > 12 else command
+    if fault == "selected-transaction" and len(state) == 2 and command[0].upper() == b"PFADD":
+        return command[:100]
+    return command
+
+
 def relay(client, inner_path, fault):
     with client, socket.socket(socket.AF_UNIX) as inner:
         while inner.connect_ex(inner_path) != 0:
             time.sleep(0.002)
         with client.makefile("rb") as commands, inner.makefile("rb") as replies:
+            state = set()
             try:
                 while True:
                     raw, command = read_message(commands)
+                    if fault == "lost-update" and command[0] == b"PFADD":
+                        client.sendall(add_without_lock(inner, replies, command))
+                        continue
+                    if fault in IN_CIRCUMSTANCE:
+                        raw = wire_of(in_circumstance(state, command, fault))
                     inner.sendall(raw)
                     reply = read_message(replies)[0]
                     add_side_effect(inner, replies, command, SIDE_EFFECTS.get(fault))
@@ -223,7 +262,7 @@ def relay(client, inner_path, fault):
 
 
 def main(server, path, fault):
-    assert fault in FAULTS or fault in SIDE_EFFECTS
+    assert fault in {*FAULTS, *SIDE_EFFECTS, *IN_CIRCUMSTANCE, "lost-update"}
     inner_path = path + "i"
     inner = subprocess.Popen([server, "--port", "0", "--unixsocket", inner_path, "--save", ""])
     threading.Thread(target=lambda: os._exit(abs(inner.wait()))).start()

@@ -1,5 +1,6 @@
 """The example adapter, whole and broken."""
 
+import re
 import shlex
 import shutil
 import sys
@@ -51,6 +52,62 @@ def test_a_broken_library_fails_the_requirement_that_says_why(tmp_path, old, new
     report = report_of("conform", target, "--only", requirement, program=RELEASE)
     assert ids(report["findings"]) == {requirement}
     assert len(report["findings"][0]["case"]) < 700
+
+
+def test_a_union_is_passed_only_if_the_library_counts_it(tmp_path):
+    only = ("--only", "pfcount.union,estimate.union,pfmerge.twice")
+    dropping = adapter(tmp_path, "return union.count()", "union.registers[-16:] = bytes(16)\n    return union.count()")
+    assert ids(report_of("conform", dropping, *only, program=RELEASE)["findings"]) == {"estimate.union"}
+    report = report_of("conform", adapter(tmp_path, '"count_union", ', ""), *only)
+    assert list(results(report).values()) == ["not supported", "passed", "not supported"]
+    assert "by merging" in report["requirements"][1]["detail"]
+
+
+def text_only(folder, supports):
+    target = adapter(folder, '"changed", ', supports)
+    script = folder / "adapter.py"
+    refusal = """
+            try:
+                [bytes.fromhex(element).decode() for element in request["elements"]]
+            except ValueError:
+                return {"error": "not UTF-8"}"""
+    script.write_text(script.read_text().replace('case "add":', 'case "add":' + refusal))
+    return target
+
+
+def test_a_refusal_of_elements_is_quoted_as_one_cause(tmp_path):
+    only = "pfadd.binary-elements,estimate.small-counts,format.writes-small"
+    report = report_of("conform", text_only(tmp_path, ""), "--only", only, program=RELEASE)
+    assert ["not UTF-8" in one["actual"]["what"] for one in report["findings"]] == [True] * 3
+    assert len({one["cause"] for one in report["findings"]}) == 1
+    assert 'list "text"' in " ".join(report["notes"])
+
+
+def test_a_library_that_takes_only_text_gets_text_for_any_register(tmp_path):
+    target = text_only(tmp_path, '"changed", "text", ')
+    only = ("--only", "pfadd.binary-elements,hash.murmur,hash.index,hash.top-rank,format.writes-small")
+    assert set(results(report_of("conform", target, *only, program=RELEASE)).values()) == {"passed"}
+    library = tmp_path / "tiny_hll.py"
+    library.write_text(library.read_text().replace("1 << 50", "1 << 49"))
+    (finding,) = report_of("conform", target, "--only", "hash.top-rank")["findings"]
+    assert "element(" not in finding["case"]
+    assert report_of("replay", "-", target, stdin=finding["case"], program=RELEASE)["status"] == 1
+
+
+def test_a_library_is_told_how_little_of_a_level_it_passed(tmp_path):
+    run = hllcheck("conform", exact_counter(tmp_path, ""), "--only", "commands,server")
+    assert re.search(r"Level 1, commands: passed \d of \d\d\n", run.out)
+    assert run.out.count("not supported:") == 2
+    assert len(run.out.splitlines()) < 45
+
+
+@pytest.mark.slow
+def test_a_wrong_reply_of_a_library_is_no_advisory(tmp_path):
+    target = adapter(tmp_path, "len(registers) != REGISTERS", "False")
+    run = hllcheck("conform", target, program=RELEASE)
+    assert run.status == 1
+    assert "affected" not in run.out
+    assert "the server" not in run.out
 
 
 def exact_counter(folder, distortion):

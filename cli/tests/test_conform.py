@@ -27,7 +27,9 @@ def test_the_spec_is_in_step_with_the_suite():
 def test_redis_meets_every_requirement(redis):
     report = conform(redis)
     not_passed = {key for key, result in results(report).items() if result != "passed"}
-    assert not_passed <= OWN_FAULTS | {"pfdebug.simd"}
+    lacking = {"pfdebug.simd", "circumstances.no-touch", "circumstances.defrag"}
+    assert not_passed <= OWN_FAULTS | lacking
+    assert report["counts"]["circumstance_pairs_covered"] == 15 * report["counts"]["circumstances"]
     assert report["counts"]["not_tested"] == 0
 
 
@@ -62,6 +64,12 @@ def test_levels_are_judged_apart_and_alike_targets_are_grouped(redis):
     ]
     assert report["tables"][0]["rows"] == [["group 1", f"{redis}, {redis}"], ["group 2", faulty]]
     assert report_of("replay", "-", faulty, stdin=report["findings"][0]["case"])["status"] == 1
+
+
+def test_an_update_that_parallel_clients_lose_is_seen(redis):
+    report = conform(with_fault(redis, "lost-update"), "--only", "pfadd.repeats,parallel.adds")
+    assert results(report) == {"pfadd.repeats": "passed", "parallel.adds": "failed"}
+    assert "client 4, at the same time> PFADD" in report["findings"][0]["dialogue"]
 
 
 def test_a_scenario_is_replayed_by_its_id(redis):

@@ -1,8 +1,11 @@
 """What users get from cmake --install and the Debian package, away from the checkout."""
 
+import json
+import shutil
 import subprocess
 
 import pytest
+from servers import free_port
 from support import HEADER, ROOT, debian, hllcheck, report_of
 
 PROGRAM = """
@@ -19,12 +22,41 @@ def run(*command, **options):
     return subprocess.check_output(list(map(str, command)), text=True, **options)
 
 
+def package_in(folder):
+    run("cpack", "--config", ROOT / "build/CPackConfig.cmake", "-G", "DEB", "-B", folder, cwd=folder)
+    (package,) = folder.glob("hllcheck_*.deb")
+    return package
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", ["bookworm", "trixie"])
+def test_the_package_installs_and_runs_on_a_bare_debian(tmp_path, start, release):
+    """It needs root, and debootstrap."""
+    sources = run("apt-get", "indextargets", "--format", "$(ORIGIN) $(LABEL) $(REPO_URI)")
+    mirror = next(line.split()[2] for line in sources.splitlines() if "Debian Debian " in line)
+    root = tmp_path / "root"
+    run("debootstrap", "--variant=minbase", release, root, mirror)
+    shutil.copy(package_in(tmp_path), root / "hllcheck.deb")
+    inside = ["unshare", "--mount", "--pid", "--fork", "--mount-proc", f"--root={root}"]
+    run(*inside, "dpkg", "--install", "/hllcheck.deb")
+
+    port = free_port()
+    server = start("--port", port)
+    server.ask("PFADD", "visitors", "a")
+    server.ask("SAVE")
+    run("tar", "-czf", root / "backup.tar.gz", "-C", server.folder, "dump.rdb")
+    hllcheck_there = [*inside, "env", "--unset=TMPDIR", "hllcheck"]
+    conformance = ["conform", f"redis://127.0.0.1:{port}", "--only", "pfadd.repeats", "--junit", "-"]
+    assert 'name="pfadd.repeats' in run(*hllcheck_there, *conformance)
+    assert json.loads(run(*hllcheck_there, "scan", "/backup.tar.gz", "--json", "-"))["hll_keys"] == 1
+
+
 def test_the_package_runs_every_command_away_from_the_checkout(tmp_path, redis, start):
-    run("cpack", "--config", ROOT / "build/CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
-    (package,) = tmp_path.glob("hllcheck_*.deb")
-    assert "libssl" in run("dpkg-deb", "--field", package, "Depends")
-    run("dpkg-deb", "--extract", package, tmp_path)
+    run("dpkg-deb", "--extract", package_in(tmp_path), tmp_path)
     away = {"program": tmp_path / "usr/bin/hllcheck", "cwd": tmp_path}
+    loaded = [line.split() for line in run("ldd", away["program"]).splitlines() if "=>" in line]
+    from_the_system = {words[0].split(".")[0] for words in loaded if str(tmp_path) not in words[2]}
+    assert from_the_system <= {"libc", "libm", "libgcc_s", "libstdc++"}
     assert str(ROOT).encode() + b"/" not in away["program"].read_bytes()
 
     assert report_of("explain", "-", stdin=HEADER + b"\x7f\xff", **away)["valid"]

@@ -16,7 +16,9 @@ namespace {
 constexpr std::size_t kScenariosAtOnce = 4;
 
 std::vector<const Requirement*> server_requirements() {
-  return select_requirements(std::vector<std::string>{"protocol", "server"});
+  auto all = select_requirements(std::vector<std::string>{"protocol", "server"});
+  std::erase_if(all, [](const Requirement* one) { return one->topic == kCircumstancesTopic; });
+  return all;
 }
 
 Finding titled(const Outcome& outcome, const Requirement& requirement, const std::string& who) {

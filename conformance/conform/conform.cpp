@@ -9,8 +9,11 @@
 #include "conformance/conform/levels.hpp"
 #include "conformance/spec/check/error_plot.hpp"
 #include "harness/base/text.hpp"
+#include "harness/report/coverage.hpp"
 #include "harness/run/detect_profile.hpp"
+#include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
+#include "harness/target/adapter_target.hpp"
 #include "harness/triage/advisories.hpp"
 #include "harness/triage/cases.hpp"
 
@@ -51,6 +54,45 @@ void take_outcomes(Report& report, const std::string& target,
         "Some failures of {} are the behaviour of another Redis: profile {}. --profile judges it "
         "as such.",
         target, joined(std::vector(older_profiles.begin(), older_profiles.end()), " and ")));
+  }
+}
+
+// What a target lacks is told by each circumstance's own requirement.
+PairCoverage coverage_of(std::span<const RequirementOutcome> outcomes) {
+  PairCoverage all;
+  for (const RequirementOutcome& outcome : outcomes) {
+    for (const auto& [one, inputs] : outcome.coverage.met) {
+      all.met[one].insert(inputs.begin(), inputs.end());
+    }
+  }
+  return all;
+}
+
+// The advisories are about memory that is overwritten. A wrong reply or an exception is a finding
+// of its own, and in most languages is all that a trigger can cause.
+void weigh_for_a_library(Advisory& advisory) {
+  if (advisory.exposure != Exposure::affected || !advisory.finding) {
+    return;
+  }
+  const Evidence& evidence = advisory.finding->evidence;
+  if (evidence.signal != "SIGSEGV" && evidence.signal != "SIGBUS" &&
+      sanitizer_summary(evidence.log).empty()) {
+    advisory.exposure = Exposure::unknown;
+    advisory.evidence += ", which is a fault, but no sign of corrupted memory";
+  }
+}
+
+// One refusal of good elements fails every requirement that adds some.
+void note_refused_elements(Report& report) {
+  for (const Finding& finding : report.findings) {
+    const Signature& signature = finding.signature;
+    if (signature.command == "PFADD" && signature.field == kAcceptanceField &&
+        is_valid_data(signature.input) && finding.actual.who.starts_with(kAdapterPrefix)) {
+      return report.add_note(fmt::format(
+          "{} refuses elements: {}. If the library takes only text, list \"text\" in the adapter's "
+          "\"supports\".",
+          finding.actual.who, finding.actual.what));
+    }
   }
 }
 
@@ -108,10 +150,10 @@ void word_conform_verdict(Report& report) {
   for (const Check& check : report.checks) {
     ++totals[check.result];
   }
-  report.counts = {{"passed", totals[Result::passed]},
-                   {"failed", totals[Result::failed]},
-                   {"not_supported", totals[Result::not_supported]},
-                   {"not_tested", totals[Result::not_tested]}};
+  report.counts.insert({{"passed", totals[Result::passed]},
+                        {"failed", totals[Result::failed]},
+                        {"not_supported", totals[Result::not_supported]},
+                        {"not_tested", totals[Result::not_tested]}});
   report.headline = conform_headline(report);
   for (const Level level :
        report.targets.size() == 1 ? std::span(kLevels) : std::span<const Level>()) {
@@ -148,7 +190,8 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
     target->discard();
     // A running server's settings are shared, and its other clients come first.
     jobs = target->facts().is_ours ? jobs : 1;
-    subjects.push_back({std::move(target), options.profile});
+    const char* role = target->facts().role();
+    subjects.push_back({std::move(target), options.profile, role});
   }
   CaseRunner runner(std::move(subjects), options.timeout);
   for (const Reproduction& once : triage_set_up(runner, report)) {
@@ -186,14 +229,21 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
     about.advisories = check_advisories(
         runner, target,
         {.probes = options.probes, .sends_triggers = is_whole_run && hangs_left[target] > 0});
+    if (!runner.subjects()[target].facts().features.has(Feature::keyspace)) {
+      std::for_each(about.advisories.begin(), about.advisories.end(), weigh_for_a_library);
+    }
     for (Finding& finding : take_advisories(report, about.name, about.advisories)) {
       report.add(std::move(finding));
     }
+  }
+  if (runner.subjects().size() == 1) {
+    report_coverage(report, coverage_of(outcomes));
   }
   report.settle(baseline);
   add_error_plot(report, std::move(errors), true);
   add_matrix(report);
   note_unexpected_passes(report, baseline);
+  note_refused_elements(report);
   note_what_was_not_chosen(report, requirements.size());
   word_conform_verdict(report);
   report.seconds = seconds_since(start);

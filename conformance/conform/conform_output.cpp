@@ -22,7 +22,24 @@ std::vector<std::vector<std::size_t>> alike_targets(const Report& report) {
   return groups;
 }
 
-// As the specification has them. A level that the target has no part in takes one line.
+// One line for all that was not run, with each reason once.
+std::string folded(std::span<const Check> checks, Result result) {
+  std::map<std::string, std::size_t> reasons;
+  std::size_t total = 0;
+  for (const Check& check : checks) {
+    if (check.result == result) {
+      ++reasons[check.detail];
+      ++total;
+    }
+  }
+  std::vector<std::string> parts;
+  for (const auto& [reason, count] : reasons) {
+    parts.push_back(reasons.size() == 1 ? reason : fmt::format("{} ({})", reason, count));
+  }
+  return total == 0 ? "" : fmt::format("{} {}: {}", total, name(result), joined(parts, "; "));
+}
+
+// As the specification has them.
 void print_each_check(Page& page, const Report& report) {
   for (const Level level : kLevels) {
     const std::optional<LevelResult> result = level_result(report.checks, level);
@@ -30,20 +47,21 @@ void print_each_check(Page& page, const Report& report) {
       continue;
     }
     page.heading(fmt::format("Level {}, {}: {}", static_cast<int>(level) + 1, name(level),
-                             result->verdict().text));
-    for (const Check& check : report.checks) {
-      if (check.level != name(level)) {
+                             result->full_verdict().text));
+    std::vector<Check> checks = report.checks;
+    std::erase_if(checks, [&](const Check& check) { return check.level != name(level); });
+    for (const Check& check : checks) {
+      if (check.result > Result::failed) {
         continue;
       }
-      if (result->result == Result::not_supported) {
-        page.paragraph(2, {result->tally + ": " + check.detail, Tone::faint});
-        break;
-      }
-      page.line(2, {{fmt::format("{:<15}", name(check.result)), tone_of(check.result)},
-                    fmt::format("{:<31} ", check.id),
-                    {check.result > Result::failed ? check.detail : check.sentence,
+      const bool has_remark = check.result == Result::passed && !check.detail.empty();
+      page.line(2, {{fmt::format("{:<8}", name(check.result)), tone_of(check.result)},
+                    fmt::format("{:<33} ", check.id),
+                    {check.sentence + (has_remark ? " (" + check.detail + ")" : ""),
                      check.result == Result::failed ? Tone::plain : Tone::faint}});
     }
+    page.paragraph(2, {folded(checks, Result::not_tested), Tone::warn});
+    page.paragraph(2, {folded(checks, Result::not_supported), Tone::faint});
   }
 }
 
@@ -68,7 +86,7 @@ void add_matrix(Report& report) {
     Row row{fmt::format("{}. {}", static_cast<int>(level) + 1, name(level))};
     for (const std::vector<std::size_t>& members : groups) {
       if (const auto result = level_result(checks_of(report, members.front()), level)) {
-        row.push_back(result->verdict());
+        row.push_back(result->full_verdict());
       }
     }
     if (row.size() > 1) {
@@ -99,8 +117,11 @@ Json conform_json(const Report& report) {
   Json json = to_json(report);
   for (std::size_t target = 0; target < report.targets.size(); ++target) {
     for (const Level level : kLevels) {
-      json["targets"][target]["levels"][std::string(name(level))] =
-          level_result(checks_of(report, target), level).value_or(LevelResult{}).verdict().text;
+      const LevelResult result =
+          level_result(checks_of(report, target), level).value_or(LevelResult{});
+      json["targets"][target]["levels"][std::string(name(level))] = result.verdict().text;
+      json["targets"][target]["level_counts"][std::string(name(level))] = {
+          {"passed", result.passed}, {"requirements", result.requirements}};
     }
   }
   return json;

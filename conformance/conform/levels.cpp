@@ -6,6 +6,12 @@
 
 namespace hllcheck {
 
+Words LevelResult::full_verdict() const {
+  const bool is_part = passed < requirements && (result == Result::passed || is_partial);
+  return is_part ? Words(fmt::format("passed {} of {}", passed, requirements), tone_of(result))
+                 : verdict();
+}
+
 std::span<const Check> checks_of(const Report& report, std::size_t target) {
   const std::size_t each = report.checks.size() / report.targets.size();
   return std::span(report.checks).subspan(target * each, each);
@@ -13,9 +19,11 @@ std::span<const Check> checks_of(const Report& report, std::size_t target) {
 
 std::optional<LevelResult> level_result(std::span<const Check> checks, Level level) {
   std::map<Result, std::size_t> totals;
+  std::size_t requirements = 0;
   for (const Check& check : checks) {
     if (check.level == name(level)) {
       ++totals[check.result];
+      ++requirements;
     }
   }
   std::vector<std::string> parts;
@@ -26,7 +34,8 @@ std::optional<LevelResult> level_result(std::span<const Check> checks, Level lev
        {Result::failed, Result::not_tested, Result::passed, Result::not_supported}) {
     if (totals.contains(result)) {
       const bool is_partial = result == Result::not_tested && totals.contains(Result::passed);
-      return LevelResult{result, is_partial, joined(parts, ", ")};
+      return LevelResult{result, is_partial, joined(parts, ", "), totals[Result::passed],
+                         requirements};
     }
   }
   return std::nullopt;

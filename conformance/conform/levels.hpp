@@ -13,10 +13,14 @@ struct LevelResult {
   bool is_partial = false;
   /// "11 passed, 1 not supported"
   std::string tally;
+  std::size_t passed = 0;
+  std::size_t requirements = 0;
 
   [[nodiscard]] Words verdict() const {
     return {std::string(is_partial ? "partial" : name(result)), tone_of(result)};
   }
+  /// For where the tally does not stand beside it: "passed 1 of 19".
+  [[nodiscard]] Words full_verdict() const;
 };
 
 /// Nothing if no requirement of the level was chosen.

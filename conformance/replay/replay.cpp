@@ -86,11 +86,22 @@ bool note_undefined(Report& report, const Trial& trial, std::size_t subject) {
   return tested;
 }
 
-std::string replay_headline(const Report& report, const std::string& id) {
+std::string replay_headline(const Report& report, const std::string& id,
+                            std::span<const std::size_t> ran) {
   const auto saved = std::find_if(report.findings.begin(), report.findings.end(),
                                   [&](const Finding& one) { return one.id == id; });
   if (saved != report.findings.end()) {
-    return fmt::format("{} occurs on {}.", id, joined(saved->targets, " and "));
+    std::vector<std::string> showing;
+    std::vector<std::string> others;
+    for (const std::size_t subject : ran) {
+      const std::string& target = report.targets[subject].name;
+      const bool shows = std::any_of(saved, report.findings.end(), [&](const Finding& one) {
+        return one.id == id && std::count(one.targets.begin(), one.targets.end(), target) > 0;
+      });
+      (shows ? showing : others).push_back(target);
+    }
+    return fmt::format("{} occurs on {}{}.", id, joined(showing, " and "),
+                       others.empty() ? "" : ", and not on " + joined(others, " or "));
   }
   if (!report.findings.empty()) {
     return (id.empty() ? "" : id + " does not occur, but ") + "the case shows " +
@@ -104,9 +115,12 @@ std::string replay_headline(const Report& report, const std::string& id) {
 
 // Says whether it was run to be judged.
 bool replay_on(Replay& result, CaseRunner& runner, Trial& trial, std::size_t subject) {
-  const Target& target = *runner.subjects()[subject].target;
+  Target& target = *runner.subjects()[subject].target;
   const std::string what = "The case on " + target.facts().name;
   return result.report.attempt(what, [&] {
+    for (const auto& [one, obstacle] : target.arrange(trial.plan.circumstances)) {
+      throw CheckError(fmt::format("it cannot run {}: {}", facts_of(one).phrase, obstacle.reason));
+    }
     if (const std::optional<Obstacle> obstacle = target.obstacle_to(trial.plan)) {
       throw CheckError(obstacle->reason);
     }
@@ -158,12 +172,14 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
               Duration timeout) {
   const Clock::time_point start = Clock::now();
   Replay result;
+  result.circumstances = file.content.circumstances;
   Report& report = result.report;
   std::vector<Subject> subjects;
   for (std::unique_ptr<Target>& target : targets) {
     const hll::Profile* chosen = hll::find_profile(file.profile);
     const hll::Profile* profile = chosen != nullptr ? chosen : &detect_profile(*target, timeout);
-    subjects.push_back({std::move(target), profile});
+    const char* role = target->facts().role();
+    subjects.push_back({std::move(target), profile, role});
     report.targets.push_back(describe_target(subjects.back()));
     report.targets.back().advisories = unchecked_advisories("only an audit checks it");
   }
@@ -196,7 +212,7 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
     report.add(make_finding(once, runner.subjects()));
   }
   report.settle();
-  report.headline = replay_headline(report, file.id);
+  report.headline = replay_headline(report, file.id, ran);
   report.counts = {{"cases", 1}, {"commands", file.content.steps.size()}};
   report.seconds = seconds_since(start);
   return result;
@@ -210,7 +226,8 @@ void print_replay(Page& page, const Replay& result) {
     target.advisories.clear();
   }
   print_targets(page, without_advisories);
-  page.heading("Steps");
+  page.heading(result.circumstances.empty() ? "Steps"
+                                            : "Steps, " + phrase_of(result.circumstances));
   for (std::size_t i = 0; i < result.steps.size(); ++i) {
     page.line(2, {fmt::format("{}. {}", i + 1, abridged(result.steps[i].first, 92))});
     std::vector<Row> rows;

@@ -8,6 +8,7 @@
 namespace hllcheck {
 
 struct Replay {
+  Circumstances circumstances;
   Report report{"replay"};
   /// Each step of the case as text, with what each target did.
   std::vector<std::pair<std::string, std::vector<Side>>> steps;

@@ -6,6 +6,7 @@
 #include "harness/case/case.cpp"
 #include "harness/case/case_reader.cpp"
 #include "harness/case/case_writer.cpp"
+#include "harness/case/circumstance.cpp"
 #include "harness/case/commands.cpp"
 #include "harness/case/indirect.cpp"
 #include "harness/case/plan.cpp"

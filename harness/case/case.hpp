@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/case/circumstance.hpp"
 #include "hll/registers.hpp"
 #include "hll/reply.hpp"
 
@@ -56,6 +57,8 @@ using Step = std::vector<Argument>;
 
 struct Case {
   std::vector<Step> steps;
+  /// With none, one client sends the steps in a pipeline to a server with default settings.
+  Circumstances circumstances;
 
   void add(Step step) { steps.push_back(std::move(step)); }
   void add_all(const Case& more) {

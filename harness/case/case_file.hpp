@@ -7,7 +7,9 @@
 
 namespace hllcheck {
 
-inline constexpr std::uint64_t kCaseFormatVersion = 1;
+/// Version 2 adds circumstances. A case without any is written as version 1, which every release
+/// reads.
+inline constexpr std::uint64_t kCaseFormatVersion = 2;
 
 inline constexpr std::size_t kLargestCaseFile = std::size_t{256} << 20;
 

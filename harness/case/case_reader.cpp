@@ -27,12 +27,14 @@ class LineReader {
   void note(CaseFile& file) {
     rest_ = trimmed(rest_.substr(1));
     if (take("hllcheck case ")) {
-      if (const std::uint64_t version = number(); version != kCaseFormatVersion) {
-        throw InputError("this hllcheck reads version " + std::to_string(kCaseFormatVersion) +
+      if (const std::uint64_t version = number(); version < 1 || version > kCaseFormatVersion) {
+        throw InputError("this hllcheck reads up to version " + std::to_string(kCaseFormatVersion) +
                          " of the case format, not version " + std::to_string(version));
       }
     } else if (take("id:")) {
       file.id = printable(trimmed(rest_));
+    } else if (take("circumstances:")) {
+      circumstances(file.content.circumstances);
     } else if (take("aspect:")) {
       file.aspect = printable(trimmed(rest_));
     } else if (take("drawn from seed: ")) {
@@ -46,6 +48,26 @@ class LineReader {
   }
 
  private:
+  void circumstances(Circumstances& all) {
+    while (!(rest_ = trimmed(rest_)).empty()) {
+      const std::string word = lower_case(rest_.substr(0, rest_.find_first_of(" \t,")));
+      rest_.remove_prefix(std::max<std::size_t>(word.size(), 1));
+      const std::optional<Circumstance> one = circumstance_named(word);
+      if (word.empty()) {
+        continue;
+      }
+      if (!one) {
+        throw InputError("there is no circumstance named " + quote(abridged(word, 40)) +
+                         "; conform --list --only circumstances shows them");
+      }
+      if (const std::optional<Circumstance> other = conflict_of(*one, all)) {
+        throw InputError("the circumstances " + names_of({*other}) + " and " + word +
+                         " do not go together");
+      }
+      all.add(*one);
+    }
+  }
+
   [[nodiscard]] bool at_quote() const { return rest_.starts_with('"') || rest_.starts_with('\''); }
 
   [[nodiscard]] bool at_expression() const {

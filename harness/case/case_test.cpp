@@ -51,7 +51,9 @@ TEST(CaseText, ErrorsGiveTheLineAndTheCause) {
   EXPECT_EQ(refusal_of("PING\n\nSET k x'abc'"),
             "f.case, line 3: x'...' must hold whole pairs of hex digits");
   EXPECT_THAT(refusal_of("PFADD k element(16384,1)"), HasSubstr("index of 0 to 16383"));
-  EXPECT_THAT(refusal_of("# hllcheck case 2\nPING"), HasSubstr("not version 2"));
+  EXPECT_THAT(refusal_of("# hllcheck case 3\nPING"), HasSubstr("not version 3"));
+  EXPECT_THAT(refusal_of("# circumstances: rain\nPING"), HasSubstr("no circumstance named"));
+  EXPECT_THAT(refusal_of("# circumstances: lru, LFU\nPING"), HasSubstr("do not go together"));
   EXPECT_THAT(refusal_of("# profile: x\nPING"), HasSubstr("no profile named"));
   EXPECT_THAT(refusal_of("replicaof h 1"), HasSubstr("cannot hold REPLICAOF"));
   EXPECT_THAT(refusal_of("# nothing"), HasSubstr("holds no commands"));

@@ -43,7 +43,8 @@ std::size_t length_before_repetition(std::string_view bytes) {
   constexpr std::size_t kCompared = kShortestRepetition - kLongestPeriod;
   for (std::size_t at = 0; at + kShortestRepetition <= bytes.size(); ++at) {
     const char* here = &bytes[at];
-    if (std::memcmp(here, here + 3, kCompared) == 0 || std::memcmp(here, here + 4, kCompared) == 0) {
+    if (std::memcmp(here, here + 3, kCompared) == 0 ||
+        std::memcmp(here, here + 4, kCompared) == 0) {
       return at;
     }
   }
@@ -126,7 +127,8 @@ std::string to_text(const Step& step) {
 }
 
 std::string to_text(const Case& whole) {
-  std::string text;
+  std::string text =
+      whole.circumstances.empty() ? "" : "# circumstances: " + names_of(whole.circumstances) + "\n";
   for (const Step& step : whole.steps) {
     text += to_text(step) + "\n";
   }
@@ -134,7 +136,8 @@ std::string to_text(const Case& whole) {
 }
 
 std::string to_text(const CaseFile& file) {
-  std::string text = "# hllcheck case " + std::to_string(kCaseFormatVersion) + "\n";
+  const std::uint64_t version = file.content.circumstances.empty() ? 1 : kCaseFormatVersion;
+  std::string text = "# hllcheck case " + std::to_string(version) + "\n";
   text += file.id.empty() ? "" : "# id: " + file.id + "\n";
   text += file.profile.empty() ? "" : "# profile: " + file.profile + "\n";
   text += file.aspect.empty() ? "" : "# aspect: " + file.aspect + "\n";

@@ -9,7 +9,7 @@ namespace hllcheck {
 
 std::string to_text(const Argument& argument);
 std::string to_text(const Step& step);
-/// One line a step.
+/// One line a step, after one for its circumstances if it has any.
 std::string to_text(const Case& whole);
 /// With the version line and the file's notes.
 std::string to_text(const CaseFile& file);

@@ -62,7 +62,8 @@ std::string_view name(Feature feature) {
       "loading Redis's bytes",
       "writing Redis's very bytes",
       "saying whether an add changed anything",
-      "a server's keys and replies"};
+      "a server's keys and replies",
+      "counting a union"};
   return kNames.at(static_cast<std::size_t>(feature));
 }
 
@@ -120,6 +121,10 @@ hll::Command with_key_prefix(hll::Command command, const std::string& prefix) {
 
 bool is_pf_command(const hll::Command& command) {
   return is_one_of(command[0], {"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG", "PFSELFTEST"});
+}
+
+bool is_pf_write(const hll::Command& command) {
+  return command.size() > 1 && is_one_of(command[0], {"PFADD", "PFMERGE"});
 }
 
 std::string label_of(const hll::Command& command) {

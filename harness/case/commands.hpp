@@ -26,10 +26,12 @@ enum class Feature {
   changed,
   /// It has keys, types and expiry, as a server has and a library has not.
   keyspace,
+  /// It counts a union itself, as every server does. Otherwise hllcheck merges, and counts that.
+  union_count,
 };
-inline constexpr std::array kFeatures{Feature::sparse_limit, Feature::pfdebug, Feature::copy,
-                                      Feature::dump,         Feature::load,    Feature::identical,
-                                      Feature::changed,      Feature::keyspace};
+inline constexpr std::array kFeatures{
+    Feature::sparse_limit, Feature::pfdebug, Feature::copy,     Feature::dump,       Feature::load,
+    Feature::identical,    Feature::changed, Feature::keyspace, Feature::union_count};
 
 /// For people, such as "PFDEBUG".
 std::string_view name(Feature feature);
@@ -43,7 +45,12 @@ class Features {
     }
   }
 
-  void add(Feature feature) { bits_.set(static_cast<std::size_t>(feature)); }
+  void add(Feature feature) {
+    bits_.set(static_cast<std::size_t>(feature));
+    if (feature == Feature::keyspace) {
+      bits_.set(static_cast<std::size_t>(Feature::union_count));
+    }
+  }
   [[nodiscard]] bool has(Feature feature) const { return bits_[static_cast<std::size_t>(feature)]; }
   /// One of `needed` that is not among these, if there is one.
   [[nodiscard]] std::optional<Feature> first_missing(Features needed) const;
@@ -62,6 +69,9 @@ hll::Command with_key_prefix(hll::Command command, const std::string& prefix);
 
 /// One of the five PF commands.
 bool is_pf_command(const hll::Command& command);
+
+/// PFADD or PFMERGE, with a key.
+bool is_pf_write(const hll::Command& command);
 
 /// The name in upper case. PFCOUNT of several keys runs other code, and is "PFCOUNT union".
 std::string label_of(const hll::Command& command);

@@ -39,7 +39,7 @@ std::size_t Plan::command_of(std::size_t exchange) const {
 }
 
 Plan make_plan(const Case& source, bool reads_back) {
-  Plan plan;
+  Plan plan{.circumstances = source.circumstances};
   std::set<std::string> all_keys;
   std::set<std::string> huge_keys;
   bool in_transaction = false;

@@ -22,6 +22,7 @@ struct Plan {
   /// Every key that it names, once.
   std::vector<std::string> keys;
   Features needs;
+  Circumstances circumstances;
   /// Deleting `keys` and restoring the HyperLogLog settings undoes all that it does.
   bool can_be_undone = true;
   /// Keys are read back after one PF command in so many, counted from the last.

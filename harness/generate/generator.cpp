@@ -1,9 +1,20 @@
 #include "harness/generate/generator.hpp"
 
+#include <algorithm>
+
+#include "harness/generate/combinations.hpp"
 #include "harness/generate/stories.hpp"
 #include "harness/generate/sweep.hpp"
 
 namespace hllcheck {
+namespace {
+
+// A longer run draws more combinations, and so more pairs of circumstances.
+constexpr std::size_t kCasesForEachDraw = 6000;
+constexpr std::size_t kMostDraws = 1000;
+constexpr std::size_t kRandomCasesInCombination = 120;
+
+}  // namespace
 
 Generator::Generator(std::uint64_t seed, std::size_t random_cases, bool sweeps)
     : seed_(seed), random_cases_(random_cases) {
@@ -11,6 +22,12 @@ Generator::Generator(std::uint64_t seed, std::size_t random_cases, bool sweeps)
     sweep_ = sweep_of_valid_data();
     for (Case& bad : sweep_of_bad_input()) {
       sweep_.push_back(std::move(bad));
+    }
+    Random random(~seed);
+    for (auto draws = std::clamp<std::size_t>(random_cases / kCasesForEachDraw, 1, kMostDraws);
+         draws > 0; --draws) {
+      const std::vector<Circumstances> more = draw_combinations(random);
+      combinations_.insert(combinations_.end(), more.begin(), more.end());
     }
   }
 }
@@ -21,6 +38,26 @@ Case Generator::at(std::size_t number) const {
   }
   Random random(seed_, number - sweep_.size());
   return random_case(random);
+}
+
+std::vector<Case> Generator::cases_for(std::size_t combination) const {
+  // A reload before each command waits for the disk.
+  const bool is_slow = combinations_.at(combination).has(Circumstance::reloaded);
+  Cases cases;
+  Random random(~seed_, combination);
+  const std::size_t wanted = std::min(random_cases_, kRandomCasesInCombination) / (is_slow ? 6 : 1);
+  while (cases.size() < wanted) {
+    Case drawn = random.one_in(3) ? random.pick(sweep_) : random_case(random);
+    if (const Extent extent = extent_of(drawn);
+        extent.bytes < 100'000 && extent.arguments < 5000 && drawn.steps.size() < 60) {
+      cases.push_back(std::move(drawn));
+    }
+  }
+  if (!is_slow) {
+    sweep_large_commands(cases);
+  }
+  sweep_for_circumstances(cases);
+  return cases;
 }
 
 }  // namespace hllcheck

@@ -1,4 +1,4 @@
-// The numbered cases of a run: the sweep, then random ones.
+// The cases of a run: the sweep, then random ones, then those that run in circumstances.
 #pragma once
 
 #include <vector>
@@ -7,18 +7,25 @@
 
 namespace hllcheck {
 
+/// Each case depends on the seed and its number alone, so threads may ask in any order.
 class Generator {
  public:
+  /// Without `sweeps`, there are only the random cases.
   Generator(std::uint64_t seed, std::size_t random_cases, bool sweeps = true);
 
+  /// Of the cases that run plainly.
   [[nodiscard]] std::size_t size() const { return sweep_.size() + random_cases_; }
-  /// It depends on the seed and the number alone, so threads may ask in any order.
   [[nodiscard]] Case at(std::size_t number) const;
+
+  [[nodiscard]] const std::vector<Circumstances>& combinations() const { return combinations_; }
+  /// The cases to run in one of them. The caller gives them the circumstances that it can arrange.
+  [[nodiscard]] std::vector<Case> cases_for(std::size_t combination) const;
 
  private:
   std::uint64_t seed_;
   std::size_t random_cases_;
   std::vector<Case> sweep_;
+  std::vector<Circumstances> combinations_;
 };
 
 }  // namespace hllcheck

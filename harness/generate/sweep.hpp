@@ -24,6 +24,11 @@ void sweep_types(Cases& cases);
 void sweep_bodies(Cases& cases);
 void sweep_totals(Cases& cases);
 
+/// What runs in every circumstance: each class of input through each command.
+void sweep_for_circumstances(Cases& cases);
+/// Hundreds of keys, and thousands of elements.
+void sweep_large_commands(Cases& cases);
+
 /// Ranks, registers, runs, limits, caches, estimates, elements and keys.
 std::vector<Case> sweep_of_valid_data();
 

@@ -16,13 +16,19 @@ struct Pair {
   [[nodiscard]] bool comparable() const { return expected != nullptr && actual != nullptr; }
 };
 
-const hll::Reply* defined_reply(const Execution& observed, std::size_t exchange) {
+const hll::Reply* defined_reply(const Plan& plan, const Execution& observed, std::size_t exchange) {
   const Transcript& transcript = observed.transcript;
   // The replies of a pipeline that broke somewhere may belong to other commands.
   const bool in_step = !transcript.failure || transcript.failure->exchange;
-  const bool defined = (*observed.forecast)[exchange].reply.has_value();
-  return in_step && defined && exchange < transcript.replies.size() ? &transcript.reply(exchange)
-                                                                    : nullptr;
+  const std::optional<hll::Reply>& predicted = (*observed.forecast)[exchange].reply;
+  if (!in_step || !predicted || exchange >= transcript.replies.size()) {
+    return nullptr;
+  }
+  const hll::Reply& reply = transcript.reply(exchange);
+  const bool means_nothing = !observed.says_changed && !reply.is_error() &&
+                             !predicted->is_error() &&
+                             hll::same_word(plan.exchanges[exchange].command[0], "PFADD");
+  return means_nothing ? nullptr : &reply;
 }
 
 ReplyGist gist_of(const hll::Reply* reply) {
@@ -164,6 +170,27 @@ Difference failure_difference(const Plan& plan, const Forecast& forecast, const 
           failure.detail};
 }
 
+// It counts only where all was defined and right until then: else it may merely follow.
+void add_wrong_effect(std::vector<Difference>& differences, const Plan& plan,
+                      const Forecast& forecast, const WrongEffect& effect) {
+  const Exchange& exchange = plan.exchanges[effect.exchange];
+  const auto later = std::find_if(differences.begin(), differences.end(),
+                                  [&](const Difference& one) { return one.step >= exchange.step; });
+  const bool follows = std::any_of(differences.begin(), differences.end(), [&](const auto& one) {
+    return one.step == exchange.step ||
+           (one.step < exchange.step && one.signature.kind < Kind::reply &&
+            one.signature.kind != Kind::estimate);
+  });
+  if (!follows && !forecast.is_unsafe()) {
+    const auto& [kind, field, expected, actual] = effect.contrast;
+    differences.insert(later,
+                       {{kind, label_of(exchange.command), forecast[effect.exchange].input, field},
+                        exchange.step,
+                        expected,
+                        actual});
+  }
+}
+
 }  // namespace
 
 Signature signature_of(const Failure& failure) {
@@ -206,10 +233,13 @@ Judgement judge(const Plan& plan, const Execution& observed) {
   std::vector<Pair> pairs(plan.exchanges.size());
   for (std::size_t at = 0; at < pairs.size(); ++at) {
     if (const std::optional<hll::Reply>& predicted = forecast[at].reply) {
-      pairs[at] = {&*predicted, defined_reply(observed, at), forecast[at].any_wording};
+      pairs[at] = {&*predicted, defined_reply(plan, observed, at), forecast[at].any_wording};
     }
   }
   Judgement judgement = StepJudge(plan, forecast, std::move(pairs)).run();
+  if (const std::optional<WrongEffect>& effect = observed.transcript.wrong_effect) {
+    add_wrong_effect(judgement.differences, plan, forecast, *effect);
+  }
   if (observed.transcript.failure) {
     judgement.differences.push_back(
         failure_difference(plan, forecast, *observed.transcript.failure));
@@ -220,7 +250,7 @@ Judgement judge(const Plan& plan, const Execution& observed) {
 Judgement compare(const Plan& plan, const Execution& expected, const Execution& actual) {
   std::vector<Pair> pairs(plan.exchanges.size());
   for (std::size_t at = 0; at < pairs.size(); ++at) {
-    pairs[at] = {defined_reply(expected, at), defined_reply(actual, at)};
+    pairs[at] = {defined_reply(plan, expected, at), defined_reply(plan, actual, at)};
   }
   return StepJudge(plan, *actual.forecast, std::move(pairs)).run();
 }

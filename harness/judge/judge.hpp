@@ -35,6 +35,8 @@ struct Execution {
   /// Targets with one profile share it.
   std::shared_ptr<const Forecast> forecast;
   Transcript transcript;
+  /// Otherwise the number in a reply to PFADD means nothing, but a refusal still does.
+  bool says_changed = true;
 };
 
 struct Judgement {

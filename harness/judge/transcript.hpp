@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness/case/plan.hpp"
+#include "harness/judge/contrast.hpp"
 #include "harness/judge/forecast.hpp"
 
 namespace hllcheck {
@@ -37,12 +38,22 @@ struct Failure {
   std::string check;
 };
 
+/// Something that a command should do besides replying and storing, and did not do right.
+struct WrongEffect {
+  std::size_t exchange = 0;
+  Contrast contrast;
+};
+
 struct Transcript {
   /// One for each exchange, up to a failure. Take those of read-backs from reply().
   std::vector<hll::Reply> replies;
   std::optional<Failure> failure;
   /// Set if the replies went through the filter below.
   std::shared_ptr<const Forecast> foretold;
+  /// The first that the plan's circumstances brought to light.
+  std::optional<WrongEffect> wrong_effect;
+  /// A library would not load a value, so hllcheck refused each use of it in the library's place.
+  bool refused_to_load = false;
 
   /// Values are most of a case's memory, so one that is just as predicted is not kept twice.
   static ReplyFilter dropping_foretold_values(const Plan& plan, const Forecast& forecast) {

@@ -40,14 +40,17 @@ const char* sarif_level(const Report& report, const Finding& finding) {
   return finding.severity <= Severity::high ? "error" : "warning";
 }
 
-// A finding has no place in the user's source, so it is placed in its case, as --out names it.
-Json sarif_result(const Report& report, const Finding& finding) {
+Json sarif_result(const Report& report, const Finding& finding, const SarifLocation& location) {
   const KeyPlace key = finding.evidence.key.value_or(KeyPlace{});
   const std::string identity = finding.id + "\n" + joined(finding.targets, "\n") + "\n" + key.name +
                                std::to_string(key.database);
   const Json place{
-      {"artifactLocation", {{"uri", "hllcheck/" + finding.id + ".case"}}},
-      {"region", {{"startLine", 1}, {"startColumn", 1}, {"endLine", 1}, {"endColumn", 2}}}};
+      {"artifactLocation", {{"uri", location.uri.value_or("hllcheck/" + finding.id + ".case")}}},
+      {"region",
+       {{"startLine", location.line},
+        {"startColumn", 1},
+        {"endLine", location.line},
+        {"endColumn", 2}}}};
   return {{"ruleId", finding.id},
           {"level", sarif_level(report, finding)},
           {"message", sarif_message(finding_text(finding))},
@@ -57,7 +60,7 @@ Json sarif_result(const Report& report, const Finding& finding) {
 
 }  // namespace
 
-std::string to_sarif(const Report& report) {
+std::string to_sarif(const Report& report, const SarifLocation& location) {
   Json rules = Json::array();
   Json results = Json::array();
   std::map<std::string, std::size_t> indexes;
@@ -66,7 +69,7 @@ std::string to_sarif(const Report& report) {
       if (indexes.try_emplace(finding.id, rules.size()).second) {
         rules.push_back(sarif_rule(finding));
       }
-      results.push_back(sarif_result(report, finding));
+      results.push_back(sarif_result(report, finding, location));
       results.back()["ruleIndex"] = indexes[finding.id];
     }
   }

@@ -11,11 +11,25 @@ constexpr int kImpatience = 10;
 
 bool says_changed(const Subject& subject) { return subject.facts().features.has(Feature::changed); }
 
+// The oracle knows of no expiry that a circumstance adds. Lua rounds numbers above 2^53 and refuses
+// wrong arguments in words of its own.
+bool is_hidden_by(Circumstances circumstances, const hll::Command& command,
+                  const hll::Prediction& prediction) {
+  constexpr std::int64_t kLargestExact = std::int64_t{1} << 53;
+  if (!prediction.reply || !is_pf_command(command)) {
+    return circumstances.has(Circumstance::expiring) && hll::same_word(command[0], "PERSIST");
+  }
+  const std::int64_t number = prediction.reply->number;
+  return (circumstances.has_any(kScripted) &&
+          (number > kLargestExact || number < -kLargestExact ||
+           prediction.input == hll::InputClass::bad_arguments)) ||
+         (circumstances.has(Circumstance::reply_off) && is_pf_write(command));
+}
+
 Forecast forecast_for(const Subject& subject, const Plan& plan) {
   Forecast predictions(plan, hll::Model(*subject.profile, subject.facts().sparse_limit));
-  for (std::size_t at = 0; at < predictions.size() && !says_changed(subject); ++at) {
-    const std::optional<hll::Reply>& reply = predictions[at].reply;
-    if (reply && !reply->is_error() && hll::same_word(plan.exchanges[at].command[0], "PFADD")) {
+  for (std::size_t at = 0; at < predictions.size() && !plan.circumstances.empty(); ++at) {
+    if (is_hidden_by(plan.circumstances, plan.exchanges[at].command, predictions[at])) {
       predictions.leave_undefined(at);
     }
   }
@@ -84,6 +98,25 @@ std::optional<Obstacle> CaseRunner::obstacle_to(const Plan& plan) const {
   return first_obstacle([&](std::size_t i) { return subjects_[i].target->obstacle_to(plan); });
 }
 
+Unarranged CaseRunner::arrange(Circumstances& wanted) {
+  Unarranged all;
+  const auto drop = [&](std::size_t i, const Unarranged& lacking) {
+    for (auto [one, obstacle] : lacking) {
+      obstacle.reason.insert(0, subjects_.size() > 1 ? subjects_[i].facts().name + ": " : "");
+      all.emplace(one, obstacle);
+      wanted.remove(one);
+    }
+    return !lacking.empty();
+  };
+  for (std::size_t i = 0; i < subjects_.size(); ++i) {
+    drop(i, subjects_[i].target->known_to_lack(wanted));
+  }
+  for (std::size_t i = 0; i < subjects_.size();) {
+    i = drop(i, subjects_[i].target->arrange(wanted)) ? 0 : i + 1;
+  }
+  return all;
+}
+
 std::optional<Obstacle> CaseRunner::obstacle_met(const Trial& trial) const {
   return trial.has_failure() ? std::nullopt
                              : first_obstacle([&](std::size_t i) { return trial.obstacle_met(i); });
@@ -101,7 +134,7 @@ Trial CaseRunner::trial_of(std::size_t subject, const SetUpRun& run) const {
   Trial trial{make_plan(run.source, run.reads_back), std::vector<Execution>(subjects_.size())};
   trial.executions[subject] = {
       std::make_shared<const Forecast>(forecast_for(subjects_[subject], trial.plan)),
-      run.transcript};
+      run.transcript, says_changed(subjects_[subject])};
   return trial;
 }
 
@@ -112,10 +145,10 @@ Trial CaseRunner::prepare(const Case& source, std::optional<Comparison> only) co
       continue;
     }
     const Subject& subject = subjects_[i];
+    trial.executions[i].says_changed = says_changed(subject);
     std::shared_ptr<const Forecast>& predictions = trial.executions[i].forecast;
     for (std::size_t earlier = 0; earlier < i && !predictions; ++earlier) {
       if (subjects_[earlier].profile == subject.profile &&
-          says_changed(subjects_[earlier]) == says_changed(subject) &&
           subjects_[earlier].facts().sparse_limit == subject.facts().sparse_limit) {
         predictions = trial.executions[earlier].forecast;
       }
@@ -152,7 +185,8 @@ Trial CaseRunner::run(const Case& source, RunOptions options, std::optional<Comp
 Transcript CaseRunner::observe(Target& target, const Plan& plan, const Forecast& forecast,
                                RunOptions options) const {
   const bool risky = is_risky(forecast);
-  if (options.fresh || risky) {
+  // Circumstances are slow to set up, and what is seen in them is tried again in any case.
+  if (options.fresh || (risky && plan.circumstances.empty())) {
     target.discard();
   }
   // A server that is not ours cannot be started again to pin its death, and may be far away.

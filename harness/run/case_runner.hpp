@@ -71,6 +71,9 @@ class CaseRunner {
   /// What keeps a plan from running on some subject, if anything does.
   [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const;
 
+  /// Sets up as many of the circumstances as every subject can, and leaves only those in `wanted`.
+  Unarranged arrange(Circumstances& wanted);
+
   /// What kept a trial that has run from being judged, if no subject failed in it.
   [[nodiscard]] std::optional<Obstacle> obstacle_met(const Trial& trial) const;
   /// Keys are read back if every subject shows its bytes, unless this turns it off.

@@ -42,8 +42,11 @@ bool ObservationLog::add(const Case& source, std::optional<std::size_t> case_num
   std::vector<Occurrence>& kept = seen.occurrences;
   kept.push_back(std::move(occurrence));
   std::sort(kept.begin(), kept.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.keys_vanished, a.changes_settings, a.bytes, a.case_number) <
-           std::tie(b.keys_vanished, b.changes_settings, b.bytes, b.case_number);
+    const auto order = [](const Occurrence& one) {
+      return std::tuple(one.keys_vanished, !one.source.circumstances.empty(), one.changes_settings,
+                        one.bytes, one.case_number);
+    };
+    return order(a) < order(b);
   });
   kept.resize(std::min(kept.size(), kOccurrencesKept));
   return ++seen.count == 1;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <limits>
 
+#include "harness/judge/needs_circumstances.hpp"
 #include "harness/system/parallel.hpp"
 
 namespace hllcheck {
@@ -29,6 +30,18 @@ std::vector<Seen> judge_all(const Trial& trial, std::vector<Tally::Compared>& co
     }
   }
   return seen;
+}
+
+// A side that fails is not compared with the other from there on.
+std::vector<Difference> all_differences(const Trial& trial, Comparison comparison) {
+  std::vector<Difference> all = trial.judgement(comparison).differences;
+  for (const std::size_t side :
+       {comparison.target, comparison.against.value_or(comparison.target)}) {
+    if (comparison.against && trial.executions[side].transcript.failure) {
+      all.push_back(trial.judgement({side}).differences.back());
+    }
+  }
+  return all;
 }
 
 bool sets_apart(const Trial& trial, const Seen& seen) {
@@ -70,11 +83,19 @@ bool Survey::admit(const Trial& trial, const std::optional<Obstacle>& obstacle) 
   return !costly;
 }
 
-bool Survey::record(std::size_t number, const Case& source, const Trial& trial) {
+bool Survey::record(std::optional<std::size_t> number, const Case& source, const Trial& trial,
+                    const Trial* plain) {
   std::vector<Tally::Compared> compared;
-  const std::vector<Seen> all = judge_all(trial, compared);
+  std::vector<Seen> all = judge_all(trial, compared);
+  std::erase_if(all, [&](const Seen& one) {
+    return plain != nullptr &&
+           shows_plainly(one.difference, source.circumstances,
+                         all_differences(*plain, one.comparison),
+                         is_risky(*plain->executions[one.comparison.target].forecast));
+  });
   const std::lock_guard lock(mutex_);
   ++tally_.cases;
+  tally_.coverage.add(trial);
   tally_.commands += source.steps.size();
   for (std::size_t subject = 0; subject < compared.size(); ++subject) {
     tally_.compared[subject].counts += compared[subject].counts;
@@ -91,27 +112,68 @@ bool Survey::record(std::size_t number, const Case& source, const Trial& trial) 
                      [&](const Seen& one) { return sets_apart(trial, one); });
 }
 
+bool Survey::run_case(CaseRunner& runner, std::optional<std::size_t> number, const Case& source) {
+  throw_if_interrupted();
+  Trial trial = runner.prepare(source);
+  if (!admit(trial, runner.obstacle_to(trial.plan))) {
+    return false;
+  }
+  runner.run(trial, {.impatient = true});
+  if (const std::optional<Obstacle> obstacle = runner.obstacle_met(trial)) {
+    return admit(trial, obstacle);
+  }
+  if (std::vector<Tally::Compared> unused;
+      source.circumstances.empty() || judge_all(trial, unused).empty()) {
+    return record(number, source, trial, nullptr);
+  }
+  const Case plain_source{source.steps};
+  const Trial plain = runner.run(plain_source, {.impatient = true});
+  const bool differs_plainly =
+      !runner.obstacle_met(plain) && record(number, plain_source, plain, nullptr);
+  return record(number, source, trial, &plain) || differs_plainly;
+}
+
+Circumstances Survey::arrange(CaseRunner& runner, Circumstances wanted) {
+  Unarranged lacking = runner.arrange(wanted);
+  const std::lock_guard lock(mutex_);
+  tally_.coverage.unarranged.merge(lacking);
+  return wanted;
+}
+
 void Survey::run(const CaseRunner& runner, const Generator& generator, std::size_t jobs,
                  Progress& progress, bool stops_at_a_difference) {
   std::atomic<bool> stopped{false};
   std::atomic<std::size_t> done{0};
+  const std::vector<Circumstances>& combinations = generator.combinations();
   const std::size_t blocks = (generator.size() + kCasesInBlock - 1) / kCasesInBlock;
-  in_parallel(blocks, jobs, [&](std::size_t block) {
+  for (const Circumstances combination : combinations) {
+    for (const Subject& subject : runner.subjects()) {
+      subject.target->anticipate(combination);
+    }
+  }
+  in_parallel(blocks + combinations.size(), jobs, [&](std::size_t task) {
     CaseRunner own = runner.clone();
-    const std::size_t end = std::min((block + 1) * kCasesInBlock, generator.size());
-    for (std::size_t number = block * kCasesInBlock; number < end && !stopped; ++number) {
-      throw_if_interrupted();
-      progress.show("Running cases", done++, generator.size());
-      const Case source = generator.at(number);
-      Trial trial = own.prepare(source);
-      if (!admit(trial, own.obstacle_to(trial.plan))) {
-        continue;
-      }
-      own.run(trial, {.impatient = true});
-      if (const std::optional<Obstacle> obstacle = own.obstacle_met(trial)) {
-        admit(trial, obstacle);
-      } else if (record(number, source, trial) && stops_at_a_difference) {
+    const auto run_one = [&](std::optional<std::size_t> number, const Case& source) {
+      if (run_case(own, number, source) && stops_at_a_difference) {
         stopped = true;
+      }
+    };
+    const std::size_t end = std::min((task + 1) * kCasesInBlock, generator.size());
+    for (std::size_t number = task * kCasesInBlock; number < end && !stopped; ++number) {
+      progress.show("Running cases", done++, generator.size());
+      run_one(number, generator.at(number));
+    }
+    if (task < blocks || stopped) {
+      return;
+    }
+    // The first ones hold the clusters, which take longest to come up.
+    const std::size_t place = combinations.size() - 1 - (task - blocks);
+    progress.show("Running cases in other circumstances", task - blocks, combinations.size());
+    const Circumstances arranged = arrange(own, combinations[place]);
+    for (Case& source : arranged.empty() ? std::vector<Case>() : generator.cases_for(place)) {
+      source.circumstances = arranged;
+      if (!stopped) {
+        run_one(std::nullopt, source);
       }
     }
   });

@@ -8,6 +8,7 @@
 
 #include "harness/generate/generator.hpp"
 #include "harness/run/observation.hpp"
+#include "harness/run/pair_coverage.hpp"
 #include "harness/system/progress.hpp"
 
 namespace hllcheck {
@@ -31,6 +32,7 @@ struct Tally {
   std::map<Obstacle, std::size_t> left_out;
   /// Cases not run because they would repeat a failure that has already cost too much time.
   std::size_t skipped = 0;
+  PairCoverage coverage;
   bool is_whole = false;
 };
 
@@ -47,8 +49,12 @@ class Survey {
 
  private:
   bool admit(const Trial& trial, const std::optional<Obstacle>& obstacle);
-  /// Says whether the subjects differ.
-  bool record(std::size_t number, const Case& source, const Trial& trial);
+  /// Gives the circumstances that could be set up.
+  Circumstances arrange(CaseRunner& runner, Circumstances wanted);
+  /// Both say whether the subjects differ.
+  bool run_case(CaseRunner& runner, std::optional<std::size_t> number, const Case& source);
+  bool record(std::optional<std::size_t> number, const Case& source, const Trial& trial,
+              const Trial* plain);
 
   std::mutex mutex_;
   ObservationLog log_;

@@ -34,6 +34,7 @@ class Shrinker {
       : best_(std::move(failing)), weight_(weight_of(best_)), attempt_(attempt) {}
 
   Case run() && {
+    drop_circumstances();
     for (Weight before; before != weight_ && !gave_up_;) {
       before = weight_;
       drop_steps();
@@ -68,6 +69,22 @@ class Shrinker {
       weight_ = weight;
     }
     return outcome == Attempt::still_fails;
+  }
+
+  // Most faults need none or one. A cluster is slow to start, so it is tried last and dropped
+  // first.
+  void drop_circumstances() {
+    const auto keep_only = [&](Circumstances kept) {
+      return offer([&](Case& changed) { changed.circumstances = kept; });
+    };
+    const std::vector<Circumstance> all = best_.circumstances.list();
+    if (keep_only({}) ||
+        std::any_of(all.rbegin(), all.rend(), [&](Circumstance one) { return keep_only({one}); })) {
+      return;
+    }
+    for (const Circumstance one : all) {
+      offer([&](Case& changed) { changed.circumstances.remove(one); });
+    }
   }
 
   void drop_steps() {
@@ -107,7 +124,9 @@ class Shrinker {
 
 Weight weight_of(const Case& whole) {
   constexpr std::size_t kNumberText = 4;
-  Weight weight{.steps = whole.steps.size(), .bytes = extent_of(whole).bytes};
+  Weight weight{.circumstances = whole.circumstances.list().size(),
+                .steps = whole.steps.size(),
+                .bytes = extent_of(whole).bytes};
   for (const Step& step : whole.steps) {
     for (const Argument& argument : step) {
       weight.text += 1 + (argument.series ? kNumberText : 0);

@@ -8,8 +8,10 @@
 
 namespace hllcheck {
 
-/// How much of a case there is to read, then how much to send, then how much of it is not zeros.
+/// How many circumstances a case needs, how much of it there is to read, then how much to send,
+/// then how much of it is not zeros.
 struct Weight {
+  std::size_t circumstances = 0;
   std::size_t steps = 0;
   std::size_t text = 0;
   std::uint64_t bytes = 0;

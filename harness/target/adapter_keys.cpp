@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <set>
 
 #include "harness/base/text.hpp"
 #include "hll/hll.hpp"
@@ -71,8 +70,11 @@ Reply AdapterKeys::run(const hll::Command& command, Duration patience) {
 }
 
 nlohmann::json AdapterKeys::ask(const char* op, int id, const std::string& more) {
-  nlohmann::json reply =
-      line_.ask(fmt::format(R"({{"op":"{}","id":{}{}}})", op, id, more), patience_);
+  return ask(fmt::format(R"("op":"{}","id":{}{})", op, id, more));
+}
+
+nlohmann::json AdapterKeys::ask(const std::string& fields) {
+  nlohmann::json reply = line_.ask("{" + fields + "}", patience_);
   if (const nlohmann::json& error = reply["error"]; !error.is_null()) {
     throw LibraryRefusal{Reply::error(
         "INVALIDOBJ " + (error.is_string() ? error.get<std::string>() : error.dump()))};
@@ -110,27 +112,43 @@ Reply AdapterKeys::add(const std::string& key, std::span<const std::string> elem
     list.append(list.empty() ? "\"" : ",\"").append(to_hex(element)).push_back('"');
   }
   nlohmann::json reply = ask("add", id_of(key), R"(,"elements":[)" + list + "]");
-  require_field(!says_changed_ || reply["changed"].is_boolean(), "add",
+  require_field(!features_.has(Feature::changed) || reply["changed"].is_boolean(), "add",
                 "\"changed\", true or false");
   return Reply::integer(reply["changed"] == true || (is_new && elements.empty()) ? 1 : 0);
 }
 
+std::set<int> AdapterKeys::ids_of(std::span<const std::string> keys) const {
+  std::set<int> ids;
+  for (const std::string& key : keys) {
+    ids.insert(id_of(key));
+  }
+  ids.erase(0);
+  return ids;
+}
+
 // A library is never asked to merge a sketch with itself, or one source twice.
 int AdapterKeys::united(int id, std::span<const std::string> keys) {
-  std::set<int> sources;
-  for (const std::string& key : keys) {
-    sources.insert(id_of(key));
-  }
-  sources.erase(0);
+  std::set<int> sources = ids_of(keys);
   sources.erase(id);
   id = id == 0 ? new_sketch() : id;
   ask("merge", id, fmt::format(R"(,"sources":[{}])", fmt::join(sources, ",")));
   return id;
 }
 
-Reply AdapterKeys::count(std::span<const std::string> keys) {
+nlohmann::json AdapterKeys::ask_for_count(std::span<const std::string> keys) {
+  if (keys.size() > 1 && features_.has(Feature::union_count)) {
+    std::set<int> ids = ids_of(keys);
+    while (ids.size() < 2) {  // a missing key is an empty sketch
+      ids.insert(new_sketch());
+    }
+    return ask(fmt::format(R"("op":"count_union","ids":[{}])", fmt::join(ids, ",")));
+  }
   const int id = keys.size() == 1 ? id_of(keys[0]) : united(0, keys);
-  const nlohmann::json count = ask("count", id == 0 ? new_sketch() : id)["count"];
+  return ask("count", id == 0 ? new_sketch() : id);
+}
+
+Reply AdapterKeys::count(std::span<const std::string> keys) {
+  const nlohmann::json count = ask_for_count(keys)["count"];
   require_field(count.is_number(), "count", "a number as \"count\"");
   if (count.is_number_float()) {  // some languages have no other numbers
     constexpr double kLargest = 9.2e18;
@@ -150,6 +168,7 @@ Reply AdapterKeys::load(const std::string& key, const std::string& bytes) {
   try {
     ask("load", sketch.id, R"(,"bytes":")" + to_hex(bytes) + '"');
   } catch (const LibraryRefusal& refusal) {
+    refused_to_load_ = true;
     sketch.refused = {bytes,
                       hll::read_header(bytes) ? refusal.reply : Reply::error(hll::kNotHllError)};
   }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <map>
+#include <set>
 #include <span>
 
 #include "harness/judge/transcript.hpp"
@@ -40,11 +41,12 @@ class AdapterLine {
 /// A library has sketches, not keys, so the keys are kept here. One lasts for one plan.
 class AdapterKeys {
  public:
-  AdapterKeys(AdapterLine& line, bool says_changed) : line_(line), says_changed_(says_changed) {}
+  AdapterKeys(AdapterLine& line, Features features) : line_(line), features_(features) {}
 
   static bool can_run(const hll::Command& command);
   /// Throws AdapterFailed.
   hll::Reply run(const hll::Command& command, Duration patience);
+  [[nodiscard]] bool refused_to_load() const { return refused_to_load_; }
 
  private:
   struct Sketch {
@@ -53,11 +55,14 @@ class AdapterKeys {
     std::optional<std::pair<std::string, hll::Reply>> refused;
   };
 
+  nlohmann::json ask(const std::string& fields);
   nlohmann::json ask(const char* op, int id, const std::string& more = "");
   void require_field(bool is_there, const char* op, const char* what);
   int new_sketch();
   /// 0 for a missing key.
   [[nodiscard]] int id_of(const std::string& key) const;
+  [[nodiscard]] std::set<int> ids_of(std::span<const std::string> keys) const;
+  nlohmann::json ask_for_count(std::span<const std::string> keys);
   int united(int id, std::span<const std::string> keys);
 
   hll::Reply add(const std::string& key, std::span<const std::string> elements);
@@ -67,7 +72,8 @@ class AdapterKeys {
   hll::Reply dump(const std::string& key);
 
   AdapterLine& line_;
-  bool says_changed_;
+  Features features_;
+  bool refused_to_load_ = false;
   Duration patience_{};
   std::map<std::string, Sketch> sketches_;
   int last_id_ = 0;

@@ -6,6 +6,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
+#include "harness/generate/text_elements.hpp"
 #include "harness/system/secrets.hpp"
 #include "harness/target/adapter_child.hpp"
 #include "harness/target/pipeline.hpp"
@@ -51,9 +52,14 @@ class AdapterTarget final : public Target {
       if (word == "SET" && !facts().features.has(Feature::load)) {
         return lack_of(name(Feature::load));
       }
+      const bool is_union = word == "PFCOUNT" && exchange.command.size() > 2;
       if (!adapter_.merges &&
-          (word == "PFMERGE" || (word == "PFCOUNT" && exchange.command.size() > 2))) {
+          (word == "PFMERGE" || (is_union && !facts().features.has(Feature::union_count)))) {
         return lack_of("merging");
+      }
+      if (word == "PFADD" && facts().takes_only_text &&
+          !std::all_of(exchange.command.begin() + 2, exchange.command.end(), is_text)) {
+        return lack_of("elements that are not text");
       }
     }
     return std::nullopt;
@@ -70,7 +76,7 @@ class AdapterTarget final : public Target {
         child_ = std::make_unique<AdapterChild>(adapter_.command);
         check_in_step(kLongestHello);
       }
-      AdapterKeys keys(*child_, facts().features.has(Feature::changed));
+      AdapterKeys keys(*child_, facts().features);
       Duration patience = sending.patience;
       for (; at < count; ++at) {
         patience = std::max(patience, patience_for({&plan.exchanges[at], 1}, sending.patience));
@@ -80,6 +86,7 @@ class AdapterTarget final : public Target {
         }
         transcript.replies.push_back(std::move(reply));
       }
+      transcript.refused_to_load = keys.refused_to_load();
       child_->ask(R"({"op":"reset"})", patience);
       check_in_step(sending.patience);
     } catch (const AdapterFailed& failed) {
@@ -129,18 +136,22 @@ std::unique_ptr<Target> make_adapter_target(const std::string& written) {
   facts.version =
       hello["name"].is_string() ? printable(abridged(hello["name"].get<std::string>(), 60)) : "";
   const std::map<std::string, Feature> features{{"changed", Feature::changed},
+                                                {"count_union", Feature::union_count},
                                                 {"dump", Feature::dump},
                                                 {"load", Feature::load},
                                                 {"identical", Feature::identical}};
   for (const AdapterReply& word : hello["supports"]) {
     if (word == "merge") {
       adapter.merges = true;
+    } else if (word == "text") {
+      facts.takes_only_text = true;
     } else if (word.is_string() && features.contains(word.get<std::string>())) {
       facts.features.add(features.at(word.get<std::string>()));
     } else if (word != "add" && word != "count") {
-      throw CheckError(fmt::format(
-          "{} says that it supports {}; the protocol has changed, merge, dump, load and identical",
-          name, abridged(word.dump(), 40)));
+      throw CheckError(
+          fmt::format("{} says that it supports {}; the protocol has changed, merge, count_union, "
+                      "dump, load, identical and text",
+                      name, abridged(word.dump(), 40)));
     }
   }
   return std::make_unique<AdapterTarget>(std::move(adapter));

@@ -4,8 +4,9 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/system/crash_log.hpp"
 #include "harness/system/secrets.hpp"
+#include "harness/target/arranged_run.hpp"
+#include "harness/target/arranger.hpp"
 #include "harness/target/detect_facts.hpp"
 #include "harness/target/pipeline.hpp"
 #include "harness/target/server.hpp"
@@ -13,20 +14,6 @@
 
 namespace hllcheck {
 namespace {
-
-// UBSan reports and carries on, so that a crash that follows is still seen as one.
-Failure undefined_behaviour_in(std::string_view report) {
-  const auto after_words = [&](std::string_view words, const char* until) {
-    const std::size_t at = report.find(words);
-    const std::string_view rest =
-        at == std::string_view::npos ? "unknown" : report.substr(at + words.size());
-    return printable(rest.substr(0, rest.find_first_of(until)));
-  };
-  return {.type = Failure::Type::undefined_behaviour,
-          .detail = "has undefined behaviour: " + after_words("runtime error: ", "\n"),
-          .log = log_excerpt(report),
-          .check = after_words("UndefinedBehaviorSanitizer: ", " \n")};
-}
 
 // A question may cost the server its connection or its life; the next one then gets a new server.
 TargetFacts detect_facts_of_own(const Recipe& recipe, const std::string& name,
@@ -67,14 +54,19 @@ TargetFacts detect_facts_of_own(const Recipe& recipe, const std::string& name,
 class ManagedTarget final : public Target {
  public:
   ManagedTarget(const std::string& name, Recipe recipe)
-      : facts_(detect_facts_of_own(recipe, name, set_up_runs_)), recipe_(std::move(recipe)) {}
-  ManagedTarget(TargetFacts facts, Recipe recipe)
-      : facts_(std::move(facts)), recipe_(std::move(recipe)) {}
+      : facts_(detect_facts_of_own(recipe, name, set_up_runs_)),
+        recipe_(std::move(recipe)),
+        arranger_(std::make_shared<Arranger>(recipe_, facts_)) {}
+  ManagedTarget(TargetFacts facts, Recipe recipe, std::shared_ptr<Arranger> arranger)
+      : facts_(std::move(facts)), recipe_(std::move(recipe)), arranger_(std::move(arranger)) {}
 
   [[nodiscard]] const TargetFacts& facts() const override { return facts_; }
-  void discard() override { server_.reset(); }
+  void discard() override {
+    server_.reset();
+    arranged_.reset();
+  }
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
-    return std::make_unique<ManagedTarget>(facts_, recipe_);
+    return std::make_unique<ManagedTarget>(facts_, recipe_, arranger_);
   }
 
   [[nodiscard]] std::unique_ptr<Target> with_flags(
@@ -86,7 +78,22 @@ class ManagedTarget final : public Target {
     return std::make_unique<Server>(recipe_, facts_.name, options);
   }
 
+  void anticipate(Circumstances wanted) const override { arranger_->anticipate(wanted); }
+  [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const override {
+    return arranger_->known_to_lack(wanted);
+  }
+  Unarranged arrange(Circumstances wanted) override {
+    if (!wanted.empty() && (!arranged_ || arranged_->circumstances != wanted)) {
+      arranged_.reset();
+      arranged_ = arranger_->arrange(wanted);
+    }
+    return known_to_lack(wanted);
+  }
+
   Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
+    if (!plan.circumstances.empty()) {
+      return run_in_circumstances(plan, count, sending);
+    }
     if (!server_) {
       start();
     }
@@ -106,12 +113,23 @@ class ManagedTarget final : public Target {
         transcript.replies.size() == answered || !transcript.replies.back().is_error();
     transcript.replies.resize(answered);
     if (transcript.failure || !plan.can_be_undone || !cleaned) {
-      discard();
+      server_.reset();
     }
     return transcript;
   }
 
  private:
+  Transcript run_in_circumstances(const Plan& plan, std::size_t count, const SendOptions& sending) {
+    if (const Unarranged lacking = arrange(plan.circumstances); !lacking.empty()) {
+      give_way_to(lacking.begin()->second);
+    }
+    Transcript transcript = run_arranged(*arranged_, facts_, plan, count, sending);
+    if (transcript.failure) {
+      arranged_.reset();
+    }
+    return transcript;
+  }
+
   void start() {
     server_ = std::make_unique<Server>(recipe_, facts_.name);
     if (facts_.features.has(Feature::sparse_limit)) {
@@ -177,7 +195,9 @@ class ManagedTarget final : public Target {
 
   TargetFacts facts_;
   Recipe recipe_;
+  std::shared_ptr<Arranger> arranger_;
   std::unique_ptr<Server> server_;
+  std::unique_ptr<Arrangement> arranged_;
   /// That of the current run.
   ReplyFilter filter_;
 };

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "harness/judge/contrast.hpp"
+#include "harness/base/text.hpp"
+#include "harness/system/crash_log.hpp"
 
 namespace hllcheck {
 namespace {
@@ -64,6 +65,19 @@ Failure failure_of(const Connection& connection, Connection::Outcome outcome, Du
   return {Failure::Type::disconnect, "closes the connection"};
 }
 
+Failure undefined_behaviour_in(std::string_view report) {
+  const auto after_words = [&](std::string_view words, const char* until) {
+    const std::size_t at = report.find(words);
+    const std::string_view rest =
+        at == std::string_view::npos ? "unknown" : report.substr(at + words.size());
+    return printable(rest.substr(0, rest.find_first_of(until)));
+  };
+  return {.type = Failure::Type::undefined_behaviour,
+          .detail = "has undefined behaviour: " + after_words("runtime error: ", "\n"),
+          .log = log_excerpt(report),
+          .check = after_words("UndefinedBehaviorSanitizer: ", " \n")};
+}
+
 std::optional<Failure> send_pipeline(Connection& connection, Exchanges first, Exchanges second,
                                      Duration patience, std::vector<hll::Reply>& replies,
                                      const ReplyFilter* filter) {
@@ -85,6 +99,16 @@ std::optional<Failure> send_pipeline(Connection& connection, Exchanges first, Ex
     return failure_of(connection, outcome, patience);
   }
   return marked ? take_marker(replies, start, commands) : std::nullopt;
+}
+
+std::optional<Failure> send_marked(Connection& connection, std::string wire, std::size_t expected,
+                                   Duration patience, std::vector<hll::Reply>& replies) {
+  append_command(wire, {"ECHO", std::string(kMarker)});
+  const std::size_t start = replies.size();
+  const Connection::Outcome outcome =
+      connection.exchange(wire, {expected + 1, kMarker, patience}, replies);
+  return outcome == Connection::Outcome::done ? take_marker(replies, start, expected)
+                                              : failure_of(connection, outcome, patience);
 }
 
 std::optional<Failure> send_alone(Connection& connection, const hll::Command& command,

@@ -20,10 +20,17 @@ std::vector<Exchange> settings_to_restore(const Plan& plan, std::uint64_t sparse
 /// For any outcome but `done`. A closed connection is a disconnect: the server may yet be dead.
 Failure failure_of(const Connection& connection, Connection::Outcome outcome, Duration patience);
 
+/// For what UBSan has reported. It carries on, so that a crash that follows is still seen as one.
+Failure undefined_behaviour_in(std::string_view report);
+
 /// Sends both lists at once, and adds one reply for each command unless there is a failure.
 std::optional<Failure> send_pipeline(Connection& connection, Exchanges first, Exchanges second,
                                      Duration patience, std::vector<hll::Reply>& replies,
                                      const ReplyFilter* filter = nullptr);
+
+/// The same for commands that are already in `wire`, and get so many replies.
+std::optional<Failure> send_marked(Connection& connection, std::string wire, std::size_t expected,
+                                   Duration patience, std::vector<hll::Reply>& replies);
 
 /// One command and its reply, with no check for a second one.
 std::optional<Failure> send_alone(Connection& connection, const hll::Command& command,

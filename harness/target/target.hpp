@@ -1,6 +1,7 @@
 // Something that runs plans. A new kind of target implements this.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 
@@ -24,6 +25,12 @@ struct TargetFacts {
   bool is_ours = true;
   /// It is then connected to again, so that this one fault does not hide all others.
   bool hangs_up_after_errors = false;
+  bool takes_only_text = false;
+
+  /// What the title of a finding calls it.
+  [[nodiscard]] const char* role() const {
+    return features.has(Feature::keyspace) ? "the server" : "the library";
+  }
 };
 
 /// Why a plan is not run on a target, or is not judged.
@@ -51,6 +58,9 @@ inline Obstacle lack_of(std::string_view what) {
   obstacle.type == Obstacle::Type::withheld ? throw Untestable(obstacle.reason)
                                             : throw Unsupported(obstacle.reason);
 }
+
+/// The circumstances that a target cannot be put in, each with the reason.
+using Unarranged = std::map<Circumstance, Obstacle>;
 
 /// A case that ran while hllcheck was getting to know a target.
 struct SetUpRun {
@@ -80,7 +90,30 @@ class Target {
 
   [[nodiscard]] virtual std::optional<Obstacle> obstacle_to(const Plan& plan) const {
     const std::optional<Feature> missing = facts().features.first_missing(plan.needs);
-    return missing ? std::optional(lack_of(name(*missing))) : std::nullopt;
+    if (missing || plan.circumstances.empty()) {
+      return missing ? std::optional(lack_of(name(*missing))) : std::nullopt;
+    }
+    if (!plan.can_be_undone) {
+      return Obstacle{Obstacle::Type::withheld,
+                      "only commands whose keys hllcheck knows can run in a circumstance"};
+    }
+    const Unarranged lacking = known_to_lack(plan.circumstances);
+    return lacking.empty() ? std::nullopt : std::optional(lacking.begin()->second);
+  }
+
+  /// Says that plans in these circumstances will come, so that a slow start can begin.
+  virtual void anticipate(Circumstances /*wanted*/) const {}
+  /// Sets the circumstances up, and gives those that it cannot.
+  virtual Unarranged arrange(Circumstances wanted) { return known_to_lack(wanted); }
+  /// The same without trying, from what is known so far.
+  [[nodiscard]] virtual Unarranged known_to_lack(Circumstances wanted) const {
+    Unarranged lacking;
+    for (const Circumstance one : wanted.list()) {
+      lacking[one] = facts().is_ours ? lack_of(name(Feature::keyspace))
+                                     : Obstacle{Obstacle::Type::withheld,
+                                                "it needs servers that hllcheck starts"};
+    }
+    return lacking;
   }
 
   /// Runs the first `exchanges` of a plan, with no keys and default settings at the start. Whatever

@@ -189,6 +189,10 @@ Finding make_finding(const Reproduction& reproduction, std::span<const Subject> 
                    .log = failure.log,
                    .occurrences = reproduction.occurrences,
                    .confirmed = reproduction.confirmed}};
+  if (const Circumstances needed = reproduction.shown_by.circumstances; !needed.empty()) {
+    finding.title += ", " + phrase_of(needed);
+    finding.remarks.push_back({"circumstances", names_of(needed), ""});
+  }
   finding.severity = severity_of(finding);
   return finding;
 }

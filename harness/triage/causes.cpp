@@ -36,6 +36,13 @@ bool explains(const Finding& plain, const Finding& other) {
       plain.targets != other.targets || other.evidence.key) {
     return false;
   }
+  const auto refuses_valid_data = [](const Signature& one) {
+    return one.field == kAcceptanceField && is_valid_data(one.input);
+  };
+  if (refuses_valid_data(its) && refuses_valid_data(plain.signature) &&
+      its.command == plain.signature.command) {
+    return true;
+  }
   if (!its.is_failure()) {  // several requirements may shrink to one case
     return other.evidence.has_case() &&
            plain.evidence.shown_by.content == other.evidence.shown_by.content &&

@@ -33,6 +33,9 @@ std::string what_happens(const Difference& difference, const std::string& role) 
       }
       return "gets another reply from " + role;
     default:
+      if (signature.field == "watch" || signature.field == "event") {
+        return "tells other clients the wrong thing on " + role;
+      }
       return "leaves a key in another state on " + role;
   }
 }

@@ -90,6 +90,10 @@ class Attempts {
                            ? fmt::format("without {}: {}", counted(record.cases_left_out, "case"),
                                          obstacle->reason)
                            : record.remark;
+      if (record.merged_for_a_union) {
+        outcome.detail += outcome.detail.empty() ? "" : "; ";
+        outcome.detail += "by merging, where a case counts a union";
+      }
     }
   }
 
@@ -141,7 +145,8 @@ RequirementOutcome check_requirement(const Requirement& requirement, const Subje
   }
   Attempts attempts(requirement, subject, profile, options, timeout);
   CheckRecord record;
-  RequirementOutcome outcome{attempts.run(record), nullptr, std::move(record.errors)};
+  RequirementOutcome outcome{attempts.run(record), nullptr, std::move(record.errors),
+                             std::move(record.coverage)};
   outcome.blamed = nullptr;
   if (!outcome.finding) {
     attempts.triage_what_was_seen_in_passing(record, outcome.aside);
@@ -149,8 +154,9 @@ RequirementOutcome check_requirement(const Requirement& requirement, const Subje
   }
   Finding& finding = *outcome.finding;
   finding.id = finding.evidence.shown_by.id = requirement.id;
-  if (!finding.signature.is_failure() ||
-      finding.title.empty()) {  // a failure is best named by its cause
+  // A failure is best named by its cause, and so is what needs a circumstance.
+  if (finding.title.empty() || (!finding.signature.is_failure() &&
+                                finding.evidence.shown_by.content.circumstances.empty())) {
     finding.title = "Not met: " + requirement.sentence;
   }
   if (!finding.signature.is_failure() && finding.evidence.confirmed &&

@@ -10,6 +10,7 @@ struct RequirementOutcome : Outcome {
   /// If it failed: an older profile under which the target meets the requirement.
   const hll::Profile* older_profile = nullptr;
   Curve errors;
+  PairCoverage coverage;
 };
 
 /// It throws neither CheckError nor Interrupted: each is a gap.

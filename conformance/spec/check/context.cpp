@@ -6,7 +6,9 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_reader.hpp"
+#include "harness/generate/text_elements.hpp"
 #include "harness/judge/contrast.hpp"
+#include "harness/judge/needs_circumstances.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck {
@@ -32,6 +34,12 @@ bool bears_on(Aspect aspect, const Difference& difference) {
          (signature.kind != Kind::bytes && signature.kind != Kind::estimate);
 }
 
+bool counts_a_union(const Plan& plan) {
+  return std::any_of(plan.exchanges.begin(), plan.exchanges.end(), [](const Exchange& one) {
+    return one.command.size() > 2 && hll::same_word(one.command[0], "PFCOUNT");
+  });
+}
+
 // Each PF command up to `step`, and then each after it.
 std::array<std::set<std::string>, 2> pf_commands_around(const Case& source, std::size_t step) {
   std::array<std::set<std::string>, 2> commands;
@@ -48,11 +56,13 @@ std::array<std::set<std::string>, 2> pf_commands_around(const Case& source, std:
 std::function<bool(const Case&, const Difference&)> likeness_to(const Case& source,
                                                                 const Difference& seen,
                                                                 bool is_about_each_command) {
-  return [seen, kept = pf_commands_around(is_about_each_command ? source : Case{}, seen.step)](
+  return [seen, needs_circumstances = !source.circumstances.empty(),
+          kept = pf_commands_around(is_about_each_command ? source : Case{}, seen.step)](
              const Case& smaller, const Difference& difference) {
     auto [before, anywhere] = pf_commands_around(smaller, difference.step);
     anywhere.insert(before.begin(), before.end());
-    return (seen.signature.kind != Kind::reply || seen.actual_reply == difference.actual_reply) &&
+    return (!needs_circumstances || !smaller.circumstances.empty()) &&
+           (seen.signature.kind != Kind::reply || seen.actual_reply == difference.actual_reply) &&
            std::includes(before.begin(), before.end(), kept[0].begin(), kept[0].end()) &&
            std::includes(anywhere.begin(), anywhere.end(), kept[1].begin(), kept[1].end());
   };
@@ -80,17 +90,47 @@ void CheckContext::leave_out(const Obstacle& obstacle) {
   }
 }
 
-void CheckContext::judge(Aspect aspect, const Case& source, bool is_about_each_command) {
+std::vector<Difference> CheckContext::differences_of(const Case& source, const Trial& trial) {
+  std::vector<Difference> differences = trial.judgement({0}).differences;
+  if (differences.empty() || source.circumstances.empty()) {
+    return differences;
+  }
+  const Trial plain = runner_.run({source.steps}, {.impatient = true});
+  const std::vector<Difference> usual = plain.judgement({0}).differences;
+  std::erase_if(differences, [&](const Difference& one) {
+    return shows_plainly(one, source.circumstances, usual, is_risky(*plain.executions[0].forecast));
+  });
+  return differences;
+}
+
+void CheckContext::judge_in(Circumstances wanted, Cases cases) {
+  const Unarranged lacking = runner_.arrange(wanted);
+  if (wanted.empty()) {
+    return lacking.empty() ? void() : leave_out(lacking.begin()->second);
+  }
+  for (Case& source : cases) {
+    source.circumstances = wanted;
+    judge(has(Feature::dump) ? Aspect::bytes : Aspect::error_codes, source);
+  }
+}
+
+Case CheckContext::suited(const Case& source) const {
+  return target().facts().takes_only_text ? with_text_elements(source) : source;
+}
+
+void CheckContext::judge(Aspect aspect, const Case& written, bool is_about_each_command) {
   std::optional<Observation>& worst = record_.observation;
   if (worst && (record_.stops_early || worst->signature.is_failure() ||
-                worst->count >= kEnoughFaults || extent_of(source).arguments > 10000)) {
+                worst->count >= kEnoughFaults || extent_of(written).arguments > 10000)) {
     return;
   }
   throw_if_interrupted();
+  const Case source = suited(written);
   runner_.set_reading_back(aspect >= Aspect::registers);
   Trial trial = runner_.prepare(source);
   std::optional<Obstacle> obstacle = runner_.obstacle_to(trial.plan);
-  if (aspect != Aspect::survival && trial.executions.front().forecast->is_unsafe()) {
+  if (aspect != Aspect::survival && source.circumstances.empty() &&
+      trial.executions.front().forecast->is_unsafe()) {
     obstacle = Obstacle{Obstacle::Type::unsupported, "the profile does not define the outcome"};
   }
   if (!obstacle) {
@@ -102,8 +142,11 @@ void CheckContext::judge(Aspect aspect, const Case& source, bool is_about_each_c
     return;
   }
   ++record_.cases_run;
+  record_.coverage.add(trial);
+  record_.refused_for_it |= trial.executions.front().transcript.refused_to_load;
+  record_.merged_for_a_union |= !has(Feature::union_count) && counts_a_union(trial.plan);
   std::optional<Difference> fault;
-  for (Difference& difference : trial.judgement({0}).differences) {
+  for (Difference& difference : differences_of(source, trial)) {
     const Signature& signature = difference.signature;
     if (bears_on(aspect, difference)) {
       fault = !fault || signature.is_failure() ? std::move(difference) : fault;
@@ -138,7 +181,7 @@ void CheckContext::judge(Aspect aspect, std::string_view text) {
 }
 
 std::vector<hll::Reply> CheckContext::observe(const Case& source) {
-  const Plan plan = make_plan(source, false);
+  const Plan plan = make_plan(suited(source), false);
   if (const std::optional<Obstacle> obstacle = runner_.obstacle_to(plan)) {
     give_way_to(*obstacle);
   }
@@ -150,6 +193,18 @@ std::vector<hll::Reply> CheckContext::observe(const Case& source) {
   const Trial trial{plan, {{nullptr, transcript}}};
   if (const std::optional<Obstacle> obstacle = trial.obstacle_met(0)) {
     give_way_to(*obstacle);
+  }
+  for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
+    // A set that was refused would pass for one that is counted badly.
+    if (const hll::Reply& reply = transcript.replies[at];
+        reply.is_error() && is_pf_write(plan.exchanges[at].command)) {
+      Mismatch refusal(Kind::reply, "no error", show(reply));
+      refusal.signature = {Kind::reply, label_of(plan.exchanges[at].command),
+                           hll::InputClass::missing_key, std::string(kAcceptanceField)};
+      Case cut = source;
+      cut.steps.resize(at + 1);
+      fail(std::move(cut), refusal);
+    }
   }
   ++record_.cases_run;
   return std::move(transcript.replies);

@@ -6,6 +6,7 @@
 #include "harness/generate/sweep.hpp"
 #include "harness/report/report.hpp"
 #include "harness/run/observation.hpp"
+#include "harness/run/pair_coverage.hpp"
 
 namespace hllcheck {
 
@@ -45,6 +46,10 @@ struct CheckRecord {
   Aspect aspect = Aspect::survival;
   /// The first wrong reply on valid data that is no business of this check.
   ObservationLog in_passing;
+  PairCoverage coverage;
+  /// What hllcheck did in a library's place.
+  bool merged_for_a_union = false;
+  bool refused_for_it = false;
   /// What was measured.
   std::string remark;
   /// Errors in percent, by true count.
@@ -71,13 +76,17 @@ class CheckContext {
   void judge(Aspect aspect, const Case& source) { judge(aspect, source, false); }
   void judge_all(Aspect aspect, const Cases& cases);
 
+  /// Runs cases in as many of the circumstances as the target has. A fault that also shows without
+  /// them is the business of another requirement.
+  void judge_in(Circumstances wanted, Cases cases);
+
   /// For a case in its text form, in which ; also ends a line, and H'7fff' is a sparse value with
   /// this body. However it is shrunk, it keeps each of its PF commands.
   void judge(Aspect aspect, std::string_view text);
 
   /// Whether the target can run the case, and the safety rule allows it.
   [[nodiscard]] bool admits(const Case& source) const {
-    return !runner_.obstacle_to(make_plan(source, false));
+    return !runner_.obstacle_to(make_plan(suited(source), false));
   }
 
   /// The reply to each step, without the oracle. Throws Untestable, or Mismatch on a failure.
@@ -94,7 +103,10 @@ class CheckContext {
   CheckRecord& record() { return record_; }
 
  private:
-  void judge(Aspect aspect, const Case& source, bool is_about_each_command);
+  void judge(Aspect aspect, const Case& written, bool is_about_each_command);
+  std::vector<Difference> differences_of(const Case& source, const Trial& trial);
+  /// With text for a target that takes nothing else.
+  [[nodiscard]] Case suited(const Case& source) const;
   void leave_out(const Obstacle& obstacle);
 
   CaseRunner& runner_;

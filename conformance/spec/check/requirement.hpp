@@ -22,6 +22,9 @@ std::string_view describe(Level level);
 
 inline constexpr std::string_view kAllVersions = "all";
 
+/// Its requirements run generated cases, as an audit does anyway.
+inline constexpr std::string_view kCircumstancesTopic = "circumstances";
+
 class CheckContext;
 
 struct Requirement {

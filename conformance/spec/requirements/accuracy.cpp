@@ -172,6 +172,10 @@ void check_large_unions(CheckContext& context) {
     for (const char* use : {"PFCOUNT a b", "PFMERGE a b; PFCOUNT a"}) {
       Case whole = sets;
       whole.add_all(case_of(use));
+      if (whole.steps.back().size() > 2 && !context.has(Feature::union_count)) {
+        context.record().remark = "by merging alone: it does not support counting a union";
+        continue;
+      }
       require_near(context, whole, context.observe(whole).back(), size,
                    kSigmasAllowed * kStandardError);
     }

@@ -23,10 +23,12 @@ Topic cache_topic() {
            judged(
                Aspect::bytes,
                "PFADD k a; PFCOUNT k; PFMERGE k k; PFADD k element(1,33); PFCOUNT k; PFMERGE k")},
-          {"union-has-none", "PFCOUNT of several keys neither reads nor writes a cache.",
+          {"union-has-none",
+           "PFCOUNT of several keys neither reads nor writes a cache.",
            judged(Aspect::bytes,
                   "SET k x'48594c4c010000000700000000000000'+x'7fff'; PFADD j a; PFCOUNT k k; "
-                  "PFCOUNT j k")},
+                  "PFCOUNT j k"),
+           {Feature::union_count}},
           {"is-trusted",
            "PFCOUNT of one key replies with a fresh cached count, forged or not, over all 63 bits.",
            judged(Aspect::bytes, sweep_cached_counts)},

@@ -121,7 +121,7 @@ Topic estimate_topic() {
           {"union",
            "A union is estimated from the highest rank of each register, with none dropped.",
            on_pairs("PFCOUNT a b; PFCOUNT b a missing; PFCOUNT a missing"),
-           {},
+           {Feature::union_count},
            "Ertl from 5.0; LogLog-Beta in 4.0; the classic one before"},
           {"merge",
            "PFMERGE leaves each register at its highest rank, in its own place.",

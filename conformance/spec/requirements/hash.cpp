@@ -2,6 +2,8 @@
 
 #include "conformance/spec/requirements/probes.hpp"
 #include "conformance/spec/requirements/topics.hpp"
+#include "harness/base/text.hpp"
+#include "harness/generate/text_elements.hpp"
 
 namespace hllcheck {
 namespace {
@@ -12,8 +14,16 @@ void check_hashes(CheckContext& context) {
     elements.emplace_back(length, '\xff');
     elements.push_back(context.random().bytes(length));
   }
+  if (context.target().facts().takes_only_text) {  // each length, with high bytes in the tail
+    std::erase_if(elements, [](const std::string& element) { return !is_text(element); });
+    for (std::size_t length = 0; length <= 33; ++length) {
+      elements.push_back(std::string(length, 'x') + "\xc3\xa9");
+    }
+  }
   for (const std::size_t length : {127U, 128U, 255U, 256U, 4099U, 65535U, 65543U}) {
-    elements.push_back(context.random().bytes(length));
+    const std::string bytes = context.random().bytes(length);
+    elements.push_back(context.target().facts().takes_only_text ? to_hex(bytes).substr(length)
+                                                                : bytes);
   }
   for (const std::string& element : elements) {
     const hll::Placement placement = hll::place(element);

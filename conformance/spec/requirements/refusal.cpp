@@ -20,6 +20,15 @@ Checker on_each_walk(std::vector<std::string> values) {
   };
 }
 
+void check_failed_merge(CheckContext& context) {
+  context.judge(Aspect::registers,
+                "PFADD d a; PFADD s b element(1,33); SET k H'7fff00'; PFMERGE d s k; PFMERGE new "
+                "s k; PFADD d b");
+  if (context.record().refused_for_it && !context.record().observation) {
+    throw Unsupported("it does not load damage, so none of its merges fails");
+  }
+}
+
 void check_other_ways_in(CheckContext& context) {
   Client& client = context.start();
   const std::string stored = client.key("stored");
@@ -89,9 +98,7 @@ Topic refusal_topic() {
            {Feature::load, Feature::keyspace}},
           {"failed-merge",
            "A PFMERGE that fails changes nothing.",
-           judged(Aspect::registers,
-                  "PFADD d a; PFADD s b element(1,33); SET k H'7fff00'; PFMERGE d s k; PFMERGE new "
-                  "s k; PFADD d b"),
+           check_failed_merge,
            {Feature::load}},
           {"append-and-setrange",
            "Damage is refused after APPEND or SETRANGE as it is after SET.",

@@ -31,5 +31,7 @@ Topic clients_topic();
 Topic access_topic();
 Topic replicas_topic();
 Topic storage_topic();
+Topic parallel_topic();
+Topic circumstances_topic();
 
 }  // namespace hllcheck

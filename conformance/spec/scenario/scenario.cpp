@@ -126,9 +126,25 @@ void Client::expect_refusal(const hll::Command& command) {
 
 void Client::send(const hll::Command& command) {
   scenario_.record(role_ + "> " + command_line_of(command));
+  send_all({command});
+}
+
+void Client::send_all(const std::vector<hll::Command>& commands) {
   std::string wire;
-  append_command(wire, command);
+  for (const hll::Command& command : commands) {
+    append_command(wire, command);
+  }
   connection().send_all(wire, scenario_.timeout());
+}
+
+std::vector<hll::Reply> Client::take_replies(std::size_t count) {
+  std::vector<hll::Reply> replies;
+  const Connection::Outcome outcome =
+      connection().exchange("", {count, {}, scenario_.timeout()}, replies);
+  if (outcome != Connection::Outcome::done) {
+    fail(outcome, scenario_.timeout(), "");
+  }
+  return replies;
 }
 
 std::optional<hll::Reply> Client::next(Duration patience) {

@@ -37,6 +37,10 @@ class Client {
   /// Sends a command, and leaves its reply to next().
   void send(const hll::Command& command);
 
+  /// The same for several, without a record in the dialogue. Their replies are for take_replies().
+  void send_all(const std::vector<hll::Command>& commands);
+  std::vector<hll::Reply> take_replies(std::size_t count);
+
   /// The next reply or message, or nothing if there is none by then.
   std::optional<hll::Reply> next(Duration patience);
 

@@ -1,0 +1,105 @@
+name: hllcheck
+description: Check a Redis-compatible HyperLogLog for conformance, or fuzz it.
+
+inputs:
+  command:
+    description: conform or fuzz.
+    default: conform
+  target:
+    description: What to test, as hllcheck takes it. Several go one to a line.
+    required: true
+  baseline:
+    description: A file of known findings, which do not fail the job.
+    default: ""
+  arguments:
+    description: More options, quoted as in a shell, such as "--time 300". Nothing is expanded.
+    default: ""
+  location:
+    description: >-
+      FILE or FILE:LINE of your repository, on which results are shown. By default it is a file that
+      the target names, or else the baseline, or else the workflow.
+    default: ""
+  upload-sarif:
+    description: "Send the results to code scanning. It needs the permission security-events: write."
+    default: "true"
+  artifact:
+    description: >-
+      The name of an artifact with the reports and the cases. There is none by default, since a case
+      may show a vulnerability.
+    default: ""
+
+outputs:
+  status:
+    description: 0 nothing to act on, 1 findings, 2 bad input, 3 not checked in full.
+    value: ${{ steps.check.outputs.status }}
+  reports:
+    description: The folder with report.json, report.xml, report.html, report.sarif and the cases.
+    value: ${{ steps.check.outputs.reports }}
+
+runs:
+  using: composite
+  steps:
+    - id: keys
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/ci/action" keys'
+      env:
+        INPUT_TARGET: ${{ inputs.target }}
+
+    - id: program
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/hllcheck/program
+        key: ${{ steps.keys.outputs.program }}
+
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/ci/action" install'
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+
+    # Saved at once, so that a job that fails does not build it again.
+    - if: steps.program.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/hllcheck/program
+        key: ${{ steps.keys.outputs.program }}
+
+    - if: inputs.command == 'fuzz'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/hllcheck/campaign
+        key: ${{ steps.keys.outputs.campaign }}${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ steps.keys.outputs.campaign }}
+
+    - id: check
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/ci/action" check'
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        INPUT_LOCATION: ${{ inputs.location }}
+
+    - if: inputs.command == 'fuzz' && github.event_name != 'pull_request'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/hllcheck/campaign
+        key: ${{ steps.keys.outputs.campaign }}${{ github.run_id }}-${{ github.run_attempt }}
+
+    # A repository without code scanning refuses the upload, which is no result of the check.
+    - if: inputs.upload-sarif == 'true' && steps.check.outputs.sarif != ''
+      continue-on-error: true
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ steps.check.outputs.sarif }}
+
+    - if: inputs.artifact != ''
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.check.outputs.reports }}
+
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/ci/action" conclude'
+      env:
+        STATUS: ${{ steps.check.outputs.status }}

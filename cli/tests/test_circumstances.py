@@ -1,0 +1,58 @@
+"""Faults that need both rich data and a circumstance."""
+
+import pytest
+from support import RELEASE, hllcheck, report_of, results, script, with_fault
+
+MERGE = 'PFADD k12 a\nPFMERGE d "k"+number(1..12)\nPFCOUNT d\n'
+
+
+def test_an_audit_finds_a_merge_of_many_keys_that_is_wrong_only_from_a_script(redis):
+    faulty = with_fault(redis, "script-merge")
+    report = report_of("audit", redis, faulty, "--cases", 0, "--fail-fast", program=RELEASE)
+    finding = next(one for one in report["findings"] if one["command"] == "PFMERGE")
+    assert finding["circumstances"] in ("script", "resp3-script")
+    assert "from a script" in finding["title"]
+    assert finding["case"].startswith("# hllcheck case 2\n")
+    assert report_of("replay", "-", faulty, stdin=finding["case"])["status"] == 1
+    assert report_of("replay", "-", redis, stdin=finding["case"])["status"] == 0
+
+
+def test_a_fault_that_needs_two_circumstances_keeps_just_those(redis):
+    only = "circumstances.database,circumstances.transaction,circumstances.combined"
+    faulty = with_fault(redis, "selected-transaction")
+    report = report_of("conform", faulty, "--only", only, program=RELEASE)
+    assert list(results(report).values()) == ["passed", "passed", "failed"]
+    assert report["findings"][0]["circumstances"] in ("database transaction", "last-database transaction")
+
+
+def test_a_fault_that_needs_no_circumstance_fails_none(redis):
+    only = "estimate.decimal-strings,circumstances.transaction"
+    report = report_of("conform", with_fault(redis, "count-too-high"), "--only", only, program=RELEASE)
+    assert list(results(report).values()) == ["failed", "passed"]
+
+
+def test_a_wrong_side_effect_is_seen(redis):
+    case = "# circumstances: expiring\nPFADD k element(1,33)\nPFMERGE k k\n"
+    report = report_of("replay", "-", with_fault(redis, "stray-expiry"), stdin=case)
+    assert [one["id"] for one in report["findings"]] == ["state.pfmerge.dense.expiry"]
+
+
+def test_a_replica_that_ends_with_other_bytes_is_seen(redis, tmp_path):
+    # Every server but the first that listens on a port, and so the replica, turns values dense.
+    first = f'mkdir {tmp_path}/first 2>/dev/null || set -- "$@" --hll-sparse-max-bytes 0'
+    uneven = script(tmp_path / "server", f'case "$*" in *--bind*) {first};; esac\nexec {redis} "$@"')
+    report = report_of("replay", "-", uneven, stdin="# circumstances: replicated\nPFADD k a\n")
+    assert [one["id"] for one in report["findings"]] == ["bytes.pfadd.sparse.replica"]
+
+
+@pytest.mark.parametrize(("circumstances", "status"), [("", 0), ("Script,  crowded\r", 1), ("cluster", 3)])
+def test_replay_sets_up_what_a_case_names_or_says_that_it_cannot(redis, circumstances, status):
+    case = f"# circumstances: {circumstances}\n{MERGE}"
+    assert report_of("replay", "-", with_fault(redis, "script-merge"), stdin=case)["status"] == status
+
+
+def test_a_running_server_is_put_in_no_circumstance(start):
+    server = start()
+    run = hllcheck("replay", "-", server.url, stdin=f"# circumstances: lfu\n{MERGE}")
+    assert run.status == 3
+    assert "config|set" not in server.ask.commands_seen()

@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include "conformance/spec/requirements/topics.hpp"
+#include "conformance/spec/scenario/parallel_clients.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kClients = 4;
+
+// Hands out elements that no one has added yet.
+class NewElements {
+ public:
+  explicit NewElements(Random& random) : random_(random), next_(random.below(1U << 30U)) {}
+
+  hll::Command added_to(const std::string& key, std::uint64_t most) {
+    const std::uint64_t first = std::exchange(next_, next_ + random_.between(1, most));
+    return expand({"PFADD", key, Argument::numbers("", first, next_ - 1)});
+  }
+
+ private:
+  Random& random_;
+  std::uint64_t next_;
+};
+
+using RoundMaker = std::function<Round(std::size_t number, NewElements& elements)>;
+
+Checker in_rounds(std::size_t rounds, RoundMaker make) {
+  return [rounds, make = std::move(make)](CheckContext& context) {
+    ParallelClients clients(context.scenario(), context.start("serial", {.harmless = true}),
+                            kClients);
+    NewElements elements(context.random());
+    for (std::size_t number = 0; number < rounds * (context.is_thorough() ? 20 : 1); ++number) {
+      clients.play(make(number, elements));
+    }
+  };
+}
+
+// Every other key is new, so that its making is raced for; the other grows until it is dense.
+Round adds(std::size_t number, NewElements& elements) {
+  const std::string key =
+      fmt::format("{}{}", number % 2 == 0 ? "new" : "old", number % 2 == 0 ? number : number / 80);
+  Round round(kClients);
+  for (std::vector<hll::Command>& commands : round) {
+    for (int add = 0; add < 6; ++add) {
+      commands.push_back(elements.added_to(key, 6));
+    }
+  }
+  return round;
+}
+
+Round same_elements(std::size_t number, NewElements& elements) {
+  std::vector<hll::Command> commands;
+  for (int add = 0; add < 8; ++add) {
+    commands.push_back(elements.added_to(fmt::format("k{}", number / 4), 1));
+  }
+  return Round(kClients, commands);
+}
+
+// Two merges that cross leave both keys as the union, in either order.
+Round merges(std::size_t number, NewElements& elements) {
+  const auto key = [&](const char* name) { return fmt::format("{}{}", name, number / 20); };
+  const std::uint64_t most = number / 20 % 2 == 0 ? 20 : 600;
+  if (number % 2 == 0) {
+    return {{elements.added_to(key("a"), most)},
+            {elements.added_to(key("b"), most)},
+            {elements.added_to(key("s"), most)},
+            {elements.added_to(key("t"), most)}};
+  }
+  return {{{"PFMERGE", key("a"), key("b")}, elements.added_to(key("d"), 5)},
+          {{"PFMERGE", key("b"), key("a")}, elements.added_to(key("d"), 5)},
+          {{"PFMERGE", key("d"), key("s")}, elements.added_to(key("d"), 5)},
+          {{"PFMERGE", key("d"), key("t")}, {"PFCOUNT", key("b"), key("a")}}};
+}
+
+// A key passes the default sparse limit in its third round or so.
+Round counts_while_growing(std::size_t number, NewElements& elements) {
+  const std::string key = fmt::format("k{}", number / 5);
+  Round round(kClients);
+  for (int turn = 0; turn < 6; ++turn) {
+    round[0].push_back(elements.added_to(key, 100));
+    round[1].insert(round[1].end(), {elements.added_to(key, 100), {"PFCOUNT", key}});
+    round[2].insert(round[2].end(), 2, {"PFCOUNT", key});
+    round[3].push_back({"PFCOUNT", key, "missing"});
+  }
+  return round;
+}
+
+// Of so many keys, some are on different shards or under different locks. Each client takes them in
+// an order of its own, which is how locks deadlock.
+Round many_keys(std::size_t number, NewElements& elements) {
+  constexpr std::size_t kKeys = 11;
+  Round round(kClients);
+  for (std::size_t client = 0; client < kClients; ++client) {
+    hll::Command count{"PFCOUNT"};
+    hll::Command merge{"PFMERGE", fmt::format("d{}:{}", client % 2, number / 20)};
+    for (std::size_t place = 0; place < kKeys; ++place) {
+      const std::string key =
+          fmt::format("k{}:{}", (place * (3 * client + 1) + client) % kKeys, number / 20);
+      count.push_back(key);
+      merge.push_back(key);
+      if (number % 2 == 0) {
+        round[client].push_back(elements.added_to(key, 3));
+      }
+    }
+    round[client].push_back(number % 2 == 0 ? count : merge);
+  }
+  return round;
+}
+
+}  // namespace
+
+Topic parallel_topic() {
+  return {
+      "parallel",
+      Level::server,
+      "Parallel clients",
+      {
+          {"adds", "When several clients add to one key at once, no element is lost.",
+           in_rounds(80, adds)},
+          {"same-element",
+           "When several clients add the same new element at once, just one of them gets 1.",
+           in_rounds(40, same_elements)},
+          {"merges", "Merges that cross, and merges and adds into one key at once, lose nothing.",
+           in_rounds(40, merges)},
+          {"counts",
+           "While a key grows and turns dense, each count lies between those before and after, "
+           "and never falls.",
+           in_rounds(25, counts_while_growing)},
+          {"shards",
+           "Commands over many keys, which clients name in different orders at once, lose "
+           "nothing and do not deadlock.",
+           in_rounds(20, many_keys)},
+      }};
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,126 @@
+// The circumstances in which a case can run. None of them may change what a PF command does.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hllcheck {
+
+/// In the order in which they are set up.
+enum class Circumstance : std::uint8_t {
+  // The server and its peers
+  cluster,
+  replicated,
+  counted_on_replica,
+  writable_replica,
+  // The configuration
+  append_only,
+  snapshots,
+  lru,
+  lfu,
+  lazy_free,
+  defrag,
+  io_threads,
+  logged,
+  tuned,
+  // The user
+  password,
+  acl_user,
+  // The connection
+  tcp,
+  resp3,
+  database,
+  last_database,
+  named,
+  tracking,
+  no_touch,
+  no_evict,
+  lower_case,
+  unpipelined,
+  reply_off,
+  // The way in
+  transaction,
+  script,
+  resp3_script,
+  function,
+  // The key
+  long_key,
+  binary_key,
+  expiring,
+  expired,
+  restored,
+  reloaded,
+  replayed,
+  crowded,
+  // Other clients
+  two_clients,
+  watched,
+  tracked,
+  subscribed,
+  monitored,
+  many_clients,
+  // What the server is doing meanwhile
+  saving,
+  rewriting,
+  out_of_memory,
+};
+
+class Circumstances {
+ public:
+  constexpr Circumstances() = default;
+  constexpr Circumstances(std::initializer_list<Circumstance> all) {
+    for (const Circumstance one : all) {
+      add(one);
+    }
+  }
+
+  constexpr void add(Circumstance one) { bits_ |= bit_of(one); }
+  void remove(Circumstance one) { bits_ &= ~bit_of(one); }
+  [[nodiscard]] bool has(Circumstance one) const { return (bits_ & bit_of(one)) != 0; }
+  [[nodiscard]] bool has_any(Circumstances others) const { return (bits_ & others.bits_) != 0; }
+  [[nodiscard]] bool empty() const { return bits_ == 0; }
+  [[nodiscard]] std::vector<Circumstance> list() const;
+  bool operator==(const Circumstances&) const = default;
+
+ private:
+  static constexpr std::uint64_t bit_of(Circumstance one) {
+    return std::uint64_t{1} << static_cast<unsigned>(one);
+  }
+
+  std::uint64_t bits_ = 0;
+};
+
+/// Those in which Lua makes the call.
+inline constexpr Circumstances kScripted{Circumstance::script, Circumstance::resp3_script,
+                                         Circumstance::function};
+
+struct CircumstanceFacts {
+  Circumstance circumstance;
+  /// Case files and the ids of requirements hold it, so it never changes.
+  std::string_view name;
+  /// It can end a sentence about a command: "in a cluster".
+  std::string_view phrase;
+  /// What else is checked in it, as a sentence; mostly empty.
+  std::string_view effect;
+  /// It makes each case much slower, or hides replies.
+  bool is_costly = false;
+};
+
+std::span<const CircumstanceFacts> all_circumstances();
+const CircumstanceFacts& facts_of(Circumstance circumstance);
+std::optional<Circumstance> circumstance_named(std::string_view name);
+
+/// One of `others` that cannot hold together with `one`, if there is any.
+std::optional<Circumstance> conflict_of(Circumstance one, Circumstances others);
+
+/// "cluster script"
+std::string names_of(Circumstances circumstances);
+/// "in a cluster and from a script"
+std::string phrase_of(Circumstances circumstances);
+
+}  // namespace hllcheck

@@ -1,0 +1,66 @@
+#include <gtest/gtest.h>
+
+#include <map>
+#include <set>
+
+#include "harness/case/case_reader.hpp"
+#include "harness/case/case_writer.hpp"
+#include "harness/generate/combinations.hpp"
+#include "harness/generate/sweep.hpp"
+#include "harness/generate/text_elements.hpp"
+#include "harness/judge/forecast.hpp"
+#include "harness/shrink/shrinker.hpp"
+#include "hll/hash.hpp"
+
+namespace hllcheck {
+namespace {
+
+TEST(Circumstances, EachIsDrawnWithoutAConflictAndIsAlsoLeftOut) {
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    Random random(seed);
+    const std::vector<Circumstances> sets = draw_combinations(random);
+    std::map<Circumstance, std::size_t> uses;
+    for (const Circumstances set : sets) {
+      for (const Circumstance one : set.list()) {
+        ++uses[one];
+        EXPECT_FALSE(conflict_of(one, set)) << names_of(set);
+        EXPECT_LT(uses[one], sets.size() / 2);
+      }
+    }
+    EXPECT_EQ(uses.size(), all_circumstances().size());
+  }
+}
+
+TEST(Circumstances, TheirSweepMeetsEveryClassOfInput) {
+  Cases cases;
+  sweep_for_circumstances(cases);
+  std::set<hll::InputClass> met;
+  for (const Case& source : cases) {
+    const Plan plan = make_plan(source, false);
+    const Forecast forecast(plan, hll::Model());
+    for (std::size_t at = 0; at < forecast.size(); ++at) {
+      met.insert(is_pf_command(plan.exchanges[at].command) ? forecast[at].input : hll::InputClass::unknown);
+    }
+  }
+  EXPECT_EQ(met.size(), static_cast<std::size_t>(hll::InputClass::unknown) + 1);
+}
+
+TEST(Circumstances, ShrinkingKeepsThoseThatAreNeededAndAFileHoldsThem) {
+  using enum Circumstance;
+  const Case small = shrink({{Step{"PFCOUNT", "k"}}, {cluster, lfu, script, watched}}, [](const Case& one) {
+    return one.circumstances.has(lfu) && one.circumstances.has(script) ? Attempt::still_fails : Attempt::passes;
+  });
+  EXPECT_EQ(names_of(read_case(to_text(CaseFile{small}), "").content.circumstances), "lfu script");
+}
+
+TEST(TextElements, ReachEveryRank) {
+  for (std::uint8_t rank = 1; rank <= hll::kMaxRank; ++rank) {
+    const std::uint64_t wanted = hll::hash(hll::element_for({rank * 321U, rank}));
+    const std::string text = text_with_hash(wanted);
+    EXPECT_EQ(hll::hash(text), wanted);
+    EXPECT_TRUE(std::all_of(text.begin(), text.end(), [](char c) { return c >= '!' && c <= '~'; }));
+  }
+}
+
+}  // namespace
+}  // namespace hllcheck
