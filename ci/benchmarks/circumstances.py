@@ -17,7 +17,9 @@ from redis_tree import RedisTree
 
 def findings_of(tree: RedisTree, code: str, *options: str) -> list[dict[str, Any]]:
     tree.build(code)
-    findings: list[dict[str, Any]] = report_of("audit", tree.unchanged, tree.server, *options)["findings"]
+    findings: list[dict[str, Any]] = report_of("audit", tree.unchanged, tree.server, *options)[
+        "findings"
+    ]
     return [one for one in findings if one["change"] != "remains"]
 
 
@@ -39,7 +41,9 @@ def main() -> None:
         condition = conditions[len(caught) % len(conditions)]
         always = under_condition(mutant, tree.original, "1")
         if mutant.name not in results:
-            is_visible = always and tree.compiled(always) and findings_of(tree, always, "--fail-fast")
+            is_visible = (
+                always and tree.compiled(always) and findings_of(tree, always, "--fail-fast")
+            )
             results[mutant.name] = {} if is_visible else None
         if (result := results[mutant.name]) is not None and condition not in result:
             code = under_condition(mutant, tree.original, CONDITIONS[condition]) or ""
@@ -48,7 +52,14 @@ def main() -> None:
         saved.write_text(json.dumps(results, indent=1))
         if result is not None:
             caught.append(bool(result[condition]))
-            print_row([condition, mutant.name, "yes" if caught[-1] else "no", ", ".join(result[condition])])
+            print_row(
+                [
+                    condition,
+                    mutant.name,
+                    "yes" if caught[-1] else "no",
+                    ", ".join(result[condition]),
+                ]
+            )
         if len(caught) == options.mutants:
             break
     print(f"\nThe default audit caught {sum(caught)} of {len(caught)}.")

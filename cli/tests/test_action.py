@@ -41,7 +41,9 @@ class Job:
         return self.log.returncode or self.step("conclude", STATUS=self.output("status")).returncode
 
     def output(self, name):
-        return dict(line.split("=", 1) for line in self.files["OUTPUT"].read_text().splitlines())[name]
+        return dict(line.split("=", 1) for line in self.files["OUTPUT"].read_text().splitlines())[
+            name
+        ]
 
     def summary(self):
         return self.files["STEP_SUMMARY"].read_text()
@@ -72,12 +74,17 @@ def test_the_action_names_only_steps_inputs_and_outputs_that_the_script_has():
         (r"\b(INPUT_[A-Z]+)", r"\b(INPUT_[A-Z]+)"),
         (r"steps\.(?:keys|check)\.outputs\.(\w+)", r"^ *output (\w+)"),
     ]:
-        assert set(re.findall(in_action, action)) == set(re.findall(in_script, script, re.MULTILINE))
+        assert set(re.findall(in_action, action)) == set(
+            re.findall(in_script, script, re.MULTILINE)
+        )
     assert not re.search(r"run:.*\$\{\{", action), "an input in a script would be run as code"
 
 
 def test_a_finding_fails_the_job_until_the_baseline_lists_it(job):
-    inputs = {"target": job.broken_adapter() + "\r\n", "arguments": "--only 'hash.index,pfmerge.twice'"}
+    inputs = {
+        "target": job.broken_adapter() + "\r\n",
+        "arguments": "--only 'hash.index,pfmerge.twice'",
+    }
     assert job.run(**inputs) == 1
     assert job.places() == {("test%20tools/adapter.py", 1)}
     assert "findings to act on" in job.summary()
@@ -103,7 +110,9 @@ def test_results_on_a_built_server_go_on_the_baseline_or_else_on_the_workflow(jo
 
 
 def test_the_summary_does_not_publish_the_case_of_a_death(redis):
-    run = hllcheck("conform", with_fault(redis, "crash"), "--only", "pfmerge.twice", "--markdown", "-")
+    run = hllcheck(
+        "conform", with_fault(redis, "crash"), "--only", "pfmerge.twice", "--markdown", "-"
+    )
     assert "may be a vulnerability" in run.out
     assert "    PFMERGE" not in run.out
 

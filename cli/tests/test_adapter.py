@@ -56,8 +56,14 @@ def test_a_broken_library_fails_the_requirement_that_says_why(tmp_path, old, new
 
 def test_a_union_is_passed_only_if_the_library_counts_it(tmp_path):
     only = ("--only", "pfcount.union,estimate.union,pfmerge.twice")
-    dropping = adapter(tmp_path, "return union.count()", "union.registers[-16:] = bytes(16)\n    return union.count()")
-    assert ids(report_of("conform", dropping, *only, program=RELEASE)["findings"]) == {"estimate.union"}
+    dropping = adapter(
+        tmp_path,
+        "return union.count()",
+        "union.registers[-16:] = bytes(16)\n    return union.count()",
+    )
+    assert ids(report_of("conform", dropping, *only, program=RELEASE)["findings"]) == {
+        "estimate.union"
+    }
     report = report_of("conform", adapter(tmp_path, '"count_union", ', ""), *only)
     assert list(results(report).values()) == ["not supported", "passed", "not supported"]
     assert "by merging" in report["requirements"][1]["detail"]
@@ -85,7 +91,10 @@ def test_a_refusal_of_elements_is_quoted_as_one_cause(tmp_path):
 
 def test_a_library_that_takes_only_text_gets_text_for_any_register(tmp_path):
     target = text_only(tmp_path, '"changed", "text", ')
-    only = ("--only", "pfadd.binary-elements,hash.murmur,hash.index,hash.top-rank,format.writes-small")
+    only = (
+        "--only",
+        "pfadd.binary-elements,hash.murmur,hash.index,hash.top-rank,format.writes-small",
+    )
     assert set(results(report_of("conform", target, *only, program=RELEASE)).values()) == {"passed"}
     library = tmp_path / "tiny_hll.py"
     library.write_text(library.read_text().replace("1 << 50", "1 << 49"))

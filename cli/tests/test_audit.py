@@ -52,7 +52,9 @@ def test_a_vulnerable_server_against_itself_lists_only_what_kills_it(tmp_path):
         tmp_path / "junit.xml",
     )
     assert 'failures="0"' in (tmp_path / "junit.xml").read_text()
-    assert {(one["change"], one["kind"]) for one in report["findings"] if "case" in one} == {("remains", "crash")}
+    assert {(one["change"], one["kind"]) for one in report["findings"] if "case" in one} == {
+        ("remains", "crash")
+    }
     assert exposures(report) == ["affected", "affected"]
     assert report["status"] == 0
 

@@ -22,12 +22,17 @@ def test_a_fault_that_needs_two_circumstances_keeps_just_those(redis):
     faulty = with_fault(redis, "selected-transaction")
     report = report_of("conform", faulty, "--only", only, program=RELEASE)
     assert list(results(report).values()) == ["passed", "passed", "failed"]
-    assert report["findings"][0]["circumstances"] in ("database transaction", "last-database transaction")
+    assert report["findings"][0]["circumstances"] in (
+        "database transaction",
+        "last-database transaction",
+    )
 
 
 def test_a_fault_that_needs_no_circumstance_fails_none(redis):
     only = "estimate.decimal-strings,circumstances.transaction"
-    report = report_of("conform", with_fault(redis, "count-too-high"), "--only", only, program=RELEASE)
+    report = report_of(
+        "conform", with_fault(redis, "count-too-high"), "--only", only, program=RELEASE
+    )
     assert list(results(report).values()) == ["failed", "passed"]
 
 
@@ -40,15 +45,21 @@ def test_a_wrong_side_effect_is_seen(redis):
 def test_a_replica_that_ends_with_other_bytes_is_seen(redis, tmp_path):
     # Every server but the first that listens on a port, and so the replica, turns values dense.
     first = f'mkdir {tmp_path}/first 2>/dev/null || set -- "$@" --hll-sparse-max-bytes 0'
-    uneven = script(tmp_path / "server", f'case "$*" in *--bind*) {first};; esac\nexec {redis} "$@"')
+    uneven = script(
+        tmp_path / "server", f'case "$*" in *--bind*) {first};; esac\nexec {redis} "$@"'
+    )
     report = report_of("replay", "-", uneven, stdin="# circumstances: replicated\nPFADD k a\n")
     assert [one["id"] for one in report["findings"]] == ["bytes.pfadd.sparse.replica"]
 
 
-@pytest.mark.parametrize(("circumstances", "status"), [("", 0), ("Script,  crowded\r", 1), ("cluster", 3)])
+@pytest.mark.parametrize(
+    ("circumstances", "status"), [("", 0), ("Script,  crowded\r", 1), ("cluster", 3)]
+)
 def test_replay_sets_up_what_a_case_names_or_says_that_it_cannot(redis, circumstances, status):
     case = f"# circumstances: {circumstances}\n{MERGE}"
-    assert report_of("replay", "-", with_fault(redis, "script-merge"), stdin=case)["status"] == status
+    assert (
+        report_of("replay", "-", with_fault(redis, "script-merge"), stdin=case)["status"] == status
+    )
 
 
 def test_a_running_server_is_put_in_no_circumstance(start):

@@ -74,14 +74,20 @@ def test_of_several_candidates_the_security_fix_is_taken(tmp_path):
     ]
 
     fixed = finding(report, CRASH)
-    assert (fixed["severity"], fixed["change"], fixed["advisory"]) == ("critical", "fixes", ADVISORY)
+    assert (fixed["severity"], fixed["change"], fixed["advisory"]) == (
+        "critical",
+        "fixes",
+        ADVISORY,
+    )
     assert fixed["needs"] == {"commands": ["SET", "PFMERGE"], "settings": [], "reachable": True}
     assert [remedy["verified"] for remedy in fixed["remedies"]] == [True] * 3
     assert all(one["remedies"] for one in report["findings"] + report["warnings"])
     assert on_valid_data(report)
     for dormant in on_valid_data(report):
         assert (dormant["severity"], dormant["change"]) == ("low", "remains")
-        assert re.fullmatch(r"hll-sparse-max-bytes from \d+ to \d+", dormant["needs"]["settings"][0])
+        assert re.fullmatch(
+            r"hll-sparse-max-bytes from \d+ to \d+", dormant["needs"]["settings"][0]
+        )
 
     first_screen = (tmp_path / "page").read_text().split("<h2>What was compared")[0]
     assert "take this one" in first_screen
@@ -96,7 +102,11 @@ def test_a_configuration_that_reaches_a_fault_makes_it_critical(start, tmp_path)
     report = audit("redis@7.2.8", "redis@7.2.11", "--config", tmp_path / "redis.conf")
     assert_untouched(files, primary)
     assert "hunter2" not in str(report)
-    assert (report["status"], report["decision"]["advice"], report["gaps"]) == (1, "prepare-first", [])
+    assert (report["status"], report["decision"]["advice"], report["gaps"]) == (
+        1,
+        "prepare-first",
+        [],
+    )
     assert {"pidfile", "replicaof", "requirepass"} <= set(report["configuration"]["dropped"])
     assert "hll-sparse-max-bytes 22" in report["configuration"]["kept"]
 
@@ -113,7 +123,9 @@ def test_a_regression_and_a_refused_directive_come_before_an_odd_setting(tmp_pat
     (tmp_path / "redis.conf").write_text("gopher-enabled no\nappendfsync everysec\n")
     report = audit("redis@6.2.6", "redis@8.6.1", "--config", tmp_path / "redis.conf")
     reasons = " ".join(report["decision"]["reasons"])
-    assert max(reasons.index("ACL"), reasons.index("cannot roll back")) < reasons.index("hll-sparse")
+    assert max(reasons.index("ACL"), reasons.index("cannot roll back")) < reasons.index(
+        "hll-sparse"
+    )
     assert {name for name in ids(report["findings"]) if name.startswith("config.")} == {
         "config.refused.gopher-enabled"
     }
@@ -130,7 +142,9 @@ def test_an_acl_puts_a_shared_fault_out_of_reach_only_if_it_is_whole(tmp_path, r
 
 @pytest.mark.slow
 def test_the_way_back_to_a_vulnerable_server_is_held(redis):
-    lines = hllcheck("audit", redis, debian("built"), "--cases", 0, program=RELEASE).out.splitlines()
+    lines = hllcheck(
+        "audit", redis, debian("built"), "--cases", 0, program=RELEASE
+    ).out.splitlines()
     assert lines[0].startswith("Verdict: hold.")
     assert ADVISORY in "".join(lines[:5])
 

@@ -23,7 +23,9 @@ def run(*command, **options):
 
 
 def package_in(folder):
-    run("cpack", "--config", ROOT / "build/CPackConfig.cmake", "-G", "DEB", "-B", folder, cwd=folder)
+    run(
+        "cpack", "--config", ROOT / "build/CPackConfig.cmake", "-G", "DEB", "-B", folder, cwd=folder
+    )
     (package,) = folder.glob("hllcheck_*.deb")
     return package
 
@@ -46,9 +48,18 @@ def test_the_package_installs_and_runs_on_a_bare_debian(tmp_path, start, release
     server.ask("SAVE")
     run("tar", "-czf", root / "backup.tar.gz", "-C", server.folder, "dump.rdb")
     hllcheck_there = [*inside, "env", "--unset=TMPDIR", "hllcheck"]
-    conformance = ["conform", f"redis://127.0.0.1:{port}", "--only", "pfadd.repeats", "--junit", "-"]
+    conformance = [
+        "conform",
+        f"redis://127.0.0.1:{port}",
+        "--only",
+        "pfadd.repeats",
+        "--junit",
+        "-",
+    ]
     assert 'name="pfadd.repeats' in run(*hllcheck_there, *conformance)
-    assert json.loads(run(*hllcheck_there, "scan", "/backup.tar.gz", "--json", "-"))["hll_keys"] == 1
+    assert (
+        json.loads(run(*hllcheck_there, "scan", "/backup.tar.gz", "--json", "-"))["hll_keys"] == 1
+    )
 
 
 def test_the_package_runs_every_command_away_from_the_checkout(tmp_path, redis, start):

@@ -8,7 +8,9 @@ from pathlib import Path
 from support import ROOT
 
 # A folder may include from those before it.
-HARNESS = "base case generate judge shrink system net compile library target run triage report".split()
+HARNESS = (
+    "base case generate judge shrink system net compile library target run triage report".split()
+)
 
 
 def includes():

@@ -44,7 +44,9 @@ def finding(report, name):
     return found
 
 
-@pytest.mark.parametrize(("fault", "kind"), [("miscount-rarely", "estimate"), ("crash-once", "crash")])
+@pytest.mark.parametrize(
+    ("fault", "kind"), [("miscount-rarely", "estimate"), ("crash-once", "crash")]
+)
 def test_fuzz_reports_a_fault_that_does_not_come_again(redis, tmp_path, fault, kind):
     report = fuzz(with_fault(redis, fault), "--time", 1, env={"FAULT_MARK": tmp_path / "mark"})
     assert report["status"] == 1
@@ -60,12 +62,19 @@ def test_fuzz_does_not_pass_a_server_that_is_affected(tmp_path):
 
 @pytest.mark.parametrize(
     ("fault", "confirmed"),
-    [pytest.param("crash-once-in-restore", False, marks=pytest.mark.slow), pytest.param("crash-in-restore", True, marks=pytest.mark.slow)],
+    [
+        pytest.param("crash-once-in-restore", False, marks=pytest.mark.slow),
+        pytest.param("crash-in-restore", True, marks=pytest.mark.slow),
+    ],
 )
 def test_a_death_during_restore_is_a_crash(redis, tmp_path, fault, confirmed):
     report = audit(redis, with_fault(redis, fault), env={"FAULT_MARK": tmp_path / "mark"})
     death = finding(report, "migration.forward.dump-restore")
-    assert (death["kind"], death["severity"], death["confirmed"]) == ("crash", "critical", confirmed)
+    assert (death["kind"], death["severity"], death["confirmed"]) == (
+        "crash",
+        "critical",
+        confirmed,
+    )
     assert (report["verdict"]["crashes"], report["verdict"]["forward"]) == ("found", "fails")
 
 
@@ -110,7 +119,10 @@ def test_a_baseline_of_an_audit_covers_one_command_only(redis, tmp_path):
 def test_an_accepted_wrong_count_does_not_hide_a_crash(tmp_path):
     known, only = tmp_path / "known", ("--only", "pfmerge.keeps-destination")
     conform(adapter(tmp_path, "max(pair)", "pair[1]"), *only, "--write-baseline", known)
-    assert conform(adapter(tmp_path, "max(pair)", "pair[1]"), *only, "--baseline", known)["status"] == 0
+    assert (
+        conform(adapter(tmp_path, "max(pair)", "pair[1]"), *only, "--baseline", known)["status"]
+        == 0
+    )
     crashing = adapter(tmp_path, MERGE, "1 / 0")
     both = ("--baseline", known, "--write-baseline", known)
     assert [conform(crashing, *only, *both)["status"] for _ in range(2)] == [1, 0]
@@ -154,7 +166,10 @@ def test_no_output_replaces_an_input_or_another_output(start, tmp_path):
     (tmp_path / "hard").hardlink_to(tmp_path / "dump.rdb")
     (tmp_path / "dangling").symlink_to("new")
     for arguments in [
-        *(["scan", "dump.rdb", "--json", name] for name in ("dump.rdb", "./dump.rdb", "soft", "hard")),
+        *(
+            ["scan", "dump.rdb", "--json", name]
+            for name in ("dump.rdb", "./dump.rdb", "soft", "hard")
+        ),
         ["scan", "soft", "--html", f"../{tmp_path.name}/dump.rdb"],
         ["audit", "x", "y", "--data", "dump.rdb", "--write-baseline", "hard"],
         ["conform", "./dump.rdb", "--junit", "soft"],
@@ -221,7 +236,9 @@ def test_one_crash_under_a_sanitizer_is_one_cause_with_its_frames(tmp_path):
         "#include <stdlib.h>\nint merge_all(char *p) { return p[8]; }\n"
         "int main(void) { return merge_all(malloc(8)); }\n"
     )
-    subprocess.run(["clang", "-g", "-fsanitize=address", "bug.c", "-o", "bug"], cwd=tmp_path, check=True)
+    subprocess.run(
+        ["clang", "-g", "-fsanitize=address", "bug.c", "-o", "bug"], cwd=tmp_path, check=True
+    )
     target = adapter(tmp_path, MERGE, f"__import__('os').execv('{tmp_path}/bug', ['bug'])")
     files = {kind: tmp_path / kind for kind in ("json", "html", "junit", "sarif")}
     flags = [word for kind, file in files.items() for word in (f"--{kind}", file)]
@@ -244,7 +261,9 @@ def test_one_crash_under_a_sanitizer_is_one_cause_with_its_frames(tmp_path):
         ('bytes(11) + b"\\x80"', "bytes(12)", "format.writes-true-cache", "GET"),
     ],
 )
-def test_a_saved_case_keeps_its_subject_and_replays_under_its_name(tmp_path, old, new, requirement, kept):
+def test_a_saved_case_keeps_its_subject_and_replays_under_its_name(
+    tmp_path, old, new, requirement, kept
+):
     conform(adapter(tmp_path, old, new), "--only", requirement, "--out", tmp_path)
     case = tmp_path / f"{requirement}.case"
     assert kept in case.read_text()
@@ -256,9 +275,13 @@ def test_a_saved_case_keeps_its_subject_and_replays_under_its_name(tmp_path, old
 def test_a_password_in_a_template_is_shown_nowhere(redis, tmp_path, more):
     target = f"cmd:{redis} --port 0 --unixsocket {{socket}} --masterauth 'hunter2 x' --requirepass hunter2 {more}"
     flags = [f"--{kind}={tmp_path / kind}" for kind in ("json", "html", "junit", "sarif")]
-    run = hllcheck("conform", target, "--only", "access.getkeys", *flags, f"--write-baseline={tmp_path}/b")
+    run = hllcheck(
+        "conform", target, "--only", "access.getkeys", *flags, f"--write-baseline={tmp_path}/b"
+    )
     assert "--requirepass ***" in run.out + run.err
-    assert "hunter2" not in run.out + run.err + "".join(file.read_text() for file in tmp_path.iterdir())
+    assert "hunter2" not in run.out + run.err + "".join(
+        file.read_text() for file in tmp_path.iterdir()
+    )
 
 
 @pytest.mark.usefixtures("_conda")

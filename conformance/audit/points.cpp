@@ -32,6 +32,10 @@ std::string commands_in(std::span<const Finding> cause) {
 }
 
 std::string condition_of(const Finding& finding) {
+  if (const Circumstances needed = finding.evidence.shown_by.content.circumstances;
+      !needed.empty() && (!finding.needs || finding.needs->is_reachable)) {
+    return " That happens only " + phrase_of(needed) + ".";
+  }
   if (!finding.needs || finding.needs->settings.empty()) {
     return finding.evidence.confirmed ? "" : " It was seen once, and not again.";
   }

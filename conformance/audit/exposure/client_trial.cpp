@@ -66,9 +66,9 @@ std::vector<hll::Command> ways_to_store(const std::string& key, const std::strin
 }
 
 // An administrator and a client of one server.
-class Session {
+class TrialServer {
  public:
-  Session(Scenario& scenario, const ClientTrial& trial, const Barrier& barrier)
+  TrialServer(Scenario& scenario, const ClientTrial& trial, const Barrier& barrier)
       : trial_(trial),
         pattern_(granted_pattern(trial.user).value_or("*")),
         admin_(scenario.start(trial.target, "admin", options_for(trial.clients, barrier))),
@@ -140,20 +140,20 @@ class Session {
 };
 
 // The command that was used, if the step was made.
-std::optional<std::string> make_step(Session& session, const hll::Command& command,
+std::optional<std::string> make_step(TrialServer& server, const hll::Command& command,
                                      const Barrier& barrier) {
   const std::string word = upper_case(command[0]);
   if (word == "CONFIG" || (word == "SET" && barrier.values_are_stored)) {
-    session.admin().ask(command);
+    server.admin().ask(command);
     return word;
   }
-  if (session.is_let_through(command)) {
+  if (server.is_let_through(command)) {
     return word;
   }
   const bool writes_bytes = word == "SET" || word == "APPEND" || word == "SETRANGE";
   std::optional<std::string> way =
-      writes_bytes ? session.way_to_store(session.key("probe")) : std::nullopt;
-  return way && !session.admin().ask(command).is_error() ? way : std::nullopt;
+      writes_bytes ? server.way_to_store(server.key("probe")) : std::nullopt;
+  return way && !server.admin().ask(command).is_error() ? way : std::nullopt;
 }
 
 }  // namespace
@@ -171,13 +171,13 @@ bool ClientTrial::gets_through(const Case& trigger, const Barrier& barrier,
   bool is_stopped = false;
   try {
     Scenario::run(timeout, [&](Scenario& scenario) {
-      Session session(scenario, *this, barrier);
+      TrialServer server(scenario, *this, barrier);
       for (auto step = trigger.steps.begin(); step != trigger.steps.end() && !is_stopped; ++step) {
-        const hll::Command command = session.on_own_keys(expand(*step));
+        const hll::Command command = server.on_own_keys(expand(*step));
         if (commands != nullptr) {
           commands->push_back(upper_case(command[0]));
         }
-        const std::optional<std::string> used = make_step(session, command, barrier);
+        const std::optional<std::string> used = make_step(server, command, barrier);
         is_stopped = !used;
         if (commands != nullptr && used) {
           commands->back() = *used;
@@ -196,15 +196,15 @@ bool ClientTrial::reaches_foreign_key(const std::string& command, const Barrier&
     return false;
   }
   Scenario::run(timeout, [&](Scenario& scenario) {
-    Session session(scenario, *this, barrier);
+    TrialServer server(scenario, *this, barrier);
     for (std::size_t arguments = 1; arguments <= 4; ++arguments) {
       for (std::size_t foreign = 1; foreign <= (command == "PFADD" ? 1 : arguments); ++foreign) {
-        hll::Command call(arguments + 1, session.key("k"));
+        hll::Command call(arguments + 1, server.key("k"));
         call[0] = command;
         call[foreign] =
             "\x01"
             "foreign\x02";
-        reaches = reaches || session.is_let_through(call);
+        reaches = reaches || server.is_let_through(call);
       }
     }
   });

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "conformance/audit/exposure/circumstance_needs.hpp"
 #include "conformance/audit/exposure/client_trial.hpp"
 #include "conformance/audit/exposure/limit_range.hpp"
 #include "harness/base/text.hpp"
@@ -221,6 +222,7 @@ void ExposureMeter::measure(Finding& finding, std::size_t subject) {
     }
   }
   finding.needs = measured_[key].needs;
+  add_needs_of(finding.evidence.shown_by.content.circumstances, *finding.needs);
   finding.remedies = measured_[key].remedies;
   finding.severity = severity_of(finding);
 }
