@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "conformance/audit/points.hpp"
 #include "conformance/audit/remedies.hpp"
@@ -70,11 +71,9 @@ std::string opening_for(const Finding& finding, const std::string& to) {
 void give_reasons(Move& move, const std::string& to) {
   Decision& decision = move.decision;
   const auto add_reason = [&](std::string text, Tone tone) {
-    if (std::none_of(decision.reasons.begin(), decision.reasons.end(),
-                     [&](const Words& other) { return other.text == text; })) {
-      decision.reasons.emplace_back(std::move(text), tone);
-    }
+    decision.reasons.emplace_back(std::move(text), tone);
   };
+  std::set<std::string> said;
   const auto add_causes = [&](const std::function<bool(const Finding&)>& picks) {
     for (const std::span<const Finding> cause : causes_in(move.report.findings)) {
       const Finding& lead = cause.front();
@@ -86,9 +85,14 @@ void give_reasons(Move& move, const std::string& to) {
       const std::string opening = opening_for(lead, to);
       const bool says_how =
           decision.advice == Advice::prepare_first && !is_closed && !lead.remedies.empty();
+      if (!said.insert(opening + point.sentence).second) {
+        continue;
+      }
+      const std::string how = says_how ? lead.remedies.front().text : "";
+      const bool is_new_advice = says_how && said.insert(how).second;
       add_reason(
           (is_closed ? (lead.advisory.empty() ? "It closes a fault. " : "It closes ") : opening) +
-              point.sentence + (says_how ? " " + lead.remedies.front().text : ""),
+              point.sentence + (is_new_advice ? " " + how : ""),
           is_closed ? Tone::good : point.tone);
     }
   };

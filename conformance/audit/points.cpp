@@ -6,17 +6,11 @@
 
 #include "conformance/audit/remedies.hpp"
 #include "harness/base/text.hpp"
+#include "harness/report/wording.hpp"
 #include "harness/triage/advisory_hints.hpp"
 
 namespace hllcheck {
 namespace {
-
-std::string listed_with(std::vector<std::string> words, const char* last_joint) {
-  if (words.size() < 2) {
-    return joined(words, "");
-  }
-  return joined(std::span(words).first(words.size() - 1), ", ") + last_joint + words.back();
-}
 
 std::string commands_in(std::span<const Finding> cause) {
   std::vector<std::string> commands;
@@ -98,7 +92,7 @@ Point untoned_point_of(std::span<const Finding> cause, const Move& move) {
                                   [](const Finding& one) { return !one.advisory.empty(); });
   if (named != cause.end()) {
     return {named->advisory, fmt::format("{}: {}.{} Fixed in {}.", named->advisory,
-                                         harm_of_advisory(named->advisory), condition_of(lead),
+                                         harm_of_advisory(named->advisory), condition_of(*named),
                                          releases_that_fix(named->advisory))};
   }
   if (lead.evidence.key) {

@@ -26,11 +26,11 @@ Finding titled(const Outcome& outcome, const Requirement& requirement, const std
   if (finding.signature.field == kPastAclField) {
     finding.title = fmt::format("{} lets a user reach keys outside its ACL key patterns on {}",
                                 finding.signature.command, who);
-
   } else {
-    finding.title = fmt::format("{} {}: {}",
-                                finding.signature.is_fatal() ? "A check brings down" : "Not met on",
-                                who, requirement.sentence);
+    finding.title = fmt::format(
+        "{} {}: {}",
+        finding.signature.is_fatal() ? "This check brings down" : "This does not hold on", who,
+        requirement.sentence);
   }
   return finding;
 }

@@ -6,6 +6,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"
+#include "harness/report/wording.hpp"
 #include "harness/system/digest.hpp"
 
 namespace hllcheck {
@@ -75,8 +76,8 @@ std::string needs_text(const Finding& finding) {
   const bool only_pf = std::all_of(needs.commands.begin(), needs.commands.end(),
                                    [](const std::string& one) { return is_pf_command({one}); });
   return fmt::format(
-      "It needs {}{}{}.{}{}", only_pf ? "only " : "", joined(needs.commands, " and "),
-      needs.settings.empty() ? "" : ", with " + joined(needs.settings, " and "),
+      "It needs {}{}{}.{}{}", only_pf ? "only " : "", listed_with(needs.commands, " and "),
+      needs.settings.empty() ? "" : ", with " + listed_with(needs.settings, " and "),
       only_pf || !finding.evidence.has_case() ? ""
                                               : " PF commands alone were not seen to get there.",
       needs.is_reachable ? "" : " The audited configuration does not reach it.");

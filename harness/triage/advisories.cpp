@@ -182,9 +182,13 @@ Advisory check_huge_element(const Target& target, Duration timeout) {
 
 bool shows_the_same_fault(const Finding& one, const Finding& proof) {
   const Signature& its = one.signature;
-  return proof.is_named() ? one.id == proof.id
-                          : its.input == proof.signature.input &&
-                                (its.is_failure() || !proof.signature.is_failure());
+  if (proof.is_named()) {
+    return one.id == proof.id;
+  }
+  const bool is_alike =
+      proof.signature.is_failure() ? its.is_failure() : its.command == proof.signature.command;
+  return its.input == proof.signature.input && is_alike &&
+         one.evidence.shown_by.content.circumstances.empty();
 }
 
 }  // namespace

@@ -48,6 +48,11 @@ bool explains(const Finding& plain, const Finding& other) {
            plain.evidence.shown_by.content == other.evidence.shown_by.content &&
            plain.evidence.step == other.evidence.step;
   }
+  // What needs a circumstance cannot explain what occurs without it.
+  const Circumstances needed = plain.evidence.shown_by.content.circumstances;
+  if (!needed.empty() && needed != other.evidence.shown_by.content.circumstances) {
+    return false;
+  }
   const std::string place = sanitizer_summary(plain.evidence.log);
   if (place != sanitizer_summary(other.evidence.log) || plain.signature.field != its.field) {
     return false;
