@@ -14,6 +14,7 @@ from measure import HLLCHECK, ROOT, Cost, cost_of, installed, print_header, prin
 from redis_tree import RedisTree
 
 DEFAULT_CASES = 6000
+CANDIDATES = ("7.2.11", "7.4.7", "8.8.0")
 DENSE = "x'48594c4c000000000000000000000080'+x'{}'*4096"
 
 
@@ -88,11 +89,17 @@ def main() -> None:
         compare(f"CPU seconds: {what}, its servers", cost.cpu, cost.machine_cpu - cost.cpu)
 
     print()
-    print_header("default audit", "seconds", "same ids in two runs")
+    print_header("default audit", "seconds", "ratio", "same ids in two runs")
     runs = [audit("redis@7.2.8", "redis@7.2.11") for _ in range(2)]
     found = [json.loads(run.output)["findings"] for run in runs]
     ids = [{one["id"] for one in run if "wrapping" not in one["id"]} for run in found]
-    print_row(["7.2.8 to 7.2.11", f"{runs[1].seconds:.1f}", "yes" if ids[0] == ids[1] else "no"])
+    one = runs[1].seconds
+    print_row(["7.2.8 to 7.2.11", f"{one:.1f}", "", "yes" if ids[0] == ids[1] else "no"])
+    for version in CANDIDATES:
+        installed(version)
+    targets = (f"redis@{version}" for version in ("7.2.8", *CANDIDATES))
+    three = cost_of(HLLCHECK, "audit", *targets, "-q").seconds
+    print_row([f"7.2.8 to {', '.join(CANDIDATES)}", f"{three:.1f}", f"{three / one:.2f}", ""])
 
 
 if __name__ == "__main__":

@@ -57,8 +57,9 @@ void sort_into_lists(Move& move, const std::vector<Finding>& findings, bool are_
 }
 
 std::string opening_for(const Finding& finding, const std::string& to) {
-  if (finding.evidence.key || finding.signature.kind == Kind::migration ||
-      finding.change == Change::changes) {
+  const bool names_the_version =
+      finding.is_named() && finding.advisory.empty() && finding.signature.field != kPastAclField;
+  if (names_the_version || finding.change == Change::changes) {
     return "";
   }
   if (finding.change == Change::remains) {
@@ -115,12 +116,18 @@ void give_reasons(Move& move, const std::string& to) {
       [&](const Finding& one) { return needs_action(one) && one.severity == Severity::critical; });
   add_causes(is_danger_closed);
   if (decision.advice != Advice::hold) {
-    add_causes([&](const Finding& one) { return needs_action(one) && !needs_odd_setting(one); });
+    const auto is_plain = [&](const Finding& one) {
+      return needs_action(one) && !needs_odd_setting(one);
+    };
+    add_causes([&](const Finding& one) {
+      return is_plain(one) && (is_dangerous(one.signature) || one.severity <= Severity::high);
+    });
     if (decision.advice == Advice::upgrade && move.report.known.empty()) {
       add_reason("Counts and stored values stay exactly the same, and no new fault was found.",
                  Tone::good);
     }
     add_reason(decision.rollback.sentence, decision.rollback.tone);
+    add_causes(is_plain);
     add_causes([&](const Finding& one) { return needs_action(one) && needs_odd_setting(one); });
   }
 }

@@ -110,7 +110,7 @@ Point untoned_point_of(std::span<const Finding> cause, const Move& move) {
                     working.empty() ? "" : " It can by " + listed_with(working, ", or by ") + ".")};
   }
   if (lead.is_named()) {
-    return {lead.needs ? "refused directive" : lead.id,
+    return {lead.needs ? "refused directive" : "server behaviour",
             lead.title + (lead.title.ends_with('.') ? "" : ".")};
   }
   if (touches_valid_data(lead.signature)) {

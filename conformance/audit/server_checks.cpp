@@ -27,10 +27,10 @@ Finding titled(const Outcome& outcome, const Requirement& requirement, const std
     finding.title = fmt::format("{} lets a user reach keys outside its ACL key patterns on {}",
                                 finding.signature.command, who);
   } else {
-    finding.title = fmt::format(
-        "{} {}: {}",
-        finding.signature.is_fatal() ? "This check brings down" : "This does not hold on", who,
-        requirement.sentence);
+    finding.title =
+        finding.signature.is_fatal()
+            ? fmt::format("A check of this rule brings down {}: {}", who, requirement.sentence)
+            : fmt::format("This rule does not hold on {}: {}", who, requirement.sentence);
   }
   return finding;
 }

@@ -35,7 +35,8 @@ figure{margin:0}figcaption span{margin-right:1.5rem}svg text{fill:var(--faint);f
 .band{fill:#2878d6;opacity:.08}.grid{stroke:var(--line)}
 .curve{fill:none;stroke-linecap:round;stroke-linejoin:round}
 .points{margin:.5rem 0;padding-left:1.2rem}.points li{margin:.3rem 0}.points li.faint{font-size:1em}
-.points li:not(.faint)>span{color:var(--ink)}.strong{font-weight:600}section h2{margin:1.4rem 0 .3rem}
+.points li:not(.faint)>span{color:var(--ink)}.strong{font-weight:600}.whole{white-space:nowrap}
+section h2{margin:1.4rem 0 .3rem}
 @media(max-width:40rem){body{padding-top:.6rem}header{padding:.5rem .8rem}h1{font-size:1.25rem}
 .sides{grid-template-columns:1fr}th,td{min-width:5rem;padding-right:.6rem}
 .cards th{display:none}.cards tr{display:block;border-bottom:1px solid var(--line);padding:.4rem 0}
@@ -74,9 +75,22 @@ Markup html_table(const Table& table) {
          styled("div", "scroll", Markup::tag("table", rows));
 }
 
+// A flag or an ACL rule that is broken after its hyphen reads as another.
+Markup html_prose(std::string_view text) {
+  Markup prose;
+  for (std::size_t at = 0; (at = text.find(" -")) != std::string_view::npos;) {
+    const std::string_view rest = text.substr(at + 1);
+    const std::string_view word = rest.substr(0, std::min<std::size_t>(rest.find(' '), 30));
+    prose +=
+        Markup(std::string(text.substr(0, at + 1))) + styled("span", "whole", std::string(word));
+    text = rest.substr(word.size());
+  }
+  return prose + std::string(text);
+}
+
 // The marker has the colour, so that long lines stay easy to read.
 Markup html_item(const Words& words, const Markup& below = {}) {
-  return styled("li", style_of(words.tone), Markup::tag("span", words.text) + below);
+  return styled("li", style_of(words.tone), Markup::tag("span", html_prose(words.text)) + below);
 }
 
 Markup html_items(std::span<const Words> items) {
@@ -120,15 +134,15 @@ Markup html_verdict(const Report& report) {
   for (const TargetReport& target : report.targets) {
     names.push_back(target.name);
   }
-  const Markup header =
-      styled("header", style_of(report.tone.value_or(tone_of(report.status()))),
-             styled("p", "faint",
-                    "hllcheck " + report.command +
-                        (report.sections.empty() ? " " + joined(names, ", ") : "")) +
-                 Markup::tag("h1", "Verdict: " + report.headline) +
-                 (report.sections.empty()
-                      ? html_answers(report, "")
-                      : html_items(report.reasons) + styled("p", "faint", report.scope)));
+  const Markup header = styled(
+      "header", style_of(report.tone.value_or(tone_of(report.status()))),
+      styled("p", "faint",
+             "hllcheck " + report.command +
+                 (report.sections.empty() ? " " + joined(names, ", ") : "")) +
+          Markup::tag("h1", "Verdict: " + report.headline) +
+          (report.sections.empty()
+               ? html_answers(report, "")
+               : html_items(report.reasons) + styled("p", "faint", html_prose(report.scope))));
   return report.sections.empty()
              ? header
              : header +

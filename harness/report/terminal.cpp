@@ -87,6 +87,19 @@ void print_table(Page& page, const Table& table) {
   page.table(2, rows);
 }
 
+// Side by side, its cells would be too wide for a terminal.
+void print_row_by_row(Page& page, const Table& table) {
+  page.heading(table.title);
+  for (const Row& row : table.rows) {
+    page.line(2, {{row.front().text, Tone::strong}});
+    std::vector<Row> cells;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      cells.push_back({{table.columns[at], Tone::faint}, row[at]});
+    }
+    page.table(4, cells);
+  }
+}
+
 void print_cause(Page& page, std::span<const Finding> findings) {
   const Finding& lead = findings.front();
   page.line(2, {{fmt::format("[{}] ", name(lead.severity)), tone_of(lead)},
@@ -112,7 +125,7 @@ void print_verdict(Page& page, const Report& report) {
   }
   page.paragraph(2, {report.scope, Tone::faint});
   if (report.choices) {
-    print_table(page, *report.choices);
+    print_row_by_row(page, *report.choices);
   }
   print_sections(page, report.sections);
 }

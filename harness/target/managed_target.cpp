@@ -31,14 +31,16 @@ TargetFacts detect_facts_of_own(const Recipe& recipe, const std::string& name,
     if (!server) {
       server = std::make_unique<Server>(recipe, name);
     }
-    std::optional<hll::Reply> reply = server->connection().ask(command, kQuestionPatience);
-    const Case asked{{Step(command.begin(), command.end())}};
-    if (!reply) {
-      Failure failure = server->diagnose({Failure::Type::disconnect, "closes the connection"});
-      failure.exchange = 0;
-      runs.push_back({asked, false, {.failure = std::move(failure)}});
-    } else if (command[0] == "PFADD") {  // the other questions build on earlier ones
-      runs.push_back({asked, false, {{*reply}}});
+    Transcript transcript;
+    if (const auto seen =
+            send_alone(server->connection(), command, kQuestionPatience, transcript.replies)) {
+      transcript = {.failure = server->diagnose(*seen)};
+      transcript.failure->exchange = 0;
+    }
+    std::optional<hll::Reply> reply =
+        transcript.failure ? std::nullopt : std::optional(transcript.replies.at(0));
+    if (!reply || command[0] == "PFADD") {  // the other questions build on earlier ones
+      runs.push_back({{{Step(command.begin(), command.end())}}, false, std::move(transcript)});
     }
     if (!reply || (reply->is_error() && !server->reconnect())) {
       server.reset();

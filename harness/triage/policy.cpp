@@ -75,7 +75,10 @@ Severity severity_of(const Finding& finding) {
   if (finding.change == Change::fixes && !is_dangerous(finding.signature)) {
     return is_pure_fix(finding) ? Severity::info : Severity::medium;
   }
-  return harm_of(finding.signature);
+  const bool is_new_rule = finding.change == Change::changes && finding.targets.empty() &&
+                           finding.signature.input == hll::InputClass::unknown &&
+                           !is_dangerous(finding.signature);
+  return is_new_rule ? Severity::medium : harm_of(finding.signature);
 }
 
 bool is_to_act_on(const Finding& finding, std::optional<Severity> threshold) {

@@ -64,14 +64,16 @@ Remedy denying_pf_commands(const Exposed& exposed) {
       "HyperLogLog at all.";
   if (exposed.trials.front().can_apply_acl()) {
     const Barrier barrier{.acl_rules = {"-@hyperloglog"}, .values_are_stored = true};
-    return {fmt::format("Deny the HyperLogLog commands: {}. {}", exposed.acl_text(barrier), cost),
+    return {fmt::format("Meanwhile, deny the HyperLogLog commands: {}. {}",
+                        exposed.acl_text(barrier), cost),
             exposed.is_closed_by(barrier)};
   }
   const Barrier barrier{.removed_commands = {"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG"},
                         .values_are_stored = true};
-  return {fmt::format("Remove the HyperLogLog commands with rename-command PFADD \"\", and the "
-                      "same for PFCOUNT, PFMERGE and PFDEBUG. {}",
-                      cost),
+  return {fmt::format(
+              "Meanwhile, remove the HyperLogLog commands with rename-command PFADD \"\", and the "
+              "same for PFCOUNT, PFMERGE and PFDEBUG. {}",
+              cost),
           exposed.is_closed_by(barrier)};
 }
 
@@ -191,14 +193,14 @@ ExposureMeter::Measured ExposureMeter::of_way_past_acl(const Finding& finding,
     add_if_exposed(example);
   }
   const Barrier barrier{{"-" + lower_case(command)}};
-  return {{{command}, {"an ACL user with key patterns"}, is_reachable},
-          {{fmt::format(
-                "Deny {} to each user who has key patterns: {}. Those clients can then not use {}.",
-                command,
-                exposed.trials.empty() ? "ACL SETUSER NAME " + barrier.acl_rules[0]
-                                       : exposed.acl_text(barrier),
-                command),
-            exposed.is_closed_by(barrier)}}};
+  return {
+      {{command}, {"an ACL user with key patterns"}, is_reachable},
+      {{fmt::format("Deny {} to each user who has key patterns: {}. Those clients then lose {}.",
+                    command,
+                    exposed.trials.empty() ? "ACL SETUSER NAME " + barrier.acl_rules[0]
+                                           : exposed.acl_text(barrier),
+                    command),
+        exposed.is_closed_by(barrier)}}};
 }
 
 void ExposureMeter::measure(Finding& finding, std::size_t subject) {
