@@ -32,12 +32,14 @@ def edited_copy(original: Path, copy: Path, file: str, old: str, new: str) -> No
     (copy / file).write_text(text.replace(old, new, 1))
 
 
-class CpuMeter:
+class Meter:
     """hllcheck waits for none of the programs that it starts, so they are sampled as they run."""
 
     def __init__(self, root: int) -> None:
         self.root = root
         self.ticks: dict[int, int] = {}
+        # The most that all of them held at once.
+        self.megabytes = 0
 
     def seconds(self) -> float:
         children = defaultdict(list)
@@ -46,11 +48,14 @@ class CpuMeter:
                 fields = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
             except OSError:
                 continue
-            children[int(fields[1])].append((int(name), int(fields[11]) + int(fields[12])))
+            ticks, pages = int(fields[11]) + int(fields[12]), int(fields[21])
+            children[int(fields[1])].append((int(name), ticks, pages))
         family = [one for one in children[os.getpid()] if one[0] == self.root]
-        for process, ticks in family:
+        for process, ticks, _ in family:
             self.ticks[process] = ticks
             family += children[process]
+        held = sum(pages for _, _, pages in family) * os.sysconf("SC_PAGE_SIZE")
+        self.megabytes = max(self.megabytes, held >> 20)
         return sum(self.ticks.values()) / os.sysconf("SC_CLK_TCK")
 
 
@@ -61,6 +66,7 @@ class Run:
     cpu: float
     # From the first input to the last.
     fuzzing_cpu: float
+    megabytes: int
     report: Report
 
 
@@ -75,13 +81,13 @@ def campaign(
         start = time.monotonic()
         while_fuzzing = []
         with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
-            meter = CpuMeter(process.pid)
+            meter = Meter(process.pid)
             while process.poll() is None and not until():
                 cpu = meter.seconds()
                 if any(out.glob("work/*")):
                     while_fuzzing.append(cpu)
                 time.sleep(0.1)
-            run = Run(time.monotonic() - start, meter.seconds(), 0, {})
+            run = Run(time.monotonic() - start, meter.seconds(), 0, meter.megabytes, {})
             process.kill()
         if process.returncode in (2, 3):
             raise SystemExit(f"{command} exited with {process.returncode}")

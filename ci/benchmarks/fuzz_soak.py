@@ -1,34 +1,49 @@
 """Twenty minutes without seeds on each new tree: what is found, and what is covered how soon.
 
+The campaign stops after two minutes and is resumed, so that there is a whole report of both times.
 Arguments pick trees: redis, valkey.
 """
 
 import sys
+import tempfile
+from pathlib import Path
 
-from fuzz_campaigns import NEW_TREES, compile_for, fresh_campaign, tree
+from fuzz_campaigns import NEW_TREES, Run, campaign, compile_for, tree
 from measure import debian, print_header, print_row
+
+STAGES = (120, 1080)
+
+
+def print_stage(seconds: int, run: Run) -> None:
+    counts, coverage = run.report["counts"], run.report["coverage"]
+    shares = [
+        f"{one['covered']} of {one['total']}" for one in (coverage["lines"], coverage["branches"])
+    ]
+    peak = max(target["peak_megabytes"] for target in run.report["fuzz_targets"])
+    cpu = round(run.fuzzing_cpu)
+    print_row([seconds, cpu, counts["inputs"], counts["skipped"], *shares, peak, run.megabytes])
 
 
 def soak(title: str, package: str, suite: str) -> None:
     compile_for(tree(package, suite))
-    run = fresh_campaign(tree(package, suite), "--time", 1200)
-    report, coverage = run.report, run.report["coverage"]
-    peak = max(target["peak_megabytes"] for target in report["fuzz_targets"])
-    print(f"{title}: {report['counts']} in {run.fuzzing_cpu:.0f} CPU s, {peak} MB at most.")
-    for finding in report["findings"]:
+    print(f"\n{title}\n")
+    print_header("s", "CPU s", "inputs", "skipped", "lines", "branches", "fuzzer's MB", "all MB")
+    runs = []
+    with tempfile.TemporaryDirectory() as out:
+        for seconds in STAGES:
+            runs.append(campaign(Path(out), tree(package, suite), "--time", seconds))
+            print_stage(seconds, runs[-1])
+    last = runs[-1].report
+    for finding in last["findings"]:
         print(f"- {finding['id']}, on the real server: {finding['on_real_server']}")
-    print(*report["notes"], *report["gaps"], "", sep="\n")
-    print_header("seconds", "lines", "branches")
-    last = None
-    for sample in coverage["history"]:
-        if (covered := (sample["lines"], sample["branches"])) != last:
-            print_row([int(sample["seconds"]), *covered])
-        last = covered
-    print_row(["all", coverage["lines"]["total"], coverage["branches"]["total"]])
+    print(*last["notes"], *last["gaps"], "", sep="\n")
+
     source = (debian("upstream", package, suite) / "src/hyperloglog.c").read_text().splitlines()
-    print("\nLines never run:")
-    for number in coverage["lines"]["missed"]:
-        print(f"{number:5} {source[number - 1].strip()}")
+    early, late = (set(run.report["coverage"]["lines"]["missed"]) for run in runs)
+    for heading, numbers in (("Run only after two minutes", early - late), ("Never run", late)):
+        print(f"{heading}: {len(numbers)} lines")
+        for number in sorted(numbers):
+            print(f"{number:5} {source[number - 1].strip()}")
 
 
 def main() -> None:

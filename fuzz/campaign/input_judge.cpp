@@ -46,8 +46,11 @@ Case plain_form(const CaseRunner& runner, const Case& input) {
   const auto can = [&](Step step) {
     return !runner.obstacle_to(make_plan({{std::move(step)}}, false));
   };
+  const bool takes_only_text =
+      std::any_of(subjects.begin(), subjects.end(),
+                  [](const Subject& one) { return one.facts().takes_only_text; });
   return library_form(input, {can({"PFMERGE", "a", "b"}), can({"PFCOUNT", "a", "b"}),
-                              can({"SET", "a", "b"}), can({"GET", "a"})});
+                              can({"SET", "a", "b"}), can({"GET", "a"}), takes_only_text});
 }
 
 }  // namespace
@@ -161,11 +164,12 @@ void InputJudge::keep_pending(const Case& source, const std::string& id) {
 }
 
 // Skipping a kind of valid input blinds the fuzzer to much else, so that takes several deaths.
-void InputJudge::note_death(const Signature& signature) {
-  const std::size_t enough =
-      signature.kind == Kind::crash && is_valid_data(signature.input) ? 3 : 1;
-  if (signature.is_fatal() && ++deaths_[signature.id()] == enough) {
-    skipped_.push_back(signature);
+void InputJudge::note_death(const KnownDeath& death) {
+  const Signature& signature = death.signature;
+  const bool skips_much =
+      signature.kind == Kind::crash && is_valid_data(signature.input) && !death.needs_a_low_limit();
+  if (signature.is_fatal() && (!skips_much || ++deaths_[signature.id()] == 3)) {
+    skipped_.push_back(death);
   }
 }
 
@@ -179,9 +183,7 @@ InputJudge::Sorted InputJudge::try_on_fresh_servers(CaseRunner& runner, const Ca
                                                     bool was_fatal) {
   Trial trial = runner.prepare(source);
   std::unique_lock lock(mutex_);
-  if (was_fatal && std::any_of(skipped_.begin(), skipped_.end(), [&](const Signature& death) {
-        return could_show(trial.plan, *trial.executions[0].forecast, death);
-      })) {
+  if (was_fatal && would_repeat(skipped_, trial.plan, *trial.executions[0].forecast)) {
     return {true};
   }
   Sorted sorted;
@@ -194,7 +196,7 @@ InputJudge::Sorted InputJudge::try_on_fresh_servers(CaseRunner& runner, const Ca
     }
   }
   if (was_fatal && trial.executions[0].transcript.failure) {
-    note_death(trial.judgement({0}).differences.back().signature);
+    note_death(KnownDeath::of(trial.plan, trial.judgement({0}).differences.back().signature));
   }
   keep_pending(source, sorted.opens);
   return sorted;
@@ -265,8 +267,8 @@ void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
 std::string InputJudge::deaths_to_skip() const {
   const std::lock_guard lock(mutex_);
   std::string lines;
-  for (const Signature& death : skipped_) {
-    lines += fmt::format("{} {}\n", static_cast<int>(death.input), death.command);
+  for (const KnownDeath& death : skipped_) {
+    lines += death.line();
   }
   return lines;
 }

@@ -6,6 +6,7 @@
 
 #include "fuzz/campaign/folder.hpp"
 #include "fuzz/runtime/channel.hpp"
+#include "fuzz/runtime/known_death.hpp"
 #include "harness/system/progress.hpp"
 #include "harness/triage/cases.hpp"
 
@@ -59,7 +60,7 @@ class InputJudge {
                            std::string_view text);
   Sorted sort_out(const CaseRunner& runner, const Case& source, const Trial& trial);
   void keep_pending(const Case& source, const std::string& id);
-  void note_death(const Signature& signature);
+  void note_death(const KnownDeath& death);
   void examine(CaseRunner& runner, const Candidate& candidate);
 
   const CampaignFolder& folder_;
@@ -70,7 +71,7 @@ class InputJudge {
   std::set<fs::path> pending_;
   Results results_;
   std::map<std::string, std::size_t> deaths_;
-  std::vector<Signature> skipped_;
+  std::vector<KnownDeath> skipped_;
   std::size_t unconfirmed_ = 0;
   Clock::duration time_failing_{};
   Clock::duration time_passing_{};

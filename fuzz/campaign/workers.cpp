@@ -8,6 +8,7 @@
 #include "harness/base/text.hpp"
 #include "harness/case/case_reader.hpp"
 #include "harness/compile/kit.hpp"
+#include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
 
 namespace hllcheck {
@@ -150,8 +151,8 @@ void Workers::run_slice(Slice slice) {
     const bool was_cut_short =
         !ending.succeeded() && !(has_had_its_turn && ending.signal == "SIGKILL");
     if (was_cut_short && candidates.empty() && !reader_failed && failing_before == 0) {
-      throw CheckError(fmt::format("the fuzzer of {} {}. Its output ends:\n{}", target.name,
-                                   ending.describe(), last_lines(ending.output, 15)));
+      throw CheckError(fmt::format("the fuzzer of {} {}: {}", target.name, ending.describe(),
+                                   joined(telling_lines(log_excerpt(ending.output)), "; ")));
     }
     if (ending.succeeded() || target.read != nullptr || has_had_its_turn) {
       break;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "harness/base/text.hpp"
 #include "harness/case/indirect.hpp"
+#include "harness/generate/text_elements.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck {
@@ -30,6 +32,19 @@ std::optional<Step> adding_instead_of(const Step& set) {
   return add;
 }
 
+// Those that aim at a register keep their hash, and the others are spelled in hex.
+Case with_only_text(Case whole) {
+  whole = with_text_elements(std::move(whole));
+  for (Step& step : whole.steps) {
+    for (std::size_t at = 2; at < step.size() && is_word(step[0], "PFADD"); ++at) {
+      if (const std::string bytes = step[at].bytes(); !is_text(bytes)) {
+        step[at].pieces = {{to_hex(bytes)}};
+      }
+    }
+  }
+  return whole;
+}
+
 }  // namespace
 
 Case library_form(Case whole, const SketchClaims& claims) {
@@ -44,7 +59,7 @@ Case library_form(Case whole, const SketchClaims& claims) {
       }
     }
   }
-  return result;
+  return claims.takes_only_text ? with_only_text(std::move(result)) : result;
 }
 
 }  // namespace hllcheck

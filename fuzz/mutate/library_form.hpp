@@ -7,7 +7,7 @@
 namespace hllcheck {
 
 /// Without the steps that it cannot run, so there may be none left. If it cannot load a value, it
-/// gets the elements that lead to the same registers.
+/// gets the elements that lead to the same registers. If it takes only text, it gets text.
 Case library_form(Case whole, const SketchClaims& claims);
 
 }  // namespace hllcheck

@@ -11,7 +11,7 @@ namespace hllcheck::channel {
 /// A folder. Cases that show a finding are saved there, and fuzzing goes on.
 inline constexpr const char* kWork = "HLLCHECK_WORK";
 inline constexpr const char* kProfile = "HLLCHECK_PROFILE";
-/// Lines of "INPUT_CLASS_NUMBER COMMAND": inputs with such a step would only repeat a known death.
+/// The deaths that are known, one a line. Inputs that could only repeat one are skipped.
 inline constexpr const char* kSkip = "HLLCHECK_SKIP";
 /// Set to look for crashes only.
 inline constexpr const char* kUnjudged = "HLLCHECK_UNJUDGED";

@@ -6,10 +6,10 @@
 #include <set>
 
 #include "fuzz/mutate/library_form.hpp"
+#include "fuzz/runtime/known_death.hpp"
 #include "fuzz/runtime/linked_code.hpp"
 #include "fuzz/runtime/runtime.hpp"
 #include "fuzz/runtime/sighting.hpp"
-#include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/judge/promises.hpp"
@@ -19,25 +19,10 @@ namespace {
 
 std::atomic<bool> has_new_undefined_behaviour = false;
 
-std::vector<Signature> deaths_to_skip() {
-  std::vector<Signature> deaths;
-  for (const std::string_view line : lines_of(setting(channel::kSkip))) {
-    const auto input = static_cast<hll::InputClass>(std::strtol(line.data(), nullptr, 10));
-    deaths.push_back({Kind::crash, std::string(line.substr(line.find(' ') + 1)), input});
-  }
-  return deaths;
-}
-
-bool would_repeat_a_death(const Plan& plan, const Forecast& forecast,
-                          const std::vector<Signature>& deaths) {
-  return std::any_of(deaths.begin(), deaths.end(),
-                     [&](const Signature& death) { return could_show(plan, forecast, death); });
-}
-
 // A death is known by the plain command that causes it.
-bool would_repeat_a_death(const Case& indirect, const std::vector<Signature>& deaths) {
+bool would_repeat_directly(const std::vector<KnownDeath>& deaths, const Case& indirect) {
   const Plan plan = make_plan(direct_form(indirect), false);
-  return would_repeat_a_death(plan, Forecast(plan, hll::Model(judging_profile())), deaths);
+  return would_repeat(deaths, plan, Forecast(plan, hll::Model(judging_profile())));
 }
 
 // The campaign runs the case again to see what it shows, so the name only keeps repeats out.
@@ -90,15 +75,15 @@ void judge_and_report(const Case& source, const Plan& plan, const Execution& obs
 // False if the case was not run to its end.
 bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
   static const bool kJudged = setting(channel::kUnjudged).empty();
-  static const std::vector<Signature> kSkipped = deaths_to_skip();
+  static const std::vector<KnownDeath> kSkipped = known_deaths_in(setting(channel::kSkip));
   const Plan plan = make_plan(source, reads_back);
   Execution observed;
   if (kJudged || !kSkipped.empty()) {
     observed.forecast = std::make_shared<const Forecast>(plan, hll::Model(judging_profile()));
   }
   if (!kSkipped.empty() &&
-      (would_repeat_a_death(plan, *observed.forecast, kSkipped) ||
-       (has_indirect_steps(source) && would_repeat_a_death(source, kSkipped)))) {
+      (would_repeat(kSkipped, plan, *observed.forecast) ||
+       (has_indirect_steps(source) && would_repeat_directly(kSkipped, source)))) {
     return false;
   }
   std::optional<Transcript> transcript = linked_code::run(plan);

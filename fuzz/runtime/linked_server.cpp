@@ -55,6 +55,7 @@ RespSocket& server() {
     auto* connected = new RespSocket(start_linked_server());
     // A server's own crash report takes far longer than the crash. Not every build has these.
     ask(*connected, {"CONFIG", "SET", "crash-memcheck-enabled", "no"});
+    ask(*connected, {"CONFIG", "SET", "crash-log-enabled", "no"});
     ask(*connected, {"CONFIG", "SET", "latency-tracking", "no"});
     if (__sanitizer_install_malloc_and_free_hooks != nullptr) {
       __sanitizer_install_malloc_and_free_hooks(

@@ -5,7 +5,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -17,9 +19,17 @@
 #include "fuzz/runtime/runtime.hpp"
 
 extern "C" int hllcheck_server_main(int argc, char** argv);
+// The C library's other name for sigaction().
+extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* before);
 
 namespace hllcheck {
 namespace {
+
+// By these, the engine and the sanitizers learn of a death, a hang or the end of their time.
+constexpr std::array kEngineSignals{SIGABRT, SIGALRM, SIGBUS,  SIGFPE,
+                                    SIGILL,  SIGINT,  SIGSEGV, SIGTERM};
+
+std::atomic<bool> has_server_started = false;
 
 [[noreturn]] void give_up_on_server(const char* why) {
   std::fprintf(stderr, "hllcheck: the server does not start: %s\n", why);
@@ -95,16 +105,9 @@ int start_linked_server() {
   // The folder's own path may be too long for a socket's.
   const std::string socket_path = "/proc/self/fd/" + std::to_string(opened) + "/s";
 
-  // The server takes over the signals by which the engine and the sanitizers learn of a death.
-  std::array<struct sigaction, NSIG> actions{};
-  for (int signal = 1; signal < SIGRTMIN; ++signal) {
-    sigaction(signal, nullptr, &actions[static_cast<std::size_t>(signal)]);
-  }
+  has_server_started = true;
   std::thread(run_server, socket_path).detach();
   const int client = connect_when_ready(socket_path);
-  for (const int signal : {SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGILL, SIGINT, SIGSEGV, SIGTERM}) {
-    sigaction(signal, &actions[static_cast<std::size_t>(signal)], nullptr);
-  }
   unlink(socket_path.c_str());
   close(opened);
   rmdir(folder.c_str());
@@ -112,3 +115,14 @@ int start_linked_server() {
 }
 
 }  // namespace hllcheck
+
+// A server takes the engine's signals over when it starts, and gives them their default action when
+// an assertion fails. Either way the engine would die without saving its input.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" int sigaction(int signal, const struct sigaction* action,
+                         struct sigaction* before) noexcept {
+  using namespace hllcheck;
+  const bool is_kept =
+      has_server_started && std::count(kEngineSignals.begin(), kEngineSignals.end(), signal) > 0;
+  return __sigaction(signal, is_kept ? nullptr : action, before);
+}

@@ -12,6 +12,7 @@
 #include "harness/case/plan.cpp"
 #include "harness/case/replies.cpp"
 #include "harness/generate/steps.cpp"
+#include "harness/generate/text_elements.cpp"
 #include "harness/generate/values.cpp"
 #include "harness/judge/contrast.cpp"
 #include "harness/judge/forecast.cpp"

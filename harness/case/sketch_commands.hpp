@@ -7,12 +7,17 @@
 
 namespace hllcheck {
 
+/// How a library's server answers a SET whose value the library would not load.
+inline constexpr std::string_view kRefusedLoad = "REFUSED";
+
 /// What it can do beyond adding and counting.
 struct SketchClaims {
   bool merges = false;
+  /// With a function of its own. Otherwise hllcheck merges, and counts that.
   bool counts_unions = false;
   bool loads = false;
   bool dumps = false;
+  bool takes_only_text = false;
 
   /// What it lacks for a command of this name and so many words, or nothing if it can run it.
   [[nodiscard]] std::optional<std::string_view> lack_for(std::string_view name,
@@ -24,7 +29,7 @@ struct SketchClaims {
       return unless(merges, "merging");
     }
     if (words >= 2 && hll::same_word(name, "PFCOUNT")) {
-      return unless(words == 2 || counts_unions, "merging");
+      return unless(words == 2 || counts_unions || merges, "merging");
     }
     if (words == 3 && hll::same_word(name, "SET")) {
       return unless(loads, "loading Redis's bytes");

@@ -129,8 +129,11 @@ fs::path LibraryCode::link(const std::string& program, const Arguments& ours,
               [&](std::size_t i) { commands[i] = compile_command(sources_[i], instrumentation); });
   // The optional functions are looked up by name, and may lie in an archive.
   const Arguments flags{
-      kSanitizers, "-Qunused-arguments", "-rdynamic",
+      kSanitizers,
+      "-Qunused-arguments",
+      "-rdynamic",
       "-Wl,-u,hllcheck_count_union,-u,hllcheck_merge,-u,hllcheck_load,-u,hllcheck_dump",
+      "-Wl,-u,hllcheck_text_only",
       cache_flag(digests_of_link_inputs(others_))};
   return tools_.make(program, in_folder(folder_) + tools_.clang_cxx() + flags + ours +
                                   tools_.objects(commands) + others_);

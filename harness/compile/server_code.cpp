@@ -72,6 +72,10 @@ fs::path ServerCode::link(const std::string& program, const Arguments& ours,
   Arguments flags = without_warnings(true) + flags_for(instrumentation);
   if (instrumentation == Instrumentation::line_coverage) {
     flags.emplace_back("-fno-sanitize=all");
+  } else {  // reports name the file as it is in the user's tree, not the copy in the cache
+    flags = flags + Arguments{"-fsanitize-undefined-strip-path-components=-2",
+                              "-fdebug-compilation-dir=.",
+                              "-fdebug-prefix-map=" + tree_.root.string() + "/="};
   }
   return link_with(program, tools_.clang_cxx() + Arguments{kSanitizers} + ours,
                    is_cxx() ? tools_.clang_cxx() : tools_.clang(), flags);

@@ -29,6 +29,8 @@ struct OptionalFunctions {
   decltype(hllcheck_merge)* merge = if_defined<decltype(hllcheck_merge)>("hllcheck_merge");
   decltype(hllcheck_load)* load = if_defined<decltype(hllcheck_load)>("hllcheck_load");
   decltype(hllcheck_dump)* dump = if_defined<decltype(hllcheck_dump)>("hllcheck_dump");
+  decltype(hllcheck_text_only)* text_only =
+      if_defined<decltype(hllcheck_text_only)>("hllcheck_text_only");
 };
 
 const OptionalFunctions& optional_functions() {
@@ -60,9 +62,10 @@ Reply count_reply(std::int64_t count) {
 SketchClaims linked_library_claims() {
   const OptionalFunctions& has = optional_functions();
   return {.merges = has.merge != nullptr,
-          .counts_unions = has.merge != nullptr || has.count_union != nullptr,
+          .counts_unions = has.count_union != nullptr,
           .loads = has.load != nullptr,
-          .dumps = has.dump != nullptr};
+          .dumps = has.dump != nullptr,
+          .takes_only_text = has.text_only != nullptr && has.text_only() != 0};
 }
 
 Reply LibraryKeys::run(const hll::Command& command) {
@@ -81,6 +84,11 @@ Reply LibraryKeys::run(const hll::Command& command) {
     return add(words[0], words.subspan(1));
   }
   return is("PFCOUNT") ? count(words) : merge(words[0], words.subspan(1));
+}
+
+bool LibraryKeys::has_refused(const std::string& key) const {
+  const auto found = entries_.find(key);
+  return found != entries_.end() && !found->second.sketch;
 }
 
 LibraryKeys::Sketch LibraryKeys::new_sketch() {
@@ -113,9 +121,9 @@ std::vector<void*> LibraryKeys::sketches_of(Keys keys, const void* except) const
 // Redis refuses a value when it is used, so that is when a refused load is told.
 std::optional<Reply> LibraryKeys::refusal_among(Keys keys) const {
   for (const std::string& key : keys) {
-    if (const auto found = entries_.find(key); found != entries_.end() && !found->second.sketch) {
-      return hll::read_header(found->second.refused) ? library_refusal()
-                                                     : Reply::error(hll::kNotHllError);
+    if (has_refused(key)) {
+      return hll::read_header(entries_.at(key).refused) ? library_refusal()
+                                                        : Reply::error(hll::kNotHllError);
     }
   }
   return std::nullopt;

@@ -17,6 +17,8 @@ class LibraryKeys {
  public:
   /// For a command that the library's claims allow.
   hll::Reply run(const hll::Command& command);
+  /// Whether the key holds a value that the library would not load.
+  [[nodiscard]] bool has_refused(const std::string& key) const;
   void clear() { entries_.clear(); }
 
  private:

@@ -43,9 +43,13 @@ hll::Reply answer(LibraryKeys& keys, const hll::Command& command) {
     keys.clear();
     return hll::Reply::integer(0);
   }
-  return linked_library_claims().lack_for(command[0], command.size())
-             ? hll::Reply::error("ERR unknown command")
-             : keys.run(command);
+  if (linked_library_claims().lack_for(command[0], command.size())) {
+    return hll::Reply::error("ERR unknown command");
+  }
+  const hll::Reply reply = keys.run(command);
+  return hll::same_word(command[0], "SET") && keys.has_refused(command[1])
+             ? hll::Reply::status(kRefusedLoad)
+             : reply;
 }
 
 void serve(int client, LibraryKeys& keys) {
@@ -71,9 +75,9 @@ int main(int argc, char** argv) {
   if (argc == 2 && std::string_view(argv[1]) == "--claims") {
     const hllcheck::SketchClaims claims = hllcheck::linked_library_claims();
     const auto word = [](bool is_claimed, const char* claim) { return is_claimed ? claim : ""; };
-    std::printf("\nclaims %s %s %s %s\n", word(claims.merges, "merge"),
+    std::printf("\nclaims %s %s %s %s %s\n", word(claims.merges, "merge"),
                 word(claims.counts_unions, "union"), word(claims.loads, "load"),
-                word(claims.dumps, "dump"));
+                word(claims.dumps, "dump"), word(claims.takes_only_text, "text"));
     return 0;
   }
   std::map<std::string, std::string> flags;

@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "harness/base/text.hpp"
 #include "harness/case/sketch_commands.hpp"
 #include "harness/compile/library_code.hpp"
 #include "harness/compile/server_code.hpp"
+#include "harness/generate/text_elements.hpp"
 #include "harness/judge/leak.hpp"
 #include "harness/target/managed_target.hpp"
 
@@ -27,11 +30,22 @@ class TreeTarget final : public Target {
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
     return std::make_unique<TreeTarget>(server_->clone());
   }
+  [[nodiscard]] std::unique_ptr<Target> with_flags(
+      const std::vector<std::string>& flags) const override {
+    return std::make_unique<TreeTarget>(server_->with_flags(flags));
+  }
+
+  void anticipate(Circumstances wanted) const override { server_->anticipate(wanted); }
+  Unarranged arrange(Circumstances wanted) override { return server_->arrange(wanted); }
+  [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const override {
+    return server_->known_to_lack(wanted);
+  }
 
   Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
     Transcript transcript = server_->run(plan, count, sending);
-    if (!sending.stepwise || transcript.failure || !is_cheap_to_repeat(plan) ||
-        leaked_by(plan, count, sending.patience) == 0) {
+    // A case in circumstances runs on other servers than the one that is asked about its memory.
+    if (!sending.stepwise || transcript.failure || !plan.circumstances.empty() ||
+        !is_cheap_to_repeat(plan) || leaked_by(plan, count, sending.patience) == 0) {
       return transcript;
     }
     for (std::size_t at = 0; at < count && !transcript.failure; ++at) {
@@ -69,6 +83,10 @@ class LibraryTarget final : public Target {
       : server_(std::move(server)), claims_(claims), facts_(server_->facts()) {
     set_up_runs_ = server_->set_up_runs();
     facts_.features = {Feature::changed};
+    facts_.takes_only_text = claims.takes_only_text;
+    if (claims.counts_unions) {
+      facts_.features.add(Feature::union_count);
+    }
     if (claims.dumps) {
       facts_.features.add(Feature::dump);
     }
@@ -91,13 +109,23 @@ class LibraryTarget final : public Target {
     for (auto one = plan.exchanges.begin(); !obstacle && one != plan.exchanges.end(); ++one) {
       if (const auto lack = claims_.lack_for(one->command[0], one->command.size())) {
         obstacle = lack_of(*lack);
+      } else if (claims_.takes_only_text && hll::same_word(one->command[0], "PFADD") &&
+                 !std::all_of(one->command.begin() + 2, one->command.end(), is_text)) {
+        obstacle = lack_of("elements that are not text");
       }
     }
     return obstacle;
   }
 
   Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
-    return obstacle_to(plan) ? Transcript{} : server_->run(plan, count, sending);
+    Transcript transcript = obstacle_to(plan) ? Transcript{} : server_->run(plan, count, sending);
+    for (hll::Reply& reply : transcript.replies) {
+      if (reply == hll::Reply::status(kRefusedLoad)) {
+        transcript.refused_to_load = true;
+        reply = hll::Reply::ok();
+      }
+    }
+    return transcript;
   }
 
  private:
@@ -117,7 +145,7 @@ SketchClaims claims_of(const fs::path& program, const std::string& name) {
   }
   const std::string line = ending.output.substr(at, ending.output.find('\n', at + 1) - at);
   const auto has = [&](const char* word) { return line.find(word) != std::string::npos; };
-  return {has("merge"), has("union"), has("load"), has("dump")};
+  return {has("merge"), has("union"), has("load"), has("dump"), has("text")};
 }
 
 }  // namespace

@@ -36,6 +36,9 @@ void* hllcheck_load(const unsigned char* bytes, size_t size);
 /* The size of the sketch in Redis's format. It is written to `out` if it fits in `room`. */
 size_t hllcheck_dump(void* sketch, unsigned char* out, size_t room);
 
+/* 1 if every element must be text. It is then UTF-8 without a null byte, and is not terminated. */
+int hllcheck_text_only(void);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -1,0 +1,66 @@
+// A death that a campaign has met. Each repeat would cost a restart, so inputs that could only
+// repeat it are skipped.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <sstream>
+
+#include "harness/judge/judge.hpp"
+
+namespace hllcheck {
+
+/// The lowest hll-sparse-max-bytes that a plan runs under.
+inline std::uint64_t lowest_sparse_limit(const Plan& plan) {
+  std::uint64_t lowest = hll::kDefaultSparseLimit;
+  for (const Exchange& exchange : plan.exchanges) {
+    const hll::Command& command = exchange.command;
+    if (command.size() == 4 && hll::same_word(command[2], "hll-sparse-max-bytes")) {
+      lowest = std::min<std::uint64_t>(lowest, std::strtoull(command[3].c_str(), nullptr, 10));
+    }
+  }
+  return lowest;
+}
+
+struct KnownDeath {
+  Signature signature;
+  /// It has been met only under limits up to this, so the same step is still tried under others.
+  std::uint64_t sparse_limit = 0;
+
+  /// The limit is rounded up, so that a few deaths are enough to find where they end.
+  static KnownDeath of(const Plan& plan, Signature signature) {
+    return {std::move(signature), std::bit_ceil(lowest_sparse_limit(plan) + 1) - 1};
+  }
+
+  [[nodiscard]] bool needs_a_low_limit() const { return sparse_limit < hll::kDefaultSparseLimit; }
+
+  [[nodiscard]] bool could_come_of(const Plan& plan, const Forecast& forecast) const {
+    return lowest_sparse_limit(plan) <= sparse_limit && could_show(plan, forecast, signature);
+  }
+
+  /// A line of channel::kSkip.
+  [[nodiscard]] std::string line() const {
+    return std::to_string(static_cast<int>(signature.input)) + " " + std::to_string(sparse_limit) +
+           " " + signature.command + "\n";
+  }
+};
+
+inline std::vector<KnownDeath> known_deaths_in(std::string_view lines) {
+  std::vector<KnownDeath> deaths;
+  std::istringstream text{std::string(lines)};
+  int input = 0;
+  std::uint64_t limit = 0;
+  for (std::string command; std::getline(text >> input >> limit >> std::ws, command);) {
+    deaths.push_back({{Kind::crash, command, static_cast<hll::InputClass>(input)}, limit});
+  }
+  return deaths;
+}
+
+inline bool would_repeat(const std::vector<KnownDeath>& deaths, const Plan& plan,
+                         const Forecast& forecast) {
+  return std::any_of(deaths.begin(), deaths.end(),
+                     [&](const KnownDeath& death) { return death.could_come_of(plan, forecast); });
+}
+
+}  // namespace hllcheck
