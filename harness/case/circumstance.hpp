@@ -15,6 +15,7 @@ namespace hllcheck {
 enum class Circumstance : std::uint8_t {
   // The server and its peers
   cluster,
+  cluster_readonly,
   replicated,
   counted_on_replica,
   writable_replica,
@@ -23,6 +24,7 @@ enum class Circumstance : std::uint8_t {
   snapshots,
   lru,
   lfu,
+  evicted,
   lazy_free,
   defrag,
   io_threads,
@@ -38,19 +40,25 @@ enum class Circumstance : std::uint8_t {
   last_database,
   named,
   tracking,
+  tracking_all,
+  watching,
   no_touch,
   no_evict,
   lower_case,
+  inlined,
   unpipelined,
   reply_off,
   // The way in
   transaction,
+  one_transaction,
   script,
+  one_script,
   resp3_script,
   function,
   // The key
   long_key,
   binary_key,
+  tagged_key,
   expiring,
   expired,
   restored,
@@ -61,6 +69,7 @@ enum class Circumstance : std::uint8_t {
   two_clients,
   watched,
   tracked,
+  awaited,
   subscribed,
   monitored,
   many_clients,
@@ -96,8 +105,9 @@ class Circumstances {
 };
 
 /// Those in which Lua makes the call.
-inline constexpr Circumstances kScripted{Circumstance::script, Circumstance::resp3_script,
-                                         Circumstance::function};
+inline constexpr Circumstances kScripted{Circumstance::script, Circumstance::one_script,
+                                         Circumstance::resp3_script, Circumstance::function};
+inline constexpr Circumstances kInCluster{Circumstance::cluster, Circumstance::cluster_readonly};
 
 struct CircumstanceFacts {
   Circumstance circumstance;
@@ -107,8 +117,8 @@ struct CircumstanceFacts {
   std::string_view phrase;
   /// What else is checked in it, as a sentence; mostly empty.
   std::string_view effect;
-  /// It makes each case much slower, or hides replies.
-  bool is_costly = false;
+  /// One that this is a special form of. A fault that shows in both is said to need that one.
+  std::optional<Circumstance> plainer;
 };
 
 std::span<const CircumstanceFacts> all_circumstances();

@@ -1,57 +1,126 @@
 #include "harness/generate/combinations.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 namespace hllcheck {
 namespace {
 
-constexpr std::size_t kCombinations = 10;
-constexpr std::size_t kUsualShare = 3;
-
-// Where most traffic runs. Each pair of these meets, unless it is a conflict.
-std::vector<Circumstances> main_combinations() {
+// Each of these keeps some faults of other circumstances from showing. A script's commands do not
+// see the client's connection, a transaction's are not read from it, and so on.
+constexpr Circumstances kMasking = [] {
   using enum Circumstance;
-  return {{cluster, script, transaction, replicated, resp3, expiring, append_only, acl_user},
-          {cluster},
-          {database, script, transaction, replicated, resp3, expiring, append_only, acl_user},
-          {transaction},
-          {script},
-          {}};
+  return Circumstances{script,          one_script, resp3_script,       function, transaction,
+                       one_transaction, reply_off,  counted_on_replica, reloaded};
+}();
+
+// The circumstances that conflict with most others, or mask them, have fixed places.
+std::vector<Circumstances> fixed_places() {
+  using enum Circumstance;
+  return {{cluster_readonly},
+          {cluster, script, replicated},
+          {cluster, transaction},
+          {replicated},
+          {database, writable_replica},
+          {replayed},
+          {last_database, out_of_memory},
+          {database, resp3_script, transaction},
+          {function},
+          {one_script},
+          {one_transaction, replicated},
+          {counted_on_replica},
+          {reloaded},
+          {reply_off}};
 }
+
+// In how many combinations a circumstance is, at the least. With half of them, two circumstances
+// are likeliest both to meet and to be apart.
+std::size_t share_of(Circumstance one) {
+  using enum Circumstance;
+  if (kMasking.has(one) || kInCluster.has(one) ||
+      Circumstances{writable_replica, replayed, out_of_memory}.has(one)) {
+    return 1;
+  }
+  // These slow each case.
+  if (Circumstances{io_threads, expired, monitored}.has(one)) {
+    return 2;
+  }
+  const Circumstances with_more_round_trips{replicated, unpipelined, two_clients, watched, tracked,
+                                            awaited,    subscribed,  append_only, long_key};
+  return with_more_round_trips.has(one) ? 3 : (facts_of(one).plainer ? 4 : 6);
+}
+
+class Drawing {
+ public:
+  explicit Drawing(Random& random) : random_(random) {}
+
+  std::vector<Circumstances> run() && {
+    std::vector<Circumstance> order;
+    for (const CircumstanceFacts& facts : all_circumstances()) {
+      order.push_back(facts.circumstance);
+    }
+    // The rarer ones choose first, while there is room, and none takes a second place before all
+    // have their first.
+    std::stable_sort(order.begin(), order.end(),
+                     [](Circumstance a, Circumstance b) { return share_of(a) < share_of(b); });
+    for (const Circumstance one : order) {
+      if (!kMasking.has(one) && !is_unmasked_somewhere(one) && !place(one, true)) {
+        sets_.push_back({one});
+      }
+    }
+    for (std::size_t round = 1; round < sets_.size(); ++round) {
+      for (const Circumstance one : order) {
+        if (uses_of(one) < share_of(one)) {
+          place(one, false);
+        }
+      }
+    }
+    return std::move(sets_);
+  }
+
+ private:
+  [[nodiscard]] std::size_t uses_of(Circumstance one) const {
+    return static_cast<std::size_t>(
+        std::count_if(sets_.begin(), sets_.end(), [&](Circumstances set) { return set.has(one); }));
+  }
+
+  [[nodiscard]] bool is_unmasked_somewhere(Circumstance one) const {
+    return std::any_of(sets_.begin(), sets_.end(),
+                       [&](Circumstances set) { return set.has(one) && !set.has_any(kMasking); });
+  }
+
+  // In the set where it meets most circumstances for the first time.
+  bool place(Circumstance one, bool only_unmasked) {
+    Circumstances met;
+    for (const Circumstances set : sets_) {
+      for (const Circumstance other : set.has(one) ? set.list() : std::vector<Circumstance>()) {
+        met.add(other);
+      }
+    }
+    std::map<std::tuple<std::ptrdiff_t, std::uint64_t>, Circumstances*> choices;
+    for (Circumstances& set : sets_) {
+      if (!set.has(one) && !conflict_of(one, set) && !(only_unmasked && set.has_any(kMasking))) {
+        std::ptrdiff_t gain = 0;
+        // A full set is held against, or the fullest would take all. Rare ones are hard to meet.
+        for (const Circumstance other : set.list()) {
+          gain += only_unmasked || met.has(other) ? -1 : (share_of(other) == 1 ? 4 : 1);
+        }
+        choices[{gain, random_.bits()}] = &set;
+      }
+    }
+    if (!choices.empty()) {
+      choices.rbegin()->second->add(one);
+    }
+    return !choices.empty();
+  }
+
+  Random& random_;
+  std::vector<Circumstances> sets_ = fixed_places();
+};
 
 }  // namespace
 
-std::vector<Circumstances> draw_combinations(Random& random) {
-  std::vector<Circumstances> sets = main_combinations();
-  const std::size_t fixed = sets.size();
-  sets.resize(kCombinations);
-  // The costly ones go first, while there is room, and spread over the sets that are not fixed.
-  std::vector<CircumstanceFacts> order(all_circumstances().begin(), all_circumstances().end());
-  std::stable_partition(order.begin(), order.end(), [](const auto& one) { return one.is_costly; });
-  for (const CircumstanceFacts& facts : order) {
-    const Circumstance one = facts.circumstance;
-    std::size_t uses = 0;
-    std::vector<std::tuple<bool, std::size_t, std::uint64_t, std::size_t>> free;
-    for (std::size_t place = 0; place < sets.size(); ++place) {
-      if (sets[place].has(one)) {
-        ++uses;
-      } else if (!conflict_of(one, sets[place])) {
-        free.emplace_back(facts.is_costly && place < fixed - 1,
-                          facts.is_costly ? sets[place].list().size() : 0, random.bits(), place);
-      }
-    }
-    std::sort(free.begin(), free.end());
-    // A cluster takes two seconds to come up.
-    const std::size_t share = facts.is_costly || one == Circumstance::cluster ? 1 : kUsualShare;
-    for (auto next = free.begin(); uses < share && next != free.end(); ++next, ++uses) {
-      sets[std::get<3>(*next)].add(one);
-    }
-    if (uses == 0) {
-      sets.push_back({one});
-    }
-  }
-  return sets;
-}
+std::vector<Circumstances> draw_combinations(Random& random) { return Drawing(random).run(); }
 
 }  // namespace hllcheck

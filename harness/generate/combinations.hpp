@@ -8,8 +8,9 @@
 
 namespace hllcheck {
 
-/// A few sets without conflicts. Every circumstance is in at least one, and absent from most. Many
-/// hold at once, so that a fault which needs two has a chance, and few servers are started.
+/// A few sets without conflicts. Every circumstance is absent from most, and is in at least one in
+/// which no script, transaction or other circumstance masks it. Many hold at once, so that most
+/// pairs meet although few servers are started.
 std::vector<Circumstances> draw_combinations(Random& random);
 
 }  // namespace hllcheck

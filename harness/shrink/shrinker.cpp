@@ -71,19 +71,40 @@ class Shrinker {
     return outcome == Attempt::still_fails;
   }
 
-  // Most faults need none or one. A cluster is slow to start, so it is tried last and dropped
-  // first.
+  // Each attempt starts a server, and a cluster takes seconds. So the cluster goes first, and the
+  // others by halves.
   void drop_circumstances() {
-    const auto keep_only = [&](Circumstances kept) {
-      return offer([&](Case& changed) { changed.circumstances = kept; });
+    const auto drop = [&](std::span<const Circumstance> some) {
+      return offer([&](Case& changed) {
+        for (const Circumstance one : some) {
+          changed.circumstances.remove(one);
+        }
+      });
     };
-    const std::vector<Circumstance> all = best_.circumstances.list();
-    if (keep_only({}) ||
-        std::any_of(all.rbegin(), all.rend(), [&](Circumstance one) { return keep_only({one}); })) {
+    const std::function<void(std::span<const Circumstance>)> drop_by_halves = [&](auto some) {
+      if (!drop(some) && some.size() > 1) {
+        drop_by_halves(some.first(some.size() / 2));
+        drop_by_halves(some.subspan(some.size() / 2));
+      }
+    };
+    if (drop(best_.circumstances.list())) {
       return;
     }
-    for (const Circumstance one : all) {
-      offer([&](Case& changed) { changed.circumstances.remove(one); });
+    drop(kInCluster.list());
+    std::vector<Circumstance> others = best_.circumstances.list();
+    std::erase_if(others, [](Circumstance one) { return kInCluster.has(one); });
+    drop_by_halves(others);
+    for (const Circumstance one : best_.circumstances.list()) {
+      try_plainer(one);
+    }
+  }
+
+  void try_plainer(Circumstance one) {
+    Circumstances others = best_.circumstances;
+    others.remove(one);
+    if (const auto plainer = facts_of(one).plainer; plainer && !conflict_of(*plainer, others)) {
+      others.add(*plainer);
+      offer([&](Case& changed) { changed.circumstances = others; });
     }
   }
 
@@ -124,9 +145,10 @@ class Shrinker {
 
 Weight weight_of(const Case& whole) {
   constexpr std::size_t kNumberText = 4;
-  Weight weight{.circumstances = whole.circumstances.list().size(),
-                .steps = whole.steps.size(),
-                .bytes = extent_of(whole).bytes};
+  Weight weight{.steps = whole.steps.size(), .bytes = extent_of(whole).bytes};
+  for (const Circumstance one : whole.circumstances.list()) {
+    weight.circumstances += facts_of(one).plainer ? 2U : 1U;
+  }
   for (const Step& step : whole.steps) {
     for (const Argument& argument : step) {
       weight.text += 1 + (argument.series ? kNumberText : 0);

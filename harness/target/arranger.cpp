@@ -1,5 +1,8 @@
 #include "harness/target/arranger.hpp"
 
+#include "harness/target/arrange_clients.hpp"
+#include "harness/target/arrange_server.hpp"
+#include "harness/target/arrange_settings.hpp"
 #include "harness/target/detect_facts.hpp"
 
 namespace hllcheck {
@@ -16,6 +19,31 @@ std::vector<std::string> start_flags_of(Circumstances wanted) {
   std::vector<std::string> flags = start_options_for(wanted).flags;
   flags.emplace_back(wanted.has_any(kWithDebug) ? "with DEBUG" : "");
   return flags;
+}
+
+// Sets up all but the flags on a started server, and gives the circumstances that it could not.
+Unarranged set_up(Arrangement& it, const PeerMaker& new_peer) {
+  it.admin().ask({"CONFIG", "SET", "crash-memcheck-enabled", "no"}, kQuestionPatience);
+  it.client = &it.new_client(*it.server);
+  it.writer = it.has(Circumstance::two_clients) ? &it.new_client(*it.server) : it.client;
+  Unarranged lacking;
+  for (const Circumstance one : it.circumstances.list()) {
+    try {
+      arrange_server(it, one, new_peer);
+      arrange_clients(it, one);
+    } catch (const Unsupported& lack) {
+      lacking[one] = {Obstacle::Type::unsupported, lack.what()};
+    } catch (const Untestable& reason) {
+      lacking[one] = {Obstacle::Type::withheld, reason.what()};
+    } catch (const CheckError& trouble) {
+      lacking[one] = {Obstacle::Type::refused, trouble.what()};
+    }
+    // What follows may build on it, or on a connection that was lost, and would be blamed.
+    if (!lacking.empty()) {
+      break;
+    }
+  }
+  return lacking;
 }
 
 }  // namespace
@@ -66,7 +94,7 @@ void Arranger::top_up(SpareNodes& spares, Circumstances wanted) {
 
 void Arranger::anticipate(Circumstances wanted) {
   const std::lock_guard lock(mutex_);
-  if (!wanted.has(Circumstance::cluster) || lacking_.contains(Circumstance::cluster)) {
+  if (!wanted.has_any(kInCluster) || lacking_.contains(Circumstance::cluster)) {
     return;
   }
   SpareNodes& spares = spares_[start_flags_of(wanted)];
@@ -114,7 +142,7 @@ std::unique_ptr<Arrangement> Arranger::arrange(Circumstances wanted) {
     arrangement->circumstances = wanted;
     Unarranged lacking;
     try {
-      arrangement->server = wanted.has(Circumstance::cluster) ? take_node(wanted) : start(wanted);
+      arrangement->server = wanted.has_any(kInCluster) ? take_node(wanted) : start(wanted);
       lacking = set_up(*arrangement, [&] {
         return std::make_unique<Server>(recipe_, name_, HostOptions{.on_port = true});
       });

@@ -5,6 +5,9 @@
 
 namespace hllcheck {
 
+/// A command as one line of text, unless it is longer than Redis takes one.
+std::optional<std::string> inline_form(const hll::Command& command);
+
 /// After a failure it sends nothing more.
 class Relay {
  public:
@@ -12,33 +15,11 @@ class Relay {
   using Ticket = std::size_t;
 
   /// All that is queued for another connection is answered first.
-  Ticket queue(Connection& to, const hll::Command& command) {
-    queue_unanswered(to, command);
-    return replies_.size() + awaited_++;
-  }
-
-  void queue_unanswered(Connection& to, const hll::Command& command) {
-    if (current_ != &to) {
-      flush();
-      current_ = failure ? current_ : &to;
-    }
-    append_command(wire_, command);
-  }
+  Ticket queue(Connection& to, const hll::Command& command, bool as_line = false);
+  void queue_unanswered(Connection& to, const hll::Command& command, bool as_line = false);
 
   /// With nothing sent after them, a second reply shows only at the next flush.
-  void flush(bool sends_marker = true) {
-    if (!failure && (!wire_.empty() || is_unmarked_)) {
-      if (sends_marker) {
-        failure = send_marked(*current_, wire_, awaited_, patience, replies_);
-      } else if (const auto outcome = current_->exchange(wire_, {awaited_, {}, patience}, replies_);
-                 outcome != Connection::Outcome::done) {
-        failure = failure_of(*current_, outcome, patience);
-      }
-      is_unmarked_ = !sends_marker;
-    }
-    wire_.clear();
-    awaited_ = 0;
-  }
+  void flush(bool sends_marker = true);
 
   hll::Reply& operator[](Ticket ticket) { return replies_.at(ticket); }
   /// The connection that was used last, and so the one that failed.
