@@ -10,6 +10,9 @@ namespace {
 constexpr auto kCircumstanceFacts = [] {
   using enum Circumstance;
   return std::to_array<CircumstanceFacts>({
+      {password, "password", "after AUTH with requirepass"},
+      {acl_user, "acl-user", "as an ACL user with key patterns"},
+
       {cluster, "cluster", "in a cluster"},
       {cluster_readonly, "cluster-readonly", "in a cluster after READONLY", "", cluster},
       {replicated, "replicated", "on a primary with a replica",
@@ -28,9 +31,6 @@ constexpr auto kCircumstanceFacts = [] {
       {io_threads, "io-threads", "with I/O threads"},
       {logged, "logged", "with the slow log and the latency monitor on"},
       {tuned, "tuned", "with many unrelated settings changed"},
-
-      {password, "password", "after AUTH with requirepass"},
-      {acl_user, "acl-user", "as an ACL user with key patterns"},
 
       {tcp, "tcp", "over TCP"},
       {resp3, "resp3", "over RESP3"},

@@ -13,6 +13,9 @@ namespace hllcheck {
 
 /// In the order in which they are set up.
 enum class Circumstance : std::uint8_t {
+  // The user. Before Redis 6.0, a new password would lock out a replica that is already linked.
+  password,
+  acl_user,
   // The server and its peers
   cluster,
   cluster_readonly,
@@ -30,9 +33,6 @@ enum class Circumstance : std::uint8_t {
   io_threads,
   logged,
   tuned,
-  // The user
-  password,
-  acl_user,
   // The connection
   tcp,
   resp3,

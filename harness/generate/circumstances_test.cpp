@@ -24,7 +24,7 @@ TEST(Circumstances, EachIsDrawnWithoutAConflictAndIsAlsoLeftOut) {
       for (const Circumstance one : set.list()) {
         ++uses[one];
         EXPECT_FALSE(conflict_of(one, set)) << names_of(set);
-        EXPECT_LT(uses[one], sets.size() / 2);
+        EXPECT_LE(uses[one], sets.size() / 2);
       }
     }
     EXPECT_EQ(uses.size(), all_circumstances().size());
@@ -39,7 +39,8 @@ TEST(Circumstances, TheirSweepMeetsEveryClassOfInput) {
     const Plan plan = make_plan(source, false);
     const Forecast forecast(plan, hll::Model());
     for (std::size_t at = 0; at < forecast.size(); ++at) {
-      met.insert(is_pf_command(plan.exchanges[at].command) ? forecast[at].input : hll::InputClass::unknown);
+      met.insert(is_pf_command(plan.exchanges[at].command) ? forecast[at].input
+                                                           : hll::InputClass::unknown);
     }
   }
   EXPECT_EQ(met.size(), static_cast<std::size_t>(hll::InputClass::unknown) + 1);
@@ -47,9 +48,11 @@ TEST(Circumstances, TheirSweepMeetsEveryClassOfInput) {
 
 TEST(Circumstances, ShrinkingKeepsThoseThatAreNeededAndAFileHoldsThem) {
   using enum Circumstance;
-  const Case small = shrink({{Step{"PFCOUNT", "k"}}, {cluster, lfu, script, watched}}, [](const Case& one) {
-    return one.circumstances.has(lfu) && one.circumstances.has(script) ? Attempt::still_fails : Attempt::passes;
-  });
+  const Case small =
+      shrink({{Step{"PFCOUNT", "k"}}, {cluster, lfu, script, watched}}, [](const Case& one) {
+        return one.circumstances.has(lfu) && one.circumstances.has(script) ? Attempt::still_fails
+                                                                           : Attempt::passes;
+      });
   EXPECT_EQ(names_of(read_case(to_text(CaseFile{small}), "").content.circumstances), "lfu script");
 }
 

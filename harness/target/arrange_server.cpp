@@ -72,10 +72,6 @@ void evict_a_key(const Arrangement& it) {
 }
 
 void require_password(Arrangement& it) {
-  // A replica that has to connect again would be locked out.
-  if (it.on_replica != nullptr) {
-    needed(*it.on_replica, {"CONFIG", "SET", "masterauth", kArrangedPassword});
-  }
   needed(it.admin(), {"CONFIG", "SET", "requirepass", kArrangedPassword});
   needed(it.admin(), {"AUTH", kArrangedPassword});
   it.asks_for_password = true;
@@ -109,6 +105,9 @@ void arrange_server(Arrangement& it, Circumstance circumstance, const PeerMaker&
     case replicated:
     case counted_on_replica:
       it.peer = new_peer();
+      if (it.asks_for_password) {
+        needed(it.peer->connection(), {"CONFIG", "SET", "masterauth", kArrangedPassword});
+      }
       link_replica(*it.server, *it.peer);
       it.on_replica = &it.new_client(*it.peer);
       return it.select_database(*it.on_replica);

@@ -101,6 +101,12 @@ ArrangedCalls::Call ArrangedCalls::send(Connection& to, const hll::Command& comm
   return add({relay_.queue(to, command)});
 }
 
+// Nothing follows it in the pipeline: Redis before 5.0 would read that while it loads, and abort.
+void ArrangedCalls::reload(const char* subcommand) {
+  send(*it_.client, {"DEBUG", subcommand});
+  relay_.flush(false);
+}
+
 hll::Command ArrangedCalls::through_lua(hll::Command command) const {
   if (!it_.circumstances.has_any(kScripted) || command.size() > kMostScriptWords) {
     return command;

@@ -53,7 +53,7 @@ void CopyCheck::read(const Plan& plan, Exchanges sent) {
   }
   if (replays) {
     write_a_mark();
-    calls_.send(*it_.client, {"DEBUG", "LOADAOF"});
+    calls_.reload("LOADAOF");
   } else {
     wait_for_replica();
   }
