@@ -13,7 +13,7 @@ def rate(*arguments: object) -> int:
     """Inputs that were run, not skipped, for each CPU second of the whole campaign's fuzzing."""
     compile_for(*arguments)
     run = fresh_campaign(*arguments, "--time", SECONDS)
-    counts = run.report["counts"]
+    counts: dict[str, int] = run.report["counts"]
     return round((counts["inputs"] - counts["skipped"]) / run.fuzzing_cpu)
 
 

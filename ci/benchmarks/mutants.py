@@ -112,7 +112,8 @@ def under_condition(mutant: Mutant, source: str, condition: str) -> str | None:
     new = old[: mutant.start - start] + mutant.replacement + old[mutant.end - start :]
     choice = f"(holds() ? ({new}) : ({old}))"
     text = f"{{ if (!holds()) {old} }}" if mutant.kind == "statement" else choice
-    holds = f"static int holds(void) {{ client *c = server.current_client; return c && ({condition}); }}"
+    test = f"client *c = server.current_client; return c && ({condition});"
+    holds = f"static int holds(void) {{ {test} }}"
     edited = replace(mutant, start=start, end=end, replacement=text).applied_to(source)
     return edited.replace("#include <math.h>", f"#include <math.h>\n{holds}", 1)
 

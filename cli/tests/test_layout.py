@@ -8,9 +8,8 @@ from pathlib import Path
 from support import ROOT
 
 # A folder may include from those before it.
-HARNESS = (
-    "base case generate judge shrink system net compile library target run triage report".split()
-)
+HARNESS = ["base", "case", "generate", "judge", "shrink", "system", "net", "compile", "library"]
+HARNESS += ["target", "run", "triage", "report"]
 
 
 def includes():

@@ -273,7 +273,8 @@ def test_a_saved_case_keeps_its_subject_and_replays_under_its_name(
 
 @pytest.mark.parametrize("more", ["", "--no-such-directive 1"])
 def test_a_password_in_a_template_is_shown_nowhere(redis, tmp_path, more):
-    target = f"cmd:{redis} --port 0 --unixsocket {{socket}} --masterauth 'hunter2 x' --requirepass hunter2 {more}"
+    passwords = "--masterauth 'hunter2 x' --requirepass hunter2"
+    target = f"cmd:{redis} --port 0 --unixsocket {{socket}} {passwords} {more}"
     flags = [f"--{kind}={tmp_path / kind}" for kind in ("json", "html", "junit", "sarif")]
     run = hllcheck(
         "conform", target, "--only", "access.getkeys", *flags, f"--write-baseline={tmp_path}/b"
