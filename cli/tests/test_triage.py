@@ -242,7 +242,7 @@ def test_one_crash_under_a_sanitizer_is_one_cause_with_its_frames(tmp_path):
     target = adapter(tmp_path, MERGE, f"__import__('os').execv('{tmp_path}/bug', ['bug'])")
     files = {kind: tmp_path / kind for kind in ("json", "html", "junit", "sarif")}
     flags = [word for kind, file in files.items() for word in (f"--{kind}", file)]
-    only = ("--only", "pfmerge.twice,pfmerge.keeps-sources,pfcount.union")
+    only = ("--only", "pfmerge.twice,pfmerge.keeps-sources,pfmerge.keeps-destination")
     run = hllcheck("conform", target, *only, *flags, program=RELEASE)
     for text in [run.out, *(file.read_text() for file in files.values())]:
         assert "heap-buffer-overflow in merge_all" in text

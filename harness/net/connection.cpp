@@ -23,6 +23,14 @@ bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
 
+void Connection::hang_up(Duration patience) {
+  shutdown(socket_.get(), SHUT_WR);
+  const Deadline deadline = after(patience);
+  for (std::uint64_t received = 0;
+       Clock::now() < deadline && wait_for(socket_.get(), POLLIN, deadline) != 0 && receive_some(received);) {
+  }
+}
+
 void Connection::send_some(std::string_view& wire) {
   const ssize_t sent =
       tls_ ? tls_->write(wire) : send(socket_.get(), wire.data(), wire.size(), MSG_NOSIGNAL);

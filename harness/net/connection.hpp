@@ -40,6 +40,9 @@ class Connection {
   /// Sends bytes that get no reply yet, and says whether all were taken.
   bool send_all(std::string_view wire, Duration patience);
 
+  /// Sends no more, and waits until the server has run all that it got and has closed its side.
+  void hang_up(Duration patience);
+
   /// Why it is `broken`, or why TLS closed it.
   [[nodiscard]] const std::string& problem() const { return problem_; }
 

@@ -123,6 +123,10 @@ class ExternalTarget final : public Target {
       }
       return transcript;
     } catch (...) {
+      // Commands that are still on their way would make keys again after the clean-up.
+      if (const InterruptShield shield; connection_) {
+        connection_->hang_up(kQuestionPatience);
+      }
       discard();
       send_at_all_costs(server_.address, clean_up);
       throw;

@@ -179,7 +179,8 @@ std::optional<Topology> Deployment::topology_after(const Pass& pass) {
     }
     return true;
   };
-  for (const Deadline deadline = after(sessions_->timeout());; pause_for(Duration(200))) {
+  const Duration pause = std::min(sessions_->timeout(), Duration(200));
+  for (const Deadline deadline = after(sessions_->timeout());; pause_for(pause)) {
     if (pass.interrupted.any()) {
       sessions_->retry_all();
     }

@@ -22,8 +22,8 @@ static std::unique_ptr<Connection> serving(std::string_view replies, Descriptor&
 }
 
 bool read_fuzzed(std::string_view input) {
-  // All replies are there before they are asked for, so nothing is worth waiting for.
-  constexpr Duration kPatience{5000};
+  // All replies are there before they are asked for, and a lost node is waited for this long.
+  constexpr Duration kPatience{2};
   Descriptor far_end;
   const std::unique_ptr<Connection> asked = serving(input, far_end);
   const Ask ask = [&](const hll::Command& command) { return asked->ask(command, kPatience); };
@@ -39,7 +39,7 @@ bool read_fuzzed(std::string_view input) {
   Progress quiet(true);
   Reading reading;
   try {
-    Sessions sessions([&](const Address& /*any*/) { return serving(input, far_end); }, Duration(0));
+    Sessions sessions([&](const Address& /*any*/) { return serving(input, far_end); }, kPatience);
     for (const auto& deployment : open_deployments(std::move(sessions), {.host = "entry"}, {})) {
       deployment->read(visitor, reading, quiet);
     }
