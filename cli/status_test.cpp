@@ -76,9 +76,12 @@ TEST_P(EveryCommand, PassesASoundTarget) {
 // A reply that is late once may be a busy machine's doing, so only a hang that stays must fail.
 TEST_P(EveryCommand, PassesNoInjectedFault) {
   Random random(1);
+  std::array commands{"PFADD", "PFCOUNT", "PFMERGE"};
   for (const Fault::Type type : {Fault::Type::death, Fault::Type::wrong_reply, Fault::Type::hang}) {
     for (const Fault::When when : {Fault::When::always, Fault::When::once, Fault::When::rarely}) {
-      for (const char* command : {"PFADD", "PFCOUNT", "PFMERGE"}) {
+      // An audit takes seconds, so there the commands take turns.
+      std::rotate(commands.begin(), commands.begin() + 1, commands.end());
+      for (const char* command : std::span(commands).first(GetParam() == of_audit ? 1 : 3)) {
         const Fault fault{type, command, when, static_cast<int>(random.bits() % 3)};
         if (type != Fault::Type::hang || when == Fault::When::always) {
           EXPECT_EQ(GetParam()(fault, random.bits()), Status::findings) << fault;

@@ -21,11 +21,8 @@ def test_a_fault_that_needs_two_circumstances_keeps_just_those(redis):
     only = "circumstances.database,circumstances.transaction,circumstances.combined"
     faulty = with_fault(redis, "selected-transaction")
     report = report_of("conform", faulty, "--only", only, program=RELEASE)
-    assert list(results(report).values()) == ["passed", "passed", "failed"]
-    assert report["findings"][0]["circumstances"] in (
-        "database transaction",
-        "last-database transaction",
-    )
+    assert list(results(report).values()) == ["failed", "passed", "passed"]
+    assert report["findings"][0]["circumstances"] == "database transaction"
 
 
 def test_a_fault_that_needs_no_circumstance_fails_none(redis):
@@ -43,11 +40,9 @@ def test_a_wrong_side_effect_is_seen(redis):
 
 
 def test_a_replica_that_ends_with_other_bytes_is_seen(redis, tmp_path):
-    # Every server but the first that listens on a port, and so the replica, turns values dense.
-    first = f'mkdir {tmp_path}/first 2>/dev/null || set -- "$@" --hll-sparse-max-bytes 0'
-    uneven = script(
-        tmp_path / "server", f'case "$*" in *--bind*) {first};; esac\nexec {redis} "$@"'
-    )
+    # Every second server that listens on a port, and so each replica, turns values dense.
+    turn = f'mkdir {tmp_path}/m || {{ rmdir {tmp_path}/m; set -- "$@" --hll-sparse-max-bytes 0; }}'
+    uneven = script(tmp_path / "server", f'[ "$2" = 0 ] || {turn}\nexec {redis} "$@"')
     report = report_of("replay", "-", uneven, stdin="# circumstances: replicated\nPFADD k a\n")
     assert [one["id"] for one in report["findings"]] == ["bytes.pfadd.sparse.replica"]
 

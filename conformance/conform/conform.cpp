@@ -188,6 +188,9 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
     is_broken.push_back(fails() && fails());  // NOLINT(misc-redundant-expression)
     hangs_left[subjects.size()] = is_broken.back() ? 1 : kMostHangs;
     target->discard();
+    for (const Requirement* requirement : requirements) {
+      target->anticipate(requirement->circumstances);
+    }
     // A running server's settings are shared, and its other clients come first.
     jobs = target->facts().is_ours ? jobs : 1;
     const char* role = target->facts().role();

@@ -51,6 +51,14 @@ std::size_t share_of(Circumstance one) {
   return with_more_round_trips.has(one) ? 3 : (facts_of(one).plainer ? 4 : 6);
 }
 
+// MONITOR quotes a key a character at a time, which makes long names many times as slow.
+bool fits(Circumstance one, Circumstances set) {
+  Circumstances both = set;
+  both.add(one);
+  return !set.has(one) && !conflict_of(one, set) &&
+         !(both.has(Circumstance::monitored) && both.has(Circumstance::long_key));
+}
+
 class Drawing {
  public:
   explicit Drawing(Random& random) : random_(random) {}
@@ -100,7 +108,7 @@ class Drawing {
     }
     std::map<std::tuple<std::ptrdiff_t, std::uint64_t>, Circumstances*> choices;
     for (Circumstances& set : sets_) {
-      if (!set.has(one) && !conflict_of(one, set) && !(only_unmasked && set.has_any(kMasking))) {
+      if (fits(one, set) && !(only_unmasked && set.has_any(kMasking))) {
         std::ptrdiff_t gain = 0;
         // A full set is held against, or the fullest would take all. Rare ones are hard to meet.
         for (const Circumstance other : set.list()) {

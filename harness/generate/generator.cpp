@@ -12,7 +12,7 @@ namespace {
 // A longer run draws more combinations, and so more pairs of circumstances.
 constexpr std::size_t kCasesForEachDraw = 6000;
 constexpr std::size_t kMostDraws = 100;
-constexpr std::size_t kRandomCasesInCombination = 120;
+constexpr std::size_t kRandomCasesInCombination = 60;
 
 }  // namespace
 

@@ -96,7 +96,7 @@ void add_stored_values(Cases& cases) {
   hll::Registers forged = all_registers_at(1);
   forged[5] = 63;
   add_uses_of(cases, dense_value(forged));
-  add_uses_of(cases, repeated_opcode(opcode_for(1, 4), 4096));
+  add_uses_of(cases, repeated_opcode(opcode_for(0, 4), 4095, {opcode_for(3, 4)}));
   add_uses_of(cases, repeated_opcode(opcode_for(0, 13000), 1));
   add_uses_of(cases, repeated_opcode(opcode_for(0, 13000), 2));
   add_uses_of(cases, repeated_opcode(opcode_for(0, 16384), 1, {opcode_for(1, 1)}));

@@ -26,8 +26,9 @@ bool would_block() { return errno == EAGAIN || errno == EINTR; }
 void Connection::hang_up(Duration patience) {
   shutdown(socket_.get(), SHUT_WR);
   const Deadline deadline = after(patience);
-  for (std::uint64_t received = 0;
-       Clock::now() < deadline && wait_for(socket_.get(), POLLIN, deadline) != 0 && receive_some(received);) {
+  for (std::uint64_t received = 0; Clock::now() < deadline &&
+                                   wait_for(socket_.get(), POLLIN, deadline) != 0 &&
+                                   receive_some(received);) {
   }
 }
 

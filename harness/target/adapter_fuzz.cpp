@@ -26,7 +26,8 @@ class ScriptedLine final : public AdapterLine {
 
 bool read_fuzzed(std::string_view input) {
   ScriptedLine line(input);
-  AdapterKeys keys(line, input.size() % 2 == 0 ? Features{Feature::changed, Feature::union_count} : Features{});
+  AdapterKeys keys(
+      line, input.size() % 2 == 0 ? Features{Feature::changed, Feature::union_count} : Features{});
   try {
     for (const hll::Command& command : std::vector<hll::Command>{{"PFADD", "k", "a"},
                                                                  {"SET", "j", "HYLL"},

@@ -35,7 +35,16 @@ std::pair<Connection*, std::string> new_listener(Arrangement& it) {
   return {&listener, std::to_string(id)};
 }
 
-void listen_for_marks(Connection& listener) { needed(listener, {"SUBSCRIBE", kMarkChannel}); }
+// A proxy may take SUBSCRIBE, and pass on nothing but replies.
+void listen_for_marks(const Arrangement& it, Connection& listener) {
+  needed(listener, {"SUBSCRIBE", kMarkChannel});
+  needed(it.admin(), {"PUBLISH", kMarkChannel, ""});
+  for (Connection* each : {it.invalidations, it.events}) {
+    if (each != nullptr && !next_reply(*each, "")) {
+      throw Unsupported("it passes no message on to a subscriber");
+    }
+  }
+}
 
 // A new client that has sent commands which get no reply. A proxy may wait for one for ever.
 std::unique_ptr<Connection> after_unanswered(const Arrangement& it,
@@ -135,7 +144,7 @@ void arrange_own_client(Arrangement& it, Circumstance circumstance, Connection& 
 void add_trackers(Arrangement& it) {
   const auto [listener, id] = new_listener(it);
   it.invalidations = listener;
-  listen_for_marks(*listener);
+  listen_for_marks(it, *listener);
   it.tracker = &new_bystander(it);
   needed(*it.tracker, {"CLIENT", "TRACKING", "ON", "REDIRECT", id});
   needed(new_bystander(it),
@@ -145,14 +154,7 @@ void add_trackers(Arrangement& it) {
 void add_subscriber(Arrangement& it) {
   it.events = &new_bystander(it);
   needed(*it.events, {"PSUBSCRIBE", "__keyevent@*__:pfadd"});
-  listen_for_marks(*it.events);
-  needed(it.admin(), {"PUBLISH", kMarkChannel, ""});
-  if (!next_reply(*it.events, "")) {
-    throw Unsupported("it passes no message on to a subscriber");
-  }
-  if (it.invalidations != nullptr) {
-    next_reply(*it.invalidations, "");
-  }
+  listen_for_marks(it, *it.events);
 }
 
 void add_other_clients(Arrangement& it, Circumstance circumstance) {

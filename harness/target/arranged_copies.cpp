@@ -72,7 +72,7 @@ void CopyCheck::judge(Exchanges sent, Transcript& transcript) {
   for (const Copy& one : copies_) {
     std::optional<Contrast> wrong =
         contrast_stored(one.key, calls_[one.original], calls_[one.copy]);
-    if (wrong && !transcript.wrong_effect) {
+    if (wrong && !transcript.wrong_effect && !transcript.failure) {
       wrong->field = is_replay ? "replay" : "replica";
       wrong->actual += is_replay ? ", after the replay" : ", on the replica";
       transcript.wrong_effect = {last_command_on(one.key, sent, wrong->kind != Kind::bytes),

@@ -47,7 +47,7 @@ class ArrangedRun {
       transcript_.failure->exchange = stepwise ? std::optional(blamed) : std::nullopt;
     } else {
       effects_.judge(transcript_);
-      copies_.judge(exchanges, transcript_);
+      copies_.judge(exchanges.first(transcript_.replies.size()), transcript_);
       copies_.empty_append_only_file();
     }
     return std::move(transcript_);

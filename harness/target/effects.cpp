@@ -162,8 +162,13 @@ void EffectCheck::judge(Transcript& transcript) {
     const std::vector<std::string> events = messages_of_next_command(it_.events, transcript);
     const std::vector<std::string> invalidated =
         messages_of_next_command(it_.invalidations, transcript);
+    if (transcript.failure) {
+      transcript.failure->exchange = look.exchange;
+      transcript.replies.resize(look.exchange);
+      return;
+    }
     const hll::Reply& reply = transcript.replies[look.exchange];
-    if (transcript.failure || transcript.wrong_effect || reply.is_error()) {
+    if (transcript.wrong_effect || reply.is_error()) {
       continue;
     }
     const std::optional<bool> changed = changed_its_key(look, reply);

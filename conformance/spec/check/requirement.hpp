@@ -38,6 +38,8 @@ struct Requirement {
   std::string_view versions = kAllVersions;
   /// It runs only if --only names its id.
   bool is_opt_in = false;
+  /// What its cases run in, so that a slow server can be started ahead.
+  Circumstances circumstances;
 
   // Filled in from its topic.
   Level level = Level::commands;

@@ -28,17 +28,21 @@ void check_combinations(CheckContext& context) {
 }  // namespace
 
 Topic circumstances_topic() {
-  Topic topic{kCircumstancesTopic, Level::server, "Circumstances", {}};
+  // The longest comes first, so that the others run beside it.
+  Topic topic{kCircumstancesTopic,
+              Level::server,
+              "Circumstances",
+              {{"combined",
+                "PF commands do the same in many circumstances at once.",
+                check_combinations,
+                {Feature::keyspace}}}};
   for (const CircumstanceFacts& facts : all_circumstances()) {
     std::string sentence = "PF commands do the same " + std::string(facts.phrase) + ".";
     sentence += facts.effect.empty() ? "" : " " + std::string(facts.effect);
     topic.requirements.push_back(
         {std::string(facts.name), sentence, alone_in(facts.circumstance), {Feature::keyspace}});
+    topic.requirements.back().circumstances = {facts.circumstance};
   }
-  topic.requirements.push_back({"combined",
-                                "PF commands do the same in many of these circumstances at once.",
-                                check_combinations,
-                                {Feature::keyspace}});
   return topic;
 }
 
