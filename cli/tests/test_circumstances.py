@@ -33,6 +33,14 @@ def test_a_fault_that_needs_no_circumstance_fails_none(redis):
     assert list(results(report).values()) == ["failed", "passed"]
 
 
+def test_a_death_that_needs_no_circumstance_is_reported_and_not_repeated(redis):
+    only = "circumstances.named,circumstances.database,circumstances.lfu"
+    report = report_of("conform", with_fault(redis, "crash"), "--only", only, program=RELEASE)
+    assert {(one["kind"], one["command"]) for one in report["findings"]} == {("crash", "PFMERGE")}
+    assert not any("circumstances" in one for one in report["findings"])
+    assert any("in any circumstance" in one["detail"] for one in report["requirements"])
+
+
 def test_a_wrong_side_effect_is_seen(redis):
     case = "# circumstances: expiring\nPFADD k element(1,33)\nPFMERGE k k\n"
     report = report_of("replay", "-", with_fault(redis, "stray-expiry"), stdin=case)

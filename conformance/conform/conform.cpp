@@ -57,6 +57,23 @@ void take_outcomes(Report& report, const std::string& target,
   }
 }
 
+// They are the business of other requirements, but those may not have been chosen.
+void take_plain_failures(Report& report, const Subject& subject, const PlainFailures& failures,
+                         Duration timeout) {
+  if (std::any_of(report.findings.begin(), report.findings.end(), [&](const Finding& one) {
+        return one.signature.is_failure() &&
+               std::count(one.targets.begin(), one.targets.end(), subject.facts().name) > 0;
+      })) {
+    return;
+  }
+  std::vector<Subject> alone;
+  alone.push_back({subject.target->clone(), subject.profile, subject.role});
+  const CaseRunner runner(std::move(alone), timeout);
+  for (const Reproduction& found : triage_cases(runner, failures.all(), report)) {
+    report.add(make_finding(found, runner.subjects()));
+  }
+}
+
 // What a target lacks is told by each circumstance's own requirement.
 PairCoverage coverage_of(std::span<const RequirementOutcome> outcomes) {
   PairCoverage all;
@@ -202,6 +219,7 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
   }
 
   std::vector<RequirementOutcome> outcomes(runner.subjects().size() * requirements.size());
+  std::vector<PlainFailures> plain_failures(runner.subjects().size());
   std::atomic<std::size_t> done{0};
   in_parallel(outcomes.size(), jobs, [&](std::size_t task) {
     const std::size_t target = task / requirements.size();
@@ -212,8 +230,10 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
       outcome = {{Result::not_tested, "the target fails too often to go on", true}};
       return;
     }
+    CheckOptions check = options.check;
+    check.plain_failures = &plain_failures[target];
     outcome = check_requirement(*requirements[place], runner.subjects()[target], *options.profile,
-                                options.check, options.timeout);
+                                check, options.timeout);
     if (const std::optional<Finding>& finding = outcome.finding) {
       hangs_left[target] -= finding->signature.kind == Kind::hang ||
                                     (is_broken[target] && finding->signature.is_failure())
@@ -229,6 +249,7 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
     take_outcomes(report, about.name, requirements,
                   std::span(outcomes).subspan(target * requirements.size(), requirements.size()),
                   errors.emplace_back(Curve{about.name}));
+    take_plain_failures(report, runner.subjects()[target], plain_failures[target], options.timeout);
     about.advisories = check_advisories(
         runner, target,
         {.probes = options.probes, .sends_triggers = is_whole_run && hangs_left[target] > 0});

@@ -11,11 +11,12 @@ namespace hllcheck {
 const std::vector<Topic>& topics() {
   static const std::vector<Topic> kAll = [] {
     std::vector<Topic> all{
-        pfadd_topic(),    pfcount_topic(),  pfmerge_topic(),  keys_topic(),         types_topic(),
-        protocol_topic(), accuracy_topic(), hash_topic(),     estimate_topic(),     format_topic(),
-        sparse_topic(),   cache_topic(),    merging_topic(),  pfdebug_topic(),      lenient_topic(),
-        survival_topic(), refusal_topic(),  keyspace_topic(), clients_topic(),      access_topic(),
-        replicas_topic(), storage_topic(),  parallel_topic(), circumstances_topic()};
+        pfadd_topic(),    pfcount_topic(),       pfmerge_topic(),  keys_topic(),
+        types_topic(),    protocol_topic(),      accuracy_topic(), hash_topic(),
+        estimate_topic(), format_topic(),        sparse_topic(),   cache_topic(),
+        merging_topic(),  pfdebug_topic(),       lenient_topic(),  survival_topic(),
+        refusal_topic(),  circumstances_topic(), keyspace_topic(), clients_topic(),
+        access_topic(),   replicas_topic(),      storage_topic(),  parallel_topic()};
     for (Topic& topic : all) {
       for (Requirement& requirement : topic.requirements) {
         requirement.id.insert(0, std::string(topic.name) + ".");

@@ -51,12 +51,19 @@ std::size_t share_of(Circumstance one) {
   return with_more_round_trips.has(one) ? 3 : (facts_of(one).plainer ? 4 : 6);
 }
 
-// MONITOR quotes a key a character at a time, which makes long names many times as slow.
+// MONITOR quotes a key a character at a time, and I/O threads spin while several clients get
+// messages. Either makes each case many times as slow.
+bool is_too_slow(Circumstances set) {
+  using enum Circumstance;
+  return (set.has(monitored) && set.has(long_key)) ||
+         (set.has(io_threads) &&
+          set.has_any({monitored, subscribed, tracked, replicated, counted_on_replica}));
+}
+
 bool fits(Circumstance one, Circumstances set) {
-  Circumstances both = set;
-  both.add(one);
-  return !set.has(one) && !conflict_of(one, set) &&
-         !(both.has(Circumstance::monitored) && both.has(Circumstance::long_key));
+  Circumstances with_it = set;
+  with_it.add(one);
+  return !set.has(one) && !conflict_of(one, set) && !is_too_slow(with_it);
 }
 
 class Drawing {

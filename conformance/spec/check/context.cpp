@@ -95,7 +95,11 @@ std::vector<Difference> CheckContext::differences_of(const Case& source, const T
   if (differences.empty() || source.circumstances.empty()) {
     return differences;
   }
-  const Trial plain = runner_.run({source.steps}, {.impatient = true});
+  const Case plain_source{source.steps};
+  const Trial plain = runner_.run(plain_source, {.impatient = true});
+  if (options_.plain_failures != nullptr) {
+    options_.plain_failures->note(plain_source, plain);
+  }
   const std::vector<Difference> usual = plain.judgement({0}).differences;
   std::erase_if(differences, [&](const Difference& one) {
     return shows_plainly(one, source.circumstances, usual, is_risky(*plain.executions[0].forecast));
@@ -132,6 +136,10 @@ void CheckContext::judge(Aspect aspect, const Case& written, bool is_about_each_
   if (aspect != Aspect::survival && source.circumstances.empty() &&
       trial.executions.front().forecast->is_unsafe()) {
     obstacle = Obstacle{Obstacle::Type::unsupported, "the profile does not define the outcome"};
+  }
+  if (!source.circumstances.empty() && options_.plain_failures != nullptr &&
+      options_.plain_failures->could_repeat(trial)) {
+    obstacle = Obstacle{Obstacle::Type::unsupported, "it fails on such a case in any circumstance"};
   }
   if (!obstacle) {
     runner_.run(trial, {.impatient = true});

@@ -1,6 +1,7 @@
 // One run of one requirement on one target, as the requirement's check sees it.
 #pragma once
 
+#include "conformance/spec/check/plain_failures.hpp"
 #include "conformance/spec/scenario/scenario.hpp"
 #include "harness/generate/random.hpp"
 #include "harness/generate/sweep.hpp"
@@ -31,6 +32,7 @@ Aspect aspect_named(std::string_view word);
 struct CheckOptions {
   std::uint64_t seed = 1;
   bool thorough = false;
+  PlainFailures* plain_failures = nullptr;
 };
 
 /// What one run of a check has gathered.
