@@ -14,6 +14,14 @@ constexpr std::size_t kCasesForEachDraw = 6000;
 constexpr std::size_t kMostDraws = 100;
 constexpr std::size_t kRandomCasesInCombination = 60;
 
+// Released servers die under the lowest sparse limits, and circumstances are slow to set up again.
+bool suits_a_combination(const Case& drawn) {
+  const Extent extent = extent_of(drawn);
+  return extent.bytes < 100'000 && extent.arguments < 5000 && drawn.steps.size() < 60 &&
+         std::none_of(drawn.steps.begin(), drawn.steps.end(),
+                      [](const Step& step) { return is_word(step[0], "CONFIG"); });
+}
+
 }  // namespace
 
 Generator::Generator(std::uint64_t seed, std::size_t random_cases, bool sweeps)
@@ -48,8 +56,7 @@ std::vector<Case> Generator::cases_for(std::size_t combination) const {
   const std::size_t wanted = std::min(random_cases_, kRandomCasesInCombination) / (is_slow ? 6 : 1);
   while (cases.size() < wanted) {
     Case drawn = random.one_in(3) ? random.pick(sweep_) : random_case(random);
-    if (const Extent extent = extent_of(drawn);
-        extent.bytes < 100'000 && extent.arguments < 5000 && drawn.steps.size() < 60) {
+    if (suits_a_combination(drawn)) {
       cases.push_back(std::move(drawn));
     }
   }

@@ -16,7 +16,7 @@ Checker alone_in(Circumstance circumstance) {
 }
 
 void check_combinations(CheckContext& context) {
-  const Generator generator(context.random().bits(), context.is_thorough() ? 60'000 : 40);
+  const Generator generator(context.random().bits(), context.is_thorough() ? 60'000 : 15);
   for (const Circumstances combination : generator.combinations()) {
     context.target().anticipate(combination);
   }
