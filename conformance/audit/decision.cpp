@@ -68,6 +68,26 @@ std::string opening_for(const Finding& finding, const std::string& to) {
   return "New in " + to + ". ";
 }
 
+// No sentence and no remedy in `said` is repeated.
+void add_reason_for(std::span<const Finding> cause, Move& move, const std::string& to,
+                    std::set<std::string>& said) {
+  const Finding& lead = cause.front();
+  const Point point = point_of(cause, move);
+  const std::string opening = opening_for(lead, to);
+  if (!said.insert(opening + point.sentence).second) {
+    return;
+  }
+  if (lead.change == Change::fixes && !lead.evidence.key) {
+    const char* closes = lead.advisory.empty() ? "It closes a fault. " : "It closes ";
+    move.decision.reasons.emplace_back(closes + point.sentence, Tone::good);
+    return;
+  }
+  const bool says_how = move.decision.advice == Advice::prepare_first && !lead.remedies.empty() &&
+                        said.insert(lead.remedies.front().text).second;
+  move.decision.reasons.emplace_back(
+      opening + point.sentence + (says_how ? " " + lead.remedies.front().text : ""), point.tone);
+}
+
 // What cannot be got round comes first, and what needs an odd setting last.
 void give_reasons(Move& move, const std::string& to) {
   Decision& decision = move.decision;
@@ -77,24 +97,9 @@ void give_reasons(Move& move, const std::string& to) {
   std::set<std::string> said;
   const auto add_causes = [&](const std::function<bool(const Finding&)>& picks) {
     for (const std::span<const Finding> cause : causes_in(move.report.findings)) {
-      const Finding& lead = cause.front();
-      if (!picks(lead)) {
-        continue;
+      if (picks(cause.front())) {
+        add_reason_for(cause, move, to, said);
       }
-      const Point point = point_of(cause, move);
-      const bool is_closed = lead.change == Change::fixes && !lead.evidence.key;
-      const std::string opening = opening_for(lead, to);
-      const bool says_how =
-          decision.advice == Advice::prepare_first && !is_closed && !lead.remedies.empty();
-      if (!said.insert(opening + point.sentence).second) {
-        continue;
-      }
-      const std::string how = says_how ? lead.remedies.front().text : "";
-      const bool is_new_advice = says_how && said.insert(how).second;
-      add_reason(
-          (is_closed ? (lead.advisory.empty() ? "It closes a fault. " : "It closes ") : opening) +
-              point.sentence + (is_new_advice ? " " + how : ""),
-          is_closed ? Tone::good : point.tone);
     }
   };
   const auto needs_odd_setting = [](const Finding& one) {

@@ -82,8 +82,8 @@ std::optional<std::string> from_hex(std::string_view digits) {
     std::array<std::uint16_t, 256> values{};
     values.fill(kNoDigit);
     for (std::uint16_t value = 0; value < 16; ++value) {
-      values[static_cast<std::size_t>("0123456789abcdef"[value])] = value;
-      values[static_cast<std::size_t>("0123456789ABCDEF"[value])] = value;
+      values[static_cast<unsigned char>("0123456789abcdef"[value])] = value;
+      values[static_cast<unsigned char>("0123456789ABCDEF"[value])] = value;
     }
     return values;
   }();

@@ -14,7 +14,7 @@ namespace {
 
 constexpr Duration kLongestStart{30000};
 constexpr Duration kLongestLoad = std::chrono::hours(1);
-constexpr std::size_t kLogLines = 12;
+constexpr std::size_t kLinesOfAFailedStart = 12;
 
 ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::path& folder) {
   if (!how.takes_flags && (options.needs_flags() || (options.on_port && how.endpoint.port == 0))) {
@@ -44,7 +44,7 @@ ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::pa
 }
 
 std::string with_log(const std::string& message, const std::string& output) {
-  const std::string log = last_lines(output, kLogLines);
+  const std::string log = last_lines(output, kLinesOfAFailedStart);
   return message + (log.empty() ? ". Its log is empty." : ". Its log ends:\n" + log);
 }
 

@@ -56,6 +56,27 @@ bool is_hidden_type(const Session& session, const std::string& type) {
          (name == "set" && session.facts().product.empty());
 }
 
+void name_types(Session& session, bool is_asking, std::span<Lookup* const> lookups) {
+  for (const Lookup* lookup : lookups) {
+    queue_read(session, is_asking, {"TYPE", lookup->stored.key});
+  }
+  const std::vector<hll::Reply> types = session.replies();
+  for (std::size_t i = 0; i < lookups.size(); ++i) {
+    const hll::Reply& type = types[is_asking ? 2 * i + 1 : i];
+    lookups[i]->held = is_hidden_type(session, type.text) ? Held::hidden : Held::something_else;
+    lookups[i]->detail = type.is_error() ? "a key of another type"
+                                         : "a key of type " + quote(abridged(type.text, 40));
+  }
+}
+
+// `first` answers ASKING if that was sent.
+std::string why_redirected(const Lookup& lookup, bool is_asking, const hll::Reply& first) {
+  if (is_asking && first.is_error()) {
+    return "its slot is migrating, and " + refusal_text(first);
+  }
+  return lookup.detail.empty() ? "it is redirected without end" : lookup.detail;
+}
+
 }  // namespace
 
 std::vector<Lookup> KeyLookup::find(std::uint32_t database, std::span<const std::string> keys) {
@@ -136,10 +157,7 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
       const std::uint32_t node = topology_.add(announced_node(
           entry_, to->host.empty() || to->host == "?" ? own_host : to->host, to->port));
       redirected[{node, to->is_ask}].push_back(&lookup);
-      give_up(lookup, is_asking && replies[2 * i * stride].is_error()
-                          ? "its slot is migrating, and " + refusal_text(replies[2 * i * stride])
-                      : lookup.detail.empty() ? "it is redirected without end"
-                                              : lookup.detail);
+      give_up(lookup, why_redirected(lookup, is_asking, replies[2 * i * stride]));
     } else if (start.is_error() && !is_wrong_type(start)) {
       give_up(lookup, refusal_text(start));
     } else if (start.is_error()) {
@@ -153,17 +171,7 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
       lookup.detail = start.text.empty() ? "an empty string" : "a string that is no HyperLogLog";
     }
   }
-  for (const Lookup* lookup : of_other_types) {
-    queue_read(session, is_asking, {"TYPE", lookup->stored.key});
-  }
-  const std::vector<hll::Reply> types = session.replies();
-  for (std::size_t i = 0; i < of_other_types.size(); ++i) {
-    const hll::Reply& type = types[(i + 1) * stride - 1];
-    of_other_types[i]->held =
-        is_hidden_type(session, type.text) ? Held::hidden : Held::something_else;
-    of_other_types[i]->detail = type.is_error() ? "a key of another type"
-                                                : "a key of type " + quote(abridged(type.text, 40));
-  }
+  name_types(session, is_asking, of_other_types);
 }
 
 void KeyLookup::read_the_rest(Session& session, bool is_asking, Lookup& lookup,

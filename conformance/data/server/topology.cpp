@@ -46,11 +46,9 @@ class TopologyFinder {
     const ServerMode mode = session_.facts().mode;
     if (ranges.type == hll::Reply::Type::array) {
       read_slot_map(ranges);
-    } else if (mode == ServerMode::standalone) {
-      return Topology::of_one(informant_);
-    } else if (!probe_name()) {
+    } else if (mode != ServerMode::standalone && !probe_name()) {
       return without_other_nodes(ranges);
-    } else if (!probe_owners() && mode != ServerMode::cluster) {
+    } else if (mode == ServerMode::standalone || (!probe_owners() && mode != ServerMode::cluster)) {
       return Topology::of_one(informant_);
     }
     topology_.is_cluster = true;
