@@ -14,6 +14,7 @@ def with_change(report, change):
     return [finding for finding in report["findings"] if finding["change"] == change]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("_conda")
 def test_the_2025_fix_is_seen_and_its_cases_replay(tmp_path):
     report = audit("redis@7.2.8", "redis@7.2.11", "--out", tmp_path, cases=500)
@@ -30,6 +31,7 @@ def test_the_2025_fix_is_seen_and_its_cases_replay(tmp_path):
         assert report_of("replay", case, "redis@7.2.11")["status"] == 0
 
 
+@pytest.mark.slow
 def test_a_downgrade_breaks_what_the_upgrade_fixes(redis):
     run = hllcheck("audit", redis, debian("built"), "--fail-fast", "--jobs", 1, program=RELEASE)
     assert run.status == 1
@@ -93,19 +95,13 @@ def test_servers_that_refuse_everything_do_not_pass(redis):
     assert "cannot be tested: it answers PFADD with (error) ERR unknown command" in run.err
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("_conda")
 @pytest.mark.parametrize(
     ("first", "second", "told"),
     [
-        pytest.param(
-            "redis@6.2.5",
-            "redis@8.8.0",
-            {"replicas.expired-key", "migration.back.rdb"},
-            marks=pytest.mark.slow,
-        ),
-        pytest.param(
-            "redis@7.0.0", "redis@7.0.12", {"clients.read-only-scripts"}, marks=pytest.mark.slow
-        ),
+        ("redis@6.2.5", "redis@8.8.0", {"replicas.expired-key", "migration.back.rdb"}),
+        ("redis@7.0.0", "redis@7.0.12", {"clients.read-only-scripts"}),
         (
             "redis@7.4.7",
             "valkey@9.1.0",

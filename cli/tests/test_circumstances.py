@@ -17,6 +17,7 @@ def test_an_audit_finds_a_merge_of_many_keys_that_is_wrong_only_from_a_script(re
     assert report_of("replay", "-", redis, stdin=finding["case"])["status"] == 0
 
 
+@pytest.mark.slow
 def test_a_fault_that_needs_two_circumstances_keeps_just_those(redis):
     only = "circumstances.database,circumstances.transaction,circumstances.combined"
     faulty = with_fault(redis, "selected-transaction")

@@ -93,6 +93,7 @@ def test_a_slow_command_gets_its_longer_time_once(redis):
     assert finding["actual"]["what"] == "gives no reply within 1.2 seconds"
 
 
+@pytest.mark.slow
 def test_huge_replies_to_many_commands_are_not_all_held(redis):
     options = ("--profile", "ertl-2025", "--timeout", 60)
     target = with_fault(redis, "huge-values")

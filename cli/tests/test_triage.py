@@ -78,6 +78,7 @@ def test_a_death_during_restore_is_a_crash(redis, tmp_path, fault, confirmed):
     assert (report["verdict"]["crashes"], report["verdict"]["forward"]) == ("found", "fails")
 
 
+@pytest.mark.slow
 def test_deaths_in_a_move_are_kept_and_blamed_on_the_server_that_died(redis, tmp_path):
     """It dies once on loading an AOF of the other's, and whenever a replica has come."""
     dying = script(
