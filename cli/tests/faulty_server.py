@@ -268,7 +268,7 @@ def main(server, path, fault):
     threading.Thread(target=lambda: os._exit(abs(inner.wait()))).start()
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(path)
-    listener.listen()
+    listener.listen(2)
     while True:
         client, _ = listener.accept()
         threading.Thread(target=relay, args=(client, inner_path, fault)).start()

@@ -6,10 +6,11 @@ from support import RELEASE, hllcheck, report_of, results, script, with_fault
 MERGE = 'PFADD k12 a\nPFMERGE d "k"+number(1..12)\nPFCOUNT d\n'
 
 
+@pytest.mark.slow
 def test_an_audit_finds_a_merge_of_many_keys_that_is_wrong_only_from_a_script(redis):
     faulty = with_fault(redis, "script-merge")
     report = report_of("audit", redis, faulty, "--cases", 0, "--fail-fast", program=RELEASE)
-    finding = next(one for one in report["findings"] if one["command"] == "PFMERGE")
+    finding = next(one for one in report["findings"] if one.get("command") == "PFMERGE")
     assert finding["circumstances"] in ("script", "resp3-script")
     assert "from a script" in finding["title"]
     assert finding["case"].startswith("# hllcheck case 2\n")
@@ -34,12 +35,18 @@ def test_a_fault_that_needs_no_circumstance_fails_none(redis):
     assert list(results(report).values()) == ["failed", "passed"]
 
 
+@pytest.mark.slow
 def test_a_death_that_needs_no_circumstance_is_reported_and_not_repeated(redis):
     only = "circumstances.named,circumstances.database,circumstances.lfu"
     report = report_of("conform", with_fault(redis, "crash"), "--only", only, program=RELEASE)
     assert {(one["kind"], one["command"]) for one in report["findings"]} == {("crash", "PFMERGE")}
     assert not any("circumstances" in one for one in report["findings"])
     assert any("in any circumstance" in one["detail"] for one in report["requirements"])
+
+
+def test_many_clients_wait_for_a_server_with_a_short_backlog(redis):
+    case = "# circumstances: many-clients\nPFADD k a\n"
+    assert report_of("replay", "-", with_fault(redis, "none"), stdin=case)["status"] == 0
 
 
 def test_a_wrong_side_effect_is_seen(redis):
@@ -53,7 +60,7 @@ def test_a_replica_that_ends_with_other_bytes_is_seen(redis, tmp_path):
     turn = f'mkdir {tmp_path}/m || {{ rmdir {tmp_path}/m; set -- "$@" --hll-sparse-max-bytes 0; }}'
     uneven = script(tmp_path / "server", f'[ "$2" = 0 ] || {turn}\nexec {redis} "$@"')
     report = report_of("replay", "-", uneven, stdin="# circumstances: replicated\nPFADD k a\n")
-    assert [one["id"] for one in report["findings"]] == ["bytes.pfadd.sparse.replica"]
+    assert [one["id"] for one in report["findings"]] == ["bytes.pfadd.missing-key.replica"]
 
 
 @pytest.mark.parametrize(

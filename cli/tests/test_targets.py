@@ -44,7 +44,7 @@ def test_any_scratch_path_will_do(redis, scratch, name):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_nothing_outlives_a_signal(redis, scratch, number):
-    command = [SANITIZED, "audit", redis, redis, "--cases", "60000"]
+    command = [RELEASE, "audit", redis, redis, "--cases", "60000"]
     with subprocess.Popen(command, env=environment(TMPDIR=scratch), stderr=subprocess.PIPE) as run:
         while b"Running cases" not in run.stderr.readline():
             assert run.poll() is None

@@ -34,10 +34,14 @@ std::uint16_t local_port(const Descriptor& socket) {
 
 template <typename Address>
 bool connects(const Descriptor& socket, const Address& address) {
-  if (connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) {
-    return true;
+  const Deadline deadline = after(Duration(1000));
+  while (connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    if (errno != EAGAIN || Clock::now() > deadline) {
+      return errno == EINPROGRESS && wait_for(socket.get(), POLLOUT, deadline) == POLLOUT;
+    }
+    pause_for(Duration(1));  // a unix socket's backlog is full, which cannot be polled for
   }
-  return errno == EINPROGRESS && wait_for(socket.get(), POLLOUT, after(Duration(1000))) == POLLOUT;
+  return true;
 }
 
 }  // namespace
