@@ -52,7 +52,15 @@ void print_evidence(Page& page, std::span<const Finding> findings) {
   if (lead.change == Change::fixes) {
     std::swap(sides[0], sides[1]);  // an audit always shows today's version first
   }
-  page.table(4, sides);
+  constexpr std::size_t kWidestColumn = 32;
+  if (std::max(lead.expected.who.size(), lead.actual.who.size()) <= kWidestColumn) {
+    page.table(4, sides);
+  } else {
+    for (const Row& side : sides) {
+      page.line(4, {{side[0].text + ":"}});
+      page.line(6, {side[1]});
+    }
+  }
   if (lead.signature.kind == Kind::crash) {
     for (const std::string& line : telling_lines(lead.evidence.log)) {
       page.line(4, {{"log: " + abridged(line, 160), Tone::faint}});

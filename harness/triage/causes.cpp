@@ -9,7 +9,8 @@
 namespace hllcheck {
 namespace {
 
-// Shared by signatures that differ only in the command, or in the encoding of valid data.
+// Shared by signatures that differ only in the command, or in the encoding of valid data,
+// unless a sanitizer tells them apart.
 std::string own_cause(const Finding& finding) {
   const Signature& signature = finding.signature;
   if (finding.is_named() &&
@@ -18,8 +19,10 @@ std::string own_cause(const Finding& finding) {
   }
   const std::string_view input =
       is_valid_data(signature.input) ? "valid" : hll::name(signature.input);
+  const std::string place = sanitizer_summary(finding.evidence.log);
   return std::string(name(signature.kind)) + "." + std::string(input) +
-         (signature.field.empty() ? "" : "." + signature.field);
+         (signature.field.empty() ? "" : "." + signature.field) +
+         (place.empty() ? "" : ": " + place);
 }
 
 // The plainest finding of a cause: on valid data, with the smallest case.

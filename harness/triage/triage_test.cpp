@@ -163,6 +163,24 @@ TEST(Causes, OneDeathIsOneCauseAndAnotherIsNot) {
   EXPECT_EQ(sizes, (std::map<std::string, std::size_t>{{"a.plain", 3}, {"a.other", 1}}));
 }
 
+TEST(Causes, DeathsThatASanitizerPlacesApartAreTwoCauses) {
+  const auto death = [](const char* command, hll::InputClass input, const std::string& place) {
+    Finding finding = finding_of(Kind::crash, command, input);
+    finding.evidence.log =
+        "==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x1\n  #0 0x2 in " + place;
+    return finding;
+  };
+  std::vector<Finding> all{death("PFADD", hll::InputClass::sparse, "add hll.c:10"),
+                           death("PFMERGE", hll::InputClass::sparse, "merge hll.c:20"),
+                           death("PFCOUNT", hll::InputClass::short_body, "merge hll.c:20")};
+  group_by_cause(all);
+  std::map<std::string, std::size_t> sizes;
+  for (const std::span<const Finding> cause : causes_in(all)) {
+    sizes[cause.front().signature.command] = cause.size();
+  }
+  EXPECT_EQ(sizes, (std::map<std::string, std::size_t>{{"PFADD", 1}, {"PFMERGE", 2}}));
+}
+
 TEST(Status, AFindingComesBeforeAGapAndAGapBeforeAPass) {
   Results results;
   EXPECT_EQ(results.status(), Status::nothing_to_act_on);
