@@ -25,7 +25,7 @@ def tree(package: str, suite: str) -> str:
 
 
 def edited_copy(original: Path, copy: Path, file: str, old: str, new: str) -> None:
-    shutil.copytree(original, copy, ignore=shutil.ignore_patterns("jemalloc", "tests"))
+    shutil.copytree(original, copy, ignore=shutil.ignore_patterns("jemalloc"))
     text = (copy / file).read_text()
     if old not in text:
         raise SystemExit(f"{file} no longer holds {old}")

@@ -1,11 +1,8 @@
 """How soon a campaign without seeds meets known and planted faults.
 
-Arguments pick parts: cve, abort, planted. HLLCHECK_RELEASE may name a program of release 91230de;
-otherwise that is built.
+Arguments pick parts: cve, abort, planted.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 from fnmatch import fnmatch
@@ -13,25 +10,13 @@ from pathlib import Path
 from statistics import median
 
 from fuzz_campaigns import NEW_TREES, Run, campaign, compile_for, edited_copy, tree
-from measure import HLLCHECK, ROOT, debian, print_header, print_row
+from measure import HLLCHECK, RELEASE, ROOT, debian, print_header, print_row, released_program
 
 LIMIT = 120
-RELEASE = "91230de"
 WRAPPING_TOTAL = ["crash.*.wrapping-total"]
 VALID_DATA = [f"crash.*.{name}" for name in ("missing-key", "sparse", "promotion", "over-limit")]
 WRONG_COUNT = ["estimate.*"]
 FOUR_COMPARISONS = "{0}[100] == 7 && {0}[101] == 40 && {0}[9999] == 21 && {0}[16000] == 3"
-
-
-def released_program() -> Path:
-    if named := os.environ.get("HLLCHECK_RELEASE"):
-        return Path(named)
-    folder = ROOT / "build" / RELEASE
-    if not folder.exists():
-        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
-        subprocess.run(["git", "-C", folder, "checkout", "--quiet", RELEASE], check=True)
-    subprocess.run([folder / "ci/build"], check=True)
-    return folder / "build/bin/hllcheck"
 
 
 def run_until_seen(patterns: list[str], program: Path, *arguments: object) -> Run | None:

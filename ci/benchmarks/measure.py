@@ -13,6 +13,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 HLLCHECK = ROOT / "build/bin/hllcheck"
+RELEASE = "91230de"
 
 Report = dict[str, Any]
 
@@ -71,6 +72,18 @@ def installed(version: str) -> Path:
     report_of("conform", f"redis@{version}", "--only", "pfadd.repeats")
     usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hllcheck"
     return Path(os.environ.get("HLLCHECK_CACHE") or usual) / f"servers/redis-server-{version}/bin"
+
+
+def released_program() -> Path:
+    """The yardstick's program: $HLLCHECK_RELEASE, or else a build of it."""
+    if named := os.environ.get("HLLCHECK_RELEASE"):
+        return Path(named)
+    folder = ROOT / "build" / RELEASE
+    if not folder.exists():
+        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
+        subprocess.run(["git", "-C", folder, "checkout", "--quiet", RELEASE], check=True)
+    subprocess.run([folder / "ci/build"], check=True)
+    return folder / "build/bin/hllcheck"
 
 
 def debian(*arguments: str) -> Path:

@@ -10,7 +10,18 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import HLLCHECK, ROOT, Cost, cost_of, installed, print_header, print_row, running
+from measure import (
+    HLLCHECK,
+    RELEASE,
+    ROOT,
+    Cost,
+    cost_of,
+    installed,
+    print_header,
+    print_row,
+    released_program,
+    running,
+)
 from redis_tree import RedisTree
 
 DEFAULT_CASES = 6000
@@ -71,6 +82,9 @@ def main() -> None:
     own_tests = time.monotonic() - start
     fixed, default, tenfold = (audit(server, server, n * DEFAULT_CASES) for n in (0, 1, 10))
     compare("seconds: default audit, hyperloglog.tcl", default.seconds, own_tests)
+    programs = (HLLCHECK, released_program())
+    ours, released = (cost_of(program, "conform", server, "-q").seconds for program in programs)
+    compare(f"seconds: default conform, that of release {RELEASE}", ours, released)
     compare("seconds: ten times the cases, the default", tenfold.seconds, default.seconds)
     compare("MB: ten times the cases, the default", tenfold.megabytes, default.megabytes)
     piped = 2 * 10 * seconds_to_pipe(server, newest / "redis-cli", DEFAULT_CASES)
