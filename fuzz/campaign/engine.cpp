@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "fuzz/runtime/channel.hpp"
+#include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
 
 namespace hllcheck {
@@ -87,9 +88,9 @@ std::string why_not_in_process(const Executables& executables) {
   const fs::path input = cached_text("plain.case", "SET a b\n");
   const Ending ending =
       run_program(libfuzzer_launch(executables, run, {input}), std::chrono::minutes(2));
-  return ending.succeeded()
-             ? ""
-             : "it " + ending.describe() + ". Its log ends:\n" + log_excerpt(ending.output);
+  return ending.succeeded() ? ""
+                            : fmt::format("it {}: {}", ending.describe(),
+                                          joined(telling_lines(log_excerpt(ending.output)), "; "));
 }
 
 Launch minimiser_launch(const Executables& executables, const EngineRun& run,

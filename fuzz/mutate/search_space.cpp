@@ -35,8 +35,9 @@ bool is_fuzzable(const Step& step) {
            (named("CONFIG") && is_word(step[1], "SET") &&
             is_word(step[2], "hll-sparse-max-bytes") && is_short_number(step[3], 10));
   }
-  if (step.size() == 3) {
-    return named("SET") || named("APPEND") || named("SADD") || named("RENAME") ||
+  if (step.size() == 3) {  // versions differ on renaming a key to itself, which is not our subject
+    return named("SET") || named("APPEND") || named("SADD") ||
+           (named("RENAME") && step[1] != step[2]) ||
            (named("EXPIRE") && is_word(step[2], kLongLife));
   }
   return step.size() == 2 && (named("DEL") || named("GET") || named("PERSIST"));

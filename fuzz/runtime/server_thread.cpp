@@ -57,16 +57,9 @@ void run_server(const std::string& socket_path) {
                                  "warning",
                                  "--dbfilename",
                                  "hllcheck-never-written.rdb"};
-  // The server writes its title over these, and so needs them in one block.
-  std::string block;
-  for (const std::string& word : words) {
-    block.append(word).push_back('\0');
-  }
-  std::vector<char*> arguments;
-  for (std::size_t at = 0; at < block.size(); at = block.find('\0', at) + 1) {
-    arguments.push_back(&block[at]);
-  }
-  arguments.push_back(nullptr);
+  std::vector<char*> arguments(words.size() + 1);
+  std::transform(words.begin(), words.end(), arguments.begin(),
+                 [](std::string& word) { return word.data(); });
   hllcheck_server_main(static_cast<int>(words.size()), arguments.data());
   give_up_on_server("its main() returned");
 }
@@ -115,6 +108,9 @@ int start_linked_server() {
 }
 
 }  // namespace hllcheck
+
+// The server's own lets it write its title over all memory from its arguments to the environment.
+extern "C" void spt_init(int /*argc*/, char** /*argv*/) {}
 
 // A server takes the engine's signals over when it starts, and gives them their default action when
 // an assertion fails. Either way the engine would die without saving its input.

@@ -3,7 +3,7 @@
 # The tree's own Makefile compiles all of the server but its HyperLogLog file, and links nothing. The
 # arguments of those two commands are written down instead, one a line, so that each of our programs
 # can add its own: hllcheck-compile.txt, without the source file, and hllcheck-link.txt, without its
-# object file. The server's main() becomes hllcheck_server_main().
+# object file. The server's main() becomes hllcheck_server_main(), and its spt_init() can be replaced.
 #
 # HLLCHECK_FLAGS are for every file, and HLLCHECK_STRING_FLAGS for sds as well.
 
@@ -40,4 +40,5 @@ hllcheck-parts: $(hllcheck_server)
 	    hllcheck-$$command.all >hllcheck-$$command.txt || exit; done
 	for object in $$(nm -A --defined-only *.o | sed -n 's/:.* [TW] main$$//p'); do \
 	  objcopy --redefine-sym main=hllcheck_server_main $$object || exit; done
+	if [ -f setproctitle.o ]; then objcopy --weaken-symbol=spt_init setproctitle.o; fi
 	touch $@
