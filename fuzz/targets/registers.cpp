@@ -25,14 +25,20 @@ static hll::Value value_in(const Step& set) {
 // Common branches are all met at once, so the newest values that the engine has kept are those that
 // have come furthest. Its choice only shows what it has kept; the newer ones get more tries.
 static hll::Value next_parent(hll::Value shown, Random& random) {
-  static std::map<std::uint64_t, hll::Value> dense{{0, {{.encoding = hll::Encoding::dense}}}};
+  static std::map<std::uint64_t, hll::Value> all{{0, {}}};
   static std::map<std::uint64_t, hll::Value> sparse{{0, {}}};
-  (is_sparse(shown) ? sparse : dense)[serial_of(shown)] = shown;
-  // Sparse values this busy are slow.
-  const auto& kept = random.one_in(6) ? sparse : dense;
+  all[serial_of(shown)] = shown;
+  if (is_sparse(shown)) {
+    sparse[serial_of(shown)] = shown;
+  }
+  // Sparse values this busy are slow. They also turn dense, as the next condition may want a
+  // register higher than they can hold.
+  const bool stays_sparse = random.one_in(6);
+  const auto& kept = stays_sparse ? sparse : all;
   const auto age = static_cast<std::ptrdiff_t>(random.scaled(kept.size()) - 1);
   hll::Value parent = std::next(kept.rbegin(), age)->second;
-  serial_of(parent) = std::max(dense.rbegin()->first, sparse.rbegin()->first) + 1;
+  parent.header.encoding = stays_sparse ? hll::Encoding::sparse : hll::Encoding::dense;
+  serial_of(parent) = all.rbegin()->first + 1;
   return parent;
 }
 
