@@ -64,12 +64,12 @@ def measure_planted() -> None:
         line = "addReplyLongLong(c,hllCount(hdr,NULL));"
         fault = f"if ({FOUR_COMPARISONS.format('registers')}) memset(registers, 1, 16384);"
         edited_copy(original, server, "src/hyperloglog.c", line, fault + line)
-        measure("four comparisons, in Redis 8.6.3", WRONG_COUNT, 3, f"source:{server}")
+        measure("four comparisons, in Redis 8.6.3", WRONG_COUNT, 10, f"source:{server}")
 
         line = "int holding[64] = {0};"
         fault = f"if ({FOUR_COMPARISONS.format('hll->registers')}) return 1;"
         edited_copy(ROOT / "examples", library, "small_hll.c", line, line + fault)
-        measure("the same, in the example library", WRONG_COUNT, 3, f"library:{library}/*.c")
+        measure("the same, in the example library", WRONG_COUNT, 10, f"library:{library}/*.c")
 
 
 def main() -> None:
