@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <utility>
 
 #include "harness/base/text.hpp"
 #include "harness/system/process.hpp"
@@ -12,6 +13,8 @@ namespace {
 constexpr std::size_t kLogLines = 12;
 constexpr std::size_t kFramesTold = 4;
 constexpr std::string_view kSanitizerMark = "Sanitizer: ";
+// Rust names the place here, and gives the reason on the next line.
+constexpr std::string_view kPanicMark = "panicked at";
 
 bool holds_any(std::string_view text, std::initializer_list<std::string_view> signs) {
   return std::any_of(signs.begin(), signs.end(), [&](std::string_view sign) {
@@ -52,8 +55,8 @@ std::vector<std::string> top_frames(std::string_view report) {
 
 std::string log_excerpt(std::string_view log) {
   // A crash report starts with the cause, and ends in pages of registers and statistics.
-  for (const std::size_t at :
-       {sanitizer_error_at(log), log.rfind("BUG REPORT START"), log.rfind("got signal: ")}) {
+  for (const std::size_t at : {sanitizer_error_at(log), log.rfind("BUG REPORT START"),
+                               log.rfind("got signal: "), log.find(kPanicMark)}) {
     if (at != std::string_view::npos) {
       const std::size_t line_start = log.rfind('\n', at) + 1;
       std::size_t end = at;
@@ -70,10 +73,12 @@ std::string log_excerpt(std::string_view log) {
 std::vector<std::string> telling_lines(std::string_view excerpt) {
   std::vector<std::string> telling;
   const std::vector<std::string_view> lines = lines_of(excerpt);
+  bool follows_a_panic = false;
   for (const std::string_view line : lines) {
+    const bool is_reason = std::exchange(follows_a_panic, holds_any(line, {kPanicMark}));
     if (telling.size() < 4 &&
-        holds_any(line, {"crashed by", "got signal", "==> ", "Guru Meditation", "Sanitizer",
-                         "runtime error", "panicked at"})) {
+        (is_reason || holds_any(line, {"crashed by", "got signal", "==> ", "Guru Meditation",
+                                       "Sanitizer", "runtime error", kPanicMark}))) {
       const std::size_t prefix = line.find(" # ");  // Redis's process id and time
       telling.emplace_back(line.substr(prefix == std::string_view::npos ? 0 : prefix + 3));
     }

@@ -38,6 +38,16 @@ TEST(CrashLog, ASanitizersErrorAndTopFramesAreKept) {
   EXPECT_EQ(sanitizer_summary("Segmentation fault"), "");
 }
 
+TEST(CrashLog, ARustPanicKeepsItsPlaceAndReasonAboveALongBacktrace) {
+  const std::vector<std::string> panic{"thread 'main' panicked at src/lib.rs:16:61:",
+                                       "index out of bounds"};
+  std::string log = joined(panic, "\n") + "\nstack backtrace:\n";
+  for (int frame = 0; frame < 60; ++frame) {
+    log += "   0: a frame\n";
+  }
+  EXPECT_EQ(telling_lines(log_excerpt(log)), panic);
+}
+
 TEST(UserFiles, TextIsDecodedOrRefused) {
   EXPECT_EQ(decoded_text("\xef\xbb\xbfx"), "x");
   EXPECT_EQ(decoded_text(*from_hex("fffe7800e900")), "x\xc3\xa9");
