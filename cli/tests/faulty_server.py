@@ -231,8 +231,10 @@ def in_circumstance(state, command, fault):
         state.add(command[0])
     if command[0] == b"EXEC":
         state.discard(b"MULTI")
-    if fault == "script-merge" and command[0] == b"EVAL" and b"PFMERGE" in command:
-        return command[:-1] if len(command) - command.index(b"PFMERGE") > 12 else command
+    if fault == "script-merge" and command[0] == b"EVAL":
+        words = [word.upper() for word in command]
+        if b"PFMERGE" in words and len(words) - words.index(b"PFMERGE") > 12:
+            return command[:-1]
     if fault == "selected-transaction" and len(state) == 2 and command[0].upper() == b"PFADD":
         return command[:100]
     return command

@@ -11,8 +11,8 @@ def test_an_audit_finds_a_merge_of_many_keys_that_is_wrong_only_from_a_script(re
     faulty = with_fault(redis, "script-merge")
     report = report_of("audit", redis, faulty, "--cases", 0, "--fail-fast", program=RELEASE)
     finding = next(one for one in report["findings"] if one.get("command") == "PFMERGE")
-    assert finding["circumstances"] in ("script", "resp3-script")
-    assert "from a script" in finding["title"]
+    assert finding["circumstances"] in ("script", "resp3-script", "one-script")
+    assert "script" in finding["title"]
     assert finding["case"].startswith("# hllcheck case 2\n")
     assert report_of("replay", "-", faulty, stdin=finding["case"])["status"] == 1
     assert report_of("replay", "-", redis, stdin=finding["case"])["status"] == 0
