@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <future>
 
 #include "conformance/audit/classify.hpp"
@@ -197,7 +198,6 @@ class AuditRun {
   }
 
   Audit conclude(const Baseline& baseline, const std::string& data) && {
-    ExposureMeter meter(runner_.clone(), configuration_.clients);
     for (Move& move : moves_) {
       Report& report = move.report;
       report.take_in(common_);
@@ -206,7 +206,10 @@ class AuditRun {
       report.seed = options_.seed;
       record_coverage(move, subjects(), survey_.tally());
       report_configuration(configuration_, subjects(), move);
-      measure_exposure(meter, move);
+    }
+    measure_exposure();
+    for (Move& move : moves_) {
+      Report& report = move.report;
       add_remedies(move, subjects(), data);
       report.settle(baseline);
       give_answers(move, subjects(), survey_.tally());
@@ -246,13 +249,20 @@ class AuditRun {
   }
 
   // On the side that has the fault, and on the candidate if both have.
-  void measure_exposure(ExposureMeter& meter, Move& move) {
-    progress_.show("Measuring exposure", move.to - 1, moves_.size());
-    for (Finding& finding : move.report.findings) {
-      move.report.attempt("What some faults need", [&] {
-        meter.measure(finding, finding.change == Change::fixes ? kFrom : move.to);
-      });
+  void measure_exposure() {
+    progress_.show("Measuring exposure", 0, moves_.size());
+    std::deque<ExposureMeter> meters;
+    for (std::size_t i = 0; i < subjects().size(); ++i) {
+      meters.emplace_back(runner_.clone(), i, configuration_.clients[i]);
     }
+    in_parallel(moves_.size(), options_.jobs, [&](std::size_t i) {
+      Move& move = moves_[i];
+      for (Finding& finding : move.report.findings) {
+        move.report.attempt("What some faults need", [&] {
+          meters[finding.change == Change::fixes ? kFrom : move.to].measure(finding);
+        });
+      }
+    });
   }
 
   [[nodiscard]] std::string scope() const {

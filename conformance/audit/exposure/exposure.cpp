@@ -105,16 +105,16 @@ Remedy keeping_the_limit(CaseRunner& runner, std::size_t subject, const Case& tr
 
 }  // namespace
 
-ExposureMeter::ExposureMeter(CaseRunner runner, std::span<const Clients> clients)
-    : runner_(std::move(runner)), clients_(clients) {
+ExposureMeter::ExposureMeter(CaseRunner runner, std::size_t subject, const Clients& clients)
+    : runner_(std::move(runner)), subject_(subject), clients_(clients) {
   runner_.set_reading_back(false);
 }
 
-ExposureMeter::Measured ExposureMeter::of_death(const Finding& finding, std::size_t subject) {
-  const TargetFacts& facts = runner_.subjects()[subject].facts();
+ExposureMeter::Measured ExposureMeter::of_death(const Finding& finding) {
+  const TargetFacts& facts = runner_.subjects()[subject_].facts();
   Case trigger = finding.evidence.shown_by.content;
   const auto kills = [&](const Case& source) {
-    return runner_.run(source, kCarefully, Comparison{subject}).has_failure();
+    return runner_.run(source, kCarefully, Comparison{subject_}).has_failure();
   };
   if (const std::optional<Case> plain = rebuilt_with_pfadd(trigger);
       plain && *plain != trigger && kills(*plain)) {
@@ -133,10 +133,10 @@ ExposureMeter::Measured ExposureMeter::of_death(const Finding& finding, std::siz
     }
   }
   if (sets_sparse_limit(trigger)) {
-    const LimitRange range = measure_limit_range(runner_, subject, trigger, finding.signature);
+    const LimitRange range = measure_limit_range(runner_, subject_, trigger, finding.signature);
     trigger = range.without_stored_value.value_or(trigger);
     measured = {{commands_of(trigger), {"hll-sparse-max-bytes " + range.text()}, range.holds_own},
-                {keeping_the_limit(runner_, subject, trigger, range)}};
+                {keeping_the_limit(runner_, subject_, trigger, range)}};
     if (!range.holds_own) {
       return measured;
     }
@@ -144,8 +144,8 @@ ExposureMeter::Measured ExposureMeter::of_death(const Finding& finding, std::siz
   Exposed exposed{{}, [&](const ClientTrial& trial, const Barrier& barrier) {
                     return trial.gets_through(trigger, barrier);
                   }};
-  for (const AclUser& user : clients_[subject].users) {
-    const ClientTrial trial{*runner_.subjects()[subject].target, clients_[subject], user,
+  for (const AclUser& user : clients_.users) {
+    const ClientTrial trial{*runner_.subjects()[subject_].target, clients_, user,
                             runner_.timeout()};
     if (std::vector<std::string> used; trial.gets_through(trigger, as_configured, &used)) {
       measured.needs.commands =
@@ -172,21 +172,20 @@ ExposureMeter::Measured ExposureMeter::of_death(const Finding& finding, std::siz
   return measured;
 }
 
-ExposureMeter::Measured ExposureMeter::of_way_past_acl(const Finding& finding,
-                                                       std::size_t subject) const {
+ExposureMeter::Measured ExposureMeter::of_way_past_acl(const Finding& finding) const {
   const std::string command =
       finding.signature.command.substr(0, finding.signature.command.find(' '));
   Exposed exposed{{}, [&](const ClientTrial& trial, const Barrier& barrier) {
                     return trial.reaches_foreign_key(command, barrier);
                   }};
   const auto add_if_exposed = [&](const AclUser& user) {
-    if (const ClientTrial trial{*runner_.subjects()[subject].target, clients_[subject], user,
+    if (const ClientTrial trial{*runner_.subjects()[subject_].target, clients_, user,
                                 runner_.timeout()};
         exposed.gets_through(trial, {})) {
       exposed.trials.push_back(trial);
     }
   };
-  std::for_each(clients_[subject].users.begin(), clients_[subject].users.end(), add_if_exposed);
+  std::for_each(clients_.users.begin(), clients_.users.end(), add_if_exposed);
   const bool is_reachable = !exposed.trials.empty();
   const AclUser example{"NAME", {"~app:*", "+@all"}};
   if (!is_reachable) {
@@ -203,29 +202,29 @@ ExposureMeter::Measured ExposureMeter::of_way_past_acl(const Finding& finding,
         exposed.is_closed_by(barrier)}}};
 }
 
-void ExposureMeter::measure(Finding& finding, std::size_t subject) {
+void ExposureMeter::measure(Finding& finding) {
+  const std::lock_guard turn(turn_);
   const Signature& signature = finding.signature;
   const bool can_be_tried =
-      runner_.subjects()[subject].facts().is_ours && finding.evidence.confirmed;
+      runner_.subjects()[subject_].facts().is_ours && finding.evidence.confirmed;
   if (!is_dangerous(signature) || finding.needs) {
     return;
   }
-  const std::pair key(subject, finding.id);
-  if (!measured_.contains(key)) {
+  if (!measured_.contains(finding.id)) {
     if (can_be_tried && signature.field == kPastAclField) {
-      measured_[key] = of_way_past_acl(finding, subject);
+      measured_[finding.id] = of_way_past_acl(finding);
     } else if (can_be_tried && signature.kind == Kind::crash && finding.evidence.has_case()) {
-      measured_[key] = of_death(finding, subject);
+      measured_[finding.id] = of_death(finding);
     } else if (finding.evidence.has_case()) {  // what cannot be tried is taken to be in reach
-      measured_[key] = {{commands_of(finding.evidence.shown_by.content)}};
+      measured_[finding.id] = {{commands_of(finding.evidence.shown_by.content)}};
     } else {
-      measured_[key] = {{signature.command.empty() ? std::vector<std::string>()
-                                                   : std::vector{signature.command}}};
+      measured_[finding.id] = {{signature.command.empty() ? std::vector<std::string>()
+                                                          : std::vector{signature.command}}};
     }
   }
-  finding.needs = measured_[key].needs;
+  finding.needs = measured_[finding.id].needs;
   add_needs_of(finding.evidence.shown_by.content.circumstances, *finding.needs);
-  finding.remedies = measured_[key].remedies;
+  finding.remedies = measured_[finding.id].remedies;
   finding.severity = severity_of(finding);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 
 #include "conformance/audit/config/directives.hpp"
 #include "harness/run/case_runner.hpp"
@@ -11,12 +12,11 @@ namespace hllcheck {
 
 class ExposureMeter {
  public:
-  /// `clients` has an entry for each subject.
-  ExposureMeter(CaseRunner runner, std::span<const Clients> clients);
+  ExposureMeter(CaseRunner runner, std::size_t subject, const Clients& clients);
 
-  /// Gives the finding its needs, its stopgaps and the severity that follows, on a subject that has
-  /// it.
-  void measure(Finding& finding, std::size_t subject);
+  /// Gives a finding that the subject has its needs, its stopgaps and the severity that follows.
+  /// Threads take turns.
+  void measure(Finding& finding);
 
  private:
   struct Measured {
@@ -24,13 +24,15 @@ class ExposureMeter {
     std::vector<Remedy> remedies;
   };
 
-  Measured of_death(const Finding& finding, std::size_t subject);
-  Measured of_way_past_acl(const Finding& finding, std::size_t subject) const;
+  Measured of_death(const Finding& finding);
+  [[nodiscard]] Measured of_way_past_acl(const Finding& finding) const;
 
+  std::mutex turn_;
   CaseRunner runner_;
-  std::span<const Clients> clients_;
-  /// By subject and id, since today's version is part of every move.
-  std::map<std::pair<std::size_t, std::string>, Measured> measured_;
+  std::size_t subject_;
+  const Clients& clients_;
+  /// By id, since today's version is part of every move.
+  std::map<std::string, Measured> measured_;
 };
 
 }  // namespace hllcheck
