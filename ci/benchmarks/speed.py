@@ -107,12 +107,12 @@ def main() -> None:
     runs = [audit("redis@7.2.8", "redis@7.2.11") for _ in range(2)]
     found = [json.loads(run.output)["findings"] for run in runs]
     ids = [{one["id"] for one in run if "wrapping" not in one["id"]} for run in found]
-    one = runs[1].seconds
+    one = min(run.seconds for run in runs)
     print_row(["7.2.8 to 7.2.11", f"{one:.1f}", "", "yes" if ids[0] == ids[1] else "no"])
     for version in CANDIDATES:
         installed(version)
-    targets = (f"redis@{version}" for version in ("7.2.8", *CANDIDATES))
-    three = cost_of(HLLCHECK, "audit", *targets, "-q").seconds
+    targets = [f"redis@{version}" for version in ("7.2.8", *CANDIDATES)]
+    three = min(cost_of(HLLCHECK, "audit", *targets, "-q").seconds for _ in runs)
     print_row([f"7.2.8 to {', '.join(CANDIDATES)}", f"{three:.1f}", f"{three / one:.2f}", ""])
 
 
