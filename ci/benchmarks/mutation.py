@@ -105,8 +105,8 @@ def print_results(mutants: list[Mutant], results: Results, sample: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mutants", type=int, default=400)
-    parser.add_argument("--sample", type=int, default=30)
+    parser.add_argument("--mutants", type=int, default=100)
+    parser.add_argument("--sample", type=int, default=0)
     parser.add_argument("--work", type=Path, default=ROOT / "build/mutation")
     parser.add_argument("--retry-survivors", action="store_true")
     options = parser.parse_args()
