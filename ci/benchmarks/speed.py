@@ -33,6 +33,12 @@ def audit(first: object, second: object, cases: int = DEFAULT_CASES) -> Cost:
     return cost_of(HLLCHECK, "audit", first, second, "--cases", cases, "-q", "--json", "-")
 
 
+def fastest_of_three(*commands: tuple[object, ...]) -> list[Cost]:
+    """In turns, so that a slow minute of the machine meets them all."""
+    rounds = [[cost_of(*command) for command in commands] for _ in range(3)]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
+
+
 def recorded_streams(server: Path, cases: int, folder: Path) -> dict[bytes, Path]:
     """What each of FROM's servers is sent in an audit, by its digest."""
     folder.mkdir()
@@ -80,11 +86,14 @@ def main() -> None:
     if not tree.passes_its_own_tests():
         raise SystemExit("Redis fails its own tests")
     own_tests = time.monotonic() - start
-    fixed, default, tenfold = (audit(server, server, n * DEFAULT_CASES) for n in (0, 1, 10))
+    default, ours, released = fastest_of_three(
+        (HLLCHECK, "audit", server, server, "-q"),
+        (HLLCHECK, "conform", server, "-q"),
+        (released_program(), "conform", server, "-q"),
+    )
+    fixed, tenfold = (audit(server, server, n * DEFAULT_CASES) for n in (0, 10))
     compare("seconds: default audit, hyperloglog.tcl", default.seconds, own_tests)
-    programs = (HLLCHECK, released_program())
-    ours, released = (cost_of(program, "conform", server, "-q").seconds for program in programs)
-    compare(f"seconds: default conform, that of release {RELEASE}", ours, released)
+    compare(f"seconds: default conform, that of release {RELEASE}", ours.seconds, released.seconds)
     compare("seconds: ten times the cases, the default", tenfold.seconds, default.seconds)
     compare("MB: ten times the cases, the default", tenfold.megabytes, default.megabytes)
     piped = 2 * 10 * seconds_to_pipe(server, newest / "redis-cli", DEFAULT_CASES)
