@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <set>
 
 #include "conformance/conform/levels.hpp"
@@ -221,7 +222,15 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
   std::vector<RequirementOutcome> outcomes(runner.subjects().size() * requirements.size());
   std::vector<PlainFailures> plain_failures(runner.subjects().size());
   std::atomic<std::size_t> done{0};
-  in_parallel(outcomes.size(), jobs, [&](std::size_t task) {
+  // The plain requirements are the ones to tell what is wrong with a broken target.
+  std::vector<std::size_t> tasks(outcomes.size());
+  std::iota(tasks.begin(), tasks.end(), 0);
+  std::stable_partition(tasks.begin(), tasks.end(), [&](std::size_t task) {
+    return jobs > 2 && requirements[task % requirements.size()]->is_long &&
+           !is_broken[task / requirements.size()];
+  });
+  in_parallel(tasks.size(), jobs, [&](std::size_t turn) {
+    const std::size_t task = tasks[turn];
     const std::size_t target = task / requirements.size();
     const std::size_t place = task % requirements.size();
     progress.show("Checking requirements", done++, outcomes.size());

@@ -12,6 +12,8 @@ namespace hllcheck {
 namespace {
 
 constexpr int kDeepestArray = 7;
+// Without it, the very next byte would move a value of many MiB to a new block.
+constexpr std::size_t kRoomAfterLargeValue = 1 << 16;
 
 template <typename Number>
 void append_number_line(std::string& wire, char kind, Number number) {
@@ -22,6 +24,9 @@ void append_number_line(std::string& wire, char kind, Number number) {
 
 void append_bulk(std::string& wire, const std::string& bytes) {
   append_number_line(wire, '$', bytes.size());
+  if (bytes.size() > kRoomAfterLargeValue) {
+    wire.reserve(wire.size() + bytes.size() + kRoomAfterLargeValue);
+  }
   wire.append(bytes).append("\r\n");
 }
 

@@ -17,13 +17,20 @@ std::uint64_t saturating_product(std::uint64_t first, std::uint64_t second) {
   return first != 0 && second > kSaturated / first ? kSaturated : first * second;
 }
 
+std::uint64_t length_of(const std::vector<Piece>& pieces) {
+  std::uint64_t length = 0;
+  for (const Piece& piece : pieces) {
+    length = saturating_sum(length, saturating_product(piece.bytes.size(), piece.repeat));
+  }
+  return length;
+}
+
 void append_repeated(std::string& bytes, const Piece& piece) {
   const std::size_t start = bytes.size();
   const std::size_t length = piece.bytes.size() * piece.repeat;
   if (length == 0) {
     return;
   }
-  bytes.reserve(start + length);
   bytes += piece.bytes;
   // Doubling what is there takes a few large copies instead of millions of small ones.
   for (std::size_t done = piece.bytes.size(); done < length; done = bytes.size() - start) {
@@ -60,6 +67,7 @@ Argument Argument::element(hll::Placement placement) {
 
 std::string Argument::bytes() const {
   std::string all;
+  all.reserve(length_of(pieces));
   for (const Piece& piece : pieces) {
     append_repeated(all, piece);
   }
@@ -73,10 +81,7 @@ Extent& Extent::operator+=(Extent more) {
 }
 
 Extent extent_of(const Argument& argument) {
-  std::uint64_t length = 0;
-  for (const Piece& piece : argument.pieces) {
-    length = saturating_sum(length, saturating_product(piece.bytes.size(), piece.repeat));
-  }
+  const std::uint64_t length = length_of(argument.pieces);
   if (!argument.series) {
     return {length, 1};
   }

@@ -40,6 +40,8 @@ struct Requirement {
   bool is_opt_in = false;
   /// What its cases run in, so that a slow server can be started ahead.
   Circumstances circumstances;
+  /// It takes seconds, so it starts first and the others run beside it.
+  bool is_long = false;
 
   // Filled in from its topic.
   Level level = Level::commands;

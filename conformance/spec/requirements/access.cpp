@@ -145,29 +145,29 @@ void check_slots(CheckContext& context) {
 }  // namespace
 
 Topic access_topic() {
-  return {
-      "access",
-      Level::server,
-      "ACL, key specs and slots",
-      {
-          {"category",
-           "The category @hyperloglog holds the five PF commands, and PFCOUNT is in @read.",
-           check_categories,
-           {},
-           "from 6.0"},
-          {"key-patterns",
-           "Key patterns bind every key of every PF command, at every arity.",
-           check_key_patterns,
-           {},
-           "from 6.0"},
-          {"getkeys", "COMMAND GETKEYS lists every key of every PF command, at every arity.",
-           check_getkeys},
-          {"cluster-slots",
-           "In a cluster, keys of different slots give CROSSSLOT, and a shared {tag} avoids it.",
-           check_slots,
-           {},
-           "from 3.0"},
-      }};
+  return {"access",
+          Level::server,
+          "ACL, key specs and slots",
+          {
+              {"category",
+               "The category @hyperloglog holds the five PF commands, and PFCOUNT is in @read.",
+               check_categories,
+               {},
+               "from 6.0"},
+              {"key-patterns",
+               "Key patterns bind every key of every PF command, at every arity.",
+               check_key_patterns,
+               {},
+               "from 6.0"},
+              {"getkeys", "COMMAND GETKEYS lists every key of every PF command, at every arity.",
+               check_getkeys},
+              {.id = "cluster-slots",
+               .sentence = "In a cluster, keys of different slots give CROSSSLOT, and a shared "
+                           "{tag} avoids it.",
+               .check = check_slots,
+               .versions = "from 3.0",
+               .is_long = true},
+          }};
 }
 
 }  // namespace hllcheck

@@ -28,14 +28,14 @@ void check_combinations(CheckContext& context) {
 }  // namespace
 
 Topic circumstances_topic() {
-  // The longest comes first, so that the others run beside it.
   Topic topic{kCircumstancesTopic,
               Level::server,
               "Circumstances",
-              {{"combined",
-                "PF commands do the same in many circumstances at once.",
-                check_combinations,
-                {Feature::keyspace}}}};
+              {{.id = "combined",
+                .sentence = "PF commands do the same in many circumstances at once.",
+                .check = check_combinations,
+                .needs = {Feature::keyspace},
+                .is_long = true}}};
   for (const CircumstanceFacts& facts : all_circumstances()) {
     std::string sentence = "PF commands do the same " + std::string(facts.phrase) + ".";
     sentence += facts.effect.empty() ? "" : " " + std::string(facts.effect);
