@@ -47,7 +47,9 @@ void check_expired_keys(CheckContext& context) {
     client.need({"PFADD", old, "a", "b", "c"});
     client.need({"PFCOUNT", old});
     client.need({"PEXPIRE", old, "1"});
-    client.ask_all({{"SET", clock, ""}, {"PEXPIRE", clock, "1"}});
+    // Later than the key, which lives through its last millisecond. PEXPIRE itself deletes a key
+    // whose last millisecond has begun.
+    client.ask_all({{"SET", clock, ""}, {"PEXPIRE", clock, "3"}});
     if (!context.scenario().eventually([&] {
           return client.ask_all({{"EXISTS", clock}}).front().number == 0;
         })) {
