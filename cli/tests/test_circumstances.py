@@ -27,6 +27,14 @@ def test_a_fault_that_needs_two_circumstances_keeps_just_those(redis):
     assert report["findings"][0]["circumstances"] == "database transaction"
 
 
+def test_the_wait_for_a_replica_is_no_hang_wherever_the_server_cuts_its_reads():
+    # Pipelines of every length around the size of a read.
+    steps = "".join(f'PFADD k "x"*{size}\nPFCOUNT k\n' for size in range(16_000, 20_600, 16))
+    case = "# hllcheck case 2\n# circumstances: counted-on-replica\n" + steps
+    report = report_of("replay", "-", "valkey@9.1.0", stdin=case, program=RELEASE)
+    assert (report["status"], report["findings"]) == (0, [])
+
+
 def test_a_fault_that_needs_no_circumstance_fails_none(redis):
     only = "estimate.decimal-strings,circumstances.transaction"
     report = report_of(

@@ -101,9 +101,10 @@ ArrangedCalls::Call ArrangedCalls::send(Connection& to, const hll::Command& comm
   return add({relay_.queue(to, command)});
 }
 
-// Nothing follows it in the pipeline: Redis before 5.0 would read that while it loads, and abort.
-void ArrangedCalls::reload(const char* subcommand) {
-  send(*it_.client, {"DEBUG", subcommand});
+// What followed it would meet faults that are no PF command's. Redis before 5.0 reads it while it
+// loads, and aborts. Valkey 9.1.0 never answers a command that ends while its client is blocked.
+void ArrangedCalls::send_last(const hll::Command& command) {
+  send(*it_.client, command);
   relay_.flush(false);
 }
 

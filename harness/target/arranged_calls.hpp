@@ -20,8 +20,8 @@ class ArrangedCalls {
   Call call(Connection& to, const hll::Command& command);
   /// Any other. It is sent as it is, unless it joins the one transaction or script of its case.
   Call send(Connection& to, const hll::Command& command);
-  /// DEBUG RELOAD or DEBUG LOADAOF.
-  void reload(const char* subcommand);
+  /// One that keeps the client waiting, such as a reload or WAIT. It ends its pipeline.
+  void send_last(const hll::Command& command);
   /// Waits for every reply.
   void flush();
 

@@ -31,7 +31,7 @@ void CopyCheck::write_a_mark() {
 
 void CopyCheck::wait_for_replica() {
   write_a_mark();
-  calls_.send(*it_.client, {"WAIT", "1", "0"});
+  calls_.send_last({"WAIT", "1", "0"});
 }
 
 void CopyCheck::read(const Plan& plan, Exchanges sent) {
@@ -53,7 +53,7 @@ void CopyCheck::read(const Plan& plan, Exchanges sent) {
   }
   if (replays) {
     write_a_mark();
-    calls_.reload("LOADAOF");
+    calls_.send_last({"DEBUG", "LOADAOF"});
   } else {
     wait_for_replica();
   }

@@ -126,7 +126,7 @@ class ArrangedRun {
     Sent sent;
     const bool is_count = !is_pf_write(command);
     if (it_.has(reloaded)) {
-      calls_.reload("RELOAD");
+      calls_.send_last({"DEBUG", "RELOAD"});
     }
     effects_.before(exchange, command);
     if (it_.has(counted_on_replica) && is_count) {
