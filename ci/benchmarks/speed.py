@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from operator import attrgetter
 from pathlib import Path
 
 from measure import (
@@ -36,7 +37,7 @@ def audit(first: object, second: object, cases: int = DEFAULT_CASES) -> Cost:
 def fastest_of_three(*commands: tuple[object, ...]) -> list[Cost]:
     """In turns, so that a slow minute of the machine meets them all."""
     rounds = [[cost_of(*command) for command in commands] for _ in range(3)]
-    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
+    return [min(runs, key=attrgetter("seconds")) for runs in zip(*rounds, strict=True)]
 
 
 def recorded_streams(server: Path, cases: int, folder: Path) -> dict[bytes, Path]:
