@@ -1,6 +1,8 @@
 """Servers that a test runs itself, as a user's own would be, and a plain client for them."""
 
+import contextlib
 import functools
+import itertools
 import os
 import socket
 import subprocess
@@ -38,9 +40,16 @@ class Client:
         return {line.split(":")[0].removeprefix("cmdstat_") for line in lines if ":" in line}
 
 
+# A port that the kernel picks may be picked again before its server binds it. So each worker has
+# its own run of ports, below those that the kernel and hllcheck use.
+PORTS = itertools.count(10_000 + os.getpid() % 60 * 200)
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    while True:
+        port = next(PORTS)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 @functools.cache
