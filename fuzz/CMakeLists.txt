@@ -24,9 +24,9 @@ hllcheck_cold(hllcheck_fuzz -Og)
 if(HLLCHECK_TESTS)
   # Never linked: it puts the rest of the kit before the compiler's warnings and the linter.
   add_library(hllcheck_fuzz_runtime OBJECT
-    runtime/afl_counters.cpp runtime/afl_mutator.cpp runtime/body.cpp runtime/in_process.cpp
-    runtime/libfuzzer_mutator.cpp runtime/linked_server.cpp runtime/linked_target.cpp
-    runtime/list_main.cpp runtime/server_thread.cpp)
+    runtime/afl_counters.cpp runtime/afl_mutator.cpp runtime/body.cpp runtime/fiber.cpp
+    runtime/in_process.cpp runtime/libfuzzer_mutator.cpp runtime/linked_server.cpp runtime/linked_target.cpp
+    runtime/list_main.cpp runtime/memory_connection.cpp runtime/server_start.cpp)
   add_library(hllcheck_fuzz_live OBJECT
     runtime/linked_library.cpp runtime/live.cpp runtime/plain_new.cpp runtime/replay_main.cpp)
   foreach(part hllcheck_fuzz_runtime hllcheck_fuzz_live)

@@ -6,8 +6,8 @@
 
 #include "fuzz/runtime/linked_code.hpp"
 #include "fuzz/runtime/runtime.hpp"
-#include "fuzz/runtime/server_thread.hpp"
-#include "harness/base/resp_socket.hpp"
+#include "fuzz/runtime/server_start.hpp"
+#include "harness/base/resp_stream.hpp"
 #include "harness/judge/leak.hpp"
 
 // Only a sanitizer's runtime has it.
@@ -28,13 +28,13 @@ std::atomic<std::int64_t> live_blocks{0};
   std::abort();
 }
 
-std::vector<hll::Reply> send_and_receive(RespSocket& socket, std::string& wire) {
+std::vector<hll::Reply> send_and_receive(RespStream& stream, std::string& wire) {
   append_command(wire, {"ECHO", std::string(kEndMark)});
-  if (!socket.send(wire)) {
+  if (!stream.send(wire)) {
     abort_on_lost_connection();
   }
   std::vector<hll::Reply> replies;
-  for (std::optional<hll::Reply> reply; (reply = socket.receive());) {
+  for (std::optional<hll::Reply> reply; (reply = stream.receive());) {
     if (reply->text == kEndMark) {
       return replies;
     }
@@ -43,28 +43,27 @@ std::vector<hll::Reply> send_and_receive(RespSocket& socket, std::string& wire) 
   abort_on_lost_connection();
 }
 
-std::vector<hll::Reply> ask(RespSocket& socket, const hll::Command& command) {
+std::vector<hll::Reply> ask(RespStream& stream, const hll::Command& command) {
   std::string wire;
   append_command(wire, command);
-  return send_and_receive(socket, wire);
+  return send_and_receive(stream, wire);
 }
 
-RespSocket& server() {
-  // It is never destroyed: the server's thread runs until the process is gone.
-  static RespSocket& socket = []() -> RespSocket& {
-    auto* connected = new RespSocket(start_linked_server());
+RespStream& server() {
+  static RespStream& stream = []() -> RespStream& {
+    RespStream& connected = start_linked_server();
     // A server's own crash report takes far longer than the crash. Not every build has these.
-    ask(*connected, {"CONFIG", "SET", "crash-memcheck-enabled", "no"});
-    ask(*connected, {"CONFIG", "SET", "crash-log-enabled", "no"});
-    ask(*connected, {"CONFIG", "SET", "latency-tracking", "no"});
+    ask(connected, {"CONFIG", "SET", "crash-memcheck-enabled", "no"});
+    ask(connected, {"CONFIG", "SET", "crash-log-enabled", "no"});
+    ask(connected, {"CONFIG", "SET", "latency-tracking", "no"});
     if (__sanitizer_install_malloc_and_free_hooks != nullptr) {
       __sanitizer_install_malloc_and_free_hooks(
           [](const volatile void* /*block*/, std::size_t /*size*/) { ++live_blocks; },
           [](const volatile void* /*block*/) { --live_blocks; });
     }
-    return *connected;
+    return connected;
   }();
-  return socket;
+  return stream;
 }
 
 // Gives the number of commands.

@@ -1,41 +1,42 @@
-// The Redis protocol on a blocking socket, for programs that are compiled with a user's code and so
-// can have no libraries.
+// A stream of the Redis protocol on a blocking socket.
 #pragma once
 
-#include <optional>
-#include <string>
+#include <sys/socket.h>
+#include <unistd.h>
 
-#include "hll/reply.hpp"
+#include <algorithm>
+#include <cerrno>
+
+#include "harness/base/resp_stream.hpp"
 
 namespace hllcheck {
 
-void append_command(std::string& wire, const hll::Command& command);
-void append_reply(std::string& wire, const hll::Reply& reply);
-
-class RespSocket {
+class RespSocket : public RespStream {
  public:
   /// It closes the descriptor.
   explicit RespSocket(int descriptor) : descriptor_(descriptor), buffer_(1 << 18, '\0') {}
-  RespSocket(const RespSocket&) = delete;
-  RespSocket& operator=(const RespSocket&) = delete;
-  ~RespSocket();
+  ~RespSocket() override { close(descriptor_); }
 
-  /// False if the other side has gone.
-  [[nodiscard]] bool send(std::string_view wire) const;
-  /// The next reply, or command. Nothing if the other side has gone, or sends what is not RESP2.
-  std::optional<hll::Reply> receive() { return receive(0); }
-  /// Whether receive() would have to wait.
-  [[nodiscard]] bool is_drained() const { return unread_.empty(); }
+  bool send(std::string_view wire) override {
+    while (!wire.empty()) {
+      const ssize_t sent =
+          TEMP_FAILURE_RETRY(::send(descriptor_, wire.data(), wire.size(), MSG_NOSIGNAL));
+      if (sent < 0) {
+        return false;
+      }
+      wire.remove_prefix(static_cast<std::size_t>(sent));
+    }
+    return true;
+  }
 
  private:
-  std::optional<hll::Reply> receive(int depth);
-  bool refill();
-  bool read_line(std::string& line);
-  bool read_bytes(std::string& bytes, std::size_t size);
+  std::string_view read_more() override {
+    const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor_, buffer_.data(), buffer_.size()));
+    return {buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0))};
+  }
 
   int descriptor_;
   std::string buffer_;
-  std::string_view unread_;
 };
 
 }  // namespace hllcheck

@@ -1,6 +1,6 @@
 // All of a library's server but the library.
 // Compiled when a library: target is opened, as one unit, which is several times quicker.
-#include "harness/base/resp_socket.cpp"
+#include "harness/base/resp_stream.cpp"
 #include "harness/library/library_keys.cpp"
 #include "harness/library/library_server.cpp"
 #include "hll/error.cpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/base/resp_socket.hpp"
+#include "harness/base/resp_stream.hpp"
 
 struct redisReader;
 

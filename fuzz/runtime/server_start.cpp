@@ -1,4 +1,4 @@
-#include "fuzz/runtime/server_thread.hpp"
+#include "fuzz/runtime/server_start.hpp"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -13,14 +13,13 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
-#include <thread>
 #include <vector>
 
+#include "fuzz/runtime/c_library.hpp"
+#include "fuzz/runtime/memory_connection.hpp"
 #include "fuzz/runtime/runtime.hpp"
 
 extern "C" int hllcheck_server_main(int argc, char** argv);
-// The C library's other name for sigaction().
-extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* before);
 
 namespace hllcheck {
 namespace {
@@ -30,25 +29,23 @@ constexpr std::array kEngineSignals{SIGABRT, SIGALRM, SIGBUS,  SIGFPE,
                                     SIGILL,  SIGINT,  SIGSEGV, SIGTERM};
 
 std::atomic<bool> has_server_started = false;
+int socket_folder = -1;
 
 [[noreturn]] void give_up_on_server(const char* why) {
   std::fprintf(stderr, "hllcheck: the server does not start: %s\n", why);
   std::_Exit(1);
 }
 
+// The folder's own path may be too long for a socket's.
+std::string socket_path() { return "/proc/self/fd/" + std::to_string(socket_folder) + "/s"; }
+
 // Only flags that every version takes. With --dir, the whole process would change its folder.
-void run_server(const std::string& socket_path) {
-  sigset_t engines;
-  sigemptyset(&engines);
-  for (const int signal : {SIGALRM, SIGINT, SIGTERM}) {
-    sigaddset(&engines, signal);
-  }
-  pthread_sigmask(SIG_BLOCK, &engines, nullptr);
+void run_server() {
   std::vector<std::string> words{"server",
                                  "--port",
                                  "0",
                                  "--unixsocket",
-                                 socket_path,
+                                 socket_path(),
                                  "--save",
                                  "",
                                  "--appendonly",
@@ -64,47 +61,37 @@ void run_server(const std::string& socket_path) {
   give_up_on_server("its main() returned");
 }
 
-int connect_when_ready(const std::string& socket_path) {
-  constexpr int kTries = 30'000;
+int connect_to_server() {
   sockaddr_un address{AF_UNIX, {}};
-  socket_path.copy(address.sun_path, sizeof address.sun_path - 1);
+  socket_path().copy(address.sun_path, sizeof address.sun_path - 1);
   const int client = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  for (int tries = 0;
-       connect(client, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0; ++tries) {
-    if (tries == kTries) {
-      give_up_on_server("it does not listen");
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  constexpr std::string_view kPing = "PING\r\n";
-  std::array<char, 256> reply{};
-  if (send(client, kPing.data(), kPing.size(), MSG_NOSIGNAL) < 0 ||
-      TEMP_FAILURE_RETRY(read(client, reply.data(), reply.size())) <= 0 || reply[0] != '+') {
-    give_up_on_server("it does not answer PING");
+  if (connect(client, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    give_up_on_server("it does not listen");
   }
   return client;
 }
 
 }  // namespace
 
-int start_linked_server() {
+RespStream& start_linked_server() {
   const std::string_view temporary = setting("TMPDIR");
   std::string folder = std::string(temporary.empty() ? "/tmp" : temporary) + "/hllcheck-XXXXXX";
-  const int opened =
-      mkdtemp(folder.data()) == nullptr ? -1 : open(folder.c_str(), O_PATH | O_CLOEXEC);
-  if (opened < 0) {
+  socket_folder = mkdtemp(folder.data()) == nullptr ? -1 : open(folder.c_str(), O_PATH | O_CLOEXEC);
+  if (socket_folder < 0) {
     give_up_on_server(std::strerror(errno));
   }
-  // The folder's own path may be too long for a socket's.
-  const std::string socket_path = "/proc/self/fd/" + std::to_string(opened) + "/s";
-
   has_server_started = true;
-  std::thread(run_server, socket_path).detach();
-  const int client = connect_when_ready(socket_path);
-  unlink(socket_path.c_str());
-  close(opened);
+  static Fiber server(run_server);
+  run_until_idle(server);
+  const int client = connect_to_server();
+  unlink(socket_path().c_str());
+  close(socket_folder);
   rmdir(folder.c_str());
-  return client;
+  static RespStream* const kConnection = connection_through(client, server).release();
+  if (kConnection == nullptr) {
+    give_up_on_server("it does not answer PING");
+  }
+  return *kConnection;
 }
 
 }  // namespace hllcheck
@@ -118,7 +105,8 @@ extern "C" void spt_init(int /*argc*/, char** /*argv*/) {}
 extern "C" int sigaction(int signal, const struct sigaction* action,
                          struct sigaction* before) noexcept {
   using namespace hllcheck;
+  static const auto kReal = from_c_library(sigaction, "sigaction");
   const bool is_kept =
       has_server_started && std::count(kEngineSignals.begin(), kEngineSignals.end(), signal) > 0;
-  return __sigaction(signal, is_kept ? nullptr : action, before);
+  return kReal(signal, is_kept ? nullptr : action, before);
 }

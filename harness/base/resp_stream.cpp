@@ -1,11 +1,7 @@
-#include "harness/base/resp_socket.hpp"
-
-#include <sys/socket.h>
-#include <unistd.h>
+#include "harness/base/resp_stream.hpp"
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <charconv>
 
 namespace hllcheck {
@@ -60,29 +56,14 @@ void append_reply(std::string& wire, const hll::Reply& reply) {
   }
 }
 
-RespSocket::~RespSocket() { close(descriptor_); }
-
-bool RespSocket::send(std::string_view wire) const {
-  while (!wire.empty()) {
-    const ssize_t sent =
-        TEMP_FAILURE_RETRY(::send(descriptor_, wire.data(), wire.size(), MSG_NOSIGNAL));
-    if (sent < 0) {
-      return false;
-    }
-    wire.remove_prefix(static_cast<std::size_t>(sent));
-  }
-  return true;
-}
-
-bool RespSocket::refill() {
+bool RespStream::refill() {
   if (unread_.empty()) {
-    const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor_, buffer_.data(), buffer_.size()));
-    unread_ = {buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0))};
+    unread_ = read_more();
   }
   return !unread_.empty();
 }
 
-bool RespSocket::read_line(std::string& line) {
+bool RespStream::read_line(std::string& line) {
   line.clear();
   while (!line.ends_with("\r\n")) {
     if (!refill()) {
@@ -96,7 +77,7 @@ bool RespSocket::read_line(std::string& line) {
   return true;
 }
 
-bool RespSocket::read_bytes(std::string& bytes, std::size_t size) {
+bool RespStream::read_bytes(std::string& bytes, std::size_t size) {
   while (bytes.size() < size && refill()) {
     const std::size_t taken = std::min(size - bytes.size(), unread_.size());
     bytes.append(unread_.substr(0, taken));
@@ -105,7 +86,7 @@ bool RespSocket::read_bytes(std::string& bytes, std::size_t size) {
   return bytes.size() == size;
 }
 
-std::optional<hll::Reply> RespSocket::receive(int depth) {
+std::optional<hll::Reply> RespStream::receive(int depth) {
   std::string line;
   if (depth > kDeepestArray || !read_line(line) || line.empty()) {
     return std::nullopt;

@@ -1,0 +1,40 @@
+// A function with a stack of its own, which takes turns with its caller on one thread.
+#pragma once
+
+#include <ucontext.h>
+
+#include <cstddef>
+
+namespace hllcheck {
+
+/// It lasts as long as the process.
+class Fiber {
+ public:
+  /// The function must not return. It first runs at resume().
+  explicit Fiber(void (*function)());
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+
+  /// Runs it until it yields.
+  void resume();
+  /// Only the fiber itself may call this.
+  static void yield();
+  /// Whether the caller is a fiber.
+  static bool is_current();
+
+ private:
+  struct Side {
+    ucontext_t context{};
+    const void* stack = nullptr;
+    std::size_t stack_size = 0;
+  };
+
+  static void enter();
+  static void switch_sides(Side& from, Side& to);
+
+  void (*function_)();
+  Side inside_;
+  Side outside_;
+};
+
+}  // namespace hllcheck
