@@ -1,7 +1,4 @@
-"""Campaigns on one core, timed by the CPU seconds of all their processes.
-
-Those change far less than the time on the clock when the machine is busy.
-"""
+"""Campaigns on one core, timed by the seconds for which it is busy. Run nothing else on it."""
 
 import json
 import os
@@ -16,7 +13,8 @@ from pathlib import Path
 
 from measure import HLLCHECK, Report, debian
 
-CORE = str(max(os.sched_getaffinity(0)))
+CORES = os.sched_getaffinity(0)
+CORE = max(CORES)
 NEW_TREES = {"Redis 8.6.3": ("redis", "experimental"), "Valkey 9.1.2": ("valkey", "sid")}
 
 
@@ -32,31 +30,27 @@ def edited_copy(original: Path, copy: Path, file: str, old: str, new: str) -> No
     (copy / file).write_text(text.replace(old, new, 1))
 
 
-class Meter:
-    """hllcheck waits for none of the programs that it starts, so they are sampled as they run."""
+def busy_seconds() -> float:
+    """Of the campaign's core. Many servers end too soon for a list of processes to show them."""
+    lines = Path("/proc/stat").read_text().splitlines()
+    fields = next(line.split() for line in lines if line.startswith(f"cpu{CORE} "))
+    user, nice, system, _idle, _waiting, interrupts, deferred = map(int, fields[1:8])
+    return (user + nice + system + interrupts + deferred) / os.sysconf("SC_CLK_TCK")
 
-    def __init__(self, root: int) -> None:
-        self.root = root
-        self.ticks: dict[int, int] = {}
-        # The most that all of them held at once.
-        self.megabytes = 0
 
-    def seconds(self) -> float:
-        children = defaultdict(list)
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            try:
-                fields = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
-            except OSError:
-                continue
-            ticks, pages = int(fields[11]) + int(fields[12]), int(fields[21])
-            children[int(fields[1])].append((int(name), ticks, pages))
-        family = [one for one in children[os.getpid()] if one[0] == self.root]
-        for process, ticks, _ in family:
-            self.ticks[process] = ticks
-            family += children[process]
-        held = sum(pages for _, _, pages in family) * os.sysconf("SC_PAGE_SIZE")
-        self.megabytes = max(self.megabytes, held >> 20)
-        return sum(self.ticks.values()) / os.sysconf("SC_CLK_TCK")
+def megabytes_held(root: int) -> int:
+    """By a process of ours and all its descendants."""
+    children = defaultdict(list)
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            fields = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
+        except OSError:
+            continue
+        children[int(fields[1])].append((int(name), int(fields[21])))
+    family = [one for one in children[os.getpid()] if one[0] == root]
+    for process, _ in family:
+        family += children[process]
+    return sum(pages for _, pages in family) * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
 @dataclass
@@ -66,6 +60,7 @@ class Run:
     cpu: float
     # From the first input to the last.
     fuzzing_cpu: float
+    # The most that all its processes held at once.
     megabytes: int
     report: Report
 
@@ -78,17 +73,18 @@ def campaign(
         report = Path(folder) / "report.json"
         command = ["taskset", "-c", CORE, program, "fuzz", *arguments, "--no-seeds", "--jobs", 1]
         command += ["--out", out, "--json", report, "-q"]
-        start = time.monotonic()
-        while_fuzzing = []
+        os.sched_setaffinity(0, CORES - {CORE} or CORES)
+        start, busy_before = time.monotonic(), busy_seconds()
+        while_fuzzing, megabytes = [], 0
         with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
-            meter = Meter(process.pid)
             while process.poll() is None and not until():
-                cpu = meter.seconds()
+                megabytes = max(megabytes, megabytes_held(process.pid))
                 if any(out.glob("work/*")):
-                    while_fuzzing.append(cpu)
+                    while_fuzzing.append(busy_seconds())
                 time.sleep(0.1)
-            run = Run(time.monotonic() - start, meter.seconds(), 0, meter.megabytes, {})
+            run = Run(time.monotonic() - start, busy_seconds() - busy_before, 0, megabytes, {})
             process.kill()
+        os.sched_setaffinity(0, CORES)
         if process.returncode in (2, 3):
             raise SystemExit(f"{command} exited with {process.returncode}")
         run.fuzzing_cpu = while_fuzzing[-1] - while_fuzzing[0] if while_fuzzing else 0

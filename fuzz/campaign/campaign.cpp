@@ -123,7 +123,7 @@ class CampaignRun {
     }
   }
 
-  static Case self_test_case() { return fuzz_target_named("pfselftest").to_case("").value(); }
+  static Case self_test_case() { return *fuzz_target_named("pfselftest").to_case(""); }
 
   void run_routinely(const Case& source, CaseRunner& runner, InputJudge& judge) {
     const Candidate candidate{.file = folder_.add_pending(source), .is_routine = true};

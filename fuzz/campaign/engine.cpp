@@ -21,7 +21,10 @@ Arguments environment_of(const EngineRun& run) {
                    "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"
                    "detect_stack_use_after_return=0:quarantine_size_mb=4:allocator_release_to_os_"
                    "interval_ms=-1",
-                   "UBSAN_OPTIONS=symbolize=0"};
+                   "UBSAN_OPTIONS=symbolize=0",
+                   // Each input frees what the next one needs.
+                   "GLIBC_TUNABLES=glibc.malloc.tcache_count=256:glibc.malloc.trim_threshold="
+                   "16777216:glibc.malloc.mmap_threshold=4194304"};
 }
 
 Launch libfuzzer_launch(const Executables& executables, const EngineRun& run,
@@ -67,8 +70,9 @@ Launch engine_launch(const Executables& executables, Engine engine, const Engine
   if (engine == Engine::afl) {
     return afl_launch(executables, run);
   }
-  // libFuzzer takes a seed of 0 as a request for a random one.
-  Arguments rest{fmt::format("-max_total_time={}", run.time.count()),
+  // libFuzzer runs for a second more than it is told. It takes a time of 0 for no limit, and a seed
+  // of 0 as a request for a random one.
+  Arguments rest{fmt::format("-max_total_time={}", std::max<std::int64_t>(run.time.count() - 1, 1)),
                  fmt::format("-seed={}", run.seed % 0x7fffffff + 1), run.corpus};
   for (const std::string& option : libfuzzer_options(run.target)) {
     rest.push_back("-" + option);

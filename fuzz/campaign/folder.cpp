@@ -100,7 +100,7 @@ std::vector<Candidate> CampaignFolder::harvest(const fs::path& work,
         make_folder(failing_inputs(target));
         fs::rename(file, failing_inputs(target) / short_digest(read_input(file)));
       } else if (const auto source =
-                     is_fatal_artifact(file) ? target.to_case(read_input(file)) : std::nullopt) {
+                     is_fatal_artifact(file) ? target.to_case(read_input(file)) : nullptr) {
         const bool died =
             folder.filename() == "crashes" || file.filename().string().starts_with("crash-");
         candidates.push_back({add_pending(*source), true,

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "fuzz/mutate/ways_in.hpp"
-#include "harness/case/case_writer.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/generate/steps.hpp"
 #include "harness/generate/values.hpp"
@@ -117,7 +116,7 @@ class CaseEditor {
       std::swap(case_.steps[at], case_.steps[random_.between(1, size - 1)]);
     } else if (choice == 3 && size < space_.most_steps && is_named(case_.steps[at], "SET")) {
       case_.steps.insert(step_at(at + 1), split_off_tail(case_.steps[at], random_));
-    } else if (Step step = space_.new_step(random_, opcode_edges(some_value()));
+    } else if (Step step = space_.new_step(random_, [&] { return opcode_edges(some_value()); });
                is_fuzzable(step)) {
       case_.steps.insert(step_at(at + 1), std::move(step));
     }
@@ -129,23 +128,24 @@ class CaseEditor {
   ByteMutator engine_;
 };
 
-std::optional<Case> read_directly(const SearchSpace& space, std::string_view input) {
-  std::optional<Case> whole = input.empty() ? std::nullopt : space.read(input);
-  return whole ? std::optional(direct_form(std::move(*whole))) : std::nullopt;
+std::shared_ptr<const Case> read_directly(const SearchSpace& space, std::string_view input) {
+  const std::shared_ptr<const Case> whole = input.empty() ? nullptr : space.read(input);
+  return whole && has_indirect_steps(*whole) ? std::make_shared<const Case>(direct_form(*whole))
+                                             : whole;
 }
 
 // Whether the result is worth running.
-bool edit_case(Case& whole, const std::optional<Case>& other, const SearchSpace& space,
-               Random& random, ByteMutator engine) {
+bool edit_case(Case& whole, const Case* other, const SearchSpace& space, Random& random,
+               ByteMutator engine) {
   if (space.edit != nullptr) {
     space.edit(whole, random);
     return space.admits(whole);
   }
   CaseEditor editor(whole, space, random, engine);
-  if (other) {
+  if (other != nullptr) {
     editor.splice(*other);
   }
-  for (std::uint64_t edits = random.scaled(4) - (other ? 1 : 0); edits > 0; --edits) {
+  for (std::uint64_t edits = random.scaled(4) - (other != nullptr ? 1 : 0); edits > 0; --edits) {
     editor.edit();
   }
   return space.admits(whole) && random.below(cost_of(whole)) < space.usual_cost;
@@ -187,23 +187,23 @@ std::string mutate(const SearchSpace& space, const Mutation& mutation) {
   constexpr int kTries = 20;
   constexpr std::uint64_t kOneInIndirect = 24;
   Random random(mutation.seed);
-  std::optional<Case> parent = read_directly(space, mutation.input);
-  const std::optional<Case> other =
-      space.edit != nullptr ? std::nullopt : read_directly(space, mutation.other);
+  std::shared_ptr<const Case> parent = read_directly(space, mutation.input);
+  const std::shared_ptr<const Case> other =
+      space.edit != nullptr ? nullptr : read_directly(space, mutation.other);
   for (int tries = 0; tries < kTries; ++tries) {
     // Nearly every child of a costly input is costly too.
     if (!parent || tries == kTriesOnTheInput) {
       parent = space.read(space.start);
     }
-    Case child = parent.value();
-    if (!edit_case(child, other, space, random, mutation.engine)) {
+    Case child = *parent;
+    if (!edit_case(child, other.get(), space, random, mutation.engine)) {
       continue;
     }
     if (space.edit == nullptr && random.one_in(kOneInIndirect)) {
       Case indirect = with_indirect_steps(child, random);
       child = space.admits(direct_form(indirect)) ? std::move(indirect) : std::move(child);
     }
-    if (std::string text = to_text(child); text.size() <= mutation.longest) {
+    if (std::string text = space.write(std::move(child)); text.size() <= mutation.longest) {
       return text;
     }
   }

@@ -17,6 +17,12 @@
 namespace hllcheck {
 namespace {
 
+std::vector<hll::Command> commands_of(const Case& whole) {
+  std::vector<hll::Command> commands;
+  std::transform(whole.steps.begin(), whole.steps.end(), std::back_inserter(commands), expand);
+  return commands;
+}
+
 TEST(Mutator, EveryChildIsAdmittedEvenOfGarbage) {
   for (const FuzzTarget* target : fuzz_targets()) {
     std::string input = "\xff not a case";
@@ -25,7 +31,10 @@ TEST(Mutator, EveryChildIsAdmittedEvenOfGarbage) {
       other = std::exchange(
           input, mutate(*target->space, {input, seed % 5 == 0 ? other : "", 30000, seed}));
       ASSERT_LE(input.size(), 30000);
-      ASSERT_TRUE(target->to_case(input)) << input;
+      // With a comment, it is read as text and not remembered.
+      const std::shared_ptr<const Case> reread = target->to_case(input + "#");
+      ASSERT_TRUE(reread) << input;
+      ASSERT_EQ(commands_of(*reread), commands_of(*target->to_case(input))) << input;
     }
   }
 }
@@ -37,7 +46,7 @@ TEST(Mutator, ReachesEachKindOfBodyAndKeepsCostlyOnesRare) {
   std::uint64_t cost = 0;
   for (std::uint64_t seed = 0; seed < kChildren; ++seed) {
     const Case child =
-        direct_form(space.read(mutate(space, {.input = space.start, .seed = seed})).value());
+        direct_form(*space.read(mutate(space, {.input = space.start, .seed = seed})));
     cost += cost_of(child);
     ++seen[hll::classify(child.steps[0][2].bytes())];
   }
@@ -73,7 +82,7 @@ TEST(WaysIn, ChangeNoPrediction) {
   std::string input(space.start);
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     input = mutate(space, {.input = input, .seed = seed});
-    const Case plain = direct_form(space.read(input).value());
+    const Case plain = direct_form(*space.read(input));
     Random random(seed);
     const Case indirect = with_indirect_steps(plain, random);
     ASSERT_EQ(last_values(indirect), last_values(plain)) << to_text(indirect);
@@ -104,7 +113,7 @@ TEST(Corpus, EverySeedIsAnInputOfItsTarget) {
     for (const KitFile& file : kit_files()) {
       if (file.path.starts_with("corpus/" + std::string(target->name) + "/")) {
         EXPECT_TRUE(target->read != nullptr ? target->read(file.content)
-                                            : target->to_case(file.content).has_value())
+                                            : target->to_case(file.content) != nullptr)
             << file.path;
         seeded.insert(target->name);
       }

@@ -4,6 +4,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/case/case_reader.hpp"
+#include "harness/case/case_writer.hpp"
 #include "harness/case/indirect.hpp"
 
 namespace hllcheck {
@@ -11,6 +12,14 @@ namespace {
 
 // In seconds. No key may expire while a case runs.
 constexpr std::string_view kLongLife = "100000";
+
+struct WrittenCase {
+  const SearchSpace* space = nullptr;
+  std::string text;
+  std::shared_ptr<const Case> whole;
+};
+
+thread_local WrittenCase last_written;
 
 bool is_short_number(const Argument& argument, std::size_t most_digits) {
   const std::string digits = extent_of(argument).bytes <= most_digits ? argument.bytes() : "";
@@ -50,13 +59,22 @@ bool SearchSpace::admits(const Case& whole) const {
          std::all_of(whole.steps.begin(), whole.steps.end(), is_fuzzable);
 }
 
-std::optional<Case> SearchSpace::read(std::string_view input) const {
+std::string SearchSpace::write(Case whole) const {
+  std::string text = to_text(whole);
+  last_written = {this, text, std::make_shared<const Case>(std::move(whole))};
+  return text;
+}
+
+std::shared_ptr<const Case> SearchSpace::read(std::string_view input) const {
+  if (last_written.space == this && last_written.text == input) {
+    return last_written.whole;
+  }
   try {
     Case whole = read_case(input, "input").content;
     const bool is_admitted = has_indirect_steps(whole) ? admits(direct_form(whole)) : admits(whole);
-    return is_admitted ? std::optional(std::move(whole)) : std::nullopt;
+    return is_admitted ? std::make_shared<const Case>(std::move(whole)) : nullptr;
   } catch (const InputError&) {
-    return std::nullopt;
+    return nullptr;
   }
 }
 

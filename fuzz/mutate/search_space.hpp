@@ -1,8 +1,9 @@
 // The part of all cases that one fuzz target explores.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
-#include <span>
 #include <string_view>
 
 #include "harness/case/case.hpp"
@@ -16,6 +17,9 @@ inline constexpr std::size_t kLongestInput = 128 << 10;
 /// What an input may expand to: a total of 2^32 in ZEROs, and some more.
 inline constexpr Extent kLargestInput{80 << 20, 20'000};
 
+/// Gives the registers where the opcodes of a case's values meet.
+using Aims = std::function<std::vector<std::size_t>()>;
+
 struct SearchSpace {
   /// The text of the plain case that fuzzing without seeds starts from.
   std::string_view start;
@@ -24,8 +28,8 @@ struct SearchSpace {
   std::size_t most_steps = 8;
   /// An input that costs n times this is let through one time in n.
   std::uint64_t usual_cost = 64 << 10;
-  /// A step to insert. `aims` are the registers where the opcodes of the case's values meet.
-  Step (*new_step)(Random& random, std::span<const std::size_t> aims) = nullptr;
+  /// A step to insert.
+  Step (*new_step)(Random& random, const Aims& aims) = nullptr;
   /// An edit of its own, in place of the mutator's. It must keep the cost of an input down itself.
   void (*edit)(Case& whole, Random& random) = nullptr;
   /// Whether running a branch more often is progress, or only running a new one.
@@ -33,8 +37,11 @@ struct SearchSpace {
 
   /// Whether the case has few enough steps and bytes, and only fuzzable steps.
   [[nodiscard]] bool admits(const Case& whole) const;
-  /// Nothing unless the input is the text of a case whose direct form it admits.
-  [[nodiscard]] std::optional<Case> read(std::string_view input) const;
+  /// Null unless the input is the text of a case whose direct form it admits.
+  [[nodiscard]] std::shared_ptr<const Case> read(std::string_view input) const;
+  /// The text of a case that it admits. An engine runs that next, and then mostly mutates it again,
+  /// so read() has it ready.
+  [[nodiscard]] std::string write(Case whole) const;
 };
 
 /// Whether it is a PF command, or a plain command on keys whose result the oracle knows.

@@ -42,7 +42,9 @@ extern "C" std::size_t afl_custom_fuzz(AflMutator* self, const char* input, std:
 extern "C" int afl_custom_init_trim(AflMutator* self, const char* input, std::size_t size) {
   const SearchSpace& space = *linked_target().space;
   // A target with edits of its own needs each of its steps.
-  self->trimmed = space.edit != nullptr ? Case{} : space.read({input, size}).value_or(Case{});
+  const std::shared_ptr<const Case> whole =
+      space.edit != nullptr ? nullptr : space.read({input, size});
+  self->trimmed = whole ? *whole : Case{};
   self->steps_to_try = std::max<std::size_t>(self->trimmed.steps.size(), 1) - 1;
   self->steps_tried = 0;
   return static_cast<int>(self->steps_to_try);

@@ -57,7 +57,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const FuzzTarget& target = linked_target();
   if (target.read != nullptr) {
     tally.compared += target.read(input) ? 1U : 0U;
-  } else if (const std::optional<Case> source = target.to_case(input)) {
+  } else if (const std::shared_ptr<const Case> source = target.to_case(input)) {
     try {
       run_case(*source, tally);
     } catch (const InputError&) {  // its replies would be too large to hold

@@ -25,6 +25,15 @@ bool would_repeat_directly(const std::vector<KnownDeath>& deaths, const Case& in
   return would_repeat(deaths, plan, Forecast(plan, hll::Model(judging_profile())));
 }
 
+// Emptying the whole server after a script would take longer than the case.
+Plan plan_with_all_keys(const Case& source, bool reads_back) {
+  Plan plan = make_plan(source, reads_back);
+  if (has_indirect_steps(source)) {
+    plan.keys = make_plan(direct_form(source), false).keys;
+  }
+  return plan;
+}
+
 // The campaign runs the case again to see what it shows, so the name only keeps repeats out.
 void report(const Case& source, const std::string& name, const std::string& what,
             const std::string& comment = "") {
@@ -76,7 +85,7 @@ void judge_and_report(const Case& source, const Plan& plan, const Execution& obs
 bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
   static const bool kJudged = setting(channel::kUnjudged).empty();
   static const std::vector<KnownDeath> kSkipped = known_deaths_in(setting(channel::kSkip));
-  const Plan plan = make_plan(source, reads_back);
+  const Plan plan = plan_with_all_keys(source, reads_back);
   Execution observed;
   if (kJudged || !kSkipped.empty()) {
     observed.forecast = std::make_shared<const Forecast>(plan, hll::Model(judging_profile()));

@@ -10,7 +10,8 @@ namespace hllcheck::linked_code {
 /// Nothing for a server.
 std::optional<SketchClaims> claims();
 
-/// With no keys and default settings at the start. Nothing if it lacks one of the commands.
+/// With no keys and default settings at the start, given that each plan lists all its keys. Nothing
+/// if it lacks one of the commands.
 std::optional<Transcript> run(const Plan& plan);
 
 /// Whether the plan that has just run loses memory each time. It may be run again to tell.

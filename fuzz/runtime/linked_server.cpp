@@ -22,6 +22,11 @@ constexpr std::string_view kEndMark = "hllcheck-end-of-case";
 
 std::atomic<std::int64_t> live_blocks{0};
 
+// Another thread may lose a count now and then, which costs less than a lock on each.
+void count_blocks(std::int64_t more) {
+  live_blocks.store(live_blocks.load(std::memory_order_relaxed) + more, std::memory_order_relaxed);
+}
+
 // An engine keeps the input that the process dies on.
 [[noreturn]] void abort_on_lost_connection() {
   std::fputs("hllcheck: the server closed the connection, or broke the protocol\n", stderr);
@@ -58,8 +63,8 @@ RespStream& server() {
     ask(connected, {"CONFIG", "SET", "latency-tracking", "no"});
     if (__sanitizer_install_malloc_and_free_hooks != nullptr) {
       __sanitizer_install_malloc_and_free_hooks(
-          [](const volatile void* /*block*/, std::size_t /*size*/) { ++live_blocks; },
-          [](const volatile void* /*block*/) { --live_blocks; });
+          [](const volatile void* /*block*/, std::size_t /*size*/) { count_blocks(1); },
+          [](const volatile void* /*block*/) { count_blocks(-1); });
     }
     return connected;
   }();
@@ -82,8 +87,8 @@ std::size_t append_clean_up(std::string& wire, const Plan& plan) {
   }
   hll::Command removal{"DEL"};
   removal.insert(removal.end(), plan.keys.begin(), plan.keys.end());
-  if (!plan.can_be_undone || !plan.keys.empty()) {
-    append_command(wire, plan.can_be_undone ? removal : hll::Command{"FLUSHDB"});
+  if (!plan.keys.empty()) {
+    append_command(wire, removal);
     ++commands;
   }
   return commands;

@@ -4,11 +4,11 @@
 
 namespace hllcheck::add_target {
 
-static Step new_step(Random& random, std::span<const std::size_t> aims) {
+static Step new_step(Random& random, const Aims& aims) {
   if (random.one_in(4)) {
     return random.one_in(4) ? Step{"PFCOUNT", "a"} : set_sparse_limit(random_limit(random));
   }
-  return {"PFADD", "a", random_elements(random, aims)};
+  return {"PFADD", "a", random_elements(random, aims())};
 }
 
 constexpr SearchSpace kSpace{

@@ -4,11 +4,11 @@
 
 namespace hllcheck::byte_level_target {
 
-static std::optional<Case> to_case(std::string_view body) {
+static std::shared_ptr<const Case> to_case(std::string_view body) {
   std::string value;
   hll::write_header({}, value);
-  return Case{
-      {Step{"SET", "a", value.append(body)}, Step{"PFCOUNT", "a"}, Step{"PFMERGE", "d", "a"}}};
+  return std::make_shared<const Case>(Case{
+      {Step{"SET", "a", value.append(body)}, Step{"PFCOUNT", "a"}, Step{"PFMERGE", "d", "a"}}});
 }
 
 const RegisteredTarget kTarget({"byte-level", to_case});

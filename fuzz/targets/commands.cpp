@@ -5,7 +5,7 @@
 
 namespace hllcheck::commands_target {
 
-static Step new_step(Random& random, std::span<const std::size_t> aims) {
+static Step new_step(Random& random, const Aims& aims) {
   if (random.one_in(8)) {
     return {"SET", random.pick({"a", "b", "c"}), new_value(random, std::nullopt)};
   }
@@ -15,7 +15,7 @@ static Step new_step(Random& random, std::span<const std::size_t> aims) {
     step.resize(random.between(2, 4));
     return step;
   }
-  return random_step(random, aims);
+  return random_step(random, aims());
 }
 
 constexpr SearchSpace kSpace{

@@ -4,12 +4,21 @@
 
 namespace hllcheck::dense_target {
 
-static Step new_step(Random& random, std::span<const std::size_t> aims) {
-  return random.pick(
-      {Step{"PFCOUNT", "a"}, Step{"PFCOUNT", "a", "a"}, Step{"PFMERGE", "d", "a"},
-       Step{"PFADD", "a", aimed_element(random, aims, hll::kMaxRank)},
-       Step{"PFDEBUG", "SIMD", "OFF"},
-       Step{"PFDEBUG", random.pick({"GETREG", "DECODE", "ENCODING", "TODENSE"}), "a"}});
+static Step new_step(Random& random, const Aims& aims) {
+  switch (random.below(6)) {
+    case 0:
+      return {"PFCOUNT", "a"};
+    case 1:
+      return {"PFCOUNT", "a", "a"};
+    case 2:
+      return {"PFMERGE", "d", "a"};
+    case 3:
+      return {"PFADD", "a", aimed_element(random, aims(), hll::kMaxRank)};
+    case 4:
+      return {"PFDEBUG", "SIMD", "OFF"};
+    default:
+      return {"PFDEBUG", random.pick({"GETREG", "DECODE", "ENCODING", "TODENSE"}), "a"};
+  }
 }
 
 constexpr SearchSpace kSpace{

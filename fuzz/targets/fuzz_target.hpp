@@ -12,7 +12,7 @@ struct FuzzTarget {
   std::string_view name;
   /// The case that an input stands for, if any. It runs in process or on live servers, and is
   /// judged.
-  std::optional<Case> (*to_case)(std::string_view input) = nullptr;
+  std::shared_ptr<const Case> (*to_case)(std::string_view input) = nullptr;
   /// Gives an input to one of hllcheck's own readers, and says whether it was accepted. It throws
   /// std::logic_error if the reader is wrong.
   bool (*read)(std::string_view input) = nullptr;

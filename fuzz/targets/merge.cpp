@@ -5,7 +5,7 @@
 
 namespace hllcheck::merge_target {
 
-static Step new_step(Random& random, std::span<const std::size_t> /*aims*/) {
+static Step new_step(Random& random, const Aims& /*aims*/) {
   const auto key = [&] { return random.pick({"a", "a", "b", "b", "c", "d"}); };
   if (random.one_in(4)) {
     return random.one_in(3) ? Step{"PFDEBUG", "SIMD", "OFF"}

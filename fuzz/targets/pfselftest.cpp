@@ -4,7 +4,7 @@
 namespace hllcheck::pfselftest_target {
 
 const RegisteredTarget kTarget({"pfselftest", [](std::string_view /*input*/) {
-                                  return std::optional(Case{{Step{"PFSELFTEST"}}});
+                                  return std::make_shared<const Case>(Case{{Step{"PFSELFTEST"}}});
                                 }});
 
 }  // namespace hllcheck::pfselftest_target

@@ -3,7 +3,7 @@
 
 namespace hllcheck::sparse_target {
 
-static Step new_step(Random& random, std::span<const std::size_t> /*aims*/) {
+static Step new_step(Random& random, const Aims& /*aims*/) {
   switch (random.below(8)) {
     case 0:
       return {"PFCOUNT", "a", "missing"};

@@ -22,29 +22,68 @@ bool can_go_bare(std::string_view bytes) {
          bytes.find_first_of(" \"'\\(#") == std::string_view::npos;
 }
 
-std::string piece_text(const Piece& piece) {
-  const std::string text =
-      is_plain_text(piece.bytes) ? quote(piece.bytes) : "x'" + to_hex(piece.bytes) + "'";
-  return piece.repeat == 1 ? text : text + "*" + std::to_string(piece.repeat);
+void append_text(std::string& text, const Piece& piece) {
+  if (is_plain_text(piece.bytes)) {
+    text += quote(piece.bytes);
+  } else {
+    text.append("x'").append(to_hex(piece.bytes)) += '\'';
+  }
+  if (piece.repeat != 1) {
+    text.append("*").append(std::to_string(piece.repeat));
+  }
 }
 
-std::string series_text(const Series& series) {
-  const std::string first = std::to_string(series.first);
-  const std::string range = first + ".." + std::to_string(series.last);
-  if (series.rank == 0) {
-    return "number(" + range + ")";
+void append_text(std::string& text, const Series& series) {
+  text.append(series.rank == 0 ? "number(" : "element(").append(std::to_string(series.first));
+  if (series.rank == 0 || series.span() > 0) {
+    text.append("..").append(std::to_string(series.last));
   }
-  return "element(" + (series.span() == 0 ? first : range) + "," + std::to_string(series.rank) +
-         ")";
+  if (series.rank != 0) {
+    text.append(",").append(std::to_string(series.rank));
+  }
+  text += ')';
+}
+
+void append_text(std::string& text, const Argument& argument) {
+  const std::vector<Piece>& pieces = argument.pieces;
+  if (!argument.series && pieces.size() == 1 && pieces[0].repeat == 1 &&
+      can_go_bare(pieces[0].bytes)) {
+    text += pieces[0].bytes;
+    return;
+  }
+  for (const Piece& piece : pieces) {
+    append_text(text, piece);
+    text += argument.series || &piece != &pieces.back() ? "+" : "";
+  }
+  if (argument.series) {
+    append_text(text, *argument.series);
+  } else if (pieces.empty()) {
+    text += "\"\"";
+  }
+}
+
+void append_text(std::string& text, const Step& step) {
+  for (const Argument& argument : step) {
+    if (&argument != step.data()) {
+      text += ' ';
+    }
+    append_text(text, argument);
+  }
 }
 
 // A quick look: whatever repeats for long enough comes again after three or after four bytes.
 std::size_t length_before_repetition(std::string_view bytes) {
   constexpr std::size_t kCompared = kShortestRepetition - kLongestPeriod;
-  for (std::size_t at = 0; at + kShortestRepetition <= bytes.size(); ++at) {
+  constexpr std::size_t kStride = kCompared / 2;
+  const auto comes_again = [&](std::size_t at, std::size_t length) {
     const char* here = &bytes[at];
-    if (std::memcmp(here, here + 3, kCompared) == 0 ||
-        std::memcmp(here, here + 4, kCompared) == 0) {
+    return std::memcmp(here, here + 3, length) == 0 || std::memcmp(here, here + 4, length) == 0;
+  };
+  for (std::size_t at = 0; at + kShortestRepetition <= bytes.size(); ++at) {
+    // The compared bytes of this place and the next few all hold these.
+    if (at % kStride == 0 && !comes_again(at + kStride, kStride)) {
+      at += kStride - 1;
+    } else if (comes_again(at, kCompared)) {
       return at;
     }
   }
@@ -105,24 +144,14 @@ std::vector<Piece> fold(std::string_view bytes) {
 }
 
 std::string to_text(const Argument& argument) {
-  const std::vector<Piece>& pieces = argument.pieces;
-  if (!argument.series && pieces.size() == 1 && pieces[0].repeat == 1 &&
-      can_go_bare(pieces[0].bytes)) {
-    return pieces[0].bytes;
-  }
-  std::vector<std::string> parts;
-  std::transform(pieces.begin(), pieces.end(), std::back_inserter(parts), piece_text);
-  if (argument.series) {
-    parts.push_back(series_text(*argument.series));
-  }
-  return parts.empty() ? "\"\"" : joined(parts, "+");
+  std::string text;
+  append_text(text, argument);
+  return text;
 }
 
 std::string to_text(const Step& step) {
   std::string line;
-  for (const Argument& argument : step) {
-    line += (line.empty() ? "" : " ") + to_text(argument);
-  }
+  append_text(line, step);
   return line;
 }
 
@@ -130,7 +159,8 @@ std::string to_text(const Case& whole) {
   std::string text =
       whole.circumstances.empty() ? "" : "# circumstances: " + names_of(whole.circumstances) + "\n";
   for (const Step& step : whole.steps) {
-    text += to_text(step) + "\n";
+    append_text(text, step);
+    text += '\n';
   }
   return text;
 }

@@ -21,6 +21,12 @@ bool leaves_transaction_open(const hll::Command& command, bool was_open) {
   return was_open && !hll::same_word(command[0], "EXEC") && !hll::same_word(command[0], "DISCARD");
 }
 
+void assign_distinct(std::vector<std::string>& sorted, std::span<const std::string> keys) {
+  sorted.assign(keys.begin(), keys.end());
+  std::sort(sorted.begin(), sorted.end());
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+}
+
 }  // namespace
 
 std::size_t Plan::exchange_of(std::size_t step) const {
@@ -42,22 +48,21 @@ Plan make_plan(const Case& source, bool reads_back) {
   Plan plan{.circumstances = source.circumstances};
   std::set<std::string> all_keys;
   std::set<std::string> huge_keys;
+  std::vector<std::string> keys;
   bool in_transaction = false;
   auto pf_commands_left =
       static_cast<std::size_t>(std::count_if(source.steps.begin(), source.steps.end(), is_pf_step));
   plan.read_back_interval = reads_back ? 1 + pf_commands_left / kMostCommandsReadBack : 1;
+  plan.exchanges.reserve(source.steps.size() + 2 * pf_commands_left / plan.read_back_interval);
   for (std::size_t step = 0; step < source.steps.size(); ++step) {
     hll::Command command = expand(source.steps[step]);
     in_transaction = leaves_transaction_open(command, in_transaction);
     if (const auto feature = feature_needed(command)) {
       plan.needs.add(*feature);
     }
-    std::set<std::string> keys;
-    if (const auto named = keys_of(command)) {
-      keys.insert(named->begin(), named->end());
-    } else {
-      plan.can_be_undone = false;
-    }
+    const auto named = keys_of(command);
+    plan.can_be_undone = plan.can_be_undone && named;
+    assign_distinct(keys, named.value_or(std::span<const std::string>()));
     if (hll::same_word(command[0], "SET") && command.size() > 2) {
       if (command[2].size() > kLargestReadBack) {
         huge_keys.insert(command[1]);
@@ -69,11 +74,11 @@ Plan make_plan(const Case& source, bool reads_back) {
                            --pf_commands_left % plan.read_back_interval == 0 && !in_transaction;
     plan.exchanges.push_back({std::move(command), step, false, in_transaction});
     for (const std::string& key : keys) {
+      all_keys.insert(key);
       if (read_back && !huge_keys.contains(key)) {
         plan.exchanges.push_back({{"GET", key}, step, true});
       }
     }
-    all_keys.merge(keys);
   }
   plan.keys.assign(all_keys.begin(), all_keys.end());
   return plan;

@@ -66,6 +66,16 @@ std::vector<Arguments> installed_clangs() {
   return commands;
 }
 
+// Unlike -march=native, they are part of the command, so a cache that is shared stays safe.
+Arguments vector_flags() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) {
+    return {"-mavx2"};
+  }
+#endif
+  return {};
+}
+
 }  // namespace
 
 Toolchain::Toolchain(Progress& progress)
@@ -151,7 +161,7 @@ Arguments Toolchain::kit_command(const fs::path& source, const Arguments& flags)
   const fs::path& kit = kit_folder();
   return clang_cxx() + Arguments{"-std=c++20", "-O2", "-g1", "-fPIC",       "-ffp-contract=off",
                                  "-I",         kit,   "-I",  kit / "oracle"} +
-         flags + Arguments{kit / source};
+         vector_flags() + flags + Arguments{kit / source};
 }
 
 void run_build(const std::string& what, const Arguments& command) {

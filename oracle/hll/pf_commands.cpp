@@ -1,6 +1,7 @@
 #include "hll/pf_commands.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "hll/dense.hpp"
@@ -159,6 +160,19 @@ Union unite(Keyspace& keyspace, Keys keys) {
   return all;
 }
 
+// Most registers of a sparse value are zero, so they are passed eight at a time.
+std::size_t next_raised(const Registers& registers, std::size_t index) {
+  constexpr std::array<std::uint8_t, 8> kZeros{};
+  while (index + kZeros.size() <= kRegisterCount &&
+         std::memcmp(&registers[index], kZeros.data(), kZeros.size()) == 0) {
+    index += kZeros.size();
+  }
+  while (index < kRegisterCount && registers[index] == 0) {
+    ++index;
+  }
+  return index;
+}
+
 // A raise that is refused is skipped: PFMERGE takes no notice of it.
 Prediction store_union(Entry& dest, const Union& all, const Keyspace& keyspace) {
   Editor editor(dest.bytes, keyspace.profile, keyspace.sparse_limit);
@@ -167,13 +181,10 @@ Prediction store_union(Entry& dest, const Union& all, const Keyspace& keyspace) 
       return *outcome;
     }
   }
-  const auto next_raised = [&](Registers::const_iterator from) {
-    return std::find_if(from, all.registers.end(), [](std::uint8_t rank) { return rank != 0; });
-  };
-  for (auto rank = next_raised(all.registers.begin());
-       rank != all.registers.end() && editor.header().encoding == Encoding::sparse;
-       rank = next_raised(rank + 1)) {
-    const Edit edit = editor.raise({static_cast<std::size_t>(rank - all.registers.begin()), *rank});
+  for (std::size_t index = next_raised(all.registers, 0);
+       index < kRegisterCount && editor.header().encoding == Encoding::sparse;
+       index = next_raised(all.registers, index + 1)) {
+    const Edit edit = editor.raise({index, all.registers[index]});
     if (edit == Edit::undefined || edit == Edit::unsafe) {
       return *failed_edit(edit, dest.input);
     }
