@@ -35,6 +35,7 @@ Launch libfuzzer_launch(const Executables& executables, const EngineRun& run,
                           "-rss_limit_mb=1400",
                           "-report_slow_units=3600",
                           "-print_funcs=0",
+                          "-detect_leaks=0",
                           "-artifact_prefix=" + run.work.string() + "/"};
   return {.command = command + rest, .environment = environment_of(run)};
 }

@@ -13,13 +13,15 @@ namespace {
 // In seconds. No key may expire while a case runs.
 constexpr std::string_view kLongLife = "100000";
 
-struct WrittenCase {
+struct RecentCase {
   const SearchSpace* space = nullptr;
   std::string text;
   std::shared_ptr<const Case> whole;
 };
 
-thread_local WrittenCase last_written;
+thread_local RecentCase last_written;
+// An engine splices several children in a row with the same input.
+thread_local RecentCase last_read;
 
 bool is_short_number(const Argument& argument, std::size_t most_digits) {
   const std::string digits = extent_of(argument).bytes <= most_digits ? argument.bytes() : "";
@@ -66,13 +68,17 @@ std::string SearchSpace::write(Case whole) const {
 }
 
 std::shared_ptr<const Case> SearchSpace::read(std::string_view input) const {
-  if (last_written.space == this && last_written.text == input) {
-    return last_written.whole;
+  for (const RecentCase* recent : {&last_written, &last_read}) {
+    if (recent->space == this && recent->text == input) {
+      return recent->whole;
+    }
   }
   try {
     Case whole = read_case(input, "input").content;
     const bool is_admitted = has_indirect_steps(whole) ? admits(direct_form(whole)) : admits(whole);
-    return is_admitted ? std::make_shared<const Case>(std::move(whole)) : nullptr;
+    last_read = {this, std::string(input),
+                 is_admitted ? std::make_shared<const Case>(std::move(whole)) : nullptr};
+    return last_read.whole;
   } catch (const InputError&) {
     return nullptr;
   }

@@ -1,6 +1,7 @@
 #include "fuzz/runtime/fiber.hpp"
 
 #include <sys/mman.h>
+#include <ucontext.h>
 
 #include <new>
 #include <utility>
@@ -29,10 +30,16 @@ Fiber::Fiber(void (*function)()) : function_(function) {
   if (area == MAP_FAILED || mprotect(area, kStackGuardSize, PROT_NONE) != 0) {
     throw std::bad_alloc();
   }
-  getcontext(&inside_.context);
-  inside_.stack = inside_.context.uc_stack.ss_sp = static_cast<char*>(area) + kStackGuardSize;
-  inside_.stack_size = inside_.context.uc_stack.ss_size = kFiberStackSize;
-  makecontext(&inside_.context, enter, 0);
+  inside_.stack = static_cast<char*>(area) + kStackGuardSize;
+  inside_.stack_size = kFiberStackSize;
+}
+
+void Fiber::start() const {
+  ucontext_t context{};
+  getcontext(&context);
+  context.uc_stack = {.ss_sp = const_cast<void*>(inside_.stack), .ss_size = inside_.stack_size};
+  makecontext(&context, enter, 0);
+  setcontext(&context);
 }
 
 void Fiber::enter() {
@@ -43,14 +50,20 @@ void Fiber::enter() {
   current_fiber->function_();
 }
 
+// Unlike swapcontext(), a jump makes no system call.
 void Fiber::switch_sides(Side& from, Side& to) {
-  // ASan's would wipe what it knows of the whole stack, each time.
-  static const auto kSwap = from_c_library(swapcontext, "swapcontext");
+  // ASan's own would wipe what it knows of the stack.
+  static const auto kJump = from_c_library(_longjmp, "_longjmp");
   void* saved = nullptr;
   if (__sanitizer_start_switch_fiber != nullptr) {
     __sanitizer_start_switch_fiber(&saved, to.stack, to.stack_size);
   }
-  kSwap(&from.context, &to.context);
+  if (_setjmp(from.place) == 0) {
+    if (!std::exchange(has_started_, true)) {
+      start();
+    }
+    kJump(to.place, 1);
+  }
   if (__sanitizer_finish_switch_fiber != nullptr) {
     __sanitizer_finish_switch_fiber(saved, nullptr, nullptr);
   }
@@ -63,7 +76,7 @@ void Fiber::resume() {
 
 void Fiber::yield() {
   Fiber* const fiber = std::exchange(current_fiber, nullptr);
-  switch_sides(fiber->inside_, fiber->outside_);
+  fiber->switch_sides(fiber->inside_, fiber->outside_);
 }
 
 bool Fiber::is_current() { return current_fiber != nullptr; }

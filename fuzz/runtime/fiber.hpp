@@ -1,8 +1,7 @@
 // A function with a stack of its own, which takes turns with its caller on one thread.
 #pragma once
 
-#include <ucontext.h>
-
+#include <csetjmp>
 #include <cstddef>
 
 namespace hllcheck {
@@ -24,15 +23,17 @@ class Fiber {
 
  private:
   struct Side {
-    ucontext_t context{};
+    std::jmp_buf place{};
     const void* stack = nullptr;
     std::size_t stack_size = 0;
   };
 
   static void enter();
-  static void switch_sides(Side& from, Side& to);
+  void start() const;
+  void switch_sides(Side& from, Side& to);
 
   void (*function_)();
+  bool has_started_ = false;
   Side inside_;
   Side outside_;
 };

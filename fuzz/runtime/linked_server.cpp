@@ -1,5 +1,6 @@
 // Sends each case to the server in this process, as one pipeline.
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
@@ -19,6 +20,13 @@ namespace {
 
 // Echoed after a case. If it comes back early or late, a command had no reply, or two.
 constexpr std::string_view kEndMark = "hllcheck-end-of-case";
+
+// Crash reports and statistics only cost time here. Not every build has these.
+constexpr auto kThriftySettings =
+    std::to_array<std::pair<const char*, const char*>>({{"crash-memcheck-enabled", "no"},
+                                                        {"crash-log-enabled", "no"},
+                                                        {"latency-tracking", "no"},
+                                                        {"slowlog-log-slower-than", "-1"}});
 
 std::atomic<std::int64_t> live_blocks{0};
 
@@ -57,10 +65,9 @@ std::vector<hll::Reply> ask(RespStream& stream, const hll::Command& command) {
 RespStream& server() {
   static RespStream& stream = []() -> RespStream& {
     RespStream& connected = start_linked_server();
-    // A server's own crash report takes far longer than the crash. Not every build has these.
-    ask(connected, {"CONFIG", "SET", "crash-memcheck-enabled", "no"});
-    ask(connected, {"CONFIG", "SET", "crash-log-enabled", "no"});
-    ask(connected, {"CONFIG", "SET", "latency-tracking", "no"});
+    for (const auto& [name, value] : kThriftySettings) {
+      ask(connected, {"CONFIG", "SET", name, value});
+    }
     if (__sanitizer_install_malloc_and_free_hooks != nullptr) {
       __sanitizer_install_malloc_and_free_hooks(
           [](const volatile void* /*block*/, std::size_t /*size*/) { count_blocks(1); },

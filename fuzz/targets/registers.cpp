@@ -1,57 +1,79 @@
 // Code that waits for certain values in certain registers. Only a new branch counts as progress, so
 // the corpus stays small, and an input that has met some of the conditions gets many tries.
+#include <algorithm>
 #include <map>
 
 #include "fuzz/mutate/value_edits.hpp"
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/case/case_writer.hpp"
+#include "harness/case/indirect.hpp"
 #include "harness/generate/values.hpp"
 
 namespace hllcheck::registers_target {
 
-// A stale count means nothing to a server, so it is used to number the values as they are made.
-static std::uint64_t& serial_of(hll::Value& value) { return value.header.cached_count; }
+// An input that the engine has kept. It has one command, the one that met its conditions.
+struct Parent {
+  hll::Value value;
+  Step command{"PFCOUNT", "a"};
+  std::uint64_t children = 0;
+};
 
-static bool is_sparse(const hll::Value& value) {
-  return value.header.encoding == hll::Encoding::sparse;
-}
+// By their stale counts. Those mean nothing to a server, so they number the values as they are
+// made.
+using Parents = std::map<std::uint64_t, Parent>;
 
-static hll::Value value_in(const Step& set) {
-  const bool is_short = set.size() == 3 && extent_of(set[2]).bytes < 3 * hll::kRegisterCount;
-  const hll::Result<hll::Value> value = hll::parse(is_short ? set[2].bytes() : "");
-  return value && value->header.stale ? *value : hll::Value{};
-}
-
-// Common branches are all met at once, so the newest values that the engine has kept are those that
-// have come furthest. Its choice only shows what it has kept; the newer ones get more tries.
-static hll::Value next_parent(hll::Value shown, Random& random) {
-  static std::map<std::uint64_t, hll::Value> all{{0, {}}};
-  static std::map<std::uint64_t, hll::Value> sparse{{0, {}}};
-  all[serial_of(shown)] = shown;
-  if (is_sparse(shown)) {
-    sparse[serial_of(shown)] = shown;
+// The engine's choice only shows what it has kept.
+static void take_in(Parents& parents, const Case& shown) {
+  const Step& set = shown.steps[0];
+  if (shown.steps.size() < 2 || set.size() != 3 ||
+      extent_of(set[2]).bytes >= 3 * hll::kRegisterCount) {
+    return;
   }
-  // Sparse values this busy are slow. They also turn dense, as the next condition may want a
-  // register higher than they can hold.
-  const bool stays_sparse = random.one_in(6);
-  const auto& kept = stays_sparse ? sparse : all;
-  const auto age = static_cast<std::ptrdiff_t>(random.scaled(kept.size()) - 1);
-  hll::Value parent = std::next(kept.rbegin(), age)->second;
-  parent.header.encoding = stays_sparse ? hll::Encoding::sparse : hll::Encoding::dense;
-  serial_of(parent) = all.rbegin()->first + 1;
-  return parent;
+  if (const hll::Result<hll::Value> value = hll::parse(set[2].bytes());
+      value && value->header.stale) {
+    Parent& parent = parents[value->header.cached_count];
+    parent.value = *value;
+    parent.command = shown.steps[1];
+  }
+}
+
+// Common branches are all met at once, so the newest inputs have mostly come furthest. But the
+// first condition may be met among those, so every input gets its tries.
+static Parent& next_parent(Parents& parents, Random& random) {
+  if (random.one_in(2)) {
+    const auto age = static_cast<std::ptrdiff_t>(random.scaled(parents.size()) - 1);
+    return std::next(parents.rbegin(), age)->second;
+  }
+  return std::min_element(parents.begin(), parents.end(),
+                          [](const auto& one, const auto& other) {
+                            return one.second.children < other.second.children;
+                          })
+      ->second;
+}
+
+static Step any_command(Random& random) {
+  return random.pick({Step{"PFCOUNT", "a"}, Step{"PFCOUNT", "a", "missing"},
+                      Step{"PFMERGE", "d", "a"}, Step{"PFADD", "a", "x"}});
 }
 
 static void edit(Case& whole, Random& random) {
-  hll::Value value = next_parent(value_in(whole.steps[0]), random);
-  set_some_registers(value.registers, is_sparse(value) ? hll::sparse::kMaxValue : hll::kMaxRank,
-                     random);
-  whole = {{Step{"SET", "a", Argument(fold(hll::serialize(value)))}, Step{"PFCOUNT", "a"},
-            Step{"PFCOUNT", "a", "missing"}}};
-  // Merging into a sparse value would take a walk for each register.
-  if (!is_sparse(value)) {
-    whole.add_all({{Step{"PFMERGE", "d", "a"}, Step{"PFADD", "a", "x"}}});
+  static Parents parents{{0, {}}};
+  // Reading an input costs as much as running one.
+  if (random.one_in(4)) {
+    take_in(parents, whole);
   }
+  Parent& parent = next_parent(parents, random);
+  ++parent.children;
+  const Step command = random.one_in(8) ? any_command(random) : parent.command;
+  // Sparse values this busy are slow, and a merge into one takes a walk for each register. They
+  // also turn dense because the next condition may want a register higher than they can hold.
+  const bool is_sparse = parent.value.header.encoding == hll::Encoding::sparse &&
+                         !is_word(command[0], "PFMERGE") && random.one_in(4);
+  hll::Value value = parent.value;
+  value.header.encoding = is_sparse ? hll::Encoding::sparse : hll::Encoding::dense;
+  value.header.cached_count = parents.rbegin()->first + 1;
+  set_some_registers(value.registers, is_sparse ? hll::sparse::kMaxValue : hll::kMaxRank, random);
+  whole = {{Step{"SET", "a", Argument(fold(hll::serialize(value)))}, command}};
 }
 
 constexpr SearchSpace kSpace{

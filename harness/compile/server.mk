@@ -25,11 +25,10 @@ hllcheck_server := $(firstword $(SERVER_NAME) $(REDIS_SERVER_NAME))
 %.o: private FINAL_CFLAGS += $(HLLCHECK_FLAGS) -fcommon
 %.o: private FINAL_CXXFLAGS += $(HLLCHECK_FLAGS)
 sds.o: private FINAL_CFLAGS += $(HLLCHECK_STRING_FLAGS)
-# These only carry commands. They touch a value through the C library, where ASan still checks them.
-hllcheck_carriers := acl adlist ae dict hashtable kvstore memory_prefetch networking rax server siphash util
-hllcheck_bystanders := blocked cluster_slot_stats commandlog connection latency module monotonic multi notify \
-  replication slowlog socket tracking unix
-$(addsuffix .o,$(hllcheck_carriers) $(hllcheck_bystanders)): private FINAL_CFLAGS += -fno-sanitize=address
+# These only carry commands. They reach a value through the C library, where ASan still checks them.
+hllcheck_carriers := acl adlist ae blocked cluster_slot_stats commandlog connection dict hashtable kvstore \
+  memory_prefetch monotonic multi networking notify rax server siphash slowlog socket tracking unix util
+$(addsuffix .o,$(hllcheck_carriers) module replication): private FINAL_CFLAGS += -fno-sanitize=address
 # Optimising only what every command passes through keeps the build short.
 $(addsuffix .o,$(hllcheck_carriers) db object sds t_string zmalloc): private FINAL_CFLAGS += -O1
 

@@ -45,10 +45,13 @@ void append(std::string& body, Opcode opcode) {
 }
 
 std::vector<Opcode> opcodes(std::string_view body) {
-  std::vector<Opcode> all;
-  for (std::size_t offset = 0; offset < body.size(); offset += all.back().size()) {
-    all.push_back(opcode_at(body, offset));
+  std::vector<Opcode> all(body.size());
+  std::size_t count = 0;
+  for (std::size_t offset = 0; offset < body.size(); ++count) {
+    all[count] = opcode_at(body, offset);
+    offset += all[count].size();
   }
+  all.resize(count);
   return all;
 }
 
@@ -84,10 +87,16 @@ Result<Registers> decode(std::string_view body) {
     return *error;
   }
   Registers registers{};
-  std::size_t index = 0;
-  for (const Opcode opcode : opcodes(body)) {
-    std::fill_n(&registers[index], opcode.run, opcode.value);
+  for (std::size_t offset = 0, index = 0; offset < body.size();) {
+    const Opcode opcode = opcode_at(body, offset);
+    // A fixed length is one store. The next opcode mends a surplus, and a longer run is of zeros.
+    if (index + kMaxValRun <= kRegisterCount) {
+      std::fill_n(&registers[index], kMaxValRun, opcode.value);
+    } else {
+      std::fill_n(&registers[index], opcode.run, opcode.value);
+    }
     index += opcode.run;
+    offset += opcode.size();
   }
   return registers;
 }
