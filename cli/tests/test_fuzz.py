@@ -171,6 +171,18 @@ def test_other_trees_are_fuzzed_in_process(origin):
 
 
 @pytest.mark.slow
+def test_a_fault_that_needs_memory_tracking_is_found_and_says_so(tmp_path):
+    source = copy_of(debian("upstream", "redis", "experimental"), tmp_path / "tree")
+    fault = " if (server.memory_tracking_enabled) { addReplyLongLong(c, 7); return; }"
+    source.write_text(source.read_text().replace(PFMERGE, PFMERGE + fault))
+    report = fuzz(f"source:{tmp_path / 'tree'}", "--only", "merge", "--no-seeds", "--time", 9)
+    wrong = [one for one in report["findings"] if one["kind"] != "crash"]
+    assert {(one["command"], one["circumstances"], one["on_real_server"]) for one in wrong} >= {
+        ("PFMERGE", "memory-tracking", "occurs")
+    }
+
+
+@pytest.mark.slow
 def test_the_script_of_clusterfuzzlite_builds_targets_that_run_alone(tmp_path):
     (tmp_path / "hllcheck").symlink_to(ROOT)
     copy_of(debian("upstream", "valkey", "sid"), tmp_path / "tree")

@@ -65,14 +65,15 @@ CoverageMeter::CoverageMeter(const Executables& executables) : executables_(exec
 }
 
 void CoverageMeter::replay(const FuzzTarget& target, const std::vector<fs::path>& inputs,
-                           const Arguments& settings) {
+                           Circumstances circumstances, const Arguments& settings) {
   constexpr std::size_t kBatch = 500;
   if (!works() || target.to_case == nullptr) {
     return;
   }
   Arguments fresh;
-  std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(fresh),
-               [&](const fs::path& input) { return seen_.insert(input).second; });
+  std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(fresh), [&](const fs::path& input) {
+    return seen_.emplace(names_of(circumstances), input).second;
+  });
   replayer_ = executables_.coverage_replayer(target);
   for (std::size_t at = 0; at < fresh.size(); at += kBatch) {
     replay_batch(std::span(fresh).subspan(at, std::min(kBatch, fresh.size() - at)), settings);

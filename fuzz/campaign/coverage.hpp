@@ -35,9 +35,10 @@ class CoverageMeter {
 
   /// Whether the code runs in process, and LLVM's tools are installed.
   [[nodiscard]] bool works() const { return merger_ && exporter_; }
-  /// Replays those of the inputs that it has not seen. `settings` are those of the fuzzers.
+  /// Replays those of the inputs that it has not seen in these circumstances. `settings` are those
+  /// of the fuzzers.
   void replay(const FuzzTarget& target, const std::vector<fs::path>& inputs,
-              const Arguments& settings);
+              Circumstances circumstances, const Arguments& settings);
   /// Nothing if no input could be replayed.
   [[nodiscard]] std::optional<Coverage> measure() const;
 
@@ -49,7 +50,7 @@ class CoverageMeter {
   std::optional<fs::path> exporter_;
   ScratchFolder profiles_;
   fs::path replayer_;
-  std::set<fs::path> seen_;
+  std::set<std::pair<std::string, fs::path>> seen_;
 };
 
 }  // namespace hllcheck

@@ -13,6 +13,8 @@ namespace hllcheck {
 namespace {
 
 constexpr const char* kFormatFile = "hllcheck-campaign";
+// In a work folder: what goes before each case that is found there.
+constexpr const char* kPreambleFile = "preamble";
 constexpr const char* kProfilesFile = "profiles";
 constexpr std::string_view kCampaignFormatVersion = "1";
 
@@ -61,9 +63,11 @@ CampaignFolder::CampaignFolder(const fs::path& path)
   make_folder(root_ / "work");
 }
 
-fs::path CampaignFolder::new_work_folder(const FuzzTarget& target, std::size_t run) const {
+fs::path CampaignFolder::new_work_folder(const FuzzTarget& target, std::size_t run,
+                                         Circumstances circumstances) const {
   fs::path work = root_ / "work" / fmt::format("{}.{}", target.name, run);
   make_folder(work);
+  write_file(work / kPreambleFile, to_text(Case{.circumstances = circumstances}));
   return work;
 }
 
@@ -76,7 +80,10 @@ void CampaignFolder::add_input(const FuzzTarget& target, std::string_view input)
 }
 
 fs::path CampaignFolder::add_pending(const Case& source) const {
-  const std::string text = to_text(CaseFile{source});
+  return add_pending_text(to_text(CaseFile{source}));
+}
+
+fs::path CampaignFolder::add_pending_text(const std::string& text) const {
   fs::path file = pending() / (short_digest(text) + ".case");
   write_file(file, text);
   return file;
@@ -90,12 +97,13 @@ std::vector<Candidate> CampaignFolder::harvest(const fs::path& work,
       add_input(target, read_input(file));
     }
   }
+  const std::string preamble =
+      fs::exists(work / kPreambleFile) ? read_input(work / kPreambleFile) : "";
   std::vector<Candidate> candidates;
   for (const fs::path& folder : {work, work / "default/crashes", work / "default/hangs"}) {
     for (const fs::path& file : files_in(folder)) {
       if (file.extension() == ".case" && fs::file_size(file) > 0) {
-        candidates.push_back({pending() / (short_digest(read_input(file)) + ".case")});
-        fs::rename(file, candidates.back().file);
+        candidates.push_back({add_pending_text(preamble + read_input(file))});
       } else if (is_fatal_artifact(file) && target.read != nullptr) {
         make_folder(failing_inputs(target));
         fs::rename(file, failing_inputs(target) / short_digest(read_input(file)));
@@ -103,7 +111,7 @@ std::vector<Candidate> CampaignFolder::harvest(const fs::path& work,
                      is_fatal_artifact(file) ? target.to_case(read_input(file)) : nullptr) {
         const bool died =
             folder.filename() == "crashes" || file.filename().string().starts_with("crash-");
-        candidates.push_back({add_pending(*source), true,
+        candidates.push_back({add_pending_text(preamble + to_text(CaseFile{*source})), true,
                               died ? std::optional(log_excerpt(engine_output)) : std::nullopt});
       }
     }

@@ -37,8 +37,9 @@ class CampaignFolder {
   [[nodiscard]] fs::path findings() const { return root_ / "findings"; }
   /// Cases that failed once, and not again.
   [[nodiscard]] fs::path unconfirmed() const { return root_ / "unconfirmed"; }
-  /// A new folder for one run of an engine.
-  [[nodiscard]] fs::path new_work_folder(const FuzzTarget& target, std::size_t run) const;
+  /// A new folder for one run of an engine. The cases that it finds get the circumstances.
+  [[nodiscard]] fs::path new_work_folder(const FuzzTarget& target, std::size_t run,
+                                         Circumstances circumstances) const;
 
   void add_input(const FuzzTarget& target, std::string_view input) const;
   /// Inputs that kill one of our own readers are no cases, and are kept as they are.
@@ -59,6 +60,8 @@ class CampaignFolder {
   void remember(const RememberedProfiles& profiles) const;
 
  private:
+  [[nodiscard]] fs::path add_pending_text(const std::string& text) const;
+
   fs::path root_;
   FileLock lock_;
 };

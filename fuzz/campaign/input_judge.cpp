@@ -41,7 +41,7 @@ Case plain_form(const CaseRunner& runner, const Case& input) {
   const std::vector<Subject>& subjects = runner.subjects();
   if (std::all_of(subjects.begin(), subjects.end(),
                   [](const Subject& one) { return one.facts().features.has(Feature::keyspace); })) {
-    return direct_form(input);
+    return direct_form({input.steps});
   }
   const auto can = [&](Step step) {
     return !runner.obstacle_to(make_plan({{std::move(step)}}, false));
@@ -230,7 +230,7 @@ void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
     const std::string text = decoded_text(read_input(candidate.file));
     const Case written = read_case(text, candidate.file.string()).content;
     const Case plain = plain_form(runner, written);
-    // A fault is named after the plain command, unless it needs another way in.
+    // A fault is named after the plain command, unless it needs another way in or a circumstance.
     if (!plain.steps.empty()) {
       sorted = try_on_fresh_servers(runner, plain, candidate.was_fatal);
     }

@@ -10,6 +10,7 @@
 #include "harness/compile/kit.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
+#include "harness/target/arrange_settings.hpp"
 
 namespace hllcheck {
 namespace {
@@ -59,6 +60,16 @@ Workers::Workers(Setup setup, std::span<const FuzzTarget* const> targets)
   });
 }
 
+// It has branches of its own in the PF commands, and cannot be turned on later.
+Circumstances Workers::other_start() const {
+  Circumstances wanted;
+  if (setup_.executables.in_process() && !setup_.executables.code()->is_library()) {
+    wanted.add(Circumstance::memory_tracking);
+    setup_.runner.clone().arrange(wanted);
+  }
+  return wanted;
+}
+
 // Short turns at first, so that every target is tried early; longer ones later, to save restarts.
 std::vector<Workers::Slice> Workers::schedule() const {
   const FuzzOptions& options = setup_.options;
@@ -66,38 +77,43 @@ std::vector<Workers::Slice> Workers::schedule() const {
   std::vector<Slice> slices;
   seconds left(options.seconds * options.jobs);
   seconds turn(options.engine == Engine::afl ? 8 : 3);
+  const Circumstances other = other_start();
+  std::size_t round = 0;
   do {
     for (std::size_t i = 0; i < turns_in_round; ++i) {
       const seconds share = left / static_cast<seconds::rep>(turns_in_round - i);
       const seconds time =
           std::max(share < 2 * turn ? share : turn, seconds(options.seconds > 0 ? 1 : 0));
-      slices.push_back({i % efforts_.size(), time});
+      slices.push_back({i % efforts_.size(), time, (round + i) % 2 == 1 ? other : Circumstances()});
       left -= time;
     }
+    ++round;
     turn = std::min(2 * turn, seconds(60));
   } while (left.count() > 0);
   return slices;
 }
 
-Arguments Workers::settings() const {
+Arguments Workers::settings(Circumstances circumstances) const {
   const std::vector<Subject>& subjects = setup_.runner.subjects();
   return {
       fmt::format("{}={}", channel::kProfile, subjects.empty() ? "" : subjects[0].profile->name),
+      fmt::format("{}={}", channel::kServerFlags,
+                  joined(start_options_for(circumstances).flags, " ")),
       fmt::format("{}={}", channel::kSkip, setup_.judge.deaths_to_skip()),
       fmt::format("{}={}", channel::kUnjudged, setup_.options.unjudged ? "1" : "")};
 }
 
-EngineRun Workers::new_run(const FuzzTarget& target, seconds time) {
+EngineRun Workers::new_run(const FuzzTarget& target, seconds time, Circumstances circumstances) {
   const std::size_t number = runs_++;
   // A resumed campaign must not retrace its steps, so the corpus's size is part of the seed.
   const std::uint64_t stream = number + (files_in(setup_.folder.corpus(target)).size() << 32U);
   EngineRun run{target,
                 setup_.folder.corpus(target),
-                setup_.folder.new_work_folder(target, number),
+                setup_.folder.new_work_folder(target, number, circumstances),
                 time,
                 Random(setup_.options.seed, stream).bits() >> 33U,
                 dictionary_,
-                settings()};
+                settings(circumstances)};
   write_file(run.work / channel::kTallyFile, std::string(sizeof(channel::Tally), '\0'));
   return run;
 }
@@ -137,8 +153,10 @@ void Workers::run_slice(Slice slice) {
   const Deadline end = after(slice.time);
   const std::size_t failing_before = files_in(setup_.folder.failing_inputs(target)).size();
   for (int deaths = 0; deaths < 50; ++deaths) {
-    const EngineRun run = new_run(target, std::max(std::chrono::round<seconds>(end - Clock::now()),
-                                                   std::min(slice.time, seconds(1))));
+    const EngineRun run = new_run(
+        target,
+        std::max(std::chrono::round<seconds>(end - Clock::now()), std::min(slice.time, seconds(1))),
+        slice.circumstances);
     const Ending ending =
         watch(engine_launch(setup_.executables, setup_.options.engine, run), run, runner,
               slice.time.count() == 0 ? Deadline::max() : end + kOverrun, &effort);
@@ -158,19 +176,30 @@ void Workers::run_slice(Slice slice) {
       break;
     }
   }
-  sample_coverage(target, files_in(setup_.folder.corpus(target)));
+  sample_coverage(target, files_in(setup_.folder.corpus(target)), slice.circumstances);
+}
+
+// For the first of the turns to come.
+seconds Workers::fitted_time(std::span<const Slice> to_come, Deadline end) const {
+  seconds planned(0);
+  for (const Slice& slice : to_come) {
+    planned += slice.time;
+  }
+  const auto share = to_come[0].time.count() * static_cast<seconds::rep>(setup_.options.jobs);
+  return std::chrono::round<seconds>((end - Clock::now()) * share /
+                                     std::max({planned.count(), share, seconds::rep{1}}));
 }
 
 void Workers::fuzz() {
-  start_ = Clock::now();
   const std::vector<Slice> slices = schedule();
+  start_ = Clock::now();
   const Deadline end = start_ + seconds(setup_.options.seconds);
   in_parallel(slices.size(), setup_.options.jobs, [&](std::size_t i) {
-    // Restarts and second tries make turns run over. Later turns give way, but every target gets
-    // one.
+    // Restarts and second tries make turns run over. All later turns give way alike, but every
+    // target gets one.
     Slice slice = slices[i];
-    const seconds left = std::chrono::round<seconds>(end - Clock::now());
-    slice.time = std::min(slice.time, std::max(left, seconds(i < efforts_.size() ? 1 : 0)));
+    const seconds fitted = fitted_time(std::span(slices).subspan(i), end);
+    slice.time = std::min(slice.time, std::max(fitted, seconds(i < efforts_.size() ? 1 : 0)));
     if (slice.time.count() > 0 || i < efforts_.size()) {
       run_slice(slice);
     }
@@ -204,9 +233,10 @@ void Workers::minimise() {
   });
 }
 
-void Workers::sample_coverage(const FuzzTarget& target, const std::vector<fs::path>& inputs) {
+void Workers::sample_coverage(const FuzzTarget& target, const std::vector<fs::path>& inputs,
+                              Circumstances circumstances) {
   const std::lock_guard measuring(meter_mutex_);
-  meter_.replay(target, inputs, settings());
+  meter_.replay(target, inputs, circumstances, settings(circumstances));
   if (std::optional<Coverage> coverage = meter_.measure()) {
     const std::lock_guard lock(mutex_);
     samples_.push_back({seconds_since(start_), std::move(*coverage)});

@@ -43,7 +43,8 @@ class Workers {
   /// Removes the inputs that add no coverage.
   void minimise();
   /// Adds what these inputs cover, and takes a sample.
-  void sample_coverage(const FuzzTarget& target, const std::vector<fs::path>& inputs);
+  void sample_coverage(const FuzzTarget& target, const std::vector<fs::path>& inputs,
+                       Circumstances circumstances = {});
 
   [[nodiscard]] std::vector<Effort> efforts() const;
   [[nodiscard]] const std::vector<CoverageSample>& coverage() const { return samples_; }
@@ -52,11 +53,17 @@ class Workers {
   struct Slice {
     std::size_t effort = 0;
     std::chrono::seconds time{0};
+    /// Those that the server in the fuzzer's process starts in.
+    Circumstances circumstances;
   };
 
   [[nodiscard]] std::vector<Slice> schedule() const;
-  [[nodiscard]] Arguments settings() const;
-  EngineRun new_run(const FuzzTarget& target, std::chrono::seconds time);
+  [[nodiscard]] std::chrono::seconds fitted_time(std::span<const Slice> to_come,
+                                                 Deadline end) const;
+  [[nodiscard]] Circumstances other_start() const;
+  [[nodiscard]] Arguments settings(Circumstances circumstances) const;
+  EngineRun new_run(const FuzzTarget& target, std::chrono::seconds time,
+                    Circumstances circumstances = {});
   void run_slice(Slice slice);
   Ending watch(const Launch& launch, const EngineRun& run, CaseRunner& runner, Deadline deadline,
                Effort* effort);

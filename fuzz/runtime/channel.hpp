@@ -15,6 +15,8 @@ inline constexpr const char* kProfile = "HLLCHECK_PROFILE";
 inline constexpr const char* kSkip = "HLLCHECK_SKIP";
 /// Set to look for crashes only.
 inline constexpr const char* kUnjudged = "HLLCHECK_UNJUDGED";
+/// More flags for the server in the target's process, with a space between words.
+inline constexpr const char* kServerFlags = "HLLCHECK_SERVER_FLAGS";
 
 /// A file in the work folder that holds a Tally, and stays true if the target dies.
 inline constexpr const char* kTallyFile = "tally";

@@ -12,6 +12,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <iterator>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -54,6 +56,8 @@ void run_server() {
                                  "warning",
                                  "--dbfilename",
                                  "hllcheck-never-written.rdb"};
+  std::istringstream more{std::string(setting(channel::kServerFlags))};
+  words.insert(words.end(), std::istream_iterator<std::string>(more), {});
   std::vector<char*> arguments(words.size() + 1);
   std::transform(words.begin(), words.end(), arguments.begin(),
                  [](std::string& word) { return word.data(); });

@@ -29,6 +29,7 @@ constexpr auto kCircumstanceFacts = [] {
       {lazy_free, "lazy-free", "with lazy freeing"},
       {defrag, "defrag", "with active defragmentation"},
       {io_threads, "io-threads", "with I/O threads"},
+      {memory_tracking, "memory-tracking", "with the memory of each key tracked"},
       {logged, "logged", "with the slow log and the latency monitor on"},
       {tuned, "tuned", "with many unrelated settings changed"},
 

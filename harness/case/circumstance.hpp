@@ -31,6 +31,7 @@ enum class Circumstance : std::uint8_t {
   lazy_free,
   defrag,
   io_threads,
+  memory_tracking,
   logged,
   tuned,
   // The connection

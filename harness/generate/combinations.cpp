@@ -43,7 +43,7 @@ std::size_t share_of(Circumstance one) {
     return 1;
   }
   // These slow each case.
-  if (Circumstances{io_threads, expired, monitored}.has(one)) {
+  if (Circumstances{io_threads, memory_tracking, expired, monitored}.has(one)) {
     return 2;
   }
   const Circumstances with_more_round_trips{replicated, unpipelined, two_clients, watched, tracked,

@@ -91,6 +91,9 @@ HostOptions start_options_for(Circumstances circumstances) {
   if (circumstances.has(io_threads)) {
     flags.insert(flags.end(), {"--io-threads", "2"});
   }
+  if (circumstances.has(memory_tracking)) {
+    flags.insert(flags.end(), {"--key-memory-histograms", "yes"});
+  }
   return options;
 }
 

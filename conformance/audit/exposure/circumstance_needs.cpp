@@ -45,6 +45,7 @@ void add_needs_of(Circumstances circumstances, Needs& needs) {
              {{lazy_free}, "lazyfree settings"},
              {{defrag}, "activedefrag yes"},
              {{io_threads}, "io-threads above 1"},
+             {{memory_tracking}, "key-memory-histograms yes"},
              {{password}, "requirepass"},
              {{subscribed}, "notify-keyspace-events"}},
             circumstances, needs.settings);
