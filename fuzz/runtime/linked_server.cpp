@@ -18,7 +18,7 @@ extern "C" [[gnu::weak]] int __sanitizer_install_malloc_and_free_hooks(
 namespace hllcheck::linked_code {
 namespace {
 
-// Echoed after a case. If it comes back early or late, a command had no reply, or two.
+// Echoed after commands. If it comes back early or late, one of them had no reply, or two.
 constexpr std::string_view kEndMark = "hllcheck-end-of-case";
 
 // Crash reports and statistics only cost time here. Not every build has these.
@@ -27,6 +27,8 @@ constexpr auto kThriftySettings =
                                                         {"crash-log-enabled", "no"},
                                                         {"latency-tracking", "no"},
                                                         {"slowlog-log-slower-than", "-1"}});
+
+constexpr std::size_t kUsualWireSize = 1000;
 
 std::atomic<std::int64_t> live_blocks{0};
 
@@ -41,25 +43,51 @@ void count_blocks(std::int64_t more) {
   std::abort();
 }
 
-std::vector<hll::Reply> send_and_receive(RespStream& stream, std::string& wire) {
-  append_command(wire, {"ECHO", std::string(kEndMark)});
+void send_or_abort(RespStream& stream, std::string_view wire) {
   if (!stream.send(wire)) {
     abort_on_lost_connection();
   }
-  std::vector<hll::Reply> replies;
-  for (std::optional<hll::Reply> reply; (reply = stream.receive());) {
-    if (reply->text == kEndMark) {
-      return replies;
-    }
-    replies.push_back(std::move(*reply));
+}
+
+hll::Reply receive_or_abort(RespStream& stream) {
+  std::optional<hll::Reply> reply = stream.receive();
+  if (!reply) {
+    abort_on_lost_connection();
   }
-  abort_on_lost_connection();
+  return std::move(*reply);
+}
+
+// Adds all that are still to come, those to `wire` included.
+void receive_the_rest(RespStream& stream, std::vector<hll::Reply>& replies, std::string wire = "") {
+  append_command(wire, {"ECHO", std::string(kEndMark)});
+  send_or_abort(stream, wire);
+  for (hll::Reply reply; (reply = receive_or_abort(stream)).text != kEndMark;) {
+    replies.push_back(std::move(reply));
+  }
+}
+
+// The end mark costs as much as any command, so it is sent only if the replies do not come out
+// even.
+std::vector<hll::Reply> send_and_receive(RespStream& stream, std::string_view wire,
+                                         std::size_t commands) {
+  std::vector<hll::Reply> replies;
+  replies.reserve(commands);
+  send_or_abort(stream, wire);
+  do {
+    replies.push_back(receive_or_abort(stream));
+  } while (!stream.is_drained());
+  if (replies.size() != commands) {
+    receive_the_rest(stream, replies);
+  }
+  return replies;
 }
 
 std::vector<hll::Reply> ask(RespStream& stream, const hll::Command& command) {
   std::string wire;
   append_command(wire, command);
-  return send_and_receive(stream, wire);
+  std::vector<hll::Reply> replies;
+  receive_the_rest(stream, replies, std::move(wire));
+  return replies;
 }
 
 RespStream& server() {
@@ -94,11 +122,9 @@ std::size_t append_clean_up(std::string& wire, const Plan& plan) {
   }
   hll::Command removal{"DEL"};
   removal.insert(removal.end(), plan.keys.begin(), plan.keys.end());
-  if (!plan.keys.empty()) {
-    append_command(wire, removal);
-    ++commands;
-  }
-  return commands;
+  // Even without a key it gets a reply, so there is always one to wait for.
+  append_command(wire, removal);
+  return commands + 1;
 }
 
 // Finds the command that does not get one reply.
@@ -115,7 +141,8 @@ Transcript run_stepwise(const Plan& plan) {
   }
   std::string wire;
   append_clean_up(wire, plan);
-  send_and_receive(server(), wire);
+  std::vector<hll::Reply> ignored;
+  receive_the_rest(server(), ignored, std::move(wire));
   return transcript;
 }
 
@@ -136,11 +163,12 @@ std::optional<SketchClaims> claims() { return std::nullopt; }
 
 std::optional<Transcript> run(const Plan& plan) {
   std::string wire;
+  wire.reserve(kUsualWireSize);
   for (const Exchange& exchange : plan.exchanges) {
     append_command(wire, exchange.command);
   }
   const std::size_t commands = plan.exchanges.size() + append_clean_up(wire, plan);
-  Transcript transcript{send_and_receive(server(), wire)};
+  Transcript transcript{send_and_receive(server(), wire, commands)};
   if (transcript.replies.size() != commands) {
     // Inside a transaction, the end mark would be queued.
     const auto is_open = [](const Exchange& one) { return one.in_transaction; };
