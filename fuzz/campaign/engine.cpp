@@ -34,7 +34,7 @@ Launch libfuzzer_launch(const Executables& executables, const EngineRun& run,
                           fmt::format("-timeout={}", seconds_for_an_input(executables, run.target)),
                           "-rss_limit_mb=1400",
                           "-report_slow_units=3600",
-                          "-print_funcs=0",
+                          "-verbosity=0",
                           "-detect_leaks=0",
                           "-artifact_prefix=" + run.work.string() + "/"};
   return {.command = command + rest, .environment = environment_of(run)};
