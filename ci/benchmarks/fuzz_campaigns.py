@@ -58,7 +58,8 @@ class Run:
     # Both from the start of hllcheck; the report is empty if the campaign was stopped.
     seconds: float
     cpu: float
-    # From the first input to the last.
+    # Both from the first input to the last.
+    fuzzing_seconds: float
     fuzzing_cpu: float
     # The most that all its processes held at once.
     megabytes: int
@@ -80,14 +81,16 @@ def campaign(
             while process.poll() is None and not until():
                 megabytes = max(megabytes, megabytes_held(process.pid))
                 if any(out.glob("work/*")):
-                    while_fuzzing.append(busy_seconds())
+                    while_fuzzing.append((time.monotonic(), busy_seconds()))
                 time.sleep(0.1)
-            run = Run(time.monotonic() - start, busy_seconds() - busy_before, 0, megabytes, {})
+            run = Run(time.monotonic() - start, busy_seconds() - busy_before, 0, 0, megabytes, {})
             process.kill()
         os.sched_setaffinity(0, CORES)
         if process.returncode in (2, 3):
             raise SystemExit(f"{command} exited with {process.returncode}")
-        run.fuzzing_cpu = while_fuzzing[-1] - while_fuzzing[0] if while_fuzzing else 0
+        if while_fuzzing:
+            run.fuzzing_seconds = while_fuzzing[-1][0] - while_fuzzing[0][0]
+            run.fuzzing_cpu = while_fuzzing[-1][1] - while_fuzzing[0][1]
         run.report = json.loads(report.read_text()) if report.exists() else {}
         return run
 

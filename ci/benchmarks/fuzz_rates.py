@@ -2,19 +2,31 @@
 
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from fuzz_campaigns import NEW_TREES, campaign, compile_for, edited_copy, fresh_campaign, tree
 from measure import HLLCHECK, RELEASE, debian, print_header, print_row, released_program
 
-SECONDS = 36
+SECONDS = 120
 
 
-def rate(*arguments: object, program: Path = HLLCHECK) -> int:
-    """Inputs that were run, not skipped, for each CPU second of the whole campaign's fuzzing."""
+class Rate(NamedTuple):
+    """Inputs that were run, not skipped, over the whole campaign's fuzzing."""
+
+    a_second: float
+    a_cpu_second: float
+
+
+def rate(*arguments: object, program: Path = HLLCHECK) -> Rate:
     compile_for(*arguments, program=program)
     run = fresh_campaign(*arguments, "--time", SECONDS, program=program)
-    counts: dict[str, int] = run.report["counts"]
-    return round((counts["inputs"] - counts["skipped"]) / run.fuzzing_cpu)
+    inputs: int = run.report["counts"]["inputs"] - run.report["counts"]["skipped"]
+    return Rate(inputs / run.fuzzing_seconds, inputs / run.fuzzing_cpu)
+
+
+def print_rates(title: str, inside: Rate, live: Rate, *more: str) -> None:
+    ratios = [f"{ours / theirs:.1f}" for ours, theirs in zip(inside, live, strict=True)]
+    print_row([title, round(inside.a_second), round(live.a_second), *ratios, *more])
 
 
 def wait_after_an_edit(package: str, suite: str) -> float:
@@ -27,17 +39,15 @@ def wait_after_an_edit(package: str, suite: str) -> float:
 
 
 def main() -> None:
-    print_header("tree", "in process", "`--live`", "ratio", "CPU s from an edit to the first input")
+    print_header(
+        "tree", "in process", "`--live`", "ratio", "by CPU time", "CPU s from an edit to an input"
+    )
     for title, origin in NEW_TREES.items():
         inside, live = rate(tree(*origin)), rate(tree(*origin), "--live")
-        wait = wait_after_an_edit(*origin)
-        print_row([title, inside, live, f"{inside / live:.1f}", f"{wait:.0f}"])
-    # That release cannot build the other tree.
-    valkey = tree(*NEW_TREES["Valkey 9.1.2"])
-    inside, live = rate(valkey), rate(valkey, "--live", program=released_program())
-    print_row(
-        [f"Valkey 9.1.2, with `--live` of {RELEASE}", inside, live, f"{inside / live:.1f}", ""]
-    )
+        print_rates(title, inside, live, f"{wait_after_an_edit(*origin):.0f}")
+        if origin[0] == "valkey":  # that release cannot build the other tree
+            released = rate(tree(*origin), "--live", program=released_program())
+            print_rates(f"{title}, with `--live` of {RELEASE}", inside, released, "")
 
 
 if __name__ == "__main__":

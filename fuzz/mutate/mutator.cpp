@@ -186,10 +186,12 @@ std::string mutate(const SearchSpace& space, const Mutation& mutation) {
   constexpr int kTriesOnTheInput = 2;
   constexpr int kTries = 20;
   constexpr std::uint64_t kOneInIndirect = 24;
+  constexpr std::uint64_t kOneInSpliced = 3;
   Random random(mutation.seed);
   std::shared_ptr<const Case> parent = read_directly(space, mutation.input);
-  const std::shared_ptr<const Case> other =
-      space.edit != nullptr ? nullptr : read_directly(space, mutation.other);
+  const std::shared_ptr<const Case> other = space.edit == nullptr && random.one_in(kOneInSpliced)
+                                                ? read_directly(space, mutation.other)
+                                                : nullptr;
   for (int tries = 0; tries < kTries; ++tries) {
     // Nearly every child of a costly input is costly too.
     if (!parent || tries == kTriesOnTheInput) {

@@ -8,7 +8,7 @@ namespace hllcheck {
 
 struct Mutation {
   std::string_view input;
-  /// Another input to take parts from; it may be empty.
+  /// Another input, from which it may take parts; it may be empty.
   std::string_view other;
   std::size_t longest = kLongestInput;
   std::uint64_t seed = 0;

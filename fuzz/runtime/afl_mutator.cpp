@@ -31,7 +31,8 @@ extern "C" void afl_custom_deinit(AflMutator* self) { delete self; }
 extern "C" std::size_t afl_custom_fuzz(AflMutator* self, const char* input, std::size_t size,
                                        char** out, const char* other, std::size_t other_size,
                                        std::size_t room) {
-  const bool splices = other != nullptr && self->random.one_in(6);
+  // As often as libFuzzer offers one.
+  const bool splices = other != nullptr && self->random.one_in(2);
   const Mutation mutation{{input, size},
                           splices ? std::string_view(other, other_size) : "",
                           std::min(room, kLongestInput),

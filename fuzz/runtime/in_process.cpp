@@ -20,18 +20,8 @@ namespace {
 std::atomic<bool> has_new_undefined_behaviour = false;
 
 // A death is known by the plain command that causes it.
-bool would_repeat_directly(const std::vector<KnownDeath>& deaths, const Case& indirect) {
-  const Plan plan = make_plan(direct_form(indirect), false);
-  return would_repeat(deaths, plan, Forecast(plan, hll::Model(judging_profile())));
-}
-
-// Emptying the whole server after a script would take longer than the case.
-Plan plan_with_all_keys(const Case& source, bool reads_back) {
-  Plan plan = make_plan(source, reads_back);
-  if (has_indirect_steps(source)) {
-    plan.keys = make_plan(direct_form(source), false).keys;
-  }
-  return plan;
+bool would_repeat_directly(const std::vector<KnownDeath>& deaths, const Plan& direct) {
+  return would_repeat(deaths, direct, Forecast(direct, hll::Model(judging_profile())));
 }
 
 // The campaign runs the case again to see what it shows, so the name only keeps repeats out.
@@ -85,14 +75,19 @@ void judge_and_report(const Case& source, const Plan& plan, const Execution& obs
 bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
   static const bool kJudged = setting(channel::kUnjudged).empty();
   static const std::vector<KnownDeath> kSkipped = known_deaths_in(setting(channel::kSkip));
-  const Plan plan = plan_with_all_keys(source, reads_back);
+  Plan plan = make_plan(source, reads_back);
+  if (has_indirect_steps(source)) {
+    const Plan direct = make_plan(direct_form(source), false);
+    if (!kSkipped.empty() && would_repeat_directly(kSkipped, direct)) {
+      return false;
+    }
+    plan.keys = direct.keys;  // to remove these is far quicker than to empty the server
+  }
   Execution observed;
   if (kJudged || !kSkipped.empty()) {
     observed.forecast = std::make_shared<const Forecast>(plan, hll::Model(judging_profile()));
   }
-  if (!kSkipped.empty() &&
-      (would_repeat(kSkipped, plan, *observed.forecast) ||
-       (has_indirect_steps(source) && would_repeat_directly(kSkipped, source)))) {
+  if (!kSkipped.empty() && would_repeat(kSkipped, plan, *observed.forecast)) {
     return false;
   }
   std::optional<Transcript> transcript = linked_code::run(plan);

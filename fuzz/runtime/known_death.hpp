@@ -35,10 +35,6 @@ struct KnownDeath {
 
   [[nodiscard]] bool needs_a_low_limit() const { return sparse_limit < hll::kDefaultSparseLimit; }
 
-  [[nodiscard]] bool could_come_of(const Plan& plan, const Forecast& forecast) const {
-    return lowest_sparse_limit(plan) <= sparse_limit && could_show(plan, forecast, signature);
-  }
-
   /// A line of channel::kSkip.
   [[nodiscard]] std::string line() const {
     return std::to_string(static_cast<int>(signature.input)) + " " + std::to_string(sparse_limit) +
@@ -59,8 +55,10 @@ inline std::vector<KnownDeath> known_deaths_in(std::string_view lines) {
 
 inline bool would_repeat(const std::vector<KnownDeath>& deaths, const Plan& plan,
                          const Forecast& forecast) {
-  return std::any_of(deaths.begin(), deaths.end(),
-                     [&](const KnownDeath& death) { return death.could_come_of(plan, forecast); });
+  const std::uint64_t limit = lowest_sparse_limit(plan);
+  return std::any_of(deaths.begin(), deaths.end(), [&](const KnownDeath& death) {
+    return limit <= death.sparse_limit && could_show(plan, forecast, death.signature);
+  });
 }
 
 }  // namespace hllcheck

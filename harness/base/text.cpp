@@ -61,13 +61,17 @@ std::string shift_letters(std::string_view text, char from_a, char to_a) {
 
 }  // namespace
 
+// Fuzzers write and read dense values in hex thousands of times a second. These two loops use no
+// table and no branch, so that they can be vectorised.
 std::string to_hex(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
+  const auto digit = [](std::uint8_t value) {
+    return static_cast<char>(value + (value < 10 ? '0' : 'a' - 10));
+  };
   std::string digits(2 * bytes.size(), '\0');
   char* next = digits.data();
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    *next++ = kDigits[byte_at(bytes, i) >> 4U];
-    *next++ = kDigits[byte_at(bytes, i) & 0xfU];
+  for (const char byte : bytes) {
+    *next++ = digit(static_cast<std::uint8_t>(byte) >> 4U);
+    *next++ = digit(static_cast<std::uint8_t>(byte) & 0xfU);
   }
   return digits;
 }
@@ -76,25 +80,20 @@ std::optional<std::string> from_hex(std::string_view digits) {
   if (digits.size() % 2 != 0) {
     return std::nullopt;
   }
-  // Fuzzers read dense values in hex thousands of times a second.
-  constexpr unsigned kNoDigit = 0x100;
-  static constexpr auto kValues = [] {
-    std::array<std::uint16_t, 256> values{};
-    values.fill(kNoDigit);
-    for (std::uint16_t value = 0; value < 16; ++value) {
-      values[static_cast<unsigned char>("0123456789abcdef"[value])] = value;
-      values[static_cast<unsigned char>("0123456789ABCDEF"[value])] = value;
-    }
-    return values;
-  }();
+  constexpr std::uint8_t kNoDigit = 0x10;
+  const auto value_of = [](char digit) -> std::uint8_t {
+    const auto number = static_cast<std::uint8_t>(digit - '0');
+    const auto letter = static_cast<std::uint8_t>((digit | 0x20) - 'a');
+    return number < 10 ? number : (letter < 6 ? static_cast<std::uint8_t>(letter + 10) : kNoDigit);
+  };
   std::string bytes(digits.size() / 2, '\0');
-  unsigned all = 0;
-  std::size_t at = 0;
+  std::uint8_t all = 0;
+  const char* next = digits.data();
   for (char& byte : bytes) {
-    const unsigned value = kValues[byte_at(digits, at)] * 16U + kValues[byte_at(digits, at + 1)];
-    byte = static_cast<char>(value);
-    all |= value;
-    at += 2;
+    const std::uint8_t high = value_of(*next++);
+    const std::uint8_t low = value_of(*next++);
+    byte = static_cast<char>(high << 4U | low);
+    all |= static_cast<std::uint8_t>(high | low);
   }
   return all < kNoDigit ? std::optional(std::move(bytes)) : std::nullopt;
 }

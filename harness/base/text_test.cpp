@@ -15,6 +15,7 @@ TEST(Text, QuotingKeepsEveryByte) {
   EXPECT_EQ(take_quoted(rest), bytes);
   EXPECT_EQ(rest, " rest");
   EXPECT_EQ(from_hex(to_hex(bytes)), bytes);
+  EXPECT_EQ(from_hex(upper_case(to_hex(bytes))), bytes);
 }
 
 TEST(Text, HexMustBeWholePairs) {

@@ -48,7 +48,8 @@ std::string serialize(const Value& value) {
   }
   std::string bytes;
   write_header(header, bytes);
-  return bytes + *body;
+  bytes += *body;
+  return bytes;
 }
 
 }  // namespace hll
