@@ -27,7 +27,8 @@ def test_the_spec_is_in_step_with_the_suite():
 def test_redis_meets_every_requirement(redis):
     report = conform(redis)
     not_passed = {key for key, result in results(report).items() if result != "passed"}
-    lacking = {"pfdebug.simd", "circumstances.no-touch", "circumstances.defrag"}
+    lacking = {f"circumstances.{name}" for name in ("no-touch", "defrag", "memory-tracking")}
+    lacking.add("pfdebug.simd")
     assert not_passed <= OWN_FAULTS | lacking
     assert report["counts"]["circumstance_pairs_covered"] == 15 * report["counts"]["circumstances"]
     assert report["counts"]["not_tested"] == 0

@@ -66,7 +66,8 @@ def test_read_commands_are_enough_and_a_missing_one_is_named(server):
         assert re.search(f"no permission.*{command}", gaps(report))
 
 
-def test_a_lost_connection_gives_a_partial_report(server):
+def test_a_lost_connection_gives_a_partial_report(start):
+    server = start()  # a faulty key that is read in time would give status 1
     server.ask("MSET", *range(2000))
     command = [RELEASE, "scan", server.url, "--rate", "50", "--json", "-"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as run:

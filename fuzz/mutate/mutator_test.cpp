@@ -80,7 +80,7 @@ TEST(WaysIn, ChangeNoPrediction) {
   };
   std::set<std::string> commands;
   std::string input(space.start);
-  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+  for (std::uint64_t seed = 0; seed < 600; ++seed) {
     input = mutate(space, {.input = input, .seed = seed});
     const Case plain = direct_form(*space.read(input));
     Random random(seed);

@@ -19,7 +19,7 @@ TEST(Text, QuotingKeepsEveryByte) {
 }
 
 TEST(Text, HexMustBeWholePairs) {
-  for (const char* digits : {"a", "0g", "+1", "-1", " 1"}) {
+  for (const char* digits : {"a", "0g", "0G", "+1", "-1", " 1", "0:", "/0", "0@", "`0", "0\xe1"}) {
     EXPECT_EQ(from_hex(digits), std::nullopt) << digits;
   }
 }
