@@ -39,14 +39,18 @@ inline std::uint64_t used_memory_in(const hll::Reply& reply) {
 template <typename Repeat>
 std::uint64_t bytes_leaked(Repeat repeat) {
   constexpr int kRepeats = 30;
+  // A server trims its buffers now and then, which hides what that round has lost.
+  constexpr int kMostTrims = 3;
   std::uint64_t before = repeat();
   std::uint64_t least = UINT64_MAX;
-  for (int round = 0; round < kRepeats; ++round) {
+  for (int rises = 0, trims = 0; rises < kRepeats;) {
     const std::uint64_t used = repeat();
-    if (used <= before) {
+    if (used > before) {
+      least = std::min(least, used - before);
+      ++rises;
+    } else if (used == before || ++trims > kMostTrims) {
       return 0;
     }
-    least = std::min(least, used - before);
     before = used;
   }
   return least;
