@@ -176,8 +176,8 @@ def test_a_fault_that_needs_memory_tracking_is_found_and_says_so(tmp_path):
     fault = " if (server.memory_tracking_enabled) { addReplyLongLong(c, 7); return; }"
     source.write_text(source.read_text().replace(PFMERGE, PFMERGE + fault))
     report = fuzz(f"source:{tmp_path / 'tree'}", "--only", "merge", "--no-seeds", "--time", 9)
-    wrong = [one for one in report["findings"] if one["kind"] != "crash"]
-    assert {(one["command"], one["circumstances"], one["on_real_server"]) for one in wrong} >= {
+    wrong = [one for one in report["findings"] if one["kind"] == "reply"]
+    assert {(one["command"], one["circumstances"], one["on_real_server"]) for one in wrong} == {
         ("PFMERGE", "memory-tracking", "occurs")
     }
 

@@ -155,8 +155,8 @@ class CampaignRun {
   void say_where_they_occur() {
     for (Finding& finding : report().findings) {
       if (campaign_.in_process && !code_->is_library() && finding.evidence.has_case()) {
-        finding.remarks = {
-            {"on_real_server", finding.evidence.confirmed ? "occurs" : "does-not-occur", ""}};
+        finding.remarks.push_back(
+            {"on_real_server", finding.evidence.confirmed ? "occurs" : "does-not-occur", ""});
       }
     }
   }

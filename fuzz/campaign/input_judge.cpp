@@ -228,11 +228,18 @@ void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
   Sorted sorted;
   try {
     const std::string text = decoded_text(read_input(candidate.file));
-    const Case written = read_case(text, candidate.file.string()).content;
+    Case written = read_case(text, candidate.file.string()).content;
     const Case plain = plain_form(runner, written);
     // A fault is named after the plain command, unless it needs another way in or a circumstance.
     if (!plain.steps.empty()) {
       sorted = try_on_fresh_servers(runner, plain, candidate.was_fatal);
+    }
+    // Circumstances are set up only around plain commands.
+    if (!written.circumstances.empty() && has_indirect_steps(written)) {
+      const Case arranged{plain.steps, std::exchange(written.circumstances, {})};
+      if (!sorted.shows_something && !plain.steps.empty()) {
+        sorted = try_on_fresh_servers(runner, arranged, candidate.was_fatal);
+      }
     }
     if (!sorted.shows_something && plain != written) {
       sorted = try_on_fresh_servers(runner, written, candidate.was_fatal);
