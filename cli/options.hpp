@@ -73,6 +73,10 @@ inline void add_baseline(CLI::App& command, RecordFiles& files) {
       ->type_name("FILE");
 }
 
+inline void add_verbose(CLI::App& command, OutputOptions& output) {
+  command.add_flag("--verbose", output.verbose, "Print the evidence too");
+}
+
 inline void add_seed(CLI::App& command, std::uint64_t& seed, const std::string& help) {
   add_number<std::uint64_t>(command, "--seed", seed, 0, ~std::uint64_t{0}, help);
 }

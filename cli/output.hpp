@@ -23,6 +23,8 @@ struct OutputOptions {
   /// Results are shown on it if neither the user nor a target names a file.
   std::string baseline;
   bool quiet = false;
+  /// The page shows the evidence too.
+  bool verbose = false;
 };
 
 class Output {
@@ -30,6 +32,7 @@ class Output {
   /// Throws InputError if a report could not be written, or would replace another.
   explicit Output(OutputOptions options);
 
+  [[nodiscard]] bool is_verbose() const { return options_.verbose; }
   Page& page() { return page_; }
   Progress& progress() { return progress_; }
 

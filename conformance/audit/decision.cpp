@@ -26,7 +26,7 @@ bool forbids_the_move(const Finding& finding, const Move& move) {
   if (finding.signature.kind == Kind::migration) {
     return !finding.needs && ways_that(Result::passed, move, true).empty();
   }
-  return !finding.evidence.key && finding.severity <= Severity::high;
+  return !finding.is_of_stored_key() && finding.severity <= Severity::high;
 }
 
 void add_point(std::vector<Point>& points, Point point) {
@@ -77,7 +77,7 @@ void add_reason_for(std::span<const Finding> cause, Move& move, const std::strin
   if (!said.insert(opening + point.sentence).second) {
     return;
   }
-  if (lead.change == Change::fixes && !lead.evidence.key) {
+  if (lead.change == Change::fixes && !lead.is_of_stored_key()) {
     const char* closes = lead.advisory.empty() ? "It closes a fault. " : "It closes ";
     move.decision.reasons.emplace_back(closes + point.sentence, Tone::good);
     return;

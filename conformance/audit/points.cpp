@@ -95,7 +95,7 @@ Point untoned_point_of(std::span<const Finding> cause, const Move& move) {
                                          harm_of_advisory(named->advisory), condition_of(*named),
                                          releases_that_fix(named->advisory))};
   }
-  if (lead.evidence.key) {
+  if (lead.is_of_stored_key()) {
     return point_of_keys(cause, move);
   }
   if (is_dangerous(lead.signature)) {

@@ -47,10 +47,10 @@ std::optional<Remedy> lasting_remedy(const Finding& finding, const Move& move, c
                       : "Nothing is lost. Tell whoever reads these counts to expect a step on the "
                         "day of the move, and allow for it in alerts."};
   }
-  if (finding.evidence.key && !finding.remedies.empty()) {  // a scan's
+  if (finding.is_of_stored_key() && !finding.remedies.empty()) {  // a scan's
     return std::nullopt;
   }
-  if (finding.evidence.key) {
+  if (finding.is_of_stored_key()) {
     return Remedy{fmt::format(
         "Mend it or set it aside, with the script that hllcheck scan {} --repair FILE writes.",
         names.data)};

@@ -87,7 +87,7 @@ class CampaignRun {
     }
     CampaignSubjects opened = open_subjects(options_, code_.get(), folder_, progress_);
     is_stalled_ = opened.is_stalled;
-    has_misfit_ = opened.has_misfit;
+    has_wrong_profile_ = opened.has_wrong_profile;
     campaign_.profile_changes = opened.changes;
     for (const ProfileChange& change : opened.changes) {
       report().add_note(change.describe());
@@ -109,7 +109,7 @@ class CampaignRun {
       judge.examine(runner, folder_.resume());
     }
     // They show at once how a target differs from its profile.
-    for (const Case& probe : has_misfit_ ? profile_probes() : std::vector<Case>()) {
+    for (const Case& probe : has_wrong_profile_ ? profile_probes() : std::vector<Case>()) {
       run_routinely(probe, runner, judge);
     }
     workers.fuzz();
@@ -176,7 +176,8 @@ class CampaignRun {
                .targets = {"hllcheck"},
                .expected = {"input", quote(abridged(read_input(input), 200))},
                .actual = {"hllcheck", ending.describe()},
-               .evidence = {.log = log_excerpt(ending.output)}});
+               .evidence = {.log = log_excerpt(ending.output)},
+               .origin = Origin::a_case});
           break;
         }
       }
@@ -251,7 +252,7 @@ class CampaignRun {
   std::unique_ptr<UserCode> code_;
   std::optional<Executables> executables_;
   bool is_stalled_ = false;
-  bool has_misfit_ = false;
+  bool has_wrong_profile_ = false;
 };
 
 }  // namespace

@@ -203,9 +203,9 @@ InputJudge::Sorted InputJudge::try_on_fresh_servers(CaseRunner& runner, const Ca
 }
 
 // Only a fault explains a death or a wrong reply, even if it needs all that the fuzzer did before.
-InputJudge::Sorted InputJudge::take_fuzzers_word(const CaseRunner& runner, const Case& source,
-                                                 const Candidate& candidate,
-                                                 std::string_view text) {
+InputJudge::Sorted InputJudge::keep_as_unconfirmed(const CaseRunner& runner, const Case& source,
+                                                   const Candidate& candidate,
+                                                   std::string_view text) {
   Trial trial = runner.prepare(source);
   std::vector<Difference> seen;
   if (candidate.death_log) {
@@ -246,7 +246,7 @@ void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
     }
     if (!sorted.shows_something && options_.in_process && !plain.steps.empty()) {
       const bool is_server = runner.subjects()[0].facts().features.has(Feature::keyspace);
-      sorted = take_fuzzers_word(runner, is_server ? written : plain, candidate, text);
+      sorted = keep_as_unconfirmed(runner, is_server ? written : plain, candidate, text);
     }
   } catch (const InputError& error) {
     const std::lock_guard lock(mutex_);

@@ -56,8 +56,8 @@ class InputJudge {
   void observe(const CaseRunner& runner, const Case& source, const Trial& trial,
                std::size_t subject, const Difference& difference, Sorted& sorted);
   Sorted try_on_fresh_servers(CaseRunner& runner, const Case& source, bool was_fatal);
-  Sorted take_fuzzers_word(const CaseRunner& runner, const Case& source, const Candidate& candidate,
-                           std::string_view text);
+  Sorted keep_as_unconfirmed(const CaseRunner& runner, const Case& source,
+                             const Candidate& candidate, std::string_view text);
   Sorted sort_out(const CaseRunner& runner, const Case& source, const Trial& trial);
   void keep_pending(const Case& source, const std::string& id);
   void note_death(const KnownDeath& death);

@@ -57,7 +57,7 @@ CampaignSubjects open_subjects(const FuzzOptions& options, const UserCode* code,
       opened.changes.push_back({name, judged, &nearest});
       judged = opened.changes.back().is_step_back() ? judged : &nearest;
     }
-    opened.has_misfit = opened.has_misfit || judged != &nearest;
+    opened.has_wrong_profile = opened.has_wrong_profile || judged != &nearest;
     opened.subjects.push_back({std::move(target), judged});
     if (!opened.subjects.back().facts().features.has(Feature::keyspace)) {
       opened.subjects.back().role = "the library";

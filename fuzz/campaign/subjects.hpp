@@ -23,7 +23,7 @@ struct CampaignSubjects {
   /// One of them hangs on the plainest case.
   bool is_stalled = false;
   /// One of them is nearer to another profile than to the one that it is judged under.
-  bool has_misfit = false;
+  bool has_wrong_profile = false;
 };
 
 /// `code` is that of the only target, if it has been opened already.

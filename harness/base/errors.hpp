@@ -16,8 +16,8 @@ struct CheckError : std::runtime_error {
 };
 
 /// One check is withheld from this target, or does not suit it. That is no gap.
-struct Untestable : CheckError {
-  using CheckError::CheckError;
+struct Untestable : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 /// The target lacks what one check is about.

@@ -10,7 +10,7 @@ namespace hllcheck {
 std::string_view name(Kind kind) {
   constexpr auto kNames =
       std::to_array<std::string_view>({"crash", "hang", "protocol", "estimate", "registers",
-                                       "state", "reply", "bytes", "migration", "data"});
+                                       "state", "reply", "bytes", "migration", "data", "cost"});
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

@@ -19,7 +19,8 @@ enum class Kind {
   reply,
   bytes,
   migration,
-  data
+  data,
+  cost
 };
 
 std::string_view name(Kind kind);

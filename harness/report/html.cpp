@@ -189,8 +189,8 @@ Markup html_cause(std::span<const Finding> findings, bool is_folded) {
   }
   const Markup advice = (needs_text(lead).empty() ? Markup() : Markup::tag("p", needs_text(lead))) +
                         html_remedies(lead.remedies);
-  Markup evidence = lead.evidence.key ? html_keys(findings) : html_evidence(lead);
-  for (const Finding& finding : lead.evidence.key ? findings.first(0) : findings) {
+  Markup evidence = lead.is_of_stored_key() ? html_keys(findings) : html_evidence(lead);
+  for (const Finding& finding : lead.is_of_stored_key() ? findings.first(0) : findings) {
     evidence +=
         styled("p", "faint", Markup::tag("code", finding.id) + (" " + circumstances_of(finding)));
   }

@@ -49,6 +49,14 @@ Json table_json(const Table& table) {
   return {{"title", table.title}, {"columns", table.columns}, {"rows", rows}};
 }
 
+Json cost_json(const Cost& cost) {
+  return {{"what", cost.what},
+          {"unit", cost.unit},
+          {"from", cost.from},
+          {"to", cost.to},
+          {"ratio", cost.ratio()}};
+}
+
 Json gap_json(const Gap& gap) { return {{"what", gap.what}, {"why", gap.why}}; }
 
 template <typename Item>
@@ -83,6 +91,9 @@ Json finding_json(const Finding& finding) {
     json["key"] = key_text(evidence.key->name);
     json["key_hex"] = to_hex(evidence.key->name);
     json["database"] = evidence.key->database;
+  }
+  if (!finding.crash_state.empty()) {
+    json["crash_state"] = finding.crash_state;
   }
   if (finding.change) {
     json["change"] = name(*finding.change);
@@ -144,6 +155,9 @@ Json to_json(const Report& report) {
   }
   for (const auto& [id, target] : report.unexpected_passes) {
     json["unexpected_passes"].push_back({{"id", id}, {"target", target}});
+  }
+  if (!report.costs.empty()) {
+    json["costs"] = array_of(report.costs, cost_json);
   }
   if (report.seed) {
     json["seed"] = *report.seed;

@@ -90,7 +90,7 @@ void add_findings_and_gaps(JunitSuite& suite, const Report& report) {
   for (const Finding& finding : report.findings) {
     if (has_no_check(finding)) {
       suite.add(group + ".findings",
-                finding.id + (finding.evidence.key ? " " + place_of_key(finding) : ""),
+                finding.id + (finding.is_of_stored_key() ? " " + place_of_key(finding) : ""),
                 report.acts_on(finding) ? "failure" : "", full_title(finding),
                 finding_text(finding));
     }

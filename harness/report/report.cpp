@@ -35,7 +35,7 @@ Tone tone_of(Exposure exposure) {
 }
 
 Tone tone_of(const Finding& finding) {
-  if (finding.change == Change::fixes && !finding.evidence.key) {
+  if (finding.change == Change::fixes && !finding.is_of_stored_key()) {
     return Tone::good;
   }
   return std::array{Tone::bad, Tone::bad, Tone::warn, Tone::warn, Tone::faint}.at(
@@ -107,7 +107,7 @@ std::string evidence_text(const Finding& finding) {
 
 std::string finding_text(const Finding& finding) {
   std::string text = full_title(finding) + "\n";
-  if (finding.evidence.key) {
+  if (finding.is_of_stored_key()) {
     text += "key: " + place_of_key(finding) + "\n";
   }
   for (const Side* side : {&finding.expected, &finding.actual}) {

@@ -116,7 +116,7 @@ void print_cause(Page& page, std::span<const Finding> findings) {
   for (const Remedy& remedy : lead.remedies) {
     page.paragraph(4, "- " + remedy_text(remedy));
   }
-  (lead.evidence.key ? print_keys : print_evidence)(page, findings);
+  (lead.is_of_stored_key() ? print_keys : print_evidence)(page, findings);
 }
 
 }  // namespace

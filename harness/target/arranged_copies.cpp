@@ -20,7 +20,7 @@ std::size_t last_command_on(const std::string& key, Exchanges sent, bool takes_a
 
 }  // namespace
 
-bool parts_the_copies(const hll::Command& command, const hll::Reply& reply) {
+bool is_failed_write(const hll::Command& command, const hll::Reply& reply) {
   return is_pf_write(command) && reply.is_error() && reply.error_code() != "WRONGTYPE";
 }
 
@@ -64,7 +64,7 @@ void CopyCheck::read(const Plan& plan, Exchanges sent) {
 
 void CopyCheck::judge(Exchanges sent, Transcript& transcript) {
   for (std::size_t at = 0; at < sent.size(); ++at) {
-    if (parts_the_copies(sent[at].command, transcript.replies[at])) {
+    if (is_failed_write(sent[at].command, transcript.replies[at])) {
       return;
     }
   }

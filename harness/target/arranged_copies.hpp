@@ -35,6 +35,6 @@ class CopyCheck {
 };
 
 /// What a failing write did before its error is passed on to nobody.
-bool parts_the_copies(const hll::Command& command, const hll::Reply& reply);
+bool is_failed_write(const hll::Command& command, const hll::Reply& reply);
 
 }  // namespace hllcheck

@@ -160,7 +160,7 @@ class ArrangedRun {
       transcript_.replies.push_back(
           calls_[sent.on_replica && !copies_may_differ ? *sent.on_replica : sent.call]);
       copies_may_differ =
-          copies_may_differ || parts_the_copies(answered[at].command, transcript_.replies.back());
+          copies_may_differ || is_failed_write(answered[at].command, transcript_.replies.back());
     }
   }
 

@@ -39,15 +39,6 @@ void ask_about_bytes(TargetFacts& facts, const Ask& ask, const std::string& pref
 
 }  // namespace
 
-std::string info_field(std::string_view info, const std::string& field) {
-  for (const std::string_view line : lines_of(info)) {
-    if (line.starts_with(field + ":")) {
-      return printable(abridged(line.substr(field.size() + 1), 40));
-    }
-  }
-  return "";
-}
-
 std::string version_in(std::string_view info) {
   // Others give a redis_version too, for their clients.
   for (const char* product : {"kvrocks", "dragonfly", "garnet", "pika", "valkey", "redis"}) {

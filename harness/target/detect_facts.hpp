@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "harness/net/info.hpp"
 #include "harness/target/target.hpp"
 
 namespace hllcheck {
@@ -22,9 +23,6 @@ std::optional<std::uint64_t> sparse_limit_of(const Ask& ask);
 
 /// A wrapper may set a folder of its own, and would then seem to have lost the data in `folder`.
 bool keeps_data_elsewhere(const Ask& ask, const fs::path& folder);
-
-/// The value of a field in the text of INFO; empty if there is none.
-std::string info_field(std::string_view info, const std::string& field);
 
 /// Such as "valkey 9.1.0"; empty if INFO does not say.
 std::string version_in(std::string_view info);

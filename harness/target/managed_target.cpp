@@ -123,7 +123,7 @@ class ManagedTarget final : public Target {
  private:
   Transcript run_in_circumstances(const Plan& plan, std::size_t count, const SendOptions& sending) {
     if (const Unarranged lacking = arrange(plan.circumstances); !lacking.empty()) {
-      give_way_to(lacking.begin()->second);
+      throw_error_for(lacking.begin()->second);
     }
     Transcript transcript = run_arranged(*arranged_, facts_, plan, count, sending);
     if (transcript.failure) {

@@ -51,7 +51,7 @@ inline Obstacle lack_of(std::string_view what) {
 }
 
 /// Throws the error that stands for it.
-[[noreturn]] inline void give_way_to(const Obstacle& obstacle) {
+[[noreturn]] inline void throw_error_for(const Obstacle& obstacle) {
   if (obstacle.type == Obstacle::Type::refused) {
     throw CheckError(obstacle.reason);
   }

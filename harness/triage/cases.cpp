@@ -35,7 +35,7 @@ bool is_same_undefined_behaviour(const Reproduction& damaged, const Reproduction
          is_valid_data(signature.input) && place(known) == place(damaged);
 }
 
-Doubts doubts_about(const CaseRunner& runner, const Observation& observation) {
+OtherCauses other_causes_of(const CaseRunner& runner, const Observation& observation) {
   const auto is_shared = [&](std::size_t subject) {
     return !runner.subjects()[subject].facts().is_ours;
   };
@@ -68,17 +68,18 @@ std::optional<Reproduction> triage_case(CaseRunner runner, const Observation& ob
       retry = best.confirmed ? retry : Retry::passed;
     }
   });
-  const Standing standing = standing_of(signature, retry, doubts_about(runner, observation));
+  const Confirmation confirmation =
+      confirmation_of(signature, retry, other_causes_of(runner, observation));
   const std::string what =
       fmt::format("{} showed {} ({})", target, signature.id(), seen.difference.actual);
-  if (standing == Standing::gap) {
+  if (confirmation == Confirmation::gap) {
     results.add_gap({"A second try of what " + what, trouble.gaps.front().why});
-  } else if (standing == Standing::note) {
+  } else if (confirmation == Confirmation::note) {
     results.add_note(what + ", but not again on a fresh server.");
   }
-  best.confirmed = standing == Standing::confirmed;
+  best.confirmed = confirmation == Confirmation::confirmed;
   best.occurrences = observation.count;
-  return standing <= Standing::unconfirmed ? std::optional(best) : std::nullopt;
+  return confirmation <= Confirmation::unconfirmed ? std::optional(best) : std::nullopt;
 }
 
 std::vector<Reproduction> without_repeats(const CaseRunner& runner,
@@ -140,7 +141,8 @@ std::vector<Reproduction> triage_in_passing(const CaseRunner& runner,
                                             Results& results) {
   std::erase_if(observations, [&](const Observation& one) {
     return one.signature.field == kWordingField ||
-           standing_of(one.signature, Retry::passed, doubts_about(runner, one)) == Standing::note;
+           confirmation_of(one.signature, Retry::passed, other_causes_of(runner, one)) ==
+               Confirmation::note;
   });
   for (Observation& one : observations) {
     one.needs_shrinking = false;
@@ -188,10 +190,11 @@ Finding make_finding(const Reproduction& reproduction, std::span<const Subject> 
                    .signal = failure.signal,
                    .log = failure.log,
                    .occurrences = reproduction.occurrences,
-                   .confirmed = reproduction.confirmed}};
-  if (const Circumstances needed = reproduction.shown_by.circumstances; !needed.empty()) {
-    finding.title += ", " + phrase_of(needed);
-    finding.remarks.push_back({"circumstances", names_of(needed), ""});
+                   .confirmed = reproduction.confirmed},
+      .origin = Origin::a_case};
+  if (const Circumstances held = reproduction.shown_by.circumstances; !held.empty()) {
+    finding.title += ", " + phrase_of(held);
+    finding.remarks.push_back({"circumstances", names_of(held), ""});
   }
   finding.severity = severity_of(finding);
   return finding;

@@ -36,7 +36,7 @@ auto plainness(const Finding& one) {
 bool explains(const Finding& plain, const Finding& other) {
   const Signature& its = other.signature;
   if (plain.signature.kind != its.kind || plain.change != other.change ||
-      plain.targets != other.targets || other.evidence.key) {
+      plain.targets != other.targets || other.is_of_stored_key()) {
     return false;
   }
   const auto refuses_valid_data = [](const Signature& one) {
@@ -76,17 +76,18 @@ void group_by_cause(std::vector<Finding>& findings) {
   using Group = std::pair<std::optional<Change>, std::string>;
   std::map<Group, std::pair<Severity, Kind>> worst;
   for (auto one = findings.begin(); one != findings.end(); ++one) {
-    const auto plainer =
-        one->evidence.key ? one : std::find_if(findings.begin(), one, [&](const Finding& plain) {
-          return explains(plain, *one);
-        });
+    const auto plainer = one->is_of_stored_key()
+                             ? one
+                             : std::find_if(findings.begin(), one, [&](const Finding& plain) {
+                                 return explains(plain, *one);
+                               });
     one->cause = plainer == one ? own_cause(*one) : plainer->cause;
     worst.try_emplace({one->change, one->cause}, one->severity, one->signature.kind);
   }
   const auto order = [&](const Finding& one) {
     const auto [severity, kind] = worst.at({one.change, one.cause});
-    return std::tuple(one.change == Change::fixes && !one.evidence.key, severity, one.change, kind,
-                      one.cause);
+    return std::tuple(one.change == Change::fixes && !one.is_of_stored_key(), severity, one.change,
+                      kind, one.cause);
   };
   std::stable_sort(findings.begin(), findings.end(),
                    [&](const Finding& a, const Finding& b) { return order(a) < order(b); });

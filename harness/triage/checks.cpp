@@ -65,17 +65,17 @@ Outcome triage_check(const std::string& what, const Target& tested,
   const Target& blamed = worse.blamed != nullptr ? *worse.blamed : tested;
   Retry retry = outcome.result == Result::passed ? Retry::passed : Retry::not_made;
   retry = second ? Retry::came_again : retry;
-  const Standing standing = standing_of(
+  const Confirmation confirmation = confirmation_of(
       worse.signature, retry,
       {!blamed.facts().is_ours, worse.signature.kind != Kind::estimate, worse.rests_on_timing});
   const std::string& target = blamed.facts().name;
-  if (standing == Standing::note) {
+  if (confirmation == Confirmation::note) {
     outcome.aside.add_note(
         fmt::format("{} failed once on {} ({}), and then passed on a fresh server.", what, target,
                     worse.actual));
     return outcome;
   }
-  if (standing == Standing::gap) {
+  if (confirmation == Confirmation::gap) {
     return {Result::not_tested,
             fmt::format("it failed ({}), and could not be tried again: {}", worse.actual,
                         outcome.detail),

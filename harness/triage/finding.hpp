@@ -79,8 +79,19 @@ struct Remark {
   std::string words;
 };
 
+/// The work that a finding comes from.
+enum class Origin {
+  /// Its id is its signature's. Every other is named after what was checked.
+  a_case,
+  /// A requirement, a way of moving data, a setting, an advisory or a cost.
+  check,
+  /// A requirement that only a failure can break.
+  survival,
+  /// One of the user's keys, which its evidence names.
+  stored_key
+};
+
 struct Finding {
-  /// The signature's id, unless it is named after a requirement, a migration or a kind of key.
   std::string id;
   Signature signature;
   std::string title;
@@ -98,8 +109,12 @@ struct Finding {
   std::optional<Needs> needs;
   std::vector<Remedy> remedies;
   std::vector<Remark> remarks;
+  Origin origin = Origin::check;
+  /// Of a crash: the kind of error, and the names of the top frames.
+  std::vector<std::string> crash_state;
 
-  [[nodiscard]] bool is_named() const { return id != signature.id(); }
+  [[nodiscard]] bool is_named() const { return origin != Origin::a_case; }
+  [[nodiscard]] bool is_of_stored_key() const { return origin == Origin::stored_key; }
 };
 
 /// Something that was asked for, and not examined.

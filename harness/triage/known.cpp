@@ -43,9 +43,6 @@ bool is_close_kin(const std::string& listed_id, const Finding& finding) {
   return listed.input == found.input && !is_valid_data(finding.signature.input);
 }
 
-// These requirements can fail in no other way than by a failure.
-bool is_about_survival(const Finding& finding) { return finding.id.starts_with("survival."); }
-
 // A name says less than a signature does, so an entry adds which key, or which kind of failure.
 std::string accepted_id(const Finding& finding) {
   const Signature& signature = finding.signature;
@@ -53,7 +50,7 @@ std::string accepted_id(const Finding& finding) {
     return finding.id + ".key-" +
            short_digest(std::to_string(key->database) + ":" + key->name).substr(0, 12);
   }
-  if (!finding.is_named() || (signature.kind > Kind::hang && !is_about_survival(finding))) {
+  if (!finding.is_named() || (signature.kind > Kind::hang && finding.origin != Origin::survival)) {
     return finding.id;
   }
   return finding.id + "." +
@@ -92,7 +89,7 @@ std::vector<Finding> take_known(std::vector<Finding>& findings, const Baseline& 
   std::set<std::string> accepted_causes;
   const auto covering = [&](const Finding& finding) {
     const std::string exact = accepted_id(finding);
-    const bool takes_bare_name = finding.evidence.key || is_about_survival(finding) ||
+    const bool takes_bare_name = finding.is_of_stored_key() || finding.origin == Origin::survival ||
                                  accepted_causes.contains(finding.cause);
     return entry_for(baseline, finding, [&](const std::string& id) {
       return id == exact || (id == finding.id && takes_bare_name) ||

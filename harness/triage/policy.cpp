@@ -3,15 +3,15 @@
 namespace hllcheck {
 namespace {
 
-bool only_a_fault_explains(const Signature& signature, Doubts doubts) {
+bool only_a_fault_explains(const Signature& signature, OtherCauses other_causes) {
   if (signature.kind == Kind::crash) {
     return true;
   }
-  if (signature.kind == Kind::hang || doubts.rests_on_timing) {
+  if (signature.kind == Kind::hang || other_causes.rests_on_timing) {
     return false;
   }
-  return !doubts.server_is_shared ||
-         (signature.kind != Kind::protocol && !doubts.keys_may_be_disturbed);
+  return !other_causes.server_is_shared ||
+         (signature.kind != Kind::protocol && !other_causes.keys_may_be_disturbed);
 }
 
 Severity harm_of(const Signature& signature) {
@@ -34,7 +34,7 @@ Severity harm_of(const Signature& signature) {
 // A fix that moves the counts or bytes of valid data is not pure: its users must know. Nor does an
 // upgrade mend a stored key.
 bool is_pure_fix(const Finding& finding) {
-  return finding.change == Change::fixes && !finding.evidence.key &&
+  return finding.change == Change::fixes && !finding.is_of_stored_key() &&
          (finding.signature.is_failure() || finding.is_named() ||
           !touches_valid_data(finding.signature));
 }
@@ -45,14 +45,14 @@ bool is_out_of_reach(const Finding& finding) {
 
 }  // namespace
 
-Standing standing_of(const Signature& signature, Retry retry, Doubts doubts) {
+Confirmation confirmation_of(const Signature& signature, Retry retry, OtherCauses other_causes) {
   if (retry == Retry::came_again) {
-    return Standing::confirmed;
+    return Confirmation::confirmed;
   }
-  if (only_a_fault_explains(signature, doubts)) {
-    return Standing::unconfirmed;
+  if (only_a_fault_explains(signature, other_causes)) {
+    return Confirmation::unconfirmed;
   }
-  return retry == Retry::passed ? Standing::note : Standing::gap;
+  return retry == Retry::passed ? Confirmation::note : Confirmation::gap;
 }
 
 bool touches_valid_data(const Signature& signature) {

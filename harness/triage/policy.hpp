@@ -9,7 +9,7 @@ namespace hllcheck {
 enum class Retry { came_again, passed, not_made };
 
 /// What, besides a fault, may have played a part.
-struct Doubts {
+struct OtherCauses {
   /// hllcheck did not start the server, so other clients and a network are in play.
   bool server_is_shared = false;
   /// What was seen is what another client's FLUSHALL or an eviction would cause.
@@ -18,9 +18,9 @@ struct Doubts {
   bool rests_on_timing = false;
 };
 
-enum class Standing { confirmed, unconfirmed, note, gap };
+enum class Confirmation { confirmed, unconfirmed, note, gap };
 
-Standing standing_of(const Signature& signature, Retry retry, Doubts doubts);
+Confirmation confirmation_of(const Signature& signature, Retry retry, OtherCauses other_causes);
 
 /// Whether it shows that counts, stored values or replies differ for data that PF commands made.
 bool touches_valid_data(const Signature& signature);

@@ -22,7 +22,7 @@ void Results::add(Finding finding) {
   const auto same = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
     return other.id == finding.id && other.signature == finding.signature &&
            other.evidence.key == finding.evidence.key &&
-           (!finding.is_named() || other.actual.what == finding.actual.what);
+           (finding.origin == Origin::a_case || other.actual.what == finding.actual.what);
   });
   if (same == findings.end()) {
     findings.push_back(std::move(finding));
@@ -55,6 +55,7 @@ void Results::take_in(Results more) {
       add_once(this->*lines, std::move(line));
     }
   }
+  std::move(more.costs.begin(), more.costs.end(), std::back_inserter(costs));
   for (const auto list : {&Results::quirks, &Results::warnings}) {
     std::move((more.*list).begin(), (more.*list).end(), std::back_inserter(this->*list));
   }
@@ -65,6 +66,8 @@ bool Results::attempt(const std::string& what, const std::function<void()>& work
     work();
     return true;
   } catch (const CheckError& error) {
+    add_gap({what, error.what()});
+  } catch (const Untestable& error) {  // the user asked for this work, so it is a gap here
     add_gap({what, error.what()});
   } catch (const std::system_error& error) {
     add_gap({what, error.what()});

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "harness/triage/cost.hpp"
 #include "harness/triage/known.hpp"
 #include "harness/triage/policy.hpp"
 
@@ -25,6 +26,7 @@ struct Results {
   std::vector<Finding> quirks;
   /// What the user should know, but need not act on.
   std::vector<Finding> warnings;
+  std::vector<Cost> costs;
   std::vector<std::string> notes;
   /// What was not turned on, what a target lacks, and what the safety rule withholds.
   std::vector<std::string> not_tested;

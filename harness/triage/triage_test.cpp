@@ -119,7 +119,10 @@ TEST(CheckTriage, TheSecondTryDoesNotOverwriteTheFirst) {
 Finding finding_of(Kind kind, const char* command, hll::InputClass input,
                    const std::string& name = "") {
   const Signature signature{kind, command, input};
-  return {.id = name.empty() ? signature.id() : name, .signature = signature, .targets = {"t"}};
+  return {.id = name.empty() ? signature.id() : name,
+          .signature = signature,
+          .targets = {"t"},
+          .origin = name.empty() ? Origin::a_case : Origin::check};
 }
 
 bool is_covered(const Finding& finding, const Baseline& baseline,
@@ -134,8 +137,10 @@ TEST(Known, AnEntryCoversOnlyWhatWasAccepted) {
   EXPECT_FALSE(is_covered(merge, {{"crash.pfcount.short-body"}}));
   EXPECT_TRUE(is_covered(merge, {{"crash.pfcount.short-body"}}, Matching::with_close_kin));
 
-  Finding other_key{
-      .id = "data.kills", .signature = {Kind::data}, .evidence = {.key = KeyPlace{"b"}}};
+  Finding other_key{.id = "data.kills",
+                    .signature = {Kind::data},
+                    .evidence = {.key = KeyPlace{"b"}},
+                    .origin = Origin::stored_key};
   Finding key = other_key;
   key.evidence.key = {"a"};
   const std::vector<Finding> all{

@@ -55,6 +55,7 @@ std::vector<Finding> findings_of(const Diagnosis& diagnosis) {
 
 void place_finding(Finding& finding, const StoredValue& stored, const std::string& source,
                    bool several_sources) {
+  finding.origin = Origin::stored_key;
   finding.evidence.key = KeyPlace{stored.key, stored.database};
   if (!stored.node.empty()) {
     finding.remarks.push_back(

@@ -154,6 +154,7 @@ RequirementOutcome check_requirement(const Requirement& requirement, const Subje
   }
   Finding& finding = *outcome.finding;
   finding.id = finding.evidence.shown_by.id = requirement.id;
+  finding.origin = requirement.topic == kSurvivalTopic ? Origin::survival : Origin::check;
   // A failure is best named by its cause, and so is what needs a circumstance.
   if (finding.title.empty() || (!finding.signature.is_failure() &&
                                 finding.evidence.shown_by.content.circumstances.empty())) {

@@ -191,7 +191,7 @@ void CheckContext::judge(Aspect aspect, std::string_view text) {
 std::vector<hll::Reply> CheckContext::observe(const Case& source) {
   const Plan plan = make_plan(suited(source), false);
   if (const std::optional<Obstacle> obstacle = runner_.obstacle_to(plan)) {
-    give_way_to(*obstacle);
+    throw_error_for(*obstacle);
   }
   Transcript transcript = runner_.subjects().front().target->run(plan, plan.exchanges.size(),
                                                                  {false, runner_.timeout()});
@@ -200,7 +200,7 @@ std::vector<hll::Reply> CheckContext::observe(const Case& source) {
   }
   const Trial trial{plan, {{nullptr, transcript}}};
   if (const std::optional<Obstacle> obstacle = trial.obstacle_met(0)) {
-    give_way_to(*obstacle);
+    throw_error_for(*obstacle);
   }
   for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
     // A set that was refused would pass for one that is counted badly.

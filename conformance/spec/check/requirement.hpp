@@ -25,6 +25,9 @@ inline constexpr std::string_view kAllVersions = "all";
 /// Its requirements run generated cases, as an audit does anyway.
 inline constexpr std::string_view kCircumstancesTopic = "circumstances";
 
+/// Only a failure can break its requirements.
+inline constexpr std::string_view kSurvivalTopic = "survival";
+
 class CheckContext;
 
 struct Requirement {

@@ -31,7 +31,7 @@ void check_element_of_2_gib(CheckContext& context) {
 
 Topic survival_topic() {
   return {
-      "survival",
+      kSurvivalTopic,
       Level::robustness,
       "Surviving any input",
       {
