@@ -22,7 +22,8 @@ Status run_explain(const ExplainCall& call, Output& output) {
   } catch (const InputError& error) {
     throw InputError("cannot read a value from " + call.file + ": " + error.what());
   }
-  const Explanation explanation = explain(std::move(value), call.estimator);
+  Explanation explanation = explain(std::move(value), call.estimator);
+  explanation.report.holds_user_data = true;
   print_explanation(output.page(), explanation, call.all_opcodes);
   return output.finish(to_json(explanation), explanation.report);
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdio>
 
 #include "harness/base/text.hpp"
 #include "harness/report/html.hpp"
@@ -55,9 +54,9 @@ Output::Output(OutputOptions options)
 }
 
 void Output::add_file(const fs::path& file, std::string text) {
-  writes_.emplace_back([file, text = std::move(text)] {
+  writes_.emplace_back([this, file, text = std::move(text)] {
     claim_output(file);
-    write_file(file, text);
+    write_file(file, text, readers_);
   });
 }
 
@@ -68,12 +67,15 @@ void Output::add_claimed_file(const fs::path& file, std::string text) {
 Status Output::finish(const Json& json, const Report& report) {
   is_finished_ = true;
   progress_.clear();
+  readers_ = report.holds_user_data ? Readers::owner : Readers::anyone;
   std::string printed = page_.text();
+  Readers printed_for = Readers::anyone;
   const auto add_report = [&](const std::string& file, const std::function<std::string()>& text) {
     if (file == "-") {
       printed = text();
+      printed_for = readers_;
     } else if (!file.empty()) {
-      add_claimed_file(file, text());
+      writes_.emplace_back([&, text] { write_file(file, text(), readers_); });
     }
   };
   add_report(options_.json, [&] { return json_text(json); });
@@ -85,7 +87,7 @@ Status Output::finish(const Json& json, const Report& report) {
                                 : SarifLocation{likeliest_location(report, options_.baseline)});
   });
   add_report(options_.markdown, [&] { return to_markdown(report); });
-  writes_.emplace_back([&] { write_standard_output(printed); });  // last, since it may block
+  writes_.emplace_back([&] { write_file("-", printed, printed_for); });  // last, since it may block
   std::exception_ptr first_error;
   for (const std::function<void()>& write : writes_) {
     try {
@@ -114,12 +116,6 @@ void Output::finish_with_json_alone(const Json& json) {
   finish(json);
 }
 
-void write_standard_output(std::string_view text) {
-  const bool written =
-      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
-  if (!written && errno != EPIPE) {
-    throw CheckError("cannot write to standard output: " + system_reason());
-  }
-}
+void write_standard_output(std::string_view text) { write_file("-", text); }
 
 }  // namespace hllcheck

@@ -36,7 +36,8 @@ class Output {
   Page& page() { return page_; }
   Progress& progress() { return progress_; }
 
-  /// More for finish() to write: a file whose name only the work has shown,
+  /// More for finish() to write: a file whose name only the work has shown, and that is as
+  /// private as the reports,
   void add_file(const fs::path& file, std::string text);
   /// or one that claim_output() was given.
   void add_claimed_file(const fs::path& file, std::string text);
@@ -56,6 +57,7 @@ class Output {
   Page page_;
   Progress progress_;
   std::vector<std::function<void()>> writes_;
+  Readers readers_ = Readers::anyone;
   bool is_finished_ = false;
 };
 

@@ -3,12 +3,11 @@
 import base64
 import json
 import stat
-import subprocess
 
 import pytest
-from servers import cluster, installed
+from servers import cluster
 from support import hllcheck, report_of
-from values import ABC, FAULTY, HOSTILE, WRAPPING, problems
+from values import ABC, FAULTY, HOSTILE, WRAPPING, problems, run_script
 
 pytestmark = pytest.mark.usefixtures("_conda")
 
@@ -28,14 +27,6 @@ ENCODINGS = {
     b"marked": lambda value: b"\xef\xbb\xbf" + as_utf8(value),
     b"cache": lambda value: value[:8] + (7).to_bytes(8, "little") + value[16:],
 }
-
-
-def run_script(script, *where):
-    client = installed("redis@8.8.0").with_name("redis-cli")
-    with script.open() as lines:
-        output = subprocess.check_output([client, *map(str, where)], stdin=lines)
-    assert b"\x1b" not in output
-    return output.decode()
 
 
 def test_the_script_mends_keeps_originals_and_expiries_and_can_run_twice(start, tmp_path):
@@ -67,7 +58,10 @@ def test_the_script_mends_keeps_originals_and_expiries_and_can_run_twice(start, 
     assert {key: ask("PEXPIRETIME", key) for key in counts} == expiries
     assert ask("GET", "rewritten") == b"by the application"
     keepers = ask("KEYS", "hllcheck:original:*")
-    assert dict(ask("HMGET", keeper, "key", "value") for keeper in keepers) == stored
+    kept = {
+        ask("HGET", k, "key"): ask("HGET", k, "value") or ask("HGET", k, "header") for k in keepers
+    }
+    assert kept == {key: value[:16] if b"cache" in key else value for key, value in stored.items()}
     assert all(0 < ask("TTL", keeper) <= 1000 for keeper in keepers)
 
     before = {key: ask("DUMP", key) for key in ask("KEYS", "*")}
@@ -85,6 +79,15 @@ def test_the_script_works_on_a_cluster_whatever_braces_a_name_has(start, tmp_pat
     run_script(script, "-c", "-p", nodes[0].port)
     report = report_of("scan", nodes[0].tcp)
     assert (report["status"], report["hll_keys"]) == (0, len(keys))
+
+
+def test_originals_of_names_that_differ_only_in_braces_are_kept_apart(start, tmp_path):
+    server, script = start(), tmp_path / "mend.redis"
+    server.ask("MSET", "visits", WRAPPING, "{visits}", WRAPPING)
+    hllcheck("scan", server.url, "--repair", script)
+    run_script(script, "-s", server.path)
+    kept = [server.ask("HMGET", keeper, "key", "value") for keeper in server.ask("KEYS", "*")]
+    assert sorted(kept) == [[b"visits", WRAPPING], [b"{visits}", WRAPPING]]
 
 
 def test_the_script_never_takes_the_place_of_an_input_or_a_report(start, tmp_path):

@@ -1,7 +1,9 @@
 """Stored values for the tests of scan, compare and explain, and what their reports say of keys."""
 
 import base64
+import subprocess
 
+from servers import installed
 from support import HEADER
 
 HOSTILE = b"<script>document.title='owned'</script>\x1b[2J\xff\n"
@@ -33,6 +35,14 @@ def store_faulty(ask):
 
 def problems(report):
     return {bytes.fromhex(one["key_hex"]): one["id"] for one in report["findings"]}
+
+
+def run_script(script, *where):
+    client = installed("redis@8.8.0").with_name("redis-cli")
+    with script.open() as lines:
+        output = subprocess.check_output([client, *map(str, where)], stdin=lines)
+    assert b"\x1b" not in output
+    return output.decode()
 
 
 def gaps(report):

@@ -12,7 +12,7 @@ target_link_libraries(hllcheck_backup
 hllcheck_strict(hllcheck_backup)
 hllcheck_cold(hllcheck_backup -O2)
 
-hllcheck_sources(sources server source scan compare explain)
+hllcheck_sources(sources server source repair scan compare explain)
 add_library(hllcheck_data STATIC ${sources})
 target_link_libraries(hllcheck_data PUBLIC hllcheck_backup)
 hllcheck_strict(hllcheck_data)

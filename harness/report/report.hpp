@@ -109,6 +109,8 @@ struct Report : Results {
   std::optional<std::uint64_t> seed;
   std::map<std::string, std::uint64_t> counts;
   double seconds = 0;
+  /// Its cases or its text hold the user's values, so only their owner may read its files.
+  bool holds_user_data = false;
 };
 
 // The words that several formats share.

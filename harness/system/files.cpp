@@ -24,22 +24,6 @@ template <typename Error>
   throw Error(fmt::format("cannot {} {}: {}", action, path.string(), reason));
 }
 
-bool write_whole(const fs::path& path, std::string_view content) {
-  const int opened = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (opened < 0) {
-    return false;
-  }
-  const Descriptor file(opened, "write a file");
-  while (!content.empty()) {
-    const ssize_t written = write(file.get(), content.data(), content.size());
-    if (written < 0) {
-      return false;
-    }
-    content.remove_prefix(static_cast<std::size_t>(written));
-  }
-  return true;
-}
-
 constexpr std::string_view kScratchPrefix = "hllcheck-scratch-";
 
 fs::path scratch_root() {
@@ -91,21 +75,80 @@ std::string read_file(const fs::path& path, std::size_t most) {
   }
 }
 
-void write_file(const fs::path& path, std::string_view content) {
+OutputFile::OutputFile(fs::path path, Readers readers) : path_(std::move(path)) {
+  const mode_t mode = readers == Readers::owner ? 0600 : 0666;
   std::error_code ignored;
-  const fs::file_status status = fs::symlink_status(path, ignored);
-  // A device, a pipe or a link must be written through, not replaced.
-  const bool replace = !fs::exists(status) || fs::is_regular_file(status);
-  const fs::path draft =
-      replace ? fs::path(fmt::format("{}.{}.part", path.string(), gettid())) : path;
-  if (!write_whole(draft, content) || (replace && rename(draft.c_str(), path.c_str()) != 0)) {
-    const int cause = errno;
-    if (replace) {
-      fs::remove(draft, ignored);
-    }
-    errno = cause;
-    fail_on<CheckError>("write", path);
+  const fs::file_status kind = fs::symlink_status(path_, ignored);
+  int opened = -1;
+  if (path_ == "-") {
+    opened = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else if (fs::exists(kind) && !fs::is_regular_file(kind)) {
+    // A device, a pipe or a link must be written through, not replaced.
+    opened = open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+  } else {
+    draft_ = fmt::format("{}.{}.part", path_.string(), gettid());
+    fs::remove(draft_, ignored);
+    opened = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   }
+  if (opened < 0) {
+    fail();
+  }
+  file_ = Descriptor(opened, "write a file");
+  struct stat status {};
+  if (readers == Readers::owner && draft_.empty() && fstat(opened, &status) == 0 &&
+      S_ISREG(status.st_mode) && fchmod(opened, mode) != 0) {
+    fail();
+  }
+}
+
+OutputFile::~OutputFile() {
+  std::error_code ignored;
+  if (!draft_.empty()) {
+    fs::remove(draft_, ignored);
+  }
+}
+
+void OutputFile::fail() const {
+  fail_on<CheckError>("write", path_ == "-" ? "to standard output" : path_);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  constexpr std::size_t kMostPending = 64 << 10;
+  if (pending_.size() + bytes.size() <= kMostPending) {
+    pending_ += bytes;
+    return;
+  }
+  write_now(pending_);
+  pending_.clear();
+  write_now(bytes);
+}
+
+void OutputFile::write_now(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
+    if (written < 0 && errno == EPIPE && path_ == "-") {
+      return;
+    }
+    if (written < 0) {
+      fail();
+    }
+    bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+void OutputFile::finish() {
+  write_now(std::exchange(pending_, {}));
+  file_ = {};
+  if (!draft_.empty() && rename(draft_.c_str(), path_.c_str()) != 0) {
+    fail();
+  }
+  draft_.clear();
+}
+
+void write_file(const fs::path& path, std::string_view content, Readers readers) {
+  OutputFile file(path, readers);
+  file.write(content);
+  file.finish();
 }
 
 void require_writable(const fs::path& path) {

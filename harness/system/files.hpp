@@ -17,8 +17,35 @@ namespace fs = std::filesystem;
 /// "-" is standard input. Throws InputError, also for a file longer than `most` bytes.
 std::string read_file(const fs::path& path, std::size_t most);
 
-/// A regular file is replaced whole or not at all. Throws CheckError.
-void write_file(const fs::path& path, std::string_view content);
+/// Who may read a file. One that holds a user's values is its owner's alone.
+enum class Readers { anyone, owner };
+
+/// Written piece by piece. A regular file is replaced whole or not at all. Throws CheckError.
+class OutputFile {
+ public:
+  /// "-" is standard output, whose reader may go early, as `head` does.
+  OutputFile(fs::path path, Readers readers);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  /// Puts it in its place.
+  void finish();
+
+ private:
+  void write_now(std::string_view bytes);
+  [[noreturn]] void fail() const;
+
+  fs::path path_;
+  /// Empty if the file is written through, and once it is finished.
+  fs::path draft_;
+  Descriptor file_;
+  std::string pending_;
+};
+
+/// The same, at once.
+void write_file(const fs::path& path, std::string_view content, Readers readers = Readers::anyone);
 
 /// Throws InputError unless write_file() is likely to work, so that a long run is not wasted.
 void require_writable(const fs::path& path);

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "conformance/data/backup/input.hpp"
+#include "conformance/data/repair/repair_script.hpp"
 #include "conformance/data/scan/background_visitor.hpp"
-#include "conformance/data/scan/repair_script.hpp"
 #include "conformance/data/scan/summary.hpp"
 #include "conformance/data/source/open_source.hpp"
 #include "harness/base/text.hpp"
@@ -59,8 +59,7 @@ class Scanner {
     const std::string& name = source.about.name;
     summary_.start_source(source.sparse_limit);
     BackgroundVisitor examiner([&](const StoredValue& stored) { examine(stored, name, is_alone); });
-    const ValueVisitor visitor{[&](const StoredValue& stored) { examiner.add(stored); },
-                               script_ ? kLongestString : kEnoughOfAValue};
+    const ValueVisitor visitor{[&](const StoredValue& stored) { examiner.add(stored); }};
     Reading reading;
     try {
       report_.attempt("The rest of " + name, [&] { source.read(visitor, reading, progress_); });
@@ -81,7 +80,7 @@ class Scanner {
     const Diagnosis diagnosis = diagnose(stored);
     summary_.add(stored, diagnosis);
     if (script_) {
-      script_->add(stored, diagnosis);
+      script_->mend(stored, diagnosis);
     }
     for (Finding& finding : findings_of(diagnosis)) {
       finding.targets = {source};
@@ -97,6 +96,7 @@ class Scanner {
 
   void finish_report() {
     const std::uint64_t problems = findings_.total();
+    report_.holds_user_data = options_.shows_values;
     report_.counts.insert({{"keys", 0}, {"strings_read", strings_}, {"problems", problems}});
     if (script_) {
       report_.attempt("The repair script", [&] { script_->finish(report_); });

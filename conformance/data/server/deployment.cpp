@@ -138,7 +138,14 @@ Deployment::Pass Deployment::read_once(const NodeScan& scan, Reading& reading) {
     try {
       what = "The rest of " + sessions_->of(node).name();
       was_reached = true;
+      if (!sessions_->of(node).headroom().is_known() && !wanted) {
+        reading.notes.push_back(fmt::format(
+            "{} does not tell its room under maxmemory, so little was asked of it at a time.",
+            printable(node.name())));
+      }
       scan_node(node, scan, counts, gaps);
+    } catch (const NoRoom& error) {
+      gaps.push_back({what, error.what()});
     } catch (const NodeLost& error) {
       gaps.push_back({what, error.what()});
       pass.interrupted |= was_reached ? owned : SlotSet();

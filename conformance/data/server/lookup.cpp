@@ -12,18 +12,22 @@ namespace hllcheck {
 namespace {
 
 constexpr std::size_t kValuesAtOnce = 100;
-constexpr std::size_t kChunkOfAValue = 1 << 20;
+// No value that PF commands have made is as long.
+constexpr std::size_t kFirstChunk = 17 << 10;
+constexpr std::size_t kLongestChunk = 1 << 20;
 constexpr int kMostRedirections = 5;
 
-void queue_read(Session& session, bool is_asking, const hll::Command& command) {
+void queue_read(Session& session, bool is_asking, const hll::Command& command,
+                std::size_t reply_size = 0) {
   if (is_asking) {
     session.queue({"ASKING"});
   }
-  session.queue(command);
+  session.queue(command, reply_size);
 }
 
-hll::Reply read_now(Session& session, bool is_asking, const hll::Command& command) {
-  queue_read(session, is_asking, command);
+hll::Reply read_now(Session& session, bool is_asking, const hll::Command& command,
+                    std::size_t reply_size = 0) {
+  queue_read(session, is_asking, command, reply_size);
   return std::move(session.replies().back());
 }
 
@@ -126,7 +130,7 @@ void KeyLookup::run(Errands errands) {
   }
 }
 
-// One GETRANGE has any valid value whole, so a write meanwhile cannot make it look damaged.
+// One GETRANGE has a value in use whole, so a write meanwhile cannot make it look damaged.
 void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
                     Errands& redirected) {
   const bool is_asking = destination.second;
@@ -140,8 +144,8 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
     return;
   }
   for (const Lookup* lookup : lookups) {
-    static const std::string kLast = std::to_string(kEnoughOfAValue - 1);
-    queue_read(session, is_asking, {"GETRANGE", lookup->stored.key, "0", kLast});
+    static const std::string kLast = std::to_string(kFirstChunk - 1);
+    queue_read(session, is_asking, {"GETRANGE", lookup->stored.key, "0", kLast}, kFirstChunk);
     queue_read(session, is_asking, {"TTL", lookup->stored.key});
   }
   const std::vector<hll::Reply> replies = session.replies();
@@ -180,21 +184,24 @@ void KeyLookup::read_the_rest(Session& session, bool is_asking, Lookup& lookup,
   lookup.held = Held::value;
   ValueBuilder builder(stored, most_bytes_);
   builder.add(start);
-  if (start.size() < kEnoughOfAValue) {
+  if (start.size() < kFirstChunk) {
     return;
   }
   const auto size =
       static_cast<std::uint64_t>(read_now(session, is_asking, {"STRLEN", stored.key}).number);
   for (bool has_more = true; has_more && builder.needs_more(size);) {
+    const std::size_t length =
+        std::clamp<std::uint64_t>(session.headroom().allowance(), kFirstChunk, kLongestChunk);
     const hll::Reply chunk = read_now(session, is_asking,
                                       {"GETRANGE", stored.key, std::to_string(stored.size),
-                                       std::to_string(stored.size + kChunkOfAValue - 1)});
+                                       std::to_string(stored.size + length - 1)},
+                                      length);
     if (chunk.is_error()) {
       give_up(lookup, refusal_text(chunk));
       return;
     }
     builder.add(chunk.text);
-    has_more = chunk.text.size() == kChunkOfAValue;
+    has_more = chunk.text.size() == length;
   }
   stored.size = std::max(stored.size, size);
 }

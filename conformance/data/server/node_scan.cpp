@@ -13,7 +13,6 @@
 namespace hllcheck {
 namespace {
 
-constexpr std::uint64_t kKeysAtOnce = 1000;
 constexpr std::size_t kValuesHeld = 100;
 // Beyond one for each key. A table that has been emptied takes pages to walk, too.
 constexpr std::uint64_t kSparePages = 2'000'000;
@@ -73,24 +72,25 @@ class NodeScanner {
   // whatever it returns of them.
   std::optional<hll::Reply> read_database() {
     const std::uint64_t rate = scan_.selection.rate;
-    const std::uint64_t count =
-        rate == 0 ? kKeysAtOnce : std::clamp<std::uint64_t>(rate / 10, 1, kKeysAtOnce);
     const auto total = static_cast<std::uint64_t>(session_.ask({"DBSIZE"}).number);
     reading_.keys += total;
     const std::string label = fmt::format("Scanning database {} of {}", database_, session_.name());
     std::string cursor = "0";
     std::uint64_t done = 0;
+    std::uint64_t pages = 0;
     int idle_pages = 0;
     do {
       const Deadline start = Clock::now();
       scan_.progress.show(label, std::min(done, total), total, " keys");
+      const std::uint64_t most = keys_in_a_page(session_, longest_key_);
+      const std::uint64_t count = rate == 0 ? most : std::clamp<std::uint64_t>(rate / 10, 1, most);
       hll::Reply page = page_at(cursor, count);
       if (page.elements.size() != 2) {
         return page;
       }
       std::vector<hll::Reply>& keys = page.elements[1].elements;
       idle_pages = page.elements[0].text == cursor ? idle_pages + 1 : 0;
-      if (idle_pages > 100 || done / count > kSparePages + total) {
+      if (idle_pages > 100 || ++pages > kSparePages + total) {
         throw NodeLost(session_.name() + " gives a SCAN cursor that does not come to an end");
       }
       cursor = page.elements[0].text;
@@ -112,6 +112,7 @@ class NodeScanner {
     hll::Command peek{"GETRANGE", "", "0", std::to_string(hll::kHeaderSize - 1)};
     for (const hll::Reply& key : keys) {
       peek[1] = key.text;
+      longest_key_ = std::max(longest_key_, key.text.size());
       session_.queue(peek);
     }
     const std::vector<hll::Reply> starts = session_.replies();
@@ -147,9 +148,7 @@ class NodeScanner {
         }
         hidden_ += lookup.held == Held::hidden ? 1 : 0;
       }
-      if (!session_.loss().empty()) {
-        throw NodeLost(session_.loss());
-      }
+      session_.throw_if_lost();
     }
   }
 
@@ -166,6 +165,7 @@ class NodeScanner {
   std::uint32_t database_ = 0;
   bool has_only_string_values_ = true;
   bool filters_by_type_ = true;
+  std::size_t longest_key_ = kUsualKeySize;
   std::uint64_t hidden_ = 0;
   std::uint64_t unreadable_ = 0;
   std::string reason_;

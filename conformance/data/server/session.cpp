@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "harness/base/errors.hpp"
@@ -25,6 +26,10 @@ ServerMode mode_named(std::string_view name) {
 
 }  // namespace
 
+std::uint64_t keys_in_a_page(const Session& session, std::size_t key_size) {
+  return std::clamp<std::uint64_t>(session.headroom().allowance() / (key_size + 32), 1, 1000);
+}
+
 std::string field_in(const hll::Reply& pairs, std::string_view field) {
   for (std::size_t i = 0; i + 1 < pairs.elements.size(); i += 2) {
     if (pairs.elements[i].text == field) {
@@ -41,12 +46,20 @@ Session::Session(std::string name, std::unique_ptr<Connection> connection, Durat
 
 // No ACL can deny HELLO.
 void Session::learn_facts() {
-  if (const hll::Reply info = ask({"INFO", "server"}); !info.is_error()) {
+  if (const hll::Reply info = measure_room(); !info.is_error()) {
     const std::string version = version_in(info.text);
     facts_ = {version.substr(0, version.find(' ')), version.substr(version.find(' ') + 1),
               mode_named(info_field(info.text, "redis_mode"))};
     if (facts_.mode == ServerMode::unknown) {
       facts_.mode = mode_named(info_field(info.text, "server_mode"));
+    }
+    if (headroom_.has_limit() && info_field(info.text, "role") == "slave") {
+      const Headroom measured = headroom_;
+      headroom_.exempt();  // as it is by default
+      const std::string setting = "replica-ignore-maxmemory";
+      if (field_in(ask({"CONFIG", "GET", setting}), setting) == "no") {
+        headroom_ = measured;
+      }
     }
     return;
   }
@@ -55,34 +68,83 @@ void Session::learn_facts() {
             mode_named(field_in(hello, "mode")), field_in(hello, "role") == "replica"};
 }
 
-void Session::queue(const hll::Command& command) {
+void Session::queue(const hll::Command& command, std::size_t reply_size) {
+  // From Redis 7, a command gets a histogram of its times when it is first run.
+  constexpr std::size_t kFirstUse = 28 << 10;
+  constexpr std::size_t kShortReply = 64;
+  const std::size_t start = wire_.size();
   append_command(wire_, command);
-  ++queued_;
+  std::size_t cost = 2 * (wire_.size() - start) + kShortReply + reply_size;
+  if (std::find(names_sent_.begin(), names_sent_.end(), command[0]) == names_sent_.end()) {
+    names_sent_.push_back(command[0]);
+    cost += kFirstUse;
+  }
+  queued_.push_back({wire_.size(), cost, std::string_view(command[0]) == "ASKING"});
 }
 
-std::vector<hll::Reply> Session::replies() {
-  if (!loss_.empty()) {
+void Session::throw_if_lost() const {
+  if (is_out_of_room_) {
+    throw NoRoom(loss_);
+  }
+  if (is_lost()) {
     throw NodeLost(loss_);
   }
-  std::vector<hll::Reply> replies;
-  if (queued_ == 0) {
-    return replies;
-  }
-  replies.reserve(queued_);
+}
+
+void Session::exchange(std::string_view wire, std::size_t commands,
+                       std::vector<hll::Reply>& replies) {
   const Connection::Outcome outcome =
-      connection_->exchange(wire_, {std::exchange(queued_, 0), {}, timeout_}, replies);
-  wire_.clear();
+      connection_->exchange(wire, {commands, {}, timeout_}, replies);
   last_use_ = Clock::now();
   if (outcome != Connection::Outcome::done) {
     loss_ = fmt::format("the connection to {} was lost: it {}", name_,
                         failure_of(*connection_, outcome, timeout_).detail);
     throw NodeLost(loss_);
   }
+}
+
+hll::Reply Session::measure_room() {
+  std::string wire;
+  append_command(wire, {"INFO"});
+  std::vector<hll::Reply> replies;
+  exchange(wire, 1, replies);
+  headroom_.measure(replies[0].text);
+  return std::move(replies[0]);
+}
+
+std::vector<hll::Reply> Session::replies() {
+  const std::vector<Queued> queued = std::exchange(queued_, {});
+  const std::string wire = std::exchange(wire_, {});
+  throw_if_lost();
+  std::vector<hll::Reply> replies;
+  replies.reserve(queued.size());
+  for (std::size_t first = 0, start = 0; first < queued.size();) {
+    if (headroom_.is_stale()) {
+      measure_room();
+    }
+    const std::uint64_t allowance = headroom_.allowance();
+    std::uint64_t cost = queued[first].cost;
+    std::size_t last = first;
+    while (last + 1 < queued.size() &&
+           (queued[last].binds_next || cost + queued[last + 1].cost <= allowance)) {
+      cost += queued[++last].cost;
+    }
+    if (const std::optional<std::string> objection = headroom_.spend(cost)) {
+      loss_ = fmt::format("{} was left alone: {}", name_, *objection);
+      is_out_of_room_ = true;
+      connection_.reset();
+      throw NoRoom(loss_);
+    }
+    exchange(std::string_view(wire).substr(start, queued[last].end - start), last + 1 - first,
+             replies);
+    start = queued[last].end;
+    first = last + 1;
+  }
   return replies;
 }
 
-hll::Reply Session::ask(const hll::Command& command) {
-  queue(command);
+hll::Reply Session::ask(const hll::Command& command, std::size_t reply_size) {
+  queue(command, reply_size);
   return std::move(replies().front());
 }
 
@@ -115,8 +177,8 @@ Session& Sessions::of(const Node& node) {
     throw NodeLost(failure->second);
   }
   std::optional<Session>& session = open_[name];
-  if (session && !session->loss().empty()) {
-    throw NodeLost(session->loss());
+  if (session) {
+    session->throw_if_lost();
   }
   try {
     if (!session) {
@@ -130,12 +192,14 @@ Session& Sessions::of(const Node& node) {
 
 void Sessions::retry_all() {
   failures_.clear();
-  std::erase_if(open_, [](const auto& one) { return !one.second || !one.second->loss().empty(); });
+  std::erase_if(open_, [](const auto& one) {
+    return !one.second || (one.second->is_lost() && !one.second->is_out_of_room());
+  });
 }
 
 void Sessions::close_idle() {
   std::erase_if(open_, [](const auto& one) {
-    return one.second && one.second->loss().empty() && seconds_since(one.second->last_use()) > 0.9;
+    return one.second && !one.second->is_lost() && seconds_since(one.second->last_use()) > 0.9;
   });
 }
 

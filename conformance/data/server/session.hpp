@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "conformance/data/server/headroom.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/net/address.hpp"
 
@@ -12,6 +13,11 @@ namespace hllcheck {
 /// A node cannot be reached, or no longer. A fault on our side is a plain CheckError.
 struct NodeLost : CheckError {
   using CheckError::CheckError;
+};
+
+/// It was left alone, since more commands could make it evict keys. It is not tried again.
+struct NoRoom : NodeLost {
+  using NodeLost::NodeLost;
 };
 
 enum class ServerMode { unknown, standalone, cluster, sentinel };
@@ -25,39 +31,62 @@ struct ServerFacts {
   bool is_replica = false;
 };
 
-/// Every call throws NodeLost if the connection is lost.
+/// Every call throws NodeLost if the connection is lost, or if the server has no room for it.
 class Session {
  public:
   Session(std::string name, std::unique_ptr<Connection> connection, Duration timeout);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const ServerFacts& facts() const { return facts_; }
-  /// Why the connection was lost; empty while it is not.
-  [[nodiscard]] const std::string& loss() const { return loss_; }
+  [[nodiscard]] const Headroom& headroom() const { return headroom_; }
+  [[nodiscard]] bool is_lost() const { return !loss_.empty(); }
+  [[nodiscard]] bool is_out_of_room() const { return is_out_of_room_; }
+  void throw_if_lost() const;
 
   [[nodiscard]] Clock::time_point last_use() const { return last_use_; }
 
-  void queue(const hll::Command& command);
-  /// Sends what is queued, and gives a reply for each command.
+  /// `reply_size` is the most that its reply is expected to take.
+  void queue(const hll::Command& command, std::size_t reply_size = 0);
+  /// Sends what is queued, in as many round trips as the server's room needs, and gives a reply for
+  /// each command.
   std::vector<hll::Reply> replies();
-  hll::Reply ask(const hll::Command& command);
+  hll::Reply ask(const hll::Command& command, std::size_t reply_size = 0);
 
   /// The server's refusal, if it refuses. It sends nothing for the database that it is in.
   std::optional<hll::Reply> select(std::uint32_t database);
 
  private:
+  struct Queued {
+    /// Where it ends in `wire_`.
+    std::size_t end = 0;
+    /// Of the server's memory.
+    std::size_t cost = 0;
+    /// Nothing may come between it and the next.
+    bool binds_next = false;
+  };
+
   void learn_facts();
+  void exchange(std::string_view wire, std::size_t commands, std::vector<hll::Reply>& replies);
+  /// Gives the reply to INFO.
+  hll::Reply measure_room();
 
   std::string name_;
   std::unique_ptr<Connection> connection_;
   Duration timeout_;
   ServerFacts facts_;
   std::string wire_;
-  std::size_t queued_ = 0;
+  std::vector<Queued> queued_;
+  std::vector<std::string> names_sent_;
+  Headroom headroom_;
+  bool is_out_of_room_ = false;
   std::uint32_t database_ = 0;
   std::string loss_;
   Clock::time_point last_use_;
 };
+
+inline constexpr std::size_t kUsualKeySize = 200;
+/// For the COUNT of a SCAN: as many keys of this size as the server has room to send.
+std::uint64_t keys_in_a_page(const Session& session, std::size_t key_size);
 
 /// In a reply that lists fields and their values; empty if it is not there. Safe to show.
 std::string field_in(const hll::Reply& pairs, std::string_view field);

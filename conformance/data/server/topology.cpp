@@ -101,7 +101,8 @@ class TopologyFinder {
                                      pattern_.substr(0, pattern_.find_first_of("*?["))};
       std::string cursor = "0";
       for (int pages = 0; !(probe_name_ = first_readable(names)) && pages < 100; ++pages) {
-        const hll::Reply page = session_.ask({"SCAN", cursor, "COUNT", "1000"});
+        const hll::Reply page = session_.ask(
+            {"SCAN", cursor, "COUNT", std::to_string(keys_in_a_page(session_, kUsualKeySize))});
         if (page.elements.size() != 2 || (pages > 0 && cursor == "0")) {
           break;
         }
@@ -169,7 +170,7 @@ class TopologyFinder {
         probe_migrations(session, topology_.slots_of(owner));
       }
     } catch (const CheckError&) {
-      if (!session_.loss().empty()) {
+      if (session_.is_lost()) {
         throw;
       }  // any other node that is out of reach is reported when it is to be read
     }

@@ -1,7 +1,5 @@
-// A script for redis-cli that mends what a scan found. hllcheck never runs it.
+// A script for redis-cli that mends what scan or compare found. hllcheck never runs it.
 #pragma once
-
-#include <fstream>
 
 #include "conformance/data/value/diagnosis.hpp"
 #include "harness/report/report.hpp"
@@ -12,21 +10,21 @@ namespace hllcheck {
 class RepairScript {
  public:
   /// Throws InputError if it cannot be written there.
-  explicit RepairScript(fs::path path);
-  RepairScript(const RepairScript&) = delete;
-  RepairScript& operator=(const RepairScript&) = delete;
-  ~RepairScript();
+  explicit RepairScript(const fs::path& path);
 
-  /// It needs the whole value.
-  void add(const StoredValue& stored, const Diagnosis& diagnosis);
+  /// Mends a value, or sets it aside, if it can be and needs to be.
+  void mend(const StoredValue& stored, const Diagnosis& diagnosis);
 
   /// Puts the file in its place, and says in the report what it does. Throws CheckError.
   void finish(Report& report);
 
  private:
+  /// `room` is the memory that the line may take for good.
+  void add_line(std::string_view program, const StoredValue& place, std::uint64_t room,
+                const std::vector<std::string>& arguments);
+
   fs::path path_;
-  std::string draft_;
-  std::ofstream stream_;
+  OutputFile file_;
   std::optional<std::uint32_t> database_;
   std::uint64_t mended_ = 0;
   std::uint64_t set_aside_ = 0;

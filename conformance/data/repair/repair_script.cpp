@@ -1,0 +1,104 @@
+#include "conformance/data/repair/repair_script.hpp"
+
+#include <fmt/format.h>
+#include <openssl/sha.h>
+
+#include "conformance/data/repair/programs.hpp"
+#include "conformance/data/server/slots.hpp"
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+// For the client's buffers, and for the histogram that each command gets when it is first run.
+constexpr std::uint64_t kRoomToSpare = 160 << 10;
+
+// The only digest that a server's Lua has.
+std::string sha1(std::string_view bytes) {
+  std::string digest(SHA_DIGEST_LENGTH, '\0');
+  SHA1(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+       reinterpret_cast<unsigned char*>(digest.data()));
+  return to_hex(digest);
+}
+
+std::string print_of(const StoredValue& stored) {
+  static_assert(kEnoughOfAValue == 131072, "as in kFindTheRoom");
+  return fmt::format("{}:{}", stored.size,
+                     sha1(std::string_view(stored.bytes).substr(0, kEnoughOfAValue)));
+}
+
+// In a cluster, it must be in the key's own slot. Its braces may be added or the key's own, so the
+// digest covers the name too.
+std::string name_for_original(const StoredValue& stored) {
+  const std::string& key = stored.key;
+  const std::string prefix =
+      "hllcheck:original:" + sha1(print_of(stored) + key).substr(0, 16) + ":";
+  const std::string plain = prefix + (key.find('{') == std::string::npos ? "{" + key + "}" : key);
+  return slot_of(plain) == slot_of(key) ? plain : prefix + tag_for_slot(slot_of(key)) + key;
+}
+
+const fs::path& regular_file(const fs::path& path) {
+  std::error_code ignored;
+  if (path == "-" || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
+    throw InputError(
+        "--repair needs a regular file: the script holds values, so only its owner may read it");
+  }
+  return path;
+}
+
+}  // namespace
+
+RepairScript::RepairScript(const fs::path& path)
+    : path_(regular_file(path)), file_(path, Readers::owner) {
+  file_.write("ECHO \"hllcheck repair script, format 2\"\n");
+}
+
+void RepairScript::add_line(std::string_view program, const StoredValue& place, std::uint64_t room,
+                            const std::vector<std::string>& arguments) {
+  if (std::exchange(database_, place.database) != place.database) {
+    file_.write(fmt::format("SELECT {}\n", place.database));
+  }
+  // Allocations are rounded up, by a quarter at most.
+  const std::uint64_t needed = kRoomToSpare + (room + 3 * place.key.size()) * 5 / 4;
+  file_.write(fmt::format("EVAL {} 2 {} {} {} {}", quote(std::string(kFindTheRoom).append(program)),
+                          quote(place.key), quote(name_for_original(place)),
+                          quote(abridged(key_text(place.key), 200)), needed));
+  for (const std::string& argument : arguments) {
+    file_.write(" " + quote(argument));
+  }
+  file_.write("\n");
+}
+
+void RepairScript::mend(const StoredValue& stored, const Diagnosis& diagnosis) {
+  const std::optional<std::string>& mended = diagnosis.mended;
+  if (!mended && !diagnosis.has(Defect::can_crash)) {
+    left_ += diagnosis.problems.empty() ? 0U : 1U;
+    return;
+  }
+  ++(mended ? mended_ : set_aside_);
+  const auto add = [&](const char* action, const std::string& bytes, std::uint64_t room) {
+    add_line(kMendValue, stored, room, {print_of(stored), action, bytes});
+  };
+  if (!mended) {
+    add("set-aside", "", stored.size / 4);  // it only changes its place
+  } else if (hll::body_of(*mended) == hll::body_of(stored.bytes)) {
+    add("header", mended->substr(0, hll::kHeaderSize), hll::kHeaderSize);
+  } else if (stored.bytes.starts_with(*mended)) {
+    add("trim", stored.bytes.substr(mended->size()), stored.size);
+  } else {
+    add("replace", *mended, stored.size + mended->size());
+  }
+}
+
+void RepairScript::finish(Report& report) {
+  file_.finish();
+  report.counts.insert(
+      {{"repair_mends", mended_}, {"repair_sets_aside", set_aside_}, {"repair_leaves", left_}});
+  report.add_note(fmt::format(
+      "The script {} mends {}, sets {} aside, and leaves {} that it cannot mend. It has not been "
+      "run: read it, then give it to redis-cli as standard input, with -c for a cluster. It keeps "
+      "what it replaces under names that start with hllcheck:original:.",
+      path_.string(), counted(mended_, "key"), grouped(set_aside_), grouped(left_)));
+}
+
+}  // namespace hllcheck
