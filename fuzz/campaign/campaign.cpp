@@ -71,7 +71,7 @@ class CampaignRun {
     say_where_they_occur();
     campaign_.efforts = workers.efforts();
     campaign_.coverage = workers.coverage();
-    report().settle(baseline, Matching::with_close_kin);
+    report().settle(baseline);
     conclude();
     describe_effort(campaign_);
     return std::move(campaign_);

@@ -1,6 +1,7 @@
 #include "harness/case/baseline.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
@@ -9,7 +10,6 @@ namespace hllcheck {
 namespace {
 
 constexpr std::string_view kBaselineMark = "hllcheck baseline ";
-constexpr std::string_view kBaselineVersion = "1";
 
 bool is_bare_target(std::string_view word) {
   return !word.empty() && std::all_of(word.begin(), word.end(), [](char c) {
@@ -40,7 +40,7 @@ std::string take_target(std::string_view& rest) {
   return target;
 }
 
-BaselineEntry read_entry(std::string_view rest) {
+BaselineEntry read_entry(std::string_view rest, bool names_crashes) {
   BaselineEntry entry{lower_case(take_word(rest))};
   if (entry.id.find('.') == std::string::npos ||
       entry.id.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") != std::string::npos) {
@@ -49,6 +49,9 @@ BaselineEntry read_entry(std::string_view rest) {
   }
   if (!rest.empty() && !rest.starts_with('#')) {
     entry.target = take_target(rest);
+  }
+  if (names_crashes && (rest.starts_with('"') || rest.starts_with('\''))) {
+    entry.crash = take_target(rest);
   }
   if (!rest.empty() && !rest.starts_with('#')) {
     throw InputError(
@@ -59,12 +62,13 @@ BaselineEntry read_entry(std::string_view rest) {
   return entry;
 }
 
-void check_baseline_version(std::string_view comment) {
-  if (comment.starts_with(kBaselineMark) &&
-      trimmed(comment.substr(kBaselineMark.size())) != kBaselineVersion) {
-    throw InputError("this hllcheck reads version 1 of the baseline format, not " +
-                     quote(abridged(comment.substr(kBaselineMark.size()), 20)));
+// Version 2 added the crash.
+bool version_names_crashes(std::string_view version) {
+  if (version != "1" && version != "2") {
+    throw InputError("this hllcheck reads versions 1 and 2 of the baseline format, not " +
+                     quote(abridged(version, 20)));
   }
+  return version == "2";
 }
 
 }  // namespace
@@ -89,14 +93,19 @@ bool BaselineEntry::is_for(std::string_view target_name) const {
 Baseline read_baseline(std::string_view text, std::string_view origin) {
   Baseline baseline;
   std::size_t line_number = 0;
+  bool names_crashes = true;
   try {
     for (const std::string_view raw_line : lines_of(text)) {
       ++line_number;
       const std::string_view line = trimmed(raw_line);
-      if (line.starts_with('#')) {
-        check_baseline_version(trimmed(line.substr(1)));
-      } else if (!line.empty()) {
-        baseline.push_back(read_entry(line));
+      if (line.empty()) {
+        continue;
+      }
+      if (!line.starts_with('#')) {
+        baseline.push_back(read_entry(line, names_crashes));
+      } else if (const std::string_view comment = trimmed(line.substr(1));
+                 comment.starts_with(kBaselineMark)) {
+        names_crashes = version_names_crashes(trimmed(comment.substr(kBaselineMark.size())));
       }
     }
   } catch (const InputError& error) {
@@ -107,16 +116,31 @@ Baseline read_baseline(std::string_view text, std::string_view origin) {
 }
 
 std::string to_text(const Baseline& baseline) {
-  std::string text =
-      "# " + std::string(kBaselineMark) + std::string(kBaselineVersion) +
-      "\n# Each line is ID [TARGET] [# REASON]. In a target, * stands for any text.\n";
+  const bool names_crashes =
+      std::any_of(baseline.begin(), baseline.end(),
+                  [](const BaselineEntry& one) { return !one.crash.empty(); });
+  std::string text = "# " + std::string(kBaselineMark) +
+                     (names_crashes ? "2\n# Each line is ID [TARGET [\"CRASH\"]]"
+                                    : "1\n# Each line is ID [TARGET]") +
+                     " [# REASON]. In a target, * stands for any text.\n";
   for (const BaselineEntry& entry : baseline) {
     std::string reason = printable(entry.reason);
     std::replace(reason.begin(), reason.end(), '\n', ' ');
     text += entry.id + " " + (is_bare_target(entry.target) ? entry.target : quote(entry.target)) +
+            (entry.crash.empty() ? "" : " " + quote(entry.crash)) +
             (reason.empty() ? "" : "  # " + reason) + "\n";
   }
   return text;
+}
+
+Baseline merged_baselines(Baseline first, const Baseline& second) {
+  std::set<BaselineEntry> listed(first.begin(), first.end());
+  for (const BaselineEntry& entry : second) {
+    if (listed.insert(entry).second) {
+      first.push_back(entry);
+    }
+  }
+  return first;
 }
 
 }  // namespace hllcheck

@@ -1,6 +1,7 @@
 // A list of known findings, so that only new ones need action. It needs only the harness's core.
 #pragma once
 
+#include <compare>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,15 +14,21 @@ struct BaselineEntry {
   /// A target's name, in which * stands for any text.
   std::string target = "*";
   std::string reason;
+  /// The state of the crash that it accepts, if it names one.
+  std::string crash;
 
   [[nodiscard]] bool is_for(std::string_view target_name) const;
-  bool operator==(const BaselineEntry&) const = default;
+  auto operator<=>(const BaselineEntry&) const = default;
 };
 
 using Baseline = std::vector<BaselineEntry>;
 
 /// Throws InputError, whose message starts with `origin` and gives the line.
 Baseline read_baseline(std::string_view text, std::string_view origin);
+/// In the oldest version of the format that can hold it.
 std::string to_text(const Baseline& baseline);
+
+/// `first`, and then those entries of `second` that it lacks.
+Baseline merged_baselines(Baseline first, const Baseline& second);
 
 }  // namespace hllcheck

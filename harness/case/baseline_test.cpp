@@ -11,6 +11,13 @@ TEST(Baseline, WhatIsWrittenReadsBack) {
   const Baseline baseline{{"a.b", "redis@7.2.8", "known # twice"},
                           {"c.d", "cmd:my \"server\" #1\n", ""}};
   EXPECT_EQ(read_baseline(to_text(baseline), "f"), baseline);
+  EXPECT_THAT(to_text(baseline), testing::StartsWith("# hllcheck baseline 1\n"));
+
+  const Baseline crashes = merged_baselines(
+      baseline, {baseline[1], {"crash.a", "*", "why", "assertion 'a # \"b\"' in f < g"}});
+  EXPECT_EQ(crashes.size(), 3U);
+  EXPECT_EQ(read_baseline(to_text(crashes), "f"), crashes);
+  EXPECT_THAT(to_text(crashes), testing::StartsWith("# hllcheck baseline 2\n"));
 }
 
 TEST(Baseline, HandAndWindowsEditsReadTheSame) {
@@ -19,7 +26,7 @@ TEST(Baseline, HandAndWindowsEditsReadTheSame) {
 }
 
 TEST(Baseline, ADoubtfulLineIsNamed) {
-  for (const char* line : {"a.b x because", "a.b,x", "title", "a.b \"x", "# hllcheck baseline 2",
+  for (const char* line : {"a.b x because", "a.b,x", "title", "a.b \"x", "# hllcheck baseline 3",
                            "a.b \xe2\x80\x9cx\xe2\x80\x9d"}) {
     EXPECT_THAT([&] { read_baseline(std::string("c.d\n") + line, "f"); },
                 testing::ThrowsMessage<InputError>(testing::StartsWith("f, line 2: ")))

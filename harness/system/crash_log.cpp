@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t kLogLines = 12;
 constexpr std::size_t kFramesTold = 4;
 constexpr std::string_view kSanitizerMark = "Sanitizer: ";
+constexpr std::string_view kUndefinedMark = ": runtime error: ";
+constexpr std::string_view kOriginMark = "Uninitialized value was created";
 // Rust names the place here, and gives the reason on the next line.
 constexpr std::string_view kPanicMark = "panicked at";
 
@@ -22,70 +24,189 @@ bool holds_any(std::string_view text, std::initializer_list<std::string_view> si
   });
 }
 
-// "==7==ERROR: AddressSanitizer: heap-buffer-overflow on address ..."
-std::size_t sanitizer_error_at(std::string_view log) {
-  for (const std::string_view line : lines_of(log)) {
-    if (holds_any(line, {"ERROR: ", "WARNING: "}) && holds_any(line, {kSanitizerMark})) {
-      return static_cast<std::size_t>(line.data() - log.data()) + line.find(kSanitizerMark);
-    }
-  }
-  return std::string_view::npos;
+std::size_t offset_in(std::string_view log, std::string_view line) {
+  return static_cast<std::size_t>(line.data() - log.data());
 }
 
-// "#1 0x55d in add /src/hll.c:12:3" gives "add /src/hll.c:12:3". Addresses differ in each run.
-std::vector<std::string> top_frames(std::string_view report) {
-  std::vector<std::string> frames;
-  for (const std::string_view untrimmed : lines_of(report)) {
-    const std::string_view line = trimmed(untrimmed);
-    const std::size_t address = line.find(" 0x");
-    if (line.starts_with("#" + std::to_string(frames.size()) + " ") &&
-        address != std::string_view::npos) {
-      std::string_view place =
-          trimmed(line.substr(std::min(line.find(' ', address + 1), line.size())));
-      place.remove_prefix(place.starts_with("in ") ? 3 : 0);
-      frames.push_back(printable(abridged(place.substr(0, place.find(" (BuildId")), 200)));
-    } else if (!frames.empty()) {
+// From the line "==7==ERROR: AddressSanitizer: heap-buffer-overflow on address ..."; else empty.
+std::string_view fatal_report_in(std::string_view log) {
+  for (const std::string_view line : lines_of(log)) {
+    if (holds_any(line, {"ERROR: ", "WARNING: "}) && holds_any(line, {kSanitizerMark})) {
+      return log.substr(offset_in(log, line));
+    }
+  }
+  return {};
+}
+
+// From the line "hll.c:12:3: runtime error: ..."; else empty. UBSan carries on after it.
+std::string_view undefined_behaviour_report_in(std::string_view log) {
+  const std::size_t at = log.find(kUndefinedMark);
+  return at == std::string_view::npos ? std::string_view() : log.substr(log.rfind('\n', at) + 1);
+}
+
+std::string_view between(std::string_view text, std::string_view start, std::string_view end) {
+  text.remove_prefix(text.find(start) + start.size());
+  return text.substr(0, text.rfind(end));
+}
+
+std::string without_numbers(std::string_view message) {
+  std::string text;
+  for (const char c : message) {
+    if (c < '0' || c > '9') {
+      text += c;
+    } else if (!text.ends_with('N')) {
+      text += 'N';
+    }
+  }
+  return text;
+}
+
+struct Assertion {
+  std::string words;
+  Frame place;
+  /// As the log has them.
+  std::string_view lines;
+};
+
+// Those of Redis, the C library and Rust.
+std::optional<Assertion> assertion_in(std::string_view log) {
+  const std::vector<std::string_view> lines = lines_of(log);
+  for (auto one = lines.begin(); one != lines.end(); ++one) {
+    const std::string_view line = *one;
+    if (holds_any(line, {"==> "}) && line.ends_with("' is not true") && holds_any(line, {" '"})) {
+      const std::string_view rest = between(line, "==> ", "' is not true");
+      const std::size_t quote_at = std::min(rest.find(" '"), rest.size());
+      return Assertion{"assertion" + std::string(rest.substr(quote_at)) + "'",
+                       frame_at(rest.substr(0, quote_at)), line};
+    }
+    if (holds_any(line, {"Guru Meditation: "})) {
+      return Assertion{"panic '" + without_numbers(between(line, "Guru Meditation: ", " #")) + "'",
+                       frame_at(line.substr(line.rfind('#') + 1)), line};
+    }
+    if (holds_any(line, {": Assertion `"}) && line.ends_with("' failed.")) {
+      const std::string_view rest = line.substr(line.find(": ") + 2);
+      return Assertion{"assertion '" + std::string(between(line, "Assertion `", "' failed")) + "'",
+                       frame_at(rest.substr(0, rest.find(": "))), line};
+    }
+    if (holds_any(line, {kPanicMark}) && one + 1 != lines.end()) {
+      const std::size_t start = offset_in(log, line);
+      return Assertion{"panic '" + without_numbers(one[1]) + "'",
+                       frame_at(between(line, kPanicMark, ":")),
+                       log.substr(start, offset_in(log, one[1]) + one[1].size() - start)};
+    }
+  }
+  return std::nullopt;
+}
+
+std::string error_of(std::string_view report) {
+  const std::size_t at = report.find(kSanitizerMark);
+  std::string_view kind =
+      at == std::string_view::npos ? "" : report.substr(at + kSanitizerMark.size());
+  kind = kind.substr(0, kind.find_first_of(":(\r\n"));
+  return printable(
+      abridged(trimmed(kind.substr(0, std::min(kind.find(" on "), kind.find(" 0x")))), 60));
+}
+
+// The top of each stack, without the pages of shadow bytes.
+std::string gist_of_report(std::string_view report) {
+  constexpr std::size_t kMostLines = 64;
+  std::string gist;
+  std::size_t kept = 0;
+  std::size_t stacks = 0;
+  for (const std::string_view line : lines_of(report)) {
+    const std::optional<std::size_t> number = frame_number(line);
+    stacks += number == 0U ? 1U : 0U;
+    const bool is_summary = line.starts_with("SUMMARY: ");
+    // Rust takes a dozen frames to abort.
+    if (is_summary || (number.value_or(0) < (stacks == 1 ? 24 : 10) && ++kept <= kMostLines)) {
+      gist.append(line).append("\n");
+    }
+    if (is_summary) {
       break;
     }
   }
-  return frames;
+  return last_lines(gist, kMostLines + 1);
 }
 
 }  // namespace
 
 std::string log_excerpt(std::string_view log) {
+  const std::optional<Assertion> assertion = assertion_in(log);
+  if (const std::string_view report = fatal_report_in(log); !report.empty()) {
+    return (assertion ? last_lines(assertion->lines, 2) + "\n" : "") + gist_of_report(report);
+  }
   // A crash report starts with the cause, and ends in pages of registers and statistics.
-  for (const std::size_t at : {sanitizer_error_at(log), log.rfind("BUG REPORT START"),
-                               log.rfind("got signal: "), log.find(kPanicMark)}) {
+  for (const std::size_t at :
+       {log.rfind("BUG REPORT START"), log.rfind("got signal: "),
+        assertion ? offset_in(log, assertion->lines) : std::string_view::npos}) {
     if (at != std::string_view::npos) {
       const std::size_t line_start = log.rfind('\n', at) + 1;
       std::size_t end = at;
       for (std::size_t lines = 0; lines < 2 * kLogLines && end < log.size(); ++lines) {
         end = std::min(log.find('\n', end + 1), log.size());
       }
-      return last_lines(log.substr(line_start, end - line_start), 2 * kLogLines) + "\n...\n" +
+      const std::string start =
+          last_lines(log.substr(line_start, end - line_start), 2 * kLogLines + 1);
+      // The arguments of the command may come first.
+      const bool is_cut_off = assertion && !assertion_in(start);
+      return start + "\n...\n" + (is_cut_off ? last_lines(assertion->lines, 2) + "\n" : "") +
              last_lines(log.substr(end), 8);
     }
   }
-  return last_lines(log, kLogLines);
+  const std::string_view report = undefined_behaviour_report_in(log);
+  return report.empty() ? last_lines(log, kLogLines) : gist_of_report(report);
+}
+
+Crash crash_in(std::string_view log) {
+  const std::string_view fatal = fatal_report_in(log);
+  Crash crash{Crash::Type::unexplained, error_of(fatal), own_frames(first_stack(fatal))};
+  if (const std::optional<Assertion> assertion = assertion_in(log)) {
+    crash.type = Crash::Type::assertion;
+    crash.error = printable(abridged(assertion->words, 200));
+    crash.place = assertion->place;
+  } else if (!fatal.empty()) {
+    const bool is_signal = crash.error == "ABRT" || crash.error == "ILL" || crash.error == "FPE" ||
+                           crash.error == "TRAP";
+    crash.type = is_signal ? Crash::Type::trap : Crash::Type::memory_error;
+    if (const std::size_t at = fatal.find(kOriginMark); at != std::string_view::npos) {
+      crash.origin = own_frames(first_stack(fatal.substr(at)));
+      crash.origin_words = printable(abridged(lines_of(fatal.substr(at)).front(), 200));
+    }
+  } else if (const std::string_view report = undefined_behaviour_report_in(log); !report.empty()) {
+    const std::string check = error_of(report);
+    crash = {Crash::Type::undefined_behaviour,
+             check.empty() ? "undefined-behavior" : check.substr(0, check.find(' ')),
+             own_frames(first_stack(report)),
+             frame_at(report.substr(0, report.find(kUndefinedMark)))};
+  }
+  return crash;
 }
 
 std::vector<std::string> telling_lines(std::string_view excerpt) {
   std::vector<std::string> telling;
   const std::vector<std::string_view> lines = lines_of(excerpt);
+  const Crash crash = crash_in(excerpt);
   bool follows_a_panic = false;
   for (const std::string_view line : lines) {
     const bool is_reason = std::exchange(follows_a_panic, holds_any(line, {kPanicMark}));
-    if (telling.size() < 4 &&
-        (is_reason || holds_any(line, {"crashed by", "got signal", "==> ", "Guru Meditation",
-                                       "Sanitizer", "runtime error", kPanicMark}))) {
+    const bool is_news = crash.type != Crash::Type::assertion && !line.starts_with("SUMMARY") &&
+                         holds_any(line, {kSanitizerMark, kUndefinedMark});
+    if (telling.size() < 4 && (is_reason || is_news ||
+                               holds_any(line, {"crashed by", "got signal", "==> ", "Assertion `",
+                                                "Guru Meditation", kPanicMark}))) {
       const std::size_t prefix = line.find(" # ");  // Redis's process id and time
       telling.emplace_back(line.substr(prefix == std::string_view::npos ? 0 : prefix + 3));
     }
   }
-  const std::vector<std::string> frames = top_frames(excerpt);
-  for (std::size_t i = 0; i < std::min(frames.size(), kFramesTold); ++i) {
-    telling.push_back("#" + std::to_string(i) + " " + frames[i]);
+  const auto tell = [&](const std::vector<Frame>& frames) {
+    for (std::size_t i = 0; i < std::min(frames.size(), kFramesTold); ++i) {
+      telling.push_back((i == 0 ? "in " : "from ") + frames[i].text);
+    }
+  };
+  tell(crash.frames);
+  if (!crash.origin_words.empty()) {
+    telling.push_back(crash.origin_words);
+    tell(crash.origin);
   }
   if (telling.empty() && !lines.empty()) {
     telling.emplace_back(lines.back());
@@ -94,19 +215,10 @@ std::vector<std::string> telling_lines(std::string_view excerpt) {
 }
 
 std::string sanitizer_summary(std::string_view log) {
-  const std::size_t at = sanitizer_error_at(log);
-  if (at == std::string_view::npos) {
-    return "";
-  }
-  const std::string_view report = log.substr(at + kSanitizerMark.size());
-  std::string_view kind = report.substr(0, report.find_first_of(":(\r\n"));
-  kind = trimmed(kind.substr(0, std::min(kind.find(" on "), kind.find(" 0x"))));
-  const std::vector<std::string> frames = top_frames(report);
-  const auto own = std::find_if(frames.begin(), frames.end(), [](const std::string& frame) {
-    return !holds_any(
-        frame, {"__asan", "__interceptor", "__sanitizer", "libsanitizer", "libasan", "libc.so"});
-  });
-  return printable(abridged(kind, 60)) + (own == frames.end() ? "" : " in " + *own);
+  const Crash crash = crash_in(log);
+  return fatal_report_in(log).empty()
+             ? ""
+             : crash.error + (crash.frames.empty() ? "" : " in " + crash.frames[0].text);
 }
 
 std::string complaint_in(std::string_view log) {

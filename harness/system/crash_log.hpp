@@ -5,7 +5,27 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/system/stack.hpp"
+
 namespace hllcheck {
+
+struct Crash {
+  enum class Type { unexplained, assertion, trap, undefined_behaviour, memory_error };
+
+  Type type = Type::unexplained;
+  /// Such as "heap-use-after-free" or "assertion 'n < 8'".
+  std::string error;
+  /// Those of the code under test, innermost first.
+  std::vector<Frame> frames;
+  /// The line that an assertion or UBSan names itself.
+  Frame place;
+  /// Where uninitialised memory came from.
+  std::string origin_words;
+  std::vector<Frame> origin;
+};
+
+/// Of a log, or of its excerpt.
+Crash crash_in(std::string_view log);
 
 /// The part that says most about how it ended.
 std::string log_excerpt(std::string_view log);

@@ -34,7 +34,7 @@ TEST(CrashLog, ASanitizersErrorAndTopFramesAreKept) {
   }
   const std::string excerpt = log_excerpt(log + "==7==ABORTING\n");
   EXPECT_EQ(sanitizer_summary(excerpt), "heap-buffer-overflow in merge /src/hll.c:12:3");
-  EXPECT_EQ(telling_lines(excerpt).back(), "#1 merge /src/hll.c:12:3");
+  EXPECT_EQ(telling_lines(excerpt).back(), "in merge /src/hll.c:12:3");
   EXPECT_EQ(sanitizer_summary("Segmentation fault"), "");
 }
 

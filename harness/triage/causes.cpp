@@ -4,25 +4,27 @@
 #include <map>
 #include <tuple>
 
-#include "harness/system/crash_log.hpp"
+#include "harness/triage/crash_state.hpp"
 
 namespace hllcheck {
 namespace {
 
 // Shared by signatures that differ only in the command, or in the encoding of valid data,
-// unless a sanitizer tells them apart.
+// unless what crashed tells them apart.
 std::string own_cause(const Finding& finding) {
   const Signature& signature = finding.signature;
+  if (const CrashState state = crash_state_of(finding);
+      state.is_distinctive() && !finding.is_of_stored_key()) {
+    return "crash: " + state.text();
+  }
   if (finding.is_named() &&
       !(signature.is_failure() && signature.input != hll::InputClass::unknown)) {
     return finding.id;
   }
   const std::string_view input =
       is_valid_data(signature.input) ? "valid" : hll::name(signature.input);
-  const std::string place = sanitizer_summary(finding.evidence.log);
   return std::string(name(signature.kind)) + "." + std::string(input) +
-         (signature.field.empty() ? "" : "." + signature.field) +
-         (place.empty() ? "" : ": " + place);
+         (signature.field.empty() ? "" : "." + signature.field);
 }
 
 // The plainest finding of a cause: on valid data, with the smallest case.
@@ -30,7 +32,8 @@ auto plainness(const Finding& one) {
   const Evidence& evidence = one.evidence;
   return std::tuple(one.severity, !evidence.confirmed, !evidence.has_case(),
                     !is_valid_data(one.signature.input), one.signature.command == "PFDEBUG",
-                    evidence.shown_by.content.steps.size(), one.id, one.targets, evidence.key);
+                    evidence.shown_by.content.steps.size(),
+                    std::tie(one.id, one.targets, evidence.key));
 }
 
 bool explains(const Finding& plain, const Finding& other) {
@@ -51,21 +54,21 @@ bool explains(const Finding& plain, const Finding& other) {
            plain.evidence.shown_by.content == other.evidence.shown_by.content &&
            plain.evidence.step == other.evidence.step;
   }
-  // What needs a circumstance cannot explain what occurs without it.
-  const Circumstances needed = plain.evidence.shown_by.content.circumstances;
-  if (!needed.empty() && needed != other.evidence.shown_by.content.circumstances) {
+  // Such crashes share a cause if they share a state.
+  if (crash_state_of(plain).is_distinctive() || crash_state_of(other).is_distinctive()) {
     return false;
   }
-  const std::string place = sanitizer_summary(plain.evidence.log);
-  if (place != sanitizer_summary(other.evidence.log) || plain.signature.field != its.field) {
+  // What needs a circumstance cannot explain what occurs without it.
+  const Circumstances& required = plain.evidence.shown_by.content.circumstances;
+  if (!required.empty() && required != other.evidence.shown_by.content.circumstances) {
     return false;
   }
   // What fails on valid data also fails on damage, and in a scenario.
   const bool is_same_command =
       its.command == plain.signature.command || its.input == hll::InputClass::unknown;
-  return !place.empty() ||
-         (is_valid_data(plain.signature.input) && is_same_command &&
-          plain.severity == other.severity && plain.evidence.signal == other.evidence.signal);
+  return plain.signature.field == its.field && is_valid_data(plain.signature.input) &&
+         is_same_command && plain.severity == other.severity &&
+         plain.evidence.signal == other.evidence.signal;
 }
 
 }  // namespace
@@ -81,16 +84,26 @@ void group_by_cause(std::vector<Finding>& findings) {
                              : std::find_if(findings.begin(), one, [&](const Finding& plain) {
                                  return explains(plain, *one);
                                });
+    one->crash_state = crash_state_of(*one).parts();
     one->cause = plainer == one ? own_cause(*one) : plainer->cause;
     worst.try_emplace({one->change, one->cause}, one->severity, one->signature.kind);
   }
-  const auto order = [&](const Finding& one) {
+  // A finding is slow to move, so their places are sorted.
+  std::vector<
+      std::tuple<bool, Severity, std::optional<Change>, Kind, std::string_view, std::size_t>>
+      order;
+  for (const Finding& one : findings) {
     const auto [severity, kind] = worst.at({one.change, one.cause});
-    return std::tuple(one.change == Change::fixes && !one.is_of_stored_key(), severity, one.change,
-                      kind, one.cause);
-  };
-  std::stable_sort(findings.begin(), findings.end(),
-                   [&](const Finding& a, const Finding& b) { return order(a) < order(b); });
+    order.emplace_back(one.change == Change::fixes && !one.is_of_stored_key(), severity, one.change,
+                       kind, one.cause, order.size());
+  }
+  std::sort(order.begin(), order.end());
+  std::vector<Finding> sorted;
+  sorted.reserve(findings.size());
+  for (const auto& place : order) {
+    sorted.push_back(std::move(findings[std::get<std::size_t>(place)]));
+  }
+  findings = std::move(sorted);
 }
 
 std::vector<std::span<const Finding>> causes_in(std::span<const Finding> findings) {

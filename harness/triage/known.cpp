@@ -2,46 +2,13 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
+#include <unordered_map>
 #include <utility>
 
 #include "harness/system/digest.hpp"
 
 namespace hllcheck {
 namespace {
-
-struct IdParts {
-  explicit IdParts(const std::string& id) {
-    std::istringstream text(id);
-    for (std::string* part : {&kind, &command, &input, &field}) {
-      std::getline(text, *part, '.');
-    }
-  }
-
-  [[nodiscard]] bool is_plain_sparse() const {
-    return input == "missing-key" || input == "sparse" || input == "promotion" ||
-           input == "over-limit";
-  }
-
-  std::string kind;
-  std::string command;
-  std::string input;
-  std::string field;
-};
-
-// An odd class of input names a fault well whatever the command; ordinary data does not.
-bool is_close_kin(const std::string& listed_id, const Finding& finding) {
-  const IdParts listed(listed_id);
-  const IdParts found(finding.id);
-  if (listed.kind != found.kind || listed.field != found.field) {
-    return false;
-  }
-  if (listed.command == found.command) {
-    return (listed.is_plain_sparse() && found.is_plain_sparse()) ||
-           finding.signature.is_undefined_behaviour();
-  }
-  return listed.input == found.input && !is_valid_data(finding.signature.input);
-}
 
 // A name says less than a signature does, so an entry adds which key, or which kind of failure.
 std::string accepted_id(const Finding& finding) {
@@ -62,40 +29,97 @@ std::vector<std::string> blamed_for(const Finding& finding) {
   return finding.targets.empty() ? std::vector{finding.actual.who} : finding.targets;
 }
 
+// Finds the entries for a finding without looking at the others.
+class BaselineIndex {
+ public:
+  explicit BaselineIndex(const Baseline& baseline) : baseline_(baseline) { catch_up(); }
+
+  /// With entries that have been appended since.
+  void catch_up() {
+    for (; indexed_ < baseline_.size(); ++indexed_) {
+      const BaselineEntry& entry = baseline_[indexed_];
+      by_id_[entry.id].push_back(indexed_);
+      if (!entry.crash.empty()) {
+        by_crash_[entry.crash].push_back(indexed_);
+      }
+    }
+  }
+
+  template <typename Test>
+  [[nodiscard]] const BaselineEntry* with_id(const std::string& id, const std::string& target,
+                                             Test fits) const {
+    return first_of(by_id_, id, target, fits);
+  }
+
+  [[nodiscard]] const BaselineEntry* with_crash(const std::string& crash,
+                                                const std::string& target) const {
+    return first_of(by_crash_, crash, target, [](const BaselineEntry& /*any*/) { return true; });
+  }
+
+ private:
+  using Places = std::unordered_map<std::string, std::vector<std::size_t>>;
+
+  template <typename Test>
+  [[nodiscard]] const BaselineEntry* first_of(const Places& places, const std::string& key,
+                                              const std::string& target, Test fits) const {
+    if (const auto found = places.find(key); found != places.end()) {
+      for (const std::size_t place : found->second) {
+        if (baseline_[place].is_for(target) && fits(baseline_[place])) {
+          return &baseline_[place];
+        }
+      }
+    }
+    return nullptr;
+  }
+
+  const Baseline& baseline_;
+  std::size_t indexed_ = 0;
+  Places by_id_;
+  Places by_crash_;
+};
+
 // The entry for its first target, if each of its targets has one.
-template <typename Test>
-const BaselineEntry* entry_for(const Baseline& baseline, const Finding& finding, Test lists_it) {
+const BaselineEntry* entry_for(const BaselineIndex& index, const Finding& finding,
+                               bool takes_bare_name) {
+  const CrashState state = crash_state_of(finding);
+  const std::string crash = state.text();
+  const auto accepts_it = [&](const BaselineEntry& entry) {
+    return entry.crash.empty()
+               ? !state.is_memory_error ||
+                     (entry.id + " " + entry.reason).find(state.error) != std::string::npos
+               : entry.crash == crash;
+  };
   const BaselineEntry* first = nullptr;
   for (const std::string& target : blamed_for(finding)) {
-    const auto found = std::find_if(
-        baseline.begin(), baseline.end(),
-        [&](const BaselineEntry& entry) { return entry.is_for(target) && lists_it(entry.id); });
-    if (found == baseline.end()) {
+    const BaselineEntry* found = index.with_id(accepted_id(finding), target, accepts_it);
+    if (found == nullptr && takes_bare_name) {
+      found = index.with_id(finding.id, target, accepts_it);
+    }
+    // That one key may kill a server does not make it acceptable in another.
+    if (found == nullptr && state.is_distinctive() && !finding.is_of_stored_key()) {
+      found = index.with_crash(crash, target);
+    }
+    if (found == nullptr) {
       return nullptr;
     }
-    first = first == nullptr ? &*found : first;
+    first = first == nullptr ? found : first;
   }
   return first;
 }
 
 }  // namespace
 
-std::vector<Finding> take_known(std::vector<Finding>& findings, const Baseline& baseline,
-                                Matching matching) {
+std::vector<Finding> take_known(std::vector<Finding>& findings, const Baseline& baseline) {
   if (baseline.empty()) {
     return {};
   }
+  const BaselineIndex index(baseline);
   // A bare name covers a death only if the baseline shows elsewhere that this death was accepted.
   std::set<std::string> accepted_causes;
   const auto covering = [&](const Finding& finding) {
-    const std::string exact = accepted_id(finding);
-    const bool takes_bare_name = finding.is_of_stored_key() || finding.origin == Origin::survival ||
-                                 accepted_causes.contains(finding.cause);
-    return entry_for(baseline, finding, [&](const std::string& id) {
-      return id == exact || (id == finding.id && takes_bare_name) ||
-             (matching == Matching::with_close_kin && !finding.is_named() &&
-              is_close_kin(id, finding));
-    });
+    return entry_for(index, finding,
+                     finding.is_of_stored_key() || finding.origin == Origin::survival ||
+                         accepted_causes.contains(finding.cause));
   };
   for (const Finding& finding : findings) {
     if (finding.signature.kind <= Kind::hang && covering(finding) != nullptr) {
@@ -113,14 +137,39 @@ std::vector<Finding> take_known(std::vector<Finding>& findings, const Baseline& 
   return known;
 }
 
-Baseline extended_baseline(const std::vector<Finding>& findings, Baseline earlier) {
+Baseline with_renames(Baseline baseline, std::span<const Finding> findings,
+                      const ProgramNames& program) {
+  std::set<CrashState> states;
   for (const Finding& finding : findings) {
+    states.insert(crash_state_of(finding));
+  }
+  for (std::size_t at = 0, listed = baseline.size(); at < listed; ++at) {
+    if (baseline[at].crash.empty()) {
+      continue;
+    }
+    const CrashState accepted = crash_state_named(baseline[at].crash);
+    for (const CrashState& state : states) {
+      if (is_renamed(accepted, state, program)) {
+        BaselineEntry renamed = baseline[at];
+        renamed.crash = state.text();
+        baseline.push_back(std::move(renamed));
+      }
+    }
+  }
+  return baseline;
+}
+
+Baseline extended_baseline(const std::vector<Finding>& findings, Baseline earlier) {
+  BaselineIndex index(earlier);
+  for (const Finding& finding : findings) {
+    const std::string id = accepted_id(finding);
+    const std::string crash = crash_state_of(finding).text();
     for (const std::string& target : blamed_for(finding)) {
-      const std::string id = accepted_id(finding);
-      if (std::none_of(earlier.begin(), earlier.end(), [&](const BaselineEntry& entry) {
-            return entry.id == id && entry.is_for(target);
-          })) {
-        earlier.push_back({id, target, finding.title});
+      if (index.with_id(id, target, [&](const BaselineEntry& entry) {
+            return entry.crash == crash;
+          }) == nullptr) {
+        earlier.push_back({id, target, finding.title, crash});
+        index.catch_up();
       }
     }
   }

@@ -1,20 +1,20 @@
 // Which findings a baseline has accepted.
 #pragma once
 
+#include <span>
+
 #include "harness/case/baseline.hpp"
-#include "harness/triage/finding.hpp"
+#include "harness/triage/crash_state.hpp"
 
 namespace hllcheck {
 
-enum class Matching {
-  exact,
-  /// For a search by chance, which may meet one fault under any of several ids.
-  with_close_kin
-};
-
 /// Removes and returns each finding that the baseline covers on all of its targets.
-std::vector<Finding> take_known(std::vector<Finding>& findings, const Baseline& baseline,
-                                Matching matching);
+std::vector<Finding> take_known(std::vector<Finding>& findings, const Baseline& baseline);
+
+/// The baseline, and its crashes again under the names that these findings give their functions,
+/// where `program` no longer has the old ones.
+Baseline with_renames(Baseline baseline, std::span<const Finding> findings,
+                      const ProgramNames& program);
 
 /// `earlier`, with an entry added for each finding and each of its targets.
 Baseline extended_baseline(const std::vector<Finding>& findings, Baseline earlier);

@@ -77,11 +77,11 @@ bool Results::attempt(const std::string& what, const std::function<void()>& work
   return false;
 }
 
-void Results::settle(const Baseline& baseline, Matching matching) {
+void Results::settle(const Baseline& baseline) {
   for (std::vector<Finding>* list : {&findings, &quirks, &warnings}) {
     group_by_cause(*list);
   }
-  known = take_known(findings, baseline, matching);
+  known = take_known(findings, baseline);
 }
 
 Status Results::status() const {

@@ -44,7 +44,7 @@ struct Results {
   bool attempt(const std::string& what, const std::function<void()>& work);
 
   /// Groups the findings by cause, sets aside those that the baseline covers, and sorts the rest.
-  void settle(const Baseline& baseline = {}, Matching matching = Matching::exact);
+  void settle(const Baseline& baseline = {});
 
   [[nodiscard]] bool acts_on(const Finding& finding) const {
     return is_to_act_on(finding, threshold);

@@ -125,17 +125,15 @@ Finding finding_of(Kind kind, const char* command, hll::InputClass input,
           .origin = name.empty() ? Origin::a_case : Origin::check};
 }
 
-bool is_covered(const Finding& finding, const Baseline& baseline,
-                Matching matching = Matching::exact) {
+bool is_covered(const Finding& finding, const Baseline& baseline) {
   Results results{{finding}};
-  results.settle(baseline, matching);
+  results.settle(baseline);
   return results.findings.empty();
 }
 
 TEST(Known, AnEntryCoversOnlyWhatWasAccepted) {
   const Finding merge = finding_of(Kind::crash, "PFMERGE", hll::InputClass::short_body);
   EXPECT_FALSE(is_covered(merge, {{"crash.pfcount.short-body"}}));
-  EXPECT_TRUE(is_covered(merge, {{"crash.pfcount.short-body"}}, Matching::with_close_kin));
 
   Finding other_key{.id = "data.kills",
                     .signature = {Kind::data},
