@@ -13,25 +13,45 @@ struct ConformCall {
   Access access;
   ConformOptions options;
   std::string profile;
+  unsigned precision = 0;
   std::vector<std::string> only;
   bool lists = false;
   RecordFiles records;
 };
 
+Report conform_to(const ConformCall& call, std::span<const std::string> targets,
+                  const Baseline& baseline, Progress& progress) {
+  ConformOptions options = call.options;
+  if (const std::optional<unsigned> precision = generic_precision(call.profile, call.precision)) {
+    const std::vector<const GenericCheck*> checks = select_generic_checks(call.only);
+    return conform_generic(
+        open_targets(targets, progress, call.access), checks,
+        {*precision, options.check.seed, options.check.thorough, options.jobs, options.timeout},
+        baseline, progress);
+  }
+  const std::vector<const Requirement*> requirements = select_requirements(call.only);
+  options.profile = call.profile.empty() ? options.profile : hll::find_profile(call.profile);
+  return conform(open_targets(targets, progress, call.access), requirements, options, baseline,
+                 progress);
+}
+
+template <typename Requirements>
+Status list_requirements(const Requirements& requirements, Output& output) {
+  print_listing(output.page(), requirements);
+  return output.finish(listing_json(requirements));
+}
+
 Status run_conform(const ConformCall& call, Output& output) {
-  const std::vector<const Requirement*> requirements = select_requirements(call.only, call.lists);
   if (call.lists) {
-    print_listing(output.page(), requirements);
-    return output.finish(listing_json(requirements));
+    return generic_precision(call.profile, call.precision)
+               ? list_requirements(select_generic_checks(call.only), output)
+               : list_requirements(select_requirements(call.only, true), output);
   }
   if (call.targets.empty()) {
     throw InputError("conform needs a target, or --list");
   }
   const Records records(call.records);
-  ConformOptions options = call.options;
-  options.profile = call.profile.empty() ? options.profile : hll::find_profile(call.profile);
-  const Report report = conform(open_targets(call.targets, output.progress(), call.access),
-                                requirements, options, records.baseline(), output.progress());
+  const Report report = conform_to(call, call.targets, records.baseline(), output.progress());
   print_conform(output.page(), report);
   records.add_to(output, report);
   return output.finish(conform_json(report), report);
@@ -52,6 +72,7 @@ Action define_conform(CLI::App& command, OutputOptions& output) {
       ->allow_extra_args(false)
       ->type_name("NAMES");
   add_profile(command, call->profile, "The Redis to judge against; by default the first");
+  add_precision(command, call->precision);
   command.add_flag("--thorough", options.check.thorough,
                    "Try every rank in every register, and more random cases");
   command.add_option("--out", call->records.cases, "Save each failure's case in this folder")

@@ -86,9 +86,31 @@ inline void add_profile(CLI::App& command, std::string& profile, const std::stri
   for (const hll::Profile& one : hll::profiles()) {
     names.emplace_back(one.name);
   }
-  command.add_option("--profile", profile, help + ": " + joined(names, ", "))
+  const std::string listed =
+      help + ": " + joined(names, ", ") + "; or generic, for any HyperLogLog";
+  names.emplace_back(kGenericProfile);
+  command.add_option("--profile", profile, listed)
       ->check(CLI::IsMember(names).description(""))
       ->type_name("NAME");
+}
+
+/// It stays 0 unless it is given.
+inline void add_precision(CLI::App& command, unsigned& precision) {
+  add_number(command, "--precision", precision, kLowestPrecision, kHighestPrecision,
+             "Under --profile generic: the target has 2^P registers")
+      ->type_name("P")
+      ->default_str(std::to_string(kUsualPrecision));
+}
+
+/// Of the generic profile; nothing under any other.
+inline std::optional<unsigned> generic_precision(const std::string& profile, unsigned precision) {
+  if (profile == kGenericProfile) {
+    return precision == 0 ? kUsualPrecision : precision;
+  }
+  if (precision != 0) {
+    throw InputError("--precision needs --profile generic; Redis always has 2^14 registers");
+  }
+  return std::nullopt;
 }
 
 inline void add_reports(CLI::App& command, OutputOptions& output) {

@@ -16,24 +16,55 @@ struct ReplayCall {
   std::vector<std::string> targets;
   Access access;
   std::string profile;
+  unsigned precision = 0;
   bool as_script = false;
   Duration timeout = kDefaultTimeout;
 };
 
+std::vector<std::unique_ptr<Target>> targets_of_requirement(const ReplayCall& call,
+                                                            Output& output) {
+  if (call.targets.empty()) {
+    throw InputError("replay of a requirement needs a target");
+  }
+  return open_targets(call.targets, output.progress(), call.access);
+}
+
+Status finish_as_conform(const Report& report, Output& output) {
+  print_conform(output.page(), report);
+  return output.finish(conform_json(report), report);
+}
+
+Status replay_requirement(const ReplayCall& call, const Requirement* requirement, Output& output) {
+  if (generic_precision(call.profile, call.precision)) {
+    throw InputError(requirement->id + " is about Redis, and no part of the generic profile");
+  }
+  const ConformOptions options{
+      .profile = call.profile.empty() ? &hll::newest_profile() : hll::find_profile(call.profile),
+      .timeout = call.timeout};
+  return finish_as_conform(conform(targets_of_requirement(call, output), {&requirement, 1}, options,
+                                   {}, output.progress()),
+                           output);
+}
+
+Status replay_generic_check(const ReplayCall& call, const GenericCheck* check, const CaseFile& file,
+                            Output& output) {
+  const GenericOptions options{
+      .precision = call.precision != 0 ? call.precision : file.precision.value_or(kUsualPrecision),
+      .seed = file.seed.value_or(1),
+      .timeout = call.timeout};
+  return finish_as_conform(conform_generic(targets_of_requirement(call, output), {&check, 1},
+                                           options, {}, output.progress()),
+                           output);
+}
+
 Status run_replay(const ReplayCall& call, Output& output) {
-  std::error_code ignored;
-  if (const Requirement* requirement = find_requirement(call.file);
-      requirement != nullptr && !fs::exists(call.file, ignored)) {
-    if (call.targets.empty()) {
-      throw InputError("replay of a requirement needs a target");
+  if (std::error_code ignored; !fs::exists(call.file, ignored)) {
+    if (const Requirement* requirement = find_requirement(call.file)) {
+      return replay_requirement(call, requirement, output);
     }
-    const ConformOptions options{
-        .profile = call.profile.empty() ? &hll::newest_profile() : hll::find_profile(call.profile),
-        .timeout = call.timeout};
-    const Report report = conform(open_targets(call.targets, output.progress(), call.access),
-                                  {&requirement, 1}, options, {}, output.progress());
-    print_conform(output.page(), report);
-    return output.finish(conform_json(report), report);
+    if (const GenericCheck* check = find_generic_check(call.file)) {
+      return replay_generic_check(call, check, {}, output);
+    }
   }
   CaseFile file = read_case(read_text_file(call.file, kLargestCaseFile), call.file);
   if (call.as_script) {
@@ -48,6 +79,13 @@ Status run_replay(const ReplayCall& call, Output& output) {
     throw InputError("replay needs a target to run the case on, or --script to print it");
   }
   file.profile = call.profile.empty() ? file.profile : call.profile;
+  const std::optional<unsigned> precision = generic_precision(file.profile, call.precision);
+  file.precision = call.precision == 0 && precision && file.precision ? file.precision : precision;
+  // One set shows no bias or spread, so all of them are drawn again.
+  if (const GenericCheck* check = find_generic_check(file.id);
+      precision && check != nullptr && !check->law) {
+    return replay_generic_check(call, check, file, output);
+  }
   const Replay result =
       replay(file, open_targets(call.targets, output.progress(), call.access), call.timeout);
   print_replay(output.page(), result);
@@ -70,6 +108,7 @@ Action define_replay(CLI::App& command, OutputOptions& /*output*/) {
       ->excludes(targets)
       ->excludes("--json");
   add_profile(command, call->profile, "Judge under this profile, not the file's or the nearest");
+  add_precision(command, call->precision);
   add_timeout(command, call->timeout);
   add_access(command, call->access);
   add_unsafe(command, call->access);

@@ -2,7 +2,7 @@ find_package(rapidcheck REQUIRED)
 
 add_subdirectory(data)
 
-hllcheck_sources(sources spec audit conform replay vectors)
+hllcheck_sources(sources spec laws audit conform replay vectors)
 add_library(hllcheck_conformance STATIC ${sources})
 target_link_libraries(hllcheck_conformance PUBLIC hllcheck_data PRIVATE rapidcheck)
 hllcheck_strict(hllcheck_conformance)

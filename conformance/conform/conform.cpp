@@ -7,16 +7,17 @@
 #include <numeric>
 #include <set>
 
-#include "conformance/conform/levels.hpp"
+#include "conformance/conform/conform_verdict.hpp"
+#include "conformance/conform/foreign_outcomes.hpp"
 #include "conformance/spec/check/error_plot.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/coverage.hpp"
 #include "harness/run/detect_profile.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
-#include "harness/target/adapter_target.hpp"
 #include "harness/triage/advisories.hpp"
 #include "harness/triage/cases.hpp"
+#include "harness/triage/describe.hpp"
 
 namespace hllcheck {
 namespace {
@@ -68,7 +69,7 @@ void take_plain_failures(Report& report, const Subject& subject, const PlainFail
     return;
   }
   std::vector<Subject> alone;
-  alone.push_back({subject.target->clone(), subject.profile, subject.role});
+  alone.push_back(subject.clone());
   const CaseRunner runner(std::move(alone), timeout);
   for (const Reproduction& found : triage_cases(runner, failures.all(), report)) {
     report.add(make_finding(found, runner.subjects()));
@@ -101,15 +102,16 @@ void weigh_for_a_library(Advisory& advisory) {
 }
 
 // One refusal of good elements fails every requirement that adds some.
-void note_refused_elements(Report& report) {
-  for (const Finding& finding : report.findings) {
-    const Signature& signature = finding.signature;
+void note_refused_elements(Report& report, std::span<const RequirementOutcome> outcomes,
+                           const TargetFacts& facts) {
+  for (const RequirementOutcome& outcome : outcomes) {
+    const Signature signature = outcome.finding ? outcome.finding->signature : Signature{};
     if (signature.command == "PFADD" && signature.field == kAcceptanceField &&
-        is_valid_data(signature.input) && finding.actual.who.starts_with(kAdapterPrefix)) {
+        is_valid_data(signature.input) && !facts.features.has(Feature::keyspace)) {
       return report.add_note(fmt::format(
-          "{} refuses elements: {}. If the library takes only text, list \"text\" in the adapter's "
-          "\"supports\".",
-          finding.actual.who, finding.actual.what));
+          "{} refuses elements: {}. If the library takes only text, list \"text\" in the "
+          "\"supports\" of its hello.",
+          given_name(facts), outcome.finding->actual.what));
     }
   }
 }
@@ -126,63 +128,6 @@ void note_what_was_not_chosen(Report& report, std::size_t chosen) {
   }
 }
 
-void note_unexpected_passes(Report& report, const Baseline& baseline) {
-  for (const Check& check : report.checks) {
-    const auto lists_it = [&](const BaselineEntry& entry) {
-      return (entry.id == check.id || entry.id.starts_with(check.id + ".")) &&
-             entry.is_for(check.target);
-    };
-    if (check.result == Result::passed && std::any_of(baseline.begin(), baseline.end(), lists_it)) {
-      report.unexpected_passes.emplace_back(check.id, check.target);
-    }
-  }
-}
-
-std::string conform_headline(const Report& report) {
-  std::set<std::string> failed;
-  for (const Finding& finding : report.findings) {
-    if (find_requirement(finding.id) != nullptr) {
-      failed.insert(finding.id);
-    }
-  }
-  const std::string known = report.known.empty() ? "" : ", beyond those in the baseline";
-  if (!report.findings.empty()) {
-    const std::size_t causes = causes_in(report.findings).size();
-    const Finding& worst = report.findings.front();
-    const bool leads_with_it = worst.signature.is_failure() || failed.empty();
-    return fmt::format("{}{} {} not met{}{}.", leads_with_it ? full_title(worst) + ". " : "",
-                       counted(failed.size(), "requirement"), failed.size() == 1 ? "is" : "are",
-                       causes < failed.size() ? ", through " + counted(causes, "cause") : "",
-                       known);
-  }
-  if (!report.gaps.empty()) {
-    return "no failure was found, but the check could not be made in full.";
-  }
-  return fmt::format("no requirement fails{}: {} passed, {} not supported, {} not tested.", known,
-                     report.counts.at("passed"), report.counts.at("not_supported"),
-                     report.counts.at("not_tested"));
-}
-
-void word_conform_verdict(Report& report) {
-  std::map<Result, std::size_t> totals;
-  for (const Check& check : report.checks) {
-    ++totals[check.result];
-  }
-  report.counts.insert({{"passed", totals[Result::passed]},
-                        {"failed", totals[Result::failed]},
-                        {"not_supported", totals[Result::not_supported]},
-                        {"not_tested", totals[Result::not_tested]}});
-  report.headline = conform_headline(report);
-  for (const Level level :
-       report.targets.size() == 1 ? std::span(kLevels) : std::span<const Level>()) {
-    if (const std::optional<LevelResult> result = level_result(report.checks, level)) {
-      report.verdict.push_back({std::string(name(level)),
-                                fmt::format("{}. {}", static_cast<int>(level) + 1, name(level)),
-                                result->verdict().text, result->tally, result->verdict().tone});
-    }
-  }
-}
-
 }  // namespace
 
 Report conform(std::vector<std::unique_ptr<Target>> targets,
@@ -193,6 +138,7 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
   report.seed = options.check.seed;
   std::vector<std::atomic<int>> hangs_left(targets.size());
   std::vector<bool> is_broken;
+  std::vector<Foreignness> foreign;
   std::vector<Subject> subjects;
   std::size_t jobs = options.jobs;
   for (std::unique_ptr<Target>& target : targets) {
@@ -205,6 +151,7 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
     };
     is_broken.push_back(fails() && fails());  // NOLINT(misc-redundant-expression)
     hangs_left[subjects.size()] = is_broken.back() ? 1 : kMostHangs;
+    foreign.push_back(is_broken.back() ? Foreignness{} : foreignness_of(*target, options.timeout));
     target->discard();
     for (const Requirement* requirement : requirements) {
       target->anticipate(requirement->circumstances);
@@ -255,14 +202,20 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
   std::vector<Curve> errors;
   for (std::size_t target = 0; target < runner.subjects().size(); ++target) {
     TargetReport& about = report.targets.emplace_back(describe_target(runner.subjects()[target]));
-    take_outcomes(report, about.name, requirements,
-                  std::span(outcomes).subspan(target * requirements.size(), requirements.size()),
-                  errors.emplace_back(Curve{about.name}));
+    const TargetFacts& facts = runner.subjects()[target].facts();
+    const std::span<RequirementOutcome> own =
+        std::span(outcomes).subspan(target * requirements.size(), requirements.size());
+    fold_foreign_outcomes(requirements, own, foreign[target], facts);
+    note_refused_elements(report, own, facts);
+    take_outcomes(report, about.name, requirements, own, errors.emplace_back(Curve{about.name}));
     take_plain_failures(report, runner.subjects()[target], plain_failures[target], options.timeout);
+    if (foreign[target].format) {
+      continue;  // the advisories are about readers of Redis's format
+    }
     about.advisories = check_advisories(
         runner, target,
         {.probes = options.probes, .sends_triggers = is_whole_run && hangs_left[target] > 0});
-    if (!runner.subjects()[target].facts().features.has(Feature::keyspace)) {
+    if (!facts.features.has(Feature::keyspace)) {
       std::for_each(about.advisories.begin(), about.advisories.end(), weigh_for_a_library);
     }
     for (Finding& finding : take_advisories(report, about.name, about.advisories)) {
@@ -274,11 +227,8 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
   }
   report.settle(baseline);
   add_error_plot(report, std::move(errors), true);
-  add_matrix(report);
-  note_unexpected_passes(report, baseline);
-  note_refused_elements(report);
   note_what_was_not_chosen(report, requirements.size());
-  word_conform_verdict(report);
+  add_conform_verdict(report, baseline);
   report.seconds = seconds_since(start);
   return report;
 }

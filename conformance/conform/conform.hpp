@@ -1,6 +1,8 @@
 // Does it behave as Redis does?
 #pragma once
 
+#include "conformance/laws/catalogue.hpp"
+#include "conformance/laws/generic_context.hpp"
 #include "conformance/spec/catalogue.hpp"
 #include "conformance/spec/check/check_requirement.hpp"
 #include "harness/case/baseline.hpp"
@@ -23,6 +25,11 @@ struct ConformOptions {
 Report conform(std::vector<std::unique_ptr<Target>> targets,
                std::span<const Requirement* const> requirements, const ConformOptions& options,
                const Baseline& baseline, Progress& progress);
+
+/// The same under the generic profile: does it behave as any HyperLogLog must?
+Report conform_generic(std::vector<std::unique_ptr<Target>> targets,
+                       std::span<const GenericCheck* const> checks, const GenericOptions& options,
+                       const Baseline& baseline, Progress& progress);
 
 /// Adds the matrix, with alike targets in one column.
 void add_matrix(Report& report);

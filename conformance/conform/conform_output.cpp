@@ -41,15 +41,15 @@ std::string folded(std::span<const Check> checks, Result result) {
 
 // As the specification has them.
 void print_each_check(Page& page, const Report& report) {
-  for (const Level level : kLevels) {
+  for (const NamedLevel& level : levels_of(report)) {
     const std::optional<LevelResult> result = level_result(report.checks, level);
     if (!result) {
       continue;
     }
-    page.heading(fmt::format("Level {}, {}: {}", static_cast<int>(level) + 1, name(level),
-                             result->full_verdict().text));
+    page.heading(
+        fmt::format("Level {}, {}: {}", level.number, level.name, result->full_verdict().text));
     std::vector<Check> checks = report.checks;
-    std::erase_if(checks, [&](const Check& check) { return check.level != name(level); });
+    std::erase_if(checks, [&](const Check& check) { return check.level != level.name; });
     for (const Check& check : checks) {
       if (check.result > Result::failed) {
         continue;
@@ -82,8 +82,8 @@ void add_matrix(Report& report) {
     levels.columns.push_back(fmt::format("group {}", levels.columns.size()));
     legend.rows.push_back({levels.columns.back(), joined(names, ", ")});
   }
-  for (const Level level : kLevels) {
-    Row row{fmt::format("{}. {}", static_cast<int>(level) + 1, name(level))};
+  for (const NamedLevel& level : levels_of(report)) {
+    Row row{fmt::format("{}. {}", level.number, level.name)};
     for (const std::vector<std::size_t>& members : groups) {
       if (const auto result = level_result(checks_of(report, members.front()), level)) {
         row.push_back(result->full_verdict());
@@ -116,12 +116,12 @@ void add_matrix(Report& report) {
 Json conform_json(const Report& report) {
   Json json = to_json(report);
   for (std::size_t target = 0; target < report.targets.size(); ++target) {
-    for (const Level level : kLevels) {
+    for (const NamedLevel& level : levels_of(report)) {
       const LevelResult result =
           level_result(checks_of(report, target), level).value_or(LevelResult{});
-      json["targets"][target]["levels"][std::string(name(level))] = result.verdict().text;
-      json["targets"][target]["level_counts"][std::string(name(level))] = {
-          {"passed", result.passed}, {"requirements", result.requirements}};
+      json["targets"][target]["levels"][level.name] = result.verdict().text;
+      json["targets"][target]["level_counts"][level.name] = {{"passed", result.passed},
+                                                             {"requirements", result.requirements}};
     }
   }
   return json;

@@ -2,9 +2,22 @@
 
 #include <fmt/format.h>
 
+#include "conformance/laws/catalogue.hpp"
+#include "conformance/spec/check/requirement.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck {
+
+std::vector<NamedLevel> levels_of(const Report& report) {
+  if (!report.targets.empty() && report.targets.front().profile == kGenericProfile) {
+    return {{1, std::string(kLawsLevel)}, {2, std::string(kAccuracyLevel)}};
+  }
+  std::vector<NamedLevel> levels;
+  for (const Level level : kLevels) {
+    levels.push_back({static_cast<int>(level) + 1, std::string(name(level))});
+  }
+  return levels;
+}
 
 Words LevelResult::full_verdict() const {
   const bool is_part = passed < requirements && (result == Result::passed || is_partial);
@@ -17,11 +30,11 @@ std::span<const Check> checks_of(const Report& report, std::size_t target) {
   return std::span(report.checks).subspan(target * each, each);
 }
 
-std::optional<LevelResult> level_result(std::span<const Check> checks, Level level) {
+std::optional<LevelResult> level_result(std::span<const Check> checks, const NamedLevel& level) {
   std::map<Result, std::size_t> totals;
   std::size_t requirements = 0;
   for (const Check& check : checks) {
-    if (check.level == name(level)) {
+    if (check.level == level.name) {
       ++totals[check.result];
       ++requirements;
     }

@@ -1,10 +1,17 @@
 // How a target did at each level.
 #pragma once
 
-#include "conformance/spec/check/requirement.hpp"
 #include "harness/report/report.hpp"
 
 namespace hllcheck {
+
+struct NamedLevel {
+  int number = 0;
+  std::string name;
+};
+
+/// Those of the profile that the report's targets are judged under.
+std::vector<NamedLevel> levels_of(const Report& report);
 
 struct LevelResult {
   /// The gravest of its results: failed, not tested, passed, not supported.
@@ -24,7 +31,7 @@ struct LevelResult {
 };
 
 /// Nothing if no requirement of the level was chosen.
-std::optional<LevelResult> level_result(std::span<const Check> checks, Level level);
+std::optional<LevelResult> level_result(std::span<const Check> checks, const NamedLevel& level);
 
 /// The checks of the target at this place.
 std::span<const Check> checks_of(const Report& report, std::size_t target);

@@ -3,6 +3,15 @@
 #include <fmt/format.h>
 
 namespace hllcheck {
+namespace {
+
+Json empty_listing() {
+  Report report("conform");
+  report.headline = "only the list was asked for.";
+  return to_json(report);
+}
+
+}  // namespace
 
 void print_listing(Page& page, std::span<const Requirement* const> requirements) {
   std::optional<Level> level;
@@ -18,9 +27,7 @@ void print_listing(Page& page, std::span<const Requirement* const> requirements)
 }
 
 Json listing_json(std::span<const Requirement* const> requirements) {
-  Report report("conform");
-  report.headline = "only the list was asked for.";
-  Json json = to_json(report);
+  Json json = empty_listing();
   for (const Requirement* one : requirements) {
     const auto topic = std::find_if(topics().begin(), topics().end(),
                                     [&](const Topic& its) { return its.name == one->topic; });
@@ -31,6 +38,27 @@ Json listing_json(std::span<const Requirement* const> requirements) {
                                     {"topic_title", topic->title},
                                     {"sentence", one->sentence},
                                     {"versions", one->versions}});
+  }
+  return json;
+}
+
+void print_listing(Page& page, std::span<const GenericCheck* const> checks) {
+  std::string_view level;
+  for (const GenericCheck* one : checks) {
+    if (std::exchange(level, one->level()) != one->level()) {
+      page.heading(fmt::format("Level {}, {}", one->law ? 1 : 2, level));
+    }
+    const bool needs_no_history = one->law && facts_of(*one->law).needs_no_history;
+    page.line(2, {fmt::format("{:<24} {}", one->id, one->sentence),
+                  {needs_no_history ? " (not with history)" : "", Tone::faint}});
+  }
+}
+
+Json listing_json(std::span<const GenericCheck* const> checks) {
+  Json json = empty_listing();
+  for (const GenericCheck* one : checks) {
+    json["requirements"].push_back(
+        {{"id", one->id}, {"level", one->level()}, {"sentence", one->sentence}});
   }
   return json;
 }

@@ -12,6 +12,7 @@
 #include "harness/judge/contrast.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/run/detect_profile.hpp"
+#include "harness/run/law_terms.hpp"
 #include "harness/triage/advisories.hpp"
 #include "harness/triage/cases.hpp"
 
@@ -67,6 +68,12 @@ void add_outcomes(Replay& result, const Trial& trial, std::size_t subject) {
 // Says which steps only survival was judged at, and returns whether anything was put to the test.
 bool note_undefined(Report& report, const Trial& trial, std::size_t subject) {
   const Forecast& predictions = *trial.executions[subject].forecast;
+  if (predictions.laws()) {
+    return std::any_of(trial.plan.exchanges.begin(), trial.plan.exchanges.end(),
+                       [](const Exchange& one) {
+                         return is_pf_command(one.command) || hll::same_word(one.command[0], "SET");
+                       });
+  }
   std::vector<std::string> undefined;
   bool tested = false;
   for (std::size_t at = 0; at < predictions.size(); ++at) {
@@ -166,6 +173,16 @@ void triage_replay(Report& report, const CaseRunner& runner, const Trial& trial,
   }
 }
 
+Subject subject_for(const CaseFile& file, std::unique_ptr<Target> target, Duration timeout) {
+  if (file.profile == kGenericProfile) {
+    return judged_by_laws(std::move(target), file.precision.value_or(kUsualPrecision), timeout);
+  }
+  const hll::Profile* chosen = hll::find_profile(file.profile);
+  const hll::Profile* profile = chosen != nullptr ? chosen : &detect_profile(*target, timeout);
+  const char* role = target->facts().role();
+  return {std::move(target), profile, role};
+}
+
 }  // namespace
 
 Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets,
@@ -176,10 +193,7 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
   Report& report = result.report;
   std::vector<Subject> subjects;
   for (std::unique_ptr<Target>& target : targets) {
-    const hll::Profile* chosen = hll::find_profile(file.profile);
-    const hll::Profile* profile = chosen != nullptr ? chosen : &detect_profile(*target, timeout);
-    const char* role = target->facts().role();
-    subjects.push_back({std::move(target), profile, role});
+    subjects.push_back(subject_for(file, std::move(target), timeout));
     report.targets.push_back(describe_target(subjects.back()));
     report.targets.back().advisories = unchecked_advisories("only an audit checks it");
   }
@@ -201,7 +215,8 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
       ran.push_back(subject);
     }
   }
-  if (const Requirement* requirement = find_requirement(file.id)) {
+  if (const Requirement* requirement = find_requirement(file.id);
+      requirement != nullptr && file.profile != kGenericProfile) {
     for (const std::size_t subject : ran) {
       check_as_requirement(report, runner, subject, *requirement, file);
     }

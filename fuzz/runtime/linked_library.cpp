@@ -1,20 +1,36 @@
 #include "fuzz/runtime/linked_code.hpp"
-#include "harness/library/library_keys.hpp"
+#include "harness/case/sketch_keys.hpp"
+#include "harness/judge/leak.hpp"
+#include "harness/library/linked_sketches.hpp"
 
 namespace hllcheck::linked_code {
+namespace {
+
+bool last_run_kept_memory = false;
+
+}  // namespace
 
 std::optional<SketchClaims> claims() { return linked_library_claims(); }
 
 std::optional<Transcript> run(const Plan& plan) {
-  LibraryKeys keys;
+  const std::uint64_t held_before = bytes_held_by_library();
+  LinkedSketches library;
+  SketchKeys keys(library, linked_library_claims());
   Transcript transcript;
   transcript.replies.reserve(plan.exchanges.size());
   for (const Exchange& exchange : plan.exchanges) {
     transcript.replies.push_back(keys.run(exchange.command));
   }
+  keys.clear();
+  last_run_kept_memory = bytes_held_by_library() > held_before;
   return transcript;
 }
 
-bool leaks(const Plan& /*plan*/) { return false; }
+bool leaks(const Plan& plan) {
+  return last_run_kept_memory && is_cheap_to_repeat(plan) && bytes_leaked([&] {
+                                                               run(plan);
+                                                               return bytes_held_by_library();
+                                                             }) > 0;
+}
 
 }  // namespace hllcheck::linked_code

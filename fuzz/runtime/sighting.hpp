@@ -35,8 +35,8 @@ inline std::optional<Difference> sighting_in(std::string_view text, std::size_t 
   unsigned type = 0;
   std::string rest;
   if (!std::getline(line >> kind >> input >> seen.step >> type, rest) || seen.step >= steps ||
-      kind > static_cast<unsigned>(Kind::bytes) ||
-      input > static_cast<unsigned>(hll::InputClass::unknown) ||
+      (kind > static_cast<unsigned>(Kind::bytes) && kind != static_cast<unsigned>(Kind::law)) ||
+      input > static_cast<unsigned>(hll::InputClass::altered_dump) ||
       type > static_cast<unsigned>(hll::Reply::Type::array)) {
     return std::nullopt;
   }

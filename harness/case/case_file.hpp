@@ -11,6 +11,12 @@ namespace hllcheck {
 /// reads.
 inline constexpr std::uint64_t kCaseFormatVersion = 2;
 
+/// The profile of a case that is judged by the laws, and the precisions that it can have.
+inline constexpr std::string_view kGenericProfile = "generic";
+inline constexpr unsigned kLowestPrecision = 4;
+inline constexpr unsigned kUsualPrecision = 14;
+inline constexpr unsigned kHighestPrecision = 20;
+
 inline constexpr std::size_t kLargestCaseFile = std::size_t{256} << 20;
 
 struct CaseFile {
@@ -23,6 +29,8 @@ struct CaseFile {
   /// For a case that fails a requirement: the aspect that is judged, or else the seed that made it.
   std::string aspect;
   std::optional<std::uint64_t> seed;
+  /// Under the generic profile: the target has 2^precision registers.
+  std::optional<unsigned> precision;
 
   bool operator==(const CaseFile&) const = default;
 };

@@ -39,9 +39,16 @@ class LineReader {
       file.aspect = printable(trimmed(rest_));
     } else if (take("drawn from seed: ")) {
       file.seed = number();
+    } else if (take("precision: ")) {
+      const std::uint64_t precision = number();
+      if (precision < kLowestPrecision || precision > kHighestPrecision) {
+        throw InputError("a precision is from " + std::to_string(kLowestPrecision) + " to " +
+                         std::to_string(kHighestPrecision));
+      }
+      file.precision = static_cast<unsigned>(precision);
     } else if (take("profile:")) {
       file.profile = trimmed(rest_);
-      if (hll::find_profile(file.profile) == nullptr) {
+      if (file.profile != kGenericProfile && hll::find_profile(file.profile) == nullptr) {
         throw InputError("there is no profile named " + quote(abridged(file.profile, 40)));
       }
     }

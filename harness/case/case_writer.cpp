@@ -170,6 +170,7 @@ std::string to_text(const CaseFile& file) {
   std::string text = "# hllcheck case " + std::to_string(version) + "\n";
   text += file.id.empty() ? "" : "# id: " + file.id + "\n";
   text += file.profile.empty() ? "" : "# profile: " + file.profile + "\n";
+  text += file.precision ? "# precision: " + std::to_string(*file.precision) + "\n" : "";
   text += file.aspect.empty() ? "" : "# aspect: " + file.aspect + "\n";
   text += file.seed ? "# drawn from seed: " + std::to_string(*file.seed) + "\n" : "";
   return text + to_text(file.content);

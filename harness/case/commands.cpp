@@ -63,7 +63,8 @@ std::string_view name(Feature feature) {
       "writing Redis's very bytes",
       "saying whether an add changed anything",
       "a server's keys and replies",
-      "counting a union"};
+      "counting a union",
+      "a running estimator"};
   return kNames.at(static_cast<std::size_t>(feature));
 }
 

@@ -28,10 +28,13 @@ enum class Feature {
   keyspace,
   /// It counts a union itself, as every server does. Otherwise hllcheck merges, and counts that.
   union_count,
+  /// Its count depends on the order in which elements came.
+  history,
 };
 inline constexpr std::array kFeatures{
-    Feature::sparse_limit, Feature::pfdebug, Feature::copy,     Feature::dump,       Feature::load,
-    Feature::identical,    Feature::changed, Feature::keyspace, Feature::union_count};
+    Feature::sparse_limit, Feature::pfdebug,   Feature::copy,    Feature::dump,
+    Feature::load,         Feature::identical, Feature::changed, Feature::keyspace,
+    Feature::union_count,  Feature::history};
 
 /// For people, such as "PFDEBUG".
 std::string_view name(Feature feature);

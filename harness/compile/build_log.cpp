@@ -16,11 +16,37 @@ bool names_an_error(std::string_view line) {
   });
 }
 
+// What the linker misses, or has twice. It names each for every place that uses it.
+std::vector<std::string> linker_errors_in(std::span<const std::string_view> lines) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"undefined reference to ", "undefined symbol: ", "multiple definition of ",
+       "duplicate symbol: ", "cannot find -l", "unable to find library "});
+  std::vector<std::string> errors;
+  for (const std::string_view line : lines) {
+    for (const std::string_view words : kWords) {
+      const std::size_t at = line.find(words);
+      const std::string error(at == std::string_view::npos ? "" : line.substr(at));
+      if (!error.empty() && std::find(errors.begin(), errors.end(), error) == errors.end()) {
+        errors.push_back(error);
+      }
+    }
+  }
+  return errors;
+}
+
 }  // namespace
 
 std::string first_error_in(std::string_view log) {
   constexpr std::size_t kMostLines = 6;
   const std::vector<std::string_view> lines = lines_of(log);
+  if (std::vector<std::string> errors = linker_errors_in(lines); !errors.empty()) {
+    constexpr std::size_t kMostErrors = 40;
+    if (const std::size_t all = errors.size(); all > kMostErrors) {
+      errors.resize(kMostErrors);
+      errors.push_back("and " + grouped(all - kMostErrors) + " more");
+    }
+    return printable(joined(errors, "\n"));
+  }
   auto line = std::find_if(lines.begin(), lines.end(), names_an_error);
   if (line == lines.end()) {
     return last_lines(log, 2 * kMostLines);

@@ -6,8 +6,8 @@
 
 namespace hllcheck {
 
-/// The first error with the few lines that explain it; the end of the log if it names none. It is
-/// safe to show.
+/// All of a linker's errors, or else the first error with the few lines that explain it, or else
+/// the end of the log. It is safe to show.
 std::string first_error_in(std::string_view log);
 
 }  // namespace hllcheck

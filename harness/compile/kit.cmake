@@ -18,7 +18,7 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/kit_files.cpp PROPERTIES
 
 if(HLLCHECK_TESTS)
   # Never linked: it puts these before the compiler's warnings and the linter.
-  add_library(hllcheck_library_server OBJECT library/library_keys.cpp library/library_server.cpp)
+  add_library(hllcheck_library_server OBJECT library/linked_sketches.cpp library/library_server.cpp)
   target_link_libraries(hllcheck_library_server PRIVATE hllcheck_core)
   target_compile_options(hllcheck_library_server PRIVATE -O0)
   hllcheck_strict(hllcheck_library_server)

@@ -133,7 +133,7 @@ fs::path LibraryCode::link(const std::string& program, const Arguments& ours,
       "-Qunused-arguments",
       "-rdynamic",
       "-Wl,-u,hllcheck_count_union,-u,hllcheck_merge,-u,hllcheck_load,-u,hllcheck_dump",
-      "-Wl,-u,hllcheck_text_only",
+      "-Wl,-u,hllcheck_text_only,-u,hllcheck_hello",
       cache_flag(digests_of_link_inputs(others_))};
   return tools_.make(program, in_folder(folder_) + tools_.clang_cxx() + flags + ours +
                                   tools_.objects(commands) + others_);

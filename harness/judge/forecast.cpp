@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "harness/base/errors.hpp"
 #include "harness/judge/indirect_model.hpp"
@@ -34,6 +35,24 @@ Forecast::Forecast(const Plan& plan, hll::Model model) {
     if (place == distinct_.size()) {
       distinct_.push_back(std::move(prediction));
     }
+  }
+}
+
+Forecast::Forecast(const Plan& plan, const LawTerms& laws) : laws_(laws) {
+  std::set<std::string_view> altered;
+  for (const Exchange& exchange : plan.exchanges) {
+    const auto is = [&](const char* name) { return hll::same_word(exchange.command[0], name); };
+    const auto keys = keys_of(exchange.command).value_or(std::span<const std::string>());
+    const bool is_altered = is("SET") || is("SETRANGE") || is("APPEND") ||
+                            std::any_of(keys.begin(), keys.end(), [&](const std::string& key) {
+                              return altered.contains(key);
+                            });
+    if (is_altered && !keys.empty()) {
+      altered.insert(is("COPY") ? keys.back() : keys.front());
+    }
+    places_.push_back(distinct_.size());
+    distinct_.push_back(
+        {.input = is_altered ? hll::InputClass::altered_dump : hll::InputClass::sketch});
   }
 }
 

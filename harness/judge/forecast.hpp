@@ -6,6 +6,7 @@
 
 #include "harness/case/plan.hpp"
 #include "harness/case/replies.hpp"
+#include "harness/judge/laws.hpp"
 #include "hll/model.hpp"
 
 namespace hllcheck {
@@ -14,7 +15,10 @@ class Forecast {
  public:
   /// Throws InputError as soon as the replies pass kMostReplyBytes.
   Forecast(const Plan& plan, hll::Model model);
+  /// For a target that is judged by the laws. It has the classes of input, and no replies.
+  Forecast(const Plan& plan, const LawTerms& laws);
 
+  [[nodiscard]] const std::optional<LawTerms>& laws() const { return laws_; }
   [[nodiscard]] std::size_t size() const { return places_.size(); }
   const hll::Prediction& operator[](std::size_t exchange) const {
     return distinct_[places_[exchange]];
@@ -32,6 +36,7 @@ class Forecast {
   // Read-backs of a key that has not changed share one prediction.
   std::vector<hll::Prediction> distinct_;
   std::vector<std::size_t> places_;
+  std::optional<LawTerms> laws_;
 };
 
 }  // namespace hllcheck

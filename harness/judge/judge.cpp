@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/judge/contrast.hpp"
+#include "harness/judge/law_judge.hpp"
 
 namespace hllcheck {
 namespace {
@@ -137,7 +138,7 @@ Signature failure_signature(Kind kind, const std::string& field, const hll::Comm
                             const hll::Prediction& prediction) {
   Signature signature{kind, label_of(command), prediction.input, field};
   if (signature.is_undefined_behaviour() && signature.command.starts_with("PFCOUNT") &&
-      !prediction.reply && !prediction.unsafe && prediction.input != hll::InputClass::unknown) {
+      !prediction.reply && !prediction.unsafe && prediction.input < hll::InputClass::unknown) {
     return {kind, "PFCOUNT", hll::InputClass::saturated, field};
   }
   // Counting walks on past a VAL that is over the end, so it is the total that is to blame.
@@ -214,6 +215,9 @@ Signature signature_of(const Failure& failure) {
 }
 
 bool could_show(const Plan& plan, const Forecast& forecast, const Signature& signature) {
+  if (signature.kind == Kind::law) {
+    return true;
+  }
   for (std::size_t at = 0; at < forecast.size(); ++at) {
     const Exchange& exchange = plan.exchanges[at];
     if (exchange.is_readback) {
@@ -236,7 +240,13 @@ Judgement judge(const Plan& plan, const Execution& observed) {
       pairs[at] = {&*predicted, defined_reply(plan, observed, at), forecast[at].any_wording};
     }
   }
-  Judgement judgement = StepJudge(plan, forecast, std::move(pairs)).run();
+  Judgement judgement;
+  if (forecast.laws()) {
+    LawJudgement by_laws = judge_by_laws(plan, observed, *forecast.laws());
+    judgement = {std::move(by_laws.differences), by_laws.replies_judged};
+  } else {
+    judgement = StepJudge(plan, forecast, std::move(pairs)).run();
+  }
   if (const std::optional<WrongEffect>& effect = observed.transcript.wrong_effect) {
     add_wrong_effect(judgement.differences, plan, forecast, *effect);
   }

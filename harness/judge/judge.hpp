@@ -53,7 +53,7 @@ Signature signature_of(const Failure& failure);
 /// Whether some command of a plan has this signature's command and input.
 bool could_show(const Plan& plan, const Forecast& forecast, const Signature& signature);
 
-/// Against the oracle. A failure is a difference even where the outcome is not defined.
+/// Against the oracle, or by the laws. A failure is a difference even where no outcome is defined.
 Judgement judge(const Plan& plan, const Execution& observed);
 
 /// Two targets against each other, wherever the outcome is defined for both. Failures are left to

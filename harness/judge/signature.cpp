@@ -8,13 +8,16 @@
 namespace hllcheck {
 
 std::string_view name(Kind kind) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"crash", "hang", "protocol", "estimate", "registers",
-                                       "state", "reply", "bytes", "migration", "data", "cost"});
+  constexpr auto kNames = std::to_array<std::string_view>({"crash", "hang", "protocol", "estimate",
+                                                           "registers", "state", "reply", "bytes",
+                                                           "migration", "data", "cost", "law"});
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
 std::string Signature::id() const {
+  if (kind == Kind::law) {
+    return "law." + field;
+  }
   std::string slug = lower_case(command);
   std::replace_if(
       slug.begin(), slug.end(), [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); },

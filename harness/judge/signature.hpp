@@ -20,7 +20,8 @@ enum class Kind {
   bytes,
   migration,
   data,
-  cost
+  cost,
+  law
 };
 
 std::string_view name(Kind kind);

@@ -8,7 +8,9 @@
 #include <cstdlib>
 
 #include "harness/base/resp_socket.hpp"
-#include "harness/library/library_keys.hpp"
+#include "harness/base/text.hpp"
+#include "harness/case/sketch_keys.hpp"
+#include "harness/library/linked_sketches.hpp"
 
 namespace hllcheck {
 namespace {
@@ -35,13 +37,16 @@ int listen_as_told(std::map<std::string, std::string> flags) {
 }
 
 // DEL ends a case, and frees every sketch.
-hll::Reply answer(LibraryKeys& keys, const hll::Command& command) {
+hll::Reply answer(SketchKeys& keys, const hll::Command& command) {
   if (command[0] == "PING" || command[0] == "ECHO") {
     return command.size() == 1 ? hll::Reply::status("PONG") : hll::Reply::bulk(command[1]);
   }
   if (command[0] == "DEL") {
     keys.clear();
     return hll::Reply::integer(0);
+  }
+  if (command == hll::Command{"INFO", "memory"}) {
+    return hll::Reply::bulk("used_memory:" + std::to_string(bytes_held_by_library()));
   }
   if (linked_library_claims().lack_for(command[0], command.size())) {
     return hll::Reply::error("ERR unknown command");
@@ -52,7 +57,7 @@ hll::Reply answer(LibraryKeys& keys, const hll::Command& command) {
              : reply;
 }
 
-void serve(int client, LibraryKeys& keys) {
+void serve(int client, SketchKeys& keys) {
   RespSocket socket(client);
   std::string wire;
   for (std::optional<hll::Reply> request;
@@ -68,16 +73,25 @@ void serve(int client, LibraryKeys& keys) {
   }
 }
 
+// As a reply to hello, with the library's own hello inside.
+void print_claims() {
+  std::vector<std::string> words;
+  for (const ClaimWord& one : kClaimWords) {
+    if (linked_library_claims().*one.claim) {
+      words.push_back(quote(one.word));
+    }
+  }
+  const char* hello = linked_library_hello();
+  const std::string own = hello == nullptr ? "" : R"(,"hello":")" + to_hex(hello) + '"';
+  std::printf("\nclaims {\"supports\":[%s]%s}\n", joined(words, ",").c_str(), own.c_str());
+}
+
 }  // namespace
 }  // namespace hllcheck
 
 int main(int argc, char** argv) {
   if (argc == 2 && std::string_view(argv[1]) == "--claims") {
-    const hllcheck::SketchClaims claims = hllcheck::linked_library_claims();
-    const auto word = [](bool is_claimed, const char* claim) { return is_claimed ? claim : ""; };
-    std::printf("\nclaims %s %s %s %s %s\n", word(claims.merges, "merge"),
-                word(claims.counts_unions, "union"), word(claims.loads, "load"),
-                word(claims.dumps, "dump"), word(claims.takes_only_text, "text"));
+    hllcheck::print_claims();
     return 0;
   }
   std::map<std::string, std::string> flags;
@@ -85,7 +99,8 @@ int main(int argc, char** argv) {
     flags[argv[i]] = argv[i + 1];
   }
   const int listener = hllcheck::listen_as_told(std::move(flags));
-  hllcheck::LibraryKeys keys;
+  hllcheck::LinkedSketches library;
+  hllcheck::SketchKeys keys(library, hllcheck::linked_library_claims());
   for (int client = 0; (client = accept(listener, nullptr, nullptr)) >= 0;) {
     hllcheck::serve(client, keys);
   }

@@ -13,11 +13,7 @@ namespace hllcheck {
 
 TargetReport describe_target(const Subject& subject) {
   const TargetFacts& facts = subject.facts();
-  return {facts.name,
-          facts.version,
-          std::string(subject.profile->name),
-          {},
-          sha256_of_file(facts.program)};
+  return {facts.name, facts.version, subject.profile_name(), {}, sha256_of_file(facts.program)};
 }
 
 Tone tone_of(Status status) {

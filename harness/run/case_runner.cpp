@@ -27,6 +27,9 @@ bool is_hidden_by(Circumstances circumstances, const hll::Command& command,
 }
 
 Forecast forecast_for(const Subject& subject, const Plan& plan) {
+  if (subject.laws) {
+    return {plan, *subject.laws};
+  }
   Forecast predictions(plan, hll::Model(*subject.profile, subject.facts().sparse_limit));
   for (std::size_t at = 0; at < predictions.size() && !plan.circumstances.empty(); ++at) {
     if (is_hidden_by(plan.circumstances, plan.exchanges[at].command, predictions[at])) {
@@ -76,7 +79,7 @@ CaseRunner::CaseRunner(std::vector<Subject> subjects, Duration timeout)
 CaseRunner CaseRunner::clone() const {
   std::vector<Subject> copies;
   for (const Subject& subject : subjects_) {
-    copies.push_back({subject.target->clone(), subject.profile, subject.role});
+    copies.push_back(subject.clone());
   }
   CaseRunner copy(std::move(copies), timeout_);
   copy.wants_readbacks_ = wants_readbacks_;
@@ -126,7 +129,7 @@ Plan CaseRunner::plan_of(const Case& source) const {
   return make_plan(source,
                    wants_readbacks_ &&
                        std::all_of(subjects_.begin(), subjects_.end(), [](const Subject& subject) {
-                         return subject.facts().features.has(Feature::dump);
+                         return !subject.laws && subject.facts().features.has(Feature::dump);
                        }));
 }
 
@@ -147,7 +150,7 @@ Trial CaseRunner::prepare(const Case& source, std::optional<Comparison> only) co
     const Subject& subject = subjects_[i];
     trial.executions[i].says_changed = says_changed(subject);
     std::shared_ptr<const Forecast>& predictions = trial.executions[i].forecast;
-    for (std::size_t earlier = 0; earlier < i && !predictions; ++earlier) {
+    for (std::size_t earlier = 0; earlier < i && !predictions && !subject.laws; ++earlier) {
       if (subjects_[earlier].profile == subject.profile &&
           subjects_[earlier].facts().sparse_limit == subject.facts().sparse_limit) {
         predictions = trial.executions[earlier].forecast;

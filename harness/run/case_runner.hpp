@@ -17,7 +17,13 @@ struct Subject {
   const hll::Profile* profile = &hll::newest_profile();
   /// What the title of a finding calls it.
   std::string role = "the server";
+  /// If set, it is judged by the laws, and the profile plays no part.
+  std::optional<LawTerms> laws;
 
+  [[nodiscard]] Subject clone() const { return {target->clone(), profile, role, laws}; }
+  [[nodiscard]] std::string profile_name() const {
+    return std::string(laws ? kGenericProfile : profile->name);
+  }
   [[nodiscard]] const TargetFacts& facts() const { return target->facts(); }
 };
 

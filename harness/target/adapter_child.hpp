@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/system/process.hpp"
-#include "harness/target/adapter_keys.hpp"
+#include "harness/target/adapter_sketches.hpp"
 
 namespace hllcheck {
 

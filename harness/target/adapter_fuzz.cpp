@@ -1,8 +1,9 @@
 // An adapter's replies: each line of the input answers one request.
 
 #include "harness/base/reader_fuzzer.hpp"
+#include "harness/case/sketch_keys.hpp"
 #include "harness/judge/contrast.hpp"
-#include "harness/target/adapter_keys.hpp"
+#include "harness/target/adapter_sketches.hpp"
 
 namespace hllcheck {
 namespace {
@@ -26,17 +27,19 @@ class ScriptedLine final : public AdapterLine {
 
 bool read_fuzzed(std::string_view input) {
   ScriptedLine line(input);
-  AdapterKeys keys(
-      line, input.size() % 2 == 0 ? Features{Feature::changed, Feature::union_count} : Features{});
+  const bool claims_much = input.size() % 2 == 0;
+  AdapterSketches library(line, claims_much);
+  SketchKeys keys(library, {.counts_unions = claims_much});
   try {
     for (const hll::Command& command : std::vector<hll::Command>{{"PFADD", "k", "a"},
                                                                  {"SET", "j", "HYLL"},
                                                                  {"PFCOUNT", "k"},
                                                                  {"PFMERGE", "d", "k", "j"},
                                                                  {"PFCOUNT", "d", "k"},
+                                                                 {"COPY", "k", "c", "REPLACE"},
                                                                  {"GET", "j"},
                                                                  {"GET", "d"}}) {
-      require_printable(show(keys.run(command, {})));
+      require_printable(show(keys.run(command)));
     }
   } catch (const AdapterFailed& failed) {
     require_printable(failed.failure.detail);

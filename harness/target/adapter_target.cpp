@@ -2,15 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/generate/text_elements.hpp"
+#include "harness/case/sketch_keys.hpp"
 #include "harness/system/secrets.hpp"
 #include "harness/target/adapter_child.hpp"
 #include "harness/target/pipeline.hpp"
 #include "harness/target/recipes.hpp"
+#include "harness/target/sketch_facts.hpp"
 
 namespace hllcheck {
 namespace {
@@ -24,7 +23,7 @@ constexpr Duration kLongestHello{30000};
 struct AdapterFacts {
   TargetFacts facts;
   std::vector<std::string> command;
-  bool merges = false;
+  SketchClaims claims;
 };
 
 class AdapterTarget final : public Target {
@@ -41,28 +40,8 @@ class AdapterTarget final : public Target {
   }
 
   [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const override {
-    if (std::optional<Obstacle> obstacle = Target::obstacle_to(plan)) {
-      return obstacle;
-    }
-    for (const Exchange& exchange : plan.exchanges) {
-      const std::string word = upper_case(exchange.command[0]);
-      if (!AdapterKeys::can_run(exchange.command)) {
-        return lack_of(name(Feature::keyspace));
-      }
-      if (word == "SET" && !facts().features.has(Feature::load)) {
-        return lack_of(name(Feature::load));
-      }
-      const bool is_union = word == "PFCOUNT" && exchange.command.size() > 2;
-      if (!adapter_.merges &&
-          (word == "PFMERGE" || (is_union && !facts().features.has(Feature::union_count)))) {
-        return lack_of("merging");
-      }
-      if (word == "PFADD" && facts().takes_only_text &&
-          !std::all_of(exchange.command.begin() + 2, exchange.command.end(), is_text)) {
-        return lack_of("elements that are not text");
-      }
-    }
-    return std::nullopt;
+    const std::optional<Obstacle> obstacle = obstacle_to_library(adapter_.claims, plan);
+    return obstacle ? obstacle : Target::obstacle_to(plan);
   }
 
   Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
@@ -76,17 +55,20 @@ class AdapterTarget final : public Target {
         child_ = std::make_unique<AdapterChild>(adapter_.command);
         check_in_step(kLongestHello);
       }
-      AdapterKeys keys(*child_, facts().features);
+      AdapterSketches library(*child_, adapter_.claims.says_changed);
+      SketchKeys keys(library, adapter_.claims);
       Duration patience = sending.patience;
       for (; at < count; ++at) {
         patience = std::max(patience, patience_for({&plan.exchanges[at], 1}, sending.patience));
-        Reply reply = keys.run(plan.exchanges[at].command, patience);
+        library.set_patience(patience);
+        const hll::Command& command = plan.exchanges[at].command;
+        Reply reply = keys.run(command);
+        transcript.refused_to_load |= keys.has_refused(command[1]);
         if (sending.stepwise) {
           check_in_step(sending.patience);
         }
         transcript.replies.push_back(std::move(reply));
       }
-      transcript.refused_to_load = keys.refused_to_load();
       child_->ask(R"({"op":"reset"})", patience);
       check_in_step(sending.patience);
     } catch (const AdapterFailed& failed) {
@@ -124,37 +106,16 @@ AdapterReply greet_adapter(const std::string& name, const std::vector<std::strin
 
 std::unique_ptr<Target> make_adapter_target(const std::string& written) {
   const std::string name = without_secrets(written);
-  AdapterFacts adapter{{name}, command_words(written.substr(kAdapterPrefix.size()), "adapter:")};
-  AdapterReply hello = greet_adapter(name, adapter.command);
-  if (hello["protocol"] != 1 || !hello["supports"].is_array()) {
-    throw CheckError(
-        name +
-        R"( cannot be used: its reply to hello needs "protocol": 1 and a list as "supports")");
+  std::vector<std::string> command =
+      command_words(written.substr(kAdapterPrefix.size()), "adapter:");
+  AdapterReply reply = greet_adapter(name, command);
+  if (reply["protocol"] != 1) {
+    throw CheckError(name + R"( cannot be used: its reply to hello needs "protocol": 1)");
   }
-  TargetFacts& facts = adapter.facts;
-  facts.program = adapter.command.front();
-  facts.version =
-      hello["name"].is_string() ? printable(abridged(hello["name"].get<std::string>(), 60)) : "";
-  const std::map<std::string, Feature> features{{"changed", Feature::changed},
-                                                {"count_union", Feature::union_count},
-                                                {"dump", Feature::dump},
-                                                {"load", Feature::load},
-                                                {"identical", Feature::identical}};
-  for (const AdapterReply& word : hello["supports"]) {
-    if (word == "merge") {
-      adapter.merges = true;
-    } else if (word == "text") {
-      facts.takes_only_text = true;
-    } else if (word.is_string() && features.contains(word.get<std::string>())) {
-      facts.features.add(features.at(word.get<std::string>()));
-    } else if (word != "add" && word != "count") {
-      throw CheckError(
-          fmt::format("{} says that it supports {}; the protocol has changed, merge, count_union, "
-                      "dump, load, identical and text",
-                      name, abridged(word.dump(), 40)));
-    }
-  }
-  return std::make_unique<AdapterTarget>(std::move(adapter));
+  const Hello hello = read_hello(reply, name);
+  TargetFacts facts = facts_of_library({.name = name, .program = command.front()}, hello);
+  return std::make_unique<AdapterTarget>(
+      AdapterFacts{std::move(facts), std::move(command), hello.claims});
 }
 
 }  // namespace hllcheck

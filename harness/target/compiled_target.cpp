@@ -5,11 +5,10 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
-#include "harness/case/sketch_commands.hpp"
 #include "harness/compile/library_code.hpp"
 #include "harness/compile/server_code.hpp"
-#include "harness/generate/text_elements.hpp"
 #include "harness/judge/leak.hpp"
+#include "harness/target/library_target.hpp"
 #include "harness/target/managed_target.hpp"
 
 namespace hllcheck {
@@ -76,78 +75,6 @@ class TreeTarget final : public Target {
   std::unique_ptr<Target> server_;
 };
 
-// The server around a library, which is held to what the library claims.
-class LibraryTarget final : public Target {
- public:
-  LibraryTarget(std::unique_ptr<Target> server, SketchClaims claims)
-      : server_(std::move(server)), claims_(claims), facts_(server_->facts()) {
-    set_up_runs_ = server_->set_up_runs();
-    facts_.features = {Feature::changed};
-    facts_.takes_only_text = claims.takes_only_text;
-    if (claims.counts_unions) {
-      facts_.features.add(Feature::union_count);
-    }
-    if (claims.dumps) {
-      facts_.features.add(Feature::dump);
-    }
-    if (claims.loads) {
-      facts_.features.add(Feature::load);
-    }
-  }
-
-  [[nodiscard]] const TargetFacts& facts() const override { return facts_; }
-  void discard() override { server_->discard(); }
-  [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& /*options*/) const override {
-    throw Unsupported(lack_of(name(Feature::keyspace)).reason);
-  }
-  [[nodiscard]] std::unique_ptr<Target> clone() const override {
-    return std::make_unique<LibraryTarget>(server_->clone(), claims_);
-  }
-
-  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const override {
-    std::optional<Obstacle> obstacle = Target::obstacle_to(plan);
-    for (auto one = plan.exchanges.begin(); !obstacle && one != plan.exchanges.end(); ++one) {
-      if (const auto lack = claims_.lack_for(one->command[0], one->command.size())) {
-        obstacle = lack_of(*lack);
-      } else if (claims_.takes_only_text && hll::same_word(one->command[0], "PFADD") &&
-                 !std::all_of(one->command.begin() + 2, one->command.end(), is_text)) {
-        obstacle = lack_of("elements that are not text");
-      }
-    }
-    return obstacle;
-  }
-
-  Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
-    Transcript transcript = obstacle_to(plan) ? Transcript{} : server_->run(plan, count, sending);
-    for (hll::Reply& reply : transcript.replies) {
-      if (reply == hll::Reply::status(kRefusedLoad)) {
-        transcript.refused_to_load = true;
-        reply = hll::Reply::ok();
-      }
-    }
-    return transcript;
-  }
-
- private:
-  std::unique_ptr<Target> server_;
-  SketchClaims claims_;
-  TargetFacts facts_;
-};
-
-SketchClaims claims_of(const fs::path& program, const std::string& name) {
-  const Ending ending = run_program(
-      {.command = {program, "--claims"}, .environment = {"ASAN_OPTIONS=detect_leaks=0"}},
-      std::chrono::minutes(1));
-  const std::size_t at = ending.output.rfind("\nclaims ");
-  if (!ending.succeeded() || at == std::string::npos) {
-    throw CheckError(fmt::format("{} does not start: it {}. Its log ends:\n{}", name,
-                                 ending.describe(), last_lines(ending.output, 15)));
-  }
-  const std::string line = ending.output.substr(at, ending.output.find('\n', at + 1) - at);
-  const auto has = [&](const char* word) { return line.find(word) != std::string::npos; };
-  return {has("merge"), has("union"), has("load"), has("dump"), has("text")};
-}
-
 }  // namespace
 
 bool is_compiled_target(std::string_view name) {
@@ -166,9 +93,10 @@ std::unique_ptr<Target> make_compiled_target(const std::string& name, const User
   if (name.starts_with(kSourcePrefix)) {
     return std::make_unique<TreeTarget>(make_managed_target(name, sanitized_recipe(program, true)));
   }
-  const SketchClaims claims = claims_of(program, name);
-  return std::make_unique<LibraryTarget>(make_managed_target(name, sanitized_recipe(program, true)),
-                                         claims);
+  const Hello hello = hello_of_library(program, name);
+  return make_library_target(
+      std::make_unique<TreeTarget>(make_managed_target(name, sanitized_recipe(program, true))),
+      hello);
 }
 
 std::unique_ptr<Target> make_compiled_target(const std::string& name, Progress& progress) {

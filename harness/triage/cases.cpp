@@ -180,10 +180,11 @@ Finding make_finding(const Reproduction& reproduction, std::span<const Subject> 
   Finding finding{
       .id = signature.id(),
       .signature = signature,
-      .title = title_of(difference, subject.role),
+      .title = title_of(difference, subject),
       .targets = {subject.facts().name},
       .expected = {comparison.against ? reference.facts().name : "expected", difference.expected},
-      .actual = {subject.facts().name, difference.actual + (error.empty() ? "" : ": " + error)},
+      .actual = {given_name(subject.facts()),
+                 difference.actual + (error.empty() ? "" : ": " + error)},
       .evidence = {.shown_by = {reproduction.shown_by, signature.id(),
                                 signature.is_failure() ? "" : std::string(reference.profile->name)},
                    .step = difference.step,
@@ -192,6 +193,10 @@ Finding make_finding(const Reproduction& reproduction, std::span<const Subject> 
                    .occurrences = reproduction.occurrences,
                    .confirmed = reproduction.confirmed},
       .origin = Origin::a_case};
+  if (subject.laws) {
+    finding.evidence.shown_by.profile = kGenericProfile;
+    finding.evidence.shown_by.precision = subject.laws->precision;
+  }
   if (const Circumstances held = reproduction.shown_by.circumstances; !held.empty()) {
     finding.title += ", " + phrase_of(held);
     finding.remarks.push_back({"circumstances", names_of(held), ""});

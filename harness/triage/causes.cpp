@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "harness/triage/crash_state.hpp"
+#include "harness/triage/law_causes.hpp"
 
 namespace hllcheck {
 namespace {
@@ -16,6 +17,9 @@ std::string own_cause(const Finding& finding) {
   if (const CrashState state = crash_state_of(finding);
       state.is_distinctive() && !finding.is_of_stored_key()) {
     return "crash: " + state.text();
+  }
+  if (signature.kind == Kind::law) {
+    return finding.id;
   }
   if (finding.is_named() &&
       !(signature.is_failure() && signature.input != hll::InputClass::unknown)) {
@@ -30,7 +34,7 @@ std::string own_cause(const Finding& finding) {
 // The plainest finding of a cause: on valid data, with the smallest case.
 auto plainness(const Finding& one) {
   const Evidence& evidence = one.evidence;
-  return std::tuple(one.severity, !evidence.confirmed, !evidence.has_case(),
+  return std::tuple(one.severity, !evidence.confirmed, !evidence.has_case(), depth_of_law(one),
                     !is_valid_data(one.signature.input), one.signature.command == "PFDEBUG",
                     evidence.shown_by.content.steps.size(),
                     std::tie(one.id, one.targets, evidence.key));
@@ -41,6 +45,9 @@ bool explains(const Finding& plain, const Finding& other) {
   if (plain.signature.kind != its.kind || plain.change != other.change ||
       plain.targets != other.targets || other.is_of_stored_key()) {
     return false;
+  }
+  if (its.kind == Kind::law) {
+    return one_fault_breaks_both(plain, other);
   }
   const auto refuses_valid_data = [](const Signature& one) {
     return one.field == kAcceptanceField && is_valid_data(one.input);

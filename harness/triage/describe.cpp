@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace hllcheck {
 namespace {
 
@@ -40,7 +42,52 @@ std::string what_happens(const Difference& difference, const std::string& role) 
   }
 }
 
+// A library has no keys, and need have no sparse form. Only bytes that it loads can be malformed.
+std::optional<std::string> what_a_library_does(const Signature& signature) {
+  constexpr auto kDeeds = std::to_array<std::array<std::string_view, 2>>({
+      {"PFADD", "Adding to"},
+      {"PFCOUNT", "Counting"},
+      {"PFCOUNT union", "Counting a union with"},
+      {"PFMERGE", "Merging"},
+      {"GET", "Dumping"},
+      {"COPY", "Dumping and loading"},
+      {"SET", "Loading"},
+  });
+  const auto* deed = std::find_if(kDeeds.begin(), kDeeds.end(),
+                                  [&](const auto& one) { return one[0] == signature.command; });
+  if (deed == kDeeds.end()) {
+    return std::nullopt;
+  }
+  const bool is_load = signature.command == "SET";
+  if (signature.input == hll::InputClass::saturated) {
+    return fmt::format("{} a sketch whose estimate is 2^63 or more", (*deed)[1]);
+  }
+  if (is_valid_data(signature.input) || signature.input == hll::InputClass::unknown) {
+    return fmt::format("{} {}", (*deed)[1], is_load ? "a value" : "a sketch");
+  }
+  return fmt::format("{} {}{}", (*deed)[1], is_load ? "" : "a sketch loaded from ",
+                     describe(signature.input));
+}
+
 }  // namespace
+
+std::string given_name(const TargetFacts& facts) {
+  return facts.features.has(Feature::keyspace) || facts.version.empty() ? facts.name
+                                                                        : facts.version;
+}
+
+std::string title_of(const Difference& difference, const Subject& subject) {
+  const TargetFacts& facts = subject.facts();
+  if (const LawFacts* law = law_of(difference.signature)) {
+    return "Not met: " + std::string(law->sentence);
+  }
+  if (facts.features.has(Feature::keyspace)) {
+    return title_of(difference, subject.role);
+  }
+  const std::string role = facts.version.empty() ? subject.role : facts.version;
+  const std::optional<std::string> deed = what_a_library_does(difference.signature);
+  return deed ? *deed + " " + what_happens(difference, role) : title_of(difference, role);
+}
 
 std::string title_of(const Difference& difference, const std::string& role) {
   const Signature& signature = difference.signature;

@@ -3,11 +3,16 @@
 
 #include <string>
 
-#include "harness/judge/judge.hpp"
+#include "harness/run/case_runner.hpp"
 
 namespace hllcheck {
 
 /// Such as "PFADD on a valid dense value kills the server", where `role` is "the server".
 std::string title_of(const Difference& difference, const std::string& role);
+/// For a library it speaks of sketches: "Merging sketches kills mylib 1.0".
+std::string title_of(const Difference& difference, const Subject& subject);
+
+/// The name that a library gives itself, or else the target's.
+std::string given_name(const TargetFacts& facts);
 
 }  // namespace hllcheck

@@ -15,7 +15,7 @@ struct ClassWords {
   std::string_view phrase;
 };
 
-constexpr std::array<ClassWords, 16> kClassWords{{
+constexpr std::array<ClassWords, 18> kClassWords{{
     {"missing-key", "a missing key"},
     {"sparse", "a valid sparse value"},
     {"dense", "a valid dense value"},
@@ -32,6 +32,8 @@ constexpr std::array<ClassWords, 16> kClassWords{{
     {"wrapping-total", "a sparse value whose runs total 2^31 or more"},
     {"bad-arguments", "wrong arguments"},
     {"unknown", "an input that the oracle does not model"},
+    {"sketch", "a sketch"},
+    {"altered-dump", "an altered dump"},
 }};
 
 // The older walks tell the kinds of over-long body apart.
@@ -71,7 +73,9 @@ InputClass classify(std::string_view value) {
   return forged ? InputClass::forged_registers : InputClass::dense;
 }
 
-bool is_valid_data(InputClass input) { return input <= InputClass::saturated; }
+bool is_valid_data(InputClass input) {
+  return input <= InputClass::saturated || input == InputClass::sketch;
+}
 
 std::string_view name(InputClass input) {
   return kClassWords.at(static_cast<std::size_t>(input)).name;

@@ -32,6 +32,11 @@ enum class InputClass {
   bad_arguments,
   /// The oracle does not know what the key holds.
   unknown,
+  // The last two are for a HyperLogLog of any format. The oracle itself never gives them.
+  /// What adds, merges and its own dumps have made.
+  sketch,
+  /// Bytes that it may not have dumped.
+  altered_dump,
 };
 
 /// The class of a string value.

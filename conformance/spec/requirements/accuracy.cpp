@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformance/laws/error_sample.hpp"
 #include "conformance/spec/check/error_plot.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
+#include "harness/generate/law_steps.hpp"
 #include "harness/judge/contrast.hpp"
 
 namespace hllcheck {
@@ -29,12 +31,9 @@ std::string new_set_prefix(CheckContext& context) {
   return to_hex(context.random().bytes(3)) + ":";
 }
 
-// In commands short enough for any server to take.
 void add_numbers(Case& whole, const char* key, const std::string& prefix, std::uint64_t after,
                  std::uint64_t last) {
-  for (; after < last; after += 10000) {
-    whole.add({"PFADD", key, Argument::numbers(prefix, after + 1, std::min(after + 10000, last))});
-  }
+  add_range(whole, key, {prefix, after + 1, last - after});
 }
 
 Case counted_set(const std::string& prefix, std::uint64_t size) {
@@ -55,39 +54,15 @@ void require_near(CheckContext& context, const Case& shown_by, const hll::Reply&
   }
 }
 
-// By Chernoff's bound on a chi-square with one degree of freedom for each set.
-double spread_allowed_for(double sets) {
-  double ratio = 1;
-  while (std::pow(ratio * std::exp(1 - ratio), sets / 2) > kChanceOfEachAlarm) {
-    ratio += 0.001;
-  }
-  return std::sqrt(ratio) * kStandardError;
-}
-
-struct ErrorSample {
-  double sum = 0;
-  double sum_of_squares = 0;
-  double worst = 0;
-  std::string worst_prefix;
-
-  void add(double error, const std::string& prefix) {
-    sum += error;
-    sum_of_squares += error * error;
-    if (std::abs(error) >= worst) {
-      worst = std::abs(error);
-      worst_prefix = prefix;
-    }
-  }
-};
-
 void check_bias_and_spread(CheckContext& context) {
   std::array<ErrorSample, kSetSizes.size()> samples;
   const Clock::time_point start = Clock::now();
+  std::vector<std::string> prefixes;
   std::size_t done = 0;
   for (; done < kSets &&
          (done < kFewestSets || context.is_thorough() || seconds_since(start) < kSecondsForSets);
        ++done) {
-    const std::string prefix = new_set_prefix(context);
+    const std::string& prefix = prefixes.emplace_back(new_set_prefix(context));
     Case whole;
     std::array<std::size_t, kSetSizes.size()> counted_at{};
     for (std::size_t i = 0; i < kSetSizes.size(); ++i) {
@@ -98,21 +73,21 @@ void check_bias_and_spread(CheckContext& context) {
     const std::vector<hll::Reply> replies = context.observe(whole);
     for (std::size_t i = 0; i < kSetSizes.size(); ++i) {
       const double error = error_of(replies[counted_at[i]], kSetSizes[i]);
-      samples[i].add(error, prefix);
+      samples[i].add(error);
       context.record().errors.points.emplace_back(kSetSizes[i], 100 * error);
     }
   }
   const auto sets = static_cast<double>(done);
   const double bias_allowed = kSigmasAllowed * kStandardError / std::sqrt(sets);
-  const double spread_allowed = spread_allowed_for(sets);
+  const double spread_allowed = samples[0].spread_allowed(kChanceOfEachAlarm) * kStandardError;
   double worst_bias = 0;
   double worst_spread = 0;
   for (std::size_t i = 0; i < kSetSizes.size(); ++i) {
-    const double bias = samples[i].sum / sets;
-    const double spread = std::sqrt(samples[i].sum_of_squares / sets);
+    const double bias = samples[i].bias();
+    const double spread = samples[i].spread();
     if (std::abs(bias) > bias_allowed || spread > spread_allowed) {
       context.fail(
-          counted_set(samples[i].worst_prefix, kSetSizes[i]),
+          counted_set(prefixes[samples[i].worst()], kSetSizes[i]),
           {Kind::estimate,
            fmt::format("a bias within {:.2f}% and a spread within {:.2f}%", 100 * bias_allowed,
                        100 * spread_allowed),

@@ -1,0 +1,19 @@
+// Ids as people have them. A weak hash spreads random bytes well, and these badly.
+#pragma once
+
+#include <span>
+
+#include "harness/case/case.hpp"
+
+namespace hllcheck {
+
+struct IdShape {
+  /// In the plural.
+  std::string_view name;
+  /// Appends those with the numbers from `first` to `last`. Other numbers below 2^32 give others.
+  void (*append)(Step& step, std::uint64_t first, std::uint64_t last);
+};
+
+std::span<const IdShape> id_shapes();
+
+}  // namespace hllcheck

@@ -1,0 +1,53 @@
+// Runs Redis's commands on a library. It has sketches, not keys, so the keys are kept here.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "harness/case/sketch_commands.hpp"
+#include "harness/case/sketches.hpp"
+
+namespace hllcheck {
+
+class SketchKeys {
+ public:
+  SketchKeys(Sketches& library, const SketchClaims& claims) : library_(library), claims_(claims) {}
+
+  /// For a command that the claims allow. SET loads, GET dumps, and COPY does one and then the
+  /// other.
+  hll::Reply run(const hll::Command& command);
+  /// Whether the key holds a value that the library would not load.
+  [[nodiscard]] bool has_refused(const std::string& key) const;
+  /// Drops every sketch.
+  void clear();
+
+ private:
+  using Id = Sketches::Id;
+  using Words = std::span<const std::string>;
+
+  struct Entry {
+    Id sketch = 0;
+    /// If the library would not load `bytes`: the reply to each use, which is when Redis refuses.
+    std::optional<hll::Reply> refusal;
+    std::string bytes;
+  };
+
+  void store(const std::string& key, Entry entry);
+  /// The distinct sketches of the keys that exist, but for that of `except`.
+  [[nodiscard]] std::vector<Id> sketches_of(Words keys, const std::string* except = nullptr) const;
+  /// Gives a key's sketch to `change`. A missing key gets one, and keeps it unless that refuses.
+  template <typename Change>
+  Sketches::Refusal write(const std::string& key, Change change);
+
+  hll::Reply add(const std::string& key, Words elements);
+  Sketches::Answer<std::int64_t> count(Words keys);
+  Sketches::Refusal load(const std::string& key, const std::string& bytes);
+  hll::Reply dump(const std::string& key);
+  hll::Reply copy(const std::string& from, const std::string& to);
+
+  Sketches& library_;
+  SketchClaims claims_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,47 @@
+// A library of HyperLogLogs, in this process or behind an adapter.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace hllcheck {
+
+/// Each call is one that the library's claims allow, on sketches that exist.
+class Sketches {
+ public:
+  using Id = std::size_t;
+  /// Distinct.
+  using Ids = std::span<const Id>;
+  /// The library's own words, which may be none.
+  using Refusal = std::optional<std::string>;
+
+  template <typename Value>
+  struct Answer {
+    Value value{};
+    Refusal refusal;
+  };
+
+  Sketches() = default;
+  Sketches(const Sketches&) = delete;
+  Sketches& operator=(const Sketches&) = delete;
+  virtual ~Sketches() = default;
+
+  virtual Answer<Id> create() = 0;
+  virtual Answer<Id> load(std::string_view bytes) = 0;
+  /// It will not be used again.
+  virtual void drop(Id sketch) = 0;
+
+  /// Whether the sketch changed.
+  virtual Answer<bool> add(Id sketch, std::span<const std::string> elements) = 0;
+  /// The sources may be none, and never hold `into`.
+  virtual Refusal merge(Id into, Ids sources) = 0;
+
+  virtual Answer<std::int64_t> count(Id sketch) = 0;
+  /// Of one or more.
+  virtual Answer<std::int64_t> count_union(Ids sketches) = 0;
+  virtual Answer<std::string> dump(Id sketch) = 0;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,36 @@
+// Steps for any HyperLogLog, and the steps that put their outcome to the test of the laws.
+#pragma once
+
+#include "harness/case/case.hpp"
+#include "harness/generate/random.hpp"
+
+namespace hllcheck {
+
+/// The elements PREFIX and a number, for `size` numbers from `first` up.
+struct ElementRange {
+  std::string prefix;
+  std::uint64_t first = 1;
+  std::uint64_t size = 0;
+};
+
+enum class AddOrder { upwards, downwards };
+
+/// In commands short enough for any server to take. An empty range makes an empty sketch.
+void add_range(Case& whole, const std::string& key, const ElementRange& range,
+               AddOrder order = AddOrder::upwards);
+
+/// A library dumps one sketch and loads the other.
+inline Step dump_and_load(const std::string& from, const std::string& to) {
+  return {"COPY", from, to, "REPLACE"};
+}
+
+/// A range of up to `largest` elements that may overlap others, or one odd element.
+Argument random_law_elements(Random& random, std::uint64_t largest);
+/// An add, a count, a union, a merge, or a dump and a load, on a few keys.
+Step random_law_step(Random& random, std::uint64_t largest);
+
+/// The case, and then for each key that it writes: a count, all of its elements again, a second
+/// count, and the count of a new sketch of those elements.
+Case with_law_checks(Case story);
+
+}  // namespace hllcheck

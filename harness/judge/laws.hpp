@@ -1,0 +1,81 @@
+// What holds for every HyperLogLog, whatever its hash, size and format.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "harness/case/case_file.hpp"
+#include "harness/judge/signature.hpp"
+
+namespace hllcheck {
+
+enum class Law {
+  answers,
+  empty,
+  one_element,
+  near,
+  changed,
+  add_again,
+  count_again,
+  counting_between,
+  order,
+  merge_keeps_all,
+  merge_equals_adding,
+  commutative,
+  associative,
+  idempotent,
+  sources_alone,
+  union_count,
+  load_keeps_all,
+  load_keeps_count,
+};
+inline constexpr std::size_t kLawCount = static_cast<std::size_t>(Law::load_keeps_count) + 1;
+
+struct LawFacts {
+  Law law;
+  /// Its id is "law." and this.
+  std::string_view name;
+  std::string_view sentence;
+  /// A running estimator may break it.
+  bool needs_no_history = false;
+  /// It holds a count against the truth, and not against another count.
+  bool is_about_the_estimate = false;
+};
+
+const std::array<LawFacts, kLawCount>& all_laws();
+const LawFacts& facts_of(Law law);
+Signature signature_of(Law law);
+/// Null for a signature that is no law's.
+const LawFacts* law_of(const Signature& signature);
+
+/// What the laws allow one implementation.
+struct LawTerms {
+  /// It has 2^precision registers.
+  unsigned precision = kUsualPrecision;
+  /// Its count depends on the order in which elements came.
+  bool has_history = false;
+  /// The largest size at which it was seen to count far better than its registers could; 0 if none.
+  std::uint64_t exact_up_to = 0;
+  /// Its relative error there.
+  double fine_error = 0;
+
+  [[nodiscard]] std::uint64_t registers() const { return std::uint64_t{1} << precision; }
+  /// Below this size, two elements seldom share a register, so any counter looks exact.
+  [[nodiscard]] std::uint64_t least_telling_size() const;
+
+  /// In theory: the relative error of linear counting while that is used, and then 1.04 / sqrt(m).
+  [[nodiscard]] double standard_error(std::uint64_t size) const;
+  /// The counts that chance leaves less than once in 10^12 sets.
+  [[nodiscard]] std::pair<std::int64_t, std::int64_t> counts_near(std::uint64_t size) const;
+  /// Whether a set's count may go from `fine` to `coarse` when a small form gives way to registers.
+  [[nodiscard]] bool allows_coarsening(std::uint64_t size, std::int64_t fine,
+                                       std::int64_t coarse) const;
+
+  /// For a fuzzer's environment.
+  [[nodiscard]] std::string text() const;
+  static std::optional<LawTerms> from_text(std::string_view text);
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,71 @@
+#include "harness/run/law_terms.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/generate/law_steps.hpp"
+
+namespace hllcheck {
+namespace {
+
+// The root mean square, over a few sets of this size.
+std::optional<double> relative_error_at(Target& target, std::uint64_t size, Duration timeout) {
+  constexpr int kSets = 16;
+  double squares = 0;
+  for (int set = 0; set < kSets; ++set) {
+    Case whole;
+    add_range(whole, "k", {"set" + std::to_string(set) + ":", 1, size});
+    whole.add({"PFCOUNT", "k"});
+    const std::optional<std::vector<hll::Reply>> replies = replies_to(target, whole, timeout);
+    if (!replies) {
+      return std::nullopt;
+    }
+    squares +=
+        std::pow(static_cast<double>(replies->back().number) / static_cast<double>(size) - 1, 2);
+  }
+  return std::sqrt(squares / kSets);
+}
+
+// Registers alone come within a third of their standard error twice in a million tries. At the
+// smallest sizes, rounding down may hide a finer form, so the search ends only at a second miss.
+void find_exact_range(Target& target, LawTerms& terms, Duration timeout) {
+  int misses = 0;
+  for (std::uint64_t size = terms.least_telling_size(); size <= 2 * terms.registers() && misses < 2;
+       size *= 2) {
+    const std::optional<double> error = relative_error_at(target, size, timeout);
+    if (!error) {
+      return;  // the laws will meet the same fault, and show it
+    }
+    if (*error < terms.standard_error(size) / 3) {
+      terms.exact_up_to = size;
+      terms.fine_error = std::max(terms.fine_error, *error);
+    } else {
+      ++misses;
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<std::vector<hll::Reply>> replies_to(Target& target, const Case& source,
+                                                  Duration timeout) {
+  throw_if_interrupted();
+  const Plan plan = make_plan(source, false);
+  if (target.obstacle_to(plan)) {
+    return std::nullopt;
+  }
+  Transcript transcript = target.run(plan, plan.exchanges.size(), {false, timeout});
+  const bool is_refused = std::any_of(transcript.replies.begin(), transcript.replies.end(),
+                                      [](const hll::Reply& reply) { return reply.is_error(); });
+  return transcript.failure || is_refused ? std::nullopt
+                                          : std::optional(std::move(transcript.replies));
+}
+
+Subject judged_by_laws(std::unique_ptr<Target> target, unsigned precision, Duration timeout) {
+  LawTerms terms{precision, target->facts().features.has(Feature::history)};
+  find_exact_range(*target, terms, timeout);
+  std::string role = target->facts().role();
+  return {.target = std::move(target), .role = std::move(role), .laws = terms};
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,121 @@
+#include "harness/target/adapter_sketches.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Parsing and printing JSON take memory and stack for each bracket and comma.
+constexpr std::ptrdiff_t kMostPunctuation = 1000;
+
+}  // namespace
+
+void AdapterLine::give_up(Failure::Type type, const std::string& detail) {
+  throw AdapterFailed({.type = type, .detail = detail, .log = end()});
+}
+
+nlohmann::json AdapterLine::ask(std::string request, Duration patience) {
+  request += '\n';
+  const std::string line = exchange_line(request, patience);
+  const bool is_flat = std::count_if(line.begin(), line.end(), [](char c) {
+                         return c == '[' || c == '{' || c == ',';
+                       }) <= kMostPunctuation;
+  nlohmann::json reply = nlohmann::json::parse(is_flat ? line : "", nullptr, false);
+  if (!reply.is_object()) {
+    give_up(
+        Failure::Type::broken_reply,
+        "breaks the protocol: a line that is no small JSON object: " + quote(abridged(line, 80)));
+  }
+  return reply;
+}
+
+Sketches::Answer<nlohmann::json> AdapterSketches::ask(const char* op, Id sketch,
+                                                      const std::string& more) {
+  return ask(fmt::format(R"("op":"{}","id":{}{})", op, sketch, more));
+}
+
+Sketches::Answer<nlohmann::json> AdapterSketches::ask(const std::string& fields) {
+  Answer<nlohmann::json> reply;
+  reply.value = line_.ask("{" + fields + "}", patience_);
+  if (const nlohmann::json& error = reply.value["error"]; !error.is_null()) {
+    reply.refusal = error.is_string() ? error.get<std::string>() : error.dump();
+  }
+  return reply;
+}
+
+void AdapterSketches::require_field(bool is_there, const char* op, const char* what) {
+  if (!is_there) {
+    line_.give_up(Failure::Type::broken_reply,
+                  fmt::format("breaks the protocol: the reply to {} needs {}", op, what));
+  }
+}
+
+Sketches::Answer<Sketches::Id> AdapterSketches::create() {
+  const Id sketch = ++last_id_;
+  return {sketch, ask("new", sketch).refusal};
+}
+
+Sketches::Answer<Sketches::Id> AdapterSketches::load(std::string_view bytes) {
+  const Id sketch = ++last_id_;
+  return {sketch, ask("load", sketch, R"(,"bytes":")" + to_hex(bytes) + '"').refusal};
+}
+
+Sketches::Answer<bool> AdapterSketches::add(Id sketch, std::span<const std::string> elements) {
+  std::string list;
+  for (const std::string& element : elements) {
+    list.append(list.empty() ? "\"" : ",\"").append(to_hex(element)).push_back('"');
+  }
+  auto [reply, refusal] = ask("add", sketch, R"(,"elements":[)" + list + "]");
+  require_field(refusal || !says_changed_ || reply["changed"].is_boolean(), "add",
+                "\"changed\", true or false");
+  return {reply["changed"] == true, std::move(refusal)};
+}
+
+Sketches::Refusal AdapterSketches::merge(Id into, Ids sources) {
+  return ask("merge", into, fmt::format(R"(,"sources":[{}])", fmt::join(sources, ","))).refusal;
+}
+
+Sketches::Answer<std::int64_t> AdapterSketches::count_in(Answer<nlohmann::json> reply) {
+  if (reply.refusal) {
+    return {.refusal = std::move(reply.refusal)};
+  }
+  // JavaScript writes NaN and infinity so.
+  if (reply.value.contains("count") && reply.value["count"].is_null()) {
+    return {.refusal = "the count is not a number"};
+  }
+  const nlohmann::json& number = reply.value["count"];
+  require_field(number.is_number(), "count", "a number as \"count\"");
+  if (number.is_number_float()) {  // some languages have no other numbers
+    constexpr double kLargest = 9.2e18;
+    return {std::llround(std::clamp(number.get<double>(), -kLargest, kLargest))};
+  }
+  return {number.get<std::int64_t>()};
+}
+
+Sketches::Answer<std::int64_t> AdapterSketches::count(Id sketch) {
+  return count_in(ask("count", sketch));
+}
+
+Sketches::Answer<std::int64_t> AdapterSketches::count_union(Ids sketches) {
+  std::vector<Id> ids(sketches.begin(), sketches.end());
+  if (ids.size() == 1) {  // the protocol promises two
+    ids.push_back(create().value);
+  }
+  return count_in(ask(fmt::format(R"("op":"count_union","ids":[{}])", fmt::join(ids, ","))));
+}
+
+Sketches::Answer<std::string> AdapterSketches::dump(Id sketch) {
+  auto [reply, refusal] = ask("dump", sketch);
+  const nlohmann::json& digits = reply["bytes"];
+  std::optional<std::string> bytes =
+      digits.is_string() ? from_hex(digits.get<std::string>()) : std::nullopt;
+  require_field(refusal || bytes, "dump", "hex digits as \"bytes\"");
+  return {std::move(bytes).value_or(""), std::move(refusal)};
+}
+
+}  // namespace hllcheck

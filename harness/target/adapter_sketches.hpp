@@ -1,0 +1,68 @@
+// The library behind an adapter: each call is a request.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "harness/case/sketches.hpp"
+#include "harness/judge/transcript.hpp"
+#include "harness/system/waiting.hpp"
+
+namespace hllcheck {
+
+/// The adapter died, hung or broke the protocol, and is of no more use.
+struct AdapterFailed : std::exception {
+  explicit AdapterFailed(Failure how) : failure(std::move(how)) {}
+  Failure failure;
+};
+
+/// One line of JSON in, one line out. docs/adapters.md has the protocol.
+class AdapterLine {
+ public:
+  AdapterLine() = default;
+  AdapterLine(const AdapterLine&) = delete;
+  AdapterLine& operator=(const AdapterLine&) = delete;
+  virtual ~AdapterLine() = default;
+
+  /// `request` is one line without its end. The reply is an object. Throws AdapterFailed.
+  nlohmann::json ask(std::string request, Duration patience);
+
+  /// Ends the adapter, and throws AdapterFailed with its log.
+  [[noreturn]] void give_up(Failure::Type type, const std::string& detail);
+
+ private:
+  virtual std::string exchange_line(std::string_view request, Duration patience) = 0;
+  /// Gives the end of its log.
+  virtual std::string end() = 0;
+};
+
+/// One lasts for one plan. Each call throws AdapterFailed.
+class AdapterSketches final : public Sketches {
+ public:
+  AdapterSketches(AdapterLine& line, bool says_changed)
+      : line_(line), says_changed_(says_changed) {}
+
+  void set_patience(Duration patience) { patience_ = patience; }
+
+  Answer<Id> create() override;
+  Answer<Id> load(std::string_view bytes) override;
+  /// The protocol drops them only all at once.
+  void drop(Id /*sketch*/) override {}
+  Answer<bool> add(Id sketch, std::span<const std::string> elements) override;
+  Refusal merge(Id into, Ids sources) override;
+  Answer<std::int64_t> count(Id sketch) override;
+  Answer<std::int64_t> count_union(Ids sketches) override;
+  Answer<std::string> dump(Id sketch) override;
+
+ private:
+  Answer<nlohmann::json> ask(const std::string& fields);
+  Answer<nlohmann::json> ask(const char* op, Id sketch, const std::string& more = "");
+  Answer<std::int64_t> count_in(Answer<nlohmann::json> reply);
+  void require_field(bool is_there, const char* op, const char* what);
+
+  AdapterLine& line_;
+  bool says_changed_;
+  Duration patience_{};
+  Id last_id_ = 0;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,87 @@
+#include "harness/target/library_target.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "harness/base/text.hpp"
+#include "harness/system/process.hpp"
+
+namespace hllcheck {
+namespace {
+
+class LibraryTarget final : public Target {
+ public:
+  LibraryTarget(std::unique_ptr<Target> server, Hello hello)
+      : server_(std::move(server)),
+        hello_(std::move(hello)),
+        facts_(facts_of_library(server_->facts(), hello_)) {
+    set_up_runs_ = server_->set_up_runs();
+  }
+
+  [[nodiscard]] const TargetFacts& facts() const override { return facts_; }
+  void discard() override { server_->discard(); }
+  [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& /*options*/) const override {
+    throw Unsupported(lack_of(name(Feature::keyspace)).reason);
+  }
+  [[nodiscard]] std::unique_ptr<Target> clone() const override {
+    return std::make_unique<LibraryTarget>(server_->clone(), hello_);
+  }
+
+  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const override {
+    const std::optional<Obstacle> obstacle = obstacle_to_library(hello_.claims, plan);
+    return obstacle ? obstacle : Target::obstacle_to(plan);
+  }
+
+  Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
+    Transcript transcript = obstacle_to(plan) ? Transcript{} : server_->run(plan, count, sending);
+    for (hll::Reply& reply : transcript.replies) {
+      if (reply == hll::Reply::status(kRefusedLoad)) {
+        transcript.refused_to_load = true;
+        reply = hll::Reply::ok();
+      }
+    }
+    return transcript;
+  }
+
+ private:
+  std::unique_ptr<Target> server_;
+  Hello hello_;
+  TargetFacts facts_;
+};
+
+}  // namespace
+
+Hello hello_of_library(const fs::path& program, const std::string& name) {
+  const Ending ending = run_program(
+      {.command = {program, "--claims"}, .environment = {"ASAN_OPTIONS=detect_leaks=0"}},
+      std::chrono::minutes(1));
+  // The library may print lines of its own around it.
+  constexpr std::string_view kMark = "\nclaims ";
+  const std::size_t at = ending.output.rfind(kMark);
+  if (!ending.succeeded() || at == std::string::npos) {
+    throw CheckError(fmt::format("{} does not start: it {}. Its log ends:\n{}", name,
+                                 ending.describe(), last_lines(ending.output, 15)));
+  }
+  const std::string_view rest = std::string_view(ending.output).substr(at + kMark.size());
+  const auto printed = nlohmann::json::parse(rest.substr(0, rest.find('\n')), nullptr, false);
+  Hello hello = read_hello(printed, name);
+  if (!printed.contains("hello")) {
+    return hello;
+  }
+  const std::string text = from_hex(printed["hello"].get<std::string>()).value_or("");
+  const Hello said = read_hello(nlohmann::json::parse(text, nullptr, false), name);
+  for (const ClaimWord& one : kClaimWords) {
+    if (said.claims.*one.claim && !(hello.claims.*one.claim)) {
+      throw CheckError(fmt::format(
+          "{0} says that it supports {1}, but does not define hllcheck_{1}", name, one.word));
+    }
+  }
+  hello.name = said.name;
+  return hello;
+}
+
+std::unique_ptr<Target> make_library_target(std::unique_ptr<Target> server, const Hello& hello) {
+  return std::make_unique<LibraryTarget>(std::move(server), hello);
+}
+
+}  // namespace hllcheck

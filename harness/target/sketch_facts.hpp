@@ -1,0 +1,26 @@
+// What a library and an adapter have in common as targets.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "harness/case/sketch_commands.hpp"
+#include "harness/target/target.hpp"
+
+namespace hllcheck {
+
+struct Hello {
+  /// Safe to show; it may be empty.
+  std::string name;
+  SketchClaims claims;
+};
+
+/// Throws CheckError, which names the target, for a reply that is malformed.
+Hello read_hello(const nlohmann::json& reply, const std::string& target);
+
+/// `process` is what is known of the program that it runs in.
+TargetFacts facts_of_library(TargetFacts process, const Hello& hello);
+
+/// What the library lacks for a plan, if anything.
+std::optional<Obstacle> obstacle_to_library(const SketchClaims& claims, const Plan& plan);
+
+}  // namespace hllcheck

@@ -1,0 +1,35 @@
+#include "harness/triage/foreign_finding.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/triage/cases.hpp"
+#include "harness/triage/describe.hpp"
+
+namespace hllcheck {
+
+void word_as_foreign(Finding& finding, const Foreignness& foreign, const TargetFacts& facts) {
+  const std::string who = given_name(facts);
+  finding.title = fmt::format("{} does not use Redis's {}{}{}", who == facts.name ? "It" : who,
+                              foreign.hash ? "hash and 2^14 registers" : "",
+                              foreign.hash && foreign.format ? ", nor its " : "",
+                              foreign.format ? "format" : "");
+  finding.remedies.push_back(
+      {"If it is not meant to, judge it by what holds for any HyperLogLog with 2^P registers: "
+       "--profile generic --precision P"});
+}
+
+std::optional<Finding> foreign_finding(CaseRunner& runner, std::size_t subject,
+                                       const Foreignness& foreign) {
+  const Case& source = foreign.hash ? *foreign.hash : foreign.format.value();
+  const Comparison comparison{subject};
+  std::vector<Difference> differences =
+      runner.run(source, kCarefully, comparison).judgement(comparison).differences;
+  if (differences.empty()) {
+    return std::nullopt;
+  }
+  Finding finding = make_finding({comparison, differences.front(), source}, runner.subjects());
+  word_as_foreign(finding, foreign, runner.subjects()[subject].facts());
+  return finding;
+}
+
+}  // namespace hllcheck
