@@ -35,8 +35,8 @@ def start(redis):
     """Starts servers that last as long as the test."""
     started = []
 
-    def start_one(*flags, program=redis):
-        started.append(Server(program, *flags))
+    def start_one(*flags, program=redis, **options):
+        started.append(Server(program, *flags, **options))
         return started[-1]
 
     yield start_one

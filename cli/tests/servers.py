@@ -64,11 +64,11 @@ def installed(target):
 
 
 class Server:
-    def __init__(self, program, *flags):
+    def __init__(self, program, *flags, path=None):
         """A first flag that is a path names a configuration file."""
         self.scratch = tempfile.TemporaryDirectory()
         self.folder = Path(self.scratch.name)
-        self.path = self.folder / "s"
+        self.path = path or self.folder / "s"
         self.url = f"unix://{self.path}"
         usual = ["--port", 0, "--bind", "127.0.0.1", "--unixsocket", self.path, "--save", ""]
         files = [flag for flag in flags[:1] if isinstance(flag, Path)]

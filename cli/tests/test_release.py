@@ -1,4 +1,4 @@
-"""What was released keeps working. Each release-N/ was written by that release, and never changes."""
+"""What was released keeps working. A release wrote each release-N/, which never changes."""
 
 import json
 import re

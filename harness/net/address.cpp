@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <regex>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
@@ -202,18 +203,26 @@ Address parse_address(std::string_view text, const Access& access) {
 }
 
 std::string without_password(std::string_view text) {
-  const std::size_t scheme = text.find("://");
-  if (scheme == std::string_view::npos) {
+  // A mistyped address may lack its scheme, or a part of it.
+  static const std::regex kScheme("^[a-z+]+://|^(rediss?|valkeys?|unix)[:/]+(?=.*[:@])",
+                                  std::regex::icase);
+  static const std::regex kQuery("(pass(word|wd)?|pwd)=", std::regex::icase);
+  const std::string whole(text.substr(0, 1000));
+  std::smatch scheme;
+  std::smatch query;
+  std::regex_search(whole, scheme, kScheme);
+  const bool has_query = std::regex_search(whole, query, kQuery);
+  const std::string rest = (has_query ? query.prefix().str() : whole).substr(scheme.str().size());
+  const std::size_t at = rest.rfind('@');
+  if (scheme.empty() &&
+      (rest.find(':') == std::string::npos || (at == std::string::npos && !has_query))) {
     return std::string(text);
   }
-  std::string_view rest = text.substr(scheme + 3);
-  const std::size_t query = rest.find("password=");
-  rest = rest.substr(0, query);
-  const std::size_t at = rest.rfind('@');
-  return fmt::format("{}{}{}{}", text.substr(0, scheme + 3),
-                     at == std::string_view::npos ? "" : "***",
-                     at == std::string_view::npos ? rest : rest.substr(at),
-                     query == std::string_view::npos ? "" : "password=***");
+  const bool may_lack_its_at =
+      std::count(rest.begin(), rest.end(), ':') > 1 && !rest.starts_with('[');
+  return scheme.str() +
+         (at != std::string::npos ? "***" + rest.substr(at) : (may_lack_its_at ? "***" : rest)) +
+         (has_query ? query.str() + "***" : "");
 }
 
 std::unique_ptr<Connection> open_session(const Address& address, Duration patience) {

@@ -12,6 +12,7 @@
 #include <memory>
 #include <mutex>
 
+#include "harness/system/confinement.hpp"
 #include "harness/system/waiting.hpp"
 
 namespace hllcheck {
@@ -90,12 +91,11 @@ Descriptor connect_to_host(const std::string& host, std::uint16_t port, Deadline
 }
 
 std::uint16_t free_cluster_port() {
-  constexpr int kBusOffset = 10000;
   for (int tries = 0; tries < 1000; ++tries) {
     const std::uint16_t bus = free_port();
-    const auto port = static_cast<std::uint16_t>(bus - kBusOffset);
+    const auto port = static_cast<std::uint16_t>(bus - kClusterBusOffset);
     const sockaddr_in address = loopback(port);
-    if (bus > kBusOffset + 1024 &&
+    if (bus > kClusterBusOffset + 1024 &&
         bind(open_socket(AF_INET).get(), reinterpret_cast<const sockaddr*>(&address),
              sizeof address) == 0) {
       return port;

@@ -11,11 +11,10 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
-#include <fstream>
 #include <sstream>
 #include <vector>
 
-#include "harness/system/files.hpp"
+#include "harness/system/confinement.hpp"
 #include "harness/system/waiting.hpp"
 
 namespace hllcheck {
@@ -23,17 +22,8 @@ namespace {
 
 constexpr std::size_t kKeptOutput = 256 << 10;
 
-pid_t parent_of(const fs::path& process) {
-  std::string stat;
-  std::getline(std::ifstream(process / "stat"), stat, '\0');
-  std::istringstream after_name(stat.substr(stat.rfind(')') + 1));
-  char state = 0;
-  pid_t parent = 0;
-  after_name >> state >> parent;
-  return parent;
-}
-
-[[noreturn]] void become_program(char** command, const char* folder, bool talks, int output) {
+[[noreturn]] void become_program(char** command, const char* folder, bool talks, int output,
+                                 int supervisor) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{0, 0};
@@ -45,6 +35,9 @@ pid_t parent_of(const fs::path& process) {
     dup2(output, STDOUT_FILENO);
   }
   dup2(output, STDERR_FILENO);
+  if (supervisor >= 0) {
+    confine_this_process(supervisor, folder);
+  }
   if (talks || chdir(folder) == 0) {
     execvp(command[0], command);
   }
@@ -54,7 +47,7 @@ pid_t parent_of(const fs::path& process) {
 
 class Guard {
  public:
-  Guard(char** command, const char* folder, bool talks) {
+  Guard(char** command, const char* folder, bool talks, std::optional<Confinement> confinement) {
     prctl(PR_SET_NAME, kGuardName.data());
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     fcntl(kGuardSocket, F_SETFD, FD_CLOEXEC);
@@ -70,12 +63,20 @@ class Guard {
     output_ = Descriptor(piped ? ends[0] : -1, "make a pipe");
     const Descriptor write_end(ends[1], "make a pipe");
     fcntl(output_.get(), F_SETFL, O_NONBLOCK);
+    ends = {-1, -1};
+    if (confinement && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      throw CheckError("cannot start a process: " + system_reason());
+    }
     program_ = fork();
     if (program_ == 0) {
-      become_program(command, folder, talks, write_end.get());
+      become_program(command, folder, talks, write_end.get(), ends[1]);
     }
     if (program_ < 0) {
       throw CheckError("cannot start a process: " + system_reason());
+    }
+    if (confinement) {
+      close(ends[1]);
+      supervisor_.emplace(ends[0], folder, *confinement);
     }
     // The pipes of a program that talks must close when it does.
     dup2(STDERR_FILENO, STDIN_FILENO);
@@ -113,11 +114,15 @@ class Guard {
 
  private:
   void step(Duration longest) {
-    std::array<pollfd, 3> watched{{{asked_to_end_ ? -1 : kGuardSocket, POLLIN, 0},
+    std::array<pollfd, 4> watched{{{asked_to_end_ ? -1 : kGuardSocket, POLLIN, 0},
                                    {output_.get(), POLLIN, 0},
-                                   {signals_.get(), POLLIN, 0}}};
+                                   {signals_.get(), POLLIN, 0},
+                                   {supervisor_ ? supervisor_->calls() : -1, POLLIN, 0}}};
     poll(watched.data(), watched.size(), static_cast<int>(longest.count()));
     asked_to_end_ = asked_to_end_ || watched[0].revents != 0;
+    if ((watched[3].revents & POLLIN) != 0 && !supervisor_->serve()) {
+      asked_to_end_ = true;
+    }
     drain();
     for (signalfd_siginfo info{}; read(signals_.get(), &info, sizeof info) > 0;) {
       asked_to_end_ = asked_to_end_ || info.ssi_signo != SIGCHLD;
@@ -162,12 +167,13 @@ class Guard {
     for (fs::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
       const auto id =
           static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
-      if (id > 0 && parent_of(entry->path()) == getpid()) {
+      if (id > 0 && parent_of(id) == getpid()) {
         kill(id, number);
       }
     }
   }
 
+  std::optional<Supervisor> supervisor_;
   Descriptor signals_;
   Descriptor output_;
   /// 0 once it has been reaped.
@@ -191,14 +197,19 @@ void be_guard(bool talks) {
   for (std::size_t at = 0; at < size; at = order.find('\0', at) + 1) {
     words.push_back(&order[at]);
   }
-  const long end_of_command = 3 + std::strtol(words[2], nullptr, 10);
+  const long end_of_command = 4 + std::strtol(words[3], nullptr, 10);
   words.insert(words.begin() + end_of_command, nullptr);
   words.push_back(nullptr);
   environ = words.data() + end_of_command + 1;
 
   const char* folder = words[1];
   try {
-    Guard guard(&words[3], folder, talks);
+    std::optional<Confinement> confinement;
+    if (*words[2] != '\0') {
+      Confinement& rules = confinement.emplace();
+      std::istringstream(words[2]) >> rules.own_files_since >> rules.port >> rules.is_trial;
+    }
+    Guard guard(&words[4], folder, talks, confinement);
     guard.watch();
     guard.end_all(Duration(std::strtol(words[0], nullptr, 10)));
     if (!guard.report()) {  // hllcheck is gone, and cannot remove it

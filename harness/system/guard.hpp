@@ -17,8 +17,8 @@ inline constexpr std::string_view kGuardName = "hll-guard";
 inline constexpr int kGuardSocket = 3;
 
 /// What hllcheck first sends on that socket: the size of the rest as a size_t, then strings that
-/// each end in NUL: the grace in milliseconds, the scratch folder, the number of the command's
-/// words, those words, and the environment.
+/// each end in NUL: the grace in milliseconds, the scratch folder, the fields of a Confinement if
+/// there is one, the number of the command's words, those words, and the environment.
 [[noreturn]] void be_guard(bool talks);
 
 }  // namespace hllcheck

@@ -36,9 +36,13 @@ std::vector<std::string> environment_for(const Launch& launch) {
 }
 
 void send_order(int socket, const Launch& launch, const fs::path& folder) {
-  std::string order = fmt::format("{}{}{}{}{}{}", launch.grace.count(), '\0', folder.string(), '\0',
-                                  launch.command.size(), '\0');
-  for (const std::vector<std::string>& words : {launch.command, environment_for(launch)}) {
+  const std::optional<Confinement>& rules = launch.confinement;
+  const std::vector<std::string> head{
+      std::to_string(launch.grace.count()), folder,
+      rules ? fmt::format("{} {} {:d}", rules->own_files_since, rules->port, rules->is_trial) : "",
+      std::to_string(launch.command.size())};
+  std::string order;
+  for (const std::vector<std::string>& words : {head, launch.command, environment_for(launch)}) {
     for (const std::string& word : words) {
       order.append(word).push_back('\0');
     }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/system/files.hpp"
+#include "harness/system/confinement.hpp"
 #include "harness/system/waiting.hpp"
 
 namespace hllcheck {
@@ -33,6 +33,7 @@ struct Launch {
   Duration grace{0};
   /// Its standard input and output are pipes to hllcheck, and it runs in hllcheck's own folder.
   bool talks = false;
+  std::optional<Confinement> confinement;
 };
 
 class Process {

@@ -7,27 +7,14 @@
 
 #include <array>
 #include <csignal>
-#include <cstring>
 
 #include "harness/system/guard.hpp"
+#include "harness/system/parcel.hpp"
 
 namespace hllcheck {
 namespace {
 
-constexpr std::size_t kMostDescriptors = 3;
 constexpr int kSpawnerSocket = 3;
-
-// One byte that carries descriptors.
-struct Parcel {
-  Parcel() = default;
-  Parcel(const Parcel&) = delete;
-  Parcel& operator=(const Parcel&) = delete;
-
-  char count = 0;
-  iovec content{&count, 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(kMostDescriptors * sizeof(int))> control{};
-  msghdr message{nullptr, 0, &content, 1, control.data(), control.size(), 0};
-};
 
 class Spawner {
  public:
@@ -79,17 +66,7 @@ class Spawner {
 
 void spawn_guard(std::span<const Descriptor> descriptors) {
   static const Spawner kSpawner;
-  std::array<int, kMostDescriptors> numbers{};
-  for (std::size_t i = 0; i < descriptors.size(); ++i) {
-    numbers.at(i) = descriptors[i].get();
-  }
-  Parcel parcel;
-  parcel.count = static_cast<char>(descriptors.size());
-  parcel.message.msg_controllen = CMSG_SPACE(descriptors.size() * sizeof(int));
-  cmsghdr* header = CMSG_FIRSTHDR(&parcel.message);
-  *header = {CMSG_LEN(descriptors.size() * sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-  std::memcpy(CMSG_DATA(header), numbers.data(), descriptors.size() * sizeof(int));
-  if (TEMP_FAILURE_RETRY(sendmsg(kSpawner.socket(), &parcel.message, MSG_NOSIGNAL)) < 0) {
+  if (!Parcel().send(kSpawner.socket(), descriptors)) {
     throw CheckError("cannot start a process: " + system_reason());
   }
 }
@@ -100,13 +77,9 @@ void become_spawner_if_asked(int argc, char** argv) {
   }
   std::signal(SIGCHLD, SIG_IGN);  // the kernel then reaps the guards
   for (;;) {
-    Parcel parcel;
-    if (recvmsg(kSpawnerSocket, &parcel.message, MSG_CMSG_CLOEXEC) <= 0) {
+    Parcel::Numbers numbers{};
+    if (!Parcel().receive(kSpawnerSocket, numbers)) {
       _exit(0);
-    }
-    std::array<int, kMostDescriptors> numbers{-1, -1, -1};
-    if (const cmsghdr* header = CMSG_FIRSTHDR(&parcel.message)) {
-      std::memcpy(numbers.data(), CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0));
     }
     if (numbers[0] >= 0 && fork() == 0) {
       std::signal(SIGCHLD, SIG_DFL);

@@ -9,6 +9,7 @@
 #include "harness/judge/contrast.hpp"
 #include "harness/target/detect_facts.hpp"
 #include "harness/target/pipeline.hpp"
+#include "harness/target/room.hpp"
 #include "harness/target/safety.hpp"
 
 namespace hllcheck {
@@ -38,10 +39,15 @@ std::string choose_prefix(Connection& connection, const std::string& name) {
   }
 }
 
+std::string info_of(Connection& connection) {
+  return connection.ask({"INFO"}, kQuestionPatience).value_or(hll::Reply{}).text;
+}
+
 struct ExternalServer {
   Address address;
   bool unsafe = false;
   std::string prefix;
+  Room room;
   TargetFacts facts;
 };
 
@@ -168,10 +174,16 @@ class ExternalTarget final : public Target {
       const std::size_t first = at;
       std::vector<Exchange> wire;
       std::vector<std::size_t> places;
+      if (const std::uint64_t bytes = memory_needed(exchanges[at].command);
+          !server_.unsafe && !server_.room.take(bytes)) {
+        server_.room.measure_and_take(info_of(*open_session(server_.address, kQuestionPatience)),
+                                      bytes);
+      }
       do {
         places.push_back(wire.size());
         add_rewritten(wire, exchanges[at]);
-      } while (++at < exchanges.size() && !sending.stepwise);
+      } while (++at < exchanges.size() && !sending.stepwise &&
+               (server_.unsafe || server_.room.take(memory_needed(exchanges[at].command))));
 
       std::vector<hll::Reply> replies;
       transcript.failure =
@@ -215,7 +227,9 @@ class ExternalTarget final : public Target {
 
 std::unique_ptr<Target> make_external_target(const Address& address, bool unsafe) {
   std::unique_ptr<Connection> connection = open_session(address, kQuestionPatience);
-  ExternalServer server{address, unsafe, choose_prefix(*connection, address.name())};
+  const Room room(address.name(), unsafe ? "" : info_of(*connection));
+  connection = open_session(address, kQuestionPatience);
+  ExternalServer server{address, unsafe, choose_prefix(*connection, address.name()), room};
   const InterruptShield shield;  // its keys are removed last
   const auto ask = [&](const hll::Command& command) {
     std::optional<hll::Reply> reply = connection->ask(command, kQuestionPatience);

@@ -7,7 +7,7 @@
 
 #include "harness/judge/transcript.hpp"
 #include "harness/net/connection.hpp"
-#include "harness/system/files.hpp"
+#include "harness/system/confinement.hpp"
 
 namespace hllcheck {
 
@@ -27,11 +27,12 @@ struct HostOptions {
 
 /// A server ended before it first answered.
 struct StartFailure : CheckError {
-  StartFailure(const std::string& message, Failure how)
-      : CheckError(message), failure(std::move(how)) {}
+  StartFailure(const std::string& message, Failure how, Trespasses tried)
+      : CheckError(message), failure(std::move(how)), trespasses(std::move(tried)) {}
 
   /// It has a signal if the server crashed, and none if it gave up.
   Failure failure;
+  Trespasses trespasses;
 };
 
 class Host {

@@ -10,7 +10,6 @@
 #include "harness/target/detect_facts.hpp"
 #include "harness/target/pipeline.hpp"
 #include "harness/target/server.hpp"
-#include "harness/target/wrapper.hpp"
 
 namespace hllcheck {
 namespace {
@@ -207,8 +206,7 @@ class ManagedTarget final : public Target {
 }  // namespace
 
 std::unique_ptr<Target> make_managed_target(const std::string& name, Recipe recipe) {
-  const std::string shown = without_secrets(name);
-  return std::make_unique<ManagedTarget>(shown, made_harmless(std::move(recipe), shown));
+  return std::make_unique<ManagedTarget>(without_secrets(name), std::move(recipe));
 }
 
 }  // namespace hllcheck

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/system/secrets.hpp"
 #include "harness/target/adapter_target.hpp"
 #include "harness/target/compiled_target.hpp"
 #include "harness/target/conda.hpp"
 #include "harness/target/external_target.hpp"
 #include "harness/target/managed_target.hpp"
+#include "harness/target/wrapper.hpp"
 
 namespace hllcheck {
 namespace {
@@ -58,24 +60,18 @@ Recipe path_recipe(const std::string& name) {
                                  fs::is_directory(name, ignored) ? "a folder" : "not executable",
                                  kForms));
   }
-  // An address may hold a password, so it is not repeated.
-  if (const std::size_t scheme = name.find("://"); scheme != std::string::npos) {
-    throw InputError(
-        fmt::format("{}:// is not a kind of address. {}", name.substr(0, scheme), kForms));
-  }
-  throw InputError(fmt::format("there is no program {}. {}", name, kForms));
+  // It may be a mistyped address, with a password.
+  throw InputError(fmt::format(name.find("://") == std::string::npos
+                                   ? fmt::runtime("there is no program {}. {}")
+                                   : fmt::runtime("{} is not a kind of address. {}"),
+                               without_password(name), kForms));
 }
 
-Recipe recipe_for(const std::string& name, Progress& progress) {
-  if (name.starts_with("cmd:")) {
-    return template_recipe(std::string_view(name).substr(4));
-  }
-  for (const Product& product : kProducts) {
-    if (name.starts_with(product.prefix)) {
-      return product_recipe(product, name, progress);
-    }
-  }
-  return path_recipe(name);
+const Product* product_in(const std::string& name) {
+  const auto* found = std::find_if(kProducts.begin(), kProducts.end(), [&](const Product& one) {
+    return name.starts_with(one.prefix);
+  });
+  return found == kProducts.end() ? nullptr : found;
 }
 
 }  // namespace
@@ -83,11 +79,8 @@ Recipe recipe_for(const std::string& name, Progress& progress) {
 std::vector<std::string> with_ranges_expanded(std::span<const std::string> written) {
   std::vector<std::string> names;
   for (const std::string& name : written) {
-    const auto* product = std::find_if(kProducts.begin(), kProducts.end(), [&](const Product& one) {
-      return name.starts_with(one.prefix);
-    });
-    if (product == kProducts.end() ||
-        name.find("..", product->prefix.size() + 1) == std::string::npos) {
+    const Product* product = product_in(name);
+    if (product == nullptr || name.find("..", product->prefix.size() + 1) == std::string::npos) {
       names.push_back(name);
       continue;
     }
@@ -113,9 +106,16 @@ std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> w
       openers.emplace_back([&name, &progress] { return make_compiled_target(name, progress); });
     } else if (name.starts_with(kAdapterPrefix)) {
       openers.emplace_back([&name] { return make_adapter_target(name); });
-    } else {
-      openers.emplace_back([&name, recipe = recipe_for(name, progress)] {
+    } else if (const Product* product = product_in(name)) {
+      openers.emplace_back([&name, recipe = product_recipe(*product, name, progress)] {
         return make_managed_target(name, recipe);
+      });
+    } else {
+      const Recipe recipe =
+          name.starts_with("cmd:") ? template_recipe(name.substr(4)) : path_recipe(name);
+      openers.emplace_back([&name, &access, recipe] {
+        return make_managed_target(name,
+                                   made_harmless(recipe, without_secrets(name), access.unsafe));
       });
     }
   }

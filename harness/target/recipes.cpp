@@ -81,8 +81,7 @@ Recipe redis_recipe(const fs::path& program) {
   note_input(program);
   const Duration grace = is_script(program) ? kWrapperGrace : Duration(0);
   return [program, grace](const fs::path& folder) {
-    ServerLaunch how{
-        {.command = {program}, .grace = grace}, {socket_in(folder)}, "", true, grace.count() > 0};
+    ServerLaunch how{{.command = {program}, .grace = grace}, {socket_in(folder)}, "", true};
     std::vector<std::string>& command = how.launch.command;
     if (how.endpoint.socket_path.size() <= kLongestSocketPath) {
       command.insert(command.end(), {"--port", "0", "--unixsocket", how.endpoint.socket_path});
@@ -171,20 +170,13 @@ Recipe template_recipe(std::string_view words) {
   std::vector<std::string> command = command_words(words, "cmd:");
   anchor_paths(command);
   const bool on_port = words.find("{port}") != std::string_view::npos;
-  // redis-server takes its file as the first argument.
-  const std::string program = fs::path(command[0]).filename();
-  std::error_code ignored;
-  const bool names_a_file = program.find("-server") != std::string::npos && command.size() > 1 &&
-                            command[1].ends_with(".conf") &&
-                            fs::is_regular_file(command[1], ignored);
-  return [command, on_socket, on_port, names_a_file](const fs::path& folder) {
+  return [command, on_socket, on_port](const fs::path& folder) {
     ServerLaunch how{
         {.grace = kWrapperGrace},
         {on_socket ? socket_in(folder) : "", on_port ? free_port() : std::uint16_t{0}}};
     if (how.endpoint.socket_path.size() > kLongestSocketPath) {
       throw CheckError("TMPDIR is too long for a unix socket: shorten it, or use {port}");
     }
-    how.brings_configuration = names_a_file;
     for (const std::string& word : command) {
       how.launch.command.push_back(filled_in(word, folder, how.endpoint.port));
     }

@@ -16,8 +16,6 @@ struct ServerLaunch {
   std::string sanitizer_log;
   /// It takes any of redis-server's flags.
   bool takes_flags = false;
-  /// It may read a configuration file that hllcheck has not seen.
-  bool brings_configuration = false;
   /// Sent before it is first used, whatever the replies.
   std::vector<hll::Command> greeting;
 };

@@ -13,6 +13,7 @@ namespace hllcheck {
 namespace {
 
 constexpr Duration kLongestStart{30000};
+constexpr Duration kLongestWaitElsewhere{3000};
 constexpr Duration kLongestLoad = std::chrono::hours(1);
 constexpr std::size_t kLinesOfAFailedStart = 12;
 
@@ -32,6 +33,10 @@ ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::pa
     command.insert(command.end(), {"--cluster-enabled", "yes"});
   }
   command.insert(command.end(), options.flags.begin(), options.flags.end());
+  if (how.launch.confinement) {
+    how.launch.confinement->port = how.endpoint.port;
+    how.launch.environment.push_back("TMPDIR=" + folder.string());
+  }
   for (const auto& [source, name] : options.files) {
     std::error_code error;
     fs::copy(source, folder / name, fs::copy_options::recursive, error);
@@ -68,10 +73,14 @@ Server::Server(const Recipe& recipe, const std::string& name, const HostOptions&
           fmt::format("{} does not speak the Redis protocol: {}", name, connection_->problem()));
     }
     const auto waited = std::chrono::duration_cast<Duration>(Clock::now() - start);
-    if (process_.ends_by(after(std::clamp(waited / 20, Duration(1), Duration(50))))) {
+    const bool listens_elsewhere = waited > kLongestWaitElsewhere && how_.launch.confinement &&
+                                   how_.launch.confinement->is_trial &&
+                                   !trespasses_in(folder()).addresses.empty();
+    if (listens_elsewhere ||
+        process_.ends_by(after(std::clamp(waited / 20, Duration(1), Duration(50))))) {
       throw StartFailure(with_log(fmt::format("{} does not start: it {}", name, end().describe()),
                                   end().output + sanitizer_report()),
-                         how_it_died());
+                         how_it_died(), trespasses_in(folder()));
     }
     if (waited > (options.files.empty() || !reply ? kLongestStart : kLongestLoad)) {
       throw CheckError(

@@ -162,6 +162,12 @@ void ParallelClients::play(const Round& round) {
       command = on_keys(kParallelSide, command);
     }
   }
+  for (const std::string& key :
+       serial_.target().facts().is_ours ? std::set<std::string>() : written) {
+    for (const char* side : {kSerialSide, kParallelSide}) {
+      ask_serially(side, {{"PFADD", key}, {"EXPIRE", key, "600"}});  // the safety rule
+    }
+  }
   const SerialRun serial = run_serially(round, written);
   try {
     for (std::size_t client = 0; client < sent.size(); ++client) {
@@ -170,12 +176,6 @@ void ParallelClients::play(const Round& round) {
     std::vector<std::vector<hll::Reply>> replies;
     for (std::size_t client = 0; client < sent.size(); ++client) {
       replies.push_back(clients_[client]->take_replies(sent[client].size()));
-    }
-    if (!serial_.target().facts().is_ours) {  // the safety rule
-      for (const std::string& key : written) {
-        ask_serially(kSerialSide, {{"EXPIRE", key, "600"}});
-        ask_serially(kParallelSide, {{"EXPIRE", key, "600"}});
-      }
     }
     check_replies(round, replies, serial);
     for (const std::string& key : written) {
