@@ -73,7 +73,8 @@ std::unique_ptr<Server> Arranger::start(Circumstances wanted) {
     with_debug.flags.insert(with_debug.flags.end(), {"--enable-debug-command", "local"});
     try {
       return std::make_unique<Server>(recipe_, name_, with_debug);
-    } catch (const CheckError&) {  // before Redis 7.0 there is no such flag, and DEBUG needs none
+    } catch (const std::runtime_error&) {  // before Redis 7.0 there is no such flag, and DEBUG
+                                           // needs none
       auto server = std::make_unique<Server>(recipe_, name_, options);
       takes_debug_flag_ = false;
       return server;
@@ -101,7 +102,7 @@ void Arranger::anticipate(Circumstances wanted) {
   ++spares.anticipated;
   try {
     top_up(spares, wanted);
-  } catch (const CheckError&) {
+  } catch (const std::runtime_error&) {
     return;  // arrange() will find out why
   }
 }
@@ -149,7 +150,7 @@ std::unique_ptr<Arrangement> Arranger::arrange(Circumstances wanted) {
       if (lacking.empty()) {
         return arrangement;
       }
-    } catch (const CheckError&) {
+    } catch (const std::runtime_error&) {
       if (tries == kStartTries) {
         throw;
       }

@@ -250,7 +250,7 @@ void Scenario::run(Duration timeout, const std::function<void(Scenario&)>& play)
       rule_out_other_causes();
     }
     throw;
-  } catch (const CheckError&) {
+  } catch (const std::runtime_error&) {
     rule_out_other_causes();
     throw;
   }
