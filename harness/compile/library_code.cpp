@@ -8,6 +8,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/compile/kit.hpp"
+#include "harness/compile/prebuilt.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/system/user_files.hpp"
@@ -104,9 +105,8 @@ LibraryCode::LibraryCode(const Arguments& arguments, const Toolchain& tools) : t
 }
 
 // The user's flags come last, and so have the last word.
-Arguments LibraryCode::compile_command(const std::string& source,
-                                       Instrumentation instrumentation) const {
-  const bool is_cxx = is_cxx_source(source);
+Arguments LibraryCode::compiler_for(const Source& source, Instrumentation instrumentation) const {
+  const bool is_cxx = is_cxx_source(source.name);
   Arguments command = in_folder(folder_) + (is_cxx ? tools_.clang_cxx() : tools_.clang()) +
                       flags_for(instrumentation) +
                       Arguments{"-Qunused-arguments", "-I", kit_folder() / "harness/library"};
@@ -115,6 +115,12 @@ Arguments LibraryCode::compile_command(const std::string& source,
                  const bool is_for_cxx = word.find("++") != std::string::npos;
                  return !word.starts_with("-std=") || is_for_cxx == is_cxx;
                });
+  return command;
+}
+
+Arguments LibraryCode::compile_command(const std::string& source,
+                                       Instrumentation instrumentation) const {
+  const Arguments command = compiler_for({source}, instrumentation);
   // Only the preprocessor knows which headers it reads.
   const ScratchFolder scratch;
   const fs::path expanded = scratch.path() / "expanded";
@@ -122,26 +128,60 @@ Arguments LibraryCode::compile_command(const std::string& source,
   return command + Arguments{cache_flag(sha256_of_file(expanded) + sha256_of_file(source)), source};
 }
 
-fs::path LibraryCode::link(const std::string& program, const Arguments& ours,
-                           Instrumentation instrumentation) const {
+Arguments LibraryCode::objects(Instrumentation instrumentation) const {
   std::vector<Arguments> commands(sources_.size());
   in_parallel(sources_.size(), usable_cores(),
               [&](std::size_t i) { commands[i] = compile_command(sources_[i], instrumentation); });
+  return instrumented_objects(tools_, commands, instrumentation);
+}
+
+fs::path LibraryCode::link(const std::string& program, const Arguments& ours,
+                           Instrumentation instrumentation) const {
   // The optional functions are looked up by name, and may lie in an archive.
   const Arguments flags{
-      kSanitizers,
+      sanitizers_for(instrumentation),
       "-Qunused-arguments",
       "-rdynamic",
       "-Wl,-u,hllcheck_count_union,-u,hllcheck_merge,-u,hllcheck_load,-u,hllcheck_dump",
       "-Wl,-u,hllcheck_text_only,-u,hllcheck_hello",
       cache_flag(digests_of_link_inputs(others_))};
   return tools_.make(program, in_folder(folder_) + tools_.clang_cxx() + flags + ours +
-                                  tools_.objects(commands) + others_);
+                                  objects(instrumentation) + others_);
 }
 
 fs::path LibraryCode::server() const {
   return link("library", tools_.objects({tools_.kit_command("harness/library/server_unit.cpp")}),
               Instrumentation::guidance);
+}
+
+// hllcheck's own side is not checked, since it uses the C++ library. All that it writes counts as
+// set.
+fs::path LibraryCode::server_for_initialisation() const {
+  require_all_code_instrumented(prebuilt(), objects(Instrumentation::initialisation));
+  const Arguments unchecked{
+      "-O1", "-fsanitize=memory", "-fsanitize-memory-track-origins",
+      "-fsanitize-ignorelist=" + cached_text("ignorelist", "fun:*\n").string()};
+  return link("library",
+              tools_.objects({tools_.kit_command("harness/library/server_unit.cpp", unchecked)}),
+              Instrumentation::initialisation);
+}
+
+std::vector<fs::path> LibraryCode::prebuilt() const { return prebuilt_files(others_); }
+
+std::optional<std::string> LibraryCode::own_file(const std::string& file) const {
+  const fs::path path = (folder_ / file).lexically_normal();
+  for (const Source& source : sources()) {
+    if (source.path == path) {
+      return source.name;
+    }
+  }
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored) || path.native().starts_with("/usr/") ||
+      path.native().starts_with(kit_folder().native())) {
+    return std::nullopt;
+  }
+  const fs::path near = path.lexically_relative(folder_);
+  return *near.begin() == ".." ? path : near;
 }
 
 std::vector<UserCode::Source> LibraryCode::sources() const {

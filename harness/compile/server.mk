@@ -22,15 +22,15 @@ include Makefile
 hllcheck_server := $(firstword $(SERVER_NAME) $(REDIS_SERVER_NAME))
 
 # These are private to their targets, so that the tree does not take them for changed settings.
-%.o: private FINAL_CFLAGS += $(HLLCHECK_FLAGS) -fcommon
-%.o: private FINAL_CXXFLAGS += $(HLLCHECK_FLAGS)
+# Stacks name each file as it is in the user's tree.
+%.o: private FINAL_CFLAGS += $(HLLCHECK_FLAGS) -fcommon '-fdebug-prefix-map=$(realpath ..)/='
+%.o: private FINAL_CXXFLAGS += $(HLLCHECK_FLAGS) '-fdebug-prefix-map=$(realpath ..)/='
 sds.o: private FINAL_CFLAGS += $(HLLCHECK_STRING_FLAGS)
-# These only carry commands. They reach a value through the C library, where ASan still checks them.
-hllcheck_carriers := acl adlist ae blocked cluster_slot_stats commandlog connection dict hashtable kvstore \
-  memory_prefetch monotonic multi networking notify rax server siphash slowlog socket tracking unix util
-$(addsuffix .o,$(hllcheck_carriers) module replication): private FINAL_CFLAGS += -fno-sanitize=address
 # Optimising only what every command passes through keeps the build short.
-$(addsuffix .o,$(hllcheck_carriers) db object sds t_string zmalloc): private FINAL_CFLAGS += -O1
+hllcheck_hot := acl adlist ae blocked cluster_slot_stats commandlog connection db dict hashtable kvstore \
+  memory_prefetch monotonic multi networking notify object rax sds server siphash slowlog socket t_string \
+  tracking unix util zmalloc
+$(addsuffix .o,$(hllcheck_hot)): private FINAL_CFLAGS += -O1 -fno-optimize-sibling-calls
 
 hyperloglog.o: private override CC = printf '%s\n' >hllcheck-compile.all
 hyperloglog.o: private override CXX = $(CC)

@@ -1,19 +1,13 @@
 #include "harness/compile/server_code.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "harness/base/text.hpp"
-#include "harness/compile/kit.hpp"
-#include "harness/system/digest.hpp"
-#include "harness/system/parallel.hpp"
+#include "harness/compile/server_parts.hpp"
 
 namespace hllcheck {
 namespace {
 
-constexpr const char* kMakeGoal = "hllcheck-parts";
-constexpr std::size_t kLargestMakefile = 1 << 20;
+constexpr std::size_t kLargestCommand = 1 << 20;
+constexpr const char* kServersOwnMain = "-Wl,--defsym=main=hllcheck_server_main";
 
 // Clang stops at some of the habits of old C unless it is told to see none.
 Arguments without_warnings(bool is_clang) { return {is_clang ? "-Wno-everything" : "-w"}; }
@@ -26,75 +20,102 @@ Arguments make_settings(const Toolchain& tools) {
           "HLLCHECK_STRING_FLAGS=-fsanitize=undefined -fno-sanitize=alignment"};
 }
 
-}  // namespace
-
-ServerCode::ServerCode(SourceTree tree, const Toolchain& tools)
-    : tree_(std::move(tree)), tools_(tools) {
-  if (!find_program("make")) {
-    throw CheckError("building a source: target needs make. On Debian: apt-get install make");
-  }
-  const fs::path makefile = kit_folder() / "harness/compile/server.mk";
-  const Arguments settings = make_settings(tools);
-  const std::string digest = short_digest(tools.identity() + joined(settings, "\n") +
-                                          read_file(makefile, kLargestMakefile));
-  // It is built where it stays, because a Makefile may use whole paths.
-  built_ = cached(fmt::format("builds/{}-{}", tree_.family, digest),
-                  [&](const fs::path& draft) { copy_tree(tree_.root, draft); }) /
-           "src";
-  const FileLock lock(built_ / "hllcheck.lock");
-  if (!fs::exists(built_ / kMakeGoal)) {
-    tools.progress().say("Building the server of " + tree_.name + " with sanitizers");
-    fs::copy_file(makefile, built_ / "hllcheck.mk", fs::copy_options::overwrite_existing);
-    run_build("the server of " + tree_.name,
-              Arguments{"make", "-C", built_, "-f", "hllcheck.mk",
-                        "-j" + std::to_string(usable_cores()), kMakeGoal} +
-                  settings);
-  }
+// MemorySanitizer must see every write, so the libraries in deps/ get it too, through CC. Old code
+// passes arguments that it has not set, and never reads.
+Arguments make_settings_for_initialisation(const Toolchain& tools) {
+  const Arguments checks{"-fsanitize=memory", "-fsanitize-memory-track-origins",
+                         "-fno-sanitize-memory-param-retval"};
+  return {"CC=" + joined(tools.clang() + checks, " "),
+          "CXX=" + joined(tools.clang_cxx() + checks, " "), "CCC_OVERRIDE_OPTIONS=O0",
+          "HLLCHECK_FLAGS=-g1 " + without_warnings(true).front()};
 }
 
-Arguments ServerCode::recorded(const char* file) const {
-  const std::string text = read_file(built_ / file, kLargestMakefile);
+// The arguments that the Makefile gave to a command, but for its output.
+Arguments recorded(const fs::path& file) {
+  const std::string text = read_file(file, kLargestCommand);
   const std::vector<std::string_view> lines = lines_of(text);
   return {lines.begin(), lines.end()};
 }
 
-fs::path ServerCode::link_with(const std::string& program, const Arguments& start,
-                               const Arguments& hll_compiler, const Arguments& hll_flags) const {
-  const Arguments hll_object =
-      tools_.objects({in_folder(built_) + hll_compiler + recorded("hllcheck-compile.txt") +
-                      hll_flags + Arguments{tree_.root / tree_.hll_file}});
-  return tools_.make(program,
-                     in_folder(built_) + start + hll_object + recorded("hllcheck-link.txt"));
+}  // namespace
+
+ServerCode::ServerCode(SourceTree tree, const Toolchain& tools)
+    : tree_(std::move(tree)),
+      tools_(tools),
+      parts_with_asan_(server_parts(tree_, tools, make_settings(tools), "sanitizers")) {}
+
+fs::path ServerCode::parts_for(Instrumentation instrumentation) const {
+  return instrumentation == Instrumentation::initialisation
+             ? server_parts(tree_, tools_, make_settings_for_initialisation(tools_),
+                            "MemorySanitizer")
+             : parts_with_asan_;
+}
+
+// Reports name the file as it is in the user's tree, not the copy in the cache.
+Arguments ServerCode::compiler_for(const Source& /*source*/,
+                                   Instrumentation instrumentation) const {
+  const fs::path parts = parts_for(instrumentation);
+  Arguments command = in_folder(parts) + (is_cxx() ? tools_.clang_cxx() : tools_.clang()) +
+                      recorded(parts / "hllcheck-compile.txt") + without_warnings(true) +
+                      flags_for(instrumentation);
+  if (instrumentation == Instrumentation::line_coverage) {
+    return command;
+  }
+  if (instrumentation == Instrumentation::initialisation) {
+    command.emplace_back("-fno-sanitize-memory-param-retval");
+  }
+  const std::string root = tree_.root.string();
+  return command +
+         Arguments{"-fsanitize-undefined-strip-path-components=-2", "-fdebug-compilation-dir=.",
+                   "-fdebug-prefix-map=" + root + "/=", "-fmacro-prefix-map=" + root + "/="};
 }
 
 fs::path ServerCode::link(const std::string& program, const Arguments& ours,
                           Instrumentation instrumentation) const {
-  Arguments flags = without_warnings(true) + flags_for(instrumentation);
-  if (instrumentation == Instrumentation::line_coverage) {
-    flags.emplace_back("-fno-sanitize=all");
-  } else {  // reports name the file as it is in the user's tree, not the copy in the cache
-    flags = flags + Arguments{"-fsanitize-undefined-strip-path-components=-2",
-                              "-fdebug-compilation-dir=.",
-                              "-fdebug-prefix-map=" + tree_.root.string() + "/="};
-  }
-  return link_with(program, tools_.clang_cxx() + Arguments{kSanitizers} + ours,
-                   is_cxx() ? tools_.clang_cxx() : tools_.clang(), flags);
+  const Source source = sources().front();
+  const Arguments object = instrumented_objects(
+      tools_, {compiler_for(source, instrumentation) + Arguments{source.path}}, instrumentation);
+  const fs::path parts = parts_for(instrumentation);
+  return tools_.make(program, in_folder(parts) + tools_.clang_cxx() + Toolchain::quick_linker() +
+                                  Arguments{sanitizers_for(instrumentation)} + ours + object +
+                                  recorded(parts / "hllcheck-link.txt"));
 }
 
 // With Clang, it shares its HyperLogLog object file with the fuzzers.
 fs::path ServerCode::server() const {
-  const Arguments as_main{"-Wl,--defsym=main=hllcheck_server_main"};
   if (tools_.c_compiler_is_clang()) {
-    return link("server", as_main, Instrumentation::guidance);
+    return link("server", {kServersOwnMain}, Instrumentation::guidance);
   }
-  const Arguments& compiler = is_cxx() ? tools_.cxx_compiler() : tools_.c_compiler();
-  return link_with(
-      "server", compiler + Arguments{kSanitizers} + as_main, compiler,
-      {"-O1", kSanitizers, "-fsanitize=float-cast-overflow", "-fno-sanitize=alignment"});
+  const Arguments compiler =
+      in_folder(parts_with_asan_) + (is_cxx() ? tools_.cxx_compiler() : tools_.c_compiler());
+  const Arguments object = tools_.objects(
+      {compiler + recorded(parts_with_asan_ / "hllcheck-compile.txt") +
+       Arguments{"-O1", kSanitizers, "-fsanitize=float-cast-overflow", "-fno-sanitize=alignment",
+                 "-ffile-prefix-map=" + tree_.root.string() + "/=", tree_.root / tree_.hll_file}});
+  return tools_.make("server", compiler + Arguments{kSanitizers, kServersOwnMain} + object +
+                                   recorded(parts_with_asan_ / "hllcheck-link.txt"));
+}
+
+fs::path ServerCode::server_for_initialisation() const {
+  return link("server", {kServersOwnMain}, Instrumentation::initialisation);
 }
 
 std::vector<UserCode::Source> ServerCode::sources() const {
   return {{tree_.hll_file, tree_.root / tree_.hll_file}};
+}
+
+std::optional<std::string> ServerCode::own_file(const std::string& file) const {
+  const fs::path path = fs::path(file).lexically_normal();
+  for (const fs::path& candidate : {path, "src" / path.filename()}) {
+    if (candidate == tree_.hll_file || tree_.digests.contains(candidate)) {
+      return candidate;
+    }
+  }
+  return std::nullopt;
+}
+
+fs::path ServerCode::users_path(const std::string& name) const {
+  return (tree_.users_root / name).lexically_normal();
 }
 
 }  // namespace hllcheck

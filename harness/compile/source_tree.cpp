@@ -110,15 +110,22 @@ SourceTree open_source_tree(const std::string& name) {
   const fs::path root = root_within(fs::is_directory(given) ? given : unpacked.path(), name);
   const fs::path hll_file = hll_file_in(root);
   std::string listing;
+  std::map<std::string, std::string> digests;
   for (const fs::path& file : files_of(root)) {
     if (file != hll_file) {
-      listing += file.string() + '\0' + sha256(read_file(root / file, kLargestSourceFile));
+      digests[file] = sha256(read_file(root / file, kLargestSourceFile));
+      listing += file.string() + '\0' + digests[file];
     }
   }
   const std::string digest = short_digest(listing + read_file(root / hll_file, kLargestSourceFile));
   const fs::path copy =
       cached("trees/" + digest, [&](const fs::path& draft) { copy_tree(root, draft); });
-  return {name, copy, hll_file, short_digest(listing)};
+  return {name,
+          copy,
+          hll_file,
+          short_digest(listing),
+          std::move(digests),
+          fs::is_directory(given) ? root : ""};
 }
 
 }  // namespace hllcheck

@@ -1,6 +1,8 @@
 // A Redis or Valkey source tree, copied into the cache. The user's own is only read.
 #pragma once
 
+#include <map>
+
 #include "harness/system/files.hpp"
 
 namespace hllcheck {
@@ -16,6 +18,10 @@ struct SourceTree {
   fs::path hll_file;
   /// Shared by trees that differ only in that file.
   std::string family;
+  /// The digest of each other file, by its path from the root.
+  std::map<std::string, std::string> digests;
+  /// The user's own, from the working folder; empty for a tarball.
+  fs::path users_root;
 };
 
 /// For source:DIR or source:TARBALL. Throws InputError if that is no Redis or Valkey tree.

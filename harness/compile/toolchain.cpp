@@ -140,6 +140,10 @@ std::optional<fs::path> Toolchain::llvm_tool(const std::string& name) const {
       std::string(trimmed(run_compiler(clang() + Arguments{"-print-prog-name=" + name}).output)));
 }
 
+Arguments Toolchain::quick_linker() {
+  return find_program("ld.lld") ? Arguments{"-fuse-ld=lld"} : Arguments{};
+}
+
 fs::path Toolchain::make(const std::string& file, const Arguments& command) const {
   const auto build = [&](const fs::path& draft) {
     std::call_once(announced_, [&] { progress_.say("Compiling with sanitizers"); });

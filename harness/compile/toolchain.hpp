@@ -32,6 +32,9 @@ class Toolchain {
   /// One of LLVM's other programs, of Clang's version; nothing if it is not installed.
   [[nodiscard]] std::optional<fs::path> llvm_tool(const std::string& name) const;
 
+  /// The flag that has Clang use a quicker linker than its usual one, if one is installed.
+  [[nodiscard]] static Arguments quick_linker();
+
   /// It differs between compilers, and between their versions.
   [[nodiscard]] const std::string& identity() const { return identity_; }
   [[nodiscard]] Progress& progress() const { return progress_; }

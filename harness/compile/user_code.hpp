@@ -12,26 +12,20 @@ enum class Instrumentation {
   /// A counter for each branch, which guides a fuzzer, and the sanitizers' checks.
   guidance,
   /// A profile for llvm-cov.
-  line_coverage
+  line_coverage,
+  /// MemorySanitizer's checks, which cannot be had together with ASan's.
+  initialisation,
+  /// The number of instructions that it has run.
+  work
 };
 
 /// For Clang.
-inline Arguments flags_for(Instrumentation instrumentation) {
-  if (instrumentation == Instrumentation::line_coverage) {
-    return {"-g1", "-O1", "-fprofile-instr-generate", "-fcoverage-mapping"};
-  }
-  // Hashes read unaligned words on purpose. Tracing comparisons would make each loop over the
-  // registers four times slower. A chain of conditions must stay a chain of branches, or a fuzzer
-  // cannot tell that it has met some of them.
-  return {"-g1",
-          "-O2",
-          "-fno-omit-frame-pointer",
-          "-fsanitize=address,undefined,fuzzer-no-link",
-          "-fno-sanitize=alignment",
-          "-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth",
-          "-mllvm",
-          "-simplifycfg-branch-fold-threshold=0"};
-}
+Arguments flags_for(Instrumentation instrumentation);
+/// What a program with such code is linked with.
+const char* sanitizers_for(Instrumentation instrumentation);
+/// An object file for each command, which has flags_for() and ends in its source file.
+Arguments instrumented_objects(const Toolchain& tools, const std::vector<Arguments>& commands,
+                               Instrumentation instrumentation);
 
 class UserCode {
  public:
@@ -46,6 +40,9 @@ class UserCode {
   /// A program that takes redis-server's --unixsocket and --port, and runs this code with
   /// sanitizers.
   [[nodiscard]] virtual fs::path server() const = 0;
+  /// The same with MemorySanitizer. Throws Untestable if that would raise false alarms.
+  [[nodiscard]] virtual fs::path server_for_initialisation() const = 0;
+  [[nodiscard]] virtual const Toolchain& tools() const = 0;
 
   [[nodiscard]] virtual bool is_library() const = 0;
   /// Whether its HyperLogLog code is known to have no use for C++'s operator new.
@@ -58,6 +55,16 @@ class UserCode {
   };
   /// The files that are instrumented.
   [[nodiscard]] virtual std::vector<Source> sources() const = 0;
+  /// It compiles the file whose name is appended as one of those, and writes what further flags
+  /// say.
+  [[nodiscard]] virtual Arguments compiler_for(const Source& source,
+                                               Instrumentation instrumentation) const = 0;
+  /// Archives and object files that are linked as they are.
+  [[nodiscard]] virtual std::vector<fs::path> prebuilt() const { return {}; }
+  /// The name for people of a file that a stack names; nothing unless it is one of the user's own.
+  [[nodiscard]] virtual std::optional<std::string> own_file(const std::string& file) const = 0;
+  /// Where a file of that name is, from the working folder.
+  [[nodiscard]] virtual fs::path users_path(const std::string& name) const { return name; }
 };
 
 }  // namespace hllcheck

@@ -4,6 +4,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/report/json.hpp"
+#include "harness/report/sarif_location.hpp"
 #include "harness/system/digest.hpp"
 
 namespace hllcheck {
@@ -40,22 +41,42 @@ const char* sarif_level(const Report& report, const Finding& finding) {
   return finding.severity <= Severity::high ? "error" : "warning";
 }
 
-Json sarif_result(const Report& report, const Finding& finding, const SarifLocation& location) {
+Json sarif_place(const Finding& finding, const SarifLocation& location) {
+  return {
+      {"physicalLocation",
+       {{"artifactLocation", {{"uri", location.uri.value_or("hllcheck/" + finding.id + ".case")}}},
+        {"region",
+         {{"startLine", location.line},
+          {"startColumn", 1},
+          {"endLine", location.line},
+          {"endColumn", 2}}}}}};
+}
+
+Json sarif_result(const Report& report, const Finding& finding, const SarifLocation& usual) {
   const KeyPlace key = finding.evidence.key.value_or(KeyPlace{});
-  const std::string identity = finding.id + "\n" + joined(finding.targets, "\n") + "\n" + key.name +
-                               std::to_string(key.database);
-  const Json place{
-      {"artifactLocation", {{"uri", location.uri.value_or("hllcheck/" + finding.id + ".case")}}},
-      {"region",
-       {{"startLine", location.line},
-        {"startColumn", 1},
-        {"endLine", location.line},
-        {"endColumn", 2}}}};
-  return {{"ruleId", finding.id},
-          {"level", sarif_level(report, finding)},
-          {"message", sarif_message(finding_text(finding))},
-          {"locations", Json::array({{{"physicalLocation", place}}})},
-          {"partialFingerprints", {{"primaryLocationLineHash", short_digest(identity)}}}};
+  std::string identity = finding.id + "\n" + joined(finding.targets, "\n") + "\n" + key.name +
+                         std::to_string(key.database);
+  // The id under which a fuzzer meets a crash is chance.
+  if (const CrashState crash = crash_state_of(finding);
+      crash.is_distinctive() && !finding.is_named()) {
+    identity = crash.text();
+  }
+  std::vector<SarifLocation> places = own_locations(finding, usual);
+  if (places.empty() || (usual.uri && !usual.is_last_resort)) {
+    places.insert(places.begin(), usual);
+  }
+  const std::string remarks = finding.suspects.empty() ? "" : "\n" + circumstances_of(finding);
+  Json result{{"ruleId", finding.id},
+              {"level", sarif_level(report, finding)},
+              {"message", sarif_message(finding_text(finding) + printable(remarks))},
+              {"locations", Json::array({sarif_place(finding, places[0])})},
+              {"partialFingerprints", {{"primaryLocationLineHash", short_digest(identity)}}}};
+  for (std::size_t at = 1; at < places.size(); ++at) {
+    Json& related = result["relatedLocations"].emplace_back(sarif_place(finding, places[at]));
+    related["id"] = at;
+    related["message"] = sarif_text("This line may be at fault.");
+  }
+  return result;
 }
 
 }  // namespace
@@ -77,10 +98,10 @@ std::string to_sarif(const Report& report, const SarifLocation& location) {
   for (const Gap& gap : report.gaps) {
     gaps.push_back({{"level", "error"}, {"message", sarif_message(printable(gap_text(gap)))}});
   }
+  // It has no automationDetails, which would take the place of the category of each job.
   const Json run{
       {"tool",
        {{"driver", {{"name", "hllcheck"}, {"version", HLLCHECK_VERSION}, {"rules", rules}}}}},
-      {"automationDetails", {{"id", "hllcheck/" + report.command + "/"}}},
       {"invocations", Json::array({{{"executionSuccessful", report.gaps.empty()},
                                     {"toolExecutionNotifications", gaps},
                                     {"exitCode", static_cast<int>(report.status())}}})},

@@ -7,6 +7,8 @@
 #include <iomanip>
 #include <sstream>
 
+#include "harness/system/crash_log.hpp"
+
 namespace hllcheck {
 namespace {
 
@@ -19,6 +21,12 @@ fs::path repository_root() {
     }
   }
   return here;
+}
+
+std::string uri_of(const fs::path& file) {
+  std::string uri(3 * file.native().size() + 8, '\0');
+  uriUnixFilenameToUriStringA(file.c_str(), uri.data());
+  return uri.substr(0, uri.find('\0'));
 }
 
 // A program that was built is not in the repository.
@@ -51,20 +59,38 @@ std::optional<std::string> uri_in_repository(const fs::path& file) {
   if (!fs::is_regular_file(file, ignored) || inside.empty() || *inside.begin() == "..") {
     return std::nullopt;
   }
-  std::string uri(3 * inside.native().size() + 1, '\0');
-  uriUnixFilenameToUriStringA(inside.c_str(), uri.data());
-  return uri.substr(0, uri.find('\0'));
+  return uri_of(inside);
 }
 
-std::optional<std::string> likeliest_location(const Report& report, const fs::path& otherwise) {
+SarifLocation likeliest_location(const Report& report, const fs::path& otherwise) {
   for (const TargetReport& target : report.targets) {
     for (const fs::path& file : files_named_by(target.name)) {
       if (auto uri = uri_in_repository(file); uri && is_source_file(file)) {
-        return uri;
+        return {uri, 1, true};
       }
     }
   }
-  return uri_in_repository(otherwise);
+  return {uri_in_repository(otherwise), 1, true};
+}
+
+std::vector<SarifLocation> own_locations(const Finding& finding, const SarifLocation& usual) {
+  std::vector<SarifLocation> locations;
+  for (const SourceLine& suspect : finding.suspects) {
+    if (std::optional<std::string> uri = uri_in_repository(suspect.path); uri || !usual.uri) {
+      locations.push_back({uri.value_or(uri_of(suspect.file)), suspect.line});
+    }
+  }
+  // The user may have built it with a sanitizer.
+  const Crash crash = crash_in(finding.evidence.log);
+  std::vector<Frame> frames = crash.frames;
+  frames.insert(frames.begin(), crash.place);
+  for (const Frame& frame : frames) {
+    if (const auto uri =
+            locations.empty() && frame.line > 0 ? uri_in_repository(frame.file) : std::nullopt) {
+      locations.push_back({uri, frame.line});
+    }
+  }
+  return locations;
 }
 
 }  // namespace hllcheck

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/report/report.hpp"
+#include "harness/report/sarif.hpp"
 
 namespace hllcheck {
 
@@ -14,6 +14,9 @@ std::optional<std::string> uri_in_repository(const fs::path& file);
 
 /// The first source file that a target names, such as an adapter or a tree's hyperloglog.c; else
 /// `otherwise`.
-std::optional<std::string> likeliest_location(const Report& report, const fs::path& otherwise);
+SarifLocation likeliest_location(const Report& report, const fs::path& otherwise);
+
+/// The lines at which to show a finding, the main one first; none if it has no place of its own.
+std::vector<SarifLocation> own_locations(const Finding& finding, const SarifLocation& usual);
 
 }  // namespace hllcheck

@@ -1,5 +1,7 @@
 #include "harness/run/observation.hpp"
 
+#include "harness/system/crash_state.hpp"
+
 namespace hllcheck {
 namespace {
 
@@ -35,10 +37,11 @@ bool ObservationLog::add(const Case& source, std::optional<std::size_t> case_num
                              lost_a_key(trial, comparison.against.value_or(comparison.target));
   occurrence.changes_settings = trial.plan.needs.has(Feature::sparse_limit);
   const bool incidental = damage_is_incidental(trial, comparison.target, difference);
-  Observation& seen =
-      entries_
-          .try_emplace({comparison, signature.id(), incidental}, Observation{comparison, signature})
-          .first->second;
+  Observation& seen = entries_
+                          .try_emplace({comparison, signature.id(),
+                                        crash_state_of(occurrence.failure).key(), incidental},
+                                       Observation{comparison, signature})
+                          .first->second;
   std::vector<Occurrence>& kept = seen.occurrences;
   kept.push_back(std::move(occurrence));
   std::sort(kept.begin(), kept.end(), [](const auto& a, const auto& b) {

@@ -66,8 +66,9 @@ class ObservationLog {
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
  private:
-  // Incidental damage gets an entry of its own, lest it hide a fault that does need the damage.
-  std::map<std::tuple<Comparison, std::string, bool>, Observation> entries_;
+  // By comparison, id and crash. Incidental damage gets an entry of its own, lest it hide a fault
+  // that does need the damage.
+  std::map<std::tuple<Comparison, std::string, std::string, bool>, Observation> entries_;
 };
 
 /// Whether the input is not valid data, but the command should have worked all the same.

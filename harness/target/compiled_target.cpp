@@ -75,7 +75,34 @@ class TreeTarget final : public Target {
   std::unique_ptr<Target> server_;
 };
 
+// Every death and every report comes with a stack, and every stack with names and lines.
+Recipe symbolising_recipe(const fs::path& program, const Toolchain& tools) {
+  return [plain = sanitized_recipe(program, true),
+          symbolising = symbolising_environment(tools)](const fs::path& folder) {
+    ServerLaunch how = plain(folder);
+    for (std::string& variable : how.launch.environment) {
+      variable += variable.starts_with("ASAN_OPTIONS=") ? ":handle_abort=2:allow_addr2line=1" : "";
+      variable += variable.starts_with("UBSAN_OPTIONS=") ? ":print_stacktrace=1" : "";
+    }
+    how.launch.environment = how.launch.environment + symbolising +
+                             Arguments{"MSAN_OPTIONS=abort_on_error=1:allow_addr2line=1:log_path=" +
+                                       std::string(how.sanitizer_log)};
+    return how;
+  };
+}
+
 }  // namespace
+
+Arguments symbolising_environment(const Toolchain& tools) {
+  Arguments variables{"DEBUGINFOD_URLS="};
+  if (const auto symbolizer =
+          tools.c_compiler_is_clang() ? tools.llvm_tool("llvm-symbolizer") : std::nullopt) {
+    for (const char* variable : {"ASAN_SYMBOLIZER_PATH=", "MSAN_SYMBOLIZER_PATH="}) {
+      variables.push_back(variable + symbolizer->string());
+    }
+  }
+  return variables;
+}
 
 bool is_compiled_target(std::string_view name) {
   return name.starts_with(kSourcePrefix) || name.starts_with(kLibraryPrefix);
@@ -88,15 +115,18 @@ std::unique_ptr<UserCode> open_user_code(const std::string& name, const Toolchai
   return std::make_unique<LibraryCode>(split_words(name.substr(kLibraryPrefix.size())), tools);
 }
 
-std::unique_ptr<Target> make_compiled_target(const std::string& name, const UserCode& code) {
-  const fs::path program = code.server();
+std::unique_ptr<Target> make_compiled_target(const std::string& name, const UserCode& code,
+                                             Instrumentation instrumentation) {
+  const fs::path program = instrumentation == Instrumentation::initialisation
+                               ? code.server_for_initialisation()
+                               : code.server();
+  const Recipe recipe = symbolising_recipe(program, code.tools());
   if (name.starts_with(kSourcePrefix)) {
-    return std::make_unique<TreeTarget>(make_managed_target(name, sanitized_recipe(program, true)));
+    return std::make_unique<TreeTarget>(make_managed_target(name, recipe));
   }
-  const Hello hello = hello_of_library(program, name);
-  return make_library_target(
-      std::make_unique<TreeTarget>(make_managed_target(name, sanitized_recipe(program, true))),
-      hello);
+  const Hello hello = hello_of_library(code.server(), name);
+  return make_library_target(std::make_unique<TreeTarget>(make_managed_target(name, recipe)),
+                             hello);
 }
 
 std::unique_ptr<Target> make_compiled_target(const std::string& name, Progress& progress) {

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "harness/system/crash_log.hpp"
+#include "harness/system/crash_state.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/triage/describe.hpp"
 
@@ -19,6 +20,7 @@ bool is_explained_by(const Reproduction& damaged, const Reproduction& known) {
   const Signature& signature = known.difference.signature;
   return known.confirmed && known.comparison == damaged.comparison &&
          is_valid_data(signature.input) && signature.command == its.command &&
+         !crash_state_of(damaged.failure).differs_from(crash_state_of(known.failure)) &&
          (signature.kind == its.kind || (!signature.is_failure() && !its.is_failure()));
 }
 
@@ -84,7 +86,7 @@ std::optional<Reproduction> triage_case(CaseRunner runner, const Observation& ob
 
 std::vector<Reproduction> without_repeats(const CaseRunner& runner,
                                           const std::vector<Reproduction>& found) {
-  std::map<std::pair<Comparison, std::string>, Reproduction> by_id;
+  std::map<std::tuple<Comparison, std::string, std::string>, Reproduction> by_id;
   for (const Reproduction& one : found) {
     const auto any_other = [&](bool (*test)(const Reproduction&, const Reproduction&)) {
       return std::any_of(found.begin(), found.end(), [&](const Reproduction& known) {
@@ -97,8 +99,8 @@ std::vector<Reproduction> without_repeats(const CaseRunner& runner,
                               one.difference))) {
       continue;
     }
-    const auto [entry, is_new] =
-        by_id.try_emplace({one.comparison, one.difference.signature.id()}, one);
+    const auto [entry, is_new] = by_id.try_emplace(
+        {one.comparison, one.difference.signature.id(), crash_state_of(one.failure).key()}, one);
     if (Reproduction& kept = entry->second; !is_new) {
       const std::size_t occurrences = kept.occurrences + one.occurrences;
       kept = kept.confirmed ? kept : one;

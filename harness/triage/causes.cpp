@@ -4,7 +4,6 @@
 #include <map>
 #include <tuple>
 
-#include "harness/triage/crash_state.hpp"
 #include "harness/triage/law_causes.hpp"
 
 namespace hllcheck {
@@ -16,7 +15,7 @@ std::string own_cause(const Finding& finding) {
   const Signature& signature = finding.signature;
   if (const CrashState state = crash_state_of(finding);
       state.is_distinctive() && !finding.is_of_stored_key()) {
-    return "crash: " + state.text();
+    return cause_named_after(state);
   }
   if (signature.kind == Kind::law) {
     return finding.id;
@@ -80,6 +79,8 @@ bool explains(const Finding& plain, const Finding& other) {
 
 }  // namespace
 
+std::string cause_named_after(const CrashState& state) { return "crash: " + state.text(); }
+
 void group_by_cause(std::vector<Finding>& findings) {
   std::sort(findings.begin(), findings.end(),
             [](const Finding& a, const Finding& b) { return plainness(a) < plainness(b); });
@@ -92,17 +93,20 @@ void group_by_cause(std::vector<Finding>& findings) {
                                  return explains(plain, *one);
                                });
     one->crash_state = crash_state_of(*one).parts();
-    one->cause = plainer == one ? own_cause(*one) : plainer->cause;
+    if (one->cause.empty()) {
+      one->cause = plainer == one ? own_cause(*one) : plainer->cause;
+    }
     worst.try_emplace({one->change, one->cause}, one->severity, one->signature.kind);
   }
-  // A finding is slow to move, so their places are sorted.
+  // A finding is slow to move, so their places are sorted. One with a stack leads its cause.
   std::vector<
-      std::tuple<bool, Severity, std::optional<Change>, Kind, std::string_view, std::size_t>>
+      std::tuple<bool, Severity, std::optional<Change>, Kind, std::string_view, bool, std::size_t>>
       order;
   for (const Finding& one : findings) {
     const auto [severity, kind] = worst.at({one.change, one.cause});
     order.emplace_back(one.change == Change::fixes && !one.is_of_stored_key(), severity, one.change,
-                       kind, one.cause, order.size());
+                       kind, one.cause, one.crash_state.size() < 2 || !one.evidence.confirmed,
+                       order.size());
   }
   std::sort(order.begin(), order.end());
   std::vector<Finding> sorted;

@@ -3,12 +3,14 @@
 
 #include <span>
 
-#include "harness/triage/finding.hpp"
+#include "harness/triage/crash_state.hpp"
 
 namespace hllcheck {
 
-/// Gives each its cause, and sorts them: worst first, with those of one cause together, and the
-/// plainest of them leading.
+std::string cause_named_after(const CrashState& state);
+
+/// Gives each its cause, unless it has one, and sorts them: worst first, with those of one cause
+/// together, and the plainest of them leading.
 void group_by_cause(std::vector<Finding>& findings);
 
 /// Of findings that are grouped.

@@ -1,51 +1,15 @@
-// What a crash is known by. It holds no line, path or address, so it survives edits and rebuilds.
+// What crashed in a finding.
 #pragma once
 
-#include <mutex>
-
-#include "harness/judge/transcript.hpp"
+#include "harness/system/crash_state.hpp"
 #include "harness/triage/finding.hpp"
 
 namespace hllcheck {
 
-struct CrashState {
-  /// The kind of error, the assertion, or else the signal. Empty if there was no crash.
-  std::string error;
-  /// The names of the top frames.
-  std::vector<std::string> functions;
-  bool is_assertion = false;
-  /// As a sanitizer has found.
-  bool is_memory_error = false;
-
-  /// Otherwise many crashes share it, and only the id tells them apart.
-  [[nodiscard]] bool is_distinctive() const { return is_assertion || !functions.empty(); }
-  /// "heap-use-after-free in add < pfadd < call"
-  [[nodiscard]] std::string text() const;
-  /// The error, then the functions.
-  [[nodiscard]] std::vector<std::string> parts() const;
-  auto operator<=>(const CrashState&) const = default;
-};
-
-CrashState crash_state_of(const Finding& finding);
-CrashState crash_state_of(const std::optional<Failure>& failure);
-/// The error and the functions of a text().
-CrashState crash_state_named(std::string_view text);
-
-/// The functions that an executable has. It is read when it is first asked, by any thread.
-class ProgramNames {
- public:
-  explicit ProgramNames(std::string program) : program_(std::move(program)) {}
-
-  [[nodiscard]] bool has(const std::string& function) const;
-
- private:
-  std::string program_;
-  mutable std::once_flag was_read_;
-  mutable std::string content_;
-};
-
-/// Whether two states differ, but only in functions that `program` has in place of those of
-/// `before`.
-bool is_renamed(const CrashState& before, const CrashState& now, const ProgramNames& program);
+inline CrashState crash_state_of(const Finding& finding) {
+  return finding.signature.kind == Kind::crash
+             ? crash_state_in(finding.evidence.log, finding.evidence.signal)
+             : CrashState{};
+}
 
 }  // namespace hllcheck

@@ -14,6 +14,9 @@ std::string what_happens(const Difference& difference, const std::string& role) 
       if (signature.field == "memory-leak") {
         return "leaks memory in " + role;
       }
+      if (signature.field == kUninitialisedField) {
+        return "uses uninitialised memory in " + role;
+      }
       return (signature.is_fatal() ? "kills " : "has undefined behaviour in ") + role;
     case Kind::hang:
       return "hangs " + role;

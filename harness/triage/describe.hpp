@@ -7,6 +7,9 @@
 
 namespace hllcheck {
 
+/// The field of a crash that MemorySanitizer reports.
+inline constexpr std::string_view kUninitialisedField = "uninitialised-memory";
+
 /// Such as "PFADD on a valid dense value kills the server", where `role` is "the server".
 std::string title_of(const Difference& difference, const std::string& role);
 /// For a library it speaks of sketches: "Merging sketches kills mylib 1.0".

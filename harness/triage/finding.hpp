@@ -91,6 +91,17 @@ enum class Origin {
   stored_key
 };
 
+/// A line of the code under test.
+struct SourceLine {
+  /// As its project calls it.
+  std::string file;
+  std::uint32_t line = 0;
+  /// Where the file is, from the working folder.
+  std::string path;
+
+  bool operator==(const SourceLine&) const = default;
+};
+
 struct Finding {
   std::string id;
   Signature signature;
@@ -101,7 +112,7 @@ struct Finding {
   Side expected;
   Side actual;
   Evidence evidence;
-  /// Shared by findings that one fault explains. Results::settle() fills it in.
+  /// Shared by findings that one fault explains. Results::settle() fills it in, if it is empty.
   std::string cause;
   /// The published fault that it shows, if any.
   std::string advisory;
@@ -112,6 +123,8 @@ struct Finding {
   Origin origin = Origin::check;
   /// Of a crash: the kind of error, and the names of the top frames.
   std::vector<std::string> crash_state;
+  /// The lines that may be at fault, likeliest first. A crash's first is where it happened.
+  std::vector<SourceLine> suspects;
 
   [[nodiscard]] bool is_named() const { return origin != Origin::a_case; }
   [[nodiscard]] bool is_of_stored_key() const { return origin == Origin::stored_key; }

@@ -2,6 +2,7 @@
 
 #include "harness/run/survey.hpp"
 #include "harness/shrink/shrinker.hpp"
+#include "harness/system/crash_state.hpp"
 
 namespace hllcheck {
 namespace {
@@ -13,19 +14,27 @@ constexpr int kShrinkingEffort = 1500;
 constexpr int kRestartEffort = 25;
 constexpr int kHangEffort = 400;
 constexpr Duration kLongestShrinking{10000};
+constexpr std::size_t kMostStepsTidied = 16;
 
 bool is_unpinned(const Signature& signature) { return signature.command == kUnpinnedCommand; }
 
 std::optional<Reproduction> seen_in(const Trial& trial, const Case& source, Comparison comparison,
                                     const Signature& signature, RunOptions options) {
+  bool follows = false;
   for (Difference& difference : trial.judgement(comparison).differences) {
     const Signature& found = difference.signature;
     const bool matches = is_unpinned(signature) ? found.kind == signature.kind : found == signature;
     if (matches && !is_unpinned(found)) {
       const Transcript& transcript = trial.executions[comparison.target].transcript;
       const std::optional<Failure> failure = found.is_failure() ? transcript.failure : std::nullopt;
-      return Reproduction{comparison, std::move(difference), source, failure, options};
+      return Reproduction{.comparison = comparison,
+                          .difference = std::move(difference),
+                          .shown_by = source,
+                          .failure = failure,
+                          .options = options,
+                          .follows_a_wrong_cache = follows};
     }
+    follows = follows || leaves_a_wrong_cache(difference);
   }
   return std::nullopt;
 }
@@ -57,32 +66,129 @@ int effort_of(const Execution& execution, RunOptions options) {
   return failure || options.fresh || is_risky(*execution.forecast) ? kRestartEffort : 1;
 }
 
+// Those that the oracle cannot follow, or that meet what no PF command would have stored.
+std::size_t invalid_steps(const Trial& trial, std::size_t subject) {
+  const Forecast& forecast = *trial.executions[subject].forecast;
+  std::size_t invalid = 0;
+  for (std::size_t at = 0; at < forecast.size(); ++at) {
+    const Exchange& exchange = trial.plan.exchanges[at];
+    const std::optional<hll::Reply>& reply = forecast[at].reply;
+    const bool is_odd = is_pf_command(exchange.command) ? !is_valid_data(forecast[at].input)
+                                                        : !reply || reply->is_error();
+    invalid += !exchange.is_readback && is_odd ? 1U : 0U;
+  }
+  return invalid + (trial.plan.exchanges.back().in_transaction ? 1U : 0U);
+}
+
+// A smaller case may crash elsewhere, or be wrong at a step only because an earlier one was.
+bool is_same_fault(const Observation& observation, const Reproduction& large,
+                   const Reproduction& seen) {
+  return !crash_state_of(seen.failure).differs_from(crash_state_of(large.failure)) &&
+         (large.follows_a_wrong_cache || !seen.follows_a_wrong_cache) &&
+         is_alike(observation, seen.shown_by, seen.difference);
+}
+
+// Each step, and each two neighbours, such as MULTI and EXEC around nothing.
+std::vector<Case> with_fewer_steps(const Case& whole) {
+  std::vector<Case> all;
+  for (const std::size_t length : {2U, 1U}) {
+    for (std::size_t end = whole.steps.size(); end >= length && length < whole.steps.size();
+         --end) {
+      std::vector<Step>& steps = all.emplace_back(whole).steps;
+      const auto last = steps.begin() + static_cast<std::ptrdiff_t>(end);
+      steps.erase(last - static_cast<std::ptrdiff_t>(length), last);
+    }
+  }
+  return all;
+}
+
 Case shrink_case(CaseRunner& runner, const Observation& observation, const Reproduction& large,
-                 RunOptions options) {
+                 RunOptions options, bool& gave_up) {
   const Signature& signature = large.difference.signature;
   const Comparison comparison = large.comparison;
   int effort = 0;
+  const std::size_t invalid =
+      invalid_steps(runner.prepare(large.shown_by, comparison), comparison.target);
   const Deadline deadline = after(kLongestShrinking);
   return shrink(large.shown_by, [&](const Case& candidate) {
-    if (effort > kShrinkingEffort || Clock::now() > deadline) {
+    gave_up = effort > kShrinkingEffort || Clock::now() > deadline;
+    if (gave_up) {
       return Attempt::give_up;
     }
     throw_if_interrupted();
     Trial trial = runner.prepare(candidate, comparison);
     const Execution& execution = trial.executions[comparison.target];
-    if (runner.obstacle_to(trial.plan) || !could_show(trial.plan, *execution.forecast, signature)) {
+    if (runner.obstacle_to(trial.plan) || !could_show(trial.plan, *execution.forecast, signature) ||
+        invalid_steps(trial, comparison.target) > invalid) {
       return Attempt::passes;
     }
     runner.run(trial, options);
     effort += effort_of(execution, options);
     const std::optional<Reproduction> seen =
         seen_in(trial, candidate, comparison, signature, options);
-    return seen && is_alike(observation, candidate, seen->difference) ? Attempt::still_fails
-                                                                      : Attempt::passes;
+    return seen && is_same_fault(observation, large, *seen) ? Attempt::still_fails
+                                                            : Attempt::passes;
   });
 }
 
+// The first of the smaller cases that shows the same, if on another class of input then on a valid
+// one.
+std::optional<Reproduction> with_a_step_less(CaseRunner& runner, const Observation& observation,
+                                             const Reproduction& large, bool may_change_input) {
+  const Comparison comparison = large.comparison;
+  const std::size_t invalid =
+      invalid_steps(runner.prepare(large.shown_by, comparison), comparison.target);
+  const RunOptions options{!large.options.stepwise, large.options.stepwise};
+  for (const Case& candidate : with_fewer_steps(large.shown_by)) {
+    throw_if_interrupted();
+    Trial trial = runner.prepare(candidate, comparison);
+    if (runner.obstacle_to(trial.plan) || invalid_steps(trial, comparison.target) > invalid) {
+      continue;
+    }
+    runner.run(trial, options);
+    for (const Difference& difference : trial.judgement(comparison).differences) {
+      Signature wanted = large.difference.signature;
+      if (may_change_input && is_valid_data(difference.signature.input)) {
+        wanted.input = difference.signature.input;
+      }
+      std::optional<Reproduction> seen = seen_in(trial, candidate, comparison, wanted, options);
+      if (seen && is_same_fault(observation, large, *seen)) {
+        return seen;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+bool leaves_a_wrong_cache(const Difference& difference) {
+  const Signature& signature = difference.signature;
+  return signature.kind == Kind::bytes &&
+         (signature.field == "stale-bit" || signature.field == "cached-count");
+}
+
+Reproduction without_stray_steps(CaseRunner& runner, const Observation& observation,
+                                 const Reproduction& large, bool may_change_input) {
+  if (large.difference.signature.kind == Kind::hang ||
+      large.shown_by.steps.size() > kMostStepsTidied) {
+    return large;
+  }
+  Reproduction best = large;
+  while (std::optional<Reproduction> smaller =
+             with_a_step_less(runner, observation, best, may_change_input)) {
+    best = std::move(*smaller);
+  }
+  std::optional<Reproduction> again =
+      best.shown_by == large.shown_by
+          ? std::nullopt
+          : reproduce(runner, best.shown_by, best.comparison, best.difference.signature,
+                      {true, large.options.stepwise});
+  if (again) {
+    again->occurrences = large.occurrences;
+  }
+  return again.value_or(large);
+}
 
 std::optional<Reproduction> reproduce(CaseRunner& runner, const Case& source, Comparison comparison,
                                       const Signature& signature, RunOptions options) {
@@ -140,10 +246,11 @@ Reproduction shrunk(CaseRunner& runner, const Observation& observation, const Re
   const Signature& signature = large.difference.signature;
   const bool stepwise = large.options.stepwise;
   for (const bool fresh : {!stepwise, true}) {
-    const Case small = shrink_case(runner, observation, large, {fresh, stepwise, true});
+    bool gave_up = false;
+    const Case small = shrink_case(runner, observation, large, {fresh, stepwise, true}, gave_up);
     if (std::optional<Reproduction> found =
             reproduce(runner, small, large.comparison, signature, {true, stepwise})) {
-      return *found;
+      return gave_up ? without_stray_steps(runner, observation, *found, false) : *found;
     }
     if (fresh || signature.kind == Kind::hang) {
       break;

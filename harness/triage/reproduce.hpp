@@ -17,7 +17,12 @@ struct Reproduction {
   /// It happened again on fresh servers.
   bool confirmed = true;
   std::size_t occurrences = 1;
+  /// An earlier step of the case is wrong in that way.
+  bool follows_a_wrong_cache = false;
 };
+
+/// Such a step is to blame for what later commands make of the cached count.
+bool leaves_a_wrong_cache(const Difference& difference);
 
 /// Runs a case to see whether it shows a signature. What is not defined need not happen every time,
 /// so a risky case gets several tries.
@@ -30,5 +35,10 @@ std::optional<Reproduction> reproduce(CaseRunner& runner, const Observation& obs
 
 /// The smallest case that still shows it, or `large` itself if no smaller one does so reliably.
 Reproduction shrunk(CaseRunner& runner, const Observation& observation, const Reproduction& large);
+
+/// Without each step that it does not need. With `may_change_input`, also without those that only
+/// keep its command on one class of input, when valid data shows the same; its id then changes.
+Reproduction without_stray_steps(CaseRunner& runner, const Observation& observation,
+                                 const Reproduction& large, bool may_change_input);
 
 }  // namespace hllcheck

@@ -1,4 +1,4 @@
-#include "harness/triage/crash_state.hpp"
+#include "harness/system/crash_state.hpp"
 
 #include <algorithm>
 #include <fstream>
@@ -14,7 +14,9 @@ constexpr std::size_t kFramesInState = 3;
 constexpr std::string_view kBeforeFunctions = " in ";
 constexpr std::string_view kBeforeCaller = " < ";
 
-CrashState state_in(const std::string& log, const std::string& signal) {
+}  // namespace
+
+CrashState crash_state_in(const std::string& log, const std::string& signal) {
   const Crash crash = crash_in(log);
   CrashState state{crash.error.empty() ? signal : crash.error,
                    {},
@@ -33,8 +35,6 @@ CrashState state_in(const std::string& log, const std::string& signal) {
   return state;
 }
 
-}  // namespace
-
 std::string CrashState::text() const {
   return error + (functions.empty() ? "" : std::string(kBeforeFunctions)) +
          joined(functions, kBeforeCaller);
@@ -46,16 +46,10 @@ std::vector<std::string> CrashState::parts() const {
   return all;
 }
 
-CrashState crash_state_of(const Finding& finding) {
-  return finding.signature.kind == Kind::crash
-             ? state_in(finding.evidence.log, finding.evidence.signal)
-             : CrashState{};
-}
-
 CrashState crash_state_of(const std::optional<Failure>& failure) {
   const bool is_crash = failure && (failure->type == Failure::Type::crash ||
                                     failure->type == Failure::Type::undefined_behaviour);
-  return is_crash ? state_in(failure->log, failure->signal) : CrashState{};
+  return is_crash ? crash_state_in(failure->log, failure->signal) : CrashState{};
 }
 
 CrashState crash_state_named(std::string_view text) {

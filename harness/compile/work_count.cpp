@@ -1,0 +1,91 @@
+#include "harness/compile/work_count.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kLargestAssembly = std::size_t{256} << 20;
+
+// "  %5 = add i32 %4, 1" gives "add". Empty for a label, and for the later lines of an instruction.
+std::string_view opcode_of(std::string_view line) {
+  if (!line.starts_with("  ") || line.starts_with("   ") || line.starts_with("  ]")) {
+    return {};
+  }
+  line.remove_prefix(line.starts_with("  %") ? line.find(" = ") + 3 : 2);
+  return line.substr(0, line.find_first_of(" ,"));
+}
+
+bool is_opcode_among(std::string_view opcode, std::initializer_list<std::string_view> opcodes) {
+  return std::find(opcodes.begin(), opcodes.end(), opcode) != opcodes.end();
+}
+
+// The length in "call void @llvm.memcpy.p0.p0.i64(ptr %1, ptr %2, i64 %3, i1 false)"; else empty.
+std::string_view bytes_moved_by(std::string_view line) {
+  const std::size_t end = line.rfind(", i1 ");
+  if (line.find(" @llvm.mem") == std::string_view::npos ||
+      line.find(".i64(") == std::string_view::npos || end == std::string_view::npos) {
+    return {};
+  }
+  const std::size_t start = line.rfind(' ', end) + 1;
+  return line.substr(start, end - start);
+}
+
+}  // namespace
+
+std::string with_work_counted(std::string_view assembly) {
+  std::string counted;
+  bool is_in_function = false;
+  bool is_entered = false;
+  std::size_t instructions = 0;
+  std::string_view previous;
+  for (const std::string_view line : lines_of(assembly)) {
+    const std::string_view opcode = is_in_function ? opcode_of(line) : "";
+    if (line.starts_with("define ") || line == "}") {
+      is_in_function = line != "}";
+      is_entered = false;
+    }
+    if (!opcode.empty() && !std::exchange(is_entered, true)) {
+      counted += "  call void @hllcheck_work_enter()\n";
+    }
+    // These become no instruction of a processor's, or part of another.
+    const bool is_free =
+        is_opcode_among(opcode, {"", "phi", "alloca", "bitcast", "getelementptr", "ret"}) ||
+        line.find(" @llvm.lifetime.") != std::string_view::npos;
+    instructions += is_free ? 0 : 1;
+    if (const std::string_view bytes = opcode.empty() ? "" : bytes_moved_by(line); !bytes.empty()) {
+      counted += fmt::format("  call void @hllcheck_work_move(i64 {})\n", bytes);
+    }
+    // Nothing may stand between a musttail call and its return.
+    const bool leaves = is_opcode_among(opcode, {"ret", "resume", "musttail"});
+    if ((leaves && previous != "musttail") ||
+        is_opcode_among(opcode, {"br", "switch", "indirectbr", "invoke", "callbr"})) {
+      counted += fmt::format("  call void @hllcheck_work_{}(i64 {})\n", leaves ? "leave" : "add",
+                             std::exchange(instructions, 0));
+    } else if (opcode == "unreachable") {
+      instructions = 0;
+    }
+    previous = opcode;
+    counted.append(line).append("\n");
+  }
+  return counted +
+         "declare void @hllcheck_work_enter()\ndeclare void @hllcheck_work_leave(i64)\n"
+         "declare void @hllcheck_work_add(i64)\ndeclare void @hllcheck_work_move(i64)\n";
+}
+
+fs::path object_that_counts(const Toolchain& tools, const Arguments& command) {
+  const fs::path optimised = tools.make("optimised.ll", command + Arguments{"-S", "-emit-llvm"});
+  const fs::path counting =
+      cached_text("counting.ll", with_work_counted(read_file(optimised, kLargestAssembly)));
+  return tools
+      .objects(
+          {tools.clang() + Arguments{"-O1", "-fPIC", "-Xclang", "-disable-llvm-passes", counting}})
+      .front();
+}
+
+}  // namespace hllcheck

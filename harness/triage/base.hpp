@@ -1,0 +1,46 @@
+// The target that a change starts from. What it does too is not the change's fault.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <span>
+
+#include "harness/run/case_runner.hpp"
+#include "harness/triage/crash_state.hpp"
+#include "harness/triage/results.hpp"
+
+namespace hllcheck {
+
+/// Any thread may use it.
+class Base {
+ public:
+  /// It is judged as `changed` is.
+  Base(std::unique_ptr<Target> target, const Subject& changed, Duration timeout);
+
+  [[nodiscard]] const Subject& subject() const { return runner_.subjects().front(); }
+
+  /// Whether the case goes wrong on it at the same step and in the same way. Throws CheckError if
+  /// it cannot be started.
+  bool shows(const Case& source, const Difference& difference, const CrashState& crash);
+  bool shows(const Finding& finding);
+
+  /// Moves each finding that it shows too to the known ones. `its_own` are its findings in the same
+  /// checks, for those that no case shows.
+  void take_known(Results& results, std::span<const Finding> its_own = {});
+
+ private:
+  [[nodiscard]] bool is_same_crash(const CrashState& own, const CrashState& changed) const;
+  [[nodiscard]] bool is_same_finding(const Finding& own, const Finding& changed) const;
+  bool shows_on(CaseRunner& runner, const Case& source, const Difference& difference,
+                const CrashState& crash) const;
+
+  std::mutex mutex_;
+  CaseRunner runner_;
+  ProgramNames own_names_;
+  ProgramNames changed_names_;
+};
+
+/// Says so in the finding.
+void mark_as_on_base(Finding& finding);
+
+}  // namespace hllcheck

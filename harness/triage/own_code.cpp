@@ -1,0 +1,127 @@
+#include "harness/triage/own_code.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "harness/compile/prebuilt.hpp"
+#include "harness/system/crash_log.hpp"
+#include "harness/target/compiled_target.hpp"
+
+namespace hllcheck {
+namespace {
+
+// A helper, such as the one for a string's length, only shows what its caller has done.
+std::optional<SourceLine> first_own_line(const std::vector<Frame>& frames, const UserCode& code) {
+  std::optional<SourceLine> first;
+  const std::vector<UserCode::Source> sources = code.sources();
+  for (const Frame& frame : frames) {
+    const std::optional<std::string> file =
+        frame.line == 0 ? std::nullopt : code.own_file(frame.file);
+    if (!file) {
+      continue;
+    }
+    if (code.is_library() || *file == sources.front().name) {
+      return source_line(code, *file, frame.line);
+    }
+    first = first ? first : source_line(code, *file, frame.line);
+  }
+  return first;
+}
+
+}  // namespace
+
+SourceLine source_line(const UserCode& code, const std::string& file, std::uint32_t line) {
+  return {file, line, code.users_path(file)};
+}
+
+void locate_crashes(Results& results, const UserCode& code) {
+  for (std::vector<Finding>* findings : {&results.findings, &results.known}) {
+    for (Finding& finding : *findings) {
+      if (finding.signature.kind != Kind::crash || !finding.suspects.empty()) {
+        continue;
+      }
+      const Crash crash = crash_in(finding.evidence.log);
+      std::vector<Frame> frames{crash.place};
+      // Uninitialised bytes that a command has stored are noticed when they are sent.
+      for (const std::vector<Frame>* more : {&crash.frames, &crash.origin}) {
+        frames.insert(frames.end(), more->begin(), more->end());
+      }
+      if (const std::optional<SourceLine> place = first_own_line(frames, code)) {
+        const std::string words = fmt::format("{}:{}", place->file, place->line);
+        finding.suspects = {*place};
+        finding.remarks.push_back({"location", words, "at " + words});
+      }
+      const std::optional<SourceLine> origin = first_own_line(crash.origin, code);
+      if (origin && *origin != finding.suspects.front()) {
+        finding.suspects.push_back(*origin);
+      }
+    }
+  }
+}
+
+void note_unchecked_archives(Results& results, const UserCode& code) {
+  for (const fs::path& file : code.prebuilt()) {
+    if (!has_asan_checks(file)) {
+      results.leave_out("Memory errors in " + file.filename().string(),
+                        "it was built without AddressSanitizer", false);
+    }
+  }
+}
+
+void examine_own_code(Results& results, const Subject& subject, Duration timeout,
+                      Progress& progress, std::span<const Case> more) {
+  const std::string& name = subject.facts().name;
+  if (!is_compiled_target(name)) {
+    return;
+  }
+  results.attempt("Uninitialised memory in " + name, [&] {
+    const Toolchain tools(progress);
+    const std::unique_ptr<UserCode> code = open_user_code(name, tools);
+    note_unchecked_archives(results, *code);
+    // A second build of a whole server is too much for what a sanitizer has explained.
+    const bool is_wanted =
+        !more.empty() ||
+        std::any_of(results.findings.begin(), results.findings.end(), [](const Finding& one) {
+          return one.evidence.has_case() &&
+                 !(one.evidence.confirmed && crash_state_of(one).is_distinctive());
+        });
+    if (const auto check =
+            is_wanted ? try_initialisation_check(*code, subject, timeout, results) : nullptr) {
+      check->run(more);
+      check->explain(results);
+    }
+    locate_crashes(results, *code);
+  });
+}
+
+void take_known_uninitialised(Results& results, const Base& base, const Subject& changed,
+                              Duration timeout, Progress& progress) {
+  const std::string& name = base.subject().facts().name;
+  if (!is_compiled_target(name) ||
+      std::none_of(results.findings.begin(), results.findings.end(), is_of_uninitialised_memory)) {
+    return;
+  }
+  std::set<std::string> old_causes;
+  results.attempt("Whether the base uses uninitialised memory too", [&] {
+    const Toolchain tools(progress);
+    Base checked(
+        make_compiled_target(name, *open_user_code(name, tools), Instrumentation::initialisation),
+        changed, timeout);
+    for (const Finding& finding : results.findings) {
+      if (is_of_uninitialised_memory(finding) && checked.shows(finding)) {
+        old_causes.insert(finding.cause);
+      }
+    }
+  });
+  for (Finding& finding : std::exchange(results.findings, {})) {
+    const bool is_old = old_causes.contains(finding.cause);
+    if (is_old) {
+      mark_as_on_base(finding);
+    }
+    (is_old ? results.known : results.findings).push_back(std::move(finding));
+  }
+}
+
+}  // namespace hllcheck
