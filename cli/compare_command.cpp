@@ -5,14 +5,21 @@
 namespace hllcheck {
 namespace {
 
-Status run_compare(const CompareOptions& call, Output& output) {
-  const Report report = compare(call, output.progress());
-  print_comparison(output.page(), report);
-  return output.finish(to_json(report), report);
+Status run_compare(CompareOptions call, const RecordFiles& files, Output& output) {
+  const Records records(files);
+  call.most_keys = keys_to_list(call.most_keys, files);
+  if (!call.repair.empty()) {
+    claim_output(call.repair);
+  }
+  const MoveReport result = compare(call, records.baseline(), output.progress());
+  print_comparison(output.page(), result.report);
+  records.add_to(output, result.report);
+  return output.finish(result.json, result.report);
 }
 
 Action define_compare(CLI::App& command, OutputOptions& output) {
   const auto call = std::make_shared<CompareOptions>();
+  const auto files = std::make_shared<RecordFiles>();
 
   call->source.timeout = kDefaultTimeout;
   command.footer(kSourcesHelp);
@@ -20,15 +27,37 @@ Action define_compare(CLI::App& command, OutputOptions& output) {
       ->each(note_named_input)
       ->required()
       ->type_name("");
-  command.add_option("NEW", call->new_name, "The source that should have them now")
+  command
+      .add_option("NEW", call->new_names,
+                  "The source that should have them now, or each of its shards")
       ->each(note_named_input)
       ->required()
       ->type_name("");
   add_source(command, call->source, call->most_keys);
+  command
+      .add_option("--rename", call->renames,
+                  "Keys that began with OLD now begin with NEW; it can be repeated")
+      ->allow_extra_args(false)
+      ->type_name("OLD=NEW");
+  command
+      .add_option_function<double>(
+          "--expiry-tolerance",
+          [call](double seconds) {
+            call->expiry_tolerance = static_cast<std::int64_t>(seconds * 1000);
+          },
+          "How much sooner a key may expire")
+      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->type_name("SECONDS")
+      ->default_str(std::to_string(kDefaultExpiryTolerance / 1000));
+  command
+      .add_option("--repair", call->repair,
+                  "Write a script for redis-cli that brings back what was lost; it is not run")
+      ->type_name("FILE");
+  add_baseline(command, *files);
   add_reports(command, output);
   add_timeout(command, call->source.timeout);
   add_access(command, call->source.access);
-  return [call](Output& chosen) { return run_compare(*call, chosen); };
+  return [call, files](Output& chosen) { return run_compare(*call, *files, chosen); };
 }
 
 const Registration kCompareCommand(45, {"compare", "Did every HyperLogLog survive the move?",

@@ -68,26 +68,30 @@ Status Output::finish(const Json& json, const Report& report) {
   is_finished_ = true;
   progress_.clear();
   readers_ = report.holds_user_data ? Readers::owner : Readers::anyone;
-  std::string printed = page_.text();
-  Readers printed_for = Readers::anyone;
-  const auto add_report = [&](const std::string& file, const std::function<std::string()>& text) {
-    if (file == "-") {
-      printed = text();
-      printed_for = readers_;
-    } else if (!file.empty()) {
-      writes_.emplace_back([&, text] { write_file(file, text(), readers_); });
+  using Writer = std::function<void(OutputFile&)>;
+  const auto write_to = [](const std::string& path, Readers readers, const Writer& write) {
+    OutputFile file(path, readers);
+    write(file);
+    file.finish();
+  };
+  std::function<void()> print = [&] { write_standard_output(page_.text()); };
+  const auto add_report = [&](const std::string& path, const Writer& write) {
+    if (!path.empty()) {
+      (path == "-" ? print : writes_.emplace_back()) = [&, write] {
+        write_to(path, readers_, write);
+      };
     }
   };
-  add_report(options_.json, [&] { return json_text(json); });
-  add_report(options_.html, [&] { return to_html(report); });
-  add_report(options_.junit, [&] { return to_junit(report); });
-  add_report(options_.sarif, [&] {
-    return to_sarif(report, sarif_location_.uri
-                                ? sarif_location_
-                                : SarifLocation{likeliest_location(report, options_.baseline)});
+  add_report(options_.json, [&](OutputFile& file) { write_json(file, json, report); });
+  add_report(options_.html, [&](OutputFile& file) { file.write(to_html(report)); });
+  add_report(options_.junit, [&](OutputFile& file) { write_junit(file, report); });
+  add_report(options_.sarif, [&](OutputFile& file) {
+    file.write(to_sarif(report, sarif_location_.uri ? sarif_location_
+                                                    : SarifLocation{likeliest_location(
+                                                          report, options_.baseline)}));
   });
-  add_report(options_.markdown, [&] { return to_markdown(report); });
-  writes_.emplace_back([&] { write_file("-", printed, printed_for); });  // last, since it may block
+  add_report(options_.markdown, [&](OutputFile& file) { file.write(to_markdown(report)); });
+  writes_.push_back(print);  // last, since it may block
   std::exception_ptr first_error;
   for (const std::function<void()>& write : writes_) {
     try {

@@ -9,7 +9,7 @@
 namespace hllcheck {
 namespace {
 
-constexpr std::size_t kLargestBaseline = std::size_t{16} << 20;
+constexpr std::size_t kLargestBaseline = std::size_t{256} << 20;
 
 Baseline baseline_in(const std::string& text, const std::string& file) {
   Baseline baseline = read_baseline(text, file);
@@ -17,6 +17,18 @@ Baseline baseline_in(const std::string& text, const std::string& file) {
     entry.target = without_secrets(entry.target);
   }
   return baseline;
+}
+
+// In batches, since the findings may be too many to hold whole.
+Baseline with_findings_of(const Report& report, Baseline baseline) {
+  std::vector<Finding> batch;
+  for_each_finding(report.findings, report.more_findings, [&](const Finding& finding) {
+    batch.push_back(finding);
+    if (batch.size() > baseline.size() / 8) {
+      baseline = extended_baseline(std::exchange(batch, {}), std::move(baseline));
+    }
+  });
+  return extended_baseline(batch, std::move(baseline));
 }
 
 }  // namespace
@@ -39,12 +51,7 @@ Records::Records(RecordFiles files) : files_(std::move(files)) {
   } else if (!files_.baseline.empty()) {
     baseline_ = baseline_in(read_text_file(files_.baseline, kLargestBaseline), files_.baseline);
   }
-  for (const BaselineEntry& entry : baseline_) {
-    if (std::find(entries_to_keep_.begin(), entries_to_keep_.end(), entry) ==
-        entries_to_keep_.end()) {
-      entries_to_keep_.push_back(entry);
-    }
-  }
+  entries_to_keep_ = merged_baselines(std::move(entries_to_keep_), baseline_);
 }
 
 void Records::add_to(Output& output, const Report& report) const {
@@ -68,7 +75,7 @@ void Records::add_to(Output& output, const Report& report) const {
   }
   if (!files_.write_baseline.empty()) {
     output.add_claimed_file(files_.write_baseline,
-                            to_text(extended_baseline(report.findings, entries_to_keep_)));
+                            to_text(with_findings_of(report, entries_to_keep_)));
   }
 }
 

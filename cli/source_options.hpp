@@ -10,8 +10,14 @@ inline constexpr const char* kSourcesHelp = R"(A source is one of:
   FILE                           an RDB file or an append-only file; also in gzip, zstd, xz, tar or zip
   FOLDER                         every backup under it
   -                              standard input
+  FILE?db=N                      one database of a backup
   redis://, rediss://, unix://   a server, a node of a cluster or a Sentinel, which is only read
   valkey://, valkeys://          the same)";
+
+/// A baseline that is written must have every key, or the next run would find the rest.
+inline std::size_t keys_to_list(std::size_t most_keys, const RecordFiles& files) {
+  return files.write_baseline.empty() ? most_keys : ~std::size_t{0};
+}
 
 inline void add_source(CLI::App& command, SourceOptions& source, std::size_t& most_keys) {
   command

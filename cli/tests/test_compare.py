@@ -86,7 +86,18 @@ def test_each_loss_is_found_and_the_rest_is_only_counted(move, old_kind, new_kin
     assert "Latin-1" in by_key["text"]["actual"]["what"]
     assert "database 4" in by_key["other-database"]["actual"]["what"]
     assert ABC[16:].hex() not in json.dumps(report)
-    reads = {"scan", "getrange", "strlen", "ttl", "type", "dbsize", "select", "ping", "info"}
+    reads = {
+        "scan",
+        "getrange",
+        "strlen",
+        "ttl",
+        "type",
+        "pfcount",
+        "dbsize",
+        "select",
+        "ping",
+        "info",
+    }
     assert new.ask.commands_seen() <= reads | {"config|get", "config|resetstat", "cluster|slots"}
 
 

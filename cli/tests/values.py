@@ -1,9 +1,11 @@
 """Stored values for the tests of scan, compare and explain, and what their reports say of keys."""
 
 import base64
+import socket
 import subprocess
+from types import SimpleNamespace
 
-from servers import installed
+from servers import Client, free_port, installed, wait_until
 from support import HEADER
 
 HOSTILE = b"<script>document.title='owned'</script>\x1b[2J\xff\n"
@@ -43,6 +45,45 @@ def run_script(script, *where):
         output = subprocess.check_output([client, *map(str, where)], stdin=lines)
     assert b"\x1b" not in output
     return output.decode()
+
+
+def routed(nodes):
+    """Sends a command to the first node that does not redirect it, and gives the reply's bytes."""
+
+    def ask(*words, in_transaction=False):
+        for node in nodes:
+            if in_transaction:
+                node.ask("MULTI")
+            wire = node.ask.raw(*words)[0]
+            if in_transaction:
+                result = node.ask.raw("EXEC")[0]
+                wire = wire if wire.startswith(b"-") else result.removeprefix(b"*1\r\n")
+            if not wire.startswith(b"-MOVED"):
+                break
+        return wire
+
+    return ask
+
+
+def proxy_for(servers, request, folder):
+    """twemproxy, for as long as the test lasts. It hangs up on SCAN, INFO and SELECT."""
+    port, path, settings = free_port(), folder / "proxy", folder / "proxy.yml"
+    shards = "".join(f"   - 127.0.0.1:{server.port}:1\n" for server in servers)
+    pool = "{}:\n  listen: {}\n  redis: true\n  servers:\n" + shards
+    settings.write_text(pool.format("port", f"127.0.0.1:{port}") + pool.format("path", path))
+    statistics = ["-a", "127.0.0.1", "-s", str(free_port())]
+    process = subprocess.Popen(
+        ["/usr/sbin/nutcracker", "-c", settings, "-o", "/dev/null", *statistics]
+    )
+    request.addfinalizer(process.wait)
+    request.addfinalizer(process.kill)
+
+    def listens():
+        with socket.socket() as probe:
+            return path.exists() and probe.connect_ex(("127.0.0.1", port)) == 0
+
+    wait_until(listens)
+    return SimpleNamespace(port=port, tcp=f"redis://127.0.0.1:{port}", ask=Client(path))
 
 
 def gaps(report):

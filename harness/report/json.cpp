@@ -169,4 +169,37 @@ std::string json_text(const Json& document) {
   return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
+void write_json(OutputFile& file, const Json& document, const Report& report) {
+  if (report.more_findings.empty() && report.more_known.empty()) {
+    file.write(json_text(document));
+    return;
+  }
+  const auto write_indented = [&](const Json& part, std::string_view new_line) {
+    const std::string text = json_text(part);
+    for (const std::string_view line : lines_of(text)) {
+      file.write(line.data() == text.data() ? "" : new_line);
+      file.write(line);
+    }
+  };
+  const char* separator = "{";
+  for (const auto& field : document.items()) {
+    file.write(std::string(std::exchange(separator, ",")) + "\n  " + Json(field.key()).dump() +
+               ": ");
+    const bool is_known = field.key() == "known";
+    if ((!is_known && field.key() != "findings") || field.value().empty()) {
+      write_indented(field.value(), "\n  ");
+      continue;
+    }
+    const char* before = "[\n    ";
+    for_each_finding(is_known ? report.known : report.findings,
+                     is_known ? report.more_known : report.more_findings,
+                     [&](const Finding& finding) {
+                       file.write(std::exchange(before, ",\n    "));
+                       write_indented(finding_json(finding), "\n    ");
+                     });
+    file.write("\n  ]");
+  }
+  file.write("\n}\n");
+}
+
 }  // namespace hllcheck

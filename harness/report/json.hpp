@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/report/report.hpp"
+#include "harness/system/files.hpp"
 
 namespace hllcheck {
 
@@ -16,5 +17,8 @@ Json to_json(const Report& report);
 
 /// Indented, in ASCII, with a final newline.
 std::string json_text(const Json& document);
+
+/// The same, with the findings that `report` does not hold whole put in their lists.
+void write_json(OutputFile& file, const Json& document, const Report& report);
 
 }  // namespace hllcheck

@@ -4,7 +4,7 @@
 #include <pugixml.hpp>
 
 #include <map>
-#include <sstream>
+#include <unordered_map>
 
 #include "harness/base/text.hpp"
 
@@ -23,39 +23,47 @@ std::string xml_text(std::string_view text) {
   return safe;
 }
 
-class JunitSuite {
+// Each test is a small document of its own, so that the whole is never in memory.
+class JunitSuite : pugi::xml_writer {
  public:
-  explicit JunitSuite(pugi::xml_node node) : node_(node) {}
+  /// Without a file, it only counts.
+  explicit JunitSuite(OutputFile* file) : file_(file) {}
 
   // `outcome` is failure, error or skipped; empty for a pass. GitLab drops a repeated name.
   void add(const std::string& group, const std::string& title, const std::string& outcome = "",
-           const std::string& message = "", const std::string& details = "") {
-    const int repeat = ++seen_[xml_text(group + "\n" + title)];
-    pugi::xml_node test = node_.append_child("testcase");
+           const std::string& message = "", const Finding* details = nullptr) {
+    ++totals_["tests"];
+    ++totals_[outcome == "skipped" ? outcome : outcome + "s"];
+    if (file_ == nullptr) {
+      return;
+    }
+    const int repeat = ++seen_[std::hash<std::string>()(xml_text(group + "\n" + title))];
+    pugi::xml_document document;
+    pugi::xml_node test = document.append_child("testcase");
     test.append_attribute("classname") = xml_text(group).c_str();
     test.append_attribute("name") =
         xml_text(repeat == 1 ? title : fmt::format("{} ({})", title, repeat)).c_str();
-    ++totals_["tests"];
     if (!outcome.empty()) {
-      ++totals_[outcome == "skipped" ? outcome : outcome + "s"];
       pugi::xml_node child = test.append_child(outcome.c_str());
       child.append_attribute("message") = xml_text(message).c_str();
-      child.text() = xml_text(details).c_str();
+      child.text() = xml_text(details != nullptr ? finding_text(*details) : "").c_str();
     }
+    test.print(*this, "  ", pugi::format_default, pugi::encoding_utf8, 2);
   }
 
-  void write_totals(double seconds) {
-    for (pugi::xml_node node : {node_, node_.parent()}) {
-      for (const char* total : {"tests", "failures", "errors", "skipped"}) {
-        node.append_attribute(total) = totals_[total];
-      }
-      node.append_attribute("time") = fmt::format("{:.2f}", seconds).c_str();
-    }
+  std::string totals(double seconds) {
+    return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.2f}")",
+                       totals_["tests"], totals_["failures"], totals_["errors"], totals_["skipped"],
+                       seconds);
   }
 
  private:
-  pugi::xml_node node_;
-  std::map<std::string, int> seen_;
+  void write(const void* bytes, std::size_t size) override {
+    file_->write({static_cast<const char*>(bytes), size});
+  }
+
+  OutputFile* file_;
+  std::unordered_map<std::size_t, int> seen_;
   std::map<std::string, int> totals_;
 };
 
@@ -71,7 +79,7 @@ void add_checks(JunitSuite& suite, const Report& report) {
   for (const Check& check : report.checks) {
     const std::string group = check.target + "." + check.level;
     if (const Finding* finding = finding_of(report.findings, check)) {
-      suite.add(group, check.id, "failure", check.sentence, finding_text(*finding));
+      suite.add(group, check.id, "failure", check.sentence, finding);
     } else if (const Finding* known = finding_of(report.known, check)) {
       suite.add(group, check.id, "skipped", "known from the baseline " + circumstances_of(*known));
     } else {
@@ -87,20 +95,21 @@ void add_findings_and_gaps(JunitSuite& suite, const Report& report) {
     return std::none_of(report.checks.begin(), report.checks.end(),
                         [&](const Check& check) { return check.id == finding.id; });
   };
-  for (const Finding& finding : report.findings) {
+  const auto title_of = [](const Finding& finding) {
+    return finding.id + (finding.evidence.key ? " " + place_of_key(finding) : "");
+  };
+  for_each_finding(report.findings, report.more_findings, [&](const Finding& finding) {
     if (has_no_check(finding)) {
-      suite.add(group + ".findings",
-                finding.id + (finding.is_of_stored_key() ? " " + place_of_key(finding) : ""),
-                report.acts_on(finding) ? "failure" : "", full_title(finding),
-                finding_text(finding));
+      suite.add(group + ".findings", title_of(finding), report.acts_on(finding) ? "failure" : "",
+                full_title(finding), &finding);
     }
-  }
-  for (const Finding& finding : report.known) {
+  });
+  for_each_finding(report.known, report.more_known, [&](const Finding& finding) {
     if (has_no_check(finding)) {
-      suite.add(group + ".findings", finding.id, "skipped",
+      suite.add(group + ".findings", title_of(finding), "skipped",
                 "known from the baseline " + circumstances_of(finding));
     }
-  }
+  });
   for (const Gap& gap : report.gaps) {
     suite.add(group + ".gaps", gap.what, "error", gap.why);
   }
@@ -110,13 +119,7 @@ void add_findings_and_gaps(JunitSuite& suite, const Report& report) {
   }
 }
 
-}  // namespace
-
-std::string to_junit(const Report& report) {
-  pugi::xml_document document;
-  pugi::xml_node node = document.append_child("testsuites").append_child("testsuite");
-  node.append_attribute("name") = ("hllcheck " + report.command).c_str();
-  JunitSuite suite(node);
+void add_tests(JunitSuite& suite, const Report& report) {
   add_checks(suite, report);
   add_findings_and_gaps(suite, report);
   if (report.checks.empty()) {  // so that a run with no finding is never empty
@@ -124,10 +127,19 @@ std::string to_junit(const Report& report) {
     suite.add("hllcheck." + report.command, "verdict",
               kOutcomes.at(static_cast<std::size_t>(report.status())), report.headline);
   }
-  suite.write_totals(report.seconds);
-  std::ostringstream text;
-  document.save(text, "  ");
-  return text.str();
+}
+
+}  // namespace
+
+void write_junit(OutputFile& file, const Report& report) {
+  JunitSuite counter(nullptr);
+  add_tests(counter, report);
+  file.write(fmt::format(
+      "<?xml version=\"1.0\"?>\n<testsuites {0}>\n  <testsuite name=\"hllcheck {1}\" {0}>\n",
+      counter.totals(report.seconds), report.command));
+  JunitSuite suite(&file);
+  add_tests(suite, report);
+  file.write("  </testsuite>\n</testsuites>\n");
 }
 
 }  // namespace hllcheck

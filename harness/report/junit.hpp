@@ -1,12 +1,11 @@
 // The report as JUnit XML.
 #pragma once
 
-#include <string>
-
 #include "harness/report/report.hpp"
+#include "harness/system/files.hpp"
 
 namespace hllcheck {
 
-std::string to_junit(const Report& report);
+void write_junit(OutputFile& file, const Report& report);
 
 }  // namespace hllcheck

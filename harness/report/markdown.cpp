@@ -66,8 +66,30 @@ std::string markdown_list(const char* title, const std::vector<std::string>& ite
   return items.empty() ? "" : text + "\n" + and_the_rest(items.size());
 }
 
-std::string markdown_cause(std::span<const Finding> findings) {
+std::string markdown_keys(std::span<const Finding> findings, const Report& report) {
   const Finding& lead = findings.front();
+  std::string text = fmt::format("#### {}: {}\n\nFinding: {}\n\n", name(lead.severity),
+                                 inline_text(full_title(lead)), inline_text(lead.id));
+  for (const Remedy& remedy : lead.remedies) {
+    text += inline_text(remedy_text(remedy)) + "\n\n";
+  }
+  std::vector<Row> rows;
+  for (const Finding& finding : findings.first(std::min(findings.size(), kMostMarkdownItems))) {
+    const auto side = [](const Side& one) { return one.who + ": " + one.what; };
+    rows.push_back({place_of_key(finding),
+                    (finding.change ? side(finding.expected) + "; " + side(finding.actual)
+                                    : finding.actual.what) +
+                        " " + circumstances_of(finding)});
+  }
+  return text + markdown_table({"key", "what"}, rows) +
+         and_the_rest(findings.size() + count_of(report.more_findings, lead.id));
+}
+
+std::string markdown_cause(std::span<const Finding> findings, const Report& report) {
+  const Finding& lead = findings.front();
+  if (lead.evidence.key) {
+    return markdown_keys(findings, report);
+  }
   std::vector<std::string> ids;
   for (const Finding& finding : findings) {
     ids.push_back(finding.id);
@@ -86,7 +108,8 @@ std::string markdown_cause(std::span<const Finding> findings) {
 std::vector<std::string> titles_of(const std::vector<Finding>& findings) {
   std::vector<std::string> titles;
   for (const Finding& finding : findings) {
-    titles.push_back(finding.id + ": " + full_title(finding));
+    titles.push_back(finding.id + ": " + full_title(finding) +
+                     (finding.evidence.key ? ": " + place_of_key(finding) : ""));
   }
   return titles;
 }
@@ -115,7 +138,7 @@ std::string to_markdown(const Report& report) {
   const std::vector<std::span<const Finding>> causes = causes_in(report.findings);
   text += causes.empty() ? "" : "### Findings\n\n";
   std::for_each_n(causes.begin(), std::min(causes.size(), kMostMarkdownItems),
-                  [&](std::span<const Finding> cause) { text += markdown_cause(cause); });
+                  [&](std::span<const Finding> cause) { text += markdown_cause(cause, report); });
   return text + and_the_rest(causes.size()) + markdown_list("Gaps", gap_lines(report)) +
          markdown_list("Warnings", titles_of(report.warnings)) +
          markdown_list("In the baseline, but passing now", unexpected_pass_lines(report)) +

@@ -27,7 +27,7 @@ void print_case(Page& page, const Finding& finding) {
   page.line(6, {{"(cut short; --out and --json give the whole case)", Tone::faint}});
 }
 
-void print_keys(Page& page, std::span<const Finding> findings) {
+void print_keys(Page& page, std::span<const Finding> findings, std::size_t unheld) {
   constexpr std::size_t kKeysShown = 10;
   std::vector<Row> rows;
   for (const Finding& finding : findings.first(std::min(findings.size(), kKeysShown))) {
@@ -38,7 +38,7 @@ void print_keys(Page& page, std::span<const Finding> findings) {
                     {circumstances_of(finding), Tone::faint}});
   }
   page.table(6, rows);
-  const std::size_t more = findings.size() - rows.size();
+  const std::size_t more = findings.size() + unheld - rows.size();
   page.line(4, {{"id:   " + findings.front().id +
                      (more > 0 ? fmt::format(" (--json lists {} more)", grouped(more)) : ""),
                  Tone::faint}});
@@ -108,7 +108,8 @@ void print_row_by_row(Page& page, const Table& table) {
   }
 }
 
-void print_cause(Page& page, std::span<const Finding> findings) {
+void print_cause(Page& page, std::span<const Finding> findings,
+                 std::span<const MoreFindings> more) {
   const Finding& lead = findings.front();
   page.line(2, {{fmt::format("[{}] ", name(lead.severity)), tone_of(lead)},
                 {full_title(lead), Tone::strong}});
@@ -116,7 +117,8 @@ void print_cause(Page& page, std::span<const Finding> findings) {
   for (const Remedy& remedy : lead.remedies) {
     page.paragraph(4, "- " + remedy_text(remedy));
   }
-  (lead.is_of_stored_key() ? print_keys : print_evidence)(page, findings);
+  lead.is_of_stored_key() ? print_keys(page, findings, count_of(more, lead.id))
+                          : print_evidence(page, findings);
 }
 
 }  // namespace
@@ -175,12 +177,13 @@ void print_targets(Page& page, const Report& report, std::span<const std::string
   }
 }
 
-void print_findings(Page& page, std::span<const Finding> findings) {
+void print_findings(Page& page, std::span<const Finding> findings,
+                    std::span<const MoreFindings> more) {
   for (const std::span<const Finding> cause : causes_in(findings)) {
     if (cause.data() != findings.data()) {
       page.blank();
     }
-    print_cause(page, cause);
+    print_cause(page, cause, more);
   }
 }
 

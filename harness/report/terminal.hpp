@@ -16,7 +16,8 @@ void print_answers(Page& page, const Report& report);
 void print_targets(Page& page, const Report& report, std::span<const std::string> roles = {});
 
 /// One entry a cause, from findings in the order of sort_findings().
-void print_findings(Page& page, std::span<const Finding> findings);
+void print_findings(Page& page, std::span<const Finding> findings,
+                    std::span<const MoreFindings> more = {});
 
 void print_tables(Page& page, const Report& report);
 /// Known findings, quirks, notes, and what was not tested.

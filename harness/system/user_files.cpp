@@ -46,16 +46,20 @@ bool overwrites(const fs::path& output, const fs::path& other) {
 void enter_user_file(UserFile file) {
   static std::mutex mutex;
   static std::vector<UserFile> files;
+  static std::vector<UserFile> outputs;
   const std::lock_guard lock(mutex);
-  for (const UserFile& other : files) {
+  for (const UserFile& other : file.is_output ? files : outputs) {
     const UserFile& output = file.is_output ? file : other;
     const UserFile& victim = file.is_output ? other : file;
-    if (output.is_output && overwrites(output.place, victim.place)) {
+    if (overwrites(output.place, victim.place)) {
       throw InputError(
           fmt::format("cannot write {}: it is {} {}, which this run {}", output.name,
                       fs::is_directory(victim.place) ? "a file in" : "the same file as",
                       victim.name, victim.is_output ? "writes too" : "reads"));
     }
+  }
+  if (file.is_output) {
+    outputs.push_back(file);
   }
   files.push_back(std::move(file));
 }

@@ -18,7 +18,32 @@ void add_once(std::vector<Item>& all, Item item) {
 
 }  // namespace
 
+void for_each_finding(std::span<const Finding> findings, std::span<const MoreFindings> more,
+                      const std::function<void(const Finding&)>& visit) {
+  for (std::size_t at = 0; at < findings.size(); ++at) {
+    visit(findings[at]);
+    const bool is_last = at + 1 == findings.size() || findings[at + 1].id != findings[at].id;
+    for (const MoreFindings& rest : more) {
+      for (std::size_t i = 0; is_last && rest.id == findings[at].id && i < rest.count; ++i) {
+        visit(rest.at(i));
+      }
+    }
+  }
+}
+
+std::size_t count_of(std::span<const MoreFindings> more, const std::string& id) {
+  std::size_t count = 0;
+  for (const MoreFindings& rest : more) {
+    count += rest.id == id ? rest.count : 0;
+  }
+  return count;
+}
+
 void Results::add(Finding finding) {
+  if (finding.is_of_stored_key()) {  // these may be many, and KeyFindings has each only once
+    findings.push_back(std::move(finding));
+    return;
+  }
   const auto same = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
     return other.id == finding.id && other.signature == finding.signature &&
            other.evidence.key == finding.evidence.key &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "harness/triage/cost.hpp"
 #include "harness/triage/known.hpp"
@@ -11,9 +12,24 @@ namespace hllcheck {
 
 enum class Status { nothing_to_act_on = 0, findings = 1, bad_input = 2, not_checked = 3 };
 
+/// Findings about more keys than a page shows. Each is made when it is asked for.
+struct MoreFindings {
+  std::string id;
+  std::size_t count = 0;
+  std::function<Finding(std::size_t)> at;
+};
+
+/// Those of `more` follow the last of `findings` that has their id.
+void for_each_finding(std::span<const Finding> findings, std::span<const MoreFindings> more,
+                      const std::function<void(const Finding&)>& visit);
+
+std::size_t count_of(std::span<const MoreFindings> more, const std::string& id);
+
 struct Results {
   /// Once settled: worst first, with those of one cause together.
   std::vector<Finding> findings;
+  /// Each has a like of its own id and severity among `findings`.
+  std::vector<MoreFindings> more_findings;
   std::vector<Gap> gaps;
   /// The least severity to act on; without one, none is.
   std::optional<Severity> threshold = Severity::low;
@@ -22,6 +38,7 @@ struct Results {
 
   /// Findings that the baseline lists.
   std::vector<Finding> known;
+  std::vector<MoreFindings> more_known;
   /// Oddities that both sides of an audit share.
   std::vector<Finding> quirks;
   /// What the user should know, but need not act on.

@@ -1,203 +1,281 @@
 #include "conformance/data/backup/aof_effects.hpp"
 
-#include <algorithm>
-#include <charconv>
-#include <set>
-#include <span>
 #include <sstream>
 
+#include "conformance/data/backup/aof_bits.hpp"
 #include "conformance/data/backup/rdb.hpp"
-#include "harness/base/text.hpp"
+#include "conformance/data/value/slots.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck {
 namespace {
 
-using Words = std::span<const std::string>;
+using Words = LoggedWords;
+using Type = HeldKey::Type;
 
-// A command that no server would have logged.
-struct Unfollowable : std::exception {};
-
-std::int64_t number_in(const std::string& word) {
-  const char* end = word.data() + word.size();
-  std::int64_t number = 0;
-  if (std::from_chars(word.data(), end, number) != std::from_chars_result{end, {}}) {
-    throw Unfollowable();
-  }
-  return number;
-}
-
-std::uint32_t database_in(const std::string& word) {
+std::uint32_t database_in(std::string_view word) {
   return static_cast<std::uint32_t>(number_in(word));
-}
-
-const std::string* find_word(Words words, std::string_view wanted) {
-  const auto found = std::find_if(words.begin(), words.end(), [&](const std::string& word) {
-    return hll::same_word(word, wanted);
-  });
-  return found == words.end() ? nullptr : &*found;
-}
-
-const std::string* word_after(Words words, std::string_view option) {
-  const std::string* found =
-      words.empty() ? nullptr : find_word(words.first(words.size() - 1), option);
-  return found == nullptr ? nullptr : found + 1;
 }
 
 // `unit` is EX, PX, EXAT or PXAT, or a command that is named alike. Old servers log times that
 // count from now, and count them again from the time of loading.
-std::int64_t expiry_time(std::string_view unit, const std::string& word) {
+std::int64_t expiry_time(std::string_view unit, std::string_view word) {
   constexpr std::int64_t kFarAway = std::int64_t{1} << 52;
   return std::clamp(number_in(word), -kFarAway, kFarAway) * (unit.starts_with('P') ? 1 : 1000) +
          (unit.ends_with("AT") ? 0 : unix_milliseconds());
 }
 
-void store(StringKeys& keys, const std::string& key, const std::string& bytes, Words options = {}) {
-  const HeldString* before = keys.find(key);
-  if (before != nullptr && find_word(options, "NX") != nullptr) {
-    return;
+// A command on strings has succeeded, so whatever else the key held is gone. Null if there is none.
+HeldKey* string_at(HeldKeys& keys, const std::string& key) {
+  HeldKey* held = keys.find(key);
+  if (held != nullptr && held->type == Type::other) {
+    throw Unfollowable();
   }
-  HeldString string = HeldString::of(bytes);
-  if (before != nullptr && find_word(options, "KEEPTTL") != nullptr) {
+  return held != nullptr && held->type == Type::string ? held : nullptr;
+}
+
+HeldKey& string_to_edit(HeldKeys& keys, const std::string& key, std::string_view fresh = "") {
+  if (string_at(keys, key) == nullptr) {
+    keys.put(keys.selected, key, keys.string_of(fresh));
+  }
+  return *keys.find(key);
+}
+
+void store(HeldKeys& keys, const std::string& key, const std::string& bytes,
+           const LoggedOptions& options = {}) {
+  HeldKey string = keys.string_of(bytes);
+  if (const HeldKey* before = options.contains("KEEPTTL") ? keys.find(key) : nullptr) {
+    if (before->type == Type::other_or_gone && before->expires_at && string.is_value()) {
+      throw Unfollowable();
+    }
     string.expires_at = before->expires_at;
   }
   for (const char* unit : {"EX", "PX", "EXAT", "PXAT"}) {
-    if (const std::string* time = word_after(options, unit)) {
-      string.expires_at = expiry_time(unit, *time);
+    if (const auto time = options.find(unit); time != options.end()) {
+      string.expires_at = expiry_time(unit, time->second);
     }
   }
   keys.put(keys.selected, key, std::move(string));
 }
 
-void store_pairs(StringKeys& keys, Words pairs, Words options) {
+LoggedOptions set_options_in(Words words) {
+  return options_in(words, {{"NX", 0},
+                            {"XX", 0},
+                            {"GET", 0},
+                            {"KEEPTTL", 0},
+                            {"EX", 1},
+                            {"PX", 1},
+                            {"EXAT", 1},
+                            {"PXAT", 1},
+                            {"IFEQ", 1},
+                            {"IFNE", 1},
+                            {"IFDEQ", 1},
+                            {"IFDNE", 1}});
+}
+
+void store_pairs(HeldKeys& keys, Words pairs, const LoggedOptions& options) {
   for (; pairs.size() >= 2; pairs = pairs.subspan(2)) {
     store(keys, pairs[0], pairs[1], options);
   }
 }
 
-void log_set(StringKeys& keys, Words words) { store(keys, words[1], words[2], words.subspan(3)); }
+void log_set(HeldKeys& keys, Words words) {
+  const LoggedOptions options = set_options_in(words.subspan(3));
+  if ((options.contains("NX") || words[0] == "SETNX") && string_at(keys, words[1]) != nullptr) {
+    return;
+  }
+  store(keys, words[1], words[2], options);
+}
 
-void log_mset(StringKeys& keys, Words words) { store_pairs(keys, words.subspan(1), {}); }
+void log_mset(HeldKeys& keys, Words words) { store_pairs(keys, words.subspan(1), {}); }
 
-void log_msetex(StringKeys& keys, Words words) {
+void log_msetex(HeldKeys& keys, Words words) {
   const auto pairs = static_cast<std::uint64_t>(number_in(words[1]));
   if (pairs > (words.size() - 2) / 2) {
     throw Unfollowable();
   }
-  store_pairs(keys, words.subspan(2, 2 * pairs), words.subspan(2 + 2 * pairs));
+  store_pairs(keys, words.subspan(2, 2 * pairs), set_options_in(words.subspan(2 + 2 * pairs)));
 }
 
-void log_setex(StringKeys& keys, Words words) {
-  store(keys, words[1], words[3], hll::Command{words[0] == "SETEX" ? "EX" : "PX", words[2]});
+void log_setex(HeldKeys& keys, Words words) {
+  store(keys, words[1], words[3], {{words[0] == "SETEX" ? "EX" : "PX", words[2]}});
 }
 
-void log_increment(StringKeys& keys, Words words) {
-  if (keys.find(words[1]) == nullptr) {
-    store(keys, words[1], "0");
-  }
+void log_increment(HeldKeys& keys, Words words) {
+  const auto step = static_cast<std::uint64_t>(words.size() > 2 ? number_in(words[2]) : 1);
+  HeldKey& string = string_to_edit(keys, words[1], "0");
+  const auto before = static_cast<std::uint64_t>(number_in(string.bytes));
+  string.bytes = std::to_string(
+      static_cast<std::int64_t>(words[0].starts_with("DECR") ? before - step : before + step));
+  string.size = string.bytes.size();
 }
 
-void log_edit(StringKeys& keys, Words words) {
-  HeldString& string = keys.current()[words[1]];
+void log_edit(HeldKeys& keys, Words words) {
+  HeldKey& string = string_to_edit(keys, words[1]);
   const std::size_t held = string.bytes.size();
   if (words[0] == "APPEND") {
     string.write(string.size, words[2]);
-  } else if (const auto at = static_cast<std::uint64_t>(number_in(words[2]));
-             words[0] != "SETBIT") {
-    string.write(at, words[3]);
+  } else if (words[0] == "SETRANGE") {
+    string.write(static_cast<std::uint64_t>(number_in(words[2])), words[3]);
   } else {
-    const int bit = 0x80 >> (at % 8);
-    const int byte = at / 8 < string.bytes.size() ? string.bytes[at / 8] : 0;
-    string.write(at / 8,
-                 std::string(1, static_cast<char>(words[3] == "1" ? byte | bit : byte & ~bit)));
+    (words[0] == "SETBIT" ? follow_setbit : follow_bitfield)(string, words);
   }
-  keys.charge(words[1].size() + std::max(string.bytes.size(), held) - held);
+  keys.charge(std::max(string.bytes.size(), held) - held);
 }
 
-void log_bitfield(StringKeys& keys, Words words) { keys.current()[words[1]].lose_track(); }
-
-void log_bitop(StringKeys& keys, Words words) {
-  HeldString result;
+void log_bitop(HeldKeys& keys, Words words) {
+  static const HeldKey kMissing;
+  std::vector<const HeldKey*> sources;
   for (const std::string& key : words.subspan(3)) {
-    if (const HeldString* source = keys.find(key); source != nullptr && source->is_value()) {
-      result.bytes = source->bytes.substr(0, hll::kHeaderSize);
-    }
+    const HeldKey* source = string_at(keys, key);
+    sources.push_back(source != nullptr ? source : &kMissing);
   }
-  result.lose_track();
-  keys.put(keys.selected, words[2], std::move(result));
+  if (HeldKey result = follow_bitop(words[1], sources); result.size > 0) {
+    keys.put(keys.selected, words[2], std::move(result));
+  } else {
+    keys.current().erase(words[2]);
+  }
 }
 
-void log_delete(StringKeys& keys, Words words) {
+void log_delete(HeldKeys& keys, Words words) {
   for (const std::string& key : words.subspan(1)) {
     keys.current().erase(key);
   }
 }
 
-void log_delete_first(StringKeys& keys, Words words) { keys.current().erase(words[1]); }
+void log_getdel(HeldKeys& keys, Words words) { keys.current().erase(words[1]); }
 
-void log_store_option(StringKeys& keys, Words words) {
-  for (const char* option : {"STORE", "STOREDIST"}) {
-    if (const std::string* destination = word_after(words.subspan(2), option)) {
-      keys.current().erase(*destination);
-    }
+// It cannot have succeeded on a string.
+void change_collection(HeldKeys& keys, const std::string& key, Type type) {
+  HeldKey* held = keys.find(key);
+  if (held == nullptr) {
+    keys.put(keys.selected, key, {.type = type});
+  } else if (held->type == Type::string) {
+    throw Unfollowable();
+  } else if (held->type == Type::other || !held->expires_at) {  // else its expiry is in doubt too
+    held->type = type;
   }
 }
 
-// A key of another type is not held, but still takes the place of a string.
-void log_transfer(StringKeys& keys, Words words) {
-  const bool is_move = words[0] == "MOVE";
-  const std::string* other = is_move ? &words[2] : word_after(words.subspan(3), "DB");
-  const std::uint32_t database = other != nullptr ? database_in(*other) : keys.selected;
-  const std::string& destination = words[is_move ? 1 : 2];
-  if (const HeldString* source = keys.find(words[1])) {
-    HeldString copy = *source;
-    if (words[0] != "COPY") {
-      keys.current().erase(words[1]);
-    }
-    keys.put(database, destination, std::move(copy));
-  } else {
-    keys.databases[database].erase(destination);
-  }
+void log_addition(HeldKeys& keys, Words words) { change_collection(keys, words[1], Type::other); }
+void log_xgroup(HeldKeys& keys, Words words) { change_collection(keys, words[2], Type::other); }
+
+void log_removal(HeldKeys& keys, Words words) {
+  change_collection(keys, words[1], Type::other_or_gone);
 }
 
-void log_restore(StringKeys& keys, Words words) {
-  const DumpPayload payload = read_dump_payload(words[3]);
-  if (!payload.string && !payload.is_intact) {
+void log_item_move(HeldKeys& keys, Words words) {
+  log_removal(keys, words);
+  change_collection(keys, words[2], Type::other);
+}
+
+void log_store(HeldKeys& keys, Words words) {
+  keys.put(keys.selected, words[1], {.type = Type::other_or_gone});
+}
+
+void log_store_option(HeldKeys& keys, Words words) {
+  const std::size_t fixed = words[0] == "SORT" ? 2 : (words[0] == "GEORADIUS" ? 6 : 5);
+  const LoggedOptions options =
+      options_in(words.subspan(std::min(fixed, words.size())), {{"BY", 1},
+                                                                {"GET", 1},
+                                                                {"LIMIT", 2},
+                                                                {"ASC", 0},
+                                                                {"DESC", 0},
+                                                                {"ALPHA", 0},
+                                                                {"COUNT", 1},
+                                                                {"ANY", 0},
+                                                                {"STORE", 1},
+                                                                {"STOREDIST", 1}});
+  if (options.contains("STORE") == options.contains("STOREDIST")) {
     throw Unfollowable();
   }
-  keys.current().erase(words[1]);
-  if (payload.string) {
-    const char* unit = find_word(words.subspan(4), "ABSTTL") != nullptr ? "PXAT" : "PX";
-    store(keys, words[1], *payload.string,
-          words[2] == "0" ? hll::Command{} : hll::Command{unit, words[2]});
+  const std::string key(options.at(options.contains("STORE") ? "STORE" : "STOREDIST"));
+  keys.put(keys.selected, key, {.type = Type::other_or_gone});
+}
+
+void log_transfer(HeldKeys& keys, Words words) {
+  const bool is_move = words[0] == "MOVE";
+  const LoggedOptions options = options_in(words.subspan(3), {{"DB", 1}, {"REPLACE", 0}});
+  std::uint32_t database = options.contains("DB") ? database_in(options.at("DB")) : keys.selected;
+  database = is_move ? database_in(words[2]) : database;
+  // A key that is not held is one that a module made.
+  const HeldKey* source = keys.find(words[1]);
+  HeldKey copy = source != nullptr ? *source : HeldKey{.type = Type::other};
+  if (words[0] != "COPY") {
+    keys.current().erase(words[1]);
+  }
+  keys.put(database, words[is_move ? 1 : 2], std::move(copy));
+}
+
+void log_restore(HeldKeys& keys, Words words) {
+  const LoggedOptions options =
+      options_in(words.subspan(4), {{"REPLACE", 0}, {"ABSTTL", 0}, {"IDLETIME", 1}, {"FREQ", 1}});
+  const DumpPayload payload = read_dump_payload(words[3]);
+  if (!payload.string && !payload.holds_other_type) {
+    throw Unfollowable();
+  }
+  HeldKey held = payload.string ? keys.string_of(*payload.string) : HeldKey{.type = Type::other};
+  if (number_in(words[2]) != 0) {
+    held.expires_at = expiry_time(options.contains("ABSTTL") ? "PXAT" : "PX", words[2]);
+  }
+  keys.put(keys.selected, words[1], std::move(held));
+}
+
+void log_expire(HeldKeys& keys, Words words) {
+  const bool persists = words[0] == "PERSIST";
+  options_in(words.subspan(persists ? 2 : 3), {{"NX", 0}, {"XX", 0}, {"GT", 0}, {"LT", 0}});
+  if (HeldKey* held = keys.find(words[1])) {
+    held->expires_at = persists ? std::nullopt : std::optional(expiry_time(words[0], words[2]));
   }
 }
 
-void log_expire(StringKeys& keys, Words words) {
-  if (HeldString* string = keys.find(words[1])) {
-    string->expires_at =
-        words[0] == "PERSIST" ? std::nullopt : std::optional(expiry_time(words[0], words[2]));
-  }
-}
+void log_nothing(HeldKeys& /*keys*/, Words /*words*/) {}
+void log_select(HeldKeys& keys, Words words) { keys.selected = database_in(words[1]); }
+void log_flushdb(HeldKeys& keys, Words /*words*/) { keys.current().clear(); }
+void log_flushall(HeldKeys& keys, Words /*words*/) { keys.databases.clear(); }
 
-void log_select(StringKeys& keys, Words words) { keys.selected = database_in(words[1]); }
-void log_flushdb(StringKeys& keys, Words /*words*/) { keys.current().clear(); }
-void log_flushall(StringKeys& keys, Words /*words*/) { keys.databases.clear(); }
-
-void log_swapdb(StringKeys& keys, Words words) {
+void log_swapdb(HeldKeys& keys, Words words) {
   keys.databases[database_in(words[1])].swap(keys.databases[database_in(words[2])]);
 }
 
-HeldString& value_to_edit(StringKeys& keys, const std::string& key) {
-  static const std::string kEmpty = hll::serialize(hll::Value{});
-  if (keys.find(key) == nullptr) {
-    store(keys, key, kEmpty);
+// `ranges` are pairs of a first and a last slot.
+void remove_slots(HeldKeys& keys, Words ranges) {
+  SlotSet slots;
+  for (; ranges.size() >= 2; ranges = ranges.subspan(2)) {
+    const auto last = static_cast<std::uint64_t>(number_in(ranges[1]));
+    for (auto slot = static_cast<std::uint64_t>(number_in(ranges[0]));
+         slot <= last && slot < kSlots; ++slot) {
+      slots.set(slot);
+    }
   }
-  return *keys.find(key);
+  keys.remove(slots);
 }
 
-void log_pfadd(StringKeys& keys, Words words) {
-  HeldString& string = value_to_edit(keys, words[1]);
+void log_trimslots(HeldKeys& keys, Words words) {
+  if (!hll::same_word(words[1], "RANGES") ||
+      2 * static_cast<std::uint64_t>(number_in(words[2])) != words.size() - 3) {
+    throw Unfollowable();
+  }
+  remove_slots(keys, words.subspan(3));
+}
+
+// SYNCSLOTS only tells of a migration, whose keys come and go by commands of their own.
+void log_cluster(HeldKeys& keys, Words words) {
+  if (hll::same_word(words[1], "FLUSHSLOT")) {
+    options_in(words.subspan(3), {{"SYNC", 0}, {"ASYNC", 0}});
+    remove_slots(keys, hll::Command{words[2], words[2]});
+  } else if (!hll::same_word(words[1], "SYNCSLOTS")) {
+    throw Unfollowable();
+  }
+}
+
+HeldKey& value_to_edit(HeldKeys& keys, const std::string& key) {
+  static const std::string kEmpty = hll::serialize(hll::Value{});
+  return string_to_edit(keys, key, kEmpty);
+}
+
+void log_pfadd(HeldKeys& keys, Words words) {
+  HeldKey& string = value_to_edit(keys, words[1]);
   if (!string.is_whole() || !hll::read_header(string.bytes)) {
     return;
   }
@@ -215,16 +293,16 @@ void log_pfadd(StringKeys& keys, Words words) {
 }
 
 // PFMERGE, PFCOUNT and PFDEBUG change only the first key that they name.
-void log_through_model(StringKeys& keys, Words words) {
+void log_through_model(HeldKeys& keys, Words words) {
   const Words names = words.subspan(words[0] == "PFDEBUG" ? 2 : 1);
   const bool merges = words[0] == "PFMERGE";
-  if (!merges && keys.find(names[0]) == nullptr) {
+  if (!merges && string_at(keys, names[0]) == nullptr) {
     return;
   }
-  HeldString& changed = value_to_edit(keys, names[0]);
+  HeldKey& changed = value_to_edit(keys, names[0]);
   hll::Model model;
   for (const std::string& name : names) {
-    if (const HeldString* string = keys.find(name)) {
+    if (const HeldKey* string = string_at(keys, name)) {
       model.run({"SET", name, string->is_whole() ? string->bytes : ""});
     }
   }
@@ -238,87 +316,97 @@ void log_through_model(StringKeys& keys, Words words) {
   }
 }
 
+enum class Reach { no_key, first_word, any_word, any_key };
+
 struct Effect {
-  /// With blanks between them.
+  /// With blanks between them. One that ends in a dot stands for all the commands of a module.
   const char* commands;
   std::size_t least_words;
-  void (*apply)(StringKeys&, Words);
+  Reach reach;
+  void (*apply)(HeldKeys&, Words);
 };
 
 constexpr auto kEffects = std::to_array<Effect>(
-    {{"SET SETNX GETSET", 3, log_set},
-     {"MSET MSETNX", 3, log_mset},
-     {"MSETEX", 4, log_msetex},
-     {"SETEX PSETEX", 4, log_setex},
-     {"INCR DECR INCRBY DECRBY INCRBYFLOAT INCREX", 2, log_increment},
-     {"APPEND", 3, log_edit},
-     {"SETRANGE SETBIT", 4, log_edit},
-     {"BITFIELD", 2, log_bitfield},
-     {"BITOP", 4, log_bitop},
-     {"DEL UNLINK", 2, log_delete},
-     {"GETDEL DELEX DELIFEQ SINTERSTORE SUNIONSTORE SDIFFSTORE ZINTERSTORE ZUNIONSTORE ZDIFFSTORE "
-      "ZRANGESTORE GEOSEARCHSTORE",
-      2, log_delete_first},
-     {"SORT GEORADIUS GEORADIUSBYMEMBER", 2, log_store_option},
-     {"RENAME RENAMENX COPY MOVE", 3, log_transfer},
-     {"RESTORE RESTORE-ASKING", 4, log_restore},
-     {"EXPIRE PEXPIRE EXPIREAT PEXPIREAT", 3, log_expire},
-     {"PERSIST", 2, log_expire},
-     {"SELECT", 2, log_select},
-     {"FLUSHDB", 1, log_flushdb},
-     {"FLUSHALL", 1, log_flushall},
-     {"SWAPDB", 3, log_swapdb},
-     {"PFADD", 2, log_pfadd},
-     {"PFMERGE PFCOUNT", 2, log_through_model},
-     {"PFDEBUG", 3, log_through_model}});
+    {{"SET SETNX GETSET", 3, Reach::first_word, log_set},
+     {"MSET MSETNX", 3, Reach::any_word, log_mset},
+     {"MSETEX", 4, Reach::any_word, log_msetex},
+     {"SETEX PSETEX", 4, Reach::first_word, log_setex},
+     {"INCR DECR INCRBY DECRBY", 2, Reach::first_word, log_increment},
+     {"APPEND BITFIELD", 3, Reach::first_word, log_edit},
+     {"SETRANGE SETBIT", 4, Reach::first_word, log_edit},
+     {"BITOP", 4, Reach::any_word, log_bitop},
+     {"DEL UNLINK", 2, Reach::any_word, log_delete},
+     {"GETDEL DELEX DELIFEQ", 2, Reach::first_word, log_getdel},
+     {"RENAME RENAMENX COPY MOVE", 3, Reach::any_word, log_transfer},
+     {"RESTORE RESTORE-ASKING", 4, Reach::first_word, log_restore},
+     {"EXPIRE PEXPIRE EXPIREAT PEXPIREAT", 3, Reach::first_word, log_expire},
+     {"PERSIST", 2, Reach::first_word, log_expire},
+     {"PFADD", 2, Reach::first_word, log_pfadd},
+     {"PFMERGE PFCOUNT", 2, Reach::any_word, log_through_model},
+     {"PFDEBUG", 3, Reach::any_word, log_through_model},
+     {"SELECT", 2, Reach::no_key, log_select},
+     {"SCRIPT FUNCTION PUBLISH SPUBLISH PING MULTI EXEC FT.", 1, Reach::no_key, log_nothing},
+     {"FLUSHDB", 1, Reach::any_key, log_flushdb},
+     {"FLUSHALL", 1, Reach::any_key, log_flushall},
+     {"SWAPDB", 3, Reach::any_key, log_swapdb},
+     {"TRIMSLOTS", 5, Reach::any_key, log_trimslots},
+     {"CLUSTER", 3, Reach::any_key, log_cluster},
+     {"LPUSH RPUSH LPUSHX RPUSHX LINSERT LSET SADD ZADD ZINCRBY GEOADD HSET HSETNX HMSET HINCRBY "
+      "HINCRBYFLOAT HPERSIST XADD XDEL XDELEX XTRIM XSETID XACK XACKDEL XNACK XCLAIM XAUTOCLAIM "
+      "XCFGSET XIDMPRECORD ARSET ARMSET ARINSERT ARRING ARSEEK VADD VSETATTR",
+      2, Reach::first_word, log_addition},
+     {"LPOP RPOP LREM LTRIM SREM SPOP ZREM ZPOPMIN ZPOPMAX ZREMRANGEBYLEX ZREMRANGEBYRANK "
+      "ZREMRANGEBYSCORE HDEL HGETDEL HGETEX HSETEX HEXPIRE HEXPIREAT HPEXPIRE HPEXPIREAT ARDEL "
+      "ARDELRANGE VREM JSON. BF. CF. CMS. TOPK. TDIGEST. TS.",
+      2, Reach::first_word, log_removal},
+     {"XGROUP", 3, Reach::any_word, log_xgroup},
+     {"LMOVE RPOPLPUSH SMOVE", 3, Reach::any_word, log_item_move},
+     {"SINTERSTORE SUNIONSTORE SDIFFSTORE ZINTERSTORE ZUNIONSTORE ZDIFFSTORE ZRANGESTORE "
+      "GEOSEARCHSTORE",
+      2, Reach::first_word, log_store},
+     {"SORT GEORADIUS GEORADIUSBYMEMBER", 2, Reach::any_word, log_store_option}});
 
-constexpr const char* kCommandsOfOtherTypes =
-    "LPUSH RPUSH LPUSHX RPUSHX LPOP RPOP LMPOP LINSERT LSET LREM LTRIM LMOVE RPOPLPUSH BLPOP BRPOP "
-    "BLMOVE BLMPOP BRPOPLPUSH SADD SREM SPOP SMOVE ZADD ZINCRBY ZREM ZPOPMIN ZPOPMAX ZMPOP "
-    "BZPOPMIN "
-    "BZPOPMAX BZMPOP ZREMRANGEBYLEX ZREMRANGEBYRANK ZREMRANGEBYSCORE GEOADD HSET HSETNX HSETEX "
-    "HMSET "
-    "HDEL HGETDEL HGETEX HINCRBY HINCRBYFLOAT HEXPIRE HEXPIREAT HPEXPIRE HPEXPIREAT HPERSIST XADD "
-    "XDEL XDELEX XTRIM XSETID XGROUP XACK XACKDEL XNACK XCLAIM XAUTOCLAIM XREADGROUP XCFGSET "
-    "XIDMPRECORD ARSET ARMSET ARINSERT ARRING ARSEEK ARDEL ARDELRANGE VADD VREM VSETATTR SCRIPT "
-    "FUNCTION PUBLISH SPUBLISH PING MULTI EXEC";
-
-std::vector<std::string> names_in(const char* list) {
-  std::istringstream names(list);
-  return {std::istream_iterator<std::string>(names), {}};
-}
-
-}  // namespace
-
-// A module's commands have a dot in their names, and work on the module's own types.
-bool spares_strings(std::string_view name) {
-  static const auto kNames = [] {
-    const std::vector<std::string> names = names_in(kCommandsOfOtherTypes);
-    return std::set<std::string, std::less<>>(names.begin(), names.end());
-  }();
-  return name.find('.') != std::string_view::npos || kNames.contains(name);
-}
-
-bool apply_command(StringKeys& keys, const hll::Command& command) {
+// Null if it is not known.
+const Effect* effect_of(const hll::Command& command) {
   static const auto kByName = [] {
     std::unordered_map<std::string, const Effect*> by_name;
     for (const Effect& effect : kEffects) {
-      for (std::string& name : names_in(effect.commands)) {
-        by_name.emplace(std::move(name), &effect);
+      std::istringstream names(effect.commands);
+      for (std::string name; names >> name;) {
+        by_name.emplace(name, &effect);
       }
     }
     return by_name;
   }();
-  const auto found = kByName.find(command[0]);
-  if (found == kByName.end() || command.size() < found->second->least_words) {
-    return spares_strings(command[0]);
+  const std::size_t dot = command[0].find('.');
+  const auto found =
+      kByName.find(dot == std::string::npos ? command[0] : command[0].substr(0, dot + 1));
+  return found == kByName.end() || command.size() < found->second->least_words ? nullptr
+                                                                               : found->second;
+}
+
+}  // namespace
+
+std::optional<std::span<const std::string>> keys_named_in(const hll::Command& command) {
+  const Effect* effect = effect_of(command);
+  if (effect == nullptr || effect->reach == Reach::any_key) {
+    return std::nullopt;
   }
+  const Words words = Words(command).subspan(1);
+  return effect->reach == Reach::any_word ? words
+                                          : words.first(effect->reach == Reach::first_word ? 1 : 0);
+}
+
+bool apply_command(HeldKeys& keys, const hll::Command& command) {
+  const Effect* effect = effect_of(command);
   try {
-    found->second->apply(keys, command);
+    if (effect != nullptr) {
+      effect->apply(keys, command);
+    }
   } catch (const Unfollowable&) {
     return false;
   }
-  return true;
+  return effect != nullptr;
 }
 
 }  // namespace hllcheck

@@ -1,13 +1,14 @@
 #include "conformance/data/backup/backup.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "conformance/data/backup/aof_commands.hpp"
 #include "conformance/data/backup/aof_effects.hpp"
 #include "conformance/data/backup/rdb.hpp"
+#include "conformance/data/value/pattern.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck {
@@ -20,25 +21,21 @@ constexpr const char* kUseAServer = "--with names a server that can load the fil
 class MentionedKeys {
  public:
   void add(const hll::Command& command) {
-    const std::string& name = command[0];
-    has_all_ = has_all_ || name == "FLUSHALL" || name == "FLUSHDB" || name == "SWAPDB";
-    if (spares_strings(name)) {
-      return;
-    }
-    bits_.resize(kBits);
-    const std::size_t end = name == "PFADD" || name == "SET" ? 2 : command.size();
-    for (std::size_t i = 1; i < std::min(end, command.size()); ++i) {
-      bits_[std::hash<std::string>()(command[i]) % kBits] = true;
+    const auto named = keys_named_in(command);
+    has_all_ = has_all_ || !named;
+    if (!has_all_) {
+      for (const std::string& key : *named) {
+        hashes_.insert(std::hash<std::string>()(key));
+      }
     }
   }
 
   [[nodiscard]] bool has(const std::string& key) const {
-    return has_all_ || (!bits_.empty() && bits_[std::hash<std::string>()(key) % kBits]);
+    return has_all_ || hashes_.contains(std::hash<std::string>()(key));
   }
 
  private:
-  static constexpr std::size_t kBits = 1 << 26;
-  std::vector<bool> bits_;
+  std::unordered_set<std::size_t> hashes_;
   bool has_all_ = false;
 };
 
@@ -47,11 +44,23 @@ class BackupReader {
   BackupReader(const Backup& backup, const BackupOptions& options, const ValueVisitor& visitor,
                Reading& reading)
       : backup_(backup), options_(options), visitor_(visitor), reading_(reading) {
-    stored_.node = backup.name;
+    stored_.node = holder_.name = backup.name;
   }
 
   void read() {
-    const std::uint64_t keys_before = reading_.keys;
+    try {
+      if (read_itself()) {
+        reading_.holders.push_back(std::move(holder_));
+      }
+    } catch (const std::exception&) {
+      reading_.holders.push_back(std::move(holder_));  // its keys so far were visited
+      throw;
+    }
+  }
+
+ private:
+  // False if a server has read it instead.
+  bool read_itself() {
     preview_increments();
     Input& start = backup_.start;
     bool is_whole = true;
@@ -63,21 +72,19 @@ class BackupReader {
       FileInput increment(backup_.increments[i].path, backup_.increments[i].name);
       is_whole = follow_commands(increment, previewed_[i]);
     }
-    const std::uint64_t other_keys = reading_.keys - keys_before;
-    if (unfollowed_ > 0 && is_whole && !has_passed_strings_on_ && options_.hand_over &&
+    if (unfollowed_ > 0 && is_whole && !has_passed_keys_on_ && options_.hand_over &&
         options_.hand_over()) {
-      reading_.keys -= other_keys;  // the server has counted them again
-      return;
+      return false;
     }
-    visit_held_strings();
+    visit_held_keys();
     if (unfollowed_ > 0) {
       reading_.gaps.push_back(
           {fmt::format("The effect of {} in {}", counted(unfollowed_, "command"), backup_.name),
            fmt::format("only a server can run {}; {}", first_unfollowed_, kUseAServer)});
     }
+    return true;
   }
 
- private:
   void preview_increments() {
     for (const Backup::Increment& increment : backup_.increments) {
       FileInput input(increment.path, increment.name);
@@ -94,7 +101,9 @@ class BackupReader {
 
   bool read_rdb(Input& input) {
     RdbReader reader(input, [&](const RdbReader& so_far, const std::string& key) {
-      return is_to_hold(so_far, key) ? kLongestString : visitor_.most_bytes;
+      return is_to_hold(so_far, key) ? BytesWanted{kLongestString, held_.most_of_other_strings()}
+                                     : BytesWanted{visitor_.most_bytes,
+                                                   visitor_.is_expected(key) ? kEnoughOfAValue : 0};
     });
     const auto add_gap = [&](const std::string& why) {
       reading_.gaps.push_back(
@@ -104,13 +113,15 @@ class BackupReader {
     const std::string unknown_format =
         fmt::format("RDB format {} is not one that hllcheck knows", reader.format());
     try {
-      while (const std::optional<KeyKind> kind = reader.next(stored_)) {
-        if (*kind != KeyKind::other_type && is_to_hold(reader, stored_.key)) {
+      while (reader.next(stored_)) {
+        if (is_to_hold(reader, stored_.key)) {
+          const bool is_string = stored_.kind != KeyKind::other_type;
           held_.put(stored_.database, stored_.key,
-                    {stored_.bytes, stored_.size, stored_.expiry.at});
+                    {stored_.bytes, stored_.size, stored_.expiry.at,
+                     is_string ? HeldKey::Type::string : HeldKey::Type::other});
         } else {
-          has_passed_strings_on_ = has_passed_strings_on_ || *kind != KeyKind::other_type;
-          visit(*kind);
+          has_passed_keys_on_ = true;
+          visit();
         }
       }
     } catch (const UnknownFormat& unknown) {
@@ -123,13 +134,25 @@ class BackupReader {
       add_gap(unknown_format);
       return false;
     }
-    if (!reader.knows_format()) {
+    if (!reader.knows_format() && !reader.was_verified()) {
       reading_.gaps.push_back({"Whatever is new in the format of " + input.name(),
-                               unknown_format + ", though it read to its end; " + kUseAServer});
+                               unknown_format +
+                                   ", and it has no checksum to show that it was read aright; " +
+                                   kUseAServer});
+    } else if (!reader.knows_format()) {
+      reading_.notes.push_back(fmt::format(
+          "{} is in RDB format {}, which is newer than hllcheck. It holds nothing unknown, and its "
+          "checksum is right.",
+          input.name(), reader.format()));
     } else if (!reader.was_verified()) {
       reading_.notes.push_back(input.name() + " has no checksum, so damage to it may go unseen.");
     }
-    reading_.writer = reader.writer();
+    holder_.version = reader.writer();
+    for (const auto& [database, count] : reader.key_counts()) {
+      if (options_.database.value_or(database) == database) {
+        holder_.databases.push_back(count);
+      }
+    }
     return true;
   }
 
@@ -148,7 +171,7 @@ class BackupReader {
       return true;
     }
     const bool has_commands = tail[0] == '*' || tail[0] == '#';
-    if (has_commands && !has_passed_strings_on_) {
+    if (has_commands && !has_passed_keys_on_) {
       return follow_commands(input, ~std::uint64_t{0});
     }
     reading_.gaps.push_back(
@@ -162,6 +185,7 @@ class BackupReader {
 
   // A server that crashes leaves a last command that is cut, and loads all before it.
   bool follow_commands(Input& input, std::uint64_t most) {
+    holder_.kind = Holder::Kind::log;
     held_.selected = 0;
     std::optional<std::vector<hll::Command>> transaction;
     try {
@@ -194,47 +218,55 @@ class BackupReader {
     }
   }
 
-  void visit_held_strings() {
-    std::uint64_t lost = 0;
-    std::string first_lost;
-    for (auto& [database, strings] : held_.databases) {
-      for (auto& [key, string] : strings) {
+  void visit_held_keys() {
+    std::uint64_t unsure = 0;
+    std::string first_unsure;
+    for (const auto& [database, keys] : held_.databases) {
+      for (const auto& [key, held] : keys) {
         stored_.database = database;
         stored_.key = key;
-        stored_.expiry = {string.expires_at};
-        ValueBuilder(stored_, visitor_.most_bytes).add(string.bytes);
-        stored_.size = string.size;
-        const bool is_lost = string.is_value() && !string.is_whole();
-        if (is_lost && matches(key) && lost++ == 0) {
-          first_lost = quote(abridged(key, 60));
+        stored_.expiry = {held.expires_at};
+        ValueBuilder(stored_, visitor_.most_bytes).add(held.bytes);
+        stored_.size = held.size;
+        stored_.kind = held.is_value() ? KeyKind::value : KeyKind::other_string;
+        stored_.kind = held.type == HeldKey::Type::string ? stored_.kind : KeyKind::other_type;
+        const bool is_unsure = held.type == HeldKey::Type::other_or_gone
+                                   ? visitor_.is_expected(key)
+                                   : held.is_value() && !held.is_whole();
+        if (!is_unsure) {
+          visit();
+        } else if (count_key() && unsure++ == 0) {
+          first_unsure = quote(abridged(key, 60));
         }
-        visit(string.is_value() && !is_lost ? KeyKind::value : KeyKind::other_string);
       }
     }
-    if (lost > 0) {
+    if (unsure > 0) {
       reading_.gaps.push_back(
-          {fmt::format("{} of {}, such as {}", counted(lost, "HyperLogLog"), backup_.name,
-                       first_lost),
+          {fmt::format("{} of {}, such as {}", counted(unsure, "key"), backup_.name, first_unsure),
            std::string("only a server can tell what the commands made of it; ") + kUseAServer});
     }
   }
 
-  [[nodiscard]] bool matches(const std::string& key) const {
-    if (options_.pattern.empty()) {
-      return true;
+  // Says whether the key is among those that were asked for.
+  bool count_key() {
+    if (options_.database.value_or(stored_.database) != stored_.database) {
+      return false;
     }
-    std::string name = key;
-    std::replace(name.begin(), name.end(), '\0', '\1');  // fnmatch would stop at it
-    return fnmatch(options_.pattern.c_str(), name.c_str(), 0) == 0;
+    ++holder_.keys;
+    if (!is_selected(options_.pattern, stored_.key)) {
+      return false;
+    }
+    ++reading_.selected;
+    reading_.strings += stored_.kind == KeyKind::other_type ? 0 : 1;
+    return true;
   }
 
-  void visit(KeyKind kind) {
-    ++reading_.keys;
-    if (!matches(stored_.key)) {
+  void visit() {
+    if (!count_key()) {
       return;
     }
-    reading_.strings += kind == KeyKind::other_type ? 0 : 1;
-    if (kind == KeyKind::value) {
+    holder_.values += stored_.kind == KeyKind::value ? 1 : 0;
+    if (stored_.kind == KeyKind::value || visitor_.is_expected(stored_.key)) {
       stored_.has_expired = stored_.expiry.is_before(now_);
       visitor_.on_value(stored_);
     } else if (visitor_.on_other_key) {
@@ -248,12 +280,13 @@ class BackupReader {
   Reading& reading_;
   const std::int64_t now_ = unix_milliseconds();
   StoredValue stored_;
+  Holder holder_{Holder::Kind::snapshot};
 
   MentionedKeys mentioned_;
   /// The commands in each increment. A server may add more meanwhile, which are left out.
   std::vector<std::uint64_t> previewed_;
-  StringKeys held_{backup_.name};
-  bool has_passed_strings_on_ = false;
+  HeldKeys held_{backup_.name, visitor_.expects ? kEnoughOfAValue : HeldKeys::kStartOfAString};
+  bool has_passed_keys_on_ = false;
   std::uint64_t unfollowed_ = 0;
   std::string first_unfollowed_;
 };

@@ -30,6 +30,8 @@ struct BackupOptions {
   /// It may be called, before any value is visited, for a log that only a server can follow. It
   /// says whether one has then read the backup.
   std::function<bool()> hand_over;
+  /// If not every database is to be read.
+  std::optional<std::uint32_t> database;
 };
 
 /// Throws BadBackup for a file that is cut or damaged, and InputError at a limit.

@@ -1,7 +1,6 @@
 #include "conformance/data/backup/finder.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <map>
@@ -9,6 +8,7 @@
 
 #include "conformance/data/backup/aof_commands.hpp"
 #include "conformance/data/backup/archive.hpp"
+#include "conformance/data/backup/bystanders.hpp"
 #include "conformance/data/backup/manifest.hpp"
 #include "conformance/data/backup/rdb.hpp"
 #include "harness/base/text.hpp"
@@ -16,18 +16,19 @@
 namespace hllcheck {
 namespace {
 
-// It is plain text, and not named as a backup: a log, a configuration or a list of checksums.
-struct PlainText : BadBackup {
+struct PlainlyNoBackup : BadBackup {
   using BadBackup::BadBackup;
 };
 
 bool is_log_name(const fs::path& path) { return path.extension() == ".aof"; }
 
-// What a server is still writing, and what a desktop leaves in every folder.
-bool is_litter(const fs::path& path) {
-  const std::string name = path.filename();
-  return name.starts_with("._") || name == ".DS_Store" || name == "Thumbs.db" ||
-         fnmatch("temp-*[0-9].[ra][do][bf]", name.c_str(), 0) == 0;
+// Valkey's rdbcompression lz4: a magic, a version, a codec, flags and a kind, and then one frame.
+bool take_valkey_envelope(Input& input) {
+  constexpr std::size_t kEnvelopeSize = 7;
+  const std::string_view start = input.peek(kEnvelopeSize);
+  const bool has_one = start.size() >= kEnvelopeSize && start.starts_with("VCS\1");
+  input.advance(has_one ? kEnvelopeSize : 0);
+  return has_one;
 }
 
 fs::path unpacked_name(const fs::path& path) {
@@ -42,6 +43,9 @@ class BackupFinder {
 
   void search(const fs::path& path) {
     std::error_code ignored;
+    if (path != "-" && !is_new(path)) {
+      return;
+    }
     if (path != "-" && fs::is_directory(path, ignored)) {
       search_folder(path, path);
     } else {
@@ -60,7 +64,7 @@ class BackupFinder {
     for (const auto& [shown, folder] : std::exchange(unpacked_folders_, {})) {
       search_folder(folder, shown);
     }
-    if (found_ == 0 && reading_.gaps.empty()) {
+    if (found_ == 0 && !has_met_again_ && reading_.gaps.size() == gaps_before_) {
       throw BadBackup(name + " holds no RDB file and no append-only file");
     }
     if (found_ > 1) {
@@ -83,19 +87,31 @@ class BackupFinder {
   };
 
   void leave_out(const std::string& name) {
+    ++reading_.files_left_out;
     if (left_out_++ == 0) {
       first_left_out_ = name;
     }
+  }
+
+  void give_up(std::string what, std::string why) {
+    ++reading_.files_unread;
+    reading_.gaps.push_back({std::move(what), std::move(why)});
+  }
+
+  void hand_on(const Backup& backup) {
+    ++found_;
+    handle_(backup);
+    reading_.files_read += 1 + backup.increments.size();
   }
 
   // For one file among several.
   void try_to(const std::string& name, const std::function<void()>& search_it) {
     try {
       search_it();
-    } catch (const PlainText&) {
+    } catch (const PlainlyNoBackup&) {
       leave_out(name);
     } catch (const BadBackup& error) {
-      reading_.gaps.push_back({"All or part of " + name, error.what()});
+      give_up("All or part of " + name, error.what());
     }
   }
 
@@ -112,12 +128,14 @@ class BackupFinder {
     is_new(folder);
     // Manifests come first, and claim their parts.
     std::sort(entries.begin(), entries.end(), [](const fs::path& a, const fs::path& b) {
-      return std::pair(!is_manifest_name(a), a) < std::pair(!is_manifest_name(b), b);
+      return is_manifest_name(a) != is_manifest_name(b) ? is_manifest_name(a) : a < b;
     });
     for (const fs::path& entry : entries) {
       const std::string name = printable((shown / entry.filename()).string());
-      if (is_litter(entry) || fs::is_other(entry, error)) {
+      if (fs::is_socket(entry, error)) {
         leave_out(name);
+      } else if (fs::is_other(entry, error)) {
+        give_up(name, "it is a pipe or a device, which is read only if it is named itself");
       } else if (is_new(entry)) {
         try_to(name, [&] {
           fs::is_directory(entry, error) ? search_folder(entry, name) : search_file(entry, name);
@@ -126,20 +144,23 @@ class BackupFinder {
     }
   }
 
-  // Links may lead to one file twice, or round in a circle.
+  // Links may lead to one file twice, or round in a circle, and another source may have had it.
   bool is_new(const fs::path& path) {
     std::error_code error;
     const fs::path real = fs::canonical(path, error);
-    return error || seen_.insert(real).second;
+    const bool is_first = error || reading_.paths.insert(real).second;
+    has_met_again_ = has_met_again_ || (!is_first && !own_paths_.contains(real));
+    own_paths_.insert(real);
+    return is_first;
   }
 
   void search_file(const fs::path& path, const std::string& name) {
-    if (is_manifest_name(path)) {
+    if (is_manifest_name(path) && !path.filename().string().starts_with("._")) {
       follow_manifest(path, name);
       return;
     }
     FileInput file(path, name, observer_);
-    if (is_part_name(path)) {
+    if (is_part_name(path) && !is_plainly_no_backup(path.filename(), file.peek(16).substr(0, 16))) {
       reading_.gaps.push_back({"The other parts of the append-only file that " + name + " is from",
                                "no manifest beside it lists it"});
     }
@@ -156,48 +177,55 @@ class BackupFinder {
         is_new(part);
         parts.push_back({part, shown});
       } else {
-        reading_.gaps.push_back({shown, name + " lists it, but it is not there"});
+        give_up(shown, name + " lists it, but it is not there");
       }
     }
     std::for_each(manifest.history.begin(), manifest.history.end(),
                   [&](const fs::path& part) { is_new(part); });
-    if (!parts.empty()) {
-      FileInput base(parts[0].path, parts[0].name, observer_);
-      ++found_;
-      handle_(
-          {name, base, {parts.begin() + 1, parts.end()}, base.ends_with("\r\n"), parts[0].path});
+    if (parts.empty()) {
+      return;
+    }
+    const std::vector<Backup::Increment> increments(parts.begin() + 1, parts.end());
+    FileInput base(parts[0].path, parts[0].name, observer_);
+    if (base.peek().empty() && parts[0].path.extension() == ".rdb") {
+      throw BadBackup(base.name() + " is truncated: it is empty");
+    }
+    ExpansionLimit limit(base);
+    if (const auto packed = take_valkey_envelope(base) ? Archive::open(base, limit, 0) : nullptr) {
+      packed->next();
+      hand_on({name, *packed->content(base.name()), increments});
+    } else {
+      hand_on({name, base, increments, base.ends_with("\r\n"), parts[0].path});
     }
   }
 
   void search_content(Input& input, const fs::path& own_name, const Layer& layer) {
-    const std::string_view start = input.peek(512).substr(0, 512);
-    const bool is_backup = rdb_dialect_of(start) || starts_as_commands(start) ||
-                           (start.empty() && is_log_name(own_name));
-    const bool may_be_part = is_part_name(own_name) || (is_log_name(own_name) && is_in_archive_);
+    const std::string start(input.peek(512).substr(0, 512));
+    const bool is_backup = rdb_dialect_of(start) || starts_as_commands(start);
+    const bool has_envelope = take_valkey_envelope(input);
     // The parts of an append-only file may come in any order, with the manifest last.
-    if (layer.depth > 0 && (is_manifest_name(own_name) || (is_backup && may_be_part))) {
+    const bool may_be_part = (is_backup || start.empty()) &&
+                             (is_part_name(own_name) || (is_log_name(own_name) && is_in_archive_));
+    if (layer.depth > 0 && (is_manifest_name(own_name) || may_be_part)) {
       set_aside(input, own_name);
-      return;
-    }
-    if (is_backup) {
-      ++found_;
-      handle_({input.name(), input, {}, layer.may_be_log || is_log_name(own_name), layer.file});
-      return;
-    }
-    const bool is_text = std::none_of(start.begin(), start.end(),
-                                      [](char c) { return static_cast<std::uint8_t>(c) < '\t'; });
-    const bool is_empty = start.empty();
-    if (const auto archive = is_empty ? nullptr : Archive::open(input, layer.limit, layer.depth)) {
+    } else if (is_backup) {
+      hand_on({input.name(), input, {}, layer.may_be_log || is_log_name(own_name), layer.file});
+    } else if (start.empty() && is_log_name(own_name)) {
+      give_up(input.name(), "it is empty, as the log of an idle server is, and a copy that failed");
+    } else if (const auto archive =
+                   start.empty() ? nullptr : Archive::open(input, layer.limit, layer.depth)) {
       search_archive(*archive, input.name(), own_name, {layer.limit, layer.depth + 1});
-      return;
+    } else if (has_envelope) {
+      throw BadBackup(input.name() + " has Valkey's envelope, but no known compression within it");
+    } else {
+      const std::string message = fmt::format(
+          "{} is not an RDB file, an append-only file or an archive of them: {}", input.name(),
+          start.empty() ? "it is empty" : "it starts with neither REDIS nor VALKEY nor a command");
+      if (is_plainly_no_backup(own_name, start)) {
+        throw PlainlyNoBackup(message);
+      }
+      throw BadBackup(message);
     }
-    const std::string message = fmt::format(
-        "{} is not an RDB file, an append-only file or an archive of them: {}", input.name(),
-        is_empty ? "it is empty" : "it starts with neither REDIS nor VALKEY nor a command");
-    if (is_text && own_name.extension() != ".rdb" && !is_log_name(own_name)) {
-      throw PlainText(message);
-    }
-    throw BadBackup(message);
   }
 
   void search_archive(Archive& archive, const std::string& name, const fs::path& own_name,
@@ -209,13 +237,15 @@ class BackupFinder {
     }
     const bool was_in_archive = std::exchange(is_in_archive_, true);
     try_to(name, [&] {
-      while (const std::optional<Archive::Member> member = archive.next()) {
+      std::optional<Archive::Member> member = archive.next();
+      if (!member) {
+        throw BadBackup(name + " is an archive of no file");
+      }
+      for (; member; member = archive.next()) {
         const fs::path path = fs::path(member->path).lexically_normal();
         const std::string shown = name + ":" + printable(abridged(path.string(), 1000));
-        if (is_litter(path)) {
-          leave_out(shown);
-        } else if (member->leads_outside) {
-          reading_.gaps.push_back({shown, "it is a link to a file outside the archive"});
+        if (member->leads_outside) {
+          give_up(shown, "it is a link to a file outside the archive");
         } else {
           try_to(shown, [&] { search_content(*archive.content(shown), path.filename(), layer); });
         }
@@ -243,7 +273,10 @@ class BackupFinder {
   const BackupHandler& handle_;
   Reading& reading_;
   FileInput::Observer observer_;
-  std::set<fs::path> seen_;
+  std::size_t gaps_before_ = reading_.gaps.size();
+  std::set<fs::path> own_paths_;
+  /// It holds something that an earlier source has read.
+  bool has_met_again_ = false;
   std::uint64_t found_ = 0;
   std::uint64_t left_out_ = 0;
   std::string first_left_out_;

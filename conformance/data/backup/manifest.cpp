@@ -72,19 +72,21 @@ Manifest read_manifest(const fs::path& path, const std::string& name) {
   return parse_manifest(text, path.parent_path(), name);
 }
 
-std::optional<fs::path> manifest_listing(const fs::path& file) {
-  for (const fs::path& sibling : files_in(file.has_parent_path() ? file.parent_path() : ".")) {
+std::optional<fs::path> ManifestFinder::listing(const fs::path& file) {
+  const auto [folder, is_new] =
+      manifests_.try_emplace(file.has_parent_path() ? file.parent_path() : ".");
+  for (const fs::path& sibling : is_new ? files_in(folder->first) : std::vector<fs::path>()) {
     try {
       const Manifest manifest = is_manifest_name(sibling) ? read_manifest(sibling, "") : Manifest{};
-      if (std::any_of(manifest.parts.begin(), manifest.parts.end(),
-                      [&](const fs::path& part) { return part.filename() == file.filename(); })) {
-        return sibling.lexically_normal();
+      for (const fs::path& part : manifest.parts) {
+        folder->second.emplace(part.filename(), sibling.lexically_normal());
       }
     } catch (const BadBackup&) {
       continue;  // a part without a manifest that can be read is reported as such
     }
   }
-  return std::nullopt;
+  const auto found = folder->second.find(file.filename());
+  return found == folder->second.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace hllcheck

@@ -1,6 +1,8 @@
 // Since Redis 7, an append-only file is a folder of parts, which a manifest lists.
 #pragma once
 
+#include <map>
+
 #include "harness/system/files.hpp"
 
 namespace hllcheck {
@@ -20,7 +22,15 @@ bool is_part_name(const fs::path& path);
 Manifest parse_manifest(std::string_view text, const fs::path& folder, const std::string& name);
 Manifest read_manifest(const fs::path& path, const std::string& name);
 
-/// The manifest beside a file that lists it as a part, if there is one.
-std::optional<fs::path> manifest_listing(const fs::path& file);
+/// It reads each folder once, however many of its files are asked about.
+class ManifestFinder {
+ public:
+  /// The manifest beside a file that lists it as a part, if there is one.
+  std::optional<fs::path> listing(const fs::path& file);
+
+ private:
+  /// By folder, and then by the name of the part.
+  std::map<fs::path, std::map<fs::path, fs::path>> manifests_;
+};
 
 }  // namespace hllcheck

@@ -14,13 +14,14 @@ namespace {
 
 constexpr std::size_t kSignatureSize = 9;
 constexpr unsigned kFirstFormatWithChecksum = 5;
-constexpr unsigned kNewestRedisFormat = 14;
+constexpr unsigned kNewestRedisFormat = 15;
 constexpr unsigned kNewestValkeyFormat = 80;
 
 enum RdbOpcode : std::uint8_t {
   kStringKey = 0,
   kKeyMetadata = 243,
   kProperty = 250,
+  kDatabaseSize = 251,
   kExpiryInMilliseconds = 252,
   kExpiryInSeconds = 253,
   kSelectDatabase = 254,
@@ -31,17 +32,21 @@ std::string_view format_digits(std::string_view signature) {
   return signature.substr(0, kSignatureSize).substr(signature.starts_with("REDIS") ? 5 : 6);
 }
 
-KeyKind read_string_value(RdbFields& fields, StoredValue& stored, std::size_t most_bytes) {
+KeyKind read_string_value(RdbFields& fields, StoredValue& stored, BytesWanted wanted) {
   const std::uint64_t size = fields.open_string();
   std::string_view piece = fields.piece(hll::kHeaderSize);
   const bool is_value = starts_like_a_value(piece);
   if (is_value) {
-    ValueBuilder builder(stored, most_bytes);
+    ValueBuilder builder(stored, wanted.of_value);
     do {
       builder.add(piece);
     } while (builder.needs_more(size) && !(piece = fields.piece(kEnoughOfAValue)).empty());
   } else {
-    stored.bytes = piece.substr(0, hll::kHeaderSize);
+    const std::size_t most = std::max(wanted.of_other_string, hll::kHeaderSize);
+    stored.bytes = piece.substr(0, most);
+    while (stored.bytes.size() < std::min<std::uint64_t>(most, size)) {
+      stored.bytes += fields.piece(most).substr(0, most - stored.bytes.size());
+    }
     stored.runs_wrap = false;
   }
   fields.close_string();
@@ -72,15 +77,19 @@ bool RdbReader::knows_format() const {
          format_ <= (dialect_ == Dialect::redis ? kNewestRedisFormat : kNewestValkeyFormat);
 }
 
-std::optional<KeyKind> RdbReader::next(StoredValue& stored) {
+bool RdbReader::next(StoredValue& stored) {
   stored.expiry = {};
   for (;;) {
     switch (const std::uint8_t opcode = fields_.byte()) {
       case kEndOfFile:
         verify_checksum();
-        return std::nullopt;
+        return false;
       case kSelectDatabase:
         database_ = static_cast<std::uint32_t>(fields_.length());
+        count_ = nullptr;
+        break;
+      case kDatabaseSize:
+        read_database_size();
         break;
       case kExpiryInSeconds:
         stored.expiry.at = 1000 * static_cast<std::int64_t>(little_endian(fields_.bytes(4)));
@@ -93,10 +102,26 @@ std::optional<KeyKind> RdbReader::next(StoredValue& stored) {
         break;
       default:
         if (opcode == kStringKey || !skip_record(fields_, opcode, dialect_)) {
-          return read_key(opcode, stored);
+          stored.kind = read_key(opcode, stored);
+          return true;
         }
     }
   }
+}
+
+KeyCount& RdbReader::count_of_database() {
+  if (count_ == nullptr) {
+    count_ = &key_counts_.try_emplace(database_, KeyCount{database_}).first->second;
+  }
+  return *count_;
+}
+
+void RdbReader::read_database_size() {
+  constexpr unsigned kFirstFormatWithExpiredKeys = 9;
+  KeyCount& count = count_of_database();
+  count.stated = count.stated.value_or(0) + fields_.length();
+  const std::uint64_t with_expiry = fields_.length();
+  count.may_have_expired += format_ < kFirstFormatWithExpiredKeys ? with_expiry : 0;
 }
 
 void RdbReader::read_property() {
@@ -122,10 +147,17 @@ KeyKind RdbReader::read_key(std::uint8_t type, StoredValue& stored) {
     throw BadBackup(fmt::format("{} has a key's name of {}, over the limit of {} MiB",
                                 fields_.name(), counted(size, "byte"), kLongestKey >> 20));
   }
+  ++count_of_database().seen;
+  // No server loads a key twice. Every three zeros are this key, so zeros without end stop here.
+  if (stored.key.empty() && !databases_with_empty_name_.insert(database_).second) {
+    fields_.refuse("the key with the empty name comes twice, as in a run of zeros");
+  }
   if (type == kStringKey) {
     return read_string_value(fields_, stored, most_bytes_(*this, stored.key));
   }
   skip_value(fields_);
+  stored.bytes.clear();
+  stored.size = 0;
   return KeyKind::other_type;
 }
 
@@ -156,6 +188,7 @@ DumpPayload read_dump_payload(std::string_view payload) {
     if (type == kKeyMetadata && skip_record(fields, type, Dialect::redis)) {
       type = fields.byte();
     }
+    read.holds_other_type = type != kStringKey && (read.is_intact || stated == 0);
     std::string bytes;
     if (type == kStringKey && fields.read_string(bytes, kLongestString) <= kLongestString &&
         fields.offset() + kTrailerSize == payload.size()) {

@@ -2,18 +2,17 @@
 #pragma once
 
 #include "conformance/data/backup/rdb_types.hpp"
-#include "conformance/data/value/stored_value.hpp"
+#include "conformance/data/value/reading.hpp"
 
 namespace hllcheck {
 
 inline constexpr std::size_t kLongestKey = 16 << 20;
 
-enum class KeyKind {
-  /// A string that starts like a HyperLogLog.
-  value,
-  /// Of this, only the size and the first 16 bytes are read.
-  other_string,
-  other_type,
+/// How much to keep of the string of one key.
+struct BytesWanted {
+  std::size_t of_value = kEnoughOfAValue;
+  /// At least its first 16 bytes are kept.
+  std::size_t of_other_string = 0;
 };
 
 /// Nothing unless the bytes start as an RDB file does.
@@ -22,15 +21,14 @@ std::optional<Dialect> rdb_dialect_of(std::string_view start);
 /// It throws BadBackup and UnknownFormat.
 class RdbReader {
  public:
-  /// How much to keep of the value of a key.
-  using MostBytes = std::function<std::size_t(const RdbReader&, const std::string& key)>;
+  using MostBytes = std::function<BytesWanted(const RdbReader&, const std::string& key)>;
 
   /// The input must start as an RDB file does.
   RdbReader(Input& input, MostBytes most_bytes);
 
   /// Reads the next key into `stored`. At the end of the file it verifies the checksum, gives
-  /// nothing, and leaves the input at what follows.
-  std::optional<KeyKind> next(StoredValue& stored);
+  /// false, and leaves the input at what follows.
+  bool next(StoredValue& stored);
 
   [[nodiscard]] unsigned format() const { return format_; }
   [[nodiscard]] bool knows_format() const;
@@ -42,10 +40,14 @@ class RdbReader {
   /// Of the server that wrote it, such as "redis 7.2.4"; empty if it does not say.
   [[nodiscard]] const std::string& writer() const { return writer_; }
 
-  /// At the end: whether it had a checksum.
+  // These are known at the end.
+  [[nodiscard]] const std::map<std::uint32_t, KeyCount>& key_counts() const { return key_counts_; }
+  /// Whether it had a checksum.
   [[nodiscard]] bool was_verified() const { return was_verified_; }
 
  private:
+  KeyCount& count_of_database();
+  void read_database_size();
   void read_property();
   KeyKind read_key(std::uint8_t type, StoredValue& stored);
   void verify_checksum();
@@ -58,6 +60,9 @@ class RdbReader {
   bool starts_a_log_ = false;
   bool was_verified_ = false;
   std::string writer_;
+  std::map<std::uint32_t, KeyCount> key_counts_;
+  KeyCount* count_ = nullptr;
+  std::set<std::uint32_t> databases_with_empty_name_;
 };
 
 struct DumpPayload {
@@ -65,6 +70,7 @@ struct DumpPayload {
   bool is_intact = false;
   /// Nothing if it holds another type, or no whole string.
   std::optional<std::string> string;
+  bool holds_other_type = false;
 };
 
 /// Safe on any bytes. A string over kLongestString is not read.

@@ -1,6 +1,8 @@
 // The lengths, numbers and strings that an RDB file is made of.
 #pragma once
 
+#include <map>
+
 #include "conformance/data/backup/input.hpp"
 
 namespace hllcheck {
@@ -20,6 +22,9 @@ struct UnknownFormat : std::runtime_error {
 class RdbFields {
  public:
   explicit RdbFields(Input& input) : input_(input) {}
+
+  /// The number of fields of each template for hashes, by its id.
+  std::map<std::uint64_t, std::uint64_t> hash_templates;
 
   /// Valid until the next call.
   std::string_view bytes(std::size_t count) {

@@ -36,6 +36,26 @@ TEST(Rdb, ModuleDataAndRareRecordsAreSteppedOver) {
       {"REDIS0009", "f7" + module},
       {"REDIS0013", "f302aabbccdd" + fields + "aabbccdd00"},
       {"VALKEY080", "f3026162020005067fff"},
+      {"REDIS0015",
+       "f2050201660167"
+       "20016b05c001c002"},
+      {"REDIS0015",
+       "f200010166"
+       "1e016b026162"},
+      {"REDIS0015",
+       "1d016b00"
+       "06000000000200"
+       "026162"},
+      {"REDIS0015",
+       "1f016b00"
+       "06000000000200"
+       "c001c002"},
+      {"REDIS0015",
+       "1f016b01"
+       "0201660167"
+       "c001c002"},
+      {"REDIS0099", ""},
+      {"VALKEY081", ""},
       {"REDIS0012", "6b4043"},
       {"REDIS0012", "f4010203"},
       {"REDIS0010", "f6016c034c5541010164026363"},
@@ -59,7 +79,8 @@ TEST(Rdb, WhatIsUnknownIsAGapThatNamesIt) {
       contents_of(rdb_file(string_key("a", kAbc) + "\x63" + string_key("b", kAbc)));
   EXPECT_EQ(read.values.size(), 1);
   EXPECT_THAT(read.gaps.at(0).why, AllOf(HasSubstr("opcode 99"), HasSubstr("--with")));
-  for (const std::string& file : {rdb_file("", "REDIS0015"), std::string("VALKEY081\0\x90", 11)}) {
+  for (const std::string& file :
+       {"REDIS0016\xff" + std::string(8, '\0'), std::string("VALKEY081\0\x90", 11)}) {
     EXPECT_THAT(contents_of(file).gaps.at(0).why, HasSubstr("not one that hllcheck knows"));
   }
 }
@@ -134,8 +155,8 @@ TEST(Aof, WhatOnlyAServerCanFollowIsAGap) {
   for (const hll::Command& command :
        std::vector<hll::Command>{{"EVAL", "return 1", "0"},
                                  {"RENAMED", "a"},
-                                 {"BITFIELD", "a", "SET", "u8", "200", "1"},
-                                 {"BITOP", "OR", "b", "a"}}) {
+                                 {"BITFIELD", "a", "SWAP", "u8", "200", "1"},
+                                 {"LPUSH", "a", "b"}}) {
     EXPECT_THAT(contents_of(log_of({{"SET", "a", kAbc}, command})).gaps.at(0).why,
                 HasSubstr("--with"));
   }

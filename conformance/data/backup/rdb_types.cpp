@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "conformance/data/backup/crc64.hpp"
+
 namespace hllcheck {
 namespace {
 
@@ -154,6 +156,47 @@ void skip_array(RdbFields& in) {
   }
 }
 
+void skip_so_many_strings(RdbFields& in, std::uint64_t count) {
+  while (count-- > 0) {
+    in.skip_string();
+  }
+}
+
+// From Redis 8.10, hashes can share the names of their fields. These give how many there are.
+std::uint64_t skip_field_names(RdbFields& in) {
+  const std::uint64_t count = in.length();
+  skip_so_many_strings(in, count);
+  return count;
+}
+
+std::uint64_t skip_own_template(RdbFields& in) {
+  constexpr std::size_t kCountInListpack = 4;
+  const std::uint64_t form = in.number();
+  if (form == 1) {
+    return skip_field_names(in);
+  }
+  std::string start;
+  if (form != 0 || in.read_string(start, kCountInListpack + 2) < kCountInListpack + 2) {
+    throw UnknownFormat(fmt::format("form {} of a hash template", form));
+  }
+  return little_endian(start.substr(kCountInListpack));
+}
+
+void skip_packed_hash_with_template(RdbFields& in) {
+  skip_own_template(in);
+  in.skip_string();
+}
+
+void skip_hash_with_template(RdbFields& in) { skip_so_many_strings(in, skip_own_template(in)); }
+
+void skip_hash_of_shared_template(RdbFields& in) {
+  const auto shared = in.hash_templates.find(in.number());
+  if (shared == in.hash_templates.end()) {
+    in.refuse("a hash names a template that the file lacks");
+  }
+  skip_so_many_strings(in, shared->second);
+}
+
 ValueSkipper redis_skipper_for(std::uint8_t type) {
   switch (type) {
     case 22:  // this and the next are of the release candidates of 7.4
@@ -170,6 +213,14 @@ ValueSkipper redis_skipper_for(std::uint8_t type) {
       return skip_stream<5>;
     case 28:
       return skip_array;
+    case 29:
+      return skip_packed_hash_with_template;
+    case 30:  // a listpack that starts with the id of its template
+      return skip_packed;
+    case 31:
+      return skip_hash_with_template;
+    case 32:
+      return skip_hash_of_shared_template;
     default:
       return nullptr;
   }
@@ -222,6 +273,12 @@ bool skip_record(RdbFields& fields, std::uint8_t opcode, Dialect dialect) {
     case 248:  // how long it has been idle
       fields.number();
       return true;
+    case 242:
+      if (dialect == Dialect::redis) {  // a template for hashes
+        const std::uint64_t id = fields.number();
+        fields.hash_templates[id] = skip_field_names(fields);
+      }
+      return dialect == Dialect::redis;
     case 243:
       if (dialect == Dialect::valkey) {  // slots that are being imported
         fields.skip_string();
@@ -251,9 +308,6 @@ bool skip_record(RdbFields& fields, std::uint8_t opcode, Dialect dialect) {
       return true;
     case 249:  // how often a key is used
       fields.skip(1);
-      return true;
-    case 251:  // the size of a database
-      skip_numbers(fields, 2);
       return true;
     default:
       return false;

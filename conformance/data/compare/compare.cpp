@@ -2,126 +2,190 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-
 #include "conformance/data/compare/matcher.hpp"
-#include "conformance/data/source/open_source.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
-#include "harness/system/parallel.hpp"
 
 namespace hllcheck {
 namespace {
 
-struct OtherSideFailed : std::exception {};
+SourceList opened_side(std::span<const std::string> names, const SourceOptions& options,
+                       Progress& progress) {
+  SourceList list(options, progress);
+  for (const std::string& name : names) {
+    list.open_one(name);
+  }
+  return list;
+}
 
-// Each server spends half of a scan waiting for us, so both are read at once.
-void read_both(MoveSide& old_side, MoveSide& new_side, Progress& progress) {
-  std::atomic<bool> has_failed = false;
-  Progress quiet(true);
-  in_parallel(2, 2, [&](std::size_t index) {
-    MoveSide& side = index == 0 ? old_side : new_side;
-    ValueVisitor visitor{[&](const StoredValue& stored) {
-      if (has_failed) {
-        throw OtherSideFailed();
+// The pattern is for the old names.
+SourceOptions options_for_new_side(const CompareOptions& options) {
+  SourceOptions source = options.source;
+  source.match = options.renames.empty() ? source.match : "";
+  return source;
+}
+
+class MoveCheck {
+ public:
+  MoveCheck(const CompareOptions& options, const Baseline& baseline, Progress& progress)
+      : options_(options),
+        progress_(progress),
+        renames_(options.renames),
+        old_(opened_side({&options.old_name, 1}, options.source, progress)),
+        new_(opened_side(options.new_names, options_for_new_side(options), progress)),
+        script_(options.repair.empty() ? nullptr : std::make_unique<RepairScript>(options.repair)),
+        tally_(old_.name(), {options.most_keys, baseline}, script_.get()),
+        matcher_(old_, new_, renames_, tally_, options) {}
+
+  MoveReport run(Clock::time_point start) {
+    keep_apart(old_, new_, report_);
+    if (report_.attempt("Every key", [&] { read_both(old_, new_, renames_, progress_); })) {
+      report_.attempt("The rest of the keys", [&] {
+        matcher_.run(progress_);
+        account_for_deletions();
+        suggestion_ = matcher_.suggest_renames();
+      });
+    }
+    matcher_.finish(report_);
+    const KeyFindings::Totals problems = tally_.move_to(report_);
+    describe_sides();
+    require_a_witness(problems);
+    if (script_) {
+      finish_script();
+    }
+    report_.headline = headline(problems);
+    report_.seconds = seconds_since(start);
+    Json json = to_json(report_);
+    json["totals"] = {{"old", totals_json(old_.reading)}, {"new", totals_json(new_.reading)}};
+    return {std::move(report_), std::move(json)};
+  }
+
+ private:
+  // An application deletes a few keys on both sides. Many are a side that is being emptied.
+  void account_for_deletions() {
+    const std::uint64_t deleted = tally_.of(Fate::deleted);
+    Deployment* server = old_.sources[0]->live();
+    if (deleted > 2 + old_.values / 10 ||
+        (deleted > 0 && server != nullptr && server->was_flushed())) {
+      report_.add_gap({fmt::format("{} of {}", counted(deleted, "HyperLogLog"), old_.name()),
+                       "it was emptied of them during the comparison, and the new side was not "
+                       "seen to have them"});
+    }
+  }
+
+  void describe_sides() {
+    // The old side's keys were looked up by name, so only what is new there is unknown.
+    for (const Gap& gap : std::exchange(new_.reading.unlisted, {})) {
+      report_.not_tested.push_back("Keys that only the new side has, which could not be listed. " +
+                                   gap_text(gap));
+    }
+    for (const MoveSide* side : {&old_, &new_}) {
+      for (const DataSource& source : side->sources) {
+        const TargetReport& about = source->about;
+        report_.targets.push_back({about.name, about.version, "", {}, about.sha256});
+        if (source->live() == nullptr) {
+          report_.leave_out(
+              fmt::format("Later writes to the {} side", side == &old_ ? "old" : "new"),
+              "it is a backup, so what was written after it was saved cannot be seen", false);
+        }
       }
-      ++side.values;
-      side.spool.add(stored);
-    }};
-    if (&side == &new_side) {
-      visitor.on_other_key = [&](std::uint32_t database, std::string_view key) {
-        side.spool.add_other(database, key);
-      };
+      add_reading(report_, side->reading);
+      report_.tables.push_back(
+          totals_table(side == &old_ ? "Read of OLD" : "Read of NEW", side->reading));
+      if (side->conflicts > 0) {
+        report_.add_gap(
+            {fmt::format("{} of {}", counted(side->conflicts, "key"), side->name()),
+             "each is in several of its files, which differ; give the files of one time"});
+      }
     }
-    try {
-      side.source.read(visitor, side.reading, index == 0 ? progress : quiet);
-    } catch (const OtherSideFailed&) {
+    report_.counts.insert({{"hll_keys", old_.values}, {"new_hll_keys", new_.values}});
+    if (!options_.source.match.empty()) {
+      report_.not_tested.push_back("Keys that do not match " + quote(options_.source.match) + ".");
+    }
+    if (!suggestion_.empty()) {
+      report_.add_note(
+          "Many keys are missing, and about as many are new. If they were renamed, add " +
+          suggestion_);
+    }
+  }
+
+  void require_a_witness(KeyFindings::Totals problems) {
+    if (!report_.gaps.empty() || (old_.values > 0 && problems.unknown > 0) ||
+        tally_.arrived() > 0) {
       return;
-    } catch (const std::exception&) {
-      has_failed = true;
-      throw;
     }
-  });
-}
-
-std::string comparison_headline(const Report& report, const MoveTally& tally,
-                                const MoveSide& old_side) {
-  const std::string of_all =
-      fmt::format("{} of {}", grouped(tally.arrived()), counted(old_side.values, "HyperLogLog"));
-  if (tally.findings() > 0) {
-    return fmt::format("{}; {} arrived whole.", counted(tally.findings(), "problem"), of_all);
+    report_.add_gap(
+        {"The move", old_.values == 0
+                         ? old_.name() + " shows no HyperLogLog, so there was nothing to compare"
+                         : "no key is whole on both sides, so there was nothing to compare"});
   }
-  if (!report.gaps.empty()) {
+
+  void finish_script() {
+    report_.attempt("The repair script", [&] { script_->finish(report_); });
+    if (new_.sources.size() > 1 && tally_.of(Fate::missing) > 0) {
+      report_.add_note(
+          "hllcheck cannot know on which shard a missing key belongs. The script makes it wherever "
+          "it "
+          "is run, so give it to the proxy that routes your keys, or divide its lines yourself.");
+    }
+  }
+
+  [[nodiscard]] std::string headline(KeyFindings::Totals problems) const {
+    const std::string of_all =
+        fmt::format("{} of {}", grouped(tally_.arrived()), counted(old_.values, "HyperLogLog"));
+    if (problems.unknown > 0) {
+      return fmt::format(
+          "{}; {} arrived whole.{}", counted(problems.unknown, "problem"), of_all,
+          suggestion_.empty() ? "" : " If the keys were renamed, add " + suggestion_);
+    }
+    if (!report_.gaps.empty()) {
+      return fmt::format(
+          "the comparison is partial. {} So far, {} can be shown to have arrived whole.",
+          gap_text(report_.gaps.front()), of_all);
+    }
+    if (problems.known > 0) {
+      return fmt::format("no new problem, beside {} in the baseline; {} arrived whole.",
+                         grouped(problems.known), of_all);
+    }
     return fmt::format(
-        "the comparison is partial. {} So far, {} can be shown to have arrived whole.",
-        gap_text(report.gaps.front()), of_all);
+        "nothing was lost in the move: {} arrived whole{}.", of_all,
+        tally_.arrived() < old_.values
+            ? ", and the rest had expired, or were deleted or damaged on the old side"
+            : "");
   }
-  return fmt::format("nothing was lost in the move: {} arrived whole{}.", of_all,
-                     tally.arrived() < old_side.values
-                         ? ", and the rest had expired, or were deleted or damaged on the old side"
-                         : "");
-}
 
-void describe_sides(Report& report, const MoveSide& old_side, const MoveSide& new_side) {
-  for (const MoveSide* side : {&old_side, &new_side}) {
-    const TargetReport& about = side->source.about;
-    report.targets.push_back({about.name, about.version, "", {}, about.sha256});
-    add_reading(report, side->reading);
-    if (side->conflicts > 0) {
-      report.add_gap({fmt::format("{} of {}", counted(side->conflicts, "key"), about.name),
-                      "each is in several of its files, which differ; give the files of one time"});
-    }
-  }
-  report.counts.insert({{"hll_keys", old_side.values}, {"new_hll_keys", new_side.values}});
-  if (old_side.source.about.name == new_side.source.about.name) {
-    report.add_note("Both sides are the same source.");
-  }
-}
+  const CompareOptions& options_;
+  Progress& progress_;
+  Report report_{"compare"};
+  Renames renames_;
+  MoveSide old_;
+  MoveSide new_;
+  std::unique_ptr<RepairScript> script_;
+  MoveTally tally_;
+  Matcher matcher_;
+  std::string suggestion_;
+};
 
 }  // namespace
 
-Report compare(const CompareOptions& options, Progress& progress) {
+MoveReport compare(const CompareOptions& options, const Baseline& baseline, Progress& progress) {
   const Clock::time_point start = Clock::now();
-  check_source_names(std::vector{options.old_name, options.new_name}, options.source);
-  Report report("compare");
-  const DataSource old_source = open_source(options.old_name, options.source, progress);
-  const DataSource new_source = open_source(options.new_name, options.source, progress);
-  MoveSide old_side(*old_source);
-  MoveSide new_side(*new_source);
-  const std::string& old_name = old_source->about.name;
-  MoveTally tally(old_name, new_source->about.name, options.most_keys);
-  Matcher matcher(old_side, new_side, tally, options.source.rate);
-  if (report.attempt("Every key", [&] { read_both(old_side, new_side, progress); })) {
-    report.attempt("The rest of the keys", [&] { matcher.run(progress); });
-  }
-  describe_sides(report, old_side, new_side);
-  tally.move_to(report);
-  if (matcher.out_of_scope() > 0) {
-    report.add_gap(
-        {fmt::format("{} of {}", counted(matcher.out_of_scope(), "HyperLogLog"), old_name),
-         "they are in other databases than the one that the new side's address names"});
-  }
-  if (old_side.values == 0 && report.gaps.empty()) {
-    report.add_gap(
-        {"The move", old_name + " shows no HyperLogLog, so there was nothing to compare"});
-  }
-  if (!options.source.match.empty()) {
-    report.not_tested.push_back("Keys that do not match " + quote(options.source.match) + ".");
-  }
-  report.settle();
-  report.headline = comparison_headline(report, tally, old_side);
-  report.seconds = seconds_since(start);
-  return report;
+  std::vector<std::string> names = options.new_names;
+  names.push_back(options.old_name);
+  check_source_names(names, options.source);
+  return MoveCheck(options, baseline, progress).run(start);
 }
 
 void print_comparison(Page& page, const Report& report) {
   print_verdict(page, report);
   if (!report.findings.empty()) {
     page.heading("Findings");
-    print_findings(page, report.findings);
+    print_findings(page, report.findings, report.more_findings);
   }
   print_tables(page, report);
-  print_targets(page, report, std::vector<std::string>{"OLD", "NEW"});
+  std::vector<std::string> roles(report.targets.size(), "NEW");
+  roles.at(0) = "OLD";
+  print_targets(page, report, roles);
   print_remarks(page, report);
 }
 

@@ -35,16 +35,16 @@ Fate compare_values(const StoredValue* before, const StoredValue& after,
   difference.has_wrong_cache = arrived.has(Defect::wrong_cached_count);
   Diagnosis sent = before != nullptr ? diagnose(*before) : Diagnosis{};
   difference.old_count = sent.count;
-  if (!is_sound(arrived)) {
+  if (!arrived.is_sound()) {
     difference.damage = arrived.problems.front();
-    const bool is_same = before != nullptr && !is_sound(sent) && before->size == after.size &&
+    const bool is_same = before != nullptr && !sent.is_sound() && before->size == after.size &&
                          hll::body_of(before->bytes) == hll::body_of(after.bytes);
     return is_same ? Fate::damaged_before : Fate::damaged;
   }
   if (before == nullptr) {
     return Fate::is_new;
   }
-  if (is_sound(sent)) {
+  if (sent.is_sound()) {
     return compare_registers(before->bytes, after.bytes, difference);
   }
   if (!sent.mended) {
@@ -56,26 +56,27 @@ Fate compare_values(const StoredValue* before, const StoredValue& after,
 
 }  // namespace
 
-bool is_sound(const Diagnosis& diagnosis) {
-  return std::all_of(diagnosis.problems.begin(), diagnosis.problems.end(),
-                     [](const Problem& one) { return one.defect == Defect::wrong_cached_count; });
-}
-
-ExpiryFate fate_of_expiry(const Expiry& before, const Expiry& after) {
+ExpiryFate fate_of_expiry(const Expiry& before, const Expiry& after, std::int64_t tolerance) {
+  // TTL is rounded to seconds, on each side.
+  constexpr double kRounding = 1100;
   if (!before.is_known || !after.is_known) {
     return ExpiryFate::unknown;
   }
   if (before.at && after.at) {
     const double shift = static_cast<double>(*after.at) - static_cast<double>(*before.at);
-    return std::abs(shift) <= kExpiryTolerance ? ExpiryFate::kept : ExpiryFate::changed;
+    if (std::abs(shift) <= static_cast<double>(tolerance) + kRounding) {
+      return ExpiryFate::kept;
+    }
+    return shift > 0 ? ExpiryFate::renewed : ExpiryFate::earlier;
   }
   if (before.at) {
     return ExpiryFate::lost;
   }
-  return after.at ? ExpiryFate::changed : ExpiryFate::kept;
+  return after.at ? ExpiryFate::earlier : ExpiryFate::kept;
 }
 
-KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side, std::int64_t now) {
+KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side, std::int64_t now,
+                                 std::int64_t tolerance) {
   if (is_out_of_sight(old_side) || is_out_of_sight(new_side)) {
     return {Fate::not_compared};
   }
@@ -88,17 +89,24 @@ KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side,
     return difference;
   }
   if (new_side.held != Held::value) {
-    if (before.expiry.is_before(now + kExpiryTolerance)) {
+    if (before.expiry.is_before(now + tolerance)) {
       return {Fate::expired};
     }
+    const Diagnosis sent = diagnose(before);
+    if (sent.has(Defect::can_crash)) {  // a repair sets such a value aside, and it must stay away
+      return {Fate::damaged_before};
+    }
     return {.fate = new_side.held == Held::nothing ? Fate::missing : Fate::damaged,
-            .old_count = diagnose(before).count};
+            .old_count = sent.count};
   }
   difference.fate = compare_values(&before, new_side.stored, difference);
-  difference.expiry = fate_of_expiry(before.expiry, new_side.stored.expiry);
+  difference.expiry = fate_of_expiry(before.expiry, new_side.stored.expiry, tolerance);
+  difference.old_size = before.size;
+  difference.new_size = new_side.stored.size;
   // A key that has expired may have been started afresh.
   if (before.expiry.is_before(now) && difference.fate != Fate::damaged &&
-      (difference.fate == Fate::registers_lost || difference.expiry != ExpiryFate::lost)) {
+      (difference.fate == Fate::registers_lost ||
+       (difference.expiry != ExpiryFate::lost && difference.expiry != ExpiryFate::renewed))) {
     return {Fate::expired};
   }
   return difference;

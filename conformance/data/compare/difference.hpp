@@ -25,10 +25,11 @@ enum class Fate {
   not_compared,
 };
 
-enum class ExpiryFate { kept, lost, changed, unknown };
+/// An expiry that a key has gained is `earlier`.
+enum class ExpiryFate { kept, renewed, lost, earlier, unknown };
 
-/// TTL is rounded, and a tool that copies a key takes a while to do so.
-inline constexpr std::int64_t kExpiryTolerance = 10'000;
+/// A tool that copies a key takes a while to do so, and clocks differ.
+inline constexpr std::int64_t kDefaultExpiryTolerance = 10'000;
 
 struct KeyDifference {
   Fate fate = Fate::identical;
@@ -40,18 +41,20 @@ struct KeyDifference {
   /// Of the value in NEW.
   std::optional<Problem> damage;
   bool has_wrong_cache = false;
+  /// If both sides hold a HyperLogLog.
+  std::uint64_t old_size = 0;
+  std::uint64_t new_size = 0;
 
-  [[nodiscard]] bool is_harmless() const {
-    return fate < Fate::missing && expiry != ExpiryFate::lost && expiry != ExpiryFate::changed;
+  [[nodiscard]] bool has_arrived() const { return fate <= Fate::grew; }
+  [[nodiscard]] bool has_wrong_expiry() const {
+    return expiry == ExpiryFate::lost || expiry == ExpiryFate::earlier;
   }
+  [[nodiscard]] bool is_harmless() const { return fate < Fate::missing && !has_wrong_expiry(); }
 };
 
-/// Its registers can be trusted, whatever count is cached.
-bool is_sound(const Diagnosis& diagnosis);
-
-ExpiryFate fate_of_expiry(const Expiry& before, const Expiry& after);
-
-/// `now` is in milliseconds since 1970.
-KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side, std::int64_t now);
+/// Times are in milliseconds, and `now` is since 1970.
+ExpiryFate fate_of_expiry(const Expiry& before, const Expiry& after, std::int64_t tolerance);
+KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side, std::int64_t now,
+                                 std::int64_t tolerance);
 
 }  // namespace hllcheck

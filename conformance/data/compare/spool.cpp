@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "conformance/data/compare/difference.hpp"
+#include "conformance/data/value/diagnosis.hpp"
+#include "harness/system/digest.hpp"
 #include "harness/system/files.hpp"
 
 namespace hllcheck {
@@ -30,37 +31,47 @@ bool Fingerprint::has_body_of(const Fingerprint& other) const {
          std::equal(header.begin(), header.begin() + kMagicAndEncoding, other.header.begin());
 }
 
-// The folder goes at once. The file then has no name, so not even a kill leaves values behind.
-Spool::Spool(bool keeps_bytes)
-    : keeps_bytes_(keeps_bytes),
-      file_(open((ScratchFolder().path() / "spool").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600),
-            "create a scratch file") {}
+bool Fingerprint::is_print_of(const StoredValue& stored) const {
+  return has_body_of(fingerprint_of(stored));
+}
 
-void Spool::add(const StoredValue& stored) {
+Fingerprint fingerprint_of(const StoredValue& stored) {
+  thread_local Sha256 digest;
   const Diagnosis diagnosis = diagnose(stored);
-  if (nodes_.empty() || nodes_.back() != stored.node) {
-    nodes_.push_back(stored.node);
-  }
   Fingerprint print{.database = stored.database,
                     .is_value = true,
-                    .is_sound = is_sound(diagnosis),
+                    .is_sound = diagnosis.is_sound(),
                     .has_wrong_cache = diagnosis.has(Defect::wrong_cached_count),
                     .runs_wrap = stored.runs_wrap,
                     .expiry = stored.expiry,
-                    .size = stored.size,
-                    .node = static_cast<std::uint32_t>(nodes_.size() - 1)};
+                    .size = stored.size};
   stored.bytes.copy(print.header.data(), print.header.size());
-  digest_.add(hll::body_of(stored.bytes));
-  digest_.take().copy(print.body_digest.data(), print.body_digest.size());
-  if (keeps_bytes_) {
+  digest.add(hll::body_of(stored.bytes));
+  digest.take().copy(print.body_digest.data(), print.body_digest.size());
+  return print;
+}
+
+// The folder goes at once. The file then has no name, so not even a kill leaves values behind.
+Spool::Spool()
+    : file_(open((ScratchFolder().path() / "spool").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600),
+            "create a scratch file") {}
+
+void Spool::add(std::string_view key, const StoredValue& stored, Provenance from) {
+  if (nodes_.empty() || nodes_.back() != stored.node) {
+    nodes_.push_back(stored.node);
+  }
+  Fingerprint print = fingerprint_of(stored);
+  print.from = from;
+  print.node = static_cast<std::uint32_t>(nodes_.size() - 1);
+  if (from.keeps_bytes) {
     print.kept = static_cast<std::uint32_t>(stored.bytes.size());
     print.kept_at = write(stored.bytes).at;
   }
-  add_record(stored.key, print);
+  add_record(key, print);
 }
 
-void Spool::add_other(std::uint32_t database, std::string_view key) {
-  add_record(key, {.database = database});
+void Spool::add_other(std::string_view key, std::uint32_t database, std::uint32_t source) {
+  add_record(key, {.database = database, .from = {source}});
 }
 
 void Spool::add_record(std::string_view key, const Fingerprint& print) {
@@ -109,21 +120,19 @@ std::vector<SpooledKey> Spool::part(std::size_t number) const {
     take(read(extent));
   }
   take(parts_.at(number).pending);
-  std::sort(keys.begin(), keys.end(), [](const SpooledKey& a, const SpooledKey& b) {
-    return std::tie(a.key, a.print.database) < std::tie(b.key, b.print.database);
-  });
+  std::sort(keys.begin(), keys.end(),
+            [](const SpooledKey& a, const SpooledKey& b) { return a.place() < b.place(); });
   return keys;
 }
 
-StoredValue Spool::value_of(const SpooledKey& spooled) const {
-  const Fingerprint& print = spooled.print;
+StoredValue Spool::value_of(const std::string& key, const Fingerprint& print) const {
   return {.database = print.database,
-          .key = spooled.key,
+          .key = key,
           .size = print.size,
           .bytes = read({print.kept_at, print.kept}),
           .runs_wrap = print.runs_wrap,
           .expiry = print.expiry,
-          .node = nodes_.at(print.node)};
+          .node = node_of(print)};
 }
 
 }  // namespace hllcheck

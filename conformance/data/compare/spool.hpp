@@ -3,17 +3,28 @@
 #pragma once
 
 #include <array>
+#include <tuple>
 #include <vector>
 
 #include "conformance/data/value/stored_value.hpp"
 #include "harness/system/descriptor.hpp"
-#include "harness/system/digest.hpp"
+#include "hll/header.hpp"
 
 namespace hllcheck {
+
+struct Provenance {
+  /// Among the sources of its side.
+  std::uint32_t source = 0;
+  /// The rule by which it was renamed.
+  std::uint32_t rule = 0;
+  /// A backup cannot be asked for a key again, so its values are kept.
+  bool keeps_bytes = false;
+};
 
 /// Enough of a key to tell that the other side has the same.
 struct Fingerprint {
   std::uint32_t database = 0;
+  Provenance from;
   /// False for a key that is no HyperLogLog; nothing below is then set.
   bool is_value = false;
   bool is_sound = false;
@@ -29,11 +40,22 @@ struct Fingerprint {
   std::uint64_t kept_at = 0;
 
   [[nodiscard]] bool has_body_of(const Fingerprint& other) const;
+  [[nodiscard]] bool is_print_of(const StoredValue& stored) const;
+  [[nodiscard]] bool is_dense() const { return header[hll::kMagic.size()] == 0; }
+  [[nodiscard]] std::string_view digest() const { return {body_digest.data(), body_digest.size()}; }
 };
 
+Fingerprint fingerprint_of(const StoredValue& stored);
+
 struct SpooledKey {
+  /// As NEW should have it.
   std::string key;
   Fingerprint print;
+  bool is_paired = false;
+
+  [[nodiscard]] auto place() const {
+    return std::tie(key, print.database, print.from.source, print.from.rule);
+  }
 };
 
 /// Every call throws CheckError if the disk is full.
@@ -41,16 +63,18 @@ class Spool {
  public:
   static constexpr std::size_t kParts = 256;
 
-  /// A backup cannot be asked for a key again, so its values are kept.
-  explicit Spool(bool keeps_bytes);
+  Spool();
 
-  void add(const StoredValue& stored);
-  void add_other(std::uint32_t database, std::string_view key);
+  void add(std::string_view key, const StoredValue& stored, Provenance from);
+  void add_other(std::string_view key, std::uint32_t database, std::uint32_t source);
 
-  /// Sorted by key, and then by database.
+  /// Sorted by place.
   std::vector<SpooledKey> part(std::size_t number) const;
   /// If its bytes were kept.
-  [[nodiscard]] StoredValue value_of(const SpooledKey& spooled) const;
+  [[nodiscard]] StoredValue value_of(const std::string& key, const Fingerprint& print) const;
+  [[nodiscard]] const std::string& node_of(const Fingerprint& print) const {
+    return nodes_.at(print.node);
+  }
 
  private:
   struct Extent {
@@ -66,8 +90,6 @@ class Spool {
   Extent write(std::string_view bytes);
   [[nodiscard]] std::string read(Extent extent) const;
 
-  bool keeps_bytes_;
-  Sha256 digest_;
   Descriptor file_;
   std::uint64_t file_size_ = 0;
   std::array<Part, kParts> parts_;

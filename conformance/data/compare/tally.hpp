@@ -1,9 +1,10 @@
-// The counts and the findings of a comparison. Their size does not depend on the number of keys.
+// The counts and the findings of a comparison.
 #pragma once
 
 #include "conformance/data/compare/difference.hpp"
-#include "conformance/data/value/findings.hpp"
-#include "harness/report/report.hpp"
+#include "conformance/data/repair/repair_script.hpp"
+#include "conformance/data/source/source.hpp"
+#include "conformance/data/value/key_findings.hpp"
 
 namespace hllcheck {
 
@@ -11,41 +12,53 @@ namespace hllcheck {
 struct KeyPair {
   Lookup old_side;
   Lookup new_side;
+  Source* new_source = nullptr;
   KeyDifference difference;
-  /// Another database in which NEW has a HyperLogLog of this name.
+  /// Another database in which NEW has a key of this name.
   std::optional<std::uint32_t> elsewhere;
 };
 
 class MoveTally {
  public:
-  MoveTally(std::string old_name, std::string new_name, std::size_t most_keys)
-      : old_name_(std::move(old_name)), new_name_(std::move(new_name)), findings_(most_keys) {}
+  /// `script` may be null.
+  MoveTally(std::string old_name, KeyFindings findings, RepairScript* script)
+      : old_name_(std::move(old_name)), findings_(std::move(findings)), script_(script) {}
 
   /// For a difference that is harmless.
   void count(const KeyDifference& difference);
   void add(const KeyPair& pair);
+  /// A key that was counted as having arrived, and that its server refuses or miscounts.
+  void add_uncounted(const std::string& new_name, const Lookup& lookup);
 
-  [[nodiscard]] std::uint64_t findings() const { return findings_.total(); }
-  /// The keys that were on both sides, and have nothing to act on.
+  /// Known ones too.
+  [[nodiscard]] std::uint64_t findings() const { return findings_.added(); }
+  /// The keys whose registers are all in NEW.
   [[nodiscard]] std::uint64_t arrived() const { return arrived_; }
   [[nodiscard]] std::uint64_t of(Fate fate) const {
     return fates_.at(static_cast<std::size_t>(fate));
   }
 
-  /// Adds the findings, the gaps, the notes, the counts and the table.
-  void move_to(Report& report);
+  /// Adds the findings, the gaps, the notes, the counts and the table, and settles the report.
+  KeyFindings::Totals move_to(Report& report);
 
  private:
   void add_finding(const KeyPair& pair, const char* id, std::string before, std::string after,
                    std::vector<Remark> remarks = {});
   void add_value_finding(const KeyPair& pair);
+  void add_to_script(const KeyPair& pair);
+  void add_table(Report& report) const;
+  void warn_of_growth(Report& report) const;
 
   std::string old_name_;
-  std::string new_name_;
   KeyFindings findings_;
+  RepairScript* script_;
   std::array<std::uint64_t, static_cast<std::size_t>(Fate::not_compared) + 1> fates_{};
+  std::array<std::uint64_t, static_cast<std::size_t>(ExpiryFate::unknown) + 1> expiries_{};
   std::uint64_t arrived_ = 0;
-  std::uint64_t unknown_expiries_ = 0;
+  std::uint64_t uncounted_ = 0;
+  /// Of the keys that both sides hold as HyperLogLogs.
+  std::uint64_t old_bytes_ = 0;
+  std::uint64_t new_bytes_ = 0;
   std::uint64_t wrong_caches_ = 0;
   std::string why_not_compared_;
 };

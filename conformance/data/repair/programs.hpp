@@ -44,4 +44,34 @@ inline constexpr std::string_view kMendValue =
     "else keep('value', old) store(bytes) end "
     "return 'mended: ' .. shown";
 
+//   More ARGV: what the key held ("nothing", "value", "other", or the print of a damaged value),
+//   a sound value or none, and the expiry in milliseconds: -1 for none, or empty to leave it.
+inline constexpr std::string_view kRestoreValue =
+    "local found, value, at = ARGV[3], ARGV[4], tonumber(ARGV[5]) "
+    "local time = redis.call('TIME') "
+    "local now = time[1] * 1000 + math.floor(time[2] / 1000) "
+    "if at and at >= 0 and at <= now then "
+    "if ttl == -2 or value == '' then return 'left alone, as its time has passed: ' .. shown end "
+    "at = nil end "
+    // No valid value is longer, and none as short can overflow a total.
+    "local is_value = type(old) == 'string' and old:sub(1, 4) == 'HYLL' and #old <= 32784 "
+    "if ttl == -2 then "
+    "if found ~= 'nothing' then return changed end "
+    "redis.call('SET', key, value) "
+    "elseif found == 'nothing' or found == 'value' then "
+    "if not is_value then return changed end "
+    "if value ~= '' then "
+    "redis.call('SET', spare, value) "
+    "local merged = redis.pcall('PFMERGE', key, spare) "
+    "redis.call('DEL', spare) "
+    "if merged.err then return changed end end "
+    "elseif is(found) or (found == 'other' and not is_value) then "
+    "if type(old) == 'string' then keep('value', old) else redis.call('RENAME', key, spare) end "
+    "store(value) "
+    "else return changed end "
+    "ttl = redis.call('PTTL', key) "
+    "if at and at < 0 then redis.call('PERSIST', key) "
+    "elseif at and (ttl < 0 or now + ttl < at) then redis.call('PEXPIREAT', key, ARGV[5]) end "
+    "return 'restored: ' .. shown";
+
 }  // namespace hllcheck

@@ -4,7 +4,7 @@
 #include <openssl/sha.h>
 
 #include "conformance/data/repair/programs.hpp"
-#include "conformance/data/server/slots.hpp"
+#include "conformance/data/value/slots.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck {
@@ -12,6 +12,9 @@ namespace {
 
 // For the client's buffers, and for the histogram that each command gets when it is first run.
 constexpr std::uint64_t kRoomToSpare = 160 << 10;
+
+constexpr std::string_view kForOriginals = "hllcheck:original:";
+constexpr std::string_view kForMerging = "hllcheck:merging:";
 
 // The only digest that a server's Lua has.
 std::string sha1(std::string_view bytes) {
@@ -29,10 +32,9 @@ std::string print_of(const StoredValue& stored) {
 
 // In a cluster, it must be in the key's own slot. Its braces may be added or the key's own, so the
 // digest covers the name too.
-std::string name_for_original(const StoredValue& stored) {
+std::string spare_name(std::string_view start, const StoredValue& stored) {
   const std::string& key = stored.key;
-  const std::string prefix =
-      "hllcheck:original:" + sha1(print_of(stored) + key).substr(0, 16) + ":";
+  const std::string prefix = std::string(start) + sha1(print_of(stored) + key).substr(0, 16) + ":";
   const std::string plain = prefix + (key.find('{') == std::string::npos ? "{" + key + "}" : key);
   return slot_of(plain) == slot_of(key) ? plain : prefix + tag_for_slot(slot_of(key)) + key;
 }
@@ -53,7 +55,8 @@ RepairScript::RepairScript(const fs::path& path)
   file_.write("ECHO \"hllcheck repair script, format 2\"\n");
 }
 
-void RepairScript::add_line(std::string_view program, const StoredValue& place, std::uint64_t room,
+void RepairScript::add_line(std::string_view program, const StoredValue& place,
+                            std::string_view spare_prefix, std::uint64_t room,
                             const std::vector<std::string>& arguments) {
   if (std::exchange(database_, place.database) != place.database) {
     file_.write(fmt::format("SELECT {}\n", place.database));
@@ -61,7 +64,7 @@ void RepairScript::add_line(std::string_view program, const StoredValue& place, 
   // Allocations are rounded up, by a quarter at most.
   const std::uint64_t needed = kRoomToSpare + (room + 3 * place.key.size()) * 5 / 4;
   file_.write(fmt::format("EVAL {} 2 {} {} {} {}", quote(std::string(kFindTheRoom).append(program)),
-                          quote(place.key), quote(name_for_original(place)),
+                          quote(place.key), quote(spare_name(spare_prefix, place)),
                           quote(abridged(key_text(place.key), 200)), needed));
   for (const std::string& argument : arguments) {
     file_.write(" " + quote(argument));
@@ -77,7 +80,7 @@ void RepairScript::mend(const StoredValue& stored, const Diagnosis& diagnosis) {
   }
   ++(mended ? mended_ : set_aside_);
   const auto add = [&](const char* action, const std::string& bytes, std::uint64_t room) {
-    add_line(kMendValue, stored, room, {print_of(stored), action, bytes});
+    add_line(kMendValue, stored, kForOriginals, room, {print_of(stored), action, bytes});
   };
   if (!mended) {
     add("set-aside", "", stored.size / 4);  // it only changes its place
@@ -88,6 +91,19 @@ void RepairScript::mend(const StoredValue& stored, const Diagnosis& diagnosis) {
   } else {
     add("replace", *mended, stored.size + mended->size());
   }
+}
+
+void RepairScript::restore(const StoredValue& place, const Restoration& restoration) {
+  // It runs more commands than mend() does, and a merge may turn the key dense.
+  constexpr std::uint64_t kRoomToRestore = 80 << 10;
+  const Found found = restoration.found;
+  const std::array<std::string, 4> guards{"nothing", "value", print_of(place), "other"};
+  const std::optional<Expiry>& expiry = restoration.expiry;
+  ++mended_;
+  add_line(kRestoreValue, place, found >= Found::damaged_value ? kForOriginals : kForMerging,
+           kRoomToRestore + place.size / 4,
+           {guards.at(static_cast<std::size_t>(found)), restoration.value,
+            expiry ? std::to_string(expiry->at.value_or(-1)) : ""});
 }
 
 void RepairScript::finish(Report& report) {

@@ -7,6 +7,17 @@
 
 namespace hllcheck {
 
+/// What a key that is to be restored held when it was read.
+enum class Found { nothing, sound_value, damaged_value, something_else };
+
+struct Restoration {
+  Found found = Found::sound_value;
+  /// A sound value; empty if only the expiry is wrong.
+  std::string value;
+  /// Nothing to leave it as it is.
+  std::optional<Expiry> expiry;
+};
+
 class RepairScript {
  public:
   /// Throws InputError if it cannot be written there.
@@ -14,14 +25,18 @@ class RepairScript {
 
   /// Mends a value, or sets it aside, if it can be and needs to be.
   void mend(const StoredValue& stored, const Diagnosis& diagnosis);
+  /// Merges a value into a key, or puts it in the place of what is no sound value.
+  void restore(const StoredValue& place, const Restoration& restoration);
+  /// Counts a key for which nothing can be done.
+  void leave() { ++left_; }
 
   /// Puts the file in its place, and says in the report what it does. Throws CheckError.
   void finish(Report& report);
 
  private:
   /// `room` is the memory that the line may take for good.
-  void add_line(std::string_view program, const StoredValue& place, std::uint64_t room,
-                const std::vector<std::string>& arguments);
+  void add_line(std::string_view program, const StoredValue& place, std::string_view spare_prefix,
+                std::uint64_t room, const std::vector<std::string>& arguments);
 
   fs::path path_;
   OutputFile file_;

@@ -5,8 +5,11 @@
 #include "conformance/data/backup/input.hpp"
 #include "conformance/data/repair/repair_script.hpp"
 #include "conformance/data/scan/background_visitor.hpp"
+#include "conformance/data/scan/impostor.hpp"
 #include "conformance/data/scan/summary.hpp"
+#include "conformance/data/source/count_check.hpp"
 #include "conformance/data/source/open_source.hpp"
+#include "conformance/data/value/pattern.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"
 #include "harness/report/terminal.hpp"
@@ -16,76 +19,109 @@ namespace {
 
 class Scanner {
  public:
-  Scanner(const ScanOptions& options, Progress& progress)
+  Scanner(const ScanOptions& options, const Baseline& baseline, Progress& progress)
       : options_(options),
         progress_(progress),
         summary_(options.from_estimator, options.most_keys),
-        findings_(options.most_keys) {}
+        findings_(options.most_keys, baseline),
+        has_met_expected_(options.expected.size()) {}
 
   Scan run() {
     const Clock::time_point start = Clock::now();
     // All are opened first, so that a mistyped name does not waste the work before it.
-    std::vector<DataSource> sources;
-    for (const std::string& name : distinct_source_names(options_.names)) {
-      const auto open = [&] {
-        for (auto& source : open_sources(name, options_.source, progress_)) {
-          sources.push_back(std::move(source));
-        }
-      };
+    SourceList list(options_.source, progress_);
+    for (const std::string& name : options_.names) {
       if (options_.names.size() == 1) {
-        open();
+        list.open(name);
       } else {
-        report_.attempt("All of " + without_password(name), open);
+        report_.attempt("All of " + without_password(name), [&] { list.open(name); });
       }
     }
+    drop_repeats(list.sources, reading_);
     if (!options_.repair.empty()) {
       script_.emplace(options_.repair);
     }
-    const bool is_alone = sources.size() == 1 && report_.gaps.empty();
-    for (DataSource& source : sources) {
-      read(*source, is_alone);
+    is_alone_ = list.sources.size() == 1 && report_.gaps.empty();
+    for (DataSource& source : list.sources) {
+      read(*source);
       source.reset();
     }
     finish_report();
     report_.seconds = seconds_since(start);
     Json json = to_json(report_);
     json["partial"] = !report_.gaps.empty();
+    json["totals"] = totals_json(reading_);
     summary_.describe(json);
     return {std::move(report_), std::move(json)};
   }
 
  private:
-  void read(Source& source, bool is_alone) {
-    const std::string& name = source.about.name;
+  void read(Source& source) {
+    const std::string name = source.about.name;
     summary_.start_source(source.sparse_limit);
-    BackgroundVisitor examiner([&](const StoredValue& stored) { examine(stored, name, is_alone); });
-    const ValueVisitor visitor{[&](const StoredValue& stored) { examiner.add(stored); }};
-    Reading reading;
+    // Redis and Valkey count whatever is sound. Another server may keep only its own form.
+    const bool must_count = source.live() != nullptr && !source.is_redis_or_valkey;
+    CountCheck count_check([&](const Source& /*it*/, const Lookup& lookup) {
+      add_findings(lookup.stored, {{{Defect::not_counted, "a count", lookup.detail}}}, name);
+    });
+    BackgroundVisitor examiner([&](const StoredValue& stored) {
+      const Diagnosis diagnosis = examine(stored, name);
+      if (must_count && diagnosis.is_sound()) {
+        count_check.offer(source, stored.node, stored.database, stored.key,
+                          diagnosis.encoding == hll::Encoding::dense);
+      }
+    });
+    ValueVisitor visitor{[&](const StoredValue& stored) { examiner.add(stored); }};
+    if (!options_.expected.empty()) {
+      visitor.expects = [&](std::string_view key) {
+        return std::any_of(
+            options_.expected.begin(), options_.expected.end(),
+            [&](const std::string& pattern) { return matches_pattern(pattern, key); });
+      };
+    }
     try {
-      report_.attempt("The rest of " + name, [&] { source.read(visitor, reading, progress_); });
+      report_.attempt("The rest of " + name, [&] { source.read(visitor, reading_, progress_); });
     } catch (const BadBackup& error) {
-      if (is_alone) {
+      if (is_alone_) {
         throw;
       }
-      reading.gaps.push_back({"All or part of " + name, error.what()});
+      ++reading_.files_unread;
+      reading_.gaps.push_back({"All or part of " + name, error.what()});
     }
     examiner.finish();
-    add_reading(report_, reading);
+    if (must_count) {
+      count_check.finish(report_);
+    }
     report_.targets.push_back(source.about);
-    report_.counts["keys"] += reading.keys;
-    strings_ += reading.strings;
   }
 
-  void examine(const StoredValue& stored, const std::string& source, bool is_alone) {
-    const Diagnosis diagnosis = diagnose(stored);
-    summary_.add(stored, diagnosis);
+  Diagnosis examine(const StoredValue& stored, const std::string& source) {
+    const bool is_value = stored.kind == KeyKind::value;
+    Diagnosis diagnosis = is_value ? diagnose(stored) : diagnose_impostor(stored);
+    if (is_value) {
+      summary_.add(stored, diagnosis);
+    }
+    for (std::size_t i = 0; i < has_met_expected_.size(); ++i) {
+      has_met_expected_[i] =
+          has_met_expected_[i] || matches_pattern(options_.expected[i], stored.key);
+    }
+    if (!diagnosis.problems.empty()) {
+      add_findings(stored, diagnosis, source);
+    }
+    return diagnosis;
+  }
+
+  void add_findings(const StoredValue& stored, const Diagnosis& diagnosis,
+                    const std::string& source) {
     if (script_) {
       script_->mend(stored, diagnosis);
     }
+    const bool shows_it = options_.shows_values && stored.kind != KeyKind::other_type &&
+                          stored.is_whole() && stored.size <= kEnoughOfAValue;
     for (Finding& finding : findings_of(diagnosis)) {
       finding.targets = {source};
-      place_finding(finding, stored, source, !is_alone);
-      if (options_.shows_values && stored.is_whole() && stored.size <= kEnoughOfAValue) {
+      place_finding(finding, stored, source, !is_alone_);
+      if (shows_it) {
         finding.evidence.shown_by.content = {
             {Step{"SET", "k", Argument(fold(stored.bytes))}, Step{"PFCOUNT", "k"}}};
         finding.evidence.step = 1;
@@ -95,21 +131,33 @@ class Scanner {
   }
 
   void finish_report() {
-    const std::uint64_t problems = findings_.total();
+    add_reading(report_, reading_);
+    for (std::size_t i = 0; i < has_met_expected_.size(); ++i) {
+      if (!has_met_expected_[i]) {
+        report_.add_gap({"The keys that --expect " + quote(options_.expected[i]) + " stands for",
+                         "none was met"});
+      }
+    }
     report_.holds_user_data = options_.shows_values;
-    report_.counts.insert({{"keys", 0}, {"strings_read", strings_}, {"problems", problems}});
     if (script_) {
       report_.attempt("The repair script", [&] { script_->finish(report_); });
     }
     summary_.describe(report_);
-    findings_.move_to(report_);
+    report_.tables.push_back(totals_table("What was read", reading_));
+    const KeyFindings::Totals problems = findings_.move_to(report_);
+    report_.counts.insert({{"keys", reading_.keys()},
+                           {"strings_read", reading_.strings},
+                           {"problems", problems.unknown},
+                           {"known", problems.known}});
     if (!options_.source.match.empty()) {
       report_.not_tested.push_back("Keys that do not match " + quote(options_.source.match) + ".");
     }
-    report_.settle();
+    const char* noun = problems.known > 0 ? "new problem" : "problem";
     report_.headline = fmt::format(
-        "{} in {}, among {} read.", problems == 0 ? "no problem" : counted(problems, "problem"),
-        counted(summary_.keys(), "HyperLogLog"), counted(strings_, "string"));
+        "{} in {}, among {} read{}.",
+        problems.unknown == 0 ? std::string("no ") + noun : counted(problems.unknown, noun),
+        counted(summary_.keys(), "HyperLogLog"), counted(reading_.strings, "string"),
+        problems.known > 0 ? fmt::format("; the baseline knows {}", grouped(problems.known)) : "");
     if (!report_.gaps.empty()) {
       report_.headline = fmt::format("the scan is partial. {} So far, {}",
                                      gap_text(report_.gaps.front()), report_.headline);
@@ -119,27 +167,32 @@ class Scanner {
   const ScanOptions& options_;
   Progress& progress_;
   Report report_{"scan"};
+  Reading reading_;
   Summary summary_;
   KeyFindings findings_;
   std::optional<RepairScript> script_;
-  std::uint64_t strings_ = 0;
+  std::vector<bool> has_met_expected_;
+  bool is_alone_ = false;
 };
 
 }  // namespace
 
-Scan scan(const ScanOptions& options, Progress& progress) {
+Scan scan(const ScanOptions& options, const Baseline& baseline, Progress& progress) {
   check_source_names(options.names, options.source);
-  return Scanner(options, progress).run();
+  return Scanner(options, baseline, progress).run();
 }
 
 void print_scan(Page& page, const Report& report) {
+  constexpr std::size_t kMostTargetsShown = 20;
   print_verdict(page, report);
   if (!report.findings.empty()) {
     page.heading("Findings");
-    print_findings(page, report.findings);
+    print_findings(page, report.findings, report.more_findings);
   }
   print_tables(page, report);
-  print_targets(page, report);
+  if (report.targets.size() <= kMostTargetsShown) {
+    print_targets(page, report);
+  }
   print_remarks(page, report);
 }
 

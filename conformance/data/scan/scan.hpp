@@ -14,6 +14,8 @@ struct ScanOptions {
   SourceOptions source;
   /// Where to write a script that mends what can be mended, if anywhere.
   std::string repair;
+  /// Patterns for keys that must be HyperLogLogs.
+  std::vector<std::string> expected;
   std::optional<hll::Estimator> from_estimator;
   /// A value's bytes can reveal who is in the set.
   bool shows_values = false;
@@ -25,7 +27,7 @@ struct Scan {
   Json json;
 };
 
-Scan scan(const ScanOptions& options, Progress& progress);
+Scan scan(const ScanOptions& options, const Baseline& baseline, Progress& progress);
 void print_scan(Page& page, const Report& report);
 
 }  // namespace hllcheck

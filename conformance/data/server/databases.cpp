@@ -23,7 +23,8 @@ std::vector<std::uint32_t> databases_by_trial(Session& session, std::vector<Gap>
   std::vector<std::uint32_t> allowed{0};
   std::vector<std::uint32_t> refused;
   std::string reason;
-  for (std::uint32_t number = 1; number < kMostDatabases && refused.size() < kMostRefusals;
+  for (std::uint32_t number = 1;
+       number < kMostDatabases && refused.size() < (session.hangs_up() ? 1 : kMostRefusals);
        ++number) {
     const std::optional<hll::Reply> refusal = session.select(number);
     if (!refusal) {

@@ -52,31 +52,40 @@ Deployment::Deployment(std::shared_ptr<Sessions> sessions, Address entry, std::s
                                  : Topology::of_one(primary_of(*sessions_, entry_, primary_))) {}
 
 Session& Deployment::main_session() {
+  sessions_->close_idle();
   return sessions_->of(primary_.empty() ? Node{entry_} : topology_.nodes[0]);
 }
 
 void Deployment::read(const ValueVisitor& visitor, Reading& reading, Progress& progress) {
   describe(reading);
-  const bool can_move = topology_.is_cluster || !primary_.empty();
+  reading.pattern = selection_.match;
+  const bool can_move = (topology_.is_cluster && !topology_.is_confined) || !primary_.empty();
   VisitedKeys visited;
   KeySelection selection = selection_;
-  const auto visit = [&](const StoredValue& stored) {
+  Pass pass;
+  ValueVisitor once = visitor;
+  once.on_value = [&](const StoredValue& stored) {
     if (!can_move || visited.is_new(stored)) {
       reading.strings += selection.slots ? 1U : 0U;
+      reading.selected += selection.slots ? 1U : 0U;
+      pass.visits.back().found.holder.values += stored.kind == KeyKind::value ? 1U : 0U;
       visitor.on_value(stored);
     }
   };
   for (int passes = 1;; ++passes) {
     KeyLookup lookup(*sessions_, entry_, topology_, visitor.most_bytes);
-    const Pass pass = read_once({*sessions_, lookup, selection, visit, progress}, reading);
-    std::optional<Topology> now = can_move ? topology_after(pass) : std::nullopt;
+    pass = {};
+    std::optional<Topology> now;
+    try {
+      read_once({*sessions_, lookup, selection, once, progress}, pass);
+      now = can_move ? topology_after(pass) : std::nullopt;
+    } catch (const std::exception&) {
+      enter(pass, passes == 1, {}, reading);
+      throw;
+    }
     const SlotSet again = now ? slots_to_read_again(pass, passes == 1, *now) : SlotSet();
     selection.slots = again & selection.slots.value_or(~SlotSet());
-    for (const auto& [slots, gaps] : pass.gaps) {
-      if (slots.none() || (slots & ~again).any()) {
-        add_new_gaps(reading.gaps, gaps);
-      }
-    }
+    enter(pass, passes == 1, again, reading);
     if (now) {
       topology_ = std::move(*now);
     } else if (can_move) {
@@ -92,9 +101,51 @@ void Deployment::read(const ValueVisitor& visitor, Reading& reading, Progress& p
       break;
     }
   }
-  if (const std::size_t unserved = topology_.slots_of(Topology::kNoOwner).count(); unserved > 0) {
-    reading.gaps.push_back({counted(unserved, "slot") + " of the cluster of " + entry_.name(),
-                            "no node is known to serve them"});
+  enter_slots(reading);
+}
+
+// A node that is visited again keeps the counts of its first whole visit.
+void Deployment::enter(Pass& pass, bool is_first, const SlotSet& again, Reading& reading) {
+  for (auto& [node, slots, found] : pass.visits) {
+    if (slots.none() || (slots & ~again).any()) {
+      add_new_gaps(reading.gaps, found.gaps);
+      add_new_gaps(reading.unlisted, found.unlisted);
+    }
+    reading.selected += is_first ? found.selected : 0;
+    reading.strings += is_first ? found.strings : 0;
+    found.holder.gave_slots_away = (slots & again).any();
+    const std::string name = node.name();
+    const auto known = std::find_if(holders_.begin(), holders_.end(),
+                                    [&](const auto& one) { return one.first.name() == name; });
+    if (known == holders_.end()) {
+      holders_.emplace_back(node, reading.holders.size());
+      reading.holders.push_back(std::move(found.holder));
+      continue;
+    }
+    Holder& holder = reading.holders[known->second];
+    if (holder.databases.size() < found.holder.databases.size()) {
+      std::swap(holder, found.holder);
+    }
+    holder.values += found.holder.values;
+    holder.was_flushed = holder.was_flushed || found.holder.was_flushed;
+  }
+}
+
+void Deployment::enter_slots(Reading& reading) const {
+  for (const auto& [node, place] : holders_) {
+    Holder& holder = reading.holders[place];
+    const std::optional<std::uint32_t> index = topology_.index_of(node);
+    if (topology_.is_cluster && !topology_.gap) {
+      holder.slots = index ? topology_.slots_of(*index).count() : 0;
+    }
+    if (!index) {  // another has taken its place, and counts the same keys
+      holder.keys = 0;
+      holder.databases.clear();
+    }
+  }
+  if (topology_.is_cluster && !topology_.is_confined && !topology_.gap) {
+    reading.clusters.push_back(
+        {entry_.name(), kSlots - topology_.slots_of(Topology::kNoOwner).count(), kSlots});
   }
 }
 
@@ -109,7 +160,7 @@ SlotSet Deployment::slots_to_read_again(const Pass& pass, bool is_first,
 void Deployment::describe(Reading& reading) const {
   if (topology_.gap) {
     reading.gaps.push_back(*topology_.gap);
-  } else if (topology_.is_cluster) {
+  } else if (topology_.is_cluster && !topology_.is_confined) {
     reading.notes.push_back(fmt::format("{} is part of a cluster, whose keys are on {}.",
                                         entry_.name(), counted(topology_.nodes.size(), "node")));
   } else if (!primary_.empty()) {
@@ -119,40 +170,42 @@ void Deployment::describe(Reading& reading) const {
   }
 }
 
-Deployment::Pass Deployment::read_once(const NodeScan& scan, Reading& reading) {
-  Pass pass;
+void Deployment::read_once(const NodeScan& scan, Pass& pass) {
   const std::optional<SlotSet>& wanted = scan.selection.slots;
   const bool any_node_may_hold_them = !wanted || (*wanted & topology_.migrating).any();
   for (std::uint32_t index = 0; index < topology_.nodes.size(); ++index) {
-    const Node& node = topology_.nodes[index];
     const SlotSet owned = topology_.slots_of(index) & wanted.value_or(~SlotSet());
-    if (!any_node_may_hold_them && owned.none()) {
-      continue;
+    if (any_node_may_hold_them || owned.any()) {
+      pass.visits.push_back({topology_.nodes[index], owned});
+      read_node(scan, pass);
     }
-    Reading again;
-    Reading& counts = wanted ? again : reading;
-    std::vector<Gap> gaps;
-    std::string what = "The keys of " + printable(node.name());
-    bool was_reached = false;
-    sessions_->close_idle();
-    try {
-      what = "The rest of " + sessions_->of(node).name();
-      was_reached = true;
-      if (!sessions_->of(node).headroom().is_known() && !wanted) {
-        reading.notes.push_back(fmt::format(
-            "{} does not tell its room under maxmemory, so little was asked of it at a time.",
-            printable(node.name())));
-      }
-      scan_node(node, scan, counts, gaps);
-    } catch (const NoRoom& error) {
-      gaps.push_back({what, error.what()});
-    } catch (const NodeLost& error) {
-      gaps.push_back({what, error.what()});
-      pass.interrupted |= was_reached ? owned : SlotSet();
-    }
-    pass.gaps.emplace_back(owned, std::move(gaps));
   }
-  return pass;
+}
+
+void Deployment::read_node(const NodeScan& scan, Pass& pass) {
+  auto& [node, slots, found] = pass.visits.back();
+  Holder& holder = found.holder;
+  holder = {.name = printable(node.name()), .id = node.id};
+  std::string what = "The keys of " + holder.name;
+  bool was_reached = false;
+  sessions_->close_idle();
+  try {
+    Session& session = sessions_->of(node);
+    was_reached = true;
+    holder.kind = session.facts().is_replica ? Holder::Kind::replica : Holder::Kind::primary;
+    holder.name = session.name();
+    holder.run_id = session.facts().run_id;
+    holder.version = session.facts().full_version();
+    holder.tells_its_room = session.headroom().is_known();
+    what = "The rest of " + holder.name;
+    activity_at_start_.emplace_back(node, Activity(session));
+    scan_node(node, scan, found);
+  } catch (const NoRoom& error) {
+    found.gaps.push_back({what, error.what()});
+  } catch (const NodeLost& error) {
+    found.gaps.push_back({what, error.what()});
+    pass.interrupted |= was_reached ? slots : SlotSet();
+  }
 }
 
 std::optional<Topology> Deployment::current_topology() {
@@ -186,24 +239,35 @@ std::optional<Topology> Deployment::topology_after(const Pass& pass) {
     }
     return true;
   };
+  const Deadline settled_by = after(Duration(2000));
   const Duration pause = std::min(sessions_->timeout(), Duration(200));
   for (const Deadline deadline = after(sessions_->timeout());; pause_for(pause)) {
     if (pass.interrupted.any()) {
       sessions_->retry_all();
     }
     std::optional<Topology> now = current_topology();
-    if (pass.interrupted.none() || (now && is_served(*now)) || Clock::now() > deadline) {
+    const bool may_settle = now && now->is_disputed && Clock::now() < settled_by;
+    if ((!may_settle && (pass.interrupted.none() || (now && is_served(*now)))) ||
+        Clock::now() > deadline) {
       return now;
     }
   }
 }
 
-std::vector<Lookup> Deployment::look_up(std::uint32_t database, std::span<const std::string> keys) {
+std::vector<Lookup> Deployment::look_up(std::uint32_t database, std::span<const std::string> keys,
+                                        Counting counting) {
   if (!lookup_) {
     lookup_.emplace(*sessions_, entry_, topology_, kEnoughOfAValue);
   }
   sessions_->close_idle();
-  return lookup_->find(database, keys);
+  return lookup_->find(database, keys, counting);
+}
+
+bool Deployment::was_flushed() {
+  sessions_->close_idle();
+  return std::any_of(activity_at_start_.begin(), activity_at_start_.end(), [&](const auto& one) {
+    return Activity(sessions_->of(one.first)).has_flushed_since(one.second);
+  });
 }
 
 std::vector<std::unique_ptr<Deployment>> open_deployments(Sessions sessions, Address address,

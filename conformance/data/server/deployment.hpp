@@ -1,6 +1,8 @@
 // One set of keys that is running: a server, a cluster, or the primary that a Sentinel names.
 #pragma once
 
+#include "conformance/data/server/activity.hpp"
+#include "conformance/data/server/identity.hpp"
 #include "conformance/data/server/node_scan.hpp"
 
 namespace hllcheck {
@@ -20,23 +22,51 @@ class Deployment {
   /// Slots that change hands meanwhile are read again where they have gone.
   void read(const ValueVisitor& visitor, Reading& reading, Progress& progress);
 
-  std::vector<Lookup> look_up(std::uint32_t database, std::span<const std::string> keys);
+  std::vector<Lookup> look_up(std::uint32_t database, std::span<const std::string> keys,
+                              Counting counting = Counting::not_asked);
+
+  /// Whether a node says that it has been flushed since it was read.
+  bool was_flushed();
+
+  /// `same` if any node of one is a node of the other. Nodes that are out of reach are left out.
+  Identity shares_a_node_with(Deployment& other);
+  /// Whether it is the other under another address. A proxy is not the servers behind it.
+  bool is_same_as(Deployment& other);
+
+  /// If its address names a replica in a cluster, the primary of that. Throws CheckError.
+  Session* primary_of_entry();
+  /// From now on it is only the replica that its address names,
+  void confine_to_entry();
+  /// or only those of its primaries that the addresses of `replicas` follow.
+  void confine_to_primaries_of(std::span<Deployment* const> replicas);
 
  private:
   struct Pass {
-    /// For each node, the slots that were wanted of it and what was not read.
-    std::vector<std::pair<SlotSet, std::vector<Gap>>> gaps;
+    struct Visit {
+      Node node;
+      /// Those that were wanted of it.
+      SlotSet slots;
+      NodeReading found;
+    };
+
+    std::vector<Visit> visits;
     /// The slots of nodes that were lost while they were read.
     SlotSet interrupted;
   };
 
-  /// Only the first pass counts keys.
-  Pass read_once(const NodeScan& scan, Reading& reading);
+  void read_once(const NodeScan& scan, Pass& pass);
+  /// That of the last visit.
+  void read_node(const NodeScan& scan, Pass& pass);
+  /// The index of the primary that the entry follows, if it is a replica in a cluster.
+  std::optional<std::uint32_t> followed_by_entry();
   /// Nothing if no node answers.
   std::optional<Topology> current_topology();
   std::optional<Topology> topology_after(const Pass& pass);
   [[nodiscard]] SlotSet slots_to_read_again(const Pass& pass, bool is_first,
                                             const Topology& now) const;
+  /// `again` are the slots that will be read again, whose gaps do not count.
+  void enter(Pass& pass, bool is_first, const SlotSet& again, Reading& reading);
+  void enter_slots(Reading& reading) const;
   void describe(Reading& reading) const;
 
   std::shared_ptr<Sessions> sessions_;
@@ -45,6 +75,9 @@ class Deployment {
   KeySelection selection_;
   Topology topology_;
   std::optional<KeyLookup> lookup_;
+  /// Each node that was read, with its place among the holders of the reading.
+  std::vector<std::pair<Node, std::size_t>> holders_;
+  std::vector<std::pair<Node, Activity>> activity_at_start_;
 };
 
 /// All that an address stands for: several, if it is a Sentinel's that watches several. Throws

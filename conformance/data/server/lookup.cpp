@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "conformance/data/value/diagnosis.hpp"
 #include "conformance/data/value/text_damage.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
@@ -67,9 +68,63 @@ void name_types(Session& session, bool is_asking, std::span<Lookup* const> looku
   const std::vector<hll::Reply> types = session.replies();
   for (std::size_t i = 0; i < lookups.size(); ++i) {
     const hll::Reply& type = types[is_asking ? 2 * i + 1 : i];
+    if (type.text == "string") {
+      give_up(*lookups[i], "it lists the key as a string, and refuses GETRANGE on it");
+      continue;
+    }
+    if (type.text == "none") {
+      continue;
+    }
+    if (type.is_error()) {
+      give_up(*lookups[i], "it refuses GETRANGE on the key, and TYPE too: " + refusal_text(type));
+      continue;
+    }
+    lookups[i]->stored.kind = KeyKind::other_type;
     lookups[i]->held = is_hidden_type(session, type.text) ? Held::hidden : Held::something_else;
-    lookups[i]->detail = type.is_error() ? "a key of another type"
-                                         : "a key of type " + quote(abridged(type.text, 40));
+    lookups[i]->detail = "a key of type " + quote(abridged(type.text, 40));
+  }
+}
+
+// Estimators differ by a percent or two.
+bool is_near(std::int64_t count, std::int64_t expected) {
+  return count >= 0 && std::abs(count - expected) <= 1 + expected / 20;
+}
+
+// With two keys, PFCOUNT neither trusts the cached count nor stores one. Only a value that was just
+// seen to be sound is counted, since another can crash a server.
+void have_counted(Session& session, bool is_asking, std::span<Lookup* const> lookups) {
+  std::vector<std::pair<Lookup*, std::int64_t>> sound;
+  for (Lookup* lookup : lookups) {
+    if (lookup->counting != Counting::asked || lookup->held != Held::value) {
+      continue;
+    }
+    if (const Diagnosis diagnosis = diagnose(lookup->stored); diagnosis.is_sound()) {
+      const std::string& key = lookup->stored.key;
+      sound.emplace_back(lookup, diagnosis.count.value_or(0));
+      queue_read(session, is_asking, {"PFCOUNT", key, key});
+      queue_read(session, is_asking, {"GETRANGE", key, "0", std::to_string(kFirstChunk - 1)},
+                 kFirstChunk);
+    }
+  }
+  const std::vector<hll::Reply> replies = session.replies();
+  const std::size_t stride = is_asking ? 2 : 1;
+  for (std::size_t i = 0; i < sound.size(); ++i) {
+    Lookup& lookup = *sound[i].first;
+    const hll::Reply& count = replies[(2 * i + 1) * stride - 1];
+    const std::string& after = replies[(2 * i + 2) * stride - 1].text;
+    const bool has_changed = after != lookup.stored.bytes.substr(0, kFirstChunk);
+    const bool is_number = count.type == hll::Reply::Type::integer;
+    const std::string_view code = count.error_code();
+    if (is_number &&
+        (has_changed ? count.number >= sound[i].second : is_near(count.number, sound[i].second))) {
+      lookup.counting = Counting::right;
+    } else if (count.is_error() && code != "WRONGTYPE" && code != "INVALIDOBJ" && code != "ERR") {
+      give_up(lookup, refusal_text(count));
+    } else if (!has_changed) {
+      lookup.counting = Counting::wrong;
+      lookup.detail = fmt::format("PFCOUNT replies {}, where the registers give {}", show(count),
+                                  sound[i].second);
+    }
   }
 }
 
@@ -83,16 +138,18 @@ std::string why_redirected(const Lookup& lookup, bool is_asking, const hll::Repl
 
 }  // namespace
 
-std::vector<Lookup> KeyLookup::find(std::uint32_t database, std::span<const std::string> keys) {
+std::vector<Lookup> KeyLookup::find(std::uint32_t database, std::span<const std::string> keys,
+                                    Counting counting) {
   std::vector<Lookup> lookups = blank_lookups(database, keys);
   Errands errands;
   for (Lookup& lookup : lookups) {
+    lookup.counting = counting;
     const std::uint32_t owner =
         topology_.owners[topology_.is_cluster ? slot_of(lookup.stored.key) : 0];
-    if (owner == Topology::kNoOwner) {
-      give_up(lookup, "no node is known to serve its slot");
-    } else {
+    if (owner != Topology::kNoOwner) {
       errands[{owner, false}].push_back(&lookup);
+    } else if (!topology_.is_confined) {
+      give_up(lookup, "no node is known to serve its slot");
     }
   }
   run(std::move(errands));
@@ -134,7 +191,6 @@ void KeyLookup::run(Errands errands) {
 void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
                     Errands& redirected) {
   const bool is_asking = destination.second;
-  const std::string own_host = topology_.nodes[destination.first].address.host;
   Session& session = sessions_.of(topology_.nodes[destination.first]);
   if (const std::optional<hll::Reply> refusal = session.select(lookups[0]->stored.database)) {
     for (Lookup* lookup : lookups) {
@@ -158,24 +214,40 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
     lookup.stored.node = session.name();
     lookup.stored.expiry = expiry_from(ttl);
     if (const std::optional<Redirection> to = redirection_in(start.is_error() ? start : ttl)) {
-      const std::uint32_t node = topology_.add(announced_node(
-          entry_, to->host.empty() || to->host == "?" ? own_host : to->host, to->port));
-      redirected[{node, to->is_ask}].push_back(&lookup);
       give_up(lookup, why_redirected(lookup, is_asking, replies[2 * i * stride]));
+      redirect(*to, destination, lookup, redirected);
     } else if (start.is_error() && !is_wrong_type(start)) {
       give_up(lookup, refusal_text(start));
     } else if (start.is_error()) {
+      lookup.held = Held::nothing;
       of_other_types.push_back(&lookup);
     } else if (ttl.number == -2 || (start.text.empty() && ttl.is_error())) {
       lookup.held = Held::nothing;
+    } else if (start.type != hll::Reply::Type::bulk) {
+      give_up(lookup, "it answers GETRANGE with " + show(start));
     } else if (starts_like_a_value(start.text)) {
       read_the_rest(session, is_asking, lookup, start.text);
     } else {
       lookup.held = Held::something_else;
+      lookup.stored.kind = KeyKind::other_string;
+      lookup.stored.bytes = start.text;
+      lookup.stored.size = start.text.size() + (start.text.size() < kFirstChunk ? 0 : 1);
       lookup.detail = start.text.empty() ? "an empty string" : "a string that is no HyperLogLog";
     }
   }
   name_types(session, is_asking, of_other_types);
+  have_counted(session, is_asking, lookups);
+}
+
+void KeyLookup::redirect(const Redirection& to, Destination from, Lookup& lookup,
+                         Errands& redirected) {
+  if (topology_.is_confined) {
+    give_up(lookup, "the node sends a client elsewhere, as a replica does without READONLY");
+    return;
+  }
+  const bool is_named = !to.host.empty() && to.host != "?";
+  const std::string host = is_named ? to.host : topology_.nodes[from.first].address.host;
+  redirected[{topology_.add(announced_node(entry_, host, to.port)), to.is_ask}].push_back(&lookup);
 }
 
 void KeyLookup::read_the_rest(Session& session, bool is_asking, Lookup& lookup,

@@ -18,12 +18,16 @@ enum class Held {
   unreadable,
 };
 
+/// What the server's own PFCOUNT makes of a sound value.
+enum class Counting { not_asked, asked, right, wrong };
+
 struct Lookup {
   Held held = Held::nothing;
-  /// Its key, database and node are always set.
+  /// Its key, database and node are always set. Of another string, it has the start.
   StoredValue stored;
-  /// What else it is, or why it cannot be read.
+  /// What else it is, why it cannot be read, or what is wrong with its count.
   std::string detail;
+  Counting counting = Counting::not_asked;
 };
 
 /// Kvrocks puts the code in the middle of its error.
@@ -41,7 +45,8 @@ class KeyLookup {
         most_bytes_(most_bytes) {}
 
   /// Asks the owner of each key's slot.
-  std::vector<Lookup> find(std::uint32_t database, std::span<const std::string> keys);
+  std::vector<Lookup> find(std::uint32_t database, std::span<const std::string> keys,
+                           Counting counting);
 
   /// Asks this node first, as one that may be importing the keys if `is_asking`.
   std::vector<Lookup> find_on(const Node& node, bool is_asking, std::uint32_t database,
@@ -54,6 +59,7 @@ class KeyLookup {
 
   void run(Errands errands);
   void ask(Destination destination, std::span<Lookup* const> lookups, Errands& redirected);
+  void redirect(const Redirection& to, Destination from, Lookup& lookup, Errands& redirected);
   void read_the_rest(Session& session, bool is_asking, Lookup& lookup,
                      std::string_view start) const;
 

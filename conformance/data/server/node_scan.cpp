@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "conformance/data/server/activity.hpp"
 #include "conformance/data/server/databases.hpp"
+#include "conformance/data/value/pattern.hpp"
 #include "conformance/data/value/text_damage.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
@@ -17,102 +19,194 @@ constexpr std::size_t kValuesHeld = 100;
 // Beyond one for each key. A table that has been emptied takes pages to walk, too.
 constexpr std::uint64_t kSparePages = 2'000'000;
 
+// SCAN may name a key twice, which must not make up for one that it leaves out.
+class SeenKeys {
+ public:
+  void add(const std::string& key) {
+    if (++listed_ <= kMostHashes) {
+      hashes_.push_back(std::hash<std::string>()(key));
+    }
+  }
+
+  [[nodiscard]] std::uint64_t listed() const { return listed_; }
+  [[nodiscard]] bool is_exact() const { return listed_ <= kMostHashes; }
+
+  std::uint64_t distinct() {
+    std::sort(hashes_.begin(), hashes_.end());
+    const auto repeats = hashes_.end() - std::unique(hashes_.begin(), hashes_.end());
+    return listed_ - static_cast<std::uint64_t>(repeats);
+  }
+
+ private:
+  static constexpr std::uint64_t kMostHashes = 1 << 18;
+  std::vector<std::size_t> hashes_;
+  std::uint64_t listed_ = 0;
+};
+
+struct KeyPage {
+  std::string next_cursor;
+  std::vector<hll::Reply> keys;
+  /// The server's own list of the strings among them, in the same order, if it gave one.
+  std::optional<std::vector<hll::Reply>> strings;
+  /// Why there is no page.
+  std::optional<hll::Reply> refusal;
+};
+
 class NodeScanner {
  public:
-  NodeScanner(const Node& node, const NodeScan& scan, Reading& reading, std::vector<Gap>& gaps)
-      : node_(node), scan_(scan), reading_(reading), gaps_(gaps), session_(scan.sessions.of(node)) {
-    // Another kind of server may give its HyperLogLogs a type of their own.
-    const std::string& product = session_.facts().product;
-    has_only_string_values_ = filters_by_type_ = product == "redis" || product == "valkey";
-  }
+  NodeScanner(const Node& node, const NodeScan& scan, NodeReading& found)
+      : node_(node), scan_(scan), found_(found), session_(scan.sessions.of(node)) {}
 
   void read() {
     std::optional<Gap> lag = replication_gap(session_);
+    std::vector<Gap> unknown_databases;
     for (const std::uint32_t database : scan_.selection.database
                                             ? std::vector{*scan_.selection.database}
-                                            : databases_of(session_, gaps_)) {
+                                            : databases_of(session_, unknown_databases)) {
       database_ = database;
-      std::optional<hll::Reply> refusal = session_.select(database);
-      if (refusal || (refusal = read_database())) {
-        gaps_.push_back(
-            {fmt::format("Database {} of {}", database, session_.name()), refusal_text(*refusal)});
+      const std::string what = fmt::format("Database {} of {}", database, session_.name());
+      if (const std::optional<hll::Reply> refusal = session_.select(database)) {
+        found_.gaps.push_back({what, refusal_text(*refusal)});
+      } else if (const std::optional<hll::Reply> no_scan = read_database()) {
+        found_.unlisted.push_back({what, refusal_text(*no_scan)});
       }
     }
+    std::vector<Gap>& list = found_.unlisted.empty() ? found_.gaps : found_.unlisted;
+    list.insert(list.end(), unknown_databases.begin(), unknown_databases.end());
     if (lag || (lag = replication_gap(session_))) {
-      gaps_.push_back(*lag);
+      found_.gaps.push_back(*lag);
     }
     if (unreadable_ > 0) {
-      gaps_.push_back(
+      found_.gaps.push_back(
           {fmt::format("{} of {}", counted(unreadable_, "key"), session_.name()), reason_});
     }
     if (hidden_ > 0) {
-      gaps_.push_back({fmt::format("{} of {} that may be HyperLogLogs", counted(hidden_, "key"),
-                                   session_.name()),
-                       "this server does not show a HyperLogLog's bytes"});
+      found_.gaps.push_back({fmt::format("{} of {} that may be HyperLogLogs",
+                                         counted(hidden_, "key"), session_.name()),
+                             "this server does not show a HyperLogLog's bytes"});
     }
   }
 
  private:
-  hll::Reply page_at(const std::string& cursor, std::uint64_t count) {
+  // Every key is listed, so that they can be counted. The second list only saves asking about keys
+  // of other types; another kind of server may give its HyperLogLogs a type of their own.
+  KeyPage page_at(const std::string& cursor, std::uint64_t count) {
     hll::Command command{"SCAN", cursor, "COUNT", std::to_string(count)};
-    if (!scan_.selection.match.empty()) {
-      command.insert(command.end(), {"MATCH", scan_.selection.match});
-    }
-    if (filters_by_type_) {
+    std::vector<hll::Reply> pages;
+    if (lists_strings_) {
+      session_.queue(command, count * longest_key_);
       command.insert(command.end(), {"TYPE", "string"});
+      session_.queue(command, count * longest_key_);
+      pages = session_.replies();
+      lists_strings_ = !pages[1].is_error();  // it is refused before 6.0
+    } else {
+      pages.push_back(session_.ask(command, count * longest_key_));
     }
-    hll::Reply page = session_.ask(command);
-    if (page.is_error() && page.error_code() == "ERR" && std::exchange(filters_by_type_, false)) {
-      return page_at(cursor, count);  // before 6.0
+    if (pages[0].elements.size() != 2) {
+      return {.refusal = std::move(pages[0])};
+    }
+    KeyPage page{std::move(pages[0].elements[0].text), std::move(pages[0].elements[1].elements)};
+    if (lists_strings_ && pages[1].elements.size() == 2 &&
+        pages[1].elements[0].text == page.next_cursor) {
+      page.strings = std::move(pages[1].elements[1].elements);
     }
     return page;
   }
 
-  // Gives the refusal of SCAN, if there is one. SCAN looks at about as many keys as it is asked to,
-  // whatever it returns of them.
+  std::optional<std::uint64_t> stated_size(const Activity& activity) {
+    const hll::Reply size = session_.ask({"DBSIZE"});
+    return size.type == hll::Reply::Type::integer && size.number >= 0
+               ? std::optional(static_cast<std::uint64_t>(size.number))
+               : activity.keys_in(database_);
+  }
+
+  // Gives the refusal of SCAN, if there is one.
   std::optional<hll::Reply> read_database() {
+    const Activity before(session_);
+    KeyCount count{database_, stated_size(before)};
+    SeenKeys seen;
+    if (std::optional<hll::Reply> refusal = walk(count.stated.value_or(0), seen)) {
+      return refusal;
+    }
+    count.stated_after = stated_size(before);
+    const Activity now(session_);
+    now.add_changes_since(before, count);
+    count.seen = seen.distinct();
+    count.may_exceed = !seen.is_exact() || !session_.facts().is_redis_or_valkey();
+    found_.holder.keys -= seen.listed() - count.seen;
+    found_.holder.databases.push_back(count);
+    found_.holder.was_flushed = found_.holder.was_flushed || now.has_flushed_since(before);
+    return std::nullopt;
+  }
+
+  std::optional<hll::Reply> walk(std::uint64_t total, SeenKeys& seen) {
     const std::uint64_t rate = scan_.selection.rate;
-    const auto total = static_cast<std::uint64_t>(session_.ask({"DBSIZE"}).number);
-    reading_.keys += total;
     const std::string label = fmt::format("Scanning database {} of {}", database_, session_.name());
     std::string cursor = "0";
-    std::uint64_t done = 0;
     std::uint64_t pages = 0;
     int idle_pages = 0;
     do {
       const Deadline start = Clock::now();
-      scan_.progress.show(label, std::min(done, total), total, " keys");
+      scan_.progress.show(label, std::min(seen.listed(), total), total, " keys");
       const std::uint64_t most = keys_in_a_page(session_, longest_key_);
-      const std::uint64_t count = rate == 0 ? most : std::clamp<std::uint64_t>(rate / 10, 1, most);
-      hll::Reply page = page_at(cursor, count);
-      if (page.elements.size() != 2) {
-        return page;
+      KeyPage page =
+          page_at(cursor, rate == 0 ? most : std::clamp<std::uint64_t>(rate / 10, 1, most));
+      if (page.refusal) {
+        return page.refusal;
       }
-      std::vector<hll::Reply>& keys = page.elements[1].elements;
-      idle_pages = page.elements[0].text == cursor ? idle_pages + 1 : 0;
+      idle_pages = page.next_cursor == cursor ? idle_pages + 1 : 0;
       if (idle_pages > 100 || ++pages > kSparePages + total) {
         throw NodeLost(session_.name() + " gives a SCAN cursor that does not come to an end");
       }
-      cursor = page.elements[0].text;
-      const std::uint64_t looked_at =
-          cursor == "0" ? keys.size() : std::max<std::uint64_t>(count, keys.size());
-      done += looked_at;
-      if (const std::optional<SlotSet>& slots = scan_.selection.slots) {
-        std::erase_if(keys, [&](const hll::Reply& key) { return !(*slots)[slot_of(key.text)]; });
+      cursor = page.next_cursor;
+      for (const hll::Reply& key : page.keys) {
+        seen.add(key.text);
+        longest_key_ = std::max(longest_key_, key.text.size());
       }
-      read_keys(keys);
+      found_.holder.keys += page.keys.size();
+      read_page(page);
       if (rate != 0) {
-        wait_for(-1, 0, start + std::chrono::microseconds(looked_at * 1'000'000 / rate));
+        wait_for(-1, 0, start + std::chrono::microseconds(page.keys.size() * 1'000'000 / rate));
       }
     } while (cursor != "0");
     return std::nullopt;
   }
 
-  void read_keys(const std::vector<hll::Reply>& keys) {
+  void read_page(const KeyPage& page) {
+    // If the two lists are out of step, keys changed between them, and each is asked about.
+    std::vector<bool> may_be_string(page.keys.size(), false);
+    std::span<const hll::Reply> strings;
+    strings = page.strings ? std::span<const hll::Reply>(*page.strings) : strings;
+    for (std::size_t i = 0; i < page.keys.size() && !strings.empty(); ++i) {
+      may_be_string[i] = strings[0].text == page.keys[i].text;
+      strings = strings.subspan(may_be_string[i] ? 1 : 0);
+    }
+    if (!page.strings || !strings.empty()) {
+      may_be_string.assign(page.keys.size(), true);
+    }
+    const std::optional<SlotSet>& slots = scan_.selection.slots;
+    std::vector<const std::string*> peeked;
+    std::vector<std::string> expected;
+    for (std::size_t i = 0; i < page.keys.size(); ++i) {
+      const std::string& key = page.keys[i].text;
+      if (!is_selected(scan_.selection.match, key) || (slots && !(*slots)[slot_of(key)])) {
+        continue;
+      }
+      ++found_.selected;
+      if (scan_.visitor.is_expected(key)) {
+        expected.push_back(key);
+      } else if (may_be_string[i]) {
+        peeked.push_back(&key);
+      }
+    }
+    read_whole(expected, false);
+    peek_at(peeked);
+  }
+
+  void peek_at(const std::vector<const std::string*>& keys) {
     hll::Command peek{"GETRANGE", "", "0", std::to_string(hll::kHeaderSize - 1)};
-    for (const hll::Reply& key : keys) {
-      peek[1] = key.text;
-      longest_key_ = std::max(longest_key_, key.text.size());
+    for (const std::string* key : keys) {
+      peek[1] = *key;
       session_.queue(peek);
     }
     const std::vector<hll::Reply> starts = session_.replies();
@@ -120,14 +214,14 @@ class NodeScanner {
     std::vector<std::string> redirected;
     for (std::size_t i = 0; i < keys.size(); ++i) {
       const hll::Reply& start = starts[i];
-      reading_.strings += start.is_error() ? 0U : 1U;
-      if (!start.is_error() ? starts_like_a_value(start.text)
-                            : is_wrong_type(start) && !has_only_string_values_) {
-        candidates.push_back(keys[i].text);
+      if (start.type == hll::Reply::Type::bulk && !starts_like_a_value(start.text)) {
+        ++found_.strings;
       } else if (redirection_in(start)) {
-        redirected.push_back(keys[i].text);
+        redirected.push_back(*keys[i]);
       } else if (start.is_error() && !is_wrong_type(start)) {
         count_unreadable(refusal_text(start));
+      } else {
+        candidates.push_back(*keys[i]);
       }
     }
     read_whole(candidates, false);
@@ -140,9 +234,11 @@ class NodeScanner {
       const auto batch = keys.first(std::min(kValuesHeld, keys.size()));
       keys = keys.subspan(batch.size());
       for (const Lookup& lookup : scan_.lookup.find_on(node_, were_redirected, database_, batch)) {
-        if (lookup.held == Held::value) {
-          reading_.strings += were_redirected ? 1 : 0;
-          scan_.visit(lookup.stored);
+        const bool is_there = lookup.held == Held::value || lookup.held == Held::something_else;
+        found_.strings += is_there && lookup.stored.kind != KeyKind::other_type ? 1U : 0U;
+        if (lookup.held == Held::value ||
+            (is_there && scan_.visitor.is_expected(lookup.stored.key))) {
+          scan_.visitor.on_value(lookup.stored);
         } else if (lookup.held == Held::unreadable) {
           count_unreadable(lookup.detail);
         }
@@ -159,12 +255,10 @@ class NodeScanner {
 
   const Node& node_;
   const NodeScan& scan_;
-  Reading& reading_;
-  std::vector<Gap>& gaps_;
+  NodeReading& found_;
   Session& session_;
   std::uint32_t database_ = 0;
-  bool has_only_string_values_ = true;
-  bool filters_by_type_ = true;
+  bool lists_strings_ = session_.facts().is_redis_or_valkey();
   std::size_t longest_key_ = kUsualKeySize;
   std::uint64_t hidden_ = 0;
   std::uint64_t unreadable_ = 0;
@@ -173,8 +267,8 @@ class NodeScanner {
 
 }  // namespace
 
-void scan_node(const Node& node, const NodeScan& scan, Reading& reading, std::vector<Gap>& gaps) {
-  NodeScanner(node, scan, reading, gaps).read();
+void scan_node(const Node& node, const NodeScan& scan, NodeReading& found) {
+  NodeScanner(node, scan, found).read();
 }
 
 }  // namespace hllcheck

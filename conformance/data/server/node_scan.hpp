@@ -7,7 +7,7 @@
 namespace hllcheck {
 
 struct KeySelection {
-  /// A pattern for SCAN, if not empty.
+  /// A pattern for keys, if not empty.
   std::string match;
   /// Keys a second; 0 for no limit.
   std::uint64_t rate = 0;
@@ -21,11 +21,20 @@ struct NodeScan {
   Sessions& sessions;
   KeyLookup& lookup;
   const KeySelection& selection;
-  std::function<void(const StoredValue&)> visit;
+  const ValueVisitor& visitor;
   Progress& progress;
 };
 
-/// It counts keys in `reading`. Throws NodeLost.
-void scan_node(const Node& node, const NodeScan& scan, Reading& reading, std::vector<Gap>& gaps);
+/// As in Reading, but of one pass over one node.
+struct NodeReading {
+  Holder holder;
+  std::uint64_t selected = 0;
+  std::uint64_t strings = 0;
+  std::vector<Gap> gaps;
+  std::vector<Gap> unlisted;
+};
+
+/// Throws NodeLost, and leaves in `found` what it had found by then.
+void scan_node(const Node& node, const NodeScan& scan, NodeReading& found);
 
 }  // namespace hllcheck

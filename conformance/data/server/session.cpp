@@ -14,6 +14,9 @@
 namespace hllcheck {
 namespace {
 
+// Stands for the reply of a server that hung up instead.
+constexpr std::string_view kHangUpCode = "HUNGUP";
+
 ServerMode mode_named(std::string_view name) {
   if (name == "standalone") {
     return ServerMode::standalone;
@@ -39,33 +42,70 @@ std::string field_in(const hll::Reply& pairs, std::string_view field) {
   return "";
 }
 
-Session::Session(std::string name, std::unique_ptr<Connection> connection, Duration timeout)
-    : name_(std::move(name)), connection_(std::move(connection)), timeout_(timeout) {
+Session::Session(std::string name, Connect connect, Duration timeout)
+    : name_(std::move(name)),
+      connect_(std::move(connect)),
+      connection_(connect_()),
+      timeout_(timeout) {
   learn_facts();
+  hangs_up_ = has_hung_up_;
 }
 
 // No ACL can deny HELLO.
 void Session::learn_facts() {
-  if (const hll::Reply info = measure_room(); !info.is_error()) {
-    const std::string version = version_in(info.text);
-    facts_ = {version.substr(0, version.find(' ')), version.substr(version.find(' ') + 1),
-              mode_named(info_field(info.text, "redis_mode"))};
-    if (facts_.mode == ServerMode::unknown) {
-      facts_.mode = mode_named(info_field(info.text, "server_mode"));
-    }
-    if (headroom_.has_limit() && info_field(info.text, "role") == "slave") {
-      const Headroom measured = headroom_;
-      headroom_.exempt();  // as it is by default
-      const std::string setting = "replica-ignore-maxmemory";
-      if (field_in(ask({"CONFIG", "GET", setting}), setting) == "no") {
-        headroom_ = measured;
-      }
-    }
+  if (const hll::Reply info = outlive("INFO", [&] { return measure_room(); }); !info.is_error()) {
+    learn_from_info(info.text);
     return;
   }
   const hll::Reply hello = ask({"HELLO", "2"});
   facts_ = {field_in(hello, "server"), field_in(hello, "version"),
             mode_named(field_in(hello, "mode")), field_in(hello, "role") == "replica"};
+}
+
+void Session::learn_from_info(const std::string& info) {
+  const std::string version = version_in(info);
+  facts_ = {version.substr(0, version.find(' ')), version.substr(version.find(' ') + 1),
+            mode_named(info_field(info, "redis_mode")), info_field(info, "role") == "slave",
+            info_field(info, "run_id")};
+  if (facts_.mode == ServerMode::unknown) {
+    facts_.mode = mode_named(info_field(info, "server_mode"));
+  }
+  if (headroom_.has_limit() && facts_.is_replica) {
+    const Headroom measured = headroom_;
+    headroom_.exempt();  // as it is by default
+    const std::string setting = "replica-ignore-maxmemory";
+    if (field_in(ask({"CONFIG", "GET", setting}), setting) == "no") {
+      headroom_ = measured;
+    }
+  }
+}
+
+hll::Reply Session::outlive(const std::string& name, const std::function<hll::Reply()>& ask_it) {
+  hll::Reply reply;
+  try {
+    reply = ask_it();
+    // Some hang up only after their error reply.
+    if (!reply.is_error() || !has_hung_up_) {
+      return reply;
+    }
+  } catch (const NodeLost&) {
+    if (!hangs_up_ || !was_closed_) {
+      throw;
+    }
+    reply = {.type = hll::Reply::Type::error, .text = std::string(kHangUpCode) + " " + name};
+  }
+  try {
+    connection_ = connect_();
+  } catch (const CheckError& error) {
+    throw NodeLost(loss_ = printable(error.what()));
+  }
+  loss_.clear();
+  was_closed_ = false;
+  has_hung_up_ = true;
+  if (const std::uint32_t database = std::exchange(database_, 0); select(database)) {
+    throw NodeLost(loss_ = name_ + " no longer lets the database be selected");
+  }
+  return reply;
 }
 
 void Session::queue(const hll::Command& command, std::size_t reply_size) {
@@ -97,6 +137,7 @@ void Session::exchange(std::string_view wire, std::size_t commands,
       connection_->exchange(wire, {commands, {}, timeout_}, replies);
   last_use_ = Clock::now();
   if (outcome != Connection::Outcome::done) {
+    was_closed_ = outcome == Connection::Outcome::closed;
     loss_ = fmt::format("the connection to {} was lost: it {}", name_,
                         failure_of(*connection_, outcome, timeout_).detail);
     throw NodeLost(loss_);
@@ -144,8 +185,26 @@ std::vector<hll::Reply> Session::replies() {
 }
 
 hll::Reply Session::ask(const hll::Command& command, std::size_t reply_size) {
-  queue(command, reply_size);
-  return std::move(replies().front());
+  return outlive(command[0], [&] {
+    queue(command, reply_size);
+    return std::move(replies().front());
+  });
+}
+
+void Session::read_as_replica() {
+  if (!std::exchange(reads_as_replica_, true)) {
+    ask({"READONLY"});
+  }
+}
+
+std::optional<std::int64_t> Session::next_client_number() {
+  const hll::Reply hello = connect_()->ask({"HELLO", "2"}, timeout_).value_or(hll::Reply{});
+  for (std::size_t i = 0; i + 1 < hello.elements.size(); i += 2) {
+    if (hello.elements[i].text == "id") {
+      return hello.elements[i + 1].number;
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<hll::Reply> Session::select(std::uint32_t database) {
@@ -167,6 +226,9 @@ bool denies_database(const hll::Reply& refusal) {
 }
 
 std::string refusal_text(const hll::Reply& refusal) {
+  if (refusal.error_code() == kHangUpCode) {
+    return "it hangs up on" + printable(refusal.text.substr(kHangUpCode.size()));
+  }
   return (refusal.error_code() == "NOPERM" ? "the user has no permission: " : "it replies ") +
          show(refusal);
 }
@@ -182,8 +244,15 @@ Session& Sessions::of(const Node& node) {
   }
   try {
     if (!session) {
-      session.emplace(name_.empty() ? printable(name) : name_, connect(node), timeout_);
+      session.emplace(
+          name_.empty() ? printable(name) : name_, [this, node] { return connect(node); },
+          timeout_);
     }
+    if (node.is_replica) {
+      session->read_as_replica();
+    }
+  } catch (const NoRoom&) {
+    throw;
   } catch (const CheckError& error) {
     throw NodeLost(failures_[name] = printable(error.what()));
   }

@@ -27,14 +27,25 @@ struct ServerFacts {
   std::string product;
   std::string version;
   ServerMode mode = ServerMode::unknown;
-  /// From HELLO, and so only if INFO is refused.
   bool is_replica = false;
+  /// Of the process; empty if it does not say.
+  std::string run_id;
+
+  [[nodiscard]] std::string full_version() const {
+    return product.empty() ? "" : product + " " + version;
+  }
+  [[nodiscard]] bool is_redis_or_valkey() const {
+    return product == "redis" || product == "valkey";
+  }
 };
 
 /// Every call throws NodeLost if the connection is lost, or if the server has no room for it.
 class Session {
  public:
-  Session(std::string name, std::unique_ptr<Connection> connection, Duration timeout);
+  using Connect = std::function<std::unique_ptr<Connection>()>;
+
+  /// Throws CheckError if it cannot connect.
+  Session(std::string name, Connect connect, Duration timeout);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const ServerFacts& facts() const { return facts_; }
@@ -50,10 +61,17 @@ class Session {
   /// Sends what is queued, in as many round trips as the server's room needs, and gives a reply for
   /// each command.
   std::vector<hll::Reply> replies();
+  /// If it is a proxy that hangs up on the command, that is given as an error reply.
   hll::Reply ask(const hll::Command& command, std::size_t reply_size = 0);
 
   /// The server's refusal, if it refuses. It sends nothing for the database that it is in.
   std::optional<hll::Reply> select(std::uint32_t database);
+  /// So that a replica in a cluster answers for itself. If that is refused, it redirects.
+  void read_as_replica();
+  /// The number that the server gives one more connection, if it says.
+  std::optional<std::int64_t> next_client_number();
+  /// It hung up on INFO or HELLO, as a proxy does on each command that it lacks.
+  [[nodiscard]] bool hangs_up() const { return hangs_up_; }
 
  private:
   struct Queued {
@@ -66,11 +84,15 @@ class Session {
   };
 
   void learn_facts();
+  void learn_from_info(const std::string& info);
+  /// Gives the reply, and connects again where a server that hangs up needs that.
+  hll::Reply outlive(const std::string& name, const std::function<hll::Reply()>& ask_it);
   void exchange(std::string_view wire, std::size_t commands, std::vector<hll::Reply>& replies);
   /// Gives the reply to INFO.
   hll::Reply measure_room();
 
   std::string name_;
+  Connect connect_;
   std::unique_ptr<Connection> connection_;
   Duration timeout_;
   ServerFacts facts_;
@@ -79,6 +101,11 @@ class Session {
   std::vector<std::string> names_sent_;
   Headroom headroom_;
   bool is_out_of_room_ = false;
+  bool was_closed_ = false;
+  /// Until the first questions have been answered, it may.
+  bool hangs_up_ = true;
+  bool has_hung_up_ = false;
+  bool reads_as_replica_ = false;
   std::uint32_t database_ = 0;
   std::string loss_;
   Clock::time_point last_use_;
@@ -102,6 +129,10 @@ struct Node {
   Address address;
   /// Other names that its TLS certificate may have.
   std::vector<std::string> other_tls_names;
+  /// In its cluster; empty if it is not known.
+  std::string id;
+  /// It is read itself, though its cluster would send a client to its primary.
+  bool is_replica = false;
 
   [[nodiscard]] std::string name() const { return address.name(); }
 };

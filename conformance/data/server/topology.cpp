@@ -20,6 +20,14 @@ Redirection place_in(const std::string& text) {
   return {text.substr(0, colon), std::strtol(text.c_str() + (colon + 1), nullptr, 10)};
 }
 
+// ID HOST:PORT@BUS[,HOSTNAME] FLAGS PRIMARY PING PONG EPOCH LINK, then slots and [SLOT->-ID].
+constexpr std::size_t kWordsBeforeSlots = 8;
+
+std::vector<std::string> node_line_words(std::string_view line) {
+  std::istringstream stream{std::string(line)};
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
 // The names that a user may read are known only from those that it can read. With a hash tag
 // between these two parts, such a name can be put in any slot.
 struct ProbeName {
@@ -54,7 +62,7 @@ class TopologyFinder {
     topology_.is_cluster = true;
     for (std::uint32_t node = 0, owners = static_cast<std::uint32_t>(topology_.nodes.size());
          node < owners; ++node) {
-      find_migrations(node);
+      hear_from(node);
     }
     return std::move(topology_);
   }
@@ -71,12 +79,54 @@ class TopologyFinder {
     return alone;
   }
 
-  std::uint32_t add(const std::string& host, std::int64_t port, const std::string& hostname = "") {
+  Node node_at(const std::string& host, std::int64_t port, const std::string& hostname = "") {
     if (!host.empty() && host != "?") {
-      return topology_.add(announced_node(entry_, host, port, hostname));
+      return announced_node(entry_, host, port, hostname);
     }
     const std::string& own = informant_.address.host;  // an unknown host is the one that is asked
-    return topology_.add(own.empty() ? informant_ : announced_node(entry_, own, port, hostname));
+    return own.empty() ? informant_ : announced_node(entry_, own, port, hostname);
+  }
+
+  std::uint32_t add(const std::string& host, std::int64_t port) {
+    return topology_.add(node_at(host, port));
+  }
+
+  bool answers_for(const Node& node, std::size_t slot) {
+    try {
+      Session& session = sessions_.of(node);
+      if (const hll::Reply id = session.ask({"CLUSTER", "MYID"}); !id.is_error()) {
+        return id.text == node.id;
+      }
+      const auto to =
+          probe_name() ? redirection_in(session.ask(probe_name_->question(slot))) : std::nullopt;
+      return !to || to->is_ask;
+    } catch (const CheckError&) {
+      session_.throw_if_lost();
+      return false;
+    }
+  }
+
+  // ENDPOINT PORT ID {FIELD VALUE ...}. Without an endpoint, it is the host that answers to the id.
+  std::uint32_t add_owner(const std::vector<hll::Reply>& owner, std::size_t slot) {
+    const hll::Reply fields = owner.size() > 3 ? owner[3] : hll::Reply{};
+    const std::string hostname = field_in(fields, "hostname");
+    const std::string& endpoint = owner[0].text;
+    std::vector<std::string> hosts{endpoint};
+    if (const std::string ip = field_in(fields, "ip");
+        !ip.empty() && (endpoint.empty() || endpoint == "?")) {
+      hosts.insert(endpoint.empty() ? hosts.end() : hosts.begin(), ip);
+    }
+    Node node;
+    for (const std::string& host : hosts) {
+      node = node_at(host, owner[1].number, hostname);
+      node.id = owner.size() > 2 ? printable(abridged(owner[2].text, 64)) : "";
+      const auto known = std::find_if(topology_.nodes.begin(), topology_.nodes.end(),
+                                      [&](const Node& one) { return one.id == node.id; });
+      if (hosts.size() == 1 || known != topology_.nodes.end() || answers_for(node, slot)) {
+        break;
+      }
+    }
+    return topology_.add(std::move(node));
   }
 
   void read_slot_map(const hll::Reply& ranges) {
@@ -84,12 +134,10 @@ class TopologyFinder {
       if (range.elements.size() < 3 || range.elements[2].elements.size() < 2) {
         continue;
       }
-      const std::vector<hll::Reply>& primary = range.elements[2].elements;
-      const std::uint32_t owner = add(primary[0].text, primary[1].number,
-                                      primary.size() > 3 ? field_in(primary[3], "hostname") : "");
+      const auto first = static_cast<std::uint64_t>(range.elements[0].number);
       const auto last = static_cast<std::uint64_t>(range.elements[1].number);
-      for (auto slot = static_cast<std::uint64_t>(range.elements[0].number);
-           slot <= last && slot < kSlots; ++slot) {
+      const std::uint32_t owner = add_owner(range.elements[2].elements, first % kSlots);
+      for (std::uint64_t slot = first; slot <= last && slot < kSlots; ++slot) {
         topology_.owners[slot] = owner;
       }
     }
@@ -158,45 +206,49 @@ class TopologyFinder {
     return is_cluster;
   }
 
-  // Only a slot's owner knows that it is migrating, perhaps to a node that owns none yet.
-  void find_migrations(std::uint32_t owner) {
+  // An address may lead to another node than was meant, so each must say itself what it serves. And
+  // only a slot's owner knows that it is migrating, perhaps to a node that owns none yet.
+  void hear_from(std::uint32_t owner) {
     try {
       Session& session = sessions_.of(topology_.nodes[owner]);
-      if (const hll::Reply nodes = session.ask({"CLUSTER", "NODES"}); !nodes.is_error()) {
+      const hll::Reply nodes = session.ask({"CLUSTER", "NODES"});
+      const SlotSet slots = topology_.slots_of(owner);
+      if (const std::optional<OwnLine> own = own_line_in(nodes.text)) {
+        std::string& id = topology_.nodes[owner].id;
+        disown(id.empty() || id == own->id ? slots & ~own->slots : slots);
+        id = own->id;
+        topology_.migrating |= own->migrating;
         for (const std::string_view line : lines_of(nodes.text)) {
-          read_node_line(line);
+          add_if_empty_primary(node_line_words(line));
         }
       } else if (probe_name()) {
-        probe_migrations(session, topology_.slots_of(owner));
+        probe_own_slots(session, slots);
       }
     } catch (const CheckError&) {
-      if (session_.is_lost()) {
-        throw;
-      }  // any other node that is out of reach is reported when it is to be read
+      session_.throw_if_lost();  // any other node that is out of reach is reported when it is to be
+                                 // read
     }
   }
 
-  // ID HOST:PORT@BUS[,HOSTNAME] FLAGS PRIMARY PING PONG EPOCH LINK, then slots and [SLOT->-ID].
-  void read_node_line(std::string_view line) {
-    std::istringstream stream{std::string(line)};
-    const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
-    if (words.size() < 8) {
-      return;
+  void disown(const SlotSet& slots) {
+    topology_.is_disputed = topology_.is_disputed || slots.any();
+    for (std::size_t slot = 0; slot < kSlots; ++slot) {
+      topology_.owners[slot] = slots[slot] ? Topology::kNoOwner : topology_.owners[slot];
     }
-    for (const std::string& word : std::span(words).subspan(8)) {
-      if (word.find("->-") != std::string::npos) {
-        topology_.migrating.set(std::strtoul(word.c_str() + 1, nullptr, 10) % kSlots);
-      }
-    }
-    if (words.size() == 8 && words[2] == "master") {
+  }
+
+  void add_if_empty_primary(const std::vector<std::string>& words) {
+    if (words.size() == kWordsBeforeSlots && words[2] == "master") {
       const Redirection place = place_in(words[1].substr(0, words[1].find_first_of("@,")));
       const std::size_t comma = words[1].find(',');
       const std::string extras = comma == std::string::npos ? "" : words[1].substr(comma + 1);
-      add(place.host, place.port, extras.substr(0, extras.find(',')));
+      Node node = node_at(place.host, place.port, extras.substr(0, extras.find(',')));
+      node.id = printable(abridged(words[0], 64));
+      topology_.add(std::move(node));
     }
   }
 
-  void probe_migrations(Session& session, const SlotSet& slots) {
+  void probe_own_slots(Session& session, const SlotSet& slots) {
     std::vector<std::size_t> asked;
     for (std::size_t slot = 0; slot < kSlots; ++slot) {
       if (slots[slot]) {
@@ -204,12 +256,16 @@ class TopologyFinder {
       }
     }
     const std::vector<hll::Reply> replies = session.replies();
+    SlotSet denied;
     for (std::size_t i = 0; i < asked.size(); ++i) {
-      if (const std::optional<Redirection> to = redirection_in(replies[i]); to && to->is_ask) {
+      const std::optional<Redirection> to = redirection_in(replies[i]);
+      denied[asked[i]] = to && !to->is_ask;
+      if (to && to->is_ask) {
         topology_.migrating.set(asked[i]);
         add(to->host, to->port);
       }
     }
+    disown(denied);
   }
 
   Sessions& sessions_;
@@ -228,15 +284,21 @@ Topology Topology::of_one(Node node) {
   return {.nodes = {std::move(node)}, .owners = std::vector<std::uint32_t>(kSlots, 0)};
 }
 
-std::uint32_t Topology::add(Node node) {
+std::optional<std::uint32_t> Topology::index_of(const Node& node) const {
   const auto known = std::find_if(nodes.begin(), nodes.end(), [&](const Node& other) {
-    return other.address.host == node.address.host && other.address.port == node.address.port;
+    return (!node.id.empty() && other.id == node.id) ||
+           (other.address.host == node.address.host && other.address.port == node.address.port);
   });
-  const auto index = static_cast<std::uint32_t>(known - nodes.begin());
-  if (known == nodes.end()) {
-    nodes.push_back(std::move(node));
+  return known == nodes.end() ? std::nullopt
+                              : std::optional(static_cast<std::uint32_t>(known - nodes.begin()));
+}
+
+std::uint32_t Topology::add(Node node) {
+  if (const std::optional<std::uint32_t> known = index_of(node)) {
+    return *known;
   }
-  return index;
+  nodes.push_back(std::move(node));
+  return static_cast<std::uint32_t>(nodes.size() - 1);
 }
 
 SlotSet Topology::slots_of(std::uint32_t owner) const {
@@ -279,6 +341,29 @@ Node announced_node(const Address& entry, const std::string& host, std::int64_t 
     }
   }
   return node;
+}
+
+std::optional<OwnLine> own_line_in(std::string_view nodes) {
+  for (const std::string_view line : lines_of(nodes)) {
+    const std::vector<std::string> words = node_line_words(line);
+    if (words.size() < kWordsBeforeSlots || !words[2].starts_with("myself")) {
+      continue;
+    }
+    OwnLine own{printable(abridged(words[0], 64)), words[3] == "-" ? "" : words[3]};
+    for (const std::string& word : std::span(words).subspan(kWordsBeforeSlots)) {
+      if (word.find("->-") != std::string::npos) {
+        own.migrating.set(std::strtoul(word.c_str() + 1, nullptr, 10) % kSlots);
+      } else if (!word.starts_with('[')) {
+        const std::size_t last = std::strtoul(word.c_str() + (word.find('-') + 1), nullptr, 10);
+        for (std::size_t slot = std::strtoul(word.c_str(), nullptr, 10);
+             slot <= last && slot < kSlots; ++slot) {
+          own.slots.set(slot);
+        }
+      }
+    }
+    return own;
+  }
+  return std::nullopt;
 }
 
 std::optional<Redirection> redirection_in(const hll::Reply& reply) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "conformance/data/server/session.hpp"
-#include "conformance/data/server/slots.hpp"
 #include "conformance/data/value/reading.hpp"
+#include "conformance/data/value/slots.hpp"
 
 namespace hllcheck {
 
@@ -17,13 +17,18 @@ struct Topology {
   /// Slots whose keys are on their way to another node.
   SlotSet migrating;
   bool is_cluster = false;
+  /// It is only some nodes of a cluster, and the other slots are not its concern.
+  bool is_confined = false;
+  /// A node denied that it serves slots which it was said to, as it does just after a failover.
+  bool is_disputed = false;
   /// Nodes that exist, but could not be found.
   std::optional<Gap> gap;
 
   static Topology of_one(Node node);
 
-  /// Its index. A node of the same name is not added twice.
+  /// Its index. A node of the same id or address is not added twice.
   std::uint32_t add(Node node);
+  [[nodiscard]] std::optional<std::uint32_t> index_of(const Node& node) const;
   [[nodiscard]] SlotSet slots_of(std::uint32_t owner) const;
   /// The slots that have another owner in `other`.
   [[nodiscard]] SlotSet moved_in(const Topology& other) const;
@@ -43,6 +48,17 @@ struct Redirection {
 
 /// Nothing unless the reply is MOVED or ASK.
 std::optional<Redirection> redirection_in(const hll::Reply& reply);
+
+/// The line of CLUSTER NODES in which a node tells of itself.
+struct OwnLine {
+  std::string id;
+  /// Of its primary; empty unless it is a replica.
+  std::string primary_id;
+  SlotSet slots;
+  SlotSet migrating;
+};
+
+std::optional<OwnLine> own_line_in(std::string_view nodes);
 
 /// Asks `informant`, which is `entry` or in its cluster. Without CLUSTER, the commands that read
 /// keys are enough. `pattern` hints at keys that the user may read. Throws CheckError.

@@ -82,14 +82,14 @@ std::unique_ptr<Host> Loader::load(const Backup& backup) {
   }
 }
 
-void Loader::read(const Backup& backup, const ValueVisitor& visitor, Reading& reading,
-                  Progress& progress) {
-  progress.say(fmt::format("Loading a copy of {} into {}", backup.name, options_.loader));
+void Loader::read(const Backup& backup, const LoadedScan& scan) {
+  Reading& reading = scan.reading;
+  scan.progress.say(fmt::format("Loading a copy of {} into {}", backup.name, options_.loader));
+  const bool is_log = has_commands(backup);
   const std::unique_ptr<Host> host = load(backup);
   Sessions sessions([&](const Address& /*any*/) { return host->connect(); }, options_.timeout,
                     backup.name);
-  const auto deployment =
-      std::move(open_deployments(std::move(sessions), {}, {options_.match, options_.rate})[0]);
+  const auto deployment = std::move(open_deployments(std::move(sessions), {}, scan.selection)[0]);
   const Ask ask = [&](const hll::Command& command) {
     return deployment->main_session().ask(command);
   };
@@ -99,7 +99,10 @@ void Loader::read(const Backup& backup, const ValueVisitor& visitor, Reading& re
   }
   reading.notes.push_back(
       fmt::format("A copy of {} was loaded into {}.", backup.name, options_.loader));
-  deployment->read(visitor, reading, progress);
+  deployment->read(scan.visitor, reading, scan.progress);
+  Holder& holder = reading.holders.back();
+  holder.kind = is_log ? Holder::Kind::log : Holder::Kind::snapshot;
+  holder.version.clear();  // it is the loader's
   const std::optional<std::uint64_t> expired = expired_keys(deployment->main_session());
   if (!expired) {
     reading.notes.push_back(options_.loader +
@@ -110,8 +113,7 @@ void Loader::read(const Backup& backup, const ValueVisitor& visitor, Reading& re
   }
 }
 
-bool read_with_usual_server(const Backup& backup, SourceOptions options,
-                            const ValueVisitor& visitor, Reading& reading, Progress& progress) {
+bool read_with_usual_server(const Backup& backup, SourceOptions options, const LoadedScan& scan) {
   if (backup.file.empty()) {
     return false;
   }
@@ -124,17 +126,18 @@ bool read_with_usual_server(const Backup& backup, SourceOptions options,
     return false;
   }
   const auto give_up = [&](const std::exception& error) {
-    reading.notes.push_back(fmt::format("A server was tried on {}: {}", backup.name, error.what()));
+    scan.reading.notes.push_back(
+        fmt::format("A server was tried on {}: {}", backup.name, error.what()));
     return false;
   };
   std::optional<Loader> loader;
   try {
-    loader.emplace(std::move(options), progress);
+    loader.emplace(std::move(options), scan.progress);
   } catch (const CheckError& error) {
     return give_up(error);
   }
   try {
-    loader->read({backup.name, again, backup.increments, true}, visitor, reading, progress);
+    loader->read({backup.name, again, backup.increments, true}, scan);
   } catch (const Untestable& error) {
     return give_up(error);
   } catch (const BadBackup& error) {

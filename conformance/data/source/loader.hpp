@@ -7,14 +7,20 @@
 
 namespace hllcheck {
 
+struct LoadedScan {
+  const KeySelection& selection;
+  const ValueVisitor& visitor;
+  Reading& reading;
+  Progress& progress;
+};
+
 class Loader {
  public:
   /// Installs the server if need be. Throws InputError and CheckError.
   Loader(SourceOptions options, Progress& progress);
 
   /// Throws BadBackup if the server says that the file is bad, and Untestable if it cannot load it.
-  void read(const Backup& backup, const ValueVisitor& visitor, Reading& reading,
-            Progress& progress);
+  void read(const Backup& backup, const LoadedScan& scan);
 
  private:
   std::unique_ptr<Host> load(const Backup& backup);
@@ -23,8 +29,8 @@ class Loader {
   std::unique_ptr<Target> target_;
 };
 
-/// For a log with scripts in it, when no server was named. False, with a note, if none can load it.
-bool read_with_usual_server(const Backup& backup, SourceOptions options,
-                            const ValueVisitor& visitor, Reading& reading, Progress& progress);
+/// For a log that hllcheck cannot follow, when no server was named. False, with a note, if none can
+/// load it.
+bool read_with_usual_server(const Backup& backup, SourceOptions options, const LoadedScan& scan);
 
 }  // namespace hllcheck

@@ -3,12 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <charconv>
 
 #include "conformance/data/backup/finder.hpp"
-#include "conformance/data/backup/manifest.hpp"
-#include "conformance/data/server/deployment.hpp"
-#include "conformance/data/source/loader.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
@@ -17,6 +14,15 @@
 
 namespace hllcheck {
 namespace {
+
+std::vector<std::string> versions_of(std::span<const Holder> holders) {
+  std::set<std::string> versions;
+  for (const Holder& holder : holders) {
+    versions.insert(holder.version);
+  }
+  versions.erase("");
+  return {versions.begin(), versions.end()};
+}
 
 class ServerSource final : public Source {
  public:
@@ -27,8 +33,8 @@ class ServerSource final : public Source {
     database = address.database;
     try {
       Session& session = deployment_->main_session();
-      const ServerFacts& facts = session.facts();
-      about.version = facts.product.empty() ? "" : facts.product + " " + facts.version;
+      about.version = session.facts().full_version();
+      is_redis_or_valkey = session.facts().is_redis_or_valkey();
       sparse_limit =
           sparse_limit_of([&](const hll::Command& command) { return session.ask(command); });
     } catch (const NodeLost&) {
@@ -38,44 +44,42 @@ class ServerSource final : public Source {
   }
 
   void read(const ValueVisitor& visitor, Reading& reading, Progress& progress) override {
+    const std::size_t first = reading.holders.size();
     deployment_->read(visitor, reading, progress);
+    const auto versions = versions_of(std::span(reading.holders).subspan(first));
+    if (!versions.empty()) {
+      about.version = joined(versions, ", ");
+      about.advisories = hints_for(versions);
+    }
   }
 
-  [[nodiscard]] bool is_live() const override { return true; }
-
-  std::vector<Lookup> look_up(std::uint32_t number, std::span<const std::string> keys) override {
-    return deployment_->look_up(number, keys);
-  }
+  Deployment* live() override { return deployment_.get(); }
 
  private:
+  static std::vector<Advisory> hints_for(const std::vector<std::string>& versions) {
+    std::vector<Advisory> all = hinted_advisories(versions[0]);
+    for (const std::string& version : std::span(versions).subspan(1)) {
+      const std::vector<Advisory> more = hinted_advisories(version);
+      for (std::size_t i = 0; i < all.size(); ++i) {
+        all[i].evidence += all[i].evidence == more.at(i).evidence ? "" : "; " + more[i].evidence;
+      }
+    }
+    return all;
+  }
+
   std::unique_ptr<Deployment> deployment_;
 };
 
-// A part of an append-only file stands for the whole.
-std::string whole_of(const std::string& name) {
-  return name == "-" ? name : manifest_listing(name).value_or(name).string();
-}
-
 class BackupSource final : public Source {
  public:
-  BackupSource(const std::string& name, const SourceOptions& options, Progress& progress)
-      : given_(name), path_(whole_of(name)), options_(options) {
-    if (name != "-" && access(name.c_str(), R_OK) != 0) {
-      const std::string reason = system_reason();
-      throw InputError(
-          fmt::format("cannot read {}: {}. Give a backup, a folder of them, or an address such as "
-                      "redis://HOST:PORT.",
-                      without_password(name), reason));
-    }
-    note_input(path_);
-    if (is_manifest_name(path_)) {
-      const std::vector<fs::path> parts = read_manifest(path_, path_).parts;
-      std::for_each(parts.begin(), parts.end(), note_input);
-    }
+  /// `path` is the whole of which `given` may be a part.
+  BackupSource(std::string given, std::string path, SourceOptions options,
+               std::shared_ptr<Loader> loader)
+      : given_(std::move(given)),
+        path_(std::move(path)),
+        options_(std::move(options)),
+        loader_(std::move(loader)) {
     about.name = path_ == "-" ? "standard input" : path_;
-    if (!options.loader.empty()) {
-      loader_.emplace(options, progress);
-    }
   }
 
   void read(const ValueVisitor& visitor, Reading& reading, Progress& progress) override {
@@ -97,19 +101,22 @@ class BackupSource final : public Source {
         progress.show("Reading " + printable(about.name), done >> 20, size >> 20, " MiB");
       }
     };
+    const KeySelection selection{options_.match, options_.rate, database};
     const auto handle = [&](const Backup& backup) {
       const auto hand_over = [&] {
-        return read_with_usual_server(backup, options_, visitor, reading, progress);
+        return read_with_usual_server(backup, options_, {selection, visitor, reading, progress});
       };
       try {
-        loader_ ? loader_->read(backup, visitor, reading, progress)
-                : read_backup(backup, {options_.match, hand_over}, visitor, reading);
+        loader_ ? loader_->read(backup, {selection, visitor, reading, progress})
+                : read_backup(backup, {options_.match, hand_over, database}, visitor, reading);
       } catch (const Untestable& error) {
         reading.gaps.push_back({"All of " + backup.name, error.what()});
       }
     };
+    const std::size_t first = reading.holders.size();
+    reading.pattern = options_.match;
     find_backups(path_, handle, reading, observe);
-    about.version = reading.writer;
+    about.version = joined(versions_of(std::span(reading.holders).subspan(first)), ", ");
     about.sha256 = is_one_file && done == size ? to_hex(digest.take()) : "";
   }
 
@@ -117,48 +124,113 @@ class BackupSource final : public Source {
   std::string given_;
   std::string path_;
   SourceOptions options_;
-  std::optional<Loader> loader_;
+  std::shared_ptr<Loader> loader_;
 };
+
+// As in an address, but for a file that really has such a name.
+std::optional<std::uint32_t> take_database_suffix(std::string& name) {
+  constexpr std::string_view kMark = "?db=";
+  const std::size_t at = name.rfind(kMark);
+  const char* end = name.data() + name.size();
+  std::uint32_t database = 0;
+  std::error_code ignored;
+  if (at == std::string::npos || fs::exists(name, ignored) ||
+      std::from_chars(&name[at + kMark.size()], end, database) != std::from_chars_result{end, {}}) {
+    return std::nullopt;
+  }
+  name.resize(at);
+  return database;
+}
+
+bool has_all_keys_of(Source& one, Source& other) {
+  return (!one.database || one.database == other.database) && one.live()->is_same_as(*other.live());
+}
 
 }  // namespace
 
-std::vector<DataSource> open_sources(const std::string& name, const SourceOptions& options,
-                                     Progress& progress) {
-  std::vector<DataSource> sources;
-  if (!is_address(name)) {
-    sources.push_back(std::make_unique<BackupSource>(name, options, progress));
-    return sources;
+void SourceList::open_backup(std::string name) {
+  const std::optional<std::uint32_t> database = take_database_suffix(name);
+  if (name != "-" && access(name.c_str(), R_OK) != 0) {
+    const std::string reason = system_reason();
+    throw InputError(
+        fmt::format("cannot read {}: {}. Give a backup, a folder of them, or an address such as "
+                    "redis://HOST:PORT.",
+                    without_password(name), reason));
   }
-  const Address address = parse_address(name, options.access);
-  const Duration timeout = options.timeout;
+  const std::string path = name == "-" ? name : manifests_.listing(name).value_or(name).string();
+  std::error_code error;
+  if (const fs::path real = fs::canonical(path, error);
+      !error && !backups_.emplace(real, database).second) {
+    return;
+  }
+  note_input(path);
+  if (is_manifest_name(path)) {
+    const std::vector<fs::path> parts = read_manifest(path, path).parts;
+    std::for_each(parts.begin(), parts.end(), note_input);
+  }
+  if (!options_.loader.empty() && !loader_) {
+    loader_ = std::make_shared<Loader>(options_, progress_);
+  }
+  sources.push_back(std::make_unique<BackupSource>(name, path, options_, loader_));
+  sources.back()->database = database;
+}
+
+void SourceList::open(const std::string& name) {
+  if (!is_address(name)) {
+    open_backup(name);
+    return;
+  }
+  const Address address = parse_address(name, options_.access);
+  const Duration timeout = options_.timeout;
   Sessions sessions([timeout](const Address& node) { return open_session(node, timeout); },
                     timeout);
   for (auto& deployment :
-       open_deployments(std::move(sessions), address, {options.match, options.rate})) {
+       open_deployments(std::move(sessions), address, {options_.match, options_.rate})) {
     sources.push_back(std::make_unique<ServerSource>(address, std::move(deployment)));
   }
-  return sources;
 }
 
-DataSource open_source(const std::string& name, const SourceOptions& options, Progress& progress) {
-  std::vector<DataSource> sources = open_sources(name, options, progress);
-  if (sources.size() > 1) {
+void SourceList::open_one(const std::string& name) {
+  const std::size_t first = sources.size();
+  open(name);
+  if (sources.size() > first + 1) {
     throw InputError(fmt::format(
         "a Sentinel watches {} primaries, such as {} and {}; add ?primary=NAME to its address",
-        sources.size(), sources[0]->about.name, sources[1]->about.name));
+        sources.size() - first, sources[first]->about.name, sources[first + 1]->about.name));
   }
-  return std::move(sources.front());
+}
+
+void drop_repeats(std::vector<DataSource>& sources, Reading& reading) {
+  std::vector<DataSource*> servers;
+  for (DataSource& source : sources) {
+    if (source->live() != nullptr) {
+      servers.push_back(&source);
+    }
+  }
+  std::for_each(servers.rbegin(), servers.rend(), [&](DataSource* repeat) {
+    const auto other = std::find_if(servers.begin(), servers.end(), [&](DataSource* one) {
+      return one != repeat && *one && has_all_keys_of(**one, **repeat);
+    });
+    if (other != servers.end()) {
+      reading.notes.push_back(fmt::format("{} leads to the keys of {}, which were read once.",
+                                          (*repeat)->about.name, (**other)->about.name));
+      repeat->reset();
+    }
+  });
+  std::erase(sources, nullptr);
 }
 
 DataSource open_source(const SourceOptions& options, Progress& progress) {
   check_source_names(std::span(&options.name, 1), options);
+  SourceList list(options, progress);
+  list.open_one(options.name);
+  DataSource source = std::move(list.sources.front());
   std::error_code ignored;
   if (options.loader.empty() && options.name != "-" && fs::is_regular_file(options.name, ignored)) {
     Reading unused;
-    open_source(options.name, options, progress)
-        ->read({[](const StoredValue&) {}}, unused, progress);
+    source->read({[](const StoredValue&) {}}, unused, progress);
   }
-  return open_source(options.name, options, progress);
+  return source;
 }
 
 void check_source_names(std::span<const std::string> names, const SourceOptions& options) {
@@ -167,34 +239,6 @@ void check_source_names(std::span<const std::string> names, const SourceOptions&
   }
   if (std::count(names.begin(), names.end(), "-") > 1) {
     throw InputError("standard input can be read only once");
-  }
-}
-
-std::vector<std::string> distinct_source_names(std::span<const std::string> names) {
-  std::set<fs::path> seen;
-  std::vector<std::string> distinct;
-  for (const std::string& name : names) {
-    std::error_code error;
-    const fs::path real = is_address(name) ? fs::path(name) : fs::canonical(whole_of(name), error);
-    if (error || seen.insert(real).second) {
-      distinct.push_back(name);
-    }
-  }
-  return distinct;
-}
-
-void add_reading(Results& results, const Reading& reading) {
-  // A folder may have any number of files.
-  constexpr std::size_t kMostLines = 100;
-  for (const Gap& gap : std::span(reading.gaps).first(std::min(kMostLines, reading.gaps.size()))) {
-    results.add_gap(gap);
-  }
-  if (reading.gaps.size() > kMostLines) {
-    results.add_gap({counted(reading.gaps.size() - kMostLines, "more part") + " of the data",
-                     "they could not be read either"});
-  }
-  for (std::size_t i = 0; i < std::min(kMostLines, reading.notes.size()); ++i) {
-    results.add_note(reading.notes[i]);
   }
 }
 

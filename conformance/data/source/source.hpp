@@ -1,7 +1,7 @@
 // Where the user's data is. scan, compare and audit --data all read it through this.
 #pragma once
 
-#include "conformance/data/server/lookup.hpp"
+#include "conformance/data/server/deployment.hpp"
 #include "conformance/data/value/reading.hpp"
 #include "harness/report/report.hpp"
 #include "harness/system/progress.hpp"
@@ -32,20 +32,18 @@ class Source {
   TargetReport about;
   /// Nothing if it does not tell its hll-sparse-max-bytes.
   std::optional<std::uint64_t> sparse_limit;
-  /// The one database that its address names, if any.
+  /// It is running, and says that it is one of these.
+  bool is_redis_or_valkey = false;
+  /// The one database that its name gives, if any.
   std::optional<std::uint32_t> database;
 
-  /// Visits each HyperLogLog, once in the life of the source. What cannot be read is a gap in
-  /// `reading`. Throws BadBackup, an InputError, for a lone file that is cut or damaged.
+  /// Visits each HyperLogLog, and adds to `reading`, which gaps_in() then judges. Standard input
+  /// can be read only once. Throws BadBackup, an InputError, for a lone file that is cut or
+  /// damaged.
   virtual void read(const ValueVisitor& visitor, Reading& reading, Progress& progress) = 0;
 
-  /// Whether it is running, so that keys may change, and can be read again by name.
-  [[nodiscard]] virtual bool is_live() const { return false; }
-  /// Only for one that is live.
-  virtual std::vector<Lookup> look_up(std::uint32_t /*database*/,
-                                      std::span<const std::string> /*keys*/) {
-    throw std::logic_error("a backup has no keys to look up");
-  }
+  /// Null unless it is running, so that keys may change, and can be read again by name.
+  virtual Deployment* live() { return nullptr; }
 };
 
 using DataSource = std::unique_ptr<Source>;

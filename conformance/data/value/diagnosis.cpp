@@ -64,9 +64,25 @@ bool Diagnosis::has(Defect defect) const {
                      [&](const Problem& problem) { return problem.defect == defect; });
 }
 
+bool Diagnosis::is_sound() const {
+  return std::all_of(problems.begin(), problems.end(),
+                     [](const Problem& one) { return one.defect == Defect::wrong_cached_count; });
+}
+
 Diagnosis diagnose(const StoredValue& stored) {
   Diagnosis diagnosis;
   const hll::Result<hll::Header> header = count_registers(stored.bytes, diagnosis.counts);
+  if (const auto whole =
+          header || !stored.is_whole() ? std::nullopt : without_newline(stored.bytes)) {
+    const Diagnosis inner = diagnose(value_of(*whole));
+    diagnosis.mended = inner.problems.empty() ? whole : inner.mended;
+    diagnosis.problems.push_back(
+        {Defect::damaged, "a whole value",
+         fmt::format("at offset {}, a newline follows a whole value, as from redis-cli GET{}",
+                     whole->size(), diagnosis.mended ? "; this can be undone" : ""),
+         whole->size()});
+    return diagnosis;
+  }
   // A value that can crash a server is that first, whatever else it looks like.
   const std::optional<TextDamage> text =
       stored.runs_wrap ? std::nullopt : find_text_damage(stored.bytes, static_cast<bool>(header));

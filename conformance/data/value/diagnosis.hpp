@@ -16,6 +16,9 @@ enum class Defect {
   impossible_registers,
   saturated,
   wrong_cached_count,
+  /// These two are not found from the bytes of a value alone.
+  no_hyperloglog,
+  not_counted,
 };
 
 struct Problem {
@@ -40,6 +43,8 @@ struct Diagnosis {
   std::optional<std::string> mended;
 
   [[nodiscard]] bool has(Defect defect) const;
+  /// Its registers can be trusted, whatever count is cached.
+  [[nodiscard]] bool is_sound() const;
 };
 
 Diagnosis diagnose(const StoredValue& stored);

@@ -1,9 +1,5 @@
 #include "conformance/data/value/findings.hpp"
 
-#include <fmt/format.h>
-
-#include "harness/base/text.hpp"
-
 namespace hllcheck {
 namespace {
 
@@ -20,7 +16,8 @@ constexpr auto kDefectWords = std::to_array<DefectWords>(
       "A value can crash a server without the fix for CVE-2025-32023",
       "Send it no PF command. scan --repair writes a script that moves it out of their reach."},
      {"data.damaged", Severity::high, "A value is damaged",
-      "It cannot be mended exactly: restore it from a backup, or build it again."},
+      "Restore it from a backup, or build it again. If only a newline was added, scan --repair "
+      "writes a script that mends it."},
      {"data.passed-through-text", Severity::high, "A value has passed through a text encoding",
       "scan --repair writes a script that undoes what can be undone. Make the program that wrote "
       "it "
@@ -31,7 +28,13 @@ constexpr auto kDefectWords = std::to_array<DefectWords>(
       "Restore it from a backup, or build it again."},
      {"data.wrong-cached-count", Severity::medium,
       "PFCOUNT replies with a cached count that disagrees with the registers",
-      "scan --repair writes a script that makes the server count again."}});
+      "scan --repair writes a script that makes the server count again."},
+     {"data.not-a-hyperloglog", Severity::high, "A key that should be a HyperLogLog is none",
+      "Restore it from a backup, or build it again. If it holds a DUMP payload, scan --repair "
+      "writes a script that unpacks it."},
+     {"data.not-counted", Severity::high, "The server does not count a value that is sound",
+      "It may keep HyperLogLogs in a form of its own. Then a copied value is only a string there, "
+      "and the elements must be added again."}});
 
 }  // namespace
 
@@ -65,38 +68,6 @@ void place_finding(Finding& finding, const StoredValue& stored, const std::strin
   if (stored.has_expired) {
     finding.remarks.push_back({"expired", true, "expired"});
   }
-}
-
-void KeyFindings::add(Finding finding, const std::string& node) {
-  std::tuple identity(finding.id, finding.evidence.key, node);
-  if (!listed_.contains(identity) && ++totals_[finding.id] <= most_) {
-    listed_.insert(std::move(identity));
-    findings_.push_back(std::move(finding));
-  }
-}
-
-std::uint64_t KeyFindings::total() const {
-  std::uint64_t sum = 0;
-  for (const auto& [id, count] : totals_) {
-    sum += count;
-  }
-  return sum;
-}
-
-std::uint64_t KeyFindings::total_of(const std::string& id) const {
-  const auto found = totals_.find(id);
-  return found == totals_.end() ? 0 : found->second;
-}
-
-void KeyFindings::move_to(Results& results) {
-  for (const auto& [id, count] : totals_) {
-    if (count > most_) {
-      results.add_note(fmt::format("{} has {}, of which {} are listed; --max-keys lists more.", id,
-                                   counted(count, "key"), grouped(most_)));
-    }
-  }
-  std::move(findings_.begin(), findings_.end(), std::back_inserter(results.findings));
-  findings_.clear();
 }
 
 }  // namespace hllcheck

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "conformance/data/value/stored_value.hpp"
@@ -10,22 +11,93 @@
 namespace hllcheck {
 
 struct ValueVisitor {
-  /// Gets each string that starts like a HyperLogLog.
+  /// Gets each string that starts like a HyperLogLog, and each key that it `expects` to be one.
   std::function<void(const StoredValue&)> on_value;
   /// How much of each it needs; at least kEnoughOfAValue.
   std::size_t most_bytes = kEnoughOfAValue;
   /// If set, it gets the other keys of a backup.
   std::function<void(std::uint32_t database, std::string_view key)> on_other_key;
+  /// May be empty.
+  std::function<bool(std::string_view key)> expects;
+
+  [[nodiscard]] bool is_expected(std::string_view key) const { return expects && expects(key); }
 };
 
-/// It grows as a source is read, so it also holds what was known when a run was interrupted.
-struct Reading {
+/// The keys of one database: how many it is said to hold, and how many were met.
+struct KeyCount {
+  std::uint32_t database = 0;
+  std::optional<std::uint64_t> stated;
+  /// By a server, once it had been read.
+  std::optional<std::uint64_t> stated_after;
+  std::uint64_t seen = 0;
+  /// A key may be in `seen` twice, or `stated` may be only an estimate.
+  bool may_exceed = false;
+  /// Keys that are counted, but may have expired unseen.
+  std::uint64_t may_have_expired = 0;
+  /// No more keys than this were made or removed meanwhile. Nothing if it cannot be known.
+  std::optional<std::uint64_t> changes = 0;
+};
+
+/// One node or one backup, as its reader found it. Only source/totals judges these facts.
+struct Holder {
+  enum class Kind { primary, replica, snapshot, log };
+
+  Kind kind = Kind::primary;
+  std::string name;
+  /// In its cluster, if it is in one.
+  std::string id;
+  /// Of the process, whatever address led to it.
+  std::string run_id;
+  /// Such as "redis 7.2.4"; of a backup, that of its writer. Empty if it does not say.
+  std::string version;
+  std::optional<std::uint64_t> slots;
+  /// Those that were read to their end. Of a log, these are of its RDB base.
+  std::vector<KeyCount> databases;
   std::uint64_t keys = 0;
+  std::uint64_t values = 0;
+  bool tells_its_room = true;
+  /// FLUSHALL, FLUSHDB or SWAPDB ran on it meanwhile.
+  bool was_flushed = false;
+  /// Slots left it meanwhile, and were read where they went.
+  bool gave_slots_away = false;
+
+  [[nodiscard]] bool is_file() const { return kind >= Kind::snapshot; }
+};
+
+struct ClusterCount {
+  std::string name;
+  std::uint64_t slots_with_a_node = 0;
+  std::uint64_t slots = 0;
+};
+
+/// It grows as sources are read, so it also holds what was known when a run was interrupted.
+struct Reading {
+  std::vector<Holder> holders;
+  std::vector<ClusterCount> clusters;
+  /// The real path of each file and folder that was met, so that none is read twice.
+  std::set<std::string> paths;
+  std::uint64_t files_read = 0;
+  /// They are plainly no backups.
+  std::uint64_t files_left_out = 0;
+  std::uint64_t files_unread = 0;
+
+  /// The pattern by which keys were selected, if any, and the keys and strings among those.
+  std::string pattern;
+  std::uint64_t selected = 0;
   std::uint64_t strings = 0;
+
   std::vector<Gap> gaps;
+  /// Servers whose keys cannot be listed, though they may still be read by name.
+  std::vector<Gap> unlisted;
   std::vector<std::string> notes;
-  /// The server that wrote the last RDB file, such as "redis 7.2.4", if that says so.
-  std::string writer;
+
+  [[nodiscard]] std::uint64_t keys() const {
+    std::uint64_t sum = 0;
+    for (const Holder& holder : holders) {
+      sum += holder.keys;
+    }
+    return sum;
+  }
 };
 
 }  // namespace hllcheck

@@ -25,6 +25,13 @@ struct Expiry {
   [[nodiscard]] bool is_before(std::int64_t time) const { return at && *at < time; }
 };
 
+enum class KeyKind {
+  /// A string that starts like a HyperLogLog.
+  value,
+  other_string,
+  other_type,
+};
+
 struct StoredValue {
   std::uint32_t database = 0;
   std::string key;
@@ -38,6 +45,7 @@ struct StoredValue {
   bool has_expired = false;
   /// The server or the file that holds it.
   std::string node;
+  KeyKind kind = KeyKind::value;
 
   [[nodiscard]] bool is_whole() const { return size == bytes.size(); }
 };

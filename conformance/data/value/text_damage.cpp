@@ -69,6 +69,9 @@ Decoded valid_value_under(std::string_view bytes, int layers) {
   if (hll::parse(bytes)) {
     return has_question_marks(bytes) ? Decoded() : std::string(bytes);
   }
+  if (Decoded whole = without_newline(bytes)) {
+    return whole;
+  }
   if (layers == 0 || bytes.size() > kEnoughOfAValue) {
     return std::nullopt;
   }
@@ -93,6 +96,16 @@ bool starts_like_a_value(std::string_view start) {
           std::any_of(header.begin(), header.end(),
                       [](char c) { return static_cast<std::uint8_t>(c) < '\t'; })) ||
          text_start_of(header) != nullptr;
+}
+
+std::optional<std::string> without_newline(std::string_view bytes) {
+  for (const std::string_view end : {"\n", "\r\n"}) {
+    const std::string_view rest = bytes.substr(0, bytes.size() - end.size());
+    if (bytes.ends_with(end) && hll::parse(rest) && !has_question_marks(rest)) {
+      return std::string(rest);
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<TextDamage> find_text_damage(std::string_view bytes, bool is_valid) {

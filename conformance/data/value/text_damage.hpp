@@ -10,6 +10,9 @@ namespace hllcheck {
 /// From the first 16 bytes: a HyperLogLog, a damaged one, or one that was turned into text.
 bool starts_like_a_value(std::string_view start);
 
+/// The valid value, if that is all but a final LF or CRLF.
+std::optional<std::string> without_newline(std::string_view bytes);
+
 struct TextDamage {
   /// A clause, such as "it is written in hex".
   std::string how;

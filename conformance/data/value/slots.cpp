@@ -1,4 +1,4 @@
-#include "conformance/data/server/slots.hpp"
+#include "conformance/data/value/slots.hpp"
 
 #include <cstdint>
 #include <vector>

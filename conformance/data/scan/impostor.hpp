@@ -1,0 +1,10 @@
+// A key that --expect says is a HyperLogLog, and that does not even start as one.
+#pragma once
+
+#include "conformance/data/value/diagnosis.hpp"
+
+namespace hllcheck {
+
+Diagnosis diagnose_impostor(const StoredValue& stored);
+
+}  // namespace hllcheck

@@ -1,0 +1,70 @@
+// Findings about the user's keys, of which there may be too many to hold.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <unordered_set>
+
+#include "harness/triage/results.hpp"
+
+namespace hllcheck {
+
+inline constexpr std::size_t kDefaultKeysListed = 1000;
+
+class KeyFindings {
+ public:
+  /// It holds each finding that it lists whole, for a command that goes on to work on them.
+  explicit KeyFindings(std::size_t most_of_each_id) : most_(most_of_each_id) {}
+  /// For a command that only reports them. The baseline is applied before the list is cut short,
+  /// so that known keys cannot hide a new one.
+  KeyFindings(std::size_t most_of_each_id, const Baseline& baseline)
+      : most_(most_of_each_id), baseline_(&baseline) {}
+
+  /// SCAN may name a key twice; it counts once for its `node`.
+  void add(Finding finding, const std::string& node = "");
+
+  /// Known ones too.
+  [[nodiscard]] std::uint64_t added() const { return added_; }
+
+  struct Totals {
+    std::uint64_t unknown = 0;
+    std::uint64_t known = 0;
+  };
+  /// Adds the findings, and a note for each id that has more. With a baseline, it settles
+  /// `results`.
+  Totals move_to(Results& results);
+
+ private:
+  /// All in which a finding differs from others of its id and severity.
+  struct Brief {
+    KeyPlace key;
+    std::string target;
+    Side expected;
+    Side actual;
+    std::vector<Remark> remarks;
+    std::shared_ptr<const Case> shown_by;
+  };
+  struct Group {
+    std::vector<Finding> whole;
+    std::deque<Brief> briefs;
+  };
+  struct List {
+    std::map<std::pair<std::string, Severity>, Group> groups;
+    std::map<std::string, std::uint64_t> totals;
+  };
+
+  void apply_baseline();
+  void list(Finding finding, List& into) const;
+  static std::uint64_t hand_over(List& from, std::vector<Finding>& whole,
+                                 std::vector<MoreFindings>& more);
+
+  std::size_t most_;
+  const Baseline* baseline_ = nullptr;
+  std::uint64_t added_ = 0;
+  std::unordered_set<std::size_t> seen_;
+  std::vector<Finding> pending_;
+  List unknown_;
+  List known_;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,68 @@
+#include "conformance/data/value/pattern.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+namespace hllcheck {
+namespace {
+
+// `rest` follows the [, and loses the class. One that is not closed runs to the end.
+bool take_class(std::string_view& rest, char byte) {
+  const bool negates = rest.starts_with('^');
+  rest.remove_prefix(negates ? 1 : 0);
+  bool has_it = false;
+  while (!rest.empty() && rest[0] != ']') {
+    const bool is_escape = rest[0] == '\\' && rest.size() >= 2;
+    const bool is_range = !is_escape && rest.size() >= 3 && rest[1] == '-';
+    const std::size_t last = is_escape ? 1 : (is_range ? 2 : 0);
+    const auto from = static_cast<signed char>(rest[is_range ? 0 : last]);  // as on x86-64
+    const auto to = static_cast<signed char>(rest[last]);
+    const auto given = static_cast<signed char>(byte);
+    has_it = has_it || (std::min(from, to) <= given && given <= std::max(from, to));
+    rest.remove_prefix(last + 1);
+  }
+  rest.remove_prefix(rest.empty() ? 0 : 1);
+  return has_it != negates;
+}
+
+// Takes the first item of a pattern, which is no star, and says whether the byte fits it.
+bool take_item(std::string_view& pattern, char byte) {
+  const char first = pattern[0];
+  pattern.remove_prefix(1);
+  if (first == '[') {
+    return take_class(pattern, byte);
+  }
+  if (first == '\\' && !pattern.empty()) {
+    return std::exchange(pattern, pattern.substr(1))[0] == byte;
+  }
+  return first == '?' || first == byte;
+}
+
+}  // namespace
+
+bool matches_pattern(std::string_view pattern, std::string_view key) {
+  if (key.empty()) {
+    return pattern == "*";
+  }
+  // After a mismatch, only the last star need take one byte more.
+  std::optional<std::string_view> after_star;
+  std::size_t star_ends_at = 0;
+  for (std::size_t at = 0; at < key.size();) {
+    if (pattern.starts_with('*')) {
+      pattern.remove_prefix(1);
+      after_star = pattern;
+      star_ends_at = at;
+    } else if (!pattern.empty() && take_item(pattern, key[at])) {
+      ++at;
+    } else if (after_star) {
+      pattern = *after_star;
+      at = ++star_ends_at;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*') == std::string_view::npos;
+}
+
+}  // namespace hllcheck
