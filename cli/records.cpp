@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/case/case_writer.hpp"
+#include "harness/net/address.hpp"
 #include "harness/system/secrets.hpp"
 #include "harness/system/user_files.hpp"
 
@@ -24,6 +25,9 @@ Baseline with_findings_of(const Report& report, Baseline baseline) {
   std::vector<Finding> batch;
   for_each_finding(report.findings, report.more_findings, [&](const Finding& finding) {
     batch.push_back(finding);
+    for (std::string& target : batch.back().targets) {  // a backup has another name each night
+      target = finding.is_of_stored_key() && !is_address(target) ? "*" : target;
+    }
     if (batch.size() > baseline.size() / 8) {
       baseline = extended_baseline(std::exchange(batch, {}), std::move(baseline));
     }

@@ -289,3 +289,25 @@ def test_a_server_runs_logged_scripts_but_no_administration(redis, tmp_path):
         assert (problems(report), report["gaps"]) == ({b"k": "data.damaged"}, [])
     file.write_bytes(wire_of([b"CONFIG", b"SET", b"maxmemory", b"0"]))
     assert "Unknown command" in gaps(report_of("scan", file, "--with", redis))
+
+
+def test_valkeys_envelope_is_read_alone_and_as_a_base(start, redis, tmp_path):
+    server = start()
+    server.ask("SET", "k", SURPLUS)
+    frame = subprocess.check_output(["lz4", "-c", "-BD", saved(server)])
+    base, manifest = tmp_path / "a.aof.1.base.rdb", tmp_path / "a.aof.manifest"
+    file = tmp_path / "dump.rdb"
+    for path in (file, base):
+        path.write_bytes(b"VCS\1\1\0\1" + frame)
+    manifest.write_text(f"file {base.name} seq 1 type b\n")
+    for source in ([file], [file, "--with", redis], [manifest]):
+        report = report_of("scan", *source)
+        assert (problems(report).keys(), report["gaps"]) == ({b"k"}, [])
+    for content in (frame[:-20], b"no frame"):
+        file.write_bytes(b"VCS\1\1\0\1" + content)
+        assert hllcheck("scan", file).status == 2
+
+
+def test_a_run_of_zeros_is_refused_at_its_start():
+    run = hllcheck("scan", "-", stdin=gzip.compress(b"REDIS0009" + bytes(1000)))
+    assert (run.status, "run of zeros, at byte 14" in run.err) == (2, True), run.err

@@ -181,3 +181,58 @@ def test_a_side_that_hides_its_bytes_is_a_gap(start):
                 assert (report["status"], report["findings"]) == (3, [])
         finally:
             fake.kill()
+
+
+def test_expiries_growth_and_what_a_backup_cannot_show(start):
+    old, new = start(), start()
+    for key, seconds in [("renewed", 9000), ("sooner", 970), *((key, 1000) for key in range(20))]:
+        old.ask("SET", key, ABC, "EX", 1000)
+        new.ask("SET", key, ABC, "EX", seconds)
+        new.ask("PFDEBUG", "TODENSE", key)
+    sides = source_of(old, "backup"), source_of(new, "backup")
+    report = report_of("compare", *sides)
+    assert problems(report) == {b"sooner": "compare.expiry-changed"}
+    assert "22 of 22 HyperLogLogs arrived whole" in report["verdict"]["summary"]
+    report = report_of("compare", *sides, "--expiry-tolerance", 40)
+    sizes = {"expiry_renewed": 1, "old_bytes": 22 * len(ABC), "new_bytes": 22 * 12304}
+    assert (report["status"], report["counts"].items() >= sizes.items()) == (0, True)
+    assert [one["id"] for one in report["warnings"]] == ["compare.growth"]
+    assert "Later writes to the old side" in str(report["not_tested"])
+
+
+@pytest.mark.parametrize(("before", "after"), [("old:", "world:"), ("", "app:"), ("a b:", "it's=")])
+def test_the_rename_that_is_suggested_works_in_a_shell(start, before, after):
+    old, new = start(), start()
+    for number in range(40):
+        old.ask("PFADD", f"{before}day:{number}", number)
+        new.ask("PFADD", f"{after}day:{number}", number)
+    sides = source_of(old, "backup"), source_of(new, "backup")
+    typed = report_of("compare", *sides)["verdict"]["summary"].split("add ")[1]
+    words = subprocess.check_output(["bash", "-c", f"printf '%s\\n' {typed}"], text=True)
+    report = report_of("compare", *words.splitlines(), *sides, "--match", f"{before}day:1*")
+    assert (report["status"], report["counts"]["identical"], report["counts"]["new"]) == (0, 11, 0)
+    assert hllcheck("compare", *sides, "--rename", "a=b=c").status == 2
+
+
+def test_one_database_of_a_backup(start):
+    old, new = start(), start()
+    for server, database in [(old, 1), (old, 2), (new, 7)]:
+        server.ask("SELECT", database)
+        server.ask("SET", "k", ABC)
+    backup = source_of(old, "backup")
+    assert "?db=N" in gaps(report_of("compare", backup, new.url + "?db=7"))
+    assert report_of("compare", f"{backup}?db=2", new.url + "?db=7")["status"] == 0
+
+
+def test_a_dangerous_value_is_never_copied_back(move, tmp_path):
+    old, new = move
+    old.ask("MSET", "set-aside", WRAPPING, "broken", SURPLUS)
+    script = tmp_path / "back.redis"
+    report = report_of(
+        "compare", source_of(old, "backup"), source_of(new, "backup"), "--repair", script
+    )
+    assert (problems(report), report["counts"]["repair_leaves"]) == (
+        {b"broken": "compare.missing"},
+        1,
+    )
+    assert "EVAL" not in script.read_text()

@@ -50,17 +50,9 @@ def run_script(script, *where):
 def routed(nodes):
     """Sends a command to the first node that does not redirect it, and gives the reply's bytes."""
 
-    def ask(*words, in_transaction=False):
-        for node in nodes:
-            if in_transaction:
-                node.ask("MULTI")
-            wire = node.ask.raw(*words)[0]
-            if in_transaction:
-                result = node.ask.raw("EXEC")[0]
-                wire = wire if wire.startswith(b"-") else result.removeprefix(b"*1\r\n")
-            if not wire.startswith(b"-MOVED"):
-                break
-        return wire
+    def ask(*words):
+        wires = (node.ask.raw(*words)[0] for node in nodes)
+        return next(wire for wire in wires if not wire.startswith(b"-MOVED"))
 
     return ask
 

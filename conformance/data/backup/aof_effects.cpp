@@ -186,11 +186,16 @@ void log_store_option(HeldKeys& keys, Words words) {
                                                                 {"ANY", 0},
                                                                 {"STORE", 1},
                                                                 {"STOREDIST", 1}});
-  if (options.contains("STORE") == options.contains("STOREDIST")) {
+  // Of the two, the later one holds.
+  const auto destination = std::find_if(words.rbegin(), words.rend(), [&](const std::string& word) {
+    return std::any_of(options.begin(), options.end(), [&](const auto& option) {
+      return option.first.starts_with("STORE") && option.second.data() == word.data();
+    });
+  });
+  if (destination == words.rend()) {
     throw Unfollowable();
   }
-  const std::string key(options.at(options.contains("STORE") ? "STORE" : "STOREDIST"));
-  keys.put(keys.selected, key, {.type = Type::other_or_gone});
+  keys.put(keys.selected, *destination, {.type = Type::other_or_gone});
 }
 
 void log_transfer(HeldKeys& keys, Words words) {
@@ -274,18 +279,24 @@ HeldKey& value_to_edit(HeldKeys& keys, const std::string& key) {
   return string_to_edit(keys, key, kEmpty);
 }
 
+// The command succeeded, so the server was one that takes whatever these values are.
+constexpr hll::Profile kLenientServer{.walks = hll::Walks::fixed_2019};
+
 void log_pfadd(HeldKeys& keys, Words words) {
   HeldKey& string = value_to_edit(keys, words[1]);
   if (!string.is_whole() || !hll::read_header(string.bytes)) {
     return;
   }
-  hll::Editor editor(string.bytes, hll::newest_profile(), hll::kDefaultSparseLimit);
+  hll::Editor editor(string.bytes, kLenientServer, hll::kDefaultSparseLimit);
   for (const std::string& element : words.subspan(2)) {
     const hll::Edit edit = editor.raise(hll::place(element));
     if (edit == hll::Edit::changed) {
       editor.mark_stale();
-    } else if (edit != hll::Edit::unchanged) {
+    } else if (edit == hll::Edit::refused) {
       break;  // it is damaged, and will be reported so
+    } else if (edit != hll::Edit::unchanged) {
+      string.lose_track();
+      return;
     }
   }
   keys.charge(std::max<std::uint64_t>(string.bytes.size(), string.size) - string.size);
@@ -300,7 +311,7 @@ void log_through_model(HeldKeys& keys, Words words) {
     return;
   }
   HeldKey& changed = value_to_edit(keys, names[0]);
-  hll::Model model;
+  hll::Model model(kLenientServer);
   for (const std::string& name : names) {
     if (const HeldKey* string = string_at(keys, name)) {
       model.run({"SET", name, string->is_whole() ? string->bytes : ""});
@@ -311,8 +322,8 @@ void log_through_model(HeldKeys& keys, Words words) {
     changed.bytes = *stored;
     changed.size = stored->size();
     keys.charge(changed.size);
-  } else if (merges && changed.is_whole() && hll::parse(changed.bytes)) {
-    changed.lose_track();  // the server took a source that today's servers refuse
+  } else if (merges || !reply) {
+    changed.lose_track();  // it worked on a value that is not held, or in a way that is not defined
   }
 }
 

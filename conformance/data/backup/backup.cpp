@@ -74,6 +74,8 @@ class BackupReader {
     }
     if (unfollowed_ > 0 && is_whole && !has_passed_keys_on_ && options_.hand_over &&
         options_.hand_over()) {
+      reading_.notes.push_back(
+          fmt::format("{} has {}, which only a server can run.", backup_.name, first_unfollowed_));
       return false;
     }
     visit_held_keys();
@@ -230,12 +232,10 @@ class BackupReader {
         stored_.size = held.size;
         stored_.kind = held.is_value() ? KeyKind::value : KeyKind::other_string;
         stored_.kind = held.type == HeldKey::Type::string ? stored_.kind : KeyKind::other_type;
-        const bool is_unsure = held.type == HeldKey::Type::other_or_gone
-                                   ? visitor_.is_expected(key)
-                                   : held.is_value() && !held.is_whole();
-        if (!is_unsure) {
+        const bool may_be_gone = held.type == HeldKey::Type::other_or_gone;
+        if (!may_be_gone && (held.is_whole() || !held.is_value())) {
           visit();
-        } else if (count_key() && unsure++ == 0) {
+        } else if (count_key() && (!may_be_gone || visitor_.is_expected(key)) && unsure++ == 0) {
           first_unsure = quote(abridged(key, 60));
         }
       }
