@@ -14,7 +14,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(uriparser REQUIRED IMPORTED_TARGET liburiparser)
 
-hllcheck_sources(rest system net compile target run triage report)
+hllcheck_sources(rest system net compile bed circumstances target run triage report)
 add_library(hllcheck_harness STATIC ${rest})
 target_link_libraries(hllcheck_harness
   PUBLIC hllcheck_core fmt::fmt nlohmann_json::nlohmann_json Threads::Threads

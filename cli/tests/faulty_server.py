@@ -240,6 +240,10 @@ def in_circumstance(state, command, fault):
     return command
 
 
+def gets_one_reply(command):
+    return command[0] not in (b"SUBSCRIBE", b"PSUBSCRIBE") and command[:2] != [b"CLIENT", b"REPLY"]
+
+
 def relay(client, inner_path, fault):
     with client, socket.socket(socket.AF_UNIX) as inner:
         while inner.connect_ex(inner_path) != 0:
@@ -249,6 +253,9 @@ def relay(client, inner_path, fault):
             try:
                 while True:
                     raw, command = read_message(commands)
+                    if not gets_one_reply(command):
+                        client.sendall(b"-ERR not supported by this relay\r\n")
+                        continue
                     if fault == "lost-update" and command[0] == b"PFADD":
                         client.sendall(add_without_lock(inner, replies, command))
                         continue

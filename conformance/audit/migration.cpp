@@ -119,8 +119,8 @@ std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size
     Divergence divergence;
     const Outcome outcome =
         triage_check(fmt::format("Moving the data by {}", way.title), *destination.target, [&] {
-          Scenario::run(runner.timeout(), [&](Scenario& scenario) {
-            divergence = way.transfer(*sides.at(at % 2), destination, workload, scenario);
+          Bed::run(runner.timeout(), [&](Bed& bed) {
+            divergence = way.transfer(*sides.at(at % 2), destination, workload, bed);
           });
         });
     outcomes[at] = {outcome, outcome.blamed == sides[1]->target.get(), divergence};

@@ -7,7 +7,7 @@
 #include "conformance/audit/remedies.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/wording.hpp"
-#include "harness/triage/advisory_hints.hpp"
+#include "harness/triage/published_faults.hpp"
 
 namespace hllcheck {
 namespace {

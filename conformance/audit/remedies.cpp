@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/base/text.hpp"
-#include "harness/triage/advisory_hints.hpp"
+#include "harness/triage/published_faults.hpp"
 
 namespace hllcheck {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "conformance/spec/scenario/persistence.hpp"
-#include "conformance/spec/scenario/replication.hpp"
+#include "harness/bed/persistence.hpp"
+#include "harness/bed/replication.hpp"
 #include "harness/judge/contrast.hpp"
 #include "harness/shrink/shrinker.hpp"
 
@@ -13,9 +13,8 @@ namespace {
 // One way of moving the data, in one direction.
 class Transfer {
  public:
-  Transfer(const Subject& source, const Subject& destination, const Workload& workload,
-           Scenario& scenario)
-      : source_(source), destination_(destination), workload_(workload), scenario_(scenario) {}
+  Transfer(const Subject& source, const Subject& destination, const Workload& workload, Bed& bed)
+      : source_(source), destination_(destination), workload_(workload), bed_(bed) {}
 
   void by_get_and_set() {
     copy_each_key("GET", [](const std::string& key, const std::string& bytes) {
@@ -30,35 +29,35 @@ class Transfer {
   }
 
   void by_rdb() {
-    Client& first = scenario_.start(*source_.target, "source");
+    Client& first = bed_.start(*source_.target, "source");
     perform(first, workload_);
     const Contents before = contents_of(first, workload_);
     require_same(before,
-                 contents_of(reload_from_rdb(scenario_, first, *destination_.target), workload_));
+                 contents_of(reload_from_rdb(bed_, first, *destination_.target), workload_));
   }
 
   // A file in use is a rewritten base, then the commands since.
   void by_aof() {
-    Client& first = scenario_.start(*source_.target, "source", with_append_only_file());
+    Client& first = bed_.start(*source_.target, "source", with_append_only_file());
     perform(first, first_half());
     first.need({"BGREWRITEAOF"});
-    if (!scenario_.eventually(
+    if (!bed_.eventually(
             [&] { return first.info("persistence", "aof_rewrite_in_progress") == "0"; })) {
       throw CheckError("the file is never rewritten");
     }
     perform(first, second_half());
     const Contents before = contents_of(first, workload_);
     require_same(before,
-                 contents_of(reload_from_aof(scenario_, first, *destination_.target), workload_));
+                 contents_of(reload_from_aof(bed_, first, *destination_.target), workload_));
   }
 
   // Half of the data goes in the first synchronisation, and half as commands.
   void by_replication() {
-    const ReplicaPair pair = start_pair(scenario_, *source_.target, *destination_.target);
+    const ReplicaPair pair = start_pair(bed_, *source_.target, *destination_.target);
     perform(pair.primary, first_half());
-    link_up(scenario_, pair);
+    link_up(bed_, pair);
     perform(pair.primary, second_half());
-    catch_up(scenario_, pair);
+    catch_up(bed_, pair);
     const Contents before = contents_of(pair.primary, workload_);
     require_same(before, contents_of(pair.replica, workload_));
     if (both_show_bytes()) {
@@ -124,8 +123,8 @@ class Transfer {
 
   void copy_each_key(const char* reading,
                      hll::Command (*writing)(const std::string&, const std::string&)) {
-    Client& first = scenario_.start(*source_.target, "source");
-    Client& second = scenario_.start(*destination_.target, "destination");
+    Client& first = bed_.start(*source_.target, "source");
+    Client& second = bed_.start(*destination_.target, "destination");
     perform(first, workload_);
     const std::vector<hll::Reply> read =
         ask_of_each_key(first, workload_, [&](const std::string& key) {
@@ -156,7 +155,7 @@ class Transfer {
   void look_for_divergence(ReplicaPair pair) {
     const Workload items = malformed_workload(*source_.profile, *destination_.profile);
     const std::vector<bool> erred = perform(pair.primary, items);
-    catch_up(scenario_, pair);
+    catch_up(bed_, pair);
     const auto get = [](const std::string& key) { return hll::Command{"GET", key}; };
     const std::vector<hll::Reply> primary = ask_of_each_key(pair.primary, items, get);
     const std::vector<hll::Reply> replica = ask_of_each_key(pair.replica, items, get);
@@ -178,13 +177,13 @@ class Transfer {
   const Subject& source_;
   const Subject& destination_;
   const Workload& workload_;
-  Scenario& scenario_;
+  Bed& bed_;
 };
 
 template <void (Transfer::*kMethod)()>
 Divergence transfer_by(const Subject& source, const Subject& destination, const Workload& workload,
-                       Scenario& scenario) {
-  Transfer transfer(source, destination, workload, scenario);
+                       Bed& bed) {
+  Transfer transfer(source, destination, workload, bed);
   (transfer.*kMethod)();
   return transfer.divergence;
 }

@@ -21,7 +21,7 @@ struct Way {
   const char* title;
   /// Throws Mismatch, or CheckError.
   Divergence (*transfer)(const Subject& source, const Subject& destination,
-                         const Workload& workload, Scenario& scenario);
+                         const Workload& workload, Bed& bed);
 };
 
 std::span<const Way> ways_to_move();

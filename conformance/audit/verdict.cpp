@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
-#include "harness/report/coverage.hpp"
+#include "harness/triage/coverage.hpp"
 
 namespace hllcheck {
 namespace {
@@ -95,7 +95,7 @@ void record_coverage(Move& move, std::span<const Subject> subjects, const Tally&
     report.leave_out(counted(cases, "case"), obstacle.reason,
                      obstacle.type == Obstacle::Type::refused);
   }
-  report_coverage(report, tally.coverage);
+  account_for_coverage(report, report.counts, tally.coverage);
   if (tally.skipped > 0) {
     report.leave_out(counted(tally.skipped, "case"),
                      "they would have repeated a hang, a huge reply or a frequent failure",

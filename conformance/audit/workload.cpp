@@ -1,8 +1,8 @@
 #include "conformance/audit/workload.hpp"
 
+#include "harness/bed/safety.hpp"
 #include "harness/generate/stories.hpp"
 #include "harness/generate/sweep.hpp"
-#include "harness/target/safety.hpp"
 
 namespace hllcheck {
 namespace {

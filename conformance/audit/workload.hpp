@@ -1,7 +1,7 @@
 // Cases as commands for one server, each under keys of its own.
 #pragma once
 
-#include "conformance/spec/scenario/scenario.hpp"
+#include "harness/bed/bed.hpp"
 
 namespace hllcheck {
 

@@ -11,12 +11,12 @@
 #include "conformance/conform/foreign_outcomes.hpp"
 #include "conformance/spec/check/error_plot.hpp"
 #include "harness/base/text.hpp"
-#include "harness/report/coverage.hpp"
 #include "harness/run/detect_profile.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/triage/advisories.hpp"
 #include "harness/triage/cases.hpp"
+#include "harness/triage/coverage.hpp"
 #include "harness/triage/describe.hpp"
 
 namespace hllcheck {
@@ -153,9 +153,6 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
     hangs_left[subjects.size()] = is_broken.back() ? 1 : kMostHangs;
     foreign.push_back(is_broken.back() ? Foreignness{} : foreignness_of(*target, options.timeout));
     target->discard();
-    for (const Requirement* requirement : requirements) {
-      target->anticipate(requirement->circumstances);
-    }
     // A running server's settings are shared, and its other clients come first.
     jobs = target->facts().is_ours ? jobs : 1;
     const char* role = target->facts().role();
@@ -223,7 +220,7 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
     }
   }
   if (runner.subjects().size() == 1) {
-    report_coverage(report, coverage_of(outcomes));
+    account_for_coverage(report, report.counts, coverage_of(outcomes));
   }
   report.settle(baseline);
   add_error_plot(report, std::move(errors), true);

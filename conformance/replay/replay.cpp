@@ -65,32 +65,67 @@ void add_outcomes(Replay& result, const Trial& trial, std::size_t subject) {
   }
 }
 
-// Says which steps only survival was judged at, and returns whether anything was put to the test.
-bool note_undefined(Report& report, const Trial& trial, std::size_t subject) {
-  const Forecast& predictions = *trial.executions[subject].forecast;
-  if (predictions.laws()) {
-    return std::any_of(trial.plan.exchanges.begin(), trial.plan.exchanges.end(),
-                       [](const Exchange& one) {
-                         return is_pf_command(one.command) || hll::same_word(one.command[0], "SET");
-                       });
+// Of the exchanges that the oracle does not model, those in which each target replies the same each
+// time. Times and random replies do not.
+std::set<std::size_t> steady_exchanges(CaseRunner& runner, const Trial& trial,
+                                       std::span<const std::size_t> ran) {
+  constexpr int kRounds = 6;
+  std::set<std::size_t> steady;
+  for (std::size_t at = 0;
+       at < trial.plan.exchanges.size() && ran.size() > 1 && !trial.has_failure(); ++at) {
+    if (std::all_of(ran.begin(), ran.end(), [&](std::size_t subject) {
+          const Execution& execution = trial.executions[subject];
+          const hll::Prediction& prediction = (*execution.forecast)[at];
+          return !prediction.reply && prediction.input == hll::InputClass::unknown &&
+                 !execution.forecast->is_unsafe() && at < execution.transcript.replies.size();
+        })) {
+      steady.insert(at);
+    }
   }
+  Trial again = trial;
+  for (int round = 0; round < kRounds && !steady.empty(); ++round) {
+    for (const std::size_t subject : ran) {
+      runner.run_on(subject, again, kCarefully);
+      const Transcript& now = again.executions[subject].transcript;
+      std::erase_if(steady, [&](std::size_t at) {
+        return at >= now.replies.size() ||
+               now.reply(at) != trial.executions[subject].transcript.reply(at);
+      });
+    }
+  }
+  return steady;
+}
+
+// Says which steps only survival was judged at, and makes it a gap if nothing was put to the test.
+void account_for_undefined(Report& report, const Trial& trial, std::size_t subject) {
+  const Execution& execution = trial.executions[subject];
+  const Forecast& predictions = *execution.forecast;
+  const std::string& target = report.targets[subject].name;
   std::vector<std::string> undefined;
   bool tested = false;
   for (std::size_t at = 0; at < predictions.size(); ++at) {
     const Exchange& exchange = trial.plan.exchanges[at];
-    if (!exchange.is_readback && !predictions[at].reply) {
+    if (!exchange.is_readback && !predictions[at].reply && !trial.steady.contains(at)) {
       undefined.push_back(std::to_string(exchange.step + 1));
     }
-    tested = tested ||
+    tested = tested || trial.steady.contains(at) ||
              (is_pf_command(exchange.command) && predictions[at].input != hll::InputClass::unknown);
   }
   if (!undefined.empty()) {
     report.not_tested.push_back(fmt::format(
         "The reply of {} at step{} {}: the oracle does not define it, so only survival was judged.",
-        report.targets[subject].name, undefined.size() > 1 ? "s" : "",
-        abridged(joined(undefined, ", "), 60)));
+        target, undefined.size() > 1 ? "s" : "", abridged(joined(undefined, ", "), 60)));
   }
-  return tested;
+  if (!tested) {
+    report.add_gap({"The case on " + target, "it has no PF command that the oracle can follow"});
+  }
+  for (const Circumstance one : trial.plan.circumstances.list()) {
+    if (!execution.transcript.witnessed.has(one) && !execution.transcript.failure) {
+      report.add_gap(
+          {"The case on " + target,
+           fmt::format("the server does not show that it ran {}", facts_of(one).phrase)});
+    }
+  }
 }
 
 std::string replay_headline(const Report& report, const std::string& id,
@@ -135,9 +170,6 @@ bool replay_on(Replay& result, CaseRunner& runner, Trial& trial, std::size_t sub
     add_outcomes(result, trial, subject);
     if (const std::optional<Obstacle> obstacle = trial.obstacle_met(subject)) {
       throw CheckError(obstacle->reason);
-    }
-    if (!note_undefined(result.report, trial, subject)) {
-      result.report.add_gap({what, "it has no PF command that the oracle can follow"});
     }
   });
 }
@@ -214,6 +246,11 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
     if (replay_on(result, runner, trial, subject)) {
       ran.push_back(subject);
     }
+  }
+  report.attempt("Comparing the steps that the oracle does not model",
+                 [&] { runner.compare_too(trial.steady = steady_exchanges(runner, trial, ran)); });
+  for (const std::size_t subject : ran) {
+    account_for_undefined(report, trial, subject);
   }
   if (const Requirement* requirement = find_requirement(file.id);
       requirement != nullptr && file.profile != kGenericProfile) {

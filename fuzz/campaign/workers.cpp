@@ -7,10 +7,10 @@
 #include "fuzz/campaign/bridge.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_reader.hpp"
+#include "harness/circumstances/record.hpp"
 #include "harness/compile/kit.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
-#include "harness/target/arrange_settings.hpp"
 
 namespace hllcheck {
 namespace {
@@ -64,7 +64,7 @@ Workers::Workers(Setup setup, std::span<const FuzzTarget* const> targets)
 Circumstances Workers::other_start() const {
   Circumstances wanted;
   if (setup_.executables.in_process() && !setup_.executables.code()->is_library()) {
-    wanted.add(Circumstance::memory_tracking);
+    wanted.add(circumstance_named("memory-tracking").value());
     setup_.runner.clone().arrange(wanted);
   }
   return wanted;

@@ -1,5 +1,6 @@
 // What fuzz targets need of the harness's core.
 // Compiled when a campaign starts, as one unit, which is several times quicker.
+#include "harness/base/crc64.cpp"
 #include "harness/base/resp_stream.cpp"
 #include "harness/base/text.cpp"
 #include "harness/case/baseline.cpp"

@@ -1,8 +1,11 @@
 // The circumstances in which a case can run. None of them may change what a PF command does.
+//
+// Each is one record in harness/circumstances, which lists its facts here when the program starts.
+// A fuzz target is built without those, and knows of none.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,123 +14,90 @@
 
 namespace hllcheck {
 
-/// In the order in which they are set up.
-enum class Circumstance : std::uint8_t {
-  // The user. Before Redis 6.0, a new password would lock out a replica that is already linked.
-  password,
-  acl_user,
-  // The server and its peers
-  cluster,
-  cluster_readonly,
-  replicated,
-  counted_on_replica,
-  writable_replica,
-  // The configuration
-  append_only,
-  snapshots,
-  lru,
-  lfu,
-  evicted,
-  lazy_free,
-  defrag,
-  io_threads,
-  memory_tracking,
-  logged,
-  tuned,
-  // The connection
-  tcp,
-  resp3,
-  database,
-  last_database,
-  named,
-  tracking,
-  tracking_all,
-  watching,
-  no_touch,
-  no_evict,
-  lower_case,
-  inlined,
-  unpipelined,
-  reply_off,
-  // The way in
-  transaction,
-  one_transaction,
-  script,
-  one_script,
-  resp3_script,
-  function,
-  // The key
-  long_key,
-  binary_key,
-  tagged_key,
-  expiring,
-  expired,
-  restored,
-  reloaded,
-  replayed,
-  crowded,
-  // Other clients
-  two_clients,
-  watched,
-  tracked,
-  awaited,
-  subscribed,
-  monitored,
-  many_clients,
-  // What the server is doing meanwhile
-  saving,
-  rewriting,
-  out_of_memory,
+/// A place in all_circumstances(), which is the order in which they are set up.
+enum class Circumstance : std::uint8_t {};
+
+/// What generating, judging and shrinking must know of a circumstance.
+enum class Trait {
+  /// It keeps some faults of others from showing: a script's commands do not see the connection.
+  masks,
+  /// Lua makes the call. It rounds large numbers, and refuses wrong arguments in its own words.
+  through_lua,
+  hides_replies_to_writes,
+  adds_expiries,
+  waits_for_the_disk,
+  /// It takes seconds, most of them idle.
+  slow,
+  /// It is drawn into no combination, and gets only the fixed cases.
+  apart,
+  /// It comes about once in a case, between the writing of keys and their use.
+  pauses,
+};
+
+struct CircumstanceFacts {
+  /// Case files and the ids of requirements hold it, so it never changes.
+  std::string_view name;
+  /// It can end a sentence about a command: "in a cluster".
+  std::string_view phrase;
+  /// What else is checked in it, as a sentence.
+  std::string_view effect;
+  /// One that this is a special form of. A fault that shows in both is said to need that one.
+  std::string_view plainer;
+  std::vector<Trait> traits;
+
+  // Each of these three is a list of words with spaces between.
+
+  /// What only one circumstance at a time can have, such as a "peer".
+  std::string_view takes;
+  /// Circumstances, or what they take, that cannot hold with it; * for all.
+  std::string_view conflicts;
+  /// Those with which each case would be many times as slow.
+  std::string_view slowed_by;
+
+  /// It leads a combination with each of these lists of names. For one that fits few others.
+  std::vector<std::string_view> leads;
+  /// In how many combinations it is. With half of them, two are likeliest to meet and to be apart.
+  std::size_t share = 6;
+  /// What a client must be allowed, or a server must be set to, to get into it.
+  std::string_view command;
+  std::string_view setting;
+
+  [[nodiscard]] bool has(Trait trait) const;
 };
 
 class Circumstances {
  public:
-  constexpr Circumstances() = default;
-  constexpr Circumstances(std::initializer_list<Circumstance> all) {
+  Circumstances() = default;
+  Circumstances(std::initializer_list<Circumstance> all) {
     for (const Circumstance one : all) {
       add(one);
     }
   }
 
-  constexpr void add(Circumstance one) { bits_ |= bit_of(one); }
-  void remove(Circumstance one) { bits_ &= ~bit_of(one); }
-  [[nodiscard]] bool has(Circumstance one) const { return (bits_ & bit_of(one)) != 0; }
-  [[nodiscard]] bool has_any(Circumstances others) const { return (bits_ & others.bits_) != 0; }
-  [[nodiscard]] bool empty() const { return bits_ == 0; }
+  void add(Circumstance one) { bits_.set(static_cast<std::size_t>(one)); }
+  void remove(Circumstance one) { bits_.reset(static_cast<std::size_t>(one)); }
+  [[nodiscard]] bool has(Circumstance one) const { return bits_[static_cast<std::size_t>(one)]; }
+  [[nodiscard]] bool has(Trait trait) const;
+  [[nodiscard]] bool has_any(Circumstances others) const { return (bits_ & others.bits_).any(); }
+  [[nodiscard]] bool empty() const { return bits_.none(); }
   [[nodiscard]] std::vector<Circumstance> list() const;
   bool operator==(const Circumstances&) const = default;
 
  private:
-  static constexpr std::uint64_t bit_of(Circumstance one) {
-    return std::uint64_t{1} << static_cast<unsigned>(one);
-  }
-
-  std::uint64_t bits_ = 0;
+  std::bitset<128> bits_;
 };
 
-/// Those in which Lua makes the call.
-inline constexpr Circumstances kScripted{Circumstance::script, Circumstance::one_script,
-                                         Circumstance::resp3_script, Circumstance::function};
-inline constexpr Circumstances kInCluster{Circumstance::cluster, Circumstance::cluster_readonly};
+void list_circumstances(std::vector<CircumstanceFacts> all);
 
-struct CircumstanceFacts {
-  Circumstance circumstance;
-  /// Case files and the ids of requirements hold it, so it never changes.
-  std::string_view name;
-  /// It can end a sentence about a command: "in a cluster".
-  std::string_view phrase;
-  /// What else is checked in it, as a sentence; mostly empty.
-  std::string_view effect;
-  /// One that this is a special form of. A fault that shows in both is said to need that one.
-  std::optional<Circumstance> plainer;
-};
-
-std::span<const CircumstanceFacts> all_circumstances();
+std::span<const Circumstance> all_circumstances();
 const CircumstanceFacts& facts_of(Circumstance circumstance);
 std::optional<Circumstance> circumstance_named(std::string_view name);
+/// Those that one of the words names, or that take what it names.
+Circumstances circumstances_named(std::string_view words);
 
 /// One of `others` that cannot hold together with `one`, if there is any.
 std::optional<Circumstance> conflict_of(Circumstance one, Circumstances others);
+bool is_slowed_by(Circumstance one, Circumstances others);
 
 /// "cluster script"
 std::string names_of(Circumstances circumstances);

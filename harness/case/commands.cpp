@@ -128,6 +128,10 @@ bool is_pf_write(const hll::Command& command) {
   return command.size() > 1 && is_one_of(command[0], {"PFADD", "PFMERGE"});
 }
 
+bool is_sure_to_be_served(const hll::Command& command) {
+  return command.size() > 1 && is_one_of(command[0], {"PFADD", "PFCOUNT", "PFMERGE", "DEL"});
+}
+
 std::string label_of(const hll::Command& command) {
   const std::string label = upper_case(printable(abridged(command[0], 32)));
   return label == "PFCOUNT" && command.size() > 2 ? label + " union" : label;

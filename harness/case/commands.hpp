@@ -76,6 +76,8 @@ bool is_pf_command(const hll::Command& command);
 /// PFADD or PFMERGE, with a key.
 bool is_pf_write(const hll::Command& command);
 
+/// DEL, PFADD, PFCOUNT or PFMERGE, with a key. hllcheck needs no other command of a server.
+bool is_sure_to_be_served(const hll::Command& command);
 /// The name in upper case. PFCOUNT of several keys runs other code, and is "PFCOUNT union".
 std::string label_of(const hll::Command& command);
 

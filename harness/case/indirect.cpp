@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "harness/base/crc64.hpp"
 #include "harness/case/case_writer.hpp"
 
 namespace hllcheck {
@@ -14,25 +15,6 @@ constexpr std::string_view kPayloadStart{"\x00\x80", 2};
 constexpr std::string_view kOldFormatVersion{"\x06\x00", 2};
 constexpr std::size_t kLengthSize = 4;
 constexpr std::size_t kChecksumSize = 8;
-
-// CRC-64/Jones, reflected.
-std::uint64_t payload_checksum(std::string_view bytes) {
-  static constexpr auto kTable = [] {
-    std::array<std::uint64_t, 256> table{};
-    for (std::uint64_t byte = 0; byte < table.size(); ++byte) {
-      table[byte] = byte;
-      for (int bit = 0; bit < 8; ++bit) {
-        table[byte] = table[byte] >> 1U ^ (table[byte] & 1U) * 0x95ac9329ac4bc9b5;
-      }
-    }
-    return table;
-  }();
-  std::uint64_t sum = 0;
-  for (const char byte : bytes) {
-    sum = kTable[(sum ^ static_cast<std::uint8_t>(byte)) & 0xffU] ^ sum >> 8U;
-  }
-  return sum;
-}
 
 bool is_script_call(const Step& step) {
   return step.size() > 3 && is_word(step[0], "EVAL") && is_word(step[1], kForwardingScript) &&
@@ -52,12 +34,7 @@ std::string restore_payload(std::string_view value) {
   for (std::size_t byte = kLengthSize; byte-- > 0;) {
     payload += static_cast<char>(value.size() >> (8 * byte));
   }
-  payload.append(value).append(kOldFormatVersion);
-  const std::uint64_t checksum = payload_checksum(payload);
-  for (std::size_t byte = 0; byte < kChecksumSize; ++byte) {
-    payload += static_cast<char>(checksum >> (8 * byte));
-  }
-  return payload;
+  return with_checksum(payload.append(value).append(kOldFormatVersion));
 }
 
 std::optional<std::string> restored_value(std::string_view payload) {

@@ -27,7 +27,10 @@ TEST(Circumstances, EachIsDrawnWithoutAConflictAndIsAlsoLeftOut) {
         EXPECT_LE(uses[one], sets.size() / 2);
       }
     }
-    EXPECT_EQ(uses.size(), all_circumstances().size());
+    for (const Circumstance one : all_circumstances()) {
+      EXPECT_NE(uses.contains(one), facts_of(one).has(Trait::apart)) << facts_of(one).name;
+    }
+    EXPECT_GT(uses.size(), 50U);
   }
 }
 
@@ -47,12 +50,14 @@ TEST(Circumstances, TheirSweepMeetsEveryClassOfInput) {
 }
 
 TEST(Circumstances, ShrinkingKeepsThoseThatAreNeededAndAFileHoldsThem) {
-  using enum Circumstance;
   const Case small =
-      shrink({{Step{"PFCOUNT", "k"}}, {cluster, lfu, script, watched}}, [](const Case& one) {
-        return one.circumstances.has(lfu) && one.circumstances.has(script) ? Attempt::still_fails
-                                                                           : Attempt::passes;
-      });
+      shrink({{Step{"PFCOUNT", "k"}}, circumstances_named("cluster lfu script watched")},
+             [](const Case& one) {
+               return one.circumstances.has_any(circumstances_named("lfu")) &&
+                              one.circumstances.has_any(circumstances_named("script"))
+                          ? Attempt::still_fails
+                          : Attempt::passes;
+             });
   EXPECT_EQ(names_of(read_case(to_text(CaseFile{small}), "").content.circumstances), "lfu script");
 }
 

@@ -8,9 +8,9 @@
 
 namespace hllcheck {
 
-/// A few sets without conflicts. Every circumstance is absent from most, and is in at least one in
-/// which no script, transaction or other circumstance masks it. Many hold at once, so that most
-/// pairs meet although few servers are started.
+/// A few sets without conflicts. Every circumstance that does not stand apart is absent from most,
+/// and is in at least one in which no script, transaction or other circumstance masks it. Many hold
+/// at once, so that most pairs meet although few servers are started.
 std::vector<Circumstances> draw_combinations(Random& random);
 
 }  // namespace hllcheck

@@ -37,6 +37,11 @@ Generator::Generator(std::uint64_t seed, std::size_t random_cases, bool sweeps)
       const std::vector<Circumstances> more = draw_combinations(random);
       combinations_.insert(combinations_.end(), more.begin(), more.end());
     }
+    for (const Circumstance one : all_circumstances()) {
+      if (facts_of(one).has(Trait::apart)) {
+        combinations_.push_back({one});
+      }
+    }
   }
 }
 
@@ -49,8 +54,11 @@ Case Generator::at(std::size_t number) const {
 }
 
 std::vector<Case> Generator::cases_for(std::size_t combination) const {
-  // A reload before each command waits for the disk.
-  const bool is_slow = combinations_.at(combination).has(Circumstance::reloaded);
+  const Circumstances circumstances = combinations_.at(combination);
+  if (circumstances.has(Trait::apart)) {
+    return fixed_cases_for(circumstances);
+  }
+  const bool is_slow = circumstances.has(Trait::waits_for_the_disk);
   Cases cases;
   Random random(~seed_, combination);
   const std::size_t wanted = std::min(random_cases_, kRandomCasesInCombination) / (is_slow ? 6 : 1);

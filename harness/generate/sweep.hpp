@@ -26,6 +26,8 @@ void sweep_totals(Cases& cases);
 
 /// What runs in every circumstance: each class of input through each command.
 void sweep_for_circumstances(Cases& cases);
+/// Those, unless the circumstances pause. Then they are joined, so that one pause serves them all.
+Cases fixed_cases_for(Circumstances circumstances);
 /// Hundreds of keys, and thousands of elements.
 void sweep_large_commands(Cases& cases);
 

@@ -1,5 +1,8 @@
 // The cases that run in every circumstance: each class of input through each command, and commands
 // of each size.
+#include <set>
+
+#include "harness/case/indirect.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
 
@@ -107,7 +110,62 @@ void add_stored_values(Cases& cases) {
                     Step{"PFCOUNT", "k"}, Step{"PFCOUNT", "k", "k"}, Step{"PFADD", "k", "a"}}});
 }
 
+// After a pause, only the first use of a key meets it as the pause left it.
+void add_first_uses(Cases& cases) {
+  for (const auto make : {sparse_key, dense_key}) {
+    for (const Step& use : {Step{"PFADD", "k", "a", Argument::element({3, 9})}, sparse_key("k", 0),
+                            dense_key("k", 40), Step{"PFADD", "k", Argument::numbers("", 1, 2000)},
+                            Step{"PFCOUNT", "k"}}) {
+      cases.push_back({{make("k", 0), use, Step{"PFCOUNT", "k"}}});
+    }
+    for (const auto make_source : {sparse_key, dense_key}) {
+      for (const Step& use :
+           {Step{"PFCOUNT", "k", "s"}, Step{"PFMERGE", "k", "s"}, Step{"PFMERGE", "d", "s", "k"}}) {
+        cases.push_back({{make("k", 0), make_source("s", 3), use}});
+      }
+    }
+  }
+}
+
+// Each gets keys of its own. The steps that make their first keys come before all others.
+Case joined_for_one_pause(Cases cases) {
+  Case making;
+  Case uses;
+  for (std::size_t number = 0; number < cases.size(); ++number) {
+    std::set<std::string> made;
+    bool is_making = true;
+    for (Step& step : cases[number].steps) {
+      const bool names_only_keys = is_word(step[0], "PFCOUNT") || is_word(step[0], "PFMERGE");
+      is_making = is_making && !names_only_keys && made.insert(step[1].bytes()).second;
+      for (std::size_t at = 1; at < step.size() && (at == 1 || names_only_keys); ++at) {
+        step[at].pieces.front().bytes.insert(0, std::to_string(number) + ":");
+      }
+      (is_making ? making : uses).add(std::move(step));
+    }
+  }
+  making.add_all(uses);
+  return making;
+}
+
 }  // namespace
+
+Cases fixed_cases_for(Circumstances circumstances) {
+  Cases cases;
+  if (!circumstances.has(Trait::pauses)) {
+    sweep_for_circumstances(cases);
+    return cases;
+  }
+  add_first_uses(cases);
+  add_growth(cases);
+  add_merges(cases);
+  cases.push_back(many_keys(18, 9));
+  // Apart, since not every target takes them. A wait of seconds is not worth a second case.
+  Cases stored;
+  add_stored_values(stored);
+  Cases both{joined_for_one_pause(std::move(cases)), joined_for_one_pause(std::move(stored))};
+  both.resize(circumstances.has(Trait::slow) ? 1 : 2);
+  return both;
+}
 
 void sweep_for_circumstances(Cases& cases) {
   add_growth(cases);

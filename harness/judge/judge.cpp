@@ -257,10 +257,14 @@ Judgement judge(const Plan& plan, const Execution& observed) {
   return judgement;
 }
 
-Judgement compare(const Plan& plan, const Execution& expected, const Execution& actual) {
+Judgement compare(const Plan& plan, const Execution& expected, const Execution& actual,
+                  const std::set<std::size_t>& steady) {
   std::vector<Pair> pairs(plan.exchanges.size());
   for (std::size_t at = 0; at < pairs.size(); ++at) {
     pairs[at] = {defined_reply(plan, expected, at), defined_reply(plan, actual, at)};
+    if (steady.contains(at) && !expected.transcript.failure && !actual.transcript.failure) {
+      pairs[at] = {&expected.transcript.reply(at), &actual.transcript.reply(at)};
+    }
   }
   return StepJudge(plan, *actual.forecast, std::move(pairs)).run();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "harness/judge/signature.hpp"
@@ -58,6 +59,8 @@ Judgement judge(const Plan& plan, const Execution& observed);
 
 /// Two targets against each other, wherever the outcome is defined for both. Failures are left to
 /// judge().
-Judgement compare(const Plan& plan, const Execution& expected, const Execution& actual);
+/// The exchanges in `steady` are compared though the oracle does not model them.
+Judgement compare(const Plan& plan, const Execution& expected, const Execution& actual,
+                  const std::set<std::size_t>& steady = {});
 
 }  // namespace hllcheck

@@ -13,7 +13,7 @@ bool shows_plainly(const Difference& seen, Circumstances circumstances,
   }
   // Where a reply is hidden, the step's usual fault shows as another.
   const bool hides_replies =
-      circumstances.has_any(kScripted) || circumstances.has(Circumstance::reply_off);
+      circumstances.has(Trait::through_lua) || circumstances.has(Trait::hides_replies_to_writes);
   return std::any_of(plain.begin(), plain.end(), [&](const Difference& usual) {
     const Signature& signature = usual.signature;
     if (usual.step == seen.step && signature.field != kWordingField) {

@@ -52,6 +52,10 @@ struct Transcript {
   std::shared_ptr<const Forecast> foretold;
   /// The first that the plan's circumstances brought to light.
   std::optional<WrongEffect> wrong_effect;
+  /// Those of the plan's circumstances that the server has shown to hold,
+  Circumstances witnessed;
+  /// and those of which it has no way to tell.
+  Circumstances without_evidence;
   /// A library would not load a value, so hllcheck refused each use of it in the library's place.
   bool refused_to_load = false;
 

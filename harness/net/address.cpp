@@ -11,6 +11,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/replies.hpp"
+#include "harness/net/info.hpp"
 #include "harness/net/socket.hpp"
 #include "harness/system/files.hpp"
 
@@ -109,14 +110,19 @@ std::unique_ptr<Connection> connect_to_address(const Address& address, Duration 
   return std::make_unique<Connection>(std::move(socket), std::move(tls));
 }
 
-void log_in(Connection& connection, const Address& address, Duration patience) {
+struct NoReply : CheckError {
+  using CheckError::CheckError;
+};
+
+void log_in(Connection& connection, const Address& address, Duration patience,
+            const hll::Command& greeting_command) {
   const auto ask = [&](const hll::Command& command) {
     if (std::optional<hll::Reply> reply = connection.ask(command, patience)) {
       return *reply;
     }
-    throw CheckError((connection.problem().empty() ? "it gives no reply" : connection.problem()) +
-                     (address.tls ? "; does it want a client certificate (--cert, --key)?"
-                                  : "; does it want TLS (rediss://)?"));
+    throw NoReply((connection.problem().empty() ? "it gives no reply" : connection.problem()) +
+                  (address.tls ? "; does it want a client certificate (--cert, --key)?"
+                               : "; does it want TLS (rediss://)?"));
   };
   if (!address.password.empty() || !address.user.empty()) {
     const hll::Reply reply =
@@ -131,7 +137,7 @@ void log_in(Connection& connection, const Address& address, Duration patience) {
                            : "authentication failed: the user or the password is wrong");
     }
   }
-  const hll::Reply greeting = ask({"PING"});
+  const hll::Reply greeting = ask(greeting_command);
   if (greeting.error_code() == "NOAUTH") {
     throw CheckError("it needs a password (NOAUTH); put one in HLLCHECK_PASSWORD");
   }
@@ -228,7 +234,12 @@ std::string without_password(std::string_view text) {
 std::unique_ptr<Connection> open_session(const Address& address, Duration patience) {
   try {
     std::unique_ptr<Connection> connection = connect_to_address(address, patience);
-    log_in(*connection, address, patience);
+    try {
+      log_in(*connection, address, patience, {"PING"});
+    } catch (const NoReply&) {  // a proxy may hang up on PING
+      connection = connect_to_address(address, patience);
+      log_in(*connection, address, patience, {"PFCOUNT", kAbsentKey});
+    }
     return connection;
   } catch (const WrongTlsName& error) {
     throw WrongTlsName(fmt::format("cannot connect to {}: {}", address.name(), error.what()));

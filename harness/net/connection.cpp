@@ -91,8 +91,10 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
       problem_ = reader_.error().empty() ? "a reply that is far too long" : reader_.error();
       return Outcome::broken;
     }
-    if (!wire.empty()) {
+    if (const std::size_t unsent = wire.size(); unsent > 0) {
       send_some(wire);
+      // One that still takes commands is at work, though it may keep its replies for later.
+      deadline = wire.size() < unsent ? after(expected.patience) : deadline;
     }
     // What had arrived by the deadline still counts, in case it was this process that was held up.
     const bool overdue = Clock::now() > deadline + expected.patience;

@@ -23,4 +23,36 @@ std::optional<std::uint64_t> info_number(std::string_view info, const std::strin
   return is_number ? std::optional(number) : std::nullopt;
 }
 
+std::string version_in(std::string_view info) {
+  // Others give a redis_version too, for their clients.
+  for (const char* product : {"kvrocks", "dragonfly", "garnet", "pika", "valkey", "redis"}) {
+    if (const std::string version = info_field(info, product + std::string("_version"));
+        !version.empty()) {
+      return product + (" " + version);
+    }
+  }
+  return "";
+}
+
+std::optional<std::string> setting_of(const Ask& ask, const std::string& name) {
+  const std::optional<hll::Reply> pair = ask({"CONFIG", "GET", name});
+  return pair && pair->elements.size() == 2 ? std::optional(pair->elements[1].text) : std::nullopt;
+}
+
+std::optional<std::uint64_t> sparse_limit_of(const Ask& ask) {
+  const std::optional<std::string> text = setting_of(ask, "hll-sparse-max-bytes");
+  std::uint64_t limit = 0;
+  if (!text ||
+      std::from_chars(text->data(), text->data() + text->size(), limit).ec != std::errc{}) {
+    return std::nullopt;
+  }
+  return limit;
+}
+
+bool keeps_data_elsewhere(const Ask& ask, const fs::path& folder) {
+  const std::optional<std::string> own = setting_of(ask, "dir");
+  std::error_code ignored;
+  return own && !fs::equivalent(*own, folder, ignored);
+}
+
 }  // namespace hllcheck

@@ -56,7 +56,8 @@ std::string circumstances_of(const Finding& finding) {
     }
   }
   if (!finding.evidence.confirmed) {
-    parts.emplace_back("not seen again on a fresh server");
+    parts.emplace_back(finding.evidence.was_tried_again ? "not seen again on a fresh server"
+                                                        : "it could not be tried again");
   }
   return parts.empty() ? "" : "(" + joined(parts, "; ") + ")";
 }

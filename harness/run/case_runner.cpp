@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
+#include "harness/system/parallel.hpp"
 
 namespace hllcheck {
 namespace {
@@ -17,13 +18,13 @@ bool is_hidden_by(Circumstances circumstances, const hll::Command& command,
                   const hll::Prediction& prediction) {
   constexpr std::int64_t kLargestExact = std::int64_t{1} << 53;
   if (!prediction.reply || !is_pf_command(command)) {
-    return circumstances.has(Circumstance::expiring) && hll::same_word(command[0], "PERSIST");
+    return circumstances.has(Trait::adds_expiries) && hll::same_word(command[0], "PERSIST");
   }
   const std::int64_t number = prediction.reply->number;
-  return (circumstances.has_any(kScripted) &&
+  return (circumstances.has(Trait::through_lua) &&
           (number > kLargestExact || number < -kLargestExact ||
            prediction.input == hll::InputClass::bad_arguments)) ||
-         (circumstances.has(Circumstance::reply_off) && is_pf_write(command));
+         (circumstances.has(Trait::hides_replies_to_writes) && is_pf_write(command));
 }
 
 Forecast forecast_for(const Subject& subject, const Plan& plan) {
@@ -43,7 +44,7 @@ Forecast forecast_for(const Subject& subject, const Plan& plan) {
 
 Judgement Trial::judgement(Comparison comparison) const {
   const Execution& observed = executions.at(comparison.target);
-  return comparison.against ? compare(plan, executions.at(*comparison.against), observed)
+  return comparison.against ? compare(plan, executions.at(*comparison.against), observed, steady)
                             : judge(plan, observed);
 }
 
@@ -83,6 +84,7 @@ CaseRunner CaseRunner::clone() const {
   }
   CaseRunner copy(std::move(copies), timeout_);
   copy.wants_readbacks_ = wants_readbacks_;
+  copy.steady_ = steady_;
   return copy;
 }
 
@@ -114,6 +116,9 @@ Unarranged CaseRunner::arrange(Circumstances& wanted) {
   for (std::size_t i = 0; i < subjects_.size(); ++i) {
     drop(i, subjects_[i].target->known_to_lack(wanted));
   }
+  if (wanted.has(Trait::slow)) {
+    for_each_subject(true, [&](std::size_t i) { subjects_[i].target->arrange(wanted); });
+  }
   for (std::size_t i = 0; i < subjects_.size();) {
     i = drop(i, subjects_[i].target->arrange(wanted)) ? 0 : i + 1;
   }
@@ -142,7 +147,7 @@ Trial CaseRunner::trial_of(std::size_t subject, const SetUpRun& run) const {
 }
 
 Trial CaseRunner::prepare(const Case& source, std::optional<Comparison> only) const {
-  Trial trial{plan_of(source), std::vector<Execution>(subjects_.size())};
+  Trial trial{plan_of(source), std::vector<Execution>(subjects_.size()), steady_};
   for (std::size_t i = 0; i < subjects_.size(); ++i) {
     if (only && i != only->target && i != only->against) {
       continue;
@@ -172,10 +177,20 @@ void CaseRunner::run_on(std::size_t subject, Trial& trial, RunOptions options) {
 }
 
 void CaseRunner::run(Trial& trial, RunOptions options) {
-  for (std::size_t i = 0; i < subjects_.size(); ++i) {
+  for_each_subject(trial.plan.circumstances.has(Trait::pauses), [&](std::size_t i) {
     if (trial.executions[i].forecast) {
       run_on(i, trial, options);
     }
+  });
+}
+
+void CaseRunner::for_each_subject(bool mostly_waits, const std::function<void(std::size_t)>& work) {
+  if (mostly_waits) {
+    const LentTurn lent;
+    return in_parallel(subjects_.size(), subjects_.size(), work);
+  }
+  for (std::size_t i = 0; i < subjects_.size(); ++i) {
+    work(i);
   }
 }
 

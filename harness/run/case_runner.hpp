@@ -51,6 +51,8 @@ struct Trial {
   Plan plan;
   /// One for each subject; without a forecast for those that did not run.
   std::vector<Execution> executions;
+  /// As CaseRunner::compare_too() was told.
+  std::set<std::size_t> steady;
 
   [[nodiscard]] Judgement judgement(Comparison comparison) const;
   [[nodiscard]] bool has_failure() const {
@@ -84,6 +86,10 @@ class CaseRunner {
   [[nodiscard]] std::optional<Obstacle> obstacle_met(const Trial& trial) const;
   /// Keys are read back if every subject shows its bytes, unless this turns it off.
   void set_reading_back(bool wanted) { wants_readbacks_ = wanted; }
+  /// For a runner of one case: exchanges that the oracle does not model, and in which targets must
+  /// agree all the same.
+  void compare_too(std::set<std::size_t> steady) { steady_ = std::move(steady); }
+
   [[nodiscard]] Plan plan_of(const Case& source) const;
 
   /// Of a run that is over.
@@ -98,6 +104,7 @@ class CaseRunner {
  private:
   [[nodiscard]] std::optional<Obstacle> first_obstacle(
       const std::function<std::optional<Obstacle>(std::size_t)>& obstacle_of) const;
+  void for_each_subject(bool mostly_waits, const std::function<void(std::size_t)>& work);
   Transcript observe(Target& target, const Plan& plan, const Forecast& forecast,
                      RunOptions options) const;
   [[nodiscard]] Transcript pin(Target& target, const Plan& plan, Failure unpinned) const;
@@ -105,6 +112,7 @@ class CaseRunner {
   std::vector<Subject> subjects_;
   Duration timeout_;
   bool wants_readbacks_ = true;
+  std::set<std::size_t> steady_;
 };
 
 }  // namespace hllcheck

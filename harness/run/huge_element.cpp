@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "harness/base/errors.hpp"
+#include "harness/bed/failures.hpp"
 #include "harness/judge/contrast.hpp"
-#include "harness/target/pipeline.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck {

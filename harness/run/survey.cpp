@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <limits>
+#include <numeric>
 
 #include "harness/judge/needs_circumstances.hpp"
 #include "harness/system/parallel.hpp"
@@ -134,9 +135,9 @@ bool Survey::run_case(CaseRunner& runner, std::optional<std::size_t> number, con
 }
 
 Circumstances Survey::arrange(CaseRunner& runner, Circumstances wanted) {
-  Unarranged lacking = runner.arrange(wanted);
+  const Unarranged lacking = runner.arrange(wanted);
   const std::lock_guard lock(mutex_);
-  tally_.coverage.unarranged.merge(lacking);
+  tally_.coverage.leave_out(lacking);
   return wanted;
 }
 
@@ -146,12 +147,16 @@ void Survey::run(const CaseRunner& runner, const Generator& generator, std::size
   std::atomic<std::size_t> done{0};
   const std::vector<Circumstances>& combinations = generator.combinations();
   const std::size_t blocks = (generator.size() + kCasesInBlock - 1) / kCasesInBlock;
-  for (const Circumstances combination : combinations) {
-    for (const Subject& subject : runner.subjects()) {
-      subject.target->anticipate(combination);
-    }
-  }
-  in_parallel(blocks + combinations.size(), jobs, [&](std::size_t task) {
+  // Those that mostly wait go first, and do so beside the others. The plain cases come next.
+  std::vector<std::size_t> tasks(blocks + combinations.size());
+  std::iota(tasks.begin(), tasks.end(), 0);
+  std::stable_partition(tasks.begin(), tasks.end(), [&](std::size_t task) {
+    return !stops_at_a_difference && task >= blocks &&
+           (combinations[task - blocks].has(Trait::slow) ||
+            combinations[task - blocks].has(Trait::pauses));
+  });
+  in_parallel(tasks.size(), jobs, [&](std::size_t turn) {
+    const std::size_t task = tasks[turn];
     CaseRunner own = runner.clone();
     const auto run_one = [&](std::optional<std::size_t> number, const Case& source) {
       if (run_case(own, number, source) && stops_at_a_difference) {
@@ -166,9 +171,10 @@ void Survey::run(const CaseRunner& runner, const Generator& generator, std::size
     if (task < blocks || stopped) {
       return;
     }
-    // The first ones hold the clusters, which take longest to come up.
-    const std::size_t place = combinations.size() - 1 - (task - blocks);
-    progress.show("Running cases in other circumstances", task - blocks, combinations.size());
+    const std::size_t place = task - blocks;
+    if (done >= generator.size()) {
+      progress.show("Running cases in other circumstances", place, combinations.size());
+    }
     const Circumstances arranged = arrange(own, combinations[place]);
     for (Case& source : arranged.empty() ? std::vector<Case>() : generator.cases_for(place)) {
       source.circumstances = arranged;

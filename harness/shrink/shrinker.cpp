@@ -90,10 +90,11 @@ class Shrinker {
     if (drop(best_.circumstances.list())) {
       return;
     }
-    drop(kInCluster.list());
-    std::vector<Circumstance> others = best_.circumstances.list();
-    std::erase_if(others, [](Circumstance one) { return kInCluster.has(one); });
-    drop_by_halves(others);
+    std::vector<Circumstance> all = best_.circumstances.list();
+    const auto quick = std::stable_partition(
+        all.begin(), all.end(), [](Circumstance one) { return facts_of(one).has(Trait::slow); });
+    drop(std::span(all.begin(), quick));
+    drop_by_halves(std::span(quick, all.end()));
     for (const Circumstance one : best_.circumstances.list()) {
       try_plainer(one);
     }
@@ -102,7 +103,8 @@ class Shrinker {
   void try_plainer(Circumstance one) {
     Circumstances others = best_.circumstances;
     others.remove(one);
-    if (const auto plainer = facts_of(one).plainer; plainer && !conflict_of(*plainer, others)) {
+    if (const auto plainer = circumstance_named(facts_of(one).plainer);
+        plainer && !conflict_of(*plainer, others)) {
       others.add(*plainer);
       offer([&](Case& changed) { changed.circumstances = others; });
     }
@@ -147,7 +149,7 @@ Weight weight_of(const Case& whole) {
   constexpr std::size_t kNumberText = 4;
   Weight weight{.steps = whole.steps.size(), .bytes = extent_of(whole).bytes};
   for (const Circumstance one : whole.circumstances.list()) {
-    weight.circumstances += facts_of(one).plainer ? 2U : 1U;
+    weight.circumstances += facts_of(one).plainer.empty() ? 1U : 2U;
   }
   for (const Step& step : whole.steps) {
     for (const Argument& argument : step) {

@@ -3,10 +3,90 @@
 #include <sched.h>
 
 #include <atomic>
+#include <deque>
 #include <future>
-#include <vector>
+#include <mutex>
 
 namespace hllcheck {
+namespace {
+
+class Crew {
+ public:
+  Crew(std::size_t tasks, std::size_t jobs, const std::function<void(std::size_t)>& work)
+      : tasks_(tasks), jobs_(jobs), work_(work) {}
+
+  /// Adds a thread, in place of one that waits or at the start.
+  void add_thread();
+  void end_of_wait() {
+    const std::lock_guard lock(mutex_);
+    ++busy_;
+  }
+  void start_of_wait() {
+    {
+      const std::lock_guard lock(mutex_);
+      if (--busy_ >= jobs_ || next_ >= tasks_) {
+        return;
+      }
+    }
+    add_thread();
+  }
+
+  void finish() {
+    std::exception_ptr first_error;
+    for (std::size_t at = 0; std::future<void>* thread = thread_at(at); ++at) {
+      try {
+        thread->get();
+      } catch (...) {
+        first_error = first_error ? first_error : std::current_exception();
+      }
+    }
+    if (first_error) {
+      std::rethrow_exception(first_error);
+    }
+  }
+
+ private:
+  std::future<void>* thread_at(std::size_t at) {
+    const std::lock_guard lock(mutex_);
+    return at < threads_.size() ? &threads_[at] : nullptr;
+  }
+  // A thread ends when there is one too many at work.
+  bool take_task(std::size_t& task) {
+    const std::lock_guard lock(mutex_);
+    const bool goes_on = busy_ <= jobs_ && (task = next_++) < tasks_;
+    busy_ -= goes_on ? 0 : 1;
+    return goes_on;
+  }
+
+  std::size_t tasks_;
+  std::size_t jobs_;
+  const std::function<void(std::size_t)>& work_;
+  std::mutex mutex_;
+  std::atomic<std::size_t> next_{0};
+  std::size_t busy_ = 0;
+  std::deque<std::future<void>> threads_;
+};
+
+thread_local Crew* own_crew = nullptr;
+thread_local int lent_turns = 0;
+
+void Crew::add_thread() {
+  const std::lock_guard lock(mutex_);
+  ++busy_;
+  threads_.push_back(std::async(std::launch::async, [this] {
+    own_crew = this;
+    try {
+      for (std::size_t task = 0; take_task(task);) {
+        work_(task);
+      }
+    } catch (...) {
+      next_ = tasks_;
+      throw;
+    }
+  }));
+}
+
+}  // namespace
 
 std::size_t usable_cores() {
   cpu_set_t cores;
@@ -16,23 +96,22 @@ std::size_t usable_cores() {
 
 void in_parallel(std::size_t tasks, std::size_t jobs,
                  const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next{0};
-  const auto take_tasks = [&] {
-    try {
-      for (std::size_t task = next++; task < tasks; task = next++) {
-        work(task);
-      }
-    } catch (...) {
-      next = tasks;
-      throw;
-    }
-  };
-  std::vector<std::future<void>> threads;
-  while (threads.size() < std::min(jobs, tasks)) {
-    threads.push_back(std::async(std::launch::async, take_tasks));
+  Crew crew(tasks, jobs, work);
+  for (std::size_t threads = 0; threads < std::min(jobs, tasks); ++threads) {
+    crew.add_thread();
   }
-  for (std::future<void>& thread : threads) {
-    thread.get();
+  crew.finish();
+}
+
+LentTurn::LentTurn() {
+  if (lent_turns++ == 0 && own_crew != nullptr) {
+    own_crew->start_of_wait();
+  }
+}
+
+LentTurn::~LentTurn() {
+  if (--lent_turns == 0 && own_crew != nullptr) {
+    own_crew->end_of_wait();
   }
 }
 

@@ -4,10 +4,10 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
+#include "harness/bed/failures.hpp"
 #include "harness/case/sketch_keys.hpp"
 #include "harness/system/secrets.hpp"
 #include "harness/target/adapter_child.hpp"
-#include "harness/target/pipeline.hpp"
 #include "harness/target/recipes.hpp"
 #include "harness/target/sketch_facts.hpp"
 

@@ -9,7 +9,7 @@
 #include "harness/compile/server_code.hpp"
 #include "harness/judge/leak.hpp"
 #include "harness/target/library_target.hpp"
-#include "harness/target/managed_target.hpp"
+#include "harness/target/server_target.hpp"
 
 namespace hllcheck {
 namespace {
@@ -34,7 +34,6 @@ class TreeTarget final : public Target {
     return std::make_unique<TreeTarget>(server_->with_flags(flags));
   }
 
-  void anticipate(Circumstances wanted) const override { server_->anticipate(wanted); }
   Unarranged arrange(Circumstances wanted) override { return server_->arrange(wanted); }
   [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const override {
     return server_->known_to_lack(wanted);

@@ -1,26 +1,93 @@
 #include "harness/target/detect_facts.hpp"
 
-#include <charconv>
-
-#include "harness/base/text.hpp"
+#include "harness/bed/bed.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck {
 namespace {
 
-std::optional<std::string> setting_of(const Ask& ask, const char* name) {
-  const std::optional<hll::Reply> pair = ask({"CONFIG", "GET", name});
-  return pair && pair->elements.size() == 2 ? std::optional(pair->elements[1].text) : std::nullopt;
-}
+// A network may cut a connection now and then. Only a server does so each time.
+constexpr int kTriesOnANetwork = 3;
+
+class Questioner {
+ public:
+  Questioner(const HostSource& target, TargetFacts& facts, std::vector<SetUpRun>& runs)
+      : target_(target), facts_(facts), runs_(runs) {}
+
+  /// Nothing if the server died or hung. To hang up is a way to refuse what hllcheck does not need.
+  /// Keys get their prefix.
+  std::optional<hll::Reply> ask(const hll::Command& command) {
+    Response response;
+    for (int tries = facts_.is_ours ? 1 : kTriesOnANetwork; tries > 0; --tries) {
+      try {
+        response = try_to(command);
+      } catch (const Untestable&) {
+        return hll::Reply::error("ERR not allowed by the safety rule");
+      }
+      tries = response.failure ? tries : 0;
+    }
+    const bool hangs_up = response.failure && response.failure->type == Failure::Type::disconnect;
+    if (hangs_up && !is_sure_to_be_served(command)) {
+      facts_.hangs_up_instead_of_errors = true;
+      return hll::Reply::error("ERR unknown command");
+    }
+    if (facts_.is_ours && (response.failure || command == hll::Command{"PFADD", "k", "a"})) {
+      Transcript transcript{std::vector(response.failure ? 0 : 1, response.reply),
+                            response.failure};
+      if (transcript.failure) {
+        transcript.failure->exchange = 0;
+      }
+      runs_.push_back({{{Step(command.begin(), command.end())}}, false, std::move(transcript)});
+    }
+    if (response.reply.is_error()) {
+      client_->hang_up();  // it may have done so itself
+    }
+    return response.failure ? std::nullopt : std::optional(std::move(response.reply));
+  }
+
+  bool lacks(const hll::Command& command) {
+    return disowns_command(ask(command).value_or(hll::Reply{}));
+  }
+
+  bool hangs_up_after_errors() {
+    for (int tries = facts_.is_ours ? 1 : kTriesOnANetwork; tries > 0; --tries) {
+      const Response error = try_to({"GET"});
+      if (error.failure) {
+        ask({"GET"});
+      }
+      if (!error.reply.is_error() || try_to({"DEL", "k"}).type != Response::Type::cut_off) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  Response try_to(const hll::Command& command) {
+    if (!bed_) {
+      client_ = &bed_.emplace(kQuestionPatience).start(target_, "client");
+    }
+    Response response = client_->try_to(
+        keys_of(command) ? with_key_prefix(command, client_->host().key_prefix()) : command);
+    if (response.failure) {
+      bed_.reset();
+    }
+    return response;
+  }
+
+  const HostSource& target_;
+  TargetFacts& facts_;
+  std::vector<SetUpRun>& runs_;
+  std::optional<Bed> bed_;
+  Client* client_ = nullptr;
+};
 
 // A feature is absent only if the server says so. A command that kills it will be a finding.
-void ask_about_bytes(TargetFacts& facts, const Ask& ask, const std::string& prefix) {
-  const std::string key = prefix + "k";
-  const std::optional<hll::Reply> added = ask({"PFADD", key, "a"});
-  ask({"EXPIRE", key, "600"});
+void ask_about_bytes(TargetFacts& facts, Questioner& server, bool is_a_string) {
+  const std::optional<hll::Reply> added = server.ask({"PFADD", "k", "a"});
   // To a server that keeps them as a type of their own, GET is a command of the wrong type.
-  const bool may_get = facts.is_ours || ask({"TYPE", key}) == hll::Reply::status("string");
-  const std::optional<hll::Reply> stored = may_get ? ask({"GET", key}) : hll::Reply{};
+  const std::optional<hll::Reply> stored =
+      facts.is_ours || is_a_string ? server.ask({"GET", "k"}) : hll::Reply{};
   bool loads = !added || !stored || stored->text.starts_with(hll::kMagic);
   if (loads) {
     facts.features.add(Feature::dump);
@@ -28,67 +95,77 @@ void ask_about_bytes(TargetFacts& facts, const Ask& ask, const std::string& pref
   } else if (facts.is_ours) {  // to any other server, this may be a key of the wrong type
     hll::Value value;
     value.add("a");
-    ask({"SET", prefix + "c", hll::serialize(value)});
-    loads = ask({"PFCOUNT", prefix + "c"}) == hll::Reply::integer(1);
+    server.ask({"SET", "c", hll::serialize(value)});
+    loads = server.ask({"PFCOUNT", "c"}) == hll::Reply::integer(1);
   }
   if (loads) {
     facts.features.add(Feature::load);
   }
-  ask({"DEL", key, prefix + "c"});
+}
+
+// Neighbours of different ranks make a sparse value longer by one byte each. So the limit is the
+// length of the longest that stays sparse.
+std::optional<std::uint64_t> sparse_limit_by_experiment(Questioner& server) {
+  const std::uint64_t shortest = hll::serialize({}).size();
+  const auto stays_sparse = [&](std::uint64_t length) {
+    hll::Command adding{"PFADD", "l"};
+    for (std::size_t index = 0; index < length - shortest; ++index) {
+      adding.push_back(hll::element_for({index, static_cast<std::uint8_t>(1 + index % 2)}));
+    }
+    server.ask({"DEL", "l"});
+    server.ask(adding);
+    const std::string value = server.ask({"GET", "l"}).value_or(hll::Reply{}).text;
+    if (!value.starts_with(hll::kMagic)) {
+      throw Untestable("it shows no value");
+    }
+    return hll::classify(value) != hll::InputClass::dense;
+  };
+  try {
+    const bool reaches_the_usual = stays_sparse(hll::kDefaultSparseLimit);
+    // One that makes even an empty value dense has no limit, but a fault.
+    if (reaches_the_usual ? !stays_sparse(hll::kDefaultSparseLimit + 1) : !stays_sparse(shortest)) {
+      return std::nullopt;
+    }
+    std::uint64_t sparse = reaches_the_usual ? hll::kDefaultSparseLimit : shortest;
+    // The last 64 registers would take no byte more.
+    const std::uint64_t longest = shortest + hll::kRegisterCount - 65;
+    for (std::uint64_t dense = reaches_the_usual ? longest + 1 : hll::kDefaultSparseLimit;
+         sparse + 1 < dense;) {
+      const std::uint64_t middle = (sparse + dense) / 2;
+      (stays_sparse(middle) ? sparse : dense) = middle;
+    }
+    return sparse == longest ? 2 * longest : sparse;
+  } catch (const Untestable&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
 
-std::string version_in(std::string_view info) {
-  // Others give a redis_version too, for their clients.
-  for (const char* product : {"kvrocks", "dragonfly", "garnet", "pika", "valkey", "redis"}) {
-    if (const std::string version = info_field(info, product + std::string("_version"));
-        !version.empty()) {
-      return product + (" " + version);
-    }
+void detect_facts(const HostSource& target, TargetFacts& facts, std::vector<SetUpRun>& runs) {
+  Questioner server(target, facts, runs);
+  facts.features = {Feature::changed, Feature::keyspace};
+  facts.hangs_up_after_errors = server.hangs_up_after_errors();
+  facts.echoes = !server.ask({"ECHO", "x"}).value_or(hll::Reply{}).is_error();
+  facts.version = version_in(server.ask({"INFO", "server"}).value_or(hll::Reply{}).text);
+  std::optional<std::uint64_t> limit =
+      sparse_limit_of([&](const hll::Command& command) { return server.ask(command); });
+  if (limit && server.ask(expand(set_sparse_limit(*limit))) == hll::Reply::ok()) {
+    facts.features.add(Feature::sparse_limit);
   }
-  return "";
-}
-
-std::optional<std::uint64_t> sparse_limit_of(const Ask& ask) {
-  const std::optional<std::string> text = setting_of(ask, "hll-sparse-max-bytes");
-  std::uint64_t limit = 0;
-  if (!text ||
-      std::from_chars(text->data(), text->data() + text->size(), limit).ec != std::errc{}) {
-    return std::nullopt;
-  }
-  return limit;
-}
-
-bool keeps_data_elsewhere(const Ask& ask, const fs::path& folder) {
-  const std::optional<std::string> own = setting_of(ask, "dir");
-  std::error_code ignored;
-  return own && !fs::equivalent(*own, folder, ignored);
-}
-
-TargetFacts detect_facts(std::string name, const Ask& ask, const std::string& prefix,
-                         bool may_administer) {
-  const auto answer = [&](const hll::Command& command) {
-    return ask(command).value_or(hll::Reply::error(""));
-  };
-  TargetFacts facts{.name = std::move(name),
-                    .version = version_in(answer({"INFO", "server"}).text),
-                    .features = {Feature::changed, Feature::keyspace},
-                    .is_ours = prefix.empty()};
-  if (const std::optional<std::uint64_t> limit = sparse_limit_of(ask)) {
-    facts.sparse_limit = *limit;
-    if (may_administer && !answer(expand(set_sparse_limit(facts.sparse_limit))).is_error()) {
-      facts.features.add(Feature::sparse_limit);
-    }
-  }
-  if (may_administer && !disowns_command(answer({"PFDEBUG", "ENCODING", prefix + "k"}))) {
+  if (!server.lacks({"PFDEBUG", "ENCODING", "k"})) {
     facts.features.add(Feature::pfdebug);
   }
-  if (!disowns_command(answer({"COPY", prefix + "k", prefix + "c"}))) {
+  if (!server.lacks({"COPY", "k", "c"})) {
     facts.features.add(Feature::copy);
   }
-  ask_about_bytes(facts, ask, prefix);
-  return facts;
+  server.ask({"PFADD", "t", "a"});
+  const bool is_a_string = server.ask({"TYPE", "t"}) == hll::Reply::status("string");
+  ask_about_bytes(facts, server, is_a_string);
+  if (!limit && is_a_string && facts.features.has(Feature::dump)) {
+    limit = sparse_limit_by_experiment(server);
+  }
+  facts.sparse_limit = limit.value_or(hll::kDefaultSparseLimit);
 }
 
 }  // namespace hllcheck

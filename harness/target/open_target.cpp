@@ -9,8 +9,7 @@
 #include "harness/target/adapter_target.hpp"
 #include "harness/target/compiled_target.hpp"
 #include "harness/target/conda.hpp"
-#include "harness/target/external_target.hpp"
-#include "harness/target/managed_target.hpp"
+#include "harness/target/server_target.hpp"
 #include "harness/target/wrapper.hpp"
 
 namespace hllcheck {

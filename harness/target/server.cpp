@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <fstream>
 
 #include "harness/base/text.hpp"
-#include "harness/judge/contrast.hpp"
+#include "harness/bed/failures.hpp"
+#include "harness/net/info.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/secrets.hpp"
 
@@ -32,6 +34,9 @@ ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::pa
   if (options.in_cluster) {
     command.insert(command.end(), {"--cluster-enabled", "yes"});
   }
+  if (options.with_debug && how.takes_flags) {
+    command.insert(command.end(), {kDebugFlag, "local"});
+  }
   command.insert(command.end(), options.flags.begin(), options.flags.end());
   if (how.launch.confinement) {
     how.launch.confinement->port = how.endpoint.port;
@@ -48,6 +53,23 @@ ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::pa
   return how;
 }
 
+// Of the whole machine, since it started.
+std::uint64_t oom_kills() {
+  std::ifstream counts("/proc/vmstat");
+  std::uint64_t count = 0;
+  for (std::string name; counts >> name >> count && name != "oom_kill";) {
+  }
+  return counts ? count : 0;
+}
+
+// One that asks for gigabytes at once has miscounted.
+bool tells_of_little_memory(std::string_view log) {
+  constexpr std::string_view kWords = "Out Of Memory allocating ";
+  const std::size_t at = log.find(kWords);
+  return at != std::string_view::npos &&
+         std::strtoull(&log[at + kWords.size()], nullptr, 10) < 1U << 30U;
+}
+
 std::string with_log(const std::string& message, const std::string& output) {
   const std::string log = last_lines(output, kLinesOfAFailedStart);
   return message + (log.empty() ? ". Its log is empty." : ". Its log ends:\n" + log);
@@ -57,11 +79,12 @@ std::string with_log(const std::string& message, const std::string& output) {
 
 Server::Server(const Recipe& recipe, const std::string& name, const HostOptions& options)
     : how_(prepared(recipe(folder_.path()), options, folder_.path())),
-      process_(how_.launch, folder_) {
+      process_(how_.launch, folder_),
+      earlier_oom_kills_(oom_kills()) {
   const Clock::time_point start = Clock::now();
   for (;;) {
     const std::optional<hll::Reply> reply = reconnect_and_ping(kLongestStart);
-    if (reply && reply->text == "PONG") {
+    if (reply && !reply->is_error()) {
       return;
     }
     if (reply && reply->error_code() != "LOADING") {
@@ -93,9 +116,11 @@ Server::Server(const Recipe& recipe, const std::string& name, const HostOptions&
 
 // Redis takes up to a tenth of a second to act on SIGTERM, but none to act on SHUTDOWN.
 Server::~Server() {
-  if (connection_ && how_.launch.grace.count() > 0) {
+  if (!ending_ && how_.launch.grace.count() > 0) {
     try {
-      connection_->ask({"SHUTDOWN", "NOSAVE"}, Duration(100));
+      if (std::optional<Descriptor> socket = connect_to(how_.endpoint)) {
+        Connection(std::move(*socket)).ask({"SHUTDOWN", "NOSAVE"}, Duration(100));
+      }
     } catch (const std::exception&) {
       return;  // the guard ends it all the same
     }
@@ -115,10 +140,19 @@ std::optional<hll::Reply> Server::reconnect_and_ping(Duration patience) {
     }
   }
   is_greeted_ = true;
-  return connection_->ask({"PING"}, patience);
+  std::optional<hll::Reply> reply = connection_->ask(
+      knows_ping_ ? hll::Command{"PING"} : hll::Command{"DEL", kAbsentKey}, patience);
+  if (!reply || (disowns_command(*reply) && knows_ping_)) {
+    knows_ping_ = !knows_ping_;
+    return std::nullopt;
+  }
+  return reply;
 }
 
 std::unique_ptr<Connection> Server::connect() {
+  if (connection_) {  // a library's server takes one client at a time
+    return std::move(connection_);
+  }
   std::optional<Descriptor> socket = connect_to(how_.endpoint);
   if (!socket) {
     process_.ends_by(after(Duration(200)));  // so that death() can tell
@@ -136,9 +170,12 @@ const Ending& Server::end() {
   return *ending_;
 }
 
-void Server::rule_out_a_full_disk() {
+void Server::rule_out_the_machine() {
   if (folder_.is_full() || tells_of_a_full_disk(end().output) || end().signal == "SIGXFSZ") {
     throw CheckError("the disk of the scratch folders is full; set TMPDIR to one with room");
+  }
+  if (tells_of_little_memory(end().output)) {
+    throw CheckError("a server ran out of memory");
   }
 }
 
@@ -149,8 +186,12 @@ Failure Server::how_it_died() {
           ending.exit_status > 128 ? sigabbrev_np(ending.exit_status - 128) : nullptr) {
     ending.signal = std::string("SIG") + known;
   }
-  if (ending.signal.empty() || ending.signal == "SIGXFSZ") {
-    rule_out_a_full_disk();
+  if (ending.signal == "SIGKILL" && oom_kills() > earlier_oom_kills_) {
+    throw CheckError("the machine ran out of memory, and the kernel ended a server");
+  }
+  if (ending.signal.empty() || ending.signal == "SIGXFSZ" ||
+      tells_of_little_memory(ending.output)) {
+    rule_out_the_machine();
   }
   return {Failure::Type::crash,
           ending.describe(),
@@ -191,11 +232,16 @@ std::string Server::sanitizer_report() const {
   return report;
 }
 
+std::optional<Failure> Server::undefined_behaviour() const {
+  const std::string report = sanitizer_report();
+  return report.empty() ? std::nullopt : std::optional(undefined_behaviour_in(report));
+}
+
 bool Server::has_died() {
   if (process_.ends_by(after(Duration(20)))) {
     return true;
   }
-  if (reconnect()) {
+  if (reconnect_and_ping(Duration(2000)) || reconnect_and_ping(Duration(2000))) {
     return false;
   }
   // Under a wrapper, the process that hllcheck started may end later than the server, or never.

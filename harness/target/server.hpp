@@ -3,16 +3,19 @@
 
 #include <memory>
 
+#include "harness/bed/host.hpp"
 #include "harness/net/connection.hpp"
-#include "harness/target/host.hpp"
 #include "harness/target/recipes.hpp"
 
 namespace hllcheck {
 
-/// A server started, but answers PING with an error.
+/// A server started, but answers its greeting with an error.
 struct LockedOut : CheckError {
   using CheckError::CheckError;
 };
+
+/// Before Redis 7.0 there is no such flag, and DEBUG needs none.
+inline constexpr const char* kDebugFlag = "--enable-debug-command";
 
 class Server final : public Host {
  public:
@@ -21,30 +24,23 @@ class Server final : public Host {
   Server(const Recipe& recipe, const std::string& name, const HostOptions& options = {});
   ~Server() override;
 
-  Connection& connection() { return *connection_; }
-
-  /// Replaces the connection, and says whether the new one works.
-  bool reconnect() { return reconnect_and_ping(Duration(2000)).has_value(); }
-
   std::unique_ptr<Connection> connect() override;
   Failure diagnose(Failure seen) override;
   [[nodiscard]] std::uint16_t port() const override { return how_.endpoint.port; }
   [[nodiscard]] fs::path folder() const override { return folder_.path(); }
   std::optional<Failure> death() override;
-  void rule_out_a_full_disk() override;
+  void rule_out_the_machine() override;
   std::string stop() override { return end().output; }
 
-  [[nodiscard]] const std::string& program() const { return how_.launch.command.front(); }
+  [[nodiscard]] std::optional<Failure> undefined_behaviour() const override;
 
+ private:
+  /// Gives the reply to a greeting on a new connection, which the next connect() hands out.
+  std::optional<hll::Reply> reconnect_and_ping(Duration patience);
   /// After the connection was lost: whether the server is gone too.
   bool has_died();
   const Ending& end();
-  /// What its sanitizers have reported so far; empty if it has none.
   [[nodiscard]] std::string sanitizer_report() const;
-
- private:
-  std::optional<hll::Reply> reconnect_and_ping(Duration patience);
-
   Failure how_it_died();
 
   ScratchFolder folder_;
@@ -53,6 +49,8 @@ class Server final : public Host {
   std::unique_ptr<Connection> connection_;
   std::optional<Ending> ending_;
   bool is_greeted_ = false;
+  bool knows_ping_ = true;
+  std::uint64_t earlier_oom_kills_;
 };
 
 }  // namespace hllcheck

@@ -1,66 +1,15 @@
 // Something that runs plans. A new kind of target implements this.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <span>
 
+#include "harness/bed/host.hpp"
+#include "harness/bed/obstacle.hpp"
 #include "harness/judge/transcript.hpp"
 #include "harness/system/waiting.hpp"
-#include "harness/target/host.hpp"
 
 namespace hllcheck {
-
-struct TargetFacts {
-  /// As the user wrote it, but for passwords.
-  std::string name;
-  /// What it says it is. For people only.
-  std::string version;
-  Features features;
-  /// Its hll-sparse-max-bytes when it starts.
-  std::uint64_t sparse_limit = hll::kDefaultSparseLimit;
-  /// The executable that hllcheck starts, if there is one.
-  std::string program;
-  /// hllcheck started it, and may crash it.
-  bool is_ours = true;
-  /// It is then connected to again, so that this one fault does not hide all others.
-  bool hangs_up_after_errors = false;
-  bool takes_only_text = false;
-
-  /// What the title of a finding calls it.
-  [[nodiscard]] const char* role() const {
-    return features.has(Feature::keyspace) ? "the server" : "the library";
-  }
-};
-
-/// Why a plan is not run on a target, or is not judged.
-struct Obstacle {
-  /// The target lacks something; the safety rule forbids the plan; or the target refuses a step of
-  /// it. Only the last is a gap.
-  enum class Type { unsupported, withheld, refused };
-
-  Type type = Type::unsupported;
-  /// A clause, such as "it does not support PFDEBUG".
-  std::string reason;
-
-  auto operator<=>(const Obstacle&) const = default;
-};
-
-inline Obstacle lack_of(std::string_view what) {
-  return {Obstacle::Type::unsupported, "it does not support " + std::string(what)};
-}
-
-/// Throws the error that stands for it.
-[[noreturn]] inline void throw_error_for(const Obstacle& obstacle) {
-  if (obstacle.type == Obstacle::Type::refused) {
-    throw CheckError(obstacle.reason);
-  }
-  obstacle.type == Obstacle::Type::withheld ? throw Untestable(obstacle.reason)
-                                            : throw Unsupported(obstacle.reason);
-}
-
-/// The circumstances that a target cannot be put in, each with the reason.
-using Unarranged = std::map<Circumstance, Obstacle>;
 
 /// A case that ran while hllcheck was getting to know a target.
 struct SetUpRun {
@@ -79,15 +28,8 @@ struct SendOptions {
 };
 
 /// For one thread at a time.
-class Target {
+class Target : public HostSource {
  public:
-  Target() = default;
-  Target(const Target&) = delete;
-  Target& operator=(const Target&) = delete;
-  virtual ~Target() = default;
-
-  [[nodiscard]] virtual const TargetFacts& facts() const = 0;
-
   [[nodiscard]] virtual std::optional<Obstacle> obstacle_to(const Plan& plan) const {
     const std::optional<Feature> missing = facts().features.first_missing(plan.needs);
     if (missing || plan.circumstances.empty()) {
@@ -101,8 +43,6 @@ class Target {
     return lacking.empty() ? std::nullopt : std::optional(lacking.begin()->second);
   }
 
-  /// Says that plans in these circumstances will come, so that a slow start can begin.
-  virtual void anticipate(Circumstances /*wanted*/) const {}
   /// Sets the circumstances up, and gives those that it cannot.
   virtual Unarranged arrange(Circumstances wanted) { return known_to_lack(wanted); }
   /// The same without trying, from what is known so far.
@@ -123,11 +63,8 @@ class Target {
   /// Makes the next run a fresh one, on which no earlier run can have left a mark.
   virtual void discard() = 0;
 
-  /// A server of this kind, for a scenario. Throws Untestable if there can be none.
-  [[nodiscard]] virtual std::unique_ptr<Host> host(const HostOptions& options) const = 0;
-
-  /// The same, but each of its servers starts with these flags of redis-server. Throws Untestable
-  /// if it takes none, and CheckError.
+  /// The same target, but each of its servers starts with these flags of redis-server. Throws
+  /// Untestable if it takes none, and CheckError.
   [[nodiscard]] virtual std::unique_ptr<Target> with_flags(
       const std::vector<std::string>& /*flags*/) const {
     throw Untestable("hllcheck cannot start this kind of target with other settings");

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "harness/target/detect_facts.hpp"
-#include "harness/triage/advisory_hints.hpp"
+#include "harness/triage/published_faults.hpp"
 
 namespace hllcheck {
 namespace {

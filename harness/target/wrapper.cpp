@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
-#include "harness/target/detect_facts.hpp"
+#include "harness/net/info.hpp"
 #include "harness/target/server.hpp"
 
 namespace hllcheck {
@@ -132,10 +132,13 @@ FirstStart start_confined(const Recipe& recipe, const std::string& name, Confine
   try {
     Server server(confined(recipe, rules), name);
     const Ask ask = [&](const hll::Command& command) {
-      return server.reconnect() ? server.connection().ask(command, kQuestionPatience)
-                                : std::nullopt;
+      try {
+        return server.connect()->ask(command, kQuestionPatience);
+      } catch (const CheckError&) {  // it was ended for calling a peer
+        return std::optional<hll::Reply>();
+      }
     };
-    ask({"DEL", "hllcheck:never"});  // a proxy calls its servers only now
+    ask({"DEL", kAbsentKey});  // a proxy calls its servers only now
     const std::string info = ask({"INFO"}).value_or(hll::Reply{}).text;
     seen.has_configuration_file = !info_field(info, "config_file").empty();
     seen.primary = info_field(info, "master_host");

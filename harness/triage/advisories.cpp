@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
+#include "harness/bed/safety.hpp"
 #include "harness/run/huge_element.hpp"
 #include "harness/triage/cases.hpp"
 #include "harness/triage/checks.hpp"
-#include "harness/triage/triggers.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck {
@@ -16,15 +16,6 @@ namespace {
 
 // Corrupted memory need not show every time.
 constexpr int kTriesToConfirm = 4;
-
-struct TriggerCheck {
-  const char* id;
-  std::vector<Case> (*triggers)();
-  /// A fixed build refuses them, and does not only survive.
-  bool must_refuse;
-  /// The control has fewer zero runs, and must be refused too. Else it has a valid value.
-  bool controls_with_a_smaller_total = false;
-};
 
 // The oracle is not needed, and would walk 64 MiB.
 Transcript pull_trigger(Target& target, const Case& trigger, Duration timeout) {
@@ -49,14 +40,14 @@ bool withstands(const Transcript& transcript, bool must_refuse) {
 }
 
 // A server that treats a harmless value so has another fault, and proves nothing about this one.
-bool passes_control(Target& target, const TriggerCheck& check, Case control, Duration timeout) {
-  if (check.controls_with_a_smaller_total) {
-    control.steps[0][2].pieces[1].repeat = 1000;
+bool passes_control(Target& target, const PublishedFault& check, Case control, Duration timeout) {
+  if (check.defuse != nullptr) {
+    check.defuse(control.steps[0][2]);
   } else {
     control.steps[0][2] = hll::serialize({});
   }
   target.discard();
-  return withstands(pull_trigger(target, control, timeout), check.controls_with_a_smaller_total);
+  return withstands(pull_trigger(target, control, timeout), check.defuse != nullptr);
 }
 
 Finding finding_of_trigger(const CaseRunner& runner, std::size_t subject, const Case& trigger,
@@ -76,7 +67,7 @@ Finding finding_of_trigger(const CaseRunner& runner, std::size_t subject, const 
 }
 
 // It is fixed if it does what a fixed build does with every trigger.
-void pull_triggers(Advisory& advisory, const TriggerCheck& check, CaseRunner& runner,
+void pull_triggers(Advisory& advisory, const PublishedFault& check, CaseRunner& runner,
                    std::size_t subject) {
   Target& target = *runner.subjects()[subject].target;
   std::size_t withstood = 0;
@@ -130,12 +121,15 @@ Advisory attempted(Advisory advisory, const std::function<void(Advisory&)>& chec
 }
 
 // A refusal proves little: so does a build with half of the fix refuse.
-void send_small_probe(Target& target, Advisory& advisory) {
-  const std::unique_ptr<Host> host = target.host({.harmless = true});
+// The user asked for it, so it goes past the client and its safety rule.
+void send_small_probe(Target& target, std::string_view body, Advisory& advisory) {
+  const std::unique_ptr<Host> host = target.host({});
   const std::string key = host->key_prefix() + "probe";
   const std::unique_ptr<Connection> connection = host->connect();
   const InterruptShield shield;
-  connection->ask({"SET", key, hll::serialize({}) + '\x80', "EX", "600"}, kDefaultTimeout);
+  connection->ask({"SET", key, hll::serialize({}).substr(0, hll::kHeaderSize).append(body), "EX",
+                   kExpirySeconds},
+                  kDefaultTimeout);
   const std::optional<hll::Reply> reply =
       connection->ask({"PFCOUNT", key, key + ":missing"}, kDefaultTimeout);
   const bool was_stored = connection->ask({"DEL", key}, kDefaultTimeout) == hll::Reply::integer(1);
@@ -196,31 +190,32 @@ bool shows_the_same_fault(const Finding& one, const Finding& proof) {
 std::vector<Advisory> check_advisories(CaseRunner& runner, std::size_t subject,
                                        AdvisoryOptions options) {
   Target& target = *runner.subjects()[subject].target;
-  if (!target.facts().is_ours) {
-    std::vector<Advisory> advisories = hinted_advisories(target.facts().version);
-    for (Advisory& advisory : advisories) {
-      if (options.probes && advisory.id == kWrappingTotalAdvisory) {
-        advisory = attempted(advisory, [&](Advisory& one) { send_small_probe(target, one); });
-      }
-    }
-    return advisories;
-  }
-  if (!options.sends_triggers) {
-    return unchecked_advisories("only a whole run checks it");
-  }
+  const Features& features = target.facts().features;
   std::vector<Advisory> advisories;
-  for (const TriggerCheck& check : {TriggerCheck{kValPastEndAdvisory, val_past_end_triggers, false},
-                                    {kForgedRegistersAdvisory, forged_register_triggers, false},
-                                    {kShortBodyAdvisory, short_body_triggers, true},
-                                    {kWrappingTotalAdvisory, wrapping_triggers, true, true}}) {
-    advisories.push_back(
-        attempted({check.id}, [&](Advisory& one) { pull_triggers(one, check, runner, subject); }));
-    target.discard();
+  for (const PublishedFault& fault : published_faults()) {
+    if (!features.has(Feature::keyspace) &&
+        (fault.triggers == nullptr || !features.has(Feature::load))) {
+      continue;  // it cannot apply to this library
+    }
+    Advisory& advisory = advisories.emplace_back(Advisory{fault.id});
+    if (!target.facts().is_ours) {
+      advisory = hinted_advisories(target.facts().version).at(advisories.size() - 1);
+      if (options.probes && !fault.small_probe.empty()) {
+        advisory = attempted(
+            advisory, [&](Advisory& one) { send_small_probe(target, fault.small_probe, one); });
+      }
+    } else if (!options.sends_triggers) {
+      advisory.evidence = "only a whole run checks it";
+    } else if (fault.triggers != nullptr) {
+      advisory =
+          attempted(advisory, [&](Advisory& one) { pull_triggers(one, fault, runner, subject); });
+      target.discard();
+    } else if (options.sends_huge_element) {
+      advisory = check_huge_element(target, runner.timeout());
+    } else {
+      advisory.evidence = "only audit --huge-element checks it";
+    }
   }
-  advisories.push_back(options.sends_huge_element
-                           ? check_huge_element(target, runner.timeout())
-                           : Advisory{kHugeElementAdvisory, Exposure::unknown,
-                                      "only audit --huge-element checks it"});
   return advisories;
 }
 

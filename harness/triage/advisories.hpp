@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/run/case_runner.hpp"
-#include "harness/triage/advisory_hints.hpp"
+#include "harness/triage/published_faults.hpp"
 #include "harness/triage/results.hpp"
 
 namespace hllcheck {

@@ -74,12 +74,13 @@ std::optional<Reproduction> triage_case(CaseRunner runner, const Observation& ob
       confirmation_of(signature, retry, other_causes_of(runner, observation));
   const std::string what =
       fmt::format("{} showed {} ({})", target, signature.id(), seen.difference.actual);
-  if (confirmation == Confirmation::gap) {
+  if (retry == Retry::not_made) {
     results.add_gap({"A second try of what " + what, trouble.gaps.front().why});
   } else if (confirmation == Confirmation::note) {
     results.add_note(what + ", but not again on a fresh server.");
   }
   best.confirmed = confirmation == Confirmation::confirmed;
+  best.was_tried_again = retry != Retry::not_made;
   best.occurrences = observation.count;
   return confirmation <= Confirmation::unconfirmed ? std::optional(best) : std::nullopt;
 }
@@ -193,7 +194,8 @@ Finding make_finding(const Reproduction& reproduction, std::span<const Subject> 
                    .signal = failure.signal,
                    .log = failure.log,
                    .occurrences = reproduction.occurrences,
-                   .confirmed = reproduction.confirmed},
+                   .confirmed = reproduction.confirmed,
+                   .was_tried_again = reproduction.was_tried_again},
       .origin = Origin::a_case};
   if (subject.laws) {
     finding.evidence.shown_by.profile = kGenericProfile;

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include "harness/base/text.hpp"
-#include "harness/judge/judge.hpp"
-#include "harness/system/crash_log.hpp"
 
 namespace hllcheck {
 namespace {
@@ -15,7 +13,11 @@ Outcome try_once(const std::function<void()>& check, std::optional<Mismatch>& mi
   const bool was_made = trouble.attempt("", [&] {
     try {
       throw_if_interrupted();
-      check();
+      try {
+        check();
+      } catch (const LinkLost&) {  // it may be back
+        check();
+      }
     } catch (const Mismatch& seen) {
       mismatch = seen;
       outcome = {Result::failed};
@@ -36,17 +38,6 @@ std::string_view name(Result result) {
   return kNames.at(static_cast<std::size_t>(result));
 }
 
-Mismatch::Mismatch(const Failure& failure, const Target* whose)
-    : signature(signature_of(failure)),
-      expected("one reply"),
-      actual(failure.detail),
-      evidence{.signal = failure.signal, .log = failure.log},
-      blamed(whose) {
-  if (const std::string error = sanitizer_summary(failure.log); !error.empty()) {
-    actual += ": " + error;
-  }
-}
-
 Outcome outcome_of(const Obstacle& obstacle) {
   return {obstacle.type == Obstacle::Type::unsupported ? Result::not_supported : Result::not_tested,
           obstacle.reason, obstacle.type == Obstacle::Type::refused};
@@ -62,7 +53,7 @@ Outcome triage_check(const std::string& what, const Target& tested,
   Outcome outcome = try_once(check, second);
   // The second try never takes the place of a worse first one.
   Mismatch& worse = second && second->signature.kind < first->signature.kind ? *second : *first;
-  const Target& blamed = worse.blamed != nullptr ? *worse.blamed : tested;
+  const HostSource& blamed = worse.blamed != nullptr ? *worse.blamed : tested;
   Retry retry = outcome.result == Result::passed ? Retry::passed : Retry::not_made;
   retry = second ? Retry::came_again : retry;
   const Confirmation confirmation = confirmation_of(
@@ -87,8 +78,13 @@ Outcome triage_check(const std::string& what, const Target& tested,
                   .actual = {target, worse.actual},
                   .evidence = worse.evidence};
   finding.evidence.confirmed = second && second->signature.kind == first->signature.kind;
+  finding.evidence.was_tried_again = retry != Retry::not_made;
   finding.severity = severity_of(finding);
-  return {Result::failed, worse.actual, false, std::move(finding), &blamed};
+  Outcome failed{Result::failed, worse.actual, false, std::move(finding), &blamed};
+  if (retry == Retry::not_made) {
+    failed.aside.add_gap({"A second try of " + what + " on " + target, outcome.detail});
+  }
+  return failed;
 }
 
 void Omissions::add(const std::string& id, const std::string& target, const Outcome& outcome) {

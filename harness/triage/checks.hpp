@@ -4,29 +4,11 @@
 #include <functional>
 #include <map>
 
+#include "harness/bed/failures.hpp"
 #include "harness/target/target.hpp"
 #include "harness/triage/results.hpp"
 
 namespace hllcheck {
-
-/// A target did something wrong, which ends the check.
-struct Mismatch : std::exception {
-  Mismatch(Kind kind, std::string should, std::string did)
-      : signature{kind},
-        expected(std::move(should)),
-        actual(std::move(did)),
-        rests_on_timing(kind == Kind::state) {}
-  explicit Mismatch(const Failure& failure, const Target* whose = nullptr);
-
-  Signature signature;
-  std::string expected;
-  std::string actual;
-  Evidence evidence;
-  /// Null for the target under test.
-  const Target* blamed = nullptr;
-  /// Most states are waited for.
-  bool rests_on_timing = false;
-};
 
 enum class Result { passed, failed, not_supported, not_tested };
 std::string_view name(Result result);
@@ -39,7 +21,7 @@ struct Outcome {
   bool is_gap = false;
   /// If it failed. It has no id or title yet.
   std::optional<Finding> finding;
-  const Target* blamed = nullptr;
+  const HostSource* blamed = nullptr;
   /// Notes, and whatever else was seen on the way.
   Results aside;
 

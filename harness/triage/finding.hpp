@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "harness/case/case_file.hpp"
+#include "harness/judge/evidence.hpp"
 #include "harness/judge/signature.hpp"
 
 namespace hllcheck {
@@ -27,32 +27,6 @@ std::string_view name(Change change);
 struct Side {
   std::string who;
   std::string what;
-};
-
-/// One of the user's keys.
-struct KeyPlace {
-  std::string name;
-  std::uint32_t database = 0;
-
-  auto operator<=>(const KeyPlace&) const = default;
-};
-
-/// How a finding was seen, and how to see it again.
-struct Evidence {
-  CaseFile shown_by;
-  /// The step of the case at which it shows, from 0.
-  std::size_t step = 0;
-  /// What was said to which server, where no case can show it.
-  std::string dialogue;
-  std::optional<KeyPlace> key;
-  /// Of a death.
-  std::string signal;
-  std::string log;
-  std::size_t occurrences = 1;
-  /// It happened again on a fresh server.
-  bool confirmed = true;
-
-  [[nodiscard]] bool has_case() const { return !shown_by.content.steps.empty(); }
 };
 
 /// What a fault does not occur without, as found by experiment.

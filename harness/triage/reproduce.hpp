@@ -19,6 +19,7 @@ struct Reproduction {
   std::size_t occurrences = 1;
   /// An earlier step of the case is wrong in that way.
   bool follows_a_wrong_cache = false;
+  bool was_tried_again = true;
 };
 
 /// Such a step is to blame for what later commands make of the cached count.

@@ -155,7 +155,7 @@ TEST(Known, AnEntryCoversOnlyWhatWasAccepted) {
 TEST(Causes, OneDeathIsOneCauseAndAnotherIsNot) {
   std::vector<Finding> all{
       finding_of(Kind::crash, "PFMERGE", hll::InputClass::short_body, "a.damage"),
-      finding_of(Kind::crash, "", hll::InputClass::unknown, "a.scenario"),
+      finding_of(Kind::crash, "", hll::InputClass::unknown, "a.bed"),
       finding_of(Kind::crash, "PFMERGE", hll::InputClass::dense, "a.plain"),
       finding_of(Kind::crash, "PFADD", hll::InputClass::long_body, "a.other")};
   group_by_cause(all);

@@ -19,7 +19,7 @@ namespace {
 constexpr const char* kStopMark = "hllcheck-stops-here";
 
 hll::Reply ask_once(const Target& target, const hll::Command& command, Duration timeout) {
-  const std::unique_ptr<Host> host = target.host({.harmless = true});
+  const std::unique_ptr<Host> host = target.host({});
   return host->connect()->ask(command, timeout).value_or(hll::Reply{});
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "conformance/spec/scenario/scenario.hpp"
 #include "harness/base/text.hpp"
+#include "harness/bed/bed.hpp"
 
 namespace hllcheck {
 namespace {
@@ -68,11 +68,11 @@ std::vector<hll::Command> ways_to_store(const std::string& key, const std::strin
 // An administrator and a client of one server.
 class TrialServer {
  public:
-  TrialServer(Scenario& scenario, const ClientTrial& trial, const Barrier& barrier)
+  TrialServer(Bed& bed, const ClientTrial& trial, const Barrier& barrier)
       : trial_(trial),
         pattern_(granted_pattern(trial.user).value_or("*")),
-        admin_(scenario.start(trial.target, "admin", options_for(trial.clients, barrier))),
-        client_(scenario.join(admin_, "client")) {
+        admin_(bed.start(trial.target, "admin", options_for(trial.clients, barrier))),
+        client_(bed.join(admin_, "client")) {
     admin_.ask({"CONFIG", "SET", "crash-memcheck-enabled", "no"});
     if (admin_.ask({"ACL", "SETUSER", kTrialUser}).is_error()) {
       return;  // the client is whoever the server takes it for
@@ -160,8 +160,8 @@ std::optional<std::string> make_step(TrialServer& server, const hll::Command& co
 
 bool ClientTrial::can_apply_acl() const {
   bool can = false;
-  Scenario::run(timeout, [&](Scenario& scenario) {
-    can = !scenario.start(target, "admin").ask({"ACL", "SETUSER", kTrialUser}).is_error();
+  Bed::run(timeout, [&](Bed& bed) {
+    can = !bed.start(target, "admin").ask({"ACL", "SETUSER", kTrialUser}).is_error();
   });
   return can;
 }
@@ -170,8 +170,8 @@ bool ClientTrial::gets_through(const Case& trigger, const Barrier& barrier,
                                std::vector<std::string>* commands) const {
   bool is_stopped = false;
   try {
-    Scenario::run(timeout, [&](Scenario& scenario) {
-      TrialServer server(scenario, *this, barrier);
+    Bed::run(timeout, [&](Bed& bed) {
+      TrialServer server(bed, *this, barrier);
       for (auto step = trigger.steps.begin(); step != trigger.steps.end() && !is_stopped; ++step) {
         const hll::Command command = server.on_own_keys(expand(*step));
         if (commands != nullptr) {
@@ -195,8 +195,8 @@ bool ClientTrial::reaches_foreign_key(const std::string& command, const Barrier&
   if (!granted_pattern(user)) {
     return false;
   }
-  Scenario::run(timeout, [&](Scenario& scenario) {
-    TrialServer server(scenario, *this, barrier);
+  Bed::run(timeout, [&](Bed& bed) {
+    TrialServer server(bed, *this, barrier);
     for (std::size_t arguments = 1; arguments <= 4; ++arguments) {
       for (std::size_t foreign = 1; foreign <= (command == "PFADD" ? 1 : arguments); ++foreign) {
         hll::Command call(arguments + 1, server.key("k"));

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "conformance/data/backup/crc64.hpp"
 #include "conformance/data/value/text_damage.hpp"
+#include "harness/base/crc64.hpp"
 #include "harness/base/text.hpp"
 #include "hll/header.hpp"
 

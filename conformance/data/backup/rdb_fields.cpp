@@ -5,7 +5,7 @@ extern "C" {
 #include <lzf.h>
 }
 
-#include "conformance/data/backup/crc64.hpp"
+#include "harness/base/crc64.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "conformance/data/backup/crc64.hpp"
+#include "harness/base/crc64.hpp"
 
 namespace hllcheck {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "conformance/data/backup/crc64.hpp"
 #include "conformance/data/backup/finder.hpp"
+#include "harness/base/crc64.hpp"
 #include "harness/net/resp.hpp"
 
 namespace hllcheck::testing {

@@ -7,7 +7,7 @@
 #include "conformance/data/value/diagnosis.hpp"
 #include "harness/base/reader_fuzzer.hpp"
 #include "harness/target/detect_facts.hpp"
-#include "harness/triage/advisory_hints.hpp"
+#include "harness/triage/published_faults.hpp"
 #include "hll/value.hpp"
 
 namespace hllcheck {

@@ -7,9 +7,9 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
+#include "harness/bed/failures.hpp"
 #include "harness/case/replies.hpp"
 #include "harness/target/detect_facts.hpp"
-#include "harness/target/pipeline.hpp"
 
 namespace hllcheck {
 namespace {

@@ -10,7 +10,7 @@
 #include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
 #include "harness/target/detect_facts.hpp"
-#include "harness/triage/advisory_hints.hpp"
+#include "harness/triage/published_faults.hpp"
 
 namespace hllcheck {
 namespace {

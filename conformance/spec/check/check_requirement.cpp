@@ -58,9 +58,10 @@ class Attempts {
   void play(CheckRecord& record) {
     target().discard();
     record.errors = {};
-    Scenario::run(runner_.timeout(), [&](Scenario& scenario) {
-      CheckContext context(runner_, scenario, options_, record);
+    Bed::run(runner_.timeout(), [&](Bed& bed) {
+      CheckContext context(runner_, bed, options_, record);
       requirement_.check(context);
+      record.cases_run += bed.has_had_a_reply() ? 1U : 0U;
     });
   }
 
@@ -81,7 +82,18 @@ class Attempts {
 
   static void account_for_cases(const CheckRecord& record, Outcome& outcome) {
     const std::optional<Obstacle>& obstacle = record.obstacle;
-    if (obstacle && (record.cases_run == 0 || obstacle->type != Obstacle::Type::unsupported)) {
+    // Of several circumstances, some may be lacking, but none may be a gap.
+    const Unarranged& left_out = record.coverage.left_out;
+    const auto gravest =
+        std::max_element(left_out.begin(), left_out.end(),
+                         [](const auto& a, const auto& b) { return a.second < b.second; });
+    if (gravest != left_out.end() &&
+        (record.coverage.met.empty() || gravest->second.type == Obstacle::Type::refused)) {
+      outcome = outcome_of(gravest->second);
+      outcome.detail.insert(
+          0, record.coverage.met.empty() ? "" : std::string(facts_of(gravest->first).name) + ": ");
+    } else if (obstacle &&
+               (record.cases_run == 0 || obstacle->type != Obstacle::Type::unsupported)) {
       outcome = outcome_of(*obstacle);
     } else if (record.cases_run == 0) {
       outcome = {Result::not_tested, "no case suits this target"};

@@ -108,11 +108,8 @@ std::vector<Difference> CheckContext::differences_of(const Case& source, const T
 }
 
 void CheckContext::judge_in(Circumstances wanted, Cases cases) {
-  const Unarranged lacking = runner_.arrange(wanted);
-  if (wanted.empty()) {
-    return lacking.empty() ? void() : leave_out(lacking.begin()->second);
-  }
-  for (Case& source : cases) {
+  record_.coverage.leave_out(runner_.arrange(wanted));
+  for (Case& source : wanted.empty() ? std::span<Case>() : std::span(cases)) {
     source.circumstances = wanted;
     judge(has(Feature::dump) ? Aspect::bytes : Aspect::error_codes, source);
   }
@@ -225,8 +222,7 @@ void CheckContext::fail(Case shown_by, Mismatch mismatch) const {
 }
 
 Client& CheckContext::start(const std::string& role, const HostOptions& options) {
-  ++record_.cases_run;
-  return scenario_.start(target(), role, options);
+  return bed_.start(target(), role, options);
 }
 
 Case case_of(std::string_view text) {

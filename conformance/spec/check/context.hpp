@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conformance/spec/check/plain_failures.hpp"
-#include "conformance/spec/scenario/scenario.hpp"
+#include "harness/bed/bed.hpp"
 #include "harness/generate/random.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/report/report.hpp"
@@ -61,12 +61,8 @@ struct CheckRecord {
 class CheckContext {
  public:
   /// The runner has one subject.
-  CheckContext(CaseRunner& runner, Scenario& scenario, CheckOptions options, CheckRecord& record)
-      : runner_(runner),
-        scenario_(scenario),
-        options_(options),
-        record_(record),
-        random_(options.seed) {}
+  CheckContext(CaseRunner& runner, Bed& bed, CheckOptions options, CheckRecord& record)
+      : runner_(runner), bed_(bed), options_(options), record_(record), random_(options.seed) {}
 
   [[nodiscard]] const Target& target() const { return *runner_.subjects().front().target; }
   [[nodiscard]] const hll::Profile& profile() const { return *runner_.subjects().front().profile; }
@@ -97,7 +93,7 @@ class CheckContext {
   /// Ends the check with a fault that the last step of `shown_by` shows.
   [[noreturn]] void fail(Case shown_by, Mismatch mismatch) const;
 
-  Scenario& scenario() { return scenario_; }
+  Bed& bed() { return bed_; }
 
   /// The first client of a new server, for a scenario.
   Client& start(const std::string& role = "client", const HostOptions& options = {});
@@ -112,7 +108,7 @@ class CheckContext {
   void leave_out(const Obstacle& obstacle);
 
   CaseRunner& runner_;
-  Scenario& scenario_;
+  Bed& bed_;
   CheckOptions options_;
   CheckRecord& record_;
   Random random_;

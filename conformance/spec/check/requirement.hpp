@@ -41,8 +41,6 @@ struct Requirement {
   std::string_view versions = kAllVersions;
   /// It runs only if --only names its id.
   bool is_opt_in = false;
-  /// What its cases run in, so that a slow server can be started ahead.
-  Circumstances circumstances;
   /// It takes seconds, so it starts first and the others run beside it.
   bool is_long = false;
 

@@ -1,4 +1,4 @@
-#include "harness/target/safety.hpp"
+#include "harness/bed/safety.hpp"
 
 #include <gtest/gtest.h>
 

@@ -5,6 +5,7 @@
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
+#include "harness/bed/replication.hpp"
 #include "harness/judge/contrast.hpp"
 
 namespace hllcheck {
@@ -84,7 +85,7 @@ void check_key_patterns(CheckContext& context) {
   admin.undo_with({"ACL", "DELUSER", user});
   admin.need({"ACL", "SETUSER", user, "on", ">" + password, "~" + mine, "+pfadd", "+pfcount",
               "+pfmerge", context.has(Feature::pfdebug) ? "+pfdebug" : "+pfadd"});
-  Client& client = context.scenario().join(admin, "user");
+  Client& client = context.bed().join(admin, "user");
   client.need({"AUTH", user, password});
   const std::string theirs = admin.key("theirs");
   admin.need({"PFADD", theirs, "a"});
@@ -118,17 +119,13 @@ void check_slots(CheckContext& context) {
   Client* node = nullptr;
   try {
     node = &context.start("node", {.in_cluster = true});
-  } catch (const StartFailure&) {
+  } catch (const StartFailure& failure) {
+    if (!failure.refuses("--cluster")) {
+      throw;
+    }
     throw Unsupported("it does not start with --cluster-enabled yes");
   }
-  hll::Command all_slots = expand({"CLUSTER", "ADDSLOTS", Argument::numbers("", 0, 16383)});
-  node->need(all_slots);
-  if (!context.scenario().eventually([&] {
-        return node->ask_all({{"CLUSTER", "INFO"}}).front().text.find("cluster_state:ok") !=
-               std::string::npos;
-      })) {
-    throw CheckError("a cluster of one node does not come up");
-  }
+  form_cluster(context.bed(), {node});
   for (const KeyedCall& call : keyed_calls(context)) {
     for (std::size_t apart = 0; apart < call.keys && call.keys > 1; ++apart) {
       node->expect(call.with_keys([&](std::size_t i) { return i == apart ? "{b}k" : "{a}k"; }),

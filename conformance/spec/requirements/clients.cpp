@@ -30,8 +30,8 @@ void expect_abort(Client& watcher, bool aborts, const std::string& watched) {
 Checker watched(Uses uses) {
   return [uses](CheckContext& context) {
     Client& client = context.start();
-    Client& watcher = context.scenario().join(client, "watcher");
-    Client& bystander = context.scenario().join(client, "bystander");
+    Client& watcher = context.bed().join(client, "watcher");
+    Client& bystander = context.bed().join(client, "bystander");
     leave_first_database(context, {&client, &watcher, &bystander});
     const auto before = [&](const Situation& situation) {
       watch(bystander, situation.sources);
@@ -47,7 +47,7 @@ Checker watched(Uses uses) {
 
 void check_pause(CheckContext& context) {
   Client& admin = context.start("admin");
-  Client& other = context.scenario().join(admin, "other");
+  Client& other = context.bed().join(admin, "other");
   const std::string key = admin.key("k");
   other.need({"PFADD", key, "a"});
   admin.undo_with({"CLIENT", "UNPAUSE"});
@@ -57,7 +57,7 @@ void check_pause(CheckContext& context) {
     throw Mismatch(Kind::state, "no reply during the pause", show(*early));
   }
   admin.need({"CLIENT", "UNPAUSE"});
-  if (const std::optional<hll::Reply> late = other.next(context.scenario().timeout());
+  if (const std::optional<hll::Reply> late = other.next(context.bed().timeout);
       late != hll::Reply::integer(1)) {
     throw Mismatch(late ? Kind::reply : Kind::state, "(integer) 1 after the pause",
                    late ? show(*late) : "no reply");
@@ -69,7 +69,7 @@ std::string events_so_far(CheckContext& context, Client& client, Client& listene
   client.ask_all({{"PUBLISH", "__keyspace@end__:" + client.host().key_prefix(), "end"}});
   std::vector<std::string> events;
   while (events.size() < 100) {
-    const std::optional<hll::Reply> message = listener.next(context.scenario().timeout());
+    const std::optional<hll::Reply> message = listener.next(context.bed().timeout);
     if (!message || message->elements.size() != 4) {
       throw Mismatch(Kind::state, "a message", message ? show(*message) : "no message");
     }
@@ -83,7 +83,7 @@ std::string events_so_far(CheckContext& context, Client& client, Client& listene
 
 void check_events(CheckContext& context) {
   Client& client = context.start();
-  Client& listener = context.scenario().join(client, "listener");
+  Client& listener = context.bed().join(client, "listener");
   const hll::Reply setting = client.need({"CONFIG", "GET", "notify-keyspace-events"});
   client.undo_with({"CONFIG", "SET", "notify-keyspace-events",
                     setting.elements.empty() ? "" : setting.elements.back().text});

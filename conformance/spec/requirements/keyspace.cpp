@@ -1,6 +1,10 @@
+#include <fmt/core.h>
+
 #include "conformance/spec/requirements/situations.hpp"
 #include "conformance/spec/requirements/topics.hpp"
+#include "harness/base/text.hpp"
 #include "harness/judge/contrast.hpp"
+#include "hll/hll.hpp"
 
 namespace hllcheck {
 namespace {
@@ -50,7 +54,7 @@ void check_expired_keys(CheckContext& context) {
     // Later than the key, which lives through its last millisecond. PEXPIRE itself deletes a key
     // whose last millisecond has begun.
     client.ask_all({{"SET", clock, ""}, {"PEXPIRE", clock, "3"}});
-    if (!context.scenario().eventually([&] {
+    if (!context.bed().eventually([&] {
           return client.ask_all({{"EXISTS", clock}}).front().number == 0;
         })) {
       throw CheckError("its keys do not expire");
@@ -74,11 +78,8 @@ void check_expired_keys(CheckContext& context) {
 }
 
 void check_databases(CheckContext& context) {
-  Client& first = context.start("first");
-  Client& second = context.scenario().join(first, "second");
-  if (!context.target().facts().is_ours) {
-    throw Untestable("it needs servers that hllcheck starts");
-  }
+  Client& first = context.start("first", {.alone = true});
+  Client& second = context.bed().join(first, "second");
   if (!leave_first_database(context, {&second})) {
     throw Unsupported("hllcheck cannot stay in a second database of it");
   }
@@ -124,10 +125,7 @@ void check_transactions(CheckContext& context) {
 }
 
 void check_out_of_memory(CheckContext& context) {
-  Client& client = context.start();
-  if (!context.target().facts().is_ours) {
-    throw Untestable("its other clients need its memory");
-  }
+  Client& client = context.start("client", {.alone = true});
   client.need({"PFADD", "k", "a"});
   client.need({"CONFIG", "SET", "maxmemory-policy", "noeviction"});
   client.need({"CONFIG", "SET", "maxmemory", "1"});
@@ -140,13 +138,45 @@ void check_out_of_memory(CheckContext& context) {
   client.expect({"PFCOUNT", "k", "d"}, 1);
 }
 
+// A proxy or a cluster puts keys with different tags on different shards. It may refuse a command
+// across them, but must not answer from one shard alone.
+void check_shards(CheckContext& context) {
+  Client& client = context.start();
+  const std::string prefix =
+      client.host().visit() != nullptr ? client.host().visit()->prefix() : "";
+  std::vector<std::string> keys;
+  for (std::size_t index = 0; index < 24; ++index) {
+    const std::string name = to_hex(context.random().bytes(6));
+    const std::string key = fmt::format("{}{}{{{}}}{}", prefix, name, name, name);
+    if (client.ask_all({{"PFADD", key, hll::element_for({index, 1})}}).front() ==
+        hll::Reply::integer(1)) {
+      keys.push_back(key);  // one node of a cluster takes only some
+    }
+  }
+  if (keys.size() < 2) {
+    throw Untestable("it serves too few of the keys");
+  }
+  // Counts are judged elsewhere, so this only tells a union from a part of it.
+  for (std::size_t at = 1; at < keys.size(); ++at) {
+    if (const hll::Reply count = client.ask({"PFCOUNT", keys[at], keys[0]});
+        !count.is_error() && count.number < 2) {
+      throw Mismatch(Kind::estimate, "(integer) 2, or an error", show(count));
+    }
+    if (!client.ask({"PFMERGE", keys[at], keys[0]}).is_error()) {
+      if (const hll::Reply count = client.ask({"PFCOUNT", keys[at]}); count.number < 2) {
+        throw Mismatch(Kind::estimate, "(integer) 2", show(count));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Topic keyspace_topic() {
   return {
       "keyspace",
       Level::server,
-      "Expiry, databases and transactions",
+      "Expiry, databases, shards and transactions",
       {
           {"deadlines", "No PF command moves the time at which any of its keys expires.",
            check_deadlines},
@@ -154,6 +184,9 @@ Topic keyspace_topic() {
            "A key that has expired is missing for every PF command, and a write starts it anew.",
            check_expired_keys},
           {"databases", "PF commands read and write only the selected database.", check_databases},
+          {"shards",
+           "A union of keys that lie on different shards takes in all of them, or is refused.",
+           check_shards},
           {"transactions",
            "Between MULTI and EXEC, each PF command does what it does alone, after those before "
            "it.",

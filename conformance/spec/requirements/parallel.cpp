@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "conformance/spec/check/parallel_clients.hpp"
 #include "conformance/spec/requirements/topics.hpp"
-#include "conformance/spec/scenario/parallel_clients.hpp"
 
 namespace hllcheck {
 namespace {
@@ -27,8 +27,7 @@ using RoundMaker = std::function<Round(std::size_t number, NewElements& elements
 
 Checker in_rounds(std::size_t rounds, RoundMaker make) {
   return [rounds, make = std::move(make)](CheckContext& context) {
-    ParallelClients clients(context.scenario(), context.start("serial", {.harmless = true}),
-                            kClients);
+    ParallelClients clients(context.bed(), context.start("serial"), kClients);
     NewElements elements(context.random());
     for (std::size_t number = 0; number < rounds * (context.is_thorough() ? 20 : 1); ++number) {
       clients.play(make(number, elements));

@@ -5,18 +5,26 @@ namespace hllcheck {
 namespace {
 
 void check_stays_open(CheckContext& context) {
-  Client& client = context.start("client", {.harmless = true});
+  Client& client = context.start("client");
+  if (context.target().facts().hangs_up_instead_of_errors) {
+    throw Unsupported("it hangs up at what it cannot read, and sends no error");
+  }
+  if (context.target().facts().hangs_up_after_errors) {
+    Mismatch hang_up(Kind::protocol, "one reply", "closes the connection");
+    hang_up.signature = {.kind = Kind::protocol, .command = "PFCOUNT", .field = "disconnect"};
+    throw Mismatch(hang_up);
+  }
   client.send({"PFCOUNT"});
-  const std::optional<hll::Reply> error = client.next(context.scenario().timeout());
+  const std::optional<hll::Reply> error = client.next(context.bed().timeout);
   if (!error) {
     throw Mismatch(Kind::protocol, "an error", "gives no reply");
   }
-  context.scenario().record("  " + show(*error));
+  context.bed().record("  " + show(*error));
   client.expect({"PFCOUNT", client.key("missing")}, 0);
 }
 
 void check_resp2(CheckContext& context) {
-  Client& client = context.start("client", {.harmless = true});
+  Client& client = context.start("client");
   client.expect({"GET", client.key("missing")}, hll::Reply{});
 }
 

@@ -1,6 +1,6 @@
 #include "conformance/spec/requirements/topics.hpp"
-#include "conformance/spec/scenario/persistence.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/bed/persistence.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck {
@@ -38,7 +38,7 @@ void check_other_ways_in(CheckContext& context) {
   client.expect_refusal({"PFCOUNT", restored});
   client.expect_refusal({"PFMERGE", client.key("d"), restored});
   try {
-    Client& reloaded = reload_from_rdb(context.scenario(), client, context.target());
+    Client& reloaded = reload_from_rdb(context.bed(), client, context.target());
     reloaded.expect_refusal({"PFCOUNT", stored});
     reloaded.expect_refusal({"PFMERGE", "d", stored});
   } catch (const Untestable& error) {

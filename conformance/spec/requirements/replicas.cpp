@@ -1,15 +1,14 @@
 #include "conformance/spec/requirements/situations.hpp"
 #include "conformance/spec/requirements/topics.hpp"
-#include "conformance/spec/scenario/replication.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/bed/replication.hpp"
 
 namespace hllcheck {
 namespace {
 
 ReplicaPair linked_pair(CheckContext& context) {
-  ++context.record().cases_run;
-  const ReplicaPair pair = start_pair(context.scenario(), context.target(), context.target());
-  link_up(context.scenario(), pair);
+  const ReplicaPair pair = start_pair(context.bed(), context.target(), context.target());
+  link_up(context.bed(), pair);
   return pair;
 }
 
@@ -18,7 +17,7 @@ void expect_in_step(CheckContext& context, ReplicaPair pair, Uses uses) {
   bool had_same_bytes = false;
   const auto before = [&](const Situation& situation) {
     const hll::Command get{"GET", situation.key()};
-    catch_up(context.scenario(), pair);
+    catch_up(context.bed(), pair);
     had_same_bytes =
         context.has(Feature::dump) && pair.primary.ask_all({get}) == pair.replica.ask_all({get});
   };
@@ -26,7 +25,7 @@ void expect_in_step(CheckContext& context, ReplicaPair pair, Uses uses) {
     const std::string& key = situation.key();
     const hll::Command reading =
         had_same_bytes ? hll::Command{"GET", key} : hll::Command{"PFCOUNT", key, key};
-    catch_up(context.scenario(), pair);
+    catch_up(context.bed(), pair);
     pair.replica.expect(reading, pair.primary.ask_all({reading}).front());
   };
   try_situations(context, pair.primary, uses, {before, after});
@@ -47,7 +46,7 @@ void check_local_count(CheckContext& context) {
   const ReplicaPair pair = linked_pair(context);
   pair.primary.need({"PFADD", "k", "a"});
   const hll::Reply stale = pair.primary.need({"GET", "k"});
-  catch_up(context.scenario(), pair);
+  catch_up(context.bed(), pair);
   pair.replica.expect({"PFCOUNT", "k"}, 1);
   pair.primary.expect({"GET", "k"}, stale);
   const hll::Reply on_replica = pair.replica.need({"GET", "k"});
@@ -59,14 +58,14 @@ void check_local_count(CheckContext& context) {
 void check_expired_on_replica(CheckContext& context) {
   const ReplicaPair pair = linked_pair(context);
   pair.primary.need({"PFADD", "k", "a", "b"});
-  catch_up(context.scenario(), pair);
+  catch_up(context.bed(), pair);
   const std::int64_t keys = pair.replica.need({"DBSIZE"}).number;
   if (pair.primary.ask_all({{"PEXPIRE", "k", "200"}, {"CLIENT", "PAUSE", "60000", "WRITE"}})
           .back()
           .is_error()) {
     throw Unsupported("it has no CLIENT PAUSE WRITE");
   }
-  const bool has_expired = context.scenario().eventually([&] {
+  const bool has_expired = context.bed().eventually([&] {
     return pair.replica.ask_all({{"PTTL", "k"}}).front().number == -2;
   });
   if (!has_expired || pair.replica.need({"DBSIZE"}).number != keys) {
@@ -80,7 +79,7 @@ void check_replicated_conversion(CheckContext& context) {
   for (const char* action : {"TODENSE", "GETREG"}) {
     pair.primary.need({"PFADD", action, "a"});
     pair.primary.need({"PFDEBUG", action, action});
-    catch_up(context.scenario(), pair);
+    catch_up(context.bed(), pair);
     pair.replica.expect({"STRLEN", action}, pair.primary.need({"STRLEN", action}));
   }
 }
@@ -90,7 +89,7 @@ void check_failed_add(CheckContext& context) {
   const std::string value = repeated_opcode(hll::sparse::opcode_for(0, 13000), 1).bytes();
   pair.primary.need({"SET", "k", value});
   pair.primary.expect_refusal({"PFADD", "k", "a", "e1"});
-  catch_up(context.scenario(), pair);
+  catch_up(context.bed(), pair);
   pair.replica.expect({"GET", "k"}, hll::Reply::bulk(value));
 }
 

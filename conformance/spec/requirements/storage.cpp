@@ -2,8 +2,9 @@
 
 #include "conformance/spec/requirements/situations.hpp"
 #include "conformance/spec/requirements/topics.hpp"
-#include "conformance/spec/scenario/persistence.hpp"
+#include "harness/base/crc64.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/bed/persistence.hpp"
 
 namespace hllcheck {
 namespace {
@@ -53,28 +54,13 @@ void check_dump_and_restore(CheckContext& context) {
 void check_rdb(CheckContext& context) {
   Client& client = context.start();
   const Facts facts = write_samples(context, client);
-  expect_facts(reload_from_rdb(context.scenario(), client, context.target()), facts);
+  expect_facts(reload_from_rdb(context.bed(), client, context.target()), facts);
 }
 
 void check_aof(CheckContext& context) {
   Client& client = context.start("client", with_append_only_file());
   const Facts facts = write_samples(context, client);
-  expect_facts(reload_from_aof(context.scenario(), client, context.target()), facts);
-}
-
-// A payload ends in its format number and a CRC-64 (Jones, reflected) of all before.
-std::string with_checksum(std::string payload) {
-  std::uint64_t sum = 0;
-  for (const char byte : payload) {
-    sum ^= static_cast<std::uint8_t>(byte);
-    for (int bit = 0; bit < 8; ++bit) {
-      sum = (sum >> 1U) ^ ((sum & 1U) * 0x95ac9329ac4bc9b5);
-    }
-  }
-  for (unsigned shift = 0; shift < 64; shift += 8) {
-    payload += static_cast<char>(sum >> shift);
-  }
-  return payload;
+  expect_facts(reload_from_aof(context.bed(), client, context.target()), facts);
 }
 
 void check_newer_format(CheckContext& context) {
@@ -105,7 +91,7 @@ long growth_under(Client& client, const std::vector<hll::Command>& round) {
 }
 
 void check_no_leak(CheckContext& context) {
-  Client& client = context.start();
+  Client& client = context.start("client", {.alone = true});
   const auto round_of = [&](const std::string& text) {
     std::vector<hll::Command> round;
     const Case uses = case_of(text + "; DEL k d e");
@@ -120,9 +106,6 @@ void check_no_leak(CheckContext& context) {
     }
     return round;
   };
-  if (!context.target().facts().is_ours) {
-    throw Untestable("other clients use its memory too");
-  }
   if (growth_under(client, round_of(R"(SET k "x"*12304; SET d "x"*100)")) > kHarmlessGrowth) {
     throw Untestable("its memory grows without any PF command");
   }
@@ -132,18 +115,15 @@ void check_no_leak(CheckContext& context) {
         "SET k H'00'*2982+x'7459'; PFADD k element(9000,1)",
         "SET k H'00'; PFADD k element(0,33); PFCOUNT k; PFCOUNT k d; PFMERGE d k"}) {
     if (growth_under(client, round_of(uses)) > kHarmlessGrowth) {
-      context.scenario().record(std::string(uses) + "; DEL k d e");
+      context.bed().record(std::string(uses) + "; DEL k d e");
       throw Mismatch(Kind::state, "used_memory stays as it was", "used_memory grows each time");
     }
   }
 }
 
 void check_changes_counted(CheckContext& context) {
-  Client& client = context.start();
+  Client& client = context.start("client", {.alone = true});
   const auto changes = [&] { return client.info("persistence", "rdb_changes_since_last_save"); };
-  if (!context.target().facts().is_ours) {
-    throw Untestable("other clients make changes too");
-  }
   if (changes().empty()) {
     throw Unsupported("it does not count its changes");
   }

@@ -21,7 +21,7 @@ void check_random_damage(CheckContext& context) {
 
 void check_element_of_2_gib(CheckContext& context) {
   if (const std::optional<Failure> failure =
-          fault_on_huge_element(context.target(), context.scenario().timeout())) {
+          fault_on_huge_element(context.target(), context.bed().timeout)) {
     throw Mismatch(*failure);
   }
   ++context.record().cases_run;

@@ -1,0 +1,178 @@
+#include "conformance/spec/check/parallel_clients.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/base/text.hpp"
+#include "harness/judge/contrast.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr const char* kSerialSide = "serial:";
+constexpr const char* kParallelSide = "parallel:";
+
+std::string short_form(const hll::Command& command) {
+  return abridged(joined(std::span(command).first(std::min<std::size_t>(command.size(), 8)), " "),
+                  40);
+}
+
+[[noreturn]] void fail_with(Kind kind, const hll::Command& command, std::string expected,
+                            std::string actual) {
+  Mismatch mismatch(kind, std::move(expected), std::move(actual));
+  mismatch.signature.command = label_of(command);
+  throw Mismatch(mismatch);
+}
+
+void require_service(const hll::Reply& reply) {
+  if (is_refusal_to_serve(reply)) {
+    throw CheckError("it replies " + show(reply));
+  }
+}
+
+}  // namespace
+
+ParallelClients::ParallelClients(Bed& bed, Client& serial, std::size_t clients)
+    : bed_(bed), serial_(serial) {
+  while (clients_.size() < clients) {
+    clients_.push_back(&bed.join(serial, "client"));
+    clients_.back()->ask_all({{"DEL", serial.key("none")}});
+  }
+}
+
+hll::Command ParallelClients::on_keys(const char* side, const hll::Command& command) {
+  return with_key_prefix(command, serial_.host().key_prefix() + side);
+}
+
+std::vector<hll::Reply> ParallelClients::ask_serially(const char* side,
+                                                      std::vector<hll::Command> commands) {
+  for (hll::Command& command : commands) {
+    command = on_keys(side, command);
+  }
+  std::vector<hll::Reply> replies = serial_.ask_all(commands);
+  std::for_each(replies.begin(), replies.end(), require_service);
+  return replies;
+}
+
+ParallelClients::SerialRun ParallelClients::run_serially(const Round& round,
+                                                         const std::set<std::string>& written) {
+  std::set<hll::Command> counts;
+  std::vector<hll::Command> writes;
+  for (const std::vector<hll::Command>& commands : round) {
+    for (const hll::Command& command : commands) {
+      is_pf_write(command) ? writes.push_back(command) : void(counts.insert(command));
+    }
+  }
+  std::vector<hll::Command> all(counts.begin(), counts.end());
+  const std::size_t first_write = all.size();
+  all.insert(all.end(), writes.begin(), writes.end());
+  for (const std::string& key : written) {
+    counts.insert({"PFCOUNT", key});
+  }
+  all.insert(all.end(), counts.begin(), counts.end());
+  const std::vector<hll::Reply> replies = ask_serially(kSerialSide, all);
+  SerialRun run;
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    if (replies[at].is_error()) {
+      throw Untestable(
+          fmt::format("it answers {} with {} even from one client", all[at][0], show(replies[at])));
+    }
+    Counts& kind = is_pf_write(all[at]) ? run.raised : (at < first_write ? run.before : run.after);
+    kind[all[at]] += replies[at].number;
+  }
+  return run;
+}
+
+void ParallelClients::check_replies(const Round& round,
+                                    const std::vector<std::vector<hll::Reply>>& replies,
+                                    const SerialRun& serial) {
+  Counts raised;
+  for (std::size_t client = 0; client < round.size(); ++client) {
+    Counts least = serial.before;
+    for (std::size_t at = 0; at < round[client].size(); ++at) {
+      const hll::Command& command = round[client][at];
+      const hll::Reply& reply = replies[client][at];
+      require_service(reply);
+      if (reply.is_error()) {
+        fail_with(Kind::reply, command, "no error from " + short_form(command), show(reply));
+      }
+      if (is_pf_write(command)) {
+        raised[command] += reply.number;
+      } else if (const std::int64_t floor = std::exchange(least[command], reply.number);
+                 reply.number < floor || reply.number > serial.after.at(command)) {
+        fail_with(
+            Kind::estimate, command,
+            fmt::format("{} gives {} to {}", short_form(command), floor, serial.after.at(command)),
+            show(reply));
+      }
+    }
+  }
+  // Which of two elements of one register comes first is open, unless all send the same list.
+  if (std::count(round.begin(), round.end(), round.front()) == std::ssize(round)) {
+    for (const auto& [command, times] : raised) {
+      if (const std::int64_t due = serial.raised.at(command); times != due) {
+        fail_with(Kind::reply, command,
+                  fmt::format("{} replies 1 to {} of the clients", short_form(command), due),
+                  fmt::format("it replies 1 to {}", times));
+      }
+    }
+  }
+}
+
+void ParallelClients::check_final_state(const std::string& key, std::int64_t count) {
+  const hll::Command counting{"PFCOUNT", key};
+  if (const hll::Reply got = ask_serially(kParallelSide, {counting}).front();
+      got != hll::Reply::integer(count)) {
+    fail_with(Kind::estimate, counting,
+              fmt::format("{} then counts {}, as it does after one client", key, count), show(got));
+  }
+  if (serial_.target().facts().features.has(Feature::dump)) {
+    const std::vector<hll::Reply> both =
+        serial_.ask_all({on_keys(kSerialSide, {"GET", key}), on_keys(kParallelSide, {"GET", key})});
+    // The order of the adds decides how a sparse value is spelled, and when it turns dense.
+    if (const auto odd = contrast_stored(key, both[0], both[1]); odd && odd->kind != Kind::bytes) {
+      fail_with(Kind::registers, counting, odd->expected, odd->actual);
+    }
+  }
+}
+
+void ParallelClients::record(const Round& round) {
+  for (std::size_t client = 0; client < round.size(); ++client) {
+    const std::size_t more = round[client].size() - 1;
+    bed_.record(fmt::format("client {}, at the same time> {}{}", client + 1,
+                            short_form(round[client].front()),
+                            more == 0 ? "" : " (and " + counted(more, "more command") + ")"));
+  }
+}
+
+void ParallelClients::play(const Round& round) {
+  throw_if_interrupted();
+  std::set<std::string> written;
+  Round sent = round;
+  for (std::vector<hll::Command>& commands : sent) {
+    for (hll::Command& command : commands) {
+      if (is_pf_write(command)) {
+        written.insert(command[1]);
+      }
+      command = on_keys(kParallelSide, command);
+    }
+  }
+  const SerialRun serial = run_serially(round, written);
+  try {
+    for (std::size_t client = 0; client < sent.size(); ++client) {
+      clients_[client]->send_all(sent[client]);
+    }
+    std::vector<std::vector<hll::Reply>> replies;
+    for (std::size_t client = 0; client < sent.size(); ++client) {
+      replies.push_back(clients_[client]->take_replies(sent[client].size()));
+    }
+    check_replies(round, replies, serial);
+    for (const std::string& key : written) {
+      check_final_state(key, serial.after.at({"PFCOUNT", key}));
+    }
+  } catch (const Mismatch&) {
+    record(round);
+    throw;
+  }
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,147 @@
+// The roles of a node in a cluster. All keys are in one slot.
+#include "harness/bed/replication.hpp"
+#include "harness/circumstances/record.hpp"
+#include "harness/circumstances/replicas.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr const char* kSlotTag = "{t}";
+
+void make_a_cluster(Stage& stage) {
+  stage.key_prefix += kSlotTag;
+  form_cluster(stage.bed, {stage.admin});
+}
+
+// The stage's own server has the slots, or else the other.
+Client& add_a_node(Stage& stage, bool has_the_slots) {
+  stage.key_prefix += kSlotTag;
+  Client& other = stage.start_server("other node", {.in_cluster = true});
+  form_cluster(stage.bed,
+               has_the_slots ? std::vector{&other, stage.admin} : std::vector{stage.admin, &other});
+  return other;
+}
+
+hll::Command move_of_slot(const char* direction, Client& other) {
+  return {"CLUSTER", "SETSLOT", std::to_string(other.need({"CLUSTER", "KEYSLOT", kSlotTag}).number),
+          direction, other.need({"CLUSTER", "MYID"}).text};
+}
+
+// Its node sends a client away for a key that it lacks, so the slot migrates only while it lacks
+// none.
+void migrate_the_slot(Stage& stage) {
+  const hll::Command start = move_of_slot("MIGRATING", add_a_node(stage, false));
+  const hll::Command stop{"CLUSTER", "SETSLOT", start[2], "STABLE"};
+  stage.admin->need(start);
+  stage.admin->need(stop);
+  stage.wrap(Layer::state, [=](Call call, const Way& next) {
+    Client& to = *call.to;
+    const std::span<const std::string> keys =
+        keys_of(call.command).value_or(std::span<const std::string>());
+    hll::Command exists{"EXISTS"};
+    exists.insert(exists.end(), keys.begin(), keys.end());
+    if (!keys.empty() && to.ask(exists).number != std::ssize(keys)) {
+      return next(std::move(call));
+    }
+    to.queue(start);
+    Pending reply = next(std::move(call));
+    to.queue(stop);
+    return reply;
+  });
+}
+
+void import_the_slot(Stage& stage) {
+  stage.admin->need(move_of_slot("IMPORTING", add_a_node(stage, true)));
+  const Wrapper asking = [](Call call, const Way& next) {
+    call.to->queue({"ASKING"});
+    return next(std::move(call));
+  };
+  stage.wrap(Layer::route, asking);
+  stage.wrap_others(Layer::route, asking);
+  // It serves a command of several keys only if it has them all.
+  stage.after_case.emplace_back([&stage] {
+    for (const std::string& key : stage.now.plan->keys) {
+      stage.send({"DEL", key});
+    }
+  });
+  stage.ending_error = "TRYAGAIN";
+}
+
+void count_on_cluster_replica(Stage& stage) {
+  stage.replica = &add_a_node(stage, false);
+  link_up(stage.bed, {*stage.admin, *stage.replica});
+  stage.replica->need({"READONLY"});
+  count_on_replica(stage);
+}
+
+// CLUSTER NODES marks a slot that moves with an arrow.
+Witness shows_arrow(const char* arrow) {
+  return [arrow](Stage& stage) {
+    return stage.probe(Layer::state, {"CLUSTER", "NODES"}).text.find(arrow) != std::string::npos;
+  };
+}
+
+}  // namespace
+
+CircumstanceRecords cluster_circumstances() {
+  return {
+      {.facts = {.name = "cluster",
+                 .phrase = "in a cluster",
+                 .traits = {Trait::slow},
+                 .takes = "keyspace",
+                 .leads = {"script replicated", "transaction"},
+                 .share = 1,
+                 .setting = "cluster-enabled yes"},
+       .start = {.in_cluster = true},
+       .set_up = make_a_cluster,
+       .witness = reports("cluster_enabled", "1")},
+      {.facts = {.name = "cluster-readonly",
+                 .phrase = "in a cluster after READONLY",
+                 .plainer = "cluster",
+                 .traits = {Trait::slow},
+                 .takes = "keyspace",
+                 .leads = {""},
+                 .share = 1,
+                 .command = "READONLY",
+                 .setting = "cluster-enabled yes"},
+       .start = {.in_cluster = true},
+       .set_up =
+           [](Stage& stage) {
+             make_a_cluster(stage);
+             stage.tell_own_clients({"READONLY"});
+           },
+       .witness = client_has("flags", "r")},
+      {.facts = {.name = "migrating",
+                 .phrase = "in a slot that is migrating",
+                 .plainer = "cluster",
+                 .traits = {Trait::slow, Trait::apart},
+                 .conflicts = "*",
+                 .setting = "cluster-enabled yes"},
+       .start = {.in_cluster = true},
+       .set_up = migrate_the_slot,
+       .witness = shows_arrow("->-")},
+      {.facts = {.name = "importing",
+                 .phrase = "after ASKING, in a slot that is being imported",
+                 .plainer = "cluster",
+                 .traits = {Trait::slow, Trait::apart},
+                 .conflicts = "*",
+                 .setting = "cluster-enabled yes"},
+       .start = {.in_cluster = true},
+       .set_up = import_the_slot,
+       .witness = shows_arrow("-<-")},
+      {.facts = {.name = "cluster-replica",
+                 .phrase = "when a replica in a cluster does the counting",
+                 .plainer = "counted-on-replica",
+                 .traits = {Trait::slow, Trait::apart},
+                 .conflicts = "*",
+                 .setting = "cluster-enabled yes"},
+       .start = {.in_cluster = true},
+       .set_up = count_on_cluster_replica,
+       .witness =
+           [](Stage& stage) {
+             return stage.reported("cluster_enabled") == "1" && has_counted_on_replica(stage);
+           }},
+  };
+}
+
+}  // namespace hllcheck

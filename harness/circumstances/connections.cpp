@@ -1,0 +1,244 @@
+// The state of the case's own connection.
+#include "harness/base/text.hpp"
+#include "harness/circumstances/record.hpp"
+#include "harness/net/info.hpp"
+
+namespace hllcheck {
+namespace {
+
+auto sending(const hll::Command& command) {
+  return [command](Stage& stage) { stage.tell_own_clients(command); };
+}
+
+auto in_database(const char* number) {
+  return [number](Stage& stage) {
+    const std::string key = stage.key_prefix + "hllcheck:first";
+    stage.admin->need({"SET", key, "x"});
+    stage.database = number;
+    stage.tell_clients({"SELECT", number});
+    if (stage.client->need({"EXISTS", key}).number != 0) {
+      throw Unsupported("it takes SELECT, and has one database all the same");
+    }
+    if (stage.replica != nullptr) {
+      stage.replica->need({"SELECT", number});
+    }
+  };
+}
+
+auto tracking_with(const hll::Command& options) {
+  return [options](Stage& stage) {
+    Client& listener = stage.new_client("listener");
+    hll::Command command{"CLIENT", "TRACKING", "ON", "REDIRECT",
+                         std::to_string(listener.need({"CLIENT", "ID"}).number)};
+    command.insert(command.end(), options.begin(), options.end());
+    listener.need({"SUBSCRIBE", "__redis__:invalidate"});
+    stage.tell_own_clients(command);
+  };
+}
+
+void connect_over_tcp(Stage& stage) {
+  stage.is_over_tcp = true;
+  stage.client = stage.writer = &stage.new_own_client();
+}
+
+void switch_protocol(Client& client, const char* version) {
+  client.queue_unanswered({"CLIENT", "REPLY", "SKIP"});
+  client.queue_unanswered({"HELLO", version});
+}
+
+// Our reader knows only RESP2. PF commands reply the same in both, so only they are sent in RESP3.
+void speak_resp3(Stage& stage) {
+  stage.admin->need({"CLIENT", "REPLY", "ON"});
+  stage.admin->need({"HELLO", "2"});
+  // The login fails, so the protocol stays as it is.
+  if (stage.admin->ask({"HELLO", "3", "AUTH", "nobody", "x"}).error_code() == "NOPROTO") {
+    throw Unsupported("it answers HELLO 3 with NOPROTO");
+  }
+  stage.wrap(Layer::protocol, [](Call call, const Way& next) {
+    Client& to = *call.to;
+    switch_protocol(to, "3");
+    Pending reply = next(std::move(call));
+    switch_protocol(to, "2");
+    return reply;
+  });
+  stage.probe(Layer::protocol, {"PING"});
+}
+
+void watch_the_key(Stage& stage) {
+  stage.admin->need({"WATCH", kAbsentKey});
+  stage.admin->need({"UNWATCH"});
+  stage.wrap(Layer::watch, [](Call call, const Way& next) {
+    Client& to = *call.to;
+    if (!call.key.empty()) {
+      to.queue({"WATCH", call.key});
+    }
+    Pending reply = next(std::move(call));
+    to.queue({"UNWATCH"});
+    return reply;
+  });
+}
+
+void spell_in_lower_case(Stage& stage) {
+  stage.wrap(Layer::spelling, [](Call call, const Way& next) {
+    call.command[0] = lower_case(call.command[0]);
+    return next(std::move(call));
+  });
+}
+
+void send_as_lines(Stage& stage) {
+  stage.wrap(Layer::line, [](Call call, const Way& next) {
+    Client& to = *call.to;
+    to.sends_lines = true;
+    Pending reply = next(std::move(call));
+    to.sends_lines = false;
+    return reply;
+  });
+  const std::string bytes("a\0 \"\xff", 5);
+  if (stage.probe(Layer::line, {"ECHO", bytes}) != hll::Reply::bulk(bytes)) {
+    throw Unsupported("it does not take inline commands with quotes");
+  }
+}
+
+void send_one_by_one(Stage& stage) {
+  stage.wrap(Layer::pacing, [&stage](Call call, const Way& next) {
+    Client& to = *call.to;
+    stage.bed.flush();
+    Pending reply = next(std::move(call));
+    to.flush(false);
+    return reply;
+  });
+}
+
+void silence_writes(Stage& stage) {
+  stage.admin->need({"CLIENT", "REPLY", "ON"});
+  stage.admin->queue_unanswered({"CLIENT", "REPLY", "OFF"});
+  stage.admin->need({"CLIENT", "REPLY", "ON"});
+  stage.wrap(
+      Layer::transaction,
+      [&stage, none = std::make_shared<hll::Reply>()](Call call, const Way& next) -> Pending {
+        if (!call.is_write) {
+          return next(std::move(call));
+        }
+        call.to->queue_unanswered({"CLIENT", "REPLY", "OFF"});
+        call.to->sends_lines = stage.has_layer(Layer::line);
+        call.to->queue_unanswered(call.command);
+        call.to->sends_lines = false;
+        call.to->queue({"CLIENT", "REPLY", "ON"});
+        return [none]() -> hll::Reply& { return *none; };
+      });
+}
+
+// By how much a field of INFO grows while something is done.
+std::uint64_t growth_of(Stage& stage, const char* field, const std::function<void()>& work) {
+  const std::uint64_t before = stage.number_reported(field);
+  work();
+  return std::strtoull(stage.admin->info("stats", field).c_str(), nullptr, 10) - before;
+}
+
+// In a line, each byte of these takes four.
+bool reads_escapes(Stage& stage) {
+  return growth_of(stage, "total_net_input_bytes", [&] {
+           stage.probe(Layer::line, {"ECHO", std::string(5000, '\0')});
+         }) >= 20'000;
+}
+
+bool reads_one_by_one(Stage& stage) {
+  return growth_of(stage, "total_reads_processed", [&] {
+           for (int pings = 0; pings < 30; ++pings) {
+             stage.send_through(Layer::pacing, {"PING"});
+           }
+           stage.bed.flush();
+         }) >= 30;
+}
+
+}  // namespace
+
+CircumstanceRecords connection_circumstances() {
+  return {
+      {.facts = {.name = "tcp", .phrase = "over TCP"},
+       .start = {.on_port = true},
+       .set_up = connect_over_tcp,
+       .witness = client_has("addr", "127.0.0.1:")},
+      {.facts = {.name = "resp3", .phrase = "over RESP3", .command = "HELLO"},
+       .set_up = speak_resp3,
+       .witness = was_called("hello")},
+      {.facts = {.name = "database",
+                 .phrase = "in database 1",
+                 .takes = "keyspace",
+                 .command = "SELECT"},
+       .set_up = in_database("1"),
+       .witness = client_has("db", "1")},
+      {.facts = {.name = "last-database",
+                 .phrase = "in database 15",
+                 .plainer = "database",
+                 .takes = "keyspace",
+                 .share = 4,
+                 .command = "SELECT"},
+       .set_up = in_database("15"),
+       .witness = client_has("db", "15")},
+      {.facts = {.name = "named", .phrase = "from a client with a name", .command = "CLIENT"},
+       .set_up =
+           [](Stage& stage) {
+             stage.client->ask({"CLIENT", "SETINFO", "LIB-NAME", "hllcheck"});
+             stage.tell_own_clients({"CLIENT", "SETNAME", "hllcheck"});
+           },
+       .witness = client_has("name", "hllcheck")},
+      {.facts = {.name = "tracking",
+                 .phrase = "from a client with CLIENT TRACKING",
+                 .command = "CLIENT"},
+       .set_up = tracking_with({}),
+       .witness = client_has("flags", "t")},
+      {.facts = {.name = "tracking-all",
+                 .phrase = "from a client with CLIENT TRACKING, BCAST and NOLOOP",
+                 .plainer = "tracking",
+                 .conflicts = "tracking",
+                 .share = 4,
+                 .command = "CLIENT"},
+       .set_up = tracking_with({"BCAST", "NOLOOP"}),
+       .witness = client_has("flags", "B")},
+      {.facts = {.name = "watching",
+                 .phrase = "from a client that has sent WATCH for the key",
+                 .command = "WATCH"},
+       .set_up = watch_the_key,
+       .witness = was_called("unwatch")},
+      {.facts = {.name = "no-touch",
+                 .phrase = "from a client with CLIENT NO-TOUCH",
+                 .command = "CLIENT"},
+       .set_up = sending({"CLIENT", "NO-TOUCH", "ON"}),
+       .witness = client_has("flags", "T")},
+      {.facts = {.name = "no-evict",
+                 .phrase = "from a client with CLIENT NO-EVICT",
+                 .command = "CLIENT"},
+       .set_up = sending({"CLIENT", "NO-EVICT", "ON"}),
+       .witness = client_has("flags", "e")},
+      {.facts = {.name = "lower-case", .phrase = "with the command's name in lower case"},
+       .set_up = spell_in_lower_case,
+       // A server quotes a command that it does not know.
+       .witness =
+           [](Stage& stage) {
+             const std::string error = stage.probe(Layer::spelling, {"PFNONE"}).text;
+             return lower_case(error).find("pfnone") == std::string::npos
+                        ? throw Unsupported("it quotes none")
+                        : error.find("pfnone") != std::string::npos;
+           }},
+      {.facts = {.name = "inline", .phrase = "as inline commands"},
+       .set_up = send_as_lines,
+       .witness = reads_escapes},
+      {.facts = {.name = "unpipelined", .phrase = "outside a pipeline", .share = 3},
+       .set_up = send_one_by_one,
+       .witness = reads_one_by_one},
+      {.facts =
+           {.name = "reply-off",
+            .phrase = "when writes are sent under CLIENT REPLY OFF",
+            .traits = {Trait::masks, Trait::hides_replies_to_writes},
+            .conflicts =
+                "transaction watched tracked subscribed replicated counted-on-replica replayed",
+            .leads = {""},
+            .share = 1,
+            .command = "CLIENT"},
+       .set_up = silence_writes,
+       .witness = was_called("client|reply")},
+  };
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,58 @@
+// All that there is to one circumstance.
+#pragma once
+
+#include "harness/circumstances/stage.hpp"
+
+namespace hllcheck {
+
+/// Whether the server's own evidence shows that a circumstance held. It is asked after a case, or
+/// at its pause, and must not rest on the set-up having run. It throws Unsupported if the server
+/// gives no such evidence.
+struct Witness {
+  template <std::predicate<Stage&> Test>
+  Witness(Test test) : holds(std::move(test)) {}
+
+  std::function<bool(Stage&)> holds;
+};
+
+struct CircumstanceRecord {
+  CircumstanceFacts facts;
+  HostOptions start;
+  /// Only the first must be there: the others came with later versions.
+  Settings settings;
+  /// It also adds what must happen around each case and command. Throws Unsupported if the server
+  /// lacks the circumstance.
+  std::function<void(Stage&)> set_up;
+  Witness witness;
+};
+
+using CircumstanceRecords = std::vector<CircumstanceRecord>;
+
+// One file each.
+CircumstanceRecords user_circumstances();
+CircumstanceRecords cluster_circumstances();
+CircumstanceRecords replica_circumstances();
+CircumstanceRecords setting_circumstances();
+CircumstanceRecords connection_circumstances();
+CircumstanceRecords way_in_circumstances();
+CircumstanceRecords key_circumstances();
+CircumstanceRecords other_client_circumstances();
+CircumstanceRecords background_circumstances();
+
+const CircumstanceRecord& record_of(Circumstance one);
+/// What a server needs from its start.
+HostOptions start_options_for(Circumstances circumstances);
+
+// The usual witnesses.
+
+/// A field of INFO has this value, or at least this one, or has grown since the set-up.
+Witness reports(const char* field, const char* value);
+Witness reports_at_least(const char* field, std::uint64_t least);
+Witness has_grown(const char* field);
+/// The server has counted calls of this command since the set-up.
+Witness was_called(const char* command);
+Witness has_setting(const char* name, const char* value);
+/// What CLIENT LIST says of the case's client has this field, with this text in its value.
+Witness client_has(const char* field, const char* text);
+
+}  // namespace hllcheck

@@ -1,0 +1,208 @@
+// The roles of a server in replication, and the states of its links.
+#include "harness/circumstances/replicas.hpp"
+
+#include "harness/bed/replication.hpp"
+#include "harness/circumstances/record.hpp"
+#include "harness/net/info.hpp"
+
+namespace hllcheck {
+namespace {
+
+Client& start_peer(Stage& stage, const char* role) {
+  return stage.start_server(role, {.on_port = true});
+}
+
+void add_replica_of(Stage& stage, Client& primary) {
+  stage.replica = &start_peer(stage, "replica");
+  if (!stage.password.empty()) {
+    stage.replica->need({"CONFIG", "SET", "masterauth", stage.password});
+  }
+  link_up(stage.bed, {primary, *stage.replica});
+}
+
+void wait_for_replica(Stage& stage) {
+  catch_up(stage.bed, {*stage.client, *stage.replica}, stage.key_prefix);
+}
+
+void replicate(Stage& stage) {
+  add_replica_of(stage, *stage.admin);
+  expect_replica_in_step(stage);
+}
+
+void count_on_new_replica(Stage& stage) {
+  add_replica_of(stage, *stage.admin);
+  count_on_replica(stage);
+}
+
+void count_at_the_end_of_a_chain(Stage& stage) {
+  add_replica_of(stage, *stage.admin);
+  Client& middle = *stage.replica;
+  stage.wrap_others(Layer::state, [&stage, &middle](Call call, const Way& next) {
+    if (feature_needed(call.command) == Feature::sparse_limit) {
+      wait_for_replica(stage);
+      middle.queue(call.command);
+    }
+    return next(std::move(call));
+  });
+  add_replica_of(stage, middle);
+  count_on_replica(stage);
+}
+
+void count_on_late_replica(Stage& stage) {
+  stage.admin->need({"SLAVEOF", "NO", "ONE"});
+  count_on_replica(stage);
+  stage.at_pause.emplace_back([&stage] {
+    stage.is_spent = true;
+    add_replica_of(stage, *stage.admin);
+  });
+}
+
+void become_writable_replica(Stage& stage) {
+  link_up(stage.bed, {start_peer(stage, "primary"), *stage.admin});
+  stage.change({{"slave-read-only", "no"}});
+}
+
+void lose_the_primary(Stage& stage) {
+  Client& primary = start_peer(stage, "primary");
+  link_up(stage.bed, {primary, *stage.admin});
+  stage.change({{"slave-read-only", "no"}});
+  primary.host().stop();
+  stage.bed.wait_until("it does not notice that its primary is gone", [&] {
+    return stage.admin->info("replication", "master_link_status") == "down";
+  });
+}
+
+// The two change places, so the copy that is checked at the end is that of a demoted primary.
+void fail_over(Stage& stage) {
+  replicate(stage);
+  stage.at_pause.emplace_back([&stage] {
+    stage.is_spent = true;
+    wait_for_replica(stage);
+    Client& demoted = *stage.admin;
+    stage.admin = stage.client = stage.writer = std::exchange(stage.replica, &demoted);
+    stage.require({"SLAVEOF", "NO", "ONE"});
+    link_up(stage.bed, {*stage.admin, demoted});
+  });
+}
+
+bool was_promoted(Stage& stage) {
+  return stage.reported("role") == "master" && stage.reported("second_repl_offset") != "-1";
+}
+
+}  // namespace
+
+void expect_replica_in_step(Stage& stage) {
+  stage.wrap_others(Layer::state, [&stage](Call call, const Way& next) {
+    if (stage.replica != nullptr && feature_needed(call.command) == Feature::sparse_limit) {
+      wait_for_replica(stage);  // settings are not replicated
+      stage.replica->queue(call.command);
+    }
+    return next(std::move(call));
+  });
+  stage.expect_copies("replica", ", on the replica", [&stage] {
+    if (stage.replica != nullptr) {
+      wait_for_replica(stage);
+    }
+    return stage.replica;
+  });
+}
+
+void count_on_replica(Stage& stage) {
+  expect_replica_in_step(stage);
+  stage.wrap(Layer::route, [&stage](Call call, const Way& next) -> Pending {
+    if (call.is_write || stage.replica == nullptr) {
+      return next(std::move(call));
+    }
+    wait_for_replica(stage);
+    const Pending there = next({stage.replica, call.command, false, call.key});
+    return [&stage, there, here = next(std::move(call))]() -> hll::Reply& {
+      return stage.now.has_failed_write ? here() : there();
+    };
+  });
+}
+
+bool has_counted_on_replica(Stage& stage) {
+  const std::string info =
+      stage.replica == nullptr ? "" : stage.replica->need({"INFO", "all"}).text;
+  return info_field(info, "master_link_status") == "up" &&
+         !info_field(info, "cmdstat_pfcount").empty();
+}
+
+CircumstanceRecords replica_circumstances() {
+  return {
+      {.facts = {.name = "replicated",
+                 .phrase = "on a primary with a replica",
+                 .effect = "The replica ends with the same bytes.",
+                 .takes = "peer",
+                 .leads = {""},
+                 .share = 3,
+                 .setting = "replicaof"},
+       .start = {.on_port = true},
+       .set_up = replicate,
+       .witness = reports_at_least("connected_slaves", 1)},
+      {.facts = {.name = "counted-on-replica",
+                 .phrase = "when a read-only replica does the counting",
+                 .plainer = "replicated",
+                 .traits = {Trait::masks},
+                 .takes = "peer",
+                 .conflicts = "function",
+                 .leads = {""},
+                 .share = 1,
+                 .setting = "replicaof"},
+       .start = {.on_port = true},
+       .set_up = count_on_new_replica,
+       .witness = has_counted_on_replica},
+      {.facts = {.name = "writable-replica",
+                 .phrase = "on a writable replica",
+                 .takes = "peer",
+                 .conflicts = "cluster cluster-readonly evicted expired expiring out-of-memory",
+                 .leads = {"database"},
+                 .share = 1,
+                 .setting = "replicaof"},
+       .set_up = become_writable_replica,
+       .witness = reports("master_link_status", "up")},
+      {.facts = {.name = "cut-off-replica",
+                 .phrase = "on a writable replica whose primary is gone",
+                 .plainer = "writable-replica",
+                 .traits = {Trait::apart},
+                 .conflicts = "*",
+                 .setting = "replicaof"},
+       .set_up = lose_the_primary,
+       .witness = reports("master_link_status", "down")},
+      {.facts = {.name = "chained-replica",
+                 .phrase = "when a replica of a replica does the counting",
+                 .plainer = "counted-on-replica",
+                 .traits = {Trait::apart},
+                 .conflicts = "*",
+                 .setting = "replicaof"},
+       .start = {.on_port = true},
+       .set_up = count_at_the_end_of_a_chain,
+       .witness =
+           [](Stage& stage) {
+             return has_counted_on_replica(stage) &&
+                    stage.replica->info("replication", "master_port") !=
+                        std::to_string(stage.admin->host().port());
+           }},
+      {.facts = {.name = "late-replica",
+                 .phrase = "when a replica counts values that came by a full sync",
+                 .plainer = "counted-on-replica",
+                 .traits = {Trait::apart, Trait::pauses},
+                 .conflicts = "*",
+                 .setting = "replicaof"},
+       .start = {.on_port = true},
+       .set_up = count_on_late_replica,
+       .witness = has_grown("sync_full")},
+      {.facts = {.name = "promoted",
+                 .phrase = "on a replica that was promoted",
+                 .effect = "Its old primary follows it, and ends with the same bytes.",
+                 .plainer = "replicated",
+                 .traits = {Trait::apart, Trait::pauses},
+                 .conflicts = "*",
+                 .setting = "replicaof"},
+       .start = {.on_port = true},
+       .set_up = fail_over,
+       .witness = was_promoted},
+  };
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,16 @@
+// What the circumstances with a replica share.
+#pragma once
+
+#include "harness/circumstances/stage.hpp"
+
+namespace hllcheck {
+
+/// For a stage that has its replica: each case must leave the same values there.
+void expect_replica_in_step(Stage& stage);
+/// The same, and the replica gives the counts that are judged.
+void count_on_replica(Stage& stage);
+
+/// Whether the stage's replica is in step, and has counted.
+bool has_counted_on_replica(Stage& stage);
+
+}  // namespace hllcheck

@@ -1,0 +1,154 @@
+// The configuration.
+#include "harness/bed/persistence.hpp"
+#include "harness/circumstances/record.hpp"
+
+namespace hllcheck {
+namespace {
+
+// None of them is a circumstance of its own, and none limits what a case may do.
+Settings unrelated_settings() {
+  return {{"timeout", "86400"},
+          {"hz", "50"},
+          {"dynamic-hz", "no"},
+          {"activerehashing", "no"},
+          {"active-expire-effort", "5"},
+          {"tcp-keepalive", "60"},
+          {"proto-max-bulk-len", "600mb"},
+          {"client-query-buffer-limit", "700mb"},
+          {"maxclients", "500"},
+          {"maxmemory-clients", "8gb"},
+          {"maxmemory-samples", "10"},
+          {"lfu-log-factor", "5"},
+          {"lfu-decay-time", "10"},
+          {"latency-tracking", "no"},
+          {"slowlog-max-len", "64"},
+          {"lua-time-limit", "60000"},
+          {"tracking-table-max-keys", "0"},
+          {"sanitize-dump-payload", "yes"},
+          {"rdbcompression", "no"},
+          {"stop-writes-on-bgsave-error", "no"},
+          {"aof-use-rdb-preamble", "no"},
+          {"aof-timestamp-enabled", "yes"},
+          {"no-appendfsync-on-rewrite", "yes"},
+          {"repl-backlog-size", "4mb"},
+          {"replica-priority", "10"},
+          {"replica-serve-stale-data", "no"},
+          {"cluster-require-full-coverage", "no"},
+          {"cluster-allow-reads-when-down", "yes"},
+          {"hash-max-ziplist-entries", "16"},
+          {"zset-max-ziplist-entries", "16"},
+          {"set-max-intset-entries", "16"},
+          {"list-compress-depth", "1"}};
+}
+
+void evict_a_key(Stage& stage) {
+  const std::string key = "{t}hllcheck:evicted";
+  stage.admin->need({"SET", key, "x", "EX", "1000"});
+  stage.admin->need({"CONFIG", "SET", "maxmemory", "1"});
+  stage.bed.wait_until("it evicts no key", [&] {
+    return stage.admin->need({"EXISTS", key}).number == 0;
+  });
+  stage.change({{"maxmemory", "16gb"}});
+}
+
+void count_over_the_limit(Stage& stage) {
+  stage.wrap(Layer::memory, [](Call call, const Way& next) {
+    Client& to = *call.to;
+    if (call.is_write) {
+      return next(std::move(call));
+    }
+    to.queue({"CONFIG", "SET", "maxmemory", "1"});
+    Pending reply = next(std::move(call));
+    to.queue({"CONFIG", "SET", "maxmemory", "0"});
+    return reply;
+  });
+}
+
+bool logs_a_ping(Stage& stage) {
+  stage.admin->need({"PING"});
+  const std::vector<hll::Reply> last = stage.admin->need({"SLOWLOG", "GET", "20"}).elements;
+  return std::any_of(last.begin(), last.end(), [](const hll::Reply& entry) {
+    return entry.elements.size() > 3 &&
+           entry.elements[3].elements == std::vector{hll::Reply::bulk("PING")};
+  });
+}
+
+}  // namespace
+
+CircumstanceRecords setting_circumstances() {
+  return {
+      {.facts = {.name = "append-only",
+                 .phrase = "with an append-only file",
+                 .share = 3,
+                 .setting = "appendonly yes"},
+       .start = with_append_only_file(),
+       .witness = has_grown("aof_current_size")},
+      {.facts = {.name = "snapshots", .phrase = "with save points", .setting = "save"},
+       .settings = {{"save", "86400 1"}},
+       .witness = has_setting("save", "86400 1")},
+      {.facts = {.name = "lru",
+                 .phrase = "under maxmemory with an LRU policy",
+                 .takes = "policy",
+                 .setting = "maxmemory-policy"},
+       .settings = {{"maxmemory-policy", "allkeys-lru"}, {"maxmemory", "16gb"}},
+       .witness = reports("maxmemory_policy", "allkeys-lru")},
+      {.facts = {.name = "lfu",
+                 .phrase = "under maxmemory with an LFU policy",
+                 .plainer = "lru",
+                 .takes = "policy",
+                 .share = 4,
+                 .setting = "maxmemory-policy"},
+       .settings = {{"maxmemory-policy", "allkeys-lfu"}, {"maxmemory", "16gb"}},
+       .witness = reports("maxmemory_policy", "allkeys-lfu")},
+      {.facts = {.name = "evicted",
+                 .phrase = "under maxmemory with a volatile policy, after an eviction",
+                 .plainer = "lru",
+                 .takes = "policy",
+                 .share = 4,
+                 .setting = "maxmemory-policy"},
+       .settings = {{"maxmemory-policy", "volatile-ttl"}},
+       .set_up = evict_a_key,
+       .witness = reports_at_least("evicted_keys", 1)},
+      {.facts = {.name = "out-of-memory",
+                 .phrase = "when counting over maxmemory",
+                 .takes = "policy",
+                 .conflicts =
+                     "transaction script resp3-script function replicated counted-on-replica",
+                 .leads = {"last-database"},
+                 .share = 1,
+                 .setting = "maxmemory"},
+       .settings = {{"maxmemory-policy", "noeviction"}},
+       .set_up = count_over_the_limit,
+       .witness =
+           [](Stage& stage) {
+             return stage.probe(Layer::memory, {"SET", stage.key_prefix + "hllcheck:mark", ""})
+                        .error_code() == "OOM";
+           }},
+      {.facts = {.name = "lazy-free",
+                 .phrase = "with lazy freeing",
+                 .setting = "lazyfree settings"},
+       .settings = {{"lazyfree-lazy-server-del", "yes"},
+                    {"lazyfree-lazy-user-del", "yes"},
+                    {"lazyfree-lazy-expire", "yes"},
+                    {"lazyfree-lazy-eviction", "yes"},
+                    {"lazyfree-lazy-user-flush", "yes"},
+                    {"replica-lazy-flush", "yes"}},
+       .witness = has_setting("lazyfree-lazy-server-del", "yes")},
+      {.facts = {.name = "memory-tracking",
+                 .phrase = "with the memory of each key tracked",
+                 .share = 2,
+                 .setting = "key-memory-histograms yes"},
+       .start = {.flags = {"--key-memory-histograms", "yes"}},
+       .witness = has_setting("key-memory-histograms", "yes")},
+      {.facts = {.name = "logged", .phrase = "with the slow log and the latency monitor on"},
+       .settings = {{"slowlog-log-slower-than", "0"},
+                    {"latency-monitor-threshold", "1"},
+                    {"loglevel", "verbose"}},
+       .witness = logs_a_ping},
+      {.facts = {.name = "tuned", .phrase = "with many unrelated settings changed"},
+       .settings = unrelated_settings(),
+       .witness = has_setting("timeout", "86400")},
+  };
+}
+
+}  // namespace hllcheck

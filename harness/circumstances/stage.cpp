@@ -1,0 +1,307 @@
+#include "harness/circumstances/stage.hpp"
+
+#include "harness/circumstances/record.hpp"
+#include "harness/net/info.hpp"
+
+namespace hllcheck {
+
+Pending queue_on(Client& to, const hll::Command& command) {
+  return [&to, ticket = to.queue(command)]() -> hll::Reply& { return to[ticket]; };
+}
+
+bool is_under_test(const hll::Command& command) {
+  return is_pf_command(command) && !hll::same_word(command[0], "PFDEBUG") &&
+         !hll::same_word(command[0], "PFSELFTEST");
+}
+
+// Freeing the values also gives a corrupted heap its chance to show, while the case is to blame.
+std::vector<hll::Command> clean_up_after(const Plan& plan, std::uint64_t sparse_limit) {
+  std::vector<hll::Command> commands;
+  if (plan.needs.has(Feature::sparse_limit)) {
+    commands.push_back(expand(set_sparse_limit(sparse_limit)));
+  }
+  if (plan.needs.has(Feature::pfdebug)) {
+    commands.push_back({"PFDEBUG", "SIMD", "ON"});
+  }
+  hll::Command& removal = commands.emplace_back(hll::Command{"DEL", "k"});
+  removal.insert(removal.end(), plan.keys.begin(), plan.keys.end());
+  return commands;
+}
+
+Stage::Stage(const HostSource& of_target, const HostOptions& options)
+    : bed(kQuestionPatience),
+      target(of_target),
+      admin(&start_server("server", options)),
+      client(&bed.join(*admin, "client")),
+      writer(client) {}
+
+Client& Stage::start_server(const char* role, const HostOptions& options) {
+  Client& first = bed.start(target, role, options);
+  first.ask(kNoMemoryTest);
+  return first;
+}
+
+void Stage::set_up(const CircumstanceRecord& record) {
+  records_[circumstance_named(record.facts.name).value()] = &record;
+  has_a_pause_ |= record.facts.has(Trait::pauses);
+  bed.play([&] {
+    change(record.settings);
+    if (record.set_up) {
+      record.set_up(*this);
+    }
+  });
+}
+
+void Stage::end_set_up() {
+  bed.play([&] { info_at_start = admin->ask({"INFO", "all"}).text; });
+}
+
+Client& Stage::new_client(const char* role) {
+  Client& added = bed.join(*admin, role);
+  added.is_over_tcp = is_over_tcp;
+  for (const hll::Command& command : greeting_) {
+    added.need(command);
+  }
+  return added;
+}
+
+Client& Stage::new_own_client() {
+  Client& added = new_client("client");
+  for (const hll::Command& command : own_greeting_) {
+    added.need(command);
+  }
+  return added;
+}
+
+void Stage::tell_clients(const hll::Command& command) {
+  client->need(greeting_.emplace_back(command));
+}
+
+void Stage::tell_own_clients(const hll::Command& command) {
+  client->need(own_greeting_.emplace_back(command));
+}
+
+void Stage::change(const Settings& settings) {
+  for (Client* server : {admin, replica}) {
+    for (std::size_t at = 0; server != nullptr && at < settings.size(); ++at) {
+      const hll::Command command{"CONFIG", "SET", settings[at].first, settings[at].second};
+      at == 0 ? server->need(command) : server->ask(command);
+    }
+  }
+}
+
+Pending Stage::pass(Wrappers::const_iterator first, Wrappers::const_iterator end, Call call) {
+  if (first == end) {
+    return queue_on(*call.to, call.command);
+  }
+  return first->second(std::move(call),
+                       [&](Call inner) { return pass(std::next(first), end, std::move(inner)); });
+}
+
+Pending Stage::send(hll::Command command) {
+  // Its last word stands where a key would, and must get no prefix.
+  if (command.size() == 3 && hll::same_word(command[0], "PFDEBUG") &&
+      hll::same_word(command[1], "SIMD")) {
+    return queue_on(*admin, command);
+  }
+  return pass(others_wrappers_.begin(), others_wrappers_.end(),
+              {client, with_key_prefix(std::move(command), key_prefix)});
+}
+
+Pending Stage::send_through(Layer layer, hll::Command command) {
+  return pass(wrappers_.lower_bound(layer), wrappers_.upper_bound(layer),
+              {client, std::move(command)});
+}
+
+hll::Reply Stage::probe(Layer layer, hll::Command command) {
+  const Pending reply = send_through(layer, std::move(command));
+  bed.flush();
+  return reply();
+}
+
+// What followed it in a pipeline would meet faults that are no PF command's. Redis before 5.0 reads
+// it while it loads, and aborts.
+void Stage::require(const hll::Command& command) {
+  if (const hll::Reply reply = client->ask(command); reply.is_error()) {
+    throw CheckError("it answers " + command[0] + " " + command[1] + " with " + show(reply));
+  }
+}
+
+void Stage::expect_effect(std::function<std::optional<Contrast>(const hll::Reply&)> check) {
+  effects_.emplace_back(
+      [at = now.exchange, check = std::move(check)](const Transcript& transcript) {
+        const hll::Reply& reply = transcript.replies.at(at);
+        const std::optional<Contrast> wrong = check(reply);
+        return wrong && !reply.is_error() ? std::optional(WrongEffect{at, *wrong}) : std::nullopt;
+      });
+}
+
+void Stage::expect_copies(const char* field, const char* where, std::function<Client*()> copy) {
+  struct Copy {
+    std::size_t last_use = 0;
+    std::optional<std::size_t> last_write;
+    Pending original;
+  };
+  after_case.emplace_back([this, field, where, copy = std::move(copy)] {
+    const char* reading = target.facts().features.has(Feature::dump) ? "GET" : "PFCOUNT";
+    std::map<std::string, Copy> keys;
+    for (std::size_t at = 0; at <= now.exchange; ++at) {
+      if (const hll::Command& command = now.plan->exchanges[at].command;
+          is_under_test(command) && command.size() > 1) {
+        Copy& one = keys[command[1]];
+        one.last_use = at;
+        one.last_write = is_pf_write(command) ? at : one.last_write;
+      }
+    }
+    for (auto& [key, one] : keys) {
+      one.original = send({reading, key});
+    }
+    Client* reader = copy();
+    for (auto entry = keys.begin(); reader != nullptr && entry != keys.end(); ++entry) {
+      effects_.emplace_back(
+          [=, this, key = entry->first, one = entry->second,
+           copied = queue_on(*reader, {reading, key_prefix + entry->first})](const Transcript&) {
+            std::optional<Contrast> wrong = contrast_stored(key, one.original(), copied());
+            if (!wrong || now.has_failed_write) {
+              return std::optional<WrongEffect>();
+            }
+            wrong->field = field;
+            wrong->actual += where;
+            return std::optional(WrongEffect{
+                wrong->kind == Kind::bytes ? one.last_use : one.last_write.value_or(one.last_use),
+                *wrong});
+          });
+    }
+  });
+}
+
+const std::string& Stage::info() {
+  return info_ ? *info_ : info_.emplace(admin->need({"INFO", "all"}).text);
+}
+
+std::string Stage::reported(const char* field) {
+  std::string value = info_field(info(), field);
+  return value.empty() ? throw Unsupported("its INFO lacks a field") : value;
+}
+
+std::uint64_t Stage::number_reported(const char* field) {
+  return std::strtoull(reported(field).c_str(), nullptr, 10);
+}
+
+void Stage::hear_witnesses(bool of_the_pause, Transcript& transcript) {
+  info_.reset();
+  for (const auto& [one, record] : records_) {
+    try {
+      if (record->facts.has(Trait::pauses) == of_the_pause && !witnessed_.has(one) &&
+          !without_evidence_.has(one) && record->witness.holds(*this)) {
+        transcript.witnessed.add(one);
+        if (!of_the_pause) {
+          witnessed_.add(one);
+        }
+      }
+    } catch (const Unsupported&) {
+      without_evidence_.add(one);
+    }
+  }
+  transcript.without_evidence = without_evidence_;
+}
+
+Pending Stage::send_exchange(const hll::Command& command) {
+  if (!is_under_test(command)) {
+    return send(command);
+  }
+  const bool is_write = is_pf_write(command);
+  return pass(wrappers_.begin(), wrappers_.end(),
+              {is_write ? writer : client, with_key_prefix(command, key_prefix), is_write,
+               command.size() > 1 ? key_prefix + command[1] : ""});
+}
+
+void Stage::settle() {
+  bed.flush();
+  if (const std::optional<Failure> failure = admin->host().undefined_behaviour()) {
+    throw Mismatch(*failure);
+  }
+}
+
+void Stage::take_replies(std::span<const Pending> sent, Transcript& transcript) {
+  for (std::size_t at = transcript.replies.size(); at < sent.size(); ++at) {
+    hll::Reply& reply = sent[at]();  // an error may stand for a whole transaction
+    now.has_failed_write |= is_pf_write(now.plan->exchanges[at].command) && reply.is_error() &&
+                            reply.error_code() != "WRONGTYPE";
+    transcript.replies.push_back(reply.is_error() ? reply : std::move(reply));
+  }
+}
+
+bool Stage::is_time_to_pause(const hll::Command& command) {
+  bool names_an_old_key = false;
+  for (const std::string& key : has_a_pause_ && !now.has_paused ? keys_of(command).value()
+                                                                : std::span<const std::string>()) {
+    names_an_old_key |= now.keys_written.contains(key_prefix + key);
+  }
+  if (names_an_old_key && is_under_test(command)) {
+    return now.has_paused = true;
+  }
+  if (has_a_pause_ && !now.has_paused && command.size() > 2 &&
+      !hll::same_word(command[0], "PFCOUNT")) {
+    now.keys_written.insert(key_prefix + command[1]);
+  }
+  return false;
+}
+
+Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
+  const auto call_all = [](const std::vector<std::function<void()>>& hooks) {
+    std::for_each(hooks.begin(), hooks.end(), [](const auto& hook) { hook(); });
+  };
+  now = {&plan};
+  effects_.clear();
+  bed.forget_replies();
+  Transcript transcript{.witnessed = witnessed_};
+  std::vector<Pending> sent;
+  std::size_t blamed = 0;
+  const auto play = [&] {
+    call_all(before_case);
+    std::size_t last_pf_command = 0;
+    for (const Exchange& exchange : exchanges) {
+      blamed = now.exchange = sent.size();
+      if (is_time_to_pause(exchange.command)) {
+        call_all(at_pause);
+        hear_witnesses(true, transcript);
+      }
+      sent.push_back(send_exchange(exchange.command));
+      last_pf_command = is_pf_command(exchange.command) ? now.exchange : last_pf_command;
+      if (stepwise) {
+        settle();
+        take_replies(sent, transcript);
+      }
+    }
+    blamed = last_pf_command;
+    call_all(after_case);
+    hear_witnesses(false, transcript);
+    for (hll::Command& command : clean_up_after(plan, target.facts().sparse_limit)) {
+      send(std::move(command));
+    }
+    settle();
+    take_replies(sent, transcript);
+    for (const auto& effect : effects_) {
+      const std::optional<WrongEffect> wrong = effect(transcript);
+      transcript.wrong_effect = transcript.wrong_effect ? transcript.wrong_effect : wrong;
+    }
+  };
+  try {
+    bed.play(play);
+  } catch (const Mismatch& mismatch) {
+    transcript.failure =
+        mismatch.failure.value_or(Failure{Failure::Type::hang, "stalls: " + mismatch.actual});
+    transcript.failure->exchange = stepwise ? std::optional(blamed) : std::nullopt;
+    transcript.replies.resize(stepwise ? std::min(blamed, transcript.replies.size()) : 0);
+  }
+  transcript.replies.erase(std::find_if(transcript.replies.begin(), transcript.replies.end(),
+                                        [&](const hll::Reply& reply) {
+                                          return reply.is_error() && !ending_error.empty() &&
+                                                 reply.error_code() == ending_error;
+                                        }),
+                           transcript.replies.end());
+  return transcript;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,97 @@
+#include "harness/circumstances/stager.hpp"
+
+#include "harness/circumstances/record.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Only the server's refusal is a lack. Anything else that goes wrong is a gap.
+std::optional<Obstacle> obstacle_in(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Unsupported& lack) {
+    return Obstacle{Obstacle::Type::unsupported, lack.what()};
+  } catch (const Untestable& reason) {
+    return Obstacle{Obstacle::Type::withheld, reason.what()};
+  } catch (const CheckError& trouble) {
+    return Obstacle{Obstacle::Type::refused, trouble.what()};
+  } catch (const Mismatch& mismatch) {
+    const std::string& command = mismatch.signature.command;
+    return Obstacle{Obstacle::Type::refused, (command.empty() ? "in the set-up" : "on " + command) +
+                                                 (mismatch.failure ? " it " : ", ") +
+                                                 mismatch.actual};
+  }
+}
+
+void start_stage(std::unique_ptr<Stage>& stage, const HostSource& target, Circumstances wanted) {
+  HostOptions options = start_options_for(wanted);
+  try {
+    stage = std::make_unique<Stage>(target, options);
+  } catch (const StartFailure& failure) {
+    options.flags.emplace_back(options.in_cluster ? "--cluster" : "");
+    if (std::any_of(options.flags.begin(), options.flags.end(),
+                    [&](const std::string& flag) { return failure.refuses(flag); })) {
+      throw Unsupported("it does not start with the flags for that");
+    }
+    throw;
+  }
+}
+
+// It stops at the first that fails: what follows may build on it, and would be blamed.
+Unarranged try_to_stage(std::unique_ptr<Stage>& stage, const HostSource& target,
+                        Circumstances wanted) {
+  Unarranged lacking;
+  if (const std::optional<Obstacle> obstacle =
+          obstacle_in([&] { start_stage(stage, target, wanted); })) {
+    start_stage(stage, target, {});  // if no server starts at all, no circumstance is to blame
+    for (const Circumstance one : wanted.list()) {
+      const HostOptions& its = record_of(one).start;
+      if (const auto own = its.needs_flags() || its.on_port
+                               ? obstacle_in([&] { start_stage(stage, target, {one}); })
+                               : std::nullopt) {
+        lacking[one] = *own;
+      }
+    }
+    return lacking.empty() ? Unarranged{{wanted.list().back(), *obstacle}} : lacking;
+  }
+  for (const Circumstance one : wanted.list()) {
+    if (const std::optional<Obstacle> obstacle = obstacle_in([&] {
+          stage->set_up(record_of(one));
+          if (one == wanted.list().back()) {
+            stage->end_set_up();
+          }
+        })) {
+      return {{one, *obstacle}};
+    }
+  }
+  return lacking;
+}
+
+}  // namespace
+
+Unarranged Stager::known_to_lack(Circumstances wanted) const {
+  const std::lock_guard lock(mutex_);
+  Unarranged lacking = lacking_;
+  std::erase_if(lacking, [&](const auto& entry) { return !wanted.has(entry.first); });
+  return lacking;
+}
+
+std::unique_ptr<Stage> Stager::stage(const HostSource& target, Circumstances wanted) {
+  // Another program may take a free port first, and a busy machine may be late once.
+  for (int tries = 1; known_to_lack(wanted).empty(); ++tries) {
+    std::unique_ptr<Stage> stage;
+    Unarranged lacking = try_to_stage(stage, target, wanted);
+    if (lacking.empty()) {
+      return stage;
+    }
+    std::erase_if(lacking, [&](const auto& entry) {
+      return tries == 1 && entry.second.type == Obstacle::Type::refused;
+    });
+    const std::lock_guard lock(mutex_);
+    lacking_.merge(lacking);
+  }
+  return nullptr;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,24 @@
+// Puts the servers of one target in circumstances, and remembers in which it cannot.
+#pragma once
+
+#include <mutex>
+
+#include "harness/bed/obstacle.hpp"
+#include "harness/circumstances/stage.hpp"
+
+namespace hllcheck {
+
+/// Shared by all clones of a target, on any thread.
+class Stager {
+ public:
+  /// Null if some circumstance is lacking; known_to_lack() then has it. Throws CheckError if no
+  /// server starts.
+  std::unique_ptr<Stage> stage(const HostSource& target, Circumstances wanted);
+  [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const;
+
+ private:
+  mutable std::mutex mutex_;
+  Unarranged lacking_;
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,39 @@
+// How something wrong was seen, and how to see it again.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "harness/case/case_file.hpp"
+
+namespace hllcheck {
+
+/// One of the user's keys.
+struct KeyPlace {
+  std::string name;
+  std::uint32_t database = 0;
+
+  auto operator<=>(const KeyPlace&) const = default;
+};
+
+struct Evidence {
+  CaseFile shown_by;
+  /// The step of the case at which it shows, from 0.
+  std::size_t step = 0;
+  /// What was said to which server, where no case can show it.
+  std::string dialogue;
+  std::optional<KeyPlace> key;
+  /// Of a death.
+  std::string signal;
+  std::string log;
+  std::size_t occurrences = 1;
+  /// It happened again on a fresh server.
+  bool confirmed = true;
+  /// Otherwise no fresh server could be had, and `confirmed` says nothing of the fault.
+  bool was_tried_again = true;
+
+  [[nodiscard]] bool has_case() const { return !shown_by.content.steps.empty(); }
+};
+
+}  // namespace hllcheck

@@ -1,0 +1,146 @@
+#include "harness/target/running_server.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "harness/bed/failures.hpp"
+#include "harness/bed/safety.hpp"
+#include "harness/net/info.hpp"
+#include "harness/net/resp.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr Duration kLongestOutage{10000};
+
+class RunningHost final : public Host {
+ public:
+  RunningHost(std::shared_ptr<RunningServer> server, Visit visit, const std::string& slot_tag)
+      : server_(std::move(server)),
+        visit_(std::move(visit)),
+        key_prefix_(visit_.prefix() + slot_tag) {}
+
+  // After Ctrl-C too. If the server is gone, the expiry must do.
+  ~RunningHost() override {
+    const InterruptShield shield;
+    std::string wire;
+    for (const hll::Command& command : visit_.undoing) {
+      append_command(wire, command);
+    }
+    for (const std::string& key : visit_.keys) {
+      append_command(wire, {"DEL", key});
+    }
+    const Connection::Expectation all{
+        visit_.undoing.size() + visit_.keys.size(), {}, kQuestionPatience};
+    try {
+      std::vector<hll::Reply> ignored;
+      for (int tries = 0; tries < 3 && !wire.empty() &&
+                          connect()->exchange(wire, all, ignored) != Connection::Outcome::done;
+           ++tries) {
+      }
+    } catch (const CheckError&) {
+      return;
+    }
+  }
+
+  std::unique_ptr<Connection> connect() override { return server_->connect(); }
+  Failure diagnose(Failure seen) override {
+    const bool may_be_dead =
+        seen.type == Failure::Type::disconnect || seen.type == Failure::Type::hang;
+    return may_be_dead && server_->has_restarted()
+               ? Failure{Failure::Type::crash, "goes down, and is started again"}
+               : seen;
+  }
+  Visit* visit() override { return &visit_; }
+  [[nodiscard]] std::string key_prefix() const override { return key_prefix_; }
+
+ private:
+  std::shared_ptr<RunningServer> server_;
+  Visit visit_;
+  std::string key_prefix_;
+};
+
+}  // namespace
+
+RunningServer::RunningServer(Address address, bool is_unsafe)
+    : address_(std::move(address)), connection_(connect()) {
+  const std::optional<hll::Reply> info = ask({"INFO"});
+  run_id_ = info ? info_field(info->text, "run_id") : "";
+  if (!is_unsafe) {
+    room_ = std::make_shared<Room>(address_.name(), [this, tells = info && !info->is_error()] {
+      const std::optional<hll::Reply> now = tells ? ask({"INFO"}) : hll::Reply{};
+      return now && !now->is_error()
+                 ? now->text
+                 : throw LinkLost(address_.name() + " no longer tells how much room it has");
+    });
+  }
+  std::random_device chance;
+  prefix_ = fmt::format("hllcheck:{:08x}{:08x}:", chance(), chance());
+  slot_tag_ = choose_slot_tag();
+}
+
+// The braces keep all keys in one slot of a cluster, and the first that this node serves is taken.
+std::string RunningServer::choose_slot_tag() {
+  for (int tries = 0;; ++tries) {
+    std::string tag = fmt::format("{{{}}}:", tries);
+    std::optional<hll::Reply> reply = ask({"DEL", prefix_ + tag});
+    if (reply && !reply->is_error()) {
+      reply = ask({"EXPIRE", prefix_ + tag, kExpirySeconds});
+    }
+    if (reply && !reply->is_error()) {
+      return tag;
+    }
+    if (!reply || reply->error_code() != "MOVED" || tries == 2000) {
+      throw CheckError(fmt::format(
+          "{} cannot be tested: it must let us expire and delete keys under hllcheck:, but {}",
+          address_.name(), reply ? "replies " + show(*reply) : "gives no reply"));
+    }
+  }
+}
+
+std::unique_ptr<Host> RunningServer::host(const HostOptions& options) {
+  if (options.needs_flags() || options.on_port || options.alone) {
+    throw Untestable("it needs servers that hllcheck starts");
+  }
+  return std::make_unique<RunningHost>(
+      shared_from_this(), Visit(fmt::format("{}{}:", prefix_, hosts_++), room_), slot_tag_);
+}
+
+std::unique_ptr<Connection> RunningServer::connect() {
+  for (const Deadline deadline = after(kLongestOutage);; pause_for(Duration(100))) {
+    try {
+      std::unique_ptr<Connection> connection = open_session(address_, kQuestionPatience);
+      waits_for_the_network_ = true;
+      return connection;
+    } catch (const CheckError& error) {
+      if (!waits_for_the_network_ || Clock::now() > deadline) {
+        waits_for_the_network_ = false;  // or each check would wait as long
+        throw LinkLost(error.what());
+      }
+    }
+  }
+}
+
+std::optional<hll::Reply> RunningServer::ask(const hll::Command& command) {
+  const std::lock_guard lock(mutex_);
+  std::optional<hll::Reply> reply;
+  for (int tries = 0; tries < 4 && !reply; ++tries) {
+    std::unique_ptr<Connection> connection = connection_ ? std::move(connection_) : connect();
+    reply = connection->ask(command, kQuestionPatience);
+    connection_ = reply && !reply->is_error() ? std::move(connection) : nullptr;
+  }
+  return reply;
+}
+
+// Behind a balancer each connection may meet another server, but not one that has only just
+// started.
+bool RunningServer::has_restarted() {
+  const std::string info = ask({"INFO", "server"}).value_or(hll::Reply{}).text;
+  const std::string run_id = info_field(info, "run_id");
+  const std::lock_guard lock(mutex_);
+  return !run_id.empty() && std::exchange(run_id_, run_id) != run_id &&
+         info_number(info, "uptime_in_seconds") < 30;
+}
+
+}  // namespace hllcheck
