@@ -24,5 +24,5 @@ include(compile/kit.cmake)
 hllcheck_strict(hllcheck_harness)
 hllcheck_cold(hllcheck_harness -O1)
 
-hllcheck_test(harness_test SOURCES ${core_tests} ${rest_tests} LINK hllcheck_harness GTest::gtest_main)
+hllcheck_test(harness_test SOURCES ${core_tests} ${rest_tests} LINK hllcheck_harness)
 hllcheck_fuzzers(hllcheck_harness ${rest_fuzzers})

@@ -39,7 +39,25 @@ CONDITIONS = {
     "a monitor": "listLength(server.monitors) > 0",
     "a blocked client": "server.blocked_clients > 0",
     "a script in a cluster": "server.cluster_enabled && scriptIsRunning()",
+    "a key has lain idle": "has_lain_idle(c)",
+    "busy I/O threads": "server.io_threads_active",
+    "a migrating slot": "server.cluster_enabled && c->slot >= 0"
+    " && server.cluster->migrating_slots_to[c->slot]",
+    "after ASKING": "c->flags & CLIENT_ASKING",
+    "a promoted replica": "!server.masterhost && server.second_replid_offset != -1",
+    "a replica in a cluster": "server.cluster_enabled && server.masterhost",
+    "a replica with a replica": "server.masterhost && listLength(server.slaves) > 0",
+    "a replica that is cut off": "server.masterhost && server.repl_state != REPL_STATE_CONNECTED",
 }
+# Two seconds have passed in which no PF command came, on a server that holds keys.
+IDLE_TEST = """
+static int has_lain_idle(client *c) {
+    static long long last; static int was_idle;
+    if (!dictSize(c->db->dict)) was_idle = 0;
+    else if (last && server.mstime - last > 2000) was_idle = 1;
+    last = server.mstime;
+    return was_idle;
+}"""
 
 
 @dataclass(frozen=True)
@@ -113,7 +131,7 @@ def under_condition(mutant: Mutant, source: str, condition: str) -> str | None:
     choice = f"(holds() ? ({new}) : ({old}))"
     text = f"{{ if (!holds()) {old} }}" if mutant.kind == "statement" else choice
     test = f"client *c = server.current_client; return c && ({condition});"
-    holds = f"static int holds(void) {{ {test} }}"
+    holds = f'#include "cluster.h"{IDLE_TEST}\nstatic int holds(void) {{ {test} }}'
     edited = replace(mutant, start=start, end=end, replacement=text).applied_to(source)
     return edited.replace("#include <math.h>", f"#include <math.h>\n{holds}", 1)
 

@@ -154,6 +154,10 @@ def reword(command, reply):
     yield b"-INVALIDOBJ bad \x1b[2J<script>\r\n" if reply.startswith(b"-INVALIDOBJ") else reply
 
 
+def fail_eval(command, reply):
+    yield b"-ERR something broke\r\n" if command[0] == b"EVAL" else reply
+
+
 def refuse_all(command, reply):
     yield b"-ERR unknown command\r\n" if command[0].startswith(b"PF") else reply
 
@@ -183,6 +187,9 @@ FAULTS = {
     "crash-once": die_at(b"PFMERGE", 5, first_time),
     "crash-once-in-restore": die_at(b"RESTORE", 20, first_time),
     "crash-in-restore": die_at(b"RESTORE", 20),
+    "crash-in-eval": die_at(b"EVAL", 1),
+    "error-in-eval": fail_eval,
+    "silent-eval": silent_on(b"EVAL"),
     "silent-selftest": silent_on(b"PFSELFTEST"),
     "silent-always": silent_on(b"PFADD", b"PFCOUNT", b"PFMERGE", b"PFDEBUG", b"PFSELFTEST"),
     "huge-values": huge_values,

@@ -1,7 +1,7 @@
 """Faults that need both rich data and a circumstance."""
 
 import pytest
-from support import RELEASE, hllcheck, report_of, results, script, with_fault
+from support import HEADER, RELEASE, hllcheck, report_of, results, script, with_fault
 
 MERGE = 'PFADD k12 a\nPFMERGE d "k"+number(1..12)\nPFCOUNT d\n'
 
@@ -86,3 +86,26 @@ def test_a_running_server_is_put_in_no_circumstance(start):
     run = hllcheck("replay", "-", server.url, stdin=f"# circumstances: lfu\n{MERGE}")
     assert run.status == 3
     assert "config|set" not in server.ask.commands_seen()
+
+
+@pytest.mark.parametrize(
+    "fault", ["crash-in-eval", "error-in-eval", pytest.param("silent-eval", marks=pytest.mark.slow)]
+)
+def test_trouble_in_a_set_up_is_a_gap_and_no_lack(redis, fault):
+    report = report_of("conform", with_fault(redis, fault), "--only", "circumstances.script")
+    assert (report["status"], results(report)) == (3, {"circumstances.script": "not tested"})
+
+
+@pytest.mark.parametrize(
+    ("circumstance", "steps", "status"),
+    [("restored", "", 3), ("restored", f"SET k x'{HEADER.hex()}7fff'\n", 0), ("idle", "", 3)],
+)
+def test_a_case_in_which_a_circumstance_never_held_is_a_gap(redis, circumstance, steps, status):
+    case = f"# circumstances: {circumstance}\n{steps}PFADD k a\n"
+    assert report_of("replay", "-", redis, stdin=case)["status"] == status
+
+
+def test_threads_that_sleep_by_default_are_woken(redis):
+    only = "circumstances.io-threads,circumstances.busy-io-threads"
+    report = report_of("conform", redis, "--only", only, program=RELEASE)
+    assert set(results(report).values()) == {"passed"}

@@ -113,3 +113,11 @@ def test_a_very_long_case_is_read_back_less_often_and_says_so(redis):
     report = report_of("replay", "-", redis, "--profile", "ertl-2025", stdin=case, program=RELEASE)
     assert report["status"] == 0
     assert "after 1 PF command in 8" in report["not_tested"][0]
+
+
+def test_targets_are_compared_where_the_oracle_is_silent(redis):
+    case = "PFADD k a b c\nEVAL \"return redis.call('PFCOUNT', KEYS[1])\" 1 k\nTIME\n"
+    case += "SADD s a b\nSRANDMEMBER s\n"
+    report = report_of("replay", "-", redis, with_fault(redis, "error-in-eval"), stdin=case)
+    assert [one["id"] for one in report["findings"]] == ["reply.eval.unknown.acceptance"]
+    assert report_of("replay", "-", redis, redis, stdin=case)["status"] == 0

@@ -2,6 +2,7 @@
 #include "harness/bed/replication.hpp"
 #include "harness/circumstances/record.hpp"
 #include "harness/circumstances/replicas.hpp"
+#include "harness/net/info.hpp"
 
 namespace hllcheck {
 namespace {
@@ -74,6 +75,10 @@ void count_on_cluster_replica(Stage& stage) {
   count_on_replica(stage);
 }
 
+bool is_in_a_working_cluster(Stage& stage) {
+  return info_field(stage.admin->ask({"CLUSTER", "INFO"}).text, "cluster_state") == "ok";
+}
+
 // CLUSTER NODES marks a slot that moves with an arrow.
 Witness shows_arrow(const char* arrow) {
   return [arrow](Stage& stage) {
@@ -94,7 +99,7 @@ CircumstanceRecords cluster_circumstances() {
                  .setting = "cluster-enabled yes"},
        .start = {.in_cluster = true},
        .set_up = make_a_cluster,
-       .witness = reports("cluster_enabled", "1")},
+       .witness = is_in_a_working_cluster},
       {.facts = {.name = "cluster-readonly",
                  .phrase = "in a cluster after READONLY",
                  .plainer = "cluster",
@@ -139,7 +144,7 @@ CircumstanceRecords cluster_circumstances() {
        .set_up = count_on_cluster_replica,
        .witness =
            [](Stage& stage) {
-             return stage.reported("cluster_enabled") == "1" && has_counted_on_replica(stage);
+             return is_in_a_working_cluster(stage) && has_counted_on_replica(stage);
            }},
   };
 }
