@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -24,8 +25,13 @@ def measure_refusals() -> None:
     print_header("file", "seconds until it is refused", "MB")
     start, zeros = gzip.compress(b"REDIS0009"), gzip.compress(bytes(1 << 24))
     terabytes = b"REDIS0009\0\1k\x81" + (1 << 42).to_bytes(8, "big")
+    gigabytes = b"REDIS0009\0\1k\x81" + (1 << 32).to_bytes(8, "big")
+    member = tarfile.TarInfo("dump.rdb")
+    member.size = 1 << 34
     for what, content in [
         ("16 GiB of zeros, in gzip", start + zeros * 1024),
+        ("the same, as one string", gzip.compress(gigabytes) + zeros * 1024),
+        ("the same, as a file in a tar", gzip.compress(member.tobuf()) + zeros * 1024),
         ("a string of 4 TiB", terabytes),
     ]:
         with tempfile.NamedTemporaryFile() as file:

@@ -1,4 +1,4 @@
-"""scan --repair: scan, run the script with redis-cli, and scan clean."""
+"""--repair: scan, run the script with redis-cli, and scan clean."""
 
 import base64
 import json
@@ -88,6 +88,15 @@ def test_originals_of_names_that_differ_only_in_braces_are_kept_apart(start, tmp
     run_script(script, "-s", server.path)
     kept = [server.ask("HMGET", keeper, "key", "value") for keeper in server.ask("KEYS", "*")]
     assert sorted(kept) == [[b"visits", WRAPPING], [b"{visits}", WRAPPING]]
+
+
+def test_the_script_never_writes_to_another_database_than_it_means(start, tmp_path):
+    old, new, script = start(), start("--databases", 1), tmp_path / "back.redis"
+    old.ask("SELECT", 3)
+    old.ask("SET", "k", ABC)
+    assert hllcheck("compare", old.url, new.url, "--repair", script).status == 1
+    assert "cannot be selected" in run_script(script, "-s", new.path)
+    assert new.ask("DBSIZE") == 0
 
 
 def test_the_script_never_takes_the_place_of_an_input_or_a_report(start, tmp_path):

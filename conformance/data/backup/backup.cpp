@@ -129,11 +129,11 @@ class BackupReader {
     } catch (const UnknownFormat& unknown) {
       add_gap(fmt::format("hllcheck does not know {}", unknown.what()));
       return false;
-    } catch (const BadBackup&) {
+    } catch (const BadBackup& error) {
       if (reader.knows_format()) {
         throw;
       }
-      add_gap(unknown_format);
+      add_gap(unknown_format + ", or else " + error.what());
       return false;
     }
     if (!reader.knows_format() && !reader.was_verified()) {

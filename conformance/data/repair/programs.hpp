@@ -9,9 +9,13 @@ namespace hllcheck {
 // Comes before each of the others.
 //   KEYS: the key, and a spare name in its slot.
 //   ARGV: the key's name in a form that is safe to show, and the bytes of room that the line needs.
+//   The last is the key's database.
 inline constexpr std::string_view kFindTheRoom =
     "local key, spare, shown = KEYS[1], KEYS[2], ARGV[1] "
     "if redis.replicate_commands then redis.replicate_commands() end "  // to write after INFO
+    // redis-cli goes on after a SELECT that failed.
+    "if ARGV[#ARGV] ~= '0' and redis.pcall('SELECT', ARGV[#ARGV]).err then "
+    "return {err = 'ERR stopped, as its database cannot be selected: ' .. shown} end "
     "local info = redis.pcall('INFO', 'memory') "
     "if type(info) ~= 'string' then "
     "return {err = 'ERR stopped, as only INFO can tell the room under maxmemory: ' .. shown} end "

@@ -69,7 +69,7 @@ void RepairScript::add_line(std::string_view program, const StoredValue& place,
   for (const std::string& argument : arguments) {
     file_.write(" " + quote(argument));
   }
-  file_.write("\n");
+  file_.write(fmt::format(" {}\n", place.database));
 }
 
 void RepairScript::mend(const StoredValue& stored, const Diagnosis& diagnosis) {

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "conformance/data/server/deployment.hpp"
+#include "conformance/data/source/totals.hpp"
 #include "conformance/data/value/diagnosis.hpp"
 #include "harness/base/reader_fuzzer.hpp"
 #include "harness/target/detect_facts.hpp"
@@ -46,7 +47,7 @@ bool read_fuzzed(std::string_view input) {
   } catch (const CheckError& error) {
     require_printable(error.what());
   }
-  for (const Gap& gap : reading.gaps) {
+  for (const Gap& gap : gaps_in(reading)) {
     require_printable(gap.what + gap.why);
   }
   return saw_a_value;
