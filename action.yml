@@ -8,6 +8,11 @@ inputs:
   target:
     description: What to test, as hllcheck takes it. Several go one to a line.
     required: true
+  base:
+    description: >-
+      A target whose findings do not fail the job, or "none". By default, on a pull request, it is the
+      same target in the commit that the request is merged into, if hllcheck builds or runs it from source.
+    default: auto
   baseline:
     description: A file of known findings, which do not fail the job.
     default: ""
@@ -16,8 +21,8 @@ inputs:
     default: ""
   location:
     description: >-
-      FILE or FILE:LINE of your repository, on which results are shown. By default it is a file that
-      the target names, or else the baseline, or else the workflow.
+      FILE or FILE:LINE of your repository, on which all results are shown. By default each is shown on
+      its own line, or else on a file that the target names, the baseline or the workflow.
     default: ""
   upload-sarif:
     description: "Send the results to code scanning. It needs the permission security-events: write."
@@ -43,7 +48,10 @@ runs:
       shell: bash
       run: '"$GITHUB_ACTION_PATH/ci/action" keys'
       env:
+        INPUT_COMMAND: ${{ inputs.command }}
         INPUT_TARGET: ${{ inputs.target }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        MATRIX: ${{ toJSON(matrix) }}
 
     - id: program
       uses: actions/cache/restore@v5
@@ -76,6 +84,8 @@ runs:
       env:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_TARGET: ${{ inputs.target }}
+        INPUT_BASE: ${{ inputs.base }}
+        BASE_COMMIT: ${{ github.event.pull_request.base.sha }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_LOCATION: ${{ inputs.location }}
@@ -92,6 +102,7 @@ runs:
       uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ steps.check.outputs.sarif }}
+        category: ${{ steps.keys.outputs.category }}
 
     - if: inputs.artifact != ''
       uses: actions/upload-artifact@v6

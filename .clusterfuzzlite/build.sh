@@ -11,6 +11,11 @@ read -ra engine <<<"$LIB_FUZZING_ENGINE"
 mkdir -p "$work"
 cd "$work"
 
+# What the Dockerfile's tree has long done wrong. A target stops at its first finding, so these would
+# end every run, and ClusterFuzzLite would publish the input.
+known=${HLLCHECK_KNOWN-protocol.pfdebug.bad-arguments.extra-reply}
+least_limit=${HLLCHECK_LEAST_LIMIT-32}
+
 # Only the code under test guides the fuzzer.
 unguided=-fno-sanitize=fuzzer-no-link
 
@@ -30,6 +35,13 @@ read -ra guided <<<"$CFLAGS -O2 -Wno-everything -fno-sanitize=alignment -fno-san
 compile() { "${cxx_compiler[@]}" -std=c++20 -ffp-contract=off -I "$project" -I "$project/oracle" -c "$@"; }
 
 printf '#include "%s"\n' "$project"/fuzz/units/mutator.cpp "$project"/fuzz/targets/*.cpp >targets.cpp
+cat >>targets.cpp <<END
+#include <cstdlib>
+[[gnu::constructor]] static void pass_over_old_faults() {
+  setenv("HLLCHECK_KNOWN", "$known", 0);
+  setenv("HLLCHECK_LEAST_LIMIT", "$least_limit", 0);
+}
+END
 pids=()
 for source in targets.cpp "$project"/fuzz/units/{core,oracle,with_server}.cpp \
   "$project"/fuzz/runtime/{libfuzzer_mutator,linked_target,list_main}.cpp; do

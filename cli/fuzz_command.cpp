@@ -47,7 +47,13 @@ Action define_fuzz(CLI::App& command, OutputOptions& output) {
           .add_option("--out", options.out,
                       "The folder for the corpus and the cases; a campaign in it is resumed")
           ->type_name("DIR");
+  command
+      .add_option("--base", options.base,
+                  "Report only what this target does not do too, and what costs more than on it")
+      ->each(note_target)
+      ->type_name("TARGET");
   add_baseline(command, call->records);
+  command.add_flag("--fail-fast", options.fails_fast, "Stop at the first new finding");
   command.add_flag("--no-seeds", options.without_seeds,
                    "Use neither the seed corpus nor the dictionary");
   command.add_option("--only", options.only, "These fuzz targets, such as sparse,merge")

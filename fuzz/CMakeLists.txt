@@ -5,18 +5,8 @@ list(TRANSFORM targets REPLACE ".+" "#include \"\\0\"\n")
 list(JOIN targets "" includes)
 file(CONFIGURE OUTPUT targets.cpp CONTENT "#include \"fuzz/units/mutator.cpp\"\n${includes}")
 
-add_library(hllcheck_fuzz STATIC
-  campaign/bridge.cpp
-  campaign/campaign.cpp
-  campaign/campaign_output.cpp
-  campaign/coverage.cpp
-  campaign/engine.cpp
-  campaign/executables.cpp
-  campaign/folder.cpp
-  campaign/input_judge.cpp
-  campaign/subjects.cpp
-  campaign/workers.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/targets.cpp)
+hllcheck_sources(campaign campaign)
+add_library(hllcheck_fuzz STATIC ${campaign} ${CMAKE_CURRENT_BINARY_DIR}/targets.cpp)
 target_link_libraries(hllcheck_fuzz PUBLIC hllcheck_harness)
 hllcheck_strict(hllcheck_fuzz)
 hllcheck_cold(hllcheck_fuzz -Og)
@@ -24,17 +14,18 @@ hllcheck_cold(hllcheck_fuzz -Og)
 if(HLLCHECK_TESTS)
   # Never linked: it puts the rest of the kit before the compiler's warnings and the linter.
   add_library(hllcheck_fuzz_runtime OBJECT
-    runtime/afl_counters.cpp runtime/afl_mutator.cpp runtime/body.cpp runtime/fiber.cpp
+    runtime/afl_counters.cpp runtime/afl_mutator.cpp runtime/body.cpp runtime/effects.cpp runtime/fiber.cpp
     runtime/in_process.cpp runtime/libfuzzer_mutator.cpp runtime/linked_server.cpp runtime/linked_target.cpp
     runtime/list_main.cpp runtime/memory_connection.cpp runtime/server_start.cpp)
   add_library(hllcheck_fuzz_live OBJECT
     runtime/linked_library.cpp runtime/live.cpp runtime/plain_new.cpp runtime/replay_main.cpp)
-  foreach(part hllcheck_fuzz_runtime hllcheck_fuzz_live)
+  add_library(hllcheck_fuzz_meter OBJECT runtime/work_meter.cpp)
+  foreach(part hllcheck_fuzz_runtime hllcheck_fuzz_live hllcheck_fuzz_meter)
     target_link_libraries(${part} PRIVATE hllcheck_core)
     target_compile_options(${part} PRIVATE -O0)
     hllcheck_strict(${part})
   endforeach()
 endif()
 
-hllcheck_test(fuzz_test SOURCES mutate/mutator_test.cpp LINK hllcheck_fuzz GTest::gtest_main)
-hllcheck_fuzzers(hllcheck_fuzz campaign/tools_fuzz.cpp)
+hllcheck_test(fuzz_test SOURCES ${campaign_tests} mutate/mutator_test.cpp LINK hllcheck_fuzz GTest::gtest_main)
+hllcheck_fuzzers(hllcheck_fuzz ${campaign_fuzzers})

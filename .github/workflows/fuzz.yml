@@ -21,6 +21,9 @@ jobs:
     env:
       FUZZ_SECONDS: ${{ github.event_name == 'pull_request' && 120 || 3600 }}
     steps:
+      # A cache is found only with the compression that it was saved with, and the tests install zstd.
+      - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates git zstd
+
       - uses: actions/checkout@v5
 
       - name: Restore the newest corpus
@@ -55,9 +58,16 @@ jobs:
     if: github.event_name != 'pull_request'
     runs-on: ubuntu-latest
     container: debian:12
-    timeout-minutes: 60
+    timeout-minutes: 120
     steps:
+      - run: apt-get update && apt-get install --yes --no-install-recommends bzip2 ca-certificates curl git
+
       - uses: actions/checkout@v5
 
-      # The container has no conda, so the tests that need it are skipped.
-      - run: env --unset CI ci/test -m slow
+      # With CI set, a test that needs it fails without it.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+
+      - run: ci/test -m slow

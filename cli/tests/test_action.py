@@ -142,13 +142,36 @@ def test_a_job_that_checked_nothing_fails(job, inputs, status):
     assert not (job.repository / "made").exists()
 
 
-def test_each_target_has_a_campaign_of_its_own_and_all_share_the_program(job):
+def test_each_job_has_a_campaign_and_a_category_of_its_own_and_all_share_the_program(job):
     keys = []
-    for target in ("a", "b"):
-        assert job.step("keys", INPUT_TARGET=target).returncode == 0
-        keys.append((job.output("program"), job.output("campaign")))
-    assert keys[0][0] == keys[1][0]
-    assert keys[0][1] != keys[1][1]
+    for target, matrix in [("a", "null"), ("b", "null"), ("a", '{"os": "arm"}')]:
+        assert job.step("keys", INPUT_TARGET=target, MATRIX=matrix).returncode == 0
+        keys.append([job.output(name) for name in ("program", "campaign", "category")])
+    assert [len(set(column)) for column in zip(*keys, strict=True)] == [1, 3, 3]
+
+
+def test_a_pull_request_fails_only_for_what_its_base_does_not_do(job):
+    def commit(message):
+        for words in (["init", "-q"], ["add", "."], ["commit", "-qm", message]):
+            user = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+            subprocess.run(["git", *user, *words], cwd=job.repository, check=True)
+        return subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=job.repository, text=True)
+
+    inputs = {
+        "target": job.broken_adapter(),
+        "arguments": "--only hash.index,pfmerge.keeps-destination",
+    }
+    job.variables["BASE_COMMIT"] = commit("An old fault").strip()
+    assert job.run(**inputs) == 0
+    assert job.run(**inputs, base="none") == 1
+
+    library = job.repository / "test tools/tiny_hll.py"
+    library.write_text(library.read_text().replace("max(pair)", "pair[1]"))
+    commit("A new fault")
+    assert job.run(**inputs) == 1
+    with open(job.output("sarif"), encoding="utf-8") as file:
+        rules = {one["ruleId"] for one in json.load(file)["runs"][0]["results"]}
+    assert rules == {"pfmerge.keeps-destination"}
 
 
 @pytest.mark.slow

@@ -203,6 +203,12 @@ def test_the_script_of_clusterfuzzlite_builds_targets_that_run_alone(tmp_path):
     for name in ("sparse", "dense", "case-text"):
         done = run(name, "-runs=300", "-seed=1")
         assert (done.returncode, "NEW" in done.stderr) == (0, True), done.stderr
+    for name in ("add", "commands"):
+        done = run(name, "-runs=60000", "-seed=1")
+        assert done.returncode == 0, done.stderr
+    assert run(
+        "commands", "-runs=600000", "-seed=1", HLLCHECK_KNOWN="", HLLCHECK_LEAST_LIMIT="0"
+    ).returncode
     assert run("sparse", "-runs=3000", "-seed=1", HLLCHECK_PROFILE="classic").returncode != 0
 
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "fuzz/campaign/corpus_checks.hpp"
+#include "fuzz/campaign/suspicion.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_writer.hpp"
 #include "harness/run/detect_profile.hpp"
@@ -9,6 +11,7 @@
 #include "harness/target/compiled_target.hpp"
 #include "harness/target/open_target.hpp"
 #include "harness/triage/advisories.hpp"
+#include "harness/triage/own_code.hpp"
 
 namespace hllcheck {
 namespace {
@@ -17,8 +20,12 @@ std::vector<const FuzzTarget*> chosen_targets(const FuzzOptions& options) {
   for (const std::string& name : options.only) {
     fuzz_target_named(name);
   }
-  if (std::any_of(options.targets.begin(), options.targets.end(), is_address)) {
+  if (std::any_of(options.targets.begin(), options.targets.end(), is_address) ||
+      is_address(options.base)) {
     throw InputError("fuzz crashes its targets, so it takes no server that is already running");
+  }
+  if (!options.base.empty() && options.targets.size() != 1) {
+    throw InputError("--base is the base of one target, so give just one");
   }
   std::vector<const FuzzTarget*> chosen;
   for (const FuzzTarget* target : fuzz_targets()) {
@@ -56,22 +63,30 @@ class CampaignRun {
       folder_.merge(other);
     }
     CaseRunner runner = open_runner();
-    InputJudge judge(folder_, progress_, {options_.unjudged, campaign_.in_process});
+    InputJudge judge(folder_, progress_,
+                     {options_.unjudged, campaign_.in_process, options_.fails_fast},
+                     {baseline, base_.get()}, runner);
     Workers workers({options_, *executables_, folder_, runner, judge, progress_}, fuzz_targets_);
+    CorpusChecks checks({options_, folder_, fuzz_targets_, runner, judge, progress_, *executables_,
+                         code_.get(), base_code_.get(), base_.get()});
     if (is_stalled_) {
       const Candidate plainest{folder_.add_pending(plainest_case())};
       judge.examine(runner, {&plainest, 1});
       report().add_gap({"The fuzzing", "a target hangs on the plainest case"});
     } else {
-      report().attempt("The rest of the fuzzing", [&] { fuzz(runner, judge, workers); });
+      report().attempt("The rest of the fuzzing", [&] { fuzz(runner, judge, workers, checks); });
     }
-    take_findings(runner, judge);
+    judge.triage(runner, report(), {options_.jobs, nullptr, &progress_});
+    has_stopped_early_ = judge.has_seen_enough();
+    checks.conclude(report());
     report().attempt("Inputs that a reader failed on", [&] { take_reader_failures(); });
     describe_targets(runner);
-    say_where_they_occur();
+    save_cases(judge);
+    settle(runner, judge, checks);
     campaign_.efforts = workers.efforts();
+    report().attempt("The lines at fault, and those of the change",
+                     [&] { look_at_lines(runner, workers, checks); });
     campaign_.coverage = workers.coverage();
-    report().settle(baseline);
     conclude();
     describe_effort(campaign_);
     return std::move(campaign_);
@@ -82,7 +97,11 @@ class CampaignRun {
 
   CaseRunner open_runner() {
     static_cast<void>(tools_.clang());  // before anything is built with another compiler
-    if (options_.targets.size() == 1 && is_compiled_target(options_.targets[0]) && !options_.live) {
+    // The base comes first, since the change's build starts from a copy of it.
+    if (is_compiled_target(options_.base)) {
+      base_code_ = open_user_code(options_.base, tools_);
+    }
+    if (options_.targets.size() == 1 && is_compiled_target(options_.targets[0])) {
       code_ = open_user_code(options_.targets[0], tools_);
     }
     CampaignSubjects opened = open_subjects(options_, code_.get(), folder_, progress_);
@@ -93,8 +112,12 @@ class CampaignRun {
       report().add_note(change.describe());
       progress_.say(change.describe());
     }
-    executables_.emplace(tools_, code_.get());
-    if (const std::string why = code_ ? why_not_in_process(*executables_) : ""; !why.empty()) {
+    if (!options_.base.empty()) {
+      open_base(opened.subjects[0]);
+    }
+    executables_.emplace(tools_, options_.live ? nullptr : code_.get());
+    if (const std::string why = executables_->in_process() ? why_not_in_process(*executables_) : "";
+        !why.empty()) {
       report().add_gap(
           {"The coverage of " + options_.targets[0],
            "it is fuzzed live, because it does not run in the fuzzer's process: " + why});
@@ -104,7 +127,30 @@ class CampaignRun {
     return {std::move(opened.subjects), options_.timeout};
   }
 
-  void fuzz(CaseRunner& runner, InputJudge& judge, Workers& workers) {
+  // A change that behaves as an older Redis than its base does has lost a fix.
+  void open_base(Subject& changed) {
+    std::unique_ptr<Target> target =
+        base_code_ ? make_compiled_target(options_.base, *base_code_)
+                   : std::move(open_targets({&options_.base, 1}, progress_).front());
+    campaign_.base = target->facts().name;
+    require_pf_commands(*target, options_.timeout, true);
+    if (options_.profile == nullptr && !changed.laws && changed.profile != &hll::newest_profile()) {
+      const hll::Profile* own = &detect_profile(*target, options_.timeout, changed.profile);
+      if (own < changed.profile) {
+        report().add_note(
+            fmt::format("{} is nearest to profile {}. It is judged under {}, as its base is.",
+                        changed.facts().name, changed.profile->name, own->name));
+        changed.profile = own;
+        has_wrong_profile_ = true;
+      }
+    }
+    base_ = std::make_unique<Base>(std::move(target), changed, options_.timeout);
+    if (base_code_ && (!code_ || code_->is_library() != base_code_->is_library())) {
+      base_code_.reset();
+    }
+  }
+
+  void fuzz(CaseRunner& runner, InputJudge& judge, Workers& workers, CorpusChecks& checks) {
     if (!runner.subjects().empty()) {
       judge.examine(runner, folder_.resume());
     }
@@ -112,7 +158,20 @@ class CampaignRun {
     for (const Case& probe : has_wrong_profile_ ? profile_probes() : std::vector<Case>()) {
       run_routinely(probe, runner, judge);
     }
-    workers.fuzz();
+    // What only the checks of the corpus can show must not wait for the end.
+    std::chrono::seconds left(options_.seconds);
+    const std::chrono::seconds first_round((fuzz_targets_.size() + options_.jobs - 1) /
+                                           options_.jobs);
+    if (options_.fails_fast && left > 2 * first_round) {
+      workers.fuzz(first_round);
+      checks.run(false);
+      left -= first_round;
+    }
+    workers.fuzz(left);
+    checks.run(true);
+    if (judge.has_seen_enough()) {
+      return;
+    }
     if (options_.only.empty() && !runner.obstacle_to(make_plan(self_test_case()))) {
       workers.sample_coverage(fuzz_target_named("pfselftest"),
                               {folder_.add_pending(self_test_case())});
@@ -130,31 +189,92 @@ class CampaignRun {
     judge.examine(runner, {&candidate, 1});
   }
 
-  void save_case(const Finding& finding) {
-    const fs::path place = finding.evidence.confirmed ? folder_.findings() : folder_.unconfirmed();
-    report().attempt("Saving the cases", [&] {
-      make_folder(place);
-      write_file(place / (finding.id + ".case"), to_text(finding.evidence.shown_by));
-    });
+  // Two crashes may have one id.
+  void save_cases(const InputJudge& judge) {
+    std::map<fs::path, std::size_t> saved;
+    for (const Finding& finding : report().findings) {
+      const fs::path place =
+          finding.evidence.confirmed ? folder_.findings() : folder_.unconfirmed();
+      const std::size_t number = ++saved[place / finding.id];
+      if (finding.evidence.has_case()) {
+        report().attempt("Saving the cases", [&] {
+          make_folder(place);
+          write_file(
+              place / (finding.id + (number == 1 ? "" : fmt::format(".{}", number)) + ".case"),
+              to_text(finding.evidence.shown_by));
+        });
+      }
+    }
+    for (const fs::path& file :
+         has_stopped_early_ ? std::vector<fs::path>() : judge.not_seen_again()) {
+      if (!saved.contains(file.parent_path() / file.stem())) {
+        report().add_note(
+            fmt::format("{} was found before, and does not occur now.", file.stem().string()));
+      }
+    }
+    if (report().gaps.empty() &&
+        !has_stopped_early_) {  // else the next campaign in this folder tries them again
+      judge.drop_pending();
+    }
   }
 
-  void take_findings(const CaseRunner& runner, const InputJudge& judge) {
-    for (const Reproduction& found :
-         judge.triage(runner, report(), {options_.jobs, nullptr, &progress_})) {
-      report().add(make_finding(found, runner.subjects()));
+  // Most have been tried on the base as they were seen, but not those of the set-up and the
+  // advisories.
+  void settle(const CaseRunner& runner, InputJudge& judge, const CorpusChecks& checks) {
+    say_where_they_occur();
+    report().settle(judge.sightings().baseline_for(report().findings));
+    if (base_) {
+      base_->take_known(report());
+      take_known_uninitialised(report(), *base_, runner.subjects()[0], options_.timeout, progress_);
     }
-    for (const Finding& finding : report().findings) {
-      save_case(finding);
+    for (const std::vector<Finding>& more :
+         {judge.sightings().findings_on_base(runner), checks.findings_on_base()}) {
+      for (const Finding& finding : more) {
+        if (std::none_of(report().known.begin(), report().known.end(), [&](const Finding& one) {
+              return one.id == finding.id && one.cause == finding.cause;
+            })) {
+          report().known.push_back(finding);
+        }
+      }
     }
-    if (report().gaps.empty()) {  // else the next campaign in this folder tries them again
-      judge.drop_pending();
+  }
+
+  void look_at_lines(CaseRunner& runner, Workers& workers, CorpusChecks& checks) {
+    if (!code_) {
+      return;
+    }
+    note_unchecked_archives(report(), *code_);
+    locate_crashes(report(), *code_);
+    if (!campaign_.in_process) {
+      return;
+    }
+    if (options_.fails_fast) {
+      workers.sample_coverage();
+    }
+    std::vector<ChangedFile> changed =
+        base_code_ ? changed_files(*base_code_, *code_, report()) : std::vector<ChangedFile>();
+    for (ChangedFile& file : changed) {
+      if (!file.not_compiled.empty()) {
+        report().add_gap({fmt::format("The change to {} at {} {}", printable(file.name),
+                                      file.not_compiled.size() == 1 ? "line" : "lines",
+                                      as_ranges(file.not_compiled)),
+                          "that code is not compiled here, so run the check where it is"});
+      }
+      if (!workers.coverage().empty()) {
+        sort_by_coverage(file, workers.coverage().back().coverage);
+      }
+    }
+    campaign_.changed_files = base_code_ ? std::optional(changed) : std::nullopt;
+    if (!workers.coverage().empty()) {
+      Suspicion{*code_, changed, checks.corpus(), runner, workers}.name_suspects(report().findings);
     }
   }
 
   // What a fuzzer sees in its own process is tried again on the tree's server, as a program.
   void say_where_they_occur() {
     for (Finding& finding : report().findings) {
-      if (campaign_.in_process && !code_->is_library() && finding.evidence.has_case()) {
+      if (campaign_.in_process && !code_->is_library() && finding.evidence.has_case() &&
+          finding.signature.kind != Kind::cost) {
         finding.remarks.push_back(
             {"on_real_server", finding.evidence.confirmed ? "occurs" : "does-not-occur", ""});
       }
@@ -189,9 +309,9 @@ class CampaignRun {
       progress_.show("Checking advisories", subject, runner.subjects().size());
       report().targets.push_back(describe_target(runner.subjects()[subject]));
       TargetReport& about = report().targets.back();
-      about.advisories = check_advisories(runner, subject, {.sends_triggers = !is_stalled_});
+      about.advisories = check_advisories(runner, subject,
+                                          {.sends_triggers = !is_stalled_ && !has_stopped_early_});
       for (Finding& finding : take_advisories(report(), about.name, about.advisories)) {
-        save_case(finding);
         report().add(std::move(finding));
       }
     }
@@ -206,8 +326,11 @@ class CampaignRun {
     }
     Report& result = report();
     result.seed = options_.seed;
-    result.counts = {
-        {"inputs", total.inputs}, {"compared", total.compared}, {"skipped", total.skipped}};
+    result.counts.insert(
+        {{"inputs", total.inputs}, {"compared", total.compared}, {"skipped", total.skipped}});
+    if (has_stopped_early_) {
+      result.not_tested.emplace_back("The rest of the campaign, because of --fail-fast.");
+    }
     if (total.skipped > 0) {
       result.not_tested.push_back(
           counted(total.skipped, "input") +
@@ -224,9 +347,13 @@ class CampaignRun {
                 "apt-get install llvm-19");
     }
 
-    const char* fresh = result.known.empty() ? "" : "new ";
+    const char* fresh = result.known.empty() && !base_ ? "" : "new ";
     const bool tested = options_.unjudged ? total.inputs > total.skipped : total.compared > 0;
-    if (!tested && result.gaps.empty()) {
+    if (has_stopped_early_ && result.findings.empty()) {
+      result.add_gap(
+          {"The rest of the campaign", "it stopped at a finding that proved to be an old one"});
+    }
+    if (!tested && result.gaps.empty() && !has_stopped_early_) {
       result.add_gap({"The targets", "nothing was compared with the oracle"});
     }
     result.headline =
@@ -250,8 +377,12 @@ class CampaignRun {
   Campaign campaign_;
   Toolchain tools_;
   std::unique_ptr<UserCode> code_;
+  /// Null unless it is compiled, and of the same kind.
+  std::unique_ptr<UserCode> base_code_;
+  std::unique_ptr<Base> base_;
   std::optional<Executables> executables_;
   bool is_stalled_ = false;
+  bool has_stopped_early_ = false;
   bool has_wrong_profile_ = false;
 };
 

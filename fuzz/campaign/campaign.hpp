@@ -1,6 +1,7 @@
 // Can a fuzzer make it crash or disagree?
 #pragma once
 
+#include "fuzz/campaign/changed_lines.hpp"
 #include "fuzz/campaign/subjects.hpp"
 #include "fuzz/campaign/workers.hpp"
 #include "harness/case/baseline.hpp"
@@ -17,6 +18,10 @@ struct Campaign {
   /// Oldest first; none for live servers.
   std::vector<CoverageSample> coverage;
   std::vector<ProfileChange> profile_changes;
+  /// Empty without one.
+  std::string base;
+  /// Nothing if the two cannot be compared line by line.
+  std::optional<std::vector<ChangedFile>> changed_files;
 };
 
 Campaign run_campaign(const FuzzOptions& options, const Baseline& baseline, Progress& progress);

@@ -19,20 +19,6 @@ double percent(std::size_t part, std::size_t whole) {
   return 100 * static_cast<double>(part) / static_cast<double>(std::max<std::size_t>(whole, 1));
 }
 
-// "3, 7-9"
-std::string as_ranges(const std::vector<std::size_t>& numbers) {
-  const std::set<std::size_t> all(numbers.begin(), numbers.end());
-  std::string text;
-  for (const std::size_t number : all) {
-    if (!all.contains(number - 1)) {
-      text += (text.empty() ? "" : ", ") + std::to_string(number);
-    } else if (!all.contains(number + 1)) {
-      text += "-" + std::to_string(number);
-    }
-  }
-  return text;
-}
-
 Row coverage_row(const char* what, std::size_t total, const std::vector<std::size_t>& missed) {
   return {what, fmt::format("{} of {}", total - missed.size(), total),
           fmt::format("{:.1f}%", percent(total - missed.size(), total)), as_ranges(missed)};
@@ -60,9 +46,23 @@ Json coverage_json(const Coverage& coverage) {
   return json;
 }
 
+void describe_change(Campaign& campaign) {
+  Report& report = campaign.report;
+  for (const ChangedFile& file : campaign.changed_files.value_or(std::vector<ChangedFile>())) {
+    Table table{"Changed lines of " + printable(file.name), {"that", "lines", "numbers"}};
+    for (const auto& [words, lines] : {std::pair("ran", &file.ran),
+                                       {"did not run", &file.not_run},
+                                       {"were not compiled", &file.not_compiled}}) {
+      table.rows.push_back({words, grouped(lines->size()), as_ranges(*lines)});
+    }
+    report.tables.push_back(std::move(table));
+  }
+}
+
 }  // namespace
 
 void describe_effort(Campaign& campaign) {
+  describe_change(campaign);
   Table effort{
       fmt::format("Fuzz targets ({}, {})", name(campaign.engine),
                   campaign.in_process || campaign.report.targets.empty() ? "in process" : "live"),
@@ -110,6 +110,18 @@ Json to_json(const Campaign& campaign) {
   for (const ProfileChange& change : campaign.profile_changes) {
     json["profile_changes"].push_back(
         {{"target", change.target}, {"from", change.before->name}, {"to", change.now->name}});
+  }
+  if (!campaign.base.empty()) {
+    json["base"] = campaign.base;
+  }
+  if (campaign.changed_files) {
+    json["changed_lines"] = Json::array();
+    for (const ChangedFile& file : *campaign.changed_files) {
+      json["changed_lines"].push_back({{"file", file.name},
+                                       {"ran", file.ran},
+                                       {"not_run", file.not_run},
+                                       {"not_compiled", file.not_compiled}});
+    }
   }
   if (!campaign.coverage.empty()) {
     json["coverage"] = coverage_json(campaign.coverage.back().coverage);

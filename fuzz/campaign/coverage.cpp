@@ -43,6 +43,10 @@ Coverage read_lcov(std::string_view text) {
                    std::errc{}) {
       FileCoverage& file = coverage.files.back();
       ++(is_branch ? file.branches : file.lines);
+      if (!is_branch) {
+        const std::string_view count = fields.substr(fields.rfind(',') + 1);
+        std::from_chars(count.data(), count.data() + count.size(), file.runs[number]);
+      }
       if (line.ends_with(",0") || line.ends_with(",-")) {
         (is_branch ? file.missed_branches : file.missed_lines).push_back(number);
       }
@@ -55,6 +59,15 @@ Coverage read_lcov(std::string_view text) {
     coverage.covered_branches += file.branches - file.missed_branches.size();
   }
   return coverage;
+}
+
+std::optional<std::uint64_t> Coverage::runs_of(const std::string& file, std::size_t line) const {
+  for (const FileCoverage& one : files) {
+    if (const auto found = one.runs.find(line); one.name == file && found != one.runs.end()) {
+      return found->second;
+    }
+  }
+  return std::nullopt;
 }
 
 CoverageMeter::CoverageMeter(const Executables& executables) : executables_(executables) {

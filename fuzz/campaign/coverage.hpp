@@ -14,6 +14,8 @@ struct FileCoverage {
   /// Numbers of lines. A line stands once for each of its branches that was never taken.
   std::vector<std::size_t> missed_lines;
   std::vector<std::size_t> missed_branches;
+  /// How often each line ran. Those that hold no statement are left out.
+  std::map<std::size_t, std::uint64_t> runs;
 };
 
 struct Coverage {
@@ -23,6 +25,10 @@ struct Coverage {
   std::size_t branches = 0;
   std::size_t covered_lines = 0;
   std::size_t covered_branches = 0;
+
+  /// Nothing for a line that holds no statement.
+  [[nodiscard]] std::optional<std::uint64_t> runs_of(const std::string& file,
+                                                     std::size_t line) const;
 };
 
 /// Reads what `llvm-cov export -format=lcov` prints.
@@ -32,6 +38,9 @@ Coverage read_lcov(std::string_view text);
 class CoverageMeter {
  public:
   explicit CoverageMeter(const Executables& executables);
+
+  /// One that has replayed nothing yet.
+  [[nodiscard]] CoverageMeter afresh() const { return {executables_, merger_, exporter_}; }
 
   /// Whether the code runs in process, and LLVM's tools are installed.
   [[nodiscard]] bool works() const { return merger_ && exporter_; }
@@ -43,6 +52,10 @@ class CoverageMeter {
   [[nodiscard]] std::optional<Coverage> measure() const;
 
  private:
+  CoverageMeter(const Executables& executables, std::optional<fs::path> merger,
+                std::optional<fs::path> exporter)
+      : executables_(executables), merger_(std::move(merger)), exporter_(std::move(exporter)) {}
+
   void replay_batch(std::span<const std::string> inputs, const Arguments& settings);
 
   const Executables& executables_;

@@ -14,17 +14,22 @@ int seconds_for_an_input(const Executables& executables, const FuzzTarget& targe
   return executables.in_process() || target.read != nullptr ? 10 : 600;
 }
 
-// Stacks and leaks are for the run that confirms a finding; here they would only cost time.
-Arguments environment_of(const EngineRun& run) {
+// Leaks, and where a block came from, are for the run that confirms a finding; here they would only
+// cost time. A death needs the names in its stack, which AFL++ forbids.
+Arguments environment_of(const EngineRun& run, Engine engine) {
   return run.settings +
-         Arguments{fmt::format("{}={}", channel::kWork, run.work.string()),
-                   "ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:"
-                   "detect_stack_use_after_return=0:quarantine_size_mb=4:allocator_release_to_os_"
-                   "interval_ms=-1",
-                   "UBSAN_OPTIONS=symbolize=0",
-                   // Each input frees what the next one needs.
-                   "GLIBC_TUNABLES=glibc.malloc.tcache_count=256:glibc.malloc.trim_threshold="
-                   "16777216:glibc.malloc.mmap_threshold=4194304"};
+         Arguments{
+             fmt::format("{}={}", channel::kWork, run.work.string()),
+             fmt::format(
+                 "ASAN_OPTIONS=abort_on_error=1:{}:detect_leaks=0:malloc_context_size=0:"
+                 "detect_stack_use_after_return=0:quarantine_size_mb=4:allocator_release_to_os_"
+                 "interval_ms=-1",
+                 engine == Engine::afl ? "symbolize=0" : "handle_abort=1:allow_addr2line=1"),
+             engine == Engine::afl ? "UBSAN_OPTIONS=symbolize=0"
+                                   : "UBSAN_OPTIONS=print_stacktrace=0",
+             // Each input frees what the next one needs.
+             "GLIBC_TUNABLES=glibc.malloc.tcache_count=256:glibc.malloc.trim_threshold="
+             "16777216:glibc.malloc.mmap_threshold=4194304"};
 }
 
 Launch libfuzzer_launch(const Executables& executables, const EngineRun& run,
@@ -35,9 +40,10 @@ Launch libfuzzer_launch(const Executables& executables, const EngineRun& run,
                           "-rss_limit_mb=1400",
                           "-report_slow_units=3600",
                           "-verbosity=0",
+                          "-print_funcs=0",
                           "-detect_leaks=0",
                           "-artifact_prefix=" + run.work.string() + "/"};
-  return {.command = command + rest, .environment = environment_of(run)};
+  return {.command = command + rest, .environment = environment_of(run, Engine::libfuzzer)};
 }
 
 Launch afl_launch(const Executables& executables, const EngineRun& run) {
@@ -47,7 +53,7 @@ Launch afl_launch(const Executables& executables, const EngineRun& run) {
                   std::to_string(1000 * seconds_for_an_input(executables, run.target)), "-V",
                   std::to_string(run.time.count()), "-s", std::to_string(run.seed)},
       .environment =
-          environment_of(run) +
+          environment_of(run, Engine::afl) +
           Arguments{"AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_NO_UI=1", "AFL_NO_COLOR=1",
                     "AFL_FAST_CAL=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
                     "AFL_CRASHING_SEEDS_AS_NEW_CRASH=1", "AFL_IGNORE_UNKNOWN_ENVS=1"}};

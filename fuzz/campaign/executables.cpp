@@ -133,4 +133,13 @@ fs::path Executables::coverage_replayer(const FuzzTarget& target) const {
   });
 }
 
+fs::path Executables::work_meter() const {
+  Sources sources = in_process_sources();
+  sources.push_back("fuzz/runtime/work_meter.cpp");
+  if (code_->is_plain_c()) {
+    sources.push_back("fuzz/runtime/plain_new.cpp");
+  }
+  return code_->link("meter", objects(sources) + objects_of_every_program(), Instrumentation::work);
+}
+
 }  // namespace hllcheck

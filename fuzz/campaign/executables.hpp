@@ -32,6 +32,8 @@ class Executables {
   [[nodiscard]] fs::path afl_mutator(const FuzzTarget& target) const;
   /// It needs the code.
   [[nodiscard]] fs::path coverage_replayer(const FuzzTarget& target) const;
+  /// The program of fuzz/runtime/work_meter.cpp. It needs the code.
+  [[nodiscard]] fs::path work_meter() const;
 
  private:
   using Sources = std::vector<const char*>;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_reader.hpp"
 #include "harness/case/case_writer.hpp"
@@ -44,6 +45,10 @@ fs::path claimed(const fs::path& path) {
   }
   write_file(path / kFormatFile, std::string(kCampaignFormatVersion) + "\n");
   return fs::absolute(path);
+}
+
+std::string preamble_in(const fs::path& work) {
+  return fs::exists(work / kPreambleFile) ? read_input(work / kPreambleFile) : "";
 }
 
 bool is_fatal_artifact(const fs::path& file) {
@@ -89,6 +94,20 @@ fs::path CampaignFolder::add_pending_text(const std::string& text) const {
   return file;
 }
 
+std::vector<Candidate> CampaignFolder::take_saved_cases(const fs::path& work) const {
+  std::vector<Candidate> candidates;
+  for (const fs::path& file : files_in(work)) {
+    if (file.extension() == ".case" && fs::file_size(file) > 0) {
+      const bool is_about_effects = file.filename().string().starts_with(channel::kEffectsCase);
+      candidates.push_back({.file = add_pending_text(preamble_in(work) + read_input(file)),
+                            .is_routine = is_about_effects,
+                            .is_about_effects = is_about_effects});
+      fs::remove(file);
+    }
+  }
+  return candidates;
+}
+
 std::vector<Candidate> CampaignFolder::harvest(const fs::path& work,
                                                const std::string& engine_output) const {
   const FuzzTarget& target = fuzz_target_named(work.stem().string());
@@ -97,22 +116,21 @@ std::vector<Candidate> CampaignFolder::harvest(const fs::path& work,
       add_input(target, read_input(file));
     }
   }
-  const std::string preamble =
-      fs::exists(work / kPreambleFile) ? read_input(work / kPreambleFile) : "";
-  std::vector<Candidate> candidates;
+  std::vector<Candidate> candidates = take_saved_cases(work);
   for (const fs::path& folder : {work, work / "default/crashes", work / "default/hangs"}) {
     for (const fs::path& file : files_in(folder)) {
-      if (file.extension() == ".case" && fs::file_size(file) > 0) {
-        candidates.push_back({add_pending_text(preamble + read_input(file))});
-      } else if (is_fatal_artifact(file) && target.read != nullptr) {
+      if (is_fatal_artifact(file) && target.read != nullptr) {
         make_folder(failing_inputs(target));
         fs::rename(file, failing_inputs(target) / short_digest(read_input(file)));
       } else if (const auto source =
                      is_fatal_artifact(file) ? target.to_case(read_input(file)) : nullptr) {
         const bool died =
             folder.filename() == "crashes" || file.filename().string().starts_with("crash-");
-        candidates.push_back({add_pending_text(preamble + to_text(CaseFile{*source})), true,
-                              died ? std::optional(log_excerpt(engine_output)) : std::nullopt});
+        candidates.push_back(
+            {.file = add_pending_text(preamble_in(work) + to_text(CaseFile{*source})),
+             .was_fatal = true,
+             .death_log = died ? std::optional(log_excerpt(engine_output)) : std::nullopt,
+             .input_hash = channel::input_hash(read_input(file))});
       }
     }
   }

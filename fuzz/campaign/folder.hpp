@@ -18,6 +18,10 @@ struct Candidate {
   std::optional<std::string> death_log;
   /// It is run only to be sure, and nothing has been seen in it.
   bool is_routine = false;
+  /// What it shows needs a replica or other clients.
+  bool is_about_effects = false;
+  /// Of the input that the fuzzer died on.
+  std::optional<std::size_t> input_hash;
 };
 
 /// By the names of the targets.
@@ -47,6 +51,8 @@ class CampaignFolder {
     return findings() / reader.name;
   }
   [[nodiscard]] fs::path add_pending(const Case& source) const;
+  /// Makes the cases pending that an engine has saved so far.
+  [[nodiscard]] std::vector<Candidate> take_saved_cases(const fs::path& work) const;
   /// Moves what an engine left in a work folder into the corpus and the pending cases.
   [[nodiscard]] std::vector<Candidate> harvest(const fs::path& work,
                                                const std::string& engine_output = "") const;

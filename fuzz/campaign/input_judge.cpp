@@ -10,6 +10,7 @@
 #include "harness/case/case_reader.hpp"
 #include "harness/case/case_writer.hpp"
 #include "harness/case/indirect.hpp"
+#include "harness/judge/needs_circumstances.hpp"
 #include "harness/judge/promises.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
@@ -36,7 +37,8 @@ void mark_reply_kinds(const Trial& trial, channel::Outcome& outcome) {
   }
 }
 
-// What every subject can run of a fuzzer's input. There may be no step left.
+}  // namespace
+
 Case plain_form(const CaseRunner& runner, const Case& input) {
   const std::vector<Subject>& subjects = runner.subjects();
   if (std::all_of(subjects.begin(), subjects.end(),
@@ -53,7 +55,17 @@ Case plain_form(const CaseRunner& runner, const Case& input) {
                               can({"SET", "a", "b"}), can({"GET", "a"}), takes_only_text});
 }
 
-}  // namespace
+Circumstances circumstances_of_effects() {
+  return circumstances_named("replicated watched tracked subscribed");
+}
+
+InputJudge::InputJudge(const CampaignFolder& folder, Progress& progress, Options options,
+                       Known known, const CaseRunner& runner)
+    : folder_(folder),
+      progress_(progress),
+      options_(options),
+      sightings_(
+          known, [this](const auto&... arguments) { return counts(arguments...); }, runner) {}
 
 channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   const Clock::time_point start = Clock::now();
@@ -72,9 +84,10 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
     // Each death costs restarts. Known ones may take a fifth of the time, and known hangs none.
     const std::lock_guard lock(mutex_);
     const bool over_budget = time_failing_ * 4 > time_passing_ + std::chrono::seconds(4);
-    outcome.skipped = outcome.skipped || log_.could_repeat(trial, [&](const Observation& seen) {
-      return seen.signature.kind == Kind::hang || (over_budget && seen.signature.is_failure());
-    });
+    outcome.skipped =
+        outcome.skipped || sightings_.could_repeat(trial, [&](const Observation& seen) {
+          return seen.signature.kind == Kind::hang || (over_budget && seen.signature.is_failure());
+        });
   }
   if (outcome.skipped) {
     return outcome;
@@ -94,9 +107,10 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   }
   outcome.is_worth_keeping = !trial.has_failure();
   mark_reply_kinds(trial, outcome);
+  keep_pending(source, sort_out(runner, source, trial).opens);
+  triage_if_failing_fast(runner);
   const std::lock_guard lock(mutex_);
   (outcome.is_worth_keeping ? time_passing_ : time_failing_) += Clock::now() - start;
-  keep_pending(source, sort_out(runner, source, trial).opens);
   return outcome;
 }
 
@@ -105,16 +119,35 @@ std::vector<Difference> InputJudge::faults_among(std::vector<Difference> differe
                                                  std::size_t subject) const {
   keep_broken_promises(differences, runner.subjects()[subject].facts().features, trial.plan,
                        *trial.executions[subject].forecast);
+  const auto cause = std::find_if(differences.begin(), differences.end(), leaves_a_wrong_cache);
+  const std::size_t last_to_blame = cause == differences.end() ? SIZE_MAX : cause->step;
   std::erase_if(differences, [&](const Difference& one) {
-    return options_.crashes_only && !one.signature.is_failure();
+    return !one.signature.is_failure() && (options_.crashes_only || one.step > last_to_blame);
   });
   return differences;
+}
+
+bool InputJudge::counts(const CaseRunner& runner, const Case& source, std::size_t subject,
+                        const Difference& difference) const {
+  return difference.signature.is_failure() ||
+         !faults_among({difference}, runner, runner.prepare(source), subject).empty();
+}
+
+void InputJudge::add_note(std::string note) {
+  const std::lock_guard lock(mutex_);
+  results_.add_note(std::move(note));
+}
+
+void InputJudge::triage_if_failing_fast(const CaseRunner& runner) {
+  if (options_.fails_fast && !has_seen_enough()) {
+    sightings_.triage(runner, {}, true);
+  }
 }
 
 void InputJudge::observe(const CaseRunner& runner, const Case& source, const Trial& trial,
                          std::size_t subject, const Difference& difference, Sorted& sorted) {
   sorted.shows_something = true;
-  if (log_.add(source, std::nullopt, trial, {subject}, difference)) {
+  if (sightings_.add(source, trial, subject, difference)) {
     sorted.opens = difference.signature.id();
     progress_.say(
         fmt::format("Seen: {} on {}", sorted.opens, runner.subjects()[subject].facts().name));
@@ -130,8 +163,8 @@ InputJudge::Sorted InputJudge::sort_out(const CaseRunner& runner, const Case& so
     for (const Difference& difference :
          faults_among(trial.judgement({subject}).differences, runner, trial, subject)) {
       if (difference.signature.field == kWordingField) {
-        results_.add_note(fmt::format("{} words errors of {} unlike Redis.", name_of(subject),
-                                      difference.signature.command));
+        add_note(fmt::format("{} words errors of {} unlike Redis.", name_of(subject),
+                             difference.signature.command));
       } else {
         observe(runner, source, trial, subject, difference, sorted);
       }
@@ -143,7 +176,7 @@ InputJudge::Sorted InputJudge::sort_out(const CaseRunner& runner, const Case& so
         faults_among(trial.judgement({subject, 0}).differences, runner, trial, 0);
     for (const Difference& difference : faults_among(between, runner, trial, subject)) {
       const Signature& signature = difference.signature;
-      results_.add_note(
+      add_note(
           signature.field == kWordingField
               ? fmt::format("{} and {} word some errors differently.", name_of(0), name_of(subject))
               : fmt::format("{} and {} differ on {}, as their profiles or settings predict.",
@@ -156,6 +189,7 @@ InputJudge::Sorted InputJudge::sort_out(const CaseRunner& runner, const Case& so
 void InputJudge::keep_pending(const Case& source, const std::string& id) {
   if (!id.empty()) {
     const std::string text = to_text(CaseFile{source, id});
+    const std::lock_guard lock(mutex_);
     write_file(
         *pending_.insert(folder_.pending() / (id + "." + short_digest(text).substr(0, 8) + ".case"))
              .first,
@@ -163,43 +197,82 @@ void InputJudge::keep_pending(const Case& source, const std::string& id) {
   }
 }
 
-// Skipping a kind of valid input blinds the fuzzer to much else, so that takes several deaths.
-void InputJudge::note_death(const KnownDeath& death) {
-  const Signature& signature = death.signature;
-  const bool skips_much =
-      signature.kind == Kind::crash && is_valid_data(signature.input) && !death.needs_a_low_limit();
-  if (signature.is_fatal() && (!skips_much || ++deaths_[signature.id()] == 3)) {
-    skipped_.push_back(death);
-  }
-}
-
 void InputJudge::examine(CaseRunner& runner, std::span<const Candidate> candidates) {
-  for (const Candidate& candidate : candidates) {
-    examine(runner, candidate);
+  for (auto one = candidates.begin(); one != candidates.end() && !has_seen_enough(); ++one) {
+    examine(runner, *one);
+    triage_if_failing_fast(runner);
   }
 }
 
 InputJudge::Sorted InputJudge::try_on_fresh_servers(CaseRunner& runner, const Case& source,
-                                                    bool was_fatal) {
+                                                    const Candidate& candidate) {
   Trial trial = runner.prepare(source);
-  std::unique_lock lock(mutex_);
-  if (was_fatal && would_repeat(skipped_, trial.plan, *trial.executions[0].forecast)) {
-    return {true};
+  if (candidate.was_fatal) {
+    const CrashState state = crash_state_in(candidate.death_log.value_or(""), "");
+    const std::lock_guard lock(mutex_);
+    if (deaths_.add_if_repeat(trial.plan, *trial.executions[0].forecast, state)) {
+      return {true};
+    }
   }
   Sorted sorted;
   for (const bool stepwise : {true, false}) {
     if (!sorted.shows_something && !runner.obstacle_to(trial.plan)) {
-      lock.unlock();
       runner.run(trial, {.fresh = true, .stepwise = stepwise});
-      lock.lock();
       sorted = runner.obstacle_met(trial) ? sorted : sort_out(runner, source, trial);
     }
   }
-  if (was_fatal && trial.executions[0].transcript.failure) {
-    note_death(KnownDeath::of(trial.plan, trial.judgement({0}).differences.back().signature));
+  if (const std::optional<Failure>& failure = trial.executions[0].transcript.failure;
+      failure && candidate.was_fatal) {
+    const std::lock_guard lock(mutex_);
+    deaths_.add(KnownDeath::of(trial.plan, trial.judgement({0}).differences.back().signature),
+                crash_state_of(failure));
   }
   keep_pending(source, sorted.opens);
   return sorted;
+}
+
+// What the same steps show without the circumstances is reported without them.
+std::optional<InputJudge::Sorted> InputJudge::sort_out_in_circumstances(CaseRunner& runner,
+                                                                        const Case& source) {
+  Trial trial = runner.prepare(source);
+  if (runner.obstacle_to(trial.plan) || would_repeat_a_death(trial)) {
+    return std::nullopt;
+  }
+  runner.run(trial, {.impatient = true});
+  if (runner.obstacle_met(trial)) {
+    return std::nullopt;
+  }
+  Sorted sorted;
+  for (std::size_t subject = 0; subject < trial.executions.size(); ++subject) {
+    const std::vector<Difference> seen =
+        faults_among(trial.judgement({subject}).differences, runner, trial, subject);
+    if (seen.empty()) {
+      continue;
+    }
+    const Case plain{source.steps};
+    const Trial usual = runner.run(plain, {.impatient = true});
+    keep_pending(plain, sort_out(runner, plain, usual).opens);
+    for (const Difference& difference : seen) {
+      if (!shows_plainly(difference, source.circumstances, usual.judgement({subject}).differences,
+                         is_risky(*usual.executions[subject].forecast))) {
+        observe(runner, source, trial, subject, difference, sorted);
+      }
+    }
+  }
+  keep_pending(source, sorted.opens);
+  return sorted;
+}
+
+bool InputJudge::try_in_circumstances(CaseRunner& runner, const Case& source) {
+  const bool has_run = sort_out_in_circumstances(runner, source).has_value();
+  triage_if_failing_fast(runner);
+  return has_run;
+}
+
+InputJudge::Sorted InputJudge::try_with_effects(CaseRunner& runner, const Case& plain) {
+  Case watched{plain.steps, circumstances_of_effects()};
+  runner.arrange(watched.circumstances);
+  return sort_out_in_circumstances(runner, watched).value_or(Sorted{});
 }
 
 // Only a fault explains a death or a wrong reply, even if it needs all that the fuzzer did before.
@@ -217,9 +290,37 @@ InputJudge::Sorted InputJudge::keep_as_unconfirmed(const CaseRunner& runner, con
     seen = {*sighting};
   }
   Sorted sorted;
-  const std::lock_guard lock(mutex_);
   for (const Difference& difference : faults_among(seen, runner, trial, 0)) {
     observe(runner, source, trial, 0, difference, sorted);
+  }
+  return sorted;
+}
+
+InputJudge::Sorted InputJudge::try_each_form(CaseRunner& runner, const Candidate& candidate) {
+  const std::string text = decoded_text(read_input(candidate.file));
+  Case written = read_case(text, candidate.file.string()).content;
+  const Case plain = plain_form(runner, written);
+  if (candidate.is_about_effects) {
+    return try_with_effects(runner, plain);
+  }
+  Sorted sorted;
+  // A fault is named after the plain command, unless it needs another way in or a circumstance.
+  if (!plain.steps.empty()) {
+    sorted = try_on_fresh_servers(runner, plain, candidate);
+  }
+  // Circumstances are set up only around plain commands.
+  if (!written.circumstances.empty() && has_indirect_steps(written)) {
+    const Case arranged{plain.steps, std::exchange(written.circumstances, {})};
+    if (!sorted.shows_something && !plain.steps.empty()) {
+      sorted = try_on_fresh_servers(runner, arranged, candidate);
+    }
+  }
+  if (!sorted.shows_something && plain != written) {
+    sorted = try_on_fresh_servers(runner, written, candidate);
+  }
+  if (!sorted.shows_something && options_.in_process && !plain.steps.empty()) {
+    const bool is_server = runner.subjects()[0].facts().features.has(Feature::keyspace);
+    sorted = keep_as_unconfirmed(runner, is_server ? written : plain, candidate, text);
   }
   return sorted;
 }
@@ -227,40 +328,21 @@ InputJudge::Sorted InputJudge::keep_as_unconfirmed(const CaseRunner& runner, con
 void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
   Sorted sorted;
   try {
-    const std::string text = decoded_text(read_input(candidate.file));
-    Case written = read_case(text, candidate.file.string()).content;
-    const Case plain = plain_form(runner, written);
-    // A fault is named after the plain command, unless it needs another way in or a circumstance.
-    if (!plain.steps.empty()) {
-      sorted = try_on_fresh_servers(runner, plain, candidate.was_fatal);
-    }
-    // Circumstances are set up only around plain commands.
-    if (!written.circumstances.empty() && has_indirect_steps(written)) {
-      const Case arranged{plain.steps, std::exchange(written.circumstances, {})};
-      if (!sorted.shows_something && !plain.steps.empty()) {
-        sorted = try_on_fresh_servers(runner, arranged, candidate.was_fatal);
-      }
-    }
-    if (!sorted.shows_something && plain != written) {
-      sorted = try_on_fresh_servers(runner, written, candidate.was_fatal);
-    }
-    if (!sorted.shows_something && options_.in_process && !plain.steps.empty()) {
-      const bool is_server = runner.subjects()[0].facts().features.has(Feature::keyspace);
-      sorted = keep_as_unconfirmed(runner, is_server ? written : plain, candidate, text);
-    }
+    sorted = try_each_form(runner, candidate);
   } catch (const InputError& error) {
-    const std::lock_guard lock(mutex_);
     if (fs::exists(candidate.file)) {  // else another job had the same case
-      results_.add_note(std::string("A saved case was left as it is: ") + error.what());
+      add_note(std::string("A saved case was left as it is: ") + error.what());
     }
     return;
   }
   const std::lock_guard lock(mutex_);
+  if (candidate.input_hash) {
+    deaths_.add_input(*candidate.input_hash);
+  }
   std::error_code gone_already;
   if (candidate.file.parent_path() == folder_.findings()) {
     if (!sorted.shows_something) {
-      results_.add_note(fmt::format("{} was found before, and does not occur now.",
-                                    candidate.file.stem().string()));
+      not_seen_again_.push_back(candidate.file);
     }
   } else if (!sorted.shows_something && !candidate.is_routine) {
     ++unconfirmed_;
@@ -271,49 +353,30 @@ void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
   }
 }
 
-std::string InputJudge::deaths_to_skip() const {
+Arguments InputJudge::inputs_to_skip(Skipping skipping) const {
   const std::lock_guard lock(mutex_);
-  std::string lines;
-  for (const KnownDeath& death : skipped_) {
-    lines += death.line();
-  }
-  return lines;
+  return deaths_.settings(skipping);
 }
 
-std::size_t InputJudge::observation_count() const {
+bool InputJudge::would_repeat_a_death(const Trial& trial) const {
   const std::lock_guard lock(mutex_);
-  return log_.size();
+  return deaths_.could_repeat(trial.plan, *trial.executions[0].forecast);
 }
 
-std::vector<Reproduction> InputJudge::triage(const CaseRunner& runner, Results& results,
-                                             CaseTriage how) const {
+void InputJudge::triage(const CaseRunner& runner, Results& results, CaseTriage how) {
+  sightings_.triage(runner, how, options_.fails_fast);
+  results.take_in(sightings_.results());
   results.take_in(results_);
   if (unconfirmed_ > 0) {
     results.add_note(
         counted(unconfirmed_, "input") +
         " failed in a fuzzer but not on a fresh server; --out keeps them in unconfirmed/.");
   }
-  const auto counts = [&](const Case& source, std::size_t subject, const Difference& difference) {
-    return difference.signature.is_failure() ||
-           !faults_among({difference}, runner, runner.prepare(source), subject).empty();
-  };
-  std::vector<Observation> observations = log_.all();
-  for (Observation& one : observations) {
-    // A library's case must not shrink into one about which it has promised nothing.
-    if (const std::size_t subject = one.comparison.target;
-        !runner.subjects()[subject].facts().features.has(Feature::keyspace)) {
-      one.is_alike = [&counts, subject](const Case& smaller, const Difference& difference) {
-        return counts(smaller, subject, difference);
-      };
+  for (const Reproduction& once : triage_set_up(runner, results)) {
+    if (counts(runner, once.shown_by, once.comparison.target, once.difference)) {
+      results.add(make_finding(once, runner.subjects()));
     }
   }
-  std::vector<Reproduction> found = triage_cases(runner, observations, results, how);
-  for (Reproduction& once : triage_set_up(runner, results)) {
-    if (counts(once.shown_by, once.comparison.target, once.difference)) {
-      found.push_back(std::move(once));
-    }
-  }
-  return found;
 }
 
 void InputJudge::drop_pending() const {

@@ -4,13 +4,19 @@
 #include <mutex>
 #include <set>
 
+#include "fuzz/campaign/deaths.hpp"
 #include "fuzz/campaign/folder.hpp"
+#include "fuzz/campaign/sightings.hpp"
 #include "fuzz/runtime/channel.hpp"
-#include "fuzz/runtime/known_death.hpp"
 #include "harness/system/progress.hpp"
-#include "harness/triage/cases.hpp"
 
 namespace hllcheck {
+
+/// What every subject can run of a fuzzer's input. There may be no step left.
+Case plain_form(const CaseRunner& runner, const Case& input);
+
+/// Those in which what a command propagates and signals can be seen.
+Circumstances circumstances_of_effects();
 
 /// Any thread may use it, each with a runner of its own.
 class InputJudge {
@@ -20,25 +26,33 @@ class InputJudge {
     bool crashes_only = false;
     /// The fuzzers hold the code under test, so what befalls them befalls it.
     bool in_process = false;
+    /// What is seen is triaged at once, to tell whether to go on.
+    bool fails_fast = false;
   };
 
-  InputJudge(const CampaignFolder& folder, Progress& progress)
-      : InputJudge(folder, progress, {false}) {}
-  InputJudge(const CampaignFolder& folder, Progress& progress, Options options)
-      : folder_(folder), progress_(progress), options_(options) {}
+  InputJudge(const CampaignFolder& folder, Progress& progress, Options options, Known known,
+             const CaseRunner& runner);
 
   /// Runs a live fuzzer's input on every server, and judges it.
   channel::Outcome try_input(CaseRunner& runner, const Case& input);
   /// Runs saved cases on fresh servers. Only those that open an observation stay pending.
   void examine(CaseRunner& runner, std::span<const Candidate> candidates);
 
-  /// The value of channel::kSkip.
-  [[nodiscard]] std::string deaths_to_skip() const;
+  /// Runs plain steps in circumstances that the runner has arranged. False if it could not.
+  bool try_in_circumstances(CaseRunner& runner, const Case& source);
 
-  [[nodiscard]] std::size_t observation_count() const;
-  /// Once the fuzzers have stopped: what is a finding. Notes and gaps go to `results`.
-  std::vector<Reproduction> triage(const CaseRunner& runner, Results& results,
-                                   CaseTriage how) const;
+  /// The variables of channel.hpp that say which inputs to skip.
+  [[nodiscard]] Arguments inputs_to_skip(Skipping skipping) const;
+  [[nodiscard]] bool would_repeat_a_death(const Trial& trial) const;
+
+  [[nodiscard]] Sightings& sightings() { return sightings_; }
+  [[nodiscard]] bool has_seen_enough() const {
+    return options_.fails_fast && sightings_.has_new_finding();
+  }
+  /// Once the fuzzers have stopped: adds the findings, notes and gaps.
+  void triage(const CaseRunner& runner, Results& results, CaseTriage how);
+  /// The cases of an earlier campaign's findings that show nothing when they are run.
+  [[nodiscard]] const std::vector<fs::path>& not_seen_again() const { return not_seen_again_; }
   /// For when the findings have been saved.
   void drop_pending() const;
 
@@ -53,25 +67,31 @@ class InputJudge {
   [[nodiscard]] std::vector<Difference> faults_among(std::vector<Difference> differences,
                                                      const CaseRunner& runner, const Trial& trial,
                                                      std::size_t subject) const;
+  [[nodiscard]] bool counts(const CaseRunner& runner, const Case& source, std::size_t subject,
+                            const Difference& difference) const;
   void observe(const CaseRunner& runner, const Case& source, const Trial& trial,
                std::size_t subject, const Difference& difference, Sorted& sorted);
-  Sorted try_on_fresh_servers(CaseRunner& runner, const Case& source, bool was_fatal);
+  Sorted try_on_fresh_servers(CaseRunner& runner, const Case& source, const Candidate& candidate);
+  Sorted try_with_effects(CaseRunner& runner, const Case& plain);
+  Sorted try_each_form(CaseRunner& runner, const Candidate& candidate);
+  std::optional<Sorted> sort_out_in_circumstances(CaseRunner& runner, const Case& source);
   Sorted keep_as_unconfirmed(const CaseRunner& runner, const Case& source,
                              const Candidate& candidate, std::string_view text);
   Sorted sort_out(const CaseRunner& runner, const Case& source, const Trial& trial);
   void keep_pending(const Case& source, const std::string& id);
-  void note_death(const KnownDeath& death);
+  void add_note(std::string note);
+  void triage_if_failing_fast(const CaseRunner& runner);
   void examine(CaseRunner& runner, const Candidate& candidate);
 
   const CampaignFolder& folder_;
   Progress& progress_;
   Options options_;
   mutable std::mutex mutex_;
-  ObservationLog log_;
+  Sightings sightings_;
   std::set<fs::path> pending_;
+  std::vector<fs::path> not_seen_again_;
   Results results_;
-  std::map<std::string, std::size_t> deaths_;
-  std::vector<KnownDeath> skipped_;
+  Deaths deaths_;
   std::size_t unconfirmed_ = 0;
   Clock::duration time_failing_{};
   Clock::duration time_passing_{};

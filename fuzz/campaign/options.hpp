@@ -8,6 +8,9 @@ namespace hllcheck {
 
 struct FuzzOptions {
   std::vector<std::string> targets;
+  /// What it does too is no finding. Empty for none.
+  std::string base;
+  bool fails_fast = false;
   /// Names of fuzz targets; by default those that have a search space.
   std::vector<std::string> only;
   /// Of fuzzing; building and shrinking come on top. With 0, the corpus is replayed once.

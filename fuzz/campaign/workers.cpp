@@ -7,10 +7,12 @@
 #include "fuzz/campaign/bridge.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_reader.hpp"
+#include "harness/case/case_writer.hpp"
 #include "harness/circumstances/record.hpp"
 #include "harness/compile/kit.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
+#include "harness/target/compiled_target.hpp"
 
 namespace hllcheck {
 namespace {
@@ -20,6 +22,7 @@ using std::chrono::seconds;
 constexpr Duration kTick{100};
 // An engine looks at its clock only between inputs, and not while it loads its corpus.
 constexpr seconds kOverrun{12};
+constexpr seconds kLongTurn{6};
 
 channel::Tally tally_in(const fs::path& work) {
   channel::Tally tally;
@@ -38,7 +41,9 @@ void add_since(channel::Tally& total, const channel::Tally& before, const channe
 }  // namespace
 
 Workers::Workers(Setup setup, std::span<const FuzzTarget* const> targets)
-    : setup_(setup), meter_(setup.executables) {
+    : setup_(setup),
+      symbolising_(symbolising_environment(setup.executables.tools())),
+      meter_(setup.executables) {
   for (const FuzzTarget* target : targets) {
     efforts_.push_back({target});
     setup.folder.add_input(*target, target->space != nullptr ? target->space->start : "\n");
@@ -54,7 +59,7 @@ Workers::Workers(Setup setup, std::span<const FuzzTarget* const> targets)
   in_parallel(targets.size(), usable_cores(), [&](std::size_t i) {
     const EngineRun any{.target = *targets[i], .time = seconds(setup.options.seconds)};
     engine_launch(setup.executables, setup.options.engine, any);
-    if (meter_.works() && targets[i]->to_case != nullptr) {
+    if (meter_.works() && targets[i]->to_case != nullptr && !setup.options.fails_fast) {
       static_cast<void>(setup.executables.coverage_replayer(*targets[i]));
     }
   });
@@ -71,39 +76,40 @@ Circumstances Workers::other_start() const {
 }
 
 // Short turns at first, so that every target is tried early; longer ones later, to save restarts.
-std::vector<Workers::Slice> Workers::schedule() const {
+std::vector<Workers::Slice> Workers::schedule(seconds time_in_all) {
   const FuzzOptions& options = setup_.options;
   const std::size_t turns_in_round = std::max(efforts_.size(), options.jobs);
   std::vector<Slice> slices;
-  seconds left(options.seconds * options.jobs);
+  seconds left = time_in_all * static_cast<seconds::rep>(options.jobs);
   seconds turn(options.engine == Engine::afl ? 8 : 3);
   const Circumstances other = other_start();
-  std::size_t round = 0;
   do {
     for (std::size_t i = 0; i < turns_in_round; ++i) {
       const seconds share = left / static_cast<seconds::rep>(turns_in_round - i);
       const seconds time =
           std::max(share < 2 * turn ? share : turn, seconds(options.seconds > 0 ? 1 : 0));
-      slices.push_back({i % efforts_.size(), time, (round + i) % 2 == 1 ? other : Circumstances()});
+      slices.push_back(
+          {i % efforts_.size(), time, (rounds_ + i) % 2 == 1 ? other : Circumstances()});
       left -= time;
     }
-    ++round;
+    ++rounds_;
     turn = std::min(2 * turn, seconds(60));
   } while (left.count() > 0);
   return slices;
 }
 
-Arguments Workers::settings(Circumstances circumstances) const {
+Arguments Workers::settings(Circumstances circumstances, Skipping skipping) const {
   const std::vector<Subject>& subjects = setup_.runner.subjects();
-  return {
-      fmt::format("{}={}", channel::kProfile, subjects.empty() ? "" : subjects[0].profile->name),
-      fmt::format("{}={}", channel::kServerFlags,
-                  joined(start_options_for(circumstances).flags, " ")),
-      fmt::format("{}={}", channel::kSkip, setup_.judge.deaths_to_skip()),
-      fmt::format("{}={}", channel::kUnjudged, setup_.options.unjudged ? "1" : "")};
+  return setup_.judge.inputs_to_skip(skipping) + symbolising_ +
+         Arguments{fmt::format("{}={}", channel::kProfile,
+                               subjects.empty() ? "" : subjects[0].profile->name),
+                   fmt::format("{}={}", channel::kServerFlags,
+                               joined(start_options_for(circumstances).flags, " ")),
+                   fmt::format("{}={}", channel::kUnjudged, setup_.options.unjudged ? "1" : "")};
 }
 
-EngineRun Workers::new_run(const FuzzTarget& target, seconds time, Circumstances circumstances) {
+EngineRun Workers::new_run(const FuzzTarget& target, seconds time, Circumstances circumstances,
+                           Skipping skipping) {
   const std::size_t number = runs_++;
   // A resumed campaign must not retrace its steps, so the corpus's size is part of the seed.
   const std::uint64_t stream = number + (files_in(setup_.folder.corpus(target)).size() << 32U);
@@ -113,7 +119,7 @@ EngineRun Workers::new_run(const FuzzTarget& target, seconds time, Circumstances
                 time,
                 Random(setup_.options.seed, stream).bits() >> 33U,
                 dictionary_,
-                settings(circumstances)};
+                settings(circumstances, skipping)};
   write_file(run.work / channel::kTallyFile, std::string(sizeof(channel::Tally), '\0'));
   return run;
 }
@@ -132,13 +138,17 @@ Ending Workers::watch(const Launch& launch, const EngineRun& run, CaseRunner& ru
         return setup_.judge.try_input(runner, read_case(text, "a fuzzer's input").content);
       });
     }
-    ended = engine.ends_by(is_live ? tick : tick + kTick) || Clock::now() > deadline;
+    ended = engine.ends_by(is_live ? tick : tick + kTick) || Clock::now() > deadline ||
+            setup_.judge.has_seen_enough();
     if (effort != nullptr) {
       const channel::Tally now = tally_in(run.work);
       const std::lock_guard lock(mutex_);
       add_since(effort->tally, std::exchange(counted, now), now);
       effort->seconds += seconds_since(tick);
       show_progress();
+    }
+    if (!ended && setup_.options.fails_fast) {
+      setup_.judge.examine(runner, setup_.folder.take_saved_cases(run.work));
     }
   }
   const bool was_stopped = !engine.ends_by(Clock::now());
@@ -152,11 +162,13 @@ void Workers::run_slice(Slice slice) {
   CaseRunner runner = setup_.runner.clone();
   const Deadline end = after(slice.time);
   const std::size_t failing_before = files_in(setup_.folder.failing_inputs(target)).size();
-  for (int deaths = 0; deaths < 50; ++deaths) {
+  for (int deaths = 0; deaths < 50 && !setup_.judge.has_seen_enough(); ++deaths) {
+    // A replay has few inputs, and a long turn can afford a death.
+    const bool has_time = slice.time.count() == 0 || (deaths == 0 && slice.time >= kLongTurn);
     const EngineRun run = new_run(
         target,
         std::max(std::chrono::round<seconds>(end - Clock::now()), std::min(slice.time, seconds(1))),
-        slice.circumstances);
+        slice.circumstances, has_time ? Skipping::sparingly : Skipping::readily);
     const Ending ending =
         watch(engine_launch(setup_.executables, setup_.options.engine, run), run, runner,
               slice.time.count() == 0 ? Deadline::max() : end + kOverrun, &effort);
@@ -176,7 +188,9 @@ void Workers::run_slice(Slice slice) {
       break;
     }
   }
-  sample_coverage(target, files_in(setup_.folder.corpus(target)), slice.circumstances);
+  if (!setup_.options.fails_fast) {
+    sample_coverage(target, files_in(setup_.folder.corpus(target)), slice.circumstances);
+  }
 }
 
 // For the first of the turns to come.
@@ -190,10 +204,10 @@ seconds Workers::fitted_time(std::span<const Slice> to_come, Deadline end) const
                                      std::max({planned.count(), share, seconds::rep{1}}));
 }
 
-void Workers::fuzz() {
-  const std::vector<Slice> slices = schedule();
-  start_ = Clock::now();
-  const Deadline end = start_ + seconds(setup_.options.seconds);
+void Workers::fuzz(seconds time) {
+  const std::vector<Slice> slices = schedule(time);
+  start_ = Clock::now() - std::exchange(fuzzed_, fuzzed_ + time);
+  const Deadline end = after(time);
   in_parallel(slices.size(), setup_.options.jobs, [&](std::size_t i) {
     // Restarts and second tries make turns run over. All later turns give way alike, but every
     // target gets one.
@@ -237,6 +251,38 @@ void Workers::sample_coverage(const FuzzTarget& target, const std::vector<fs::pa
                               Circumstances circumstances) {
   const std::lock_guard measuring(meter_mutex_);
   meter_.replay(target, inputs, circumstances, settings(circumstances));
+  take_sample();
+}
+
+void Workers::sample_coverage() {
+  const std::lock_guard measuring(meter_mutex_);
+  std::vector<Circumstances> starts{{}};
+  if (const Circumstances other = meter_.works() ? other_start() : Circumstances();
+      !other.empty()) {
+    starts.push_back(other);
+  }
+  for (const Effort& effort : efforts_) {
+    for (const Circumstances& start : starts) {
+      meter_.replay(*effort.target, files_in(setup_.folder.corpus(*effort.target)), start,
+                    settings(start));
+    }
+  }
+  take_sample();
+}
+
+std::optional<Coverage> Workers::coverage_of(std::span<const Case> cases) {
+  const ScratchFolder folder;
+  std::vector<fs::path> files;
+  for (const Case& source : cases) {
+    write_file(files.emplace_back(folder.path() / fmt::format("{}.case", files.size())),
+               to_text(Case{source.steps}));
+  }
+  CoverageMeter own = meter_.afresh();
+  own.replay(fuzz_target_named("commands"), files, {}, {});
+  return own.measure();
+}
+
+void Workers::take_sample() {
   if (std::optional<Coverage> coverage = meter_.measure()) {
     const std::lock_guard lock(mutex_);
     samples_.push_back({seconds_since(start_), std::move(*coverage)});
@@ -258,7 +304,7 @@ void Workers::show_progress() {
     inputs += effort.tally.inputs;
   }
   std::string detail = fmt::format(" s, {}, {}", counted(inputs, "input"),
-                                   counted(setup_.judge.observation_count(), "observation"));
+                                   counted(setup_.judge.sightings().size(), "observation"));
   if (!samples_.empty()) {
     const Coverage& coverage = samples_.back().coverage;
     detail += fmt::format(", {}% of lines", 100 * coverage.covered_lines / coverage.lines);

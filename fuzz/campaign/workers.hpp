@@ -38,13 +38,18 @@ class Workers {
   /// Builds the executables, and seeds the corpus.
   Workers(Setup setup, std::span<const FuzzTarget* const> targets);
 
-  /// For the time that the options give.
-  void fuzz();
+  /// It ends early once the judge has seen enough.
+  void fuzz(std::chrono::seconds time);
   /// Removes the inputs that add no coverage.
   void minimise();
   /// Adds what these inputs cover, and takes a sample.
   void sample_coverage(const FuzzTarget& target, const std::vector<fs::path>& inputs,
                        Circumstances circumstances = {});
+
+  /// The same for the whole corpus.
+  void sample_coverage();
+  /// How often these cases run each line; nothing if that cannot be measured.
+  [[nodiscard]] std::optional<Coverage> coverage_of(std::span<const Case> cases);
 
   [[nodiscard]] std::vector<Effort> efforts() const;
   [[nodiscard]] const std::vector<CoverageSample>& coverage() const { return samples_; }
@@ -57,21 +62,26 @@ class Workers {
     Circumstances circumstances;
   };
 
-  [[nodiscard]] std::vector<Slice> schedule() const;
+  std::vector<Slice> schedule(std::chrono::seconds time);
   [[nodiscard]] std::chrono::seconds fitted_time(std::span<const Slice> to_come,
                                                  Deadline end) const;
   [[nodiscard]] Circumstances other_start() const;
-  [[nodiscard]] Arguments settings(Circumstances circumstances) const;
+  [[nodiscard]] Arguments settings(Circumstances circumstances,
+                                   Skipping skipping = Skipping::readily) const;
   EngineRun new_run(const FuzzTarget& target, std::chrono::seconds time,
-                    Circumstances circumstances = {});
+                    Circumstances circumstances = {}, Skipping skipping = Skipping::readily);
   void run_slice(Slice slice);
   Ending watch(const Launch& launch, const EngineRun& run, CaseRunner& runner, Deadline deadline,
                Effort* effort);
   void show_progress();
+  void take_sample();
 
   Setup setup_;
+  Arguments symbolising_;
   fs::path dictionary_;
   Clock::time_point start_ = Clock::now();
+  std::chrono::seconds fuzzed_{0};
+  std::size_t rounds_ = 0;
   std::atomic<std::size_t> runs_{0};
   mutable std::mutex mutex_;
   std::vector<Effort> efforts_;

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
+#include <set>
+#include <sstream>
 
 #include "fuzz/runtime/runtime.hpp"
 #include "harness/base/errors.hpp"
@@ -26,6 +29,14 @@ channel::Tally& shared_tally() {
   void* mapped = mmap(nullptr, sizeof unshared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   close(file);
   return mapped == MAP_FAILED ? unshared : *static_cast<channel::Tally*>(mapped);
+}
+
+bool is_known_to_kill(std::string_view input) {
+  static const std::set<std::size_t> kHashes = [] {
+    std::istringstream words{std::string(setting(channel::kSkipInputs))};
+    return std::set<std::size_t>(std::istream_iterator<std::size_t>(words), {});
+  }();
+  return !kHashes.empty() && kHashes.contains(channel::input_hash(input));
 }
 
 }  // namespace
@@ -55,7 +66,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   const FuzzTarget& target = linked_target();
-  if (target.read != nullptr) {
+  if (is_known_to_kill(input)) {
+    ++tally.skipped;
+  } else if (target.read != nullptr) {
     tally.compared += target.read(input) ? 1U : 0U;
   } else if (const std::shared_ptr<const Case> source = target.to_case(input)) {
     try {

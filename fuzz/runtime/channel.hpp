@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <string_view>
 
 namespace hllcheck::channel {
 
@@ -13,10 +15,24 @@ inline constexpr const char* kWork = "HLLCHECK_WORK";
 inline constexpr const char* kProfile = "HLLCHECK_PROFILE";
 /// The deaths that are known, one a line. Inputs that could only repeat one are skipped.
 inline constexpr const char* kSkip = "HLLCHECK_SKIP";
+/// Inputs that it has died on, which are skipped: the input_hash() of each, with spaces between.
+inline constexpr const char* kSkipInputs = "HLLCHECK_SKIP_INPUTS";
+/// For a target that runs alone, what it must pass over in a tree with old faults: the ids of
+/// findings, with spaces between, and inputs that set hll-sparse-max-bytes below a number.
+inline constexpr const char* kKnownIds = "HLLCHECK_KNOWN";
+inline constexpr const char* kLeastLimit = "HLLCHECK_LEAST_LIMIT";
 /// Set to look for crashes only.
 inline constexpr const char* kUnjudged = "HLLCHECK_UNJUDGED";
 /// More flags for the server in the target's process, with a space between words.
 inline constexpr const char* kServerFlags = "HLLCHECK_SERVER_FLAGS";
+
+inline std::size_t input_hash(std::string_view input) {
+  return std::hash<std::string_view>{}(input);
+}
+
+/// The start of the name of a saved case whose commands seem not to propagate or signal as they
+/// should.
+inline constexpr std::string_view kEffectsCase = "effects-";
 
 /// A file in the work folder that holds a Tally, and stays true if the target dies.
 inline constexpr const char* kTallyFile = "tally";

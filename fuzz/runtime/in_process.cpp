@@ -6,12 +6,14 @@
 #include <set>
 
 #include "fuzz/mutate/library_form.hpp"
+#include "fuzz/runtime/effects.hpp"
 #include "fuzz/runtime/known_death.hpp"
 #include "fuzz/runtime/linked_code.hpp"
 #include "fuzz/runtime/runtime.hpp"
 #include "fuzz/runtime/sighting.hpp"
 #include "harness/case/case_writer.hpp"
 #include "harness/case/indirect.hpp"
+#include "harness/judge/leak.hpp"
 #include "harness/judge/promises.hpp"
 
 namespace hllcheck {
@@ -29,6 +31,10 @@ void report(const Case& source, const std::string& name, const std::string& what
             const std::string& comment = "") {
   static std::set<std::string> reported;
   const std::string_view folder = setting(channel::kWork);
+  if ((" " + std::string(setting(channel::kKnownIds)) + " ").find(" " + name + " ") !=
+      std::string::npos) {
+    return;
+  }
   if (folder.empty()) {
     std::fprintf(stderr, "%s: %s\n%s", name.c_str(), what.c_str(), to_text(source).c_str());
     std::abort();
@@ -36,9 +42,12 @@ void report(const Case& source, const std::string& name, const std::string& what
   if (!reported.insert(name).second) {
     return;
   }
-  if (std::FILE* file = std::fopen((std::string(folder) + "/" + name + ".case").c_str(), "w")) {
+  // The campaign takes it as soon as it has its name.
+  const std::string path = std::string(folder) + "/" + name;
+  if (std::FILE* file = std::fopen((path + ".part").c_str(), "w")) {
     std::fputs((to_text(source) + comment).c_str(), file);
     std::fclose(file);
+    std::rename((path + ".part").c_str(), (path + ".case").c_str());
   }
 }
 
@@ -54,6 +63,23 @@ void look_for_a_leak(const Case& source, const Plan& plan) {
     }
     std::copy(counters.begin(), counters.end(), branch_counters().begin());
   }
+}
+
+// It costs several runs, so the first inputs get it, which are the corpus, and then a share of all.
+void look_at_effects(const Case& source, const Plan& plan, const Forecast& forecast,
+                     std::uint64_t inputs) {
+  constexpr std::uint64_t kFirstInputs = 200;
+  constexpr std::uint64_t kOneIn = 64;
+  if ((inputs > kFirstInputs && inputs % kOneIn != 0) || linked_code::claims() ||
+      has_indirect_steps(source) || !is_cheap_to_repeat(plan) || !forecast.is_defined()) {
+    return;
+  }
+  const std::vector<std::uint8_t> counters(branch_counters().begin(), branch_counters().end());
+  if (const std::optional<hll::Command> command = command_with_wrong_effects(plan)) {
+    report(source, std::string(channel::kEffectsCase) + label_of(*command),
+           "it does not propagate or signal as it should");
+  }
+  std::copy(counters.begin(), counters.end(), branch_counters().begin());
 }
 
 void judge_and_report(const Case& source, const Plan& plan, const Execution& observed,
@@ -75,7 +101,12 @@ void judge_and_report(const Case& source, const Plan& plan, const Execution& obs
 bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
   static const bool kJudged = setting(channel::kUnjudged).empty();
   static const std::vector<KnownDeath> kSkipped = known_deaths_in(setting(channel::kSkip));
+  static const std::uint64_t kLeastLimit =
+      std::strtoull(std::string(setting(channel::kLeastLimit)).c_str(), nullptr, 10);
   Plan plan = make_plan(source, reads_back);
+  if (kLeastLimit > 0 && lowest_sparse_limit(plan) < kLeastLimit) {
+    return false;
+  }
   if (has_indirect_steps(source)) {
     const Plan direct = make_plan(direct_form(source), false);
     if (!kSkipped.empty() && would_repeat_directly(kSkipped, direct)) {
@@ -100,6 +131,7 @@ bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
   observed.transcript = std::move(*transcript);
   if (kJudged) {
     judge_and_report(source, plan, observed, tally);
+    look_at_effects(source, plan, *observed.forecast, tally.inputs);
   } else if (const std::optional<Failure>& failure = observed.transcript.failure) {
     report(source, "failure", failure->detail);
   }

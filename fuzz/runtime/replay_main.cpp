@@ -1,9 +1,11 @@
-// Plain replay, with no engine: runs the body on each file that is named.
+// Plain replay, with no engine: runs the body on each file that is named. One that ends in .case
+// need not be an input of the fuzz target.
 #include <fstream>
 #include <iostream>
 #include <sstream>
 
 #include "fuzz/runtime/runtime.hpp"
+#include "harness/case/case_reader.hpp"
 
 int main(int argc, char** argv) {
   for (const char* path : std::span(argv, static_cast<std::size_t>(argc)).subspan(1)) {
@@ -15,7 +17,11 @@ int main(int argc, char** argv) {
     std::ostringstream content;
     content << file.rdbuf();
     const std::string input = content.str();
-    LLVMFuzzerTestOneInput(reinterpret_cast<const std::uint8_t*>(input.data()), input.size());
+    if (hllcheck::channel::Tally unread; std::string_view(path).ends_with(".case")) {
+      hllcheck::run_case(hllcheck::read_case(input, path).content, unread);
+    } else {
+      LLVMFuzzerTestOneInput(reinterpret_cast<const std::uint8_t*>(input.data()), input.size());
+    }
   }
   return 0;
 }

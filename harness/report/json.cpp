@@ -92,6 +92,9 @@ Json finding_json(const Finding& finding) {
     json["key_hex"] = to_hex(evidence.key->name);
     json["database"] = evidence.key->database;
   }
+  for (const SourceLine& suspect : finding.suspects) {
+    json["suspects"].push_back({{"file", suspect.file}, {"line", suspect.line}});
+  }
   if (!finding.crash_state.empty()) {
     json["crash_state"] = finding.crash_state;
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/triage/uninitialised.hpp"
+
 namespace hllcheck {
 namespace {
 
@@ -111,7 +113,7 @@ void Base::take_known(Results& results, std::span<const Finding> its_own) {
   for (Finding& finding : std::exchange(results.findings, {})) {
     bool is_old = std::any_of(its_own.begin(), its_own.end(),
                               [&](const Finding& own) { return is_same_finding(own, finding); });
-    if (!is_old && finding.signature.kind != Kind::cost) {
+    if (!is_old && finding.signature.kind != Kind::cost && !is_of_uninitialised_memory(finding)) {
       results.attempt("Whether the base has " + finding.id + " too",
                       [&] { is_old = shows(finding); });
     }

@@ -82,11 +82,8 @@ void examine_own_code(Results& results, const Subject& subject, Duration timeout
     note_unchecked_archives(results, *code);
     // A second build of a whole server is too much for what a sanitizer has explained.
     const bool is_wanted =
-        !more.empty() ||
-        std::any_of(results.findings.begin(), results.findings.end(), [](const Finding& one) {
-          return one.evidence.has_case() &&
-                 !(one.evidence.confirmed && crash_state_of(one).is_distinctive());
-        });
+        !more.empty() || std::any_of(results.findings.begin(), results.findings.end(),
+                                     may_be_of_uninitialised_memory);
     if (const auto check =
             is_wanted ? try_initialisation_check(*code, subject, timeout, results) : nullptr) {
       check->run(more);

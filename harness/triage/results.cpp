@@ -47,7 +47,8 @@ void Results::add(Finding finding) {
   const auto same = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
     return other.id == finding.id && other.signature == finding.signature &&
            other.evidence.key == finding.evidence.key &&
-           (finding.origin == Origin::a_case || other.actual.what == finding.actual.what);
+           (finding.origin == Origin::a_case || other.actual.what == finding.actual.what) &&
+           !crash_state_of(other).differs_from(crash_state_of(finding));
   });
   if (same == findings.end()) {
     findings.push_back(std::move(finding));

@@ -73,11 +73,8 @@ std::vector<Finding> InitialisationCheck::take_findings(Results& results) {
 
 void InitialisationCheck::explain(Results& results) {
   for (Finding& finding : results.findings) {
-    const Signature& signature = finding.signature;
-    const bool is_explained = finding.evidence.confirmed &&
-                              (signature.is_undefined_behaviour() || signature.kind == Kind::cost);
     const auto& targets = finding.targets;
-    if (is_explained || !finding.evidence.has_case() ||
+    if (!may_be_of_uninitialised_memory(finding) ||
         std::count(targets.begin(), targets.end(), subject().facts().name) == 0) {
       continue;
     }
@@ -93,6 +90,14 @@ void InitialisationCheck::explain(Results& results) {
   for (Finding& finding : take_findings(results)) {
     results.add(std::move(finding));
   }
+}
+
+bool may_be_of_uninitialised_memory(const Finding& finding) {
+  const Signature& signature = finding.signature;
+  const bool is_explained =
+      signature.is_undefined_behaviour() || crash_state_of(finding).is_distinctive();
+  return finding.evidence.has_case() && signature.kind != Kind::cost &&
+         !(finding.evidence.confirmed && is_explained);
 }
 
 bool is_of_uninitialised_memory(const Finding& finding) {

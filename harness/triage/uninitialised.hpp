@@ -39,6 +39,8 @@ class InitialisationCheck {
   std::size_t deaths_ = 0;
 };
 
+/// It has a case, and no sanitizer or assertion has explained it.
+bool may_be_of_uninitialised_memory(const Finding& finding);
 bool is_of_uninitialised_memory(const Finding& finding);
 
 /// Null if there can be none; `results` then lists it as not tested.

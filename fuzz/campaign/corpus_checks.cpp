@@ -1,0 +1,194 @@
+#include "fuzz/campaign/corpus_checks.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/base/text.hpp"
+#include "harness/case/case_reader.hpp"
+#include "harness/case/indirect.hpp"
+#include "harness/generate/combinations.hpp"
+#include "harness/system/parallel.hpp"
+#include "harness/system/user_files.hpp"
+#include "harness/triage/own_code.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kFirstCostTries = 1000;
+constexpr std::size_t kCostTriesForASecond = 100;
+constexpr Extent kLargestChecked{200'000, 5000};
+
+// A setting holds for one server only, and PFDEBUG is not for scripts or replicas. Empty if it is
+// too large.
+Case fit_for_circumstances(Case source) {
+  std::erase_if(source.steps, [](const Step& step) {
+    return is_word(step[0], "CONFIG") || is_word(step[0], "PFDEBUG");
+  });
+  const Extent extent = extent_of(source);
+  return extent.bytes <= kLargestChecked.bytes && extent.arguments <= kLargestChecked.arguments
+             ? source
+             : Case{};
+}
+
+}  // namespace
+
+const std::vector<Case>& CorpusChecks::corpus() {
+  const auto add = [&](const Case& source) {
+    if (Case plain = plain_form(setup_.runner, source);
+        !plain.steps.empty() && extent_of(plain).bytes <= 4 * kLargestChecked.bytes) {
+      corpus_.push_back(std::move(plain));
+    }
+  };
+  // Those of costs and of uninitialised memory show only here.
+  for (const fs::path& file : setup_.judge.not_seen_again()) {
+    if (read_.insert(file).second) {
+      add(read_case(decoded_text(read_input(file)), file.string()).content);
+    }
+  }
+  for (const FuzzTarget* target : setup_.fuzz_targets) {
+    for (const fs::path& file : target->space == nullptr
+                                    ? std::vector<fs::path>()
+                                    : files_in(setup_.folder.corpus(*target))) {
+      if (const auto source =
+              read_.insert(file).second ? target->to_case(read_input(file)) : nullptr) {
+        add(*source);
+      }
+    }
+  }
+  return corpus_;
+}
+
+void CorpusChecks::compare_costs(std::span<const Case> cases, bool is_last) {
+  if (!costs_) {
+    costs_.emplace(setup_.executables, Executables(setup_.executables.tools(), setup_.base_code),
+                   setup_.base->subject().facts().name, setup_.runner, setup_.judge,
+                   setup_.options.seed);
+  }
+  costs_->search(cases, is_last ? kCostTriesForASecond * setup_.options.seconds : kFirstCostTries);
+}
+
+InitialisationCheck* CorpusChecks::initialisation() {
+  if (!initialisation_ && setup_.code != nullptr) {
+    initialisation_ = try_initialisation_check(*setup_.code, setup_.runner.subjects()[0],
+                                               setup_.options.timeout, of_initialisation_);
+  }
+  return initialisation_ ? initialisation_->get() : nullptr;
+}
+
+void CorpusChecks::check_initialisation(std::span<const Case> cases) {
+  InitialisationCheck* const check = initialisation();
+  if (check == nullptr) {
+    return;
+  }
+  std::vector<Case> harmless;
+  std::copy_if(cases.begin(), cases.end(), std::back_inserter(harmless), [&](const Case& one) {
+    return !setup_.judge.would_repeat_a_death(setup_.runner.prepare(one));
+  });
+  checked_for_initialisation_ += check->run(harmless);
+  Results found;
+  found.findings = check->take_findings(of_initialisation_);
+  found.settle();
+  if (setup_.base != nullptr) {
+    take_known_uninitialised(found, *setup_.base, check->subject(), setup_.options.timeout,
+                             setup_.progress);
+  }
+  for (Finding& finding : std::exchange(found.findings, {})) {
+    setup_.judge.sightings().add(std::move(finding));
+  }
+  of_initialisation_.known.insert(of_initialisation_.known.end(), found.known.begin(),
+                                  found.known.end());
+  of_initialisation_.take_in(std::move(found));
+}
+
+// Some circumstances wait for a disk or a clock at each command, so each set has only so long.
+void CorpusChecks::run_in(Circumstances wanted, std::span<const Case> cases) {
+  CaseRunner runner = setup_.runner.clone();
+  const Unarranged lacking = runner.arrange(wanted);
+  const Deadline deadline = after(std::chrono::seconds(3 + setup_.options.seconds / 30));
+  std::size_t ran = 0;
+  auto one = cases.begin();
+  for (; one != cases.end() && !wanted.empty() && Clock::now() < deadline &&
+         !setup_.judge.has_seen_enough();
+       ++one) {
+    const Case source{fit_for_circumstances(*one).steps, wanted};
+    ran += !source.steps.empty() && setup_.judge.try_in_circumstances(runner, source) ? 1U : 0U;
+  }
+  const std::lock_guard lock(mutex_);
+  run_in_circumstances_ += ran;
+  left_for_time_ += Clock::now() < deadline ? 0 : static_cast<std::size_t>(cases.end() - one);
+  for (const auto& [circumstance, obstacle] : lacking) {
+    of_the_rest_.leave_out("The corpus " + phrase_of({circumstance}), obstacle.reason,
+                           obstacle.type == Obstacle::Type::refused);
+  }
+}
+
+void CorpusChecks::run(bool is_last) {
+  const std::span<const Case> all = corpus();
+  const std::span<const Case> fresh = all.subspan(std::exchange(checked_, all.size()));
+  std::vector<std::pair<std::string, std::function<void()>>> checks;
+  if (setup_.base_code != nullptr && setup_.executables.in_process()) {
+    checks.emplace_back("The cost of the change", [&] { compare_costs(fresh, is_last); });
+  }
+  const std::vector<Subject>& subjects = setup_.runner.subjects();
+  const bool are_servers = std::all_of(subjects.begin(), subjects.end(), [](const Subject& one) {
+    return one.facts().features.has(Feature::keyspace);
+  });
+  if (are_servers && (setup_.code != nullptr || setup_.options.only.empty())) {
+    checks.emplace_back("What the corpus propagates and signals",
+                        [&] { run_in(circumstances_of_effects(), fresh); });
+  }
+  checks.emplace_back("Uninitialised memory", [&] { check_initialisation(fresh); });
+  Random random(setup_.options.seed);
+  const std::vector<Circumstances> combinations =
+      are_servers && is_last && setup_.options.only.empty() ? draw_combinations(random)
+                                                            : std::vector<Circumstances>();
+  // Each input runs in one of them, and another seed gives it another.
+  std::vector<std::vector<Case>> shares(combinations.size());
+  for (const Case& source : shares.empty() ? std::span<const Case>() : all) {
+    shares[random.below(shares.size())].push_back(source);
+  }
+  // The first ones hold the clusters, which take longest to come up.
+  for (std::size_t at = combinations.size(); at-- > 0;) {
+    for (const Subject& subject : subjects) {
+      subject.target->anticipate(combinations[at]);
+    }
+    checks.emplace_back("The corpus in other circumstances",
+                        [&, at] { run_in(combinations[at], shares[at]); });
+  }
+  std::atomic<std::size_t> done{0};
+  in_parallel(all.empty() ? 0 : checks.size(), setup_.options.jobs, [&](std::size_t i) {
+    setup_.progress.show("Checking the corpus", done++, checks.size());
+    if (Results trouble;
+        !setup_.judge.has_seen_enough() && !trouble.attempt(checks[i].first, checks[i].second)) {
+      const std::lock_guard lock(mutex_);
+      of_the_rest_.take_in(std::move(trouble));
+    }
+  });
+}
+
+void CorpusChecks::conclude(Report& report) {
+  if (std::any_of(report.findings.begin(), report.findings.end(), may_be_of_uninitialised_memory)) {
+    report.attempt("Uninitialised memory", [&] {
+      if (InitialisationCheck* const check = initialisation()) {
+        check->explain(report);
+      }
+    });
+  }
+  if (costs_) {
+    costs_->add_costs(report);
+    report.counts["compared_for_cost"] = costs_->compared();
+  } else if (setup_.base != nullptr &&
+             (setup_.base_code == nullptr || !setup_.executables.in_process())) {
+    report.leave_out("The cost of the change, and its lines",
+                     "that takes two source: or two library: targets, without --live", false);
+  }
+  report.take_in(of_initialisation_);
+  report.take_in(of_the_rest_);
+  report.counts["checked_for_initialisation"] = checked_for_initialisation_;
+  report.counts["run_in_circumstances"] = run_in_circumstances_;
+  if (left_for_time_ > 0) {
+    report.leave_out(counted(left_for_time_, "input") + " in circumstances",
+                     "there was no time for them", false);
+  }
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,66 @@
+// What a campaign does with its corpus besides mutating it: the checks that are too slow for every
+// input, or that need another build.
+#pragma once
+
+#include "fuzz/campaign/cost_search.hpp"
+#include "fuzz/campaign/options.hpp"
+#include "harness/report/report.hpp"
+#include "harness/triage/uninitialised.hpp"
+
+namespace hllcheck {
+
+class CorpusChecks {
+ public:
+  struct Setup {
+    const FuzzOptions& options;
+    const CampaignFolder& folder;
+    std::span<const FuzzTarget* const> fuzz_targets;
+    const CaseRunner& runner;
+    InputJudge& judge;
+    Progress& progress;
+    const Executables& executables;
+    /// Null unless the only target is compiled, and the same for the base.
+    const UserCode* code = nullptr;
+    const UserCode* base_code = nullptr;
+    /// Null without one.
+    const Base* base = nullptr;
+  };
+
+  explicit CorpusChecks(Setup setup) : setup_(setup) {}
+
+  /// On the inputs that are new since the last time. What they show goes to the judge. The last
+  /// time has all circumstances, and the longer search for costs.
+  void run(bool is_last);
+  /// Tries the findings under MemorySanitizer, and adds the costs, the counts and what was left
+  /// out.
+  void conclude(Report& report);
+
+  /// Uses of uninitialised memory that the base has too.
+  [[nodiscard]] const std::vector<Finding>& findings_on_base() const {
+    return of_initialisation_.known;
+  }
+
+  /// In its plain form, with the cases of earlier findings.
+  const std::vector<Case>& corpus();
+
+ private:
+  void compare_costs(std::span<const Case> cases, bool is_last);
+  void check_initialisation(std::span<const Case> cases);
+  void run_in(Circumstances wanted, std::span<const Case> cases);
+  InitialisationCheck* initialisation();
+
+  Setup setup_;
+  std::set<fs::path> read_;
+  std::vector<Case> corpus_;
+  std::size_t checked_ = 0;
+  std::optional<CostSearch> costs_;
+  std::optional<std::unique_ptr<InitialisationCheck>> initialisation_;
+  Results of_initialisation_;
+  std::size_t checked_for_initialisation_ = 0;
+  std::mutex mutex_;
+  Results of_the_rest_;
+  std::size_t run_in_circumstances_ = 0;
+  std::size_t left_for_time_ = 0;
+};
+
+}  // namespace hllcheck

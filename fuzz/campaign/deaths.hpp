@@ -1,0 +1,51 @@
+// The deaths that a campaign has met, and which inputs its fuzzers skip because of them.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+
+#include "fuzz/runtime/known_death.hpp"
+#include "harness/compile/toolchain.hpp"
+#include "harness/system/crash_state.hpp"
+
+namespace hllcheck {
+
+/// An input that is skipped for looking like a known death might have shown another.
+enum class Skipping {
+  /// Those of a kind that has done nothing but repeat known crashes for long, or that hangs.
+  sparingly,
+  /// Also those of a kind that has begun to.
+  readily
+};
+
+/// For one thread at a time.
+class Deaths {
+ public:
+  void add(const KnownDeath& death, const CrashState& state);
+  /// The very input is always skipped.
+  void add_input(std::size_t hash);
+
+  /// Counts a death that has not been pinned on a step, if the plan is of a kind that is skipped
+  /// already, and it did not crash in a new way.
+  bool add_if_repeat(const Plan& plan, const Forecast& forecast, const CrashState& state);
+
+  [[nodiscard]] bool could_repeat(const Plan& plan, const Forecast& forecast) const;
+  /// The variables of channel.hpp.
+  [[nodiscard]] Arguments settings(Skipping skipping) const;
+
+ private:
+  struct Count {
+    KnownDeath death;
+    /// Since it last crashed in a new way.
+    std::size_t times = 0;
+  };
+
+  [[nodiscard]] std::vector<KnownDeath> skipped(Skipping skipping) const;
+
+  std::map<std::string, Count> counts_;
+  std::set<CrashState> states_;
+  std::deque<std::size_t> inputs_;
+};
+
+}  // namespace hllcheck

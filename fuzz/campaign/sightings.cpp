@@ -1,0 +1,146 @@
+#include "fuzz/campaign/sightings.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/system/parallel.hpp"
+#include "harness/triage/causes.hpp"
+
+namespace hllcheck {
+namespace {
+
+Reproduction as_it_was_seen(const Observation& observation) {
+  const Occurrence& seen = observation.occurrences.front();
+  Case cut = seen.source;
+  cut.steps.resize(seen.difference.step + 1);
+  return {.comparison = observation.comparison,
+          .difference = seen.difference,
+          .shown_by = std::move(cut),
+          .failure = seen.failure,
+          .occurrences = observation.count};
+}
+
+}  // namespace
+
+Sightings::Sightings(Known known, Counts counts, const CaseRunner& runner)
+    : known_(known),
+      counts_(std::move(counts)),
+      names_(runner.subjects().size() == 1 ? runner.subjects()[0].facts().program : "") {}
+
+bool Sightings::add(const Case& source, const Trial& trial, std::size_t subject,
+                    const Difference& difference) {
+  const bool is_old =
+      known_.base != nullptr &&
+      known_.base->shows(source, difference,
+                         crash_state_of(trial.executions[subject].transcript.failure));
+  const std::lock_guard lock(mutex_);
+  return (is_old ? on_base_ : fresh_).add(source, std::nullopt, trial, {subject}, difference) &&
+         !is_old;
+}
+
+std::size_t Sightings::size() const {
+  const std::lock_guard lock(mutex_);
+  return fresh_.size();
+}
+
+Baseline Sightings::baseline_for(std::span<const Finding> findings) const {
+  return with_renames(known_.baseline, findings, names_);
+}
+
+bool Sightings::is_listed(const Finding& finding) const {
+  std::vector<Finding> alone{finding};
+  return !take_known(alone, baseline_for({&finding, 1})).empty();
+}
+
+void Sightings::add(Finding finding) {
+  const bool is_new = !is_listed(finding);
+  const std::lock_guard lock(mutex_);
+  results_.add(std::move(finding));
+  has_new_finding_ = has_new_finding_ || is_new;
+}
+
+// Each try of a crash costs a server, so one that is listed is not shrunk, and any other only once.
+std::vector<Observation> Sightings::take_waiting(const CaseRunner& runner) {
+  const std::lock_guard lock(mutex_);
+  std::vector<Observation> waiting;
+  std::set<std::string> taken;
+  for (Observation& one : fresh_.all()) {
+    const std::size_t subject = one.comparison.target;
+    const std::string crash = crash_state_of(one.occurrences.front().failure).key();
+    const std::string key = fmt::format("{} {} {}", subject, one.signature.id(), crash);
+    if (triaged_.contains(key)) {
+      continue;
+    }
+    taken.insert(key);
+    one.needs_shrinking =
+        crash.empty() || (!is_listed(make_finding(as_it_was_seen(one), runner.subjects())) &&
+                          (!one.occurrences.front().source.circumstances.empty() ||
+                           shrunk_crashes_.insert(std::to_string(subject) + crash).second));
+    // It must not shrink into a case that the base fails too, or that a library has promised
+    // nothing about.
+    one.is_alike = [this, &runner, subject,
+                    state = crash_state_of(one.occurrences.front().failure)](
+                       const Case& smaller, const Difference& difference) {
+      return counts_(runner, smaller, subject, difference) &&
+             (known_.base == nullptr || !known_.base->shows(smaller, difference, state));
+    };
+    waiting.push_back(std::move(one));
+  }
+  triaged_.merge(taken);
+  return waiting;
+}
+
+void Sightings::triage_batch(const CaseRunner& runner, std::span<const Observation> batch,
+                             CaseTriage how) {
+  Results remarks;
+  std::vector<Reproduction> found = triage_cases(runner, batch, remarks, how);
+  std::vector<Results> trouble(found.size());
+  in_parallel(found.size(), how.jobs, [&](std::size_t i) {
+    const auto observation = std::find_if(batch.begin(), batch.end(), [&](const Observation& one) {
+      return one.comparison == found[i].comparison &&
+             one.signature == found[i].difference.signature;
+    });
+    if (observation != batch.end() && found[i].confirmed &&
+        !is_listed(make_finding(found[i], runner.subjects()))) {
+      CaseRunner own = runner.clone();
+      trouble[i].attempt("Shrinking the cases", [&] {
+        found[i] = without_stray_steps(own, *observation, found[i], true);
+      });
+    }
+  });
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    add(make_finding(found[i], runner.subjects()));
+    remarks.take_in(std::move(trouble[i]));
+  }
+  const std::lock_guard lock(mutex_);
+  results_.take_in(std::move(remarks));
+}
+
+void Sightings::triage(const CaseRunner& runner, CaseTriage how, bool stops_at_a_new_one) {
+  const std::lock_guard lock(triage_mutex_);
+  const std::vector<Observation> waiting = take_waiting(runner);
+  if (!stops_at_a_new_one) {
+    return triage_batch(runner, waiting, how);
+  }
+  for (auto one = waiting.begin(); one != waiting.end() && !has_new_finding_; ++one) {
+    triage_batch(runner, {&*one, 1}, how);
+  }
+}
+
+Results Sightings::results() const {
+  const std::lock_guard lock(mutex_);
+  return results_;
+}
+
+std::vector<Finding> Sightings::findings_on_base(const CaseRunner& runner) const {
+  const std::lock_guard lock(mutex_);
+  Results all;
+  for (const Observation& one : on_base_.all()) {
+    Finding finding = make_finding(as_it_was_seen(one), runner.subjects());
+    mark_as_on_base(finding);
+    all.add(std::move(finding));
+  }
+  group_by_cause(all.findings);
+  return all.findings;
+}
+
+}  // namespace hllcheck
