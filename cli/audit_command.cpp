@@ -2,6 +2,7 @@
 #include "cli/source_options.hpp"
 #include "conformance/audit/audit.hpp"
 #include "conformance/audit/audit_output.hpp"
+#include "conformance/audit/workload/read_traffic.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/target/open_target.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 struct AuditCall {
   std::string from;
   std::vector<std::string> to;
+  std::vector<std::string> workloads;
   Access access;
   AuditOptions options;
   RecordFiles records;
@@ -29,9 +31,11 @@ Status run_audit(const AuditCall& call, Output& output) {
   if (!options.config_file.empty()) {
     options.config = read_config(options.config_file);
   }
+  const std::unique_ptr<Traffic> traffic =
+      call.workloads.empty() ? nullptr : read_traffic(call.workloads, output.progress());
   const Audit result = audit(open_targets(names, output.progress(), call.access), options,
-                             records.baseline(), output.progress());
-  print_audit(output.page(), result.report());
+                             traffic.get(), records.baseline(), output.progress());
+  print_audit(output.page(), result.report(), output.is_verbose());
   records.add_to(output, result.report());
   return output.finish(audit_json(result), result.report());
 }
@@ -67,9 +71,24 @@ Action define_audit(CLI::App& command, OutputOptions& output) {
       ->each(note_named_input)
       ->type_name("SOURCE");
   add_source(command, options.data, options.most_keys);
+  command
+      .add_option("--workload", call->workloads,
+                  "Also run this MONITOR capture or append-only file on each version; a .lua file "
+                  "gives a script's body. It can be repeated")
+      ->each(note_named_input)
+      ->allow_extra_args(false)
+      ->type_name("FILE");
+  command.add_flag("--show-values", options.shows_values,
+                   "Keep your keys, elements and values in the cases of --workload");
+  command
+      .add_option("--stand-in", options.stand_in,
+                  "For a running FROM: start this in its place, for all that could harm it")
+      ->each(note_target)
+      ->type_name("TARGET");
   command.add_flag("--huge-element", options.advisories.sends_huge_element,
                    "Also try an element of 2 GiB; each server needs 4 GiB for it");
   add_reports(command, output);
+  add_verbose(command, output);
   add_baseline(command, call->records);
   add_seed(command, options.seed, "The seed of the random cases");
   add_number<std::size_t>(command, "--cases", options.random_cases, 0, 1'000'000'000,

@@ -33,7 +33,9 @@ def test_the_2025_fix_is_seen_and_its_cases_replay(tmp_path):
 
 @pytest.mark.slow
 def test_a_downgrade_breaks_what_the_upgrade_fixes(redis):
-    run = hllcheck("audit", redis, debian("built"), "--fail-fast", "--jobs", 1, program=RELEASE)
+    run = hllcheck(
+        "audit", redis, debian("built"), "--fail-fast", "--jobs", 1, "--verbose", program=RELEASE
+    )
     assert run.status == 1
     assert "Evidence: new faults\n  [medium] " in run.out
     assert "because of --fail-fast" in run.out

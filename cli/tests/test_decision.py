@@ -1,9 +1,11 @@
 """What an audit advises, under a user's own configuration."""
 
+import hashlib
 import re
+from pathlib import Path
 
 import pytest
-from servers import free_port
+from servers import free_port, installed
 from support import ADVISORY, HEADER, RELEASE, debian, hllcheck, ids, report_of, script
 
 CRASH = "crash.pfmerge.wrapping-total"
@@ -30,7 +32,7 @@ def production(folder, primary_port):
     (folder / "conf.d").mkdir()
     (folder / "conf.d/hll.conf").write_text("HLL-Sparse-Max-Bytes 8kb\n")
     (folder / "users.acl").write_text(
-        "user default off\nuser app on >hunter2 ~app:* +@hyperloglog +mset\n"
+        "user default off\nuser app on >hunter2\"' ~app:* +@hyperloglog +mset\n"
     )
     lines = [
         "# the cache's",
@@ -89,7 +91,12 @@ def test_of_several_candidates_the_security_fix_is_taken(tmp_path):
             r"hll-sparse-max-bytes from \d+ to \d+", dormant["needs"]["settings"][0]
         )
 
-    first_screen = (tmp_path / "page").read_text().split("<h2>What was compared")[0]
+    assert any("element-of-2-gib" in line for line in decision["stays_open"])
+    assert not any("hll-sparse" in line or "ACL" in line for line in decision["reasons"])
+
+    page = (tmp_path / "page").read_text()
+    first_screen = page[page.index("<body>") : page.index("<details")]
+    assert "<ol" in first_screen
     assert "take this one" in first_screen
     assert not re.search(r"\b(FROM|TO|opcode|sparse value)\b", first_screen)
 
@@ -119,13 +126,13 @@ def test_a_configuration_that_reaches_a_fault_makes_it_critical(start, tmp_path)
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("_conda")
-def test_a_regression_and_a_refused_directive_come_before_an_odd_setting(tmp_path):
+def test_a_refused_directive_is_a_reason_and_an_odd_setting_is_none(tmp_path):
     (tmp_path / "redis.conf").write_text("gopher-enabled no\nappendfsync everysec\n")
     report = audit("redis@6.2.6", "redis@8.6.1", "--config", tmp_path / "redis.conf")
     reasons = " ".join(report["decision"]["reasons"])
-    assert max(reasons.index("ACL"), reasons.index("cannot roll back")) < reasons.index(
-        "hll-sparse"
-    )
+    assert ("cannot roll back" in reasons, "hll-sparse" in reasons) == (True, False)
+    assert any("hll-sparse" in line for line in report["decision"]["brings"])
+    assert any("a replica of the new one" in step for step in report["decision"]["steps"])
     assert {name for name in ids(report["findings"]) if name.startswith("config.")} == {
         "config.refused.gopher-enabled"
     }
@@ -171,14 +178,78 @@ def test_a_wrapper_around_a_production_file_is_harmless(redis, start, tmp_path):
     assert_untouched(files, primary)
 
 
-def test_a_running_server_lends_its_settings(redis, start):
-    report = audit(start("--hll-sparse-max-bytes", 8000).url, redis)
-    assert (report["status"], report["gaps"]) == (0, [])
-    assert {one["change"] for one in report["findings"]} <= {"remains"}
-    assert report["verdict"]["server"] == report["verdict"]["back"] == "unknown"
+def test_the_decision_fits_one_screen_and_says_each_thing_once(redis):
+    run = hllcheck("audit", debian("built"), redis, "--cases", 0, "-q", program=RELEASE)
+    assert len(run.out.splitlines()) <= 40
+    assert (run.out.count(ADVISORY), "\n  1. " in run.out, "Evidence" in run.out) == (
+        1,
+        True,
+        False,
+    )
+    assert "create empty keys" in " ".join(run.out.split())
+
+
+@pytest.mark.usefixtures("_conda")
+def test_a_running_server_has_a_stand_in_with_its_settings_and_users(start):
+    user = ("--user", "app", "on", ">hunter2", "~uv:*", "+@hyperloglog")
+    server = start("--hll-sparse-max-bytes", 8000, *user, program=installed("redis@7.4.7"))
+    report = audit(server.url, "valkey@9.1.0")
+    assert (report["status"], report["decision"]["advice"], report["gaps"]) == (
+        1,
+        "prepare-first",
+        [],
+    )
+    assert report["stand_ins"] == [{"for": server.url, "name": "redis@7.4.7", "same_build": True}]
+    assert [one["name"] for one in report["targets"]] == [server.url, "valkey@9.1.0", "redis@7.4.7"]
     assert "hll-sparse-max-bytes 8000" in report["configuration"]["kept"]
-    assert "not tested" in report["decision"]["rollback"]
-    assert "none of your keys" in report["decision"]["scope"]
+    assert hashlib.sha256(b"hunter2").hexdigest() not in str(report)
+    bypass = finding(report, "access.key-patterns")
+    assert (bypass["needs"]["reachable"], "app" in bypass["reached_by"]) == (True, True)
+    for way in ("rdb", "replication"):
+        failed = finding(report, f"migration.forward.{way}")
+        assert failed["stand_in"] == "redis@7.4.7"
+        assert [one["verified"] for one in failed["remedies"] if "relaxed" in one["text"]] == [True]
+
+
+@pytest.mark.slow
+def test_without_a_stand_in_the_advice_is_unknown(start, redis):
+    hidden = start("--rename-command", "INFO", "", "--rename-command", "ACL", "")
+    report = audit(hidden.url, redis)
+    assert report["decision"]["advice"] == "unknown"
+    assert "safety rule" in report["gaps"][0]["what"]
+    assert finding(report, "access.key-patterns")["needs"]["reachable"]
+    assert audit(hidden.url, redis, "--stand-in", redis)["verdict"]["forward"] == "works"
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_conda")
+def test_a_directive_that_is_refused_late_is_found_and_not_quoted(tmp_path):
+    (tmp_path / "valkey.conf").write_text("log-format logfmt\nextended-redis-compatibility yes\n")
+    report = audit("valkey@9.1.0", "redis@8.8.0", "--config", tmp_path / "valkey.conf")
+    assert {"config.refused.log-format", "config.refused.extended-redis-compatibility"} <= ids(
+        report["findings"]
+    )
+    assert "logfmt" not in str(report)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_conda")
+def test_limits_that_let_in_a_huge_element_have_it_tried(tmp_path):
+    (tmp_path / "redis.conf").write_text("proto-max-bulk-len 3gb\nclient-query-buffer-limit 4gb\n")
+    report = audit("redis@7.2.11", "redis@7.4.7", "--config", tmp_path / "redis.conf")
+    is_gap = any("element-of-2-gib" in gap["what"] for gap in report["gaps"])
+    assert is_gap or "element-of-2-gib" in " ".join(report["decision"]["exposed_today"])
+
+
+@pytest.mark.usefixtures("_conda")
+def test_a_slower_union_is_a_finding():
+    if "avx2" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("the union of Redis 8 is faster only with AVX2")
+    report = audit("redis@8.8.0", "redis@7.2.11")
+    (union,) = [one for one in report["costs"] if one["what"] == "PFCOUNT of 30 dense keys"]
+    assert union["ratio"] > 5
+    assert finding(report, "cost.time.pfcount-dense-keys")["change"] == "breaks"
+    assert not [name for name in ids(report["findings"]) if name.startswith("cost.traffic")]
 
 
 @pytest.mark.parametrize(

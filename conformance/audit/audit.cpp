@@ -6,62 +6,25 @@
 #include <deque>
 #include <future>
 
+#include "conformance/audit/advice/decision.hpp"
+#include "conformance/audit/advice/remedies.hpp"
+#include "conformance/audit/advisories.hpp"
 #include "conformance/audit/classify.hpp"
 #include "conformance/audit/config_report.hpp"
-#include "conformance/audit/decision.hpp"
+#include "conformance/audit/cost/usual_costs.hpp"
 #include "conformance/audit/exposure/exposure.hpp"
-#include "conformance/audit/migration.hpp"
-#include "conformance/audit/remedies.hpp"
+#include "conformance/audit/lineup.hpp"
+#include "conformance/audit/migration/migration.hpp"
 #include "conformance/audit/server_checks.hpp"
 #include "conformance/audit/user_data.hpp"
 #include "conformance/audit/verdict.hpp"
+#include "conformance/audit/workload/workload.hpp"
 #include "conformance/spec/check/error_plot.hpp"
-#include "harness/base/text.hpp"
-#include "harness/run/detect_profile.hpp"
+#include "harness/report/costs.hpp"
 #include "harness/system/parallel.hpp"
 
 namespace hllcheck {
 namespace {
-
-// What the report calls each: what it says it is, unless another says the same.
-std::vector<std::string> roles_of(std::span<const std::unique_ptr<Target>> targets) {
-  const auto is_alone = [&](std::size_t i, std::string TargetFacts::*text) {
-    return std::count_if(targets.begin(), targets.end(), [&](const auto& other) {
-             return other->facts().*text == targets[i]->facts().*text;
-           }) == 1;
-  };
-  std::vector<std::string> roles;
-  for (std::size_t i = 0; i < targets.size(); ++i) {
-    const TargetFacts& facts = targets[i]->facts();
-    const std::string version =
-        facts.version.empty() ? abridged(facts.name, 40)
-                              : upper_case(facts.version.substr(0, 1)) + facts.version.substr(1);
-    const std::string place =
-        i == kFrom ? "today's" : (targets.size() == 2 ? "new" : fmt::format("candidate {}", i));
-    const bool has_telling_name =
-        facts.name.size() <= 28 && is_alone(i, &TargetFacts::name) && !facts.version.empty();
-    roles.push_back(is_alone(i, &TargetFacts::version)
-                        ? version
-                        : fmt::format("{} ({})", version, has_telling_name ? facts.name : place));
-  }
-  return roles;
-}
-
-Curve error_curve(const Subject& subject, std::uint64_t seed, Duration timeout) {
-  std::vector<std::uint64_t> sizes;
-  const Case source = growing_set(fmt::format("{}:", seed), sizes);
-  if (subject.target->obstacle_to(make_plan(source, false))) {
-    return {};
-  }
-  const Transcript transcript = subject.target->run_for_set_up(source, false, timeout);
-  Curve curve{subject.role};
-  for (std::size_t at = 1; at < transcript.replies.size(); at += 2) {
-    const auto size = static_cast<double>(sizes[at / 2]);
-    curve.points.emplace_back(
-        size, 100 * (static_cast<double>(transcript.replies[at].number) / size - 1));
-  }
-  return curve;
-}
 
 // Others may turn out to be incidental, which only their shrunk cases show.
 bool is_settled(const Signature& signature) {
@@ -85,51 +48,9 @@ std::vector<Observation> those_reported(std::vector<Observation> all, std::size_
   return all;
 }
 
-// Without a version of today that works there is nothing to compare. A candidate that hangs at once
-// is a finding.
-bool must_stop_early(std::span<const std::unique_ptr<Target>> targets, Duration timeout) {
-  Target& from = *targets[kFrom];
-  if (require_pf_commands(from, timeout, false) && hangs_on_the_plainest_case(from, timeout)) {
-    throw CheckError(from.facts().name +
-                     " cannot be tested: it hangs on adding one element and counting it");
-  }
-  return std::any_of(targets.begin() + 1, targets.end(), [&](const std::unique_ptr<Target>& one) {
-    return hangs_on_the_plainest_case(*one, timeout);
-  });
-}
-
-std::vector<std::vector<Advisory>> advisories_of_each(CaseRunner runner, AdvisoryOptions options) {
-  std::vector<std::vector<Advisory>> all;
-  for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
-    all.push_back(check_advisories(runner, subject, options));
-  }
-  return all;
-}
-
-void take_advisories_of_both(Move& move, std::span<const TargetReport> targets,
-                             std::span<const Subject> subjects) {
-  const auto exposure_of = [&](std::size_t subject, const std::string& id) {
-    const std::vector<Advisory>& all = targets[subject].advisories;
-    const auto found =
-        std::find_if(all.begin(), all.end(), [&](const Advisory& one) { return one.id == id; });
-    return found == all.end() ? Exposure::unknown : found->exposure;
-  };
-  for (const std::size_t subject : {move.to, kFrom}) {
-    for (Finding& finding :
-         take_advisories(move.report, targets[subject].name, targets[subject].advisories)) {
-      const Exposure other = exposure_of(subject == kFrom ? move.to : kFrom, finding.advisory);
-      if (other == Exposure::affected) {
-        add_shared(move, std::move(finding), subjects);
-      } else if (subject != kFrom) {
-        const bool is_new = other == Exposure::fixed || finding.advisory.empty();
-        add_with_change(move, std::move(finding), is_new ? Change::breaks : Change::remains);
-      } else if (other == Exposure::fixed || finding.advisory.empty()) {
-        add_with_change(move, std::move(finding), Change::fixes);
-      } else {  // nothing shows that the candidate fixes it
-        move.report.warnings.push_back(std::move(finding));
-      }
-    }
-  }
+bool are_all_ours(std::span<const Subject> subjects) {
+  return std::all_of(subjects.begin(), subjects.end(),
+                     [](const Subject& one) { return one.facts().is_ours; });
 }
 
 class AuditRun {
@@ -138,49 +59,44 @@ class AuditRun {
            Progress& progress)
       : options_(options),
         progress_(progress),
-        configuration_(
-            configure(targets, options.config_file, options.config, options.timeout, common_)),
-        hangs_at_once_(must_stop_early(targets, options.timeout)),
-        runner_(subjects_of(std::move(targets)), options.timeout),
-        moves_(subjects().size() - 1) {
-    for (std::size_t i = 0; i < subjects().size(); ++i) {
-      targets_.push_back(describe_target(subjects()[i]));
-      targets_.back().advisories = unchecked_advisories("the audit stopped first");
-      all_ours_ = all_ours_ && subjects()[i].facts().is_ours;
-    }
+        lineup_(line_up(std::move(targets), options, common_, progress)),
+        moves_(subjects().size() - 1),
+        advisories_(subjects().size(), unchecked_advisories("the audit stopped first")),
+        advisories_of_running_(advisories_) {
     for (std::size_t i = 0; i < moves_.size(); ++i) {
       moves_[i].to = i + 1;
     }
   }
 
-  void examine(const DataSource& data) {
-    const bool stops_early = hangs_at_once_ || options_.fails_fast;
+  void examine(const DataSource& data, Traffic* traffic) {
+    const bool stops_early = lineup_.hangs_at_once || options_.fails_fast;
+    if (lineup_.as_named && !examine_running_servers(*lineup_.as_named, stops_early)) {
+      return;
+    }
     // These mostly wait, so they run beside the cases. But on a running server they would disturb
     // them, and an audit that stops early does not get to them.
-    const std::launch when = stops_early || !all_ours_ ? std::launch::deferred : std::launch::async;
-    auto advisories = std::async(when, advisories_of_each, runner_.clone(), options_.advisories);
-    auto server_checks = std::async(when, run_server_checks, runner_.clone(), options_.seed);
+    const std::launch when =
+        stops_early || !are_all_ours(subjects()) ? std::launch::deferred : std::launch::async;
+    CaseRunner& runner = lineup_.runner;
+    auto advisories = std::async(when, advisories_under, runner.clone(), options_.advisories,
+                                 std::cref(lineup_.configuration));
+    auto server_checks = std::async(when, run_server_checks, runner.clone(), options_.seed);
     std::vector<std::future<std::vector<MigrationOutcome>>> migrations;
     for (const Move& move : moves_) {
       migrations.push_back(
-          std::async(when, try_migrations, runner_.clone(), move.to, options_.seed));
+          std::async(when, try_migrations, runner.clone(), move.to, options_.seed));
     }
-    const bool ran_to_its_end = run_cases(stops_early);
-    if (ran_to_its_end && !survey_.tally().is_whole) {
-      common_.add_gap({"All that comes after the first difference",
-                       hangs_at_once_ ? "a candidate hangs on the plainest case"
-                                      : "left out because of --fail-fast"});
+    if (!run_cases(runner, survey_, stops_early)) {
       return;
     }
+    measure_costs();
     progress_.show("Waiting for replicas and files", 0, 1);
-    std::vector<std::vector<Advisory>> verdicts = advisories.get();
-    for (std::size_t i = 0; i < targets_.size(); ++i) {
-      targets_[i].advisories = std::move(verdicts[i]);
-    }
-    const ServerOutcomes outcomes = server_checks.get();
+    advisories_ = advisories.get();
+    ServerOutcomes outcomes = server_checks.get();
+    prefer_what_running_servers_showed(outcomes);
     for (Move& move : moves_) {
-      take_advisories_of_both(move, targets_, subjects());
-      compare_server_checks(outcomes, subjects(), move);
+      record_advisories(move, advisories_[kFrom], advisories_[move.to]);
+      compare_server_checks(outcomes, move);
       report_migrations(migrations[move.to - 1].get(), subjects(), move);
       if (counts_change(move.report)) {
         move.report.attempt("How far counts move", [&] {
@@ -189,63 +105,162 @@ class AuditRun {
         });
       }
     }
-    if (!options_.data.name.empty()) {
-      common_.attempt("Your own keys", [&] {
-        audit_user_data(runner_.clone(), data, options_.data, options_.most_keys, moves_,
-                        progress_);
+    examine_users_own(data, traffic);
+  }
+
+  Audit conclude(const Baseline& baseline, const std::string& data, bool has_traffic) && {
+    const std::vector<TargetReport> targets = describe_targets();
+    for (Move& move : moves_) {
+      Report& report = move.report;
+      report.take_in(common_);
+      report.targets = targets;
+      report.threshold = options_.fail_on;
+      report.seed = options_.seed;
+      report.holds_user_data = options_.shows_values;
+      record_coverage(move, subjects(), survey_.tally());
+      if (lineup_.as_named) {
+        record_running_coverage(move, running_survey_.tally());
+        mark_findings_of_stand_ins(move);
+      }
+      report_configuration(lineup_.configuration, subjects(), move);
+    }
+    measure_exposure();
+    const Scope scope{scope_text(lineup_, !data.empty(), has_traffic), !data.empty()};
+    for (Move& move : moves_) {
+      add_remedies(move, data);
+      move.report.settle(baseline);
+      give_answers(move, survey_.tally());
+      add_tables(move);
+      decide(move, advisories_[move.to], scope);
+    }
+    const std::size_t best = best_of(moves_);
+    if (moves_.size() > 1) {
+      compare_candidates(moves_, best);
+    }
+    moves_[best].report.seconds = seconds_since(start_);
+    return {std::move(moves_), best, std::move(lineup_.configuration), lineup_.stand_ins};
+  }
+
+ private:
+  [[nodiscard]] const std::vector<Subject>& subjects() const { return lineup_.runner.subjects(); }
+
+  // Says whether the audit goes on.
+  bool run_cases(CaseRunner& runner, Survey& survey, bool stops_early) {
+    const Generator generator(options_.seed, options_.random_cases, options_.sweeps);
+    const std::size_t jobs = are_all_ours(runner.subjects()) ? options_.jobs : 1;
+    std::vector<Reproduction> once = triage_set_up(runner, common_);
+    const bool ran = common_.attempt("The rest of the cases", [&] {
+      survey.run(runner, generator, jobs, progress_, stops_early);
+    });
+    std::vector<Reproduction> found =
+        triage_cases(runner, those_reported(survey.observations(), moves_.size()), common_,
+                     {jobs, &generator, &progress_});
+    found.insert(found.end(), once.begin(), once.end());
+    for (Move& move : moves_) {
+      move.today = version_of(runner.subjects()[kFrom]);
+      move.candidate = version_of(runner.subjects()[move.to]);
+      classify(runner, found, move);
+    }
+    if (ran && !survey.tally().is_whole) {
+      common_.add_gap({"All that comes after the first difference",
+                       lineup_.hangs_at_once ? "a candidate hangs on the plainest case"
+                                             : "left out because of --fail-fast"});
+    }
+    return !ran || survey.tally().is_whole;
+  }
+
+  // A running server gets all that the safety rule allows, since its stand-in may differ from it.
+  bool examine_running_servers(CaseRunner& runner, bool stops_early) {
+    const bool goes_on = run_cases(runner, running_survey_, stops_early);
+    for (const Move& move : moves_) {
+      for (const Finding& finding : move.report.findings) {
+        seen_without_stand_in_.insert(finding.id);
+      }
+    }
+    for (const StandInUse& use : goes_on ? lineup_.stand_ins : std::vector<StandInUse>()) {
+      const Subject& subject = runner.subjects()[use.place];
+      std::vector<Subject> alone;
+      alone.push_back({subject.target->clone(), subject.profile, subject.role});
+      outcomes_of_running_[use.place] =
+          run_server_checks({std::move(alone), options_.timeout}, options_.seed).front();
+      advisories_of_running_[use.place] = check_advisories(runner, use.place, options_.advisories);
+    }
+    return goes_on;
+  }
+
+  void prefer_what_running_servers_showed(ServerOutcomes& outcomes) {
+    for (const auto& [place, of_running] : outcomes_of_running_) {
+      const std::vector<std::string> ids = prefer_tested(outcomes[place], of_running);
+      seen_without_stand_in_.insert(ids.begin(), ids.end());
+      prefer_proven(advisories_[place], advisories_of_running_[place]);
+    }
+  }
+
+  void mark_findings_of_stand_ins(Move& move) const {
+    for (const StandInUse& use : lineup_.stand_ins) {
+      for (auto* findings : {&move.report.findings, &move.report.warnings, &move.report.quirks}) {
+        for (Finding& finding : *findings) {
+          if ((use.place == kFrom || use.place == move.to) &&
+              !seen_without_stand_in_.contains(finding.id)) {
+            finding.remarks.push_back({"stand_in", use.name, "seen with a stand-in"});
+          }
+        }
+      }
+    }
+  }
+
+  void measure_costs() {
+    for (Move& move : moves_) {
+      progress_.show("Measuring costs", move.to - 1, moves_.size());
+      const std::string why_not = lineup_.why_costs_mean_nothing(move.to);
+      if (!why_not.empty()) {
+        move.report.leave_out("Costs in time, memory and replicated bytes", why_not, false);
+        continue;
+      }
+      move.report.attempt("Costs", [&] {
+        compare_usual_costs(*subjects()[kFrom].target, *subjects()[move.to].target,
+                            options_.timeout, move);
       });
     }
   }
 
-  Audit conclude(const Baseline& baseline, const std::string& data) && {
-    for (Move& move : moves_) {
-      Report& report = move.report;
-      report.take_in(common_);
-      report.targets = targets_;
-      report.threshold = options_.fail_on;
-      report.seed = options_.seed;
-      record_coverage(move, subjects(), survey_.tally());
-      report_configuration(configuration_, subjects(), move);
+  void examine_users_own(const DataSource& data, Traffic* traffic) {
+    if ((data || traffic != nullptr) && !are_all_ours(subjects())) {
+      common_.add_gap(
+          {"Your own keys and traffic", "they go only to servers that hllcheck starts"});
+      return;
     }
-    measure_exposure();
-    for (Move& move : moves_) {
-      Report& report = move.report;
-      add_remedies(move, subjects(), data);
-      report.settle(baseline);
-      give_answers(move, subjects(), survey_.tally());
-      add_error_plot(report, errors_, false);
-      for (const auto& [shifts, title, noun] :
-           {std::tuple(&move.shifts, "How far counts move", "counts"),
-            {&move.own_shifts, "How far the counts of your keys move", "keys"}}) {
-        if (shifts->any()) {
-          report.tables.push_back(shifts->table(title, noun));
-        }
-      }
-      decide(move, subjects(), scope());
+    if (data) {
+      common_.attempt("Your own keys", [&] {
+        audit_user_data(lineup_.runner.clone(), data, options_.data, options_.most_keys, moves_,
+                        progress_, [&](const StoredValue& value) {
+                          if (traffic != nullptr) {
+                            traffic->start_from(value);
+                          }
+                        });
+      });
     }
-    const std::size_t best = best_of(moves_);
-    if (moves_.size() > 1) {
-      compare_candidates(moves_, best, subjects());
+    for (Move& move : traffic != nullptr ? std::span(moves_) : std::span<Move>()) {
+      compare_workload(*traffic,
+                       {*subjects()[kFrom].target, *subjects()[move.to].target, options_.timeout,
+                        options_.shows_values, lineup_.why_costs_mean_nothing(move.to).empty()},
+                       move, progress_);
     }
-    moves_[best].report.seconds = seconds_since(start_);
-    return {std::move(moves_), best, std::move(configuration_)};
   }
 
- private:
-  [[nodiscard]] const std::vector<Subject>& subjects() const { return runner_.subjects(); }
-
-  std::vector<Subject> subjects_of(std::vector<std::unique_ptr<Target>> targets) {
-    progress_.show("Probing the targets", 0, targets.size());
-    const std::vector<std::string> roles = roles_of(targets);
-    std::vector<Subject> subjects(targets.size());
-    errors_.resize(targets.size());
-    in_parallel(targets.size(), options_.jobs, [&](std::size_t i) {
-      const hll::Profile& profile = detect_profile(*targets[i], options_.timeout);
-      subjects[i] = {std::move(targets[i]), &profile, roles[i]};
-      errors_[i] =
-          hangs_at_once_ ? Curve{} : error_curve(subjects[i], options_.seed, options_.timeout);
-    });
-    return subjects;
+  // In the order of the arguments, and then the stand-ins.
+  [[nodiscard]] std::vector<TargetReport> describe_targets() const {
+    std::vector<TargetReport> targets;
+    for (std::size_t i = 0; i < subjects().size(); ++i) {
+      targets.push_back(describe_target(subjects()[i]));
+      targets.back().advisories = advisories_[i];
+    }
+    for (const StandInUse& use : lineup_.stand_ins) {
+      TargetReport running = describe_target(lineup_.as_named.value().subjects()[use.place]);
+      running.advisories = advisories_of_running_[use.place];
+      targets.push_back(std::exchange(targets[use.place], std::move(running)));
+    }
+    return targets;
   }
 
   // On the side that has the fault, and on the candidate if both have.
@@ -253,44 +268,33 @@ class AuditRun {
     progress_.show("Measuring exposure", 0, moves_.size());
     std::deque<ExposureMeter> meters;
     for (std::size_t i = 0; i < subjects().size(); ++i) {
-      meters.emplace_back(runner_.clone(), i, configuration_.clients[i]);
+      meters.emplace_back(lineup_.runner.clone(), i, lineup_.configuration.clients[i]);
     }
     in_parallel(moves_.size(), options_.jobs, [&](std::size_t i) {
       Move& move = moves_[i];
-      for (Finding& finding : move.report.findings) {
-        move.report.attempt("What some faults need", [&] {
-          meters[finding.change == Change::fixes ? kFrom : move.to].measure(finding);
-        });
+      for (auto* findings : {&move.report.findings, &move.report.warnings}) {
+        for (Finding& finding : *findings) {
+          const bool is_todays = finding.change.value_or(Change::fixes) == Change::fixes;
+          move.report.attempt("What some faults need",
+                              [&] { meters[is_todays ? kFrom : move.to].measure(finding); });
+        }
       }
     });
   }
 
-  [[nodiscard]] std::string scope() const {
-    return fmt::format("This covers HyperLogLog alone, under {}. {}",
-                       configuration_.origin.empty()
-                           ? "the settings with which each server starts (--config takes yours)"
-                           : configuration_.origin,
-                       options_.data.name.empty()
-                           ? "It read none of your keys: --data and hllcheck compare do."
-                           : "Your keys were tried too.");
-  }
-
-  // Says whether nothing on our side cut it short.
-  bool run_cases(bool stops_early) {
-    const Generator generator(options_.seed, options_.random_cases, options_.sweeps);
-    const std::size_t jobs = all_ours_ ? options_.jobs : 1;
-    std::vector<Reproduction> once = triage_set_up(runner_, common_);
-    const bool ran = common_.attempt("The rest of the cases", [&] {
-      survey_.run(runner_, generator, jobs, progress_, stops_early);
-    });
-    std::vector<Reproduction> found =
-        triage_cases(runner_, those_reported(survey_.observations(), moves_.size()), common_,
-                     {jobs, &generator, &progress_});
-    found.insert(found.end(), once.begin(), once.end());
-    for (Move& move : moves_) {
-      classify(runner_, found, move);
+  void add_tables(Move& move) const {
+    Report& report = move.report;
+    add_error_plot(report, lineup_.errors, false);
+    for (const auto& [shifts, title, noun] :
+         {std::tuple(&move.shifts, "How far counts move", "counts"),
+          {&move.own_shifts, "How far the counts of your keys move", "keys"}}) {
+      if (shifts->any()) {
+        report.tables.push_back(shifts->table(title, noun));
+      }
     }
-    return ran;
+    if (!report.costs.empty()) {
+      report.tables.push_back(cost_table(report.costs, move.today.role, move.candidate.role));
+    }
   }
 
   const AuditOptions& options_;
@@ -298,35 +302,33 @@ class AuditRun {
   Clock::time_point start_ = Clock::now();
   /// What holds for every move.
   Results common_;
-  Configuration configuration_;
-  bool hangs_at_once_;
-  std::vector<Curve> errors_;
-  CaseRunner runner_;
+  Lineup lineup_;
   std::vector<Move> moves_;
-  bool all_ours_ = true;
-  std::vector<TargetReport> targets_;
+  /// By subject.
+  std::vector<std::vector<Advisory>> advisories_;
   Survey survey_;
+
+  // Of running servers that have a stand-in.
+  std::vector<std::vector<Advisory>> advisories_of_running_;
+  std::map<std::size_t, std::vector<RequirementOutcome>> outcomes_of_running_;
+  Survey running_survey_;
+  std::set<std::string> seen_without_stand_in_;
 };
 
 }  // namespace
 
 Audit audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
-            const Baseline& baseline, Progress& progress) {
+            Traffic* traffic, const Baseline& baseline, Progress& progress) {
   for (const std::unique_ptr<Target>& target : targets) {
     if (options.advisories.probes) {
       require_safe_to_probe(target->facts());
-    }
-    if (!options.data.name.empty() && !target->facts().is_ours) {
-      throw InputError(
-          "--data loads your values into each version, so all must be servers that hllcheck "
-          "starts");
     }
   }
   const DataSource data =
       options.data.name.empty() ? DataSource() : open_source(options.data, progress);
   AuditRun run(std::move(targets), options, progress);
-  run.examine(data);
-  return std::move(run).conclude(baseline, data ? data->about.name : "");
+  run.examine(data, traffic);
+  return std::move(run).conclude(baseline, data ? data->about.name : "", traffic != nullptr);
 }
 
 }  // namespace hllcheck

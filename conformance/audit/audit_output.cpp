@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "conformance/audit/config_report.hpp"
-#include "conformance/audit/migration.hpp"
+#include "conformance/audit/migration/migration.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
 
@@ -27,6 +27,7 @@ Json decision_json(const Move& move) {
   return {{"advice", name(decision.advice)},
           {"to", move.report.targets[move.to].name},
           {"reasons", reasons},
+          {"steps", decision.steps},
           {"exposed_today", sentences_json(decision.exposed_today)},
           {"closes", sentences_json(decision.closes)},
           {"brings", sentences_json(decision.brings)},
@@ -48,27 +49,7 @@ Json move_json(const Move& move) {
   return json;
 }
 
-}  // namespace
-
-Json audit_json(const Audit& audit) {
-  Json json = move_json(audit.moves[audit.best]);
-  if (!audit.configuration.origin.empty()) {
-    json["configuration"] = configuration_json(audit.configuration);
-  }
-  for (const Move& move :
-       audit.moves.size() > 1 ? std::span(audit.moves) : std::span<const Move>()) {
-    const Json whole = move_json(move);
-    Json& candidate = json["candidates"].emplace_back(whole["decision"]);
-    for (const char* field :
-         {"status", "verdict", "migration", "findings", "warnings", "known", "gaps"}) {
-      candidate[field] = whole[field];
-    }
-  }
-  return json;
-}
-
-void print_audit(Page& page, const Report& report) {
-  print_verdict(page, report);
+void print_evidence_of_audit(Page& page, const Report& report) {
   page.heading("What was compared");
   print_answers(page, report);
   print_tables(page, report);
@@ -85,12 +66,45 @@ void print_audit(Page& page, const Report& report) {
   }
   print_targets(page, report);
   print_remarks(page, report);
+}
+
+}  // namespace
+
+Json audit_json(const Audit& audit) {
+  Json json = move_json(audit.moves[audit.best]);
+  if (!audit.configuration.origin.empty()) {
+    json["configuration"] = configuration_json(audit.configuration);
+  }
+  for (const StandInUse& use : audit.stand_ins) {
+    json["stand_ins"].push_back(
+        {{"for", use.stands_for}, {"name", use.name}, {"same_build", use.is_same_build}});
+  }
+  for (const Move& move :
+       audit.moves.size() > 1 ? std::span(audit.moves) : std::span<const Move>()) {
+    const Json whole = move_json(move);
+    Json& candidate = json["candidates"].emplace_back(whole["decision"]);
+    for (const char* field :
+         {"status", "verdict", "migration", "findings", "warnings", "known", "gaps", "costs"}) {
+      if (whole.contains(field)) {
+        candidate[field] = whole[field];
+      }
+    }
+  }
+  return json;
+}
+
+void print_audit(Page& page, const Report& report, bool is_verbose) {
+  print_verdict(page, report);
+  if (is_verbose) {
+    print_evidence_of_audit(page, report);
+  }
   page.blank();
-  page.line(0, {{fmt::format("{} of {} on each target, seed {}, {:.1f} s",
-                             counted(report.counts.at("cases"), "case"),
-                             counted(report.counts.at("commands"), "command"),
-                             report.seed.value_or(0), report.seconds),
-                 Tone::faint}});
+  page.line(0,
+            {{fmt::format("{} of {} on each target, seed {}, {:.1f} s{}",
+                          counted(report.counts.at("cases"), "case"),
+                          counted(report.counts.at("commands"), "command"), report.seed.value_or(0),
+                          report.seconds, is_verbose ? "" : ". --verbose prints the evidence."),
+              Tone::faint}});
 }
 
 }  // namespace hllcheck

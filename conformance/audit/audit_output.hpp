@@ -6,6 +6,7 @@
 namespace hllcheck {
 
 Json audit_json(const Audit& audit);
-void print_audit(Page& page, const Report& report);
+/// The decision and what to do; if `is_verbose`, the evidence too.
+void print_audit(Page& page, const Report& report, bool is_verbose);
 
 }  // namespace hllcheck

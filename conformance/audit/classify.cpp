@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "conformance/audit/move/change.hpp"
+
 namespace hllcheck {
 namespace {
 
@@ -15,8 +17,8 @@ class Classifier {
     const bool was_compared = move_.report.attempt("Which side is at fault in some findings", [&] {
       if (is_failure) {
         take_failure(seen);
-      } else if (!seen.confirmed) {
-        take_as_seen(seen);
+      } else if (!seen.confirmed) {  // the other side ran the same case when it was first seen
+        take_as_seen(seen, Presence::absent);
       } else if (seen.comparison.against) {
         take_difference(seen);
       } else {
@@ -24,7 +26,7 @@ class Classifier {
       }
     });
     if (!was_compared) {
-      take_as_seen(seen);
+      take_as_seen(seen, Presence::unknown);
     }
   }
 
@@ -37,13 +39,14 @@ class Classifier {
     return make_finding(seen, runner_.subjects());
   }
 
-  void take_as_seen(const Reproduction& seen) {
+  void take_as_seen(const Reproduction& seen, Presence on_the_other) {
     Finding finding = finding_of(seen);
     if (seen.comparison.against) {
       finding.targets.clear();
     }
-    add_with_change(move_, std::move(finding),
-                    seen.comparison.target == kFrom ? Change::fixes : Change::changes);
+    record_finding(move_, std::move(finding),
+                   seen.comparison.against ? Presences{}
+                                           : seen_on(seen.comparison.target == to_, on_the_other));
   }
 
   template <typename Test>
@@ -61,18 +64,20 @@ class Classifier {
     // What both have is shown by the candidate's case.
     const auto take_as_shared = [&] {
       if (failed == to_) {
-        add_shared(move_, finding_of(seen), runner_.subjects());
+        record_finding(move_, finding_of(seen), kOnBoth);
       }
     };
     if (has_failed(other, [&](const Signature& its) { return its == signature; })) {
       return take_as_shared();
     }
-    if (runner_.subjects()[other].target->obstacle_to(runner_.plan_of(seen.shown_by))) {
-      return take_as_seen(seen);
+    if (const std::optional<Obstacle> obstacle =
+            runner_.subjects()[other].target->obstacle_to(runner_.plan_of(seen.shown_by))) {
+      const bool lacks_the_means = obstacle->type == Obstacle::Type::unsupported;
+      return take_as_seen(seen, lacks_the_means ? Presence::absent : Presence::unknown);
     }
     if (auto again = reproduce(runner_, seen.shown_by, {other}, signature, seen.options)) {
       again->occurrences = seen.occurrences;
-      return add_shared(move_, finding_of(failed == to_ ? seen : *again), runner_.subjects());
+      return record_finding(move_, finding_of(failed == to_ ? seen : *again), kOnBoth);
     }
     const Trial trial = runner_.run(seen.shown_by, seen.options, Comparison{other});
     const Execution& execution = trial.executions[other];
@@ -85,13 +90,16 @@ class Classifier {
     if (lucky || (execution.transcript.failure && failed == kFrom)) {
       return take_as_shared();
     }
+    if (!execution.transcript.failure && trial.obstacle_met(other)) {
+      return take_as_seen(seen, Presence::unknown);
+    }
     Finding finding = finding_of(seen);
     const std::size_t at = trial.plan.exchange_of(seen.difference.step);
     const Transcript& transcript = execution.transcript;
     finding.expected = {name_of(other), at < transcript.replies.size()
                                             ? show(transcript.replies[at])
                                             : transcript.failure.value_or(Failure{}).detail};
-    add_with_change(move_, std::move(finding), failed == to_ ? Change::breaks : Change::fixes);
+    record_finding(move_, std::move(finding), seen_on(failed == to_, Presence::absent));
   }
 
   // Whether a side does at `step` what a profile says, given its own sparse limit.
@@ -122,7 +130,7 @@ class Classifier {
     Finding finding = finding_of(seen);
     if (both_are_unsteady(trial, seen)) {
       finding.title += " from run to run";
-      return add_shared(move_, std::move(finding), runner_.subjects());
+      return record_finding(move_, std::move(finding), kOnBoth);
     }
     const auto is_right = [&](std::size_t subject) {
       return follows(hll::newest_profile(), trial, subject, difference.step);
@@ -136,24 +144,23 @@ class Classifier {
       if (keeps_to_its_profile(to_)) {
         finding.targets.clear();
       }
-      return add_with_change(move_, std::move(finding), Change::changes);
+      return record_finding(move_, std::move(finding), kOnNeither);
     }
     finding.evidence.shown_by.profile = hll::newest_profile().name;
     if (is_right(to_)) {
       finding.targets = {name_of(kFrom)};
       std::swap(finding.expected, finding.actual);
     }
-    add_with_change(move_, std::move(finding), is_right(to_) ? Change::fixes : Change::breaks);
+    record_finding(move_, std::move(finding), seen_on(!is_right(to_), Presence::absent));
   }
 
   // The candidate departs from its profile where today's version does the same, or was not
   // compared.
   void take_departure(const Reproduction& seen) {
-    if (reproduce(runner_, seen.shown_by, {kFrom}, seen.difference.signature, seen.options)) {
-      add_shared(move_, finding_of(seen), runner_.subjects());
-    } else {
-      add_with_change(move_, finding_of(seen), Change::changes);
-    }
+    const bool is_shared =
+        reproduce(runner_, seen.shown_by, {kFrom}, seen.difference.signature, seen.options)
+            .has_value();
+    record_finding(move_, finding_of(seen), is_shared ? kOnBoth : kOnNeither);
   }
 
   CaseRunner& runner_;
@@ -163,29 +170,6 @@ class Classifier {
 };
 
 }  // namespace
-
-void add_with_change(Move& move, Finding finding, Change change) {
-  finding.change = change;
-  finding.severity = severity_of(finding);
-  std::vector<Finding>& all = move.report.findings;
-  const auto same = std::find_if(all.begin(), all.end(),
-                                 [&](const Finding& other) { return other.id == finding.id; });
-  if (same == all.end()) {
-    all.push_back(std::move(finding));
-  } else if (change < same->change) {  // a fix under the same id does not hide what is broken
-    *same = std::move(finding);
-  }
-}
-
-void add_shared(Move& move, Finding finding, std::span<const Subject> subjects) {
-  finding.targets = {subjects[kFrom].facts().name, subjects[move.to].facts().name};
-  if (is_dangerous(finding.signature)) {
-    return add_with_change(move, std::move(finding), Change::remains);
-  }
-  finding.severity = Severity::info;
-  finding.actual.who = "both";
-  move.report.quirks.push_back(std::move(finding));
-}
 
 void classify(CaseRunner& runner, std::span<const Reproduction> all, Move& move) {
   Classifier classifier(runner, all, move);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "conformance/audit/move/change.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck {
@@ -38,7 +39,6 @@ Finding refusal_finding(const Refusal& refusal, const Subject& from, const Subje
       .targets = {to.facts().name},
       .expected = {from.facts().name, "no objection to " + refusal.directive.place},
       .actual = {to.facts().name, refusal.complaint},
-      .change = Change::breaks,
       .needs = Needs{.settings = {text}},
       .remedies = {
           {fmt::format("Remove or replace {} ({}) before the move. The audit ran {} without it.",
@@ -65,7 +65,8 @@ void report_configuration(const Configuration& configuration, std::span<const Su
   for (const Refusal& refusal : configuration.refusals[move.to]) {
     const Directive& directive = refusal.directive;
     if (configuration.is_a_file && !refuses(of_from, directive)) {
-      report.add(refusal_finding(refusal, subjects[kFrom], subjects[move.to]));
+      record_finding(move, refusal_finding(refusal, subjects[kFrom], subjects[move.to]),
+                     kOnCandidateAlone);
       continue;
     }
     // Today's server does start with it, so it is these builds that lack something.

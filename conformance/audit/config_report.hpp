@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conformance/audit/config/configuration.hpp"
-#include "conformance/audit/move.hpp"
+#include "conformance/audit/move/move.hpp"
 
 namespace hllcheck {
 

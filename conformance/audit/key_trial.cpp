@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "conformance/audit/advice/remedies.hpp"
+#include "conformance/audit/move/change.hpp"
 #include "conformance/spec/check/context.hpp"
 
 namespace hllcheck {
@@ -90,7 +92,7 @@ std::optional<Finding> KeyTrials::judge(Move& move) {
     return std::nullopt;
   }
   Finding& finding = *outcome.finding;
-  finding.change = Change::changes;
+  finding.change = change_of(kOnNeither);
   finding.targets.clear();
   finding.expected.who = subjects[kFrom].role;
   finding.actual.who = subjects[move.to].role;
@@ -102,10 +104,12 @@ std::optional<Finding> KeyTrials::judge(Move& move) {
         "A key of yours brings {} down",
         kills_both ? "both versions" : subjects[kills_candidate ? move.to : kFrom].role);
     finding.change =
-        kills_both ? Change::remains : (kills_candidate ? Change::breaks : Change::fixes);
+        change_of(seen_on(kills_candidate, kills_both ? Presence::present : Presence::absent));
+    move.own_key_kills_candidate = move.own_key_kills_candidate || kills_candidate;
   } else if (finding.signature.kind == Kind::estimate) {
     finding.id = "data.count-changes";
     finding.title = "A key of yours gets another count";
+    finding.remedies = {{kExpectAStep}};
   } else {
     finding.id = "data.acceptance-changes";
     finding.title = "A key of yours is refused by one version only";

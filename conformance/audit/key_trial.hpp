@@ -1,7 +1,7 @@
 // One stored value, put to use on scratch copies of every version.
 #pragma once
 
-#include "conformance/audit/move.hpp"
+#include "conformance/audit/move/move.hpp"
 
 namespace hllcheck {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "conformance/audit/classify.hpp"
+#include "conformance/audit/move/change.hpp"
 #include "conformance/spec/catalogue.hpp"
 #include "harness/system/parallel.hpp"
 
@@ -35,49 +35,49 @@ Finding titled(const Outcome& outcome, const Requirement& requirement, const std
   return finding;
 }
 
+Presence presence_on(const Outcome& outcome) {
+  return outcome.was_tested() ? Presence::absent : Presence::unknown;
+}
+
 // Says whether the two differ. A side that was not tested does not differ from one that was.
 bool compare_outcomes(const Requirement& requirement, const RequirementOutcome& from,
-                      const RequirementOutcome& to, std::span<const Subject> subjects, Move& move) {
-  const Subject& old_one = subjects[kFrom];
-  const Subject& new_one = subjects[move.to];
-  if (to.finding && from.finding && from.finding->signature == to.finding->signature &&
-      from.detail == to.detail) {
+                      const RequirementOutcome& to, Move& move) {
+  if (to.finding && from.finding && is_same_fault(from.finding->signature, to.finding->signature)) {
     if (to.older_profile == nullptr) {  // else both do what Redis did at the time
-      add_shared(move, titled(to, requirement, "both versions"), subjects);
+      record_finding(move, titled(to, requirement, "both versions"), kOnBoth);
     }
     return false;
   }
   if (to.finding) {
-    Finding finding = titled(to, requirement, new_one.role);
+    Finding finding = titled(to, requirement, move.candidate.role);
     if (from.was_tested()) {
-      finding.expected = {old_one.facts().name, from.finding ? from.detail : finding.expected.what};
-      add_with_change(move, std::move(finding), from.finding ? Change::changes : Change::breaks);
-      return true;
+      finding.expected = {move.today.name, from.finding ? from.detail : finding.expected.what};
     }
-    finding.remarks.push_back(
-        {"untested_on", old_one.facts().name, "it was not tried on " + old_one.role});
-    if (is_dangerous(finding.signature)) {
-      add_with_change(move, std::move(finding), Change::remains);
-    } else if (to.older_profile == nullptr) {
-      move.report.warnings.push_back(std::move(finding));
+    const bool only_fails_otherwise = from.finding && !is_dangerous(finding.signature);
+    if (from.was_tested() || to.older_profile == nullptr) {
+      record_finding(move, std::move(finding),
+                     only_fails_otherwise ? kOnNeither : seen_on(true, presence_on(from)));
     }
-    return false;
+    return from.was_tested();
   }
-  if (from.finding && to.result == Result::passed) {
-    Finding finding = titled(from, requirement, old_one.role);
-    finding.expected.who = new_one.facts().name;
-    if (from.older_profile != nullptr) {  // clients may rely on what an older Redis did by design
-      finding.title = fmt::format("New in {}: {}", new_one.role, requirement.sentence);
+  if (from.finding && (to.was_tested() || is_dangerous(from.finding->signature))) {
+    Finding finding = titled(from, requirement, move.today.role);
+    finding.expected.who = to.was_tested() ? move.candidate.name : finding.expected.who;
+    // Clients may rely on what an older Redis did by design.
+    const bool is_new_rule = from.older_profile != nullptr && to.was_tested();
+    if (is_new_rule) {
+      finding.title = fmt::format("New in {}: {}", move.candidate.role, requirement.sentence);
       std::swap(finding.expected, finding.actual);
       finding.targets.clear();
     }
-    add_with_change(move, std::move(finding),
-                    from.older_profile != nullptr ? Change::changes : Change::fixes);
-    return true;
+    record_finding(move, std::move(finding),
+                   is_new_rule ? kOnNeither : seen_on(false, presence_on(to)));
+    return to.was_tested();
   }
   if (from.result == Result::passed && to.result == Result::not_supported) {
     move.report.add_note(fmt::format("{} lacks what {} needs, although {} has it: {}.",
-                                     new_one.role, requirement.id, old_one.role, to.detail));
+                                     move.candidate.role, requirement.id, move.today.role,
+                                     to.detail));
   }
   return false;
 }
@@ -101,8 +101,20 @@ ServerOutcomes run_server_checks(const CaseRunner& runner, std::uint64_t seed) {
   return outcomes;
 }
 
-void compare_server_checks(const ServerOutcomes& outcomes, std::span<const Subject> subjects,
-                           Move& move) {
+std::vector<std::string> prefer_tested(std::vector<RequirementOutcome>& outcomes,
+                                       std::span<const RequirementOutcome> preferred) {
+  const std::vector<const Requirement*> requirements = server_requirements();
+  std::vector<std::string> ids;
+  for (std::size_t place = 0; place < requirements.size(); ++place) {
+    if (preferred[place].was_tested() || preferred[place].is_gap) {
+      outcomes[place] = preferred[place];
+      ids.push_back(requirements[place]->id);
+    }
+  }
+  return ids;
+}
+
+void compare_server_checks(const ServerOutcomes& outcomes, Move& move) {
   const std::vector<const Requirement*> requirements = server_requirements();
   Omissions omissions;
   std::size_t compared = 0;
@@ -114,7 +126,8 @@ void compare_server_checks(const ServerOutcomes& outcomes, std::span<const Subje
     for (const std::size_t subject : {kFrom, move.to}) {
       Results aside = outcomes[subject][place].aside;
       for (Finding& once : std::exchange(aside.findings, {})) {
-        add_with_change(move, std::move(once), subject == kFrom ? Change::fixes : Change::changes);
+        record_finding(move, std::move(once),
+                       seen_on(subject != kFrom, presence_on(subject == kFrom ? to : from)));
       }
       move.report.take_in(std::move(aside));
     }
@@ -123,7 +136,7 @@ void compare_server_checks(const ServerOutcomes& outcomes, std::span<const Subje
     any_untested = any_untested || from.result == Result::not_tested ||
                    to.result == Result::not_tested || from.was_tested() != to.was_tested();
     compared += from.was_tested() && to.was_tested() ? 1U : 0U;
-    any_differs = compare_outcomes(*requirements[place], from, to, subjects, move) || any_differs;
+    any_differs = compare_outcomes(*requirements[place], from, to, move) || any_differs;
   }
   omissions.move_to(move.report, "server-level check");
   const Sameness otherwise =

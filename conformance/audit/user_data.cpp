@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "conformance/audit/key_trial.hpp"
+#include "conformance/audit/move/change.hpp"
 #include "conformance/data/source/open_source.hpp"
 #include "conformance/data/value/findings.hpp"
 #include "harness/base/text.hpp"
@@ -15,7 +16,8 @@ constexpr std::size_t kLargestValueTried = 64 << 20;
 }  // namespace
 
 void audit_user_data(CaseRunner runner, const DataSource& source, const SourceOptions& options,
-                     std::size_t most_keys, std::span<Move> moves, Progress& progress) {
+                     std::size_t most_keys, std::span<Move> moves, Progress& progress,
+                     const std::function<void(const StoredValue&)>& also_visit) {
   KeyTrials trials(std::move(runner));
   std::vector<KeyFindings> findings(moves.size(), KeyFindings(most_keys));
   std::vector<std::uint64_t> changed(moves.size());
@@ -26,9 +28,10 @@ void audit_user_data(CaseRunner runner, const DataSource& source, const SourceOp
     const std::vector<Finding> faults = findings_of(diagnose(stored));
     const bool was_run = stored.is_whole() && trials.run(stored.bytes);
     ++(was_run ? tried : left_out);
+    also_visit(stored);
     for (std::size_t i = 0; i < moves.size(); ++i) {
       for (Finding fault : faults) {
-        fault.change = Change::remains;  // an upgrade mends no key
+        fault.change = change_of(kOnBoth);  // an upgrade mends no key
         fault.targets = {name};
         place_finding(fault, stored, name);
         findings[i].add(std::move(fault), stored.node);

@@ -59,21 +59,23 @@ bool valid_data_moves(const Report& report, bool (*moves)(const Signature&)) {
   });
 }
 
-Answer crashes_answer(const Report& report, const Subject& to, const Tally& tally) {
+Answer crashes_answer(const Move& move, const Tally& tally) {
+  const Report& report = move.report;
   const auto kills_it = [&](const Finding& one) {
-    const bool is_its = one.change != Change::fixes &&
-                        std::count(one.targets.begin(), one.targets.end(), to.facts().name) > 0;
-    return (one.signature.is_fatal() && is_its) ||
-           (one.id == "data.kills" && one.change != Change::fixes);
+    // A move that today's version does not survive is no fix, and no crash of the candidate.
+    const bool is_todays_alone = one.change == Change::changes &&
+                                 one.targets == std::vector{move.today.name} &&
+                                 move.today.name != move.candidate.name;
+    return one.signature.is_fatal() && one.change != Change::fixes && !is_todays_alone;
   };
-  Answer answer{"crashes", "Crashes and hangs of " + to.role, "none",
+  Answer answer{"crashes", "Crashes and hangs of " + move.candidate.role, "none",
                 tally.left_out.empty() && tally.is_whole
                     ? "none found, on valid or malformed values"
                     : "none found in the cases that were run"};
-  if (any_finding(report, kills_it)) {
-    const bool in_reach = any_finding(report, [&](const Finding& one) {
-      return kills_it(one) && (!one.needs || one.needs->is_reachable);
-    });
+  if (move.own_key_kills_candidate || any_finding(report, kills_it)) {
+    const bool in_reach =
+        move.own_key_kills_candidate ||
+        any_finding(report, [&](const Finding& one) { return kills_it(one) && is_in_reach(one); });
     answer = {answer.key, answer.question, "found",
               in_reach ? "a client can cause one"
                        : "only under settings that the audited configuration lacks",
@@ -119,9 +121,21 @@ void record_coverage(Move& move, std::span<const Subject> subjects, const Tally&
   }
 }
 
+void record_running_coverage(Move& move, const Tally& tally) {
+  Report& report = move.report;
+  report.counts["cases_on_running_servers"] = tally.cases;
+  for (const auto& [obstacle, cases] : tally.left_out) {
+    report.leave_out(counted(cases, "case") + " on a running server, but for its stand-in",
+                     obstacle.reason, obstacle.type == Obstacle::Type::refused);
+  }
+  if (tally.is_whole && compared_with(tally, move.to).counts == 0) {
+    report.add_gap({"Counts on a running server", "none could be compared"});
+  }
+}
+
 bool counts_change(const Report& report) { return valid_data_moves(report, moves_counts); }
 
-void give_answers(Move& move, std::span<const Subject> subjects, const Tally& tally) {
+void give_answers(Move& move, const Tally& tally) {
   Report& report = move.report;
   const auto sameness = [&](bool (*moves)(const Signature&)) {
     const Sameness otherwise =
@@ -137,7 +151,7 @@ void give_answers(Move& move, std::span<const Subject> subjects, const Tally& ta
        answer_of("stored_values", "Valid stored values", sameness(moves_values),
                  counted(compared.values, "value") + " compared, byte for byte"),
        answer_of("replies", "Other replies on valid data", sameness(moves_replies)),
-       crashes_answer(report, subjects[move.to], tally)});
+       crashes_answer(move, tally)});
 }
 
 }  // namespace hllcheck

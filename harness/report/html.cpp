@@ -37,6 +37,8 @@ figure{margin:0}figcaption span{margin-right:1.5rem}svg text{fill:var(--faint);f
 .points{margin:.5rem 0;padding-left:1.2rem}.points li{margin:.3rem 0}.points li.faint{font-size:1em}
 .points li:not(.faint)>span{color:var(--ink)}.strong{font-weight:600}.whole{white-space:nowrap}
 section h2{margin:1.4rem 0 .3rem}
+.fold{border-top:1px solid var(--line);padding:.5rem 0}section+.fold{margin-top:1.5rem}
+.fold>summary{color:var(--ink);font-weight:600}.bar{fill:var(--faint)}.bar.good{fill:var(--good)}.bar.bad{fill:var(--bad)}
 @media(max-width:40rem){body{padding-top:.6rem}header{padding:.5rem .8rem}h1{font-size:1.25rem}
 .sides{grid-template-columns:1fr}th,td{min-width:5rem;padding-right:.6rem}
 .cards th{display:none}.cards tr{display:block;border-bottom:1px solid var(--line);padding:.4rem 0}
@@ -116,7 +118,8 @@ Markup html_sections(std::span<const Section> sections) {
     for (const Section::Item& item : section.items) {
       list += html_item(item.words, html_remedies(item.remedies));
     }
-    all += Markup::tag("section", Markup::tag("h2", section.title) + styled("ul", "points", list));
+    all += Markup::tag("section", Markup::tag("h2", section.title) +
+                                      styled(section.is_numbered ? "ol" : "ul", "points", list));
   }
   return all;
 }
@@ -148,7 +151,7 @@ Markup html_verdict(const Report& report) {
              : header +
                    (report.choices ? styled("div", "cards", html_table(*report.choices))
                                    : Markup()) +
-                   html_sections(report.sections) + html_answers(report, "What was compared");
+                   html_sections(report.sections);
 }
 
 Markup html_evidence(const Finding& finding) {
@@ -265,28 +268,51 @@ Markup html_record(const Report& report) {
   return Markup::tag("h2", "This run") + styled("p", "faint", joined(facts, " · "));
 }
 
+Markup html_figures(const Report& report) {
+  Markup figures;
+  if (!report.costs.empty()) {
+    figures += Markup::tag("h2", "How costs change") + draw_costs(report.costs);
+  }
+  for (const Table& table : report.tables) {
+    figures += html_table(table);
+  }
+  for (const Plot& plot : report.plots) {
+    figures += Markup::tag("h2", plot.title) + draw_plot(plot);
+  }
+  return figures;
+}
+
+Markup html_body(const Report& report) {
+  // A report that ends in a decision shows only that at first.
+  const bool decides = !report.sections.empty();
+  const auto part = [&](const char* summary, const Markup& content) {
+    return decides && !content.html().empty()
+               ? styled("details", "fold", Markup::tag("summary", summary) + content)
+               : content;
+  };
+  return html_verdict(report) +
+         part("What was compared",
+              (decides ? html_answers(report, "What was compared") : Markup()) +
+                  html_list("Gaps: asked for, but not examined", gap_lines(report))) +
+         part("Each finding, with its evidence",
+              html_findings("Findings", report.findings, report) +
+                  html_findings("Warnings", report.warnings, report)) +
+         part("Costs, moving the data, and accuracy", html_figures(report)) +
+         part("Targets, advisories, and what was not tested",
+              html_sections(report.appendices) + html_targets(report) + html_checks(report) +
+                  html_findings("Known already", report.known, report) +
+                  html_list("Unexpected passes", unexpected_pass_lines(report)) +
+                  html_findings("Quirks that both share", report.quirks, report) +
+                  html_list("Notes", report.notes) +
+                  html_list("Not tested", report.not_tested.empty() && report.gaps.empty()
+                                              ? std::vector<std::string>{"Nothing was left out."}
+                                              : report.not_tested) +
+                  html_record(report));
+}
+
 }  // namespace
 
 std::string to_html(const Report& report) {
-  Markup body = html_verdict(report) +
-                html_list("Gaps: asked for, but not examined", gap_lines(report)) +
-                html_findings("Findings", report.findings, report) +
-                html_findings("Warnings", report.warnings, report);
-  for (const Table& table : report.tables) {
-    body += html_table(table);
-  }
-  for (const Plot& plot : report.plots) {
-    body += Markup::tag("h2", plot.title) + draw_plot(plot);
-  }
-  body += html_sections(report.appendices) + html_targets(report) + html_checks(report) +
-          html_findings("Known from the baseline", report.known, report) +
-          html_list("Unexpected passes", unexpected_pass_lines(report)) +
-          html_findings("Quirks that both share", report.quirks, report) +
-          html_list("Notes", report.notes) +
-          html_list("Not tested", report.not_tested.empty() && report.gaps.empty()
-                                      ? std::vector<std::string>{"Nothing was left out."}
-                                      : report.not_tested) +
-          html_record(report);
   return fmt::format(
       R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
@@ -296,7 +322,7 @@ std::string to_html(const Report& report) {
 {}</html>
 )",
       Markup::tag("title", "hllcheck " + report.command + ": " + report.headline).html(), kStyle,
-      Markup::tag("body", body).html());
+      Markup::tag("body", html_body(report)).html());
 }
 
 }  // namespace hllcheck

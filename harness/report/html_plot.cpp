@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/report/costs.hpp"
+
 namespace hllcheck {
 namespace {
 
@@ -16,6 +18,10 @@ constexpr std::array kCurveColours{"#2878d6", "#e0700b", "#1a9a6c",
                                    "#b04fc0", "#8a8a2a", "#d04060"};
 
 std::string pixels(double place) { return fmt::format("{:.1f}", place); }
+
+Markup label(double x, double y, const char* anchor, const std::string& text) {
+  return Markup::tag("text", {{"x", pixels(x)}, {"y", pixels(y)}, {"text-anchor", anchor}}, text);
+}
 
 struct Axis {
   double low = HUGE_VAL;
@@ -113,9 +119,6 @@ class Canvas {
   }
 
  private:
-  static Markup label(double x, double y, const char* anchor, const std::string& text) {
-    return Markup::tag("text", {{"x", pixels(x)}, {"y", pixels(y)}, {"text-anchor", anchor}}, text);
-  }
   [[nodiscard]] double x_of(double x) const {
     return kPlotLeft + across_.share(x) * (kPlotRight - kPlotLeft);
   }
@@ -145,6 +148,49 @@ Markup draw_plot(const Plot& plot) {
       Markup::tag("svg", {{"viewBox", "0 0 900 346"}, {"role", "img"}, {"aria-label", plot.title}},
                   svg) +
           Markup::tag("figcaption", legend));
+}
+
+Markup draw_costs(std::span<const Cost> costs) {
+  constexpr double kRow = 18;
+  constexpr double kMiddle = 670;
+  constexpr double kHalfWidth = 200;
+  int doublings = 2;
+  for (const Cost& cost : costs) {
+    doublings = std::max(doublings, static_cast<int>(std::ceil(std::abs(std::log2(cost.ratio())))));
+  }
+  const auto x_of = [&](double ratio) {
+    return kMiddle + kHalfWidth * std::log2(ratio) / doublings;
+  };
+  const double bottom = kRow * static_cast<double>(costs.size() + 1) + 4;
+  Markup svg;
+  const int stride = (doublings + 3) / 4;
+  for (int power = -doublings / stride * stride; power <= doublings; power += stride) {
+    const double x = x_of(std::exp2(power));
+    svg += Markup::tag(
+        "path", {{"class", "grid"}, {"d", fmt::format("M{:.1f} {}V{}", x, kRow, bottom)}}, {});
+    svg += label(x, 12, "middle",
+                 fmt::format("{}{:g}", power < 0 ? "÷" : "×", std::exp2(std::abs(power))));
+  }
+  double top = kRow + 4;
+  for (const Cost& cost : costs) {
+    const double x = x_of(cost.ratio());
+    const char* style = cost.has_risen() ? "bar bad" : (cost.has_fallen() ? "bar good" : "bar");
+    svg += label(kMiddle - kHalfWidth - 10, top + 11, "end", abridged(cost.what, 70));
+    svg += Markup::tag("rect",
+                       {{"class", style},
+                        {"x", pixels(std::min(x, kMiddle - 1))},
+                        {"y", pixels(top)},
+                        {"width", pixels(std::abs(x - kMiddle) + 1)},
+                        {"height", "12"}},
+                       {});
+    top += kRow;
+  }
+  return Markup::tag("figure", Markup::tag("svg",
+                                           {{"viewBox", fmt::format("0 0 900 {}", bottom)},
+                                            {"role", "img"},
+                                            {"aria-label", "How costs change"}},
+                                           svg) +
+                                   Markup::tag("figcaption", "Left of ×1 is cheaper than before."));
 }
 
 }  // namespace hllcheck

@@ -45,7 +45,10 @@ void Page::line(std::size_t indent, const Row& parts) {
 
 void Page::paragraph(std::size_t indent, const Words& words) {
   std::string_view rest = words.text;
-  const std::size_t hanging = rest.starts_with("- ") ? 2 : 0;
+  const std::size_t mark = rest.find_first_not_of("0123456789");
+  const bool is_item =
+      rest.starts_with("- ") || (mark > 0 && mark <= 2 && rest.substr(mark, 2) == ". ");
+  const std::size_t hanging = is_item ? mark + 2 : 0;
   for (std::size_t margin = indent; !rest.empty(); margin = indent + hanging) {
     const std::size_t room = kPageWidth - margin;
     std::size_t end = rest.size() <= room ? rest.size() : rest.rfind(' ', room);

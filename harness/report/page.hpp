@@ -27,7 +27,7 @@ class Page {
   void heading(const std::string& title);
   void blank() { text_ += '\n'; }
   void line(std::size_t indent, const Row& parts);
-  /// Wrapped at spaces.
+  /// Wrapped at spaces; after "- " or "1. ", with a hanging indent.
   void paragraph(std::size_t indent, const Words& words);
   /// Each line as it is, so that it can be copied.
   void block(std::size_t indent, std::string_view lines, Tone tone = Tone::plain);

@@ -83,6 +83,7 @@ struct Section {
 
   std::string title;
   std::vector<Item> items;
+  bool is_numbered = false;
 };
 
 struct Report : Results {

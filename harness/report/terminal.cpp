@@ -76,8 +76,10 @@ void print_evidence(Page& page, std::span<const Finding> findings) {
 void print_sections(Page& page, std::span<const Section> sections) {
   for (const Section& section : sections) {
     page.heading(section.title);
+    std::size_t number = 0;
     for (const Section::Item& item : section.items) {
-      page.paragraph(2, {"- " + item.words.text, item.words.tone});
+      const std::string mark = section.is_numbered ? fmt::format("{}. ", ++number) : "- ";
+      page.paragraph(2, {mark + item.words.text, item.words.tone});
       for (const Remedy& remedy : item.remedies) {
         page.paragraph(4, "- " + remedy_text(remedy));
       }
@@ -133,11 +135,12 @@ void print_verdict(Page& page, const Report& report) {
   for (const Words& reason : report.reasons) {
     page.paragraph(2, "- " + reason.text);
   }
-  page.paragraph(2, {report.scope, Tone::faint});
   if (report.choices) {
     print_row_by_row(page, *report.choices);
   }
   print_sections(page, report.sections);
+  page.blank();
+  page.paragraph(0, {report.scope, Tone::faint});
 }
 
 void print_answers(Page& page, const Report& report) {
@@ -159,7 +162,8 @@ void print_targets(Page& page, const Report& report, std::span<const std::string
       about.push_back(target.version);
     }
     if (!target.profile.empty()) {
-      about.push_back((report.command == "audit" || report.command == "fuzz"
+      about.push_back(((report.command == "audit" || report.command == "fuzz") &&
+                               target.profile != kGenericProfile
                            ? "nearest profile "
                            : "judged under profile ") +
                       target.profile);
@@ -201,7 +205,7 @@ void print_remarks(Page& page, const Report& report) {
                                 circumstances_of(finding)));
   }
   page.list("Gaps: asked for, but not examined", gap_lines(report));
-  page.list("Known from the baseline", known);
+  page.list("Known already", known);
   page.list("Unexpected passes", unexpected_pass_lines(report));
   if (!report.warnings.empty()) {
     page.heading("Warnings");

@@ -62,7 +62,9 @@ enum class Origin {
   /// A requirement that only a failure can break.
   survival,
   /// One of the user's keys, which its evidence names.
-  stored_key
+  stored_key,
+  /// The traffic that the user gave to an audit.
+  workload
 };
 
 /// A line of the code under test.

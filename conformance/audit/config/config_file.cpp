@@ -52,6 +52,7 @@ class ConfigReader {
     const auto acl = std::find_if(directives_.rbegin(), directives_.rend(),
                                   [](const Directive& one) { return one.name == "aclfile"; });
     if (acl != directives_.rend() && acl->arguments.size() == 1 && !acl->arguments[0].empty()) {
+      is_in_acl_file_ = true;
       follow(Directive(*acl), file);
     }
     return std::move(directives_);
@@ -77,9 +78,10 @@ class ConfigReader {
   }
 
   // No error repeats the line, which may hold a password.
-  static Directive directive_in(std::string_view line, const std::string& place) {
+  [[nodiscard]] Directive directive_in(std::string_view line, const std::string& place) const {
     try {
-      std::vector<std::string> words = words_of_directive(line);
+      std::vector<std::string> words =
+          is_in_acl_file_ ? acl_words(trimmed(line)) : words_of_directive(line);
       const std::string name = lower_case(words.front());
       if (name.empty() || name.starts_with('-') ||
           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") != std::string::npos ||
@@ -133,11 +135,20 @@ class ConfigReader {
   std::vector<Directive> directives_;
   std::vector<fs::path> open_files_;
   std::size_t files_read_ = 0;
+  bool is_in_acl_file_ = false;
   fs::path folder_;
   std::error_code ignored_;
 };
 
 }  // namespace
+
+std::vector<std::string> acl_words(std::string_view line) {
+  std::vector<std::string> words;
+  for (std::size_t at = 0; (at = line.find_first_not_of(' ', at)) != std::string_view::npos;) {
+    at += words.emplace_back(line.substr(at, line.find(' ', at) - at)).size();
+  }
+  return words;
+}
 
 std::vector<Directive> read_config(const fs::path& file) { return ConfigReader().read(file); }
 

@@ -16,6 +16,9 @@ struct Directive {
   std::string place;
 };
 
+/// As the server splits a line of an ACL file: at spaces only, so a quote is a plain character.
+std::vector<std::string> acl_words(std::string_view line);
+
 /// In order, with the directives of each include and the users of the ACL file after the directive
 /// that names them. Throws InputError.
 std::vector<Directive> read_config(const fs::path& file);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
-#include <sstream>
 
+#include "conformance/audit/config/running_server.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/target/recipes.hpp"
@@ -18,25 +18,10 @@ namespace {
 // Every version refuses this value, and quotes it.
 constexpr const char* kStopMark = "hllcheck-stops-here";
 
-hll::Reply ask_once(const Target& target, const hll::Command& command, Duration timeout) {
-  const std::unique_ptr<Host> host = target.host({});
-  return host->connect()->ask(command, timeout).value_or(hll::Reply{});
-}
-
-std::map<std::string, std::string> settings_of(const Target& target, Duration timeout) {
-  const std::vector<hll::Reply> words = ask_once(target, {"CONFIG", "GET", "*"}, timeout).elements;
-  std::map<std::string, std::string> settings;
-  for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
-    settings[words[at].text] = words[at + 1].text;
-  }
-  return settings;
-}
-
 // Those that the candidate knows, and would have otherwise.
-std::vector<Directive> settings_that_differ(const std::map<std::string, std::string>& running,
-                                            const Target& candidate, Duration timeout) {
+std::vector<Directive> settings_that_differ(const Settings& running, const Settings& candidates) {
   std::vector<Directive> directives;
-  for (const auto& [name, own] : settings_of(candidate, timeout)) {
+  for (const auto& [name, own] : candidates) {
     if (const auto theirs = running.find(name); theirs != running.end() && theirs->second != own) {
       const bool is_list = theirs->second.find(' ') != std::string::npos &&
                            theirs->second.find_first_of("\"'") == std::string::npos;
@@ -78,6 +63,17 @@ std::optional<std::string> objection_to(const Target& target, std::span<const Di
   return std::nullopt;
 }
 
+// A server may quote the line that it refuses.
+std::string without_value_of(const Directive& directive, std::string complaint) {
+  const std::string shown = directive_text(directive);
+  for (const std::string& word : directive.arguments) {
+    if (shown.find(word) == std::string::npos && complaint.find(word) != std::string::npos) {
+      complaint = "it refuses the line; its words are left out, since they quote the value";
+    }
+  }
+  return complaint;
+}
+
 // Some directives clash only with an earlier one, so each part is tried after all that was
 // accepted.
 void sort_out(const Target& target, std::span<const Directive> part, bool only_reads,
@@ -89,7 +85,7 @@ void sort_out(const Target& target, std::span<const Directive> part, bool only_r
   if (!objection) {
     accepted = std::move(all);
   } else if (part.size() == 1) {
-    refusals.push_back({part.front(), *objection});
+    refusals.push_back({part.front(), without_value_of(part.front(), *objection)});
   } else {
     sort_out(target, part.first(part.size() / 2), only_reads, accepted, refusals);
     sort_out(target, part.subspan(part.size() / 2), only_reads, accepted, refusals);
@@ -113,80 +109,125 @@ std::vector<Directive> safe_to_read(std::span<const Directive> directives) {
   return safe;
 }
 
-// A wrapper may bring users of its own.
-std::vector<Directive> users_of(const Target& target, Duration timeout) {
-  std::vector<Directive> users;
-  for (const hll::Reply& line : ask_once(target, {"ACL", "LIST"}, timeout).elements) {
-    std::istringstream text(line.text);
-    std::vector<std::string> words(std::istream_iterator<std::string>(text), {});
-    if (words.size() > 1 && words[1] != "hllcheck") {
-      users.push_back({"user", {words.begin() + 1, words.end()}});
+// Redis 8 keeps a directive that it does not know for its modules, and refuses it only once it has
+// loaded them. So those must be tried on a whole start, which is safe: no setting has their name.
+void try_late_refusals(const Target& target, std::span<const Directive> read, Duration timeout,
+                       std::vector<Refusal>& refusals) {
+  const std::vector<Directive> made_up{{"hllcheck-no-such-directive", {"x"}}};
+  if (read.empty() || objection_to(target, made_up, true)) {
+    return;
+  }
+  std::vector<hll::Command> questions;
+  for (const Directive& directive : read) {
+    questions.push_back({"CONFIG", "GET", directive.name});
+  }
+  const std::vector<hll::Reply> settings = ask_harmlessly(target, questions, timeout);
+  for (std::size_t i = 0; i < settings.size(); ++i) {
+    const std::vector<Directive> alone{{read[i].name, {"no"}}};
+    if (!settings[i].is_error() && settings[i].elements.empty() &&
+        objection_to(target, alone, false)) {
+      refusals.push_back({read[i], "it does not know the directive"});
     }
   }
-  return users;
 }
 
 void put_under(std::unique_ptr<Target>& target, std::span<const Directive> directives,
-               Duration timeout, std::vector<Refusal>& refusals, Clients& clients) {
-  std::vector<Directive> accepted =
-      target->facts().is_ours ? users_of(*target, timeout) : std::vector<Directive>();
-  const auto is_used = [](const Directive& one) { return handling_of(one) != Handling::dropped; };
+               Duration timeout, std::vector<Refusal>& refusals) {
   std::vector<Directive> used;
-  std::copy_if(directives.begin(), directives.end(), std::back_inserter(used), is_used);
-  clients = clients_under(accepted);
-  if (directives.empty()) {
-    return;
-  }
+  std::copy_if(directives.begin(), directives.end(), std::back_inserter(used),
+               [](const Directive& one) { return handling_of(one) != Handling::dropped; });
   std::vector<Directive> taken;
   std::vector<Directive> read;
   sort_out(*target, used, false, taken, refusals);
   sort_out(*target, safe_to_read(directives), true, read, refusals);
-  // A user that this version refuses still says who the clients are.
-  std::copy_if(used.begin(), used.end(), std::back_inserter(accepted),
-               [](const Directive& one) { return one.name == "user"; });
-  std::copy_if(taken.begin(), taken.end(), std::back_inserter(accepted),
-               [](const Directive& one) { return one.name != "user"; });
-  clients = clients_under(accepted);
+  try_late_refusals(*target, read, timeout, refusals);
   std::erase_if(taken, [](const Directive& one) { return handling_of(one) != Handling::kept; });
   target = target->with_flags(flags_of(taken));
 }
 
+class Configurer {
+ public:
+  Configurer(Configuration& configuration, Duration timeout, Results& results)
+      : configuration_(configuration), timeout_(timeout), results_(results) {}
+
+  void from_file(std::unique_ptr<Target>& target, std::size_t place) {
+    // A wrapper may bring users and limits of its own. A user that this version refuses still says
+    // who the clients are.
+    std::vector<Directive> all = read_server(*target, timeout_).directives_for_reach();
+    std::erase_if(all, [](const Directive& one) {
+      return one.name == "user" && one.arguments[0] == "hllcheck";
+    });
+    all.insert(all.end(), configuration_.directives.begin(), configuration_.directives.end());
+    configuration_.clients[place] = clients_under(all);
+    apply(target, place, configuration_.directives);
+  }
+
+  void from_server(std::unique_ptr<Target>& target, std::size_t place, const Target& running) {
+    if (!servers_.contains(&running)) {
+      servers_[&running] = read_server(running, timeout_);
+    }
+    const ServerSettings& server = servers_[&running];
+    configuration_.clients[place] = clients_under(server.directives_for_reach());
+    configuration_.clients[place].are_known = !server.users.empty();
+    if (server.users.empty()) {
+      results_.leave_out("Which users of " + running.facts().name + " can reach a fault",
+                         "it does not answer ACL LIST, so every fault counts as within reach",
+                         false);
+    }
+    if (target.get() == &running) {
+      return;
+    }
+    Settings theirs = server.settings;
+    if (theirs.empty()) {
+      results_.add_note(running.facts().name +
+                        " does not tell its settings, so scratch servers run with their defaults. "
+                        "Give its file to --config.");
+      theirs["hll-sparse-max-bytes"] = std::to_string(running.facts().sparse_limit);
+    }
+    const std::vector<Directive> own =
+        settings_that_differ(theirs, read_server(*target, timeout_).settings);
+    if (!configuration_.is_a_file && !server.settings.empty()) {
+      configuration_.origin = "the settings of " + running.facts().name;
+      for (const std::vector<Directive>* some : {&own, &server.users}) {
+        configuration_.directives.insert(configuration_.directives.end(), some->begin(),
+                                         some->end());
+      }
+    }
+    apply(target, place, own);
+  }
+
+ private:
+  void apply(std::unique_ptr<Target>& target, std::size_t place,
+             std::span<const Directive> directives) {
+    try {
+      if (!directives.empty()) {
+        put_under(target, directives, timeout_, configuration_.refusals[place]);
+      }
+    } catch (const Untestable& error) {
+      results_.leave_out(fmt::format("{} under your settings", target->facts().name), error.what(),
+                         configuration_.is_a_file);
+    }
+  }
+
+  Configuration& configuration_;
+  Duration timeout_;
+  Results& results_;
+  std::map<const Target*, ServerSettings> servers_;
+};
+
 }  // namespace
 
-Configuration configure(std::vector<std::unique_ptr<Target>>& targets, const std::string& file,
+Configuration configure(std::vector<std::unique_ptr<Target>>& targets,
+                        std::span<const Target* const> running, const std::string& file,
                         std::vector<Directive> directives, Duration timeout, Results& results) {
   Configuration configuration{file, !file.empty(), std::move(directives),
                               std::vector<std::vector<Refusal>>(targets.size()),
-                              std::vector<Clients>(targets.size(), clients_under({}))};
-  const TargetFacts first = targets.front()->facts();
-  const bool follows_first = file.empty() && !first.is_ours && targets.back()->facts().is_ours;
-  const std::map<std::string, std::string> running =
-      follows_first ? settings_of(*targets.front(), timeout) : std::map<std::string, std::string>();
-  if (follows_first && running.empty()) {
-    results.add_note(first.name +
-                     " does not tell its settings, so the candidates run with their defaults. Give "
-                     "its file to --config.");
-  }
-  configuration.origin = running.empty() ? file : "the settings of " + first.name;
+                              std::vector<Clients>(targets.size())};
+  Configurer configurer(configuration, timeout, results);
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    if (!targets[i]->facts().is_ours) {
-      continue;
-    }
-    try {
-      const std::vector<Directive> own = running.empty()
-                                             ? configuration.directives
-                                             : settings_that_differ(running, *targets[i], timeout);
-      if (!running.empty()) {
-        configuration.directives.insert(configuration.directives.end(), own.begin(), own.end());
-      }
-      put_under(targets[i], own, timeout, configuration.refusals[i], configuration.clients[i]);
-    } catch (const Untestable& error) {
-      if (!configuration.origin.empty()) {
-        results.leave_out(
-            fmt::format("{} under {}", targets[i]->facts().name, configuration.origin),
-            error.what(), configuration.is_a_file);
-      }
-    }
+    const Target* source = running[i] != nullptr || !file.empty() ? running[i] : running.front();
+    source != nullptr ? configurer.from_server(targets[i], i, *source)
+                      : configurer.from_file(targets[i], i);
   }
   return configuration;
 }

@@ -27,8 +27,11 @@ struct Configuration {
 };
 
 /// Replaces each target with one under `directives`, which come from `file`. Without a file, and if
-/// the first target is running, the others get its settings. What cannot be done goes to `results`.
-Configuration configure(std::vector<std::unique_ptr<Target>>& targets, const std::string& file,
+/// today's server is running, they get its settings and users. A stand-in gets those of its own
+/// server: `running` has that at its place, and is null at that of any other target that hllcheck
+/// starts. What cannot be done goes to `results`.
+Configuration configure(std::vector<std::unique_ptr<Target>>& targets,
+                        std::span<const Target* const> running, const std::string& file,
                         std::vector<Directive> directives, Duration timeout, Results& results);
 
 }  // namespace hllcheck

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <map>
 
 #include "harness/base/text.hpp"
@@ -60,6 +61,19 @@ bool is_on(const AclUser& user) {
   return last != user.rules.rend() && lower_case(*last) == "on";
 }
 
+// "2gb" is 2^31, and "2g" is 2 * 10^9.
+double bytes_in(const std::string& size) {
+  char* unit = nullptr;
+  const std::string text = lower_case(size);
+  double bytes = std::strtod(text.c_str(), &unit);
+  const std::string_view letters = unit;
+  const std::size_t power = letters.empty() ? 0 : std::string_view("kmg").find(letters[0]) + 1;
+  for (std::size_t i = 0; i < power; ++i) {
+    bytes *= letters.ends_with('b') ? 1024 : 1000;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Handling handling_of(const Directive& directive) {
@@ -68,8 +82,8 @@ Handling handling_of(const Directive& directive) {
                                  "client-query-buffer-limit", "client-output-buffer-limit"})) {
     return Handling::kept_for_reach;
   }
-  const bool only_tunes =
-      has_part(directive.name, {"lazy"}) || directive.name == "crash-log-enabled";
+  const bool only_tunes = has_part(directive.name, {"lazy"}) ||
+                          is_one_of(directive.name, {"crash-log-enabled", "enable-module-command"});
   return reaches_out(directive) && !only_tunes ? Handling::dropped : Handling::kept;
 }
 
@@ -109,20 +123,37 @@ std::vector<std::string> flags_of(std::span<const Directive> directives) {
   return flags;
 }
 
+std::vector<Directive> users_listed(const hll::Reply& list) {
+  std::vector<Directive> users;
+  for (const hll::Reply& line : list.elements) {
+    const std::vector<std::string> words = acl_words(line.text);
+    if (words.size() > 1) {
+      users.push_back({"user", rules_without_passwords(std::span(words).subspan(2))});
+      users.back().arguments.insert(users.back().arguments.begin(), words[1]);
+    }
+  }
+  return users;
+}
+
 Clients clients_under(std::span<const Directive> directives) {
   Clients clients;
   std::map<std::string, AclUser> users{{"default", {"default", {"on", "~*", "+@all"}}}};
-  std::vector<Directive> limits;
+  std::map<std::string, double> limits{{"proto-max-bulk-len", 0}, {"client-query-buffer-limit", 0}};
   for (const Directive& directive : directives) {
     const std::vector<std::string>& words = directive.arguments;
-    if (directive.name == "user" && !words.empty()) {
+    if (words.empty() || words[0].empty()) {
+      continue;
+    }
+    if (directive.name == "user") {
       users[words[0]] = {words[0], rules_without_passwords(std::span(words).subspan(1))};
     } else if (directive.name == "rename-command") {
       if (words.size() == 2 && words[1].empty()) {  // whoever knows a new name can still run it
         clients.removed_commands.insert(upper_case(words[0]));
       }
-    } else if (handling_of(directive) == Handling::kept_for_reach) {
-      limits.push_back(directive);
+    } else if (is_one_of(directive.name, {"loadmodule", "replicaof", "slaveof"})) {
+      clients.values_come_otherwise = clients.values_come_otherwise || lower_case(words[0]) != "no";
+    } else if (limits.contains(directive.name)) {
+      limits[directive.name] = bytes_in(words[0]);
     }
   }
   for (auto& [name, user] : users) {
@@ -130,7 +161,9 @@ Clients clients_under(std::span<const Directive> directives) {
       clients.users.push_back(std::move(user));
     }
   }
-  clients.flags = flags_of(limits);
+  clients.may_send_huge_element = std::all_of(limits.begin(), limits.end(), [](const auto& limit) {
+    return limit.second >= bytes_in("2gb");
+  });
   return clients;
 }
 

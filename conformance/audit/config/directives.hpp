@@ -5,14 +5,15 @@
 #include <span>
 
 #include "conformance/audit/config/config_file.hpp"
+#include "hll/reply.hpp"
 
 namespace hllcheck {
 
 enum class Handling {
   /// Every server gets it.
   kept,
-  /// It limits clients, and would limit hllcheck's checks too. So only the servers on which a
-  /// fault's reach is measured get it.
+  /// It limits clients, and would limit hllcheck's checks too. So it only decides who can reach a
+  /// fault.
   kept_for_reach,
   /// It reaches out to a file, an address or a peer, or it is a secret.
   dropped
@@ -38,9 +39,16 @@ struct Clients {
   std::vector<AclUser> users;
   /// Commands that were renamed to nothing, in upper case.
   std::set<std::string> removed_commands;
-  /// The limits on what they may send and store.
-  std::vector<std::string> flags;
+  /// False for a running server that does not list its users.
+  bool are_known = true;
+  /// A module or a primary may store a value, whatever the users may run.
+  bool values_come_otherwise = false;
+  /// The limits on what they may send let in an element of 2 GiB.
+  bool may_send_huge_element = false;
 };
+
+/// The reply to ACL LIST, without any password.
+std::vector<Directive> users_listed(const hll::Reply& list);
 
 Clients clients_under(std::span<const Directive> directives);
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "conformance/audit/exposure/circumstance_needs.hpp"
-#include "conformance/audit/exposure/client_trial.hpp"
 #include "conformance/audit/exposure/limit_range.hpp"
+#include "conformance/audit/exposure/past_acl.hpp"
 #include "harness/base/text.hpp"
 #include "harness/triage/policy.hpp"
 #include "hll/hll.hpp"
@@ -14,77 +14,18 @@
 namespace hllcheck {
 namespace {
 
-std::vector<std::string> each_once(std::span<const std::string> commands) {
-  std::vector<std::string> once;
-  for (const std::string& command : commands) {
-    if (command != "CONFIG" && std::find(once.begin(), once.end(), command) == once.end()) {
-      once.push_back(command);
-    }
-  }
-  return once;
-}
+// Published as redis/redis#14942. Redis 8.6.2 and Valkey 9.1.0 still fail the check.
+constexpr const char* kLoneKeyFix = ". Redis 8.8.0 mends it";
 
 std::vector<std::string> commands_of(const Case& source) {
   std::vector<std::string> commands;
   for (const Step& step : source.steps) {
-    commands.push_back(upper_case(step[0].bytes()));
-  }
-  return each_once(commands);
-}
-
-// The clients that have a fault within reach, and what would put it out of their reach.
-struct Exposed {
-  std::vector<ClientTrial> trials;
-  std::function<bool(const ClientTrial&, const Barrier&)> gets_through;
-
-  [[nodiscard]] bool is_closed_by(const Barrier& barrier) const {
-    try {
-      return !trials.empty() &&
-             std::none_of(trials.begin(), trials.end(),
-                          [&](const ClientTrial& trial) { return gets_through(trial, barrier); });
-    } catch (const Untestable&) {  // the server does not take the rule or the flag
-      return false;
+    const std::string command = upper_case(step[0].bytes());
+    if (command != "CONFIG" && std::count(commands.begin(), commands.end(), command) == 0) {
+      commands.push_back(command);
     }
   }
-
-  [[nodiscard]] std::string acl_text(const Barrier& barrier) const {
-    std::vector<std::string> commands;
-    for (const ClientTrial& trial : trials) {
-      commands.push_back(
-          fmt::format("ACL SETUSER {} {}", trial.user.name, joined(barrier.acl_rules, " ")));
-    }
-    return joined(commands, "; ");
-  }
-};
-
-// Denying the command in which it dies would be half a remedy: the others walk the same value.
-Remedy denying_pf_commands(const Exposed& exposed) {
-  const char* cost =
-      "It also covers values that are already stored, but those clients can then use no "
-      "HyperLogLog at all.";
-  if (exposed.trials.front().can_apply_acl()) {
-    const Barrier barrier{.acl_rules = {"-@hyperloglog"}, .values_are_stored = true};
-    return {fmt::format("Meanwhile, deny the HyperLogLog commands: {}. {}",
-                        exposed.acl_text(barrier), cost),
-            exposed.is_closed_by(barrier)};
-  }
-  const Barrier barrier{.removed_commands = {"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG"},
-                        .values_are_stored = true};
-  return {fmt::format(
-              "Meanwhile, remove the HyperLogLog commands with rename-command PFADD \"\", and the "
-              "same for PFCOUNT, PFMERGE and PFDEBUG. {}",
-              cost),
-          exposed.is_closed_by(barrier)};
-}
-
-Remedy denying_stored_bytes(const Exposed& exposed) {
-  const Barrier barrier{{"-@string", "-@bitmap", "-restore", "-restore-asking"}};
-  return {fmt::format(
-              "Or keep HyperLogLogs, and deny every way of storing raw bytes: {}. Those clients, "
-              "and their scripts, can then use no string or bitmap. "
-              "It does nothing about a value that is already stored, so run hllcheck scan first.",
-              exposed.acl_text(barrier)),
-          exposed.is_closed_by(barrier)};
+  return commands;
 }
 
 Remedy keeping_the_limit(CaseRunner& runner, std::size_t subject, const Case& trigger,
@@ -110,7 +51,14 @@ ExposureMeter::ExposureMeter(CaseRunner runner, std::size_t subject, const Clien
   runner_.set_reading_back(false);
 }
 
-ExposureMeter::Measured ExposureMeter::of_death(const Finding& finding) {
+const ClientReach& ExposureMeter::client_reach() {
+  if (!client_reach_) {
+    client_reach_.emplace(*runner_.subjects()[subject_].target, clients_, runner_.timeout());
+  }
+  return *client_reach_;
+}
+
+Reach ExposureMeter::of_death(const Finding& finding) {
   const TargetFacts& facts = runner_.subjects()[subject_].facts();
   Case trigger = finding.evidence.shown_by.content;
   const auto kills = [&](const Case& source) {
@@ -120,9 +68,6 @@ ExposureMeter::Measured ExposureMeter::of_death(const Finding& finding) {
       plain && *plain != trigger && kills(*plain)) {
     trigger = *plain;
   }
-  Measured measured{{commands_of(trigger)}};
-  // A valid value needs no SET: a restart or a replica brings it in the same way.
-  const Barrier as_configured{.values_are_stored = is_valid_data(finding.signature.input)};
   // A case that sets no limit may still owe its death to the one in the configuration.
   if (!sets_sparse_limit(trigger) && facts.sparse_limit != hll::kDefaultSparseLimit &&
       facts.features.has(Feature::sparse_limit) && is_valid_data(finding.signature.input)) {
@@ -132,74 +77,44 @@ ExposureMeter::Measured ExposureMeter::of_death(const Finding& finding) {
       trigger = with_sparse_limit(by_default, facts.sparse_limit);
     }
   }
-  if (sets_sparse_limit(trigger)) {
-    const LimitRange range = measure_limit_range(runner_, subject_, trigger, finding.signature);
-    trigger = range.without_stored_value.value_or(trigger);
-    measured = {{commands_of(trigger), {"hll-sparse-max-bytes " + range.text()}, range.holds_own},
-                {keeping_the_limit(runner_, subject_, trigger, range)}};
-    if (!range.holds_own) {
-      return measured;
-    }
+  // A valid value needs no SET: a restart or a replica brings it in the same way.
+  const bool stores = !is_valid_data(finding.signature.input) &&
+                      std::any_of(trigger.steps.begin(), trigger.steps.end(), [](const Step& step) {
+                        return step.size() > 2 && step.back().bytes().starts_with(hll::kMagic) &&
+                               !is_pf_command({step[0].bytes()});
+                      });
+  if (!sets_sparse_limit(trigger)) {
+    return client_reach().of_death(trigger, {commands_of(trigger)}, stores);
   }
-  Exposed exposed{{}, [&](const ClientTrial& trial, const Barrier& barrier) {
-                    return trial.gets_through(trigger, barrier);
-                  }};
-  for (const AclUser& user : clients_.users) {
-    const ClientTrial trial{*runner_.subjects()[subject_].target, clients_, user,
-                            runner_.timeout()};
-    if (std::vector<std::string> used; trial.gets_through(trigger, as_configured, &used)) {
-      measured.needs.commands =
-          exposed.trials.empty() && !used.empty() ? each_once(used) : measured.needs.commands;
-      exposed.trials.push_back(trial);
-    }
+  const LimitRange range = measure_limit_range(runner_, subject_, trigger, finding.signature);
+  trigger = range.without_stored_value.value_or(trigger);
+  Reach reach{{commands_of(trigger), {"hll-sparse-max-bytes " + range.text()}, range.holds_own}};
+  if (range.holds_own) {
+    reach = client_reach().of_death(trigger, reach.needs, stores && !range.without_stored_value);
   }
-  const bool stores_a_value = !is_valid_data(finding.signature.input) && !trigger.steps.empty() &&
-                              !is_pf_command({trigger.steps.front()[0].bytes()});
-  if (exposed.trials.empty()) {
-    measured.needs.is_reachable = false;
-    measured.needs.settings.emplace_back("an ACL user who may run them");
-    measured.remedies.push_back({stores_a_value
-                                     ? "Keep your ACL rules as they are. They do nothing about a "
-                                       "value that is already stored, so run hllcheck scan."
-                                     : "Keep your ACL rules as they are.",
-                                 true});
-  } else if (measured.remedies.empty()) {
-    measured.remedies.push_back(denying_pf_commands(exposed));
-    if (stores_a_value && exposed.trials.front().can_apply_acl()) {
-      measured.remedies.push_back(denying_stored_bytes(exposed));
-    }
-  }
-  return measured;
+  reach.remedies = {keeping_the_limit(runner_, subject_, trigger, range)};
+  return reach;
 }
 
-ExposureMeter::Measured ExposureMeter::of_way_past_acl(const Finding& finding) const {
+ExposureMeter::Measured ExposureMeter::of_way_past_acl(const Finding& finding) {
   const std::string command =
       finding.signature.command.substr(0, finding.signature.command.find(' '));
-  Exposed exposed{{}, [&](const ClientTrial& trial, const Barrier& barrier) {
-                    return trial.reaches_foreign_key(command, barrier);
-                  }};
-  const auto add_if_exposed = [&](const AclUser& user) {
-    if (const ClientTrial trial{*runner_.subjects()[subject_].target, clients_, user,
-                                runner_.timeout()};
-        exposed.gets_through(trial, {})) {
-      exposed.trials.push_back(trial);
-    }
-  };
-  std::for_each(clients_.users.begin(), clients_.users.end(), add_if_exposed);
-  const bool is_reachable = !exposed.trials.empty();
-  const AclUser example{"NAME", {"~app:*", "+@all"}};
-  if (!is_reachable) {
-    add_if_exposed(example);
+  Measured measured{client_reach().of_way_past_acl(command)};
+  PastAcl seen;
+  try {
+    seen = try_past_acl(*runner_.subjects()[subject_].target, command, runner_.timeout());
+  } catch (const Mismatch&) {
+    return measured;  // the finding's own title says what is known
   }
-  const Barrier barrier{{"-" + lower_case(command)}};
-  return {
-      {{command}, {"an ACL user with key patterns"}, is_reachable},
-      {{fmt::format("Deny {} to each user who has key patterns: {}. Those clients then lose {}.",
-                    command,
-                    exposed.trials.empty() ? "ACL SETUSER NAME " + barrier.acl_rules[0]
-                                           : exposed.acl_text(barrier),
-                    command),
-        exposed.is_closed_by(barrier)}}};
+  if (!seen.text().empty()) {
+    const bool is_harmless = !seen.reads && !seen.changes;
+    const bool is_published = command == "PFMERGE" && seen.needs_lone_key && is_harmless;
+    const bool says_its_limit = is_harmless && measured.reach.needs.is_reachable;
+    measured.title = fmt::format("{} lets a user {} outside its ACL{}{}", command, seen.text(),
+                                 says_its_limit ? ", but read or change no set" : "",
+                                 is_published ? kLoneKeyFix : "");
+  }
+  return measured;
 }
 
 void ExposureMeter::measure(Finding& finding) {
@@ -211,20 +126,26 @@ void ExposureMeter::measure(Finding& finding) {
     return;
   }
   if (!measured_.contains(finding.id)) {
+    Measured measured;  // what cannot be tried is taken to be in reach
     if (can_be_tried && signature.field == kPastAclField) {
-      measured_[finding.id] = of_way_past_acl(finding);
+      measured = of_way_past_acl(finding);
     } else if (can_be_tried && signature.kind == Kind::crash && finding.evidence.has_case()) {
-      measured_[finding.id] = of_death(finding);
-    } else if (finding.evidence.has_case()) {  // what cannot be tried is taken to be in reach
-      measured_[finding.id] = {{commands_of(finding.evidence.shown_by.content)}};
-    } else {
-      measured_[finding.id] = {{signature.command.empty() ? std::vector<std::string>()
-                                                          : std::vector{signature.command}}};
+      measured.reach = of_death(finding);
+    } else if (finding.evidence.has_case()) {
+      measured.reach.needs.commands = commands_of(finding.evidence.shown_by.content);
+    } else if (!signature.command.empty()) {
+      measured.reach.needs.commands = {signature.command};
     }
+    measured_[finding.id] = std::move(measured);
   }
-  finding.needs = measured_[finding.id].needs;
+  const auto& [reach, title] = measured_[finding.id];
+  finding.title = title.empty() ? finding.title : title;
+  finding.needs = reach.needs;
   add_needs_of(finding.evidence.shown_by.content.circumstances, *finding.needs);
-  finding.remedies = measured_[finding.id].remedies;
+  finding.remedies = reach.remedies;
+  if (!reach.users.empty()) {
+    finding.remarks.push_back({"reached_by", reach.users, reach.users});
+  }
   finding.severity = severity_of(finding);
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "conformance/audit/config/directives.hpp"
+#include "conformance/audit/exposure/client_reach.hpp"
 #include "harness/run/case_runner.hpp"
 #include "harness/triage/finding.hpp"
 
@@ -20,17 +20,20 @@ class ExposureMeter {
 
  private:
   struct Measured {
-    Needs needs;
-    std::vector<Remedy> remedies;
+    Reach reach;
+    /// If the experiments say more than the finding's own.
+    std::string title;
   };
 
-  Measured of_death(const Finding& finding);
-  [[nodiscard]] Measured of_way_past_acl(const Finding& finding) const;
+  const ClientReach& client_reach();
+  Reach of_death(const Finding& finding);
+  Measured of_way_past_acl(const Finding& finding);
 
   std::mutex turn_;
   CaseRunner runner_;
   std::size_t subject_;
   const Clients& clients_;
+  std::optional<ClientReach> client_reach_;
   /// By id, since today's version is part of every move.
   std::map<std::string, Measured> measured_;
 };

@@ -1,0 +1,92 @@
+#include "conformance/audit/advisories.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+#include "conformance/audit/move/change.hpp"
+
+namespace hllcheck {
+namespace {
+
+// The server takes 4 GiB. Without them the kernel would end some process, and perhaps not ours.
+bool has_memory_for_huge_element() {
+  constexpr std::uint64_t kNeeded = std::uint64_t{6} << 30;
+  std::uint64_t kilobytes = 0;
+  std::ifstream memory("/proc/meminfo");
+  for (std::string word; memory >> word && word != "MemAvailable:";) {
+  }
+  memory >> kilobytes;
+  std::uint64_t group_limit = 0;
+  const bool is_limited = !(std::ifstream("/sys/fs/cgroup/memory.max") >> group_limit).fail();
+  return kilobytes * 1024 >= kNeeded && (!is_limited || group_limit >= kNeeded);
+}
+
+void bring_within_reach(Advisory& advisory, bool was_sent) {
+  if (!was_sent) {
+    advisory.is_gap = true;
+    advisory.evidence =
+        "your limits let in such an element, and trying one takes a scratch server and 6 GiB of "
+        "free memory";
+  } else if (advisory.finding) {
+    advisory.finding->needs = Needs{{"PFADD"}, {"proto-max-bulk-len of 2gb or more"}};
+    advisory.finding->remedies = {{"Meanwhile, set proto-max-bulk-len below 2gb."}};
+  }
+}
+
+Presence presence_of(std::span<const Advisory> advisories, const std::string& id) {
+  if (id.empty()) {  // a death that did not come again, and the other side got the same trigger
+    return Presence::absent;
+  }
+  const auto found = std::find_if(advisories.begin(), advisories.end(),
+                                  [&](const Advisory& one) { return one.id == id; });
+  if (found == advisories.end() || found->exposure == Exposure::unknown) {
+    return Presence::unknown;
+  }
+  return found->exposure == Exposure::affected ? Presence::present : Presence::absent;
+}
+
+}  // namespace
+
+std::vector<std::vector<Advisory>> advisories_under(CaseRunner runner, AdvisoryOptions options,
+                                                    const Configuration& configuration) {
+  std::vector<std::vector<Advisory>> all;
+  const bool is_let_in =
+      std::any_of(configuration.clients.begin(), configuration.clients.end(),
+                  [](const Clients& clients) { return clients.may_send_huge_element; });
+  options.sends_huge_element =
+      options.sends_huge_element || (is_let_in && has_memory_for_huge_element());
+  for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
+    for (Advisory& advisory : all.emplace_back(check_advisories(runner, subject, options))) {
+      if (is_let_in && advisory.id == kHugeElementAdvisory) {
+        bring_within_reach(
+            advisory, options.sends_huge_element && runner.subjects()[subject].facts().is_ours);
+      }
+    }
+  }
+  return all;
+}
+
+void prefer_proven(std::vector<Advisory>& of_stand_in, std::span<const Advisory> of_running) {
+  for (const Advisory& proven : of_running) {
+    for (Advisory& advisory : of_stand_in) {
+      if (advisory.id == proven.id && proven.exposure == Exposure::affected &&
+          advisory.exposure != Exposure::affected) {
+        advisory = proven;
+      }
+    }
+  }
+}
+
+void record_advisories(Move& move, std::span<const Advisory> of_today,
+                       std::span<const Advisory> of_candidate) {
+  for (const bool is_candidate : {true, false}) {
+    for (Finding& finding :
+         take_advisories(move.report, (is_candidate ? move.candidate : move.today).name,
+                         is_candidate ? of_candidate : of_today)) {
+      const Presence other = presence_of(is_candidate ? of_today : of_candidate, finding.advisory);
+      record_finding(move, std::move(finding), seen_on(is_candidate, other));
+    }
+  }
+}
+
+}  // namespace hllcheck

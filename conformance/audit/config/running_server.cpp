@@ -1,0 +1,62 @@
+#include "conformance/audit/config/running_server.hpp"
+
+#include "harness/base/text.hpp"
+#include "harness/bed/bed.hpp"
+
+namespace hllcheck {
+
+std::vector<Directive> ServerSettings::directives_for_reach() const {
+  std::vector<Directive> directives = users;
+  for (const char* name :
+       {"proto-max-bulk-len", "client-query-buffer-limit", "replicaof", "slaveof"}) {
+    if (settings.contains(name)) {
+      directives.push_back({name, {settings.at(name)}});
+    }
+  }
+  if (has_modules) {
+    directives.push_back({"loadmodule", {"some"}});
+  }
+  return directives;
+}
+
+std::vector<hll::Reply> ask_harmlessly(const Target& target, std::span<const hll::Command> commands,
+                                       Duration timeout) {
+  std::vector<hll::Reply> replies;
+  // A proxy hangs up on a command that it lacks, so the rest get a new connection.
+  while (replies.size() < commands.size()) {
+    try {
+      Bed::run(timeout, [&](Bed& bed) {
+        Client& client = bed.start(target, "reader");
+        while (replies.size() < commands.size()) {
+          replies.push_back(client.ask_all({commands[replies.size()]}).front());
+        }
+      });
+    } catch (const Mismatch&) {
+      replies.resize(std::min(replies.size() + 1, commands.size()), hll::Reply::error("ERR"));
+    } catch (const Untestable&) {
+      replies.resize(commands.size(), hll::Reply::error("ERR"));
+    }
+  }
+  return replies;
+}
+
+ServerSettings read_server(const Target& target, Duration timeout) {
+  const std::vector<hll::Reply> replies = ask_harmlessly(
+      target,
+      std::vector<hll::Command>{{"CONFIG", "GET", "*"}, {"ACL", "LIST"}, {"INFO", "modules"}},
+      timeout);
+  ServerSettings server{.users = users_listed(replies[1])};
+  const std::vector<hll::Reply>& words = replies[0].elements;
+  for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
+    server.settings[words[at].text] = words[at + 1].text;
+  }
+  // The modules that Redis 8 and Valkey 9 are built with are on a scratch server too.
+  for (const std::string_view line : lines_of(replies[2].text)) {
+    server.has_modules = server.has_modules || (line.starts_with("module:name=") &&
+                                                !line.starts_with("module:name=vectorset,") &&
+                                                !line.starts_with("module:name=lua,"));
+  }
+  return server;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,78 @@
+#include "conformance/audit/exposure/acl_rules.hpp"
+
+#include <algorithm>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Says whether the rule is of a known form.
+bool take_acl_rule(Grant& grant, const std::string& rule) {
+  constexpr auto kWithoutBearing = std::to_array<std::string_view>(
+      {"on", "off", "nopass", "resetpass", "allchannels", "resetchannels", "alldbs", "resetdbs",
+       "sanitize-payload", "skip-sanitize-payload"});
+  const std::string word = lower_case(rule);
+  if (word.starts_with('+') || word.starts_with('-') || word == "allcommands" ||
+      word == "nocommands") {
+    grant.command_rules.push_back(word);
+  } else if (word == "allkeys" || word == "~*" || word == "%rw~*" || word == "%wr~*") {
+    grant.has_every_key = true;
+  } else if (word == "resetkeys") {
+    grant.has_every_key = false;
+  } else {
+    return word.find_first_of("~%&") == 0 || word.starts_with("db=") || word.empty() ||
+           std::find(kWithoutBearing.begin(), kWithoutBearing.end(), word) != kWithoutBearing.end();
+  }
+  return true;
+}
+
+}  // namespace
+
+Grants grants_of(const AclUser& user) {
+  Grants grants;
+  for (const std::string& rule : user.rules) {
+    bool is_known = true;
+    if (lower_case(rule) == "reset") {
+      grants = {};
+    } else if (lower_case(rule) == "clearselectors") {
+      grants.all.resize(1);
+    } else if (rule.starts_with('(') && rule.ends_with(')')) {
+      Grant& grant = grants.all.emplace_back();
+      grant.selector = rule.substr(1, rule.size() - 2);
+      for (const std::string& inner : acl_words(grant.selector)) {
+        is_known = take_acl_rule(grant, inner) && is_known;
+      }
+    } else {
+      is_known = take_acl_rule(grants.all.front(), rule);
+    }
+    grants.are_understood = grants.are_understood && is_known;
+  }
+  return grants;
+}
+
+// A selector cannot be changed, only written anew.
+std::vector<std::string> added_everywhere(const AclUser& user, std::span<const std::string> rules) {
+  std::vector<std::string> words(rules.begin(), rules.end());
+  const std::vector<Grant> grants = grants_of(user).all;
+  if (grants.size() > 1) {
+    words.emplace_back("clearselectors");
+  }
+  for (const Grant& grant : std::span(grants).subspan(1)) {
+    words.push_back("(" + std::string(trimmed(grant.selector + " " + joined(rules, " "))) + ")");
+  }
+  return words;
+}
+
+std::string setuser_text(const AclUser& user, std::span<const std::string> rules) {
+  std::vector<std::string> words = added_everywhere(user, rules);
+  words.insert(words.begin(), user.name);
+  for (std::string& word : words) {
+    const bool is_plain =
+        word.find_first_of(" ';") == std::string::npos && quote(word).size() == word.size() + 2;
+    word = is_plain ? word : quote(word);
+  }
+  return "ACL SETUSER " + joined(words, " ");
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,189 @@
+#include "conformance/audit/exposure/acl_trial.hpp"
+
+#include <algorithm>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr const char* kTrialUser = "hllcheck-client";
+// No command of interest needs more, so one of the calls has the right number.
+constexpr std::size_t kMostTrialArguments = 7;
+
+// They move, remove or expire a string, or write only digits. Any other command that writes, and
+// does not belong to another type, is taken to store bytes: a later release's too.
+bool cannot_choose_bytes(const std::string& name) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"del",      "unlink", "expire", "pexpire",     "expireat", "pexpireat", "persist", "rename",
+       "renamenx", "copy",   "move",   "swapdb",      "migrate",  "flushall",  "flushdb", "incr",
+       "decr",     "incrby", "decrby", "incrbyfloat", "getdel",   "getex"});
+  return std::find(kNames.begin(), kNames.end(), name) != kNames.end();
+}
+
+}  // namespace
+
+bool Rights::may(Ability ability) const {
+  return !are_understood || std::any_of(all.begin(), all.end(), [&](const Right& one) {
+    return one.ability == ability || one.ability == Ability::escalate;
+  });
+}
+
+bool Rights::include(std::string_view command) const {
+  return std::any_of(all.begin(), all.end(),
+                     [&](const Right& one) { return one.command == command; });
+}
+
+AclTrial::AclTrial(Bed& bed, const Target& target, const std::set<std::string>& removed)
+    : admin_(bed.start(target, "admin")),
+      client_(bed.join(admin_, "client")),
+      has_acls_(!admin_.ask({"ACL", "SETUSER", kTrialUser, "on", "nopass"}).is_error()) {
+  admin_.ask({"CONFIG", "SET", "crash-memcheck-enabled", "no"});
+  for (const char* name : {"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG", "PFSELFTEST"}) {
+    known_.push_back({name, Ability::use, "-@hyperloglog"});
+  }
+  if (has_acls_) {
+    client_.need({"AUTH", kTrialUser, "any"});
+    list_commands();
+  }
+  std::erase_if(known_, [&](const Right& one) {
+    return removed.contains(one.command.substr(0, one.command.find(' ')));
+  });
+  if (!has_acls_) {
+    known_.push_back({"SET", Ability::store});  // it stands for all ways, so it is never removed
+  }
+}
+
+std::set<std::string> AclTrial::category(const char* name) {
+  std::set<std::string> commands;
+  for (const hll::Reply& command : admin_.need({"ACL", "CAT", name}).elements) {
+    commands.insert(lower_case(command.text));
+  }
+  return commands;
+}
+
+void AclTrial::list_commands() {
+  std::set<std::string> writers = category("write");
+  if (!writers.contains("set")) {
+    throw Unsupported("it does not say which commands write");
+  }
+  for (const char* type :
+       {"list", "hash", "set", "sortedset", "stream", "geo", "hyperloglog", "scripting"}) {
+    for (const std::string& name : category(type)) {
+      writers.erase(name);
+    }
+  }
+  std::erase_if(writers, cannot_choose_bytes);
+  // The plainest ways come first, since a report names the first that a user has.
+  std::vector<std::string> names(writers.begin(), writers.end());
+  std::stable_partition(names.begin(), names.end(),
+                        [](const std::string& name) { return name == "set" || name == "mset"; });
+  // A primary of the client's choice can send any value, and DEBUG can load a file.
+  names.insert(names.end(), {"replicaof", "slaveof", "debug"});
+  const std::set<std::string> strings = category("string");
+  const std::set<std::string> bitmaps = category("bitmap");
+  for (const std::string& name : names) {
+    std::string command = upper_case(name);
+    std::replace(command.begin(), command.end(), '|', ' ');
+    const char* type = strings.contains(name) ? "@string" : "@bitmap";
+    known_.push_back({command, Ability::store,
+                      "-" + (strings.contains(name) || bitmaps.contains(name) ? type : name)});
+  }
+  const bool denies_subcommands = category("admin").contains("acl|setuser");
+  known_.push_back(
+      {"ACL SETUSER", Ability::escalate, denies_subcommands ? "-acl|setuser" : "-acl"});
+  for (const char* command : {"MODULE LOAD", "MODULE LOADEX"}) {
+    known_.push_back({command, Ability::escalate, "-module"});
+  }
+}
+
+bool AclTrial::become(const Grant& grant) {
+  admin_.need({"ACL", "SETUSER", kTrialUser, "-@all", "allkeys"});
+  bool is_understood = true;
+  for (const std::string& rule : grant.command_rules) {
+    // "+set|a" allows SET of the key a, and keys count for nothing.
+    const std::string whole = rule.substr(0, rule.find('|'));
+    const bool names_an_argument =
+        rule.starts_with('+') && std::any_of(known_.begin(), known_.end(), [&](const Right& one) {
+          return one.command == upper_case(whole.substr(1));
+        });
+    const bool is_refused =
+        admin_.ask({"ACL", "SETUSER", kTrialUser, names_an_argument ? whole : rule}).is_error();
+    is_understood = is_understood && (!is_refused || rule.starts_with('-'));
+  }
+  admin_.need({"ACL", "SETUSER", kTrialUser, "+multi", "+discard"});
+  return is_understood;
+}
+
+// In a transaction that is discarded, the server checks each command and runs none.
+std::vector<Right> AclTrial::rights_of_client() {
+  std::vector<hll::Command> calls;
+  for (const Right& right : known_) {
+    hll::Command call = acl_words(right.command);
+    for (std::size_t i = 0; i < kMostTrialArguments; ++i) {
+      calls.push_back(call);
+      call.emplace_back("1");
+    }
+  }
+  client_.need({"MULTI"});
+  const std::vector<hll::Reply> replies = client_.ask_all(calls);
+  client_.need({"DISCARD"});
+  std::vector<Right> rights;
+  for (std::size_t i = 0; i < known_.size(); ++i) {
+    const auto own = std::span(replies).subspan(i * kMostTrialArguments, kMostTrialArguments);
+    if (!std::all_of(own.begin(), own.end(), std::mem_fn(&hll::Reply::is_error))) {
+      rights.push_back(known_[i]);
+    }
+  }
+  return rights;
+}
+
+Rights AclTrial::rights_of(const AclUser& user) {
+  if (!has_acls_) {
+    return {user, known_};
+  }
+  const Grants grants = grants_of(user);
+  Rights rights{user, {}, grants.are_understood};
+  for (const Grant& grant : grants.all) {
+    rights.are_understood = become(grant) && rights.are_understood;
+    for (Right& right : rights_of_client()) {
+      if (!rights.include(right.command)) {
+        rights.all.push_back(std::move(right));
+      }
+    }
+  }
+  return rights;
+}
+
+std::optional<AclUser> AclTrial::with_rules(const AclUser& user,
+                                            std::span<const std::string> rules) {
+  constexpr const char* kCopy = "hllcheck-copy";
+  admin_.ask({"ACL", "DELUSER", kCopy});
+  for (hll::Command command : {user.rules, added_everywhere(user, rules)}) {
+    command.insert(command.begin(), {"ACL", "SETUSER", kCopy});
+    if (admin_.ask(command).is_error()) {
+      return std::nullopt;
+    }
+  }
+  for (AclUser& listed : clients_under(users_listed(admin_.need({"ACL", "LIST"}))).users) {
+    if (listed.name == kCopy) {
+      return AclUser{user.name, std::move(listed.rules)};
+    }
+  }
+  return std::nullopt;
+}
+
+void AclTrial::send_as(const AclUser& user, const Case& trigger, bool values_are_stored) {
+  for (const Grant& grant : grants_of(user).all) {
+    become(grant);
+    admin_.need({"FLUSHALL"});
+    for (const Step& step : trigger.steps) {
+      const hll::Command command = expand(step);
+      const bool is_admins = feature_needed(command) == Feature::sparse_limit ||
+                             (values_are_stored && !is_pf_command(command));
+      (is_admins ? admin_ : client_).ask_all({command});
+    }
+  }
+}
+
+}  // namespace hllcheck

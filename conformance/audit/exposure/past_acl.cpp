@@ -1,0 +1,60 @@
+#include "conformance/audit/exposure/past_acl.hpp"
+
+#include "harness/bed/bed.hpp"
+#include "harness/report/wording.hpp"
+
+namespace hllcheck {
+namespace {
+
+void try_foreign_call(Client& admin, Client& user, const hll::Command& call, PastAcl& seen) {
+  admin.ask_all({{"DEL", "mine", "theirs"}, {"PFADD", "mine", "a"}});
+  if (user.ask(call).error_code() == "NOPERM") {
+    return;
+  }
+  const auto count_of = [&](const char* key) { return admin.ask({"PFCOUNT", key}).number; };
+  seen.needs_lone_key = seen.needs_lone_key && call.size() == 2;
+  seen.creates = seen.creates || admin.ask({"EXISTS", "theirs"}).number == 1;
+
+  admin.ask_all({{"DEL", "theirs"}, {"PFADD", "theirs", "b", "c", "d"}});
+  seen.reads = user.ask(call).number >= 3 || count_of("mine") > 2 || seen.reads;
+  seen.changes = seen.changes || count_of("theirs") != 3;
+
+  admin.ask_all({{"DEL", "theirs"}, {"LPUSH", "theirs", "b"}});
+  seen.tells_type = user.ask(call).error_code() == "WRONGTYPE" || seen.tells_type;
+}
+
+}  // namespace
+
+std::string PastAcl::text() const {
+  std::vector<std::string> deeds;
+  for (const auto& [was_seen, deed] : {std::pair(reads, "read sets"),
+                                       {changes, "change sets"},
+                                       {creates, "create empty keys"},
+                                       {tells_type, "probe types"}}) {
+    if (was_seen) {
+      deeds.emplace_back(deed);
+    }
+  }
+  return listed_with(deeds, " and ");
+}
+
+PastAcl try_past_acl(const Target& target, const std::string& command, Duration timeout) {
+  PastAcl seen;
+  Bed::run(timeout, [&](Bed& bed) {
+    Client& admin = bed.start(target, "admin");
+    admin.need({"ACL", "SETUSER", "hllcheck-client", "on", "nopass", "~mine", "+@hyperloglog"});
+    Client& user = bed.join(admin, "user");
+    user.need({"AUTH", "hllcheck-client", "any"});
+    for (std::size_t arguments = 1; arguments <= 4; ++arguments) {
+      for (std::size_t foreign = 1; foreign <= (command == "PFADD" ? 1 : arguments); ++foreign) {
+        hll::Command call(arguments + 1, "mine");
+        call[0] = command;
+        call[foreign] = "theirs";
+        try_foreign_call(admin, user, call, seen);
+      }
+    }
+  });
+  return seen;
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,45 @@
+// The servers of an audit: under the user's configuration, and with a stand-in for each that runs.
+#pragma once
+
+#include "conformance/audit/config/configuration.hpp"
+#include "conformance/audit/move/move.hpp"
+#include "conformance/audit/options.hpp"
+
+namespace hllcheck {
+
+struct StandInUse {
+  /// Among the subjects.
+  std::size_t place = 0;
+  std::string name;
+  /// The name of the running server.
+  std::string stands_for;
+  bool is_same_build = false;
+};
+
+struct Lineup {
+  /// Today's version, then the candidates; a stand-in takes the place of its server.
+  CaseRunner runner;
+  /// If there are stand-ins: the same, with the running servers themselves.
+  std::optional<CaseRunner> as_named;
+  std::vector<StandInUse> stand_ins;
+  Configuration configuration;
+  /// A candidate hangs on the plainest case.
+  bool hangs_at_once = false;
+  /// Of the estimates, by subject.
+  std::vector<Curve> errors;
+
+  /// Empty if those of today's version and this candidate can be compared.
+  [[nodiscard]] std::string why_costs_mean_nothing(std::size_t candidate) const;
+};
+
+/// Throws CheckError if today's version cannot be tested. What else cannot be done goes to
+/// `results`.
+Lineup line_up(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
+               Results& results, Progress& progress);
+
+Version version_of(const Subject& subject);
+
+/// What the audit covers, and which of its results come from a stand-in.
+std::string scope_text(const Lineup& lineup, bool has_keys, bool has_traffic);
+
+}  // namespace hllcheck

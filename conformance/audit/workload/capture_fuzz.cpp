@@ -1,0 +1,31 @@
+// A line of MONITOR's output.
+
+#include "conformance/audit/workload/calls.hpp"
+#include "conformance/audit/workload/disguise.hpp"
+#include "conformance/audit/workload/monitor.hpp"
+#include "harness/base/reader_fuzzer.hpp"
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+
+bool read_fuzzed(std::string_view input) {
+  MonitorLine line;
+  starts_as_capture(input);
+  if (!parse_monitor_line(input, line)) {
+    return false;
+  }
+  hll::Command& command = line.call.command;
+  std::string again = "1.0 [0 client]";
+  for (const std::string& word : command) {
+    again += " " + quote(word);
+  }
+  MonitorLine same;
+  require(parse_monitor_line(again, same) && same.call.command == command,
+          "a command comes back from its line");
+  put_off_expiry(command);
+  require(disguised({command}, {}, {}).front().size() == command.size(),
+          "a disguise keeps the number of words");
+  return true;
+}
+
+}  // namespace hllcheck

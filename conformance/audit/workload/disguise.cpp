@@ -1,0 +1,143 @@
+#include "conformance/audit/workload/disguise.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "conformance/audit/workload/calls.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck {
+namespace {
+
+// Such a word is a count or a switch, and names nobody.
+constexpr std::size_t kLongestPlainWord = 2;
+
+bool is_option(const std::string& word) {
+  constexpr auto kOptions = std::to_array<std::string_view>(
+      {"ABSTTL", "AND", "BIT", "BYTE", "DECODE", "ENCODING", "EXAT", "GET", "GETREG", "KEEPTTL",
+       "NOT", "PERSIST", "PXAT", "REPLACE", "TODENSE", "XOR"});
+  return word.size() <= kLongestPlainWord ||
+         std::any_of(kOptions.begin(), kOptions.end(),
+                     [&](std::string_view option) { return hll::same_word(word, option); });
+}
+
+class Disguiser {
+ public:
+  Disguiser(const Scripts& scripts, Disguise how)
+      : scripts_(scripts), how_(how), random_(how.seed) {}
+
+  void learn_keys(const hll::Command& command) {
+    for (const std::string& key : keys_named(command)) {
+      if (command[0] != "SELECT" && command[0] != "FUNCTION" && !keys_.contains(key)) {
+        keys_[key] = "k" + std::to_string(keys_.size() + 1);
+      }
+    }
+    if (command[0] == "FUNCTION") {
+      libraries_ += command.back();
+    }
+  }
+
+  void disguise(hll::Command& command) {
+    if (command[0] == "SELECT" || command[0] == "FUNCTION") {
+      return;
+    }
+    const bool is_script = is_script_call(command);
+    std::string code = is_script && command[0].starts_with("FCALL") ? libraries_ : "";
+    if (is_script && command[0].starts_with("EVAL") && !command[0].starts_with("EVALSHA")) {
+      code = scripts_.is_code(command[1]) ? command[1] : "";
+      command[1] = code.empty() ? with_other_literals(command[1]) : code;
+    }
+    const std::span<const std::string> keys = keys_named(command);
+    for (std::size_t at = is_script ? 3 : 1; at < command.size(); ++at) {
+      std::string& word = command[at];
+      const bool is_key = !keys.empty() && &word >= keys.data() && &word <= &keys.back();
+      if (word.starts_with(hll::kMagic) && !(is_key && is_script)) {
+        word = other_value(word);
+      } else if (is_key) {
+        word = keys_.at(word);
+      } else if (command[0] == "PFADD") {
+        word = other_element(word);
+      } else if (!is_option(word) && code.find('\'' + word + '\'') == std::string::npos &&
+                 code.find('"' + word + '"') == std::string::npos) {
+        word = is_script ? other_element(word) : look_alike(word);
+      }
+    }
+  }
+
+ private:
+  char pick(int first, int last) {
+    return static_cast<char>(first +
+                             static_cast<int>(random_() % static_cast<unsigned>(last - first + 1)));
+  }
+
+  // One word always gets the same, so that repeats stay repeats.
+  std::string look_alike(const std::string& word) {
+    const auto [entry, is_new] = words_.try_emplace(word, word);
+    for (char& c : is_new ? std::span(entry->second) : std::span<char>()) {
+      const auto byte = static_cast<unsigned char>(c);
+      if (std::isdigit(byte) != 0) {
+        c = pick('1', '9');
+      } else if (std::isalpha(byte) != 0) {
+        c = std::islower(byte) != 0 ? pick('a', 'z') : pick('A', 'Z');
+      } else if (byte >= 0x80 || (byte > 0 && byte < ' ')) {
+        c = byte >= 0x80 ? pick(0x80, 0xff) : pick(1, 8);
+      }
+    }
+    return entry->second;
+  }
+
+  std::string other_element(const std::string& element) {
+    return how_.keeps_registers ? hll::element_for(hll::place(element)) : look_alike(element);
+  }
+
+  // All values are shuffled alike, so that their unions keep their counts.
+  std::string other_value(const std::string& bytes) {
+    const hll::Result<hll::Value> parsed = hll::parse(bytes);
+    if (!parsed) {
+      return bytes.substr(0, hll::kHeaderSize) +
+             look_alike(bytes.substr(std::min(bytes.size(), hll::kHeaderSize)));
+    }
+    hll::Value value = *parsed;
+    std::shuffle(value.registers.begin(), value.registers.end(), std::mt19937_64(shuffle_));
+    return hll::serialize(value);
+  }
+
+  std::string with_other_literals(std::string_view body) {
+    return with_literals(body, [&](const std::string& word) {
+      if (keys_.contains(word)) {
+        return keys_[word];
+      }
+      return is_option(word) ? word : look_alike(word);
+    });
+  }
+
+  const Scripts& scripts_;
+  Disguise how_;
+  std::mt19937_64 random_;
+  /// Whoever knew it could put the registers back.
+  std::uint64_t shuffle_ = std::random_device()();
+  std::map<std::string, std::string> keys_;
+  std::map<std::string, std::string> words_;
+  std::string libraries_;
+};
+
+}  // namespace
+
+Draft disguised(Draft draft, const Scripts& scripts, Disguise how) {
+  Disguiser disguiser(scripts, how);
+  for (const hll::Command& command : draft) {
+    disguiser.learn_keys(command);
+  }
+  for (hll::Command& command : draft) {
+    disguiser.disguise(command);
+  }
+  return draft;
+}
+
+std::string pattern_of_key(const std::string& key) {
+  const std::size_t end = key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_");
+  const bool has_prefix = end != std::string::npos && end > 0 && end <= 20 && key[end] == ':';
+  return has_prefix ? key.substr(0, end + 1) + "*" : "*";
+}
+
+}  // namespace hllcheck

@@ -1,0 +1,153 @@
+#include "conformance/audit/workload/monitor.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <set>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+constexpr std::size_t kLongestCaptureLine = std::size_t{256} << 20;
+// A client that leaves within a transaction never closes it.
+constexpr std::size_t kMostOpenTransactions = 100'000;
+
+// Without its line feed; it is not taken. Nothing at the end.
+std::optional<std::string_view> peek_capture_line(Input& input) {
+  for (std::size_t wanted = 1;;) {
+    const std::string_view ahead = input.peek(wanted);
+    const std::size_t end = ahead.find('\n');
+    if (end != std::string_view::npos || ahead.size() < wanted) {
+      return ahead.empty() ? std::nullopt : std::optional(ahead.substr(0, end));
+    }
+    if (ahead.size() > kLongestCaptureLine) {
+      throw InputError(input.name() + " has a line of more than 256 MiB");
+    }
+    wanted = 2 * ahead.size();
+  }
+}
+
+// What redis-cli writes itself, at the start and the end.
+bool is_remark_of_client(std::string_view line) {
+  return line.empty() || line == "OK" || line == "+OK" || line == "^C" ||
+         line.starts_with("Warning: ") || line.starts_with("Error: ") || line.starts_with("(");
+}
+
+// The server shows MULTI when it comes, and the commands only when they run, just before EXEC.
+class Transactions {
+ public:
+  explicit Transactions(Traffic& traffic) : traffic_(traffic) {}
+
+  void take(MonitorLine& line) {
+    const std::string& name = line.call.command[0];
+    if (line.client != running_) {
+      release();
+    }
+    if (name == "MULTI") {
+      release();
+      if (open_.size() == kMostOpenTransactions) {
+        open_.clear();
+      }
+      open_.emplace(line.client);
+    } else if (name == "EXEC" || name == "DISCARD") {
+      traffic_.add_transaction(calls_);
+      calls_.clear();
+      open_.erase(std::string(line.client));
+    } else if (open_.contains(line.client)) {
+      running_ = line.client;
+      calls_.push_back(line.call);
+    } else {
+      traffic_.add(line.call);
+    }
+  }
+
+  // No EXEC followed at once, so they came from a new client at the same address.
+  void release() {
+    if (!calls_.empty()) {
+      open_.erase(running_);
+    }
+    for (Call& call : calls_) {
+      traffic_.add(call);
+    }
+    calls_.clear();
+  }
+
+ private:
+  Traffic& traffic_;
+  std::set<std::string, std::less<>> open_;
+  std::string running_;
+  std::vector<Call> calls_;
+};
+
+}  // namespace
+
+bool parse_monitor_line(std::string_view line, MonitorLine& parsed) {
+  const std::size_t bracket = line.find('[');
+  const std::size_t words = line.find("] \"");
+  if (bracket == 0 || words == std::string_view::npos || bracket > words ||
+      line.find_first_not_of("+0123456789. ") != bracket) {
+    return false;
+  }
+  const char* end = line.data() + words;
+  const auto [next, error] = std::from_chars(&line[bracket + 1], end, parsed.call.database);
+  if (error != std::errc{} || next == end) {
+    return false;
+  }
+  parsed.client = {next + 1, end};
+  hll::Command& command = parsed.call.command;
+  command.clear();
+  for (line.remove_prefix(words + 1); line.starts_with(" \"");) {
+    line.remove_prefix(1);
+    std::optional<std::string> word = take_quoted(line);
+    if (!word) {
+      return false;
+    }
+    command.push_back(std::move(*word));
+  }
+  command[0] = upper_case(command[0]);
+  return line.empty();
+}
+
+bool starts_as_capture(std::string_view start) {
+  MonitorLine parsed;
+  for (const std::string_view line : lines_of(start)) {
+    // The line may go on beyond `start`.
+    const std::string_view first_word = line.substr(0, line.find("\" \"")).substr(0, 200);
+    if (trimmed(line) == "OK" || parse_monitor_line(trimmed(line), parsed) ||
+        parse_monitor_line(std::string(trimmed(first_word)) + '"', parsed)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void read_capture(Input& input, Traffic& traffic) {
+  Transactions transactions(traffic);
+  MonitorLine parsed;
+  std::uint64_t number = 0;
+  std::uint64_t unread = 0;
+  std::uint64_t first_unread = 0;
+  while (const std::optional<std::string_view> line = peek_capture_line(input)) {
+    ++number;
+    const bool is_ended = input.peek().size() > line->size();
+    if (parse_monitor_line(trimmed(*line), parsed)) {
+      parsed.client == "lua" ? traffic.note_call_by_script(parsed.call.command)
+                             : transactions.take(parsed);
+    } else if (!is_ended && !is_remark_of_client(trimmed(*line))) {
+      traffic.remarks.add_note("The last line of " + input.name() + " is cut, and was left out.");
+    } else if (!is_remark_of_client(trimmed(*line)) && unread++ == 0) {
+      first_unread = number;
+    }
+    input.advance(line->size() + (is_ended ? 1 : 0));
+  }
+  transactions.release();
+  if (unread > 0) {
+    traffic.remarks.add_gap({fmt::format("{} of {}, first line {}", counted(unread, "line"),
+                                         input.name(), grouped(first_unread)),
+                             "MONITOR writes no such line"});
+  }
+}
+
+}  // namespace hllcheck

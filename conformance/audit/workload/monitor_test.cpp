@@ -1,0 +1,65 @@
+#include "conformance/audit/workload/monitor.hpp"
+
+#include <gtest/gtest.h>
+
+#include "conformance/audit/workload/disguise.hpp"
+#include "harness/base/text.hpp"
+
+namespace hllcheck {
+namespace {
+
+std::string replayed(Traffic& traffic, const std::string& capture) {
+  MemoryInput input("capture", capture);
+  read_capture(input, traffic);
+  std::vector<std::string> commands;
+  traffic.replay([&](const Batch& batch) {
+    for (const hll::Command& command : batch.commands) {
+      commands.push_back(joined(command, " "));
+    }
+    return true;
+  });
+  return joined(commands, "; ");
+}
+
+TEST(Capture, KeepsDatabasesAndTransactionsAndLeavesOutWhatReachesOut) {
+  Traffic traffic;
+  EXPECT_EQ(replayed(traffic, R"(OK
+1.1 [0 127.0.0.1:1] "multi"
+1.2 [3 [::1]:2] "PFADD" "a" "x\"\x41"
+1.3 [0 127.0.0.1:1] "pfadd" "b" "y"
+1.4 [0 127.0.0.1:1] "exec"
+1.5 [0 unix:/a b] "eval" "return 1" "0"
+1.6 [0 lua] "pfadd" "c" "z"
+1.7 [0 127.0.0.1:1] "migrate" "h" "1" "b" "0" "9"
+1.8 [0 127.0.0.1:1] "blpop" "l" "0"
+1.9 [0 127.0.0.1:1] "pfadd" "cu)"),
+            "SELECT 3; PFADD a x\"A; SELECT 0; MULTI; PFADD b y; EXEC; EVAL return 1 0; "
+            "MULTI; BLPOP l 0; EXEC");
+  EXPECT_TRUE(traffic.may_be_hyperloglog("c"));
+  EXPECT_FALSE(traffic.may_be_hyperloglog("l"));
+  EXPECT_TRUE(traffic.remarks.gaps.empty());
+}
+
+TEST(Capture, ALineThatCannotBeReadIsAGapThatDoesNotQuoteIt) {
+  Traffic traffic;
+  replayed(traffic, "OK\r\nalice\r\n1.1 [0 a] \"pfadd\" \"k\"\r\n");
+  ASSERT_EQ(traffic.remarks.gaps.size(), 1U);
+  EXPECT_EQ(traffic.remarks.gaps[0].what, "1 line of capture, first line 2");
+  EXPECT_EQ(traffic.commands(), 1U);
+}
+
+TEST(Disguise, LeavesNoKeyElementOrLiteral) {
+  const Draft draft =
+      disguised({{"PFADD", "uv:alice", "bob@example.org", "bob@example.org"},
+                 {"EVAL", "redis.call('pfadd', 'uv:alice', 'carol', 987654)", "0", "dave"}},
+                {}, {});
+  const std::string text = joined(draft[0], " ") + joined(draft[1], " ");
+  for (const char* word : {"alice", "bob", "example", "carol", "987654", "dave"}) {
+    EXPECT_EQ(text.find(word), std::string::npos) << text;
+  }
+  EXPECT_EQ(draft[0][2], draft[0][3]);
+  EXPECT_TRUE(draft[1][1].starts_with("redis.call('pfadd', 'k1', '"));
+}
+
+}  // namespace
+}  // namespace hllcheck

@@ -1,0 +1,60 @@
+// The bodies of the scripts and functions in a user's traffic.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "hll/reply.hpp"
+
+namespace hllcheck {
+
+/// What groups the differences of a workload: a form of a command, a script or a function.
+struct Shape {
+  /// For ids.
+  std::string slug;
+  std::string title;
+  /// Shared by scripts that differ only in what was pasted into them. Else it is the slug.
+  std::string family;
+};
+
+/// With `replace` applied to each string and number, but for the names of the commands it calls.
+std::string with_literals(std::string_view body,
+                          const std::function<std::string(const std::string&)>& replace);
+
+class Scripts {
+ public:
+  /// A script or a library of functions, from a file of this name.
+  void add_file(const std::string& name, const std::string& bytes);
+  /// Takes any body that the command holds.
+  void learn_from(const hll::Command& command);
+
+  /// Of the script that a call runs, or of the library of its function; null if it is not known.
+  [[nodiscard]] const std::string* body_of(const hll::Command& call) const;
+  /// Whether it was loaded to be called by name. Only the body of a plain EVAL may have had a
+  /// person's id pasted into it.
+  [[nodiscard]] bool is_code(const std::string& body) const;
+  [[nodiscard]] bool may_use_hyperloglogs(const hll::Command& call) const;
+  [[nodiscard]] Shape shape_of(const hll::Command& command) const;
+
+  /// The commands that load them all.
+  [[nodiscard]] std::vector<hll::Command> loading() const;
+
+ private:
+  struct Script {
+    std::string body;
+    std::string file;
+    bool is_code = false;
+    bool names_pf_command = false;
+  };
+
+  void add(Script script);
+
+  /// By SHA-1.
+  std::map<std::string, Script> scripts_;
+  /// By their first line, which names them.
+  std::map<std::string, Script> libraries_;
+  std::size_t bytes_of_evals_ = 0;
+};
+
+}  // namespace hllcheck
