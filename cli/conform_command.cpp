@@ -10,6 +10,7 @@ namespace {
 
 struct ConformCall {
   std::vector<std::string> targets;
+  std::vector<std::string> base;
   Access access;
   ConformOptions options;
   std::string profile;
@@ -19,20 +20,25 @@ struct ConformCall {
   RecordFiles records;
 };
 
-Report conform_to(const ConformCall& call, std::span<const std::string> targets,
-                  const Baseline& baseline, Progress& progress) {
-  ConformOptions options = call.options;
-  if (const std::optional<unsigned> precision = generic_precision(call.profile, call.precision)) {
-    const std::vector<const GenericCheck*> checks = select_generic_checks(call.only);
-    return conform_generic(
-        open_targets(targets, progress, call.access), checks,
-        {*precision, options.check.seed, options.check.thorough, options.jobs, options.timeout},
-        baseline, progress);
+Report conform_to(const ConformCall& call, const Baseline& baseline, Progress& progress) {
+  const std::optional<unsigned> precision = generic_precision(call.profile, call.precision);
+  const auto checks = select_generic_checks(precision ? call.only : std::vector<std::string>());
+  const auto requirements = select_requirements(precision ? std::vector<std::string>() : call.only);
+  std::vector<std::unique_ptr<Target>> targets = open_targets(call.targets, progress, call.access);
+  const std::vector<std::unique_ptr<Target>> bases = open_targets(call.base, progress, call.access);
+  if (!bases.empty() && targets.size() + bases.size() > 2) {
+    throw InputError("--base compares one target with one other");
   }
-  const std::vector<const Requirement*> requirements = select_requirements(call.only);
+  const KnownFailures known{baseline, bases.empty() ? nullptr : bases.front().get()};
+  ConformOptions options = call.options;
+  if (precision) {
+    return conform_generic(
+        std::move(targets), checks,
+        {*precision, options.check.seed, options.check.thorough, options.jobs, options.timeout},
+        known, progress);
+  }
   options.profile = call.profile.empty() ? options.profile : hll::find_profile(call.profile);
-  return conform(open_targets(targets, progress, call.access), requirements, options, baseline,
-                 progress);
+  return conform(std::move(targets), requirements, options, known, progress);
 }
 
 template <typename Requirements>
@@ -51,7 +57,7 @@ Status run_conform(const ConformCall& call, Output& output) {
     throw InputError("conform needs a target, or --list");
   }
   const Records records(call.records);
-  const Report report = conform_to(call, call.targets, records.baseline(), output.progress());
+  const Report report = conform_to(call, records.baseline(), output.progress());
   print_conform(output.page(), report);
   records.add_to(output, report);
   return output.finish(conform_json(report), report);
@@ -78,6 +84,10 @@ Action define_conform(CLI::App& command, OutputOptions& output) {
   command.add_option("--out", call->records.cases, "Save each failure's case in this folder")
       ->type_name("DIR");
   add_reports(command, output);
+  command.add_option("--base", call->base, "Report only what this target does not do too")
+      ->allow_extra_args(false)
+      ->each(note_target)
+      ->type_name("TARGET");
   add_baseline(command, call->records);
   add_seed(command, options.check.seed, "The seed of the random cases");
   add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256, "Requirements to check at once");

@@ -9,6 +9,7 @@ namespace {
 struct FuzzCall {
   FuzzOptions options;
   std::string profile;
+  unsigned precision = 0;
   RecordFiles records;
 };
 
@@ -16,6 +17,7 @@ Status run_fuzz(const FuzzCall& call, Output& output) {
   const Records records(call.records);  // a campaign saves its own cases
   FuzzOptions options = call.options;
   options.profile = hll::find_profile(call.profile);
+  options.precision = generic_precision(call.profile, call.precision);
   const Campaign campaign = run_campaign(options, records.baseline(), output.progress());
   print_campaign(output.page(), campaign);
   output.page().blank();
@@ -74,6 +76,7 @@ Action define_fuzz(CLI::App& command, OutputOptions& output) {
   add_profile(
       command, call->profile,
       "The Redis to judge against; by default the one that the campaign remembers, or the nearest");
+  add_precision(command, call->precision);
   add_seed(command, options.seed, "The seed of the mutations");
   add_reports(command, output);
   add_timeout(command, options.timeout);

@@ -193,3 +193,10 @@ def test_an_adapter_that_cannot_be_used_gets_one_message(tmp_path, old, new, mes
     run = hllcheck("conform", adapter(tmp_path, old, new))
     assert run.status == 3
     assert message in run.err
+
+
+def test_one_wrong_reply_is_one_cause_whatever_came_before_it(tmp_path):
+    target = adapter(tmp_path, "any(raised)", "bool(raised)")
+    report = report_of("conform", target, "--only", "pfadd,pfcount,pfmerge", program=RELEASE)
+    assert len(report["findings"]) >= 4
+    assert len({one["cause"] for one in report["findings"]}) == 1

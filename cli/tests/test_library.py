@@ -1,5 +1,6 @@
 """The library: target, on the example in C and on copies of it with faults."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -131,3 +132,38 @@ def test_a_wrong_call_is_explained(arguments, status, message):
     done = hllcheck("conform", f"library:{arguments}", program=RELEASE, cwd=EXAMPLES)
     assert done.status == status
     assert message in done.err
+
+
+def test_a_failed_link_names_all_that_is_missing():
+    done = hllcheck("conform", "library:small_hll.c", program=RELEASE, cwd=EXAMPLES)
+    assert [done.err.count(f"hllcheck_{name}'") for name in ("new", "free", "add", "count")] == [
+        1
+    ] * 4
+
+
+def with_hello(folder, hello, *edits):
+    function = f"const char* hllcheck_hello(void) {{ return {json.dumps(hello)}; }}\n"
+    example(folder, ("library.c", "void* hllcheck_new", function + "void* hllcheck_new"), *edits)
+
+
+def test_a_hello_names_the_library_and_says_what_its_functions_cannot(tmp_path):
+    silent = ("library.c", "add(sketch, element, size);", "add(sketch, element, size) * 0;")
+    with_hello(tmp_path, '{"name": "mine 1.0",\n "supports": ["identical"]}', silent)
+    report = run(tmp_path, "conform", TARGET, "--only", "commands,sparse.new-key")
+    assert report["targets"][0]["version"] == "mine 1.0"
+    assert ids(report["findings"]) == {"sparse.new-key"}
+    assert fuzz(tmp_path, "--only", "dense", "--time", 0)["findings"][0]["kind"] == "bytes"
+
+
+@pytest.mark.parametrize(
+    ("hello", "message"),
+    [
+        ("mine 1.0", "must be a JSON object"),
+        ('{"supports": ["histroy"]}', 'supports "histroy"'),
+        ('{"supports": ["count_union"]}', "does not define hllcheck_count_union"),
+    ],
+)
+def test_a_wrong_hello_is_explained(tmp_path, hello, message):
+    with_hello(tmp_path, hello)
+    done = hllcheck("conform", TARGET, program=RELEASE, cwd=tmp_path)
+    assert (done.status, message in done.err) == (3, True)

@@ -12,6 +12,7 @@
 #include "conformance/spec/check/error_plot.hpp"
 #include "harness/base/text.hpp"
 #include "harness/run/detect_profile.hpp"
+#include "harness/run/law_terms.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/triage/advisories.hpp"
@@ -68,9 +69,7 @@ void take_plain_failures(Report& report, const Subject& subject, const PlainFail
       })) {
     return;
   }
-  std::vector<Subject> alone;
-  alone.push_back(subject.clone());
-  const CaseRunner runner(std::move(alone), timeout);
+  const CaseRunner runner = runner_for(subject, timeout);
   for (const Reproduction& found : triage_cases(runner, failures.all(), report)) {
     report.add(make_finding(found, runner.subjects()));
   }
@@ -132,7 +131,7 @@ void note_what_was_not_chosen(Report& report, std::size_t chosen) {
 
 Report conform(std::vector<std::unique_ptr<Target>> targets,
                std::span<const Requirement* const> requirements, const ConformOptions& options,
-               const Baseline& baseline, Progress& progress) {
+               const KnownFailures& known, Progress& progress) {
   const Clock::time_point start = Clock::now();
   Report report("conform");
   report.seed = options.check.seed;
@@ -222,10 +221,13 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
   if (runner.subjects().size() == 1) {
     account_for_coverage(report, report.counts, coverage_of(outcomes));
   }
-  report.settle(baseline);
+  settle_conform(report, known, runner.subjects(), requirements, options.timeout, progress,
+                 [&](auto base, const auto& failed) {
+                   return conform(std::move(base), failed, options, {}, progress);
+                 });
   add_error_plot(report, std::move(errors), true);
   note_what_was_not_chosen(report, requirements.size());
-  add_conform_verdict(report, baseline);
+  add_conform_verdict(report, known.baseline);
   report.seconds = seconds_since(start);
   return report;
 }

@@ -21,15 +21,22 @@ struct ConformOptions {
   bool probes = false;
 };
 
+/// What need not be acted on.
+struct KnownFailures {
+  Baseline baseline;
+  /// For one target: whatever this one does too. It may be null.
+  const Target* base = nullptr;
+};
+
 /// The report's checks are in the order of the targets, then of the requirements.
 Report conform(std::vector<std::unique_ptr<Target>> targets,
                std::span<const Requirement* const> requirements, const ConformOptions& options,
-               const Baseline& baseline, Progress& progress);
+               const KnownFailures& known, Progress& progress);
 
 /// The same under the generic profile: does it behave as any HyperLogLog must?
 Report conform_generic(std::vector<std::unique_ptr<Target>> targets,
                        std::span<const GenericCheck* const> checks, const GenericOptions& options,
-                       const Baseline& baseline, Progress& progress);
+                       const KnownFailures& known, Progress& progress);
 
 /// Adds the matrix, with alike targets in one column.
 void add_matrix(Report& report);

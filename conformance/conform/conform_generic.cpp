@@ -39,20 +39,23 @@ void note_what_may_be_unsaid(Report& report, const TargetFacts& facts, unsigned 
 
 Report conform_generic(std::vector<std::unique_ptr<Target>> targets,
                        std::span<const GenericCheck* const> checks, const GenericOptions& options,
-                       const Baseline& baseline, Progress& progress) {
+                       const KnownFailures& known, Progress& progress) {
   const Clock::time_point start = Clock::now();
   Report report("conform");
   report.seed = options.seed;
+  std::vector<Subject> subjects;
   for (std::unique_ptr<Target>& target : targets) {
-    const TargetFacts facts = target->facts();
-    check_generic(report, std::move(target), checks, options, progress);
-    note_what_may_be_unsaid(report, facts, options.precision);
+    subjects.push_back(check_generic(report, std::move(target), checks, options, progress));
+    note_what_may_be_unsaid(report, subjects.back().facts(), options.precision);
   }
   if (checks.size() < select_generic_checks({}).size()) {
     report.not_tested.emplace_back("The requirements that --only leaves out.");
   }
-  report.settle(baseline);
-  add_conform_verdict(report, baseline);
+  settle_conform(report, known, subjects, checks, options.timeout, progress,
+                 [&](auto base, const auto& failed) {
+                   return conform_generic(std::move(base), failed, options, {}, progress);
+                 });
+  add_conform_verdict(report, known.baseline);
   report.seconds = seconds_since(start);
   return report;
 }

@@ -31,7 +31,7 @@ std::string conform_headline(const Report& report) {
       failed.insert(finding.id);
     }
   }
-  const std::string known = report.known.empty() ? "" : ", beyond those in the baseline";
+  const std::string known = report.known.empty() ? "" : ", beyond those that are known";
   if (!report.findings.empty()) {
     const std::size_t causes = causes_in(report.findings).size();
     const Finding& worst = report.findings.front();

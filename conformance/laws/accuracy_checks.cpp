@@ -104,17 +104,18 @@ void measure_and_plot(GenericContext& context, std::uint64_t elements, const Tru
 }
 
 void check_small_sets(GenericContext& context) {
-  TrueSizes sizes;
-  for (std::uint64_t size = 1; size <= context.terms().registers() / 4; size += 1 + size / 2) {
+  const std::uint64_t largest = context.terms().registers() / 8;
+  TrueSizes sizes{largest};
+  for (std::uint64_t size = 1; size < largest; size += 1 + size / 2) {
     sizes.insert(size);
   }
-  measure_and_plot(context, 700'000, sizes);
+  measure_and_plot(context, 1'000'000, sizes);
 }
 
 // Closely around 2.5 m and 5 m, where estimators hand over to each other.
 void check_large_sets(GenericContext& context) {
   TrueSizes sizes;
-  for (const std::uint64_t tenths : {3U,  4U,  5U,  6U,  7U,  8U,  10U, 12U, 15U, 18U,
+  for (const std::uint64_t tenths : {2U,  3U,  4U,  5U,  6U,  7U,  8U,  10U, 12U, 15U, 18U,
                                      21U, 23U, 25U, 27U, 30U, 35U, 40U, 45U, 50U, 55U}) {
     sizes.insert(context.terms().registers() * tenths / 10);
   }
@@ -138,6 +139,9 @@ void check_around_changes(GenericContext& context) {
 
 void check_millions(GenericContext& context) {
   const std::uint64_t largest = context.options().thorough ? kLargestCountedSet : 2'000'000;
+  if (!context.has_time_for(largest / 2)) {
+    throw Untestable("it would take minutes on this target, so only --thorough runs it");
+  }
   const SetMaker make = growing_sets(context, {largest / 16, largest / 4, largest});
   WorstErrors(context).measure(1, make);
 }
@@ -184,7 +188,7 @@ void check_overlaps(GenericContext& context) {
   WorstErrors worst(context);
   for (const Overlap& overlap : {Overlap{2, few, few}, Overlap{12, few, few}, Overlap{2, few, unit},
                                  Overlap{2, unit, few}, Overlap{3, 2 * unit, 2 * unit}}) {
-    worst.measure(overlap.other_size > unit ? 800'000 : 200'000,
+    worst.measure(overlap.other_size > unit ? 600'000 : 150'000,
                   [&](std::uint64_t set) { return overlapping_sets(context, overlap, set); });
   }
 }

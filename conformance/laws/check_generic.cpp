@@ -1,8 +1,10 @@
 #include "conformance/laws/check_generic.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "conformance/laws/representations.hpp"
+#include "harness/generate/law_steps.hpp"
 #include "harness/run/detect_profile.hpp"
 #include "harness/run/law_terms.hpp"
 #include "harness/system/parallel.hpp"
@@ -16,6 +18,22 @@ struct GenericOutcome : Outcome {
   std::vector<Curve> curves;
   bool broke_down = false;
 };
+
+// The quickest of a few tries, so that neither a start nor a busy machine is timed.
+double seconds_for_an_element(Target& target, Duration timeout) {
+  constexpr std::uint64_t kElements = 3000;
+  Case adding;
+  add_range(adding, "k", {"e", 1, kElements});
+  double least = HUGE_VAL;
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const Clock::time_point start = Clock::now();
+    if (!replies_to(target, adding, timeout)) {
+      return 0;
+    }
+    least = std::min(least, seconds_since(start));
+  }
+  return least / kElements;
+}
 
 GenericOutcome run_generic_check(GenericTarget& target, const GenericCheck& check,
                                  const GenericOptions& options) {
@@ -84,12 +102,13 @@ void add_error_curves(Report& report, const GenericTarget& target,
 
 }  // namespace
 
-void check_generic(Report& report, std::unique_ptr<Target> opened,
-                   std::span<const GenericCheck* const> checks, const GenericOptions& options,
-                   Progress& progress) {
+Subject check_generic(Report& report, std::unique_ptr<Target> opened,
+                      std::span<const GenericCheck* const> checks, const GenericOptions& options,
+                      Progress& progress) {
   require_pf_commands(*opened, options.timeout, true);
   GenericTarget target{judged_by_laws(std::move(opened), options.precision, options.timeout)};
   target.changes = changes_of_representation(target.subject, options.timeout);
+  target.seconds_for_an_element = seconds_for_an_element(*target.subject.target, options.timeout);
   target.subject.target->discard();
   const TargetFacts& facts = target.subject.facts();
   // A running server's other clients come first.
@@ -133,6 +152,7 @@ void check_generic(Report& report, std::unique_ptr<Target> opened,
   }
   report.targets.push_back(describe_target(target.subject));
   add_error_curves(report, target, outcomes);
+  return std::move(target.subject);
 }
 
 }  // namespace hllcheck

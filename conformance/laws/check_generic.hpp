@@ -7,9 +7,10 @@
 
 namespace hllcheck {
 
-/// Adds the target to the report, with its checks, findings, gaps and plot.
-void check_generic(Report& report, std::unique_ptr<Target> target,
-                   std::span<const GenericCheck* const> checks, const GenericOptions& options,
-                   Progress& progress);
+/// Adds the target to the report, with its checks, findings, gaps and plot. Gives it as it was
+/// judged.
+Subject check_generic(Report& report, std::unique_ptr<Target> target,
+                      std::span<const GenericCheck* const> checks, const GenericOptions& options,
+                      Progress& progress);
 
 }  // namespace hllcheck

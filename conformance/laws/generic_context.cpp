@@ -1,16 +1,12 @@
 #include "conformance/laws/generic_context.hpp"
 
+#include <algorithm>
+
 #include "harness/judge/law_judge.hpp"
 #include "harness/run/law_terms.hpp"
 #include "hll/hash.hpp"
 
 namespace hllcheck {
-
-CaseRunner runner_for(const Subject& subject, Duration timeout) {
-  std::vector<Subject> alone;
-  alone.push_back(subject.clone());
-  return {std::move(alone), timeout};
-}
 
 GenericContext::GenericContext(GenericTarget& target, const GenericOptions& options,
                                std::string_view id)
@@ -19,9 +15,10 @@ GenericContext::GenericContext(GenericTarget& target, const GenericOptions& opti
       runner_(runner_for(target.subject, options.timeout)),
       stream_(Random(options.seed, hll::hash(id)).bits()) {}
 
-bool GenericContext::has_time() const {
+bool GenericContext::has_time_for(std::uint64_t elements) const {
   constexpr double kSecondsForACheck = 12;
-  return options_.thorough || seconds_since(start_) < kSecondsForACheck;
+  const double more = static_cast<double>(elements) * target_.seconds_for_an_element;
+  return options_.thorough || seconds_since(start_) + more / 2 < kSecondsForACheck;
 }
 
 bool GenericContext::can_run(const Step& step) const {
@@ -53,23 +50,39 @@ bool GenericContext::breaks(Law law, const Case& source, RunOptions how) {
     target_.hangs += difference.signature.kind == Kind::hang ? 1 : 0;
     is_broken = is_broken || difference.signature == signature_of(law);
   }
-  if (trial.has_failure()) {
+  // Undefined behaviour may need a rare element, and the next case can do without.
+  constexpr int kMostUndefinedCases = 6;
+  const std::optional<Failure>& failure = trial.executions[0].transcript.failure;
+  if (failure && (failure->type != Failure::Type::undefined_behaviour ||
+                  ++undefined_cases_ > kMostUndefinedCases)) {
     throw TargetBrokeDown();
   }
   return is_broken;
 }
 
 std::vector<hll::Reply> GenericContext::observe(const Case& source) {
-  Target& target = *runner_.subjects().front().target;
-  std::optional<std::vector<hll::Reply>> replies = replies_to(target, source, options_.timeout);
-  if (!replies && breaks(Law::answers, source)) {
-    throw TargetBrokeDown();
+  const Plan plan = make_plan(source, false);
+  if (const std::optional<Obstacle> obstacle = runner_.obstacle_to(plan)) {
+    throw_error_for(*obstacle);
   }
-  replies = replies ? std::move(replies) : replies_to(target, source, options_.timeout);
-  if (!replies) {
-    throw CheckError("the target fails now and then, but not when the case is looked at");
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    throw_if_interrupted();
+    Transcript transcript = runner_.subjects().front().target->run(plan, plan.exchanges.size(),
+                                                                   {false, options_.timeout});
+    const std::optional<Failure>& failure = transcript.failure;
+    const bool is_whole = (!failure || failure->type == Failure::Type::undefined_behaviour) &&
+                          transcript.replies.size() == plan.exchanges.size() &&
+                          std::none_of(transcript.replies.begin(), transcript.replies.end(),
+                                       [](const hll::Reply& reply) { return reply.is_error(); });
+    // The judge then logs what went wrong.
+    if ((!is_whole || (failure && undefined_cases_ == 0)) && breaks(Law::answers, source)) {
+      throw TargetBrokeDown();
+    }
+    if (is_whole) {
+      return std::move(transcript.replies);
+    }
   }
-  return std::move(*replies);
+  throw CheckError("the target fails on one of its cases, but not each time");
 }
 
 }  // namespace hllcheck

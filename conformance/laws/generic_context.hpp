@@ -23,6 +23,8 @@ struct GenericTarget {
   Subject subject;
   /// The sizes at which it was seen to change its representation.
   std::vector<std::uint64_t> changes;
+  /// How long it takes to add one element.
+  double seconds_for_an_element = 0;
   std::atomic<int> hangs{0};
   /// For the log.
   std::mutex mutex;
@@ -44,8 +46,8 @@ class GenericContext {
   [[nodiscard]] const GenericOptions& options() const { return options_; }
   /// The same for one seed, check and number.
   [[nodiscard]] Random random(std::uint64_t number) const { return {stream_, number}; }
-  /// A slow target gets fewer cases, unless the run is thorough.
-  [[nodiscard]] bool has_time() const;
+  /// For so many more elements. A slow target gets fewer cases, unless the run is thorough.
+  [[nodiscard]] bool has_time_for(std::uint64_t elements) const;
   [[nodiscard]] bool can_run(const Step& step) const;
 
   /// Runs a case, and logs each law that it breaks. Throws Untestable and TargetBrokeDown.
@@ -68,11 +70,9 @@ class GenericContext {
   const GenericOptions& options_;
   CaseRunner runner_;
   std::uint64_t stream_;
+  int undefined_cases_ = 0;
   Clock::time_point start_ = Clock::now();
   std::array<std::size_t, kLawCount> witnesses_{};
 };
-
-/// A runner with a target of its own.
-CaseRunner runner_for(const Subject& subject, Duration timeout);
 
 }  // namespace hllcheck

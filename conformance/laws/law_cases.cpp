@@ -121,6 +121,7 @@ class LawCase {
       case_.add({"PFADD", "k", input_.sets[0].prefix + "new" + std::to_string(i)});
       count("k");
     }
+    add("k", "A");
   }
 
   void counting_between() {

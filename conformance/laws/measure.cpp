@@ -13,8 +13,11 @@ namespace {
 // runs, if errors are normal.
 constexpr double kChanceOfEachTest = 1e-9;
 constexpr double kSigmasOfEachTest = 6.11;
-// Estimators differ by a few percent in their standard error.
-constexpr double kMarginOverTheory = 1.1;
+
+// Estimators differ by a few percent in their standard error, and less while most registers are 0.
+double sigma_allowed(const LawTerms& terms, std::uint64_t truth) {
+  return (4 * truth <= terms.registers() ? 1.03 : 1.1) * terms.standard_error(truth);
+}
 
 // What a sound estimator is off by, whatever the set. The first HyperLogLog leaves linear counting
 // at 2.5 m, where it is then 2.4% too high, and every estimator is biased by the order of 1 / m.
@@ -57,12 +60,12 @@ void require_accuracy(const GenericContext& context, std::span<const MeasuredSiz
   const double sigmas_of_spread = sizes.front().errors.spread_allowed(kChanceOfEachTest);
   for (std::size_t place = 0; place < sizes.size(); ++place) {
     const auto& [truth, errors] = sizes[place];
-    const double sigma = kMarginOverTheory * terms.standard_error(truth);
+    const double sigma = sigma_allowed(terms, truth);
     const double inherent = inherent_bias(terms, truth);
     const double bias_allowed = kSigmasOfEachTest * sigma / std::sqrt(errors.sets()) + inherent +
                                 rounding_bias(terms, truth);
     const double spread_allowed =
-        std::hypot(sigmas_of_spread * sigma, inherent) + 1 / static_cast<double>(truth);
+        std::hypot(sigmas_of_spread * sigma, inherent + 1 / static_cast<double>(truth));
     if (std::abs(errors.bias()) <= bias_allowed &&
         errors.spread() <= std::max(spread_allowed, bias_allowed)) {
       continue;
@@ -89,12 +92,12 @@ double error_of_count(std::int64_t count, std::uint64_t truth) {
 
 void measure_errors(GenericContext& context, std::uint64_t elements, const SetMaker& make,
                     const std::function<void(std::span<const MeasuredSize>)>& take) {
-  constexpr std::uint64_t kMostSets = 200;
+  constexpr std::uint64_t kMostSets = 500;
   const std::uint64_t effort = context.options().thorough ? 5 : 1;
   std::vector<MeasuredSize> sizes;
   std::uint64_t added = 0;
-  for (std::uint64_t set = 0;
-       set == 0 || (set < effort * kMostSets && added < effort * elements && context.has_time());
+  for (std::uint64_t set = 0; set == 0 || (set < effort * kMostSets && added < effort * elements &&
+                                           context.has_time_for(added / set));
        ++set) {
     const CountedCase counted_case = make(set);
     const std::vector<hll::Reply> replies = context.observe(counted_case.whole);

@@ -76,7 +76,7 @@ bool finds_one_lost_register(Law law) {
   return law == Law::add_again || law == Law::merge_keeps_all || law == Law::load_keeps_all;
 }
 
-// What a slow target leaves out is at the end.
+// A slow target leaves out those at the end, and those that are too large for it.
 std::vector<LawRound> rounds_for(const GenericContext& context, Law law) {
   const std::uint64_t registers = context.terms().registers();
   const std::uint64_t effort = context.options().thorough ? 10 : 1;
@@ -105,12 +105,15 @@ std::vector<LawRound> rounds_for(const GenericContext& context, Law law) {
                               any_below(2)));
     add_rounds_at_changes(rounds, context.changes());
   }
-  // Every register is filled, and ranks pass what four bits hold. Either side may be the larger.
+  // Every register is filled, and ranks pass what four bits hold. The plainest variant counts
+  // nothing beforehand, so that no other law is broken first.
   if (finds_one_lost_register(law)) {
     const NumberGen large = exactly(std::max<std::uint64_t>(16 * registers, effort << 18U));
     const NumberGen small = size_up_to(registers);
-    rounds.push_back(law == Law::merge_keeps_all ? round_of(small, large, small, exactly(0))
-                                                 : round_of(large, small, small, exactly(0)));
+    const NumberGen none = exactly(0);
+    const bool is_source = law == Law::merge_keeps_all;
+    rounds.push_back({rc::gen::tuple(is_source ? small : large, is_source ? large : small, none,
+                                     none, none, none)});
   }
   for (std::uint64_t turn = 0; turn < 8 * effort; ++turn) {
     add_up_to(40, 3);
@@ -158,18 +161,23 @@ void check_property(GenericContext& context, Law law) {
   // Step by step, a library is also looked at for leaks.
   const RunOptions how{.stepwise = law == Law::answers};
   std::size_t done = 0;
-  for (; done < rounds.size() && (done < kFewestRounds || context.has_time()); ++done) {
-    Random random = context.random(done);
-    const LawRound& round = rounds[done];
+  for (std::size_t number = 0; number < rounds.size(); ++number) {
+    Random random = context.random(number);
+    const LawRound& round = rounds[number];
     const std::string prefix = round.prefix.empty() ? to_hex(random.bytes(2)) + ":" : round.prefix;
-    int shrinks = 0;
-    const auto breaks_it = [&](const DrawnSets& drawn) {
-      return shrinks++ < kMostShrinks &&
-             context.breaks(law, case_from(context, law, drawn, prefix), how);
-    };
     const rc::Shrinkable<DrawnSets> drawn = round.sets(rc::Random(random.bits()), rc::kNominalSize);
-    if (breaks_it(drawn.value())) {
-      rc::shrinkable::findLocalMin(drawn, breaks_it);  // the log keeps the smallest
+    const Case source = case_from(context, law, drawn.value(), prefix);
+    if (number >= kFewestRounds && !context.has_time_for(extent_of(source).arguments)) {
+      continue;
+    }
+    ++done;
+    if (context.breaks(law, source, how)) {
+      int shrinks = 0;
+      // The log keeps the smallest.
+      rc::shrinkable::findLocalMin(drawn, [&](const DrawnSets& smaller) {
+        return shrinks++ < kMostShrinks && context.has_time_for(0) &&
+               context.breaks(law, case_from(context, law, smaller, prefix), how);
+      });
       return;
     }
   }

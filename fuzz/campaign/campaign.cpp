@@ -31,7 +31,8 @@ std::vector<const FuzzTarget*> chosen_targets(const FuzzOptions& options) {
   for (const FuzzTarget* target : fuzz_targets()) {
     const bool named =
         std::find(options.only.begin(), options.only.end(), target->name) != options.only.end();
-    if (named || (options.only.empty() && target->space != nullptr)) {
+    if (named || (options.only.empty() && target->space != nullptr &&
+                  target->is_generic == options.precision.has_value())) {
       chosen.push_back(target);
     }
   }
@@ -73,7 +74,7 @@ class CampaignRun {
       const Candidate plainest{folder_.add_pending(plainest_case())};
       judge.examine(runner, {&plainest, 1});
       report().add_gap({"The fuzzing", "a target hangs on the plainest case"});
-    } else {
+    } else if (!fuzz_targets_.empty()) {
       report().attempt("The rest of the fuzzing", [&] { fuzz(runner, judge, workers, checks); });
     }
     judge.triage(runner, report(), {options_.jobs, nullptr, &progress_});
@@ -106,6 +107,12 @@ class CampaignRun {
     }
     CampaignSubjects opened = open_subjects(options_, code_.get(), folder_, progress_);
     is_stalled_ = opened.is_stalled;
+    is_foreign_ = opened.is_foreign;
+    options_.unjudged = options_.unjudged || is_foreign_;
+    report().take_in(std::move(opened.results));
+    for (const FuzzTarget* idle : opened.idle_targets) {
+      std::erase(fuzz_targets_, idle);
+    }
     has_wrong_profile_ = opened.has_wrong_profile;
     campaign_.profile_changes = opened.changes;
     for (const ProfileChange& change : opened.changes) {
@@ -309,6 +316,9 @@ class CampaignRun {
       progress_.show("Checking advisories", subject, runner.subjects().size());
       report().targets.push_back(describe_target(runner.subjects()[subject]));
       TargetReport& about = report().targets.back();
+      if (is_foreign_ || options_.precision) {
+        continue;  // the advisories are about Redis's format
+      }
       about.advisories = check_advisories(runner, subject,
                                           {.sends_triggers = !is_stalled_ && !has_stopped_early_});
       for (Finding& finding : take_advisories(report(), about.name, about.advisories)) {
@@ -337,7 +347,10 @@ class CampaignRun {
           " that would have repeated a known failure, or needed a command that a target lacks.");
     }
     if (options_.unjudged) {
-      result.not_tested.emplace_back("Replies and stored values, because of --crashes-only.");
+      result.not_tested.emplace_back(
+          is_foreign_
+              ? "Replies and stored values, which the oracle knows only of Redis's HyperLogLog."
+              : "Replies and stored values, because of --crashes-only.");
     }
     if (campaign_.in_process && campaign_.coverage.empty()) {
       result.not_tested.emplace_back(
@@ -368,7 +381,7 @@ class CampaignRun {
     result.seconds = seconds_since(start_);
   }
 
-  const FuzzOptions& options_;
+  FuzzOptions options_;
   Progress& progress_;
   Clock::time_point start_ = Clock::now();
   std::vector<const FuzzTarget*> fuzz_targets_;
@@ -382,6 +395,7 @@ class CampaignRun {
   std::unique_ptr<Base> base_;
   std::optional<Executables> executables_;
   bool is_stalled_ = false;
+  bool is_foreign_ = false;
   bool has_stopped_early_ = false;
   bool has_wrong_profile_ = false;
 };

@@ -28,6 +28,8 @@ struct FuzzOptions {
   bool unjudged = false;
   /// Null for the one that the campaign remembers, or else the nearest.
   const hll::Profile* profile = nullptr;
+  /// Set under the generic profile.
+  std::optional<unsigned> precision;
   Duration timeout = kDefaultTimeout;
 };
 

@@ -2,10 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "fuzz/campaign/own_dumps.hpp"
+#include "fuzz/mutate/dump_edits.hpp"
+#include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
 #include "harness/run/detect_profile.hpp"
+#include "harness/run/law_terms.hpp"
 #include "harness/target/compiled_target.hpp"
 #include "harness/target/open_target.hpp"
+#include "harness/triage/foreign_finding.hpp"
 
 namespace hllcheck {
 namespace {
@@ -24,6 +29,35 @@ std::vector<std::unique_ptr<Target>> open_all(const FuzzOptions& options, const 
   std::vector<std::unique_ptr<Target>> targets;
   targets.push_back(make_compiled_target(options.targets[0], *code));
   return targets;
+}
+
+void seed_the_readers(CampaignSubjects& opened, const FuzzOptions& options,
+                      const CampaignFolder& folder) {
+  const bool is_named = std::count(options.only.begin(), options.only.end(), kDumpsTarget) > 0;
+  for (const Subject& subject : opened.subjects) {
+    const Features& features = subject.facts().features;
+    const bool has_both = features.has(Feature::dump) && features.has(Feature::load);
+    if ((is_named || options.only.empty()) &&
+        (!has_both || seed_with_own_dumps(folder, subject, options.timeout) == 0)) {
+      opened.idle_targets = {&fuzz_target_named(kDumpsTarget)};
+      opened.results.leave_out(
+          "The reader of " + subject.facts().name,
+          has_both ? "it gave no dump of at most 64 KB" : "it does not both dump and load",
+          has_both || is_named);
+    }
+  }
+}
+
+void note_if_foreign(CampaignSubjects& opened, const Subject& subject, Duration timeout) {
+  const Foreignness foreign = foreignness_of(*subject.target, timeout);
+  if (!foreign) {
+    return;
+  }
+  CaseRunner runner = runner_for(subject, timeout);
+  if (std::optional<Finding> finding = foreign_finding(runner, 0, foreign)) {
+    opened.is_foreign = true;
+    opened.results.add(std::move(*finding));
+  }
 }
 
 }  // namespace
@@ -46,6 +80,11 @@ CampaignSubjects open_subjects(const FuzzOptions& options, const UserCode* code,
     const bool fails = require_pf_commands(*target, options.timeout, true).has_value();
     opened.is_stalled =
         opened.is_stalled || (fails && hangs_on_the_plainest_case(*target, options.timeout));
+    if (options.precision) {
+      opened.subjects.push_back(
+          judged_by_laws(std::move(target), *options.precision, options.timeout));
+      continue;
+    }
     const std::string& name = target->facts().name;
     const hll::Profile*& judged = remembered[remembered_name(name, options.targets.size())];
     const hll::Profile& nearest = detect_profile(*target, options.timeout, judged);
@@ -62,9 +101,22 @@ CampaignSubjects open_subjects(const FuzzOptions& options, const UserCode* code,
     if (!opened.subjects.back().facts().features.has(Feature::keyspace)) {
       opened.subjects.back().role = "the library";
     }
+    if (!fails && !options.unjudged) {
+      note_if_foreign(opened, opened.subjects.back(), options.timeout);
+    }
+  }
+  if (options.precision) {
+    seed_the_readers(opened, options, folder);
   }
   folder.remember(remembered);
   return opened;
+}
+
+Arguments judging_settings(std::span<const Subject> subjects) {
+  const Subject* first = subjects.empty() ? nullptr : subjects.data();
+  return {fmt::format("{}={}", channel::kProfile, first == nullptr ? "" : first->profile->name),
+          fmt::format("{}={}", channel::kLaws,
+                      first != nullptr && first->laws ? first->laws->text() : "")};
 }
 
 }  // namespace hllcheck

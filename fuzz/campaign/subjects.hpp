@@ -3,6 +3,7 @@
 
 #include "fuzz/campaign/folder.hpp"
 #include "fuzz/campaign/options.hpp"
+#include "harness/triage/results.hpp"
 
 namespace hllcheck {
 
@@ -24,10 +25,19 @@ struct CampaignSubjects {
   bool is_stalled = false;
   /// One of them is nearer to another profile than to the one that it is judged under.
   bool has_wrong_profile = false;
+  /// One of them is another HyperLogLog than Redis's, so that only crashes can be looked for.
+  bool is_foreign = false;
+  /// Fuzz targets that have nothing to work on.
+  std::vector<const FuzzTarget*> idle_targets;
+  /// The finding that says that one is foreign, and what is left out.
+  Results results;
 };
 
 /// `code` is that of the only target, if it has been opened already.
 CampaignSubjects open_subjects(const FuzzOptions& options, const UserCode* code,
                                const CampaignFolder& folder, Progress& progress);
+
+/// The variables of channel.hpp that tell a fuzzer what to judge by.
+Arguments judging_settings(std::span<const Subject> subjects);
 
 }  // namespace hllcheck

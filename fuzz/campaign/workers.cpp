@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "fuzz/campaign/bridge.hpp"
+#include "fuzz/campaign/subjects.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_reader.hpp"
 #include "harness/case/case_writer.hpp"
@@ -99,11 +100,9 @@ std::vector<Workers::Slice> Workers::schedule(seconds time_in_all) {
 }
 
 Arguments Workers::settings(Circumstances circumstances, Skipping skipping) const {
-  const std::vector<Subject>& subjects = setup_.runner.subjects();
   return setup_.judge.inputs_to_skip(skipping) + symbolising_ +
-         Arguments{fmt::format("{}={}", channel::kProfile,
-                               subjects.empty() ? "" : subjects[0].profile->name),
-                   fmt::format("{}={}", channel::kServerFlags,
+         judging_settings(setup_.runner.subjects()) +
+         Arguments{fmt::format("{}={}", channel::kServerFlags,
                                joined(start_options_for(circumstances).flags, " ")),
                    fmt::format("{}={}", channel::kUnjudged, setup_.options.unjudged ? "1" : "")};
 }

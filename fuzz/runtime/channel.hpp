@@ -13,6 +13,8 @@ namespace hllcheck::channel {
 /// A folder. Cases that show a finding are saved there, and fuzzing goes on.
 inline constexpr const char* kWork = "HLLCHECK_WORK";
 inline constexpr const char* kProfile = "HLLCHECK_PROFILE";
+/// LawTerms::text(), to judge by the laws and not by a profile.
+inline constexpr const char* kLaws = "HLLCHECK_LAWS";
 /// The deaths that are known, one a line. Inputs that could only repeat one are skipped.
 inline constexpr const char* kSkip = "HLLCHECK_SKIP";
 /// Inputs that it has died on, which are skipped: the input_hash() of each, with spaces between.

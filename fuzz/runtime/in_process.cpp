@@ -21,9 +21,19 @@ namespace {
 
 std::atomic<bool> has_new_undefined_behaviour = false;
 
+const std::optional<LawTerms>& judging_laws() {
+  static const std::optional<LawTerms> kTerms = LawTerms::from_text(setting(channel::kLaws));
+  return kTerms;
+}
+
+Forecast forecast_of(const Plan& plan) {
+  return judging_laws() ? Forecast(plan, *judging_laws())
+                        : Forecast(plan, hll::Model(judging_profile()));
+}
+
 // A death is known by the plain command that causes it.
 bool would_repeat_directly(const std::vector<KnownDeath>& deaths, const Plan& direct) {
-  return would_repeat(deaths, direct, Forecast(direct, hll::Model(judging_profile())));
+  return would_repeat(deaths, direct, forecast_of(direct));
 }
 
 // The campaign runs the case again to see what it shows, so the name only keeps repeats out.
@@ -59,7 +69,7 @@ void look_for_a_leak(const Case& source, const Plan& plan) {
   if (leaks < kEnoughLeaks) {
     counters.assign(branch_counters().begin(), branch_counters().end());
     if (linked_code::leaks(plan)) {
-      report(source, "leak-" + std::to_string(++leaks), "the server's memory grows each time");
+      report(source, "leak-" + std::to_string(++leaks), "its memory grows each time");
     }
     std::copy(counters.begin(), counters.end(), branch_counters().begin());
   }
@@ -85,7 +95,7 @@ void look_at_effects(const Case& source, const Plan& plan, const Forecast& forec
 void judge_and_report(const Case& source, const Plan& plan, const Execution& observed,
                       channel::Tally& tally) {
   static const Features kItsFeatures =
-      linked_code::claims() ? Features{} : Features{Feature::keyspace};
+      linked_code::claims() ? linked_code::claims()->features() : Features{Feature::keyspace};
   Judgement judgement = judge(plan, observed);
   keep_broken_promises(judgement.differences, kItsFeatures, plan, *observed.forecast);
   tally.compared += judgement.counts_compared + judgement.values_compared;
@@ -103,7 +113,7 @@ bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
   static const std::vector<KnownDeath> kSkipped = known_deaths_in(setting(channel::kSkip));
   static const std::uint64_t kLeastLimit =
       std::strtoull(std::string(setting(channel::kLeastLimit)).c_str(), nullptr, 10);
-  Plan plan = make_plan(source, reads_back);
+  Plan plan = make_plan(source, reads_back && !judging_laws());
   if (kLeastLimit > 0 && lowest_sparse_limit(plan) < kLeastLimit) {
     return false;
   }
@@ -114,9 +124,10 @@ bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
     }
     plan.keys = direct.keys;  // to remove these is far quicker than to empty the server
   }
-  Execution observed;
+  static const bool kSaysChanged = !linked_code::claims() || linked_code::claims()->says_changed;
+  Execution observed{.says_changed = kSaysChanged};
   if (kJudged || !kSkipped.empty()) {
-    observed.forecast = std::make_shared<const Forecast>(plan, hll::Model(judging_profile()));
+    observed.forecast = std::make_shared<const Forecast>(forecast_of(plan));
   }
   if (!kSkipped.empty() && would_repeat(kSkipped, plan, *observed.forecast)) {
     return false;

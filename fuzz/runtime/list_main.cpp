@@ -6,6 +6,9 @@
 
 int main() {
   for (const hllcheck::FuzzTarget* target : hllcheck::fuzz_targets()) {
+    if (target->is_generic) {
+      continue;
+    }
     if (target->space != nullptr || target->read != nullptr) {
       std::cout << target->name << (target->read != nullptr ? " reader " : " server ")
                 << "max_len=" << target->longest_input();

@@ -18,6 +18,8 @@ struct FuzzTarget {
   bool (*read)(std::string_view input) = nullptr;
   /// Without one, the engine mutates bytes.
   const SearchSpace* space = nullptr;
+  /// It is for the generic profile, and the others that have cases are not.
+  bool is_generic = false;
 
   /// In bytes. The others get libFuzzer's usual length.
   [[nodiscard]] std::size_t longest_input() const {

@@ -45,6 +45,8 @@ struct FollowedSketch {
   /// Some libraries pass over the empty element by design.
   bool has_empty_element = false;
   bool was_counted = false;
+  /// Although nothing new was added.
+  bool has_claimed_a_change = false;
   /// It holds foreign bytes, or has broken a law.
   bool is_unknown = false;
   /// The count that it must still have, and the law that says so.
@@ -165,7 +167,9 @@ class LawJudge {
   }
 
   void add(const std::string& key, Keys elements) {
-    const bool is_new = !sketches_.contains(key);
+    if (elements.empty() && reply_->is_error()) {
+      return;  // that a server takes a key alone is no law
+    }
     FollowedSketch& sketch = sketches_[key];
     if (!answers(sketch, hll::Reply::Type::integer)) {
       return;
@@ -183,9 +187,13 @@ class LawJudge {
     const bool says_unchanged = says_changed_ && reply_->number == 0;
     if (after == before) {
       sketch.hold_by(sketch.law_of_adding_again());
-      if (says_changed_ && !is_new && !elements.empty()) {
-        require(sketch.law_of_adding_again(), says_unchanged, sketch,
-                [] { return "0: each of these elements went in before"; });
+      if (says_changed_ && !elements.empty() && !sketch.has_claimed_a_change) {
+        // The count may still tell a lost register from an add that merely says the wrong thing.
+        const Law law = sketch.law_of_adding_again();
+        sketch.has_claimed_a_change =
+            !require(law == Law::add_again ? Law::changed : law, says_unchanged, sketch,
+                     [] { return "0: each of these elements went in before"; });
+        sketch.is_unknown = false;
       }
     } else if (says_changed_ && before == 0 && after > (sketch.has_empty_element ? 1U : 0U)) {
       sketch.held.reset();
@@ -271,7 +279,7 @@ class LawJudge {
     FollowedSketch& sketch = found == sketches_.end() ? temporary : found->second;
     if (keys.size() > 1) {
       unite(sketch, keys);
-      sketch.making.is_a_union = true;
+      sketch.making.is_a_union = terms_.counts_unions;
     }
     if (!answers(sketch, hll::Reply::Type::integer)) {
       return;

@@ -14,7 +14,7 @@ constexpr std::array<LawFacts, kLawCount> kLaws{{
      true},
     {Law::near, "near", "No count is far from the truth, whichever bytes tell the elements apart.",
      false, true},
-    {Law::changed, "changed", "An add that changes the count says that it changed something."},
+    {Law::changed, "changed", "An add says rightly whether it changed the sketch."},
     {Law::add_again, "add-again", "Adding an element again changes nothing."},
     {Law::count_again, "count-again", "Counting again gives the same count."},
     {Law::counting_between, "counting-between", "Counting between adds changes nothing."},
@@ -88,14 +88,16 @@ bool LawTerms::allows_coarsening(std::uint64_t size, std::int64_t fine, std::int
 
 std::string LawTerms::text() const {
   std::ostringstream words;
-  words << precision << ' ' << has_history << ' ' << exact_up_to << ' ' << fine_error;
+  words << precision << ' ' << has_history << ' ' << counts_unions << ' ' << exact_up_to << ' '
+        << fine_error;
   return words.str();
 }
 
 std::optional<LawTerms> LawTerms::from_text(std::string_view text) {
   std::istringstream words{std::string(text)};
   LawTerms terms;
-  words >> terms.precision >> terms.has_history >> terms.exact_up_to >> terms.fine_error;
+  words >> terms.precision >> terms.has_history >> terms.counts_unions >> terms.exact_up_to >>
+      terms.fine_error;
   return words && terms.precision <= kHighestPrecision ? std::optional(terms) : std::nullopt;
 }
 

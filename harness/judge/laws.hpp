@@ -56,6 +56,8 @@ struct LawTerms {
   unsigned precision = kUsualPrecision;
   /// Its count depends on the order in which elements came.
   bool has_history = false;
+  /// Otherwise a union is counted by merging.
+  bool counts_unions = true;
   /// The largest size at which it was seen to count far better than its registers could; 0 if none.
   std::uint64_t exact_up_to = 0;
   /// Its relative error there.

@@ -61,8 +61,15 @@ std::optional<std::vector<hll::Reply>> replies_to(Target& target, const Case& so
                                           : std::optional(std::move(transcript.replies));
 }
 
+CaseRunner runner_for(const Subject& subject, Duration timeout) {
+  std::vector<Subject> alone;
+  alone.push_back(subject.clone());
+  return {std::move(alone), timeout};
+}
+
 Subject judged_by_laws(std::unique_ptr<Target> target, unsigned precision, Duration timeout) {
-  LawTerms terms{precision, target->facts().features.has(Feature::history)};
+  const Features& features = target->facts().features;
+  LawTerms terms{precision, features.has(Feature::history), features.has(Feature::union_count)};
   find_exact_range(*target, terms, timeout);
   std::string role = target->facts().role();
   return {.target = std::move(target), .role = std::move(role), .laws = terms};

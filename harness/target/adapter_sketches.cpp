@@ -65,15 +65,23 @@ Sketches::Answer<Sketches::Id> AdapterSketches::load(std::string_view bytes) {
   return {sketch, ask("load", sketch, R"(,"bytes":")" + to_hex(bytes) + '"').refusal};
 }
 
+// In several requests, since each has its own time to be answered in: slow is not hung.
 Sketches::Answer<bool> AdapterSketches::add(Id sketch, std::span<const std::string> elements) {
-  std::string list;
-  for (const std::string& element : elements) {
-    list.append(list.empty() ? "\"" : ",\"").append(to_hex(element)).push_back('"');
-  }
-  auto [reply, refusal] = ask("add", sketch, R"(,"elements":[)" + list + "]");
-  require_field(refusal || !says_changed_ || reply["changed"].is_boolean(), "add",
-                "\"changed\", true or false");
-  return {reply["changed"] == true, std::move(refusal)};
+  constexpr std::size_t kMostInRequest = 1000;
+  Answer<bool> all;
+  do {
+    const std::size_t count = std::min(elements.size(), kMostInRequest);
+    std::string list;
+    for (const std::string& element : elements.first(count)) {
+      list.append(list.empty() ? "\"" : ",\"").append(to_hex(element)).push_back('"');
+    }
+    auto [reply, refusal] = ask("add", sketch, R"(,"elements":[)" + list + "]");
+    require_field(refusal || !says_changed_ || reply["changed"].is_boolean(), "add",
+                  "\"changed\", true or false");
+    all = {all.value || reply["changed"] == true, std::move(refusal)};
+    elements = elements.subspan(count);
+  } while (!elements.empty() && !all.refusal);
+  return all;
 }
 
 Sketches::Refusal AdapterSketches::merge(Id into, Ids sources) {

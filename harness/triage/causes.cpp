@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "harness/triage/law_causes.hpp"
@@ -39,6 +40,34 @@ auto plainness(const Finding& one) {
                     std::tie(one.id, one.targets, evidence.key));
 }
 
+// A requirement's case keeps the commands that it is about. If it goes wrong at a command as a case
+// with fewer of them does, they had no part in it. Two stored values may be misread for two
+// reasons.
+bool goes_wrong_without_the_rest(const Finding& plain, const Finding& other) {
+  const auto label = [](const Step& step) {
+    return step[0].bytes() + (step[0].bytes() == "PFCOUNT" && step.size() > 2 ? " union" : "");
+  };
+  const auto labels = [&](const Case& whole) {
+    std::set<std::string> all;
+    std::transform(whole.steps.begin(), whole.steps.end(), std::inserter(all, all.end()), label);
+    return all;
+  };
+  const Case& small = plain.evidence.shown_by.content;
+  const Case& large = other.evidence.shown_by.content;
+  const std::set<std::string> fewer = labels(small);
+  const std::set<std::string> more = labels(large);
+  const bool is_alike = plain.signature.kind == Kind::estimate
+                            ? extent_of(small).arguments <= extent_of(large).arguments
+                            : plain.signature.kind == Kind::reply &&
+                                  plain.expected.what == other.expected.what &&
+                                  plain.actual.what == other.actual.what;
+  return is_alike && plain.is_named() && other.is_named() && small.circumstances.empty() &&
+         !more.contains("SET") && plain.remedies.empty() && other.remedies.empty() &&
+         std::includes(more.begin(), more.end(), fewer.begin(), fewer.end()) &&
+         label(small.steps[std::min(plain.evidence.step, small.steps.size() - 1)]) ==
+             label(large.steps[std::min(other.evidence.step, large.steps.size() - 1)]);
+}
+
 bool explains(const Finding& plain, const Finding& other) {
   const Signature& its = other.signature;
   if (plain.signature.kind != its.kind || plain.change != other.change ||
@@ -56,9 +85,10 @@ bool explains(const Finding& plain, const Finding& other) {
     return true;
   }
   if (!its.is_failure()) {  // several requirements may shrink to one case
-    return other.evidence.has_case() &&
-           plain.evidence.shown_by.content == other.evidence.shown_by.content &&
-           plain.evidence.step == other.evidence.step;
+    return plain.evidence.has_case() && other.evidence.has_case() &&
+           ((plain.evidence.shown_by.content == other.evidence.shown_by.content &&
+             plain.evidence.step == other.evidence.step) ||
+            goes_wrong_without_the_rest(plain, other));
   }
   // Such crashes share a cause if they share a state.
   if (crash_state_of(plain).is_distinctive() || crash_state_of(other).is_distinctive()) {

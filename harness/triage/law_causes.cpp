@@ -22,26 +22,44 @@ std::bitset<3> operations_in(const Finding& finding) {
   return all;
 }
 
-// So are the checks of accuracy, which are no laws of the judge's.
-bool is_about_the_estimate(const Finding& finding) {
+// From the most telling.
+enum class Breach { unequal_counts, wrong_word_of_an_add, poor_estimate, refusal };
+
+Breach breach_in(const Finding& finding) {
   const LawFacts* law = law_of(finding.signature);
-  return law == nullptr || law->is_about_the_estimate;
+  if (law == nullptr || law->is_about_the_estimate) {  // the checks of accuracy are no laws
+    return Breach::poor_estimate;
+  }
+  if (law->law == Law::answers) {
+    return Breach::refusal;
+  }
+  const Step& shown_at = finding.evidence.shown_by.content.steps.at(finding.evidence.step);
+  return law->law == Law::changed || is_word(shown_at[0], "PFADD") ? Breach::wrong_word_of_an_add
+                                                                   : Breach::unequal_counts;
 }
 
 }  // namespace
 
-int depth_of_law(const Finding& finding) {
+std::array<std::size_t, 3> depth_of_law(const Finding& finding) {
   if (finding.signature.kind != Kind::law) {
-    return 0;
+    return {};
   }
-  return 2 * static_cast<int>(operations_in(finding).count()) +
-         (is_about_the_estimate(finding) ? 1 : 0);
+  const LawFacts* law = law_of(finding.signature);
+  return {static_cast<std::size_t>(breach_in(finding)), operations_in(finding).count(),
+          law == nullptr ? kLawCount : static_cast<std::size_t>(law->law)};
 }
 
-// A poor hash or estimator gives the same wrong count each time, and so breaks no equality.
+// A wrong register can show in any way but a refusal. A poor hash or estimator gives the same wrong
+// count each time, and so breaks no equality. What an add says spoils no count.
 bool one_fault_breaks_both(const Finding& plain, const Finding& other) {
-  return (operations_in(plain) & ~operations_in(other)).none() &&
-         (!is_about_the_estimate(plain) || is_about_the_estimate(other));
+  const Breach its = breach_in(plain);
+  const Breach others = breach_in(other);
+  const bool has_lost_a_register =
+      its == Breach::unequal_counts ||
+      (its == Breach::wrong_word_of_an_add && plain.signature != signature_of(Law::changed));
+  const bool shows_so =
+      its == others || (has_lost_a_register && its < others && others != Breach::refusal);
+  return shows_so && (operations_in(plain) & ~operations_in(other)).none();
 }
 
 }  // namespace hllcheck
