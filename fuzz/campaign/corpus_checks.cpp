@@ -148,9 +148,6 @@ void CorpusChecks::run(bool is_last) {
   }
   // The first ones hold the clusters, which take longest to come up.
   for (std::size_t at = combinations.size(); at-- > 0;) {
-    for (const Subject& subject : subjects) {
-      subject.target->anticipate(combinations[at]);
-    }
     checks.emplace_back("The corpus in other circumstances",
                         [&, at] { run_in(combinations[at], shares[at]); });
   }

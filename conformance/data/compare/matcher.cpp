@@ -152,8 +152,9 @@ void Matcher::match_unpaired(const SpooledKey& arrived) {
     return;
   }
   const bool is_mapped = new_.sources[print.from.source]->database.has_value();
-  const std::optional<std::uint32_t> named = is_mapped ? old_.sources[0]->database : std::nullopt;
-  suspect({arrived.key, std::move(old_key), named.value_or(print.database), std::nullopt, {print}});
+  const std::uint32_t old_database =
+      is_mapped ? old_.sources[0]->database.value_or(print.database) : print.database;
+  suspect({arrived.key, std::move(old_key), old_database, std::nullopt, {print}});
 }
 
 void Matcher::suspect(Suspect one) {
