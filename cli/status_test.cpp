@@ -24,7 +24,8 @@ std::vector<std::unique_ptr<Target>> fakes(const std::vector<Fault>& faults) {
 
 Status of_audit(const Fault& fault, std::uint64_t seed) {
   Progress quiet(true);
-  return audit(fakes({{}, fault}), {.seed = seed, .sweeps = false, .random_cases = 25}, {}, quiet)
+  return audit(fakes({{}, fault}), {.seed = seed, .sweeps = false, .random_cases = 25}, nullptr, {},
+               quiet)
       .report()
       .status();
 }
@@ -51,15 +52,14 @@ Status of_fuzz(const Fault& fault, std::uint64_t seed) {
   const ScratchFolder scratch;
   const CampaignFolder folder(scratch.path());
   Progress quiet(true);
-  InputJudge judge(folder, quiet);
+  const Baseline none;
+  InputJudge judge(folder, quiet, {}, {none}, runner);
   const Generator generator(seed, 25, false);
   for (std::size_t number = 0; number < generator.size(); ++number) {
     judge.try_input(runner, generator.at(number));
   }
   Results results;
-  for (const Reproduction& found : judge.triage(runner, results, {})) {
-    results.add(make_finding(found, runner.subjects()));
-  }
+  judge.triage(runner, results, {});
   return results.status();
 }
 

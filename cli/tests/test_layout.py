@@ -33,3 +33,16 @@ def test_the_harness_keeps_its_order():
     for place, name in enumerate(HARNESS):
         later = {Path("harness", other) for other in HARNESS[place + 1 :]}
         assert not graph[Path("harness", name)] & later, name
+
+
+def test_no_two_types_share_a_name():
+    """The linker would take one's inline functions for the other's, and say nothing."""
+    places = defaultdict(set)
+    for part in ("harness", "conformance", "fuzz", "cli"):
+        for file in (ROOT / part).rglob("*.hpp"):
+            text = file.read_text()
+            space = re.findall(r"^namespace ([\w:]+)", text, re.MULTILINE)
+            for name in re.findall(r"^(?:struct|class|enum class) (\w+)[^;\n]*{", text, re.MULTILINE):
+                places[*space, name].add(file)
+    assert places
+    assert not {name: files for name, files in places.items() if len(files) > 1}

@@ -37,8 +37,9 @@ class Drafter {
  public:
   Drafter(Bed& bed, Traffic& traffic, const WorkloadSetting& setting, std::span<Lead> leads)
       : traffic_(traffic),
-        stage_(bed, setting, traffic, false),
-        readers_{&bed.join(stage_.server(0), "reader"), &bed.join(stage_.server(1), "reader")},
+        lockstep_(bed, setting, traffic, false),
+        readers_{&bed.join(lockstep_.server(0), "reader"),
+                 &bed.join(lockstep_.server(1), "reader")},
         leads_(leads),
         has_parted_(leads.size()) {}
 
@@ -55,7 +56,7 @@ class Drafter {
         keep_own_draft(leads_[i], std::exchange(drafts[i], {}), batch);
       }
     }
-    const std::vector<Replies> replies = stage_.run(batch.commands);
+    const std::vector<Replies> replies = lockstep_.run(batch.commands);
     bool goes_on = false;
     for (std::size_t i = 0; i < leads_.size(); ++i) {
       const Suspect& suspect = *leads_[i].suspect;
@@ -175,7 +176,7 @@ class Drafter {
   }
 
   Traffic& traffic_;
-  Stage stage_;
+  Lockstep lockstep_;
   /// They look at values, and leave the database of the traffic's connections alone.
   std::array<Client*, 2> readers_;
   std::span<Lead> leads_;

@@ -68,7 +68,7 @@ class Transactions {
     if (!calls_.empty()) {
       open_.erase(running_);
     }
-    for (Call& call : calls_) {
+    for (TrafficCall& call : calls_) {
       traffic_.add(call);
     }
     calls_.clear();
@@ -78,7 +78,7 @@ class Transactions {
   Traffic& traffic_;
   std::set<std::string, std::less<>> open_;
   std::string running_;
-  std::vector<Call> calls_;
+  std::vector<TrafficCall> calls_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace hllcheck {
 struct MonitorLine {
   /// Such as "127.0.0.1:50412", or "lua" for a command that a script issued.
   std::string_view client;
-  Call call;
+  TrafficCall call;
 };
 
 /// False for a line of any other form. `parsed` refers to the line.

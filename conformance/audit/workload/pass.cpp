@@ -21,7 +21,7 @@ class PassRun {
       : traffic_(traffic),
         kind_(kind),
         pass_(pass),
-        stage_(bed, setting, traffic, kind == PassKind::with_twins) {
+        lockstep_(bed, setting, traffic, kind == PassKind::with_twins) {
     if (kind == PassKind::with_twins) {
       varying_.emplace();
     }
@@ -32,7 +32,8 @@ class PassRun {
 
   bool take(const Batch& batch) {
     pass_.last_batch = batch.number;
-    const std::vector<Replies> replies = stage_.run(batch.commands, kind_ == PassKind::for_costs);
+    const std::vector<Replies> replies =
+        lockstep_.run(batch.commands, kind_ == PassKind::for_costs);
     read_meters(batch);
     databases_ = batch.databases();
     for (std::size_t at = 0; at < batch.commands.size() && !batch.is_preparation && !pass_.is_cut &&
@@ -45,10 +46,11 @@ class PassRun {
 
   void finish() {
     for (std::size_t side = 0; side < 2 && counts_traffic_; ++side) {
-      pass_.costs.replicated.at(side) = replicated_bytes(stage_.server(side)) - offsets_.at(side);
+      pass_.costs.replicated.at(side) =
+          replicated_bytes(lockstep_.server(side)) - offsets_.at(side);
     }
     for (const std::uint32_t database : databases_in_use()) {
-      stage_.run({{"SELECT", std::to_string(database)}});
+      lockstep_.run({{"SELECT", std::to_string(database)}});
       scan_keys(0, [&](const std::vector<std::string>& keys) { compare_values(database, keys); });
       scan_keys(1, [&](const std::vector<std::string>& keys) {
         compare_values(database, those_missing_today(keys));
@@ -63,8 +65,8 @@ class PassRun {
 
  private:
   void prepare_meters(Bed& bed) {
-    Client& today = stage_.server(0);
-    Client& candidate = stage_.server(1);
+    Client& today = lockstep_.server(0);
+    Client& candidate = lockstep_.server(1);
     counts_traffic_ = count_replicated_bytes(bed, today) && count_replicated_bytes(bed, candidate);
     counts_memory_ = !has_sanitizers(today) && !has_sanitizers(candidate);
     try {
@@ -80,7 +82,7 @@ class PassRun {
 
   void read_meters(const Batch& batch) {
     for (std::size_t side = 0; side < 2; ++side) {
-      Client& server = stage_.server(side);
+      Client& server = lockstep_.server(side);
       if (batch.is_preparation && counts_traffic_) {
         offsets_.at(side) = replicated_bytes(server);
       } else if (counts_time_) {
@@ -169,7 +171,7 @@ class PassRun {
 
   std::set<std::uint32_t> databases_in_use() {
     std::set<std::uint32_t> databases{0};
-    for (const Replies& replies : stage_.run({{"INFO", "keyspace"}})) {
+    for (const Replies& replies : lockstep_.run({{"INFO", "keyspace"}})) {
       for (const std::string_view line : lines_of(replies.front().text)) {
         if (line.starts_with("db")) {
           databases.insert(static_cast<std::uint32_t>(std::strtoul(&line[2], nullptr, 10)));
@@ -184,7 +186,7 @@ class PassRun {
                  const std::function<void(const std::vector<std::string>&)>& visit) {
     std::string cursor = "0";
     do {
-      hll::Reply page = stage_.server(side).ask_all({{"SCAN", cursor, "COUNT", "500"}}).front();
+      hll::Reply page = lockstep_.server(side).ask_all({{"SCAN", cursor, "COUNT", "500"}}).front();
       if (page.elements.size() != 2) {
         throw CheckError("a version does not list its keys by SCAN");
       }
@@ -209,7 +211,7 @@ class PassRun {
   }
 
   std::vector<std::string> those_missing_today(std::span<const std::string> keys) {
-    const Replies exist = stage_.server(0).ask_all(for_each_key({"EXISTS"}, keys));
+    const Replies exist = lockstep_.server(0).ask_all(for_each_key({"EXISTS"}, keys));
     std::vector<std::string> missing;
     for (std::size_t i = 0; i < keys.size(); ++i) {
       if (exist[i].number == 0) {
@@ -220,7 +222,7 @@ class PassRun {
   }
 
   void compare_values(std::uint32_t database, std::span<const std::string> keys) {
-    const std::vector<Replies> values = stage_.run(for_each_key({"GET"}, keys));
+    const std::vector<Replies> values = lockstep_.run(for_each_key({"GET"}, keys));
     std::vector<std::string> hyperloglogs;
     for (std::size_t at = 0; at < keys.size(); ++at) {
       if (!values[0][at].text.starts_with(hll::kMagic) &&
@@ -244,7 +246,7 @@ class PassRun {
     pass_.values_compared += hyperloglogs.size();
     for (std::size_t side = 0; side < 2 && counts_memory_; ++side) {
       for (const hll::Reply& usage :
-           stage_.server(side).ask_all(for_each_key({"MEMORY", "USAGE"}, hyperloglogs))) {
+           lockstep_.server(side).ask_all(for_each_key({"MEMORY", "USAGE"}, hyperloglogs))) {
         pass_.costs.memory.at(side) += static_cast<double>(usage.number);
       }
     }
@@ -253,7 +255,7 @@ class PassRun {
   Traffic& traffic_;
   PassKind kind_;
   Pass& pass_;
-  Stage stage_;
+  Lockstep lockstep_;
   /// Of the commands of the current batch.
   std::vector<std::uint32_t> databases_;
   std::optional<NameFilter> varying_;

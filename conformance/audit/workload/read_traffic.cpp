@@ -38,7 +38,7 @@ class LogFollower {
   }
 
   void store(const StoredValue& value) {
-    Call call{value.database, {"SET", value.key, value.bytes}};
+    TrafficCall call{value.database, {"SET", value.key, value.bytes}};
     traffic_.add(call);
   }
 
@@ -59,8 +59,8 @@ class LogFollower {
   }
 
   Traffic& traffic_;
-  Call call_;
-  std::optional<std::vector<Call>> transaction_;
+  TrafficCall call_;
+  std::optional<std::vector<TrafficCall>> transaction_;
 };
 
 // Says whether it is a capture. If not, none of it is taken.

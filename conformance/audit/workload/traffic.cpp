@@ -65,7 +65,7 @@ bool Traffic::uses_hyperloglogs(const hll::Command& command) const {
          (is_script_call(command) && scripts.may_use_hyperloglogs(command));
 }
 
-bool Traffic::admit(Call& call) {
+bool Traffic::admit(TrafficCall& call) {
   hll::Command& command = call.command;
   scripts.learn_from(command);
   if (is_left_out(command)) {
@@ -87,7 +87,7 @@ bool Traffic::admit(Call& call) {
   return true;
 }
 
-void Traffic::add(Call& call) {
+void Traffic::add(TrafficCall& call) {
   if (may_block(call.command)) {
     add_transaction({&call, 1});
   } else if (admit(call)) {
@@ -95,13 +95,13 @@ void Traffic::add(Call& call) {
   }
 }
 
-void Traffic::add_transaction(std::span<Call> calls) {
+void Traffic::add_transaction(std::span<TrafficCall> calls) {
   if (calls.empty()) {
     return;
   }
   std::uint32_t database = calls.front().database;
   calls_.write(database, {"MULTI"});
-  for (Call& call : calls) {
+  for (TrafficCall& call : calls) {
     if (admit(call)) {
       database = call.database;
       calls_.write(database, call.command);

@@ -22,7 +22,7 @@ class NameFilter {
   std::vector<bool> bits_ = std::vector<bool>(std::size_t{1} << kBitsOfPlace);
 };
 
-struct Call {
+struct TrafficCall {
   std::uint32_t database = 0;
   /// Its name is in capitals.
   hll::Command command;
@@ -43,8 +43,8 @@ struct Batch {
 
 class Traffic {
  public:
-  void add(Call& call);
-  void add_transaction(std::span<Call> calls);
+  void add(TrafficCall& call);
+  void add_transaction(std::span<TrafficCall> calls);
   /// It is not run, but shows which keys a script uses.
   void note_call_by_script(const hll::Command& command);
   /// After all commands: a key that is there before them. One that they do not name is left out.
@@ -82,7 +82,7 @@ class Traffic {
     std::optional<std::uint32_t> database_;
   };
 
-  bool admit(Call& call);
+  bool admit(TrafficCall& call);
 
   ScratchFolder folder_;
   Spool keys_before_{folder_.path() / "keys"};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conformance/audit/move/move.hpp"
-#include "conformance/audit/workload/stage.hpp"
+#include "conformance/audit/workload/lockstep.hpp"
 #include "harness/system/progress.hpp"
 
 namespace hllcheck {

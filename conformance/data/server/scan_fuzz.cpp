@@ -22,13 +22,37 @@ static std::unique_ptr<Connection> serving(std::string_view replies, Descriptor&
   return std::make_unique<Connection>(Descriptor(ends[0], "connect"));
 }
 
+// A target whose every connection gets these replies.
+class Recording final : public HostSource {
+ public:
+  explicit Recording(std::string_view replies) : replies_(replies) {
+    std::vector<SetUpRun> runs;
+    detect_facts(*this, facts_, runs);
+  }
+  [[nodiscard]] const TargetFacts& facts() const override { return facts_; }
+  [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& /*any*/) const override {
+    return std::make_unique<Playback>(replies_);
+  }
+
+ private:
+  struct Playback final : Host {
+    explicit Playback(std::string_view all) : replies(all) {}
+    std::unique_ptr<Connection> connect() override { return serving(replies, far_end); }
+    Failure diagnose(Failure seen) override { return seen; }
+
+    std::string_view replies;
+    Descriptor far_end;
+  };
+
+  std::string_view replies_;
+  TargetFacts facts_;
+};
+
 bool read_fuzzed(std::string_view input) {
   // All replies are there before they are asked for, and a lost node is waited for this long.
   constexpr Duration kPatience{2};
   Descriptor far_end;
-  const std::unique_ptr<Connection> asked = serving(input, far_end);
-  const Ask ask = [&](const hll::Command& command) { return asked->ask(command, kPatience); };
-  const std::string version = detect_facts("fuzzed", ask, "prefix:", false).version;
+  const std::string version = Recording(input).facts().version;
   require_printable(version);
   hinted_advisories(version);
 

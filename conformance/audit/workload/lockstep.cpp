@@ -1,4 +1,4 @@
-#include "conformance/audit/workload/stage.hpp"
+#include "conformance/audit/workload/lockstep.hpp"
 
 #include "conformance/audit/workload/calls.hpp"
 
@@ -36,13 +36,14 @@ Client& start_for_traffic(Bed& bed, const Target& target, const Traffic& traffic
   return *client;
 }
 
-Stage::Stage(Bed& bed, const WorkloadSetting& setting, const Traffic& traffic, bool has_twins) {
+Lockstep::Lockstep(Bed& bed, const WorkloadSetting& setting, const Traffic& traffic,
+                   bool has_twins) {
   for (std::size_t place = 0; place < (has_twins ? 4 : 2); ++place) {
     servers_.push_back(&start_for_traffic(bed, setting.side(place), traffic));
   }
 }
 
-std::vector<Replies> Stage::run(const std::vector<hll::Command>& commands, bool in_turns) {
+std::vector<Replies> Lockstep::run(const std::vector<hll::Command>& commands, bool in_turns) {
   std::vector<Replies> replies(servers_.size());
   if (commands.empty()) {
     return replies;

@@ -3,6 +3,7 @@
 
 #include "conformance/audit/workload/traffic.hpp"
 #include "harness/bed/bed.hpp"
+#include "harness/target/target.hpp"
 
 namespace hllcheck {
 
@@ -26,10 +27,10 @@ Client& start_for_traffic(Bed& bed, const Target& target, const Traffic& traffic
 
 using Replies = std::vector<hll::Reply>;
 
-class Stage {
+class Lockstep {
  public:
   /// With `has_twins`, each version has a second server, which shows what differs by chance.
-  Stage(Bed& bed, const WorkloadSetting& setting, const Traffic& traffic, bool has_twins);
+  Lockstep(Bed& bed, const WorkloadSetting& setting, const Traffic& traffic, bool has_twins);
 
   /// By server. They work at once, unless `in_turns`. Transactions are unpacked.
   std::vector<Replies> run(const std::vector<hll::Command>& commands, bool in_turns = false);
