@@ -24,16 +24,26 @@ std::vector<std::unique_ptr<Target>> fakes(const std::vector<Fault>& faults) {
 
 Status of_audit(const Fault& fault, std::uint64_t seed) {
   Progress quiet(true);
-  return audit(fakes({{}, fault}), {.seed = seed, .sweeps = false, .random_cases = 25}, nullptr, {},
-               quiet)
-      .report()
-      .status();
+  const AuditOptions options{.seed = seed, .sweeps = false, .random_cases = 25};
+  Report report = audit(fakes({{}, fault}), options, nullptr, {}, quiet).report();
+  // A fake has no files and no replicas, which alone keeps it from a pass.
+  EXPECT_NE(report.status(), Status::nothing_to_act_on);
+  std::erase_if(report.gaps,
+                [](const Gap& gap) { return gap.what == "Whether the data can be moved"; });
+  return report.status();
 }
 
 Status of_conform(const Fault& fault, std::uint64_t seed) {
   Progress quiet(true);
   const std::vector<std::string> only{"pfcount", "pfmerge"};
   return conform(fakes({fault}), select_requirements(only), {.check = {seed}}, {}, quiet).status();
+}
+
+Status of_generic(const Fault& fault, std::uint64_t seed) {
+  Progress quiet(true);
+  const std::vector<std::string> only{"law.answers"};
+  return conform_generic(fakes({fault}), select_generic_checks(only), {.seed = seed}, {}, quiet)
+      .status();
 }
 
 Status of_replay(const Fault& fault, std::uint64_t /*seed*/) {
@@ -93,6 +103,10 @@ TEST_P(EveryCommand, PassesNoInjectedFault) {
 
 TEST_P(EveryCommand, GivesAGapForARefusedCommand) {
   EXPECT_EQ(GetParam()({Fault::Type::refusal, "PFMERGE"}, 1), Status::not_checked);
+}
+
+TEST(GenericProfile, KeepsACrashThatComesOnceWhileItProbes) {
+  EXPECT_EQ(of_generic({Fault::Type::death, "PFCOUNT", Fault::When::once, 2}, 1), Status::findings);
 }
 
 constexpr std::array kCommandNames{"audit", "conform", "replay", "fuzz"};

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fuzz_campaigns import NEW_TREES, campaign, compile_for, edited_copy, fresh_campaign, tree
-from measure import HLLCHECK, RELEASE, debian, print_header, print_row, released_program
+from measure import debian, print_header, print_row
 
 SECONDS = 120
 
@@ -17,9 +17,9 @@ class Rate(NamedTuple):
     a_cpu_second: float
 
 
-def rate(*arguments: object, program: Path = HLLCHECK) -> Rate:
-    compile_for(*arguments, program=program)
-    run = fresh_campaign(*arguments, "--time", SECONDS, program=program)
+def rate(*arguments: object) -> Rate:
+    compile_for(*arguments)
+    run = fresh_campaign(*arguments, "--time", SECONDS)
     inputs: int = run.report["counts"]["inputs"] - run.report["counts"]["skipped"]
     return Rate(inputs / run.fuzzing_seconds, inputs / run.fuzzing_cpu)
 
@@ -45,9 +45,6 @@ def main() -> None:
     for title, origin in NEW_TREES.items():
         inside, live = rate(tree(*origin)), rate(tree(*origin), "--live")
         print_rates(title, inside, live, f"{wait_after_an_edit(*origin):.0f}")
-        if origin[0] == "valkey":  # that release cannot build the other tree
-            released = rate(tree(*origin), "--live", program=released_program())
-            print_rates(f"{title}, with `--live` of {RELEASE}", inside, released, "")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 HLLCHECK = ROOT / "build/bin/hllcheck"
-RELEASE = "91230de"
+RELEASE = "c3cb672"
 
 Report = dict[str, Any]
 

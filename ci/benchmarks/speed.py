@@ -11,18 +11,7 @@ import time
 from operator import attrgetter
 from pathlib import Path
 
-from measure import (
-    HLLCHECK,
-    RELEASE,
-    ROOT,
-    Cost,
-    cost_of,
-    installed,
-    print_header,
-    print_row,
-    released_program,
-    running,
-)
+from measure import HLLCHECK, ROOT, Cost, cost_of, installed, print_header, print_row, running
 from redis_tree import RedisTree
 
 DEFAULT_CASES = 6000
@@ -32,12 +21,6 @@ DENSE = "x'48594c4c000000000000000000000080'+x'{}'*4096"
 
 def audit(first: object, second: object, cases: int = DEFAULT_CASES) -> Cost:
     return cost_of(HLLCHECK, "audit", first, second, "--cases", cases, "-q", "--json", "-")
-
-
-def fastest_of_three(*commands: tuple[object, ...]) -> list[Cost]:
-    """In turns, so that a slow minute of the machine meets them all."""
-    rounds = [[cost_of(*command) for command in commands] for _ in range(3)]
-    return [min(runs, key=attrgetter("seconds")) for runs in zip(*rounds, strict=True)]
 
 
 def recorded_streams(server: Path, cases: int, folder: Path) -> dict[bytes, Path]:
@@ -87,14 +70,9 @@ def main() -> None:
     if not tree.passes_its_own_tests():
         raise SystemExit("Redis fails its own tests")
     own_tests = time.monotonic() - start
-    default, ours, released = fastest_of_three(
-        (HLLCHECK, "audit", server, server, "-q"),
-        (HLLCHECK, "conform", server, "-q"),
-        (released_program(), "conform", server, "-q"),
-    )
+    default = min((audit(server, server) for _ in range(3)), key=attrgetter("seconds"))
     fixed, tenfold = (audit(server, server, n * DEFAULT_CASES) for n in (0, 10))
     compare("seconds: default audit, hyperloglog.tcl", default.seconds, own_tests)
-    compare(f"seconds: default conform, that of release {RELEASE}", ours.seconds, released.seconds)
     compare("seconds: ten times the cases, the default", tenfold.seconds, default.seconds)
     compare("MB: ten times the cases, the default", tenfold.megabytes, default.megabytes)
     piped = 2 * 10 * seconds_to_pipe(server, newest / "redis-cli", DEFAULT_CASES)

@@ -31,7 +31,7 @@ def wire_of(words):
 
 
 def die():
-    os.kill(os.getpid(), signal.SIGSEGV)
+    signal.raise_signal(signal.SIGSEGV)  # in this thread, which must not go on to reply
 
 
 # A fault gets the command and the real reply, and yields what to send instead.

@@ -99,7 +99,7 @@ def test_a_wrong_answer_is_shrunk_and_the_changed_line_suspected_first(tmp_path)
     report = change.replay([MERGE_INPUT, *PASSING_INPUTS], "--base", base.target, "--fail-fast")
     (finding,) = report["findings"]
     steps = [line for line in finding["case"].splitlines() if line.startswith("PF")]
-    assert steps == ["PFADD a element(16383,3)", "PFMERGE d a"]
+    assert steps == ["PFADD a element(16383,1)", "PFMERGE d a"]
     line = change.line_of("i != 16383")
     assert change.first_place() == (change.file, line)
     assert finding["suspicion"].startswith(f"{change.file}:{line}")

@@ -53,11 +53,12 @@ def is_followed(nodes, address):
     """False for a gap, and for a log that had to be handed to a server."""
     for node in nodes:
         node.ask("DEBUG", "LOADAOF")  # a PFADD that fails halfway is not logged
+    # First, since it makes the server log the removal of keys that have expired.
+    theirs = report_of("scan", address, program=RELEASE)
     ours = report_of("scan", *logs_of(nodes), program=RELEASE)
     if ours["gaps"] or "was loaded into" in str(ours["notes"]):
         print(gaps(ours), ours["notes"])
         return False
-    theirs = report_of("scan", address, program=RELEASE)
 
     def essence(report):
         found = sorted(

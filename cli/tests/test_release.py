@@ -122,9 +122,12 @@ def test_a_campaign_is_resumed_whole(redis, tmp_path, record):
     inputs = {file.name for file in (out / "corpus/merge").iterdir()}
     options = ("--only", "merge", "--no-seeds", "--time", 0, "--jobs", 1, "--out", out)
     report = report_of("fuzz", with_fault(redis, "crash"), *options, program=RELEASE)
-    assert {file.stem for file in (record / "campaign/findings").iterdir()} <= ids(
-        report["findings"]
-    )
+    # The cases' values have no part in this crash, so all shrink to one.
+    saved = {file.name for file in (record / "campaign/findings").iterdir()}
+    (finding,) = report["findings"]
+    assert finding["id"] == "crash.pfmerge.missing-key"
+    assert finding["occurrences"] >= len(saved)
+    assert saved <= {file.name for file in (out / "findings").iterdir()}
     assert inputs <= {file.name for file in (out / "corpus/merge").iterdir()}
 
 

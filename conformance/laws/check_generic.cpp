@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "conformance/laws/representations.hpp"
 #include "harness/generate/law_steps.hpp"
@@ -122,8 +123,14 @@ Subject check_generic(Report& report, std::unique_ptr<Target> opened,
     outcomes[place] = run_generic_check(target, *checks[place], options);
   });
 
-  const CaseRunner runner = runner_for(target.subject, options.timeout);
+  // The runner takes the target itself, which remembers the probes.
+  std::vector<Subject> probed;
+  probed.push_back(std::exchange(target.subject, target.subject.clone()));
+  const CaseRunner runner(std::move(probed), options.timeout);
   std::vector<Finding> findings;
+  for (const Reproduction& once : triage_set_up(runner, report)) {
+    findings.push_back(make_finding(once, runner.subjects()));
+  }
   for (const Reproduction& found :
        triage_cases(runner, target.log.all(), report, {jobs, nullptr, &progress})) {
     findings.push_back(make_finding(found, runner.subjects()));

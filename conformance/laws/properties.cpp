@@ -100,11 +100,6 @@ std::vector<LawRound> rounds_for(const GenericContext& context, Law law) {
   };
   add_up_to(12, 10);
   add_up_to(300, 10);
-  for (std::uint64_t turn = 0; turn < effort && law != Law::answers; ++turn) {
-    rounds.push_back(round_of(exactly(2 * registers), exactly(3 * registers), size_up_to(registers),
-                              any_below(2)));
-    add_rounds_at_changes(rounds, context.changes());
-  }
   // Every register is filled, and ranks pass what four bits hold. The plainest variant counts
   // nothing beforehand, so that no other law is broken first.
   if (finds_one_lost_register(law)) {
@@ -114,6 +109,11 @@ std::vector<LawRound> rounds_for(const GenericContext& context, Law law) {
     const bool is_source = law == Law::merge_keeps_all;
     rounds.push_back({rc::gen::tuple(is_source ? small : large, is_source ? large : small, none,
                                      none, none, none)});
+  }
+  for (std::uint64_t turn = 0; turn < effort && law != Law::answers; ++turn) {
+    rounds.push_back(round_of(exactly(2 * registers), exactly(3 * registers), size_up_to(registers),
+                              any_below(2)));
+    add_rounds_at_changes(rounds, context.changes());
   }
   for (std::uint64_t turn = 0; turn < 8 * effort; ++turn) {
     add_up_to(40, 3);

@@ -5,8 +5,8 @@
 
 namespace hllcheck {
 
-/// The replies to a case, without any judge. Nothing if the target cannot run it, fails on it, or
-/// refuses a step.
+/// The replies to a case, which triage_set_up() judges later. Nothing if the target cannot run it,
+/// fails on it, or refuses a step.
 std::optional<std::vector<hll::Reply>> replies_to(Target& target, const Case& source,
                                                   Duration timeout);
 

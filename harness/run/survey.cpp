@@ -64,6 +64,14 @@ bool has_huge_reply(const Case& source, const Transcript& transcript) {
   return longest > explained;
 }
 
+// Circumstances are set up anew after a failure. Damaged values are few, and are tried in each.
+std::size_t cost_of_failing(const Signature& signature, const Case& source) {
+  if (!signature.is_failure()) {
+    return 0;
+  }
+  return source.circumstances.empty() || !is_valid_data(signature.input) ? 1 : 20;
+}
+
 }  // namespace
 
 // A hang costs seconds and a death milliseconds, and a broken target would have thousands. So a
@@ -103,7 +111,7 @@ bool Survey::record(std::optional<std::size_t> number, const Case& source, const
     tally_.compared[subject].values += compared[subject].values;
   }
   for (const Seen& seen : all) {
-    failures_ += seen.difference.signature.is_failure() ? 1U : 0U;
+    failures_ += cost_of_failing(seen.difference.signature, source);
     log_.add(source, number, trial, seen.comparison, seen.difference);
     if (has_huge_reply(source, trial.executions[seen.comparison.target].transcript)) {
       with_huge_replies_.insert(seen.difference.signature.id());

@@ -66,7 +66,7 @@ void check_pause(CheckContext& context) {
 
 // A message of our own shows where the events end, without waiting.
 std::string events_so_far(CheckContext& context, Client& client, Client& listener) {
-  client.ask_all({{"PUBLISH", "__keyspace@end__:" + client.host().key_prefix(), "end"}});
+  client.need({"PUBLISH", "__keyspace@end__:" + client.host().key_prefix(), "end"});
   std::vector<std::string> events;
   while (events.size() < 100) {
     const std::optional<hll::Reply> message = listener.next(context.bed().timeout);
