@@ -166,9 +166,10 @@ def print_results(done: dict[Trial, Outcome]) -> None:
 
 def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
-    parts = {"mistakes": mistakes, "harmless": harmless, "report": tuple[Trial, ...]}
+    parts = {"mistakes": [*mistakes()], "harmless": [*harmless()]}
+    parts["report"] = []
     for part in sys.argv[1:] or ["mistakes", "harmless"]:
-        for trial in parts[part]():
+        for trial in parts[part]:
             if trial not in recorded():
                 outcome = run(trial)
                 print(trial, outcome, file=sys.stderr)

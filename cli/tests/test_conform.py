@@ -52,6 +52,7 @@ def test_an_older_redis_is_reported_as_such_and_passes_under_its_profile():
     assert [one["kind"] for one in crash] == ["crash"]
 
 
+@pytest.mark.slow
 def test_levels_are_judged_apart_and_alike_targets_are_grouped(redis):
     faulty = with_fault(redis, "count-too-high")
     only = "pfcount,estimate.every-magnitude,accuracy.union"

@@ -67,7 +67,9 @@ def test_a_baseline_knows_a_crash_by_its_stack_and_hides_no_other(tmp_path):
     known.write_text(known.read_text().replace(base.target, "*"))
 
     moved = Library(tmp_path / "moved", OLD_ASSERTION, ("enum {", "\n\n\nenum {"))
-    report = moved.replay(["PFADD a element(1,35)\nPFADD a element(9,40)\n", *adding()], "--baseline", known)
+    report = moved.replay(
+        ["PFADD a element(1,35)\nPFADD a element(9,40)\n", *adding()], "--baseline", known
+    )
     assert report["status"] == 0
     assert ids(report["known"]) - {old["id"]}
 
@@ -121,7 +123,7 @@ def test_without_a_base_the_line_that_only_failing_cases_run_is_suspected(tmp_pa
 
 def test_more_work_is_a_finding_and_its_count_is_the_same_each_time(tmp_path):
     base = Library(tmp_path / "base")
-    slow = "  for (volatile size_t i = 0; i < size * size; ++i) {}\n"
+    slow = "  for (volatile size_t i = 0; i < size * size / 50; ++i) {}\n"
     reports = [
         Library(tmp_path / name, ("  const uint64_t hash", slow + "  const uint64_t hash")).replay(
             adding(), "--base", base.target

@@ -42,7 +42,9 @@ def test_no_two_types_share_a_name():
         for file in (ROOT / part).rglob("*.hpp"):
             text = file.read_text()
             space = re.findall(r"^namespace ([\w:]+)", text, re.MULTILINE)
-            for name in re.findall(r"^(?:struct|class|enum class) (\w+)[^;\n]*{", text, re.MULTILINE):
+            for name in re.findall(
+                r"^(?:struct|class|enum class) (\w+)[^;\n]*{", text, re.MULTILINE
+            ):
                 places[*space, name].add(file)
     assert places
     assert not {name: files for name, files in places.items() if len(files) > 1}

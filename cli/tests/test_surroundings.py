@@ -90,10 +90,10 @@ def running_runs(seed, redis, folder):
 @pytest.mark.parametrize(
     ("runs", "seeds"),
     [
-        (own_runs, range(7)),
-        (running_runs, range(2)),
-        pytest.param(own_runs, range(7, 70), marks=pytest.mark.slow),
-        pytest.param(running_runs, range(2, 20), marks=pytest.mark.slow),
+        (own_runs, range(1, 6, 2)),
+        (running_runs, range(1)),
+        pytest.param(own_runs, range(70), marks=pytest.mark.slow),
+        pytest.param(running_runs, range(20), marks=pytest.mark.slow),
     ],
 )
 def test_a_sound_server_never_fails_and_a_faulty_one_never_passes(redis, scratch, runs, seeds):

@@ -9,7 +9,7 @@ namespace hllcheck {
 
 /// Adds the target to the report, with its checks, findings, gaps and plot. Gives it as it was
 /// judged.
-Subject check_generic(Report& report, std::unique_ptr<Target> target,
+Subject check_generic(Report& report, std::unique_ptr<Target> opened,
                       std::span<const GenericCheck* const> checks, const GenericOptions& options,
                       Progress& progress);
 

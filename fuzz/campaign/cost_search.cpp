@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "fuzz/mutate/mutator.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_reader.hpp"
@@ -18,6 +20,8 @@ constexpr double kTooCostly = 2;
 constexpr double kWorkOfACommand = 2000;
 constexpr double kWorkOfAnArgument = 100;
 constexpr std::size_t kMostMeterDeaths = 20;
+// Some seconds, for a search or for shrinking: what is quadratic can take as long on one input.
+constexpr std::uint64_t kWorkOfATask = 3'000'000'000;
 
 // The corpus has few keys and short elements, on which what grows too fast is still small.
 std::vector<Case> large_workloads() {
@@ -84,6 +88,7 @@ std::vector<CostSearch::Measured> CostSearch::measure(const Case& input) {
   source.steps.resize(steps.back() + 1);
   const std::vector<std::uint64_t> from = base_.measure(source);
   const std::vector<std::uint64_t> to = from.empty() ? from : changed_.measure(source);
+  work_done_ = std::accumulate(to.begin(), to.end(), work_done_);
   std::vector<Measured> all;
   for (const std::size_t step : to.empty() ? std::vector<std::size_t>() : steps) {
     const double fixed =
@@ -155,10 +160,11 @@ std::map<std::string, CostSearch::Measured> CostSearch::worst_of_each_command() 
 CostSearch::Measured CostSearch::shrunk(Measured large) {
   constexpr double kShareKept = 0.8;
   int attempts_left = 300;
+  const std::uint64_t enough = work_done_ + kWorkOfATask;
   const double least = std::max(kTooCostly, kShareKept * large.cost.ratio());
   Measured best = large;
   shrink(std::move(large.source), [&](const Case& smaller) {
-    if (--attempts_left < 0) {
+    if (--attempts_left < 0 || work_done_ > enough) {
       return Attempt::give_up;
     }
     for (Measured& one : measure(smaller)) {
@@ -197,7 +203,9 @@ void CostSearch::search(std::span<const Case> cases, std::size_t tries) {
   for (std::size_t at = first; at < corpus_.size() && !judge_.has_seen_enough(); ++at) {
     offer(corpus_[at]);
   }
-  for (; tries > 0 && !worst_.empty() && !judge_.has_seen_enough(); --tries) {
+  const std::uint64_t enough = work_done_ + kWorkOfATask;
+  for (; tries > 0 && !worst_.empty() && work_done_ < enough && !judge_.has_seen_enough();
+       --tries) {
     offer(child_of_a_costly_case());
   }
   report_new_findings();

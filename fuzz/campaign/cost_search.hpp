@@ -47,6 +47,7 @@ class CostSearch {
   std::map<std::pair<std::string, hll::InputClass>, Measured> worst_;
   std::map<std::string, Measured> reported_;
   std::size_t compared_ = 0;
+  std::uint64_t work_done_ = 0;
 };
 
 }  // namespace hllcheck

@@ -75,8 +75,12 @@ Client::Client(Bed& bed, const HostSource& source, Host& host, std::string role)
 
 // Commands that are still on their way would make keys again after the clean-up.
 Client::~Client() {
-  if (const InterruptShield shield; connection_ && awaited_ > 0 && host_.visit() != nullptr) {
-    connection_->hang_up(kQuestionPatience);
+  try {
+    if (const InterruptShield shield; connection_ && awaited_ > 0 && host_.visit() != nullptr) {
+      connection_->hang_up(kQuestionPatience);
+    }
+  } catch (const std::exception&) {
+    return;  // the keys' expiry must do
   }
 }
 

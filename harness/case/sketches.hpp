@@ -18,7 +18,7 @@ class Sketches {
   using Refusal = std::optional<std::string>;
 
   template <typename Value>
-  struct Answer {
+  struct Answer {  // NOLINT(bugprone-exception-escape): it misreads the implicit move
     Value value{};
     Refusal refusal;
   };

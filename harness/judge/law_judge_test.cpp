@@ -35,7 +35,8 @@ using Broken = std::vector<std::string>;
 TEST(LawJudge, NamesTheLawThatTwoCountsBreak) {
   const std::string a = "PFADD a number(1..5000);";
   const std::string both = a + "PFADD b number(4001..9000);";
-  EXPECT_EQ(laws_broken(a + "PFCOUNT a;" + a + "PFCOUNT a", {1, 5000, 0, 5001}), Broken{"add-again"});
+  EXPECT_EQ(laws_broken(a + "PFCOUNT a;" + a + "PFCOUNT a", {1, 5000, 0, 5001}),
+            Broken{"add-again"});
   EXPECT_EQ(laws_broken(a + a, {1, 1}), Broken{"changed"});
   EXPECT_EQ(laws_broken(a + "PFCOUNT a;PFADD b number(5000..1);PFCOUNT b", {1, 5000, 1, 5001}),
             Broken{"order"});
@@ -53,7 +54,8 @@ TEST(LawJudge, NamesTheLawThatTwoCountsBreak) {
 
 TEST(LawJudge, ARunningEstimatorIsHeldOnlyToTheLawsThatRemain) {
   const LawTerms history{.has_history = true};
-  const std::string two_orders = "PFADD a number(1..5000);PFCOUNT a;PFADD b number(5000..1);PFCOUNT b";
+  const std::string two_orders =
+      "PFADD a number(1..5000);PFCOUNT a;PFADD b number(5000..1);PFCOUNT b";
   EXPECT_EQ(laws_broken(two_orders, {1, 5000, 1, 5020}, history), Broken{});
   EXPECT_EQ(laws_broken(two_orders + ";PFADD b 7;PFCOUNT b", {1, 5000, 1, 5020, 0, 5021}, history),
             Broken{"add-again"});
@@ -68,7 +70,8 @@ TEST(LawJudge, AnExactFormMayGiveWayToRegistersButNothingMayComeBack) {
 }
 
 TEST(LawJudge, AlteredBytesAndWhatTheyReachNeedOnlyBeSurvived) {
-  EXPECT_EQ(laws_broken("SET a junk;PFADD b x;PFMERGE b a;PFCOUNT b;PFCOUNT b", {1, 0, 77}), Broken{});
+  EXPECT_EQ(laws_broken("SET a junk;PFADD b x;PFMERGE b a;PFCOUNT b;PFCOUNT b", {1, 0, 77}),
+            Broken{});
 }
 
 // The oracle is a sound HyperLogLog, and one with Redis's hash, at which some elements are aimed.
@@ -91,8 +94,9 @@ TEST(LawJudge, TheOracleBreaksNoLawAndEachIsPutToTheTest) {
     std::transform(witnesses.begin(), witnesses.end(), judgement.witnesses.begin(),
                    witnesses.begin(), std::plus());
   }
-  for (const Law law : {Law::add_again, Law::order, Law::merge_keeps_all, Law::merge_equals_adding,
-                        Law::idempotent, Law::sources_alone, Law::union_count, Law::load_keeps_all}) {
+  for (const Law law :
+       {Law::add_again, Law::order, Law::merge_keeps_all, Law::merge_equals_adding, Law::idempotent,
+        Law::sources_alone, Law::union_count, Law::load_keeps_all}) {
     EXPECT_GT(witnesses.at(static_cast<std::size_t>(law)), 0U) << facts_of(law).name;
   }
 }

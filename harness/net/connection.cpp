@@ -32,7 +32,7 @@ void Connection::hang_up(Duration patience) {
   }
 }
 
-void Connection::send_some(std::string_view& wire) {
+bool Connection::send_some(std::string_view& wire) {
   const ssize_t sent =
       tls_ ? tls_->write(wire) : send(socket_.get(), wire.data(), wire.size(), MSG_NOSIGNAL);
   if (sent >= 0) {
@@ -40,6 +40,7 @@ void Connection::send_some(std::string_view& wire) {
   } else if (!would_block()) {
     wire = {};  // what the server said before it hung up is still to be read
   }
+  return sent > 0;
 }
 
 bool Connection::receive_some(std::uint64_t& received) {
@@ -91,10 +92,9 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
       problem_ = reader_.error().empty() ? "a reply that is far too long" : reader_.error();
       return Outcome::broken;
     }
-    if (const std::size_t unsent = wire.size(); unsent > 0) {
-      send_some(wire);
-      // One that still takes commands is at work, though it may keep its replies for later.
-      deadline = wire.size() < unsent ? after(expected.patience) : deadline;
+    // One that still takes commands is at work, though it may keep its replies for later.
+    if (!wire.empty() && send_some(wire)) {
+      deadline = after(expected.patience);
     }
     // What had arrived by the deadline still counts, in case it was this process that was held up.
     const bool overdue = Clock::now() > deadline + expected.patience;

@@ -47,7 +47,8 @@ class Connection {
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
  private:
-  void send_some(std::string_view& wire);
+  /// Says whether any bytes were taken.
+  bool send_some(std::string_view& wire);
   /// False once the connection is closed.
   bool receive_some(std::uint64_t& received);
 

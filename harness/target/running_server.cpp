@@ -39,7 +39,7 @@ class RunningHost final : public Host {
                           connect()->exchange(wire, all, ignored) != Connection::Outcome::done;
            ++tries) {
       }
-    } catch (const CheckError&) {
+    } catch (const std::exception&) {
       return;
     }
   }

@@ -192,6 +192,13 @@ std::pair<Recipe, FirstStart> start_overridden(const Recipe& recipe, const std::
                : ""));
 }
 
+bool may_need_real_writes(const FirstStart& seen) {
+  const std::set<std::string>& peers = seen.trespasses.peers;
+  const std::set<std::string>& addresses = seen.trespasses.addresses;
+  // A proxy calls the ports that its own servers were kept from.
+  return peers.empty() ? seen.end && addresses.empty() : addresses.contains(*peers.begin());
+}
+
 }  // namespace
 
 Recipe made_harmless(const Recipe& recipe, const std::string& name, bool is_unsafe) {
@@ -235,9 +242,7 @@ Recipe made_harmless(const Recipe& recipe, const std::string& name, bool is_unsa
     if (plain.is_harmless()) {
       return for_good(recipe, plain);
     }
-    // A proxy calls the ports that its own servers were kept from.
-    const std::set<std::string>& addresses = plain.trespasses.addresses;
-    if (peers.empty() ? !plain.end || !addresses.empty() : !addresses.contains(*peers.begin())) {
+    if (!may_need_real_writes(plain)) {
       break;
     }
   }

@@ -79,11 +79,12 @@ std::string expiry_text(const Expiry& expiry) {
 Finding move_finding(std::string_view id, Side before, Side after) {
   const MoveFinding& kind = *std::find_if(kMoveFindings.begin(), kMoveFindings.end(),
                                           [&](const MoveFinding& one) { return one.id == id; });
+  std::vector<std::string> targets{after.who};
   return {.id = std::string(id),
           .signature = {Kind::data},
           .title = kind.title,
           .severity = kind.severity,
-          .targets = {after.who},
+          .targets = std::move(targets),
           .expected = std::move(before),
           .actual = std::move(after),
           .remedies = {{kind.remedy}}};
