@@ -121,12 +121,11 @@ def test_a_campaign_is_resumed_whole(redis, tmp_path, record):
     out = shutil.copytree(record / "campaign", tmp_path / "campaign")
     inputs = {file.name for file in (out / "corpus/merge").iterdir()}
     options = ("--only", "merge", "--no-seeds", "--time", 0, "--jobs", 1, "--out", out)
-    report = report_of("fuzz", with_fault(redis, "crash"), *options, program=RELEASE)
-    # The cases' values have no part in this crash, so all shrink to one.
+    run = hllcheck("fuzz", with_fault(redis, "crash"), *options, program=RELEASE)
     saved = {file.name for file in (record / "campaign/findings").iterdir()}
-    (finding,) = report["findings"]
-    assert finding["id"] == "crash.pfmerge.missing-key"
-    assert finding["occurrences"] >= len(saved)
+    assert all(f"Seen: {name.removesuffix('.case')} " in run.err for name in saved)
+    # The cases' values have no part in this crash, so all shrink to one.
+    assert (run.status, "1 finding of 1 cause" in run.out) == (1, True)
     assert saved <= {file.name for file in (out / "findings").iterdir()}
     assert inputs <= {file.name for file in (out / "corpus/merge").iterdir()}
 

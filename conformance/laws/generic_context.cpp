@@ -15,10 +15,10 @@ GenericContext::GenericContext(GenericTarget& target, const GenericOptions& opti
       runner_(runner_for(target.subject, options.timeout)),
       stream_(Random(options.seed, hll::hash(id)).bits()) {}
 
-bool GenericContext::has_time_for(std::uint64_t elements) const {
+bool GenericContext::has_time_for(std::uint64_t elements, double patience) const {
   constexpr double kSecondsForACheck = 12;
   const double more = static_cast<double>(elements) * target_.seconds_for_an_element;
-  return options_.thorough || seconds_since(start_) + more / 2 < kSecondsForACheck;
+  return options_.thorough || seconds_since(start_) + more / 2 < patience * kSecondsForACheck;
 }
 
 bool GenericContext::can_run(const Step& step) const {

@@ -47,7 +47,7 @@ class GenericContext {
   /// The same for one seed, check and number.
   [[nodiscard]] Random random(std::uint64_t number) const { return {stream_, number}; }
   /// For so many more elements. A slow target gets fewer cases, unless the run is thorough.
-  [[nodiscard]] bool has_time_for(std::uint64_t elements) const;
+  [[nodiscard]] bool has_time_for(std::uint64_t elements, double patience = 1) const;
   [[nodiscard]] bool can_run(const Step& step) const;
 
   /// Runs a case, and logs each law that it breaks. Throws Untestable and TargetBrokeDown.

@@ -51,6 +51,8 @@ struct LawRound {
   rc::Gen<DrawnSets> sets;
   /// Empty for any.
   std::string prefix;
+  /// No other round stands in for it, so a busy machine must not cost it.
+  bool is_vital = false;
 };
 
 LawRound round_of(const NumberGen& first, const NumberGen& second, const NumberGen& third,
@@ -108,7 +110,8 @@ std::vector<LawRound> rounds_for(const GenericContext& context, Law law) {
     const NumberGen none = exactly(0);
     const bool is_source = law == Law::merge_keeps_all;
     rounds.push_back({rc::gen::tuple(is_source ? small : large, is_source ? large : small, none,
-                                     none, none, none)});
+                                     none, none, none),
+                      "", true});
   }
   for (std::uint64_t turn = 0; turn < effort && law != Law::answers; ++turn) {
     rounds.push_back(round_of(exactly(2 * registers), exactly(3 * registers), size_up_to(registers),
@@ -167,7 +170,8 @@ void check_property(GenericContext& context, Law law) {
     const std::string prefix = round.prefix.empty() ? to_hex(random.bytes(2)) + ":" : round.prefix;
     const rc::Shrinkable<DrawnSets> drawn = round.sets(rc::Random(random.bits()), rc::kNominalSize);
     const Case source = case_from(context, law, drawn.value(), prefix);
-    if (number >= kFewestRounds && !context.has_time_for(extent_of(source).arguments)) {
+    if (number >= kFewestRounds &&
+        !context.has_time_for(extent_of(source).arguments, round.is_vital ? 5 : 1)) {
       continue;
     }
     ++done;

@@ -44,7 +44,7 @@ class HashProbe {
   }
 
   std::optional<std::int64_t> count_of(const Case& whole) {
-    const auto replies = replies_to(target_, whole, timeout_);
+    const auto replies = replies_to(target_, whole, timeout_, Judged::only_failure);
     return replies ? std::optional(replies->back().number) : std::nullopt;
   }
 
@@ -70,7 +70,7 @@ std::optional<Case> case_of_another_format(Target& target, Duration timeout) {
   }
   if (features.has(Feature::dump)) {
     const Case dumping{{Step{"PFADD", "k", "a"}, Step{"GET", "k"}}};
-    const auto replies = replies_to(target, dumping, timeout);
+    const auto replies = replies_to(target, dumping, timeout, Judged::only_failure);
     return replies && !replies->back().text.starts_with(hll::kMagic) ? std::optional(dumping)
                                                                      : std::nullopt;
   }

@@ -156,6 +156,7 @@ void Survey::run(const CaseRunner& runner, const Generator& generator, std::size
   const std::vector<Circumstances>& combinations = generator.combinations();
   const std::size_t blocks = (generator.size() + kCasesInBlock - 1) / kCasesInBlock;
   // Those that mostly wait go first, and do so beside the others. The plain cases come next.
+  progress.show("Running cases", 0, generator.size());
   std::vector<std::size_t> tasks(blocks + combinations.size());
   std::iota(tasks.begin(), tasks.end(), 0);
   std::stable_partition(tasks.begin(), tasks.end(), [&](std::size_t task) {

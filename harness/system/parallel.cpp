@@ -10,6 +10,9 @@
 namespace hllcheck {
 namespace {
 
+// Each waiting task may hold several servers.
+constexpr std::size_t kMostWaiting = 12;
+
 class Crew {
  public:
   Crew(std::size_t tasks, std::size_t jobs, const std::function<void(std::size_t)>& work)
@@ -20,11 +23,13 @@ class Crew {
   void end_of_wait() {
     const std::lock_guard lock(mutex_);
     ++busy_;
+    --waiting_;
   }
   void start_of_wait() {
     {
       const std::lock_guard lock(mutex_);
-      if (--busy_ >= jobs_ || next_ >= tasks_) {
+      ++waiting_;
+      if (--busy_ >= jobs_ || next_ >= tasks_ || busy_ + waiting_ >= jobs_ + kMostWaiting) {
         return;
       }
     }
@@ -64,6 +69,7 @@ class Crew {
   std::mutex mutex_;
   std::atomic<std::size_t> next_{0};
   std::size_t busy_ = 0;
+  std::size_t waiting_ = 0;
   std::deque<std::future<void>> threads_;
 };
 

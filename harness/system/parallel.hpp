@@ -12,7 +12,8 @@ std::size_t usable_cores();
 /// no task is started, and the exception is thrown again here.
 void in_parallel(std::size_t tasks, std::size_t jobs, const std::function<void(std::size_t)>& work);
 
-/// For a task that is about to wait for seconds. While one exists, another task runs in its place.
+/// For a task that is about to wait for seconds. While one exists, another task runs in its place,
+/// unless many wait already.
 class LentTurn {
  public:
   LentTurn();

@@ -1,12 +1,32 @@
 #include <gtest/gtest.h>
 
+#include <atomic>
+#include <thread>
+
 #include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
+#include "harness/system/parallel.hpp"
 #include "harness/system/secrets.hpp"
 #include "harness/system/user_files.hpp"
 
 namespace hllcheck {
 namespace {
+
+TEST(Parallel, TasksThatWaitRunSideBySideButNotAllAtOnce) {
+  constexpr std::size_t kTasks = 200;
+  std::atomic<std::size_t> running{0};
+  std::vector<std::size_t> at_once(kTasks);
+  in_parallel(kTasks, 2, [&](std::size_t task) {
+    at_once[task] = ++running;
+    const LentTurn lent;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    --running;
+  });
+  const auto [fewest, most] = std::minmax_element(at_once.begin(), at_once.end());
+  EXPECT_GT(*fewest, 0U);
+  EXPECT_GT(*most, 2U);
+  EXPECT_LT(*most, 20U);
+}
 
 TEST(Secrets, PasswordsGoAndAllElseStays) {
   for (const auto& [text, safe] : std::vector<std::pair<std::string, std::string>>{

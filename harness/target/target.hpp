@@ -18,6 +18,9 @@ struct SetUpRun {
   Transcript transcript;
 };
 
+/// What counts of such a case. Some have no wrong reply.
+enum class Judged { all, only_failure };
+
 struct SendOptions {
   /// One command at a time, so that a failure is pinned on its exchange. Otherwise all at once.
   bool stepwise = false;
@@ -73,11 +76,14 @@ class Target : public HostSource {
   [[nodiscard]] virtual std::unique_ptr<Target> clone() const = 0;
 
   /// Runs a case step by step, and keeps what came of it for triage: a fault may show only once.
-  Transcript run_for_set_up(const Case& source, bool reads_back, Duration patience) {
+  Transcript run_for_set_up(const Case& source, bool reads_back, Duration patience,
+                            Judged judged = Judged::all) {
     const Plan plan = make_plan(source, reads_back);
-    set_up_runs_.push_back(
-        {source, reads_back, run(plan, plan.exchanges.size(), {true, patience})});
-    return set_up_runs_.back().transcript;
+    Transcript transcript = run(plan, plan.exchanges.size(), {true, patience});
+    if (judged == Judged::all || transcript.failure) {
+      set_up_runs_.push_back({source, reads_back, transcript});
+    }
+    return transcript;
   }
   [[nodiscard]] const std::vector<SetUpRun>& set_up_runs() const { return set_up_runs_; }
 
