@@ -44,7 +44,7 @@ class HashProbe {
   }
 
   std::optional<std::int64_t> count_of(const Case& whole) {
-    const auto replies = replies_to(target_, whole, timeout_, Judged::only_failure);
+    const auto replies = replies_to(target_, whole, timeout_);
     return replies ? std::optional(replies->back().number) : std::nullopt;
   }
 
@@ -70,7 +70,7 @@ std::optional<Case> case_of_another_format(Target& target, Duration timeout) {
   }
   if (features.has(Feature::dump)) {
     const Case dumping{{Step{"PFADD", "k", "a"}, Step{"GET", "k"}}};
-    const auto replies = replies_to(target, dumping, timeout, Judged::only_failure);
+    const auto replies = replies_to(target, dumping, timeout);
     return replies && !replies->back().text.starts_with(hll::kMagic) ? std::optional(dumping)
                                                                      : std::nullopt;
   }
@@ -89,7 +89,12 @@ std::optional<Case> case_of_another_format(Target& target, Duration timeout) {
 }  // namespace
 
 Foreignness foreignness_of(Target& target, Duration timeout) {
-  return {HashProbe(target, timeout).run(), case_of_another_format(target, timeout)};
+  const std::size_t earlier_runs = target.set_up_runs().size();
+  Foreignness foreign{HashProbe(target, timeout).run(), case_of_another_format(target, timeout)};
+  if (foreign) {
+    target.forget_set_up_replies_from(earlier_runs);
+  }
+  return foreign;
 }
 
 }  // namespace hllcheck

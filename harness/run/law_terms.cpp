@@ -48,12 +48,12 @@ void find_exact_range(Target& target, LawTerms& terms, Duration timeout) {
 }  // namespace
 
 std::optional<std::vector<hll::Reply>> replies_to(Target& target, const Case& source,
-                                                  Duration timeout, Judged judged) {
+                                                  Duration timeout) {
   throw_if_interrupted();
   if (target.obstacle_to(make_plan(source, false))) {
     return std::nullopt;
   }
-  Transcript transcript = target.run_for_set_up(source, false, timeout, judged);
+  Transcript transcript = target.run_for_set_up(source, false, timeout);
   const bool is_refused = std::any_of(transcript.replies.begin(), transcript.replies.end(),
                                       [](const hll::Reply& reply) { return reply.is_error(); });
   return transcript.failure || is_refused ? std::nullopt

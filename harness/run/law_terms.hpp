@@ -5,10 +5,10 @@
 
 namespace hllcheck {
 
-/// The replies to a case. Nothing if the target cannot run it, fails on it, or refuses a step.
-/// triage_set_up() judges later what `judged` names.
+/// The replies to a case, which triage_set_up() judges later. Nothing if the target cannot run it,
+/// fails on it, or refuses a step.
 std::optional<std::vector<hll::Reply>> replies_to(Target& target, const Case& source,
-                                                  Duration timeout, Judged judged = Judged::all);
+                                                  Duration timeout);
 
 /// A runner with a target of its own.
 CaseRunner runner_for(const Subject& subject, Duration timeout);

@@ -1,6 +1,7 @@
 // Something that runs plans. A new kind of target implements this.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 
@@ -17,9 +18,6 @@ struct SetUpRun {
   bool reads_back = false;
   Transcript transcript;
 };
-
-/// What counts of such a case. Some have no wrong reply.
-enum class Judged { all, only_failure };
 
 struct SendOptions {
   /// One command at a time, so that a failure is pinned on its exchange. Otherwise all at once.
@@ -76,16 +74,19 @@ class Target : public HostSource {
   [[nodiscard]] virtual std::unique_ptr<Target> clone() const = 0;
 
   /// Runs a case step by step, and keeps what came of it for triage: a fault may show only once.
-  Transcript run_for_set_up(const Case& source, bool reads_back, Duration patience,
-                            Judged judged = Judged::all) {
+  Transcript run_for_set_up(const Case& source, bool reads_back, Duration patience) {
     const Plan plan = make_plan(source, reads_back);
-    Transcript transcript = run(plan, plan.exchanges.size(), {true, patience});
-    if (judged == Judged::all || transcript.failure) {
-      set_up_runs_.push_back({source, reads_back, transcript});
-    }
-    return transcript;
+    set_up_runs_.push_back(
+        {source, reads_back, run(plan, plan.exchanges.size(), {true, patience})});
+    return set_up_runs_.back().transcript;
   }
   [[nodiscard]] const std::vector<SetUpRun>& set_up_runs() const { return set_up_runs_; }
+  /// For runs whose replies turn out to prove nothing. Those that failed are kept.
+  void forget_set_up_replies_from(std::size_t first) {
+    const auto has_replied = [](const SetUpRun& run) { return !run.transcript.failure; };
+    const auto start = set_up_runs_.begin() + static_cast<std::ptrdiff_t>(first);
+    set_up_runs_.erase(std::remove_if(start, set_up_runs_.end(), has_replied), set_up_runs_.end());
+  }
 
  protected:
   std::vector<SetUpRun> set_up_runs_;
