@@ -344,11 +344,14 @@ class LawJudge {
                      [&] { return size == 1 ? "1" : "more than 0"; });
     }
     const std::pair<std::int64_t, std::int64_t> near = terms_.counts_near(size);
-    return require(Law::near, near.first <= count && count <= near.second, sketch, [&] {
-      return "about " + grouped(size) + ": with 2^" + std::to_string(terms_.precision) +
-             " registers, from " + grouped(static_cast<std::uint64_t>(near.first)) + " to " +
-             grouped(static_cast<std::uint64_t>(near.second));
-    });
+    const bool is_near =
+        require(Law::near, near.first <= count && count <= near.second, sketch, [&] {
+          return "about " + grouped(size) + ": with 2^" + std::to_string(terms_.precision) +
+                 " registers, from " + grouped(static_cast<std::uint64_t>(near.first)) + " to " +
+                 grouped(static_cast<std::uint64_t>(near.second));
+        });
+    sketch.is_unknown = false;  // the exact laws can still tell why
+    return is_near;
   }
 
   LawTerms terms_;
