@@ -32,17 +32,19 @@ def recorded_streams(server: Path, cases: int, folder: Path) -> dict[bytes, Path
 
 
 def seconds_to_pipe(server: Path, client: Path, cases: int) -> float:
-    """For the random cases alone, on one server."""
+    """For the random cases alone, on one server. A stream may hold fixed cases too."""
     seconds = 0.0
     with tempfile.TemporaryDirectory() as folder:
         fixed = recorded_streams(server, 0, Path(folder) / "fixed")
-        for digest, file in recorded_streams(server, cases, Path(folder) / "all").items():
-            if digest not in fixed and file.stat().st_size > 100_000:
+        whole = recorded_streams(server, cases, Path(folder) / "whole")
+        for digest in fixed.keys() ^ whole.keys():
+            file, sign = (whole[digest], 1) if digest in whole else (fixed[digest], -1)
+            if file.stat().st_size > 100_000:
                 with running(server) as socket, file.open("rb") as stream:
                     start = time.monotonic()
                     command = [str(client), "-s", str(socket), "--pipe"]
                     subprocess.run(command, stdin=stream, capture_output=True, check=False)
-                    seconds += time.monotonic() - start
+                    seconds += sign * (time.monotonic() - start)
     return seconds
 
 
