@@ -160,6 +160,14 @@ def test_uninitialised_memory_is_one_cause_with_its_origin(tmp_path):
     assert change.line_of("int holding") in [one["line"] for one in findings[0]["suspects"]]
 
 
+def test_code_that_hangs_only_where_coverage_is_measured_holds_nothing_up(tmp_path):
+    spin = "#if !__has_feature(address_sanitizer) && !__has_feature(memory_sanitizer)\n"
+    spin += "  for (volatile int i = 0; i == 0;) {}\n#endif\n"
+    report = Library(tmp_path / "change", (COUNTING, spin + COUNTING)).replay(adding())
+    assert "coverage" not in report
+    assert "an input hangs the code" in " ".join(report["not_tested"])
+
+
 def test_an_archive_without_asan_is_not_tested(tmp_path):
     library = Library(tmp_path / "library")
     for command in (

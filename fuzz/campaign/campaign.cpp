@@ -88,6 +88,7 @@ class CampaignRun {
     report().attempt("The lines at fault, and those of the change",
                      [&] { look_at_lines(runner, workers, checks); });
     campaign_.coverage = workers.coverage();
+    note_missing_coverage(workers);
     conclude();
     describe_effort(campaign_);
     return std::move(campaign_);
@@ -277,6 +278,18 @@ class CampaignRun {
     }
   }
 
+  void note_missing_coverage(const Workers& workers) {
+    if (workers.has_hung_for_coverage()) {
+      report().not_tested.emplace_back("Coverage of the whole corpus: an input hangs the code.");
+    } else if (campaign_.in_process && campaign_.coverage.empty()) {
+      report().not_tested.emplace_back(
+          code_->sources().empty()
+              ? "Coverage, which is measured in the source files that hllcheck compiles."
+              : "Coverage, which needs the llvm-cov and llvm-profdata of this Clang. On Debian: "
+                "apt-get install llvm-19");
+    }
+  }
+
   // What a fuzzer sees in its own process is tried again on the tree's server, as a program.
   void say_where_they_occur() {
     for (Finding& finding : report().findings) {
@@ -351,13 +364,6 @@ class CampaignRun {
           is_foreign_
               ? "Replies and stored values, which the oracle knows only of Redis's HyperLogLog."
               : "Replies and stored values, because of --crashes-only.");
-    }
-    if (campaign_.in_process && campaign_.coverage.empty()) {
-      result.not_tested.emplace_back(
-          code_->sources().empty()
-              ? "Coverage, which is measured in the source files that hllcheck compiles."
-              : "Coverage, which needs the llvm-cov and llvm-profdata of this Clang. On Debian: "
-                "apt-get install llvm-19");
     }
 
     const char* fresh = result.known.empty() && !base_ ? "" : "new ";

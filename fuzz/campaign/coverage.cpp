@@ -95,6 +95,9 @@ void CoverageMeter::replay(const FuzzTarget& target, const std::vector<fs::path>
 
 // A replay that dies writes no profile, so the batch is halved until the input to blame is alone.
 void CoverageMeter::replay_batch(std::span<const std::string> inputs, const Arguments& settings) {
+  if (has_hung()) {
+    return;
+  }
   const ScratchFolder folder;
   Process replay(
       {.command = Arguments{replayer_} + Arguments(inputs.begin(), inputs.end()),
@@ -105,7 +108,9 @@ void CoverageMeter::replay_batch(std::span<const std::string> inputs, const Argu
                       settings},
       folder);
   const bool ended = replay.ends_by(after(kLongestReplay));
-  if (ended && !replay.end().succeeded() && inputs.size() > 1) {
+  if (!ended || replay.end().signal == "SIGPROF") {
+    *has_hung_ = true;
+  } else if (!replay.end().succeeded() && inputs.size() > 1) {
     replay_batch(inputs.first(inputs.size() / 2), settings);
     replay_batch(inputs.subspan(inputs.size() / 2), settings);
   }
@@ -113,7 +118,7 @@ void CoverageMeter::replay_batch(std::span<const std::string> inputs, const Argu
 
 std::optional<Coverage> CoverageMeter::measure() const {
   const std::vector<fs::path> profiles = files_in(profiles_.path());
-  if (profiles.empty()) {
+  if (profiles.empty() || has_hung()) {
     return std::nullopt;
   }
   const ScratchFolder folder;

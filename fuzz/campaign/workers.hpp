@@ -48,6 +48,7 @@ class Workers {
 
   /// The same for the whole corpus.
   void sample_coverage();
+  [[nodiscard]] bool has_hung_for_coverage() const { return meter_.has_hung(); }
   /// How often these cases run each line; nothing if that cannot be measured.
   [[nodiscard]] std::optional<Coverage> coverage_of(std::span<const Case> cases);
 

@@ -1,5 +1,7 @@
 // Plain replay, with no engine: runs the body on each file that is named. One that ends in .case
-// need not be an input of the fuzz target.
+// need not be an input of the fuzz target. An input that hangs ends it with SIGPROF.
+#include <sys/time.h>
+
 #include <fstream>
 #include <iostream>
 #include <sstream>
@@ -17,6 +19,8 @@ int main(int argc, char** argv) {
     std::ostringstream content;
     content << file.rdbuf();
     const std::string input = content.str();
+    const itimerval longest{.it_interval = {}, .it_value = {.tv_sec = 10, .tv_usec = 0}};
+    setitimer(ITIMER_PROF, &longest, nullptr);
     if (hllcheck::channel::Tally unread; std::string_view(path).ends_with(".case")) {
       hllcheck::run_case(hllcheck::read_case(input, path).content, unread);
     } else {
