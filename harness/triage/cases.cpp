@@ -85,6 +85,22 @@ std::optional<Reproduction> triage_case(CaseRunner runner, const Observation& ob
   return confirmation <= Confirmation::unconfirmed ? std::optional(best) : std::nullopt;
 }
 
+// A value that reads back wrong only while a later command is in the same pipeline was changed by
+// that command, in place, before the reply was sent.
+std::optional<std::string> later_writer_in(const Reproduction& shown) {
+  const Kind kind = shown.difference.signature.kind;
+  if (shown.options.stepwise || !shown.shown_by.circumstances.empty() ||
+      (kind != Kind::bytes && kind != Kind::registers)) {
+    return std::nullopt;
+  }
+  const Plan plan = make_plan(shown.shown_by, false);
+  const auto later =
+      std::find_if(plan.exchanges.begin(), plan.exchanges.end(), [&](const Exchange& one) {
+        return one.step > shown.difference.step && is_pf_command(one.command);
+      });
+  return later == plan.exchanges.end() ? std::nullopt : std::optional(label_of(later->command));
+}
+
 std::vector<Reproduction> without_repeats(const CaseRunner& runner,
                                           const std::vector<Reproduction>& found) {
   std::map<std::tuple<Comparison, std::string, std::string>, Reproduction> by_id;
@@ -200,6 +216,10 @@ Finding make_finding(const Reproduction& reproduction, std::span<const Subject> 
   if (subject.laws) {
     finding.evidence.shown_by.profile = kGenericProfile;
     finding.evidence.shown_by.precision = subject.laws->precision;
+  }
+  if (const std::optional<std::string> writer = later_writer_in(reproduction)) {
+    finding.title = fmt::format("{} writes into a value that an earlier reply still shares, on {}",
+                                *writer, subject.role);
   }
   if (const Circumstances held = reproduction.shown_by.circumstances; !held.empty()) {
     finding.title += ", " + phrase_of(held);
