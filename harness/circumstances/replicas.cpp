@@ -45,7 +45,7 @@ void count_at_the_end_of_a_chain(Stage& stage) {
     return next(std::move(call));
   });
   add_replica_of(stage, middle);
-  count_on_replica(stage);
+  count_on_replica(stage, &middle);
 }
 
 void count_on_late_replica(Stage& stage) {
@@ -107,16 +107,21 @@ void expect_replica_in_step(Stage& stage) {
   });
 }
 
-void count_on_replica(Stage& stage) {
+void count_on_replica(Stage& stage, Client* middle) {
   expect_replica_in_step(stage);
-  stage.wrap(Layer::route, [&stage](Call call, const Way& next) -> Pending {
+  stage.wrap(Layer::route, [&stage, middle](Call call, const Way& next) -> Pending {
     if (call.is_write || stage.replica == nullptr) {
       return next(std::move(call));
     }
     wait_for_replica(stage);
     const Pending there = next({stage.replica, call.command, false, call.key});
-    return [&stage, there, here = next(std::move(call))]() -> hll::Reply& {
-      return stage.now.has_failed_write ? here() : there();
+    const Pending between =
+        middle == nullptr ? Pending() : next({middle, call.command, false, call.key});
+    return [&stage, there, between, here = next(std::move(call))]() -> hll::Reply& {
+      if (stage.now.has_failed_write) {
+        return here();
+      }
+      return between && between() != here() ? between() : there();
     };
   });
 }
@@ -170,7 +175,7 @@ CircumstanceRecords replica_circumstances() {
        .set_up = lose_the_primary,
        .witness = reports("master_link_status", "down")},
       {.facts = {.name = "chained-replica",
-                 .phrase = "when a replica of a replica does the counting",
+                 .phrase = "when a chain of two replicas does the counting",
                  .plainer = "counted-on-replica",
                  .traits = {Trait::apart},
                  .conflicts = "*",

@@ -8,7 +8,8 @@ namespace hllcheck {
 /// For a stage that has its replica: each case must leave the same values there.
 void expect_replica_in_step(Stage& stage);
 /// The same, and the replica gives the counts that are judged.
-void count_on_replica(Stage& stage);
+/// A replica in the `middle` counts too, and its reply is judged if it is not the primary's.
+void count_on_replica(Stage& stage, Client* middle = nullptr);
 
 /// Whether the stage's replica is in step, and has counted.
 bool has_counted_on_replica(Stage& stage);
