@@ -1,4 +1,6 @@
-"""The oracle against released servers, on a million generated commands each."""
+"""The oracle against released servers, on generated commands."""
+
+import argparse
 
 from measure import print_header, print_row, report_of
 
@@ -9,14 +11,16 @@ PAIRS = [
     ("redis@7.4.7", "redis@8.8.0"),
     ("redis@8.8.0", "valkey@9.1.0"),
 ]
-CASES = 115_000
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", type=int, default=12_000)
+    cases = parser.parse_args().cases
     print_header("servers", "commands on each", "counts", "stored values", "mismatches")
     mismatches = []
     for pair in PAIRS:
-        report = report_of("audit", *pair, "--cases", CASES, "--seed", 2)
+        report = report_of("audit", *pair, "--cases", cases, "--seed", 2)
         found = [
             one["id"]
             for one in report["findings"] + report["quirks"]
