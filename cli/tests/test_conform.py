@@ -39,6 +39,7 @@ def test_the_quick_requirements_pass_under_the_sanitizers(redis):
     assert report_of("conform", redis, "--only", only)["status"] == 0
 
 
+@pytest.mark.slow
 def test_an_older_redis_is_reported_as_such_and_passes_under_its_profile():
     old, only = (
         debian("built"),

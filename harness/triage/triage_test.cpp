@@ -79,7 +79,7 @@ TEST(CaseTriage, AValueThatIsWrongOnlyInAPipelineBlamesTheLaterCommand) {
   const CaseRunner runner = runner_with({});
   Reproduction shown{.comparison = {0},
                      .difference = {.signature = {Kind::bytes, "PFADD", hll::InputClass::sparse}},
-                     .shown_by = case_of("PFADD k a; PFCOUNT k")};
+                     .shown_by = {{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}}};
   EXPECT_TRUE(make_finding(shown, runner.subjects()).title.starts_with("PFADD on"));
   shown.options.stepwise = false;
   EXPECT_TRUE(make_finding(shown, runner.subjects()).title.starts_with("PFCOUNT writes into"));
