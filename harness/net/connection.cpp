@@ -21,6 +21,8 @@ constexpr std::uint64_t kMostHeld = kMostReplyBytes / 3 * 4;
 
 bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
+short events_with_unsent(std::string_view wire) { return wire.empty() ? POLLIN : POLLIN | POLLOUT; }
+
 }  // namespace
 
 void Connection::hang_up(Duration patience) {
@@ -98,8 +100,7 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
     }
     // What had arrived by the deadline still counts, in case it was this process that was held up.
     const bool overdue = Clock::now() > deadline + expected.patience;
-    if (wait_for(socket_.get(), wire.empty() ? POLLIN : POLLIN | POLLOUT, deadline) == 0 ||
-        overdue) {
+    if (wait_for(socket_.get(), events_with_unsent(wire), deadline) == 0 || overdue) {
       return Outcome::timed_out;
     }
     if (!receive_some(pending)) {
