@@ -12,8 +12,10 @@ import jsonschema
 import pytest
 from servers import installed
 from support import RELEASE, REPORT_SCHEMA, hllcheck, ids, report_of, results, with_fault
+from test_generic import LOSES_A_REGISTER
 
-FIRST, SECOND = RECORDS = [Path(__file__).with_name(f"release-{number}") for number in (1, 2)]
+RECORDS = [Path(__file__).with_name(f"release-{number}") for number in (1, 2, 3)]
+FIRST, SECOND, THIRD = RECORDS
 of_each_release = pytest.mark.parametrize("record", RECORDS, ids=lambda record: record.name)
 # Their keys are data, not fields.
 FREE_FORM = {"prefixes", "encodings"}
@@ -34,6 +36,14 @@ def fields(value, path=""):
     if isinstance(value, dict) and path[1:] not in FREE_FORM:
         return {one for key, item in value.items() for one in fields(item, f"{path}.{key}")}
     return {f"{path} {'number' if type(value) in (int, float) else type(value).__name__}"}
+
+
+def as_in_third(redis, folder, fault):
+    """The target that the third release's files name. It must be run in `folder`."""
+    shutil.copy(Path(__file__).with_name("faulty_server.py"), folder)
+    shutil.copy(redis, folder / "redis-server")
+    words = "env DB_PWD=hunter2 API_TOKEN=t0ken python3 -S faulty_server.py ./redis-server {socket}"
+    return f"cmd:{words} {fault}"
 
 
 def sample_call(command, redis, start, folder):
@@ -62,7 +72,7 @@ def sample_call(command, redis, start, folder):
     }[command]
 
 
-@pytest.mark.parametrize("command", interface(SECOND)["flags"])
+@pytest.mark.parametrize("command", interface(THIRD)["flags"])
 def test_every_flag_is_still_there(command):
     usage = hllcheck(command, "--help").out
     assert promised("flags", command) <= set(re.findall(r"--?[a-z][a-z-]*", usage))
@@ -74,7 +84,13 @@ def test_every_requirement_keeps_its_id_and_level(record):
     assert interface(record)["requirements"].items() <= now.items()
 
 
-@pytest.mark.parametrize("command", interface(SECOND)["fields"])
+def test_every_generic_requirement_keeps_its_id_and_level():
+    listed = report_of("conform", "--list", "--profile", "generic")["requirements"]
+    now = {one["id"]: one["level"] for one in listed}
+    assert interface(THIRD)["generic_requirements"].items() <= now.items()
+
+
+@pytest.mark.parametrize("command", interface(THIRD)["fields"])
 def test_every_json_field_is_still_there(command, redis, start, tmp_path):
     report = report_of(command, *sample_call(command, redis, start, tmp_path), program=RELEASE)
     assert promised("fields", command) <= fields(report)
@@ -110,10 +126,28 @@ def test_a_case_keeps_its_circumstances(redis):
     ("fault", "accepted"),
     [("reword", {"lenient.error-texts"}), ("crash", {"survival.arguments", "pfmerge.twice"})],
 )
-def test_a_baseline_covers_what_it_accepted(redis, fault, accepted, record):
+def test_a_baseline_covers_what_it_accepted(redis, tmp_path, fault, accepted, record):
     options = ("--only", ",".join(accepted), "--baseline", record / "baseline.txt")
-    report = report_of("conform", with_fault(redis, fault), *options, program=RELEASE)
+    target = as_in_third(redis, tmp_path, fault)
+    report = report_of("conform", target, *options, program=RELEASE, cwd=tmp_path)
     assert (report["status"], ids(report["known"])) == (0, accepted)
+
+
+def test_a_baseline_covers_no_other_command(redis, tmp_path):
+    options = ("--only", "pfmerge.twice", "--baseline", THIRD / "baseline.txt")
+    target = as_in_third(redis, tmp_path, "crash-mid-reply")
+    report = report_of("conform", target, *options, program=RELEASE, cwd=tmp_path)
+    assert (report["status"], report["known"]) == (1, [])
+
+
+def test_a_campaign_still_knows_the_profile_of_its_target(redis, tmp_path):
+    out = shutil.copytree(THIRD / "campaign", tmp_path / "campaign")
+    profiles = out / "profiles"
+    profiles.write_text(profiles.read_text().replace("ertl-2025", "ertl-2019"))
+    options = ("--only", "merge", "--no-seeds", "--time", 0, "--jobs", 1, "--out", out)
+    target = as_in_third(redis, tmp_path, "crash")
+    hllcheck("fuzz", target, *options, program=RELEASE, cwd=tmp_path)
+    assert len(profiles.read_text().splitlines()) == 1
 
 
 @of_each_release
@@ -144,18 +178,36 @@ def test_a_librarys_glue_still_builds_and_passes():
     assert set(results(report).values()) == {"passed"}
 
 
+def test_glue_with_a_hello_still_builds_and_a_generic_case_replays(tmp_path):
+    def replay(folder):
+        call = ("replay", THIRD / "generic.case", "library:glue.c own_hll.c")
+        return report_of(*call, program=RELEASE, cwd=folder)
+
+    sound = replay(THIRD / "library")
+    assert (sound["status"], sound["targets"][0]["version"]) == (0, "own_hll")
+    faulty = shutil.copytree(THIRD / "library", tmp_path / "faulty")
+    name, old, new = LOSES_A_REGISTER
+    (faulty / name).write_text((faulty / name).read_text().replace(old, new))
+    assert "law.merge-keeps-all" in ids(replay(faulty)["findings"])
+
+
 @pytest.mark.usefixtures("_conda")
-def test_a_repair_script_still_mends_and_its_originals_raise_no_alarm(start):
+@pytest.mark.parametrize("record", [SECOND, THIRD], ids=lambda record: record.name)
+def test_a_repair_script_still_mends_and_its_originals_raise_no_alarm(start, record):
     server = start()
-    stored = json.loads((SECOND / "repair/stored.json").read_text())
+    stored = json.loads((record / "repair/stored.json").read_text())
     for key, value in stored.items():
         server.ask("SET", key, bytes.fromhex(value))
     client = installed("redis@8.8.0").with_name("redis-cli")
-    with (SECOND / "repair/script.redis").open() as lines:
+    with (record / "repair/script.redis").open() as lines:
         subprocess.run([client, "-s", server.path], stdin=lines, check=True)
     assert server.ask("PFCOUNT", "as-hex") == server.ask("PFCOUNT", "wrong-cache") == 3
     keepers = server.ask("KEYS", "hllcheck:original:*")
-    kept = dict(server.ask("HMGET", keeper, "key", "value") for keeper in keepers)
-    assert {key.decode(): value.hex() for key, value in kept.items()} == stored
+    kept = {}
+    for keeper in keepers:
+        key, value, header = server.ask("HMGET", keeper, "key", "value", "header")
+        is_whole = server.ask("HEXISTS", keeper, "value")
+        kept[key.decode()] = (value if is_whole else header + server.ask("GET", key)[16:]).hex()
+    assert kept == stored
     report = report_of("scan", server.url)
     assert (report["status"], report["hll_keys"]) == (0, 2)

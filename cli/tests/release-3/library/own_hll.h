@@ -1,0 +1,23 @@
+/* A small HyperLogLog that has nothing of Redis's: its own hash, 2^11 registers, its own format,
+ * and a list that counts almost exactly while the set is small. */
+#ifndef OWN_HLL_H
+#define OWN_HLL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct own_hll;
+
+struct own_hll* own_hll_new(void);
+void own_hll_free(struct own_hll* hll);
+/* Whether the sketch changed. */
+bool own_hll_add(struct own_hll* hll, const uint8_t* element, size_t size);
+int64_t own_hll_count(struct own_hll* hll);
+void own_hll_merge(struct own_hll* into, const struct own_hll* other);
+/* The size of its saved form, which is written if it fits. */
+size_t own_hll_save(const struct own_hll* hll, uint8_t* out, size_t room);
+/* Null if the bytes are malformed. */
+struct own_hll* own_hll_read(const uint8_t* bytes, size_t size);
+
+#endif
