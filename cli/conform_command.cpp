@@ -84,6 +84,7 @@ Action define_conform(CLI::App& command, OutputOptions& output) {
   command.add_option("--out", call->records.cases, "Save each failure's case in this folder")
       ->type_name("DIR");
   add_reports(command, output);
+  add_crash_cases(command, output);
   command.add_option("--base", call->base, "Report only what this target does not do too")
       ->allow_extra_args(false)
       ->each(note_target)

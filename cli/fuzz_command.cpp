@@ -79,7 +79,10 @@ Action define_fuzz(CLI::App& command, OutputOptions& output) {
   add_precision(command, call->precision);
   add_seed(command, options.seed, "The seed of the mutations");
   add_reports(command, output);
+  add_crash_cases(command, output);
   add_timeout(command, options.timeout);
+  add_unsafe(command, options.access)
+      ->description("Run wrappers and cmd: targets without the sandbox");
   return [call](Output& chosen) { return run_fuzz(*call, chosen); };
 }
 

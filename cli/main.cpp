@@ -35,7 +35,8 @@ std::string without_passwords(std::string message, std::span<char*> arguments) {
   for (const std::string_view argument : arguments) {
     const std::string_view address =
         argument.substr(argument.starts_with("--") ? argument.find('=') + 1 : 0);
-    const std::string masked = without_secrets(without_password(address));
+    const std::string masked =
+        is_command_target(address) ? masked_command(address) : without_password(address);
     for (std::size_t at = 0;
          masked != address && (at = message.find(address, at)) != std::string::npos;
          at += masked.size()) {

@@ -77,6 +77,21 @@ inline void add_verbose(CLI::App& command, OutputOptions& output) {
   command.add_flag("--verbose", output.verbose, "Print the evidence too");
 }
 
+inline void add_crash_cases(CLI::App& command, OutputOptions& output) {
+  const std::map<std::string, CrashCases> named{
+      {"all", CrashCases::all}, {"new", CrashCases::new_in_change}, {"none", CrashCases::none}};
+  command
+      .add_option_function<std::string>(
+          "--crash-cases",
+          [&output, named](const std::string& text) { output.crash_cases = named.at(text); },
+          "For a public log: print the cases of all crashes, of those that --base does not have, "
+          "or "
+          "of none")
+      ->check(CLI::IsMember(named).description(""))
+      ->type_name("all|new|none")
+      ->default_str("all");
+}
+
 inline void add_seed(CLI::App& command, std::uint64_t& seed, const std::string& help) {
   add_number<std::uint64_t>(command, "--seed", seed, 0, ~std::uint64_t{0}, help);
 }
@@ -173,12 +188,12 @@ inline void add_access(CLI::App& command, Access& access) {
       ->group(kRunningGroup);
 }
 
-inline void add_unsafe(CLI::App& command, Access& access) {
-  command
-      .add_flag(
-          "--unsafe", access.unsafe,
-          "Lift the safety rule: this can crash the server, and changes its settings for a while")
-      ->group(kRunningGroup);
+inline CLI::Option* add_unsafe(CLI::App& command, Access& access) {
+  access.offers_unsafe = true;
+  return command.add_flag(
+      "--unsafe", access.unsafe,
+      "Run wrappers and cmd: targets without the sandbox, and lift the safety rule: a "
+      "running server can crash, and its settings change for a while");
 }
 
 inline void add_probe(CLI::App& command, bool& probes) {

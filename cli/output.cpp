@@ -38,6 +38,7 @@ SarifLocation sarif_location_named(const std::string& given) {
 
 Output::Output(OutputOptions options)
     : options_(std::move(options)), page_(output_takes_colour()), progress_(options_.quiet) {
+  page_.crash_cases = options_.crash_cases;
   const std::array files{options_.json, options_.html, options_.junit, options_.sarif,
                          options_.markdown};
   if (std::count(files.begin(), files.end(), "-") > 1) {

@@ -25,6 +25,7 @@ struct OutputOptions {
   bool quiet = false;
   /// The page shows the evidence too.
   bool verbose = false;
+  CrashCases crash_cases = CrashCases::all;
 };
 
 class Output {

@@ -4,21 +4,12 @@
 
 #include "harness/case/case_writer.hpp"
 #include "harness/net/address.hpp"
-#include "harness/system/secrets.hpp"
 #include "harness/system/user_files.hpp"
 
 namespace hllcheck {
 namespace {
 
 constexpr std::size_t kLargestBaseline = std::size_t{256} << 20;
-
-Baseline baseline_in(const std::string& text, const std::string& file) {
-  Baseline baseline = read_baseline(text, file);
-  for (BaselineEntry& entry : baseline) {  // as the names of targets are
-    entry.target = without_secrets(entry.target);
-  }
-  return baseline;
-}
 
 // In batches, since the findings may be too many to hold whole.
 Baseline with_findings_of(const Report& report, Baseline baseline) {
@@ -48,12 +39,12 @@ Records::Records(RecordFiles files) : files_(std::move(files)) {
     claim_output(written);
   }
   if (fs::is_regular_file(written, ignored)) {
-    entries_to_keep_ = baseline_in(decoded_text(read_file(written, kLargestBaseline)), written);
+    entries_to_keep_ = read_baseline(decoded_text(read_file(written, kLargestBaseline)), written);
   }
   if (fs::equivalent(files_.baseline, written, ignored)) {  // it is extended, and loses nothing
     baseline_ = entries_to_keep_;
   } else if (!files_.baseline.empty()) {
-    baseline_ = baseline_in(read_text_file(files_.baseline, kLargestBaseline), files_.baseline);
+    baseline_ = read_baseline(read_text_file(files_.baseline, kLargestBaseline), files_.baseline);
   }
   entries_to_keep_ = merged_baselines(std::move(entries_to_keep_), baseline_);
 }

@@ -12,13 +12,14 @@ find_package(PkgConfig REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp>=2.5)
 pkg_check_modules(uriparser REQUIRED IMPORTED_TARGET liburiparser)
 
 hllcheck_sources(rest system net compile bed circumstances target run triage report)
 add_library(hllcheck_harness STATIC ${rest})
 target_link_libraries(hllcheck_harness
   PUBLIC hllcheck_core fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE OpenSSL::SSL PkgConfig::hiredis PkgConfig::uriparser pugixml::pugixml)
+  PRIVATE OpenSSL::SSL PkgConfig::hiredis PkgConfig::seccomp PkgConfig::uriparser pugixml::pugixml)
 target_compile_definitions(hllcheck_harness PUBLIC HLLCHECK_VERSION="${PROJECT_VERSION}")
 include(compile/kit.cmake)
 hllcheck_strict(hllcheck_harness)

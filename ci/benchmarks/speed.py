@@ -27,7 +27,9 @@ def recorded_streams(server: Path, cases: int, folder: Path) -> dict[bytes, Path
     """What each of FROM's servers is sent in an audit, by its digest."""
     folder.mkdir()
     recorder = [sys.executable, "-S", str(Path(__file__).with_name("recorder.py")), str(server)]
-    audit("cmd:" + shlex.join([*recorder, "{socket}", str(folder)]), server, cases)
+    target = "cmd:" + shlex.join([*recorder, "{socket}", str(folder)])
+    # The sandbox would not let the recorder write to that folder.
+    cost_of(HLLCHECK, "audit", target, server, "--cases", cases, "--unsafe", "-q", "--json", "-")
     return {hashlib.sha256(file.read_bytes()).digest(): file for file in folder.iterdir()}
 
 

@@ -104,7 +104,7 @@ def miscount_once(command, reply):
 
 
 def first_time():
-    """True for one server only, so that no second try can confirm a fault."""
+    """True for one server only, so that no second try can confirm a fault. It needs --unsafe."""
     try:
         Path(os.environ["FAULT_MARK"]).touch(exist_ok=False)
     except FileExistsError:

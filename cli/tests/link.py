@@ -2,10 +2,12 @@
 
 import contextlib
 import random
+import re
 import socket
 import threading
 import time
 
+from faulty_server import read_message, wire_of
 from servers import free_port
 
 
@@ -34,8 +36,11 @@ class Link:
                 near, far = self.listener.accept()[0], socket.socket(socket.AF_UNIX)
                 near.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 far.connect_ex(self.path)
-                for ends in ((near, far), (far, near)):
-                    threading.Thread(target=self.carry, args=ends, daemon=True).start()
+                self.join(near, far)
+
+    def join(self, near, far):
+        for ends in ((near, far), (far, near)):
+            threading.Thread(target=self.carry, args=ends, daemon=True).start()
 
     def is_cut_at(self, chunk):
         if self.chunks_until_outage is not None:
@@ -56,3 +61,30 @@ class Link:
         for end in (source, sink):
             with contextlib.suppress(OSError):
                 end.shutdown(socket.SHUT_RDWR)
+
+
+class CommandLink(Link):
+    """It carries one command at a time, and gives each with its reply to `change`."""
+
+    def __init__(self, path, change):
+        self.change = change
+        super().__init__(path)
+
+    def join(self, near, far):
+        threading.Thread(target=self.converse, args=(near, far), daemon=True).start()
+
+    def converse(self, near, far):
+        with near, far, near.makefile("rb") as commands, far.makefile("rb") as replies:
+            with contextlib.suppress(EOFError, OSError):
+                while True:
+                    wire, command = read_message(commands)
+                    far.sendall(wire)
+                    near.sendall(self.change(command, read_message(replies)[0]))
+
+
+def hiding_maxmemory(command, reply):
+    """As some managed services do."""
+    if command[0] != b"INFO":
+        return reply
+    text = re.sub(rb"maxmemory.*\n", b"", reply.split(b"\r\n", 1)[1][:-2])
+    return wire_of([text]).removeprefix(b"*1\r\n")

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import RELEASE, ROOT, debian, environment, hllcheck, with_fault
@@ -115,6 +116,27 @@ def test_the_summary_does_not_publish_the_case_of_a_death(redis):
     )
     assert "may be a vulnerability" in run.out
     assert "    PFMERGE" not in run.out
+
+
+@pytest.mark.parametrize(
+    ("event", "base", "is_printed"),
+    [
+        ("pull_request", "none", True),
+        ("pull_request", "crash-mid-reply", False),
+        ("pull_request", "silence", False),
+        ("pull_request", None, False),
+        ("push", "none", False),
+    ],
+)
+def test_the_log_has_the_case_of_a_crash_only_if_the_pull_request_brings_it(
+    job, redis, event, base, is_printed
+):
+    job.variables["GITHUB_EVENT_NAME"] = event
+    inputs = {"target": with_fault(redis, "crash"), "arguments": "--only pfmerge.twice --timeout 1"}
+    job.run(**inputs, base=with_fault(redis, base) if base else "none")
+    assert "pfmerge.twice" in job.log.stdout
+    assert ("      PFMERGE d" in job.log.stdout + job.log.stderr) == is_printed
+    assert "PFMERGE d" in Path(job.output("reports"), "report.json").read_text()
 
 
 def test_a_campaign_is_kept_for_the_cache(job):

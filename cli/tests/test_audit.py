@@ -65,7 +65,7 @@ def test_a_vulnerable_server_against_itself_lists_only_what_kills_it(tmp_path):
 
 def test_a_wrong_count_that_does_not_come_again_is_no_pass(redis, tmp_path):
     flaky, env = with_fault(redis, "miscount-once"), {"FAULT_MARK": tmp_path / "mark"}
-    report = report_of("audit", redis, flaky, "--fail-fast", env=env, program=RELEASE)
+    report = report_of("audit", redis, flaky, "--fail-fast", "--unsafe", env=env, program=RELEASE)
     assert [(one["kind"], one["confirmed"]) for one in report["findings"]] == [("estimate", False)]
     assert (report["status"], report["verdict"]["counts"]) == (1, "changed")
     assert exposures(report) == ["unknown", "unknown"]

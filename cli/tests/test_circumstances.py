@@ -67,7 +67,8 @@ def test_a_replica_that_ends_with_other_bytes_is_seen(redis, tmp_path):
     # Every second server that listens on a port, and so each replica, turns values dense.
     turn = f'mkdir {tmp_path}/m || {{ rmdir {tmp_path}/m; set -- "$@" --hll-sparse-max-bytes 0; }}'
     uneven = script(tmp_path / "server", f'[ "$2" = 0 ] || {turn}\nexec {redis} "$@"')
-    report = report_of("replay", "-", uneven, stdin="# circumstances: replicated\nPFADD k a\n")
+    case = "# circumstances: replicated\nPFADD k a\n"
+    report = report_of("replay", "-", uneven, "--unsafe", stdin=case)
     assert [one["id"] for one in report["findings"]] == ["bytes.pfadd.missing-key.replica"]
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import stat
 
 import pytest
@@ -105,3 +106,41 @@ def test_the_script_never_takes_the_place_of_an_input_or_a_report(start, tmp_pat
     dump, report = server.folder / "dump.rdb", tmp_path / "report"
     for options in ([dump], ["-"], ["/dev/null"], [report, "--json", report]):
         assert hllcheck("scan", dump, "--repair", *options).status == 2
+
+
+@pytest.mark.parametrize("kind", ["string", "list", "long value"])
+def test_a_second_run_never_overwrites_the_original_that_the_first_kept(start, tmp_path, kind):
+    old, new, script = start(), start(), tmp_path / "back.redis"
+    old.ask("SET", "k", ABC)
+
+    def write(mark):
+        new.ask("DEL", "k")
+        value = WRAPPING + mark if kind == "long value" else mark
+        new.ask("RPUSH" if kind == "list" else "SET", "k", value)
+
+    def state():
+        return {key: new.ask("DUMP", key) for key in new.ask("KEYS", "*")}
+
+    write(b"a")
+    hllcheck("compare", old.url, new.url, "--repair", script)
+    assert "restored" in run_script(script, "-s", new.path)
+    write(b"b")
+    before = state()
+    assert "left alone" in run_script(script, "-s", new.path)
+    assert state() == before
+
+    hllcheck("compare", old.url, new.url, "--repair", script)
+    assert "restored" in run_script(script, "-s", new.path)
+    assert (new.ask("PFCOUNT", "k"), len(state())) == (3, 3)
+    assert before.items() - state().items() == {(b"k", before[b"k"])}
+
+
+@pytest.mark.parametrize("evicted", [0, 1])
+def test_without_a_known_limit_the_script_stops_at_any_eviction(start, tmp_path, evicted):
+    server, script = start(), tmp_path / "mend.redis"
+    server.ask("SET", "k", as_utf8(ABC))
+    hllcheck("scan", server.url, "--repair", script)
+    # No server here hides maxmemory from a script, so the script is given such an INFO.
+    info = f"' used_memory:1 evicted_keys:{evicted}'"
+    script.write_text(re.sub(r"redis\.pcall\('INFO', '\w+'\)", info, script.read_text()))
+    assert ("mended: k", "ERR stopped")[evicted] in run_script(script, "-s", server.path)

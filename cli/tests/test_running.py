@@ -24,6 +24,7 @@ def test_a_vulnerable_server_with_other_data_is_left_as_it_was(start):
 
     harmless = {"pfadd", "pfcount", "pfmerge", "set", "get", "strlen", "del", "exists", "type"}
     harmless |= {"copy", "rename", "expire", "echo", "ping", "info", "config|get", "acl|list"}
+    harmless |= {"multi", "exec"}
     assert ask.commands_seen() - {"config|resetstat"} <= harmless
     assert b"WRONGTYPE" not in ask("INFO", "errorstats")
     assert b"INVALIDOBJ" not in ask("INFO", "errorstats")

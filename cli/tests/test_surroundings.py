@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -51,7 +52,9 @@ def own_runs(seed, redis, folder):
         before, flags = troubles[trouble]
         wrapper = script(own / "server", f'{before}\nexec {server} "$@" {flags}')
         only = [OWN] + [f"circumstances.{name}" for name in chance.sample(CIRCUMSTANCES, 2)]
-        reports.append(report_of("conform", wrapper, "--only", ",".join(only), program=RELEASE))
+        # That wrapper counts its starts in a file, which the sandbox would not let it write.
+        options = ("--only", ",".join(only), *(["--unsafe"] if trouble == "no restart" else []))
+        reports.append(report_of("conform", wrapper, *options, program=RELEASE))
     return trouble, *reports
 
 
@@ -139,7 +142,7 @@ def test_a_fault_whose_server_does_not_restart_is_not_said_to_be_gone(redis, tmp
     relay = with_fault(redis, "crash").removeprefix("cmd:").replace("'{socket}'", "$1")
     once = f"[ -e {tmp_path}/died ] && exit 1\n{relay} || touch {tmp_path}/died"
     target = f"cmd:{script(tmp_path / 'server', once)} {{socket}}"
-    call = ("replay", "-", target, "--profile", "ertl-2025")
+    call = ("replay", "-", target, "--profile", "ertl-2025", "--unsafe")
     out = subprocess.run([RELEASE, *call], input="PFMERGE d", text=True, capture_output=True).stdout
     assert "could not be tried again" in out
     assert "not seen again" not in out
@@ -159,6 +162,30 @@ def test_a_disk_that_really_fills_does_not_hold_a_binary_against_itself(redis, s
     report = json.loads(done.stdout)
     assert report["status"] in (0, 3), report["findings"]
     assert report.get("decision", {}).get("advice") != "hold"
+
+
+@pytest.mark.parametrize(
+    "limits", [range(10, 40, 4), pytest.param(range(3, 70), marks=pytest.mark.slow)]
+)
+def test_too_few_processes_are_a_gap_and_no_finding(redis, scratch, limits):
+    """The limit counts all of a user's processes, and does not bind root."""
+    scratch.chmod(0o777)
+    program, server = (shutil.copy(file, scratch) for file in (RELEASE, redis))
+    only = "replicas,storage,circumstances.saving,circumstances.chain"
+    command = [program, "conform", server, "--only", only, "--timeout", "1", "-q", "--json", "-"]
+    statuses = set()
+    for limit in limits:
+        limited = ["prlimit", f"--nproc={limit}", *command]
+        done = subprocess.run(
+            limited if os.geteuid() == 0 else ["unshare", "--map-current-user", *limited],
+            user=54321 if os.geteuid() == 0 else None,
+            env=environment(TMPDIR=scratch),
+            cwd=scratch,
+            capture_output=True,
+        )
+        assert json.loads(done.stdout)["findings"] == [], limit
+        statuses.add(done.returncode)
+    assert statuses - {0} == {3}
 
 
 @pytest.mark.parametrize("limit", [0, 500, 2999, 3001, 100_000])

@@ -48,7 +48,8 @@ def finding(report, name):
     ("fault", "kind"), [("miscount-rarely", "estimate"), ("crash-once", "crash")]
 )
 def test_fuzz_reports_a_fault_that_does_not_come_again(redis, tmp_path, fault, kind):
-    report = fuzz(with_fault(redis, fault), "--time", 1, env={"FAULT_MARK": tmp_path / "mark"})
+    env = {"FAULT_MARK": tmp_path / "mark"}
+    report = fuzz(with_fault(redis, fault), "--time", 1, "--unsafe", env=env)
     assert report["status"] == 1
     assert (kind, False) in {(one["kind"], one["confirmed"]) for one in report["findings"]}
 
@@ -68,7 +69,7 @@ def test_fuzz_does_not_pass_a_server_that_is_affected(tmp_path):
     ],
 )
 def test_a_death_during_restore_is_a_crash(redis, tmp_path, fault, confirmed):
-    report = audit(redis, with_fault(redis, fault), env={"FAULT_MARK": tmp_path / "mark"})
+    report = audit(redis, with_fault(redis, fault), "--unsafe", env={"FAULT_MARK": tmp_path / "mark"})
     death = finding(report, "migration.forward.dump-restore")
     assert (death["kind"], death["severity"], death["confirmed"]) == (
         "crash",
@@ -89,7 +90,7 @@ if ls appendonlydir/*.2.base* && mkdir {tmp_path}/died; then kill -SEGV $$; fi
 while sleep 0.02 && kill -0 $!; do grep -qs 'asks for sync' log && kill -SEGV $!; done
 wait $!""",
     )
-    report = audit(redis, dying)
+    report = audit(redis, dying, "--unsafe")
     once = finding(report, "migration.forward.aof")
     assert (once["kind"], once["confirmed"], once["targets"]) == ("crash", False, [str(dying)])
     assert finding(report, "migration.back.replication")["targets"] == [str(dying)]

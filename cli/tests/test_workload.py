@@ -129,7 +129,8 @@ def test_differences_are_grouped_and_shrunk_and_name_nobody(start, tmp_path):
         script: 7,
     }
     assert "visit.lua" in found[script]["title"]
-    assert all(len(one["case"].splitlines()) < 8 for one in found.values())
+    assert len(found["workload.reply.expire"]["case"].splitlines()) < 8
+    assert "case" not in found[script]
     assert [unknown.decode() in gap["what"] for gap in report["gaps"]] == [True]
     assert report["counts"]["workload_values_compared"] == 6
     saved = "".join(file.read_text() for file in (tmp_path / "cases").iterdir())

@@ -16,7 +16,7 @@ void note_unexpected_passes(Report& report, const Baseline& baseline) {
   for (const Check& check : report.checks) {
     const auto lists_it = [&](const BaselineEntry& entry) {
       return (entry.id == check.id || entry.id.starts_with(check.id + ".")) &&
-             entry.is_for(check.target);
+             names_target(entry, check.target);
     };
     if (check.result == Result::passed && std::any_of(baseline.begin(), baseline.end(), lists_it)) {
       report.unexpected_passes.emplace_back(check.id, check.target);

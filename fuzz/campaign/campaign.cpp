@@ -8,6 +8,7 @@
 #include "harness/case/case_writer.hpp"
 #include "harness/run/detect_profile.hpp"
 #include "harness/system/crash_log.hpp"
+#include "harness/system/secrets.hpp"
 #include "harness/target/compiled_target.hpp"
 #include "harness/target/open_target.hpp"
 #include "harness/triage/advisories.hpp"
@@ -127,7 +128,7 @@ class CampaignRun {
     if (const std::string why = executables_->in_process() ? why_not_in_process(*executables_) : "";
         !why.empty()) {
       report().add_gap(
-          {"The coverage of " + options_.targets[0],
+          {"The coverage of " + shown_name(options_.targets[0]),
            "it is fuzzed live, because it does not run in the fuzzer's process: " + why});
       executables_.emplace(tools_, nullptr);
     }
@@ -138,8 +139,9 @@ class CampaignRun {
   // A change that behaves as an older Redis than its base does has lost a fix.
   void open_base(Subject& changed) {
     std::unique_ptr<Target> target =
-        base_code_ ? make_compiled_target(options_.base, *base_code_)
-                   : std::move(open_targets({&options_.base, 1}, progress_).front());
+        base_code_
+            ? make_compiled_target(options_.base, *base_code_)
+            : std::move(open_targets({&options_.base, 1}, progress_, options_.access).front());
     campaign_.base = target->facts().name;
     require_pf_commands(*target, options_.timeout, true);
     if (options_.profile == nullptr && !changed.laws && changed.profile != &hll::newest_profile()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuzz/campaign/executables.hpp"
+#include "harness/net/address.hpp"
 #include "harness/run/case_runner.hpp"
 
 namespace hllcheck {
@@ -31,6 +32,7 @@ struct FuzzOptions {
   /// Set under the generic profile.
   std::optional<unsigned> precision;
   Duration timeout = kDefaultTimeout;
+  Access access;
 };
 
 }  // namespace hllcheck

@@ -6,8 +6,10 @@
 #include "fuzz/mutate/dump_edits.hpp"
 #include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
+#include "harness/case/baseline.hpp"
 #include "harness/run/detect_profile.hpp"
 #include "harness/run/law_terms.hpp"
+#include "harness/system/secrets.hpp"
 #include "harness/target/compiled_target.hpp"
 #include "harness/target/open_target.hpp"
 #include "harness/triage/foreign_finding.hpp"
@@ -16,15 +18,29 @@ namespace hllcheck {
 namespace {
 
 // The only tree or library of a campaign stays the same one, wherever it has been checked out.
-std::string remembered_name(const std::string& name, std::size_t targets) {
-  return quote(targets == 1 && is_compiled_target(name) ? name.substr(0, name.find(':') + 1)
-                                                        : name);
+const hll::Profile*& remembered_profile(RememberedProfiles& remembered, const std::string& name,
+                                        std::size_t targets) {
+  const std::string key =
+      quote(targets == 1 && is_compiled_target(name) ? name.substr(0, name.find(':') + 1) : name);
+  // Which words of a command are masked differs between releases, and with the files that exist.
+  const auto earlier = std::find_if(remembered.begin(), remembered.end(), [&](const auto& one) {
+    std::string_view quoted = one.first;
+    const std::string other = quoted.empty() ? "" : take_quoted(quoted).value_or("");
+    const bool is_of_another_target = as_written(other) != other;
+    return is_command_target(name) && !is_of_another_target &&
+           BaselineEntry{.target = one.first}.is_for(quote(as_written(name)));
+  });
+  if (!remembered.contains(key) && earlier != remembered.end()) {
+    remembered[key] = earlier->second;
+    remembered.erase(earlier);
+  }
+  return remembered[key];
 }
 
 std::vector<std::unique_ptr<Target>> open_all(const FuzzOptions& options, const UserCode* code,
                                               Progress& progress) {
   if (code == nullptr) {
-    return open_targets(options.targets, progress);
+    return open_targets(options.targets, progress, options.access);
   }
   std::vector<std::unique_ptr<Target>> targets;
   targets.push_back(make_compiled_target(options.targets[0], *code));
@@ -86,7 +102,7 @@ CampaignSubjects open_subjects(const FuzzOptions& options, const UserCode* code,
       continue;
     }
     const std::string& name = target->facts().name;
-    const hll::Profile*& judged = remembered[remembered_name(name, options.targets.size())];
+    const hll::Profile*& judged = remembered_profile(remembered, name, options.targets.size());
     const hll::Profile& nearest = detect_profile(*target, options.timeout, judged);
     if (options.profile != nullptr) {
       judged = options.profile;

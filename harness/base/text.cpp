@@ -159,6 +159,10 @@ std::string abridged(std::string_view text, std::size_t longest) {
                                 : std::string(text.substr(0, longest - 3)) + "...";
 }
 
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
 std::string lower_case(std::string_view text) { return shift_letters(text, 'A', 'a'); }
 
 std::string upper_case(std::string_view text) { return shift_letters(text, 'a', 'A'); }

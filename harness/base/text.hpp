@@ -33,6 +33,8 @@ std::string counted(std::uint64_t number, std::string_view noun);
 /// At most `longest` characters, with "..." where the rest was.
 std::string abridged(std::string_view text, std::size_t longest);
 
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words);
+
 std::string lower_case(std::string_view text);
 std::string upper_case(std::string_view text);
 std::string_view trimmed(std::string_view text);

@@ -8,7 +8,6 @@
 #include "harness/case/case_writer.hpp"
 #include "harness/net/info.hpp"
 #include "harness/net/resp.hpp"
-#include "harness/net/socket.hpp"
 
 namespace hllcheck {
 namespace {
@@ -85,17 +84,17 @@ Client::~Client() {
 }
 
 Connection& Client::connection() {
-  if (!connection_ && is_over_tcp) {
-    connection_ = std::make_unique<Connection>(
-        connect_to_host("127.0.0.1", host_.port(), after(kQuestionPatience)));
+  if (!connection_) {
+    connection_ = is_over_tcp ? host_.connect_over_tcp() : host_.connect();
   }
-  return connection_ ? *connection_ : *(connection_ = host_.connect());
+  return *connection_;
 }
 
 void Client::fail(Failure seen) {
   connection_.reset();
   wire_.clear();
   untaken_.clear();
+  in_transactions_.clear();
   awaited_ = 0;
   Mismatch mismatch(host_.diagnose(std::move(seen)), &source_);
   mismatch.signature.command = label_;
@@ -135,7 +134,7 @@ void Client::ask_one_that_hangs_up(const hll::Command& command) {
       fail(failure_of(*connection_, outcome, bed_.timeout));
     }
   }
-  flush(false);
+  await_replies(false);
   if (source_.facts().hangs_up_after_errors && replies_.back().is_error()) {
     connection_.reset();
   }
@@ -149,15 +148,18 @@ Client::Ticket Client::append(const hll::Command& command, bool is_answered) {
     append_to_wire(command, is_answered);
     return ticket;
   }
-  const std::vector<hll::Command> admitted = visit->admit(command, source_.facts().sparse_limit);
+  const Admitted admitted = visit->admit(command, source_.facts().sparse_limit, this);
   if (Room* room = visit->room(); room != nullptr && !room->take(memory_needed(command))) {
     flush(false);
     room->measure_and_take(memory_needed(command));
   }
-  for (const hll::Command& one : admitted) {
+  for (const hll::Command& one : admitted.commands) {
     append_to_wire(one, is_answered);
   }
-  return ticket;
+  if (admitted.is_transaction() && is_answered) {
+    in_transactions_.push_back(ticket);
+  }
+  return ticket + admitted.own;
 }
 
 Client::Ticket Client::queue(const hll::Command& command) {
@@ -168,6 +170,16 @@ Client::Ticket Client::queue(const hll::Command& command) {
 void Client::queue_unanswered(const hll::Command& command) { append(command, false); }
 
 void Client::flush(bool is_marked) {
+  await_replies(is_marked);
+  for (const Ticket ticket : std::exchange(in_transactions_, {})) {
+    replies_[ticket] = reply_from_transaction(std::span(replies_).subspan(ticket, 4));
+  }
+  if (const Visit* visit = host_.visit(); visit != nullptr && visit->room() != nullptr) {
+    visit->room()->watch_for_evictions();
+  }
+}
+
+void Client::await_replies(bool is_marked) {
   bed_.turn_to(*this);
   if (awaited_ == 0) {
     return push();

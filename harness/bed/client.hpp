@@ -104,6 +104,7 @@ class Client {
   Ticket append(const hll::Command& command, bool is_answered);
   void append_to_wire(const hll::Command& command, bool is_answered);
   void ask_one_that_hangs_up(const hll::Command& command);
+  void await_replies(bool is_marked);
   void push();
   [[noreturn]] void fail(Failure seen);
 
@@ -117,6 +118,8 @@ class Client {
   /// The label of the awaited commands, if they all have one name.
   std::string label_;
   std::vector<hll::Reply> replies_;
+  /// Of the awaited commands that the safety rule has put in a transaction.
+  std::vector<Ticket> in_transactions_;
   bool has_tickets_out_ = false;
   /// Of send_all().
   std::vector<Ticket> untaken_;

@@ -5,14 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "harness/bed/safety.hpp"
 #include "harness/judge/transcript.hpp"
 #include "harness/net/connection.hpp"
-#include "harness/system/confinement.hpp"
+#include "harness/system/files.hpp"
 
 namespace hllcheck {
 
 struct TargetFacts {
-  /// As the user wrote it, but for passwords.
+  /// As the user wrote it, with *** for each word that may be a password.
   std::string name;
   /// What it says it is. For people only.
   std::string version;
@@ -30,6 +31,7 @@ struct TargetFacts {
   bool hangs_up_instead_of_errors = false;
   /// Without ECHO, a reply too many or too few cannot be told at once.
   bool echoes = true;
+  SafetyLimits safety;
 
   /// What the title of a finding calls it.
   [[nodiscard]] const char* role() const {
@@ -55,21 +57,23 @@ struct HostOptions {
 
 /// A server ended before it first answered.
 struct StartFailure : CheckError {
-  StartFailure(const std::string& message, Failure how, Trespasses tried)
-      : CheckError(message), failure(std::move(how)), trespasses(std::move(tried)) {}
+  StartFailure(const std::string& message, Failure how, std::string unmasked_log)
+      : CheckError(message), failure(std::move(how)), unmasked_log_(std::move(unmasked_log)) {}
 
+  [[nodiscard]] bool mentions(std::string_view words) const {
+    return unmasked_log_.find(words) != std::string::npos;
+  }
   /// Whether it gave up with a complaint that names this flag.
   [[nodiscard]] bool refuses(std::string_view flag) const {
-    return failure.signal.empty() && flag.starts_with("--") &&
-           failure.log.find(flag.substr(2)) != std::string::npos;
+    return failure.signal.empty() && flag.starts_with("--") && mentions(flag.substr(2));
   }
 
   /// It has a signal if the server crashed, and none if it gave up.
   Failure failure;
-  Trespasses trespasses;
-};
 
-class Visit;
+ private:
+  std::string unmasked_log_;
+};
 
 class Host {
  public:
@@ -90,12 +94,16 @@ class Host {
 
   // These mean something only for a server that hllcheck started.
 
+  /// To port(), even if it has a unix socket too. Throws CheckError.
+  virtual std::unique_ptr<Connection> connect_over_tcp() { return connect(); }
   /// How it died, if it has although it was not stopped.
   virtual std::optional<Failure> death() { return std::nullopt; }
   /// What its sanitizers have reported although it lives.
   [[nodiscard]] virtual std::optional<Failure> undefined_behaviour() const { return std::nullopt; }
-  /// Throws CheckError if a lack of disk or memory may be why it misbehaved. It ends the server.
+  /// Throws CheckError if a lack of disk, memory or processes may be why it misbehaved. It ends the
+  /// server.
   virtual void rule_out_the_machine() {}
+  /// Throws CheckError if another server has taken it.
   [[nodiscard]] virtual std::uint16_t port() const { return 0; }
   [[nodiscard]] virtual fs::path folder() const { return {}; }
   /// Ends it, and gives its log.

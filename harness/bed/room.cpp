@@ -6,15 +6,11 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/net/info.hpp"
-#include "harness/net/memory_room.hpp"
 
 namespace hllcheck {
 namespace {
 
 constexpr std::uint64_t kRoomToBegin = 2U << 20U;
-// For a server that does not tell, such as a proxy.
-constexpr std::uint64_t kRoomAssumed = 256U << 10U;
 
 // A few more keys may make a database double its table of keys, or that of expiries.
 std::uint64_t growth_of_tables(std::string_view info) {
@@ -56,19 +52,31 @@ bool Room::take(std::uint64_t bytes) {
   return fits;
 }
 
+std::string Room::read_info() {
+  std::string info = evictions_.since_first() == 0 ? info_() : "";
+  if (evictions_.update(info); evictions_.since_first() > 0) {
+    left_ = 0;
+    throw CheckError(server_ + " has begun to evict keys, so nothing more is written to it");
+  }
+  return info;
+}
+
+void Room::watch_for_evictions() {
+  if (!is_known_) {
+    const std::lock_guard lock(mutex_);
+    read_info();
+  }
+}
+
 void Room::measure_and_take(std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
-  const std::string info = info_();
+  const std::string info = read_info();
   const std::optional<MemoryRoom> room = memory_room_in(info);
+  is_known_ = room.has_value();
   is_stale_at_ = after(Duration(200));
-  left_ = room ? ~std::uint64_t{0} : kRoomAssumed;
   if (!room || !room->bytes) {
+    left_ = room ? ~std::uint64_t{0} : kMemoryAssumedFree - std::min(bytes, kMemoryAssumedFree);
     return;
-  }
-  const std::uint64_t before = evicted_keys_.value_or(room->evicted_keys);
-  evicted_keys_ = std::min(before, room->evicted_keys);
-  if (room->evicted_keys > before) {
-    throw CheckError(server_ + " has begun to evict keys, so nothing more is written to it");
   }
   // The other half is for its own clients.
   left_ = (*room->bytes - std::min(*room->bytes, growth_of_tables(info))) / 2;

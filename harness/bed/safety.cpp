@@ -12,6 +12,9 @@ namespace {
 constexpr std::uint64_t kLowestTrustedLimit = 128;
 // Longer commands would hold up the server's other clients.
 constexpr std::size_t kMostArguments = 200'000;
+// Where the free memory is not known. So many dense values take under half a megabyte.
+constexpr std::size_t kMostKeysOfASmallCase = 32;
+constexpr const char* kLargeCases = "large cases on a server that does not tell its maxmemory";
 
 bool is_permitted(const std::string& name) {
   constexpr auto kNames =
@@ -43,7 +46,8 @@ std::optional<std::string> fault_of_value(const hll::Command& set, std::uint64_t
   return std::nullopt;
 }
 
-std::optional<std::string> what_is_unsafe(const hll::Command& command, std::uint64_t sparse_limit) {
+std::optional<std::string> what_is_unsafe(const hll::Command& command, std::uint64_t sparse_limit,
+                                          SafetyLimits limits) {
   const std::string name = upper_case(command[0]);
   if (name == "EXPIRE" || name == "PEXPIRE" || name == "PERSIST") {
     return "changing the expiry that each of its keys gets";
@@ -55,6 +59,13 @@ std::optional<std::string> what_is_unsafe(const hll::Command& command, std::uint
   if (command.size() > kMostArguments) {
     return "very long commands";
   }
+  if (limits.hides_memory_limit && memory_needed(command) > kMemoryAssumedFree) {
+    return kLargeCases;
+  }
+  // Its reply says whether it made the key.
+  if (limits.lacks_transactions && name == "PFADD" && command.size() == 2) {
+    return "PFADD without elements on a server that has no MULTI";
+  }
   return name == "SET" ? fault_of_value(command, sparse_limit) : std::nullopt;
 }
 
@@ -64,38 +75,77 @@ Obstacle forbidding(const std::string& what) {
 
 }  // namespace
 
-std::optional<Obstacle> breach_of_safety(const Plan& plan, std::uint64_t sparse_limit) {
+std::optional<Obstacle> breach_of_safety(const Plan& plan, std::uint64_t sparse_limit,
+                                         SafetyLimits limits) {
   hll::Model model(hll::newest_profile(), sparse_limit);
+  std::set<std::string_view> written;
   for (const Exchange& exchange : plan.exchanges) {
-    if (const std::optional<std::string> what = what_is_unsafe(exchange.command, sparse_limit)) {
+    const hll::Command& command = exchange.command;
+    if (const std::optional<std::string> what = what_is_unsafe(command, sparse_limit, limits)) {
       return forbidding(*what);
     }
-    if (!model.run(exchange.command).reply) {
+    if (!model.run(command).reply) {
       return forbidding("input whose outcome is not defined");
     }
+    if (limits.hides_memory_limit && command.size() > 1 && upper_case(command[0]) != "PFCOUNT") {
+      written.insert(command[upper_case(command[0]) == "COPY" && command.size() > 2 ? 2 : 1]);
+    }
   }
-  return std::nullopt;
+  return written.size() > kMostKeysOfASmallCase ? std::optional(forbidding(kLargeCases))
+                                                : std::nullopt;
 }
 
-std::vector<hll::Command> Visit::admit(hll::Command command, std::uint64_t sparse_limit) {
+hll::Command creation_with_expiry(const std::string& key) {
+  return {"SET", key, hll::serialize({}), "EX", kExpirySeconds, "NX"};
+}
+
+hll::Reply reply_from_transaction(std::span<hll::Reply> replies) {
+  if (std::vector<hll::Reply>& results = replies.back().elements; !results.empty()) {
+    return std::move(results.front());
+  }
+  // A command that is refused at once, as for its arguments, aborts the transaction.
+  const auto refusal = std::find_if(replies.begin(), replies.end() - 1,
+                                    [](const hll::Reply& reply) { return reply.is_error(); });
+  return std::move(*refusal);
+}
+
+Admitted Visit::admit(hll::Command command, std::uint64_t sparse_limit, const void* sender) {
   const bool is_checked = room_ && !only_asks(command);
-  if (const auto what = is_checked ? what_is_unsafe(command, sparse_limit) : std::nullopt) {
+  if (const auto what =
+          is_checked ? what_is_unsafe(command, sparse_limit, limits_) : std::nullopt) {
     throw_error_for(forbidding(*what));
   }
+  const bool removes = hll::same_word(command[0], "DEL") || hll::same_word(command[0], "RENAME");
   for (const std::string& key : keys_of(command).value_or(std::span<const std::string>())) {
     if (key.starts_with(prefix_)) {
       keys.insert(key);
     } else if (is_checked) {
       throw_error_for(forbidding("keys outside its prefix"));
     }
+    if (removes) {
+      made_by_.erase(key);
+    }
   }
-  std::vector<hll::Command> sent{std::move(command)};
-  if (is_checked && is_pf_write(sent[0])) {
-    sent.push_back({"EXPIRE", sent[0][1], kExpirySeconds});
-  } else if (is_checked && hll::same_word(sent[0][0], "SET")) {
-    sent[0].insert(sent[0].end(), {"EX", kExpirySeconds});
+  if (is_checked && is_pf_write(command)) {
+    return with_expiry(std::move(command), sender);
   }
-  return sent;
+  if (is_checked && hll::same_word(command[0], "SET")) {
+    command.insert(command.end(), {"EX", kExpirySeconds});
+  }
+  return {{std::move(command)}};
+}
+
+// Only a first write goes in a transaction, so that later ones can still race with other clients.
+// Each is followed by EXPIRE too, since a server under test may drop an expiry.
+Admitted Visit::with_expiry(hll::Command write, const void* sender) {
+  const std::string key = write[1];
+  const hll::Command expire{"EXPIRE", key, kExpirySeconds};
+  if (!made_by_[key].insert(sender).second) {
+    return {{std::move(write), expire}};
+  }
+  return limits_.lacks_transactions
+             ? Admitted{{creation_with_expiry(key), std::move(write), expire}, 1}
+             : Admitted{{{"MULTI"}, std::move(write), expire, {"EXEC"}}};
 }
 
 }  // namespace hllcheck

@@ -16,10 +16,6 @@
 namespace hllcheck {
 namespace {
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 bool is_cxx_source(const fs::path& file) {
   return is_among(file.extension().native(), {".cc", ".cpp", ".cxx", ".c++", ".C"});
 }

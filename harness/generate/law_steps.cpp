@@ -38,18 +38,18 @@ void take_in(std::vector<Argument>& held, std::span<const Argument> more) {
 
 }  // namespace
 
-void add_range(Case& whole, const std::string& key, const ElementRange& range, AddOrder order) {
-  constexpr std::uint64_t kMostInCommand = 10'000;
+void add_range(Case& whole, const std::string& key, const ElementRange& range, AddOrder order,
+               std::uint64_t most_in_command) {
   if (range.size == 0) {
     whole.add({"PFADD", key});
   }
-  for (std::uint64_t done = 0; done < range.size; done += kMostInCommand) {
+  for (std::uint64_t done = 0; done < range.size; done += most_in_command) {
     const Series all = order == AddOrder::upwards
                            ? Series{range.first, range.first + range.size - 1}
                            : Series{range.first + range.size - 1, range.first};
     whole.add({"PFADD", key,
                Argument::numbers(range.prefix, all.at(done),
-                                 all.at(std::min(done + kMostInCommand, range.size) - 1))});
+                                 all.at(std::min(done + most_in_command, range.size) - 1))});
   }
 }
 

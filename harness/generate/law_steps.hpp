@@ -15,9 +15,12 @@ struct ElementRange {
 
 enum class AddOrder { upwards, downwards };
 
-/// In commands short enough for any server to take. An empty range makes an empty sketch.
+/// Short enough for any server to take.
+inline constexpr std::uint64_t kMostInCommand = 10'000;
+
+/// An empty range makes an empty sketch.
 void add_range(Case& whole, const std::string& key, const ElementRange& range,
-               AddOrder order = AddOrder::upwards);
+               AddOrder order = AddOrder::upwards, std::uint64_t most_in_command = kMostInCommand);
 
 /// A library dumps one sketch and loads the other.
 inline Step dump_and_load(const std::string& from, const std::string& to) {

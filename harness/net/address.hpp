@@ -14,8 +14,10 @@ namespace hllcheck {
 struct Access {
   std::string user;
   TlsOptions tls;
-  /// Lifts the safety rule.
+  /// Lifts the safety rule, and turns the sandbox off.
   bool unsafe = false;
+  /// The command has --unsafe, so a message may point to it.
+  bool offers_unsafe = false;
 };
 
 struct Address {

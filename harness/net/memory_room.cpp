@@ -12,13 +12,20 @@ std::optional<MemoryRoom> memory_room_in(std::string_view info) {
   if (!used || !limit) {
     return std::nullopt;
   }
-  MemoryRoom room{.evicts = info_field(info, "maxmemory_policy") != "noeviction",
-                  .evicted_keys = info_number(info, "evicted_keys").value_or(0)};
+  MemoryRoom room{.evicts = info_field(info, "maxmemory_policy") != "noeviction"};
   if (*limit > 0) {
     const std::uint64_t exempt = info_number(info, "mem_not_counted_for_evict").value_or(0);
     room.bytes = *limit - std::min(*limit, *used - std::min(*used, exempt));
   }
   return room;
+}
+
+// The server's counter falls when it restarts, or at CONFIG RESETSTAT.
+void EvictionCount::update(std::string_view info) {
+  if (const std::optional<std::uint64_t> now = info_number(info, "evicted_keys")) {
+    since_first_ += *now - std::min(*now, last_.value_or(*now));
+    last_ = now;
+  }
 }
 
 }  // namespace hllcheck

@@ -12,11 +12,23 @@ struct MemoryRoom {
   std::optional<std::uint64_t> bytes;
   /// At the limit it evicts keys. Otherwise it refuses writes, those of other clients too.
   bool evicts = false;
-  /// Since it started.
-  std::uint64_t evicted_keys = 0;
 };
 
-/// From the text of INFO, with its sections "memory" and "stats". Nothing if that does not tell.
+/// From the text of INFO. Nothing if that does not tell, as on some managed services.
 std::optional<MemoryRoom> memory_room_in(std::string_view info);
+
+/// Counts the keys that a server evicts while hllcheck is at work on it.
+class EvictionCount {
+ public:
+  /// From the text of INFO.
+  void update(std::string_view info);
+
+  [[nodiscard]] bool is_reported() const { return last_.has_value(); }
+  [[nodiscard]] std::uint64_t since_first() const { return since_first_; }
+
+ private:
+  std::optional<std::uint64_t> last_;
+  std::uint64_t since_first_ = 0;
+};
 
 }  // namespace hllcheck

@@ -12,7 +12,7 @@
 #include <memory>
 #include <mutex>
 
-#include "harness/system/confinement.hpp"
+#include "harness/system/sandbox.hpp"
 #include "harness/system/waiting.hpp"
 
 namespace hllcheck {

@@ -19,6 +19,9 @@ struct Words {
 
 using Row = std::vector<Words>;
 
+/// Whose cases a page shows, among the findings that may be vulnerabilities.
+enum class CrashCases { all, new_in_change, none };
+
 class Page {
  public:
   explicit Page(bool in_colour) : in_colour_(in_colour) {}
@@ -37,6 +40,8 @@ class Page {
   void list(const std::string& title, const std::vector<std::string>& items);
 
   [[nodiscard]] const std::string& text() const { return text_; }
+
+  CrashCases crash_cases = CrashCases::all;
 
  private:
   bool in_colour_;

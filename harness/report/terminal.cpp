@@ -14,6 +14,14 @@ namespace {
 constexpr std::size_t kLongestCaseShown = 2000;
 
 void print_case(Page& page, const Finding& finding) {
+  const bool may_show =
+      page.crash_cases == CrashCases::all ||
+      (page.crash_cases == CrashCases::new_in_change && finding.is_absent_on_base);
+  if (is_dangerous(finding.signature) && !may_show) {
+    page.line(6, {{"(It may be a vulnerability, so its case is only in --out and --json.)",
+                   Tone::faint}});
+    return;
+  }
   const std::string text = to_text(finding.evidence.shown_by.content) + finding.evidence.dialogue;
   if (text.size() <= kLongestCaseShown) {
     page.block(6, text);

@@ -240,4 +240,23 @@ bool tells_of_a_full_disk(std::string_view log) {
                          "terminated by signal 25"});
 }
 
+bool tells_of_a_failed_fork(std::string_view log) {
+  const std::vector<std::string_view> lines = lines_of(log);
+  return std::any_of(lines.begin(), lines.end(), [](std::string_view line) {
+    const std::string text = lower_case(line);
+    return holds_any(text, {"resource temporarily unavailable", "errno=11", "errno 11"})
+               ? holds_any(text, {"fork", "thread", "spawn", "what():"})
+               : holds_any(text,
+                           {"cannot fork", "can't start new thread", "thread creation failed",
+                            "can't initialize background jobs", "can't initialize io thread"});
+  });
+}
+
+bool is_about_code(std::string_view line) {
+  return frame_number(line) ||
+         holds_any(line,
+                   {kSanitizerMark, kUndefinedMark, kOriginMark, "' is not true", "Assertion `",
+                    "Guru Meditation: ", "BUG REPORT START", "crashed by signal"});
+}
+
 }  // namespace hllcheck

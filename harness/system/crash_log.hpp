@@ -37,5 +37,9 @@ std::string sanitizer_summary(std::string_view log);
 std::string complaint_in(std::string_view log);
 /// Whether it complains of a full disk.
 bool tells_of_a_full_disk(std::string_view log);
+/// Whether it says that a process or a thread could not be started.
+bool tells_of_a_failed_fork(std::string_view log);
+/// Whether a line is part of a crash report, and names only code: a frame or an assertion.
+bool is_about_code(std::string_view line);
 
 }  // namespace hllcheck

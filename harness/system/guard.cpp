@@ -6,15 +6,18 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
 #include <cstdio>
-#include <sstream>
 #include <vector>
 
-#include "harness/system/confinement.hpp"
+#include "harness/base/text.hpp"
+#include "harness/system/parcel.hpp"
+#include "harness/system/process_tree.hpp"
+#include "harness/system/supervisor.hpp"
 #include "harness/system/waiting.hpp"
 
 namespace hllcheck {
@@ -22,9 +25,21 @@ namespace {
 
 constexpr std::size_t kKeptOutput = 256 << 10;
 
-[[noreturn]] void become_program(char** command, const char* folder, bool talks, int output,
-                                 int supervisor) {
-  setpgid(0, 0);
+// Hands the sandbox's calls to the guard, or prints why there is no sandbox and exits.
+void go_into_sandbox(char** order, int guard) {
+  try {
+    Parcel().send(guard, std::array{enter_sandbox(from_hex(order[kFilterInHex]).value_or(""),
+                                                  order[kScratchFolder])});
+    // This changes nothing. It shows whether the supervisor works, before the program is run.
+    mkdir(order[kScratchFolder], 0);
+  } catch (const CheckError& error) {
+    std::fputs(error.what(), stderr);
+    _exit(126);
+  }
+}
+
+[[noreturn]] void become_program(char** order, bool talks, int output, int guard) {
+  setsid();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -35,10 +50,11 @@ constexpr std::size_t kKeptOutput = 256 << 10;
     dup2(output, STDOUT_FILENO);
   }
   dup2(output, STDERR_FILENO);
-  if (supervisor >= 0) {
-    confine_this_process(supervisor, folder);
+  if (guard >= 0) {
+    go_into_sandbox(order, guard);
   }
-  if (talks || chdir(folder) == 0) {
+  char** command = order + kFields;
+  if (*order[kStartsThere] == '0' || chdir(order[kScratchFolder]) == 0) {
     execvp(command[0], command);
   }
   std::perror(command[0]);
@@ -47,7 +63,7 @@ constexpr std::size_t kKeptOutput = 256 << 10;
 
 class Guard {
  public:
-  Guard(char** command, const char* folder, bool talks, std::optional<Confinement> confinement) {
+  Guard(char** order, bool talks) {
     prctl(PR_SET_NAME, kGuardName.data());
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     fcntl(kGuardSocket, F_SETFD, FD_CLOEXEC);
@@ -64,19 +80,20 @@ class Guard {
     const Descriptor write_end(ends[1], "make a pipe");
     fcntl(output_.get(), F_SETFL, O_NONBLOCK);
     ends = {-1, -1};
-    if (confinement && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    const bool has_sandbox = *order[kFilterInHex] != '\0';
+    if (has_sandbox && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
       throw CheckError("cannot start a process: " + system_reason());
     }
     program_ = fork();
     if (program_ == 0) {
-      become_program(command, folder, talks, write_end.get(), ends[1]);
+      become_program(order, talks, write_end.get(), ends[1]);
     }
     if (program_ < 0) {
       throw CheckError("cannot start a process: " + system_reason());
     }
-    if (confinement) {
+    if (has_sandbox) {
       close(ends[1]);
-      supervisor_.emplace(ends[0], folder, *confinement);
+      supervise(order, ends[0]);
     }
     // The pipes of a program that talks must close when it does.
     dup2(STDERR_FILENO, STDIN_FILENO);
@@ -85,7 +102,7 @@ class Guard {
 
   // A program that exits with 0 may have left a daemon to do its work.
   void watch() {
-    while (has_children_ && !asked_to_end_ && status_ == 0) {
+    while (has_children_ && !asked_to_end_ && !stop_ && status_ == 0) {
       step(Duration(60000));
     }
   }
@@ -108,20 +125,33 @@ class Guard {
   }
 
   [[nodiscard]] bool report() const {
+    const std::string rest = static_cast<char>(stop_.cause) + stop_.detail + '\0' + log_;
     return send(kGuardSocket, &status_, sizeof status_, MSG_NOSIGNAL) >= 0 &&
-           send(kGuardSocket, log_.data(), log_.size(), MSG_NOSIGNAL) >= 0;
+           send(kGuardSocket, rest.data(), rest.size(), MSG_NOSIGNAL) >= 0;
   }
 
  private:
+  void supervise(char** order, int program_socket) {
+    if (Parcel::Numbers numbers{}; Parcel().receive(program_socket, numbers)) {
+      const auto port = static_cast<std::uint16_t>(std::strtol(order[kPort], nullptr, 10));
+      supervisor_.emplace(Descriptor(numbers[0], "start the sandbox"), order[kScratchFolder],
+                          Sandbox{port});
+    } else {
+      drain();
+      stop_ = {SandboxStop::Cause::unavailable, log_};
+    }
+  }
+
   void step(Duration longest) {
+    const bool supervises = supervisor_ && !stop_;
     std::array<pollfd, 4> watched{{{asked_to_end_ ? -1 : kGuardSocket, POLLIN, 0},
                                    {output_.get(), POLLIN, 0},
                                    {signals_.get(), POLLIN, 0},
-                                   {supervisor_ ? supervisor_->calls() : -1, POLLIN, 0}}};
+                                   {supervises ? supervisor_->calls() : -1, POLLIN, 0}}};
     poll(watched.data(), watched.size(), static_cast<int>(longest.count()));
     asked_to_end_ = asked_to_end_ || watched[0].revents != 0;
-    if ((watched[3].revents & POLLIN) != 0 && !supervisor_->serve()) {
-      asked_to_end_ = true;
+    if ((watched[3].revents & POLLIN) != 0) {
+      stop_ = supervisor_->serve();
     }
     drain();
     for (signalfd_siginfo info{}; read(signals_.get(), &info, sizeof info) > 0;) {
@@ -174,6 +204,7 @@ class Guard {
   }
 
   std::optional<Supervisor> supervisor_;
+  SandboxStop stop_;
   Descriptor signals_;
   Descriptor output_;
   /// 0 once it has been reaped.
@@ -197,30 +228,29 @@ void be_guard(bool talks) {
   for (std::size_t at = 0; at < size; at = order.find('\0', at) + 1) {
     words.push_back(&order[at]);
   }
-  const long end_of_command = 4 + std::strtol(words[3], nullptr, 10);
+  const long end_of_command = kFields + std::strtol(words[kWordCount], nullptr, 10);
   words.insert(words.begin() + end_of_command, nullptr);
   words.push_back(nullptr);
   environ = words.data() + end_of_command + 1;
 
-  const char* folder = words[1];
   try {
-    std::optional<Confinement> confinement;
-    if (*words[2] != '\0') {
-      Confinement& rules = confinement.emplace();
-      std::istringstream(words[2]) >> rules.own_files_since >> rules.port >> rules.is_trial;
-    }
-    Guard guard(&words[4], folder, talks, confinement);
+    Guard guard(words.data(), talks);
+    const pid_t own = getpid();
+    send(kGuardSocket, &own, sizeof own, MSG_NOSIGNAL);
     guard.watch();
-    guard.end_all(Duration(std::strtol(words[0], nullptr, 10)));
+    guard.end_all(Duration(std::strtol(words[kGraceMs], nullptr, 10)));
     if (!guard.report()) {  // hllcheck is gone, and cannot remove it
-      fs::remove_all(folder);
+      fs::remove_all(words[kScratchFolder]);
     }
-  } catch (const std::exception& error) {
-    const int failed = W_EXITCODE(127, 0);
-    send(kGuardSocket, &failed, sizeof failed, MSG_NOSIGNAL);
-    send(kGuardSocket, error.what(), std::string_view(error.what()).size(), MSG_NOSIGNAL);
+  } catch (const std::exception&) {
+    report_failed_start(kGuardSocket);
   }
   _exit(0);
+}
+
+void report_failed_start(int socket) {
+  const pid_t reason = -errno;
+  send(socket, &reason, sizeof reason, MSG_NOSIGNAL);
 }
 
 }  // namespace hllcheck

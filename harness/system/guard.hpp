@@ -12,13 +12,29 @@ namespace hllcheck {
 /// The name of the guards, and of the spawner that forks them.
 inline constexpr std::string_view kGuardName = "hll-guard";
 
-/// Closing this socket asks the guard to end the program. Before it exits, the guard sends the
-/// program's wait status as an int, and then the end of its output.
+/// hllcheck sends an order on this socket. The guard answers with a pid_t: its own id once it has
+/// started the program, or else a negated errno.
+///
+/// Closing the socket asks the guard to end the program. Before it exits, the guard sends the
+/// program's wait status as an int, a SandboxStop as its cause's byte and its text with a NUL, and
+/// then the end of the program's output.
 inline constexpr int kGuardSocket = 3;
 
-/// What hllcheck first sends on that socket: the size of the rest as a size_t, then strings that
-/// each end in NUL: the grace in milliseconds, the scratch folder, the fields of a Confinement if
-/// there is one, the number of the command's words, those words, and the environment.
+/// An order is the size of the rest as a size_t, then strings that each end in NUL: these fields,
+/// the command's words, and the environment. Without a sandbox, the filter is empty.
+enum OrderField {
+  kGraceMs,
+  kScratchFolder,
+  kStartsThere,
+  kFilterInHex,
+  kPort,
+  kWordCount,
+  kFields
+};
+
 [[noreturn]] void be_guard(bool talks);
+
+/// Tells hllcheck, on a guard's socket, that errno is why its program was not started.
+void report_failed_start(int socket);
 
 }  // namespace hllcheck

@@ -1,6 +1,7 @@
 // A server's log: what is quoted from it is safe to show.
 
 #include "harness/base/reader_fuzzer.hpp"
+#include "harness/case/baseline.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/secrets.hpp"
 
@@ -13,6 +14,8 @@ bool read_fuzzed(std::string_view input) {
   require_printable(sanitizer_summary(input) + joined(telling_lines(excerpt), ""));
   require(without_secrets(std::string(input) + "\n--requirepass hunter2").ends_with("***"),
           "a password is hidden");
+  require(BaselineEntry{.target = masked_command(input)}.is_for(input),
+          "a masked command matches the original");
   return !excerpt.empty();
 }
 

@@ -14,6 +14,7 @@
 #include <tuple>
 
 #include "harness/base/text.hpp"
+#include "harness/system/guard.hpp"
 #include "harness/system/spawner.hpp"
 
 namespace hllcheck {
@@ -36,11 +37,13 @@ std::vector<std::string> environment_for(const Launch& launch) {
 }
 
 void send_order(int socket, const Launch& launch, const fs::path& folder) {
-  const std::optional<Confinement>& rules = launch.confinement;
-  const std::vector<std::string> head{
-      std::to_string(launch.grace.count()), folder,
-      rules ? fmt::format("{} {} {:d}", rules->own_files_since, rules->port, rules->is_trial) : "",
-      std::to_string(launch.command.size())};
+  std::vector<std::string> head(kFields);
+  head[kGraceMs] = std::to_string(launch.grace.count());
+  head[kScratchFolder] = folder;
+  head[kStartsThere] = launch.talks || launch.stays_in_working_folder ? "0" : "1";
+  head[kFilterInHex] = launch.sandbox ? to_hex(sandbox_filter()) : "";
+  head[kPort] = std::to_string(launch.sandbox.value_or(Sandbox{}).port);
+  head[kWordCount] = std::to_string(launch.command.size());
   std::string order;
   for (const std::vector<std::string>& words : {head, launch.command, environment_for(launch)}) {
     for (const std::string& word : words) {
@@ -52,7 +55,7 @@ void send_order(int socket, const Launch& launch, const fs::path& folder) {
   for (std::string_view rest = order; !rest.empty();) {
     const ssize_t sent = TEMP_FAILURE_RETRY(send(socket, rest.data(), rest.size(), MSG_NOSIGNAL));
     if (sent < 0) {
-      throw CheckError("cannot start a process: " + system_reason());
+      return;  // the answer says why there is no guard
     }
     rest.remove_prefix(static_cast<std::size_t>(sent));
   }
@@ -67,11 +70,13 @@ std::pair<Descriptor, Descriptor> open_pipe() {
 
 Ending read_report(std::string_view report) {
   int status = W_EXITCODE(0, SIGKILL);  // if the guard was killed, so was the program
-  if (report.size() >= sizeof status) {
+  Ending ending;
+  if (const std::size_t end = report.find('\0', sizeof status + 1); end != std::string_view::npos) {
     std::memcpy(&status, report.data(), sizeof status);
-    report.remove_prefix(sizeof status);
+    ending.stop = {static_cast<SandboxStop::Cause>(report[sizeof status]),
+                   printable(report.substr(0, end).substr(sizeof status + 1))};
+    ending.output = report.substr(end + 1);
   }
-  Ending ending{.output = std::string(report)};
   if (WIFSIGNALED(status)) {
     const char* known = sigabbrev_np(WTERMSIG(status));
     ending.signal = "SIG" + (known != nullptr ? known : std::to_string(WTERMSIG(status)));
@@ -101,6 +106,11 @@ Process::Process(const Launch& launch, const ScratchFolder& folder) {
   }
   spawn_guard(std::exchange(its_ends, {}));
   send_order(socket_.get(), launch, folder.path());
+  TEMP_FAILURE_RETRY(recv(socket_.get(), &guard_, sizeof guard_, MSG_WAITALL));
+  if (guard_ <= 0) {
+    throw CheckError("cannot start a process: " +
+                     std::generic_category().message(guard_ < 0 ? -guard_ : ECHILD));
+  }
 }
 
 Process::~Process() { end(); }

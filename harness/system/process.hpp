@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/system/confinement.hpp"
+#include "harness/system/sandbox.hpp"
 #include "harness/system/waiting.hpp"
 
 namespace hllcheck {
@@ -16,6 +16,8 @@ struct Ending {
   std::string signal;
   /// The end of what it wrote to standard output and standard error.
   std::string output;
+  /// Set if the sandbox ended it.
+  SandboxStop stop;
 
   [[nodiscard]] bool succeeded() const { return exit_status == 0 && signal.empty(); }
   /// "dies of SIGSEGV" or "exits with status 1".
@@ -33,12 +35,14 @@ struct Launch {
   Duration grace{0};
   /// Its standard input and output are pipes to hllcheck, and it runs in hllcheck's own folder.
   bool talks = false;
-  std::optional<Confinement> confinement;
+  /// It runs in hllcheck's own folder, although it does not talk.
+  bool stays_in_working_folder = false;
+  std::optional<Sandbox> sandbox;
 };
 
 class Process {
  public:
-  /// It runs in `folder`, which must outlive it.
+  /// It runs in `folder`, which must outlive it. Throws CheckError if no process can be started.
   Process(const Launch& launch, const ScratchFolder& folder);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
@@ -49,12 +53,16 @@ class Process {
   /// Ends it if it is still running.
   const Ending& end();
 
+  /// The program and all that it starts descend from this process, until end().
+  [[nodiscard]] pid_t guard() const { return guard_; }
+
   /// The ends of the pipes of a program that talks. Neither blocks.
   [[nodiscard]] int input() const { return input_.get(); }
   [[nodiscard]] int output() const { return output_.get(); }
 
  private:
   Descriptor socket_;
+  pid_t guard_ = 0;
   Descriptor input_;
   Descriptor output_;
   std::optional<Ending> ending_;

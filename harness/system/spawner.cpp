@@ -81,7 +81,10 @@ void become_spawner_if_asked(int argc, char** argv) {
     if (!Parcel().receive(kSpawnerSocket, numbers)) {
       _exit(0);
     }
-    if (numbers[0] >= 0 && fork() == 0) {
+    const pid_t guard = numbers[0] >= 0 ? fork() : -1;
+    if (guard < 0) {
+      report_failed_start(numbers[0]);
+    } else if (guard == 0) {
       std::signal(SIGCHLD, SIG_DFL);
       dup2(numbers[0], kGuardSocket);
       const bool talks =

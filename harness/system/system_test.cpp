@@ -6,7 +6,6 @@
 #include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
-#include "harness/system/secrets.hpp"
 #include "harness/system/user_files.hpp"
 
 namespace hllcheck {
@@ -26,22 +25,6 @@ TEST(Parallel, TasksThatWaitRunSideBySideButNotAllAtOnce) {
   EXPECT_GT(*fewest, 0U);
   EXPECT_GT(*most, 2U);
   EXPECT_LT(*most, 20U);
-}
-
-TEST(Secrets, PasswordsGoAndAllElseStays) {
-  for (const auto& [text, safe] : std::vector<std::pair<std::string, std::string>>{
-           {"cmd:srv --requirepass s3 --port {port}", "cmd:srv --requirepass *** --port {port}"},
-           {"srv --masterauth='a b' --dir x", "srv --masterauth=*** --dir x"},
-           {R"(srv --REQUIREPASS "a \" b" c)", "srv --REQUIREPASS *** c"},
-           {"srv '--requirepass' s3", "srv '--requirepass' ***"},
-           {"sh -c 'srv --requirepass s3' x", "sh -c 'srv --requirepass ***' x"},
-           {"env REDIS_PASSWORD=s3 srv", "env REDIS_PASSWORD=*** srv"},
-           {"srv --user app on '>s3' ~* --save 1 >log", "srv --user app on >*** ~* --save 1 >log"},
-           {">>> 'requirepass \"s3\"'\nnext line", ">>> 'requirepass ***'\nnext line"},
-           {"tests pass here\n--x 1", "tests pass here\n--x 1"}}) {
-    EXPECT_EQ(without_secrets(text), safe);
-    EXPECT_EQ(without_secrets(safe), safe);
-  }
 }
 
 TEST(CrashLog, ASanitizersErrorAndTopFramesAreKept) {
@@ -66,6 +49,16 @@ TEST(CrashLog, ARustPanicKeepsItsPlaceAndReasonAboveALongBacktrace) {
     log += "   0: a frame\n";
   }
   EXPECT_EQ(telling_lines(log_excerpt(log)), panic);
+}
+
+TEST(CrashLog, AFailedForkIsToldFromOtherBusyResources) {
+  for (const char* log : {"# Can't save in background: fork: Resource temporarily unavailable",
+                          "# Fatal: Can't initialize Background Jobs.", "run: 2: Cannot fork",
+                          "RuntimeError: can't start new thread"}) {
+    EXPECT_TRUE(tells_of_a_failed_fork(log)) << log;
+  }
+  EXPECT_FALSE(
+      tells_of_a_failed_fork("* Fork CoW for RDB\nread: Resource temporarily unavailable"));
 }
 
 TEST(UserFiles, TextIsDecodedOrRefused) {

@@ -6,6 +6,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
+#include "harness/system/secrets.hpp"
 
 namespace hllcheck {
 namespace {
@@ -15,15 +16,15 @@ constexpr std::size_t kLongestAdapterLine = std::size_t{80} << 20;
 
 }  // namespace
 
-std::string AdapterChild::end() { return log_excerpt(process_.end().output); }
+std::string AdapterChild::end() { return log_excerpt(without_secrets(process_.end().output)); }
 
 void AdapterChild::report_death() {
   if (!process_.ends_by(after(Duration(2000)))) {
     give_up(Failure::Type::disconnect, "closes its standard output");
   }
   const Ending& ending = process_.end();
-  throw AdapterFailed(
-      {Failure::Type::crash, ending.describe(), {}, ending.signal, log_excerpt(ending.output)});
+  machine_.rule_out_as_cause_of(ending);
+  throw AdapterFailed({Failure::Type::crash, ending.describe(), {}, ending.signal, end()});
 }
 
 std::string AdapterChild::exchange_line(std::string_view request, Duration patience) {
@@ -32,8 +33,8 @@ std::string AdapterChild::exchange_line(std::string_view request, Duration patie
   for (std::size_t end = unread_.find('\n');;) {
     if (end != std::string::npos) {
       if (!request.empty()) {
-        give_up(Failure::Type::extra_reply, "writes a line that nothing asked for: " +
-                                                quote(abridged(unread_.substr(0, end), 80)));
+        give_up(Failure::Type::extra_reply,
+                "writes a line that nothing asked for: " + shown_line(unread_.substr(0, end)));
       }
       return std::exchange(unread_, unread_.substr(end + 1)).substr(0, end);
     }

@@ -1,6 +1,7 @@
 // The process behind an adapter.
 #pragma once
 
+#include "harness/system/machine.hpp"
 #include "harness/system/process.hpp"
 #include "harness/target/adapter_sketches.hpp"
 
@@ -17,6 +18,7 @@ class AdapterChild final : public AdapterLine {
   [[noreturn]] void report_death();
 
   ScratchFolder folder_;
+  MachineWatch machine_;
   Process process_;
   std::string unread_;
 };

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "harness/base/text.hpp"
+#include "harness/system/secrets.hpp"
 
 namespace hllcheck {
 namespace {
@@ -19,6 +20,11 @@ void AdapterLine::give_up(Failure::Type type, const std::string& detail) {
   throw AdapterFailed({.type = type, .detail = detail, .log = end()});
 }
 
+// A usage message may repeat the adapter's arguments.
+std::string AdapterLine::shown_line(std::string_view line) {
+  return quote(abridged(without_secrets(line.substr(0, 1000)), 80));
+}
+
 nlohmann::json AdapterLine::ask(std::string request, Duration patience) {
   request += '\n';
   const std::string line = exchange_line(request, patience);
@@ -27,9 +33,8 @@ nlohmann::json AdapterLine::ask(std::string request, Duration patience) {
                        }) <= kMostPunctuation;
   nlohmann::json reply = nlohmann::json::parse(is_flat ? line : "", nullptr, false);
   if (!reply.is_object()) {
-    give_up(
-        Failure::Type::broken_reply,
-        "breaks the protocol: a line that is no small JSON object: " + quote(abridged(line, 80)));
+    give_up(Failure::Type::broken_reply,
+            "breaks the protocol: a line that is no small JSON object: " + shown_line(line));
   }
   return reply;
 }

@@ -28,6 +28,8 @@ class AdapterLine {
 
   /// Ends the adapter, and throws AdapterFailed with its log.
   [[noreturn]] void give_up(Failure::Type type, const std::string& detail);
+  /// A line that it wrote, quoted and safe to show.
+  static std::string shown_line(std::string_view line);
 
  private:
   virtual std::string exchange_line(std::string_view request, Duration patience) = 0;

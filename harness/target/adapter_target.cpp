@@ -105,7 +105,7 @@ AdapterReply greet_adapter(const std::string& name, const std::vector<std::strin
 }  // namespace
 
 std::unique_ptr<Target> make_adapter_target(const std::string& written) {
-  const std::string name = without_secrets(written);
+  const std::string name = shown_name(written);
   std::vector<std::string> command =
       command_words(written.substr(kAdapterPrefix.size()), "adapter:");
   AdapterReply reply = greet_adapter(name, command);

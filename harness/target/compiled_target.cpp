@@ -8,6 +8,7 @@
 #include "harness/compile/library_code.hpp"
 #include "harness/compile/server_code.hpp"
 #include "harness/judge/leak.hpp"
+#include "harness/system/secrets.hpp"
 #include "harness/target/library_target.hpp"
 #include "harness/target/server_target.hpp"
 
@@ -111,11 +112,13 @@ std::unique_ptr<UserCode> open_user_code(const std::string& name, const Toolchai
   if (name.starts_with(kSourcePrefix)) {
     return std::make_unique<ServerCode>(open_source_tree(name), tools);
   }
-  return std::make_unique<LibraryCode>(split_words(name.substr(kLibraryPrefix.size())), tools);
+  return std::make_unique<LibraryCode>(split_words(as_written(name).substr(kLibraryPrefix.size())),
+                                       tools);
 }
 
-std::unique_ptr<Target> make_compiled_target(const std::string& name, const UserCode& code,
+std::unique_ptr<Target> make_compiled_target(const std::string& target, const UserCode& code,
                                              Instrumentation instrumentation) {
+  const std::string name = shown_name(as_written(target));
   const fs::path program = instrumentation == Instrumentation::initialisation
                                ? code.server_for_initialisation()
                                : code.server();

@@ -16,7 +16,7 @@ Arguments symbolising_environment(const Toolchain& tools);
 
 /// Builds it and starts it once. Throws InputError or CheckError.
 std::unique_ptr<Target> make_compiled_target(
-    const std::string& name, const UserCode& code,
+    const std::string& target, const UserCode& code,
     Instrumentation instrumentation = Instrumentation::guidance);
 std::unique_ptr<Target> make_compiled_target(const std::string& name, Progress& progress);
 

@@ -59,11 +59,11 @@ Recipe path_recipe(const std::string& name) {
                                  fs::is_directory(name, ignored) ? "a folder" : "not executable",
                                  kForms));
   }
-  // It may be a mistyped address, with a password.
-  throw InputError(fmt::format(name.find("://") == std::string::npos
-                                   ? fmt::runtime("there is no program {}. {}")
-                                   : fmt::runtime("{} is not a kind of address. {}"),
-                               without_password(name), kForms));
+  // It may be a mistyped address, with a password, or a template without its cmd:.
+  throw InputError(fmt::format(
+      name.find("://") == std::string::npos ? fmt::runtime("there is no program {}. {}")
+                                            : fmt::runtime("{} is not a kind of address. {}"),
+      name.find(' ') == std::string::npos ? without_password(name) : masked_command(name), kForms));
 }
 
 const Product* product_in(const std::string& name) {
@@ -96,7 +96,9 @@ std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> w
   const std::vector<std::string> names = with_ranges_expanded(written);
   // Every name is understood before anything is started.
   std::vector<std::function<std::unique_ptr<Target>()>> openers;
-  for (const std::string& name : names) {
+  const std::vector<std::string> shown = shown_names(names);
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    const std::string& name = names[at];
     if (is_address(name)) {
       openers.emplace_back([&access, address = parse_address(name, access)] {
         return make_external_target(address, access.unsafe);
@@ -112,9 +114,8 @@ std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> w
     } else {
       const Recipe recipe =
           name.starts_with("cmd:") ? template_recipe(name.substr(4)) : path_recipe(name);
-      openers.emplace_back([&name, &access, recipe] {
-        return make_managed_target(name,
-                                   made_harmless(recipe, without_secrets(name), access.unsafe));
+      openers.emplace_back([&safe_name = shown[at], &access, recipe] {
+        return make_managed_target(safe_name, made_harmless(recipe, safe_name, access));
       });
     }
   }

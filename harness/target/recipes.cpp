@@ -4,20 +4,14 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 
-#include "harness/base/text.hpp"
+#include "harness/system/secrets.hpp"
 #include "harness/system/user_files.hpp"
 
 namespace hllcheck {
 namespace {
 
-// A wrapper may have to pass SIGTERM on, to a container for instance.
-constexpr Duration kWrapperGrace{2000};
-
 std::string socket_in(const fs::path& folder) { return folder / "s"; }
-
-bool is_script(const fs::path& program) { return std::ifstream(program).get() == '#'; }
 
 std::string filled_in(std::string_view word, const fs::path& folder, std::uint16_t port) {
   const std::array<std::pair<std::string_view, std::string>, 3> values{
@@ -46,42 +40,10 @@ void anchor_paths(std::vector<std::string>& words) {
 
 }  // namespace
 
-std::vector<std::string> split_words(std::string_view text) {
-  std::vector<std::string> words;
-  bool between_words = true;
-  char open_quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char next = text[at];
-    if (open_quote == 0 && kBlanks.find(next) != std::string_view::npos) {
-      between_words = true;
-      continue;
-    }
-    if (std::exchange(between_words, false)) {
-      words.emplace_back();
-    }
-    const bool escapes = next == '\\' && at + 1 < text.size() && open_quote != '\'' &&
-                         (open_quote == 0 || text[at + 1] == '"' || text[at + 1] == '\\');
-    if (escapes) {
-      words.back() += text[++at];
-    } else if (next == open_quote) {
-      open_quote = 0;
-    } else if (open_quote == 0 && (next == '"' || next == '\'')) {
-      open_quote = next;
-    } else {
-      words.back() += next;
-    }
-  }
-  if (open_quote != 0) {
-    throw InputError("a target's command has a quote that is not closed");
-  }
-  return words;
-}
-
 Recipe redis_recipe(const fs::path& program) {
   note_input(program);
-  const Duration grace = is_script(program) ? kWrapperGrace : Duration(0);
-  return [program, grace](const fs::path& folder) {
-    ServerLaunch how{{.command = {program}, .grace = grace}, {socket_in(folder)}, "", true};
+  return [program](const fs::path& folder) {
+    ServerLaunch how{{.command = {program}}, {socket_in(folder)}, "", true};
     std::vector<std::string>& command = how.launch.command;
     if (how.endpoint.socket_path.size() <= kLongestSocketPath) {
       command.insert(command.end(), {"--port", "0", "--unixsocket", how.endpoint.socket_path});
@@ -149,7 +111,7 @@ std::vector<std::string> command_words(std::string_view text, const std::string&
   if (!program) {
     throw InputError(
         fmt::format("the {} target starts with {}, which is not a program that can be run", form,
-                    command.front()));
+                    shell_words(masked_command(text)).front().value));
   }
   command.front() = *program;
   for (const std::string& word : command) {
@@ -172,8 +134,7 @@ Recipe template_recipe(std::string_view words) {
   const bool on_port = words.find("{port}") != std::string_view::npos;
   return [command, on_socket, on_port](const fs::path& folder) {
     ServerLaunch how{
-        {.grace = kWrapperGrace},
-        {on_socket ? socket_in(folder) : "", on_port ? free_port() : std::uint16_t{0}}};
+        {}, {on_socket ? socket_in(folder) : "", on_port ? free_port() : std::uint16_t{0}}};
     if (how.endpoint.socket_path.size() > kLongestSocketPath) {
       throw CheckError("TMPDIR is too long for a unix socket: shorten it, or use {port}");
     }

@@ -5,6 +5,7 @@
 
 #include "harness/net/socket.hpp"
 #include "harness/system/process.hpp"
+#include "harness/system/words.hpp"
 #include "hll/reply.hpp"
 
 namespace hllcheck {
@@ -18,6 +19,11 @@ struct ServerLaunch {
   bool takes_flags = false;
   /// Sent before it is first used, whatever the replies.
   std::vector<hll::Command> greeting;
+  /// It is the user's program and has no sandbox, so each start is checked for connections to
+  /// other servers.
+  bool may_be_a_proxy = false;
+  /// Under --unsafe, its socket is held by a process that is not ours, as a container's is.
+  bool listens_elsewhere = false;
 };
 
 /// How to start a server in a given scratch folder.
@@ -37,9 +43,6 @@ Recipe kvrocks_recipe(const fs::path& program);
 /// For a Python that has the fakeredis package.
 Recipe fakeredis_recipe(const fs::path& python);
 
-/// Splits at blanks, minding quotes and backslashes as a shell does. Nothing is expanded. Throws
-/// InputError.
-std::vector<std::string> split_words(std::string_view text);
 /// The words of a command line, split as a shell would split them, with the whole path of the
 /// program. `form` is what the user wrote before it, such as "cmd:". Throws InputError.
 std::vector<std::string> command_words(std::string_view text, const std::string& form);

@@ -13,6 +13,7 @@ namespace hllcheck {
 namespace {
 
 constexpr Duration kLongestOutage{10000};
+constexpr int kTriesOnALink = 4;
 
 class RunningHost final : public Host {
  public:
@@ -78,6 +79,43 @@ RunningServer::RunningServer(Address address, bool is_unsafe)
   std::random_device chance;
   prefix_ = fmt::format("hllcheck:{:08x}{:08x}:", chance(), chance());
   slot_tag_ = choose_slot_tag();
+  if (!is_unsafe) {
+    limits_ = {.lacks_transactions = !has_transactions(), .hides_memory_limit = !room_->is_known()};
+  }
+  if (limits_.lacks_transactions) {
+    require_creation_by_set();
+  }
+}
+
+// A proxy hangs up each time, and a link that is cut only now and then.
+bool RunningServer::has_transactions() {
+  std::string wire;
+  for (const hll::Command& command :
+       {hll::Command{"MULTI"}, {"EXPIRE", prefix_ + slot_tag_, kExpirySeconds}, {"EXEC"}}) {
+    append_command(wire, command);
+  }
+  for (int tries = 0; tries < kTriesOnALink; ++tries) {
+    std::vector<hll::Reply> replies;
+    if (connect()->exchange(wire, {3, {}, kQuestionPatience}, replies) ==
+        Connection::Outcome::done) {
+      return replies.back().elements.size() == 1;
+    }
+  }
+  return false;
+}
+
+void RunningServer::require_creation_by_set() {
+  const std::string key = prefix_ + slot_tag_;
+  const std::optional<hll::Reply> stored = ask(creation_with_expiry(key));
+  const bool works =
+      stored && !stored->is_error() && ask({"PFCOUNT", key}) == hll::Reply::integer(0);
+  ask({"DEL", key});
+  if (!works) {
+    throw CheckError(address_.name() +
+                     " cannot be tested safely: each key must have an expiry from the start, and "
+                     "that needs MULTI and EXEC, or else SET of an empty HyperLogLog. Allow one of "
+                     "these, or pass --unsafe");
+  }
 }
 
 // The braces keep all keys in one slot of a cluster, and the first that this node serves is taken.
@@ -104,7 +142,8 @@ std::unique_ptr<Host> RunningServer::host(const HostOptions& options) {
     throw Untestable("it needs servers that hllcheck starts");
   }
   return std::make_unique<RunningHost>(
-      shared_from_this(), Visit(fmt::format("{}{}:", prefix_, hosts_++), room_), slot_tag_);
+      shared_from_this(), Visit(fmt::format("{}{}:", prefix_, hosts_++), room_, limits_),
+      slot_tag_);
 }
 
 std::unique_ptr<Connection> RunningServer::connect() {
@@ -125,7 +164,7 @@ std::unique_ptr<Connection> RunningServer::connect() {
 std::optional<hll::Reply> RunningServer::ask(const hll::Command& command) {
   const std::lock_guard lock(mutex_);
   std::optional<hll::Reply> reply;
-  for (int tries = 0; tries < 4 && !reply; ++tries) {
+  for (int tries = 0; tries < kTriesOnALink && !reply; ++tries) {
     std::unique_ptr<Connection> connection = connection_ ? std::move(connection_) : connect();
     reply = connection->ask(command, kQuestionPatience);
     connection_ = reply && !reply->is_error() ? std::move(connection) : nullptr;

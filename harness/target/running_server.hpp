@@ -19,6 +19,8 @@ class RunningServer : public std::enable_shared_from_this<RunningServer> {
   /// Its keys lie under a prefix of their own, and are removed when it ends. Throws Untestable.
   std::unique_ptr<Host> host(const HostOptions& options);
 
+  [[nodiscard]] SafetyLimits limits() const { return limits_; }
+
   /// It waits for a network that is down for some seconds. Throws LinkLost.
   std::unique_ptr<Connection> connect();
   /// Since this was last asked. Throws LinkLost.
@@ -28,6 +30,8 @@ class RunningServer : public std::enable_shared_from_this<RunningServer> {
   /// The reply on a connection of its own; nothing if it hangs up each time.
   std::optional<hll::Reply> ask(const hll::Command& command);
   std::string choose_slot_tag();
+  bool has_transactions();
+  void require_creation_by_set();
 
   Address address_;
   std::atomic<bool> waits_for_the_network_{false};
@@ -35,6 +39,7 @@ class RunningServer : public std::enable_shared_from_this<RunningServer> {
   std::unique_ptr<Connection> connection_;
   std::string run_id_;
   std::shared_ptr<Room> room_;
+  SafetyLimits limits_;
   std::string prefix_;
   std::string slot_tag_;
   std::atomic<unsigned> hosts_{0};

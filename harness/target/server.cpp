@@ -1,23 +1,26 @@
 #include "harness/target/server.hpp"
 
 #include <fmt/core.h>
+#include <sys/socket.h>
 
+#include <csignal>
 #include <cstring>
-#include <fstream>
 
 #include "harness/base/text.hpp"
 #include "harness/bed/failures.hpp"
 #include "harness/net/info.hpp"
 #include "harness/system/crash_log.hpp"
+#include "harness/system/machine.hpp"
+#include "harness/system/process_tree.hpp"
 #include "harness/system/secrets.hpp"
 
 namespace hllcheck {
 namespace {
 
 constexpr Duration kLongestStart{30000};
-constexpr Duration kLongestWaitElsewhere{3000};
 constexpr Duration kLongestLoad = std::chrono::hours(1);
 constexpr std::size_t kLinesOfAFailedStart = 12;
+constexpr int kPortsTried = 4;
 
 ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::path& folder) {
   if (!how.takes_flags && (options.needs_flags() || (options.on_port && how.endpoint.port == 0))) {
@@ -38,9 +41,12 @@ ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::pa
     command.insert(command.end(), {kDebugFlag, "local"});
   }
   command.insert(command.end(), options.flags.begin(), options.flags.end());
-  if (how.launch.confinement) {
-    how.launch.confinement->port = how.endpoint.port;
-    how.launch.environment.push_back("TMPDIR=" + folder.string());
+  if (how.launch.sandbox) {
+    how.launch.sandbox->port = how.endpoint.port;
+    // Java does not read TMPDIR.
+    how.launch.environment = {"TMPDIR=" + folder.string(),
+                              fmt::format("JAVA_TOOL_OPTIONS=\"-Djava.io.tmpdir={}\" {}",
+                                          folder.string(), environment("JAVA_TOOL_OPTIONS"))};
   }
   for (const auto& [source, name] : options.files) {
     std::error_code error;
@@ -53,95 +59,210 @@ ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::pa
   return how;
 }
 
-// Of the whole machine, since it started.
-std::uint64_t oom_kills() {
-  std::ifstream counts("/proc/vmstat");
-  std::uint64_t count = 0;
-  for (std::string name; counts >> name >> count && name != "oom_kill";) {
-  }
-  return counts ? count : 0;
-}
-
-// One that asks for gigabytes at once has miscounted.
-bool tells_of_little_memory(std::string_view log) {
-  constexpr std::string_view kWords = "Out Of Memory allocating ";
-  const std::size_t at = log.find(kWords);
-  return at != std::string_view::npos &&
-         std::strtoull(&log[at + kWords.size()], nullptr, 10) < 1U << 30U;
-}
-
 std::string with_log(const std::string& message, const std::string& output) {
   const std::string log = last_lines(output, kLinesOfAFailedStart);
   return message + (log.empty() ? ". Its log is empty." : ". Its log ends:\n" + log);
 }
 
-}  // namespace
+class Server final : public Host {
+ public:
+  Server(const Recipe& recipe, std::string name, const HostOptions& options);
 
-Server::Server(const Recipe& recipe, const std::string& name, const HostOptions& options)
-    : how_(prepared(recipe(folder_.path()), options, folder_.path())),
-      process_(how_.launch, folder_),
-      earlier_oom_kills_(oom_kills()) {
-  const Clock::time_point start = Clock::now();
-  for (;;) {
+  std::unique_ptr<Connection> connect() override;
+  std::unique_ptr<Connection> connect_over_tcp() override;
+  Failure diagnose(Failure seen) override;
+  [[nodiscard]] std::uint16_t port() const override;
+  [[nodiscard]] fs::path folder() const override { return folder_.path(); }
+  std::optional<Failure> death() override;
+  void rule_out_the_machine() override;
+  std::string stop() override { return without_secrets(end().output); }
+
+  [[nodiscard]] std::optional<Failure> undefined_behaviour() const override;
+
+ private:
+  void wait_for_first_reply(bool loads_files);
+  [[noreturn]] void report_failed_start();
+  [[noreturn]] void report_taken_address();
+  void require_no_outside_connection();
+
+  [[nodiscard]] PortHolder holder_of(std::uint16_t port) const;
+  [[nodiscard]] bool holds_unix_socket(const Descriptor& connected) const;
+  /// Null unless one of its own processes listens there. If another does, it sets `is_displaced_`.
+  std::unique_ptr<Connection> open_connection(const Endpoint& endpoint);
+  std::unique_ptr<Connection> require_connection(const Endpoint& endpoint);
+  /// Gives the reply to a greeting on a new connection, which the next connect() hands out.
+  std::optional<hll::Reply> reconnect_and_ping(Duration timeout);
+
+  /// After the connection was lost: whether the server is gone too.
+  bool has_died();
+  /// Its output is not masked. Throws StoppedBySandbox.
+  const Ending& end();
+  [[nodiscard]] std::string sanitizer_report() const;
+  /// Ends it, and gives all that it wrote, safe to show.
+  std::string log() { return stop() + sanitizer_report(); }
+  Failure how_it_died();
+
+  std::string name_;
+  ScratchFolder folder_;
+  ServerLaunch how_;
+  MachineWatch machine_;
+  Process process_;
+  std::unique_ptr<Connection> connection_;
+  bool has_ended_ = false;
+  bool is_displaced_ = false;
+  bool is_greeted_ = false;
+  bool knows_ping_ = true;
+};
+
+Server::Server(const Recipe& recipe, std::string name, const HostOptions& options)
+    : name_(std::move(name)),
+      how_(prepared(recipe(folder_.path()), options, folder_.path())),
+      process_(how_.launch, folder_) {
+  wait_for_first_reply(!options.files.empty());
+  // Replicas and cluster nodes will be sent to these ports.
+  const std::uint16_t own = how_.endpoint.port;
+  if ((own != 0 && holder_of(own) == PortHolder::outsider) ||
+      (options.in_cluster &&
+       holder_of(static_cast<std::uint16_t>(own + kClusterBusOffset)) == PortHolder::outsider)) {
+    report_taken_address();
+  }
+  if (how_.may_be_a_proxy) {
+    require_no_outside_connection();
+  }
+}
+
+void Server::wait_for_first_reply(bool loads_files) {
+  for (const Clock::time_point start = Clock::now();;) {
     const std::optional<hll::Reply> reply = reconnect_and_ping(kLongestStart);
     if (reply && !reply->is_error()) {
       return;
     }
+    if (is_displaced_) {
+      report_taken_address();
+    }
     if (reply && reply->error_code() != "LOADING") {
-      throw LockedOut(
-          fmt::format("{} cannot be used: it answers PING with {}", name, show(*reply)));
+      throw LockedOut(fmt::format("{} cannot be used: it answers PING with {}", name_,
+                                  without_secrets(show(*reply))));
     }
     if (connection_ && !connection_->problem().empty()) {
       throw CheckError(
-          fmt::format("{} does not speak the Redis protocol: {}", name, connection_->problem()));
+          fmt::format("{} does not speak the Redis protocol: {}", name_, connection_->problem()));
     }
     const auto waited = std::chrono::duration_cast<Duration>(Clock::now() - start);
-    const bool listens_elsewhere = waited > kLongestWaitElsewhere && how_.launch.confinement &&
-                                   how_.launch.confinement->is_trial &&
-                                   !trespasses_in(folder()).addresses.empty();
-    if (listens_elsewhere ||
-        process_.ends_by(after(std::clamp(waited / 20, Duration(1), Duration(50))))) {
-      throw StartFailure(with_log(fmt::format("{} does not start: it {}", name, end().describe()),
-                                  end().output + sanitizer_report()),
-                         how_it_died(), trespasses_in(folder()));
+    if (process_.ends_by(after(std::clamp(waited / 20, Duration(1), Duration(50))))) {
+      report_failed_start();
     }
-    if (waited > (options.files.empty() || !reply ? kLongestStart : kLongestLoad)) {
+    if (waited > (loads_files && reply ? kLongestLoad : kLongestStart)) {
+      rule_out_the_machine();
       throw CheckError(
-          with_log(fmt::format("{} does not start: it did not answer within {} seconds", name,
+          with_log(fmt::format("{} does not start: it did not answer within {} seconds", name_,
                                waited.count() / 1000),
-                   end().output));
+                   log()));
     }
   }
 }
 
-// Redis takes up to a tenth of a second to act on SIGTERM, but none to act on SHUTDOWN.
-Server::~Server() {
-  if (!ending_ && how_.launch.grace.count() > 0) {
-    try {
-      if (std::optional<Descriptor> socket = connect_to(how_.endpoint)) {
-        Connection(std::move(*socket)).ask({"SHUTDOWN", "NOSAVE"}, Duration(100));
-      }
-    } catch (const std::exception&) {
-      return;  // the guard ends it all the same
-    }
+void Server::report_failed_start() {
+  const std::string message =
+      with_log(fmt::format("{} does not start: it {}", name_, end().describe()), log());
+  // Whoever had the port may have let it go by now.
+  if (const std::uint16_t own = how_.endpoint.port;
+      own != 0 && (lower_case(end().output).find("already in use") != std::string::npos ||
+                   holder_of(own) == PortHolder::outsider)) {
+    throw AddressTaken(message, false);
+  }
+  throw StartFailure(message, how_it_died(), log_excerpt(end().output));
+}
+
+void Server::report_taken_address() {
+  end();
+  const Endpoint& endpoint = how_.endpoint;
+  const auto is_gone = [&] {
+    return endpoint.socket_path.empty() ? holder_of(endpoint.port) == PortHolder::nobody
+                                        : !connect_to(endpoint);
+  };
+  for (const Deadline deadline = after(how_.launch.grace); Clock::now() < deadline && !is_gone();) {
+    pause_for(Duration(20));
+  }
+  throw AddressTaken(name_ + " was not run: a process that hllcheck did not start listens on its " +
+                         (endpoint.socket_path.empty() ? "port" : "socket") +
+                         ", so nothing was sent there",
+                     is_gone());
+}
+
+// A proxy may call its servers only at the first command that has a key.
+void Server::require_no_outside_connection() {
+  if (!connection_->ask({"EXISTS", kAbsentKey}, kQuestionPatience)) {
+    connection_.reset();
+  }
+  if (const std::optional<std::string> peer = outside_connection_of(process_.guard())) {
+    throw CheckError(fmt::format(
+        "{} was not run: it is connected to {}, which hllcheck did not start. To test a proxy for "
+        "a running server, start it yourself and give its address",
+        name_, *peer));
   }
 }
 
-std::optional<hll::Reply> Server::reconnect_and_ping(Duration patience) {
-  std::optional<Descriptor> socket = connect_to(how_.endpoint);
-  connection_ = socket ? std::make_unique<Connection>(std::move(*socket)) : nullptr;
+PortHolder Server::holder_of(std::uint16_t port) const {
+  return how_.listens_elsewhere ? PortHolder::descendant : holder_of_port(port, process_.guard());
+}
+
+// The kernel names the process that began to listen. If that has since left the socket to a child,
+// the socket is ours because it is in our private folder.
+bool Server::holds_unix_socket(const Descriptor& connected) const {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  getsockopt(connected.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  if (how_.listens_elsewhere || descends_from(peer.pid, process_.guard())) {
+    return true;
+  }
+  std::error_code ignored;
+  const fs::path& socket = how_.endpoint.socket_path;
+  return peer.pid != 0 && kill(peer.pid, 0) != 0 && errno == ESRCH &&
+         fs::equivalent(fs::canonical(socket, ignored).parent_path(), folder(), ignored) &&
+         fs::hard_link_count(socket, ignored) == 1;
+}
+
+std::unique_ptr<Connection> Server::open_connection(const Endpoint& endpoint) {
+  const auto is_its_port = [&] {
+    const PortHolder holder = holder_of(endpoint.port);
+    is_displaced_ = holder == PortHolder::outsider;
+    return holder == PortHolder::descendant;
+  };
+  const bool is_tcp = endpoint.socket_path.empty();
+  std::optional<Descriptor> socket = !is_tcp || is_its_port() ? connect_to(endpoint) : std::nullopt;
+  if (socket && !is_tcp) {
+    is_displaced_ = !holds_unix_socket(*socket);
+  }
+  // The port may have changed hands just before the connection was made.
+  return socket && (is_tcp ? is_its_port() : !is_displaced_)
+             ? std::make_unique<Connection>(std::move(*socket))
+             : nullptr;
+}
+
+std::unique_ptr<Connection> Server::require_connection(const Endpoint& endpoint) {
+  std::unique_ptr<Connection> connection = open_connection(endpoint);
+  if (!connection) {
+    process_.ends_by(after(Duration(200)));  // so that death() can tell
+    throw CheckError("the server takes no more connections");
+  }
+  return connection;
+}
+
+std::optional<hll::Reply> Server::reconnect_and_ping(Duration timeout) {
+  connection_ = open_connection(how_.endpoint);
   if (!connection_) {
     return std::nullopt;
   }
   for (const hll::Command& command : is_greeted_ ? std::vector<hll::Command>() : how_.greeting) {
-    if (std::optional<hll::Reply> reply = connection_->ask(command, patience);
+    if (std::optional<hll::Reply> reply = connection_->ask(command, timeout);
         !reply || reply->error_code() == "LOADING") {
       return reply;
     }
   }
   is_greeted_ = true;
   std::optional<hll::Reply> reply = connection_->ask(
-      knows_ping_ ? hll::Command{"PING"} : hll::Command{"DEL", kAbsentKey}, patience);
+      knows_ping_ ? hll::Command{"PING"} : hll::Command{"DEL", kAbsentKey}, timeout);
   if (!reply || (disowns_command(*reply) && knows_ping_)) {
     knows_ping_ = !knows_ping_;
     return std::nullopt;
@@ -149,34 +270,36 @@ std::optional<hll::Reply> Server::reconnect_and_ping(Duration patience) {
   return reply;
 }
 
+// A library's server takes one client at a time, so the greeting's connection is used.
 std::unique_ptr<Connection> Server::connect() {
-  if (connection_) {  // a library's server takes one client at a time
-    return std::move(connection_);
+  return connection_ ? std::move(connection_) : require_connection(how_.endpoint);
+}
+
+std::unique_ptr<Connection> Server::connect_over_tcp() {
+  return require_connection({"", how_.endpoint.port});
+}
+
+std::uint16_t Server::port() const {
+  if (how_.endpoint.port != 0 && holder_of(how_.endpoint.port) == PortHolder::outsider) {
+    throw CheckError("a process that hllcheck did not start has taken the port of " + name_);
   }
-  std::optional<Descriptor> socket = connect_to(how_.endpoint);
-  if (!socket) {
-    process_.ends_by(after(Duration(200)));  // so that death() can tell
-    throw CheckError("the server takes no more connections");
-  }
-  return std::make_unique<Connection>(std::move(*socket));
+  return how_.endpoint.port;
 }
 
 const Ending& Server::end() {
-  if (!ending_) {
-    ending_ = process_.end();
-    ending_->output =
-        without_secrets(ending_->output);  // a server quotes the settings that it refuses
+  has_ended_ = true;
+  const Ending& ending = process_.end();
+  if (ending.stop) {
+    throw StoppedBySandbox(name_, ending.stop);
   }
-  return *ending_;
+  return ending;
 }
 
 void Server::rule_out_the_machine() {
-  if (folder_.is_full() || tells_of_a_full_disk(end().output) || end().signal == "SIGXFSZ") {
-    throw CheckError("the disk of the scratch folders is full; set TMPDIR to one with room");
+  if (folder_.is_full()) {
+    throw CheckError(kFullDiskAdvice);
   }
-  if (tells_of_little_memory(end().output)) {
-    throw CheckError("a server ran out of memory");
-  }
+  rule_out_shortages(end());
 }
 
 Failure Server::how_it_died() {
@@ -186,22 +309,16 @@ Failure Server::how_it_died() {
           ending.exit_status > 128 ? sigabbrev_np(ending.exit_status - 128) : nullptr) {
     ending.signal = std::string("SIG") + known;
   }
-  if (ending.signal == "SIGKILL" && oom_kills() > earlier_oom_kills_) {
-    throw CheckError("the machine ran out of memory, and the kernel ended a server");
-  }
-  if (ending.signal.empty() || ending.signal == "SIGXFSZ" ||
-      tells_of_little_memory(ending.output)) {
+  if (ending.signal.empty()) {
     rule_out_the_machine();
   }
-  return {Failure::Type::crash,
-          ending.describe(),
-          {},
-          ending.signal,
-          log_excerpt(ending.output + sanitizer_report())};
+  machine_.rule_out_as_cause_of(ending);
+  return {Failure::Type::crash, ending.describe(), {}, ending.signal, log_excerpt(log())};
 }
 
 std::optional<Failure> Server::death() {
-  return !ending_ && process_.ends_by(Clock::now()) ? std::optional(how_it_died()) : std::nullopt;
+  return !has_ended_ && process_.ends_by(Clock::now()) ? std::optional(how_it_died())
+                                                       : std::nullopt;
 }
 
 Failure Server::diagnose(Failure seen) {
@@ -219,7 +336,7 @@ Failure Server::diagnose(Failure seen) {
       seen = {Failure::Type::crash, std::string("dies of ") + signal, {}, signal};
     }
   }
-  seen.log = log_excerpt(end().output + sanitizer_report());
+  seen.log = log_excerpt(log());
   return seen;
 }
 
@@ -247,6 +364,27 @@ bool Server::has_died() {
   // Under a wrapper, the process that hllcheck started may end later than the server, or never.
   process_.ends_by(after(Duration(2000)));
   return true;
+}
+
+}  // namespace
+
+StoppedBySandbox::StoppedBySandbox(const std::string& name, SandboxStop why)
+    : CheckError(fmt::format("{} was stopped by the sandbox: {}{}", name,
+                             why.cause == SandboxStop::Cause::unavailable ? "" : "it tried to ",
+                             why.detail)),
+      stop(std::move(why)) {}
+
+std::unique_ptr<Host> start_server(const Recipe& recipe, const std::string& name,
+                                   const HostOptions& options) {
+  for (int tries = 1;; ++tries) {
+    try {
+      return std::make_unique<Server>(recipe, name, options);
+    } catch (const AddressTaken&) {
+      if (tries == kPortsTried) {
+        throw;
+      }
+    }
+  }
 }
 
 }  // namespace hllcheck

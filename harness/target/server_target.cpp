@@ -2,7 +2,6 @@
 
 #include "harness/bed/safety.hpp"
 #include "harness/circumstances/stager.hpp"
-#include "harness/system/secrets.hpp"
 #include "harness/target/detect_facts.hpp"
 #include "harness/target/running_server.hpp"
 #include "harness/target/server.hpp"
@@ -66,7 +65,7 @@ class ServerTarget final : public Target {
       return shared_->running->host(options);
     }
     try {
-      return std::make_unique<Server>(shared_->recipe, facts().name, options);
+      return start_server(shared_->recipe, facts().name, options);
     } catch (const StartFailure& failure) {
       if (!options.with_debug || !failure.refuses(kDebugFlag)) {
         throw;
@@ -79,7 +78,7 @@ class ServerTarget final : public Target {
 
   [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const override {
     if (auto breach = shared_->running && !shared_->is_unsafe
-                          ? breach_of_safety(plan, facts().sparse_limit)
+                          ? breach_of_safety(plan, facts().sparse_limit, facts().safety)
                           : std::nullopt) {
       return breach;
     }
@@ -262,8 +261,7 @@ class ServerTarget final : public Target {
 
 std::unique_ptr<Target> make_managed_target(const std::string& name, Recipe recipe) {
   auto shared = std::make_shared<ServerTarget::Shared>();
-  shared->facts = {.name = without_secrets(name),
-                   .program = recipe(ScratchFolder().path()).launch.command.front()};
+  shared->facts = {.name = name, .program = recipe(ScratchFolder().path()).launch.command.front()};
   shared->recipe = std::move(recipe);
   return ServerTarget::open(std::move(shared));
 }
@@ -272,7 +270,7 @@ std::unique_ptr<Target> make_external_target(const Address& address, bool unsafe
   auto shared = std::make_shared<ServerTarget::Shared>();
   shared->running = std::make_shared<RunningServer>(address, unsafe);
   shared->is_unsafe = unsafe;
-  shared->facts = {.name = address.name(), .is_ours = false};
+  shared->facts = {.name = address.name(), .is_ours = false, .safety = shared->running->limits()};
   return ServerTarget::open(std::move(shared));
 }
 

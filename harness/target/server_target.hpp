@@ -9,6 +9,7 @@ namespace hllcheck {
 
 // Each learns the server's facts first, and throws CheckError.
 
+/// `name` is shown as it is.
 std::unique_ptr<Target> make_managed_target(const std::string& name, Recipe recipe);
 /// Unless it is `unsafe`, only what the safety rule allows is sent.
 std::unique_ptr<Target> make_external_target(const Address& address, bool unsafe);

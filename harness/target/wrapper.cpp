@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "harness/base/text.hpp"
 #include "harness/net/info.hpp"
@@ -10,6 +11,11 @@
 
 namespace hllcheck {
 namespace {
+
+using Cause = SandboxStop::Cause;
+
+// Without the sandbox, a wrapper may have to pass SIGTERM on, to a container for instance.
+constexpr Duration kWrapperGrace{2000};
 
 // Only a scratch server ever has it, and only until it has been greeted.
 constexpr const char* kWayIn = "hllcheck";
@@ -49,12 +55,11 @@ struct Overrides {
   }
 
   // What a build does not know, no configuration can have turned on. It quotes what it refuses.
-  bool drop_the_one_named_in(std::string_view complaint) {
+  bool drop_the_one_named_in(const StartFailure& complaint) {
     const auto named = std::find_if(flags.begin(), flags.end(), [&](const hll::Command& flag) {
       const std::string word = flag[0].substr(2);
-      return complaint.find("'" + word) != std::string_view::npos ||
-             complaint.find(": " + word) != std::string_view::npos ||
-             complaint.find(flag[0]) != std::string_view::npos;
+      return complaint.mentions("'" + word) || complaint.mentions(": " + word) ||
+             complaint.mentions(flag[0]);
     });
     if (named == flags.end() || named->front() == "--slaveof") {
       return named != flags.end() && follow_nobody(true);
@@ -82,6 +87,14 @@ struct Overrides {
   }
 };
 
+Recipe changed_by(Recipe recipe, std::function<void(ServerLaunch&)> change) {
+  return [recipe = std::move(recipe), change = std::move(change)](const fs::path& folder) {
+    ServerLaunch how = recipe(folder);
+    change(how);
+    return how;
+  };
+}
+
 Recipe overridden(Recipe recipe, Overrides overrides) {
   return [recipe = std::move(recipe), overrides = std::move(overrides)](const fs::path& folder) {
     ServerLaunch how = recipe(folder);
@@ -101,40 +114,31 @@ Recipe overridden(Recipe recipe, Overrides overrides) {
   };
 }
 
-Recipe confined(Recipe recipe, Confinement rules) {
-  return [recipe = std::move(recipe), rules](const fs::path& folder) {
-    ServerLaunch how = recipe(folder);
-    how.launch.confinement = rules;
-    return how;
-  };
-}
-
-// What one confined start has shown.
-struct FirstStart {
-  Trespasses trespasses;
+// What one start of a recipe has shown.
+struct TrialStart {
+  Recipe recipe;
   /// Null if it answered.
   std::exception_ptr error;
+  SandboxStop stop;
+  /// Set if it ended by itself.
+  std::optional<StartFailure> failure;
   bool is_locked_out = false;
-  /// How it ended, if it did not start.
-  std::optional<Failure> end;
   bool has_configuration_file = false;
   std::string primary;
   /// It says that its data is not in the scratch folder.
   bool has_foreign_data = false;
 
-  [[nodiscard]] bool is_harmless() const {
-    return !error && primary.empty() && !has_foreign_data && trespasses.peers.empty();
-  }
+  [[nodiscard]] bool is_harmless() const { return !error && primary.empty() && !has_foreign_data; }
 };
 
-FirstStart start_confined(const Recipe& recipe, const std::string& name, Confinement rules) {
-  FirstStart seen;
+TrialStart try_to_start(const Recipe& recipe, const std::string& name) {
+  TrialStart seen{recipe};
   try {
-    Server server(confined(recipe, rules), name);
+    const std::unique_ptr<Host> server = start_server(recipe, name);
     const Ask ask = [&](const hll::Command& command) {
       try {
-        return server.connect()->ask(command, kQuestionPatience);
-      } catch (const CheckError&) {  // it was ended for calling a peer
+        return server->connect()->ask(command, kQuestionPatience);
+      } catch (const CheckError&) {  // if the sandbox has ended it, stop() says so
         return std::optional<hll::Reply>();
       }
     };
@@ -142,114 +146,115 @@ FirstStart start_confined(const Recipe& recipe, const std::string& name, Confine
     const std::string info = ask({"INFO"}).value_or(hll::Reply{}).text;
     seen.has_configuration_file = !info_field(info, "config_file").empty();
     seen.primary = info_field(info, "master_host");
-    seen.has_foreign_data =
-        keeps_data_elsewhere(ask, server.folder()) || !info_field(info, "db0").empty();
-    seen.trespasses = trespasses_in(server.folder());
+    // In the user's folder, Redis takes that for its own. The sandbox stops it if it ever saves.
+    const bool stays = recipe(server->folder()).launch.stays_in_working_folder;
+    seen.has_foreign_data = (keeps_data_elsewhere(ask, server->folder()) &&
+                             (!stays || keeps_data_elsewhere(ask, "."))) ||
+                            info.find(":keys=") != std::string::npos;
+    server->stop();
+  } catch (const StoppedBySandbox& stopped) {
+    seen = {recipe, std::current_exception(), stopped.stop};
   } catch (const StartFailure& failure) {
-    seen = {failure.trespasses, std::current_exception(), false, failure.failure};
+    seen = {recipe, std::current_exception(), {}, failure};
   } catch (const LockedOut&) {
-    seen = {{}, std::current_exception(), true};
+    seen = {recipe, std::current_exception(), {}, {}, true};
   }
   return seen;
 }
 
+// A command that does not start in the scratch folder may need a file from the user's folder, as
+// "python3 -m server" and "make" do.
+TrialStart try_in_either_folder(const Recipe& recipe, const std::string& name) {
+  const auto stay = [](ServerLaunch& how) { how.launch.stays_in_working_folder = true; };
+  const TrialStart seen = try_to_start(recipe, name);
+  return seen.failure ? try_to_start(changed_by(recipe, stay), name) : seen;
+}
+
 // It learns by trial which of the flags this build takes.
-std::pair<Recipe, FirstStart> start_overridden(const Recipe& recipe, const std::string& name,
-                                               Confinement rules) {
+TrialStart try_with_overrides(const Recipe& recipe, const std::string& name) {
   for (Overrides overrides;;) {
-    const Recipe changed = overridden(recipe, overrides);
-    FirstStart seen = start_confined(changed, name, rules);
-    const bool follows = !seen.primary.empty() || !seen.trespasses.peers.empty();
+    TrialStart seen = try_to_start(overridden(recipe, overrides), name);
+    const bool follows = !seen.primary.empty() || seen.stop.cause == Cause::connection;
     if (!(seen.is_locked_out ? overrides.try_another_login()
           : follows          ? overrides.follow_nobody(seen.primary == "no")
-                             : seen.end && overrides.drop_the_one_named_in(seen.end->log))) {
-      return {changed, std::move(seen)};
+                             : seen.failure && overrides.drop_the_one_named_in(*seen.failure))) {
+      return seen;
     }
   }
 }
 
-[[noreturn]] void refuse_command(const std::string& name, const FirstStart& seen) {
-  std::vector<std::string> harms;
-  const auto add = [&](const char* verb, const std::set<std::string>& all) {
-    if (!all.empty()) {
-      harms.push_back(verb + abridged(joined(std::vector(all.begin(), all.end()), ", "), 300));
-    }
-  };
-  add("change ", seen.trespasses.touched);
-  add("talk to a server on ", seen.trespasses.peers);
-  if (seen.has_foreign_data || !seen.primary.empty()) {
-    harms.emplace_back("use data that is not in its scratch folder");
-  }
-  if (harms.empty()) {
+[[noreturn]] void refuse_command(const std::string& name, const TrialStart& seen,
+                                 const std::string& way_out) {
+  if (seen.error && !seen.stop) {
     std::rethrow_exception(seen.error);
   }
-  throw CheckError(fmt::format(
-      "{} was not run: it would {}, and redis-server's flags do not change that. Make it keep to "
-      "{{dir}}, or pass its last arguments on to the server.{}",
-      name, joined(harms, " and "),
-      seen.end ? " Kept from that, it " + seen.end->detail + ". Its log ends:\n" +
-                     last_lines(seen.end->log, 5)
-               : ""));
+  std::string harm = seen.stop.detail;
+  std::string advice =
+      "A command may change only its scratch folder, {dir}, and its own processes. If it builds or "
+      "prepares something, do that before you run hllcheck.";
+  if (seen.stop.cause == Cause::connection || !seen.primary.empty()) {
+    harm = seen.stop ? harm : "replicate another server";
+    advice =
+        "A command may talk only to servers that hllcheck starts. To test a running server, or a "
+        "proxy for one, give its address as the target.";
+  } else if (!seen.stop) {
+    harm = "use data that is not in its scratch folder";
+    advice = "Make it keep its data in {dir}, or pass its last arguments on to the server.";
+  }
+  throw CheckError(fmt::format("{} was not run: it would {}. {}{}", name, harm, advice, way_out));
 }
 
-bool may_need_real_writes(const FirstStart& seen) {
-  const std::set<std::string>& peers = seen.trespasses.peers;
-  const std::set<std::string>& addresses = seen.trespasses.addresses;
-  // A proxy calls the ports that its own servers were kept from.
-  return peers.empty() ? seen.end && addresses.empty() : addresses.contains(*peers.begin());
+// It gets only our flags, and no script stands in between.
+bool is_plain_program(const Recipe& recipe) {
+  const ServerLaunch how = recipe(ScratchFolder().path());
+  return how.takes_flags && std::ifstream(how.launch.command.front()).get() == '\x7f';
+}
+
+Recipe without_sandbox(const Recipe& recipe, const std::string& name) {
+  const Duration grace = is_plain_program(recipe) ? Duration(0) : kWrapperGrace;
+  const Recipe as_it_is = changed_by(recipe, [=](ServerLaunch& how) { how.launch.grace = grace; });
+  try {
+    return try_in_either_folder(as_it_is, name).recipe;
+  } catch (const AddressTaken& taken) {
+    if (!taken.ends_with_the_command) {
+      throw;
+    }
+    const auto trust = [](ServerLaunch& how) { how.listens_elsewhere = true; };
+    return try_in_either_folder(changed_by(as_it_is, trust), name).recipe;
+  }
 }
 
 }  // namespace
 
-Recipe made_harmless(const Recipe& recipe, const std::string& name, bool is_unsafe) {
-  const std::int64_t now =
-      std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  const ServerLaunch how = recipe(ScratchFolder().path());
-  // It gets only our flags, and no script stands in between.
-  const bool is_plain_program = how.takes_flags && how.launch.grace.count() == 0;
-  std::optional<FirstStart> first;
-  // Only a command that cannot start without writing for real gets the second round.
-  for (const std::int64_t own_files_since : {std::int64_t{0}, now}) {
-    const Confinement trial{.own_files_since = own_files_since, .is_trial = true};
-    const auto for_good = [&](const Recipe& chosen, const FirstStart& seen) {
-      return confined(chosen, {seen.has_configuration_file ? own_files_since : now});
-    };
-    const FirstStart plain = start_confined(recipe, name, trial);
-    if (plain.trespasses.was_not_confined) {
-      if (is_plain_program || is_unsafe) {
-        return recipe;
-      }
-      throw CheckError(
-          name +
-          " was not run: this kernel cannot show what it would change, which takes Linux 5.9 with "
-          "seccomp. If it names no files or peers of a real server, --unsafe runs it");
-    }
-    const std::set<std::string>& touched = plain.trespasses.touched;
-    const std::set<std::string>& peers = plain.trespasses.peers;
-    const bool touches_nothing = touched.empty() && peers.empty();
-    if (plain.is_harmless() && touches_nothing && !plain.has_configuration_file) {
-      return is_plain_program ? recipe : for_good(recipe, plain);
-    }
-    first = first.value_or(plain);
-    if (plain.end && touches_nothing) {
-      break;
-    }
-    if (const auto [changed, seen] = start_overridden(recipe, name, trial);
-        seen.is_harmless() && (!plain.is_harmless() || plain.has_configuration_file ||
-                               seen.trespasses.touched != touched)) {
-      return for_good(changed, seen);
-    }
-    if (plain.is_harmless()) {
-      return for_good(recipe, plain);
-    }
-    if (!may_need_real_writes(plain)) {
-      break;
-    }
+Recipe made_harmless(const Recipe& recipe, const std::string& name, const Access& access) {
+  if (access.unsafe) {
+    return without_sandbox(recipe, name);
   }
-  if (!is_unsafe) {
-    refuse_command(name, *first);
+  const std::string way_out =
+      access.offers_unsafe ? " With --unsafe, it runs without the sandbox." : "";
+  const TrialStart plain = try_in_either_folder(
+      changed_by(recipe, [](ServerLaunch& how) { how.launch.sandbox.emplace(); }), name);
+  if (plain.stop.cause == Cause::unavailable) {
+    if (is_plain_program(recipe)) {
+      return changed_by(recipe, [](ServerLaunch& how) { how.may_be_a_proxy = true; });
+    }
+    throw CheckError(fmt::format(
+        "{} was not run: a wrapper or a command needs the sandbox, which is not available: {}. The "
+        "path of a server's binary can be tested without it.{}",
+        name, plain.stop.detail, way_out));
   }
-  return recipe;
+  if (plain.failure) {
+    std::rethrow_exception(plain.error);
+  }
+  if (plain.is_harmless() && !plain.has_configuration_file) {
+    return plain.recipe;
+  }
+  const TrialStart changed = try_with_overrides(plain.recipe, name);
+  if (changed.is_harmless() || plain.is_harmless()) {
+    return changed.is_harmless() ? changed.recipe : plain.recipe;
+  }
+  // What remains despite the flags is what the user has to change.
+  refuse_command(name, changed.stop ? changed : plain, way_out);
 }
 
 }  // namespace hllcheck

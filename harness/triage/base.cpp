@@ -109,13 +109,36 @@ bool Base::is_same_finding(const Finding& own, const Finding& changed) const {
              : !changed.evidence.has_case() || own.actual.what == changed.actual.what;
 }
 
+bool Base::survives(const Finding& finding, std::span<const Finding> its_own) {
+  if (std::any_of(its_own.begin(), its_own.end(), [&](const Finding& own) {
+        return own.id == finding.id && is_dangerous(own.signature);
+      })) {
+    return false;
+  }
+  if (!finding.evidence.has_case()) {
+    return true;
+  }
+  const std::lock_guard lock(mutex_);
+  const Case& source = finding.evidence.shown_by.content;
+  Trial trial = runner_.prepare(source);
+  if (Circumstances wanted = source.circumstances;
+      runner_.obstacle_to(trial.plan) || !runner_.arrange(wanted).empty()) {
+    return false;
+  }
+  runner_.run(trial, {.fresh = true, .stepwise = true});
+  return !trial.executions[0].transcript.failure;
+}
+
 void Base::take_known(Results& results, std::span<const Finding> its_own) {
   for (Finding& finding : std::exchange(results.findings, {})) {
     bool is_old = std::any_of(its_own.begin(), its_own.end(),
                               [&](const Finding& own) { return is_same_finding(own, finding); });
     if (!is_old && finding.signature.kind != Kind::cost && !is_of_uninitialised_memory(finding)) {
-      results.attempt("Whether the base has " + finding.id + " too",
-                      [&] { is_old = shows(finding); });
+      results.attempt("Whether the base has " + finding.id + " too", [&] {
+        is_old = shows(finding);
+        finding.is_absent_on_base =
+            !is_old && is_dangerous(finding.signature) && survives(finding, its_own);
+      });
     }
     if (is_old) {
       mark_as_on_base(finding);

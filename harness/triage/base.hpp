@@ -31,6 +31,7 @@ class Base {
  private:
   [[nodiscard]] bool is_same_crash(const CrashState& own, const CrashState& changed) const;
   [[nodiscard]] bool is_same_finding(const Finding& own, const Finding& changed) const;
+  bool survives(const Finding& finding, std::span<const Finding> its_own);
   bool shows_on(CaseRunner& runner, const Case& source, const Difference& difference,
                 const CrashState& crash) const;
 

@@ -101,6 +101,8 @@ struct Finding {
   std::vector<std::string> crash_state;
   /// The lines that may be at fault, likeliest first. A crash's first is where it happened.
   std::vector<SourceLine> suspects;
+  /// Of a crash: the base was given the same commands, and did not crash in any way.
+  bool is_absent_on_base = false;
 
   [[nodiscard]] bool is_named() const { return origin != Origin::a_case; }
   [[nodiscard]] bool is_of_stored_key() const { return origin == Origin::stored_key; }

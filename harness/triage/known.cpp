@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "harness/system/digest.hpp"
+#include "harness/system/secrets.hpp"
 
 namespace hllcheck {
 namespace {
@@ -64,7 +65,7 @@ class BaselineIndex {
                                               const std::string& target, Test fits) const {
     if (const auto found = places.find(key); found != places.end()) {
       for (const std::size_t place : found->second) {
-        if (baseline_[place].is_for(target) && fits(baseline_[place])) {
+        if (names_target(baseline_[place], target) && fits(baseline_[place])) {
           return &baseline_[place];
         }
       }
@@ -108,6 +109,10 @@ const BaselineEntry* entry_for(const BaselineIndex& index, const Finding& findin
 }
 
 }  // namespace
+
+bool names_target(const BaselineEntry& entry, const std::string& name) {
+  return entry.target == name || entry.is_for(as_written(name));
+}
 
 std::vector<Finding> take_known(std::vector<Finding>& findings, const Baseline& baseline) {
   if (baseline.empty()) {

@@ -8,6 +8,10 @@
 
 namespace hllcheck {
 
+/// An entry may spell out words that reports mask, so it is matched with the target as the user
+/// wrote it, as well as with its `name` in reports.
+bool names_target(const BaselineEntry& entry, const std::string& name);
+
 /// Removes and returns each finding that the baseline covers on all of its targets.
 std::vector<Finding> take_known(std::vector<Finding>& findings, const Baseline& baseline);
 

@@ -56,7 +56,7 @@ std::optional<std::string> objection_to(const Target& target, std::span<const Di
   } catch (const LockedOut&) {
     return std::nullopt;
   } catch (const StartFailure& failure) {
-    if (failure.failure.log.find(kStopMark) == std::string::npos) {
+    if (!failure.mentions(kStopMark)) {
       return complaint_about_config(failure.failure.log);
     }
   }

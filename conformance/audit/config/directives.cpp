@@ -18,10 +18,6 @@ bool has_part(const std::string& name, std::initializer_list<std::string_view> p
                      [&](std::string_view part) { return padded.find(part) != std::string::npos; });
 }
 
-bool is_one_of(const std::string& name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 // By parts of the name, so that a directive of a later release or of a fork is told too.
 bool reaches_out(const Directive& directive) {
   const auto is_a_place = [](const std::string& word) {
@@ -34,9 +30,9 @@ bool reaches_out(const Directive& directive) {
               "-repl-",  "replica",   "slave", "master",   "primary",  "-sentinel-", "syslog",
               "module",  "cpulist",   "-s3-",  "pass-",    "password", "auth-",      "secret",
               "-token-", "-oom-",     "-log-", "shutdown"}) ||
-         is_one_of(directive.name,
-                   {"include", "daemonize", "supervised", "save", "appendonly", "loglevel",
-                    "protected-mode", "storage-provider", "import-mode"}) ||
+         is_among(directive.name,
+                  {"include", "daemonize", "supervised", "save", "appendonly", "loglevel",
+                   "protected-mode", "storage-provider", "import-mode"}) ||
          std::any_of(directive.arguments.begin(), directive.arguments.end(), is_a_place);
 }
 
@@ -56,7 +52,7 @@ std::vector<std::string> rules_without_passwords(std::span<const std::string> wo
 bool is_on(const AclUser& user) {
   const auto last =
       std::find_if(user.rules.rbegin(), user.rules.rend(), [](const std::string& rule) {
-        return is_one_of(lower_case(rule), {"on", "off", "reset"});
+        return is_among(lower_case(rule), {"on", "off", "reset"});
       });
   return last != user.rules.rend() && lower_case(*last) == "on";
 }
@@ -77,13 +73,13 @@ double bytes_in(const std::string& size) {
 }  // namespace
 
 Handling handling_of(const Directive& directive) {
-  if (is_one_of(directive.name, {"user", "rename-command", "maxmemory", "maxmemory-clients",
-                                 "maxclients", "timeout", "proto-max-bulk-len",
-                                 "client-query-buffer-limit", "client-output-buffer-limit"})) {
+  if (is_among(directive.name,
+               {"user", "rename-command", "maxmemory", "maxmemory-clients", "maxclients", "timeout",
+                "proto-max-bulk-len", "client-query-buffer-limit", "client-output-buffer-limit"})) {
     return Handling::kept_for_reach;
   }
   const bool only_tunes = has_part(directive.name, {"lazy"}) ||
-                          is_one_of(directive.name, {"crash-log-enabled", "enable-module-command"});
+                          is_among(directive.name, {"crash-log-enabled", "enable-module-command"});
   return reaches_out(directive) && !only_tunes ? Handling::dropped : Handling::kept;
 }
 
@@ -92,13 +88,13 @@ std::string directive_text(const Directive& directive) {
   if (handling_of(directive) == Handling::dropped || arguments.empty()) {
     return directive.name;
   }
-  if (is_one_of(directive.name, {"user", "rename-command"})) {
+  if (is_among(directive.name, {"user", "rename-command"})) {
     return directive.name + " " + abridged(arguments[0], 40);
   }
   // Of a directive that we do not know, a number or a switch is safe to show.
   const std::string value = joined(arguments, " ");
   const bool is_plain =
-      is_one_of(lower_case(value), {"yes", "no"}) ||
+      is_among(lower_case(value), {"yes", "no"}) ||
       (value.find_first_of("-0123456789") == 0 &&
        lower_case(value).find_first_not_of("-0123456789 kmgb%") == std::string::npos);
   return directive.name + (is_plain ? " " + abridged(value, 40) : "");
@@ -150,7 +146,7 @@ Clients clients_under(std::span<const Directive> directives) {
       if (words.size() == 2 && words[1].empty()) {  // whoever knows a new name can still run it
         clients.removed_commands.insert(upper_case(words[0]));
       }
-    } else if (is_one_of(directive.name, {"loadmodule", "replicaof", "slaveof"})) {
+    } else if (is_among(directive.name, {"loadmodule", "replicaof", "slaveof"})) {
       clients.values_come_otherwise = clients.values_come_otherwise || lower_case(words[0]) != "no";
     } else if (limits.contains(directive.name)) {
       limits[directive.name] = bytes_in(words[0]);

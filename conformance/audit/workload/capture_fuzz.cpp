@@ -23,7 +23,8 @@ bool read_fuzzed(std::string_view input) {
   require(parse_monitor_line(again, same) && same.call.command == command,
           "a command comes back from its line");
   put_off_expiry(command);
-  require(disguised({command}, {}, {}).front().size() == command.size(),
+  const std::optional<Draft> other = disguised({command}, {});
+  require(!other || other->front().size() == command.size(),
           "a disguise keeps the number of words");
   return true;
 }

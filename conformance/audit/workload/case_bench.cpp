@@ -158,7 +158,7 @@ WorkloadCase CaseBench::case_from(const Draft& draft, Suspect::Of of) {
   // The shrunk case may hang on the very registers of its few elements; the whole one less so.
   for (const Draft& source : {draft_in(result.content), draft}) {
     for (std::uint64_t seed = 0; seed <= kDisguisesTried; ++seed) {
-      const Draft other = disguised(source, traffic_.scripts, {seed, seed == kDisguisesTried});
+      const Draft other = disguised(source, {seed, seed == kDisguisesTried}).value_or(Draft());
       if (!other.empty() && shows_like(other, draft, original) &&
           judge(other, of) == Verdict::shows_it && take(other)) {
         return result;

@@ -20,7 +20,7 @@ struct WorkloadCase {
   Showing showing;
   /// It shows the difference only with the user's own data, so no report may hold it.
   bool is_private = false;
-  /// Before its disguise, which changes the digest of a script. It is for no report either.
+  /// Before its disguise. It is for no report either.
   Case own_content;
 };
 

@@ -23,43 +23,21 @@ bool is_option(const std::string& word) {
 
 class Disguiser {
  public:
-  Disguiser(const Scripts& scripts, Disguise how)
-      : scripts_(scripts), how_(how), random_(how.seed) {}
-
-  void learn_keys(const hll::Command& command) {
-    for (const std::string& key : keys_named(command)) {
-      if (command[0] != "SELECT" && command[0] != "FUNCTION" && !keys_.contains(key)) {
-        keys_[key] = "k" + std::to_string(keys_.size() + 1);
-      }
-    }
-    if (command[0] == "FUNCTION") {
-      libraries_ += command.back();
-    }
-  }
+  explicit Disguiser(Disguise how) : how_(how), random_(how.seed) {}
 
   void disguise(hll::Command& command) {
-    if (command[0] == "SELECT" || command[0] == "FUNCTION") {
-      return;
-    }
-    const bool is_script = is_script_call(command);
-    std::string code = is_script && command[0].starts_with("FCALL") ? libraries_ : "";
-    if (is_script && command[0].starts_with("EVAL") && !command[0].starts_with("EVALSHA")) {
-      code = scripts_.is_code(command[1]) ? command[1] : "";
-      command[1] = code.empty() ? with_other_literals(command[1]) : code;
-    }
     const std::span<const std::string> keys = keys_named(command);
-    for (std::size_t at = is_script ? 3 : 1; at < command.size(); ++at) {
+    for (std::size_t at = 1; at < command.size() && command[0] != "SELECT"; ++at) {
       std::string& word = command[at];
       const bool is_key = !keys.empty() && &word >= keys.data() && &word <= &keys.back();
-      if (word.starts_with(hll::kMagic) && !(is_key && is_script)) {
+      if (word.starts_with(hll::kMagic) && !command[0].starts_with("PF")) {
         word = other_value(word);
       } else if (is_key) {
-        word = keys_.at(word);
+        word = keys_.try_emplace(word, "k" + std::to_string(keys_.size() + 1)).first->second;
       } else if (command[0] == "PFADD") {
         word = other_element(word);
-      } else if (!is_option(word) && code.find('\'' + word + '\'') == std::string::npos &&
-                 code.find('"' + word + '"') == std::string::npos) {
-        word = is_script ? other_element(word) : look_alike(word);
+      } else if (!is_option(word)) {
+        word = look_alike(word);
       }
     }
   }
@@ -94,40 +72,34 @@ class Disguiser {
   std::string other_value(const std::string& bytes) {
     const hll::Result<hll::Value> parsed = hll::parse(bytes);
     if (!parsed) {
-      return bytes.substr(0, hll::kHeaderSize) +
-             look_alike(bytes.substr(std::min(bytes.size(), hll::kHeaderSize)));
+      // Any text may start with these four letters, so only a real encoding's byte is kept too.
+      const std::size_t magic = hll::kMagic.size();
+      const std::size_t kept = magic + (bytes.size() > magic && bytes[magic] == 1 ? 1 : 0);
+      return bytes.substr(0, kept) + look_alike(bytes.substr(kept));
     }
     hll::Value value = *parsed;
     std::shuffle(value.registers.begin(), value.registers.end(), std::mt19937_64(shuffle_));
     return hll::serialize(value);
   }
 
-  std::string with_other_literals(std::string_view body) {
-    return with_literals(body, [&](const std::string& word) {
-      if (keys_.contains(word)) {
-        return keys_[word];
-      }
-      return is_option(word) ? word : look_alike(word);
-    });
-  }
-
-  const Scripts& scripts_;
   Disguise how_;
   std::mt19937_64 random_;
   /// Whoever knew it could put the registers back.
   std::uint64_t shuffle_ = std::random_device()();
   std::map<std::string, std::string> keys_;
   std::map<std::string, std::string> words_;
-  std::string libraries_;
 };
 
 }  // namespace
 
-Draft disguised(Draft draft, const Scripts& scripts, Disguise how) {
-  Disguiser disguiser(scripts, how);
-  for (const hll::Command& command : draft) {
-    disguiser.learn_keys(command);
+std::optional<Draft> disguised(Draft draft, Disguise how) {
+  if (std::any_of(draft.begin(), draft.end(), [](const hll::Command& command) {
+        return command[0].starts_with("EVAL") || command[0].starts_with("FCALL") ||
+               command[0] == "FUNCTION";
+      })) {
+    return std::nullopt;
   }
+  Disguiser disguiser(how);
   for (hll::Command& command : draft) {
     disguiser.disguise(command);
   }

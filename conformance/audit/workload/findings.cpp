@@ -79,7 +79,7 @@ class Recorder {
     const Version& failed = candidate ? move_.candidate : move_.today;
     Finding finding = finding_for(std::string(name(failure.signature.kind)), shape, shown);
     finding.signature.kind = failure.signature.kind;
-    finding.title = fmt::format("In your traffic, {} brings {} down", shape.title,
+    finding.title = fmt::format("In your traffic, {} brings {} down", traffic_.title_of(shape),
                                 today && candidate ? "both versions" : failed.role);
     finding.targets = {failed.name};
     finding.expected = {"expected", "a reply to each command"};
@@ -122,8 +122,8 @@ class Recorder {
                              const WorkloadCase& shown) {
     Finding finding{.id = "workload." + what + "." + shape.slug, .origin = Origin::workload};
     if (shown.is_private) {
-      finding.remarks.push_back(
-          {"case_withheld", true, "its case needs your own data; --show-values gives it"});
+      finding.remarks.push_back({"case_withheld", true,
+                                 "its case holds your own data or script; --show-values gives it"});
     } else if (!shown.content.steps.empty()) {
       finding.evidence.shown_by = {shown.content, finding.id};
       finding.evidence.step = shown.showing.at.value_or(shown.content.steps.size() - 1);
@@ -143,10 +143,11 @@ class Recorder {
     const bool may_show = setting_.shows_values || finding.evidence.has_case();
     const bool is_count = shape.slug.starts_with("pf");
     finding.signature.kind = contrast.kind;
-    finding.title = is_value
-                        ? fmt::format("In your traffic, {} leaves another value", shape.title)
-                        : fmt::format("In your traffic, {} gets another reply, {}", shape.title,
-                                      group.count == 1 ? "once" : grouped(group.count) + " times");
+    finding.title =
+        is_value
+            ? fmt::format("In your traffic, {} leaves another value", traffic_.title_of(shape))
+            : fmt::format("In your traffic, {} gets another reply, {}", traffic_.title_of(shape),
+                          group.count == 1 ? "once" : grouped(group.count) + " times");
     finding.expected = {move_.today.role, may_show ? contrast.expected : masked(today, is_count)};
     finding.actual = {move_.candidate.role,
                       may_show ? contrast.actual : masked(candidate, is_count)};
@@ -156,7 +157,7 @@ class Recorder {
           {"values_that_differ", group.count,
            "one of " + counted(group.count, "final value") + " that changed"});
     }
-    if (!suspect.keys.empty()) {
+    if (!suspect.keys.empty() && (setting_.shows_values || !shape.is_script)) {
       const std::string keys = setting_.shows_values ? key_text(suspect.keys.front())
                                                      : pattern_of_key(suspect.keys.front());
       finding.remarks.push_back({"keys", keys, keys == "*" ? "" : "on keys such as " + keys});

@@ -133,6 +133,7 @@ void read_capture(Input& input, Traffic& traffic) {
     ++number;
     const bool is_ended = input.peek().size() > line->size();
     if (parse_monitor_line(trimmed(*line), parsed)) {
+      traffic.note_line(parsed.call.command, input.name(), number);
       parsed.client == "lua" ? traffic.note_call_by_script(parsed.call.command)
                              : transactions.take(parsed);
     } else if (!is_ended && !is_remark_of_client(trimmed(*line))) {

@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "conformance/audit/workload/disguise.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck {
@@ -48,17 +47,12 @@ TEST(Capture, ALineThatCannotBeReadIsAGapThatDoesNotQuoteIt) {
   EXPECT_EQ(traffic.commands(), 1U);
 }
 
-TEST(Disguise, LeavesNoKeyElementOrLiteral) {
-  const Draft draft =
-      disguised({{"PFADD", "uv:alice", "bob@example.org", "bob@example.org"},
-                 {"EVAL", "redis.call('pfadd', 'uv:alice', 'carol', 987654)", "0", "dave"}},
-                {}, {});
-  const std::string text = joined(draft[0], " ") + joined(draft[1], " ");
-  for (const char* word : {"alice", "bob", "example", "carol", "987654", "dave"}) {
-    EXPECT_EQ(text.find(word), std::string::npos) << text;
-  }
-  EXPECT_EQ(draft[0][2], draft[0][3]);
-  EXPECT_TRUE(draft[1][1].starts_with("redis.call('pfadd', 'k1', '"));
+TEST(Capture, AScriptIsNamedByItsDigestAndItsFirstLine) {
+  Traffic traffic;
+  const std::string call = "1.1 [0 a] \"eval\" \"return 1\" \"0\"\n";
+  replayed(traffic, "OK\n1.1 [0 a] \"pfadd\" \"k\"\n" + call + call);
+  EXPECT_EQ(traffic.title_of(traffic.scripts.shape_of({"EVAL", "return 1", "0"})),
+            "the script e0e1f9fabfc9d4800c877a703b823ac0578ff8db at line 3 of capture");
 }
 
 }  // namespace

@@ -100,10 +100,12 @@ class PassRun {
     const bool lacks_body = is_script_call(command) && today.is_error() && candidate.is_error() &&
                             traffic_.scripts.body_of(command) == nullptr;
     if (lacks_body) {
-      const std::string title = traffic_.scripts.shape_of(command).title;
-      const bool is_listed =
-          pass_.without_body.size() < kMostMissingScripts || pass_.without_body.contains(title);
-      ++pass_.without_body[is_listed ? title : "yet other scripts"];
+      Shape shape = traffic_.scripts.shape_of(command);
+      if (pass_.without_body.size() >= kMostMissingScripts &&
+          !pass_.without_body.contains(shape.slug)) {
+        shape = {"others", "yet other scripts"};
+      }
+      ++pass_.without_body.try_emplace(shape.slug, Group{shape}).first->second.count;
     } else if (traffic_.uses_hyperloglogs(command)) {
       const bool is_aborted = today.text == "QUEUED" && today == candidate;
       ++(is_aborted

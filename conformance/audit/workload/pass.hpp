@@ -52,8 +52,8 @@ struct Pass {
   std::uint64_t aborted = 0;
   std::uint64_t values_compared = 0;
   std::uint64_t by_chance = 0;
-  /// How often each script or function was called without its body, by its title.
-  std::map<std::string, std::uint64_t> without_body;
+  /// How often each script or function was called without its body, by its slug.
+  std::map<std::string, Group> without_body;
 
   /// By the family of the shape.
   std::map<std::string, Group> replies;

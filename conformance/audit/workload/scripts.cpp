@@ -41,25 +41,18 @@ std::string slug_of(std::string_view words) {
   return slug;
 }
 
-}  // namespace
-
-std::string with_literals(std::string_view body,
-                          const std::function<std::string(const std::string&)>& replace) {
-  std::string text;
-  for (std::size_t at = 0; (at = body.find_first_of("'\"0123456789")) != std::string_view::npos;) {
-    text += body.substr(0, at);
-    body.remove_prefix(at);
-    const std::string mark(body.substr(0, body[0] == '\'' || body[0] == '"' ? 1 : 0));
-    body.remove_prefix(mark.size());
-    const std::string word(
-        body.substr(0, mark.empty() ? body.find_first_not_of("0123456789") : body.find(mark)));
-    const bool is_name =
-        std::string_view(text).substr(0, text.find_last_not_of(" (") + 1).ends_with("call");
-    text.append(mark).append(is_name ? word : replace(word)).append(mark);
-    body.remove_prefix(std::min(word.size() + mark.size(), body.size()));
+// Alike for scripts that differ only in what was pasted into them: their brackets and commas, and
+// the names of the commands that they call.
+std::string outline_of(std::string_view body) {
+  std::string outline;
+  for (std::size_t at = 0; (at = body.find_first_of("(),", at)) != std::string_view::npos; ++at) {
+    const bool is_call = body[at] == '(' && body.substr(0, at).ends_with("call");
+    outline += body.substr(at, is_call ? body.find_first_of(",)", at) - at : 1);
   }
-  return text.append(body);
+  return outline;
 }
+
+}  // namespace
 
 void Scripts::add(Script script) {
   script.names_pf_command = names_pf_command(script.body);
@@ -119,11 +112,6 @@ const std::string* Scripts::body_of(const hll::Command& call) const {
   return nullptr;
 }
 
-bool Scripts::is_code(const std::string& body) const {
-  const auto found = scripts_.find(sha1_of(body));
-  return found != scripts_.end() && found->second.is_code;
-}
-
 bool Scripts::may_use_hyperloglogs(const hll::Command& call) const {
   if (call[0].starts_with("EVALSHA")) {
     const auto found = scripts_.find(lower_case(call[1]));
@@ -134,8 +122,8 @@ bool Scripts::may_use_hyperloglogs(const hll::Command& call) const {
 }
 
 Shape Scripts::shape_of(const hll::Command& command) const {
-  const auto named = [](const std::string& slug, std::string title) {
-    return Shape{slug, std::move(title), slug};
+  const auto named = [&](const std::string& slug, std::string title) {
+    return Shape{slug, std::move(title), slug, is_script_call(command)};
   };
   if (!is_script_call(command)) {
     return named(slug_of(label_of(command)), label_of(command));
@@ -144,14 +132,15 @@ Shape Scripts::shape_of(const hll::Command& command) const {
     return named("function-" + slug_of(command[1]), "the function " + abridged(command[1], 40));
   }
   const bool has_body = !command[0].starts_with("EVALSHA");
-  const std::string digest = has_body ? sha1_of(command[1]) : lower_case(command[1]);
+  // A client may have sent a body where the digest belongs.
+  const bool is_digest = !has_body && command[1].size() == 40 && from_hex(command[1]);
+  const std::string digest = is_digest ? lower_case(command[1]) : sha1_of(command[1]);
   const auto found = scripts_.find(digest);
   const std::string file = found == scripts_.end() ? "" : found->second.file;
-  Shape shape =
-      named("script-" + slug_of(digest.substr(0, 12)),
-            "the script " + abridged(digest, 40) + (file.empty() ? "" : " (" + file + ")"));
+  Shape shape = named("script-" + slug_of(digest.substr(0, 12)),
+                      "the script " + digest + (file.empty() ? "" : " (" + file + ")"));
   if (has_body && (found == scripts_.end() || !found->second.is_code)) {
-    shape.family = sha1_of(with_literals(command[1], [](const std::string&) { return ""; }));
+    shape.family = sha1_of(outline_of(command[1]));
   }
   return shape;
 }

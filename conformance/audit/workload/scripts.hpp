@@ -1,7 +1,6 @@
 // The bodies of the scripts and functions in a user's traffic.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 
@@ -16,11 +15,9 @@ struct Shape {
   std::string title;
   /// Shared by scripts that differ only in what was pasted into them. Else it is the slug.
   std::string family;
+  /// Of a script or a function, whose text and arguments may hold the user's data.
+  bool is_script = false;
 };
-
-/// With `replace` applied to each string and number, but for the names of the commands it calls.
-std::string with_literals(std::string_view body,
-                          const std::function<std::string(const std::string&)>& replace);
 
 class Scripts {
  public:
@@ -31,9 +28,6 @@ class Scripts {
 
   /// Of the script that a call runs, or of the library of its function; null if it is not known.
   [[nodiscard]] const std::string* body_of(const hll::Command& call) const;
-  /// Whether it was loaded to be called by name. Only the body of a plain EVAL may have had a
-  /// person's id pasted into it.
-  [[nodiscard]] bool is_code(const std::string& body) const;
   [[nodiscard]] bool may_use_hyperloglogs(const hll::Command& call) const;
   [[nodiscard]] Shape shape_of(const hll::Command& command) const;
 
@@ -44,6 +38,7 @@ class Scripts {
   struct Script {
     std::string body;
     std::string file;
+    /// It was loaded to be called by name, so no id has been pasted into it.
     bool is_code = false;
     bool names_pf_command = false;
   };

@@ -110,6 +110,23 @@ void Traffic::add_transaction(std::span<TrafficCall> calls) {
   calls_.write(database, {"EXEC"});
 }
 
+void Traffic::note_line(const hll::Command& command, const std::string& file, std::uint64_t line) {
+  if (is_script_call(command)) {
+    script_lines_ << scripts.shape_of(command).slug << " line " << line << " of " << file << '\n';
+  }
+}
+
+std::string Traffic::title_of(const Shape& shape) const {
+  script_lines_.clear();
+  script_lines_.seekg(0);
+  for (std::string line; shape.is_script && std::getline(script_lines_, line);) {
+    if (line.starts_with(shape.slug + " ")) {
+      return shape.title + " at" + line.substr(shape.slug.size());
+    }
+  }
+  return shape.title;
+}
+
 void Traffic::note_call_by_script(const hll::Command& command) {
   for (const std::string& key :
        command[0].starts_with("PF") ? keys_named(command) : std::span<const std::string>()) {

@@ -45,6 +45,10 @@ class Traffic {
  public:
   void add(TrafficCall& call);
   void add_transaction(std::span<TrafficCall> calls);
+  /// Remembers where a capture calls a script, so that a report need not quote it.
+  void note_line(const hll::Command& command, const std::string& file, std::uint64_t line);
+  /// The shape's title, with the first line of a capture that calls it if it is a script.
+  [[nodiscard]] std::string title_of(const Shape& shape) const;
   /// It is not run, but shows which keys a script uses.
   void note_call_by_script(const hll::Command& command);
   /// After all commands: a key that is there before them. One that they do not name is left out.
@@ -87,6 +91,9 @@ class Traffic {
   ScratchFolder folder_;
   Spool keys_before_{folder_.path() / "keys"};
   Spool calls_{folder_.path() / "commands"};
+  /// Each line has a script's slug and a place. An application may make up a script for each call,
+  /// so these are kept on disk.
+  mutable std::fstream script_lines_{folder_.path() / "lines", std::ios::in | std::ios::app};
   NameFilter keys_;
   std::uint32_t last_database_ = 0;
   std::uint64_t commands_ = 0;

@@ -106,8 +106,8 @@ void record_workload_costs(WorkloadCosts costs, Traffic& traffic, const Workload
 }
 
 void record_what_was_not_run(const Pass& pass, const Traffic& traffic, Report& report) {
-  for (const auto& [title, calls] : pass.without_body) {
-    report.add_gap({counted(calls, "call") + " of " + title,
+  for (const auto& [slug, calls] : pass.without_body) {
+    report.add_gap({counted(calls.count, "call") + " of " + traffic.title_of(calls.shape),
                     "the workload does not hold its body; give that as a .lua file to --workload"});
   }
   if (pass.failure) {

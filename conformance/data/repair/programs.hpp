@@ -19,16 +19,22 @@ inline constexpr std::string_view kFindTheRoom =
     "local info = redis.pcall('INFO', 'memory') "
     "if type(info) ~= 'string' then "
     "return {err = 'ERR stopped, as only INFO can tell the room under maxmemory: ' .. shown} end "
-    "local function field(name) return tonumber(info:match('%s' .. name .. ':(%d+)')) or 0 end "
-    "local used = field('used_memory') - field('mem_not_counted_for_evict') "
-    "if field('maxmemory') > 0 and used + ARGV[2] > field('maxmemory') then "
+    "local function field(name) return tonumber(info:match('%s' .. name .. ':(%d+)')) end "
+    "local limit, used = field('maxmemory'), field('used_memory') "
+    // Where the limit is not known, an eviction is the only sign of it.
+    "if not (limit and used) then info = tostring(redis.pcall('INFO', 'stats')) "
+    "if field('evicted_keys') ~= 0 then return {err = 'ERR stopped, as INFO gives no maxmemory, "
+    "and evicted_keys is not 0: ' .. shown} end "
+    "elseif limit > 0 and used - (field('mem_not_counted_for_evict') or 0) + ARGV[2] > limit then "
     "return {err = 'ERR stopped, as there is too little room under maxmemory: ' .. shown} end "
     "local ttl = redis.call('PTTL', key) "
     "local function expire(name) if ttl < 0 then redis.call('PERSIST', name) "
     "else redis.call('PEXPIRE', name, string.format('%.0f', ttl)) end end "
-    // An original goes into a hash, which every PF command refuses unread.
-    "local function keep(part, bytes) "
-    "redis.call('HMSET', spare, 'key', key, part, bytes) expire(spare) end "
+    // An original goes into a hash, which every PF command refuses unread. If an earlier run has
+    // kept another one, the key has been written since, and both are left as they are.
+    "local function keep(part, bytes) if redis.call('EXISTS', spare) == 1 then "
+    "return redis.pcall('HGET', spare, part) == bytes end "
+    "redis.call('HMSET', spare, 'key', key, part, bytes) expire(spare) return true end "
     "local function store(bytes) if redis.pcall('SET', key, bytes, 'KEEPTTL').err then "
     "redis.call('SET', key, bytes) expire(key) end end "  // before Redis 6
     "local old = redis.pcall('GETRANGE', key, 0, -1) "
@@ -41,11 +47,13 @@ inline constexpr std::string_view kMendValue =
     "local action, bytes = ARGV[4], ARGV[5] "
     "if not is(ARGV[3]) then return changed end "
     "if action == 'set-aside' then "
-    "keep('value', old) redis.call('DEL', key) return 'set aside: ' .. shown end "
-    "if action == 'header' then "
-    "keep('header', old:sub(1, #bytes)) redis.call('SETRANGE', key, 0, bytes) "
-    "elseif action == 'trim' then keep('tail', bytes) store(old:sub(1, #old - #bytes)) "
-    "else keep('value', old) store(bytes) end "
+    "if not keep('value', old) then return changed end "
+    "redis.call('DEL', key) return 'set aside: ' .. shown end "
+    "if action == 'header' and keep('header', old:sub(1, #bytes)) then "
+    "redis.call('SETRANGE', key, 0, bytes) "
+    "elseif action == 'trim' and keep('tail', bytes) then store(old:sub(1, #old - #bytes)) "
+    "elseif action == 'replace' and keep('value', old) then store(bytes) "
+    "else return changed end "
     "return 'mended: ' .. shown";
 
 //   More ARGV: what the key held ("nothing", "value", "other", or the print of a damaged value),
@@ -70,7 +78,8 @@ inline constexpr std::string_view kRestoreValue =
     "redis.call('DEL', spare) "
     "if merged.err then return changed end end "
     "elseif is(found) or (found == 'other' and not is_value) then "
-    "if type(old) == 'string' then keep('value', old) else redis.call('RENAME', key, spare) end "
+    "if type(old) == 'string' then if not keep('value', old) then return changed end "
+    "elseif redis.call('RENAMENX', key, spare) == 0 then return changed end "
     "store(value) "
     "else return changed end "
     "ttl = redis.call('PTTL', key) "

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <openssl/sha.h>
 
+#include <random>
+
 #include "conformance/data/repair/programs.hpp"
 #include "conformance/data/value/slots.hpp"
 #include "harness/base/text.hpp"
@@ -32,9 +34,9 @@ std::string print_of(const StoredValue& stored) {
 
 // In a cluster, it must be in the key's own slot. Its braces may be added or the key's own, so the
 // digest covers the name too.
-std::string spare_name(std::string_view start, const StoredValue& stored) {
+std::string spare_name(std::string_view start, const StoredValue& stored, const std::string& salt) {
   const std::string& key = stored.key;
-  const std::string prefix = std::string(start) + sha1(print_of(stored) + key).substr(0, 16) + ":";
+  const std::string prefix = std::string(start) + sha1(salt + key).substr(0, 16) + ":";
   const std::string plain = prefix + (key.find('{') == std::string::npos ? "{" + key + "}" : key);
   return slot_of(plain) == slot_of(key) ? plain : prefix + tag_for_slot(slot_of(key)) + key;
 }
@@ -51,7 +53,9 @@ const fs::path& regular_file(const fs::path& path) {
 }  // namespace
 
 RepairScript::RepairScript(const fs::path& path)
-    : path_(regular_file(path)), file_(path, Readers::owner) {
+    : path_(regular_file(path)),
+      file_(path, Readers::owner),
+      salt_(std::to_string(std::random_device()()) + ":") {
   file_.write("ECHO \"hllcheck repair script, format 2\"\n");
 }
 
@@ -64,7 +68,8 @@ void RepairScript::add_line(std::string_view program, const StoredValue& place,
   // Allocations are rounded up, by a quarter at most.
   const std::uint64_t needed = kRoomToSpare + (room + 3 * place.key.size()) * 5 / 4;
   file_.write(fmt::format("EVAL {} 2 {} {} {} {}", quote(std::string(kFindTheRoom).append(program)),
-                          quote(place.key), quote(spare_name(spare_prefix, place)),
+                          quote(place.key),
+                          quote(spare_name(spare_prefix, place, salt_ + std::to_string(lines_++))),
                           quote(abridged(key_text(place.key), 200)), needed));
   for (const std::string& argument : arguments) {
     file_.write(" " + quote(argument));

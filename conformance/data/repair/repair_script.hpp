@@ -40,6 +40,9 @@ class RepairScript {
 
   fs::path path_;
   OutputFile file_;
+  /// With these, each line of each script keeps its original under a name of its own.
+  std::string salt_;
+  std::uint64_t lines_ = 0;
   std::optional<std::uint32_t> database_;
   std::uint64_t mended_ = 0;
   std::uint64_t set_aside_ = 0;

@@ -16,17 +16,16 @@ constexpr std::uint64_t kLittleInFlight = 64 << 10;
 }  // namespace
 
 void Headroom::measure(std::string_view info) {
-  const std::optional<MemoryRoom> now = memory_room_in(info);
-  if (now && room_ && now->evicted_keys > room_->evicted_keys) {
-    evicted_meanwhile_ += now->evicted_keys - room_->evicted_keys;
-  }
-  room_ = now;
+  room_ = memory_room_in(info);
+  evictions_.update(info);
   spent_ = 0;
   fresh_until_ = after(Duration(250));
 }
 
 bool Headroom::is_stale() const {
-  return room_ && (spent_ > allowance() / 2 || Clock::now() > fresh_until_);
+  // Where the limit is not known, an eviction is the only sign of it.
+  return room_ ? spent_ > allowance() / 2 || Clock::now() > fresh_until_
+               : evictions_.is_reported() && spent_ > 0;
 }
 
 // Only a quarter is taken, since other clients need room too, and allocations are rounded up.
@@ -41,9 +40,9 @@ std::uint64_t Headroom::allowance() const {
 std::optional<std::string> Headroom::spend(std::uint64_t bytes) {
   constexpr const char* kWayOut = "Read a backup or a replica of it, or raise its maxmemory";
   spent_ += bytes;
-  if (evicted_meanwhile_ > 0) {
+  if (evictions_.since_first() > 0) {
     return fmt::format("it evicted {} meanwhile, and reading on could make it evict more. {}",
-                       counted(evicted_meanwhile_, "key"), kWayOut);
+                       counted(evictions_.since_first(), "key"), kWayOut);
   }
   if (has_limit() && room_->evicts && !is_exempt_ && bytes + kConnectionReserve > *room_->bytes) {
     return fmt::format(

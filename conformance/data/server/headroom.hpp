@@ -30,7 +30,7 @@ class Headroom {
   std::optional<MemoryRoom> room_;
   Deadline fresh_until_;
   std::uint64_t spent_ = 0;
-  std::uint64_t evicted_meanwhile_ = 0;
+  EvictionCount evictions_;
   bool is_exempt_ = false;
 };
 

@@ -54,6 +54,7 @@ Loader::Loader(SourceOptions options, Progress& progress) : options_(std::move(o
     throw InputError("--with must name a server that hllcheck starts");
   }
   target_ = std::move(open_targets(std::vector{options_.loader}, progress)[0]);
+  options_.loader = target_->facts().name;  // messages must not quote a password
 }
 
 // Any server takes the parts of an append-only file as one, joined in their order.

@@ -125,9 +125,7 @@ void add_reading(Results& results, const Reading& reading) {
   if (!std::all_of(reading.holders.begin(), reading.holders.end(),
                    [](const Holder& holder) { return holder.tells_its_room; })) {
     results.add_note(
-        "Without INFO, a server's room under maxmemory is not known, so little was asked of it at "
-        "a "
-        "time.");
+        "A server does not tell its maxmemory in INFO, so little was asked of it at a time.");
   }
 }
 

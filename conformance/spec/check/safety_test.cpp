@@ -21,6 +21,57 @@ TEST(Safety, OnlyValidDataAndPlainCommandsPass) {
   }
 }
 
+TEST(Safety, AServerThatHidesItsLimitGetsOnlySmallCases) {
+  const auto passes = [](const std::string& text) {
+    return !breach_of_safety(make_plan(case_of(text)), hll::kDefaultSparseLimit,
+                             {.hides_memory_limit = true});
+  };
+  std::string many_keys = "PFADD k a";
+  for (int key = 0; key < 40; ++key) {
+    many_keys += "; PFMERGE d" + std::to_string(key) + " k";
+  }
+  EXPECT_TRUE(passes("PFADD k number(1..1000); PFMERGE d k; PFCOUNT d"));
+  EXPECT_FALSE(passes("PFADD k number(1..10000)"));
+  EXPECT_FALSE(passes(many_keys));
+}
+
+std::string names_sent(Visit& visit, const hll::Command& command, const void* sender = nullptr) {
+  std::string names;
+  for (const hll::Command& one : visit.admit(command, hll::kDefaultSparseLimit, sender).commands) {
+    names += (names.empty() ? "" : " ") + one[0];
+  }
+  return names;
+}
+
+TEST(Safety, AWriteThatMayMakeAKeyIsNeverApartFromItsExpiry) {
+  const auto room = std::make_shared<Room>("server", [] { return ""; });
+  Visit visit("p:", room);
+  EXPECT_EQ(names_sent(visit, {"PFADD", "p:k", "a"}), "MULTI PFADD EXPIRE EXEC");
+  EXPECT_EQ(names_sent(visit, {"PFADD", "p:k", "b"}), "PFADD EXPIRE");
+  EXPECT_EQ(names_sent(visit, {"PFADD", "p:k", "c"}, &visit), "MULTI PFADD EXPIRE EXEC");
+  for (const hll::Command& removal : {hll::Command{"del", "p:k"}, {"RENAME", "p:k", "p:d"}}) {
+    names_sent(visit, removal);
+    EXPECT_EQ(names_sent(visit, {"PFMERGE", "p:k", "p:d"}), "MULTI PFMERGE EXPIRE EXEC");
+  }
+  Visit behind_a_proxy("p:", room, {.lacks_transactions = true});
+  EXPECT_EQ(names_sent(behind_a_proxy, {"PFADD", "p:k", "a"}), "SET PFADD EXPIRE");
+  EXPECT_THROW(names_sent(behind_a_proxy, {"PFADD", "p:d"}), Untestable);
+}
+
+TEST(Safety, OneEvictionStopsAllWritesWhetherOrNotTheLimitIsKnown) {
+  for (const char* limit : {"", "maxmemory:0\r\n", "maxmemory:900000000\r\n"}) {
+    std::string evicted = "7";
+    Room room("server",
+              [&] { return std::string(limit) + "used_memory:1\r\nevicted_keys:" + evicted; });
+    room.measure_and_take(1);
+    evicted = "8";
+    EXPECT_THROW(room.measure_and_take(1), CheckError) << limit;
+    evicted = "0";
+    EXPECT_FALSE(room.take(1)) << limit;
+    EXPECT_THROW(room.measure_and_take(1), CheckError) << limit;
+  }
+}
+
 }  // namespace
 
 }  // namespace hllcheck

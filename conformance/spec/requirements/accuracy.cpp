@@ -31,9 +31,12 @@ std::string new_set_prefix(CheckContext& context) {
   return to_hex(context.random().bytes(3)) + ":";
 }
 
-void add_numbers(Case& whole, const char* key, const std::string& prefix, std::uint64_t after,
-                 std::uint64_t last) {
-  add_range(whole, key, {prefix, after + 1, last - after});
+void add_numbers(CheckContext& context, Case& whole, const char* key, const std::string& prefix,
+                 std::uint64_t after, std::uint64_t last) {
+  constexpr std::uint64_t kMostInSmallCommand = 1500;
+  add_range(
+      whole, key, {prefix, after + 1, last - after}, AddOrder::upwards,
+      context.target().facts().safety.hides_memory_limit ? kMostInSmallCommand : kMostInCommand);
 }
 
 Case counted_set(const std::string& prefix, std::uint64_t size) {
@@ -66,7 +69,7 @@ void check_bias_and_spread(CheckContext& context) {
     Case whole;
     std::array<std::size_t, kSetSizes.size()> counted_at{};
     for (std::size_t i = 0; i < kSetSizes.size(); ++i) {
-      add_numbers(whole, "k", prefix, i == 0 ? 0 : kSetSizes[i - 1], kSetSizes[i]);
+      add_numbers(context, whole, "k", prefix, i == 0 ? 0 : kSetSizes[i - 1], kSetSizes[i]);
       counted_at[i] = whole.steps.size();
       whole.add({"PFCOUNT", "k"});
     }
@@ -103,9 +106,9 @@ void check_bias_and_spread(CheckContext& context) {
                   100 * worst_bias, 100 * worst_spread);
 }
 
-Case counted_in_parts(const std::string& prefix, std::uint64_t size) {
+Case counted_in_parts(CheckContext& context, const std::string& prefix, std::uint64_t size) {
   Case whole;
-  add_numbers(whole, "k", prefix, 0, size);
+  add_numbers(context, whole, "k", prefix, 0, size);
   whole.add({"PFCOUNT", "k"});
   return whole;
 }
@@ -114,7 +117,7 @@ Case counted_in_parts(const std::string& prefix, std::uint64_t size) {
 bool would_take_minutes(CheckContext& context, const std::string& prefix, std::uint64_t size) {
   const auto seconds_for = [&](std::uint64_t part) {
     const Clock::time_point start = Clock::now();
-    context.observe(counted_in_parts(prefix, part));
+    context.observe(counted_in_parts(context, prefix, part));
     return seconds_since(start);
   };
   seconds_for(1);  // so that its start is not timed
@@ -133,7 +136,7 @@ void check_five_million(CheckContext& context) {
     throw Untestable("it would take minutes on this target, so only --thorough runs it");
   }
   require_near(context, counted_set(prefix, kSize),
-               context.observe(counted_in_parts(prefix, kSize)).back(), kSize, 0.04);
+               context.observe(counted_in_parts(context, prefix, kSize)).back(), kSize, 0.04);
 }
 
 void check_large_unions(CheckContext& context) {
@@ -142,8 +145,8 @@ void check_large_unions(CheckContext& context) {
     const std::string prefix = new_set_prefix(context);
     const std::uint64_t size = first / 2 + second;
     Case sets;
-    add_numbers(sets, "a", prefix, 0, first);
-    add_numbers(sets, "b", prefix, first / 2, size);
+    add_numbers(context, sets, "a", prefix, 0, first);
+    add_numbers(context, sets, "b", prefix, first / 2, size);
     for (const char* use : {"PFCOUNT a b", "PFMERGE a b; PFCOUNT a"}) {
       Case whole = sets;
       whole.add_all(case_of(use));

@@ -1,0 +1,173 @@
+"""A marker is planted in each kind of input, and looked for in everything that hllcheck writes."""
+
+import hashlib
+import sys
+
+import pytest
+from servers import listening
+from support import RELEASE, ROOT, hllcheck, report_of, script, with_fault
+from test_workload import monitored
+from values import ABC, SURPLUS
+
+MARK = "zq7xmark"
+FORMATS = ("json", "html", "markdown", "junit", "sarif", "write-baseline")
+
+
+def everything_from(folder, command, *arguments, **options):
+    """The status, and the text of the terminal, of each report and of each other file."""
+    out = folder / f"out-{len(list(folder.iterdir()))}"
+    out.mkdir()
+    forms = ("json",) if command == "replay" else FORMATS
+    files = [word for form in forms for word in (f"--{form}", out / form)]
+    files += ["--out", out / "cases"] if command in ("audit", "conform", "fuzz") else []
+    files += ["--verbose"] if command == "audit" else []
+    run = hllcheck(command, *arguments, *files, program=RELEASE, **options)
+    text = run.out + run.err
+    for file in out.rglob("*"):
+        text += file.read_text(errors="replace") if file.is_file() else ""
+    for form in (MARK, MARK.encode().hex()):
+        assert form not in text.lower(), [one for one in text.splitlines() if form in one.lower()]
+    return run.status, text
+
+
+def test_the_password_of_an_address(start, redis, tmp_path):
+    server = listening(start)
+    server.ask("SET", "k", SURPLUS)
+    server.ask("CONFIG", "SET", "requirepass", MARK)
+    server.ask("CONFIG", "SET", "masterauth", MARK)
+    url, wrong = (f"redis://:{word}@127.0.0.1:{server.port}" for word in (MARK, MARK + "2"))
+    calls = [
+        (0, "conform", url, "--only", "pfadd.repeats"),
+        (3, "conform", wrong),
+        (1, "scan", f"{server.url}?password={MARK}"),
+        (1, "compare", url, start().url),
+        (2, "fuzz", url),
+    ]
+    for status, *call in calls:
+        assert everything_from(tmp_path, *call)[0] == status
+    everything_from(tmp_path, "audit", url, redis, "--cases", 0, "--stand-in", redis)
+
+
+WORDS = f"-a {MARK}1 --pass {MARK}2 redis://:{MARK}3@host --x='a {MARK}4' {MARK}5"
+
+
+@pytest.fixture
+def talkative(redis, tmp_path):
+    """A template whose server crashes at PFMERGE, and then logs all that it was given."""
+    relay = with_fault(redis, "crash").removeprefix("cmd:").replace("'{socket}'", "$1")
+    wrapper = script(tmp_path / "server", f'{relay}; echo "$DB_PWD $OTHER"; echo "$@"; exit 139')
+    return f"cmd:env DB_PWD={MARK}6 OTHER={MARK}7 {wrapper} {{socket}} {WORDS}"
+
+
+def test_the_words_of_a_template(redis, talkative, tmp_path):
+    status, text = everything_from(tmp_path, "conform", talkative, "--only", "pfmerge.twice")
+    assert (status, "{socket} -a *** --pass *** *** --x=*** ***" in text) == (1, True)
+    calls = [
+        (1, "replay", "-", talkative),
+        (1, "fuzz", talkative, "--only", "merge", "--no-seeds", "--time", 0, "--base", redis),
+        (3, "conform", f"cmd:{redis} --port {{port}} {WORDS}"),
+        (3, "conform", f"cmd:{redis} --port {{port}} --pass {MARK}"),
+        (3, "conform", f"cmd:sh -c 'set -x; {redis} --port {{port}} --x {MARK}'"),
+        (3, "conform", f"adapter:echo {WORDS}"),
+        (3, "conform", f"adapter:sh -c 'echo {MARK} >&2'"),
+        (2, "conform", f"cmd:DB_PWD={MARK} {redis} --port {{port}}"),
+        (2, "conform", f"{redis} --port {{port}} {WORDS}"),
+        (2, "conform", f"cmd:{redis} --port {{port}} '{MARK}"),
+        (2, "conform", redis, "--seed", talkative),
+    ]
+    for status, *call in calls:
+        assert everything_from(tmp_path, *call, stdin="PFMERGE d k")[0] == status, call
+
+
+def test_a_written_baseline_matches_its_template_and_tells_two_apart(redis, tmp_path):
+    crash, reword = (with_fault(redis, fault) for fault in ("crash", "crash-mid-reply"))
+    options, file = ("--only", "pfmerge.twice"), tmp_path / "known"
+    report = report_of("conform", crash, reword, *options, "--write-baseline", file)
+    assert len({one["name"] for one in report["targets"]}) == 2
+    assert report_of("conform", crash, reword, *options, "--baseline", file)["status"] == 0
+    file.write_text("".join(one for one in file.open() if "(2)" not in one))
+    assert report_of("conform", crash, reword, *options, "--baseline", file)["status"] == 1
+
+
+def test_the_words_of_an_adapter_and_of_a_loader(start, redis, tmp_path):
+    adapter = f"adapter:{sys.executable} -S {ROOT}/examples/adapter.py {WORDS}"
+    assert everything_from(tmp_path, "conform", adapter, "--only", "pfadd.repeats")[0] == 0
+    server = start()
+    server.ask("SAVE")
+    loader = f"cmd:env DB_PWD={MARK} {redis} --port {{port}}"
+    everything_from(tmp_path, "scan", server.folder / "dump.rdb", "--with", loader)
+
+
+def test_a_configuration_and_its_acl_file(redis, tmp_path):
+    digest = hashlib.sha256(MARK.encode()).hexdigest()
+    users = f"user default on nopass ~* +@all\nuser app on >{MARK} #{digest} ~uv:* +@hyperloglog\n"
+    (tmp_path / "users.acl").write_text(users + f"user odd on >{MARK} +no-such-command\n")
+    lines = [f"{name} {MARK}" for name in ("requirepass", "masterauth", "unknown-word", "hz")]
+    lines += [f"rename-command FLUSHDB {MARK}", f"aclfile {tmp_path}/users.acl"]
+    (tmp_path / "redis.conf").write_text("\n".join(lines) + "\n")
+    call = ("audit", redis, redis, "--cases", 0, "--config", tmp_path / "redis.conf")
+    text = everything_from(tmp_path, *call)[1]
+    assert ("unknown-word" in text, digest in text) == (True, False)
+    for line in [*lines[2:4], f"requirepass {MARK} b", f"user app on #{MARK}", f"user x >{MARK} ?"]:
+        (tmp_path / "brought.conf").write_text(line + "\n")
+        wrapper = script(tmp_path / "run", f'exec {redis} {tmp_path}/brought.conf "$@"')
+        assert everything_from(tmp_path, "conform", wrapper)[0] == 3
+
+
+@pytest.mark.usefixtures("_conda")
+def test_a_capture_and_its_scripts(start, tmp_path):
+    # The first word of a script's error changed in Redis 7, so each of these differs.
+    bodies = [
+        f"return redis.call('pfadd', KEYS[1], [[{MARK}]])",
+        f"redis.call('pfadd', KEYS[1], 'it\\'s {MARK}', ARGV[1]) -- {MARK}",
+        f"local {MARK} = ARGV[1]; return redis.call('pfcount', KEYS[1])",
+    ]
+    server, key = start(), f"{MARK}:{MARK}"
+    with monitored(server, tmp_path / "capture"):
+        server.ask("SET", key, MARK)
+        for body in bodies[:2]:
+            server.ask.raw("EVAL", body, 1, key, f"HYLL{MARK}")
+        server.ask.raw("EVALSHA", server.ask("SCRIPT", "LOAD", bodies[2]), 1, key, MARK)
+        server.ask.raw("EVALSHA", MARK, 0)
+        server.ask("PFADD", f"uv:{MARK}", f"HYLL{MARK}", MARK)
+        server.ask("EXPIRE", f"uv:{MARK}", 1000, "NX")
+    call = ("audit", "redis@6.2.6", "redis@7.2.11", "--cases", 0)
+    call += ("--workload", tmp_path / "capture")
+    text = everything_from(tmp_path, *call)[1]
+    lines = (tmp_path / "capture").read_text().splitlines()
+    calls = [n for n, line in enumerate(lines, 1) if '] "EVAL' in line]
+    for body, line in zip(bodies, calls, strict=False):
+        assert f"the script {hashlib.sha1(body.encode()).hexdigest()} at line {line} of" in text
+    assert ("workload.reply.expire" in text, "redis.call" in text) == (True, False)
+    assert bodies[0] in str(report_of(*call, "--show-values", program=RELEASE)).replace("\\'", "'")
+
+
+def test_a_stored_value(start, redis, tmp_path):
+    old, new = start(), start()
+    values = {"tail": ABC + MARK.encode(), "header": f"HYLL{MARK * 4}", "u:text": MARK}
+    old.ask("MSET", *(word for pair in values.items() for word in pair), "replaced", ABC)
+    new.ask("SET", "replaced", MARK)
+    old.ask("SAVE")
+    dump = old.folder / "dump.rdb"
+    for call in [
+        ("scan", old.url, "--expect", "u:*"),
+        ("scan", dump),
+        ("compare", dump, new.url),
+        ("audit", redis, redis, "--cases", 0, "--data", dump),
+    ]:
+        assert "tail" in everything_from(tmp_path, *call)[1]
+
+
+@pytest.mark.parametrize("command", ["conform", "scan"])
+def test_a_mistyped_address_does_not_show_its_password(command):
+    for address in (
+        *(f"{scheme}app:s3cr3t@127.0.0.1:1" for scheme in ("", "redis:/", "redis//", "redis:")),
+        *(f"{scheme}://:s3cr3t@127.0.0.1:1" for scheme in ("Redis", "reids", " redis", "")),
+        "s3cr3t@127.0.0.1:1",
+        "app:s3cr3t@redis://127.0.0.1:1",
+        "redis:/app:s3cr3t127.0.0.1:1",
+        "127.0.0.1:1,password=s3cr3t",
+    ):
+        run = hllcheck(command, address, "--json", "-", program=RELEASE)
+        assert run.status == 2
+        assert "s3cr3t" not in run.out + run.err

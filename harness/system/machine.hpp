@@ -1,0 +1,26 @@
+// Tells a shortage on this machine from a bug in a program that hllcheck started.
+#pragma once
+
+#include "harness/system/process.hpp"
+
+namespace hllcheck {
+
+inline constexpr const char* kFullDiskAdvice =
+    "the disk of the scratch folders is full; set TMPDIR to one with room";
+
+/// Throws CheckError if the program says that it ran out of disk, memory or processes.
+void rule_out_shortages(const Ending& ending);
+
+/// Make it before the program starts.
+class MachineWatch {
+ public:
+  MachineWatch();
+
+  /// For a program that ended by itself. Throws CheckError if the machine is why.
+  void rule_out_as_cause_of(const Ending& ending) const;
+
+ private:
+  std::uint64_t earlier_oom_kills_;
+};
+
+}  // namespace hllcheck

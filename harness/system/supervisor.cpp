@@ -1,0 +1,394 @@
+#include "harness/system/supervisor.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <netinet/in.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <deque>
+#include <fstream>
+#include <memory>
+
+#include "harness/system/process_tree.hpp"
+
+namespace hllcheck {
+namespace {
+
+using Cause = SandboxStop::Cause;
+
+constexpr int kNoArgument = -1;
+
+// A call that changes a file, with the places of its arguments. Without a name, the descriptor is
+// the file itself. A call that names two files has two rows.
+struct FileCall {
+  enum Effect { changes, changes_link, creates, opens };
+
+  std::string_view call;
+  Effect effect;
+  int descriptor;
+  int name;
+  /// Those of open(), or AT_SYMLINK_NOFOLLOW and its like.
+  int flags = kNoArgument;
+};
+
+constexpr auto kFileCalls = std::to_array<FileCall>({
+    {"open", FileCall::opens, kNoArgument, 0, 1},
+    {"openat", FileCall::opens, 0, 1, 2},
+    {"creat", FileCall::opens, kNoArgument, 0},
+    {"mkdir", FileCall::creates, kNoArgument, 0},
+    {"mkdirat", FileCall::creates, 0, 1},
+    {"mknod", FileCall::creates, kNoArgument, 0},
+    {"mknodat", FileCall::creates, 0, 1},
+    {"symlink", FileCall::creates, kNoArgument, 1},
+    {"symlinkat", FileCall::creates, 1, 2},
+    {"link", FileCall::changes_link, kNoArgument, 0},
+    {"link", FileCall::creates, kNoArgument, 1},
+    {"linkat", FileCall::changes_link, 0, 1, 4},
+    {"linkat", FileCall::creates, 2, 3},
+    {"rename", FileCall::changes_link, kNoArgument, 0},
+    {"rename", FileCall::creates, kNoArgument, 1},
+    {"renameat", FileCall::changes_link, 0, 1},
+    {"renameat", FileCall::creates, 2, 3},
+    {"renameat2", FileCall::changes_link, 0, 1},
+    {"renameat2", FileCall::creates, 2, 3},
+    {"unlink", FileCall::changes_link, kNoArgument, 0},
+    {"unlinkat", FileCall::changes_link, 0, 1},
+    {"rmdir", FileCall::changes_link, kNoArgument, 0},
+    {"truncate", FileCall::changes, kNoArgument, 0},
+    {"chmod", FileCall::changes, kNoArgument, 0},
+    {"fchmod", FileCall::changes, 0, kNoArgument},
+    {"fchmodat", FileCall::changes, 0, 1},
+    {"chown", FileCall::changes, kNoArgument, 0},
+    {"lchown", FileCall::changes_link, kNoArgument, 0},
+    {"fchown", FileCall::changes, 0, kNoArgument},
+    {"fchownat", FileCall::changes, 0, 1, 4},
+    {"utime", FileCall::changes, kNoArgument, 0},
+    {"utimes", FileCall::changes, kNoArgument, 0},
+    {"utimensat", FileCall::changes, 0, 1, 3},
+    {"setxattr", FileCall::changes, kNoArgument, 0},
+    {"lsetxattr", FileCall::changes_link, kNoArgument, 0},
+    {"fsetxattr", FileCall::changes, 0, kNoArgument},
+    {"removexattr", FileCall::changes, kNoArgument, 0},
+    {"fremovexattr", FileCall::changes, 0, kNoArgument},
+});
+
+// The calls that act on a process, with the place of its id.
+constexpr auto kProcessCalls = std::to_array<std::pair<std::string_view, int>>({
+    {"kill", 0},
+    {"tkill", 0},
+    {"tgkill", 0},
+    {"rt_sigqueueinfo", 0},
+    {"rt_tgsigqueueinfo", 0},
+    {"prlimit64", 0},
+    {"sched_setaffinity", 0},
+    {"sched_setparam", 0},
+    {"sched_setscheduler", 0},
+    {"sched_setattr", 0},
+    {"setpriority", 1},
+    {"ioprio_set", 1},
+    {"ptrace", 1},
+});
+
+// The C library asks these about users and hosts, and reads the plain files if they refuse.
+constexpr auto kNameServices = std::to_array(
+    {"/run/nscd", "/run/systemd/userdb", "/run/systemd/resolve", "/var/lib/sss/pipes"});
+
+[[noreturn]] void deny(std::string what, Cause cause = Cause::violation) {
+  throw SandboxStop{cause, std::move(what)};
+}
+
+[[noreturn]] void deny_the_unseen() {
+  deny("make system calls that hllcheck may not inspect, as after a change of user");
+}
+
+bool lies_in(const fs::path& file, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first ==
+         folder.end();
+}
+
+bool is_there(const fs::path& file) {
+  struct stat status {};
+  return lstat(file.c_str(), &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
+}
+
+bool is_under_own_proc(const fs::path& file) {
+  constexpr std::string_view kProc = "/proc/";
+  const std::string& text = file.native();
+  return text.starts_with(kProc) &&
+         descends_from(static_cast<pid_t>(std::strtol(&text[kProc.size()], nullptr, 10)), getpid());
+}
+
+// Runtimes try to write these at each start, and run the same code when they cannot: Python's
+// bytecode, Java's counters, a shell's terminal, and settings such as a thread's name.
+bool can_do_without(const fs::path& file) {
+  return file == "/dev/tty" || is_under_own_proc(file) ||
+         std::any_of(file.begin(), file.end(), [](const fs::path& part) {
+           return part == "__pycache__" || part.native().starts_with("hsperfdata_");
+         });
+}
+
+// The kernel hands these ports out at random, so no stopped server counts on getting one back.
+bool is_ephemeral(std::uint16_t port) {
+  unsigned lowest = 0;
+  return std::ifstream("/proc/sys/net/ipv4/ip_local_port_range") >> lowest && port >= lowest;
+}
+
+}  // namespace
+
+std::optional<fs::path> real_path(const fs::path& path, bool follows, const fs::path& own_proc) {
+  constexpr int kMostLinks = 40;
+  fs::path done;
+  std::deque<fs::path> rest(path.begin(), path.end());
+  for (int links = 0; !rest.empty();) {
+    const fs::path part = std::move(rest.front());
+    rest.pop_front();
+    if (part.empty() || part == "." || part == "..") {
+      done = part == ".." ? done.parent_path() : done;
+      continue;
+    }
+    fs::path next = done / part;
+    next = next == "/proc/self" || next == "/proc/thread-self" ? own_proc : next;
+    std::error_code error;
+    const fs::path target = follows || !rest.empty() ? fs::read_symlink(next, error) : fs::path();
+    if (error == std::errc::permission_denied || (!target.empty() && ++links > kMostLinks)) {
+      return std::nullopt;
+    }
+    rest.insert(rest.begin(), target.begin(), target.end());
+    done = target.empty() ? next : done;
+  }
+  return done;
+}
+
+Supervisor::Supervisor(Descriptor calls, const fs::path& folder, Sandbox rules)
+    : calls_(std::move(calls)), folder_(fs::canonical(folder)), rules_(rules) {}
+
+// The first call is the guard's own, from before the program is run. It is a harmless one, so if it
+// cannot be allowed, the sandbox does not work on this system.
+SandboxStop Supervisor::serve() {
+  call_ = {};
+  try {
+    if (ioctl(calls(), SECCOMP_IOCTL_NOTIF_RECV, &call_) == 0) {
+      caller_ = "/proc/" + std::to_string(call_.pid);
+      const int error = decide();
+      seccomp_notif_resp answer{call_.id, 0, -error,
+                                error == 0 ? std::uint32_t{SECCOMP_USER_NOTIF_FLAG_CONTINUE} : 0U};
+      if (ioctl(calls(), SECCOMP_IOCTL_NOTIF_SEND, &answer) == 0) {
+        has_answered_ = true;
+        return {};
+      }
+    }
+    if (errno == ENOENT || errno == EINTR) {  // the caller got a signal
+      return {};
+    }
+    return {
+        Cause::unavailable,
+        "the sandbox needs Linux 5.5 with seccomp, and this kernel answers: " + system_reason()};
+  } catch (const SandboxStop& stop) {
+    // What was read of a caller that has gone away means nothing.
+    if (ioctl(calls(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call_.id) != 0 && errno == ENOENT) {
+      return {};
+    }
+    return has_answered_ ? stop
+                         : SandboxStop{Cause::unavailable,
+                                       "this system does not let hllcheck read the memory of its "
+                                       "own child processes"};
+  } catch (const CheckError& error) {
+    return {Cause::violation, std::string("use an address, and hllcheck ") + error.what()};
+  }
+}
+
+int Supervisor::decide() const {
+  if (call_.data.arch != seccomp_arch_native()) {
+    deny("make system calls of another architecture, as a 32-bit program does");
+  }
+  // Programs do without the calls that came after Linux 5.0, since they must run on older kernels.
+  if (call_.data.nr >= SYS_pidfd_send_signal) {
+    return ENOSYS;
+  }
+  const std::unique_ptr<char, decltype(&free)> name(
+      seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, call_.data.nr), free);
+  const std::string_view call = name ? name.get() : "of an unknown number";
+  if (call == "bind" || call == "connect") {
+    return decide_on_address(call == "connect");
+  }
+  // The filter has let their harmless forms through. The others fail as unsupported ones do.
+  if (call == "socket" || call == "socketpair" || call == "ioctl") {
+    return call == "ioctl" ? ENOTTY : EAFNOSUPPORT;
+  }
+  if (call.starts_with("fcntl")) {
+    return argument(1) == F_SETOWN ? decide_on_process(call, argument(2)) : EINVAL;
+  }
+  for (const auto& [known, place] : kProcessCalls) {
+    if (known == call) {
+      return decide_on_process(call, argument(place));
+    }
+  }
+  return decide_on_files(call);
+}
+
+int Supervisor::decide_on_files(std::string_view call) const {
+  const auto is_it = [&](const FileCall& row) { return row.call == call; };
+  const bool makes_a_device =
+      call.starts_with("mknod") && (argument(call == "mknod" ? 1 : 2) & S_IFCHR) != 0;
+  if (std::none_of(kFileCalls.begin(), kFileCalls.end(), is_it) || makes_a_device) {
+    deny(fmt::format("make the system call {}", call));
+  }
+  int error = 0;
+  for (const FileCall& row : kFileCalls) {
+    if (!is_it(row) || error != 0) {
+      continue;
+    }
+    const int flags = row.flags == kNoArgument ? 0 : argument(row.flags);
+    const bool opens = row.effect == FileCall::opens;
+    const bool follows =
+        row.effect == FileCall::changes
+            ? (flags & AT_SYMLINK_NOFOLLOW) == 0
+            : (opens ? (flags & O_NOFOLLOW) == 0 : (flags & AT_SYMLINK_FOLLOW) != 0);
+    const bool has_name = row.name != kNoArgument && call_.data.args[row.name] != 0;
+    const fs::path file =
+        resolve(row.descriptor == kNoArgument ? AT_FDCWD : argument(row.descriptor),
+                has_name ? memory_at(row.name, PATH_MAX) : "", follows);
+    const bool only_reads = row.flags != kNoArgument && (flags & (O_ACCMODE | O_TRUNC)) == 0;
+    const bool is_own_pipe =
+        file.filename().native().starts_with("pipe:") && is_under_own_proc(file);
+    if (opens && (is_own_pipe || (only_reads && is_there(file)) ||
+                  std::count(kHarmlessDevices.begin(), kHarmlessDevices.end(), file) > 0)) {
+      return 0;
+    }
+    error = decide_on_file(
+        file, call,
+        row.effect == FileCall::creates || (opens && (call == "creat" || (flags & O_CREAT) != 0)));
+  }
+  return error;
+}
+
+// A call that could change nothing, as those of "rm -f" and "mkdir -p" often are, fails as it would
+// without the sandbox.
+int Supervisor::decide_on_file(const fs::path& file, std::string_view call, bool creates) const {
+  if (lies_in(file, folder_)) {
+    return 0;
+  }
+  const bool exists = is_there(file);
+  if (exists ? call.starts_with("mkdir") : !creates) {
+    return exists ? EEXIST : ENOENT;
+  }
+  if (!can_do_without(file)) {
+    deny((exists ? "change " : "create ") + file.string());
+  }
+  return EACCES;
+}
+
+// The program has a session of its own, so no outsider is in a group of its processes.
+int Supervisor::decide_on_process(std::string_view call, pid_t process) const {
+  constexpr int kOneProcessForIoprio = 1;
+  if ((call == "setpriority" && argument(0) != PRIO_PROCESS) ||
+      (call == "ioprio_set" && argument(0) != kOneProcessForIoprio) || process == -1) {
+    deny(fmt::format("call {} on processes that it did not start", call));
+  }
+  const bool only_asks =
+      (call == "kill" && argument(1) == 0) || (call == "prlimit64" && call_.data.args[2] == 0);
+  if (process == 0 || only_asks || descends_from(process, getpid())) {
+    return 0;
+  }
+  for (const pid_t own : process < 0 ? descendants_of(getpid()) : std::vector<pid_t>()) {
+    if (-getpgid(own) == process) {
+      return 0;
+    }
+  }
+  if (kill(process, 0) != 0 && errno == ESRCH) {
+    return ESRCH;
+  }
+  deny(fmt::format("call {} on process {}, which it did not start", call, process));
+}
+
+int Supervisor::decide_on_address(bool connects) const {
+  union {
+    sockaddr_storage any;
+    sockaddr_un local;
+    sockaddr_in v4;
+    sockaddr_in6 v6;
+  } address{};
+  const std::string bytes =
+      memory_at(1, std::min<std::size_t>(static_cast<unsigned>(argument(2)), sizeof address.local));
+  bytes.copy(reinterpret_cast<char*>(&address), sizeof address);
+  const Cause cause = connects ? Cause::connection : Cause::violation;
+  const std::string verb = connects ? "connect to " : "listen on ";
+  if (address.any.ss_family == AF_UNIX) {
+    const std::string name = bytes.substr(std::min(offsetof(sockaddr_un, sun_path), bytes.size()));
+    if (name.empty() || name[0] == '\0') {
+      deny(verb + "an abstract unix socket", cause);
+    }
+    const fs::path file = resolve(AT_FDCWD, name, connects);
+    if (lies_in(file, folder_) || (connects && !is_there(file))) {
+      return lies_in(file, folder_) ? 0 : ENOENT;
+    }
+    if (connects && std::any_of(kNameServices.begin(), kNameServices.end(),
+                                [&](const char* service) { return lies_in(file, service); })) {
+      return EACCES;
+    }
+    deny(verb + file.string(), cause);
+  }
+  const bool is_v6 = address.any.ss_family == AF_INET6;
+  const TcpAddress peer(is_v6 ? AF_INET6 : AF_INET,
+                        is_v6 ? static_cast<void*>(&address.v6.sin6_addr) : &address.v4.sin_addr,
+                        address.v4.sin_port);
+  if (!connects) {
+    return decide_on_port(peer.port);
+  }
+  if (peer.is_loopback && peer.port == 0) {
+    return ECONNREFUSED;
+  }
+  // Every program that hllcheck starts descends from the guard's parent.
+  const PortHolder holder =
+      peer.is_loopback ? holder_of_port(peer.port, getppid()) : PortHolder::outsider;
+  if (holder == PortHolder::outsider) {
+    deny(verb + peer.text, cause);
+  }
+  return holder == PortHolder::nobody ? ECONNREFUSED : 0;
+}
+
+int Supervisor::decide_on_port(std::uint16_t port) const {
+  if (port == 0) {
+    return 0;
+  }
+  // With SO_REUSEPORT it could share the port of another server, and take its clients.
+  const bool is_taken = holder_of_port(port, getpid()) == PortHolder::outsider;
+  if (rules_.port != 0 && (port == rules_.port || port == rules_.port + kClusterBusOffset)) {
+    return is_taken ? EADDRINUSE : 0;
+  }
+  if (is_taken || !is_ephemeral(port)) {
+    deny(fmt::format("listen on port {}", port));
+  }
+  return 0;
+}
+
+int Supervisor::argument(int place) const { return static_cast<int>(call_.data.args[place]); }
+
+std::string Supervisor::memory_at(int place, std::size_t size) const {
+  std::string bytes(size, '\0');
+  const int memory = open((caller_ / "mem").c_str(), O_RDONLY | O_CLOEXEC);
+  const ssize_t got = pread(memory, bytes.data(), size, static_cast<off_t>(call_.data.args[place]));
+  close(memory);
+  if (got <= 0) {
+    deny_the_unseen();
+  }
+  return bytes;
+}
+
+fs::path Supervisor::resolve(int folder, const std::string& name, bool follows) const {
+  const fs::path start = caller_ / (folder == AT_FDCWD ? "cwd" : "fd/" + std::to_string(folder));
+  // An empty name ends the path in a slash, so the descriptor's own link is followed.
+  std::optional<fs::path> file = real_path(start / name.c_str(), follows, caller_);
+  if (!file) {
+    deny_the_unseen();
+  }
+  return std::move(*file);
+}
+
+}  // namespace hllcheck

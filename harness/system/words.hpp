@@ -1,0 +1,25 @@
+// Splits a command line at blanks, minding quotes and backslashes as a shell does. Nothing is
+// expanded.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hllcheck {
+
+struct ShellWord {
+  /// Without its quotes and backslashes.
+  std::string value;
+  /// Where it stands in the text.
+  std::size_t start = 0;
+  std::size_t end = 0;
+  bool has_open_quote = false;
+};
+
+std::vector<ShellWord> shell_words(std::string_view text);
+
+/// Their values. Throws InputError if a quote is not closed.
+std::vector<std::string> split_words(std::string_view text);
+
+}  // namespace hllcheck
