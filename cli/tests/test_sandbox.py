@@ -112,6 +112,7 @@ def ways_to_build(new, program):
     return [
         f"cp {new} {program}",
         f"cat {new} > {program}",
+        f"cat {new} >> {program}",
         f"install {new} {program}",
         f"ln -sf {new} {program}",
         f"cp {new} {program}.part && mv {program}.part {program}",
@@ -131,7 +132,7 @@ def project_in(folder, redis):
     return new, program
 
 
-FORMS = ["{}", "({})", "({}) >/dev/null 2>&1 || true", "({}) & wait", "env -i sh -c {quoted}"]
+FORMS = ["{}", "({})", "({}) >/dev/null 2>&1 || true", "({}) & wait", "env -i PATH=$PATH sh -c {quoted}"]
 
 
 @pytest.mark.parametrize(
@@ -167,7 +168,7 @@ def test_killall_finds_only_the_wrappers_own_processes_within_reach(redis, start
 
 def test_a_build_is_refused_with_its_path_and_is_really_made_under_unsafe(redis, tmp_path):
     _, program = project_in(tmp_path / "project", redis)
-    call = ("conform", "cmd:sh -c 'make && exec ./server --port {port}'", *SMALL)
+    call = ("conform", "cmd:sh -c 'make && exec ./server --port {port}'", "--only", "pfadd.repeats")
     run = hllcheck(*call, cwd=program.parent)
     assert (run.status, f"it would change {program}." in run.err) == (3, True)
     run = hllcheck(*call, "--unsafe", cwd=program.parent)

@@ -139,7 +139,7 @@ def test_a_capture_and_its_scripts(start, tmp_path):
     for body, line in zip(bodies, calls, strict=False):
         assert f"the script {hashlib.sha1(body.encode()).hexdigest()} at line {line} of" in text
     assert ("workload.reply.expire" in text, "redis.call" in text) == (True, False)
-    assert bodies[0] in str(report_of(*call, "--show-values", program=RELEASE)).replace("\\'", "'")
+    assert f"[[{MARK}]]" in str(report_of(*call, "--show-values", program=RELEASE))
 
 
 def test_a_stored_value(start, redis, tmp_path):

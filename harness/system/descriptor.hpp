@@ -1,8 +1,10 @@
 // An open file descriptor.
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <string>
 #include <system_error>
@@ -41,5 +43,12 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+/// The end to read, then the end to write.
+inline std::pair<Descriptor, Descriptor> open_pipe() {
+  std::array<int, 2> ends{-1, -1};
+  const bool piped = pipe2(ends.data(), O_CLOEXEC) == 0;
+  return {Descriptor(piped ? ends[0] : -1, "make a pipe"), Descriptor(ends[1], "make a pipe")};
+}
 
 }  // namespace hllcheck

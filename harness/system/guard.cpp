@@ -12,6 +12,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <tuple>
 #include <vector>
 
 #include "harness/base/text.hpp"
@@ -74,12 +75,10 @@ class Guard {
     }
     sigprocmask(SIG_BLOCK, &watched, nullptr);
     signals_ = Descriptor(signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK), "watch a program");
-    std::array<int, 2> ends{-1, -1};
-    const bool piped = pipe2(ends.data(), O_CLOEXEC) == 0;
-    output_ = Descriptor(piped ? ends[0] : -1, "make a pipe");
-    const Descriptor write_end(ends[1], "make a pipe");
+    Descriptor write_end;
+    std::tie(output_, write_end) = open_pipe();
     fcntl(output_.get(), F_SETFL, O_NONBLOCK);
-    ends = {-1, -1};
+    std::array<int, 2> ends{-1, -1};
     const bool has_sandbox = *order[kFilterInHex] != '\0';
     if (has_sandbox && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
       throw CheckError("cannot start a process: " + system_reason());
@@ -135,7 +134,7 @@ class Guard {
     if (Parcel::Numbers numbers{}; Parcel().receive(program_socket, numbers)) {
       const auto port = static_cast<std::uint16_t>(std::strtol(order[kPort], nullptr, 10));
       supervisor_.emplace(Descriptor(numbers[0], "start the sandbox"), order[kScratchFolder],
-                          Sandbox{port});
+                          Sandbox{port, *order[kAllowsLogCheck] == '1'});
     } else {
       drain();
       stop_ = {SandboxStop::Cause::unavailable, log_};
@@ -144,10 +143,11 @@ class Guard {
 
   void step(Duration longest) {
     const bool supervises = supervisor_ && !stop_;
-    std::array<pollfd, 4> watched{{{asked_to_end_ ? -1 : kGuardSocket, POLLIN, 0},
+    std::array<pollfd, 5> watched{{{asked_to_end_ ? -1 : kGuardSocket, POLLIN, 0},
                                    {output_.get(), POLLIN, 0},
                                    {signals_.get(), POLLIN, 0},
-                                   {supervises ? supervisor_->calls() : -1, POLLIN, 0}}};
+                                   {supervises ? supervisor_->calls() : -1, POLLIN, 0},
+                                   {supervises ? supervisor_->appended() : -1, POLLIN, 0}}};
     poll(watched.data(), watched.size(), static_cast<int>(longest.count()));
     asked_to_end_ = asked_to_end_ || watched[0].revents != 0;
     if ((watched[3].revents & POLLIN) != 0) {
@@ -158,6 +158,9 @@ class Guard {
       asked_to_end_ = asked_to_end_ || info.ssi_signo != SIGCHLD;
     }
     reap();
+    if (supervises && !stop_) {
+      stop_ = supervisor_->check_appended();
+    }
   }
 
   bool drain() {

@@ -28,6 +28,7 @@ enum OrderField {
   kStartsThere,
   kFilterInHex,
   kPort,
+  kAllowsLogCheck,
   kWordCount,
   kFields
 };

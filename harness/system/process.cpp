@@ -42,7 +42,9 @@ void send_order(int socket, const Launch& launch, const fs::path& folder) {
   head[kScratchFolder] = folder;
   head[kStartsThere] = launch.talks || launch.stays_in_working_folder ? "0" : "1";
   head[kFilterInHex] = launch.sandbox ? to_hex(sandbox_filter()) : "";
-  head[kPort] = std::to_string(launch.sandbox.value_or(Sandbox{}).port);
+  const Sandbox rules = launch.sandbox.value_or(Sandbox{});
+  head[kPort] = std::to_string(rules.port);
+  head[kAllowsLogCheck] = rules.allows_log_check ? "1" : "0";
   head[kWordCount] = std::to_string(launch.command.size());
   std::string order;
   for (const std::vector<std::string>& words : {head, launch.command, environment_for(launch)}) {
@@ -59,13 +61,6 @@ void send_order(int socket, const Launch& launch, const fs::path& folder) {
     }
     rest.remove_prefix(static_cast<std::size_t>(sent));
   }
-}
-
-// The end to read, then the end to write.
-std::pair<Descriptor, Descriptor> open_pipe() {
-  std::array<int, 2> ends{-1, -1};
-  const bool piped = pipe2(ends.data(), O_CLOEXEC) == 0;
-  return {Descriptor(piped ? ends[0] : -1, "make a pipe"), Descriptor(ends[1], "make a pipe")};
 }
 
 Ending read_report(std::string_view report) {

@@ -19,6 +19,9 @@ inline constexpr int kClusterBusOffset = 10000;
 struct Sandbox {
   /// The port that the program was told to listen on, or 0.
   std::uint16_t port = 0;
+  /// Redis checks that it can open the log of its configuration, even if a later flag names
+  /// another. With this, opening a file to append to it is no violation yet. Writing to it is one.
+  bool allows_log_check = false;
 };
 
 /// Why the sandbox ended a program.

@@ -14,6 +14,7 @@
 #include <deque>
 #include <fstream>
 #include <memory>
+#include <tuple>
 
 #include "harness/system/process_tree.hpp"
 
@@ -166,7 +167,9 @@ std::optional<fs::path> real_path(const fs::path& path, bool follows, const fs::
 }
 
 Supervisor::Supervisor(Descriptor calls, const fs::path& folder, Sandbox rules)
-    : calls_(std::move(calls)), folder_(fs::canonical(folder)), rules_(rules) {}
+    : calls_(std::move(calls)), folder_(fs::canonical(folder)), rules_(rules) {
+  std::tie(appended_, appending_) = open_pipe();
+}
 
 // The first call is the guard's own, from before the program is run. It is a harmless one, so if it
 // cannot be allowed, the sandbox does not work on this system.
@@ -175,9 +178,9 @@ SandboxStop Supervisor::serve() {
   try {
     if (ioctl(calls(), SECCOMP_IOCTL_NOTIF_RECV, &call_) == 0) {
       caller_ = "/proc/" + std::to_string(call_.pid);
-      const int error = decide();
-      seccomp_notif_resp answer{call_.id, 0, -error,
-                                error == 0 ? std::uint32_t{SECCOMP_USER_NOTIF_FLAG_CONTINUE} : 0U};
+      const int result = decide();
+      seccomp_notif_resp answer{call_.id, std::max(-result, 0), std::min(-result, 0),
+                                result == 0 ? std::uint32_t{SECCOMP_USER_NOTIF_FLAG_CONTINUE} : 0U};
       if (ioctl(calls(), SECCOMP_IOCTL_NOTIF_SEND, &answer) == 0) {
         has_answered_ = true;
         return {};
@@ -203,7 +206,7 @@ SandboxStop Supervisor::serve() {
   }
 }
 
-int Supervisor::decide() const {
+int Supervisor::decide() {
   if (call_.data.arch != seccomp_arch_native()) {
     deny("make system calls of another architecture, as a 32-bit program does");
   }
@@ -232,7 +235,7 @@ int Supervisor::decide() const {
   return decide_on_files(call);
 }
 
-int Supervisor::decide_on_files(std::string_view call) const {
+int Supervisor::decide_on_files(std::string_view call) {
   const auto is_it = [&](const FileCall& row) { return row.call == call; };
   const bool makes_a_device =
       call.starts_with("mknod") && (argument(call == "mknod" ? 1 : 2) & S_IFCHR) != 0;
@@ -261,11 +264,31 @@ int Supervisor::decide_on_files(std::string_view call) const {
                   std::count(kHarmlessDevices.begin(), kHarmlessDevices.end(), file) > 0)) {
       return 0;
     }
+    if (opens && rules_.allows_log_check && !lies_in(file, folder_) &&
+        (flags & (O_ACCMODE | O_APPEND | O_TRUNC)) == (O_WRONLY | O_APPEND)) {
+      return open_for_log_check(file);
+    }
     error = decide_on_file(
         file, call,
         row.effect == FileCall::creates || (opens && (call == "creat" || (flags & O_CREAT) != 0)));
   }
   return error;
+}
+
+int Supervisor::open_for_log_check(const fs::path& file) {
+  log_ = file;
+  seccomp_notif_addfd gift{call_.id, 0, static_cast<std::uint32_t>(appending_.get()), 0, 0};
+  const int number = ioctl(calls(), SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
+  if (number <= 0) {  // before Linux 5.9
+    deny("change " + file.string());
+  }
+  return -number;
+}
+
+SandboxStop Supervisor::check_appended() const {
+  int bytes = 0;
+  ioctl(appended(), FIONREAD, &bytes);
+  return bytes > 0 ? SandboxStop{Cause::violation, "change " + log_.string()} : SandboxStop{};
 }
 
 // A call that could change nothing, as those of "rm -f" and "mkdir -p" often are, fails as it would

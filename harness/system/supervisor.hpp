@@ -1,8 +1,8 @@
 // Decides the system calls that the sandbox's filter does not let through by itself.
 //
 // A call may change what is in the scratch folder, signal the program's own processes, and connect
-// to servers that hllcheck started. Anything else ends the program. No call is ever made to look as
-// if it had worked: a build step that seemed to succeed would leave an old binary to be tested.
+// to servers that hllcheck started. Anything else ends the program. No change is ever made to look
+// as if it had worked: a build step that seemed to succeed would leave an old binary to be tested.
 #pragma once
 
 #include <linux/seccomp.h>
@@ -23,10 +23,16 @@ class Supervisor {
   /// Answers one call. If it gives a reason to stop instead, the caller is left waiting.
   SandboxStop serve();
 
+  /// Readable once the program has written to what it opened under `allows_log_check`.
+  [[nodiscard]] int appended() const { return appended_.get(); }
+  [[nodiscard]] SandboxStop check_appended() const;
+
  private:
-  // Each gives 0 to let the call run, or the errno with which it fails, or throws SandboxStop.
-  [[nodiscard]] int decide() const;
-  [[nodiscard]] int decide_on_files(std::string_view call) const;
+  // Each gives 0 to let the call run, or the errno with which it fails, or the negated descriptor
+  // that it returns; or it throws SandboxStop.
+  [[nodiscard]] int decide();
+  [[nodiscard]] int decide_on_files(std::string_view call);
+  [[nodiscard]] int open_for_log_check(const fs::path& file);
   [[nodiscard]] int decide_on_file(const fs::path& file, std::string_view call, bool creates) const;
   [[nodiscard]] int decide_on_process(std::string_view call, pid_t process) const;
   [[nodiscard]] int decide_on_address(bool connects) const;
@@ -45,6 +51,10 @@ class Supervisor {
   /// The caller's folder under /proc.
   fs::path caller_;
   bool has_answered_ = false;
+  /// The ends of the pipe that stands in for a log, and the last file that it stood in for.
+  Descriptor appended_;
+  Descriptor appending_;
+  fs::path log_;
 };
 
 /// The path with its symbolic links followed, and the last one only if `follows`. /proc/self stands

@@ -110,6 +110,7 @@ Recipe overridden(Recipe recipe, Overrides overrides) {
       command.insert(command.end(), flag.begin(), flag.end());
     }
     how.greeting = overrides.greeting;
+    how.launch.sandbox.value().allows_log_check = true;
     return how;
   };
 }
