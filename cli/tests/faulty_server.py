@@ -154,6 +154,10 @@ def reword(command, reply):
     yield b"-INVALIDOBJ bad \x1b[2J<script>\r\n" if reply.startswith(b"-INVALIDOBJ") else reply
 
 
+def quote_password(reply):
+    yield b"-ERR cannot log in with %s\r\n" % os.environb[b"DB_PWD"]
+
+
 def fail_eval(command, reply):
     yield b"-ERR something broke\r\n" if command[0] == b"EVAL" else reply
 
@@ -168,6 +172,7 @@ FAULTS = {
     "crash-mid-reply": on_merge(crash_mid_reply),
     "crash-later": crash_later,
     "crash-always": crash_always,
+    "quote-password": on_merge(quote_password),
     "silence": on_merge(lambda reply: time.sleep(1000)),
     "drip": on_merge(drip),
     "flood-log": on_merge(flood_log),

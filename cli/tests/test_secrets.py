@@ -62,7 +62,9 @@ def talkative(redis, tmp_path):
 def test_the_words_of_a_template(redis, talkative, tmp_path):
     status, text = everything_from(tmp_path, "conform", talkative, "--only", "pfmerge.twice")
     assert (status, "{socket} -a *** --pass *** *** --x=*** ***" in text) == (1, True)
+    quoting = with_fault(redis, "quote-password").replace(":", f":env DB_PWD={MARK} ", 1)
     calls = [
+        (1, "conform", quoting, "--only", "pfmerge.twice"),
         (1, "replay", "-", talkative),
         (1, "fuzz", talkative, "--only", "merge", "--no-seeds", "--time", 0, "--base", redis),
         (3, "conform", f"cmd:{redis} --port {{port}} {WORDS}"),
@@ -139,7 +141,6 @@ def test_a_capture_and_its_scripts(start, tmp_path):
     for body, line in zip(bodies, calls, strict=False):
         assert f"the script {hashlib.sha1(body.encode()).hexdigest()} at line {line} of" in text
     assert ("workload.reply.expire" in text, "redis.call" in text) == (True, False)
-    assert f"[[{MARK}]]" in str(report_of(*call, "--show-values", program=RELEASE))
 
 
 def test_a_stored_value(start, redis, tmp_path):

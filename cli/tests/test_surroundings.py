@@ -165,13 +165,16 @@ def test_a_disk_that_really_fills_does_not_hold_a_binary_against_itself(redis, s
 
 
 @pytest.mark.parametrize(
-    "limits", [range(10, 40, 4), pytest.param(range(3, 70), marks=pytest.mark.slow)]
+    "limits", [range(10, 44, 2), pytest.param(range(3, 70), marks=pytest.mark.slow)]
 )
-def test_too_few_processes_are_a_gap_and_no_finding(redis, scratch, limits):
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_too_few_processes_are_a_gap_and_no_finding(redis, scratch, limits, is_silent):
     """The limit counts all of a user's processes, and does not bind root."""
     scratch.chmod(0o777)
     program, server = (shutil.copy(file, scratch) for file in (RELEASE, redis))
-    only = "replicas,storage,circumstances.saving,circumstances.chain"
+    if is_silent:
+        server = script(scratch / "silent", f'exec {server} "$@" >/dev/null 2>&1')
+    only = "replicas,storage,circumstances.saving,circumstances.replicated"
     command = [program, "conform", server, "--only", only, "--timeout", "1", "-q", "--json", "-"]
     statuses = set()
     for limit in limits:

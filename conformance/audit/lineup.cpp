@@ -79,7 +79,7 @@ std::vector<std::unique_ptr<Target>> swap_in_stand_ins(
     }
     const std::string name = targets[i]->facts().name;
     StandIn found = find_stand_in(*targets[i], targets, i == kFrom ? options.stand_in : "",
-                                  options.timeout, progress);
+                                  options.data.access, options.timeout, progress);
     if (!found.target) {
       results.add_gap(
           {"All that the safety rule withholds from " + name,

@@ -30,7 +30,8 @@ std::unique_ptr<Target> opened_if_possible(const std::string& name, Progress& pr
 }  // namespace
 
 StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Target>> others,
-                      const std::string& named, Duration timeout, Progress& progress) {
+                      const std::string& named, const Access& access, Duration timeout,
+                      Progress& progress) {
   const std::string& version = running.facts().version;
   const std::string build = build_of(running, timeout);
   const auto is_same_build = [&](const Target& other) {
@@ -42,7 +43,7 @@ StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Tar
     return StandIn{std::move(target), is_same};
   };
   if (!named.empty()) {
-    std::vector<std::unique_ptr<Target>> opened = open_targets({&named, 1}, progress);
+    std::vector<std::unique_ptr<Target>> opened = open_targets({&named, 1}, progress, access);
     if (opened.size() != 1 || !opened.front()->facts().is_ours) {
       throw InputError("--stand-in takes one server that hllcheck starts");
     }

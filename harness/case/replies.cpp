@@ -37,7 +37,9 @@ std::string show(const hll::Reply& reply) {
     case hll::Reply::Type::status:
       return printable(abridged(reply.text, kLongestShown));
     case hll::Reply::Type::error:
-      return "(error) " + printable(abridged(reply.text, kLongestShown));
+      return "(error) " +
+             printable(abridged(error_mask == nullptr ? reply.text : error_mask.load()(reply.text),
+                                kLongestShown));
     case hll::Reply::Type::bulk:
       return reply.text.starts_with(hll::kMagic) || reply.text.size() > kLongestShown
                  ? excerpt(reply.text, 0)

@@ -1,6 +1,7 @@
 // Replies, as every layer holds and shows them.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -16,6 +17,10 @@ std::uint64_t memory_of(const hll::Reply& reply);
 
 /// Sees each reply as it arrives, with the number of its exchange, and may replace it.
 using ReplyFilter = std::function<void(std::size_t exchange, hll::Reply& reply)>;
+
+/// An error may quote a password from the server's command line. Once there is a command that has
+/// masked words, show() passes each error's text through this.
+inline std::atomic<std::string (*)(std::string_view)> error_mask{nullptr};
 
 /// A reply on one short line, much as redis-cli shows it.
 std::string show(const hll::Reply& reply);

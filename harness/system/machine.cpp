@@ -1,5 +1,8 @@
 #include "harness/system/machine.hpp"
 
+#include <sys/resource.h>
+#include <sys/stat.h>
+
 #include <fstream>
 
 #include "harness/system/crash_log.hpp"
@@ -24,6 +27,33 @@ bool tells_of_little_memory(std::string_view log) {
          std::strtoull(&log[at + kWords.size()], nullptr, 10) < 1U << 30U;
 }
 
+// A server whose log goes elsewhere does not tell us that it could not fork. By now others may have
+// ended, so a limit counts as reached if it leaves too few for the servers of a few checks.
+bool is_near_the_process_limit() {
+  constexpr std::uint64_t kSpareProcesses = 48;
+  std::uint64_t limit = 0;
+  std::uint64_t used = 0;
+  if (std::ifstream("/sys/fs/cgroup/pids.max") >> limit &&
+      std::ifstream("/sys/fs/cgroup/pids.current") >> used && used + kSpareProcesses > limit) {
+    return true;
+  }
+  rlimit allowed{};
+  if (getuid() == 0 || getrlimit(RLIMIT_NPROC, &allowed) != 0 ||
+      allowed.rlim_cur == RLIM_INFINITY) {
+    return false;
+  }
+  used = 0;
+  std::error_code error;
+  for (fs::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
+    // The folder has two links, and one more for each thread.
+    struct stat threads {};
+    if (stat((entry->path() / "task").c_str(), &threads) == 0 && threads.st_uid == getuid()) {
+      used += threads.st_nlink - 2;
+    }
+  }
+  return used + kSpareProcesses > allowed.rlim_cur;
+}
+
 }  // namespace
 
 void rule_out_shortages(const Ending& ending) {
@@ -33,10 +63,8 @@ void rule_out_shortages(const Ending& ending) {
   if (tells_of_little_memory(ending.output)) {
     throw CheckError("a server ran out of memory");
   }
-  if (tells_of_a_failed_fork(ending.output)) {
-    throw CheckError(
-        "a target could not start a process or a thread; raise the limit on processes (ulimit -u), "
-        "or lower --jobs");
+  if (tells_of_a_failed_fork(ending.output) || is_near_the_process_limit()) {
+    throw CheckError(kFewProcessesAdvice);
   }
 }
 

@@ -8,7 +8,7 @@ namespace hllcheck {
 inline constexpr const char* kFullDiskAdvice =
     "the disk of the scratch folders is full; set TMPDIR to one with room";
 
-/// Throws CheckError if the program says that it ran out of disk, memory or processes.
+/// Throws CheckError if the program seems to have run out of disk, memory or processes.
 void rule_out_shortages(const Ending& ending);
 
 /// Make it before the program starts.

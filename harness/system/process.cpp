@@ -14,6 +14,7 @@
 #include <tuple>
 
 #include "harness/base/text.hpp"
+#include "harness/system/crash_log.hpp"
 #include "harness/system/guard.hpp"
 #include "harness/system/spawner.hpp"
 
@@ -138,6 +139,10 @@ Ending run_program(const Launch& launch, Duration longest) {
     throw CheckError(fmt::format("{} did not finish within {} seconds. Its output ended:\n{}",
                                  launch.command.front(), longest.count() / 1000,
                                  last_lines(process.end().output, 15)));
+  }
+  if (const Ending& ending = process.end();
+      !ending.succeeded() && tells_of_a_failed_fork(ending.output)) {
+    throw CheckError(kFewProcessesAdvice);
   }
   return process.end();
 }

@@ -10,6 +10,9 @@
 
 namespace hllcheck {
 
+inline constexpr const char* kFewProcessesAdvice =
+    "too few processes can be started here; raise the limit (ulimit -u), or lower --jobs";
+
 struct Ending {
   int exit_status = 0;
   /// The name of the signal that ended it, such as "SIGSEGV"; else empty.

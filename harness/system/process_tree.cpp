@@ -159,11 +159,16 @@ pid_t parent_of(pid_t process) {
   return parent;
 }
 
+// If a parent exits during the walk, its children have a new one, so the walk is made again.
 bool descends_from(pid_t process, pid_t ancestor) {
-  do {
-    process = parent_of(process);
-  } while (process != 0 && process != ancestor);
-  return process != 0;
+  for (int walks = 0; walks < 2; ++walks) {
+    for (pid_t parent = parent_of(process); parent != 0; parent = parent_of(parent)) {
+      if (parent == ancestor) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 std::vector<pid_t> descendants_of(pid_t ancestor) {

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "harness/base/text.hpp"
+#include "harness/case/replies.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/files.hpp"
 #include "harness/system/words.hpp"
@@ -225,6 +226,9 @@ std::vector<std::string> shown_names(std::span<const std::string> written) {
     std::vector<std::string> hidden;
     const std::string masked = mask_target(target, hidden);
     std::for_each(hidden.begin(), hidden.end(), [&](const std::string& word) { known.hide(word); });
+    if (!hidden.empty()) {
+      error_mask = without_secrets;
+    }
     const bool has_twin = std::any_of(written.begin(), written.end(), [&](const auto& other) {
       return other != target && masked_command(other) == masked;
     });

@@ -141,8 +141,8 @@ void Server::wait_for_first_reply(bool loads_files) {
       report_taken_address();
     }
     if (reply && reply->error_code() != "LOADING") {
-      throw LockedOut(fmt::format("{} cannot be used: it answers PING with {}", name_,
-                                  without_secrets(show(*reply))));
+      throw LockedOut(
+          fmt::format("{} cannot be used: it answers PING with {}", name_, show(*reply)));
     }
     if (connection_ && !connection_->problem().empty()) {
       throw CheckError(

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "harness/base/errors.hpp"
-#include "harness/system/waiting.hpp"
+#include "harness/system/process.hpp"
 #include "harness/triage/causes.hpp"
 
 namespace hllcheck {
@@ -96,7 +96,8 @@ bool Results::attempt(const std::string& what, const std::function<void()>& work
   } catch (const Untestable& error) {  // the user asked for this work, so it is a gap here
     add_gap({what, error.what()});
   } catch (const std::system_error& error) {
-    add_gap({what, error.what()});
+    const bool lacks_a_thread = error.code() == std::errc::resource_unavailable_try_again;
+    add_gap({what, lacks_a_thread ? kFewProcessesAdvice : error.what()});
   } catch (const Interrupted& interrupt) {
     add_gap({what, interrupt.what()});
   }

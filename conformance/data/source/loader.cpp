@@ -53,7 +53,7 @@ Loader::Loader(SourceOptions options, Progress& progress) : options_(std::move(o
   if (is_address(options_.loader)) {
     throw InputError("--with must name a server that hllcheck starts");
   }
-  target_ = std::move(open_targets(std::vector{options_.loader}, progress)[0]);
+  target_ = std::move(open_targets(std::vector{options_.loader}, progress, options_.access)[0]);
   options_.loader = target_->facts().name;  // messages must not quote a password
 }
 
