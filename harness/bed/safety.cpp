@@ -101,7 +101,9 @@ hll::Command creation_with_expiry(const std::string& key) {
 
 hll::Reply reply_from_transaction(std::span<hll::Reply> replies) {
   if (std::vector<hll::Reply>& results = replies.back().elements; !results.empty()) {
-    return std::move(results.front());
+    // Some servers give a status as a string here. The transaction is ours, so that is no finding.
+    const bool is_ok = results[0].type == hll::Reply::Type::bulk && results[0].text == "OK";
+    return is_ok ? hll::Reply::ok() : std::move(results[0]);
   }
   // A command that is refused at once, as for its arguments, aborts the transaction.
   const auto refusal = std::find_if(replies.begin(), replies.end() - 1,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <regex>
 
 #include "harness/base/text.hpp"
 #include "harness/net/info.hpp"
@@ -151,7 +152,7 @@ TrialStart try_to_start(const Recipe& recipe, const std::string& name) {
     const bool stays = recipe(server->folder()).launch.stays_in_working_folder;
     seen.has_foreign_data = (keeps_data_elsewhere(ask, server->folder()) &&
                              (!stays || keeps_data_elsewhere(ask, "."))) ||
-                            info.find(":keys=") != std::string::npos;
+                            std::regex_search(info, std::regex(":keys=[1-9]"));
     server->stop();
   } catch (const StoppedBySandbox& stopped) {
     seen = {recipe, std::current_exception(), stopped.stop};

@@ -58,6 +58,21 @@ TEST(Safety, AWriteThatMayMakeAKeyIsNeverApartFromItsExpiry) {
   EXPECT_THROW(names_sent(behind_a_proxy, {"PFADD", "p:d"}), Untestable);
 }
 
+TEST(Safety, ACommandInOurTransactionGetsTheReplyThatItWouldGetAlone) {
+  using hll::Reply;
+  const Reply queued = Reply::status("QUEUED");
+  const auto reply_to = [&](const Reply& at_once, const Reply& at_exec) {
+    std::vector replies{Reply::ok(), at_once, queued, at_exec};
+    return reply_from_transaction(replies);
+  };
+  const auto results = [](const Reply& first) {
+    return Reply{.type = Reply::Type::array, .elements = {first, Reply::integer(1)}};
+  };
+  EXPECT_EQ(reply_to(queued, results(Reply::integer(0))), Reply::integer(0));
+  EXPECT_EQ(reply_to(queued, results(Reply::bulk("OK"))), Reply::ok());
+  EXPECT_EQ(reply_to(Reply::error("OOM"), Reply::error("EXECABORT")), Reply::error("OOM"));
+}
+
 TEST(Safety, OneEvictionStopsAllWritesWhetherOrNotTheLimitIsKnown) {
   for (const char* limit : {"", "maxmemory:0\r\n", "maxmemory:900000000\r\n"}) {
     std::string evicted = "7";
