@@ -46,7 +46,9 @@ def assert_got_nothing(server):
 def test_a_server_that_takes_the_port_gets_nothing_and_another_port_is_tried(
     redis, start, scratch, target, only, options, spared
 ):
-    slow = script(scratch / "slow", f'case "$*" in *"--port "[1-9]*) sleep 0.7;; esac; {redis} "$@"')
+    slow = script(
+        scratch / "slow", f'case "$*" in *"--port "[1-9]*) sleep 0.7;; esac; {redis} "$@"'
+    )
     command = [RELEASE, "conform", target.replace("SLOW", str(slow)), "--only", only, *options]
     with subprocess.Popen([*command, "--json", "-"], stdout=subprocess.PIPE) as run:
         seen = set()
@@ -119,6 +121,7 @@ def test_a_proxy_for_a_live_server_is_not_run(start, tmp_path, over):
 
 def test_under_unsafe_a_server_that_comes_and_goes_with_its_command_is_tested(redis, scratch):
     """As with a container, a daemon starts the server, and ends it when the command ends."""
+
     class Daemon(socketserver.StreamRequestHandler):
         def handle(self):
             command = [redis, "--port", self.rfile.readline().strip(), "--bind", "127.0.0.1"]

@@ -132,7 +132,13 @@ def project_in(folder, redis):
     return new, program
 
 
-FORMS = ["{}", "({})", "({}) >/dev/null 2>&1 || true", "({}) & wait", "env -i PATH=$PATH sh -c {quoted}"]
+FORMS = [
+    "{}",
+    "({})",
+    "({}) >/dev/null 2>&1 || true",
+    "({}) & wait",
+    "env -i PATH=$PATH sh -c {quoted}",
+]
 
 
 @pytest.mark.parametrize(
@@ -239,6 +245,7 @@ asyncio.run(main())
     "sibling.py": "SERVER = 'REDIS'",
     "server.js": """
 const net = require("net"), inner = require("os").tmpdir() + "/inner";
+require("os").networkInterfaces();
 require("child_process").spawn("REDIS", ["--port", "0", "--unixsocket", inner]);
 net.createServer(near => {
   const far = net.connect(inner).on("error", () => near.destroy());

@@ -69,7 +69,9 @@ def test_fuzz_does_not_pass_a_server_that_is_affected(tmp_path):
     ],
 )
 def test_a_death_during_restore_is_a_crash(redis, tmp_path, fault, confirmed):
-    report = audit(redis, with_fault(redis, fault), "--unsafe", env={"FAULT_MARK": tmp_path / "mark"})
+    report = audit(
+        redis, with_fault(redis, fault), "--unsafe", env={"FAULT_MARK": tmp_path / "mark"}
+    )
     death = finding(report, "migration.forward.dump-restore")
     assert (death["kind"], death["severity"], death["confirmed"]) == (
         "crash",

@@ -34,7 +34,8 @@ struct HeldSockets {
   pid_t hidden = 0;
 };
 
-HeldSockets sockets_under(pid_t ancestor) {
+// A server may have thousands of clients, so the search ends once it has all that are `wanted`.
+HeldSockets sockets_under(pid_t ancestor, std::set<std::uint64_t> wanted = {}) {
   constexpr std::string_view kPrefix = "socket:[";
   HeldSockets held;
   for (const pid_t process : descendants_of(ancestor)) {
@@ -45,7 +46,11 @@ HeldSockets sockets_under(pid_t ancestor) {
       const std::string target = fs::read_symlink(*entry, error);
       is_denied = is_denied || error == std::errc::permission_denied;
       if (target.starts_with(kPrefix)) {
-        held.inodes.insert(std::strtoull(&target[kPrefix.size()], nullptr, 10));
+        const std::uint64_t inode = std::strtoull(&target[kPrefix.size()], nullptr, 10);
+        held.inodes.insert(inode);
+        if (wanted.erase(inode) > 0 && wanted.empty()) {
+          return held;
+        }
       }
     }
     // A process that has exited is closed to us too, but has no command line.
@@ -189,13 +194,15 @@ std::vector<pid_t> descendants_of(pid_t ancestor) {
 
 PortHolder holder_of_port(std::uint16_t port, pid_t ancestor) {
   for (int looks = 0; looks < kLooksAtAStranger; ++looks, pause_for(kPauseBetweenLooks)) {
-    const std::vector<inet_diag_msg> listeners = tcp_sockets(1U << TCP_LISTEN, port);
+    std::set<std::uint64_t> listeners;
+    for (const inet_diag_msg& one : tcp_sockets(1U << TCP_LISTEN, port)) {
+      listeners.insert(one.idiag_inode);
+    }
     if (listeners.empty()) {
       return PortHolder::nobody;
     }
-    const HeldSockets held = sockets_under(ancestor);
-    if (std::all_of(listeners.begin(), listeners.end(),
-                    [&](const auto& one) { return held.inodes.contains(one.idiag_inode); })) {
+    const std::set<std::uint64_t> held = sockets_under(ancestor, listeners).inodes;
+    if (std::includes(held.begin(), held.end(), listeners.begin(), listeners.end())) {
       return PortHolder::descendant;
     }
   }

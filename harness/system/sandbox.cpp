@@ -1,8 +1,10 @@
 #include "harness/system/sandbox.hpp"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/landlock.h>
+#include <linux/netlink.h>
 #include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <sched.h>
@@ -119,6 +121,8 @@ void allow_sockets(Filter& filter) {
                               argument_is(2, protocol)});
     }
   }
+  // This lists the network's interfaces. Changing them needs a capability that is dropped.
+  filter.allow("socket", {argument_is(0, AF_NETLINK), argument_is(2, NETLINK_ROUTE)});
   // With this flag, sending connects.
   filter.allow("sendto", {argument_lacks(3, MSG_FASTOPEN)});
   filter.allow("sendmsg", {argument_lacks(2, MSG_FASTOPEN)});
@@ -153,6 +157,24 @@ std::string compile_filter() {
   filter.allow("unshare", {argument_lacks(0, kNamespaces)});
   filter.allow("prlimit64", {argument_is(0, 0)});
   return filter.code();
+}
+
+// Root can do more with an allowed call than others can, such as set a firewall with setsockopt().
+// It keeps what a wrapper needs to read files, to tune its own processes and to change its user.
+void drop_capabilities() {
+  std::uint32_t kept = 0;
+  for (const int capability :
+       {CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH, CAP_FOWNER, CAP_KILL, CAP_SETGID,
+        CAP_SETUID, CAP_SETPCAP, CAP_IPC_LOCK, CAP_SYS_NICE, CAP_SYS_RESOURCE}) {
+    kept |= 1U << capability;
+  }
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, 2> sets{};
+  syscall(SYS_capget, &header, sets.data());
+  sets = {{{sets[0].effective & kept, sets[0].permitted & kept, sets[0].inheritable & kept}, {}}};
+  if (syscall(SYS_capset, &header, sets.data()) != 0) {
+    throw CheckError("cannot drop capabilities: " + system_reason());
+  }
 }
 
 // The supervisor reads a path before the kernel does, and it could change in between. Landlock has
@@ -195,6 +217,7 @@ const std::string& sandbox_filter() {
 
 Descriptor enter_sandbox(std::string filter, const fs::path& folder) {
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  drop_capabilities();
   restrict_writes_to(folder);
   const sock_fprog program{static_cast<unsigned short>(filter.size() / sizeof(sock_filter)),
                            reinterpret_cast<sock_filter*>(filter.data())};

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <linux/capability.h>
 #include <netinet/in.h>
 
 #include <fstream>
@@ -51,6 +52,12 @@ TEST_F(SandboxTest, OtherProcessesAndUnknownCallsAreDenied) {
   using testing::HasSubstr;
   EXPECT_THAT(run("kill -CONT " + std::to_string(getpid())).stop.detail, HasSubstr("call kill"));
   EXPECT_THAT(run("chroot . true").stop.detail, HasSubstr("system call chroot"));
+}
+
+TEST_F(SandboxTest, EvenRootCannotAdministerTheMachine) {
+  constexpr std::uint64_t kNetworkAndSystem = 1U << CAP_NET_ADMIN | 1U << CAP_SYS_ADMIN;
+  const std::string held = run("sed -n s/CapPrm://p /proc/self/status").output;
+  EXPECT_EQ(std::stoull(held, nullptr, 16) & kNetworkAndSystem, 0U);
 }
 
 TEST(RealPath, LinksAreFollowedAsTheCallerWouldFollowThem) {

@@ -126,9 +126,10 @@ bool is_under_own_proc(const fs::path& file) {
 }
 
 // Runtimes try to write these at each start, and run the same code when they cannot: Python's
-// bytecode, Java's counters, a shell's terminal, and settings such as a thread's name.
+// bytecode, Java's counters, a shell's terminal, libuuid's clock, and settings such as a thread's
+// name.
 bool can_do_without(const fs::path& file) {
-  return file == "/dev/tty" || is_under_own_proc(file) ||
+  return file == "/dev/tty" || lies_in(file, "/var/lib/libuuid") || is_under_own_proc(file) ||
          std::any_of(file.begin(), file.end(), [](const fs::path& part) {
            return part == "__pycache__" || part.native().starts_with("hsperfdata_");
          });
@@ -342,6 +343,9 @@ int Supervisor::decide_on_address(bool connects) const {
   bytes.copy(reinterpret_cast<char*>(&address), sizeof address);
   const Cause cause = connects ? Cause::connection : Cause::violation;
   const std::string verb = connects ? "connect to " : "listen on ";
+  if (address.any.ss_family == AF_NETLINK) {
+    return 0;
+  }
   if (address.any.ss_family == AF_UNIX) {
     const std::string name = bytes.substr(std::min(offsetof(sockaddr_un, sun_path), bytes.size()));
     if (name.empty() || name[0] == '\0') {

@@ -43,8 +43,10 @@ ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::pa
   command.insert(command.end(), options.flags.begin(), options.flags.end());
   if (how.launch.sandbox) {
     how.launch.sandbox->port = how.endpoint.port;
-    // Java does not read TMPDIR.
+    // Java does not read TMPDIR, and npm keeps its logs in its cache.
     how.launch.environment = {"TMPDIR=" + folder.string(),
+                              "npm_config_cache=" + (folder / "npm").string(),
+                              "npm_config_update_notifier=false",
                               fmt::format("JAVA_TOOL_OPTIONS=\"-Djava.io.tmpdir={}\" {}",
                                           folder.string(), environment("JAVA_TOOL_OPTIONS"))};
   }
