@@ -74,12 +74,12 @@ class CommandLink(Link):
         threading.Thread(target=self.converse, args=(near, far), daemon=True).start()
 
     def converse(self, near, far):
-        with near, far, near.makefile("rb") as commands, far.makefile("rb") as replies:
-            with contextlib.suppress(EOFError, OSError):
-                while True:
-                    wire, command = read_message(commands)
-                    far.sendall(wire)
-                    near.sendall(self.change(command, read_message(replies)[0]))
+        quietly = contextlib.suppress(EOFError, OSError)
+        with quietly, near, far, near.makefile("rb") as commands, far.makefile("rb") as replies:
+            while True:
+                wire, command = read_message(commands)
+                far.sendall(wire)
+                near.sendall(self.change(command, read_message(replies)[0]))
 
 
 def hiding_maxmemory(command, reply):

@@ -1,4 +1,4 @@
-"""A user's command changes nothing outside its scratch folder, and is never judged on a pretence."""
+"""A user's command changes only its scratch folder, and is never judged on a pretence."""
 
 import ctypes
 import errno
@@ -181,6 +181,19 @@ def test_a_build_is_refused_with_its_path_and_is_really_made_under_unsafe(redis,
     assert (run.status, "today" in run.err) == (3, True)
     program.write_text(f'#!/bin/sh\nexec {redis} "$@"')
     assert hllcheck(*call, cwd=program.parent).status == 0
+
+
+@pytest.mark.parametrize("flags", [(), ("--unsafe",)])
+def test_a_command_that_clears_its_folder_and_fails_leaves_the_users_folder(tmp_path, flags):
+    wrapper = script(tmp_path / "run", "rm -rf ./*; echo no licence; exit 1")
+    run = hllcheck("conform", wrapper, *SMALL, *flags, cwd=tmp_path)
+    assert (run.status, "no licence" in run.err, wrapper.exists()) == (3, True, True), run.err
+
+
+def test_a_script_that_builds_in_the_users_folder_runs_there_under_unsafe(redis, tmp_path):
+    script(tmp_path / "source", f'exec {redis} "$@"')
+    wrapper = script(tmp_path / "run", 'cp -n source server && exec ./server "$@"')
+    assert hllcheck("conform", wrapper, *SMALL, "--unsafe", cwd=tmp_path).status == 0
 
 
 def test_a_later_start_that_reaches_out_is_a_gap_and_no_crash(redis, live, tmp_path):

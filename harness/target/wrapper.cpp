@@ -18,6 +18,8 @@ using Cause = SandboxStop::Cause;
 // Without the sandbox, a wrapper may have to pass SIGTERM on, to a container for instance.
 constexpr Duration kWrapperGrace{2000};
 
+constexpr std::size_t kLongestWrapperScript = 16384;
+
 // Only a scratch server ever has it, and only until it has been greeted.
 constexpr const char* kWayIn = "hllcheck";
 
@@ -129,6 +131,8 @@ struct TrialStart {
   std::string primary;
   /// It says that its data is not in the scratch folder.
   bool has_foreign_data = false;
+  /// Why it did not start in the scratch folder, if this start was in the user's folder.
+  std::string complaint_in_scratch;
 
   [[nodiscard]] bool is_harmless() const { return !error && primary.empty() && !has_foreign_data; }
 };
@@ -168,8 +172,13 @@ TrialStart try_to_start(const Recipe& recipe, const std::string& name) {
 // "python3 -m server" and "make" do.
 TrialStart try_in_either_folder(const Recipe& recipe, const std::string& name) {
   const auto stay = [](ServerLaunch& how) { how.launch.stays_in_working_folder = true; };
-  const TrialStart seen = try_to_start(recipe, name);
-  return seen.failure ? try_to_start(changed_by(recipe, stay), name) : seen;
+  TrialStart in_scratch = try_to_start(recipe, name);
+  if (!in_scratch.failure) {
+    return in_scratch;
+  }
+  TrialStart seen = try_to_start(changed_by(recipe, stay), name);
+  seen.complaint_in_scratch = in_scratch.failure->what();
+  return seen;
 }
 
 // It learns by trial which of the flags this build takes.
@@ -186,7 +195,7 @@ TrialStart try_with_overrides(const Recipe& recipe, const std::string& name) {
 }
 
 [[noreturn]] void refuse_command(const std::string& name, const TrialStart& seen,
-                                 const std::string& way_out) {
+                                 const std::string& ending) {
   if (seen.error && !seen.stop) {
     std::rethrow_exception(seen.error);
   }
@@ -203,7 +212,7 @@ TrialStart try_with_overrides(const Recipe& recipe, const std::string& name) {
     harm = "use data that is not in its scratch folder";
     advice = "Make it keep its data in {dir}, or pass its last arguments on to the server.";
   }
-  throw CheckError(fmt::format("{} was not run: it would {}. {}{}", name, harm, advice, way_out));
+  throw CheckError(fmt::format("{} was not run: it would {}. {}{}", name, harm, advice, ending));
 }
 
 // It gets only our flags, and no script stands in between.
@@ -212,17 +221,32 @@ bool is_plain_program(const Recipe& recipe) {
   return how.takes_flags && std::ifstream(how.launch.command.front()).get() == '\x7f';
 }
 
+// Whether it has "." as an argument, or starts a program as "./server", itself or in its script.
+bool asks_for_working_folder(const Recipe& recipe) {
+  const std::vector<std::string> command = recipe(ScratchFolder().path()).launch.command;
+  std::string script(kLongestWrapperScript, '\0');
+  std::ifstream(command.front()).read(script.data(), std::ssize(script));
+  const std::regex starts_program(R"((^|[;&|\n]|exec) *\./\w)");
+  return (script.starts_with("#!") && std::regex_search(script, starts_program)) ||
+         std::any_of(command.begin(), command.end(), [&](const std::string& word) {
+           return word == "." || std::regex_search(word, starts_program);
+         });
+}
+
 Recipe without_sandbox(const Recipe& recipe, const std::string& name) {
   const Duration grace = is_plain_program(recipe) ? Duration(0) : kWrapperGrace;
   const Recipe as_it_is = changed_by(recipe, [=](ServerLaunch& how) { how.launch.grace = grace; });
+  // Nothing would stop a command that was written to clear out its scratch folder from clearing out
+  // the user's, so it is not tried there on a guess.
+  const auto try_it = asks_for_working_folder(recipe) ? try_in_either_folder : try_to_start;
   try {
-    return try_in_either_folder(as_it_is, name).recipe;
+    return try_it(as_it_is, name).recipe;
   } catch (const AddressTaken& taken) {
     if (!taken.ends_with_the_command) {
       throw;
     }
     const auto trust = [](ServerLaunch& how) { how.listens_elsewhere = true; };
-    return try_in_either_folder(changed_by(as_it_is, trust), name).recipe;
+    return try_it(changed_by(as_it_is, trust), name).recipe;
   }
 }
 
@@ -256,7 +280,12 @@ Recipe made_harmless(const Recipe& recipe, const std::string& name, const Access
     return changed.is_harmless() ? changed.recipe : plain.recipe;
   }
   // What remains despite the flags is what the user has to change.
-  refuse_command(name, changed.stop ? changed : plain, way_out);
+  const std::string first_failure =
+      plain.complaint_in_scratch.empty()
+          ? ""
+          : " It was tried in your working folder because it failed in its scratch folder: " +
+                plain.complaint_in_scratch;
+  refuse_command(name, changed.stop ? changed : plain, way_out + first_failure);
 }
 
 }  // namespace hllcheck
