@@ -93,7 +93,10 @@ def test_every_generic_requirement_keeps_its_id_and_level():
 @pytest.mark.parametrize("command", interface(THIRD)["fields"])
 def test_every_json_field_is_still_there(command, redis, start, tmp_path):
     report = report_of(command, *sample_call(command, redis, start, tmp_path), program=RELEASE)
-    assert promised("fields", command) <= fields(report)
+    found = fields(report)
+    if command == "fuzz":  # whether the sample has a gap depends on the machine's speed
+        found |= fields(report_of("fuzz", "cmd:false {port}", program=RELEASE))
+    assert promised("fields", command) - found == set()
 
 
 def test_the_vectors_keep_their_fields():

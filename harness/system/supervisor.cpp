@@ -36,6 +36,14 @@ struct FileCall {
   int name;
   /// Those of open(), or AT_SYMLINK_NOFOLLOW and its like.
   int flags = kNoArgument;
+
+  /// Whether, with these flags, the call acts on what a symbolic link points to.
+  [[nodiscard]] bool follows_link(int given) const {
+    if (effect == changes || effect == opens) {
+      return (given & (effect == opens ? O_NOFOLLOW : AT_SYMLINK_NOFOLLOW)) == 0;
+    }
+    return (given & AT_SYMLINK_FOLLOW) != 0;
+  }
 };
 
 constexpr auto kFileCalls = std::to_array<FileCall>({
@@ -250,14 +258,10 @@ int Supervisor::decide_on_files(std::string_view call) {
     }
     const int flags = row.flags == kNoArgument ? 0 : argument(row.flags);
     const bool opens = row.effect == FileCall::opens;
-    const bool follows =
-        row.effect == FileCall::changes
-            ? (flags & AT_SYMLINK_NOFOLLOW) == 0
-            : (opens ? (flags & O_NOFOLLOW) == 0 : (flags & AT_SYMLINK_FOLLOW) != 0);
     const bool has_name = row.name != kNoArgument && call_.data.args[row.name] != 0;
     const fs::path file =
         resolve(row.descriptor == kNoArgument ? AT_FDCWD : argument(row.descriptor),
-                has_name ? memory_at(row.name, PATH_MAX) : "", follows);
+                has_name ? memory_at(row.name, PATH_MAX) : "", row.follows_link(flags));
     const bool only_reads = row.flags != kNoArgument && (flags & (O_ACCMODE | O_TRUNC)) == 0;
     const bool is_own_pipe =
         file.filename().native().starts_with("pipe:") && is_under_own_proc(file);
