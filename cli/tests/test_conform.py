@@ -65,7 +65,8 @@ def test_levels_are_judged_apart_and_alike_targets_are_grouped(redis):
         "failed",
         "not tested",
     ]
-    assert report["tables"][0]["rows"] == [["group 1", f"{redis}, {redis}"], ["group 2", faulty]]
+    shown = faulty.replace("count-too-high", "***")
+    assert report["tables"][0]["rows"] == [["group 1", f"{redis}, {redis}"], ["group 2", shown]]
     assert report_of("replay", "-", faulty, stdin=report["findings"][0]["case"])["status"] == 1
 
 

@@ -217,7 +217,8 @@ def test_the_script_of_clusterfuzzlite_builds_targets_that_run_alone(tmp_path):
 def test_live_servers_are_fuzzed_and_the_one_at_fault_is_named(redis):
     faulty = with_fault(redis, "count-too-high")
     report = report_of("fuzz", redis, faulty, "--only", "dense", "--time", 3, "--jobs", 1)
-    assert {(one["kind"], *one["targets"]) for one in report["findings"]} == {("estimate", faulty)}
+    shown = faulty.replace("count-too-high", "***")
+    assert {(one["kind"], *one["targets"]) for one in report["findings"]} == {("estimate", shown)}
 
 
 @pytest.mark.slow

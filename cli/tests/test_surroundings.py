@@ -58,13 +58,18 @@ def own_runs(seed, redis, folder):
     return trouble, *reports
 
 
+def is_listening(path):
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(path)) == 0
+
+
 @contextlib.contextmanager
 def running_relay(redis, fault, path):
     relay = shlex.split(with_fault(redis, fault).removeprefix("cmd:"))
     relay[relay.index("{socket}")] = path
     with subprocess.Popen(relay, stdout=subprocess.DEVNULL, start_new_session=True) as server:
         try:
-            wait_until(path.exists)
+            wait_until(lambda: is_listening(path))
             yield
         finally:
             os.killpg(server.pid, signal.SIGKILL)
@@ -107,6 +112,15 @@ def test_a_sound_server_never_fails_and_a_faulty_one_never_passes(redis, scratch
         assert faulty["status"] != 0, (seed, trouble)
         judged += sound["counts"].get("passed", 0) > 0 and faulty["status"] == 1
     assert judged >= len(seeds) / 2
+
+
+@pytest.mark.parametrize(("denied", "circumstance"), [("del", "resp3"), ("getrange", "tracked")])
+def test_a_refused_helper_command_is_no_finding(redis, tmp_path, denied, circumstance):
+    user = f"--user default on nopass '~*' '&*' +@all -{denied}"
+    wrapper = script(tmp_path / "server", f'exec {redis} "$@" {user}')
+    only = ("--only", f"circumstances.{circumstance}")
+    report = report_of("conform", wrapper, *only, program=RELEASE)
+    assert (report["findings"], report["counts"].get("passed")) == ([], 1)
 
 
 def test_an_outage_is_waited_out(start):

@@ -146,7 +146,8 @@ def test_what_the_safety_rule_withholds_is_no_difference(redis, start, order):
     report = audit(*[start().url, redis][::order])
     assert (report["status"], report["gaps"]) == (0, [])
     assert {one["change"] for one in report["findings"]} <= {"remains"}
-    assert report["verdict"]["server"] == report["verdict"]["forward"] == "unknown"
+    # The other target is the same build, so it stands in for the running server.
+    assert (report["verdict"]["server"], report["verdict"]["forward"]) == ("unchanged", "works")
 
 
 def test_a_full_disk_is_a_gap_and_no_finding(redis):

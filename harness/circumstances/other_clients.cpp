@@ -37,7 +37,9 @@ ChangeTest change_test_for(Stage& stage, const Call& call) {
     return [](const hll::Reply&) { return std::nullopt; };
   }
   return [byte = queue_on(*stage.client, {"GETRANGE", call.key, "15", "15"})](const hll::Reply&) {
-    return byte().text.size() == 1 && static_cast<unsigned char>(byte().text[0]) >= 0x80;
+    const std::string& text = byte().text;
+    const bool is_stale = text.size() == 1 && static_cast<unsigned char>(text[0]) >= 0x80;
+    return byte().is_error() ? std::nullopt : std::optional(is_stale);
   };
 }
 

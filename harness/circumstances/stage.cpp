@@ -277,10 +277,12 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
     blamed = last_pf_command;
     call_all(after_case);
     hear_witnesses(false, transcript);
+    Pending removal;
     for (hll::Command& command : clean_up_after(plan, target.facts().sparse_limit)) {
-      send(std::move(command));
+      removal = send(std::move(command));
     }
     settle();
+    is_spent |= removal().is_error();  // the next case would find this one's keys
     take_replies(sent, transcript);
     for (const auto& effect : effects_) {
       const std::optional<WrongEffect> wrong = effect(transcript);
