@@ -123,6 +123,18 @@ def test_a_refused_helper_command_is_no_finding(redis, tmp_path, denied, circums
     assert (report["findings"], report["counts"].get("passed")) == ([], 1)
 
 
+@pytest.mark.parametrize(("starts_again", "status"), [(True, 1), (False, 3)])
+def test_a_failed_start_is_blamed_on_the_files_only_if_the_server_starts_without_them(
+    redis, tmp_path, starts_again, status
+):
+    lines = [f"[ -e dump.rdb ] && touch {tmp_path}/refused && exit 1"]
+    lines += [] if starts_again else [f"[ -e {tmp_path}/refused ] && exit 1"]
+    wrapper = script(tmp_path / "server", "\n".join([*lines, f'exec {redis} "$@"']))
+    report = report_of("conform", wrapper, "--only", "storage.rdb", "--unsafe", program=RELEASE)
+    assert (tmp_path / "refused").exists()
+    assert (report["status"], len(report["findings"])) == (status, int(starts_again))
+
+
 def test_an_outage_is_waited_out(start):
     with Link(start().path, outage_at=60) as link:
         report = report_of("conform", link.url, "--only", "pfadd,pfmerge")

@@ -24,6 +24,9 @@ Client& start_on_files(Bed& bed, const fs::path& folder, const HostSource& next,
     if (!error.failure.signal.empty()) {
       throw Mismatch(error.failure, &next);
     }
+    // The files are to blame only if it starts without them. If not, this throws, which is a gap.
+    options.files.clear();
+    bed.start(next, "control", options);
     Mismatch refusal(Kind::migration, "it starts on the files",
                      "it does not start: " + complaint_in(error.what()));
     refusal.blamed = &next;
