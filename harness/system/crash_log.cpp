@@ -236,8 +236,9 @@ std::string complaint_in(std::string_view log) {
 }
 
 bool tells_of_a_full_disk(std::string_view log) {
+  // A write that only partly fits sets no errno, so Redis logs it as a short write.
   return holds_any(log, {"No space left on device", "Disk quota exceeded", "File too large",
-                         "terminated by signal 25"});
+                         "terminated by signal 25", "Short write while writing"});
 }
 
 bool tells_of_a_failed_fork(std::string_view log) {

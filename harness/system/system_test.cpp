@@ -51,6 +51,12 @@ TEST(CrashLog, ARustPanicKeepsItsPlaceAndReasonAboveALongBacktrace) {
   EXPECT_EQ(telling_lines(log_excerpt(log)), panic);
 }
 
+TEST(CrashLog, AFullDiskIsToldAlsoByAWriteThatPartlyFits) {
+  EXPECT_TRUE(tells_of_a_full_disk("# Write error saving DB on disk: No space left on device"));
+  EXPECT_TRUE(tells_of_a_full_disk("# Short write while writing to the AOF file: (nwritten=24"));
+  EXPECT_FALSE(tells_of_a_full_disk("# !!! Warning: short read while loading the AOF file"));
+}
+
 TEST(CrashLog, AFailedForkIsToldFromOtherBusyResources) {
   for (const char* log : {"# Can't save in background: fork: Resource temporarily unavailable",
                           "# Fatal: Can't initialize Background Jobs.", "run: 2: Cannot fork",
