@@ -123,6 +123,14 @@ def test_a_refused_helper_command_is_no_finding(redis, tmp_path, denied, circums
     assert (report["findings"], report["counts"].get("passed")) == ([], 1)
 
 
+def test_an_error_that_a_circumstance_expects_does_not_start_new_servers(redis, tmp_path):
+    wrapper = script(tmp_path / "server", f'echo >> {tmp_path}/starts\nexec {redis} "$@"')
+    only = ("--only", "circumstances.importing")
+    report = report_of("conform", wrapper, *only, "--unsafe", program=RELEASE)
+    assert report["counts"].get("passed") == 1
+    assert len((tmp_path / "starts").read_text()) < 10  # new nodes for each case would be over 50
+
+
 @pytest.mark.parametrize(("starts_again", "status"), [(True, 1), (False, 3)])
 def test_a_failed_start_is_blamed_on_the_files_only_if_the_server_starts_without_them(
     redis, tmp_path, starts_again, status

@@ -252,6 +252,9 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
   const auto call_all = [](const std::vector<std::function<void()>>& hooks) {
     std::for_each(hooks.begin(), hooks.end(), [](const auto& hook) { hook(); });
   };
+  const auto is_expected_error = [&](const hll::Reply& reply) {
+    return reply.is_error() && !ending_error.empty() && reply.error_code() == ending_error;
+  };
   now = {&plan};
   effects_.clear();
   bed.forget_replies();
@@ -282,7 +285,9 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
       removal = send(std::move(command));
     }
     settle();
-    is_spent |= removal().is_error();  // the next case would find this one's keys
+    // The next case would find this one's keys. A circumstance that expects the error has removed
+    // them in its own way.
+    is_spent |= removal().is_error() && !is_expected_error(removal());
     take_replies(sent, transcript);
     for (const auto& effect : effects_) {
       const std::optional<WrongEffect> wrong = effect(transcript);
@@ -297,12 +302,9 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
     transcript.failure->exchange = stepwise ? std::optional(blamed) : std::nullopt;
     transcript.replies.resize(stepwise ? std::min(blamed, transcript.replies.size()) : 0);
   }
-  transcript.replies.erase(std::find_if(transcript.replies.begin(), transcript.replies.end(),
-                                        [&](const hll::Reply& reply) {
-                                          return reply.is_error() && !ending_error.empty() &&
-                                                 reply.error_code() == ending_error;
-                                        }),
-                           transcript.replies.end());
+  transcript.replies.erase(
+      std::find_if(transcript.replies.begin(), transcript.replies.end(), is_expected_error),
+      transcript.replies.end());
   return transcript;
 }
 
