@@ -38,11 +38,17 @@ def test_no_key_is_evicted(start, redis, command, room):
         assert report["counts"].get("cases" if command == "audit" else "passed", 0) > 50
 
 
+def pfadd_calls(server):
+    calls = re.search(rb"cmdstat_pfadd:calls=(\d+)", server.ask("INFO", "commandstats"))
+    return int(calls[1]) if calls else 0
+
+
 def test_a_server_that_begins_to_evict_gets_no_more(start):
     server = nearly_full(start, 50_000_000)
     command = [RELEASE, "conform", server.url, "--only", "accuracy,parallel", "--thorough", "-q"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as run:
-        wait_until(lambda: "pfadd" in server.ask.commands_seen())
+        # The first few dozen only probe the server. An eviction then ends the run with no report.
+        wait_until(lambda: pfadd_calls(server) > 100)
         limit = server.ask("CONFIG", "GET", "maxmemory")[1]
         server.ask("CONFIG", "SET", "maxmemory", int(server.ask.info("used_memory")) - 3_000_000)
         wait_until(lambda: server.ask.info("evicted_keys") != "0")
