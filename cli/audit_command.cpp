@@ -1,12 +1,11 @@
 // hllcheck audit
 #include "cli/source_options.hpp"
 #include "conformance/audit/audit.hpp"
-#include "conformance/audit/audit_output.hpp"
-#include "conformance/audit/workload/read_traffic.hpp"
+#include "conformance/audit/workload/workload.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/target/open_target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
 struct AuditCall {
@@ -15,16 +14,16 @@ struct AuditCall {
   std::vector<std::string> workloads;
   Access access;
   AuditOptions options;
-  RecordFiles records;
+  BaselineFiles baselines;
 };
 
 Status run_audit(const AuditCall& call, Output& output) {
-  const Records records(call.records);
+  const Baselines baselines(call.baselines);
   if (with_ranges_expanded({&call.from, 1}).size() > 1) {
     throw InputError("FROM is the one version in use today, and cannot be a range");
   }
   std::vector<std::string> names{call.from};
-  names.insert(names.end(), call.to.begin(), call.to.end());
+  extend(names, call.to);
   AuditOptions options = call.options;
   options.data.access = call.access;
   options.data.timeout = options.timeout;
@@ -34,9 +33,9 @@ Status run_audit(const AuditCall& call, Output& output) {
   const std::unique_ptr<Traffic> traffic =
       call.workloads.empty() ? nullptr : read_traffic(call.workloads, output.progress());
   const Audit result = audit(open_targets(names, output.progress(), call.access), options,
-                             traffic.get(), records.baseline(), output.progress());
+                             traffic.get(), baselines.baseline(), output.progress());
   print_audit(output.page(), result.report(), output.is_verbose());
-  records.add_to(output, result.report());
+  baselines.add_to(output, result.report());
   return output.finish(audit_json(result), result.report());
 }
 
@@ -61,7 +60,7 @@ Action define_audit(CLI::App& command, OutputOptions& output) {
              "The least severity that gives status 1; info counts fixes too",
              {{"never", std::nullopt}})
       ->default_str("low");
-  command.add_option("--out", call->records.cases, "Save each finding's case in this folder")
+  command.add_option("--out", call->baselines.cases, "Save each finding's case in this folder")
       ->type_name("DIR");
   command.add_flag("--fail-fast", options.fails_fast,
                    "Stop at the first case in which the two differ");
@@ -89,7 +88,7 @@ Action define_audit(CLI::App& command, OutputOptions& output) {
                    "Also try an element of 2 GiB; each server needs 4 GiB for it");
   add_reports(command, output);
   add_verbose(command, output);
-  add_baseline(command, call->records);
+  add_baseline(command, call->baselines);
   add_seed(command, options.seed, "The seed of the random cases");
   add_number<std::size_t>(command, "--cases", options.random_cases, 0, 1'000'000'000,
                           "Random cases, on top of the fixed sweep of edges");
@@ -107,4 +106,4 @@ const Registration kAuditCommand(10, {"audit",
                                       define_audit});
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

@@ -8,7 +8,7 @@
 
 #include "cli/output.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 
 /// Does the work, and ends by calling Output::finish().
 using Action = std::function<Status(Output&)>;
@@ -30,4 +30,4 @@ struct Registration {
   Registration(int place, Command command) { commands().emplace(place, command); }
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

@@ -2,24 +2,24 @@
 #include "cli/source_options.hpp"
 #include "conformance/data/compare/compare.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
-Status run_compare(CompareOptions call, const RecordFiles& files, Output& output) {
-  const Records records(files);
+Status run_compare(CompareOptions call, const BaselineFiles& files, Output& output) {
+  const Baselines baselines(files);
   call.most_keys = keys_to_list(call.most_keys, files);
   if (!call.repair.empty()) {
     claim_output(call.repair);
   }
-  const MoveReport result = compare(call, records.baseline(), output.progress());
+  const MoveReport result = compare(call, baselines.baseline(), output.progress());
   print_comparison(output.page(), result.report);
-  records.add_to(output, result.report);
+  baselines.add_to(output, result.report);
   return output.finish(result.json, result.report);
 }
 
 Action define_compare(CLI::App& command, OutputOptions& output) {
   const auto call = std::make_shared<CompareOptions>();
-  const auto files = std::make_shared<RecordFiles>();
+  const auto files = std::make_shared<BaselineFiles>();
 
   call->source.timeout = kDefaultTimeout;
   command.footer(kSourcesHelp);
@@ -64,4 +64,4 @@ const Registration kCompareCommand(45, {"compare", "Did every HyperLogLog surviv
                                         define_compare});
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

@@ -1,11 +1,10 @@
 // hllcheck conform
 #include "cli/options.hpp"
 #include "conformance/conform/conform.hpp"
-#include "conformance/conform/listing.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/target/open_target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
 struct ConformCall {
@@ -17,7 +16,7 @@ struct ConformCall {
   unsigned precision = 0;
   std::vector<std::string> only;
   bool lists = false;
-  RecordFiles records;
+  BaselineFiles baselines;
 };
 
 Report conform_to(const ConformCall& call, const Baseline& baseline, Progress& progress) {
@@ -56,10 +55,10 @@ Status run_conform(const ConformCall& call, Output& output) {
   if (call.targets.empty()) {
     throw InputError("conform needs a target, or --list");
   }
-  const Records records(call.records);
-  const Report report = conform_to(call, records.baseline(), output.progress());
+  const Baselines baselines(call.baselines);
+  const Report report = conform_to(call, baselines.baseline(), output.progress());
   print_conform(output.page(), report);
-  records.add_to(output, report);
+  baselines.add_to(output, report);
   return output.finish(conform_json(report), report);
 }
 
@@ -81,7 +80,7 @@ Action define_conform(CLI::App& command, OutputOptions& output) {
   add_precision(command, call->precision);
   command.add_flag("--thorough", options.check.thorough,
                    "Try every rank in every register, and more random cases");
-  command.add_option("--out", call->records.cases, "Save each failure's case in this folder")
+  command.add_option("--out", call->baselines.cases, "Save each failure's case in this folder")
       ->type_name("DIR");
   add_reports(command, output);
   add_crash_cases(command, output);
@@ -89,7 +88,7 @@ Action define_conform(CLI::App& command, OutputOptions& output) {
       ->allow_extra_args(false)
       ->each(note_target)
       ->type_name("TARGET");
-  add_baseline(command, call->records);
+  add_baseline(command, call->baselines);
   add_seed(command, options.check.seed, "The seed of the random cases");
   add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256, "Requirements to check at once");
   add_timeout(command, options.timeout);
@@ -103,4 +102,4 @@ const Registration kConformCommand(20,
                                    {"conform", "Does it behave as Redis does?", define_conform});
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

@@ -2,7 +2,7 @@
 #include "cli/options.hpp"
 #include "conformance/data/explain/explain.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
 struct ExplainCall {
@@ -50,4 +50,4 @@ Action define_explain(CLI::App& command, OutputOptions& /*output*/) {
 const Registration kExplainCommand(60, {"explain", "What is in this value?", define_explain});
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

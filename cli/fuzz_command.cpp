@@ -3,22 +3,22 @@
 #include "fuzz/campaign/campaign.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
 struct FuzzCall {
   FuzzOptions options;
   std::string profile;
   unsigned precision = 0;
-  RecordFiles records;
+  BaselineFiles baselines;
 };
 
 Status run_fuzz(const FuzzCall& call, Output& output) {
-  const Records records(call.records);  // a campaign saves its own cases
+  const Baselines baselines(call.baselines);  // a campaign saves its own cases
   FuzzOptions options = call.options;
   options.profile = hll::find_profile(call.profile);
   options.precision = generic_precision(call.profile, call.precision);
-  const Campaign campaign = run_campaign(options, records.baseline(), output.progress());
+  const Campaign campaign = run_campaign(options, baselines.baseline(), output.progress());
   print_campaign(output.page(), campaign);
   output.page().blank();
   const std::string& out = call.options.out;
@@ -26,7 +26,7 @@ Status run_fuzz(const FuzzCall& call, Output& output) {
       0, {{out.empty() ? "Give --out to keep the corpus and the cases, and to go on from them."
                        : "The corpus and the cases are in " + out + ".",
            Tone::faint}});
-  records.add_to(output, campaign.report);
+  baselines.add_to(output, campaign.report);
   return output.finish(to_json(campaign), campaign.report);
 }
 
@@ -54,7 +54,7 @@ Action define_fuzz(CLI::App& command, OutputOptions& output) {
                   "Report only what this target does not do too, and what costs more than on it")
       ->each(note_target)
       ->type_name("TARGET");
-  add_baseline(command, call->records);
+  add_baseline(command, call->baselines);
   command.add_flag("--fail-fast", options.fails_fast, "Stop at the first new finding");
   command.add_flag("--no-seeds", options.without_seeds,
                    "Use neither the seed corpus nor the dictionary");
@@ -90,4 +90,4 @@ const Registration kFuzzCommand(30,
                                 {"fuzz", "Can a fuzzer make it crash or disagree?", define_fuzz});
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

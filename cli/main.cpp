@@ -12,7 +12,7 @@
 #include "harness/system/secrets.hpp"
 #include "harness/system/spawner.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
 constexpr const char* kTargetsHelp = R"(A target is one of:
@@ -117,10 +117,10 @@ int fail(const std::string& message, Status status, std::span<char*> arguments) 
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::cli
 
 int main(int argc, char** argv) {
-  using namespace hllcheck;
+  using namespace hllcheck::cli;
   become_spawner_if_asked(argc, argv);
   try {
     catch_interrupts();

@@ -7,7 +7,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 
 inline std::string roff_text(std::string_view text) {
   std::string escaped = "\\&";
@@ -66,4 +66,4 @@ inline std::string bash_completion(const CLI::App& app) {
          "\"$words\" -- \"$word\"))\n}\ncomplete -o default -F _hllcheck hllcheck\n";
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

@@ -6,14 +6,14 @@
 #include <charconv>
 #include <map>
 
+#include "cli/baselines.hpp"
 #include "cli/command.hpp"
-#include "cli/records.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/net/address.hpp"
 #include "harness/system/user_files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 
 // CLI11 would read 010 as 8, and -1 as the largest number there is.
 template <typename Number>
@@ -65,7 +65,7 @@ inline void add_timeout(CLI::App& command, Duration& timeout) {
       ->default_str(std::to_string(kDefaultTimeout.count() / 1000));
 }
 
-inline void add_baseline(CLI::App& command, RecordFiles& files) {
+inline void add_baseline(CLI::App& command, BaselineFiles& files) {
   command.add_option("--baseline", files.baseline, "Known findings, which need no action")
       ->type_name("FILE");
   command
@@ -204,4 +204,4 @@ inline void add_probe(CLI::App& command, bool& probes) {
       ->group(kRunningGroup);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

@@ -4,14 +4,11 @@
 #include <charconv>
 
 #include "harness/base/text.hpp"
-#include "harness/report/html.hpp"
-#include "harness/report/junit.hpp"
-#include "harness/report/markdown.hpp"
-#include "harness/report/sarif_location.hpp"
+#include "harness/report/formats.hpp"
 #include "harness/system/files.hpp"
 #include "harness/system/user_files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
 SarifLocation sarif_location_named(const std::string& given) {
@@ -37,7 +34,9 @@ SarifLocation sarif_location_named(const std::string& given) {
 }  // namespace
 
 Output::Output(OutputOptions options)
-    : options_(std::move(options)), page_(output_takes_colour()), progress_(options_.quiet) {
+    : options_(std::move(options)),
+      page_(output_takes_colour()),
+      progress_(std::make_shared<Progress>(options_.quiet)) {
   page_.crash_cases = options_.crash_cases;
   const std::array files{options_.json, options_.html, options_.junit, options_.sarif,
                          options_.markdown};
@@ -67,7 +66,7 @@ void Output::add_claimed_file(const fs::path& file, std::string text) {
 
 Status Output::finish(const Json& json, const Report& report) {
   is_finished_ = true;
-  progress_.clear();
+  progress_->clear();
   readers_ = report.holds_user_data ? Readers::owner : Readers::anyone;
   using Writer = std::function<void(OutputFile&)>;
   const auto write_to = [](const std::string& path, Readers readers, const Writer& write) {
@@ -123,4 +122,4 @@ void Output::finish_with_json_alone(const Json& json) {
 
 void write_standard_output(std::string_view text) { write_file("-", text); }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

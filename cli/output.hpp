@@ -3,13 +3,13 @@
 
 #include <functional>
 
+#include "harness/report/formats.hpp"
 #include "harness/report/json.hpp"
 #include "harness/report/page.hpp"
-#include "harness/report/sarif.hpp"
 #include "harness/system/files.hpp"
-#include "harness/system/progress.hpp"
+#include "harness/system/run_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 
 struct OutputOptions {
   // Where each report goes, if anywhere. One that goes to "-" takes the place of the page.
@@ -35,7 +35,13 @@ class Output {
 
   [[nodiscard]] bool is_verbose() const { return options_.verbose; }
   Page& page() { return page_; }
-  Progress& progress() { return progress_; }
+  Progress& progress() { return *progress_; }
+  /// A command's options, which extend RunContext, with this output's progress display.
+  template <typename Options>
+  [[nodiscard]] Options with_progress(Options options) const {
+    options.progress = progress_;
+    return options;
+  }
 
   /// More for finish() to write: a file whose name only the work has shown, and that is as
   /// private as the reports,
@@ -56,7 +62,7 @@ class Output {
   OutputOptions options_;
   SarifLocation sarif_location_;
   Page page_;
-  Progress progress_;
+  std::shared_ptr<Progress> progress_;
   std::vector<std::function<void()>> writes_;
   Readers readers_ = Readers::anyone;
   bool is_finished_ = false;
@@ -65,4 +71,4 @@ class Output {
 /// Throws CheckError, unless it is only that the reader has gone, as `head` does.
 void write_standard_output(std::string_view text);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

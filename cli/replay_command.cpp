@@ -4,11 +4,10 @@
 #include "cli/options.hpp"
 #include "conformance/conform/conform.hpp"
 #include "conformance/replay/replay.hpp"
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/target/open_target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
 struct ReplayCall {
@@ -118,4 +117,4 @@ Action define_replay(CLI::App& command, OutputOptions& /*output*/) {
 const Registration kReplayCommand(50, {"replay", "Does this finding still occur?", define_replay});
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

@@ -2,24 +2,24 @@
 #include "cli/source_options.hpp"
 #include "conformance/data/scan/scan.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
-Status run_scan(ScanOptions call, const RecordFiles& files, Output& output) {
-  const Records records(files);
+Status run_scan(ScanOptions call, const BaselineFiles& files, Output& output) {
+  const Baselines baselines(files);
   call.most_keys = keys_to_list(call.most_keys, files);
   if (!call.repair.empty()) {
     claim_output(call.repair);
   }
-  const Scan result = scan(call, records.baseline(), output.progress());
+  const Scan result = scan(call, baselines.baseline(), output.progress());
   print_scan(output.page(), result.report);
-  records.add_to(output, result.report);
+  baselines.add_to(output, result.report);
   return output.finish(result.json, result.report);
 }
 
 Action define_scan(CLI::App& command, OutputOptions& output) {
   const auto call = std::make_shared<ScanOptions>();
-  const auto files = std::make_shared<RecordFiles>();
+  const auto files = std::make_shared<BaselineFiles>();
 
   call->source.timeout = kDefaultTimeout;
   command.footer(kSourcesHelp);
@@ -53,4 +53,4 @@ const Registration kScanCommand(40, {"scan", "Which of my stored values are dama
                                      define_scan});
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

@@ -4,7 +4,7 @@
 #include "cli/options.hpp"
 #include "conformance/data/source/source.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 
 inline constexpr const char* kSourcesHelp = R"(A source is one of:
   FILE                           an RDB file or an append-only file; also in gzip, zstd, xz, tar or zip
@@ -15,7 +15,7 @@ inline constexpr const char* kSourcesHelp = R"(A source is one of:
   valkey://, valkeys://          the same)";
 
 /// A baseline that is written must have every key, or the next run would find the rest.
-inline std::size_t keys_to_list(std::size_t most_keys, const RecordFiles& files) {
+inline std::size_t keys_to_list(std::size_t most_keys, const BaselineFiles& files) {
   return files.write_baseline.empty() ? most_keys : ~std::size_t{0};
 }
 
@@ -32,4 +32,4 @@ inline void add_source(CLI::App& command, SourceOptions& source, std::size_t& mo
                           "Keys to list for each kind of finding");
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

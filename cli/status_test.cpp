@@ -8,24 +8,24 @@
 #include "harness/generate/random.hpp"
 #include "harness/target/fake_target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
-using Fault = InjectedFault;
+using Bug = InjectedFault;
 
-std::vector<std::unique_ptr<Target>> fakes(const std::vector<Fault>& faults) {
+std::vector<std::unique_ptr<Target>> fakes(const std::vector<Bug>& bugs) {
   std::vector<std::unique_ptr<Target>> targets;
-  for (const Fault& fault : faults) {
+  for (const Bug& bug : bugs) {
     targets.push_back(
-        std::make_unique<FakeTarget>(fault, true, "fake " + std::to_string(targets.size())));
+        std::make_unique<FakeTarget>(bug, true, "fake " + std::to_string(targets.size())));
   }
   return targets;
 }
 
-Status of_audit(const Fault& fault, std::uint64_t seed) {
+Status of_audit(const Bug& bug, std::uint64_t seed) {
   Progress quiet(true);
   const AuditOptions options{.seed = seed, .sweeps = false, .random_cases = 25};
-  Report report = audit(fakes({{}, fault}), options, nullptr, {}, quiet).report();
+  Report report = audit(fakes({{}, bug}), options, nullptr, {}, quiet).report();
   // A fake has no files and no replicas, which alone keeps it from a pass.
   EXPECT_NE(report.status(), Status::nothing_to_act_on);
   std::erase_if(report.gaps,
@@ -33,31 +33,31 @@ Status of_audit(const Fault& fault, std::uint64_t seed) {
   return report.status();
 }
 
-Status of_conform(const Fault& fault, std::uint64_t seed) {
+Status of_conform(const Bug& bug, std::uint64_t seed) {
   Progress quiet(true);
   const std::vector<std::string> only{"pfcount", "pfmerge"};
-  return conform(fakes({fault}), select_requirements(only), {.check = {seed}}, {}, quiet).status();
+  return conform(fakes({bug}), select_requirements(only), {.check = {seed}}, {}, quiet).status();
 }
 
-Status of_generic(const Fault& fault, std::uint64_t seed) {
+Status of_generic(const Bug& bug, std::uint64_t seed) {
   Progress quiet(true);
   const std::vector<std::string> only{"law.answers"};
-  return conform_generic(fakes({fault}), select_generic_checks(only), {.seed = seed}, {}, quiet)
+  return conform_generic(fakes({bug}), select_generic_checks(only), {.seed = seed}, {}, quiet)
       .status();
 }
 
-Status of_replay(const Fault& fault, std::uint64_t /*seed*/) {
+Status of_replay(const Bug& bug, std::uint64_t /*seed*/) {
   Case whole;
   for (int round = 0; round < 8; ++round) {
     whole.add_all(case_of("PFADD k a; PFMERGE d k; PFCOUNT d"));
   }
-  return replay({whole}, fakes({fault}), kDefaultTimeout).report.status();
+  return replay({whole}, fakes({bug}), kDefaultTimeout).report.status();
 }
 
 // The generator stands in for the engine.
-Status of_fuzz(const Fault& fault, std::uint64_t seed) {
+Status of_fuzz(const Bug& bug, std::uint64_t seed) {
   std::vector<Subject> subjects;
-  subjects.push_back({std::move(fakes({fault}).front())});
+  subjects.push_back({std::move(fakes({bug}).front())});
   CaseRunner runner(std::move(subjects), kDefaultTimeout);
   const ScratchFolder scratch;
   const CampaignFolder folder(scratch.path());
@@ -73,7 +73,7 @@ Status of_fuzz(const Fault& fault, std::uint64_t seed) {
   return results.status();
 }
 
-using StatusOf = Status (*)(const Fault&, std::uint64_t seed);
+using StatusOf = Status (*)(const Bug&, std::uint64_t seed);
 
 class EveryCommand : public testing::TestWithParam<StatusOf> {};
 
@@ -84,17 +84,17 @@ TEST_P(EveryCommand, PassesASoundTarget) {
 }
 
 // A reply that is late once may be a busy machine's doing, so only a hang that stays must fail.
-TEST_P(EveryCommand, PassesNoInjectedFault) {
+TEST_P(EveryCommand, PassesNoInjectedBug) {
   Random random(1);
   std::array commands{"PFADD", "PFCOUNT", "PFMERGE"};
-  for (const Fault::Type type : {Fault::Type::death, Fault::Type::wrong_reply, Fault::Type::hang}) {
-    for (const Fault::When when : {Fault::When::always, Fault::When::once, Fault::When::rarely}) {
+  for (const Bug::Type type : {Bug::Type::crash, Bug::Type::wrong_reply, Bug::Type::hang}) {
+    for (const Bug::When when : {Bug::When::always, Bug::When::once, Bug::When::rarely}) {
       // An audit takes seconds, so there the commands take turns.
       std::rotate(commands.begin(), commands.begin() + 1, commands.end());
       for (const char* command : std::span(commands).first(GetParam() == of_audit ? 1 : 3)) {
-        const Fault fault{type, command, when, static_cast<int>(random.bits() % 3)};
-        if (type != Fault::Type::hang || when == Fault::When::always) {
-          EXPECT_EQ(GetParam()(fault, random.bits()), Status::findings) << fault;
+        const Bug bug{type, command, when, static_cast<int>(random.bits() % 3)};
+        if (type != Bug::Type::hang || when == Bug::When::always) {
+          EXPECT_EQ(GetParam()(bug, random.bits()), Status::findings) << bug;
         }
       }
     }
@@ -102,11 +102,11 @@ TEST_P(EveryCommand, PassesNoInjectedFault) {
 }
 
 TEST_P(EveryCommand, GivesAGapForARefusedCommand) {
-  EXPECT_EQ(GetParam()({Fault::Type::refusal, "PFMERGE"}, 1), Status::not_checked);
+  EXPECT_EQ(GetParam()({Bug::Type::refusal, "PFMERGE"}, 1), Status::not_checked);
 }
 
 TEST(GenericProfile, KeepsACrashThatComesOnceWhileItProbes) {
-  EXPECT_EQ(of_generic({Fault::Type::death, "PFCOUNT", Fault::When::once, 2}, 1), Status::findings);
+  EXPECT_EQ(of_generic({Bug::Type::crash, "PFCOUNT", Bug::When::once, 2}, 1), Status::findings);
 }
 
 constexpr std::array kCommandNames{"audit", "conform", "replay", "fuzz"};
@@ -116,4 +116,4 @@ INSTANTIATE_TEST_SUITE_P(Status, EveryCommand,
                          [](const auto& test) { return kCommandNames.at(test.index); });
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

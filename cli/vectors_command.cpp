@@ -3,7 +3,7 @@
 #include "conformance/vectors/vectors.hpp"
 #include "harness/compile/kit.hpp"
 
-namespace hllcheck {
+namespace hllcheck::cli {
 namespace {
 
 struct VectorsCall {
@@ -40,4 +40,4 @@ Action define_vectors(CLI::App& command, OutputOptions& /*output*/) {
 const Registration kVectorsCommand(70, {"vectors", "Write the test vectors out", define_vectors});
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::cli

@@ -9,7 +9,7 @@ foreach(path IN LISTS paths)
 endforeach()
 file(WRITE ${OUT} "#include \"harness/compile/kit.hpp\"
 using namespace std::string_view_literals;
-std::span<const hllcheck::KitFile> hllcheck::kit_files() {
+std::span<const hllcheck::harness::KitFile> hllcheck::harness::kit_files() {
 static constexpr KitFile kFiles[] = {\n${entries}};
 return kFiles;
 }

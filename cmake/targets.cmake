@@ -28,6 +28,14 @@ function(hllcheck_strict target)
   endif()
 endfunction()
 
+# The build joins sources into units of a few files, so that an edit compiles quickly. Each unit
+# would spend a third of its time on these headers.
+function(hllcheck_precompile target)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <array> <atomic> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex>
+    <optional> <set> <span> <sstream> <string> <variant> <vector> <fmt/format.h> ${ARGN})
+endfunction()
+
 # For code that mostly directs the work. Optimising it fully would double the time of the build.
 function(hllcheck_cold target level)
   target_compile_options(${target} PRIVATE

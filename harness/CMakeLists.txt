@@ -15,7 +15,7 @@ pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp>=2.5)
 pkg_check_modules(uriparser REQUIRED IMPORTED_TARGET liburiparser)
 
-hllcheck_sources(rest system net compile bed circumstances target run triage report)
+hllcheck_sources(rest system net compile fixture circumstances target run triage report)
 add_library(hllcheck_harness STATIC ${rest})
 target_link_libraries(hllcheck_harness
   PUBLIC hllcheck_core fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
@@ -23,6 +23,7 @@ target_link_libraries(hllcheck_harness
 target_compile_definitions(hllcheck_harness PUBLIC HLLCHECK_VERSION="${PROJECT_VERSION}")
 include(compile/kit.cmake)
 hllcheck_strict(hllcheck_harness)
+hllcheck_precompile(hllcheck_harness)
 hllcheck_cold(hllcheck_harness -O1)
 
 hllcheck_test(harness_test SOURCES ${core_tests} ${rest_tests} LINK hllcheck_harness)

@@ -9,7 +9,7 @@ from support import ROOT
 
 # A folder may include from those before it.
 HARNESS = ["base", "case", "generate", "judge", "shrink", "system", "net", "compile", "library"]
-HARNESS += ["bed", "circumstances", "target", "run", "triage", "report"]
+HARNESS += ["fixture", "circumstances", "target", "run", "triage", "report"]
 
 
 def includes():

@@ -1,11 +1,10 @@
-#include "conformance/audit/advisories.hpp"
-
 #include <algorithm>
 #include <fstream>
 
-#include "conformance/audit/move/change.hpp"
+#include "conformance/audit/parts.hpp"
+#include "conformance/audit/upgrade/change.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // The server takes 4 GiB. Without them the kernel would end some process, and perhaps not ours.
@@ -34,11 +33,11 @@ void bring_within_reach(Advisory& advisory, bool was_sent) {
 }
 
 Presence presence_of(std::span<const Advisory> advisories, const std::string& id) {
-  if (id.empty()) {  // a death that did not come again, and the other side got the same trigger
+  if (id.empty()) {  // a crash that did not come again, and the other side got the same trigger
     return Presence::absent;
   }
-  const auto found = std::find_if(advisories.begin(), advisories.end(),
-                                  [&](const Advisory& one) { return one.id == id; });
+  const auto found =
+      std::ranges::find_if(advisories, [&](const Advisory& one) { return one.id == id; });
   if (found == advisories.end() || found->exposure == Exposure::unknown) {
     return Presence::unknown;
   }
@@ -50,9 +49,8 @@ Presence presence_of(std::span<const Advisory> advisories, const std::string& id
 std::vector<std::vector<Advisory>> advisories_under(CaseRunner runner, AdvisoryOptions options,
                                                     const Configuration& configuration) {
   std::vector<std::vector<Advisory>> all;
-  const bool is_let_in =
-      std::any_of(configuration.clients.begin(), configuration.clients.end(),
-                  [](const Clients& clients) { return clients.may_send_huge_element; });
+  const bool is_let_in = std::ranges::any_of(
+      configuration.clients, [](const Clients& clients) { return clients.may_send_huge_element; });
   options.sends_huge_element =
       options.sends_huge_element || (is_let_in && has_memory_for_huge_element());
   for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
@@ -89,4 +87,4 @@ void record_advisories(Move& move, std::span<const Advisory> of_today,
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,24 +6,18 @@
 #include <deque>
 #include <future>
 
-#include "conformance/audit/advice/decision.hpp"
-#include "conformance/audit/advice/remedies.hpp"
-#include "conformance/audit/advisories.hpp"
-#include "conformance/audit/classify.hpp"
-#include "conformance/audit/config_report.hpp"
+#include "conformance/audit/advice/advice.hpp"
 #include "conformance/audit/cost/usual_costs.hpp"
 #include "conformance/audit/exposure/exposure.hpp"
 #include "conformance/audit/lineup.hpp"
 #include "conformance/audit/migration/migration.hpp"
-#include "conformance/audit/server_checks.hpp"
-#include "conformance/audit/user_data.hpp"
-#include "conformance/audit/verdict.hpp"
+#include "conformance/audit/parts.hpp"
 #include "conformance/audit/workload/workload.hpp"
 #include "conformance/spec/check/error_plot.hpp"
 #include "harness/report/costs.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Others may turn out to be incidental, which only their shrunk cases show.
@@ -43,14 +37,13 @@ std::vector<Observation> those_reported(std::vector<Observation> all, std::size_
     };
     one.needs_shrinking =
         one.comparison != Comparison{kFrom} || !is_settled(one.signature) ||
-        static_cast<std::size_t>(std::count_if(all.begin(), all.end(), is_same)) <= candidates;
+        static_cast<std::size_t>(std::ranges::count_if(all, is_same)) <= candidates;
   }
   return all;
 }
 
 bool are_all_ours(std::span<const Subject> subjects) {
-  return std::all_of(subjects.begin(), subjects.end(),
-                     [](const Subject& one) { return one.facts().is_ours; });
+  return std::ranges::all_of(subjects, [](const Subject& one) { return one.facts().is_ours; });
 }
 
 class AuditRun {
@@ -155,7 +148,7 @@ class AuditRun {
     std::vector<Reproduction> found =
         triage_cases(runner, those_reported(survey.observations(), moves_.size()), common_,
                      {jobs, &generator, &progress_});
-    found.insert(found.end(), once.begin(), once.end());
+    extend(found, once);
     for (Move& move : moves_) {
       move.today = version_of(runner.subjects()[kFrom]);
       move.candidate = version_of(runner.subjects()[move.to]);
@@ -263,7 +256,7 @@ class AuditRun {
     return targets;
   }
 
-  // On the side that has the fault, and on the candidate if both have.
+  // On the side that has the bug, and on the candidate if both have.
   void measure_exposure() {
     progress_.show("Measuring exposure", 0, moves_.size());
     std::deque<ExposureMeter> meters;
@@ -331,4 +324,4 @@ Audit audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& op
   return std::move(run).conclude(baseline, data ? data->about.name : "", traffic != nullptr);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

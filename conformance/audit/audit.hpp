@@ -5,7 +5,7 @@
 #include "conformance/audit/workload/traffic.hpp"
 #include "harness/case/baseline.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Audit {
   /// One for each candidate.
@@ -22,4 +22,9 @@ struct Audit {
 Audit audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
             Traffic* traffic, const Baseline& baseline, Progress& progress);
 
-}  // namespace hllcheck
+/// An audit as JSON, and for a terminal.
+Json audit_json(const Audit& audit);
+/// The decision and what to do; if `is_verbose`, the evidence too.
+void print_audit(Page& page, const Report& report, bool is_verbose);
+
+}  // namespace hllcheck::conformance

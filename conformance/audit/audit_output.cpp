@@ -1,13 +1,12 @@
-#include "conformance/audit/audit_output.hpp"
-
 #include <fmt/format.h>
 
-#include "conformance/audit/config_report.hpp"
+#include "conformance/audit/audit.hpp"
 #include "conformance/audit/migration/migration.hpp"
+#include "conformance/audit/parts.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 Json sentences_json(std::span<const Point> points) {
@@ -107,4 +106,4 @@ void print_audit(Page& page, const Report& report, bool is_verbose) {
               Tone::faint}});
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,10 +1,9 @@
-#include "conformance/audit/classify.hpp"
-
 #include <algorithm>
 
-#include "conformance/audit/move/change.hpp"
+#include "conformance/audit/parts.hpp"
+#include "conformance/audit/upgrade/change.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 class Classifier {
@@ -51,7 +50,7 @@ class Classifier {
 
   template <typename Test>
   [[nodiscard]] bool has_failed(std::size_t subject, Test test) const {
-    return std::any_of(all_.begin(), all_.end(), [&](const Reproduction& other) {
+    return std::ranges::any_of(all_, [&](const Reproduction& other) {
       return other.comparison == Comparison{subject} && other.difference.signature.is_failure() &&
              test(other.difference.signature);
     });
@@ -70,9 +69,9 @@ class Classifier {
     if (has_failed(other, [&](const Signature& its) { return its == signature; })) {
       return take_as_shared();
     }
-    if (const std::optional<Obstacle> obstacle =
-            runner_.subjects()[other].target->obstacle_to(runner_.plan_of(seen.shown_by))) {
-      const bool lacks_the_means = obstacle->type == Obstacle::Type::unsupported;
+    if (const std::optional<SkipReason> skip_reason =
+            runner_.subjects()[other].target->reason_to_skip(runner_.plan_of(seen.shown_by))) {
+      const bool lacks_the_means = skip_reason->type == SkipReason::Type::unsupported;
       return take_as_seen(seen, lacks_the_means ? Presence::absent : Presence::unknown);
     }
     if (auto again = reproduce(runner_, seen.shown_by, {other}, signature, seen.options)) {
@@ -84,13 +83,13 @@ class Classifier {
     // Where the outcome is not defined, surviving one case is luck, if others of its kind are
     // fatal.
     const bool lucky =
-        is_risky(*execution.forecast) && has_failed(other, [&](const Signature& its) {
+        is_risky(*execution.prediction) && has_failed(other, [&](const Signature& its) {
           return its.is_fatal() && its.input == signature.input;
         });
     if (lucky || (execution.transcript.failure && failed == kFrom)) {
       return take_as_shared();
     }
-    if (!execution.transcript.failure && trial.obstacle_met(other)) {
+    if (!execution.transcript.failure && trial.refused_step(other)) {
       return take_as_seen(seen, Presence::unknown);
     }
     Finding finding = finding_of(seen);
@@ -106,10 +105,10 @@ class Classifier {
   [[nodiscard]] bool follows(const hll::Profile& profile, const Trial& trial, std::size_t subject,
                              std::size_t step) const {
     const hll::Model model(profile, runner_.subjects()[subject].facts().sparse_limit);
-    const Execution execution{std::make_shared<const Forecast>(trial.plan, model),
+    const Execution execution{std::make_shared<const CasePrediction>(trial.plan, model),
                               trial.executions[subject].transcript};
     const std::vector<Difference> differences = judge(trial.plan, execution).differences;
-    return std::none_of(differences.begin(), differences.end(), [&](const Difference& one) {
+    return std::ranges::none_of(differences, [&](const Difference& one) {
       return one.step <= step && one.signature.field != kWordingField;
     });
   }
@@ -138,7 +137,7 @@ class Classifier {
     const auto keeps_to_its_profile = [&](std::size_t subject) {
       return follows(*runner_.subjects()[subject].profile, trial, subject, difference.step);
     };
-    // Another estimator is no fault that is fixed.
+    // Another estimator is no bug that is fixed.
     if (is_right(kFrom) == is_right(to_) || (touches_valid_data(difference.signature) &&
                                              is_right(to_) && keeps_to_its_profile(kFrom))) {
       if (keeps_to_its_profile(to_)) {
@@ -180,4 +179,4 @@ void classify(CaseRunner& runner, std::span<const Reproduction> all, Move& move)
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,21 +1,19 @@
-#include "conformance/audit/config_report.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "conformance/audit/move/change.hpp"
+#include "conformance/audit/parts.hpp"
+#include "conformance/audit/upgrade/change.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 std::vector<std::string> texts_of(const Configuration& configuration, Handling handling) {
   std::vector<std::string> texts;
   for (const Directive& directive : configuration.directives) {
     const std::string text = directive_text(directive);
-    if (handling_of(directive) == handling &&
-        std::find(texts.begin(), texts.end(), text) == texts.end()) {
+    if (handling_of(directive) == handling && !contains(texts, text)) {
       texts.push_back(text);
     }
   }
@@ -23,7 +21,7 @@ std::vector<std::string> texts_of(const Configuration& configuration, Handling h
 }
 
 bool refuses(std::span<const Refusal> refusals, const Directive& directive) {
-  return std::any_of(refusals.begin(), refusals.end(), [&](const Refusal& one) {
+  return std::ranges::any_of(refusals, [&](const Refusal& one) {
     return one.directive.place == directive.place && one.directive.name == directive.name;
   });
 }
@@ -54,9 +52,8 @@ void report_configuration(const Configuration& configuration, std::span<const Su
   if (configuration.origin.empty()) {
     return;
   }
-  const bool loads_modules =
-      std::any_of(configuration.directives.begin(), configuration.directives.end(),
-                  [](const Directive& one) { return one.name == "loadmodule"; });
+  const bool loads_modules = std::ranges::any_of(
+      configuration.directives, [](const Directive& one) { return one.name == "loadmodule"; });
   if (loads_modules) {
     report.leave_out("Your modules",
                      "hllcheck loads none, since a module may reach out to anything", false);
@@ -105,4 +102,4 @@ Json configuration_json(const Configuration& configuration) {
           {"dropped", texts_of(configuration, Handling::dropped)}};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

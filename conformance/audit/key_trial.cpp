@@ -1,12 +1,11 @@
-#include "conformance/audit/key_trial.hpp"
-
 #include <fmt/format.h>
 
-#include "conformance/audit/advice/remedies.hpp"
-#include "conformance/audit/move/change.hpp"
+#include "conformance/audit/advice/advice.hpp"
+#include "conformance/audit/parts.hpp"
+#include "conformance/audit/upgrade/change.hpp"
 #include "conformance/spec/check/context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // With another estimator every key differs, so later ones are tried again on the same servers.
@@ -58,11 +57,11 @@ bool KeyTrials::run(const std::string& value) {
   Case whole{{Step{"SET", "k", value}}};
   whole.add_all(kUses);
   trial_ = runner_.prepare(whole);
-  if (runner_.obstacle_to(trial_.plan)) {
+  if (runner_.reason_to_skip(trial_.plan)) {
     return false;
   }
   runner_.run(trial_, {});
-  return !runner_.obstacle_met(trial_);
+  return !runner_.refused_step(trial_);
 }
 
 std::optional<Finding> KeyTrials::judge(Move& move) {
@@ -118,4 +117,4 @@ std::optional<Finding> KeyTrials::judge(Move& move) {
   return finding;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,18 +4,17 @@
 
 #include <algorithm>
 
-#include "conformance/audit/stand_in.hpp"
 #include "harness/base/text.hpp"
-#include "harness/run/detect_profile.hpp"
+#include "harness/run/probes.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // What the report calls each: what it says it is, unless another says the same.
 std::vector<std::string> roles_of(std::span<const std::unique_ptr<Target>> targets) {
   const auto is_alone = [&](std::size_t i, std::string TargetFacts::*text) {
-    return std::count_if(targets.begin(), targets.end(), [&](const auto& other) {
+    return std::ranges::count_if(targets, [&](const auto& other) {
              return other->facts().*text == targets[i]->facts().*text;
            }) == 1;
   };
@@ -39,7 +38,7 @@ std::vector<std::string> roles_of(std::span<const std::unique_ptr<Target>> targe
 Curve error_curve(const Subject& subject, std::uint64_t seed, Duration timeout) {
   std::vector<std::uint64_t> sizes;
   const Case source = growing_set(fmt::format("{}:", seed), sizes);
-  if (subject.target->obstacle_to(make_plan(source, false))) {
+  if (subject.target->reason_to_skip(make_plan(source, false))) {
     return {};
   }
   const Transcript transcript = subject.target->run_for_set_up(source, false, timeout);
@@ -184,4 +183,4 @@ std::string scope_text(const Lineup& lineup, bool has_keys, bool has_traffic) {
   return text;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -2,10 +2,29 @@
 #pragma once
 
 #include "conformance/audit/config/configuration.hpp"
-#include "conformance/audit/move/move.hpp"
 #include "conformance/audit/options.hpp"
+#include "conformance/audit/upgrade/upgrade.hpp"
+#include "harness/net/address.hpp"
+#include "harness/system/run_context.hpp"
+#include "harness/target/target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
+
+// A scratch server that takes all that the safety rule withholds from a running one.
+
+struct StandIn {
+  /// Null if there is none.
+  std::unique_ptr<Target> target;
+  /// Its build id is that of the running server. Another build may differ by a backported fix.
+  bool is_same_build = false;
+  std::string why_none;
+};
+
+/// The target that the user `named`, if any. Else the same build, among `others` or on PATH; else
+/// the same version, from conda-forge or on PATH. No path that the server tells is ever run.
+StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Target>> others,
+                      const std::string& named, const Access& access, Duration timeout,
+                      Progress& progress);
 
 struct StandInUse {
   /// Among the subjects.
@@ -42,4 +61,4 @@ Version version_of(const Subject& subject);
 /// What the audit covers, and which of its results come from a stand-in.
 std::string scope_text(const Lineup& lineup, bool has_keys, bool has_traffic);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 #include "conformance/data/value/findings.hpp"
 #include "harness/triage/advisories.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct AuditOptions {
   std::uint64_t seed = 1;
@@ -32,4 +32,4 @@ struct AuditOptions {
   bool shows_values = false;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,15 +1,14 @@
-#include "conformance/audit/server_checks.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "conformance/audit/move/change.hpp"
+#include "conformance/audit/parts.hpp"
+#include "conformance/audit/upgrade/change.hpp"
 #include "conformance/spec/catalogue.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // They mostly wait.
@@ -42,7 +41,7 @@ Presence presence_on(const Outcome& outcome) {
 // Says whether the two differ. A side that was not tested does not differ from one that was.
 bool compare_outcomes(const Requirement& requirement, const RequirementOutcome& from,
                       const RequirementOutcome& to, Move& move) {
-  if (to.finding && from.finding && is_same_fault(from.finding->signature, to.finding->signature)) {
+  if (to.finding && from.finding && is_same_bug(from.finding->signature, to.finding->signature)) {
     if (to.older_profile == nullptr) {  // else both do what Redis did at the time
       record_finding(move, titled(to, requirement, "both versions"), kOnBoth);
     }
@@ -88,8 +87,8 @@ ServerOutcomes run_server_checks(const CaseRunner& runner, std::uint64_t seed) {
   const std::vector<const Requirement*> requirements = server_requirements();
   const std::vector<Subject>& subjects = runner.subjects();
   ServerOutcomes outcomes(subjects.size(), std::vector<RequirementOutcome>(requirements.size()));
-  const bool all_ours = std::all_of(subjects.begin(), subjects.end(),
-                                    [](const Subject& one) { return one.facts().is_ours; });
+  const bool all_ours =
+      std::ranges::all_of(subjects, [](const Subject& one) { return one.facts().is_ours; });
   in_parallel(subjects.size() * requirements.size(), all_ours ? kScenariosAtOnce : 1,
               [&](std::size_t task) {
                 const std::size_t subject = task % subjects.size();
@@ -146,4 +145,4 @@ void compare_server_checks(const ServerOutcomes& outcomes, Move& move) {
                 fmt::format("{} of {} checks compared", compared, requirements.size())));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,13 +1,12 @@
-#include "conformance/audit/stand_in.hpp"
-
 #include <algorithm>
 
 #include "conformance/audit/config/running_server.hpp"
+#include "conformance/audit/lineup.hpp"
 #include "harness/net/info.hpp"
 #include "harness/target/open_target.hpp"
 #include "harness/target/versions.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 std::string build_of(const Target& target, Duration timeout) {
@@ -75,4 +74,4 @@ StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Tar
                                                     : StandIn{.why_none = why_none};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,14 +1,12 @@
-#include "conformance/audit/user_data.hpp"
-
 #include <fmt/format.h>
 
-#include "conformance/audit/key_trial.hpp"
-#include "conformance/audit/move/change.hpp"
+#include "conformance/audit/parts.hpp"
+#include "conformance/audit/upgrade/change.hpp"
 #include "conformance/data/source/open_source.hpp"
 #include "conformance/data/value/findings.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kLargestValueTried = 64 << 20;
@@ -25,16 +23,16 @@ void audit_user_data(CaseRunner runner, const DataSource& source, const SourceOp
   std::uint64_t left_out = 0;
   const std::string& name = source->about.name;
   const auto try_value = [&](const StoredValue& stored) {
-    const std::vector<Finding> faults = findings_of(diagnose(stored));
+    const std::vector<Finding> bugs = findings_of(diagnose(stored));
     const bool was_run = stored.is_whole() && trials.run(stored.bytes);
     ++(was_run ? tried : left_out);
     also_visit(stored);
     for (std::size_t i = 0; i < moves.size(); ++i) {
-      for (Finding fault : faults) {
-        fault.change = change_of(kOnBoth);  // an upgrade mends no key
-        fault.targets = {name};
-        place_finding(fault, stored, name);
-        findings[i].add(std::move(fault), stored.node);
+      for (Finding bug : bugs) {
+        bug.change = change_of(kOnBoth);  // an upgrade mends no key
+        bug.targets = {name};
+        place_finding(bug, stored, name);
+        findings[i].add(std::move(bug), stored.node);
       }
       if (std::optional<Finding> finding = was_run ? trials.judge(moves[i]) : std::nullopt) {
         place_finding(*finding, stored, name);
@@ -73,4 +71,4 @@ void audit_user_data(CaseRunner runner, const DataSource& source, const SourceOp
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

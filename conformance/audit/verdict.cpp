@@ -1,13 +1,12 @@
-#include "conformance/audit/verdict.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "conformance/audit/parts.hpp"
 #include "harness/base/text.hpp"
 #include "harness/triage/coverage.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 bool moves_counts(const Signature& signature) {
@@ -36,17 +35,16 @@ Tally::Compared compared_with(const Tally& tally, std::size_t subject) {
 
 bool is_thorough(const Tally& tally, std::size_t subject) {
   const Tally::Compared compared = compared_with(tally, subject);
-  const bool any_refused =
-      std::any_of(tally.left_out.begin(), tally.left_out.end(),
-                  [](const auto& entry) { return entry.first.type == Obstacle::Type::refused; });
+  const bool any_refused = std::ranges::any_of(tally.left_out, [](const auto& entry) {
+    return entry.first.type == SkipReason::Type::refused;
+  });
   return compared.counts > 0 && compared.values > 0 && !skips_many(tally) && tally.is_whole &&
          !any_refused;
 }
 
 template <typename Test>
 bool any_finding(const Report& report, Test test) {
-  return std::any_of(report.findings.begin(), report.findings.end(), test) ||
-         std::any_of(report.known.begin(), report.known.end(), test);
+  return std::ranges::any_of(report.findings, test) || std::ranges::any_of(report.known, test);
 }
 
 bool valid_data_moves(const Report& report, bool (*moves)(const Signature&)) {
@@ -93,9 +91,9 @@ void record_coverage(Move& move, std::span<const Subject> subjects, const Tally&
                         {"commands", tally.commands},
                         {"counts_compared", compared.counts},
                         {"values_compared", compared.values}});
-  for (const auto& [obstacle, cases] : tally.left_out) {
-    report.leave_out(counted(cases, "case"), obstacle.reason,
-                     obstacle.type == Obstacle::Type::refused);
+  for (const auto& [skip_reason, cases] : tally.left_out) {
+    report.leave_out(counted(cases, "case"), skip_reason.reason,
+                     skip_reason.type == SkipReason::Type::refused);
   }
   account_for_coverage(report, report.counts, tally.coverage);
   if (tally.skipped > 0) {
@@ -124,9 +122,9 @@ void record_coverage(Move& move, std::span<const Subject> subjects, const Tally&
 void record_running_coverage(Move& move, const Tally& tally) {
   Report& report = move.report;
   report.counts["cases_on_running_servers"] = tally.cases;
-  for (const auto& [obstacle, cases] : tally.left_out) {
+  for (const auto& [skip_reason, cases] : tally.left_out) {
     report.leave_out(counted(cases, "case") + " on a running server, but for its stand-in",
-                     obstacle.reason, obstacle.type == Obstacle::Type::refused);
+                     skip_reason.reason, skip_reason.type == SkipReason::Type::refused);
   }
   if (tally.is_whole && compared_with(tally, move.to).counts == 0) {
     report.add_gap({"Counts on a running server", "none could be compared"});
@@ -154,4 +152,4 @@ void give_answers(Move& move, const Tally& tally) {
        crashes_answer(move, tally)});
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,11 +8,9 @@
 #include <set>
 
 #include "conformance/conform/conform_verdict.hpp"
-#include "conformance/conform/foreign_outcomes.hpp"
 #include "conformance/spec/check/error_plot.hpp"
 #include "harness/base/text.hpp"
-#include "harness/run/detect_profile.hpp"
-#include "harness/run/law_terms.hpp"
+#include "harness/run/probes.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/triage/advisories.hpp"
@@ -20,7 +18,7 @@
 #include "harness/triage/coverage.hpp"
 #include "harness/triage/describe.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Each hang is waited out several times, so a target that keeps hanging is given up on.
@@ -36,8 +34,7 @@ void take_outcomes(Report& report, const std::string& target,
     RequirementOutcome& outcome = outcomes[place];
     report.checks.push_back({requirement.id, std::string(name(requirement.level)),
                              requirement.sentence, target, outcome.result, outcome.detail});
-    errors.points.insert(errors.points.end(), outcome.errors.points.begin(),
-                         outcome.errors.points.end());
+    extend(errors.points, outcome.errors.points);
     omissions.add(requirement.id, target, outcome);
     report.take_in(std::move(outcome.aside));
     if (outcome.finding) {
@@ -48,8 +45,8 @@ void take_outcomes(Report& report, const std::string& target,
     }
   }
   omissions.move_to(report, "requirement");
-  if (std::none_of(outcomes.begin(), outcomes.end(),
-                   [](const Outcome& one) { return one.was_tested() || one.is_gap; })) {
+  if (std::ranges::none_of(outcomes,
+                           [](const Outcome& one) { return one.was_tested() || one.is_gap; })) {
     report.add_gap({"All of " + target, "none of the chosen requirements could be tested on it"});
   }
   if (!older_profiles.empty()) {
@@ -63,9 +60,8 @@ void take_outcomes(Report& report, const std::string& target,
 // They are the business of other requirements, but those may not have been chosen.
 void take_plain_failures(Report& report, const Subject& subject, const PlainFailures& failures,
                          Duration timeout) {
-  if (std::any_of(report.findings.begin(), report.findings.end(), [&](const Finding& one) {
-        return one.signature.is_failure() &&
-               std::count(one.targets.begin(), one.targets.end(), subject.facts().name) > 0;
+  if (std::ranges::any_of(report.findings, [&](const Finding& one) {
+        return one.signature.is_failure() && contains(one.targets, subject.facts().name);
       })) {
     return;
   }
@@ -212,7 +208,7 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
         runner, target,
         {.probes = options.probes, .sends_triggers = is_whole_run && hangs_left[target] > 0});
     if (!facts.features.has(Feature::keyspace)) {
-      std::for_each(about.advisories.begin(), about.advisories.end(), weigh_for_a_library);
+      std::ranges::for_each(about.advisories, weigh_for_a_library);
     }
     for (Finding& finding : take_advisories(report, about.name, about.advisories)) {
       report.add(std::move(finding));
@@ -232,4 +228,4 @@ Report conform(std::vector<std::unique_ptr<Target>> targets,
   return report;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

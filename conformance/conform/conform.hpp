@@ -8,9 +8,10 @@
 #include "harness/case/baseline.hpp"
 #include "harness/report/json.hpp"
 #include "harness/report/page.hpp"
-#include "harness/system/progress.hpp"
+#include "harness/run/probes.hpp"
+#include "harness/system/run_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct ConformOptions {
   CheckOptions check;
@@ -44,4 +45,18 @@ void add_matrix(Report& report);
 Json conform_json(const Report& report);
 void print_conform(Page& page, const Report& report);
 
-}  // namespace hllcheck
+/// The requirements that a target fails only because it is another HyperLogLog than Redis's.
+/// One of them keeps its finding, which then says so. The others become "not supported".
+void fold_foreign_outcomes(std::span<const Requirement* const> requirements,
+                           std::span<RequirementOutcome> outcomes, const Foreignness& foreign,
+                           const TargetFacts& facts);
+
+// The requirements, for conform --list.
+
+void print_listing(Page& page, std::span<const Requirement* const> requirements);
+Json listing_json(std::span<const Requirement* const> requirements);
+
+void print_listing(Page& page, std::span<const GenericCheck* const> checks);
+Json listing_json(std::span<const GenericCheck* const> checks);
+
+}  // namespace hllcheck::conformance

@@ -4,15 +4,15 @@
 
 #include "conformance/conform/conform.hpp"
 #include "conformance/conform/conform_verdict.hpp"
-#include "conformance/laws/check_generic.hpp"
+#include "conformance/laws/catalogue.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Some failures mean only that hllcheck was not told something.
 void note_what_may_be_unsaid(Report& report, const TargetFacts& facts, unsigned precision) {
   const auto fails = [&](const std::string& id) {
-    return std::any_of(report.checks.begin(), report.checks.end(), [&](const Check& check) {
+    return std::ranges::any_of(report.checks, [&](const Check& check) {
       return check.id == id && check.target == facts.name && check.result == Result::failed;
     });
   };
@@ -60,4 +60,4 @@ Report conform_generic(std::vector<std::unique_ptr<Target>> targets,
   return report;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Each group lists the places of targets whose results are all the same.
@@ -13,7 +13,7 @@ std::vector<std::vector<std::size_t>> alike_targets(const Report& report) {
   std::vector<std::vector<std::size_t>> groups;
   for (std::size_t target = 0; target < report.targets.size(); ++target) {
     const std::span<const Check> own = checks_of(report, target);
-    const auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& members) {
+    const auto group = std::ranges::find_if(groups, [&](const auto& members) {
       return std::equal(own.begin(), own.end(), checks_of(report, members.front()).begin(),
                         [](const Check& a, const Check& b) { return a.result == b.result; });
     });
@@ -146,4 +146,4 @@ void print_conform(Page& page, const Report& report) {
            Tone::faint}});
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -9,7 +9,7 @@
 #include "conformance/conform/levels.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void note_unexpected_passes(Report& report, const Baseline& baseline) {
@@ -18,7 +18,7 @@ void note_unexpected_passes(Report& report, const Baseline& baseline) {
       return (entry.id == check.id || entry.id.starts_with(check.id + ".")) &&
              names_target(entry, check.target);
     };
-    if (check.result == Result::passed && std::any_of(baseline.begin(), baseline.end(), lists_it)) {
+    if (check.result == Result::passed && std::ranges::any_of(baseline, lists_it)) {
       report.unexpected_passes.emplace_back(check.id, check.target);
     }
   }
@@ -81,4 +81,4 @@ void add_conform_verdict(Report& report, const Baseline& baseline) {
   word_conform_verdict(report);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 #include "harness/triage/base.hpp"
 #include "harness/triage/own_code.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// Settles a report on these subjects. `check` gives the report of a target on the
 /// requirements that it is given: here of the base, on those that failed.
@@ -39,4 +39,4 @@ void settle_conform(Report& report, const KnownFailures& known, std::span<const 
 /// For a report that is settled: the headline, the levels, the matrix and the unexpected passes.
 void add_conform_verdict(Report& report, const Baseline& baseline);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,11 +1,10 @@
-#include "conformance/conform/foreign_outcomes.hpp"
-
 #include <algorithm>
 
+#include "conformance/conform/conform.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/triage/foreign_finding.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 bool follows_from_the_hash(const Finding& finding) {
@@ -20,7 +19,7 @@ bool follows_from_the_format(const Finding& finding) {
   const std::vector<Step>& steps = finding.evidence.shown_by.content.steps;
   const Kind kind = finding.signature.kind;
   return kind == Kind::registers || kind == Kind::bytes || kind == Kind::state ||
-         std::any_of(steps.begin(), steps.end(), [](const Step& step) {
+         std::ranges::any_of(steps, [](const Step& step) {
            return is_word(step[0], "SET") || is_word(step[0], "GET");
          });
 }
@@ -39,9 +38,8 @@ void fold_foreign_outcomes(std::span<const Requirement* const> requirements,
     if (!finding || finding->signature.is_failure()) {
       continue;
     }
-    const bool has_one_set = std::none_of(
-        finding->evidence.shown_by.content.steps.begin(),
-        finding->evidence.shown_by.content.steps.end(), [](const Step& step) {
+    const bool has_one_set =
+        std::ranges::none_of(finding->evidence.shown_by.content.steps, [](const Step& step) {
           return is_word(step[0], "PFMERGE") || (is_word(step[0], "PFCOUNT") && step.size() > 2);
         });
     misses_single_sets |= level == Level::accuracy && has_one_set;
@@ -56,9 +54,8 @@ void fold_foreign_outcomes(std::span<const Requirement* const> requirements,
     return;
   }
   const Level telling = foreign.hash ? Level::estimates : Level::format;
-  const auto first_telling =
-      std::find_if(explained.begin(), explained.end(),
-                   [&](std::size_t place) { return requirements[place]->level == telling; });
+  const auto first_telling = std::ranges::find_if(
+      explained, [&](std::size_t place) { return requirements[place]->level == telling; });
   const std::size_t kept = first_telling == explained.end() ? explained.front() : *first_telling;
   for (const std::size_t place : explained) {
     RequirementOutcome& outcome = outcomes[place];
@@ -73,4 +70,4 @@ void fold_foreign_outcomes(std::span<const Requirement* const> requirements,
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

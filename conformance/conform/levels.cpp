@@ -6,7 +6,7 @@
 #include "conformance/spec/check/requirement.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 std::vector<NamedLevel> levels_of(const Report& report) {
   if (!report.targets.empty() && report.targets.front().profile == kGenericProfile) {
@@ -54,4 +54,4 @@ std::optional<LevelResult> level_result(std::span<const Check> checks, const Nam
   return std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -3,7 +3,7 @@
 
 #include "harness/report/report.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct NamedLevel {
   int number = 0;
@@ -36,4 +36,4 @@ std::optional<LevelResult> level_result(std::span<const Check> checks, const Nam
 /// The checks of the target at this place.
 std::span<const Check> checks_of(const Report& report, std::size_t target);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,8 +1,8 @@
-#include "conformance/conform/listing.hpp"
-
 #include <fmt/format.h>
 
-namespace hllcheck {
+#include "conformance/conform/conform.hpp"
+
+namespace hllcheck::conformance {
 namespace {
 
 Json empty_listing() {
@@ -63,4 +63,4 @@ Json listing_json(std::span<const GenericCheck* const> checks) {
   return json;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

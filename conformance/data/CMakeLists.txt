@@ -16,6 +16,7 @@ hllcheck_sources(sources server source repair scan compare explain)
 add_library(hllcheck_data STATIC ${sources})
 target_link_libraries(hllcheck_data PUBLIC hllcheck_backup)
 hllcheck_strict(hllcheck_data)
+hllcheck_precompile(hllcheck_data)
 hllcheck_cold(hllcheck_data -O1)
 
 hllcheck_test(data_test SOURCES ${readers_tests} ${sources_tests} LINK hllcheck_data GTest::gtest_main)

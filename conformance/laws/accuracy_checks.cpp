@@ -1,9 +1,8 @@
-#include "conformance/laws/accuracy_checks.hpp"
-
 #include <fmt/format.h>
 
 #include <set>
 
+#include "conformance/laws/catalogue.hpp"
 #include "conformance/laws/id_shapes.hpp"
 #include "conformance/laws/measure.hpp"
 #include "harness/base/text.hpp"
@@ -11,7 +10,7 @@
 #include "harness/triage/describe.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 using TrueSizes = std::set<std::uint64_t>;
@@ -168,7 +167,7 @@ CountedCase overlapping_sets(const GenericContext& context, const Overlap& overl
   const std::string of = fmt::format("{} in {} parts", counted(last, "element"), overlap.parts);
   const auto on_keys = [&](const char* command) {
     Step step{command};
-    step.insert(step.end(), keys.begin(), keys.end());
+    extend(step, keys);
     return step;
   };
   const bool counts_unions = context.facts().features.has(Feature::union_count);
@@ -241,4 +240,4 @@ std::vector<GenericCheck> accuracy_checks() {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "conformance/laws/accuracy_checks.hpp"
-#include "conformance/laws/properties.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 const std::vector<GenericCheck>& generic_checks() {
@@ -31,7 +29,7 @@ const std::vector<GenericCheck>& generic_checks() {
 const GenericCheck* find_generic_check(std::string_view id) {
   const std::vector<GenericCheck>& all = generic_checks();
   const auto found =
-      std::find_if(all.begin(), all.end(), [&](const GenericCheck& one) { return one.id == id; });
+      std::ranges::find_if(all, [&](const GenericCheck& one) { return one.id == id; });
   return found == all.end() ? nullptr : &*found;
 }
 
@@ -44,7 +42,7 @@ std::vector<const GenericCheck*> select_generic_checks(std::span<const std::stri
       return word == check.level() || word == (check.law ? "1" : "2") ||
              (check.id + ".").starts_with(word + ".");
     };
-    if (names.empty() || std::any_of(names.begin(), names.end(), picks)) {
+    if (names.empty() || std::ranges::any_of(names, picks)) {
       chosen.push_back(&check);
     }
     std::erase_if(unused, picks);
@@ -57,4 +55,4 @@ std::vector<const GenericCheck*> select_generic_checks(std::span<const std::stri
   return chosen;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

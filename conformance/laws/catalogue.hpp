@@ -6,9 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "conformance/laws/generic_context.hpp"
 #include "harness/judge/laws.hpp"
+#include "harness/run/case_runner.hpp"
+#include "harness/system/run_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 inline constexpr std::string_view kLawsLevel = "laws";
 inline constexpr std::string_view kAccuracyLevel = "accuracy";
@@ -33,4 +36,28 @@ const GenericCheck* find_generic_check(std::string_view id);
 /// a name that picks none.
 std::vector<const GenericCheck*> select_generic_checks(std::span<const std::string> names);
 
-}  // namespace hllcheck
+/// Whether counts are as accurate as the number of registers allows.
+std::vector<GenericCheck> accuracy_checks();
+
+/// Each law as a property of three sets, which RapidCheck draws and shrinks.
+/// What breaks a law goes to the target's log. Throws Untestable if the law is not for this target,
+/// and CheckError if it was never put to the test.
+void check_property(GenericContext& context, Law law);
+
+// Finds the sizes at which a sketch changes its representation, from the outside.
+
+/// The sizes are those of this prefix with the numbers from 1 up.
+inline constexpr const char* kProbedPrefix = "e";
+
+/// Ascending: the first size in each new form. A change shows where the length of the dump jumps or
+/// stops growing, and where counts stop being exact.
+std::vector<std::uint64_t> changes_of_representation(const Subject& subject, Duration timeout);
+
+/// From checks of the generic profile and a target to outcomes and findings.
+/// Adds the target to the report, with its checks, findings, gaps and plot. Gives it as it was
+/// judged.
+Subject check_generic(Report& report, std::unique_ptr<Target> opened,
+                      std::span<const GenericCheck* const> checks, const GenericOptions& options,
+                      Progress& progress);
+
+}  // namespace hllcheck::conformance

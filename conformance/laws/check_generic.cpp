@@ -1,18 +1,15 @@
-#include "conformance/laws/check_generic.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "conformance/laws/representations.hpp"
+#include "conformance/laws/catalogue.hpp"
 #include "harness/generate/law_steps.hpp"
-#include "harness/run/detect_profile.hpp"
-#include "harness/run/law_terms.hpp"
+#include "harness/run/probes.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/triage/cases.hpp"
 #include "harness/triage/describe.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 struct GenericOutcome : Outcome {
@@ -68,7 +65,7 @@ GenericOutcome run_generic_check(GenericTarget& target, const GenericCheck& chec
 // Any case may break any law, so a law's result is known only once all have been triaged.
 void take_broken_law(GenericOutcome& outcome, const GenericCheck& check,
                      std::span<const Finding> findings) {
-  const auto found = std::find_if(findings.begin(), findings.end(), [&](const Finding& one) {
+  const auto found = std::ranges::find_if(findings, [&](const Finding& one) {
     return one.id == check.id || (check.law == Law::answers && one.signature.is_failure());
   });
   if (found != findings.end()) {
@@ -92,8 +89,7 @@ void add_error_curves(Report& report, const GenericTarget& target,
     for (std::size_t at = 0; at < outcome.curves.size(); ++at) {
       const Curve& more = outcome.curves[at];
       plot.curves[at].name = more.name;
-      plot.curves[at].points.insert(plot.curves[at].points.end(), more.points.begin(),
-                                    more.points.end());
+      extend(plot.curves[at].points, more.points);
     }
   }
   if (!plot.curves.empty()) {
@@ -152,8 +148,8 @@ Subject check_generic(Report& report, std::unique_ptr<Target> opened,
     report.add(std::move(finding));
   }
   omissions.move_to(report, "requirement");
-  if (std::none_of(outcomes.begin(), outcomes.end(),
-                   [](const Outcome& one) { return one.was_tested() || one.is_gap; })) {
+  if (std::ranges::none_of(outcomes,
+                           [](const Outcome& one) { return one.was_tested() || one.is_gap; })) {
     report.add_gap(
         {"All of " + facts.name, "none of the chosen requirements could be tested on it"});
   }
@@ -162,4 +158,4 @@ Subject check_generic(Report& report, std::unique_ptr<Target> opened,
   return std::move(target.subject);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstddef>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 class ErrorSample {
  public:
@@ -43,4 +43,4 @@ class ErrorSample {
   std::size_t worst_ = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

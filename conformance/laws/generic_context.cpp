@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "harness/judge/law_judge.hpp"
-#include "harness/run/law_terms.hpp"
+#include "harness/run/probes.hpp"
 #include "hll/hash.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 GenericContext::GenericContext(GenericTarget& target, const GenericOptions& options,
                                std::string_view id)
@@ -15,26 +15,26 @@ GenericContext::GenericContext(GenericTarget& target, const GenericOptions& opti
       runner_(runner_for(target.subject, options.timeout)),
       stream_(Random(options.seed, hll::hash(id)).bits()) {}
 
-bool GenericContext::has_time_for(std::uint64_t elements, double patience) const {
+bool GenericContext::has_time_for(std::uint64_t elements, double timeout) const {
   constexpr double kSecondsForACheck = 12;
   const double more = static_cast<double>(elements) * target_.seconds_for_an_element;
-  return options_.thorough || seconds_since(start_) + more / 2 < patience * kSecondsForACheck;
+  return options_.thorough || seconds_since(start_) + more / 2 < timeout * kSecondsForACheck;
 }
 
 bool GenericContext::can_run(const Step& step) const {
-  return !runner_.obstacle_to(make_plan({{step}}, false));
+  return !runner_.reason_to_skip(make_plan({{step}}, false));
 }
 
 bool GenericContext::breaks(Law law, const Case& source, RunOptions how) {
   throw_if_interrupted();
   Trial trial = runner_.prepare(source);
-  std::optional<Obstacle> obstacle = runner_.obstacle_to(trial.plan);
-  if (!obstacle) {
+  std::optional<SkipReason> skip_reason = runner_.reason_to_skip(trial.plan);
+  if (!skip_reason) {
     runner_.run(trial, how);
-    obstacle = runner_.obstacle_met(trial);
+    skip_reason = runner_.refused_step(trial);
   }
-  if (obstacle) {
-    throw_error_for(*obstacle);
+  if (skip_reason) {
+    throw_error_for(*skip_reason);
   }
   const LawJudgement judgement = judge_by_laws(trial.plan, trial.executions[0], terms());
   for (std::size_t at = 0; at < kLawCount; ++at) {
@@ -62,8 +62,8 @@ bool GenericContext::breaks(Law law, const Case& source, RunOptions how) {
 
 std::vector<hll::Reply> GenericContext::observe(const Case& source) {
   const Plan plan = make_plan(source, false);
-  if (const std::optional<Obstacle> obstacle = runner_.obstacle_to(plan)) {
-    throw_error_for(*obstacle);
+  if (const std::optional<SkipReason> skip_reason = runner_.reason_to_skip(plan)) {
+    throw_error_for(*skip_reason);
   }
   for (int attempt = 0; attempt < 2; ++attempt) {
     throw_if_interrupted();
@@ -72,8 +72,9 @@ std::vector<hll::Reply> GenericContext::observe(const Case& source) {
     const std::optional<Failure>& failure = transcript.failure;
     const bool is_whole = (!failure || failure->type == Failure::Type::undefined_behaviour) &&
                           transcript.replies.size() == plan.exchanges.size() &&
-                          std::none_of(transcript.replies.begin(), transcript.replies.end(),
-                                       [](const hll::Reply& reply) { return reply.is_error(); });
+                          std::ranges::none_of(transcript.replies, [](const hll::Reply& reply) {
+                            return reply.is_error();
+                          });
     // The judge then logs what went wrong.
     if ((!is_whole || (failure && undefined_cases_ == 0)) && breaks(Law::answers, source)) {
       throw TargetBrokeDown();
@@ -85,4 +86,4 @@ std::vector<hll::Reply> GenericContext::observe(const Case& source) {
   throw CheckError("the target fails on one of its cases, but not each time");
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

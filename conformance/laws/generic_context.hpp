@@ -8,7 +8,7 @@
 #include "harness/report/report.hpp"
 #include "harness/run/observation.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct GenericOptions {
   unsigned precision = kUsualPrecision;
@@ -31,7 +31,7 @@ struct GenericTarget {
   ObservationLog log;
 };
 
-/// The target died, hung or refused in a case. That is in the log, and ends the check.
+/// The target crashed, hung or refused in a case. That is in the log, and ends the check.
 struct TargetBrokeDown : CheckError {
   TargetBrokeDown() : CheckError("the target fails on its cases, as a finding shows") {}
 };
@@ -47,7 +47,7 @@ class GenericContext {
   /// The same for one seed, check and number.
   [[nodiscard]] Random random(std::uint64_t number) const { return {stream_, number}; }
   /// For so many more elements. A slow target gets fewer cases, unless the run is thorough.
-  [[nodiscard]] bool has_time_for(std::uint64_t elements, double patience = 1) const;
+  [[nodiscard]] bool has_time_for(std::uint64_t elements, double timeout = 1) const;
   [[nodiscard]] bool can_run(const Step& step) const;
 
   /// Runs a case, and logs each law that it breaks. Throws Untestable and TargetBrokeDown.
@@ -75,4 +75,4 @@ class GenericContext {
   std::array<std::size_t, kLawCount> witnesses_{};
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 
 #include "harness/generate/random.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 template <std::string (*kId)(std::uint64_t)>
@@ -78,4 +78,4 @@ constexpr auto kIdShapes = std::to_array<IdShape>({
 
 std::span<const IdShape> id_shapes() { return kIdShapes; }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 
 #include "harness/case/case.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct IdShape {
   /// In the plural.
@@ -16,4 +16,4 @@ struct IdShape {
 
 std::span<const IdShape> id_shapes();
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,6 +1,6 @@
 #include "conformance/laws/law_cases.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // The sets are A, B and C. Each function reads as the law that it is for.
@@ -26,7 +26,7 @@ class LawCase {
       case_.add(step);
     }
   }
-  /// A count may fill a cache or empty a buffer, and so hide a fault or bring one out.
+  /// A count may fill a cache or empty a buffer, and so hide a bug or bring one out.
   void make(const char* key, std::string_view sets) {
     add(key, sets);
     if (chooses()) {
@@ -133,7 +133,7 @@ class LawCase {
     }
   }
 
-  // Each side is merged into sketches of its own, so that a fault of the sources is not met here.
+  // Each side is merged into sketches of its own, so that a bug of the sources is not met here.
   void both_ways_round() {
     make("a", "A");
     make("b", "B");
@@ -198,7 +198,7 @@ class LawCase {
       keys.emplace_back("c");
     }
     for (Step step : {Step{"PFCOUNT"}, Step{"PFMERGE", "d"}}) {
-      step.insert(step.end(), keys.begin(), keys.end());
+      extend(step, keys);
       case_.add(std::move(step));
     }
     count("d");
@@ -303,4 +303,4 @@ Case LawCase::of(Law law) && {
 
 Case case_for(Law law, const LawInput& input) { return LawCase(input).of(law); }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

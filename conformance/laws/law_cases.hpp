@@ -6,7 +6,7 @@
 #include "harness/generate/law_steps.hpp"
 #include "harness/judge/laws.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct LawInput {
   /// They may overlap, and may be empty.
@@ -24,4 +24,4 @@ inline constexpr std::uint64_t kByteVariants = 3 * 44;
 /// The sketches in one case of Law::one_element.
 inline constexpr std::uint64_t kSinglesInCase = 128;
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // A run makes fewer than 1,000 such tests, so a sound target fails less than once in a million
@@ -113,4 +113,4 @@ void measure_errors(GenericContext& context, std::uint64_t elements, const SetMa
   require_accuracy(context, sizes, make);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,7 +4,7 @@
 #include "conformance/laws/error_sample.hpp"
 #include "conformance/laws/generic_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// A case whose counts are known.
 struct CountedCase {
@@ -41,4 +41,4 @@ double error_of_count(std::int64_t count, std::uint64_t truth);
 void measure_errors(GenericContext& context, std::uint64_t elements, const SetMaker& make,
                     const std::function<void(std::span<const MeasuredSize>)>& take);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,12 +1,10 @@
-#include "conformance/laws/properties.hpp"
-
 #include <rapidcheck.h>
 
+#include "conformance/laws/catalogue.hpp"
 #include "conformance/laws/law_cases.hpp"
-#include "conformance/laws/representations.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // A law compares sketches of the same elements. Triage shrinks one step at a time, and so could not
@@ -195,4 +193,4 @@ void check_property(GenericContext& context, Law law) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

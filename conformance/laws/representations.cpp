@@ -1,13 +1,12 @@
-#include "conformance/laws/representations.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 
+#include "conformance/laws/catalogue.hpp"
 #include "harness/generate/law_steps.hpp"
-#include "harness/run/law_terms.hpp"
+#include "harness/run/probes.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 struct Gauged {
@@ -129,7 +128,7 @@ void add_changes_of_the_dump(std::set<std::uint64_t>& changes, GrowingSketch ske
 void add_end_of_exactness(std::set<std::uint64_t>& changes, GrowingSketch sketch,
                           const LawTerms& terms) {
   const ChangeFinder first_inexact = [&](const Gauging& readings) {
-    const auto found = std::find_if(readings.begin(), readings.end(), [&](const Gauged& one) {
+    const auto found = std::ranges::find_if(readings, [&](const Gauged& one) {
       const auto truth = static_cast<double>(one.size);
       return std::abs(static_cast<double>(one.value) - truth) > 1 + 5 * terms.fine_error * truth;
     });
@@ -155,4 +154,4 @@ std::vector<std::uint64_t> changes_of_representation(const Subject& subject, Dur
   return {changes.begin(), changes.end()};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,20 +8,19 @@
 #include "conformance/spec/catalogue.hpp"
 #include "conformance/spec/check/check_requirement.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/judge/contrast.hpp"
 #include "harness/report/terminal.hpp"
-#include "harness/run/detect_profile.hpp"
-#include "harness/run/law_terms.hpp"
+#include "harness/run/probes.hpp"
 #include "harness/triage/advisories.hpp"
 #include "harness/triage/cases.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
-// Some faults take a pipeline, and one that corrupts memory need not show every time.
+// Some bugs take a pipeline, and one that corrupts memory need not show every time.
 void run_until_it_shows(CaseRunner& runner, Trial& trial, std::size_t subject) {
-  const int tries = is_risky(*trial.executions[subject].forecast) ? 4 : 2;
+  const int tries = is_risky(*trial.executions[subject].prediction) ? 4 : 2;
   for (int attempt = 0; attempt < tries; ++attempt) {
     runner.run_on(subject, trial, {.fresh = true, .stepwise = attempt == 0});
     if (!trial.judgement({subject}).differences.empty()) {
@@ -73,11 +72,11 @@ std::set<std::size_t> steady_exchanges(CaseRunner& runner, const Trial& trial,
   std::set<std::size_t> steady;
   for (std::size_t at = 0;
        at < trial.plan.exchanges.size() && ran.size() > 1 && !trial.has_failure(); ++at) {
-    if (std::all_of(ran.begin(), ran.end(), [&](std::size_t subject) {
+    if (std::ranges::all_of(ran, [&](std::size_t subject) {
           const Execution& execution = trial.executions[subject];
-          const hll::Prediction& prediction = (*execution.forecast)[at];
+          const hll::Prediction& prediction = (*execution.prediction)[at];
           return !prediction.reply && prediction.input == hll::InputClass::unknown &&
-                 !execution.forecast->is_unsafe() && at < execution.transcript.replies.size();
+                 !execution.prediction->is_unsafe() && at < execution.transcript.replies.size();
         })) {
       steady.insert(at);
     }
@@ -99,7 +98,7 @@ std::set<std::size_t> steady_exchanges(CaseRunner& runner, const Trial& trial,
 // Says which steps only survival was judged at, and makes it a gap if nothing was put to the test.
 void account_for_undefined(Report& report, const Trial& trial, std::size_t subject) {
   const Execution& execution = trial.executions[subject];
-  const Forecast& predictions = *execution.forecast;
+  const CasePrediction& predictions = *execution.prediction;
   const std::string& target = report.targets[subject].name;
   std::vector<std::string> undefined;
   bool tested = false;
@@ -130,15 +129,15 @@ void account_for_undefined(Report& report, const Trial& trial, std::size_t subje
 
 std::string replay_headline(const Report& report, const std::string& id,
                             std::span<const std::size_t> ran) {
-  const auto saved = std::find_if(report.findings.begin(), report.findings.end(),
-                                  [&](const Finding& one) { return one.id == id; });
+  const auto saved =
+      std::ranges::find_if(report.findings, [&](const Finding& one) { return one.id == id; });
   if (saved != report.findings.end()) {
     std::vector<std::string> showing;
     std::vector<std::string> others;
     for (const std::size_t subject : ran) {
       const std::string& target = report.targets[subject].name;
       const bool shows = std::any_of(saved, report.findings.end(), [&](const Finding& one) {
-        return one.id == id && std::count(one.targets.begin(), one.targets.end(), target) > 0;
+        return one.id == id && contains(one.targets, target);
       });
       (shows ? showing : others).push_back(target);
     }
@@ -160,16 +159,17 @@ bool replay_on(Replay& result, CaseRunner& runner, Trial& trial, std::size_t sub
   Target& target = *runner.subjects()[subject].target;
   const std::string what = "The case on " + target.facts().name;
   return result.report.attempt(what, [&] {
-    for (const auto& [one, obstacle] : target.arrange(trial.plan.circumstances)) {
-      throw CheckError(fmt::format("it cannot run {}: {}", facts_of(one).phrase, obstacle.reason));
+    for (const auto& [one, skip_reason] : target.arrange(trial.plan.circumstances)) {
+      throw CheckError(
+          fmt::format("it cannot run {}: {}", facts_of(one).phrase, skip_reason.reason));
     }
-    if (const std::optional<Obstacle> obstacle = target.obstacle_to(trial.plan)) {
-      throw CheckError(obstacle->reason);
+    if (const std::optional<SkipReason> skip_reason = target.reason_to_skip(trial.plan)) {
+      throw CheckError(skip_reason->reason);
     }
     run_until_it_shows(runner, trial, subject);
     add_outcomes(result, trial, subject);
-    if (const std::optional<Obstacle> obstacle = trial.obstacle_met(subject)) {
-      throw CheckError(obstacle->reason);
+    if (const std::optional<SkipReason> skip_reason = trial.refused_step(subject)) {
+      throw CheckError(skip_reason->reason);
     }
   });
 }
@@ -295,4 +295,4 @@ void print_replay(Page& page, const Replay& result) {
   print_remarks(page, result.report);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 #include "harness/report/report.hpp"
 #include "harness/run/case_runner.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Replay {
   Circumstances circumstances;
@@ -20,4 +20,4 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
 
 void print_replay(Page& page, const Replay& result);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

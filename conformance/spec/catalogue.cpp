@@ -6,7 +6,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 const std::vector<Topic>& topics() {
   static const std::vector<Topic> kAll = [] {
@@ -53,7 +53,7 @@ std::vector<const Requirement*> select_requirements(std::span<const std::string>
                (is_usual && (word == topic.name || word == name(topic.level) ||
                              word == std::to_string(static_cast<int>(topic.level) + 1)));
       };
-      if (names.empty() ? is_usual : std::any_of(names.begin(), names.end(), picks)) {
+      if (names.empty() ? is_usual : std::ranges::any_of(names, picks)) {
         chosen.push_back(&one);
       }
       std::erase_if(unused, picks);
@@ -66,4 +66,4 @@ std::vector<const Requirement*> select_requirements(std::span<const std::string>
   return chosen;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

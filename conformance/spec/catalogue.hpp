@@ -5,7 +5,7 @@
 
 #include "conformance/spec/check/requirement.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// In the order of the levels.
 const std::vector<Topic>& topics();
@@ -18,4 +18,4 @@ const Requirement* find_requirement(std::string_view id);
 std::vector<const Requirement*> select_requirements(std::span<const std::string> names,
                                                     bool with_opt_ins = false);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

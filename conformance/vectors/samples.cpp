@@ -5,7 +5,7 @@
 #include "harness/base/text.hpp"
 #include "hll/hash.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 std::vector<VectorSample> hash_samples() {
   std::vector<VectorSample> samples{
@@ -118,4 +118,4 @@ std::vector<VectorSample> malformed_samples() {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

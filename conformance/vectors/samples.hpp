@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct VectorSample {
   std::string name;
-  /// The fault that it catches.
+  /// The bug that it catches.
   std::string catches;
   /// An argument, or for an operation a whole case, as case_of() reads it.
   std::string text;
@@ -19,4 +19,4 @@ std::vector<VectorSample> value_samples();
 std::vector<VectorSample> operation_samples();
 std::vector<VectorSample> malformed_samples();
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

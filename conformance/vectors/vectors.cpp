@@ -5,10 +5,10 @@
 #include "conformance/spec/check/context.hpp"
 #include "conformance/vectors/samples.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr int kVectorsFormatVersion = 1;
@@ -26,8 +26,8 @@ Json by_profile(const std::function<Json(const hll::Profile&)>& expect) {
   Json entries = Json::array();
   for (const hll::Profile& profile : hll::profiles()) {
     const Json result = expect(profile);
-    const auto same = std::find_if(entries.begin(), entries.end(),
-                                   [&](const Json& entry) { return entry["result"] == result; });
+    const auto same =
+        std::ranges::find_if(entries, [&](const Json& entry) { return entry["result"] == result; });
     if (same == entries.end()) {
       entries.push_back({{"profiles", {profile.name}}, {"result", result}});
     } else {
@@ -108,7 +108,7 @@ Json operation_vector(const VectorSample& sample) {
     Json command = Json::array();
     for (const Argument& argument : step) {
       const Json words = argument_json(argument);
-      command.insert(command.end(), words.begin(), words.end());
+      extend(command, words);
     }
     commands.push_back(command);
   }
@@ -173,4 +173,4 @@ Json make_vectors() {
           {"malformed", vectors_of(malformed_samples(), malformed_vector)}};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

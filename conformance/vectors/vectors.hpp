@@ -3,8 +3,8 @@
 
 #include "harness/report/json.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 Json make_vectors();
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,7 +8,7 @@
 
 #include "fuzz/mutate/search_space.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 Bridge::Bridge(const fs::path& folder)
     : listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "open a socket"),
@@ -44,4 +44,4 @@ void Bridge::serve(Deadline deadline,
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -7,7 +7,7 @@
 #include "harness/system/files.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 class Bridge {
  public:
@@ -25,4 +25,4 @@ class Bridge {
   std::string request_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -5,24 +5,22 @@
 #include "fuzz/campaign/corpus_checks.hpp"
 #include "fuzz/campaign/suspicion.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/case_writer.hpp"
-#include "harness/run/detect_profile.hpp"
+#include "harness/case/case_file.hpp"
+#include "harness/run/probes.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/secrets.hpp"
-#include "harness/target/compiled_target.hpp"
 #include "harness/target/open_target.hpp"
 #include "harness/triage/advisories.hpp"
 #include "harness/triage/own_code.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 std::vector<const FuzzTarget*> chosen_targets(const FuzzOptions& options) {
   for (const std::string& name : options.only) {
     fuzz_target_named(name);
   }
-  if (std::any_of(options.targets.begin(), options.targets.end(), is_address) ||
-      is_address(options.base)) {
+  if (std::ranges::any_of(options.targets, is_address) || is_address(options.base)) {
     throw InputError("fuzz crashes its targets, so it takes no server that is already running");
   }
   if (!options.base.empty() && options.targets.size() != 1) {
@@ -30,16 +28,14 @@ std::vector<const FuzzTarget*> chosen_targets(const FuzzOptions& options) {
   }
   std::vector<const FuzzTarget*> chosen;
   for (const FuzzTarget* target : fuzz_targets()) {
-    const bool named =
-        std::find(options.only.begin(), options.only.end(), target->name) != options.only.end();
+    const bool named = contains(options.only, target->name);
     if (named || (options.only.empty() && target->space != nullptr &&
                   target->is_generic == options.precision.has_value())) {
       chosen.push_back(target);
     }
   }
   if (options.targets.empty() &&
-      std::any_of(chosen.begin(), chosen.end(),
-                  [](const FuzzTarget* one) { return one->read == nullptr; })) {
+      std::ranges::any_of(chosen, [](const FuzzTarget* one) { return one->read == nullptr; })) {
     throw InputError("fuzz needs a target, such as source:DIR or redis@8.8.0");
   }
   return chosen;
@@ -182,7 +178,7 @@ class CampaignRun {
     if (judge.has_seen_enough()) {
       return;
     }
-    if (options_.only.empty() && !runner.obstacle_to(make_plan(self_test_case()))) {
+    if (options_.only.empty() && !runner.reason_to_skip(make_plan(self_test_case()))) {
       workers.sample_coverage(fuzz_target_named("pfselftest"),
                               {folder_.add_pending(self_test_case())});
       run_routinely(self_test_case(), runner, judge);
@@ -240,7 +236,7 @@ class CampaignRun {
     for (const std::vector<Finding>& more :
          {judge.sightings().findings_on_base(runner), checks.findings_on_base()}) {
       for (const Finding& finding : more) {
-        if (std::none_of(report().known.begin(), report().known.end(), [&](const Finding& one) {
+        if (std::ranges::none_of(report().known, [&](const Finding& one) {
               return one.id == finding.id && one.cause == finding.cause;
             })) {
           report().known.push_back(finding);
@@ -414,4 +410,4 @@ Campaign run_campaign(const FuzzOptions& options, const Baseline& baseline, Prog
   return CampaignRun(options, progress).run(baseline);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

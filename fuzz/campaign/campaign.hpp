@@ -8,7 +8,7 @@
 #include "harness/report/json.hpp"
 #include "harness/report/page.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 struct Campaign {
   Report report;
@@ -31,4 +31,4 @@ void describe_effort(Campaign& campaign);
 Json to_json(const Campaign& campaign);
 void print_campaign(Page& page, const Campaign& campaign);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -7,7 +7,7 @@
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 std::uint64_t rate_of(const Effort& effort) {
@@ -36,10 +36,8 @@ Json coverage_json(const Coverage& coverage) {
     json["files"].push_back({{"name", file.name},
                              {"lines", share_json(file.lines, file.missed_lines)},
                              {"branches", share_json(file.branches, file.missed_branches)}});
-    all.missed_lines.insert(all.missed_lines.end(), file.missed_lines.begin(),
-                            file.missed_lines.end());
-    all.missed_branches.insert(all.missed_branches.end(), file.missed_branches.begin(),
-                               file.missed_branches.end());
+    extend(all.missed_lines, file.missed_lines);
+    extend(all.missed_branches, file.missed_branches);
   }
   json["lines"] = share_json(all.lines, all.missed_lines);
   json["branches"] = share_json(all.branches, all.missed_branches);
@@ -146,4 +144,4 @@ void print_campaign(Page& page, const Campaign& campaign) {
   print_remarks(page, report);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

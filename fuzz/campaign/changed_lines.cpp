@@ -8,7 +8,7 @@
 #include "harness/base/text.hpp"
 #include "harness/compile/server_code.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 constexpr std::size_t kLargestSource = std::size_t{256} << 20;
@@ -143,8 +143,8 @@ ChangedFile changes_between(const UserCode& base, const UserCode::Source* old,
       was_compiled = compiled_lines(base, *old, before);
     }
     // What takes the place of code for another processor may well be compiled here.
-    const bool is_unseen = std::any_of(removed.begin(), removed.end(),
-                                       [&](std::size_t number) { return !was_compiled[number]; });
+    const bool is_unseen =
+        std::ranges::any_of(removed, [&](std::size_t number) { return !was_compiled[number]; });
     if (added.empty() || is_unseen) {
       const std::vector<std::size_t> later = with_code(now, hunk.first, now.size());
       const std::size_t next = later.empty() ? now.size() : later.front();
@@ -261,4 +261,4 @@ std::string as_ranges(const std::vector<std::size_t>& numbers) {
   return text;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -4,7 +4,7 @@
 #include "fuzz/campaign/coverage.hpp"
 #include "harness/triage/results.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 /// Comments and blanks are no change. Where lines were only removed, the next one counts.
 struct ChangedFile {
@@ -31,4 +31,4 @@ std::vector<std::string> lines_of_code(const UserCode::Source& source);
 /// "3, 7-9"
 std::string as_ranges(const std::vector<std::size_t>& numbers);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

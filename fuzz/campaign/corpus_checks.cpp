@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "harness/base/text.hpp"
-#include "harness/case/case_reader.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
-#include "harness/generate/combinations.hpp"
+#include "harness/generate/generator.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/system/user_files.hpp"
 #include "harness/triage/own_code.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 constexpr std::size_t kFirstCostTries = 1000;
@@ -80,8 +80,8 @@ void CorpusChecks::check_initialisation(std::span<const Case> cases) {
     return;
   }
   std::vector<Case> harmless;
-  std::copy_if(cases.begin(), cases.end(), std::back_inserter(harmless), [&](const Case& one) {
-    return !setup_.judge.would_repeat_a_death(setup_.runner.prepare(one));
+  std::ranges::copy_if(cases, std::back_inserter(harmless), [&](const Case& one) {
+    return !setup_.judge.would_repeat_a_crash(setup_.runner.prepare(one));
   });
   checked_for_initialisation_ += check->run(harmless);
   Results found;
@@ -94,8 +94,7 @@ void CorpusChecks::check_initialisation(std::span<const Case> cases) {
   for (Finding& finding : std::exchange(found.findings, {})) {
     setup_.judge.sightings().add(std::move(finding));
   }
-  of_initialisation_.known.insert(of_initialisation_.known.end(), found.known.begin(),
-                                  found.known.end());
+  extend(of_initialisation_.known, found.known);
   of_initialisation_.take_in(std::move(found));
 }
 
@@ -115,9 +114,9 @@ void CorpusChecks::run_in(Circumstances wanted, std::span<const Case> cases) {
   const std::lock_guard lock(mutex_);
   run_in_circumstances_ += ran;
   left_for_time_ += Clock::now() < deadline ? 0 : static_cast<std::size_t>(cases.end() - one);
-  for (const auto& [circumstance, obstacle] : lacking) {
-    of_the_rest_.leave_out("The corpus " + phrase_of({circumstance}), obstacle.reason,
-                           obstacle.type == Obstacle::Type::refused);
+  for (const auto& [circumstance, skip_reason] : lacking) {
+    of_the_rest_.leave_out("The corpus " + phrase_of({circumstance}), skip_reason.reason,
+                           skip_reason.type == SkipReason::Type::refused);
   }
 }
 
@@ -129,9 +128,8 @@ void CorpusChecks::run(bool is_last) {
     checks.emplace_back("The cost of the change", [&] { compare_costs(fresh, is_last); });
   }
   const std::vector<Subject>& subjects = setup_.runner.subjects();
-  const bool are_servers = std::all_of(subjects.begin(), subjects.end(), [](const Subject& one) {
-    return one.facts().features.has(Feature::keyspace);
-  });
+  const bool are_servers = std::ranges::all_of(
+      subjects, [](const Subject& one) { return one.facts().features.has(Feature::keyspace); });
   if (are_servers && (setup_.code != nullptr || setup_.options.only.empty())) {
     checks.emplace_back("What the corpus propagates and signals",
                         [&] { run_in(circumstances_of_effects(), fresh); });
@@ -163,7 +161,7 @@ void CorpusChecks::run(bool is_last) {
 }
 
 void CorpusChecks::conclude(Report& report) {
-  if (std::any_of(report.findings.begin(), report.findings.end(), may_be_of_uninitialised_memory)) {
+  if (std::ranges::any_of(report.findings, may_be_of_uninitialised_memory)) {
     report.attempt("Uninitialised memory", [&] {
       if (InitialisationCheck* const check = initialisation()) {
         check->explain(report);
@@ -188,4 +186,4 @@ void CorpusChecks::conclude(Report& report) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

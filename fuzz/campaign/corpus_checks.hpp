@@ -7,7 +7,7 @@
 #include "harness/report/report.hpp"
 #include "harness/triage/uninitialised.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 class CorpusChecks {
  public:
@@ -63,4 +63,4 @@ class CorpusChecks {
   std::size_t left_for_time_ = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -6,12 +6,11 @@
 
 #include "fuzz/mutate/mutator.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/shrink/shrinker.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 constexpr double kTooCostly = 2;
@@ -19,7 +18,7 @@ constexpr double kTooCostly = 2;
 // more instructions in a short command make no great ratio.
 constexpr double kWorkOfACommand = 2000;
 constexpr double kWorkOfAnArgument = 100;
-constexpr std::size_t kMostMeterDeaths = 20;
+constexpr std::size_t kMostMeterCrashes = 20;
 // Some seconds, for a search or for shrinking: what is quadratic can take as long on one input.
 constexpr std::uint64_t kWorkOfATask = 3'000'000'000;
 
@@ -65,12 +64,12 @@ CostSearch::CostSearch(const Executables& changed, const Executables& base, std:
 std::vector<CostSearch::Measured> CostSearch::measure(const Case& input) {
   throw_if_interrupted();
   Case source = plain_form(runner_, without_debugging(input));
-  if (source.steps.empty() || changed_.deaths() + base_.deaths() > kMostMeterDeaths) {
+  if (source.steps.empty() || changed_.crashes() + base_.crashes() > kMostMeterCrashes) {
     return {};
   }
   const Trial trial = runner_.prepare(source);
   const auto input_of = [&](std::size_t step) {
-    return (*trial.executions[0].forecast)[trial.plan.exchange_of(step)].input;
+    return (*trial.executions[0].prediction)[trial.plan.exchange_of(step)].input;
   };
   const auto command_of = [&](std::size_t step) -> const hll::Command& {
     return trial.plan.exchanges[trial.plan.exchange_of(step)].command;
@@ -82,7 +81,7 @@ std::vector<CostSearch::Measured> CostSearch::measure(const Case& input) {
     }
     steps.insert(steps.end(), is_pf_command(command_of(step)) ? 1 : 0, step);
   }
-  if (steps.empty() || judge_.would_repeat_a_death(trial)) {
+  if (steps.empty() || judge_.would_repeat_a_crash(trial)) {
     return {};
   }
   source.steps.resize(steps.back() + 1);
@@ -115,7 +114,7 @@ void CostSearch::offer(const Case& input) {
   };
   const std::vector<Measured> first = measure(input);
   compared_ += first.empty() ? 0U : 1U;
-  if (std::any_of(first.begin(), first.end(), is_record)) {
+  if (std::ranges::any_of(first, is_record)) {
     for (Measured& one : measure(input)) {
       if (is_record(one)) {
         worst_[{one.command, one.input}] = std::move(one);
@@ -138,7 +137,7 @@ Case CostSearch::child_of_a_costly_case() {
                                         extent_of(parent).arguments < 200 &&
                                         is_pf_command({last[0].bytes()})) {
     const Step more(last.begin() + 2, last.end());
-    last.insert(last.end(), more.begin(), more.end());
+    extend(last, more);
     return parent;
   }
   const SearchSpace& space =
@@ -199,7 +198,7 @@ void CostSearch::search(std::span<const Case> cases, std::size_t tries) {
   if (corpus_.empty()) {
     corpus_ = large_workloads();
   }
-  corpus_.insert(corpus_.end(), cases.begin(), cases.end());
+  extend(corpus_, cases);
   for (std::size_t at = first; at < corpus_.size() && !judge_.has_seen_enough(); ++at) {
     offer(corpus_[at]);
   }
@@ -216,11 +215,11 @@ void CostSearch::add_costs(Results& results) const {
     const auto reported = reported_.find(command);
     results.costs.push_back((reported == reported_.end() ? worst : reported->second).cost);
   }
-  const bool was_cut_short = changed_.deaths() + base_.deaths() > kMostMeterDeaths;
+  const bool was_cut_short = changed_.crashes() + base_.crashes() > kMostMeterCrashes;
   if ((compared_ == 0 && !judge_.has_seen_enough()) || was_cut_short) {
     results.add_gap({"The cost of the change", was_cut_short ? "the code dies on too many inputs"
                                                              : "no input ran on both sides"});
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -5,9 +5,9 @@
 #include "fuzz/campaign/input_judge.hpp"
 #include "fuzz/campaign/work_meter.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
-/// Only valid data counts: to refuse damage more carefully is no fault. For one thread at a time.
+/// Only valid data counts: to refuse damage more carefully is no bug. For one thread at a time.
 class CostSearch {
  public:
   /// Builds both meters. `runner` has the changed code, and is only asked what would happen.
@@ -50,4 +50,4 @@ class CostSearch {
   std::uint64_t work_done_ = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -10,7 +10,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/process.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 constexpr Duration kLongestReplay{60000};
@@ -84,7 +84,7 @@ void CoverageMeter::replay(const FuzzTarget& target, const std::vector<fs::path>
     return;
   }
   Arguments fresh;
-  std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(fresh), [&](const fs::path& input) {
+  std::ranges::copy_if(inputs, std::back_inserter(fresh), [&](const fs::path& input) {
     return seen_.emplace(names_of(circumstances), input).second;
   });
   replayer_ = executables_.coverage_replayer(target);
@@ -93,7 +93,8 @@ void CoverageMeter::replay(const FuzzTarget& target, const std::vector<fs::path>
   }
 }
 
-// A replay that dies writes no profile, so the batch is halved until the input to blame is alone.
+// A replay that crashes writes no profile, so the batch is halved until the input to blame is
+// alone.
 void CoverageMeter::replay_batch(std::span<const std::string> inputs, const Arguments& settings) {
   if (has_hung()) {
     return;
@@ -136,13 +137,12 @@ std::optional<Coverage> CoverageMeter::measure() const {
   Process exporter({.command = command, .talks = true}, folder);
   Coverage coverage = read_lcov(read_to_end(exporter.output()));
   for (FileCoverage& file : coverage.files) {
-    const auto source =
-        std::find_if(sources.begin(), sources.end(), [&](const UserCode::Source& one) {
-          return one.path == fs::path(file.name).lexically_normal();
-        });
+    const auto source = std::ranges::find_if(sources, [&](const UserCode::Source& one) {
+      return one.path == fs::path(file.name).lexically_normal();
+    });
     file.name = printable(source == sources.end() ? file.name : source->name);
   }
   return coverage.lines > 0 ? std::optional(std::move(coverage)) : std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -7,7 +7,7 @@
 
 #include "fuzz/campaign/executables.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 struct FileCoverage {
   std::string name;
@@ -76,4 +76,4 @@ class CoverageMeter {
   std::set<std::pair<std::string, fs::path>> seen_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -6,7 +6,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 // A live server's hang is timed by the campaign, which tries such a case several times.
@@ -15,7 +15,7 @@ int seconds_for_an_input(const Executables& executables, const FuzzTarget& targe
 }
 
 // Leaks, and where a block came from, are for the run that confirms a finding; here they would only
-// cost time. A death needs the names in its stack, which AFL++ forbids.
+// cost time. A crash needs the names in its stack, which AFL++ forbids.
 Arguments environment_of(const EngineRun& run, Engine engine) {
   return run.settings +
          Arguments{
@@ -94,7 +94,7 @@ std::string why_not_in_process(const Executables& executables) {
   if (executables.code()->is_library()) {
     return "";
   }
-  // It sends no PF command, so no fault in one can pass for a misfit.
+  // It sends no PF command, so no bug in one can pass for a misfit.
   const EngineRun run{.target = fuzz_target_named("commands"), .work = "."};
   const fs::path input = cached_text("plain.case", "SET a b\n");
   const Ending ending =
@@ -111,4 +111,4 @@ Launch minimiser_launch(const Executables& executables, const EngineRun& run,
       {"-merge=1", "-merge_control_file=" + (run.work / "control").string(), kept, run.corpus});
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -4,7 +4,7 @@
 #include "fuzz/campaign/executables.hpp"
 #include "harness/system/process.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 struct EngineRun {
   const FuzzTarget& target;
@@ -28,4 +28,4 @@ std::string why_not_in_process(const Executables& executables);
 /// Copies to `kept` the fewest inputs of the corpus that reach all that it reaches.
 Launch minimiser_launch(const Executables& executables, const EngineRun& run, const fs::path& kept);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -4,7 +4,7 @@
 
 #include "harness/compile/kit.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 constexpr const char* kCounters = "-fsanitize-coverage=inline-8bit-counters,pc-table";
@@ -142,4 +142,4 @@ fs::path Executables::work_meter() const {
   return code_->link("meter", objects(sources) + objects_of_every_program(), Instrumentation::work);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -6,7 +6,7 @@
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/compile/user_code.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 enum class Engine { libfuzzer, afl };
 
@@ -52,4 +52,4 @@ class Executables {
   mutable std::map<std::string, fs::path> linked_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -4,13 +4,12 @@
 
 #include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 constexpr const char* kFormatFile = "hllcheck-campaign";
@@ -124,12 +123,12 @@ std::vector<Candidate> CampaignFolder::harvest(const fs::path& work,
         fs::rename(file, failing_inputs(target) / short_digest(read_input(file)));
       } else if (const auto source =
                      is_fatal_artifact(file) ? target.to_case(read_input(file)) : nullptr) {
-        const bool died =
+        const bool crashed =
             folder.filename() == "crashes" || file.filename().string().starts_with("crash-");
         candidates.push_back(
             {.file = add_pending_text(preamble_in(work) + to_text(CaseFile{*source})),
              .was_fatal = true,
-             .death_log = died ? std::optional(log_excerpt(engine_output)) : std::nullopt,
+             .crash_log = crashed ? std::optional(log_excerpt(engine_output)) : std::nullopt,
              .input_hash = channel::input_hash(read_input(file))});
       }
     }
@@ -209,4 +208,4 @@ void CampaignFolder::merge(const fs::path& other) const {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

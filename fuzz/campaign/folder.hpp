@@ -7,20 +7,20 @@
 #include "harness/system/files.hpp"
 #include "hll/profile.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 /// A case that may show a finding.
 struct Candidate {
   fs::path file;
-  /// The fuzzer died or hung on it.
+  /// The fuzzer crashed or hung on it.
   bool was_fatal = false;
-  /// Set if it died: what is left of its output.
-  std::optional<std::string> death_log;
+  /// Set if it crashed: what is left of its output.
+  std::optional<std::string> crash_log;
   /// It is run only to be sure, and nothing has been seen in it.
   bool is_routine = false;
   /// What it shows needs a replica or other clients.
   bool is_about_effects = false;
-  /// Of the input that the fuzzer died on.
+  /// Of the input that the fuzzer crashed on.
   std::optional<std::size_t> input_hash;
 };
 
@@ -75,4 +75,4 @@ class CampaignFolder {
 /// Up to the limit of a case file.
 std::string read_input(const fs::path& file);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

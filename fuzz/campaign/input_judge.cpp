@@ -7,15 +7,14 @@
 #include "fuzz/mutate/library_form.hpp"
 #include "fuzz/runtime/sighting.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
+#include "harness/judge/library_tolerances.hpp"
 #include "harness/judge/needs_circumstances.hpp"
-#include "harness/judge/promises.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 // A kind of reply is a server, a command, a class of input, and the reply's type and rough size.
@@ -29,7 +28,7 @@ void mark_reply_kinds(const Trial& trial, channel::Outcome& outcome) {
       }
       const std::string kind =
           fmt::format("{} {} {} {} {} {}", subject, label_of(trial.plan.exchanges[at].command),
-                      name((*observed.forecast)[at].input), static_cast<int>(reply.type),
+                      name((*observed.prediction)[at].input), static_cast<int>(reply.type),
                       reply.is_error() ? reply.error_code() : "",
                       (std::bit_width(static_cast<std::uint64_t>(reply.number)) + 15) / 16);
       outcome.reply_kinds[std::hash<std::string>{}(kind) % channel::kReplyKinds] = true;
@@ -41,16 +40,16 @@ void mark_reply_kinds(const Trial& trial, channel::Outcome& outcome) {
 
 Case plain_form(const CaseRunner& runner, const Case& input) {
   const std::vector<Subject>& subjects = runner.subjects();
-  if (std::all_of(subjects.begin(), subjects.end(),
-                  [](const Subject& one) { return one.facts().features.has(Feature::keyspace); })) {
+  if (std::ranges::all_of(subjects, [](const Subject& one) {
+        return one.facts().features.has(Feature::keyspace);
+      })) {
     return direct_form({input.steps});
   }
   const auto can = [&](Step step) {
-    return !runner.obstacle_to(make_plan({{std::move(step)}}, false));
+    return !runner.reason_to_skip(make_plan({{std::move(step)}}, false));
   };
   const bool takes_only_text =
-      std::any_of(subjects.begin(), subjects.end(),
-                  [](const Subject& one) { return one.facts().takes_only_text; });
+      std::ranges::any_of(subjects, [](const Subject& one) { return one.facts().takes_only_text; });
   return library_form(input, {can({"PFMERGE", "a", "b"}), can({"PFCOUNT", "a", "b"}),
                               can({"SET", "a", "b"}), can({"GET", "a"}), takes_only_text});
 }
@@ -79,9 +78,9 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   } catch (const InputError&) {  // its replies would be too large to hold
     return {.skipped = true};
   }
-  channel::Outcome outcome{.skipped = runner.obstacle_to(trial.plan).has_value()};
+  channel::Outcome outcome{.skipped = runner.reason_to_skip(trial.plan).has_value()};
   {
-    // Each death costs restarts. Known ones may take a fifth of the time, and known hangs none.
+    // Each crash costs restarts. Known ones may take a fifth of the time, and known hangs none.
     const std::lock_guard lock(mutex_);
     const bool over_budget = time_failing_ * 4 > time_passing_ + std::chrono::seconds(4);
     outcome.skipped =
@@ -92,11 +91,11 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   if (outcome.skipped) {
     return outcome;
   }
-  runner.run(trial, {.impatient = true});
-  if (const std::optional<Obstacle> obstacle = runner.obstacle_met(trial)) {
+  runner.run(trial, {.short_timeout = true});
+  if (const std::optional<SkipReason> skip_reason = runner.refused_step(trial)) {
     const std::lock_guard lock(mutex_);
-    if (obstacle->type == Obstacle::Type::refused) {
-      results_.add_gap({"Some inputs", obstacle->reason});
+    if (skip_reason->type == SkipReason::Type::refused) {
+      results_.add_gap({"Some inputs", skip_reason->reason});
     }
     return {.skipped = true};
   }
@@ -114,12 +113,12 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   return outcome;
 }
 
-std::vector<Difference> InputJudge::faults_among(std::vector<Difference> differences,
-                                                 const CaseRunner& runner, const Trial& trial,
-                                                 std::size_t subject) const {
-  keep_broken_promises(differences, runner.subjects()[subject].facts().features, trial.plan,
-                       *trial.executions[subject].forecast);
-  const auto cause = std::find_if(differences.begin(), differences.end(), leaves_a_wrong_cache);
+std::vector<Difference> InputJudge::bugs_among(std::vector<Difference> differences,
+                                               const CaseRunner& runner, const Trial& trial,
+                                               std::size_t subject) const {
+  drop_tolerated(differences, runner.subjects()[subject].facts().features, trial.plan,
+                 *trial.executions[subject].prediction);
+  const auto cause = std::ranges::find_if(differences, leaves_a_wrong_cache);
   const std::size_t last_to_blame = cause == differences.end() ? SIZE_MAX : cause->step;
   std::erase_if(differences, [&](const Difference& one) {
     return !one.signature.is_failure() && (options_.crashes_only || one.step > last_to_blame);
@@ -130,7 +129,7 @@ std::vector<Difference> InputJudge::faults_among(std::vector<Difference> differe
 bool InputJudge::counts(const CaseRunner& runner, const Case& source, std::size_t subject,
                         const Difference& difference) const {
   return difference.signature.is_failure() ||
-         !faults_among({difference}, runner, runner.prepare(source), subject).empty();
+         !bugs_among({difference}, runner, runner.prepare(source), subject).empty();
 }
 
 void InputJudge::add_note(std::string note) {
@@ -161,7 +160,7 @@ InputJudge::Sorted InputJudge::sort_out(const CaseRunner& runner, const Case& so
   Sorted sorted;
   for (std::size_t subject = 0; subject < trial.executions.size(); ++subject) {
     for (const Difference& difference :
-         faults_among(trial.judgement({subject}).differences, runner, trial, subject)) {
+         bugs_among(trial.judgement({subject}).differences, runner, trial, subject)) {
       if (difference.signature.field == kWordingField) {
         add_note(fmt::format("{} words errors of {} unlike Redis.", name_of(subject),
                              difference.signature.command));
@@ -173,8 +172,8 @@ InputJudge::Sorted InputJudge::sort_out(const CaseRunner& runner, const Case& so
   for (std::size_t subject = 1; subject < trial.executions.size() && !sorted.shows_something;
        ++subject) {
     const std::vector<Difference> between =
-        faults_among(trial.judgement({subject, 0}).differences, runner, trial, 0);
-    for (const Difference& difference : faults_among(between, runner, trial, subject)) {
+        bugs_among(trial.judgement({subject, 0}).differences, runner, trial, 0);
+    for (const Difference& difference : bugs_among(between, runner, trial, subject)) {
       const Signature& signature = difference.signature;
       add_note(
           signature.field == kWordingField
@@ -208,24 +207,24 @@ InputJudge::Sorted InputJudge::try_on_fresh_servers(CaseRunner& runner, const Ca
                                                     const Candidate& candidate) {
   Trial trial = runner.prepare(source);
   if (candidate.was_fatal) {
-    const CrashState state = crash_state_in(candidate.death_log.value_or(""), "");
+    const CrashState state = crash_state_in(candidate.crash_log.value_or(""), "");
     const std::lock_guard lock(mutex_);
-    if (deaths_.add_if_repeat(trial.plan, *trial.executions[0].forecast, state)) {
+    if (crashes_.add_if_repeat(trial.plan, *trial.executions[0].prediction, state)) {
       return {true};
     }
   }
   Sorted sorted;
   for (const bool stepwise : {true, false}) {
-    if (!sorted.shows_something && !runner.obstacle_to(trial.plan)) {
+    if (!sorted.shows_something && !runner.reason_to_skip(trial.plan)) {
       runner.run(trial, {.fresh = true, .stepwise = stepwise});
-      sorted = runner.obstacle_met(trial) ? sorted : sort_out(runner, source, trial);
+      sorted = runner.refused_step(trial) ? sorted : sort_out(runner, source, trial);
     }
   }
   if (const std::optional<Failure>& failure = trial.executions[0].transcript.failure;
       failure && candidate.was_fatal) {
     const std::lock_guard lock(mutex_);
-    deaths_.add(KnownDeath::of(trial.plan, trial.judgement({0}).differences.back().signature),
-                crash_state_of(failure));
+    crashes_.add(KnownCrash::of(trial.plan, trial.judgement({0}).differences.back().signature),
+                 crash_state_of(failure));
   }
   keep_pending(source, sorted.opens);
   return sorted;
@@ -235,26 +234,26 @@ InputJudge::Sorted InputJudge::try_on_fresh_servers(CaseRunner& runner, const Ca
 std::optional<InputJudge::Sorted> InputJudge::sort_out_in_circumstances(CaseRunner& runner,
                                                                         const Case& source) {
   Trial trial = runner.prepare(source);
-  if (runner.obstacle_to(trial.plan) || would_repeat_a_death(trial)) {
+  if (runner.reason_to_skip(trial.plan) || would_repeat_a_crash(trial)) {
     return std::nullopt;
   }
-  runner.run(trial, {.impatient = true});
-  if (runner.obstacle_met(trial)) {
+  runner.run(trial, {.short_timeout = true});
+  if (runner.refused_step(trial)) {
     return std::nullopt;
   }
   Sorted sorted;
   for (std::size_t subject = 0; subject < trial.executions.size(); ++subject) {
     const std::vector<Difference> seen =
-        faults_among(trial.judgement({subject}).differences, runner, trial, subject);
+        bugs_among(trial.judgement({subject}).differences, runner, trial, subject);
     if (seen.empty()) {
       continue;
     }
     const Case plain{source.steps};
-    const Trial usual = runner.run(plain, {.impatient = true});
+    const Trial usual = runner.run(plain, {.short_timeout = true});
     keep_pending(plain, sort_out(runner, plain, usual).opens);
     for (const Difference& difference : seen) {
       if (!shows_plainly(difference, source.circumstances, usual.judgement({subject}).differences,
-                         is_risky(*usual.executions[subject].forecast))) {
+                         is_risky(*usual.executions[subject].prediction))) {
         observe(runner, source, trial, subject, difference, sorted);
       }
     }
@@ -275,22 +274,22 @@ InputJudge::Sorted InputJudge::try_with_effects(CaseRunner& runner, const Case& 
   return sort_out_in_circumstances(runner, watched).value_or(Sorted{});
 }
 
-// Only a fault explains a death or a wrong reply, even if it needs all that the fuzzer did before.
+// Only a bug explains a crash or a wrong reply, even if it needs all that the fuzzer did before.
 InputJudge::Sorted InputJudge::keep_as_unconfirmed(const CaseRunner& runner, const Case& source,
                                                    const Candidate& candidate,
                                                    std::string_view text) {
   Trial trial = runner.prepare(source);
   std::vector<Difference> seen;
-  if (candidate.death_log) {
+  if (candidate.crash_log) {
     trial.executions[0].transcript.failure = {.type = Failure::Type::crash,
                                               .detail = "dies in the fuzzer's process",
-                                              .log = *candidate.death_log};
+                                              .log = *candidate.crash_log};
     seen = trial.judgement({0}).differences;
   } else if (const std::optional<Difference> sighting = sighting_in(text, source.steps.size())) {
     seen = {*sighting};
   }
   Sorted sorted;
-  for (const Difference& difference : faults_among(seen, runner, trial, 0)) {
+  for (const Difference& difference : bugs_among(seen, runner, trial, 0)) {
     observe(runner, source, trial, 0, difference, sorted);
   }
   return sorted;
@@ -304,7 +303,7 @@ InputJudge::Sorted InputJudge::try_each_form(CaseRunner& runner, const Candidate
     return try_with_effects(runner, plain);
   }
   Sorted sorted;
-  // A fault is named after the plain command, unless it needs another way in or a circumstance.
+  // A bug is named after the plain command, unless it needs another way in or a circumstance.
   if (!plain.steps.empty()) {
     sorted = try_on_fresh_servers(runner, plain, candidate);
   }
@@ -337,7 +336,7 @@ void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
   }
   const std::lock_guard lock(mutex_);
   if (candidate.input_hash) {
-    deaths_.add_input(*candidate.input_hash);
+    crashes_.add_input(*candidate.input_hash);
   }
   std::error_code gone_already;
   if (candidate.file.parent_path() == folder_.findings()) {
@@ -355,12 +354,12 @@ void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
 
 Arguments InputJudge::inputs_to_skip(Skipping skipping) const {
   const std::lock_guard lock(mutex_);
-  return deaths_.settings(skipping);
+  return crashes_.settings(skipping);
 }
 
-bool InputJudge::would_repeat_a_death(const Trial& trial) const {
+bool InputJudge::would_repeat_a_crash(const Trial& trial) const {
   const std::lock_guard lock(mutex_);
-  return deaths_.could_repeat(trial.plan, *trial.executions[0].forecast);
+  return crashes_.could_repeat(trial.plan, *trial.executions[0].prediction);
 }
 
 void InputJudge::triage(const CaseRunner& runner, Results& results, CaseTriage how) {
@@ -386,4 +385,4 @@ void InputJudge::drop_pending() const {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

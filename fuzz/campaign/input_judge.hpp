@@ -4,13 +4,13 @@
 #include <mutex>
 #include <set>
 
-#include "fuzz/campaign/deaths.hpp"
+#include "fuzz/campaign/crashes.hpp"
 #include "fuzz/campaign/folder.hpp"
 #include "fuzz/campaign/sightings.hpp"
 #include "fuzz/runtime/channel.hpp"
-#include "harness/system/progress.hpp"
+#include "harness/system/run_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 /// What every subject can run of a fuzzer's input. There may be no step left.
 Case plain_form(const CaseRunner& runner, const Case& input);
@@ -43,7 +43,7 @@ class InputJudge {
 
   /// The variables of channel.hpp that say which inputs to skip.
   [[nodiscard]] Arguments inputs_to_skip(Skipping skipping) const;
-  [[nodiscard]] bool would_repeat_a_death(const Trial& trial) const;
+  [[nodiscard]] bool would_repeat_a_crash(const Trial& trial) const;
 
   [[nodiscard]] Sightings& sightings() { return sightings_; }
   [[nodiscard]] bool has_seen_enough() const {
@@ -64,9 +64,9 @@ class InputJudge {
   };
 
   /// Those that count against a subject.
-  [[nodiscard]] std::vector<Difference> faults_among(std::vector<Difference> differences,
-                                                     const CaseRunner& runner, const Trial& trial,
-                                                     std::size_t subject) const;
+  [[nodiscard]] std::vector<Difference> bugs_among(std::vector<Difference> differences,
+                                                   const CaseRunner& runner, const Trial& trial,
+                                                   std::size_t subject) const;
   [[nodiscard]] bool counts(const CaseRunner& runner, const Case& source, std::size_t subject,
                             const Difference& difference) const;
   void observe(const CaseRunner& runner, const Case& source, const Trial& trial,
@@ -91,10 +91,10 @@ class InputJudge {
   std::set<fs::path> pending_;
   std::vector<fs::path> not_seen_again_;
   Results results_;
-  Deaths deaths_;
+  Crashes crashes_;
   std::size_t unconfirmed_ = 0;
   Clock::duration time_failing_{};
   Clock::duration time_passing_{};
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

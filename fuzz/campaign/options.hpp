@@ -5,7 +5,7 @@
 #include "harness/net/address.hpp"
 #include "harness/run/case_runner.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 struct FuzzOptions {
   std::vector<std::string> targets;
@@ -35,4 +35,4 @@ struct FuzzOptions {
   Access access;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

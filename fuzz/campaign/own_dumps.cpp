@@ -1,11 +1,11 @@
 #include "fuzz/campaign/own_dumps.hpp"
 
-#include "fuzz/mutate/dump_edits.hpp"
-#include "harness/case/case_writer.hpp"
+#include "fuzz/mutate/edits.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/generate/law_steps.hpp"
-#include "harness/run/law_terms.hpp"
+#include "harness/run/probes.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 std::size_t seed_with_own_dumps(const CampaignFolder& folder, const Subject& subject,
                                 Duration timeout) {
@@ -32,4 +32,4 @@ std::size_t seed_with_own_dumps(const CampaignFolder& folder, const Subject& sub
   return seeds;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

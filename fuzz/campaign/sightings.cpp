@@ -5,7 +5,7 @@
 #include "harness/system/parallel.hpp"
 #include "harness/triage/causes.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 Reproduction as_it_was_seen(const Observation& observation) {
@@ -95,7 +95,7 @@ void Sightings::triage_batch(const CaseRunner& runner, std::span<const Observati
   std::vector<Reproduction> found = triage_cases(runner, batch, remarks, how);
   std::vector<Results> trouble(found.size());
   in_parallel(found.size(), how.jobs, [&](std::size_t i) {
-    const auto observation = std::find_if(batch.begin(), batch.end(), [&](const Observation& one) {
+    const auto observation = std::ranges::find_if(batch, [&](const Observation& one) {
       return one.comparison == found[i].comparison &&
              one.signature == found[i].difference.signature;
     });
@@ -143,4 +143,4 @@ std::vector<Finding> Sightings::findings_on_base(const CaseRunner& runner) const
   return all.findings;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

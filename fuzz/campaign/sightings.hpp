@@ -7,7 +7,7 @@
 #include "harness/triage/base.hpp"
 #include "harness/triage/cases.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 /// What makes a finding an old one.
 struct Known {
@@ -69,4 +69,4 @@ class Sightings {
   std::atomic<bool> has_new_finding_ = false;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -3,18 +3,16 @@
 #include <fmt/core.h>
 
 #include "fuzz/campaign/own_dumps.hpp"
-#include "fuzz/mutate/dump_edits.hpp"
+#include "fuzz/mutate/edits.hpp"
 #include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/baseline.hpp"
-#include "harness/run/detect_profile.hpp"
-#include "harness/run/law_terms.hpp"
+#include "harness/run/probes.hpp"
 #include "harness/system/secrets.hpp"
-#include "harness/target/compiled_target.hpp"
 #include "harness/target/open_target.hpp"
 #include "harness/triage/foreign_finding.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 // The only tree or library of a campaign stays the same one, wherever it has been checked out.
@@ -23,7 +21,7 @@ const hll::Profile*& remembered_profile(RememberedProfiles& remembered, const st
   const std::string key =
       quote(targets == 1 && is_compiled_target(name) ? name.substr(0, name.find(':') + 1) : name);
   // Which words of a command are masked differs between releases, and with the files that exist.
-  const auto earlier = std::find_if(remembered.begin(), remembered.end(), [&](const auto& one) {
+  const auto earlier = std::ranges::find_if(remembered, [&](const auto& one) {
     std::string_view quoted = one.first;
     const std::string other = quoted.empty() ? "" : take_quoted(quoted).value_or("");
     const bool is_of_another_target = as_written(other) != other;
@@ -49,7 +47,7 @@ std::vector<std::unique_ptr<Target>> open_all(const FuzzOptions& options, const 
 
 void seed_the_readers(CampaignSubjects& opened, const FuzzOptions& options,
                       const CampaignFolder& folder) {
-  const bool is_named = std::count(options.only.begin(), options.only.end(), kDumpsTarget) > 0;
+  const bool is_named = contains(options.only, kDumpsTarget);
   for (const Subject& subject : opened.subjects) {
     const Features& features = subject.facts().features;
     const bool has_both = features.has(Feature::dump) && features.has(Feature::load);
@@ -135,4 +133,4 @@ Arguments judging_settings(std::span<const Subject> subjects) {
                       first != nullptr && first->laws ? first->laws->text() : "")};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -5,7 +5,7 @@
 #include "fuzz/campaign/options.hpp"
 #include "harness/triage/results.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 /// A target that no longer behaves as it did in an earlier campaign in the same folder.
 struct ProfileChange {
@@ -40,4 +40,4 @@ CampaignSubjects open_subjects(const FuzzOptions& options, const UserCode* code,
 /// The variables of channel.hpp that tell a fuzzer what to judge by.
 Arguments judging_settings(std::span<const Subject> subjects);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

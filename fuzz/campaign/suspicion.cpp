@@ -4,11 +4,11 @@
 
 #include "harness/base/text.hpp"
 #include "harness/judge/leak.hpp"
-#include "harness/judge/promises.hpp"
+#include "harness/judge/library_tolerances.hpp"
 #include "harness/triage/causes.hpp"
 #include "harness/triage/own_code.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 constexpr std::size_t kCausesRanked = 4;
@@ -27,21 +27,21 @@ std::vector<Case> passing_cases(std::span<const Case> corpus, CaseRunner& runner
     if (passing.size() == kMostPassingCases || failures == kMostFailures) {
       break;
     }
-    if (runner.obstacle_to(trial.plan) || !trial.executions[0].forecast->is_defined() ||
+    if (runner.reason_to_skip(trial.plan) || !trial.executions[0].prediction->is_defined() ||
         !is_cheap_to_repeat(trial.plan)) {
       continue;
     }
     runner.run(trial, {});
     failures += trial.has_failure() ? 1 : 0;
-    std::vector<Difference> faults = trial.judgement({0}).differences;
-    keep_broken_promises(faults, runner.subjects()[0].facts().features, trial.plan,
-                         *trial.executions[0].forecast);
-    if (faults.empty()) {
+    std::vector<Difference> bugs = trial.judgement({0}).differences;
+    drop_tolerated(bugs, runner.subjects()[0].facts().features, trial.plan,
+                   *trial.executions[0].prediction);
+    if (bugs.empty()) {
       passing.push_back(source);
     }
   }
-  std::stable_sort(passing.begin(), passing.end(),
-                   [](const Case& a, const Case& b) { return a.steps.size() < b.steps.size(); });
+  std::ranges::stable_sort(
+      passing, [](const Case& a, const Case& b) { return a.steps.size() < b.steps.size(); });
   return passing;
 }
 
@@ -55,9 +55,9 @@ std::vector<std::vector<Case>> groups_near(const Evidence& evidence,
         {Case{{steps.begin(), steps.begin() + static_cast<std::ptrdiff_t>(evidence.step)}}});
   }
   std::vector<Case> alike;
-  std::copy_if(passing.begin(), passing.end(), std::back_inserter(alike), [&](const Case& one) {
-    return std::any_of(one.steps.begin(), one.steps.end(),
-                       [&](const Step& step) { return step[0] == steps[evidence.step][0]; });
+  std::ranges::copy_if(passing, std::back_inserter(alike), [&](const Case& one) {
+    return std::ranges::any_of(
+        one.steps, [&](const Step& step) { return step[0] == steps[evidence.step][0]; });
   });
   const std::size_t count = std::min(kNearMisses, alike.size());
   for (std::size_t group = 0; group < count; ++group) {
@@ -107,7 +107,7 @@ class Ranking {
 
  private:
   [[nodiscard]] bool is_changed(const std::string& file, std::size_t line) const {
-    return std::any_of(about_.changed.begin(), about_.changed.end(), [&](const ChangedFile& one) {
+    return std::ranges::any_of(about_.changed, [&](const ChangedFile& one) {
       return one.name == file && std::binary_search(one.compiled.begin(), one.compiled.end(), line);
     });
   }
@@ -159,8 +159,7 @@ bool is_wrong_answer(const Finding& finding) {
 void add_suspects(Finding& finding, const std::vector<SourceLine>& lines) {
   std::vector<std::string> words;
   for (const SourceLine& line : lines) {
-    if (std::count(finding.suspects.begin(), finding.suspects.end(), line) == 0 &&
-        finding.suspects.size() < kSuspectsNamed) {
+    if (!contains(finding.suspects, line) && finding.suspects.size() < kSuspectsNamed) {
       finding.suspects.push_back(line);
       words.push_back(fmt::format("{}:{}", printable(line.file), line.line));
     }
@@ -202,4 +201,4 @@ void Suspicion::name_suspects(std::span<Finding> findings) const {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

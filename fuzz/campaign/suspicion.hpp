@@ -1,10 +1,10 @@
-// Ranks the lines that may be at fault where no stack says so.
+// Ranks the lines that may be to blame where no stack says so.
 #pragma once
 
 #include "fuzz/campaign/changed_lines.hpp"
 #include "fuzz/campaign/workers.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 struct Suspicion {
   const UserCode& code;
@@ -18,4 +18,4 @@ struct Suspicion {
   void name_suspects(std::span<Finding> findings) const;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

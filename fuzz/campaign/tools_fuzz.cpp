@@ -4,7 +4,7 @@
 #include "harness/base/reader_fuzzer.hpp"
 #include "harness/target/conda.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::fuzz;
 
 bool read_fuzzed(std::string_view input) {
   const Coverage coverage = read_lcov(input);
@@ -18,5 +18,3 @@ bool read_fuzzed(std::string_view input) {
   }
   return coverage.lines > 0 || !versions.empty();
 }
-
-}  // namespace hllcheck

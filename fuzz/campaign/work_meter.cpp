@@ -7,9 +7,9 @@
 #include <iterator>
 #include <sstream>
 
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 std::optional<std::string> WorkMeter::ask(std::string_view request) {
   const Deadline deadline = after(std::chrono::seconds(20));
@@ -48,11 +48,11 @@ std::vector<std::uint64_t> WorkMeter::measure(const Case& source) {
   const std::optional<std::string> answer = ask(to_text(source) + '\0');
   if (!answer) {
     process_.reset();
-    ++deaths_;
+    ++crashes_;
   }
   std::istringstream numbers(answer.value_or(""));
   const std::vector<std::uint64_t> work{std::istream_iterator<std::uint64_t>(numbers), {}};
   return work.size() == source.steps.size() ? work : std::vector<std::uint64_t>();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

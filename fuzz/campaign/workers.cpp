@@ -7,15 +7,14 @@
 #include "fuzz/campaign/bridge.hpp"
 #include "fuzz/campaign/subjects.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/circumstances/record.hpp"
 #include "harness/compile/kit.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
-#include "harness/target/compiled_target.hpp"
+#include "harness/target/open_target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 using std::chrono::seconds;
@@ -154,16 +153,16 @@ Ending Workers::watch(const Launch& launch, const EngineRun& run, CaseRunner& ru
   return was_stopped ? Ending{} : engine.end();
 }
 
-// An engine that dies of a finding is started again for the rest of its turn.
+// An engine that crashes of a finding is started again for the rest of its turn.
 void Workers::run_slice(Slice slice) {
   Effort& effort = efforts_[slice.effort];
   const FuzzTarget& target = *effort.target;
   CaseRunner runner = setup_.runner.clone();
   const Deadline end = after(slice.time);
   const std::size_t failing_before = files_in(setup_.folder.failing_inputs(target)).size();
-  for (int deaths = 0; deaths < 50 && !setup_.judge.has_seen_enough(); ++deaths) {
-    // A replay has few inputs, and a long turn can afford a death.
-    const bool has_time = slice.time.count() == 0 || (deaths == 0 && slice.time >= kLongTurn);
+  for (int crashes = 0; crashes < 50 && !setup_.judge.has_seen_enough(); ++crashes) {
+    // A replay has few inputs, and a long turn can afford a crash.
+    const bool has_time = slice.time.count() == 0 || (crashes == 0 && slice.time >= kLongTurn);
     const EngineRun run = new_run(
         target,
         std::max(std::chrono::round<seconds>(end - Clock::now()), std::min(slice.time, seconds(1))),
@@ -313,4 +312,4 @@ void Workers::show_progress() {
                        setup_.options.seconds, detail);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

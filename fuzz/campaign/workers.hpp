@@ -8,7 +8,7 @@
 #include "fuzz/campaign/input_judge.hpp"
 #include "fuzz/campaign/options.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 /// What was spent on one fuzz target.
 struct Effort {
@@ -91,4 +91,4 @@ class Workers {
   CoverageMeter meter_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -1,8 +1,8 @@
-#include "fuzz/mutate/dump_edits.hpp"
-
 #include <algorithm>
 
-namespace hllcheck {
+#include "fuzz/mutate/edits.hpp"
+
+namespace hllcheck::fuzz {
 namespace {
 
 std::size_t place_in_dump(const std::string& bytes, Random& random) {
@@ -122,4 +122,4 @@ void edit_dump(std::string& bytes, Random& random) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -7,7 +7,7 @@
 #include "harness/generate/text_elements.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 // From the last register to the first, since an edit of a sparse value walks up to its place.
@@ -62,4 +62,4 @@ Case library_form(Case whole, const SketchClaims& claims) {
   return claims.takes_only_text ? with_only_text(std::move(result)) : result;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

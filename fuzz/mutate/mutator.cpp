@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "fuzz/mutate/ways_in.hpp"
+#include "fuzz/mutate/edits.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/generate/steps.hpp"
 #include "harness/generate/values.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 bool is_named(const Step& step, const char* name) { return is_word(step[0], name); }
@@ -212,4 +212,4 @@ std::string mutate(const SearchSpace& space, const Mutation& mutation) {
   return std::string(space.start.substr(0, mutation.longest));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -1,10 +1,10 @@
 // The structure-aware mutator that both engines use. Inputs are cases in their text form.
 #pragma once
 
+#include "fuzz/mutate/edits.hpp"
 #include "fuzz/mutate/search_space.hpp"
-#include "fuzz/mutate/value_edits.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 struct Mutation {
   std::string_view input;
@@ -22,4 +22,4 @@ std::string mutate(const SearchSpace& space, const Mutation& mutation);
 /// Roughly what it takes to run a case, in bytes of a sparse value.
 std::uint64_t cost_of(const Case& whole);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -4,17 +4,16 @@
 
 #include <set>
 
+#include "fuzz/mutate/edits.hpp"
 #include "fuzz/mutate/library_form.hpp"
-#include "fuzz/mutate/ways_in.hpp"
 #include "fuzz/targets/fuzz_target.hpp"
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/compile/kit.hpp"
 #include "harness/generate/values.hpp"
 #include "harness/judge/transcript.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 std::vector<hll::Command> commands_of(const Case& whole) {
@@ -75,8 +74,8 @@ TEST(WaysIn, ChangeNoPrediction) {
   const auto last_values = [](Case whole) {
     whole.add({"GET", "a"});
     const Plan plan = make_plan(whole);
-    const Forecast forecast(plan, hll::Model());
-    return forecast[forecast.size() - 1].reply;
+    const CasePrediction prediction(plan, hll::Model());
+    return prediction[prediction.size() - 1].reply;
   };
   std::set<std::string> commands;
   std::string input(space.start);
@@ -123,4 +122,4 @@ TEST(Corpus, EverySeedIsAnInputOfItsTarget) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

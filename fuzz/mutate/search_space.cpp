@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "harness/base/errors.hpp"
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 // In seconds. No key may expire while a case runs.
@@ -36,8 +35,7 @@ bool is_fuzzable(const Step& step) {
   if (named("PFADD") || named("PFCOUNT") || named("PFMERGE") || named("PFDEBUG")) {
     return true;
   }
-  if (std::any_of(step.begin(), step.end(),
-                  [](const Argument& one) { return one.series.has_value(); })) {
+  if (std::ranges::any_of(step, [](const Argument& one) { return one.series.has_value(); })) {
     return false;
   }
   if (step.size() == 4) {
@@ -58,7 +56,7 @@ bool SearchSpace::admits(const Case& whole) const {
   const Extent extent = extent_of(whole);
   return !whole.steps.empty() && whole.steps.size() <= most_steps &&
          extent.bytes <= kLargestInput.bytes && extent.arguments <= kLargestInput.arguments &&
-         std::all_of(whole.steps.begin(), whole.steps.end(), is_fuzzable);
+         std::ranges::all_of(whole.steps, is_fuzzable);
 }
 
 std::string SearchSpace::write(Case whole) const {
@@ -84,4 +82,4 @@ std::shared_ptr<const Case> SearchSpace::read(std::string_view input) const {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

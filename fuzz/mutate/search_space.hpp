@@ -10,7 +10,7 @@
 #include "harness/generate/random.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 /// Room for five dense values in hex.
 inline constexpr std::size_t kLongestInput = 128 << 10;
@@ -47,4 +47,4 @@ struct SearchSpace {
 /// Whether it is a PF command, or a plain command on keys whose result the oracle knows.
 bool is_fuzzable(const Step& step);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

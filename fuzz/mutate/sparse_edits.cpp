@@ -1,10 +1,9 @@
-#include "fuzz/mutate/sparse_edits.hpp"
-
 #include <algorithm>
 
+#include "fuzz/mutate/edits.hpp"
 #include "harness/generate/values.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 using hll::sparse::Opcode;
@@ -177,4 +176,4 @@ void splice_bodies(SparseBody& body, const SparseBody& other, Random& random) {
   mostly_mend_total(body, random);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

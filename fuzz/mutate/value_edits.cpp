@@ -1,13 +1,11 @@
-#include "fuzz/mutate/value_edits.hpp"
-
 #include <algorithm>
 
-#include "fuzz/mutate/sparse_edits.hpp"
-#include "harness/case/case_writer.hpp"
+#include "fuzz/mutate/edits.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/generate/values.hpp"
 #include "hll/dense.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 // Longer values are edited only as opcodes.
@@ -156,4 +154,4 @@ void splice_values(Argument& value, const Argument& other, Random& random) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

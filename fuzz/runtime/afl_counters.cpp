@@ -9,7 +9,7 @@ extern "C" std::uint8_t* __afl_area_ptr;
 extern "C" void __sanitizer_cov_8bit_counters_init(void* /*start*/, void* /*end*/) {}
 extern "C" void __sanitizer_cov_pcs_init(const void* /*start*/, const void* /*end*/) {}
 
-void hllcheck::hand_over_counters() {
+void hllcheck::fuzz::hand_over_counters() {
   constexpr std::size_t kMapSize = 1 << 16;
   const std::span<std::uint8_t> counters = branch_counters();
   for (std::size_t at = 0; at < counters.size(); at += kMapSize) {

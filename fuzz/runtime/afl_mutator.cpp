@@ -1,9 +1,9 @@
 // The mutator's hooks for AFL++, which loads them from a shared library.
 #include "fuzz/mutate/mutator.hpp"
 #include "fuzz/runtime/runtime.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 struct AflMutator {
   Random random;
@@ -65,4 +65,4 @@ extern "C" int afl_custom_post_trim(AflMutator* self, unsigned char same_coverag
   return static_cast<int>(++self->steps_tried);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -16,7 +16,7 @@
 extern "C" [[gnu::weak]] std::uint8_t __start___sancov_cntrs[];
 extern "C" [[gnu::weak]] std::uint8_t __stop___sancov_cntrs[];
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 channel::Tally& shared_tally() {
@@ -55,10 +55,10 @@ const hll::Profile& judging_profile() {
   return kChosen == nullptr ? hll::newest_profile() : *kChosen;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace hllcheck;
+  using namespace hllcheck::fuzz;
   static channel::Tally& tally = shared_tally();
   if (rusage usage{}; tally.inputs++ % 256 == 0 && getrusage(RUSAGE_SELF, &usage) == 0) {
     tally.peak_kilobytes =

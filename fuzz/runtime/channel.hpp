@@ -6,7 +6,7 @@
 #include <functional>
 #include <string_view>
 
-namespace hllcheck::channel {
+namespace hllcheck::fuzz::channel {
 
 // Variables of the environment. Without them a target runs alone, and aborts at its first finding.
 
@@ -15,11 +15,11 @@ inline constexpr const char* kWork = "HLLCHECK_WORK";
 inline constexpr const char* kProfile = "HLLCHECK_PROFILE";
 /// LawTerms::text(), to judge by the laws and not by a profile.
 inline constexpr const char* kLaws = "HLLCHECK_LAWS";
-/// The deaths that are known, one a line. Inputs that could only repeat one are skipped.
+/// The crashes that are known, one a line. Inputs that could only repeat one are skipped.
 inline constexpr const char* kSkip = "HLLCHECK_SKIP";
-/// Inputs that it has died on, which are skipped: the input_hash() of each, with spaces between.
+/// Inputs that it has crashed on, which are skipped: the input_hash() of each, with spaces between.
 inline constexpr const char* kSkipInputs = "HLLCHECK_SKIP_INPUTS";
-/// For a target that runs alone, what it must pass over in a tree with old faults: the ids of
+/// For a target that runs alone, what it must pass over in a tree with old bugs: the ids of
 /// findings, with spaces between, and inputs that set hll-sparse-max-bytes below a number.
 inline constexpr const char* kKnownIds = "HLLCHECK_KNOWN";
 inline constexpr const char* kLeastLimit = "HLLCHECK_LEAST_LIMIT";
@@ -36,7 +36,7 @@ inline std::size_t input_hash(std::string_view input) {
 /// should.
 inline constexpr std::string_view kEffectsCase = "effects-";
 
-/// A file in the work folder that holds a Tally, and stays true if the target dies.
+/// A file in the work folder that holds a Tally, and stays true if the target crashes.
 inline constexpr const char* kTallyFile = "tally";
 
 struct Tally {
@@ -60,4 +60,4 @@ struct Outcome {
   std::array<bool, kReplyKinds> reply_kinds{};
 };
 
-}  // namespace hllcheck::channel
+}  // namespace hllcheck::fuzz::channel

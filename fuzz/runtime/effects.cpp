@@ -1,10 +1,9 @@
-#include "fuzz/runtime/effects.hpp"
-
 #include <algorithm>
 
 #include "fuzz/runtime/linked_code.hpp"
+#include "fuzz/runtime/linked_server.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 // What is sent for each PF command, in this order.
@@ -67,4 +66,4 @@ std::optional<hll::Command> command_with_wrong_effects(const Plan& plan) {
   return std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -6,7 +6,7 @@
 #include <new>
 #include <utility>
 
-#include "fuzz/runtime/c_library.hpp"
+#include "fuzz/runtime/linked_server.hpp"
 
 // Only ASan's runtime has them. It must know which stack is in use, to check it.
 extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const void* stack,
@@ -14,7 +14,7 @@ extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const
 extern "C" [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** old_stack,
                                                               std::size_t* old_size);
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 constexpr std::size_t kFiberStackSize = 8 << 20;
@@ -81,4 +81,4 @@ void Fiber::yield() {
 
 bool Fiber::is_current() { return current_fiber != nullptr; }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

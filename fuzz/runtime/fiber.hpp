@@ -4,7 +4,7 @@
 #include <csetjmp>
 #include <cstddef>
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 /// It lasts as long as the process.
 class Fiber {
@@ -38,4 +38,4 @@ class Fiber {
   Side outside_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -6,17 +6,17 @@
 #include <set>
 
 #include "fuzz/mutate/library_form.hpp"
-#include "fuzz/runtime/effects.hpp"
-#include "fuzz/runtime/known_death.hpp"
+#include "fuzz/runtime/known_crash.hpp"
 #include "fuzz/runtime/linked_code.hpp"
+#include "fuzz/runtime/linked_server.hpp"
 #include "fuzz/runtime/runtime.hpp"
 #include "fuzz/runtime/sighting.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/judge/leak.hpp"
-#include "harness/judge/promises.hpp"
+#include "harness/judge/library_tolerances.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 std::atomic<bool> has_new_undefined_behaviour = false;
@@ -26,14 +26,14 @@ const std::optional<LawTerms>& judging_laws() {
   return kTerms;
 }
 
-Forecast forecast_of(const Plan& plan) {
-  return judging_laws() ? Forecast(plan, *judging_laws())
-                        : Forecast(plan, hll::Model(judging_profile()));
+CasePrediction prediction_of(const Plan& plan) {
+  return judging_laws() ? CasePrediction(plan, *judging_laws())
+                        : CasePrediction(plan, hll::Model(judging_profile()));
 }
 
-// A death is known by the plain command that causes it.
-bool would_repeat_directly(const std::vector<KnownDeath>& deaths, const Plan& direct) {
-  return would_repeat(deaths, direct, forecast_of(direct));
+// A crash is known by the plain command that causes it.
+bool would_repeat_directly(const std::vector<KnownCrash>& crashes, const Plan& direct) {
+  return would_repeat(crashes, direct, prediction_of(direct));
 }
 
 // The campaign runs the case again to see what it shows, so the name only keeps repeats out.
@@ -76,12 +76,12 @@ void look_for_a_leak(const Case& source, const Plan& plan) {
 }
 
 // It costs several runs, so the first inputs get it, which are the corpus, and then a share of all.
-void look_at_effects(const Case& source, const Plan& plan, const Forecast& forecast,
+void look_at_effects(const Case& source, const Plan& plan, const CasePrediction& prediction,
                      std::uint64_t inputs) {
   constexpr std::uint64_t kFirstInputs = 200;
   constexpr std::uint64_t kOneIn = 64;
   if ((inputs > kFirstInputs && inputs % kOneIn != 0) || linked_code::claims() ||
-      has_indirect_steps(source) || !is_cheap_to_repeat(plan) || !forecast.is_defined()) {
+      has_indirect_steps(source) || !is_cheap_to_repeat(plan) || !prediction.is_defined()) {
     return;
   }
   const std::vector<std::uint8_t> counters(branch_counters().begin(), branch_counters().end());
@@ -97,7 +97,7 @@ void judge_and_report(const Case& source, const Plan& plan, const Execution& obs
   static const Features kItsFeatures =
       linked_code::claims() ? linked_code::claims()->features() : Features{Feature::keyspace};
   Judgement judgement = judge(plan, observed);
-  keep_broken_promises(judgement.differences, kItsFeatures, plan, *observed.forecast);
+  drop_tolerated(judgement.differences, kItsFeatures, plan, *observed.prediction);
   tally.compared += judgement.counts_compared + judgement.values_compared;
   for (const Difference& difference : judgement.differences) {
     if (difference.signature.field != kWordingField) {
@@ -110,7 +110,7 @@ void judge_and_report(const Case& source, const Plan& plan, const Execution& obs
 // False if the case was not run to its end.
 bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
   static const bool kJudged = setting(channel::kUnjudged).empty();
-  static const std::vector<KnownDeath> kSkipped = known_deaths_in(setting(channel::kSkip));
+  static const std::vector<KnownCrash> kSkipped = known_crashes_in(setting(channel::kSkip));
   static const std::uint64_t kLeastLimit =
       std::strtoull(std::string(setting(channel::kLeastLimit)).c_str(), nullptr, 10);
   Plan plan = make_plan(source, reads_back && !judging_laws());
@@ -127,9 +127,9 @@ bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
   static const bool kSaysChanged = !linked_code::claims() || linked_code::claims()->says_changed;
   Execution observed{.says_changed = kSaysChanged};
   if (kJudged || !kSkipped.empty()) {
-    observed.forecast = std::make_shared<const Forecast>(forecast_of(plan));
+    observed.prediction = std::make_shared<const CasePrediction>(prediction_of(plan));
   }
-  if (!kSkipped.empty() && would_repeat(kSkipped, plan, *observed.forecast)) {
+  if (!kSkipped.empty() && would_repeat(kSkipped, plan, *observed.prediction)) {
     return false;
   }
   std::optional<Transcript> transcript = linked_code::run(plan);
@@ -142,7 +142,7 @@ bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
   observed.transcript = std::move(*transcript);
   if (kJudged) {
     judge_and_report(source, plan, observed, tally);
-    look_at_effects(source, plan, *observed.forecast, tally.inputs);
+    look_at_effects(source, plan, *observed.prediction, tally.inputs);
   } else if (const std::optional<Failure>& failure = observed.transcript.failure) {
     report(source, "failure", failure->detail);
   }
@@ -163,7 +163,7 @@ void run_case(const Case& source, channel::Tally& tally) {
   tally.skipped += has_run ? 0U : 1U;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz
 
 // UBSan calls this once for each place in the source, and carries on.
-extern "C" void __ubsan_on_report() { hllcheck::has_new_undefined_behaviour = true; }
+extern "C" void __ubsan_on_report() { hllcheck::fuzz::has_new_undefined_behaviour = true; }

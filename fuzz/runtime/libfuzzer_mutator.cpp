@@ -10,8 +10,8 @@ std::string_view text_at(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
-std::size_t mutate_into(std::uint8_t* out, const hllcheck::Mutation& mutation) {
-  return mutate(*hllcheck::linked_target().space, mutation)
+std::size_t mutate_into(std::uint8_t* out, const hllcheck::fuzz::Mutation& mutation) {
+  return mutate(*hllcheck::fuzz::linked_target().space, mutation)
       .copy(reinterpret_cast<char*>(out), mutation.longest);
 }
 

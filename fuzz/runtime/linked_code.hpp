@@ -5,7 +5,7 @@
 #include "harness/case/sketch_commands.hpp"
 #include "harness/judge/transcript.hpp"
 
-namespace hllcheck::linked_code {
+namespace hllcheck::fuzz::linked_code {
 
 /// Nothing for a server.
 std::optional<SketchClaims> claims();
@@ -17,4 +17,4 @@ std::optional<Transcript> run(const Plan& plan);
 /// Whether the plan that has just run loses memory each time. It may be run again to tell.
 bool leaks(const Plan& plan);
 
-}  // namespace hllcheck::linked_code
+}  // namespace hllcheck::fuzz::linked_code

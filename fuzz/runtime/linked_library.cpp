@@ -3,7 +3,7 @@
 #include "harness/judge/leak.hpp"
 #include "harness/library/linked_sketches.hpp"
 
-namespace hllcheck::linked_code {
+namespace hllcheck::fuzz::linked_code {
 namespace {
 
 bool last_run_kept_memory = false;
@@ -33,4 +33,4 @@ bool leaks(const Plan& plan) {
                                                              }) > 0;
 }
 
-}  // namespace hllcheck::linked_code
+}  // namespace hllcheck::fuzz::linked_code

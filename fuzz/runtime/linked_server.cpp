@@ -1,4 +1,6 @@
 // Sends each case to the server in this process, as one pipeline.
+#include "fuzz/runtime/linked_server.hpp"
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -7,7 +9,6 @@
 
 #include "fuzz/runtime/linked_code.hpp"
 #include "fuzz/runtime/runtime.hpp"
-#include "fuzz/runtime/server_start.hpp"
 #include "harness/base/resp_stream.hpp"
 #include "harness/judge/leak.hpp"
 
@@ -15,7 +16,7 @@
 extern "C" [[gnu::weak]] int __sanitizer_install_malloc_and_free_hooks(
     void (*on_malloc)(const volatile void*, std::size_t), void (*on_free)(const volatile void*));
 
-namespace hllcheck::linked_code {
+namespace hllcheck::fuzz::linked_code {
 namespace {
 
 // Echoed after commands. If it comes back early or late, one of them had no reply, or two.
@@ -37,7 +38,7 @@ void count_blocks(std::int64_t more) {
   live_blocks.store(live_blocks.load(std::memory_order_relaxed) + more, std::memory_order_relaxed);
 }
 
-// An engine keeps the input that the process dies on.
+// An engine keeps the input that the process crashes on.
 [[noreturn]] void abort_on_lost_connection() {
   std::fputs("hllcheck: the server closed the connection, or broke the protocol\n", stderr);
   std::abort();
@@ -116,12 +117,12 @@ std::size_t append_clean_up(std::string& wire, const Plan& plan) {
   const auto sets_simd = [](const Exchange& one) {
     return one.command.size() > 1 && hll::same_word(one.command[1], "SIMD");
   };
-  if (std::any_of(plan.exchanges.begin(), plan.exchanges.end(), sets_simd)) {
+  if (std::ranges::any_of(plan.exchanges, sets_simd)) {
     append_command(wire, {"PFDEBUG", "SIMD", "ON"});
     ++commands;
   }
   hll::Command removal{"DEL"};
-  removal.insert(removal.end(), plan.keys.begin(), plan.keys.end());
+  extend(removal, plan.keys);
   // Even without a key it gets a reply, so there is always one to wait for.
   append_command(wire, removal);
   return commands + 1;
@@ -172,9 +173,8 @@ std::optional<Transcript> run(const Plan& plan) {
   if (transcript.replies.size() != commands) {
     // Inside a transaction, the end mark would be queued.
     const auto is_open = [](const Exchange& one) { return one.in_transaction; };
-    return std::any_of(plan.exchanges.begin(), plan.exchanges.end(), is_open)
-               ? std::nullopt
-               : std::optional(run_stepwise(plan));
+    return std::ranges::any_of(plan.exchanges, is_open) ? std::nullopt
+                                                        : std::optional(run_stepwise(plan));
   }
   transcript.replies.resize(plan.exchanges.size());
   return lacks_a_command(plan, transcript.replies) ? std::nullopt
@@ -200,4 +200,4 @@ bool leaks(const Plan& plan) {
   return leaked > 0;
 }
 
-}  // namespace hllcheck::linked_code
+}  // namespace hllcheck::fuzz::linked_code

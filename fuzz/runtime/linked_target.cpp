@@ -6,7 +6,7 @@
 #include "fuzz/runtime/runtime.hpp"
 #include "harness/base/errors.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 const FuzzTarget& target_named_by_own_file() {
@@ -29,4 +29,4 @@ const FuzzTarget& linked_target() {
   return target;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

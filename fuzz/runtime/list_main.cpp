@@ -5,7 +5,7 @@
 #include "fuzz/targets/fuzz_target.hpp"
 
 int main() {
-  for (const hllcheck::FuzzTarget* target : hllcheck::fuzz_targets()) {
+  for (const hllcheck::fuzz::FuzzTarget* target : hllcheck::fuzz::fuzz_targets()) {
     if (target->is_generic) {
       continue;
     }

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "fuzz/runtime/runtime.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/judge/transcript.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 volatile std::size_t last_reply_kind = 0;
@@ -62,7 +62,7 @@ void run_case(const Case& source, channel::Tally& tally) {
   if (!outcome.is_worth_keeping) {
     return;
   }
-  const Forecast for_its_coverage(make_plan(source), hll::Model(judging_profile()));
+  const CasePrediction for_its_coverage(make_plan(source), hll::Model(judging_profile()));
   for (std::size_t kind = 0; kind < kMeet.size(); ++kind) {
     if (outcome.reply_kinds[kind]) {
       kMeet[kind]();
@@ -70,4 +70,4 @@ void run_case(const Case& source, channel::Tally& tally) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

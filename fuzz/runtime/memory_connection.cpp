@@ -1,5 +1,3 @@
-#include "fuzz/runtime/memory_connection.hpp"
-
 #include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/uio.h>
@@ -8,10 +6,10 @@
 #include <cerrno>
 #include <span>
 
-#include "fuzz/runtime/c_library.hpp"
+#include "fuzz/runtime/linked_server.hpp"
 #include "harness/base/resp_socket.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 // It goes through the socket, and so shows which of the server's descriptors is the other end.
@@ -87,15 +85,15 @@ std::unique_ptr<RespStream> connection_through(int socket, Fiber& server) {
   return connection->receive() == hll::Reply::status("PONG") ? std::move(connection) : nullptr;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz
 
 // These stand in for the C library's, in the whole program.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-using hllcheck::Fiber;
-using hllcheck::from_c_library;
-using hllcheck::is_servers_end;
-using hllcheck::Wires;
-using hllcheck::wires;
+using hllcheck::fuzz::Fiber;
+using hllcheck::fuzz::from_c_library;
+using hllcheck::fuzz::is_servers_end;
+using hllcheck::fuzz::Wires;
+using hllcheck::fuzz::wires;
 
 extern "C" int epoll_wait(int poller, epoll_event* events, int room, int milliseconds) {
   static const auto kReal = from_c_library(epoll_wait, "epoll_wait");
@@ -126,7 +124,7 @@ extern "C" ssize_t read(int descriptor, void* bytes, std::size_t room) {
   const ssize_t got = kReal(descriptor, bytes, room);
   if (Fiber::is_current() && wires().state == Wires::State::greeting && got > 0 &&
       std::string_view(static_cast<char*>(bytes), static_cast<std::size_t>(got)) ==
-          hllcheck::kGreeting) {
+          hllcheck::fuzz::kGreeting) {
     wires().state = Wires::State::open;
     wires().servers_end = descriptor;
   }
@@ -157,7 +155,7 @@ extern "C" ssize_t writev(int descriptor, const iovec* parts, int count) {
 extern "C" int close(int descriptor) {
   static const auto kReal = from_c_library(close, "close");
   if (is_servers_end(descriptor)) {
-    hllcheck::stay_away(Wires::State::closed);
+    hllcheck::fuzz::stay_away(Wires::State::closed);
   }
   return kReal(descriptor);
 }
@@ -166,7 +164,7 @@ extern "C" int close(int descriptor) {
 extern "C" int pthread_join(pthread_t thread, void** result) {
   static const auto kReal = from_c_library(pthread_join, "pthread_join");
   if (Fiber::is_current() && wires().state == Wires::State::starting) {
-    hllcheck::stay_away(Wires::State::left_to_threads);
+    hllcheck::fuzz::stay_away(Wires::State::left_to_threads);
   }
   return kReal(thread, result);
 }

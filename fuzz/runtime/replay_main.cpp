@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "fuzz/runtime/runtime.hpp"
-#include "harness/case/case_reader.hpp"
+#include "harness/case/case_file.hpp"
 
 int main(int argc, char** argv) {
   for (const char* path : std::span(argv, static_cast<std::size_t>(argc)).subspan(1)) {
@@ -21,8 +21,8 @@ int main(int argc, char** argv) {
     const std::string input = content.str();
     const itimerval longest{.it_interval = {}, .it_value = {.tv_sec = 10, .tv_usec = 0}};
     setitimer(ITIMER_PROF, &longest, nullptr);
-    if (hllcheck::channel::Tally unread; std::string_view(path).ends_with(".case")) {
-      hllcheck::run_case(hllcheck::read_case(input, path).content, unread);
+    if (hllcheck::fuzz::channel::Tally unread; std::string_view(path).ends_with(".case")) {
+      hllcheck::fuzz::run_case(hllcheck::fuzz::read_case(input, path).content, unread);
     } else {
       LLVMFuzzerTestOneInput(reinterpret_cast<const std::uint8_t*>(input.data()), input.size());
     }

@@ -8,7 +8,7 @@
 /// The one body: for libFuzzer, AFL++ and plain replay.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 /// The target that this program, or this shared library, is named after. A whole server takes too
 /// long to link once for each.
@@ -26,4 +26,4 @@ std::span<std::uint8_t> branch_counters();
 /// Runs and judges a case. An executable links in_process.cpp or live.cpp for it.
 void run_case(const Case& source, channel::Tally& tally);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -1,5 +1,3 @@
-#include "fuzz/runtime/server_start.hpp"
-
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -17,16 +15,15 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/runtime/c_library.hpp"
-#include "fuzz/runtime/memory_connection.hpp"
+#include "fuzz/runtime/linked_server.hpp"
 #include "fuzz/runtime/runtime.hpp"
 
 extern "C" int hllcheck_server_main(int argc, char** argv);
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
-// By these, the engine and the sanitizers learn of a death, a hang or the end of their time.
+// By these, the engine and the sanitizers learn of a crash, a hang or the end of their time.
 constexpr std::array kEngineSignals{SIGABRT, SIGALRM, SIGBUS,  SIGFPE,
                                     SIGILL,  SIGINT,  SIGSEGV, SIGTERM};
 
@@ -98,7 +95,7 @@ RespStream& start_linked_server() {
   return *kConnection;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz
 
 // The server's own lets it write its title over all memory from its arguments to the environment.
 extern "C" void spt_init(int /*argc*/, char** /*argv*/) {}
@@ -108,9 +105,8 @@ extern "C" void spt_init(int /*argc*/, char** /*argv*/) {}
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" int sigaction(int signal, const struct sigaction* action,
                          struct sigaction* before) noexcept {
-  using namespace hllcheck;
+  using namespace hllcheck::fuzz;
   static const auto kReal = from_c_library(sigaction, "sigaction");
-  const bool is_kept =
-      has_server_started && std::count(kEngineSignals.begin(), kEngineSignals.end(), signal) > 0;
+  const bool is_kept = has_server_started && contains(kEngineSignals, signal);
   return kReal(signal, is_kept ? nullptr : action, before);
 }

@@ -7,7 +7,7 @@
 #include "harness/base/text.hpp"
 #include "harness/judge/judge.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 inline constexpr std::string_view kSightingMark = "# seen: ";
 
@@ -59,4 +59,4 @@ inline std::optional<Difference> sighting_in(std::string_view text, std::size_t 
   return is_plain ? std::optional(seen) : std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "fuzz/runtime/linked_code.hpp"
-#include "harness/case/case_reader.hpp"
+#include "harness/case/case_file.hpp"
 
 extern "C" int __sanitizer_install_malloc_and_free_hooks(void (*on_malloc)(const volatile void*,
                                                                            std::size_t),
@@ -22,14 +22,14 @@ thread_local std::uint64_t work = 0;
 // Outside the code under test, a server allocates as its buffers and its clock have it.
 thread_local std::uint64_t depth_in_code = 0;
 
-std::string work_of_each_step(const hllcheck::Case& whole) {
+std::string work_of_each_step(const hllcheck::fuzz::Case& whole) {
   std::string line;
-  hllcheck::Case start;
+  hllcheck::fuzz::Case start;
   std::uint64_t before = 0;
-  for (const hllcheck::Step& step : whole.steps) {
+  for (const hllcheck::fuzz::Step& step : whole.steps) {
     start.add(step);
     work = depth_in_code = 0;
-    const auto transcript = hllcheck::linked_code::run(make_plan(start, false));
+    const auto transcript = hllcheck::fuzz::linked_code::run(make_plan(start, false));
     if (!transcript || transcript->failure) {
       return "";
     }
@@ -61,8 +61,9 @@ int main() {
       },
       [](const volatile void* /*block*/) {});
   for (std::string text; std::getline(std::cin, text, '\0');) {
-    std::fputs((work_of_each_step(hllcheck::read_case(text, "a case").content) + "\n").c_str(),
-               answers);
+    std::fputs(
+        (work_of_each_step(hllcheck::fuzz::read_case(text, "a case").content) + "\n").c_str(),
+        answers);
     std::fflush(answers);
   }
 }

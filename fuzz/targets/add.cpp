@@ -2,7 +2,7 @@
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/generate/steps.hpp"
 
-namespace hllcheck::add_target {
+namespace hllcheck::fuzz::add_target {
 
 static Step new_step(Random& random, const Aims& aims) {
   if (random.one_in(4)) {
@@ -20,4 +20,4 @@ constexpr SearchSpace kSpace{
 
 const RegisteredTarget kTarget(case_target<kSpace>("add"));
 
-}  // namespace hllcheck::add_target
+}  // namespace hllcheck::fuzz::add_target

@@ -3,7 +3,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/case/baseline.hpp"
 
-namespace hllcheck::baseline_text_target {
+namespace hllcheck::fuzz::baseline_text_target {
 
 static bool read(std::string_view input) {
   Baseline baseline;
@@ -20,4 +20,4 @@ static bool read(std::string_view input) {
 
 const RegisteredTarget kTarget({"baseline-text", nullptr, read});
 
-}  // namespace hllcheck::baseline_text_target
+}  // namespace hllcheck::fuzz::baseline_text_target

@@ -2,7 +2,7 @@
 #include "fuzz/targets/fuzz_target.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck::byte_level_target {
+namespace hllcheck::fuzz::byte_level_target {
 
 static std::shared_ptr<const Case> to_case(std::string_view body) {
   std::string value;
@@ -13,4 +13,4 @@ static std::shared_ptr<const Case> to_case(std::string_view body) {
 
 const RegisteredTarget kTarget({"byte-level", to_case});
 
-}  // namespace hllcheck::byte_level_target
+}  // namespace hllcheck::fuzz::byte_level_target

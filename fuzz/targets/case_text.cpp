@@ -1,10 +1,9 @@
 // The reader of case files: what it accepts must be written and read back unchanged.
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/base/errors.hpp"
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 
-namespace hllcheck::case_text_target {
+namespace hllcheck::fuzz::case_text_target {
 
 static bool read(std::string_view input) {
   CaseFile file;
@@ -21,4 +20,4 @@ static bool read(std::string_view input) {
 
 const RegisteredTarget kTarget({"case-text", nullptr, read});
 
-}  // namespace hllcheck::case_text_target
+}  // namespace hllcheck::fuzz::case_text_target

@@ -1,9 +1,9 @@
 // Whole sequences: every PF command, right and wrong, among the commands that move values about.
-#include "fuzz/mutate/value_edits.hpp"
+#include "fuzz/mutate/edits.hpp"
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/generate/steps.hpp"
 
-namespace hllcheck::commands_target {
+namespace hllcheck::fuzz::commands_target {
 
 static Step new_step(Random& random, const Aims& aims) {
   if (random.one_in(8)) {
@@ -23,4 +23,4 @@ constexpr SearchSpace kSpace{
 
 const RegisteredTarget kTarget(case_target<kSpace>("commands"));
 
-}  // namespace hllcheck::commands_target
+}  // namespace hllcheck::fuzz::commands_target

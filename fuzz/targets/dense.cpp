@@ -2,7 +2,7 @@
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/generate/steps.hpp"
 
-namespace hllcheck::dense_target {
+namespace hllcheck::fuzz::dense_target {
 
 static Step new_step(Random& random, const Aims& aims) {
   switch (random.below(6)) {
@@ -29,4 +29,4 @@ constexpr SearchSpace kSpace{
 
 const RegisteredTarget kTarget(case_target<kSpace>("dense"));
 
-}  // namespace hllcheck::dense_target
+}  // namespace hllcheck::fuzz::dense_target

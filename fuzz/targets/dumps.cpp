@@ -1,11 +1,11 @@
 // A reader of any format: it must refuse an altered dump, or give a sketch that survives use. A
 // campaign seeds this with what the target itself dumps.
-#include "fuzz/mutate/dump_edits.hpp"
+#include "fuzz/mutate/edits.hpp"
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/generate/law_steps.hpp"
 
-namespace hllcheck::dumps_target {
+namespace hllcheck::fuzz::dumps_target {
 
 constexpr std::size_t kMostSteps = 12;
 
@@ -49,4 +49,4 @@ static std::shared_ptr<const Case> load_and_use(std::string_view input) {
 const RegisteredTarget kTarget(
     {.name = kDumpsTarget, .to_case = load_and_use, .space = &kSpace, .is_generic = true});
 
-}  // namespace hllcheck::dumps_target
+}  // namespace hllcheck::fuzz::dumps_target

@@ -3,7 +3,7 @@
 #include "fuzz/targets/fuzz_target.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck::explain_input_target {
+namespace hllcheck::fuzz::explain_input_target {
 
 static bool read(std::string_view bytes) {
   const hll::Result<hll::Value> value = hll::parse(bytes);
@@ -15,4 +15,4 @@ static bool read(std::string_view bytes) {
 
 const RegisteredTarget kTarget({"explain-input", nullptr, read});
 
-}  // namespace hllcheck::explain_input_target
+}  // namespace hllcheck::fuzz::explain_input_target

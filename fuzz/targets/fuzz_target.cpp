@@ -5,7 +5,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 namespace {
 
 std::vector<const FuzzTarget*>& registered_targets() {
@@ -21,7 +21,7 @@ auto place_in_order(const FuzzTarget* target) {
 
 RegisteredTarget::RegisteredTarget(FuzzTarget target) noexcept : target_(target) {
   std::vector<const FuzzTarget*>& all = registered_targets();
-  const auto next = std::find_if(all.begin(), all.end(), [&](const FuzzTarget* other) {
+  const auto next = std::ranges::find_if(all, [&](const FuzzTarget* other) {
     return place_in_order(&target_) < place_in_order(other);
   });
   all.insert(next, &target_);
@@ -48,4 +48,4 @@ const FuzzTarget& fuzz_target_named(std::string_view name) {
   throw InputError("there is no fuzz target " + quote(name) + "; there are " + joined(names, ", "));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

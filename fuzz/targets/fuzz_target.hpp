@@ -5,7 +5,7 @@
 
 #include "fuzz/mutate/search_space.hpp"
 
-namespace hllcheck {
+namespace hllcheck::fuzz {
 
 /// A target has `to_case` or `read`.
 struct FuzzTarget {
@@ -52,4 +52,4 @@ std::span<const FuzzTarget* const> fuzz_targets();
 /// Throws InputError, which lists the names.
 const FuzzTarget& fuzz_target_named(std::string_view name);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::fuzz

@@ -2,7 +2,7 @@
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/generate/law_steps.hpp"
 
-namespace hllcheck::laws_target {
+namespace hllcheck::fuzz::laws_target {
 
 constexpr std::size_t kMostSteps = 10;
 
@@ -47,4 +47,4 @@ static std::shared_ptr<const Case> checked_story(std::string_view input) {
 const RegisteredTarget kTarget(
     {.name = "laws", .to_case = checked_story, .space = &kSpace, .is_generic = true});
 
-}  // namespace hllcheck::laws_target
+}  // namespace hllcheck::fuzz::laws_target

@@ -1,9 +1,9 @@
 // Unions: values of both encodings, with missing and repeated keys.
-#include "fuzz/mutate/value_edits.hpp"
+#include "fuzz/mutate/edits.hpp"
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/generate/steps.hpp"
 
-namespace hllcheck::merge_target {
+namespace hllcheck::fuzz::merge_target {
 
 static Step new_step(Random& random, const Aims& /*aims*/) {
   const auto key = [&] { return random.pick({"a", "a", "b", "b", "c", "d"}); };
@@ -29,4 +29,4 @@ constexpr SearchSpace kSpace{.start =
 
 const RegisteredTarget kTarget(case_target<kSpace>("merge"));
 
-}  // namespace hllcheck::merge_target
+}  // namespace hllcheck::fuzz::merge_target

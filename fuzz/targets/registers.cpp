@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <map>
 
-#include "fuzz/mutate/value_edits.hpp"
+#include "fuzz/mutate/edits.hpp"
 #include "fuzz/targets/fuzz_target.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/generate/values.hpp"
 
-namespace hllcheck::registers_target {
+namespace hllcheck::fuzz::registers_target {
 
 // An input that the engine has kept. It has one command, the one that met its conditions.
 struct Parent {
@@ -85,4 +85,4 @@ constexpr SearchSpace kSpace{
 
 const RegisteredTarget kTarget(case_target<kSpace>("registers"));
 
-}  // namespace hllcheck::registers_target
+}  // namespace hllcheck::fuzz::registers_target

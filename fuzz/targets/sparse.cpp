@@ -1,7 +1,7 @@
 // Sparse parsing: one body, and the walks over it.
 #include "fuzz/targets/fuzz_target.hpp"
 
-namespace hllcheck::sparse_target {
+namespace hllcheck::fuzz::sparse_target {
 
 static Step new_step(Random& random, const Aims& /*aims*/) {
   switch (random.below(8)) {
@@ -27,4 +27,4 @@ constexpr SearchSpace kSpace{
 
 const RegisteredTarget kTarget(case_target<kSpace>("sparse"));
 
-}  // namespace hllcheck::sparse_target
+}  // namespace hllcheck::fuzz::sparse_target

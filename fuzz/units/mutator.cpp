@@ -6,5 +6,5 @@
 #include "fuzz/mutate/library_form.cpp"
 #include "fuzz/mutate/search_space.cpp"
 #include "fuzz/mutate/sparse_edits.cpp"
+#include "fuzz/mutate/transactions_and_scripts.cpp"
 #include "fuzz/mutate/value_edits.cpp"
-#include "fuzz/mutate/ways_in.cpp"

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Table n holds what a byte adds to the sum when n more bytes follow it.
@@ -46,4 +46,4 @@ std::string with_checksum(std::string bytes) {
   return bytes;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// `sum` is that of the bytes before these.
 std::uint64_t crc64(std::string_view bytes, std::uint64_t sum = 0);
@@ -22,4 +22,4 @@ inline std::uint64_t little_endian(std::string_view bytes) {
   return number;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,9 @@
 
 #include <stdexcept>
 
-namespace hllcheck {
+#include "harness/base/containers.hpp"
+
+namespace hllcheck::harness {
 
 /// A wrong call or bad input: exit status 2.
 struct InputError : std::runtime_error {
@@ -25,4 +27,4 @@ struct Unsupported : Untestable {
   using Untestable::Untestable;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,10 +8,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
-
-/// Gives the input to the reader, and says whether it was accepted. InputError is a refusal too.
-bool read_fuzzed(std::string_view input);
+namespace hllcheck::harness {
 
 inline void require(bool holds, const char* claim) {
   if (!holds) {
@@ -32,15 +29,18 @@ struct Outcomes {
   ~Outcomes() { require(accepted > 0 || refused < 1000, "some input is accepted"); }
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness
+
+/// Gives the input to the reader, and says whether it was accepted. InputError is a refusal too.
+bool read_fuzzed(std::string_view input);
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static hllcheck::Outcomes outcomes;
+  static hllcheck::harness::Outcomes outcomes;
   try {
-    const bool accepted = hllcheck::read_fuzzed({reinterpret_cast<const char*>(data), size});
+    const bool accepted = read_fuzzed({reinterpret_cast<const char*>(data), size});
     ++(accepted ? outcomes.accepted : outcomes.refused);
-  } catch (const hllcheck::InputError&) {
+  } catch (const hllcheck::harness::InputError&) {
     ++outcomes.refused;
   }
   return 0;

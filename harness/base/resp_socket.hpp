@@ -9,7 +9,7 @@
 
 #include "harness/base/resp_stream.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 class RespSocket : public RespStream {
  public:
@@ -39,4 +39,4 @@ class RespSocket : public RespStream {
   std::string buffer_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

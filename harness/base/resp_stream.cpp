@@ -4,7 +4,7 @@
 #include <array>
 #include <charconv>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr int kDeepestArray = 7;
@@ -120,4 +120,4 @@ std::optional<hll::Reply> RespStream::receive(int depth) {
   return reply;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,9 +5,10 @@
 #include <optional>
 #include <string>
 
+#include "harness/base/containers.hpp"
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 void append_command(std::string& wire, const hll::Command& command);
 void append_reply(std::string& wire, const hll::Reply& reply);
@@ -39,4 +40,4 @@ class RespStream {
   std::string_view unread_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::string_view kEscapedBytes = "\\\"\n\r\t\a\b";
@@ -160,7 +160,7 @@ std::string abridged(std::string_view text, std::size_t longest) {
 }
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
+  return contains(words, word);
 }
 
 std::string lower_case(std::string_view text) { return shift_letters(text, 'A', 'a'); }
@@ -192,4 +192,9 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
   return text;
 }
 
-}  // namespace hllcheck
+std::string listed_with(std::span<const std::string> words, const char* last_joint) {
+  return words.size() < 2 ? joined(words, "")
+                          : joined(words.first(words.size() - 1), ", ") + last_joint + words.back();
+}
+
+}  // namespace hllcheck::harness

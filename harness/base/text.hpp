@@ -8,7 +8,9 @@
 #include <string_view>
 #include <vector>
 
-namespace hllcheck {
+#include "harness/base/containers.hpp"
+
+namespace hllcheck::harness {
 
 inline constexpr std::string_view kBlanks = " \t\r\n";
 
@@ -41,5 +43,7 @@ std::string_view trimmed(std::string_view text);
 /// Split at LF, CRLF or CR.
 std::vector<std::string_view> lines_of(std::string_view text);
 std::string joined(std::span<const std::string> parts, std::string_view separator);
+/// "a, b and c"
+std::string listed_with(std::span<const std::string> words, const char* last_joint);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 TEST(Text, QuotingKeepsEveryByte) {
@@ -35,4 +35,4 @@ TEST(Text, LineEndsOfEveryKindAreRead) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,13 +6,13 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::string_view kBaselineMark = "hllcheck baseline ";
 
 bool is_bare_target(std::string_view word) {
-  return !word.empty() && std::all_of(word.begin(), word.end(), [](char c) {
+  return !word.empty() && std::ranges::all_of(word, [](char c) {
     return c > ' ' && c <= '~' && c != '"' && c != '\'' && c != '#';
   });
 }
@@ -117,8 +117,7 @@ Baseline read_baseline(std::string_view text, std::string_view origin) {
 
 std::string to_text(const Baseline& baseline) {
   const bool names_crashes =
-      std::any_of(baseline.begin(), baseline.end(),
-                  [](const BaselineEntry& one) { return !one.crash.empty(); });
+      std::ranges::any_of(baseline, [](const BaselineEntry& one) { return !one.crash.empty(); });
   std::string text = "# " + std::string(kBaselineMark) +
                      (names_crashes ? "2\n# Each line is ID [TARGET [\"CRASH\"]]"
                                     : "1\n# Each line is ID [TARGET]") +
@@ -143,4 +142,4 @@ Baseline merged_baselines(Baseline first, const Baseline& second) {
   return first;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

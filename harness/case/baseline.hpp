@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct BaselineEntry {
   /// Of a finding or a requirement.
@@ -31,4 +31,4 @@ std::string to_text(const Baseline& baseline);
 /// `first`, and then those entries of `second` that it lacks.
 Baseline merged_baselines(Baseline first, const Baseline& second);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,7 +4,7 @@
 
 #include "harness/base/errors.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 TEST(Baseline, WhatIsWrittenReadsBack) {
@@ -47,4 +47,4 @@ TEST(Baseline, AStarStandsForAnyText) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,7 +4,7 @@
 
 #include "hll/hash.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::uint64_t kSaturated = std::numeric_limits<std::uint64_t>::max();
@@ -118,4 +118,4 @@ Step set_sparse_limit(std::uint64_t bytes) {
   return {"CONFIG", "SET", "hll-sparse-max-bytes", std::to_string(bytes)};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -10,7 +10,7 @@
 #include "hll/registers.hpp"
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct Piece {
   std::string bytes;
@@ -53,6 +53,12 @@ struct Argument {
   bool operator==(const Argument&) const = default;
 };
 
+/// Whether it is just this word, written plainly.
+inline bool is_word(const Argument& argument, std::string_view word) {
+  return !argument.series && argument.pieces.size() == 1 && argument.pieces[0].repeat == 1 &&
+         argument.pieces[0].bytes == word;
+}
+
 using Step = std::vector<Argument>;
 
 struct Case {
@@ -61,9 +67,7 @@ struct Case {
   Circumstances circumstances;
 
   void add(Step step) { steps.push_back(std::move(step)); }
-  void add_all(const Case& more) {
-    steps.insert(steps.end(), more.steps.begin(), more.steps.end());
-  }
+  void add_all(const Case& more) { extend(steps, more.steps); }
   bool operator==(const Case&) const = default;
 };
 
@@ -86,4 +90,4 @@ hll::Command expand(const Step& step);
 /// The step that sets hll-sparse-max-bytes.
 Step set_sparse_limit(std::uint64_t bytes);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

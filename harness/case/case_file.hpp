@@ -2,10 +2,11 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "harness/case/case.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Version 2 adds circumstances. A case without any is written as version 1, which every release
 /// reads.
@@ -35,4 +36,23 @@ struct CaseFile {
   bool operator==(const CaseFile&) const = default;
 };
 
-}  // namespace hllcheck
+/// Reads the text form of a case. docs/reference.md describes it.
+/// Throws InputError, whose message starts with `origin` and gives the line.
+CaseFile read_case(std::string_view text, std::string_view origin);
+
+// Writes the text form of a case. docs/reference.md describes it.
+
+std::string to_text(const Argument& argument);
+std::string to_text(const Step& step);
+/// One line a step, after one for its circumstances if it has any.
+std::string to_text(const Case& whole);
+/// With the version line and the file's notes.
+std::string to_text(const CaseFile& file);
+
+/// Expanded, for `redis-cli < script`.
+std::string to_redis_cli_script(const Case& whole);
+
+/// The same bytes, with long repetitions as repeats.
+std::vector<Piece> fold(std::string_view bytes);
+
+}  // namespace hllcheck::harness

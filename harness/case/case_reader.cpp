@@ -1,14 +1,13 @@
-#include "harness/case/case_reader.hpp"
-
 #include <algorithm>
 #include <charconv>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/case/commands.hpp"
 #include "hll/profile.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Reads one line. Its errors say what is wrong; read_case adds where.
@@ -113,7 +112,7 @@ class LineReader {
   // no-break spaces, than part of a key.
   Argument bare_word() {
     const std::string word(rest_.substr(0, rest_.find_first_of(kBlanks)));
-    if (std::any_of(word.begin(), word.end(), [](char c) {
+    if (std::ranges::any_of(word, [](char c) {
           return c < '!' || c > '~' || c == '"' || c == '\'' || c == '\\';
         })) {
       throw InputError(quote(abridged(word, 40)) +
@@ -204,8 +203,7 @@ void check_name(const Argument& first) {
   const auto fits = [&](char c) {
     return is_letter(c) || std::string_view("0123456789_.-").find(c) != std::string_view::npos;
   };
-  if (first.series || name.empty() || !is_letter(name[0]) ||
-      !std::all_of(name.begin(), name.end(), fits)) {
+  if (first.series || name.empty() || !is_letter(name[0]) || !std::ranges::all_of(name, fits)) {
     throw InputError("a line must start with a command's name, not " + quote(abridged(name, 40)));
   }
   if (const auto reason = why_forbidden(name)) {
@@ -242,4 +240,4 @@ CaseFile read_case(std::string_view text, std::string_view origin) {
   return file;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,13 +1,12 @@
 #include <gmock/gmock.h>
 
 #include "harness/base/errors.hpp"
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/case/plan.hpp"
 #include "harness/generate/generator.hpp"
 #include "hll/hash.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 using testing::ElementsAre;
@@ -78,4 +77,4 @@ TEST(Plan, ReadsEachKeyBackAfterAPfCommand) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

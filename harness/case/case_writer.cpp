@@ -1,20 +1,19 @@
-#include "harness/case/case_writer.hpp"
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "harness/base/text.hpp"
+#include "harness/case/case_file.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kLongestPeriod = 4;
 constexpr std::size_t kShortestRepetition = 12;
 
 bool is_plain_text(std::string_view bytes) {
-  return std::all_of(bytes.begin(), bytes.end(), [](char c) { return c >= ' ' && c <= '~'; });
+  return std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
 bool can_go_bare(std::string_view bytes) {
@@ -75,15 +74,15 @@ void append_text(std::string& text, const Step& step) {
 std::size_t length_before_repetition(std::string_view bytes) {
   constexpr std::size_t kCompared = kShortestRepetition - kLongestPeriod;
   constexpr std::size_t kStride = kCompared / 2;
-  const auto comes_again = [&](std::size_t at, std::size_t length) {
+  const auto reproduces = [&](std::size_t at, std::size_t length) {
     const char* here = &bytes[at];
     return std::memcmp(here, here + 3, length) == 0 || std::memcmp(here, here + 4, length) == 0;
   };
   for (std::size_t at = 0; at + kShortestRepetition <= bytes.size(); ++at) {
     // The compared bytes of this place and the next few all hold these.
-    if (at % kStride == 0 && !comes_again(at + kStride, kStride)) {
+    if (at % kStride == 0 && !reproduces(at + kStride, kStride)) {
       at += kStride - 1;
-    } else if (comes_again(at, kCompared)) {
+    } else if (reproduces(at, kCompared)) {
       return at;
     }
   }
@@ -188,4 +187,4 @@ std::string to_redis_cli_script(const Case& whole) {
   return script;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 struct CircumstanceList {
@@ -54,9 +54,7 @@ void list_circumstances(std::vector<CircumstanceFacts> all) {
   }
 }
 
-bool CircumstanceFacts::has(Trait trait) const {
-  return std::find(traits.begin(), traits.end(), trait) != traits.end();
-}
+bool CircumstanceFacts::has(Trait trait) const { return contains(traits, trait); }
 
 bool Circumstances::has(Trait trait) const {
   const auto found = the_list().with_trait.find(trait);
@@ -65,8 +63,8 @@ bool Circumstances::has(Trait trait) const {
 
 std::vector<Circumstance> Circumstances::list() const {
   std::vector<Circumstance> held;
-  std::copy_if(the_list().all.begin(), the_list().all.end(), std::back_inserter(held),
-               [&](Circumstance one) { return has(one); });
+  std::ranges::copy_if(the_list().all, std::back_inserter(held),
+                       [&](Circumstance one) { return has(one); });
   return held;
 }
 
@@ -132,4 +130,4 @@ std::string phrase_of(Circumstances circumstances) {
   return phrases.size() > 3 ? "in the circumstances that its case lists" : joined(phrases, " and ");
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -12,14 +12,16 @@
 #include <string_view>
 #include <vector>
 
-namespace hllcheck {
+#include "harness/base/containers.hpp"
+
+namespace hllcheck::harness {
 
 /// A place in all_circumstances(), which is the order in which they are set up.
 enum class Circumstance : std::uint8_t {};
 
 /// What generating, judging and shrinking must know of a circumstance.
 enum class Trait {
-  /// It keeps some faults of others from showing: a script's commands do not see the connection.
+  /// It keeps some bugs of others from showing: a script's commands do not see the connection.
   masks,
   /// Lua makes the call. It rounds large numbers, and refuses wrong arguments in its own words.
   through_lua,
@@ -41,7 +43,7 @@ struct CircumstanceFacts {
   std::string_view phrase;
   /// What else is checked in it, as a sentence.
   std::string_view effect;
-  /// One that this is a special form of. A fault that shows in both is said to need that one.
+  /// One that this is a special form of. A bug that shows in both is said to need that one.
   std::string_view plainer;
   std::vector<Trait> traits;
 
@@ -104,4 +106,4 @@ std::string names_of(Circumstances circumstances);
 /// "in a cluster and from a script"
 std::string phrase_of(Circumstances circumstances);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

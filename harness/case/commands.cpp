@@ -5,7 +5,7 @@
 #include "harness/base/text.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kAllTheRest = std::dynamic_extent;
@@ -47,8 +47,8 @@ constexpr auto kKeySpecs = std::to_array<KeySpec>({
 });
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::any_of(names.begin(), names.end(),
-                     [&](std::string_view one) { return hll::same_word(name, one); });
+  return std::ranges::any_of(names,
+                             [&](std::string_view one) { return hll::same_word(name, one); });
 }
 
 }  // namespace
@@ -148,4 +148,4 @@ std::optional<std::string_view> why_forbidden(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

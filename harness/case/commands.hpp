@@ -7,9 +7,10 @@
 #include <span>
 #include <string>
 
+#include "harness/base/containers.hpp"
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// What not every target can do.
 enum class Feature {
@@ -84,4 +85,4 @@ std::string label_of(const hll::Command& command);
 /// Why no case may hold a command of this name, or nothing if one may.
 std::optional<std::string_view> why_forbidden(std::string_view name);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

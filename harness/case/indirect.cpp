@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "harness/base/crc64.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // A string's type, and the mark of a length in four bytes, high ones first.
@@ -53,12 +53,12 @@ Case through_restore(const Step& set) {
 
 Step through_script(const Step& step) {
   Step call{"EVAL", std::string(kForwardingScript), std::string(kNoScriptKeys)};
-  call.insert(call.end(), step.begin(), step.end());
+  extend(call, step);
   return call;
 }
 
 bool has_indirect_steps(const Case& whole) {
-  return std::any_of(whole.steps.begin(), whole.steps.end(), [](const Step& step) {
+  return std::ranges::any_of(whole.steps, [](const Step& step) {
     return is_word(step[0], "EVAL") || is_word(step[0], "RESTORE") || is_word(step[0], "MULTI");
   });
 }
@@ -87,4 +87,4 @@ Case direct_form(Case whole) {
   return {std::move(steps)};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

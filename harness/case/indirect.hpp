@@ -4,13 +4,7 @@
 
 #include "harness/case/case.hpp"
 
-namespace hllcheck {
-
-/// Whether it is just this word, written plainly.
-inline bool is_word(const Argument& argument, std::string_view word) {
-  return !argument.series && argument.pieces.size() == 1 && argument.pieces[0].repeat == 1 &&
-         argument.pieces[0].bytes == word;
-}
+namespace hllcheck::harness {
 
 /// EVAL's first two arguments for a script that runs the rest as a command.
 inline constexpr std::string_view kForwardingScript = "return redis.pcall(unpack(ARGV))";
@@ -32,4 +26,4 @@ Case direct_form(Case whole);
 /// Whether some step may be part of one of them.
 bool has_indirect_steps(const Case& whole);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // No valid value comes near this, and reading one back would cost more than the rest of a case.
@@ -50,8 +50,7 @@ Plan make_plan(const Case& source, bool reads_back) {
   std::set<std::string> huge_keys;
   std::vector<std::string> keys;
   bool in_transaction = false;
-  auto pf_commands_left =
-      static_cast<std::size_t>(std::count_if(source.steps.begin(), source.steps.end(), is_pf_step));
+  auto pf_commands_left = static_cast<std::size_t>(std::ranges::count_if(source.steps, is_pf_step));
   plan.read_back_interval = reads_back ? 1 + pf_commands_left / kMostCommandsReadBack : 1;
   plan.exchanges.reserve(source.steps.size() + 2 * pf_commands_left / plan.read_back_interval);
   for (std::size_t step = 0; step < source.steps.size(); ++step) {
@@ -84,4 +83,4 @@ Plan make_plan(const Case& source, bool reads_back) {
   return plan;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

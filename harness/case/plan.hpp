@@ -6,7 +6,7 @@
 #include "harness/case/case.hpp"
 #include "harness/case/commands.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct Exchange {
   hll::Command command;
@@ -36,4 +36,4 @@ struct Plan {
 
 Plan make_plan(const Case& source, bool reads_back = true);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

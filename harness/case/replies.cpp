@@ -4,10 +4,10 @@
 #include <array>
 
 #include "harness/base/text.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 std::uint64_t memory_of(const hll::Reply& reply) {
   std::uint64_t bytes = reply.text.size();
@@ -63,8 +63,7 @@ bool is_refusal_to_serve(const hll::Reply& reply) {
   constexpr auto kCodes = std::to_array<std::string_view>(
       {"NOPERM", "NOAUTH", "OOM", "READONLY", "MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN", "LOADING",
        "BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS"});
-  return reply.is_error() &&
-         std::find(kCodes.begin(), kCodes.end(), reply.error_code()) != kCodes.end();
+  return reply.is_error() && contains(kCodes, reply.error_code());
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

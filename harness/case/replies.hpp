@@ -9,7 +9,7 @@
 
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// The replies to one plan are held in memory together.
 inline constexpr std::uint64_t kMostReplyBytes = std::uint64_t{768} << 20;
@@ -32,4 +32,4 @@ bool disowns_command(const hll::Reply& reply);
 /// Whether it is an error about the user or the server's state, which says nothing of HyperLogLogs.
 bool is_refusal_to_serve(const hll::Reply& reply);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 
 #include "harness/case/commands.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// How a library's server answers a SET whose value the library would not load.
 inline constexpr std::string_view kRefusedLoad = "REFUSED";
@@ -82,4 +82,4 @@ inline constexpr auto kClaimWords = std::to_array<ClaimWord>({
     {"history", &SketchClaims::has_history},
 });
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

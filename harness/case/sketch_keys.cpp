@@ -4,7 +4,7 @@
 
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 hll::Reply reply_to_refusal(const std::string& words) {
@@ -70,7 +70,7 @@ std::vector<Sketches::Id> SketchKeys::sketches_of(Words keys, const std::string*
   for (const std::string& key : keys) {
     const auto found = entries_.find(key);
     if (found != entries_.end() && (except == nullptr || key != *except) &&
-        std::find(sketches.begin(), sketches.end(), found->second.sketch) == sketches.end()) {
+        !contains(sketches, found->second.sketch)) {
       sketches.push_back(found->second.sketch);
     }
   }
@@ -152,4 +152,4 @@ hll::Reply SketchKeys::copy(const std::string& from, const std::string& to) {
              : hll::Reply::integer(1);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,7 +7,7 @@
 #include "harness/case/sketch_commands.hpp"
 #include "harness/case/sketches.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 class SketchKeys {
  public:
@@ -50,4 +50,4 @@ class SketchKeys {
   std::map<std::string, Entry> entries_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Each call is one that the library's claims allow, on sketches that exist.
 class Sketches {
@@ -44,4 +44,4 @@ class Sketches {
   virtual Answer<std::string> dump(Id sketch) = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

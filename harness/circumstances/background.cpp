@@ -2,7 +2,7 @@
 #include "harness/circumstances/record.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // The child sleeps at its first key for as long as the server lives.
@@ -11,13 +11,13 @@ auto with_child(const char* command, const char* field) {
     const auto is_zero = [&](const char* name) {
       return stage.admin->info("persistence", name) != "1";
     };
-    stage.bed.wait_until("its last child does not end", [&] {
+    stage.fixture.wait_until("its last child does not end", [&] {
       return is_zero("rdb_bgsave_in_progress") && is_zero("aof_rewrite_in_progress");
     });
     stage.admin->need({"CONFIG", "SET", "rdb-key-save-delay", "2000000000"});
     stage.admin->need({"SET", "{t}hllcheck:saved", "x"});
     stage.admin->need({command});
-    stage.bed.wait_until("it starts no child", [&] { return !is_zero(field); });
+    stage.fixture.wait_until("it starts no child", [&] { return !is_zero(field); });
   };
 }
 
@@ -149,4 +149,4 @@ CircumstanceRecords background_circumstances() {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,24 +1,24 @@
 // The roles of a node in a cluster. All keys are in one slot.
-#include "harness/bed/replication.hpp"
 #include "harness/circumstances/record.hpp"
 #include "harness/circumstances/replicas.hpp"
+#include "harness/fixture/replication.hpp"
 #include "harness/net/info.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr const char* kSlotTag = "{t}";
 
 void make_a_cluster(Stage& stage) {
   stage.key_prefix += kSlotTag;
-  form_cluster(stage.bed, {stage.admin});
+  form_cluster(stage.fixture, {stage.admin});
 }
 
 // The stage's own server has the slots, or else the other.
 Client& add_a_node(Stage& stage, bool has_the_slots) {
   stage.key_prefix += kSlotTag;
   Client& other = stage.start_server("other node", {.in_cluster = true});
-  form_cluster(stage.bed,
+  form_cluster(stage.fixture,
                has_the_slots ? std::vector{&other, stage.admin} : std::vector{stage.admin, &other});
   return other;
 }
@@ -40,7 +40,7 @@ void migrate_the_slot(Stage& stage) {
     const std::span<const std::string> keys =
         keys_of(call.command).value_or(std::span<const std::string>());
     hll::Command exists{"EXISTS"};
-    exists.insert(exists.end(), keys.begin(), keys.end());
+    extend(exists, keys);
     if (!keys.empty() && to.ask(exists).number != std::ssize(keys)) {
       return next(std::move(call));
     }
@@ -70,7 +70,7 @@ void import_the_slot(Stage& stage) {
 
 void count_on_cluster_replica(Stage& stage) {
   stage.replica = &add_a_node(stage, false);
-  link_up(stage.bed, {*stage.admin, *stage.replica});
+  link_up(stage.fixture, {*stage.admin, *stage.replica});
   stage.replica->need({"READONLY"});
   count_on_replica(stage);
 }
@@ -149,4 +149,4 @@ CircumstanceRecords cluster_circumstances() {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 #include "harness/circumstances/record.hpp"
 #include "harness/net/info.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 auto sending(const hll::Command& command) {
@@ -30,7 +30,7 @@ auto tracking_with(const hll::Command& options) {
     Client& listener = stage.new_client("listener");
     hll::Command command{"CLIENT", "TRACKING", "ON", "REDIRECT",
                          std::to_string(listener.need({"CLIENT", "ID"}).number)};
-    command.insert(command.end(), options.begin(), options.end());
+    extend(command, options);
     listener.need({"SUBSCRIBE", "__redis__:invalidate"});
     stage.tell_own_clients(command);
   };
@@ -102,7 +102,7 @@ void send_as_lines(Stage& stage) {
 void send_one_by_one(Stage& stage) {
   stage.wrap(Layer::pacing, [&stage](Call call, const Way& next) {
     Client& to = *call.to;
-    stage.bed.flush();
+    stage.fixture.flush();
     Pending reply = next(std::move(call));
     to.flush(false);
     return reply;
@@ -147,7 +147,7 @@ bool reads_one_by_one(Stage& stage) {
            for (int pings = 0; pings < 30; ++pings) {
              stage.send_through(Layer::pacing, {"PING"});
            }
-           stage.bed.flush();
+           stage.fixture.flush();
          }) >= 30;
 }
 
@@ -241,4 +241,4 @@ CircumstanceRecords connection_circumstances() {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,13 +1,13 @@
 // A key's name, its past and its neighbours.
 #include <fmt/core.h>
 
-#include "harness/bed/persistence.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/circumstances/record.hpp"
+#include "harness/fixture/persistence.hpp"
 #include "harness/system/parallel.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // In seconds: far off, and far from any that a case sets.
@@ -24,7 +24,7 @@ CircumstanceRecord named_with(CircumstanceFacts facts, const std::string& part) 
                 stage.send({"SET", "hllcheck:mark", ""});
                 const std::vector<hll::Reply> keys =
                     stage.client->need({"KEYS", "*hllcheck:mark"}).elements;
-                return std::any_of(keys.begin(), keys.end(), [&](const hll::Reply& key) {
+                return std::ranges::any_of(keys, [&](const hll::Reply& key) {
                   return key.text.find(part) != std::string::npos;
                 });
               }};
@@ -132,7 +132,7 @@ void add_other_keys(Stage& stage) {
 
 void leave_keys_alone(Stage& stage) {
   stage.at_pause.emplace_back([&stage] {
-    stage.bed.flush();
+    stage.fixture.flush();
     const LentTurn lent;
     pause_for(kIdleTime);
   });
@@ -214,4 +214,4 @@ CircumstanceRecords key_circumstances() {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

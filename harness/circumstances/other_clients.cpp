@@ -5,7 +5,7 @@
 #include "harness/circumstances/record.hpp"
 #include "harness/net/info.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kMostSourcesWatched = 8;
@@ -123,7 +123,7 @@ class Listener {
 
  private:
   std::vector<hll::Reply> next_message() const {
-    std::optional<hll::Reply> message = client_->next(stage_->bed.timeout);
+    std::optional<hll::Reply> message = client_->next(stage_->fixture.timeout);
     if (!message) {
       throw Mismatch(Kind::state, "a message", "a subscriber gets no message");
     }
@@ -277,4 +277,4 @@ CircumstanceRecords other_client_circumstances() {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

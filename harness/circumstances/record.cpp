@@ -3,7 +3,7 @@
 #include "harness/base/text.hpp"
 #include "harness/net/info.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // In the order of their set-up. Before Redis 6.0, a new password would lock a replica out.
@@ -45,7 +45,7 @@ HostOptions start_options_for(Circumstances circumstances) {
   HostOptions all;
   for (const Circumstance one : circumstances.list()) {
     const HostOptions& its = record_of(one).start;
-    all.flags.insert(all.flags.end(), its.flags.begin(), its.flags.end());
+    extend(all.flags, its.flags);
     all.on_port |= its.on_port;
     all.in_cluster |= its.in_cluster;
     all.with_debug |= its.with_debug;
@@ -97,4 +97,4 @@ Witness client_has(const char* field, const char* text) {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 
 #include "harness/circumstances/stage.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Whether the server's own evidence shows that a circumstance held. It is asked after a case, or
 /// at its pause, and must not rest on the set-up having run. It throws Unsupported if the server
@@ -55,4 +55,4 @@ Witness has_setting(const char* name, const char* value);
 /// What CLIENT LIST says of the case's client has this field, with this text in its value.
 Witness client_has(const char* field, const char* text);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

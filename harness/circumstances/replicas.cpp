@@ -1,11 +1,11 @@
 // The roles of a server in replication, and the states of its links.
 #include "harness/circumstances/replicas.hpp"
 
-#include "harness/bed/replication.hpp"
 #include "harness/circumstances/record.hpp"
+#include "harness/fixture/replication.hpp"
 #include "harness/net/info.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 Client& start_peer(Stage& stage, const char* role) {
@@ -17,11 +17,11 @@ void add_replica_of(Stage& stage, Client& primary) {
   if (!stage.password.empty()) {
     stage.replica->need({"CONFIG", "SET", "masterauth", stage.password});
   }
-  link_up(stage.bed, {primary, *stage.replica});
+  link_up(stage.fixture, {primary, *stage.replica});
 }
 
 void wait_for_replica(Stage& stage) {
-  catch_up(stage.bed, {*stage.client, *stage.replica}, stage.key_prefix);
+  catch_up(stage.fixture, {*stage.client, *stage.replica}, stage.key_prefix);
 }
 
 void replicate(Stage& stage) {
@@ -58,16 +58,16 @@ void count_on_late_replica(Stage& stage) {
 }
 
 void become_writable_replica(Stage& stage) {
-  link_up(stage.bed, {start_peer(stage, "primary"), *stage.admin});
+  link_up(stage.fixture, {start_peer(stage, "primary"), *stage.admin});
   stage.change({{"slave-read-only", "no"}});
 }
 
 void lose_the_primary(Stage& stage) {
   Client& primary = start_peer(stage, "primary");
-  link_up(stage.bed, {primary, *stage.admin});
+  link_up(stage.fixture, {primary, *stage.admin});
   stage.change({{"slave-read-only", "no"}});
   primary.host().stop();
-  stage.bed.wait_until("it does not notice that its primary is gone", [&] {
+  stage.fixture.wait_until("it does not notice that its primary is gone", [&] {
     return stage.admin->info("replication", "master_link_status") == "down";
   });
 }
@@ -81,7 +81,7 @@ void fail_over(Stage& stage) {
     Client& demoted = *stage.admin;
     stage.admin = stage.client = stage.writer = std::exchange(stage.replica, &demoted);
     stage.require({"SLAVEOF", "NO", "ONE"});
-    link_up(stage.bed, {*stage.admin, demoted});
+    link_up(stage.fixture, {*stage.admin, demoted});
   });
 }
 
@@ -210,4 +210,4 @@ CircumstanceRecords replica_circumstances() {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

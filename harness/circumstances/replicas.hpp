@@ -3,7 +3,7 @@
 
 #include "harness/circumstances/stage.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// For a stage that has its replica: each case must leave the same values there.
 void expect_replica_in_step(Stage& stage);
@@ -14,4 +14,4 @@ void count_on_replica(Stage& stage, Client* middle = nullptr);
 /// Whether the stage's replica is in step, and has counted.
 bool has_counted_on_replica(Stage& stage);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,8 +1,8 @@
 // The configuration.
-#include "harness/bed/persistence.hpp"
 #include "harness/circumstances/record.hpp"
+#include "harness/fixture/persistence.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // None of them is a circumstance of its own, and none limits what a case may do.
@@ -45,7 +45,7 @@ void evict_a_key(Stage& stage) {
   const std::string key = "{t}hllcheck:evicted";
   stage.admin->need({"SET", key, "x", "EX", "1000"});
   stage.admin->need({"CONFIG", "SET", "maxmemory", "1"});
-  stage.bed.wait_until("it evicts no key", [&] {
+  stage.fixture.wait_until("it evicts no key", [&] {
     return stage.admin->need({"EXISTS", key}).number == 0;
   });
   stage.change({{"maxmemory", "16gb"}});
@@ -67,7 +67,7 @@ void count_over_the_limit(Stage& stage) {
 bool logs_a_ping(Stage& stage) {
   stage.admin->need({"PING"});
   const std::vector<hll::Reply> last = stage.admin->need({"SLOWLOG", "GET", "20"}).elements;
-  return std::any_of(last.begin(), last.end(), [](const hll::Reply& entry) {
+  return std::ranges::any_of(last, [](const hll::Reply& entry) {
     return entry.elements.size() > 3 &&
            entry.elements[3].elements == std::vector{hll::Reply::bulk("PING")};
   });
@@ -151,4 +151,4 @@ CircumstanceRecords setting_circumstances() {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 #include "harness/circumstances/record.hpp"
 #include "harness/net/info.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 Pending queue_on(Client& to, const hll::Command& command) {
   return [&to, ticket = to.queue(command)]() -> hll::Reply& { return to[ticket]; };
@@ -24,19 +24,19 @@ std::vector<hll::Command> clean_up_after(const Plan& plan, std::uint64_t sparse_
     commands.push_back({"PFDEBUG", "SIMD", "ON"});
   }
   hll::Command& removal = commands.emplace_back(hll::Command{"DEL", "k"});
-  removal.insert(removal.end(), plan.keys.begin(), plan.keys.end());
+  extend(removal, plan.keys);
   return commands;
 }
 
 Stage::Stage(const HostSource& of_target, const HostOptions& options)
-    : bed(kQuestionPatience),
+    : fixture(kQuestionTimeout),
       target(of_target),
       admin(&start_server("server", options)),
-      client(&bed.join(*admin, "client")),
+      client(&fixture.join(*admin, "client")),
       writer(client) {}
 
 Client& Stage::start_server(const char* role, const HostOptions& options) {
-  Client& first = bed.start(target, role, options);
+  Client& first = fixture.start(target, role, options);
   first.ask(kNoMemoryTest);
   return first;
 }
@@ -44,7 +44,7 @@ Client& Stage::start_server(const char* role, const HostOptions& options) {
 void Stage::set_up(const CircumstanceRecord& record) {
   records_[circumstance_named(record.facts.name).value()] = &record;
   has_a_pause_ |= record.facts.has(Trait::pauses);
-  bed.play([&] {
+  fixture.play([&] {
     change(record.settings);
     if (record.set_up) {
       record.set_up(*this);
@@ -53,11 +53,11 @@ void Stage::set_up(const CircumstanceRecord& record) {
 }
 
 void Stage::end_set_up() {
-  bed.play([&] { info_at_start = admin->ask({"INFO", "all"}).text; });
+  fixture.play([&] { info_at_start = admin->ask({"INFO", "all"}).text; });
 }
 
 Client& Stage::new_client(const char* role) {
-  Client& added = bed.join(*admin, role);
+  Client& added = fixture.join(*admin, role);
   added.is_over_tcp = is_over_tcp;
   for (const hll::Command& command : greeting_) {
     added.need(command);
@@ -115,11 +115,11 @@ Pending Stage::send_through(Layer layer, hll::Command command) {
 
 hll::Reply Stage::probe(Layer layer, hll::Command command) {
   const Pending reply = send_through(layer, std::move(command));
-  bed.flush();
+  fixture.flush();
   return reply();
 }
 
-// What followed it in a pipeline would meet faults that are no PF command's. Redis before 5.0 reads
+// What followed it in a pipeline would meet bugs that are no PF command's. Redis before 5.0 reads
 // it while it loads, and aborts.
 void Stage::require(const hll::Command& command) {
   if (const hll::Reply reply = client->ask(command); reply.is_error()) {
@@ -217,7 +217,7 @@ Pending Stage::send_exchange(const hll::Command& command) {
 }
 
 void Stage::settle() {
-  bed.flush();
+  fixture.flush();
   if (const std::optional<Failure> failure = admin->host().undefined_behaviour()) {
     throw Mismatch(*failure);
   }
@@ -250,14 +250,14 @@ bool Stage::is_time_to_pause(const hll::Command& command) {
 
 Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
   const auto call_all = [](const std::vector<std::function<void()>>& hooks) {
-    std::for_each(hooks.begin(), hooks.end(), [](const auto& hook) { hook(); });
+    std::ranges::for_each(hooks, [](const auto& hook) { hook(); });
   };
   const auto is_expected_error = [&](const hll::Reply& reply) {
     return reply.is_error() && !ending_error.empty() && reply.error_code() == ending_error;
   };
   now = {&plan};
   effects_.clear();
-  bed.forget_replies();
+  fixture.forget_replies();
   Transcript transcript{.witnessed = witnessed_};
   std::vector<Pending> sent;
   std::size_t blamed = 0;
@@ -295,17 +295,16 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
     }
   };
   try {
-    bed.play(play);
+    fixture.play(play);
   } catch (const Mismatch& mismatch) {
     transcript.failure =
         mismatch.failure.value_or(Failure{Failure::Type::hang, "stalls: " + mismatch.actual});
     transcript.failure->exchange = stepwise ? std::optional(blamed) : std::nullopt;
     transcript.replies.resize(stepwise ? std::min(blamed, transcript.replies.size()) : 0);
   }
-  transcript.replies.erase(
-      std::find_if(transcript.replies.begin(), transcript.replies.end(), is_expected_error),
-      transcript.replies.end());
+  transcript.replies.erase(std::ranges::find_if(transcript.replies, is_expected_error),
+                           transcript.replies.end());
   return transcript;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

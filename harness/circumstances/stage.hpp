@@ -1,12 +1,13 @@
-// A bed that has been put in some circumstances, and runs cases in them. Nothing on it is undone.
+// A fixture that has been put in some circumstances, and runs cases in them. Nothing on it is
+// undone.
 #pragma once
 
 #include <map>
 #include <set>
 
-#include "harness/bed/bed.hpp"
+#include "harness/fixture/fixture.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// A reply, once all that was queued has been answered.
 using Pending = std::function<hll::Reply&()>;
@@ -44,7 +45,7 @@ struct CircumstanceRecord;
 
 class Stage {
  public:
-  /// Starts the server. Throws as Bed::start() does.
+  /// Starts the server. Throws as Fixture::start() does.
   Stage(const HostSource& of_target, const HostOptions& options);
 
   /// Both throw what a Client throws. The record must outlive the stage.
@@ -94,7 +95,7 @@ class Stage {
   std::string reported(const char* field);
   std::uint64_t number_reported(const char* field);
 
-  Bed bed;
+  Fixture fixture;
   const HostSource& target;
   Client* admin;
   Client* client;
@@ -160,4 +161,4 @@ inline const hll::Command kNoMemoryTest{"CONFIG", "SET", "crash-memcheck-enabled
 /// The commands that undo a plan: they restore the settings, and the last one removes its keys.
 std::vector<hll::Command> clean_up_after(const Plan& plan, std::uint64_t sparse_limit);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

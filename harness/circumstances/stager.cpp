@@ -2,25 +2,25 @@
 
 #include "harness/circumstances/record.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Only the server's refusal is a lack. Anything else that goes wrong is a gap.
-std::optional<Obstacle> obstacle_in(const std::function<void()>& work) {
+std::optional<SkipReason> skip_reason_in(const std::function<void()>& work) {
   try {
     work();
     return std::nullopt;
   } catch (const Unsupported& lack) {
-    return Obstacle{Obstacle::Type::unsupported, lack.what()};
+    return SkipReason{SkipReason::Type::unsupported, lack.what()};
   } catch (const Untestable& reason) {
-    return Obstacle{Obstacle::Type::withheld, reason.what()};
+    return SkipReason{SkipReason::Type::unsafe, reason.what()};
   } catch (const CheckError& trouble) {
-    return Obstacle{Obstacle::Type::refused, trouble.what()};
+    return SkipReason{SkipReason::Type::refused, trouble.what()};
   } catch (const Mismatch& mismatch) {
     const std::string& command = mismatch.signature.command;
-    return Obstacle{Obstacle::Type::refused, (command.empty() ? "in the set-up" : "on " + command) +
-                                                 (mismatch.failure ? " it " : ", ") +
-                                                 mismatch.actual};
+    return SkipReason{SkipReason::Type::refused,
+                      (command.empty() ? "in the set-up" : "on " + command) +
+                          (mismatch.failure ? " it " : ", ") + mismatch.actual};
   }
 }
 
@@ -30,8 +30,8 @@ void start_stage(std::unique_ptr<Stage>& stage, const HostSource& target, Circum
     stage = std::make_unique<Stage>(target, options);
   } catch (const StartFailure& failure) {
     options.flags.emplace_back(options.in_cluster ? "--cluster" : "");
-    if (std::any_of(options.flags.begin(), options.flags.end(),
-                    [&](const std::string& flag) { return failure.refuses(flag); })) {
+    if (std::ranges::any_of(options.flags,
+                            [&](const std::string& flag) { return failure.refuses(flag); })) {
       throw Unsupported("it does not start with the flags for that");
     }
     throw;
@@ -42,27 +42,27 @@ void start_stage(std::unique_ptr<Stage>& stage, const HostSource& target, Circum
 Unarranged try_to_stage(std::unique_ptr<Stage>& stage, const HostSource& target,
                         Circumstances wanted) {
   Unarranged lacking;
-  if (const std::optional<Obstacle> obstacle =
-          obstacle_in([&] { start_stage(stage, target, wanted); })) {
+  if (const std::optional<SkipReason> skip_reason =
+          skip_reason_in([&] { start_stage(stage, target, wanted); })) {
     start_stage(stage, target, {});  // if no server starts at all, no circumstance is to blame
     for (const Circumstance one : wanted.list()) {
       const HostOptions& its = record_of(one).start;
       if (const auto own = its.needs_flags() || its.on_port
-                               ? obstacle_in([&] { start_stage(stage, target, {one}); })
+                               ? skip_reason_in([&] { start_stage(stage, target, {one}); })
                                : std::nullopt) {
         lacking[one] = *own;
       }
     }
-    return lacking.empty() ? Unarranged{{wanted.list().back(), *obstacle}} : lacking;
+    return lacking.empty() ? Unarranged{{wanted.list().back(), *skip_reason}} : lacking;
   }
   for (const Circumstance one : wanted.list()) {
-    if (const std::optional<Obstacle> obstacle = obstacle_in([&] {
+    if (const std::optional<SkipReason> skip_reason = skip_reason_in([&] {
           stage->set_up(record_of(one));
           if (one == wanted.list().back()) {
             stage->end_set_up();
           }
         })) {
-      return {{one, *obstacle}};
+      return {{one, *skip_reason}};
     }
   }
   return lacking;
@@ -86,7 +86,7 @@ std::unique_ptr<Stage> Stager::stage(const HostSource& target, Circumstances wan
       return stage;
     }
     std::erase_if(lacking, [&](const auto& entry) {
-      return tries == 1 && entry.second.type == Obstacle::Type::refused;
+      return tries == 1 && entry.second.type == SkipReason::Type::refused;
     });
     const std::lock_guard lock(mutex_);
     lacking_.merge(lacking);
@@ -94,4 +94,4 @@ std::unique_ptr<Stage> Stager::stage(const HostSource& target, Circumstances wan
   return nullptr;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,10 +3,10 @@
 
 #include <mutex>
 
-#include "harness/bed/obstacle.hpp"
 #include "harness/circumstances/stage.hpp"
+#include "harness/fixture/skip_reason.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Shared by all clones of a target, on any thread.
 class Stager {
@@ -21,4 +21,4 @@ class Stager {
   Unarranged lacking_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

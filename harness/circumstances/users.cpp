@@ -1,7 +1,7 @@
 // Who the client is.
 #include "harness/circumstances/record.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 void require_password(Stage& stage) {
@@ -29,8 +29,9 @@ CircumstanceRecords user_circumstances() {
        .set_up = require_password,
        .witness =
            [](Stage& stage) {
-             return stage.bed.join(*stage.admin, "stranger").ask({"EXISTS", "k"}).error_code() ==
-                    "NOAUTH";
+             return stage.fixture.join(*stage.admin, "stranger")
+                        .ask({"EXISTS", "k"})
+                        .error_code() == "NOAUTH";
            }},
       {.facts = {.name = "acl-user", .phrase = "as an ACL user with key patterns"},
        .set_up = log_in_as_a_user,
@@ -41,4 +42,4 @@ CircumstanceRecords user_circumstances() {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,7 +7,7 @@
 #include "harness/target/open_target.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 bool is_witnessed(const Target& target, const CircumstanceRecord& record) {
@@ -41,10 +41,10 @@ TEST(Witnesses, EachHoldsWithItsSetUpAndNotWithout) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness
 
 int main(int argc, char** argv) {
-  hllcheck::become_spawner_if_asked(argc, argv);
+  hllcheck::harness::become_spawner_if_asked(argc, argv);
   testing::InitGoogleTest(&argc, argv);
   return RUN_ALL_TESTS();
 }

@@ -5,15 +5,14 @@
 #include "harness/base/text.hpp"
 #include "harness/system/process.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 bool names_an_error(std::string_view line) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"error: ", "undefined reference", "multiple definition", "cannot find ", ": not found"});
-  return std::any_of(kWords.begin(), kWords.end(), [&](std::string_view words) {
-    return line.find(words) != std::string_view::npos;
-  });
+  return std::ranges::any_of(
+      kWords, [&](std::string_view words) { return line.find(words) != std::string_view::npos; });
 }
 
 // What the linker misses, or has twice. It names each for every place that uses it.
@@ -26,7 +25,7 @@ std::vector<std::string> linker_errors_in(std::span<const std::string_view> line
     for (const std::string_view words : kWords) {
       const std::size_t at = line.find(words);
       const std::string error(at == std::string_view::npos ? "" : line.substr(at));
-      if (!error.empty() && std::find(errors.begin(), errors.end(), error) == errors.end()) {
+      if (!error.empty() && !contains(errors, error)) {
         errors.push_back(error);
       }
     }
@@ -47,7 +46,7 @@ std::string first_error_in(std::string_view log) {
     }
     return printable(joined(errors, "\n"));
   }
-  auto line = std::find_if(lines.begin(), lines.end(), names_an_error);
+  auto line = std::ranges::find_if(lines, names_an_error);
   if (line == lines.end()) {
     return last_lines(log, 2 * kMostLines);
   }
@@ -62,4 +61,4 @@ std::string first_error_in(std::string_view log) {
   return last_lines(error, kMostLines);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 #include "harness/system/digest.hpp"
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 fs::path unpack_kit() {
@@ -15,10 +15,10 @@ fs::path unpack_kit() {
       all.append(file.path).append(1, '\0').append(file.content);
     }
   }
-  return cached("fuzz/kit-" + short_digest(all), [&](const fs::path& draft) {
+  return cached("fuzz/kit-" + short_digest(all), [&](const fs::path& reproducer) {
     for (const KitFile& file : sources) {
-      make_folder((draft / file.path).parent_path());
-      write_file(draft / file.path, file.content);
+      make_folder((reproducer / file.path).parent_path());
+      write_file(reproducer / file.path, file.content);
     }
   });
 }
@@ -30,4 +30,4 @@ const fs::path& kit_folder() {
   return kFolder;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct KitFile {
   /// From the project's root.
@@ -19,4 +19,4 @@ std::span<const KitFile> kit_files();
 /// A folder in the cache that holds them, but for the seeds.
 const std::filesystem::path& kit_folder();
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

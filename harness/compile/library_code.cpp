@@ -13,7 +13,7 @@
 #include "harness/system/parallel.hpp"
 #include "harness/system/user_files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 bool is_cxx_source(const fs::path& file) {
@@ -106,11 +106,10 @@ Arguments LibraryCode::compiler_for(const Source& source, Instrumentation instru
   Arguments command = in_folder(folder_) + (is_cxx ? tools_.clang_cxx() : tools_.clang()) +
                       flags_for(instrumentation) +
                       Arguments{"-Qunused-arguments", "-I", kit_folder() / "harness/library"};
-  std::copy_if(others_.begin(), others_.end(), std::back_inserter(command),
-               [&](const std::string& word) {
-                 const bool is_for_cxx = word.find("++") != std::string::npos;
-                 return !word.starts_with("-std=") || is_for_cxx == is_cxx;
-               });
+  std::ranges::copy_if(others_, std::back_inserter(command), [&](const std::string& word) {
+    const bool is_for_cxx = word.find("++") != std::string::npos;
+    return !word.starts_with("-std=") || is_for_cxx == is_cxx;
+  });
   return command;
 }
 
@@ -188,4 +187,4 @@ std::vector<UserCode::Source> LibraryCode::sources() const {
   return all;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

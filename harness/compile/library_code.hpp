@@ -3,7 +3,7 @@
 
 #include "harness/compile/user_code.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 inline constexpr std::string_view kLibraryPrefix = "library:";
 
@@ -38,4 +38,4 @@ class LibraryCode final : public UserCode {
   Arguments others_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,7 +4,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kLargestArchive = std::size_t{2} << 30;
@@ -65,11 +65,11 @@ void require_all_code_instrumented(const std::vector<fs::path>& prebuilt,
     const Ending listed = run_program({{"nm", "--undefined-only", "--format=just-symbols", object}},
                                       std::chrono::minutes(1));
     if (const std::vector<std::string_view> symbols = lines_of(listed.output);
-        std::any_of(symbols.begin(), symbols.end(), writes_unseen)) {
+        std::ranges::any_of(symbols, writes_unseen)) {
       throw Untestable(
           "it calls compiled parts of the C++ library, which MemorySanitizer cannot see into");
     }
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

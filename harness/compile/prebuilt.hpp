@@ -3,7 +3,7 @@
 
 #include "harness/compile/toolchain.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// The archives, object files and libraries that a linker's arguments name, but for the system's.
 std::vector<fs::path> prebuilt_files(const Arguments& words);
@@ -14,4 +14,4 @@ bool has_asan_checks(const fs::path& file);
 /// are `prebuilt` files, or `objects` call compiled parts of the C++ library.
 void require_all_code_instrumented(const std::vector<fs::path>& prebuilt, const Arguments& objects);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 #include "harness/base/text.hpp"
 #include "harness/compile/server_parts.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kLargestCommand = 1 << 20;
@@ -118,4 +118,4 @@ fs::path ServerCode::users_path(const std::string& name) const {
   return (tree_.users_root / name).lexically_normal();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

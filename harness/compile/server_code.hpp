@@ -4,7 +4,7 @@
 #include "harness/compile/source_tree.hpp"
 #include "harness/compile/user_code.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Its main() is hllcheck_server_main(). Whoever edits the HyperLogLog file and tries again waits
 /// for that one file.
@@ -37,4 +37,4 @@ class ServerCode final : public UserCode {
   fs::path parts_with_asan_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

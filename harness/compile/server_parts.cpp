@@ -9,7 +9,7 @@
 #include "harness/system/digest.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr const char* kMakeGoal = "hllcheck-parts";
@@ -52,15 +52,15 @@ std::optional<std::vector<fs::path>> files_to_replace(const fs::path& build,
       changed.emplace_back(file);
     }
   }
-  const bool fits =
-      line == lines.end() && std::all_of(changed.begin(), changed.end(), does_make_track);
+  const bool fits = line == lines.end() && std::ranges::all_of(changed, does_make_track);
   return fits ? std::optional(changed) : std::nullopt;
 }
 
-bool copy_nearest_build(const SourceTree& tree, const std::string& way, const fs::path& draft) {
+bool copy_nearest_build(const SourceTree& tree, const std::string& way,
+                        const fs::path& reproducer) {
   fs::path nearest;
   std::vector<fs::path> fewest;
-  for (const fs::directory_entry& build : fs::directory_iterator(draft.parent_path())) {
+  for (const fs::directory_entry& build : fs::directory_iterator(reproducer.parent_path())) {
     const auto changed =
         build.path().string().ends_with(way) ? files_to_replace(build, tree) : std::nullopt;
     if (changed && (nearest.empty() || changed->size() < fewest.size())) {
@@ -72,11 +72,11 @@ bool copy_nearest_build(const SourceTree& tree, const std::string& way, const fs
     return false;
   }
   // make goes by the times of the files.
-  run_build("a copy of an earlier build", {"cp", "--archive", nearest / ".", draft});
-  fs::remove(draft / "src" / kMakeGoal);
+  run_build("a copy of an earlier build", {"cp", "--archive", nearest / ".", reproducer});
+  fs::remove(reproducer / "src" / kMakeGoal);
   for (const fs::path& file : fewest) {
-    fs::copy_file(tree.root / file, draft / file, fs::copy_options::overwrite_existing);
-    fs::last_write_time(draft / file, fs::file_time_type::clock::now());
+    fs::copy_file(tree.root / file, reproducer / file, fs::copy_options::overwrite_existing);
+    fs::last_write_time(reproducer / file, fs::file_time_type::clock::now());
   }
   return true;
 }
@@ -93,11 +93,11 @@ fs::path server_parts(const SourceTree& tree, const Toolchain& tools, const Argu
                                        read_file(makefile, kLargestListing));
   // It is built where it stays, because a Makefile may use whole paths.
   fs::path built = cached(fmt::format("builds/{}-{}", tree.family, way),
-                          [&](const fs::path& draft) {
-                            if (!copy_nearest_build(tree, way, draft)) {
-                              copy_tree(tree.root, draft);
+                          [&](const fs::path& reproducer) {
+                            if (!copy_nearest_build(tree, way, reproducer)) {
+                              copy_tree(tree.root, reproducer);
                             }
-                            write_file(draft / kListingFile, listing_of(tree));
+                            write_file(reproducer / kListingFile, listing_of(tree));
                           }) /
                    "src";
   const FileLock lock(built / "hllcheck.lock");
@@ -112,4 +112,4 @@ fs::path server_parts(const SourceTree& tree, const Toolchain& tools, const Argu
   return built;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,7 +4,7 @@
 #include "harness/compile/source_tree.hpp"
 #include "harness/compile/toolchain.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// The src folder of the build, in the cache. `settings` are for make, and `checks` says for people
 /// what they turn on. If a tree that differs only in some source files has been built in the same
@@ -12,4 +12,4 @@ namespace hllcheck {
 fs::path server_parts(const SourceTree& tree, const Toolchain& tools, const Arguments& settings,
                       const std::string& checks);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,7 +7,7 @@
 #include "harness/system/digest.hpp"
 #include "harness/system/process.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kLargestSourceFile = std::size_t{256} << 20;
@@ -119,7 +119,7 @@ SourceTree open_source_tree(const std::string& name) {
   }
   const std::string digest = short_digest(listing + read_file(root / hll_file, kLargestSourceFile));
   const fs::path copy =
-      cached("trees/" + digest, [&](const fs::path& draft) { copy_tree(root, draft); });
+      cached("trees/" + digest, [&](const fs::path& reproducer) { copy_tree(root, reproducer); });
   return {name,
           copy,
           hll_file,
@@ -128,4 +128,4 @@ SourceTree open_source_tree(const std::string& name) {
           fs::is_directory(given) ? root : ""};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

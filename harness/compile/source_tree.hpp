@@ -5,7 +5,7 @@
 
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 inline constexpr std::string_view kSourcePrefix = "source:";
 
@@ -30,4 +30,4 @@ SourceTree open_source_tree(const std::string& name);
 /// Copies the files that a build needs.
 void copy_tree(const fs::path& from, const fs::path& to);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -11,7 +11,7 @@
 #include "harness/system/digest.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr const char* kClangAdvice =
@@ -145,9 +145,9 @@ Arguments Toolchain::quick_linker() {
 }
 
 fs::path Toolchain::make(const std::string& file, const Arguments& command) const {
-  const auto build = [&](const fs::path& draft) {
+  const auto build = [&](const fs::path& reproducer) {
     std::call_once(announced_, [&] { progress_.say("Compiling with sanitizers"); });
-    run_build(file, command + Arguments{"-o", draft / file});
+    run_build(file, command + Arguments{"-o", reproducer / file});
   };
   return cached("fuzz/" + short_digest(identity_ + joined(command, "\n")), build) / file;
 }
@@ -175,8 +175,8 @@ void run_build(const std::string& what, const Arguments& command) {
 }
 
 fs::path cached_text(const std::string& file, const std::string& text) {
-  const auto write = [&](const fs::path& draft) { write_file(draft / file, text); };
+  const auto write = [&](const fs::path& reproducer) { write_file(reproducer / file, text); };
   return cached("fuzz/" + short_digest(file + "\n" + text), write) / file;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "harness/system/process.hpp"
-#include "harness/system/progress.hpp"
+#include "harness/system/run_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 using Arguments = std::vector<std::string>;
 
 inline Arguments operator+(Arguments first, const Arguments& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  extend(first, second);
   return first;
 }
 
@@ -69,4 +69,4 @@ void run_build(const std::string& what, const Arguments& command);
 /// A source file in the cache that holds this text.
 fs::path cached_text(const std::string& file, const std::string& text);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -2,7 +2,7 @@
 
 #include "harness/compile/work_count.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 Arguments flags_for(Instrumentation instrumentation) {
   switch (instrumentation) {
@@ -48,4 +48,4 @@ Arguments instrumented_objects(const Toolchain& tools, const std::vector<Argumen
   return objects;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

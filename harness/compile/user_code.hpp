@@ -3,7 +3,7 @@
 
 #include "harness/compile/toolchain.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 inline constexpr const char* kSanitizers = "-fsanitize=address,undefined";
 
@@ -67,4 +67,4 @@ class UserCode {
   [[nodiscard]] virtual fs::path users_path(const std::string& name) const { return name; }
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,7 +7,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kLargestAssembly = std::size_t{256} << 20;
@@ -22,7 +22,7 @@ std::string_view opcode_of(std::string_view line) {
 }
 
 bool is_opcode_among(std::string_view opcode, std::initializer_list<std::string_view> opcodes) {
-  return std::find(opcodes.begin(), opcodes.end(), opcode) != opcodes.end();
+  return contains(opcodes, opcode);
 }
 
 // The length in "call void @llvm.memcpy.p0.p0.i64(ptr %1, ptr %2, i64 %3, i1 false)"; else empty.
@@ -88,4 +88,4 @@ fs::path object_that_counts(const Toolchain& tools, const Arguments& command) {
       .front();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

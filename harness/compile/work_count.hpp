@@ -4,7 +4,7 @@
 
 #include "harness/compile/toolchain.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// LLVM's assembly, with calls of the functions in fuzz/runtime/work_meter.cpp.
 std::string with_work_counted(std::string_view assembly);
@@ -12,4 +12,4 @@ std::string with_work_counted(std::string_view assembly);
 /// `command` compiles one source file with Clang. Throws CheckError.
 fs::path object_that_counts(const Toolchain& tools, const Arguments& command);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

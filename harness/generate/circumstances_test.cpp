@@ -3,16 +3,15 @@
 #include <map>
 #include <set>
 
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
-#include "harness/generate/combinations.hpp"
+#include "harness/case/case_file.hpp"
+#include "harness/generate/generator.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/generate/text_elements.hpp"
-#include "harness/judge/forecast.hpp"
+#include "harness/judge/prediction.hpp"
 #include "harness/shrink/shrinker.hpp"
 #include "hll/hash.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 TEST(Circumstances, EachIsDrawnWithoutAConflictAndIsAlsoLeftOut) {
@@ -40,9 +39,9 @@ TEST(Circumstances, TheirSweepMeetsEveryClassOfInput) {
   std::set<hll::InputClass> met;
   for (const Case& source : cases) {
     const Plan plan = make_plan(source, false);
-    const Forecast forecast(plan, hll::Model());
-    for (std::size_t at = 0; at < forecast.size(); ++at) {
-      met.insert(is_pf_command(plan.exchanges[at].command) ? forecast[at].input
+    const CasePrediction prediction(plan, hll::Model());
+    for (std::size_t at = 0; at < prediction.size(); ++at) {
+      met.insert(is_pf_command(plan.exchanges[at].command) ? prediction[at].input
                                                            : hll::InputClass::unknown);
     }
   }
@@ -66,9 +65,9 @@ TEST(TextElements, ReachEveryRank) {
     const std::uint64_t wanted = hll::hash(hll::element_for({rank * 321U, rank}));
     const std::string text = text_with_hash(wanted);
     EXPECT_EQ(hll::hash(text), wanted);
-    EXPECT_TRUE(std::all_of(text.begin(), text.end(), [](char c) { return c >= '!' && c <= '~'; }));
+    EXPECT_TRUE(std::ranges::all_of(text, [](char c) { return c >= '!' && c <= '~'; }));
   }
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

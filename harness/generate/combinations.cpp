@@ -1,10 +1,10 @@
-#include "harness/generate/combinations.hpp"
-
 #include <algorithm>
 #include <map>
 #include <tuple>
 
-namespace hllcheck {
+#include "harness/generate/generator.hpp"
+
+namespace hllcheck::harness {
 namespace {
 
 // The circumstances that conflict with most others, or mask them, have fixed places.
@@ -34,8 +34,8 @@ class Drawing {
                  [](Circumstance one) { return !facts_of(one).has(Trait::apart); });
     // The rarer ones choose first, while there is room, and none takes a second place before all
     // have their first.
-    std::stable_sort(order.begin(), order.end(),
-                     [](Circumstance a, Circumstance b) { return share_of(a) < share_of(b); });
+    std::ranges::stable_sort(
+        order, [](Circumstance a, Circumstance b) { return share_of(a) < share_of(b); });
     for (const Circumstance one : order) {
       if (!facts_of(one).has(Trait::masks) && !is_unmasked_somewhere(one) && !place(one, true)) {
         sets_.push_back({one});
@@ -54,12 +54,12 @@ class Drawing {
  private:
   [[nodiscard]] std::size_t uses_of(Circumstance one) const {
     return static_cast<std::size_t>(
-        std::count_if(sets_.begin(), sets_.end(), [&](Circumstances set) { return set.has(one); }));
+        std::ranges::count_if(sets_, [&](Circumstances set) { return set.has(one); }));
   }
 
   [[nodiscard]] bool is_unmasked_somewhere(Circumstance one) const {
-    return std::any_of(sets_.begin(), sets_.end(),
-                       [&](Circumstances set) { return set.has(one) && !set.has(Trait::masks); });
+    return std::ranges::any_of(
+        sets_, [&](Circumstances set) { return set.has(one) && !set.has(Trait::masks); });
   }
 
   // In the set where it meets most circumstances for the first time.
@@ -95,4 +95,4 @@ class Drawing {
 
 std::vector<Circumstances> draw_combinations(Random& random) { return Drawing(random).run(); }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "harness/generate/combinations.hpp"
-#include "harness/generate/stories.hpp"
 #include "harness/generate/sweep.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // A longer run draws more combinations, and so more pairs of circumstances.
@@ -18,8 +16,8 @@ constexpr std::size_t kRandomCasesInCombination = 60;
 bool suits_a_combination(const Case& drawn) {
   const Extent extent = extent_of(drawn);
   return extent.bytes < 100'000 && extent.arguments < 5000 && drawn.steps.size() < 60 &&
-         std::none_of(drawn.steps.begin(), drawn.steps.end(),
-                      [](const Step& step) { return is_word(step[0], "CONFIG"); });
+         std::ranges::none_of(drawn.steps,
+                              [](const Step& step) { return is_word(step[0], "CONFIG"); });
 }
 
 }  // namespace
@@ -35,7 +33,7 @@ Generator::Generator(std::uint64_t seed, std::size_t random_cases, bool sweeps)
     for (auto draws = std::clamp<std::size_t>(random_cases / kCasesForEachDraw, 1, kMostDraws);
          draws > 0; --draws) {
       const std::vector<Circumstances> more = draw_combinations(random);
-      combinations_.insert(combinations_.end(), more.begin(), more.end());
+      extend(combinations_, more);
     }
     for (const Circumstance one : all_circumstances()) {
       if (facts_of(one).has(Trait::apart)) {
@@ -75,4 +73,4 @@ std::vector<Case> Generator::cases_for(std::size_t combination) const {
   return cases;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "harness/case/case.hpp"
+#include "harness/case/circumstance.hpp"
+#include "harness/generate/random.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Each case depends on the seed and its number alone, so threads may ask in any order.
 class Generator {
@@ -28,4 +30,13 @@ class Generator {
   std::vector<Circumstances> combinations_;
 };
 
-}  // namespace hllcheck
+/// Which circumstances run together.
+/// A few sets without conflicts. Every circumstance that does not stand apart is absent from most,
+/// and is in at least one in which no script, transaction or other circumstance masks it. Many hold
+/// at once, so that most pairs meet although few servers are started.
+std::vector<Circumstances> draw_combinations(Random& random);
+
+/// Random cases. Each follows one of a few stories, which aim at different parts of a server.
+Case random_case(Random& random);
+
+}  // namespace hllcheck::harness

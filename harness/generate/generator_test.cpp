@@ -7,7 +7,7 @@
 #include "harness/judge/transcript.hpp"
 #include "hll/hash.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 TEST(Generator, ACaseDependsOnlyOnSeedAndNumber) {
@@ -30,9 +30,9 @@ TEST(Generator, TheSweepReachesEveryClassRankAndRegister) {
       continue;
     }
     const Plan plan = make_plan(generator.at(number));
-    const Forecast forecast(plan, hll::Model());
-    for (std::size_t at = 0; at < forecast.size(); ++at) {
-      classes.insert(forecast[at].input);
+    const CasePrediction prediction(plan, hll::Model());
+    for (std::size_t at = 0; at < prediction.size(); ++at) {
+      classes.insert(prediction[at].input);
     }
     most_keys = std::max(most_keys, plan.keys.size());
     for (const Exchange& exchange : plan.exchanges) {
@@ -52,4 +52,4 @@ TEST(Generator, TheSweepReachesEveryClassRankAndRegister) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 
 #include "harness/case/indirect.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 Argument odd_element(Random& random) {
@@ -30,7 +30,7 @@ Argument odd_element(Random& random) {
 
 void take_in(std::vector<Argument>& held, std::span<const Argument> more) {
   for (const Argument& argument : more) {
-    if (std::find(held.begin(), held.end(), argument) == held.end()) {
+    if (!contains(held, argument)) {
       held.push_back(argument);
     }
   }
@@ -112,4 +112,4 @@ Case with_law_checks(Case story) {
   return story;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

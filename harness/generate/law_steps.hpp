@@ -4,7 +4,7 @@
 #include "harness/case/case.hpp"
 #include "harness/generate/random.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// The elements PREFIX and a number, for `size` numbers from `first` up.
 struct ElementRange {
@@ -36,4 +36,4 @@ Step random_law_step(Random& random, std::uint64_t largest);
 /// count, and the count of a new sketch of those elements.
 Case with_law_checks(Case story);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

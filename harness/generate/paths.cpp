@@ -1,6 +1,6 @@
-#include "harness/generate/paths.hpp"
+#include "harness/generate/sweep.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 const std::vector<Case>& whole_walks() {
   static const std::vector<Case> kWalks{
@@ -44,4 +44,4 @@ Case with_value(Argument value, const Case& path) {
   return whole;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

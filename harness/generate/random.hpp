@@ -9,7 +9,9 @@
 #include <iterator>
 #include <string>
 
-namespace hllcheck {
+#include "harness/base/containers.hpp"
+
+namespace hllcheck::harness {
 
 /// SplitMix64.
 class Random {
@@ -65,4 +67,4 @@ class Random {
   std::uint64_t state_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -2,7 +2,7 @@
 
 #include "harness/generate/values.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kTopIndex = hll::kRegisterCount - 1;
@@ -136,4 +136,4 @@ Step random_step(Random& random, std::span<const std::size_t> aims) {
   return choice < 17 ? random_pfdebug(random) : random_key_step(random);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,7 +6,7 @@
 #include "harness/case/case.hpp"
 #include "harness/generate/random.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// An element for one of `aims` or a register beside it; for any register if there are no aims.
 Argument aimed_element(Random& random, std::span<const std::size_t> aims, std::uint8_t top_rank);
@@ -23,4 +23,4 @@ void store(Random& random, Case& whole, const std::string& key, const std::strin
 /// Any step that bears on the keys a to d.
 Step random_step(Random& random, std::span<const std::size_t> aims);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

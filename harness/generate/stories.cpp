@@ -1,10 +1,9 @@
-#include "harness/generate/stories.hpp"
-
-#include "harness/generate/paths.hpp"
+#include "harness/generate/generator.hpp"
 #include "harness/generate/steps.hpp"
+#include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 Case mixed_session(Random& random) {
@@ -168,4 +167,4 @@ Case random_case(Random& random) {
   return mixed_session(random);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

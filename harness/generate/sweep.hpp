@@ -5,7 +5,7 @@
 
 #include "harness/case/case.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 using Cases = std::vector<Case>;
 
@@ -37,4 +37,16 @@ std::vector<Case> sweep_of_valid_data();
 /// Headers, types, arguments, malformed bodies and totals past the limits of integers.
 std::vector<Case> sweep_of_bad_input();
 
-}  // namespace hllcheck
+// The ways in which a server can come to read a value.
+
+/// Each makes a server walk the whole body of the key k: the first by counting, the others by
+/// merging or by turning it dense.
+const std::vector<Case>& whole_walks();
+
+/// The whole walks, and every other use of k by a PF command.
+const std::vector<Case>& all_paths();
+
+/// SET k `value`, then `path`.
+Case with_value(Argument value, const Case& path);
+
+}  // namespace hllcheck::harness

@@ -1,8 +1,7 @@
-#include "harness/generate/paths.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 using hll::sparse::opcode_for;
 
@@ -91,7 +90,7 @@ static void sweep_arguments(Cases& cases) {
 static Opcodes zeros_then(std::uint64_t zeros, const Opcodes& rest) {
   Opcodes opcodes;
   pad_with_zeros(opcodes, zeros);
-  opcodes.insert(opcodes.end(), rest.begin(), rest.end());
+  extend(opcodes, rest);
   return opcodes;
 }
 
@@ -158,4 +157,4 @@ std::vector<Case> sweep_of_bad_input() {
   return cases;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

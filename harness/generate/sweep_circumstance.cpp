@@ -6,7 +6,7 @@
 #include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // These use no SET, so that they also suit a server with a format of its own.
@@ -190,4 +190,4 @@ void sweep_large_commands(Cases& cases) {
   cases.push_back({{Step{"PFADD", "k", Argument::numbers("", 1, 17000)}, Step{"PFCOUNT", "k"}}});
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

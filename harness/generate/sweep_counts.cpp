@@ -1,10 +1,9 @@
-// Faults that show only for some count: of elements, of changes, of keys or in an estimate.
+// Bugs that show only for some count: of elements, of changes, of keys or in an estimate.
 
-#include "harness/generate/paths.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 static Argument sparse_stair(std::uint32_t raised) {
   constexpr std::uint32_t kRun = hll::sparse::kMaxValRun;
@@ -95,4 +94,4 @@ void sweep_key_counts(Cases& cases) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,10 +1,9 @@
 // Elements on the edges of the hash function, and of what text functions preserve.
 
-#include "harness/generate/paths.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 // One key for each element, so that none hides behind another.
 void sweep_elements(Cases& cases) {
@@ -56,4 +55,4 @@ void sweep_elements(Cases& cases) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

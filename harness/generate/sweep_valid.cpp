@@ -1,9 +1,8 @@
-#include "harness/generate/paths.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
 #include "hll/dense.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 constexpr std::size_t kLastIndex = hll::kRegisterCount - 1;
 
@@ -294,4 +293,4 @@ std::vector<Case> sweep_of_valid_data() {
   return cases;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 #include "harness/base/text.hpp"
 #include "hll/hash.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // MurmurHash64A takes in a word as state = (state ^ scrambled(word)) * kMurmurFactor.
@@ -78,4 +78,4 @@ Case with_text_elements(Case whole) {
   return whole;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 
 #include "harness/case/case.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// UTF-8 without control characters, line feeds apart.
 bool is_text(std::string_view element);
@@ -15,4 +15,4 @@ std::string text_with_hash(std::uint64_t wanted);
 /// oracle predicts the same for both. Other elements stay as they are.
 Case with_text_elements(Case whole);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 using hll::kRegisterCount;
@@ -289,4 +289,4 @@ std::vector<std::size_t> opcode_edges(std::string_view value) {
   return edges;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

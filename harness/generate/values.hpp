@@ -8,7 +8,7 @@
 #include "harness/generate/random.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 using Opcodes = std::vector<hll::sparse::Opcode>;
 
@@ -52,4 +52,4 @@ std::string random_malformed_value(Random& random);
 /// Registers at and beside the ends of a sparse value's opcodes, where edits split and join.
 std::vector<std::size_t> opcode_edges(std::string_view value);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

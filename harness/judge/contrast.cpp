@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "hll/sparse.hpp"
 #include "hll/value.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 using Type = hll::Reply::Type;
@@ -125,4 +125,4 @@ std::optional<Contrast> contrast_stored(const std::string& key, const hll::Reply
   return contrast;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,7 +8,7 @@
 #include "harness/judge/signature.hpp"
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct Contrast {
   Kind kind = Kind::reply;
@@ -26,4 +26,4 @@ std::optional<Contrast> contrast_replies(const hll::Command& command, const hll:
 std::optional<Contrast> contrast_stored(const std::string& key, const hll::Reply& expected,
                                         const hll::Reply& actual);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

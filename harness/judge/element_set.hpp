@@ -8,7 +8,7 @@
 
 #include "harness/generate/random.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Gives the distinct elements of one case the numbers from 0 up, by their 64-bit hashes.
 class ElementNumbers {
@@ -70,4 +70,4 @@ class ElementSet {
   std::vector<std::uint64_t> words_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,7 +7,7 @@
 
 #include "harness/case/case_file.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// One of the user's keys.
 struct KeyPlace {
@@ -24,16 +24,16 @@ struct Evidence {
   /// What was said to which server, where no case can show it.
   std::string dialogue;
   std::optional<KeyPlace> key;
-  /// Of a death.
+  /// Of a crash.
   std::string signal;
   std::string log;
   std::size_t occurrences = 1;
   /// It happened again on a fresh server.
   bool confirmed = true;
-  /// Otherwise no fresh server could be had, and `confirmed` says nothing of the fault.
+  /// Otherwise no fresh server could be had, and `confirmed` says nothing of the bug.
   bool was_tried_again = true;
 
   [[nodiscard]] bool has_case() const { return !shown_by.content.steps.empty(); }
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

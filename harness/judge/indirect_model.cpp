@@ -5,7 +5,7 @@
 
 #include "harness/case/indirect.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 bool has_name(const hll::Command& command, std::string_view name) {
@@ -84,4 +84,4 @@ hll::Prediction IndirectModel::run_transaction(const std::vector<hll::Command>& 
   return all;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 
 #include "hll/model.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// What it cannot see through goes to the model as it is, which then predicts no more.
 class IndirectModel {
@@ -22,4 +22,4 @@ class IndirectModel {
   std::optional<std::vector<hll::Command>> queued_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 #include "harness/judge/contrast.hpp"
 #include "harness/judge/law_judge.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // The two replies to one exchange; null where there is nothing to compare.
@@ -21,7 +21,7 @@ const hll::Reply* defined_reply(const Plan& plan, const Execution& observed, std
   const Transcript& transcript = observed.transcript;
   // The replies of a pipeline that broke somewhere may belong to other commands.
   const bool in_step = !transcript.failure || transcript.failure->exchange;
-  const std::optional<hll::Reply>& predicted = (*observed.forecast)[exchange].reply;
+  const std::optional<hll::Reply>& predicted = (*observed.prediction)[exchange].reply;
   if (!in_step || !predicted || exchange >= transcript.replies.size()) {
     return nullptr;
   }
@@ -41,16 +41,16 @@ ReplyGist gist_of(const hll::Reply* reply) {
 bool depends_on_spelling(const hll::Command& command) {
   constexpr auto kNames =
       std::to_array<std::string_view>({"PFDEBUG", "GET", "STRLEN", "APPEND", "SETRANGE"});
-  return std::any_of(kNames.begin(), kNames.end(),
-                     [&](std::string_view one) { return hll::same_word(command[0], one); });
+  return std::ranges::any_of(kNames,
+                             [&](std::string_view one) { return hll::same_word(command[0], one); });
 }
 
 // Goes through a plan step by step. One cause should give one difference, so what follows from an
 // earlier difference is not reported again.
 class StepJudge {
  public:
-  StepJudge(const Plan& plan, const Forecast& forecast, std::vector<Pair> pairs)
-      : plan_(plan), forecast_(forecast), pairs_(std::move(pairs)) {}
+  StepJudge(const Plan& plan, const CasePrediction& prediction, std::vector<Pair> pairs)
+      : plan_(plan), prediction_(prediction), pairs_(std::move(pairs)) {}
 
   Judgement run() && {
     for (std::size_t at = 0; at < pairs_.size() && !data_parted_; ++at) {
@@ -83,7 +83,7 @@ class StepJudge {
                   (!data_parted_ && reply->field != kWordingField));
     if (const std::optional<Contrast>& found = reply_leads ? reply : stored) {
       judgement_.differences.push_back(
-          {{found->kind, label_of(command), forecast_[at].input, found->field},
+          {{found->kind, label_of(command), prediction_[at].input, found->field},
            plan_.exchanges[at].step,
            found->expected,
            found->actual,
@@ -98,7 +98,7 @@ class StepJudge {
       return std::nullopt;
     }
     const hll::Command& command = plan_.exchanges[at].command;
-    if (pair.actual->type == hll::Reply::Type::integer && is_valid_data(forecast_[at].input) &&
+    if (pair.actual->type == hll::Reply::Type::integer && is_valid_data(prediction_[at].input) &&
         hll::same_word(command[0], "PFCOUNT")) {
       ++judgement_.counts_compared;
     }
@@ -113,7 +113,7 @@ class StepJudge {
       if (!pair.comparable()) {
         continue;
       }
-      if (pair.actual->type == hll::Reply::Type::bulk && is_valid_data(forecast_[at].input)) {
+      if (pair.actual->type == hll::Reply::Type::bulk && is_valid_data(prediction_[at].input)) {
         ++judgement_.values_compared;
       }
       auto found = contrast_stored(plan_.exchanges[at].command[1], *pair.expected, *pair.actual);
@@ -125,7 +125,7 @@ class StepJudge {
   }
 
   const Plan& plan_;
-  const Forecast& forecast_;
+  const CasePrediction& prediction_;
   std::vector<Pair> pairs_;
   Judgement judgement_;
   // The sides hold the same registers in different bytes: counts can still be compared.
@@ -133,7 +133,7 @@ class StepJudge {
   bool data_parted_ = false;
 };
 
-// Undefined behaviour in a count that is too large is one fault, however the registers came about.
+// Undefined behaviour in a count that is too large is one bug, however the registers came about.
 Signature failure_signature(Kind kind, const std::string& field, const hll::Command& command,
                             const hll::Prediction& prediction) {
   Signature signature{kind, label_of(command), prediction.input, field};
@@ -151,7 +151,8 @@ Signature failure_signature(Kind kind, const std::string& field, const hll::Comm
   return signature;
 }
 
-Difference failure_difference(const Plan& plan, const Forecast& forecast, const Failure& failure) {
+Difference failure_difference(const Plan& plan, const CasePrediction& prediction,
+                              const Failure& failure) {
   const auto [kind, command, input, field] = signature_of(failure);
   if (!failure.exchange) {
     return {{kind, std::string(kUnpinnedCommand), input, field},
@@ -161,34 +162,34 @@ Difference failure_difference(const Plan& plan, const Forecast& forecast, const 
   }
   // A server whose memory was corrupted may die of a later command that is not to blame.
   std::size_t at = 0;
-  while (at < plan.command_of(*failure.exchange) && !forecast[at].unsafe) {
+  while (at < plan.command_of(*failure.exchange) && !prediction[at].unsafe) {
     ++at;
   }
-  const hll::Prediction& prediction = forecast[at];
-  return {failure_signature(kind, field, plan.exchanges[at].command, prediction),
+  const hll::Prediction& predicted = prediction[at];
+  return {failure_signature(kind, field, plan.exchanges[at].command, predicted),
           plan.exchanges[at].step,
-          prediction.reply && !prediction.any_wording ? show(*prediction.reply) : "one reply",
+          predicted.reply && !predicted.any_wording ? show(*predicted.reply) : "one reply",
           failure.detail};
 }
 
 // It counts only where all was defined and right until then: else it may merely follow.
 void add_wrong_effect(std::vector<Difference>& differences, const Plan& plan,
-                      const Forecast& forecast, const WrongEffect& effect) {
+                      const CasePrediction& prediction, const WrongEffect& effect) {
   const Exchange& exchange = plan.exchanges[effect.exchange];
-  const auto later = std::find_if(differences.begin(), differences.end(),
-                                  [&](const Difference& one) { return one.step >= exchange.step; });
-  const bool follows = std::any_of(differences.begin(), differences.end(), [&](const auto& one) {
+  const auto later = std::ranges::find_if(
+      differences, [&](const Difference& one) { return one.step >= exchange.step; });
+  const bool follows = std::ranges::any_of(differences, [&](const auto& one) {
     return one.step == exchange.step ||
            (one.step < exchange.step && one.signature.kind < Kind::reply &&
             one.signature.kind != Kind::estimate);
   });
-  if (!follows && !forecast.is_unsafe()) {
+  if (!follows && !prediction.is_unsafe()) {
     const auto& [kind, field, expected, actual] = effect.contrast;
-    differences.insert(later,
-                       {{kind, label_of(exchange.command), forecast[effect.exchange].input, field},
-                        exchange.step,
-                        expected,
-                        actual});
+    differences.insert(
+        later, {{kind, label_of(exchange.command), prediction[effect.exchange].input, field},
+                exchange.step,
+                expected,
+                actual});
   }
 }
 
@@ -214,17 +215,17 @@ Signature signature_of(const Failure& failure) {
   return {.kind = Kind::protocol, .field = "no-reply"};
 }
 
-bool could_show(const Plan& plan, const Forecast& forecast, const Signature& signature) {
+bool could_show(const Plan& plan, const CasePrediction& prediction, const Signature& signature) {
   if (signature.kind == Kind::law) {
     return true;
   }
-  for (std::size_t at = 0; at < forecast.size(); ++at) {
+  for (std::size_t at = 0; at < prediction.size(); ++at) {
     const Exchange& exchange = plan.exchanges[at];
     if (exchange.is_readback) {
       continue;
     }
     const Signature its =
-        failure_signature(signature.kind, signature.field, exchange.command, forecast[at]);
+        failure_signature(signature.kind, signature.field, exchange.command, prediction[at]);
     if (its == signature) {
       return true;
     }
@@ -233,26 +234,26 @@ bool could_show(const Plan& plan, const Forecast& forecast, const Signature& sig
 }
 
 Judgement judge(const Plan& plan, const Execution& observed) {
-  const Forecast& forecast = *observed.forecast;
+  const CasePrediction& prediction = *observed.prediction;
   std::vector<Pair> pairs(plan.exchanges.size());
   for (std::size_t at = 0; at < pairs.size(); ++at) {
-    if (const std::optional<hll::Reply>& predicted = forecast[at].reply) {
-      pairs[at] = {&*predicted, defined_reply(plan, observed, at), forecast[at].any_wording};
+    if (const std::optional<hll::Reply>& predicted = prediction[at].reply) {
+      pairs[at] = {&*predicted, defined_reply(plan, observed, at), prediction[at].any_wording};
     }
   }
   Judgement judgement;
-  if (forecast.laws()) {
-    LawJudgement by_laws = judge_by_laws(plan, observed, *forecast.laws());
+  if (prediction.laws()) {
+    LawJudgement by_laws = judge_by_laws(plan, observed, *prediction.laws());
     judgement = {std::move(by_laws.differences), by_laws.replies_judged};
   } else {
-    judgement = StepJudge(plan, forecast, std::move(pairs)).run();
+    judgement = StepJudge(plan, prediction, std::move(pairs)).run();
   }
   if (const std::optional<WrongEffect>& effect = observed.transcript.wrong_effect) {
-    add_wrong_effect(judgement.differences, plan, forecast, *effect);
+    add_wrong_effect(judgement.differences, plan, prediction, *effect);
   }
   if (observed.transcript.failure) {
     judgement.differences.push_back(
-        failure_difference(plan, forecast, *observed.transcript.failure));
+        failure_difference(plan, prediction, *observed.transcript.failure));
   }
   return judgement;
 }
@@ -266,7 +267,7 @@ Judgement compare(const Plan& plan, const Execution& expected, const Execution& 
       pairs[at] = {&expected.transcript.reply(at), &actual.transcript.reply(at)};
     }
   }
-  return StepJudge(plan, *actual.forecast, std::move(pairs)).run();
+  return StepJudge(plan, *actual.prediction, std::move(pairs)).run();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,7 +8,7 @@
 #include "harness/judge/signature.hpp"
 #include "harness/judge/transcript.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// What a reply comes to, without its bytes or its words.
 struct ReplyGist {
@@ -34,7 +34,7 @@ struct Difference {
 /// One target's run of a plan.
 struct Execution {
   /// Targets with one profile share it.
-  std::shared_ptr<const Forecast> forecast;
+  std::shared_ptr<const CasePrediction> prediction;
   Transcript transcript;
   /// Otherwise the number in a reply to PFADD means nothing, but a refusal still does.
   bool says_changed = true;
@@ -52,7 +52,7 @@ struct Judgement {
 Signature signature_of(const Failure& failure);
 
 /// Whether some command of a plan has this signature's command and input.
-bool could_show(const Plan& plan, const Forecast& forecast, const Signature& signature);
+bool could_show(const Plan& plan, const CasePrediction& prediction, const Signature& signature);
 
 /// Against the oracle, or by the laws. A failure is a difference even where no outcome is defined.
 Judgement judge(const Plan& plan, const Execution& observed);
@@ -63,4 +63,4 @@ Judgement judge(const Plan& plan, const Execution& observed);
 Judgement compare(const Plan& plan, const Execution& expected, const Execution& actual,
                   const std::set<std::size_t>& steady = {});
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

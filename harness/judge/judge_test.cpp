@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "harness/case/case_reader.hpp"
+#include "harness/case/case_file.hpp"
 #include "hll/testing.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 using hll::testing::sparse_value;
@@ -16,9 +16,10 @@ using testing::IsEmpty;
 struct Staged {
   explicit Staged(const std::string& text, std::string_view profile = "ertl-2025")
       : plan(make_plan(read_case(text, "test").content)),
-        seen{std::make_shared<const Forecast>(plan, hll::Model(*hll::find_profile(profile)))} {
-    for (std::size_t at = 0; at < seen.forecast->size(); ++at) {
-      const hll::Prediction& prediction = (*seen.forecast)[at];
+        seen{
+            std::make_shared<const CasePrediction>(plan, hll::Model(*hll::find_profile(profile)))} {
+    for (std::size_t at = 0; at < seen.prediction->size(); ++at) {
+      const hll::Prediction& prediction = (*seen.prediction)[at];
       seen.transcript.replies.push_back(prediction.reply.value_or(hll::Reply::status("anything")));
     }
   }
@@ -86,4 +87,4 @@ TEST(Judge, TwoProfilesDifferWhereOneRefuses) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

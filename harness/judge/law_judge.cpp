@@ -7,7 +7,7 @@
 #include "harness/judge/element_set.hpp"
 #include "hll/hash.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // hllcheck makes elements of eight or sixteen bytes that reach a chosen rank under Redis's hash.
@@ -382,4 +382,4 @@ LawJudgement judge_by_laws(const Plan& plan, const Execution& observed, const La
   return std::move(judge).judgement();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

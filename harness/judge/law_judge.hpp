@@ -3,7 +3,7 @@
 
 #include "harness/judge/judge.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct LawJudgement {
   std::vector<Difference> differences;
@@ -16,4 +16,4 @@ struct LawJudgement {
 /// Failures are left to judge(). A sketch that has broken a law is not judged again.
 LawJudgement judge_by_laws(const Plan& plan, const Execution& observed, const LawTerms& terms);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "harness/case/case_reader.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/generate/law_steps.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // The laws that a case breaks if its adds and counts get these numbers, in order.
@@ -15,7 +15,7 @@ std::vector<std::string> laws_broken(std::string text, std::vector<std::int64_t>
                                      const LawTerms& terms = {}) {
   std::replace(text.begin(), text.end(), ';', '\n');
   const Plan plan = make_plan(read_case(text, "test").content, false);
-  Execution observed{std::make_shared<const Forecast>(plan, terms)};
+  Execution observed{std::make_shared<const CasePrediction>(plan, terms)};
   auto next = numbers.begin();
   for (const Exchange& exchange : plan.exchanges) {
     const std::string& word = exchange.command[0];
@@ -102,4 +102,4 @@ TEST(LawJudge, TheOracleBreaksNoLawAndEachIsPutToTheTest) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <sstream>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::array<LawFacts, kLawCount> kLaws{{
@@ -45,7 +45,7 @@ Signature signature_of(Law law) {
 }
 
 const LawFacts* law_of(const Signature& signature) {
-  const auto* found = std::find_if(kLaws.begin(), kLaws.end(), [&](const LawFacts& one) {
+  const auto* found = std::ranges::find_if(kLaws, [&](const LawFacts& one) {
     return signature.kind == Kind::law && one.name == signature.field;
   });
   return found == kLaws.end() ? nullptr : found;
@@ -101,4 +101,4 @@ std::optional<LawTerms> LawTerms::from_text(std::string_view text) {
   return words && terms.precision <= kHighestPrecision ? std::optional(terms) : std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

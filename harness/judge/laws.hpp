@@ -9,7 +9,7 @@
 #include "harness/case/case_file.hpp"
 #include "harness/judge/signature.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 enum class Law {
   answers,
@@ -80,4 +80,4 @@ struct LawTerms {
   static std::optional<LawTerms> from_text(std::string_view text);
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

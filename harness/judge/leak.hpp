@@ -6,7 +6,7 @@
 
 #include "harness/case/plan.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Large and slow cases are not looked at.
 inline bool is_cheap_to_repeat(const Plan& plan) {
@@ -56,4 +56,4 @@ std::uint64_t bytes_leaked(Repeat repeat) {
   return least;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

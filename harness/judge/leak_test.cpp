@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Memory grows by 8 bytes a round, but changes by `change` in one round of every `period`.
@@ -24,4 +24,4 @@ TEST(Leak, IsNotGrowthThatStopsOrIsOftenGivenBack) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

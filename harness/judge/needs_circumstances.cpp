@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 bool shows_plainly(const Difference& seen, Circumstances circumstances,
                    const std::vector<Difference>& plain, bool may_corrupt_memory) {
@@ -11,10 +11,10 @@ bool shows_plainly(const Difference& seen, Circumstances circumstances,
       seen.signature.field == kWordingField) {
     return true;
   }
-  // Where a reply is hidden, the step's usual fault shows as another.
+  // Where a reply is hidden, the step's usual bug shows as another.
   const bool hides_replies =
       circumstances.has(Trait::through_lua) || circumstances.has(Trait::hides_replies_to_writes);
-  return std::any_of(plain.begin(), plain.end(), [&](const Difference& usual) {
+  return std::ranges::any_of(plain, [&](const Difference& usual) {
     const Signature& signature = usual.signature;
     if (usual.step == seen.step && signature.field != kWordingField) {
       return signature.is_failure() ||
@@ -27,4 +27,4 @@ bool shows_plainly(const Difference& seen, Circumstances circumstances,
   });
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 std::string_view name(Kind kind) {
   constexpr auto kNames = std::to_array<std::string_view>({"crash", "hang", "protocol", "estimate",
@@ -26,4 +26,4 @@ std::string Signature::id() const {
          (field.empty() ? "" : "." + field);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,7 +6,7 @@
 
 #include "hll/input_class.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Worst first.
 enum class Kind {
@@ -56,4 +56,4 @@ struct Signature {
   bool operator==(const Signature&) const = default;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

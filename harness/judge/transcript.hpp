@@ -9,9 +9,9 @@
 
 #include "harness/case/plan.hpp"
 #include "harness/judge/contrast.hpp"
-#include "harness/judge/forecast.hpp"
+#include "harness/judge/prediction.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Something that ends a case early.
 struct Failure {
@@ -26,11 +26,11 @@ struct Failure {
   };
 
   Type type = Type::crash;
-  /// For people: "dies of SIGSEGV".
+  /// For people: "crashes of SIGSEGV".
   std::string detail;
   /// The exchange that caused it. Inside a pipeline this is not known.
   std::optional<std::size_t> exchange;
-  /// The signal's name, if the server died of one.
+  /// The signal's name, if the server crashed of one.
   std::string signal;
   /// The end of the server's log.
   std::string log;
@@ -49,7 +49,7 @@ struct Transcript {
   std::vector<hll::Reply> replies;
   std::optional<Failure> failure;
   /// Set if the replies went through the filter below.
-  std::shared_ptr<const Forecast> foretold;
+  std::shared_ptr<const CasePrediction> foretold;
   /// The first that the plan's circumstances brought to light.
   std::optional<WrongEffect> wrong_effect;
   /// Those of the plan's circumstances that the server has shown to hold,
@@ -60,10 +60,10 @@ struct Transcript {
   bool refused_to_load = false;
 
   /// Values are most of a case's memory, so one that is just as predicted is not kept twice.
-  static ReplyFilter dropping_foretold_values(const Plan& plan, const Forecast& forecast) {
-    return [&plan, &forecast](std::size_t at, hll::Reply& reply) {
-      if (at < forecast.size() && plan.exchanges[at].is_readback &&
-          reply.type == hll::Reply::Type::bulk && reply == forecast[at].reply) {
+  static ReplyFilter dropping_foretold_values(const Plan& plan, const CasePrediction& prediction) {
+    return [&plan, &prediction](std::size_t at, hll::Reply& reply) {
+      if (at < prediction.size() && plan.exchanges[at].is_readback &&
+          reply.type == hll::Reply::Type::bulk && reply == prediction[at].reply) {
         reply.number = 1;  // no bulk string from a server has a number
         std::string().swap(reply.text);
       }
@@ -76,4 +76,4 @@ struct Transcript {
   }
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -12,7 +12,7 @@
 #include "harness/case/sketch_keys.hpp"
 #include "harness/library/linked_sketches.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 template <typename Address>
@@ -87,22 +87,22 @@ void print_claims() {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness
 
 int main(int argc, char** argv) {
   if (argc == 2 && std::string_view(argv[1]) == "--claims") {
-    hllcheck::print_claims();
+    hllcheck::harness::print_claims();
     return 0;
   }
   std::map<std::string, std::string> flags;
   for (int i = 1; i + 1 < argc; i += 2) {
     flags[argv[i]] = argv[i + 1];
   }
-  const int listener = hllcheck::listen_as_told(std::move(flags));
-  hllcheck::LinkedSketches library;
-  hllcheck::SketchKeys keys(library, hllcheck::linked_library_claims());
+  const int listener = hllcheck::harness::listen_as_told(std::move(flags));
+  hllcheck::harness::LinkedSketches library;
+  hllcheck::harness::SketchKeys keys(library, hllcheck::harness::linked_library_claims());
   for (int client = 0; (client = accept(listener, nullptr, nullptr)) >= 0;) {
-    hllcheck::serve(client, keys);
+    hllcheck::harness::serve(client, keys);
   }
   return 1;
 }

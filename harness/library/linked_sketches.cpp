@@ -11,7 +11,7 @@
 
 extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Far more than any value that a case loads.
@@ -204,4 +204,4 @@ Sketches::Answer<std::string> LinkedSketches::dump(Id sketch) {
   abort_for("hllcheck_dump asks for more room than it said it needs, or for more than 1 GiB");
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,7 +7,7 @@
 #include "harness/case/sketch_commands.hpp"
 #include "harness/case/sketches.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// What hllcheck_hello gives; null if it is not defined.
 const char* linked_library_hello();
@@ -38,4 +38,4 @@ class LinkedSketches final : public Sketches {
   std::vector<std::unique_ptr<void, Free>> sketches_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

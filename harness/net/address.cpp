@@ -15,7 +15,7 @@
 #include "harness/net/socket.hpp"
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 std::string percent_decoded(std::string_view text) {
@@ -37,9 +37,9 @@ std::optional<std::string_view> cut_at(std::string_view& text, char mark) {
 }
 
 // A mistyped address may have its password anywhere, so no message repeats a part of it.
-[[noreturn]] void refuse_address(std::string_view fault) {
+[[noreturn]] void refuse_address(std::string_view bug) {
   throw InputError(
-      fmt::format("{}. The form is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]", fault));
+      fmt::format("{}. The form is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]", bug));
 }
 
 template <typename Number>
@@ -94,7 +94,7 @@ void read_host(std::string_view rest, Address& address) {
   }
 }
 
-std::unique_ptr<Connection> connect_to_address(const Address& address, Duration patience) {
+std::unique_ptr<Connection> connect_to_address(const Address& address, Duration timeout) {
   if (address.host.empty()) {
     std::optional<Descriptor> socket = connect_to({address.socket_path});
     if (!socket) {
@@ -102,10 +102,10 @@ std::unique_ptr<Connection> connect_to_address(const Address& address, Duration 
     }
     return std::make_unique<Connection>(std::move(*socket));
   }
-  Descriptor socket = connect_to_host(address.host, address.port, after(patience));
+  Descriptor socket = connect_to_host(address.host, address.port, after(timeout));
   std::optional<Tls> tls;
   if (address.tls) {
-    tls.emplace(socket.get(), address.host, *address.tls, after(patience));
+    tls.emplace(socket.get(), address.host, *address.tls, after(timeout));
   }
   return std::make_unique<Connection>(std::move(socket), std::move(tls));
 }
@@ -114,10 +114,10 @@ struct NoReply : CheckError {
   using CheckError::CheckError;
 };
 
-void log_in(Connection& connection, const Address& address, Duration patience,
+void log_in(Connection& connection, const Address& address, Duration timeout,
             const hll::Command& greeting_command) {
   const auto ask = [&](const hll::Command& command) {
-    if (std::optional<hll::Reply> reply = connection.ask(command, patience)) {
+    if (std::optional<hll::Reply> reply = connection.ask(command, timeout)) {
       return *reply;
     }
     throw NoReply((connection.problem().empty() ? "it gives no reply" : connection.problem()) +
@@ -166,8 +166,8 @@ std::string Address::name() const {
 
 bool is_address(std::string_view text) {
   constexpr std::array kSchemes{"redis://", "rediss://", "valkey://", "valkeys://", "unix://"};
-  return std::any_of(kSchemes.begin(), kSchemes.end(),
-                     [&](const char* scheme) { return text.starts_with(scheme); });
+  return std::ranges::any_of(kSchemes,
+                             [&](const char* scheme) { return text.starts_with(scheme); });
 }
 
 std::string password_from_environment() {
@@ -231,14 +231,14 @@ std::string without_password(std::string_view text) {
          (has_query ? query.str() + "***" : "");
 }
 
-std::unique_ptr<Connection> open_session(const Address& address, Duration patience) {
+std::unique_ptr<Connection> open_session(const Address& address, Duration timeout) {
   try {
-    std::unique_ptr<Connection> connection = connect_to_address(address, patience);
+    std::unique_ptr<Connection> connection = connect_to_address(address, timeout);
     try {
-      log_in(*connection, address, patience, {"PING"});
+      log_in(*connection, address, timeout, {"PING"});
     } catch (const NoReply&) {  // a proxy may hang up on PING
-      connection = connect_to_address(address, patience);
-      log_in(*connection, address, patience, {"PFCOUNT", kAbsentKey});
+      connection = connect_to_address(address, timeout);
+      log_in(*connection, address, timeout, {"PFCOUNT", kAbsentKey});
     }
     return connection;
   } catch (const WrongTlsName& error) {
@@ -248,4 +248,4 @@ std::unique_ptr<Connection> open_session(const Address& address, Duration patien
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

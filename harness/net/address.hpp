@@ -8,7 +8,7 @@
 
 #include "harness/net/connection.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// What the command line says about every running server.
 struct Access {
@@ -48,6 +48,6 @@ Address parse_address(std::string_view text, const Access& access);
 std::string without_password(std::string_view text);
 
 /// Connects, logs in and selects the database. Throws CheckError with the cause.
-std::unique_ptr<Connection> open_session(const Address& address, Duration patience);
+std::unique_ptr<Connection> open_session(const Address& address, Duration timeout);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

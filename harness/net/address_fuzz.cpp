@@ -3,7 +3,7 @@
 #include "harness/base/reader_fuzzer.hpp"
 #include "harness/net/address.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::harness;
 
 bool read_fuzzed(std::string_view input) {
   const std::string rest(input);
@@ -23,5 +23,3 @@ bool read_fuzzed(std::string_view input) {
   }
   return !parse_address("redis://" + rest, {}).host.empty();
 }
-
-}  // namespace hllcheck

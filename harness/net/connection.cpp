@@ -7,7 +7,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // No honest reply is much longer than what was sent: PFDEBUG DECODE grows a value sevenfold, and
@@ -16,7 +16,7 @@ std::uint64_t longest_reply(std::uint64_t bytes_sent) {
   return std::min<std::uint64_t>((80 << 20) + 8 * bytes_sent, 600 << 20);
 }
 
-// Above all that a case may ask for, so that only a server at fault gets here.
+// Above all that a case may ask for, so that only a server to blame gets here.
 constexpr std::uint64_t kMostHeld = kMostReplyBytes / 3 * 4;
 
 bool would_block() { return errno == EAGAIN || errno == EINTR; }
@@ -25,9 +25,9 @@ short events_with_unsent(std::string_view wire) { return wire.empty() ? POLLIN :
 
 }  // namespace
 
-void Connection::hang_up(Duration patience) {
+void Connection::hang_up(Duration timeout) {
   shutdown(socket_.get(), SHUT_WR);
-  const Deadline deadline = after(patience);
+  const Deadline deadline = after(timeout);
   for (std::uint64_t received = 0; Clock::now() < deadline &&
                                    wait_for(socket_.get(), POLLIN, deadline) != 0 &&
                                    receive_some(received);) {
@@ -59,8 +59,8 @@ bool Connection::receive_some(std::uint64_t& received) {
   return true;
 }
 
-bool Connection::send_all(std::string_view wire, Duration patience) {
-  while (!wire.empty() && wait_for(socket_.get(), POLLOUT, after(patience)) != 0) {
+bool Connection::send_all(std::string_view wire, Duration timeout) {
+  while (!wire.empty() && wait_for(socket_.get(), POLLOUT, after(timeout)) != 0) {
     send_some(wire);
   }
   return wire.empty();
@@ -70,7 +70,7 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
                                          std::vector<hll::Reply>& replies) {
   bytes_sent_ += wire.size();
   const std::size_t enough = replies.size() + expected.replies;
-  Deadline deadline = after(expected.patience);
+  Deadline deadline = after(expected.timeout);
   std::uint64_t pending = 0;
   bytes_held_ = replies.empty() ? 0 : bytes_held_;
   for (;;) {
@@ -87,7 +87,7 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
       if (at_marker || replies.size() == enough) {
         return Outcome::done;
       }
-      deadline = after(expected.patience);
+      deadline = after(expected.timeout);
       pending = 0;
     }
     if (!reader_.error().empty() || pending > longest_reply(bytes_sent_)) {
@@ -96,10 +96,10 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
     }
     // One that still takes commands is at work, though it may keep its replies for later.
     if (!wire.empty() && send_some(wire)) {
-      deadline = after(expected.patience);
+      deadline = after(expected.timeout);
     }
     // What had arrived by the deadline still counts, in case it was this process that was held up.
-    const bool overdue = Clock::now() > deadline + expected.patience;
+    const bool overdue = Clock::now() > deadline + expected.timeout;
     if (wait_for(socket_.get(), events_with_unsent(wire), deadline) == 0 || overdue) {
       return Outcome::timed_out;
     }
@@ -109,14 +109,14 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
   }
 }
 
-std::optional<hll::Reply> Connection::ask(const hll::Command& command, Duration patience) {
+std::optional<hll::Reply> Connection::ask(const hll::Command& command, Duration timeout) {
   std::string wire;
   append_command(wire, command);
   std::vector<hll::Reply> replies;
-  if (exchange(wire, {1, {}, patience}, replies) != Outcome::done) {
+  if (exchange(wire, {1, {}, timeout}, replies) != Outcome::done) {
     return std::nullopt;
   }
   return std::move(replies.front());
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

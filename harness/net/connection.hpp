@@ -9,7 +9,7 @@
 #include "harness/system/descriptor.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 class Connection {
  public:
@@ -21,7 +21,7 @@ class Connection {
     /// or at a bulk string with this text, if it is not empty.
     std::string_view marker;
     /// The time for each whole reply.
-    Duration patience{};
+    Duration timeout{};
     /// Gets each reply, with the place in the list that it is about to take.
     const ReplyFilter* filter = nullptr;
   };
@@ -35,13 +35,13 @@ class Connection {
                    std::vector<hll::Reply>& replies);
 
   /// The reply to one command, or nothing if there is none.
-  std::optional<hll::Reply> ask(const hll::Command& command, Duration patience);
+  std::optional<hll::Reply> ask(const hll::Command& command, Duration timeout);
 
   /// Sends bytes that get no reply yet, and says whether all were taken.
-  bool send_all(std::string_view wire, Duration patience);
+  bool send_all(std::string_view wire, Duration timeout);
 
   /// Sends no more, and waits until the server has run all that it got and has closed its side.
-  void hang_up(Duration patience);
+  void hang_up(Duration timeout);
 
   /// Why it is `broken`, or why TLS closed it.
   [[nodiscard]] const std::string& problem() const { return problem_; }
@@ -61,4 +61,4 @@ class Connection {
   std::uint64_t bytes_held_ = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

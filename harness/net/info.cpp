@@ -4,7 +4,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 std::string info_field(std::string_view info, const std::string& field) {
   for (const std::string_view line : lines_of(info)) {
@@ -55,4 +55,4 @@ bool keeps_data_elsewhere(const Ask& ask, const fs::path& folder) {
   return own && !fs::equivalent(*own, folder, ignored);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

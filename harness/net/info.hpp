@@ -11,9 +11,9 @@
 #include "harness/system/waiting.hpp"
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
-inline constexpr Duration kQuestionPatience{5000};
+inline constexpr Duration kQuestionTimeout{5000};
 /// A key that hllcheck never writes.
 inline constexpr const char* kAbsentKey = "hllcheck:never";
 
@@ -33,4 +33,4 @@ std::optional<std::uint64_t> sparse_limit_of(const Ask& ask);
 /// A wrapper may set a folder of its own, and would then seem to have lost the data in `folder`.
 bool keeps_data_elsewhere(const Ask& ask, const fs::path& folder);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

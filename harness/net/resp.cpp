@@ -9,7 +9,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 // hiredis's own replies reserve whatever an array claims to hold, so ours are built instead.
 struct ReplyReader::Builder {
@@ -112,4 +112,4 @@ std::optional<hll::Reply> ReplyReader::next() {
 
 const std::string& ReplyReader::error() const { return builder_->error; }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -10,7 +10,7 @@
 
 struct redisReader;
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Reads RESP2 in bounded memory, whatever lengths a server claims.
 class ReplyReader {
@@ -33,4 +33,4 @@ class ReplyReader {
   std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,7 +4,7 @@
 #include "harness/case/replies.hpp"
 #include "harness/net/resp.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::harness;
 
 static std::vector<hll::Reply> replies_in(std::string_view wire, std::size_t packet) {
   ReplyReader reader;
@@ -25,5 +25,3 @@ bool read_fuzzed(std::string_view input) {
   require(whole == replies_in(input, 3), "small packets give the same replies");
   return !whole.empty();
 }
-
-}  // namespace hllcheck

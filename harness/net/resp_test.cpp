@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 TEST(Resp, RepliesMayArriveAByteAtATime) {
@@ -30,4 +30,4 @@ TEST(Resp, WhatIsNotBoundedResp2IsAnError) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -15,7 +15,7 @@
 #include "harness/system/sandbox.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 Descriptor open_socket(int family) {
@@ -116,10 +116,10 @@ std::uint16_t free_port() {
       throw CheckError("cannot find a free loopback port: " + system_reason());
     }
     const std::uint16_t port = local_port(socket);
-    if (std::find(recent.begin(), recent.end(), port) == recent.end()) {
+    if (!contains(recent, port)) {
       return recent[next++ % recent.size()] = port;
     }
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,7 +8,7 @@
 #include "harness/system/descriptor.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// A unix socket if it has a path; else a port on 127.0.0.1.
 struct Endpoint {
@@ -31,4 +31,4 @@ std::uint16_t free_port();
 /// A free port whose cluster bus, 10,000 higher, is free too.
 std::uint16_t free_cluster_port();
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

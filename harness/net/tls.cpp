@@ -11,7 +11,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 std::string openssl_reason() {
@@ -108,4 +108,4 @@ ssize_t Tls::outcome_of(int result) {
   return -1;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -13,7 +13,7 @@
 
 struct ssl_st;
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct TlsOptions {
   /// The certificates to trust, in place of the system's.
@@ -50,4 +50,4 @@ class Tls {
   std::string problem_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,7 +6,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 std::string amount_text(double amount) {
   return amount < 10 ? fmt::format("{:.2f}", amount)
@@ -26,4 +26,4 @@ Table cost_table(std::span<const Cost> costs, const std::string& from, const std
   return table;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,14 +1,12 @@
-#include "harness/report/html.hpp"
-
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <ctime>
 #include <set>
 
-#include "harness/report/html_plot.hpp"
+#include "harness/report/formats.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr const char* kStyle = R"(
@@ -325,4 +323,4 @@ std::string to_html(const Report& report) {
       Markup::tag("body", html_body(report)).html());
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

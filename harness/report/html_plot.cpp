@@ -1,13 +1,12 @@
-#include "harness/report/html_plot.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "harness/report/costs.hpp"
+#include "harness/report/formats.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr double kPlotLeft = 64;
@@ -193,4 +192,4 @@ Markup draw_costs(std::span<const Cost> costs) {
                                    Markup::tag("figcaption", "Left of ×1 is cheaper than before."));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

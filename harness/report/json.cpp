@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "harness/base/text.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr int kReportFormatVersion = 1;
@@ -205,4 +205,4 @@ void write_json(OutputFile& file, const Json& document, const Report& report) {
   file.write("\n}\n");
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

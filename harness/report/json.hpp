@@ -6,7 +6,7 @@
 #include "harness/report/report.hpp"
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 using Json = nlohmann::ordered_json;
 
@@ -21,4 +21,4 @@ std::string json_text(const Json& document);
 /// The same, with the findings that `report` does not hold whole put in their lists.
 void write_json(OutputFile& file, const Json& document, const Report& report);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,5 +1,3 @@
-#include "harness/report/junit.hpp"
-
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
@@ -7,8 +5,9 @@
 #include <unordered_map>
 
 #include "harness/base/text.hpp"
+#include "harness/report/formats.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // XML 1.0 has no way to write U+FFFE or U+FFFF, nor the control characters that printable()
@@ -68,9 +67,8 @@ class JunitSuite : pugi::xml_writer {
 };
 
 const Finding* finding_of(const std::vector<Finding>& findings, const Check& check) {
-  const auto found = std::find_if(findings.begin(), findings.end(), [&](const Finding& one) {
-    return one.id == check.id &&
-           std::count(one.targets.begin(), one.targets.end(), check.target) > 0;
+  const auto found = std::ranges::find_if(findings, [&](const Finding& one) {
+    return one.id == check.id && contains(one.targets, check.target);
   });
   return found == findings.end() ? nullptr : &*found;
 }
@@ -92,8 +90,8 @@ void add_checks(JunitSuite& suite, const Report& report) {
 void add_findings_and_gaps(JunitSuite& suite, const Report& report) {
   const std::string group = "hllcheck." + report.command;
   const auto has_no_check = [&](const Finding& finding) {
-    return std::none_of(report.checks.begin(), report.checks.end(),
-                        [&](const Check& check) { return check.id == finding.id; });
+    return std::ranges::none_of(report.checks,
+                                [&](const Check& check) { return check.id == finding.id; });
   };
   const auto title_of = [](const Finding& finding) {
     return finding.id + (finding.evidence.key ? " " + place_of_key(finding) : "");
@@ -142,4 +140,4 @@ void write_junit(OutputFile& file, const Report& report) {
   file.write("  </testsuite>\n</testsuites>\n");
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

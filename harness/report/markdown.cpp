@@ -1,10 +1,9 @@
-#include "harness/report/markdown.hpp"
-
 #include <fmt/format.h>
 
 #include "harness/base/text.hpp"
+#include "harness/report/formats.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // GitHub drops a summary of more than 1 MiB, so each part has a limit.
@@ -146,4 +145,4 @@ std::string to_markdown(const Report& report) {
          markdown_list("Notes", report.notes) + markdown_list("Not tested", report.not_tested);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,7 +6,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 class Markup {
  public:
@@ -45,4 +45,4 @@ class Markup {
   std::string html_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

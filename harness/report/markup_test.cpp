@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 TEST(Markup, TextStaysTextInContentAndInAttributes) {
@@ -12,4 +12,4 @@ TEST(Markup, TextStaysTextInContentAndInAttributes) {
 
 }  // namespace
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,7 +6,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kPageWidth = 100;
@@ -99,4 +99,4 @@ bool output_takes_colour() {
          environment("TERM") != "dumb";
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

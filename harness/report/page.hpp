@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 enum class Tone { plain, strong, faint, good, bad, warn };
 
@@ -51,4 +51,4 @@ class Page {
 /// Whether standard output is a terminal that takes colour, and NO_COLOR is not set.
 bool output_takes_colour();
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,11 +5,10 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
-#include "harness/case/case_writer.hpp"
-#include "harness/report/wording.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/system/digest.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 TargetReport describe_target(const Subject& subject) {
   const TargetFacts& facts = subject.facts();
@@ -70,8 +69,8 @@ std::string needs_text(const Finding& finding) {
   if (needs.commands.empty()) {
     return "";
   }
-  const bool only_pf = std::all_of(needs.commands.begin(), needs.commands.end(),
-                                   [](const std::string& one) { return is_pf_command({one}); });
+  const bool only_pf = std::ranges::all_of(
+      needs.commands, [](const std::string& one) { return is_pf_command({one}); });
   return fmt::format(
       "It needs {}{}{}.{}{}", only_pf ? "only " : "", listed_with(needs.commands, " and "),
       needs.settings.empty() ? "" : ", with " + listed_with(needs.settings, " and "),
@@ -137,4 +136,4 @@ std::vector<std::string> unexpected_pass_lines(const Report& report) {
   return lines;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

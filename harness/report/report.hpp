@@ -10,11 +10,11 @@
 
 #include "harness/report/page.hpp"
 #include "harness/run/case_runner.hpp"
-#include "harness/triage/advisory.hpp"
+#include "harness/triage/advisories.hpp"
 #include "harness/triage/causes.hpp"
 #include "harness/triage/checks.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct TargetReport {
   std::string name;
@@ -119,7 +119,7 @@ struct Report : Results {
 Tone tone_of(Status status);
 Tone tone_of(Result result);
 Tone tone_of(Exposure exposure);
-/// Of its severity. A fix is good news, however bad the fault was.
+/// Of its severity. A fix is good news, however bad the bug was.
 Tone tone_of(const Finding& finding);
 
 /// With the advisory that it shows.
@@ -143,4 +143,4 @@ std::string gap_text(const Gap& gap);
 std::vector<std::string> gap_lines(const Report& report);
 std::vector<std::string> unexpected_pass_lines(const Report& report);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,13 +1,11 @@
-#include "harness/report/sarif.hpp"
-
 #include <map>
 
 #include "harness/base/text.hpp"
+#include "harness/report/formats.hpp"
 #include "harness/report/json.hpp"
-#include "harness/report/sarif_location.hpp"
 #include "harness/system/digest.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 Json sarif_text(const std::string& text) { return {{"text", printable(text)}}; }
@@ -111,4 +109,4 @@ std::string to_sarif(const Report& report, const SarifLocation& location) {
                     {"runs", Json::array({run})}});
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,5 +1,3 @@
-#include "harness/report/sarif_location.hpp"
-
 #include <uriparser/Uri.h>
 
 #include <array>
@@ -7,9 +5,10 @@
 #include <iomanip>
 #include <sstream>
 
+#include "harness/report/formats.hpp"
 #include "harness/system/crash_log.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 fs::path repository_root() {
@@ -93,4 +92,4 @@ std::vector<SarifLocation> own_locations(const Finding& finding, const SarifLoca
   return locations;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

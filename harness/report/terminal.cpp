@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/system/crash_log.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kLongestCaseShown = 2000;
@@ -101,7 +101,7 @@ void print_table(Page& page, const Table& table) {
   for (const std::string& column : table.columns) {
     rows[0].emplace_back(column, Tone::faint);
   }
-  rows.insert(rows.end(), table.rows.begin(), table.rows.end());
+  extend(rows, table.rows);
   page.table(2, rows);
 }
 
@@ -227,4 +227,4 @@ void print_remarks(Page& page, const Report& report) {
   page.list("Not tested", report.not_tested);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,7 +6,7 @@
 #include "harness/report/page.hpp"
 #include "harness/report/report.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// The headline; then the reasons and sections of a decision, or else the answers.
 void print_verdict(Page& page, const Report& report);
@@ -23,4 +23,4 @@ void print_tables(Page& page, const Report& report);
 /// Known findings, quirks, notes, and what was not tested.
 void print_remarks(Page& page, const Report& report);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr int kImpatience = 10;
@@ -27,11 +27,11 @@ bool is_hidden_by(Circumstances circumstances, const hll::Command& command,
          (circumstances.has(Trait::hides_replies_to_writes) && is_pf_write(command));
 }
 
-Forecast forecast_for(const Subject& subject, const Plan& plan) {
+CasePrediction prediction_for(const Subject& subject, const Plan& plan) {
   if (subject.laws) {
     return {plan, *subject.laws};
   }
-  Forecast predictions(plan, hll::Model(*subject.profile, subject.facts().sparse_limit));
+  CasePrediction predictions(plan, hll::Model(*subject.profile, subject.facts().sparse_limit));
   for (std::size_t at = 0; at < predictions.size() && !plan.circumstances.empty(); ++at) {
     if (is_hidden_by(plan.circumstances, plan.exchanges[at].command, predictions[at])) {
       predictions.leave_undefined(at);
@@ -48,7 +48,7 @@ Judgement Trial::judgement(Comparison comparison) const {
                             : judge(plan, observed);
 }
 
-std::optional<Obstacle> Trial::obstacle_met(std::size_t subject) const {
+std::optional<SkipReason> Trial::refused_step(std::size_t subject) const {
   const Transcript& transcript = executions[subject].transcript;
   for (std::size_t at = 0; at < transcript.replies.size() && !transcript.failure; ++at) {
     const hll::Reply& reply = transcript.replies[at];
@@ -58,10 +58,10 @@ std::optional<Obstacle> Trial::obstacle_met(std::size_t subject) const {
     const Exchange& exchange = plan.exchanges[at];
     const std::string word = upper_case(exchange.command[0]);
     if (is_refusal_to_serve(reply)) {
-      return Obstacle{Obstacle::Type::refused,
-                      "it answers " + word + " with " + std::string(reply.error_code())};
+      return SkipReason{SkipReason::Type::refused,
+                        "it answers " + word + " with " + std::string(reply.error_code())};
     }
-    // A server without streams, say, has no fault in its HyperLogLogs.
+    // A server without streams, say, has no bug in its HyperLogLogs.
     const bool is_optional = !is_pf_command(exchange.command) || word == "PFSELFTEST";
     if (is_optional && !exchange.is_readback && disowns_command(reply)) {
       return lack_of(word);
@@ -70,8 +70,8 @@ std::optional<Obstacle> Trial::obstacle_met(std::size_t subject) const {
   return std::nullopt;
 }
 
-bool is_risky(const Forecast& forecast) {
-  return forecast.is_unsafe() || forecast.meets(hll::InputClass::wrapping_total);
+bool is_risky(const CasePrediction& prediction) {
+  return prediction.is_unsafe() || prediction.meets(hll::InputClass::wrapping_total);
 }
 
 CaseRunner::CaseRunner(std::vector<Subject> subjects, Duration timeout)
@@ -88,27 +88,28 @@ CaseRunner CaseRunner::clone() const {
   return copy;
 }
 
-std::optional<Obstacle> CaseRunner::first_obstacle(
-    const std::function<std::optional<Obstacle>(std::size_t)>& obstacle_of) const {
+std::optional<SkipReason> CaseRunner::first_skip_reason(
+    const std::function<std::optional<SkipReason>(std::size_t)>& skip_reason_of) const {
   for (std::size_t i = 0; i < subjects_.size(); ++i) {
-    if (std::optional<Obstacle> obstacle = obstacle_of(i)) {
-      obstacle->reason.insert(0, subjects_.size() > 1 ? subjects_[i].facts().name + ": " : "");
-      return obstacle;
+    if (std::optional<SkipReason> skip_reason = skip_reason_of(i)) {
+      skip_reason->reason.insert(0, subjects_.size() > 1 ? subjects_[i].facts().name + ": " : "");
+      return skip_reason;
     }
   }
   return std::nullopt;
 }
 
-std::optional<Obstacle> CaseRunner::obstacle_to(const Plan& plan) const {
-  return first_obstacle([&](std::size_t i) { return subjects_[i].target->obstacle_to(plan); });
+std::optional<SkipReason> CaseRunner::reason_to_skip(const Plan& plan) const {
+  return first_skip_reason(
+      [&](std::size_t i) { return subjects_[i].target->reason_to_skip(plan); });
 }
 
 Unarranged CaseRunner::arrange(Circumstances& wanted) {
   Unarranged all;
   const auto drop = [&](std::size_t i, const Unarranged& lacking) {
-    for (auto [one, obstacle] : lacking) {
-      obstacle.reason.insert(0, subjects_.size() > 1 ? subjects_[i].facts().name + ": " : "");
-      all.emplace(one, obstacle);
+    for (auto [one, skip_reason] : lacking) {
+      skip_reason.reason.insert(0, subjects_.size() > 1 ? subjects_[i].facts().name + ": " : "");
+      all.emplace(one, skip_reason);
       wanted.remove(one);
     }
     return !lacking.empty();
@@ -125,23 +126,23 @@ Unarranged CaseRunner::arrange(Circumstances& wanted) {
   return all;
 }
 
-std::optional<Obstacle> CaseRunner::obstacle_met(const Trial& trial) const {
-  return trial.has_failure() ? std::nullopt
-                             : first_obstacle([&](std::size_t i) { return trial.obstacle_met(i); });
+std::optional<SkipReason> CaseRunner::refused_step(const Trial& trial) const {
+  return trial.has_failure()
+             ? std::nullopt
+             : first_skip_reason([&](std::size_t i) { return trial.refused_step(i); });
 }
 
 Plan CaseRunner::plan_of(const Case& source) const {
   return make_plan(source,
-                   wants_readbacks_ &&
-                       std::all_of(subjects_.begin(), subjects_.end(), [](const Subject& subject) {
-                         return !subject.laws && subject.facts().features.has(Feature::dump);
-                       }));
+                   wants_readbacks_ && std::ranges::all_of(subjects_, [](const Subject& subject) {
+                     return !subject.laws && subject.facts().features.has(Feature::dump);
+                   }));
 }
 
 Trial CaseRunner::trial_of(std::size_t subject, const SetUpRun& run) const {
   Trial trial{make_plan(run.source, run.reads_back), std::vector<Execution>(subjects_.size())};
   trial.executions[subject] = {
-      std::make_shared<const Forecast>(forecast_for(subjects_[subject], trial.plan)),
+      std::make_shared<const CasePrediction>(prediction_for(subjects_[subject], trial.plan)),
       run.transcript, says_changed(subjects_[subject])};
   return trial;
 }
@@ -154,15 +155,15 @@ Trial CaseRunner::prepare(const Case& source, std::optional<Comparison> only) co
     }
     const Subject& subject = subjects_[i];
     trial.executions[i].says_changed = says_changed(subject);
-    std::shared_ptr<const Forecast>& predictions = trial.executions[i].forecast;
+    std::shared_ptr<const CasePrediction>& predictions = trial.executions[i].prediction;
     for (std::size_t earlier = 0; earlier < i && !predictions && !subject.laws; ++earlier) {
       if (subjects_[earlier].profile == subject.profile &&
           subjects_[earlier].facts().sparse_limit == subject.facts().sparse_limit) {
-        predictions = trial.executions[earlier].forecast;
+        predictions = trial.executions[earlier].prediction;
       }
     }
     if (!predictions) {
-      predictions = std::make_shared<const Forecast>(forecast_for(subject, trial.plan));
+      predictions = std::make_shared<const CasePrediction>(prediction_for(subject, trial.plan));
     }
   }
   return trial;
@@ -172,13 +173,13 @@ void CaseRunner::run_on(std::size_t subject, Trial& trial, RunOptions options) {
   Execution& observed = trial.executions[subject];
   observed.transcript = {};  // its memory serves the next
   observed.transcript =
-      observe(*subjects_[subject].target, trial.plan, *observed.forecast, options);
-  observed.transcript.foretold = observed.forecast;
+      observe(*subjects_[subject].target, trial.plan, *observed.prediction, options);
+  observed.transcript.foretold = observed.prediction;
 }
 
 void CaseRunner::run(Trial& trial, RunOptions options) {
   for_each_subject(trial.plan.circumstances.has(Trait::pauses), [&](std::size_t i) {
-    if (trial.executions[i].forecast) {
+    if (trial.executions[i].prediction) {
       run_on(i, trial, options);
     }
   });
@@ -200,22 +201,22 @@ Trial CaseRunner::run(const Case& source, RunOptions options, std::optional<Comp
   return trial;
 }
 
-Transcript CaseRunner::observe(Target& target, const Plan& plan, const Forecast& forecast,
+Transcript CaseRunner::observe(Target& target, const Plan& plan, const CasePrediction& prediction,
                                RunOptions options) const {
-  const bool risky = is_risky(forecast);
+  const bool risky = is_risky(prediction);
   // Circumstances are slow to set up, and what is seen in them is tried again in any case.
   if (options.fresh || (risky && plan.circumstances.empty())) {
     target.discard();
   }
-  // A server that is not ours cannot be started again to pin its death, and may be far away.
+  // A server that is not ours cannot be started again to pin its crash, and may be far away.
   if (!target.facts().is_ours) {
     return target.run(plan, plan.exchanges.size(), {options.stepwise || risky, timeout_});
   }
   // What a risky case does may not happen twice, so it is pinned as it happens.
-  const bool impatient = options.impatient && (options.stepwise || !risky);
+  const bool short_timeout = options.short_timeout && (options.stepwise || !risky);
   const SendOptions sending{options.stepwise || risky,
-                            impatient ? timeout_ / kImpatience : timeout_,
-                            Transcript::dropping_foretold_values(plan, forecast)};
+                            short_timeout ? timeout_ / kImpatience : timeout_,
+                            Transcript::dropping_foretold_values(plan, prediction)};
   Transcript transcript = target.run(plan, plan.exchanges.size(), sending);
   if (transcript.failure && !transcript.failure->exchange) {
     transcript = pin(target, plan, *transcript.failure);
@@ -253,10 +254,10 @@ Transcript CaseRunner::pin(Target& target, const Plan& plan, Failure unpinned) c
     failure->exchange = failing - 1;
     stepwise.replies.resize(failing - 1);
     stepwise.failure = std::move(failure);
-  } else if (unpinned.type != Failure::Type::hang) {  // a reply that was late once is no fault
+  } else if (unpinned.type != Failure::Type::hang) {  // a reply that was late once is no bug
     stepwise.failure = std::move(unpinned);
   }
   return stepwise;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

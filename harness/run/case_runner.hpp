@@ -5,11 +5,10 @@
 #include <functional>
 
 #include "harness/judge/judge.hpp"
+#include "harness/system/run_context.hpp"
 #include "harness/target/target.hpp"
 
-namespace hllcheck {
-
-inline constexpr Duration kDefaultTimeout{5000};
+namespace hllcheck::harness {
 
 /// A target, and the profile that it is judged under.
 struct Subject {
@@ -40,7 +39,7 @@ struct RunOptions {
   bool fresh = false;
   bool stepwise = false;
   /// A reply that is a fraction of the timeout late already counts as a hang.
-  bool impatient = false;
+  bool short_timeout = false;
 };
 
 /// How evidence is taken.
@@ -49,22 +48,22 @@ inline constexpr RunOptions kCarefully{.fresh = true, .stepwise = true};
 /// One plan, run on some of the subjects.
 struct Trial {
   Plan plan;
-  /// One for each subject; without a forecast for those that did not run.
+  /// One for each subject; without a prediction for those that did not run.
   std::vector<Execution> executions;
   /// As CaseRunner::compare_too() was told.
   std::set<std::size_t> steady;
 
   [[nodiscard]] Judgement judgement(Comparison comparison) const;
   [[nodiscard]] bool has_failure() const {
-    return std::any_of(executions.begin(), executions.end(),
-                       [](const Execution& one) { return one.transcript.failure.has_value(); });
+    return std::ranges::any_of(
+        executions, [](const Execution& one) { return one.transcript.failure.has_value(); });
   }
   /// A step that a subject refused, or does not have. Such a trial says nothing of HyperLogLogs.
-  [[nodiscard]] std::optional<Obstacle> obstacle_met(std::size_t subject) const;
+  [[nodiscard]] std::optional<SkipReason> refused_step(std::size_t subject) const;
 };
 
-/// Whether the case may corrupt the memory of a server that has this forecast, or lacks a fix.
-bool is_risky(const Forecast& forecast);
+/// Whether the case may corrupt the memory of a server that has this prediction, or lacks a fix.
+bool is_risky(const CasePrediction& prediction);
 
 /// For one thread at a time.
 class CaseRunner {
@@ -77,13 +76,13 @@ class CaseRunner {
   [[nodiscard]] Duration timeout() const { return timeout_; }
 
   /// What keeps a plan from running on some subject, if anything does.
-  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const;
+  [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const;
 
   /// Sets up as many of the circumstances as every subject can, and leaves only those in `wanted`.
   Unarranged arrange(Circumstances& wanted);
 
   /// What kept a trial that has run from being judged, if no subject failed in it.
-  [[nodiscard]] std::optional<Obstacle> obstacle_met(const Trial& trial) const;
+  [[nodiscard]] std::optional<SkipReason> refused_step(const Trial& trial) const;
   /// Keys are read back if every subject shows its bytes, unless this turns it off.
   void set_reading_back(bool wanted) { wants_readbacks_ = wanted; }
   /// For a runner of one case: exchanges that the oracle does not model, and in which targets must
@@ -94,7 +93,7 @@ class CaseRunner {
 
   /// Of a run that is over.
   [[nodiscard]] Trial trial_of(std::size_t subject, const SetUpRun& run) const;
-  /// Makes the forecasts, for every subject or for those of one comparison.
+  /// Makes the predictions, for every subject or for those of one comparison.
   [[nodiscard]] Trial prepare(const Case& source, std::optional<Comparison> only = {}) const;
   /// Runs a trial on the subjects that it was prepared for.
   void run(Trial& trial, RunOptions options);
@@ -102,10 +101,10 @@ class CaseRunner {
   Trial run(const Case& source, RunOptions options, std::optional<Comparison> only = {});
 
  private:
-  [[nodiscard]] std::optional<Obstacle> first_obstacle(
-      const std::function<std::optional<Obstacle>(std::size_t)>& obstacle_of) const;
+  [[nodiscard]] std::optional<SkipReason> first_skip_reason(
+      const std::function<std::optional<SkipReason>(std::size_t)>& skip_reason_of) const;
   void for_each_subject(bool mostly_waits, const std::function<void(std::size_t)>& work);
-  Transcript observe(Target& target, const Plan& plan, const Forecast& forecast,
+  Transcript observe(Target& target, const Plan& plan, const CasePrediction& prediction,
                      RunOptions options) const;
   [[nodiscard]] Transcript pin(Target& target, const Plan& plan, Failure unpinned) const;
 
@@ -115,4 +114,4 @@ class CaseRunner {
   std::set<std::size_t> steady_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,27 +1,27 @@
-#include "harness/run/detect_profile.hpp"
-
 #include <algorithm>
 
-#include "harness/generate/paths.hpp"
+#include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
 #include "harness/judge/contrast.hpp"
 #include "harness/judge/judge.hpp"
+#include "harness/run/probes.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 bool fits(const Plan& plan, const Transcript& transcript, const hll::Profile& profile,
           const TargetFacts& facts) {
   const Execution observed{
-      std::make_shared<const Forecast>(plan, hll::Model(profile, facts.sparse_limit)), transcript};
+      std::make_shared<const CasePrediction>(plan, hll::Model(profile, facts.sparse_limit)),
+      transcript};
   // A build that writes out of bounds here, and lives, goes on to refuse the value.
-  if (observed.forecast->is_unsafe()) {
-    return std::any_of(transcript.replies.begin(), transcript.replies.end(),
-                       [](const hll::Reply& reply) { return reply.is_error(); });
+  if (observed.prediction->is_unsafe()) {
+    return std::ranges::any_of(transcript.replies,
+                               [](const hll::Reply& reply) { return reply.is_error(); });
   }
   // A library's own spelling tells nothing about which Redis it follows.
   const std::vector<Difference> differences = judge(plan, observed).differences;
-  return std::all_of(differences.begin(), differences.end(), [&](const Difference& one) {
+  return std::ranges::all_of(differences, [&](const Difference& one) {
     const bool is_unclaimed_change =
         one.signature.command == "PFADD" && one.signature.kind == Kind::reply &&
         one.signature.field == "value" && !facts.features.has(Feature::changed);
@@ -32,7 +32,7 @@ bool fits(const Plan& plan, const Transcript& transcript, const hll::Profile& pr
 
 }  // namespace
 
-// Each tells some profiles apart. There are several for each trait, so that a fault in one command
+// Each tells some profiles apart. There are several for each trait, so that a bug in one command
 // does not pass for an older build.
 std::vector<Case> profile_probes() {
   std::vector<Case> probes;
@@ -84,7 +84,7 @@ const hll::Profile& detect_profile(Target& target, Duration timeout, const hll::
   for (const Case& probe : profile_probes()) {
     const bool reads_back = target.facts().features.has(Feature::dump);
     const Plan plan = make_plan(probe, reads_back);
-    if (target.obstacle_to(plan)) {
+    if (target.reason_to_skip(plan)) {
       continue;
     }
     const Transcript transcript = target.run_for_set_up(probe, reads_back, timeout);
@@ -92,8 +92,7 @@ const hll::Profile& detect_profile(Target& target, Duration timeout, const hll::
     if (transcript.failure && transcript.failure->type == Failure::Type::hang) {
       break;  // no profile hangs, and each further probe may take as long
     }
-    if (transcript.failure ||
-        std::any_of(transcript.replies.begin(), transcript.replies.end(), is_refusal_to_serve)) {
+    if (transcript.failure || std::ranges::any_of(transcript.replies, is_refusal_to_serve)) {
       continue;
     }
     for (std::size_t i = 0; i < profiles.size(); ++i) {
@@ -108,4 +107,4 @@ const hll::Profile& detect_profile(Target& target, Duration timeout, const hll::
   return profiles[static_cast<std::size_t>(best - scores.begin())];
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

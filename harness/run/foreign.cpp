@@ -1,13 +1,11 @@
-#include "harness/run/foreign.hpp"
-
 #include "harness/generate/text_elements.hpp"
-#include "harness/run/law_terms.hpp"
+#include "harness/run/probes.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
-// Counts are compared only with each other, so that a fault of the estimator decides nothing.
+// Counts are compared only with each other, so that a bug of the estimator decides nothing.
 class HashProbe {
  public:
   HashProbe(Target& target, Duration timeout) : target_(target), timeout_(timeout) {}
@@ -39,7 +37,7 @@ class HashProbe {
  private:
   [[nodiscard]] Case counting(const Step& elements) const {
     Case whole{{Step{"PFADD", "k"}, Step{"PFCOUNT", "k"}}};
-    whole.steps[0].insert(whole.steps[0].end(), elements.begin(), elements.end());
+    extend(whole.steps[0], elements);
     return target_.facts().takes_only_text ? with_text_elements(whole) : whole;
   }
 
@@ -98,4 +96,4 @@ Foreignness foreignness_of(Target& target, Duration timeout) {
   return foreign;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,16 +1,15 @@
-#include "harness/run/huge_element.hpp"
-
 #include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "harness/base/errors.hpp"
-#include "harness/bed/failures.hpp"
+#include "harness/fixture/failures.hpp"
 #include "harness/judge/contrast.hpp"
+#include "harness/run/probes.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
-std::optional<Failure> fault_on_huge_element(const Target& target, Duration timeout) {
+std::optional<Failure> bug_on_huge_element(const Target& target, Duration timeout) {
   const std::unique_ptr<Host> host =
       target.host({.flags = {"--proto-max-bulk-len", "3gb", "--client-query-buffer-limit", "4gb"}});
 
@@ -26,18 +25,18 @@ std::optional<Failure> fault_on_huge_element(const Target& target, Duration time
   const std::unique_ptr<Connection> connection = host->connect();
   // The memory test in a crash report would take minutes. Not every build has it.
   connection->ask({"CONFIG", "SET", "crash-memcheck-enabled", "no"}, timeout);
-  const Duration patience = 12 * timeout;
-  connection->send_all(fmt::format("*3\r\n$5\r\nPFADD\r\n$1\r\nk\r\n${}\r\n", kSize), patience);
-  connection->send_all(element, patience);
+  timeout *= 12;
+  connection->send_all(fmt::format("*3\r\n$5\r\nPFADD\r\n$1\r\nk\r\n${}\r\n", kSize), timeout);
+  connection->send_all(element, timeout);
   std::string wire = "\r\n";
   append_command(wire, {"PFADD", "k", hll::element_for(hll::place(element))});
   std::vector<hll::Reply> replies;
-  const Connection::Outcome outcome = connection->exchange(wire, {2, {}, patience}, replies);
+  const Connection::Outcome outcome = connection->exchange(wire, {2, {}, timeout}, replies);
   if (!replies.empty() && replies.front().is_error()) {
     throw Untestable("it does not take such an element: " + show(replies.front()));
   }
   if (outcome != Connection::Outcome::done) {
-    return host->diagnose(failure_of(*connection, outcome, patience));
+    return host->diagnose(failure_of(*connection, outcome, timeout));
   }
   if (replies.back() != hll::Reply::integer(0)) {
     return Failure{Failure::Type::broken_reply, "raises the wrong register"};
@@ -45,4 +44,4 @@ std::optional<Failure> fault_on_huge_element(const Target& target, Duration time
   return std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

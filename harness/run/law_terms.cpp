@@ -1,11 +1,10 @@
-#include "harness/run/law_terms.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "harness/generate/law_steps.hpp"
+#include "harness/run/probes.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // The root mean square, over a few sets of this size.
@@ -34,7 +33,7 @@ void find_exact_range(Target& target, LawTerms& terms, Duration timeout) {
        size *= 2) {
     const std::optional<double> error = relative_error_at(target, size, timeout);
     if (!error) {
-      return;  // the laws will meet the same fault, and show it
+      return;  // the laws will meet the same bug, and show it
     }
     if (*error < terms.standard_error(size) / 3) {
       terms.exact_up_to = size;
@@ -50,12 +49,12 @@ void find_exact_range(Target& target, LawTerms& terms, Duration timeout) {
 std::optional<std::vector<hll::Reply>> replies_to(Target& target, const Case& source,
                                                   Duration timeout) {
   throw_if_interrupted();
-  if (target.obstacle_to(make_plan(source, false))) {
+  if (target.reason_to_skip(make_plan(source, false))) {
     return std::nullopt;
   }
   Transcript transcript = target.run_for_set_up(source, false, timeout);
-  const bool is_refused = std::any_of(transcript.replies.begin(), transcript.replies.end(),
-                                      [](const hll::Reply& reply) { return reply.is_error(); });
+  const bool is_refused = std::ranges::any_of(
+      transcript.replies, [](const hll::Reply& reply) { return reply.is_error(); });
   return transcript.failure || is_refused ? std::nullopt
                                           : std::optional(std::move(transcript.replies));
 }
@@ -74,4 +73,4 @@ Subject judged_by_laws(std::unique_ptr<Target> target, unsigned precision, Durat
   return {.target = std::move(target), .role = std::move(role), .laws = terms};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -2,14 +2,14 @@
 
 #include "harness/system/crash_state.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 bool lost_a_key(const Trial& trial, std::size_t subject) {
   const Execution& execution = trial.executions[subject];
   for (std::size_t at = 0; at < execution.transcript.replies.size(); ++at) {
     const hll::Reply& reply = execution.transcript.replies[at];
-    const std::optional<hll::Reply>& predicted = (*execution.forecast)[at].reply;
+    const std::optional<hll::Reply>& predicted = (*execution.prediction)[at].reply;
     const bool finds_nothing = reply.type == hll::Reply::Type::nil ||
                                (reply == hll::Reply::integer(0) &&
                                 !hll::same_word(trial.plan.exchanges[at].command[0], "PFADD"));
@@ -64,11 +64,11 @@ std::vector<Observation> ObservationLog::all() const {
 }
 
 bool damage_is_incidental(const Trial& trial, std::size_t subject, const Difference& difference) {
-  const Forecast& predictions = *trial.executions[subject].forecast;
+  const CasePrediction& predictions = *trial.executions[subject].prediction;
   const std::optional<hll::Reply>& reply =
       predictions[trial.plan.exchange_of(difference.step)].reply;
   return !is_valid_data(difference.signature.input) &&
          difference.signature.field != kAcceptanceField && reply && !reply->is_error();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -10,7 +10,7 @@
 
 #include "harness/run/case_runner.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct Occurrence {
   Case source;
@@ -22,7 +22,7 @@ struct Occurrence {
   std::uint64_t bytes = 0;
   /// A key was gone that should have been there, as after another client's FLUSHALL.
   bool keys_vanished = false;
-  /// One that does not shows that the fault is in reach of the target's own settings.
+  /// One that does not shows that the bug is in reach of the target's own settings.
   bool changes_settings = false;
 };
 
@@ -53,10 +53,10 @@ class ObservationLog {
   /// Whether a prepared trial could repeat one of the observations that `matters` picks.
   template <typename Test>
   [[nodiscard]] bool could_repeat(const Trial& trial, Test matters) const {
-    return std::any_of(entries_.begin(), entries_.end(), [&](const auto& entry) {
+    return std::ranges::any_of(entries_, [&](const auto& entry) {
       const Observation& seen = entry.second;
       return matters(seen) &&
-             could_show(trial.plan, *trial.executions[seen.comparison.target].forecast,
+             could_show(trial.plan, *trial.executions[seen.comparison.target].prediction,
                         seen.signature);
     });
   }
@@ -66,7 +66,7 @@ class ObservationLog {
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
  private:
-  // By comparison, id and crash. Incidental damage gets an entry of its own, lest it hide a fault
+  // By comparison, id and crash. Incidental damage gets an entry of its own, lest it hide a bug
   // that does need the damage.
   std::map<std::tuple<Comparison, std::string, std::string, bool>, Observation> entries_;
 };
@@ -74,4 +74,4 @@ class ObservationLog {
 /// Whether the input is not valid data, but the command should have worked all the same.
 bool damage_is_incidental(const Trial& trial, std::size_t subject, const Difference& difference);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,7 +6,7 @@
 
 #include "harness/run/case_runner.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// All that the oracle knows.
 inline constexpr auto kInputClasses = static_cast<std::size_t>(hll::InputClass::unknown);
@@ -22,4 +22,4 @@ struct PairCoverage {
   void leave_out(const Unarranged& more);
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

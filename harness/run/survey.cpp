@@ -7,7 +7,7 @@
 #include "harness/judge/needs_circumstances.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 struct Seen {
@@ -74,13 +74,13 @@ std::size_t cost_of_failing(const Signature& signature, const Case& source) {
 
 }  // namespace
 
-// A hang costs seconds and a death milliseconds, and a broken target would have thousands. So a
+// A hang costs seconds and a crash milliseconds, and a broken target would have thousands. So a
 // known hang or huge reply is not repeated, nor are other failures while they make up much of the
 // run.
-bool Survey::admit(const Trial& trial, const std::optional<Obstacle>& obstacle) {
+bool Survey::admit(const Trial& trial, const std::optional<SkipReason>& skip_reason) {
   const std::lock_guard lock(mutex_);
-  if (obstacle) {
-    ++tally_.left_out[*obstacle];
+  if (skip_reason) {
+    ++tally_.left_out[*skip_reason];
     return false;
   }
   const bool too_many = failures_ > 100 * trial.executions.size() + tally_.cases / 20;
@@ -100,7 +100,7 @@ bool Survey::record(std::optional<std::size_t> number, const Case& source, const
     return plain != nullptr &&
            shows_plainly(one.difference, source.circumstances,
                          all_differences(*plain, one.comparison),
-                         is_risky(*plain->executions[one.comparison.target].forecast));
+                         is_risky(*plain->executions[one.comparison.target].prediction));
   });
   const std::lock_guard lock(mutex_);
   ++tally_.cases;
@@ -117,28 +117,27 @@ bool Survey::record(std::optional<std::size_t> number, const Case& source, const
       with_huge_replies_.insert(seen.difference.signature.id());
     }
   }
-  return std::any_of(all.begin(), all.end(),
-                     [&](const Seen& one) { return sets_apart(trial, one); });
+  return std::ranges::any_of(all, [&](const Seen& one) { return sets_apart(trial, one); });
 }
 
 bool Survey::run_case(CaseRunner& runner, std::optional<std::size_t> number, const Case& source) {
   throw_if_interrupted();
   Trial trial = runner.prepare(source);
-  if (!admit(trial, runner.obstacle_to(trial.plan))) {
+  if (!admit(trial, runner.reason_to_skip(trial.plan))) {
     return false;
   }
-  runner.run(trial, {.impatient = true});
-  if (const std::optional<Obstacle> obstacle = runner.obstacle_met(trial)) {
-    return admit(trial, obstacle);
+  runner.run(trial, {.short_timeout = true});
+  if (const std::optional<SkipReason> skip_reason = runner.refused_step(trial)) {
+    return admit(trial, skip_reason);
   }
   if (std::vector<Tally::Compared> unused;
       source.circumstances.empty() || judge_all(trial, unused).empty()) {
     return record(number, source, trial, nullptr);
   }
   const Case plain_source{source.steps};
-  const Trial plain = runner.run(plain_source, {.impatient = true});
+  const Trial plain = runner.run(plain_source, {.short_timeout = true});
   const bool differs_plainly =
-      !runner.obstacle_met(plain) && record(number, plain_source, plain, nullptr);
+      !runner.refused_step(plain) && record(number, plain_source, plain, nullptr);
   return record(number, source, trial, &plain) || differs_plainly;
 }
 
@@ -195,4 +194,4 @@ void Survey::run(const CaseRunner& runner, const Generator& generator, std::size
   tally_.is_whole = !stopped;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -9,9 +9,9 @@
 #include "harness/generate/generator.hpp"
 #include "harness/run/observation.hpp"
 #include "harness/run/pair_coverage.hpp"
-#include "harness/system/progress.hpp"
+#include "harness/system/run_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Cases run in blocks, each on fresh servers, so that what came before a case is the same in every
 /// run, however many threads there are.
@@ -29,7 +29,7 @@ struct Tally {
   std::size_t commands = 0;
   /// By subject.
   std::map<std::size_t, Compared> compared;
-  std::map<Obstacle, std::size_t> left_out;
+  std::map<SkipReason, std::size_t> left_out;
   /// Cases not run because they would repeat a failure that has already cost too much time.
   std::size_t skipped = 0;
   PairCoverage coverage;
@@ -48,7 +48,7 @@ class Survey {
   [[nodiscard]] const Tally& tally() const { return tally_; }
 
  private:
-  bool admit(const Trial& trial, const std::optional<Obstacle>& obstacle);
+  bool admit(const Trial& trial, const std::optional<SkipReason>& skip_reason);
   /// Gives the circumstances that could be set up.
   Circumstances arrange(CaseRunner& runner, Circumstances wanted);
   /// Both say whether the subjects differ.
@@ -63,4 +63,4 @@ class Survey {
   std::size_t failures_ = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "harness/case/case_writer.hpp"
-#include "harness/shrink/simpler.hpp"
+#include "harness/case/case_file.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
-constexpr std::size_t kStepPatience = 200;
+constexpr std::size_t kStepTimeout = 200;
 
 template <typename Item>
 void erase_span(std::vector<Item>& items, std::size_t start, std::size_t length) {
@@ -115,7 +114,7 @@ class Shrinker {
             [&](std::size_t start, std::size_t length) {
               return offer([&](Case& changed) { erase_span(changed.steps, start, length); });
             },
-            kStepPatience);
+            kStepTimeout);
   }
 
   void drop_arguments(std::size_t step) {
@@ -126,7 +125,7 @@ class Shrinker {
               return offer(
                   [&](Case& changed) { erase_span(changed.steps[step], first + start, length); });
             },
-            kStepPatience);
+            kStepTimeout);
   }
 
   void simplify_arguments(std::size_t step) {
@@ -176,4 +175,4 @@ Case shrink(Case failing, const std::function<Attempt(const Case&)>& attempt) {
   return Shrinker(std::move(failing), attempt).run();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -2,11 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include "harness/case/case_reader.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Shrinks while `fails` holds for the value that the case leaves in k.
@@ -46,4 +45,4 @@ TEST(Shrinker, StopsWhenToldAndKeepsWhatFailed) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,17 +1,16 @@
-#include "harness/shrink/simpler.hpp"
-
 #include <algorithm>
 #include <bit>
 
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
+#include "harness/shrink/shrinker.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Longer arguments are simplified only piece by piece, without expanding them.
 constexpr std::size_t kLongestExpanded = 64 << 10;
-constexpr std::size_t kPatience = 40;
+constexpr std::size_t kTimeout = 40;
 
 using Opcodes = std::vector<hll::sparse::Opcode>;
 
@@ -83,7 +82,7 @@ class Simplifier {
             [this](std::size_t start, std::size_t length) {
               return offer(Argument(without_span(best_.pieces, start, length)));
             },
-            kPatience);
+            kTimeout);
     shorten_repeats();
   }
 
@@ -108,7 +107,7 @@ class Simplifier {
             [this](std::size_t start, std::size_t length) {
               return offer_bytes(without_span(best_.bytes(), start, length));
             },
-            kPatience);
+            kTimeout);
   }
 
   void simplify_value() {
@@ -144,7 +143,7 @@ class Simplifier {
                 }
                 return offer_bytes(bytes);
               },
-              kPatience);
+              kTimeout);
     }
   }
 
@@ -170,7 +169,7 @@ class Simplifier {
       whittle(
           count,
           [this](std::size_t start, std::size_t length) { return offer_zeros(start, length, 0); },
-          kPatience);
+          kTimeout);
     }
     // Zeros of the same total leave every other opcode over the registers that it had.
     whittle(
@@ -183,7 +182,7 @@ class Simplifier {
           }
           return offer_zeros(start, length, total);
         },
-        kPatience);
+        kTimeout);
     respell_uniformly();
   }
 
@@ -211,7 +210,7 @@ class Simplifier {
 }  // namespace
 
 void whittle(const std::function<std::size_t()>& size,
-             const std::function<bool(std::size_t, std::size_t)>& remove, std::size_t patience) {
+             const std::function<bool(std::size_t, std::size_t)>& remove, std::size_t timeout) {
   std::size_t refusals = 0;
   std::size_t left = size();
   for (std::size_t length = std::bit_ceil(left); length > 0; length /= 2) {
@@ -221,7 +220,7 @@ void whittle(const std::function<std::size_t()>& size,
       if (remove(start, end - start)) {
         refusals = 0;
         left = size();
-      } else if (++refusals > patience) {
+      } else if (++refusals > timeout) {
         return;
       }
       end = std::min(start, left);
@@ -233,4 +232,4 @@ void simplify(Argument argument, const TryArgument& keep) {
   Simplifier(std::move(argument), keep).run();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,7 +7,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/process.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kLogLines = 12;
@@ -19,9 +19,8 @@ constexpr std::string_view kOriginMark = "Uninitialized value was created";
 constexpr std::string_view kPanicMark = "panicked at";
 
 bool holds_any(std::string_view text, std::initializer_list<std::string_view> signs) {
-  return std::any_of(signs.begin(), signs.end(), [&](std::string_view sign) {
-    return text.find(sign) != std::string_view::npos;
-  });
+  return std::ranges::any_of(
+      signs, [&](std::string_view sign) { return text.find(sign) != std::string_view::npos; });
 }
 
 std::size_t offset_in(std::string_view log, std::string_view line) {
@@ -243,7 +242,7 @@ bool tells_of_a_full_disk(std::string_view log) {
 
 bool tells_of_a_failed_fork(std::string_view log) {
   const std::vector<std::string_view> lines = lines_of(log);
-  return std::any_of(lines.begin(), lines.end(), [](std::string_view line) {
+  return std::ranges::any_of(lines, [](std::string_view line) {
     const std::string text = lower_case(line);
     return holds_any(text, {"resource temporarily unavailable", "errno=11", "errno 11"})
                ? holds_any(text, {"fork", "thread", "spawn", "what():"})
@@ -260,4 +259,4 @@ bool is_about_code(std::string_view line) {
                     "Guru Meditation: ", "BUG REPORT START", "crashed by signal"});
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,4 +1,4 @@
-// What the log of a program says about its death. All results are safe to show.
+// What the log of a program says about its crash. All results are safe to show.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 #include "harness/system/stack.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct Crash {
   enum class Type { unexplained, assertion, trap, undefined_behaviour, memory_error };
@@ -42,4 +42,4 @@ bool tells_of_a_failed_fork(std::string_view log);
 /// Whether a line is part of a crash report, and names only code: a frame or an assertion.
 bool is_about_code(std::string_view line);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

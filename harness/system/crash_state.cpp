@@ -7,7 +7,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kFramesInState = 3;
@@ -42,7 +42,7 @@ std::string CrashState::text() const {
 
 std::vector<std::string> CrashState::parts() const {
   std::vector<std::string> all(error.empty() ? 0 : 1, error);
-  all.insert(all.end(), functions.begin(), functions.end());
+  extend(all, functions);
   return all;
 }
 
@@ -86,4 +86,4 @@ bool is_renamed(const CrashState& before, const CrashState& now, const ProgramNa
                     });
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 
 #include "harness/judge/transcript.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct CrashState {
   /// The kind of error, the assertion, or else the signal. Empty if there was no crash.
@@ -53,4 +53,4 @@ class ProgramNames {
 /// `before`.
 bool is_renamed(const CrashState& before, const CrashState& now, const ProgramNames& program);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

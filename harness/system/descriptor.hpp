@@ -12,7 +12,7 @@
 
 #include "harness/base/errors.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// The words for the current errno.
 inline std::string system_reason() { return std::generic_category().message(errno); }
@@ -51,4 +51,4 @@ inline std::pair<Descriptor, Descriptor> open_pipe() {
   return {Descriptor(piped ? ends[0] : -1, "make a pipe"), Descriptor(ends[1], "make a pipe")};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

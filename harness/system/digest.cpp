@@ -8,7 +8,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   if (!context_ || EVP_DigestInit(context_.get(), EVP_sha256()) != 1) {
@@ -46,4 +46,4 @@ std::string sha256_of_file(const std::string& path) {
   return to_hex(digest.take());
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

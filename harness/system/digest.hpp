@@ -7,7 +7,7 @@
 
 struct evp_md_ctx_st;
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 class Sha256 {
  public:
@@ -30,4 +30,4 @@ std::string sha256_of_file(const std::string& path);
 /// Short enough for a folder's name.
 inline std::string short_digest(std::string_view bytes) { return sha256(bytes).substr(0, 20); }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

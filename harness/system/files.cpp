@@ -15,7 +15,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 template <typename Error>
@@ -86,16 +86,16 @@ OutputFile::OutputFile(fs::path path, Readers readers) : path_(std::move(path)) 
     // A device, a pipe or a link must be written through, not replaced.
     opened = open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
   } else {
-    draft_ = fmt::format("{}.{}.part", path_.string(), gettid());
-    fs::remove(draft_, ignored);
-    opened = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    reproducer_ = fmt::format("{}.{}.part", path_.string(), gettid());
+    fs::remove(reproducer_, ignored);
+    opened = open(reproducer_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   }
   if (opened < 0) {
     fail();
   }
   file_ = Descriptor(opened, "write a file");
   struct stat status {};
-  if (readers == Readers::owner && draft_.empty() && fstat(opened, &status) == 0 &&
+  if (readers == Readers::owner && reproducer_.empty() && fstat(opened, &status) == 0 &&
       S_ISREG(status.st_mode) && fchmod(opened, mode) != 0) {
     fail();
   }
@@ -103,8 +103,8 @@ OutputFile::OutputFile(fs::path path, Readers readers) : path_(std::move(path)) 
 
 OutputFile::~OutputFile() {
   std::error_code ignored;
-  if (!draft_.empty()) {
-    fs::remove(draft_, ignored);
+  if (!reproducer_.empty()) {
+    fs::remove(reproducer_, ignored);
   }
 }
 
@@ -139,10 +139,10 @@ void OutputFile::write_now(std::string_view bytes) {
 void OutputFile::finish() {
   write_now(std::exchange(pending_, {}));
   file_ = {};
-  if (!draft_.empty() && rename(draft_.c_str(), path_.c_str()) != 0) {
+  if (!reproducer_.empty() && rename(reproducer_.c_str(), path_.c_str()) != 0) {
     fail();
   }
-  draft_.clear();
+  reproducer_.clear();
 }
 
 void write_file(const fs::path& path, std::string_view content, Readers readers) {
@@ -204,7 +204,8 @@ fs::path cache_folder() {
   return fs::absolute(folder);
 }
 
-fs::path cached(const std::string& name, const std::function<void(const fs::path& draft)>& fill) {
+fs::path cached(const std::string& name,
+                const std::function<void(const fs::path& reproducer)>& fill) {
   fs::path folder = cache_folder() / name;
   if (fs::exists(folder)) {
     return folder;
@@ -212,11 +213,11 @@ fs::path cached(const std::string& name, const std::function<void(const fs::path
   make_folder(folder.parent_path());
   const FileLock lock(folder.string() + ".lock");
   if (!fs::exists(folder)) {
-    const fs::path draft = folder.string() + ".part";
-    fs::remove_all(draft);
-    make_folder(draft);
-    fill(draft);
-    fs::rename(draft, folder);
+    const fs::path reproducer = folder.string() + ".part";
+    fs::remove_all(reproducer);
+    make_folder(reproducer);
+    fill(reproducer);
+    fs::rename(reproducer, folder);
   }
   return folder;
 }
@@ -281,4 +282,4 @@ FileLock::FileLock(const fs::path& path, const std::string& when_busy) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

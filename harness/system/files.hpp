@@ -10,7 +10,7 @@
 
 #include "harness/system/descriptor.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 namespace fs = std::filesystem;
 
@@ -39,7 +39,7 @@ class OutputFile {
 
   fs::path path_;
   /// Empty if the file is written through, and once it is finished.
-  fs::path draft_;
+  fs::path reproducer_;
   Descriptor file_;
   std::string pending_;
 };
@@ -62,9 +62,10 @@ std::string environment(const char* name);
 /// $HLLCHECK_CACHE, or hllcheck in the user's cache folder. It is created if need be.
 fs::path cache_folder();
 
-/// A folder in the cache. If it is missing, `fill` fills a draft, which then takes its place: it
-/// appears whole or not at all, and only one process or thread makes it.
-fs::path cached(const std::string& name, const std::function<void(const fs::path& draft)>& fill);
+/// A folder in the cache. If it is missing, `fill` fills a reproducer, which then takes its place:
+/// it appears whole or not at all, and only one process or thread makes it.
+fs::path cached(const std::string& name,
+                const std::function<void(const fs::path& reproducer)>& fill);
 
 /// The regular files in a folder, sorted; none if there is no such folder.
 std::vector<fs::path> files_in(const fs::path& folder);
@@ -100,4 +101,4 @@ class FileLock {
   Descriptor file_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

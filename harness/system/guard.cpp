@@ -21,7 +21,7 @@
 #include "harness/system/supervisor.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kKeptOutput = 256 << 10;
@@ -256,4 +256,4 @@ void report_failed_start(int socket) {
   send(socket, &reason, sizeof reason, MSG_NOSIGNAL);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,7 +7,7 @@
 
 #include <string_view>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// The name of the guards, and of the spawner that forks them.
 inline constexpr std::string_view kGuardName = "hll-guard";
@@ -38,4 +38,4 @@ enum OrderField {
 /// Tells hllcheck, on a guard's socket, that errno is why its program was not started.
 void report_failed_start(int socket);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

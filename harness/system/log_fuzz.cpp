@@ -5,7 +5,7 @@
 #include "harness/system/crash_log.hpp"
 #include "harness/system/secrets.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::harness;
 
 bool read_fuzzed(std::string_view input) {
   require_printable(complaint_in(input));
@@ -18,5 +18,3 @@ bool read_fuzzed(std::string_view input) {
           "a masked command matches the original");
   return !excerpt.empty();
 }
-
-}  // namespace hllcheck

@@ -7,7 +7,7 @@
 
 #include "harness/system/crash_log.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Of the whole machine, since it started.
@@ -82,4 +82,4 @@ void MachineWatch::rule_out_as_cause_of(const Ending& ending) const {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 
 #include "harness/system/process.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 inline constexpr const char* kFullDiskAdvice =
     "the disk of the scratch folders is full; set TMPDIR to one with room";
@@ -23,4 +23,4 @@ class MachineWatch {
   std::uint64_t earlier_oom_kills_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

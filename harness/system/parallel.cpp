@@ -7,7 +7,7 @@
 #include <future>
 #include <mutex>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Each waiting task may hold several servers.
@@ -121,4 +121,4 @@ LentTurn::~LentTurn() {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

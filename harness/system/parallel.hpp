@@ -3,7 +3,7 @@
 
 #include <functional>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// The cores that this process may use.
 std::size_t usable_cores();
@@ -22,4 +22,4 @@ class LentTurn {
   ~LentTurn();
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -9,7 +9,7 @@
 
 #include "harness/system/descriptor.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// One byte that carries descriptors.
 class Parcel {
@@ -51,4 +51,4 @@ class Parcel {
   msghdr message_{nullptr, 0, &content_, 1, control_.data(), control_.size(), 0};
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

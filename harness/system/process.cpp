@@ -18,22 +18,22 @@
 #include "harness/system/guard.hpp"
 #include "harness/system/spawner.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 std::vector<std::string> environment_for(const Launch& launch) {
   std::vector<std::string> variables = launch.environment;
   const auto add_if_new = [&](const std::string& variable) {
     const std::string prefix = variable.substr(0, variable.find('=') + 1);
-    if (std::none_of(variables.begin(), variables.end(),
-                     [&](const std::string& set) { return set.starts_with(prefix); })) {
+    if (std::ranges::none_of(variables,
+                             [&](const std::string& set) { return set.starts_with(prefix); })) {
       variables.push_back(variable);
     }
   };
   for (char** variable = environ; *variable != nullptr; ++variable) {
     add_if_new(*variable);
   }
-  std::for_each(launch.default_environment.begin(), launch.default_environment.end(), add_if_new);
+  std::ranges::for_each(launch.default_environment, add_if_new);
   return variables;
 }
 
@@ -158,4 +158,4 @@ std::string last_lines(std::string_view output, std::size_t count) {
   return joined(kept, "\n");
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,7 +8,7 @@
 #include "harness/system/sandbox.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 inline constexpr const char* kFewProcessesAdvice =
     "too few processes can be started here; raise the limit (ulimit -u), or lower --jobs";
@@ -23,7 +23,7 @@ struct Ending {
   SandboxStop stop;
 
   [[nodiscard]] bool succeeded() const { return exit_status == 0 && signal.empty(); }
-  /// "dies of SIGSEGV" or "exits with status 1".
+  /// "crashes of SIGSEGV" or "exits with status 1".
   [[nodiscard]] std::string describe() const;
 };
 
@@ -77,4 +77,4 @@ Ending run_program(const Launch& launch, Duration longest);
 /// The last lines of some output, made safe to show.
 std::string last_lines(std::string_view output, std::size_t count);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -18,7 +18,7 @@
 #include "harness/system/files.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // The kernel's lists and /proc are not read at one instant. While a process forks or exits, its
@@ -141,7 +141,7 @@ std::optional<std::string> outside_tcp_peer(const HeldSockets& held) {
       tcp_sockets(1U << TCP_LISTEN | 1U << TCP_ESTABLISHED | 1U << TCP_SYN_SENT);
   std::erase_if(sockets, [&](const auto& one) { return !held.inodes.contains(one.idiag_inode); });
   for (const inet_diag_msg& one : sockets) {
-    const bool serves = std::any_of(sockets.begin(), sockets.end(), [&](const auto& other) {
+    const bool serves = std::ranges::any_of(sockets, [&](const auto& other) {
       return other.idiag_state == TCP_LISTEN && other.id.idiag_sport == one.id.idiag_sport;
     });
     const TcpAddress peer(one.idiag_family, one.id.idiag_dst, one.id.idiag_dport);
@@ -237,4 +237,4 @@ TcpAddress::TcpAddress(int family, const void* host, std::uint16_t network_port)
                 name == "0.0.0.0" || name == "::";
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// 0 if that process is gone.
 pid_t parent_of(pid_t process);
@@ -40,4 +40,4 @@ struct TcpAddress {
   bool is_loopback;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -17,7 +17,7 @@
 #include <memory>
 #include <sstream>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // These read, or act on the caller itself or on a descriptor that it was allowed to open. A name
@@ -241,4 +241,4 @@ Descriptor enter_sandbox(std::string filter, const fs::path& folder) {
   return {static_cast<int>(calls), "enter the sandbox"};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

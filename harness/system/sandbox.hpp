@@ -11,7 +11,7 @@
 
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// A cluster node also listens so far above its port.
 inline constexpr int kClusterBusOffset = 10000;
@@ -54,4 +54,4 @@ const std::string& sandbox_filter();
 /// the supervisor. Throws CheckError, whose message says what this system lacks.
 Descriptor enter_sandbox(std::string filter, const fs::path& folder);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -9,7 +9,7 @@
 #include "harness/system/process_tree.hpp"
 #include "harness/system/supervisor.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 class SandboxTest : public testing::Test {
@@ -85,4 +85,4 @@ TEST(ProcessTree, APortBelongsToADescendantOnlyIfThatHoldsItsSocket) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

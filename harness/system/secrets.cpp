@@ -14,7 +14,7 @@
 #include "harness/system/files.hpp"
 #include "harness/system/words.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::string_view kMask = "***";
@@ -27,7 +27,7 @@ constexpr auto kCommandForms = std::to_array<std::string_view>({"cmd:", "adapter
 bool is_letter_or_digit(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
 bool is_made_of(std::string_view word, int (*is_in_class)(int), std::string_view others) {
-  return std::all_of(word.begin(), word.end(), [&](char c) {
+  return std::ranges::all_of(word, [&](char c) {
     return is_in_class(static_cast<unsigned char>(c)) != 0 || others.find(c) != kNowhere;
   });
 }
@@ -52,8 +52,7 @@ bool names_a_password(std::string_view word) {
   const std::string name = lower_case(word);
   const auto parts = {"pass", "pwd", "auth", "secret", "token"};
   return name == "-a" || name.ends_with("key") ||
-         std::any_of(parts.begin(), parts.end(),
-                     [&](const char* part) { return name.find(part) != kNowhere; });
+         std::ranges::any_of(parts, [&](const char* part) { return name.find(part) != kNowhere; });
 }
 
 bool is_harmless(const std::string& word) {
@@ -143,8 +142,8 @@ template <typename Visit>
 void for_each_run(std::string_view text, Visit visit) {
   while (!text.empty()) {
     const bool is_run = is_letter_or_digit(text.front());
-    const auto* end = std::find_if(text.begin(), text.end(),
-                                   [&](char c) { return is_letter_or_digit(c) != is_run; });
+    const auto* end =
+        std::ranges::find_if(text, [&](char c) { return is_letter_or_digit(c) != is_run; });
     visit(std::string_view(text.begin(), end), is_run);
     text = std::string_view(end, text.end());
   }
@@ -203,8 +202,8 @@ std::string without_named_secrets(std::string_view line) {
 }  // namespace
 
 bool is_command_target(std::string_view written) {
-  return std::any_of(kCommandForms.begin(), kCommandForms.end(),
-                     [&](std::string_view form) { return written.starts_with(form); });
+  return std::ranges::any_of(kCommandForms,
+                             [&](std::string_view form) { return written.starts_with(form); });
 }
 
 std::string masked_command(std::string_view written) {
@@ -217,19 +216,19 @@ std::vector<std::string> shown_names(std::span<const std::string> written) {
   const std::lock_guard lock(known.mutex);
   std::vector<std::string> names;
   for (const std::string& target : written) {
-    const auto earlier = std::find_if(known.written.begin(), known.written.end(),
-                                      [&](const auto& one) { return one.second == target; });
+    const auto earlier =
+        std::ranges::find_if(known.written, [&](const auto& one) { return one.second == target; });
     if (earlier != known.written.end() || !is_command_target(target)) {
       names.push_back(earlier != known.written.end() ? earlier->first : target);
       continue;
     }
     std::vector<std::string> hidden;
     const std::string masked = mask_target(target, hidden);
-    std::for_each(hidden.begin(), hidden.end(), [&](const std::string& word) { known.hide(word); });
+    std::ranges::for_each(hidden, [&](const std::string& word) { known.hide(word); });
     if (!hidden.empty()) {
       error_mask = without_secrets;
     }
-    const bool has_twin = std::any_of(written.begin(), written.end(), [&](const auto& other) {
+    const bool has_twin = std::ranges::any_of(written, [&](const auto& other) {
       return other != target && masked_command(other) == masked;
     });
     std::string name = has_twin ? masked + " (1)" : masked;
@@ -270,4 +269,4 @@ std::string without_secrets(std::string_view log) {
   return safe;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Whether a target is a command line, such as cmd:TEMPLATE.
 bool is_command_target(std::string_view written);
@@ -28,4 +28,4 @@ std::string as_written(const std::string& name);
 /// line of configuration, and for whatever follows the name of a password.
 std::string without_secrets(std::string_view log);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,7 +4,7 @@
 
 #include "harness/case/baseline.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 using TextPairs = std::vector<std::pair<std::string, std::string>>;
@@ -55,4 +55,4 @@ TEST(Secrets, ALogLosesTheMaskedWordsHoweverItQuotesThem) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -11,7 +11,7 @@
 #include "harness/system/guard.hpp"
 #include "harness/system/parcel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr int kSpawnerSocket = 3;
@@ -96,4 +96,4 @@ void become_spawner_if_asked(int argc, char** argv) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,7 +8,7 @@
 
 #include "harness/system/descriptor.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Starts a guard whose socket is the first descriptor. Two more become its standard input and
 /// output. Throws CheckError.
@@ -17,4 +17,4 @@ void spawn_guard(std::span<const Descriptor> descriptors);
 /// Every main() that uses Process calls this first. It does not return in the spawner.
 void become_spawner_if_asked(int argc, char** argv);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

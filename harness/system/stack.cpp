@@ -6,7 +6,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::size_t kLongestFrame = 2000;
@@ -103,10 +103,10 @@ bool is_machinery(const Frame& frame) {
                                                            "send"});
   constexpr auto kFolders = std::to_array<std::string_view>(
       {"/include/c++/", "/lib/clang/", "/rustc/", "/libsanitizer/", "/compiler-rt/"});
-  return std::count(kNames.begin(), kNames.end(), frame.function) > 0 ||
-         std::any_of(kStarts.begin(), kStarts.end(),
-                     [&](std::string_view start) { return frame.function.starts_with(start); }) ||
-         std::any_of(kFolders.begin(), kFolders.end(), [&](std::string_view folder) {
+  return contains(kNames, frame.function) ||
+         std::ranges::any_of(
+             kStarts, [&](std::string_view start) { return frame.function.starts_with(start); }) ||
+         std::ranges::any_of(kFolders, [&](std::string_view folder) {
            return frame.file.find(folder) != std::string::npos;
          });
 }
@@ -167,4 +167,4 @@ std::vector<Frame> own_frames(const std::vector<Frame>& stack) {
   return own;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

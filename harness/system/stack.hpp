@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct Frame {
   /// Without parameters, or anything else that differs between builds. Empty if it is not known.
@@ -31,4 +31,4 @@ std::vector<Frame> first_stack(std::string_view report);
 /// Without the sanitizer, the allocator, the means of aborting, and hllcheck's own code.
 std::vector<Frame> own_frames(const std::vector<Frame>& stack);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -18,7 +18,7 @@
 
 #include "harness/system/process_tree.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 using Cause = SandboxStop::Cause;
@@ -138,7 +138,7 @@ bool is_under_own_proc(const fs::path& file) {
 // name.
 bool can_do_without(const fs::path& file) {
   return file == "/dev/tty" || lies_in(file, "/var/lib/libuuid") || is_under_own_proc(file) ||
-         std::any_of(file.begin(), file.end(), [](const fs::path& part) {
+         std::ranges::any_of(file, [](const fs::path& part) {
            return part == "__pycache__" || part.native().starts_with("hsperfdata_");
          });
 }
@@ -248,7 +248,7 @@ int Supervisor::decide_on_files(std::string_view call) {
   const auto is_it = [&](const FileCall& row) { return row.call == call; };
   const bool makes_a_device =
       call.starts_with("mknod") && (argument(call == "mknod" ? 1 : 2) & S_IFCHR) != 0;
-  if (std::none_of(kFileCalls.begin(), kFileCalls.end(), is_it) || makes_a_device) {
+  if (std::ranges::none_of(kFileCalls, is_it) || makes_a_device) {
     deny(fmt::format("make the system call {}", call));
   }
   int error = 0;
@@ -265,8 +265,8 @@ int Supervisor::decide_on_files(std::string_view call) {
     const bool only_reads = row.flags != kNoArgument && (flags & (O_ACCMODE | O_TRUNC)) == 0;
     const bool is_own_pipe =
         file.filename().native().starts_with("pipe:") && is_under_own_proc(file);
-    if (opens && (is_own_pipe || (only_reads && is_there(file)) ||
-                  std::count(kHarmlessDevices.begin(), kHarmlessDevices.end(), file) > 0)) {
+    if (opens &&
+        (is_own_pipe || (only_reads && is_there(file)) || contains(kHarmlessDevices, file))) {
       return 0;
     }
     if (opens && rules_.allows_log_check && !lies_in(file, folder_) &&
@@ -359,8 +359,9 @@ int Supervisor::decide_on_address(bool connects) const {
     if (lies_in(file, folder_) || (connects && !is_there(file))) {
       return lies_in(file, folder_) ? 0 : ENOENT;
     }
-    if (connects && std::any_of(kNameServices.begin(), kNameServices.end(),
-                                [&](const char* service) { return lies_in(file, service); })) {
+    if (connects && std::ranges::any_of(kNameServices, [&](const char* service) {
+          return lies_in(file, service);
+        })) {
       return EACCES;
     }
     deny(verb + file.string(), cause);
@@ -422,4 +423,4 @@ fs::path Supervisor::resolve(int folder, const std::string& name, bool follows) 
   return std::move(*file);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

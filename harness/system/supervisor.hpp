@@ -11,7 +11,7 @@
 
 #include "harness/system/sandbox.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// It runs in the program's guard.
 class Supervisor {
@@ -61,4 +61,4 @@ class Supervisor {
 /// for `own_proc`. The file need not exist. Nothing if a link may not be read.
 std::optional<fs::path> real_path(const fs::path& path, bool follows, const fs::path& own_proc);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,7 +8,7 @@
 #include "harness/system/parallel.hpp"
 #include "harness/system/user_files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 TEST(Parallel, TasksThatWaitRunSideBySideButNotAllAtOnce) {
@@ -76,4 +76,4 @@ TEST(UserFiles, TextIsDecodedOrRefused) {
 
 }  // namespace
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 struct UserFile {
@@ -109,4 +109,4 @@ std::string read_text_file(const fs::path& path, std::size_t most) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

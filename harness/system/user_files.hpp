@@ -6,7 +6,7 @@
 
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 // Both throw InputError if an output is also an input or another output, by any spelling or link.
 
@@ -21,4 +21,4 @@ std::string decoded_text(std::string bytes);
 /// Notes, reads and decodes it.
 std::string read_text_file(const fs::path& path, std::size_t most);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -10,7 +10,7 @@
 
 #include "harness/system/descriptor.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 std::atomic<int> caught_signal{0};
@@ -68,4 +68,4 @@ short wait_for(int descriptor, short events, Deadline deadline) {
 
 void pause_for(Duration time) { wait_for(-1, 0, after(time)); }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

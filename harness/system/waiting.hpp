@@ -4,7 +4,9 @@
 #include <chrono>
 #include <exception>
 
-namespace hllcheck {
+#include "harness/base/containers.hpp"
+
+namespace hllcheck::harness {
 
 using Clock = std::chrono::steady_clock;
 using Duration = std::chrono::milliseconds;
@@ -40,4 +42,4 @@ class InterruptShield {
 short wait_for(int descriptor, short events, Deadline deadline);
 void pause_for(Duration time);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

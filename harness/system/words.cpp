@@ -5,7 +5,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 std::vector<ShellWord> shell_words(std::string_view text) {
   std::vector<ShellWord> words;
@@ -47,4 +47,4 @@ std::vector<std::string> split_words(std::string_view text) {
   return values;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

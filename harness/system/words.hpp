@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct ShellWord {
   /// Without its quotes and backslashes.
@@ -22,4 +22,4 @@ std::vector<ShellWord> shell_words(std::string_view text);
 /// Their values. Throws InputError if a quote is not closed.
 std::vector<std::string> split_words(std::string_view text);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

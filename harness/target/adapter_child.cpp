@@ -8,7 +8,7 @@
 #include "harness/system/crash_log.hpp"
 #include "harness/system/secrets.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // A reply holds at most one value, in hex.
@@ -18,7 +18,7 @@ constexpr std::size_t kLongestAdapterLine = std::size_t{80} << 20;
 
 std::string AdapterChild::end() { return log_excerpt(without_secrets(process_.end().output)); }
 
-void AdapterChild::report_death() {
+void AdapterChild::report_crash() {
   if (!process_.ends_by(after(Duration(2000)))) {
     give_up(Failure::Type::disconnect, "closes its standard output");
   }
@@ -27,8 +27,8 @@ void AdapterChild::report_death() {
   throw AdapterFailed({Failure::Type::crash, ending.describe(), {}, ending.signal, end()});
 }
 
-std::string AdapterChild::exchange_line(std::string_view request, Duration patience) {
-  const Deadline deadline = after(patience);
+std::string AdapterChild::exchange_line(std::string_view request, Duration timeout) {
+  const Deadline deadline = after(timeout);
   std::array<char, 1 << 16> chunk;
   for (std::size_t end = unread_.find('\n');;) {
     if (end != std::string::npos) {
@@ -44,7 +44,7 @@ std::string AdapterChild::exchange_line(std::string_view request, Duration patie
     if (Clock::now() > deadline) {
       give_up(Failure::Type::hang,
               fmt::format("gives no reply within {:g} seconds; does it flush its output?",
-                          static_cast<double>(patience.count()) / 1000));
+                          static_cast<double>(timeout.count()) / 1000));
     }
     if (request.empty()) {
       wait_for(process_.output(), POLLIN, deadline);
@@ -56,7 +56,7 @@ std::string AdapterChild::exchange_line(std::string_view request, Duration patie
     }
     const ssize_t got = read(process_.output(), chunk.data(), chunk.size());
     if (got == 0) {
-      report_death();
+      report_crash();
     }
     const std::size_t searched = unread_.size();
     unread_.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
@@ -64,4 +64,4 @@ std::string AdapterChild::exchange_line(std::string_view request, Duration patie
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 #include "harness/system/process.hpp"
 #include "harness/target/adapter_sketches.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 class AdapterChild final : public AdapterLine {
  public:
@@ -13,9 +13,9 @@ class AdapterChild final : public AdapterLine {
       : process_({.command = command, .talks = true}, folder_) {}
 
  private:
-  std::string exchange_line(std::string_view request, Duration patience) override;
+  std::string exchange_line(std::string_view request, Duration timeout) override;
   std::string end() override;
-  [[noreturn]] void report_death();
+  [[noreturn]] void report_crash();
 
   ScratchFolder folder_;
   MachineWatch machine_;
@@ -23,4 +23,4 @@ class AdapterChild final : public AdapterLine {
   std::string unread_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,8 @@
 #include "harness/judge/contrast.hpp"
 #include "harness/target/adapter_sketches.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::harness;
+
 namespace {
 
 class ScriptedLine final : public AdapterLine {
@@ -13,7 +14,7 @@ class ScriptedLine final : public AdapterLine {
   explicit ScriptedLine(std::string_view script) : lines_(lines_of(script)) {}
 
  private:
-  std::string exchange_line(std::string_view request, Duration /*patience*/) override {
+  std::string exchange_line(std::string_view request, Duration /*timeout*/) override {
     require(nlohmann::json::accept(request), "a request is JSON");
     return lines_.empty() ? "" : std::string(lines_[next_++ % lines_.size()]);
   }
@@ -47,5 +48,3 @@ bool read_fuzzed(std::string_view input) {
   }
   return true;
 }
-
-}  // namespace hllcheck

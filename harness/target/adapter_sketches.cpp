@@ -8,7 +8,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/secrets.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Parsing and printing JSON take memory and stack for each bracket and comma.
@@ -25,10 +25,10 @@ std::string AdapterLine::shown_line(std::string_view line) {
   return quote(abridged(without_secrets(line.substr(0, 1000)), 80));
 }
 
-nlohmann::json AdapterLine::ask(std::string request, Duration patience) {
+nlohmann::json AdapterLine::ask(std::string request, Duration timeout) {
   request += '\n';
-  const std::string line = exchange_line(request, patience);
-  const bool is_flat = std::count_if(line.begin(), line.end(), [](char c) {
+  const std::string line = exchange_line(request, timeout);
+  const bool is_flat = std::ranges::count_if(line, [](char c) {
                          return c == '[' || c == '{' || c == ',';
                        }) <= kMostPunctuation;
   nlohmann::json reply = nlohmann::json::parse(is_flat ? line : "", nullptr, false);
@@ -46,7 +46,7 @@ Sketches::Answer<nlohmann::json> AdapterSketches::ask(const char* op, Id sketch,
 
 Sketches::Answer<nlohmann::json> AdapterSketches::ask(const std::string& fields) {
   Answer<nlohmann::json> reply;
-  reply.value = line_.ask("{" + fields + "}", patience_);
+  reply.value = line_.ask("{" + fields + "}", timeout_);
   if (const nlohmann::json& error = reply.value["error"]; !error.is_null()) {
     reply.refusal = error.is_string() ? error.get<std::string>() : error.dump();
   }
@@ -131,4 +131,4 @@ Sketches::Answer<std::string> AdapterSketches::dump(Id sketch) {
   return {std::move(bytes).value_or(""), std::move(refusal)};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,9 +7,9 @@
 #include "harness/judge/transcript.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
-/// The adapter died, hung or broke the protocol, and is of no more use.
+/// The adapter crashed, hung or broke the protocol, and is of no more use.
 struct AdapterFailed : std::exception {
   explicit AdapterFailed(Failure how) : failure(std::move(how)) {}
   Failure failure;
@@ -24,7 +24,7 @@ class AdapterLine {
   virtual ~AdapterLine() = default;
 
   /// `request` is one line without its end. The reply is an object. Throws AdapterFailed.
-  nlohmann::json ask(std::string request, Duration patience);
+  nlohmann::json ask(std::string request, Duration timeout);
 
   /// Ends the adapter, and throws AdapterFailed with its log.
   [[noreturn]] void give_up(Failure::Type type, const std::string& detail);
@@ -32,7 +32,7 @@ class AdapterLine {
   static std::string shown_line(std::string_view line);
 
  private:
-  virtual std::string exchange_line(std::string_view request, Duration patience) = 0;
+  virtual std::string exchange_line(std::string_view request, Duration timeout) = 0;
   /// Gives the end of its log.
   virtual std::string end() = 0;
 };
@@ -43,7 +43,7 @@ class AdapterSketches final : public Sketches {
   AdapterSketches(AdapterLine& line, bool says_changed)
       : line_(line), says_changed_(says_changed) {}
 
-  void set_patience(Duration patience) { patience_ = patience; }
+  void set_timeout(Duration timeout) { timeout_ = timeout; }
 
   Answer<Id> create() override;
   Answer<Id> load(std::string_view bytes) override;
@@ -63,8 +63,8 @@ class AdapterSketches final : public Sketches {
 
   AdapterLine& line_;
   bool says_changed_;
-  Duration patience_{};
+  Duration timeout_{};
   Id last_id_ = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,17 +1,16 @@
-#include "harness/target/adapter_target.hpp"
-
 #include <fmt/format.h>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/bed/failures.hpp"
 #include "harness/case/sketch_keys.hpp"
+#include "harness/fixture/failures.hpp"
 #include "harness/system/secrets.hpp"
 #include "harness/target/adapter_child.hpp"
+#include "harness/target/open_target.hpp"
 #include "harness/target/recipes.hpp"
 #include "harness/target/sketch_facts.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 using hll::Reply;
@@ -39,14 +38,14 @@ class AdapterTarget final : public Target {
     throw Unsupported(lack_of(name(Feature::keyspace)).reason);
   }
 
-  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const override {
-    const std::optional<Obstacle> obstacle = obstacle_to_library(adapter_.claims, plan);
-    return obstacle ? obstacle : Target::obstacle_to(plan);
+  [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const override {
+    const std::optional<SkipReason> skip_reason = reason_to_skip_on_library(adapter_.claims, plan);
+    return skip_reason ? skip_reason : Target::reason_to_skip(plan);
   }
 
   Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
     Transcript transcript;
-    if (obstacle_to(plan)) {
+    if (reason_to_skip(plan)) {
       return transcript;
     }
     std::size_t at = 0;
@@ -57,20 +56,20 @@ class AdapterTarget final : public Target {
       }
       AdapterSketches library(*child_, adapter_.claims.says_changed);
       SketchKeys keys(library, adapter_.claims);
-      Duration patience = sending.patience;
+      Duration timeout = sending.timeout;
       for (; at < count; ++at) {
-        patience = std::max(patience, patience_for({&plan.exchanges[at], 1}, sending.patience));
-        library.set_patience(patience);
+        timeout = std::max(timeout, timeout_for({&plan.exchanges[at], 1}, sending.timeout));
+        library.set_timeout(timeout);
         const hll::Command& command = plan.exchanges[at].command;
         Reply reply = keys.run(command);
         transcript.refused_to_load |= keys.has_refused(command[1]);
         if (sending.stepwise) {
-          check_in_step(sending.patience);
+          check_in_step(sending.timeout);
         }
         transcript.replies.push_back(std::move(reply));
       }
-      child_->ask(R"({"op":"reset"})", patience);
-      check_in_step(sending.patience);
+      child_->ask(R"({"op":"reset"})", timeout);
+      check_in_step(sending.timeout);
     } catch (const AdapterFailed& failed) {
       transcript.failure = failed.failure;
       transcript.failure->exchange =
@@ -82,8 +81,8 @@ class AdapterTarget final : public Target {
 
  private:
   // Only the reply to hello has this field, so a line too many shows here.
-  void check_in_step(Duration patience) {
-    if (!child_->ask(kHello, patience).contains("protocol")) {
+  void check_in_step(Duration timeout) {
+    if (!child_->ask(kHello, timeout).contains("protocol")) {
       child_->give_up(Failure::Type::extra_reply, "writes more lines than it was asked for");
     }
   }
@@ -118,4 +117,4 @@ std::unique_ptr<Target> make_adapter_target(const std::string& written) {
       AdapterFacts{std::move(facts), std::move(command), hello.claims});
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

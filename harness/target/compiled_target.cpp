@@ -1,5 +1,3 @@
-#include "harness/target/compiled_target.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,10 +7,9 @@
 #include "harness/compile/server_code.hpp"
 #include "harness/judge/leak.hpp"
 #include "harness/system/secrets.hpp"
-#include "harness/target/library_target.hpp"
-#include "harness/target/server_target.hpp"
+#include "harness/target/open_target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // A tree's server, on which a case that is run step by step is also looked at for leaks.
@@ -44,11 +41,11 @@ class TreeTarget final : public Target {
     Transcript transcript = server_->run(plan, count, sending);
     // A case in circumstances runs on other servers than the one that is asked about its memory.
     if (!sending.stepwise || transcript.failure || !plan.circumstances.empty() ||
-        !is_cheap_to_repeat(plan) || leaked_by(plan, count, sending.patience) == 0) {
+        !is_cheap_to_repeat(plan) || leaked_by(plan, count, sending.timeout) == 0) {
       return transcript;
     }
     for (std::size_t at = 0; at < count && !transcript.failure; ++at) {
-      if (const std::uint64_t bytes = leaked_by(plan, at + 1, sending.patience)) {
+      if (const std::uint64_t bytes = leaked_by(plan, at + 1, sending.timeout)) {
         transcript.failure = {.type = Failure::Type::undefined_behaviour,
                               .detail = fmt::format("leaks {} each time", counted(bytes, "byte")),
                               .exchange = at,
@@ -60,14 +57,13 @@ class TreeTarget final : public Target {
   }
 
  private:
-  std::uint64_t leaked_by(const Plan& plan, std::size_t count, Duration patience) {
+  std::uint64_t leaked_by(const Plan& plan, std::size_t count, Duration timeout) {
     const Plan question = memory_question();
     return bytes_leaked([&]() -> std::uint64_t {
-      if (server_->run(plan, count, {false, patience}).failure) {
+      if (server_->run(plan, count, {false, timeout}).failure) {
         return 0;
       }
-      const Transcript answer =
-          server_->run(question, question.exchanges.size(), {false, patience});
+      const Transcript answer = server_->run(question, question.exchanges.size(), {false, timeout});
       return answer.replies.empty() ? 0 : used_memory_in(answer.replies.back());
     });
   }
@@ -75,7 +71,7 @@ class TreeTarget final : public Target {
   std::unique_ptr<Target> server_;
 };
 
-// Every death and every report comes with a stack, and every stack with names and lines.
+// Every crash and every report comes with a stack, and every stack with names and lines.
 Recipe symbolising_recipe(const fs::path& program, const Toolchain& tools) {
   return [plain = sanitized_recipe(program, true),
           symbolising = symbolising_environment(tools)](const fs::path& folder) {
@@ -136,4 +132,4 @@ std::unique_ptr<Target> make_compiled_target(const std::string& name, Progress& 
   return make_compiled_target(name, *open_user_code(name, tools));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -9,7 +9,7 @@
 #include "harness/system/process.hpp"
 #include "harness/target/versions.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr Duration kLongestInstall = std::chrono::minutes(30);
@@ -54,7 +54,7 @@ std::vector<std::string> versions_offered(const std::string& package) {
 [[noreturn]] void explain_failure(const fs::path& installer, const std::string& package,
                                   const std::string& version, const Ending& ending) {
   const std::vector<std::string> offered = versions_offered(package);
-  if (!offered.empty() && std::find(offered.begin(), offered.end(), version) == offered.end()) {
+  if (!offered.empty() && !contains(offered, version)) {
     refuse_version(package, version, offered);
   }
   throw CheckError(fmt::format("cannot install {} {}: {} {}. Its output ends:\n{}", package,
@@ -159,4 +159,4 @@ fs::path install_package(const std::string& package, const std::string& wanted,
   return prefix;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

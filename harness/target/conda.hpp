@@ -2,9 +2,9 @@
 #pragma once
 
 #include "harness/system/files.hpp"
-#include "harness/system/progress.hpp"
+#include "harness/system/run_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 bool can_install_packages();
 
@@ -19,4 +19,4 @@ std::vector<std::string> versions_in_range(const std::string& package, const std
 /// installed.
 fs::path install_package(const std::string& package, const std::string& wanted, Progress& progress);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,9 +1,9 @@
 #include "harness/target/detect_facts.hpp"
 
-#include "harness/bed/bed.hpp"
+#include "harness/fixture/fixture.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // A network may cut a connection now and then. Only a server does so each time.
@@ -14,8 +14,8 @@ class Questioner {
   Questioner(const HostSource& target, TargetFacts& facts, std::vector<SetUpRun>& runs)
       : target_(target), facts_(facts), runs_(runs) {}
 
-  /// Nothing if the server died or hung. To hang up is a way to refuse what hllcheck does not need.
-  /// Keys get their prefix.
+  /// Nothing if the server crashed or hung. To hang up is a way to refuse what hllcheck does not
+  /// need. Keys get their prefix.
   std::optional<hll::Reply> ask(const hll::Command& command) {
     Response response;
     for (int tries = facts_.is_ours ? 1 : kTriesOnANetwork; tries > 0; --tries) {
@@ -64,13 +64,13 @@ class Questioner {
 
  private:
   Response try_to(const hll::Command& command) {
-    if (!bed_) {
-      client_ = &bed_.emplace(kQuestionPatience).start(target_, "client");
+    if (!fixture_) {
+      client_ = &fixture_.emplace(kQuestionTimeout).start(target_, "client");
     }
     Response response = client_->try_to(
         keys_of(command) ? with_key_prefix(command, client_->host().key_prefix()) : command);
     if (response.failure) {
-      bed_.reset();
+      fixture_.reset();
     }
     return response;
   }
@@ -78,7 +78,7 @@ class Questioner {
   const HostSource& target_;
   TargetFacts& facts_;
   std::vector<SetUpRun>& runs_;
-  std::optional<Bed> bed_;
+  std::optional<Fixture> fixture_;
   Client* client_ = nullptr;
 };
 
@@ -122,7 +122,7 @@ std::optional<std::uint64_t> sparse_limit_by_experiment(Questioner& server) {
   };
   try {
     const bool reaches_the_usual = stays_sparse(hll::kDefaultSparseLimit);
-    // One that makes even an empty value dense has no limit, but a fault.
+    // One that makes even an empty value dense has no limit, but a bug.
     if (reaches_the_usual ? !stays_sparse(hll::kDefaultSparseLimit + 1) : !stays_sparse(shortest)) {
       return std::nullopt;
     }
@@ -168,4 +168,4 @@ void detect_facts(const HostSource& target, TargetFacts& facts, std::vector<SetU
   facts.sparse_limit = limit.value_or(hll::kDefaultSparseLimit);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

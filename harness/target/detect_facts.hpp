@@ -4,10 +4,10 @@
 #include "harness/net/info.hpp"
 #include "harness/target/target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// `facts` are those of `target`, and are filled in as it goes: they decide how it is spoken to.
 /// What a server of hllcheck's own did wrong on the way is added to `runs`. Throws CheckError.
 void detect_facts(const HostSource& target, TargetFacts& facts, std::vector<SetUpRun>& runs);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

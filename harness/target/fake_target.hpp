@@ -1,4 +1,4 @@
-// For tests: a target in memory that replies as the oracle does, but for one injected fault.
+// For tests: a target in memory that replies as the oracle does, but for one injected bug.
 #pragma once
 
 #include <atomic>
@@ -8,10 +8,10 @@
 #include "harness/target/target.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct InjectedFault {
-  enum class Type { none, death, hang, wrong_reply, vanished_key, refusal };
+  enum class Type { none, crash, hang, wrong_reply, vanished_key, refusal };
   /// Counted over all servers of a target, so that no second try sees one that comes once.
   enum class When { always, once, rarely };
   static constexpr int kPeriod = 25;
@@ -23,19 +23,19 @@ struct InjectedFault {
   int first_call = 0;
 };
 
-inline std::ostream& operator<<(std::ostream& out, const InjectedFault& fault) {
-  return out << "type " << static_cast<int>(fault.type) << " in " << fault.command << ", when "
-             << static_cast<int>(fault.when) << ", from call " << fault.first_call;
+inline std::ostream& operator<<(std::ostream& out, const InjectedFault& bug) {
+  return out << "type " << static_cast<int>(bug.type) << " in " << bug.command << ", when "
+             << static_cast<int>(bug.when) << ", from call " << bug.first_call;
 }
 
 class FakeTarget final : public Target {
  public:
-  explicit FakeTarget(InjectedFault fault = {}, bool is_ours = true, std::string name = "fake")
+  explicit FakeTarget(InjectedFault bug = {}, bool is_ours = true, std::string name = "fake")
       : facts_{.name = std::move(name),
                .features = {Feature::dump, Feature::load, Feature::identical, Feature::changed,
                             Feature::keyspace},
                .is_ours = is_ours},
-        fault_(std::move(fault)) {}
+        bug_(std::move(bug)) {}
 
   [[nodiscard]] const TargetFacts& facts() const override { return facts_; }
   void discard() override {}
@@ -43,19 +43,19 @@ class FakeTarget final : public Target {
     throw Unsupported("it is no server");
   }
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
-    auto copy = std::make_unique<FakeTarget>(fault_, facts_.is_ours, facts_.name);
+    auto copy = std::make_unique<FakeTarget>(bug_, facts_.is_ours, facts_.name);
     copy->calls_ = calls_;
     return copy;
   }
 
   // Large values only cost time here.
-  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const override {
+  [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const override {
     for (const Exchange& exchange : plan.exchanges) {
       if (exchange.command.size() > 5000 || exchange.command.back().size() > 20000) {
         return lack_of("large values");
       }
     }
-    return Target::obstacle_to(plan);
+    return Target::reason_to_skip(plan);
   }
 
   Transcript run(const Plan& plan, std::size_t exchanges, const SendOptions& sending) override {
@@ -65,11 +65,11 @@ class FakeTarget final : public Target {
       const hll::Command& command = plan.exchanges[at].command;
       const hll::Prediction prediction = model.run(command);
       hll::Reply reply = prediction.reply.value_or(hll::Reply::integer(0));
-      // Only a death can be told where the reply is not defined.
-      const bool can_show = fault_.type == InjectedFault::Type::death ||
-                            fault_.type == InjectedFault::Type::refusal ||
+      // Only a crash can be told where the reply is not defined.
+      const bool can_show = bug_.type == InjectedFault::Type::crash ||
+                            bug_.type == InjectedFault::Type::refusal ||
                             (prediction.reply && is_valid_data(prediction.input));
-      if (can_show && command[0] == fault_.command && strikes()) {
+      if (can_show && command[0] == bug_.command && strikes()) {
         transcript.failure = misbehave(reply);
       }
       if (transcript.failure) {
@@ -83,15 +83,15 @@ class FakeTarget final : public Target {
 
  private:
   bool strikes() {
-    const int since = (*calls_)++ - fault_.first_call;
-    return fault_.when == InjectedFault::When::always || since == 0 ||
-           (fault_.when == InjectedFault::When::rarely && since > 0 &&
+    const int since = (*calls_)++ - bug_.first_call;
+    return bug_.when == InjectedFault::When::always || since == 0 ||
+           (bug_.when == InjectedFault::When::rarely && since > 0 &&
             since % InjectedFault::kPeriod == 0);
   }
 
   std::optional<Failure> misbehave(hll::Reply& reply) const {
-    switch (fault_.type) {
-      case InjectedFault::Type::death:
+    switch (bug_.type) {
+      case InjectedFault::Type::crash:
         return Failure{Failure::Type::crash, "dies of SIGSEGV", {}, "SIGSEGV"};
       case InjectedFault::Type::hang:
         return Failure{Failure::Type::hang, "gives no reply"};
@@ -111,8 +111,8 @@ class FakeTarget final : public Target {
   }
 
   TargetFacts facts_;
-  InjectedFault fault_;
+  InjectedFault bug_;
   std::shared_ptr<std::atomic<int>> calls_ = std::make_shared<std::atomic<int>>(0);
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,12 +1,11 @@
-#include "harness/target/library_target.hpp"
-
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "harness/base/text.hpp"
 #include "harness/system/process.hpp"
+#include "harness/target/open_target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 class LibraryTarget final : public Target {
@@ -27,13 +26,14 @@ class LibraryTarget final : public Target {
     return std::make_unique<LibraryTarget>(server_->clone(), hello_);
   }
 
-  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const override {
-    const std::optional<Obstacle> obstacle = obstacle_to_library(hello_.claims, plan);
-    return obstacle ? obstacle : Target::obstacle_to(plan);
+  [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const override {
+    const std::optional<SkipReason> skip_reason = reason_to_skip_on_library(hello_.claims, plan);
+    return skip_reason ? skip_reason : Target::reason_to_skip(plan);
   }
 
   Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
-    Transcript transcript = obstacle_to(plan) ? Transcript{} : server_->run(plan, count, sending);
+    Transcript transcript =
+        reason_to_skip(plan) ? Transcript{} : server_->run(plan, count, sending);
     for (hll::Reply& reply : transcript.replies) {
       if (reply == hll::Reply::status(kRefusedLoad)) {
         transcript.refused_to_load = true;
@@ -84,4 +84,4 @@ std::unique_ptr<Target> make_library_target(std::unique_ptr<Target> server, cons
   return std::make_unique<LibraryTarget>(std::move(server), hello);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,13 +6,9 @@
 #include <array>
 
 #include "harness/system/secrets.hpp"
-#include "harness/target/adapter_target.hpp"
-#include "harness/target/compiled_target.hpp"
 #include "harness/target/conda.hpp"
-#include "harness/target/server_target.hpp"
-#include "harness/target/wrapper.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::string_view kForms =
@@ -67,9 +63,8 @@ Recipe path_recipe(const std::string& name) {
 }
 
 const Product* product_in(const std::string& name) {
-  const auto* found = std::find_if(kProducts.begin(), kProducts.end(), [&](const Product& one) {
-    return name.starts_with(one.prefix);
-  });
+  const auto* found = std::ranges::find_if(
+      kProducts, [&](const Product& one) { return name.starts_with(one.prefix); });
   return found == kProducts.end() ? nullptr : found;
 }
 
@@ -126,4 +121,4 @@ std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> w
   return targets;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

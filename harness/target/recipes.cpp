@@ -8,7 +8,7 @@
 #include "harness/system/secrets.hpp"
 #include "harness/system/user_files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 std::string socket_in(const fs::path& folder) { return folder / "s"; }
@@ -18,9 +18,8 @@ std::string filled_in(std::string_view word, const fs::path& folder, std::uint16
       {{"{port}", std::to_string(port)}, {"{socket}", socket_in(folder)}, {"{dir}", folder}}};
   std::string filled;
   while (!word.empty()) {
-    const auto* match = std::find_if(values.begin(), values.end(), [&](const auto& value) {
-      return word.starts_with(value.first);
-    });
+    const auto* match = std::ranges::find_if(
+        values, [&](const auto& value) { return word.starts_with(value.first); });
     filled += match == values.end() ? word.substr(0, 1) : match->second;
     word.remove_prefix(match == values.end() ? 1 : match->first.size());
   }
@@ -145,4 +144,4 @@ Recipe template_recipe(std::string_view words) {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,7 +8,7 @@
 #include "harness/system/words.hpp"
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct ServerLaunch {
   Launch launch;
@@ -50,4 +50,4 @@ std::vector<std::string> command_words(std::string_view text, const std::string&
 /// For the TEMPLATE of cmd:TEMPLATE. Throws InputError.
 Recipe template_recipe(std::string_view words);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 #include "harness/base/reader_fuzzer.hpp"
 #include "harness/target/recipes.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::harness;
 
 bool read_fuzzed(std::string_view input) {
   const std::vector<std::string> words = command_words("/bin/sh " + std::string(input), "cmd:");
@@ -18,5 +18,3 @@ bool read_fuzzed(std::string_view input) {
   require(command_words(line, "cmd:") == words, "quoted words come back");
   return !template_recipe(line + " {socket}")("/folder").launch.command.empty();
 }
-
-}  // namespace hllcheck

@@ -4,12 +4,12 @@
 
 #include <random>
 
-#include "harness/bed/failures.hpp"
-#include "harness/bed/safety.hpp"
+#include "harness/fixture/failures.hpp"
+#include "harness/fixture/safety.hpp"
 #include "harness/net/info.hpp"
 #include "harness/net/resp.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr Duration kLongestOutage{10000};
@@ -33,7 +33,7 @@ class RunningHost final : public Host {
       append_command(wire, {"DEL", key});
     }
     const Connection::Expectation all{
-        visit_.undoing.size() + visit_.keys.size(), {}, kQuestionPatience};
+        visit_.undoing.size() + visit_.keys.size(), {}, kQuestionTimeout};
     try {
       std::vector<hll::Reply> ignored;
       for (int tries = 0; tries < 3 && !wire.empty() &&
@@ -69,12 +69,13 @@ RunningServer::RunningServer(Address address, bool is_unsafe)
   const std::optional<hll::Reply> info = ask({"INFO"});
   run_id_ = info ? info_field(info->text, "run_id") : "";
   if (!is_unsafe) {
-    room_ = std::make_shared<Room>(address_.name(), [this, tells = info && !info->is_error()] {
-      const std::optional<hll::Reply> now = tells ? ask({"INFO"}) : hll::Reply{};
-      return now && !now->is_error()
-                 ? now->text
-                 : throw LinkLost(address_.name() + " no longer tells how much room it has");
-    });
+    room_ =
+        std::make_shared<MemoryBudget>(address_.name(), [this, tells = info && !info->is_error()] {
+          const std::optional<hll::Reply> now = tells ? ask({"INFO"}) : hll::Reply{};
+          return now && !now->is_error()
+                     ? now->text
+                     : throw LinkLost(address_.name() + " no longer tells how much room it has");
+        });
   }
   std::random_device chance;
   prefix_ = fmt::format("hllcheck:{:08x}{:08x}:", chance(), chance());
@@ -96,7 +97,7 @@ bool RunningServer::has_transactions() {
   }
   for (int tries = 0; tries < kTriesOnALink; ++tries) {
     std::vector<hll::Reply> replies;
-    if (connect()->exchange(wire, {3, {}, kQuestionPatience}, replies) ==
+    if (connect()->exchange(wire, {3, {}, kQuestionTimeout}, replies) ==
         Connection::Outcome::done) {
       return replies.back().elements.size() == 1;
     }
@@ -149,7 +150,7 @@ std::unique_ptr<Host> RunningServer::host(const HostOptions& options) {
 std::unique_ptr<Connection> RunningServer::connect() {
   for (const Deadline deadline = after(kLongestOutage);; pause_for(Duration(100))) {
     try {
-      std::unique_ptr<Connection> connection = open_session(address_, kQuestionPatience);
+      std::unique_ptr<Connection> connection = open_session(address_, kQuestionTimeout);
       waits_for_the_network_ = true;
       return connection;
     } catch (const CheckError& error) {
@@ -166,7 +167,7 @@ std::optional<hll::Reply> RunningServer::ask(const hll::Command& command) {
   std::optional<hll::Reply> reply;
   for (int tries = 0; tries < kTriesOnALink && !reply; ++tries) {
     std::unique_ptr<Connection> connection = connection_ ? std::move(connection_) : connect();
-    reply = connection->ask(command, kQuestionPatience);
+    reply = connection->ask(command, kQuestionTimeout);
     connection_ = reply && !reply->is_error() ? std::move(connection) : nullptr;
   }
   return reply;
@@ -182,4 +183,4 @@ bool RunningServer::has_restarted() {
          info_number(info, "uptime_in_seconds") < 30;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,11 +3,11 @@
 
 #include <atomic>
 
-#include "harness/bed/host.hpp"
-#include "harness/bed/room.hpp"
+#include "harness/fixture/host.hpp"
+#include "harness/fixture/memory_budget.hpp"
 #include "harness/net/address.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Shared by all that use it, on any thread.
 class RunningServer : public std::enable_shared_from_this<RunningServer> {
@@ -38,11 +38,11 @@ class RunningServer : public std::enable_shared_from_this<RunningServer> {
   std::mutex mutex_;
   std::unique_ptr<Connection> connection_;
   std::string run_id_;
-  std::shared_ptr<Room> room_;
+  std::shared_ptr<MemoryBudget> room_;
   SafetyLimits limits_;
   std::string prefix_;
   std::string slot_tag_;
   std::atomic<unsigned> hosts_{0};
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

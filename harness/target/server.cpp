@@ -7,14 +7,14 @@
 #include <cstring>
 
 #include "harness/base/text.hpp"
-#include "harness/bed/failures.hpp"
+#include "harness/fixture/failures.hpp"
 #include "harness/net/info.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/machine.hpp"
 #include "harness/system/process_tree.hpp"
 #include "harness/system/secrets.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr Duration kLongestStart{30000};
@@ -40,7 +40,7 @@ ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::pa
   if (options.with_debug && how.takes_flags) {
     command.insert(command.end(), {kDebugFlag, "local"});
   }
-  command.insert(command.end(), options.flags.begin(), options.flags.end());
+  extend(command, options.flags);
   if (how.launch.sandbox) {
     how.launch.sandbox->port = how.endpoint.port;
     // Java does not read TMPDIR, and npm keeps its logs in its cache.
@@ -75,7 +75,7 @@ class Server final : public Host {
   Failure diagnose(Failure seen) override;
   [[nodiscard]] std::uint16_t port() const override;
   [[nodiscard]] fs::path folder() const override { return folder_.path(); }
-  std::optional<Failure> death() override;
+  std::optional<Failure> crash() override;
   void rule_out_the_machine() override;
   std::string stop() override { return without_secrets(end().output); }
 
@@ -96,13 +96,13 @@ class Server final : public Host {
   std::optional<hll::Reply> reconnect_and_ping(Duration timeout);
 
   /// After the connection was lost: whether the server is gone too.
-  bool has_died();
+  bool has_crashed();
   /// Its output is not masked. Throws StoppedBySandbox.
   const Ending& end();
   [[nodiscard]] std::string sanitizer_report() const;
   /// Ends it, and gives all that it wrote, safe to show.
   std::string log() { return stop() + sanitizer_report(); }
-  Failure how_it_died();
+  Failure how_it_crashed();
 
   std::string name_;
   ScratchFolder folder_;
@@ -173,7 +173,7 @@ void Server::report_failed_start() {
                    holder_of(own) == PortHolder::outsider)) {
     throw AddressTaken(message, false);
   }
-  throw StartFailure(message, how_it_died(), log_excerpt(end().output));
+  throw StartFailure(message, how_it_crashed(), log_excerpt(end().output));
 }
 
 void Server::report_taken_address() {
@@ -194,7 +194,7 @@ void Server::report_taken_address() {
 
 // A proxy may call its servers only at the first command that has a key.
 void Server::require_no_outside_connection() {
-  if (!connection_->ask({"EXISTS", kAbsentKey}, kQuestionPatience)) {
+  if (!connection_->ask({"EXISTS", kAbsentKey}, kQuestionTimeout)) {
     connection_.reset();
   }
   if (const std::optional<std::string> peer = outside_connection_of(process_.guard())) {
@@ -245,7 +245,7 @@ std::unique_ptr<Connection> Server::open_connection(const Endpoint& endpoint) {
 std::unique_ptr<Connection> Server::require_connection(const Endpoint& endpoint) {
   std::unique_ptr<Connection> connection = open_connection(endpoint);
   if (!connection) {
-    process_.ends_by(after(Duration(200)));  // so that death() can tell
+    process_.ends_by(after(Duration(200)));  // so that crash() can tell
     throw CheckError("the server takes no more connections");
   }
   return connection;
@@ -304,7 +304,7 @@ void Server::rule_out_the_machine() {
   rule_out_shortages(end());
 }
 
-Failure Server::how_it_died() {
+Failure Server::how_it_crashed() {
   Ending ending = end();
   // A shell reports its child's signal as a status.
   if (const char* known =
@@ -318,8 +318,8 @@ Failure Server::how_it_died() {
   return {Failure::Type::crash, ending.describe(), {}, ending.signal, log_excerpt(log())};
 }
 
-std::optional<Failure> Server::death() {
-  return !has_ended_ && process_.ends_by(Clock::now()) ? std::optional(how_it_died())
+std::optional<Failure> Server::crash() {
+  return !has_ended_ && process_.ends_by(Clock::now()) ? std::optional(how_it_crashed())
                                                        : std::nullopt;
 }
 
@@ -327,8 +327,8 @@ Failure Server::diagnose(Failure seen) {
   if (seen.type == Failure::Type::extra_reply || seen.type == Failure::Type::no_reply) {
     return seen;
   }
-  if (seen.type == Failure::Type::disconnect && has_died()) {
-    return how_it_died();
+  if (seen.type == Failure::Type::disconnect && has_crashed()) {
+    return how_it_crashed();
   }
   // A crash report can take longer to write than a reply may take.
   for (const auto& [words, signal] : {std::pair("got signal: Segmentation fault", "SIGSEGV"),
@@ -356,7 +356,7 @@ std::optional<Failure> Server::undefined_behaviour() const {
   return report.empty() ? std::nullopt : std::optional(undefined_behaviour_in(report));
 }
 
-bool Server::has_died() {
+bool Server::has_crashed() {
   if (process_.ends_by(after(Duration(20)))) {
     return true;
   }
@@ -389,4 +389,4 @@ std::unique_ptr<Host> start_server(const Recipe& recipe, const std::string& name
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

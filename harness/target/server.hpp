@@ -6,11 +6,11 @@
 
 #include <memory>
 
-#include "harness/bed/host.hpp"
+#include "harness/fixture/host.hpp"
 #include "harness/net/connection.hpp"
 #include "harness/target/recipes.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// A server started, but answers its greeting with an error.
 struct LockedOut : CheckError {
@@ -41,4 +41,4 @@ inline constexpr const char* kDebugFlag = "--enable-debug-command";
 std::unique_ptr<Host> start_server(const Recipe& recipe, const std::string& name,
                                    const HostOptions& options = {});
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,12 +1,11 @@
-#include "harness/target/server_target.hpp"
-
-#include "harness/bed/safety.hpp"
 #include "harness/circumstances/stager.hpp"
+#include "harness/fixture/safety.hpp"
 #include "harness/target/detect_facts.hpp"
+#include "harness/target/open_target.hpp"
 #include "harness/target/running_server.hpp"
 #include "harness/target/server.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 bool may_be_the_link(const Transcript& transcript) {
@@ -47,7 +46,7 @@ class ServerTarget final : public Target {
 
   [[nodiscard]] const TargetFacts& facts() const override { return shared_->facts; }
   void discard() override {
-    bed_.reset();
+    fixture_.reset();
     stage_.reset();
   }
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
@@ -76,14 +75,14 @@ class ServerTarget final : public Target {
     }
   }
 
-  [[nodiscard]] std::optional<Obstacle> obstacle_to(const Plan& plan) const override {
+  [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const override {
     if (auto breach = shared_->running && !shared_->is_unsafe
                           ? breach_of_safety(plan, facts().sparse_limit, facts().safety)
                           : std::nullopt) {
       return breach;
     }
     if (shared_->running && !plan.can_be_undone) {
-      return Obstacle{Obstacle::Type::withheld, "hllcheck could not undo it on a running server"};
+      return SkipReason{SkipReason::Type::unsafe, "hllcheck could not undo it on a running server"};
     }
     for (const Exchange& exchange :
          facts().hangs_up_instead_of_errors ? Exchanges(plan.exchanges) : Exchanges()) {
@@ -91,7 +90,7 @@ class ServerTarget final : public Target {
         return lack_of("commands without a key, at which it hangs up");
       }
     }
-    return Target::obstacle_to(plan);
+    return Target::reason_to_skip(plan);
   }
 
   [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const override {
@@ -121,12 +120,12 @@ class ServerTarget final : public Target {
     if (!plan.circumstances.empty()) {
       return run_staged(plan, exchanges, sending);
     }
-    if (shared_->running && obstacle_to(plan)) {
+    if (shared_->running && reason_to_skip(plan)) {
       return {};
     }
     Transcript transcript = run_plainly(plan, exchanges, sending);
     return shared_->running && may_be_the_link(transcript)
-               ? run_with_control(plan, exchanges, sending.patience)
+               ? run_with_control(plan, exchanges, sending.timeout)
                : transcript;
   }
 
@@ -136,29 +135,30 @@ class ServerTarget final : public Target {
       throw_error_for(lacking.begin()->second);
     }
     std::unique_ptr<Stage> stage = std::move(stage_);
-    stage->bed.timeout = patience_for(exchanges, sending.patience);
+    stage->fixture.timeout = timeout_for(exchanges, sending.timeout);
     Transcript transcript = stage->run(plan, exchanges, sending.stepwise);
     stage_ = transcript.failure || stage->is_spent ? nullptr : std::move(stage);
     return transcript;
   }
 
   Transcript run_plainly(const Plan& plan, Exchanges exchanges, const SendOptions& sending) {
-    std::unique_ptr<Bed> bed = std::move(bed_);  // only one that has cleaned up is used again
-    const bool is_new = !bed;
+    std::unique_ptr<Fixture> fixture =
+        std::move(fixture_);  // only one that has cleaned up is used again
+    const bool is_new = !fixture;
     if (is_new) {
-      bed = std::make_unique<Bed>(kQuestionPatience);
-      client_ = &bed->start(*this, "client");
+      fixture = std::make_unique<Fixture>(kQuestionTimeout);
+      client_ = &fixture->start(*this, "client");
     }
     Transcript transcript;
     std::vector<Client::Ticket> tickets;
     std::optional<std::size_t> blamed;
     bool is_clean = false;
     try {
-      bed->play([&] {
+      fixture->play([&] {
         if (is_new && !shared_->running && facts().features.has(Feature::sparse_limit)) {
           client_->ask(kNoMemoryTest);
         }
-        is_clean = converse(*bed, plan, exchanges, sending, tickets, blamed);
+        is_clean = converse(*fixture, plan, exchanges, sending, tickets, blamed);
       });
     } catch (const Mismatch& mismatch) {
       transcript.failure = mismatch.failure;
@@ -172,13 +172,13 @@ class ServerTarget final : public Target {
       }
     }
     client_->forget_replies();
-    bed_ = is_clean && plan.can_be_undone ? std::move(bed) : nullptr;
+    fixture_ = is_clean && plan.can_be_undone ? std::move(fixture) : nullptr;
     return transcript;
   }
 
   // Says whether it has cleaned up. Step by step, `blamed` is the exchange that a failure is due
   // to.
-  bool converse(Bed& bed, const Plan& plan, Exchanges exchanges, const SendOptions& sending,
+  bool converse(Fixture& fixture, const Plan& plan, Exchanges exchanges, const SendOptions& sending,
                 std::vector<Client::Ticket>& tickets, std::optional<std::size_t>& blamed) {
     const std::string prefix = client_->host().key_prefix();
     const auto queue = [&](const hll::Command& command) {
@@ -198,11 +198,11 @@ class ServerTarget final : public Target {
     const bool stepwise =
         sending.stepwise || facts().hangs_up_after_errors || facts().hangs_up_instead_of_errors;
     client_->filter = shared_->running ? nullptr : sending.filter;
-    bed.timeout = patience_for(stepwise ? Exchanges() : exchanges, sending.patience);
+    fixture.timeout = timeout_for(stepwise ? Exchanges() : exchanges, sending.timeout);
     std::size_t last_pf_command = exchanges.size() - 1;
     for (const Exchange& exchange : exchanges) {
       if (stepwise) {  // a large value also slows the commands that follow it
-        bed.timeout = std::max(bed.timeout, patience_for({&exchange, 1}, sending.patience));
+        fixture.timeout = std::max(fixture.timeout, timeout_for({&exchange, 1}, sending.timeout));
         blamed = tickets.size();
         last_pf_command = is_pf_command(exchange.command) ? *blamed : last_pf_command;
       }
@@ -228,13 +228,13 @@ class ServerTarget final : public Target {
 
   // A lost connection is the server's doing only if it comes at the same PF command each time, and
   // never with another command of that size in its place.
-  Transcript run_with_control(const Plan& plan, Exchanges exchanges, Duration patience) {
-    Transcript first = run_plainly(plan, exchanges, {true, patience});
+  Transcript run_with_control(const Plan& plan, Exchanges exchanges, Duration timeout) {
+    Transcript first = run_plainly(plan, exchanges, {true, timeout});
     for (int rounds = 0;
          may_be_the_link(first) && rounds < (first.failure->type == Failure::Type::hang ? 1 : 4);
          ++rounds) {
       const std::size_t at = first.failure->exchange.value_or(0);
-      Transcript again = run_plainly(plan, exchanges, {true, patience});
+      Transcript again = run_plainly(plan, exchanges, {true, timeout});
       if (!may_be_the_link(again)) {
         return again;
       }
@@ -242,7 +242,7 @@ class ServerTarget final : public Target {
                                     exchanges.begin() + static_cast<std::ptrdiff_t>(at));
       control.push_back({stand_in_for(exchanges[at].command)});
       if (again.failure->exchange != at || !is_pf_command(exchanges[at].command) ||
-          run_plainly(plan, control, {true, patience}).failure) {
+          run_plainly(plan, control, {true, timeout}).failure) {
         throw LinkLost(facts().name + " " + first.failure->detail +
                        ", and not only at PF commands");
       }
@@ -251,7 +251,7 @@ class ServerTarget final : public Target {
   }
 
   std::shared_ptr<Shared> shared_;
-  std::unique_ptr<Bed> bed_;
+  std::unique_ptr<Fixture> fixture_;
   Client* client_ = nullptr;
   std::unique_ptr<Stage> stage_;
   Circumstances staged_;
@@ -274,4 +274,4 @@ std::unique_ptr<Target> make_external_target(const Address& address, bool unsafe
   return ServerTarget::open(std::move(shared));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,7 +8,7 @@
 #include "harness/base/text.hpp"
 #include "harness/generate/text_elements.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 Hello read_hello(const nlohmann::json& reply, const std::string& target) {
   if (!reply.contains("supports") || !reply["supports"].is_array()) {
@@ -22,8 +22,8 @@ Hello read_hello(const nlohmann::json& reply, const std::string& target) {
   }
   for (const nlohmann::json& given : reply["supports"]) {
     const std::string word = given.is_string() ? given.get<std::string>() : "";
-    const auto* known = std::find_if(kClaimWords.begin(), kClaimWords.end(),
-                                     [&](const ClaimWord& one) { return one.word == word; });
+    const auto* known =
+        std::ranges::find_if(kClaimWords, [&](const ClaimWord& one) { return one.word == word; });
     if (known != kClaimWords.end()) {
       hello.claims.*known->claim = true;
     } else if (word != "add" && word != "count") {
@@ -45,7 +45,7 @@ TargetFacts facts_of_library(TargetFacts process, const Hello& hello) {
   return process;
 }
 
-std::optional<Obstacle> obstacle_to_library(const SketchClaims& claims, const Plan& plan) {
+std::optional<SkipReason> reason_to_skip_on_library(const SketchClaims& claims, const Plan& plan) {
   for (const Exchange& exchange : plan.exchanges) {
     const hll::Command& command = exchange.command;
     if (const auto lack = claims.lack_for(command[0], command.size())) {
@@ -62,4 +62,4 @@ std::optional<Obstacle> obstacle_to_library(const SketchClaims& claims, const Pl
   return std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

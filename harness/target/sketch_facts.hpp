@@ -6,7 +6,7 @@
 #include "harness/case/sketch_commands.hpp"
 #include "harness/target/target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct Hello {
   /// Safe to show; it may be empty.
@@ -21,6 +21,6 @@ Hello read_hello(const nlohmann::json& reply, const std::string& target);
 TargetFacts facts_of_library(TargetFacts process, const Hello& hello);
 
 /// What the library lacks for a plan, if anything.
-std::optional<Obstacle> obstacle_to_library(const SketchClaims& claims, const Plan& plan);
+std::optional<SkipReason> reason_to_skip_on_library(const SketchClaims& claims, const Plan& plan);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,12 +5,12 @@
 #include <memory>
 #include <span>
 
-#include "harness/bed/host.hpp"
-#include "harness/bed/obstacle.hpp"
+#include "harness/fixture/host.hpp"
+#include "harness/fixture/skip_reason.hpp"
 #include "harness/judge/transcript.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// A case that ran while hllcheck was getting to know a target.
 struct SetUpRun {
@@ -23,7 +23,7 @@ struct SendOptions {
   /// One command at a time, so that a failure is pinned on its exchange. Otherwise all at once.
   bool stepwise = false;
   /// How long a reply may take. Commands that are large or known to be slow get longer.
-  Duration patience{};
+  Duration timeout{};
   /// A target may pass its replies through this.
   ReplyFilter filter;
 };
@@ -31,14 +31,14 @@ struct SendOptions {
 /// For one thread at a time.
 class Target : public HostSource {
  public:
-  [[nodiscard]] virtual std::optional<Obstacle> obstacle_to(const Plan& plan) const {
+  [[nodiscard]] virtual std::optional<SkipReason> reason_to_skip(const Plan& plan) const {
     const std::optional<Feature> missing = facts().features.first_missing(plan.needs);
     if (missing || plan.circumstances.empty()) {
       return missing ? std::optional(lack_of(name(*missing))) : std::nullopt;
     }
     if (!plan.can_be_undone) {
-      return Obstacle{Obstacle::Type::withheld,
-                      "only commands whose keys hllcheck knows can run in a circumstance"};
+      return SkipReason{SkipReason::Type::unsafe,
+                        "only commands whose keys hllcheck knows can run in a circumstance"};
     }
     const Unarranged lacking = known_to_lack(plan.circumstances);
     return lacking.empty() ? std::nullopt : std::optional(lacking.begin()->second);
@@ -51,8 +51,8 @@ class Target : public HostSource {
     Unarranged lacking;
     for (const Circumstance one : wanted.list()) {
       lacking[one] = facts().is_ours ? lack_of(name(Feature::keyspace))
-                                     : Obstacle{Obstacle::Type::withheld,
-                                                "it needs servers that hllcheck starts"};
+                                     : SkipReason{SkipReason::Type::unsafe,
+                                                  "it needs servers that hllcheck starts"};
     }
     return lacking;
   }
@@ -73,11 +73,10 @@ class Target : public HostSource {
   /// Another of the same, for another thread.
   [[nodiscard]] virtual std::unique_ptr<Target> clone() const = 0;
 
-  /// Runs a case step by step, and keeps what came of it for triage: a fault may show only once.
-  Transcript run_for_set_up(const Case& source, bool reads_back, Duration patience) {
+  /// Runs a case step by step, and keeps what came of it for triage: a bug may show only once.
+  Transcript run_for_set_up(const Case& source, bool reads_back, Duration timeout) {
     const Plan plan = make_plan(source, reads_back);
-    set_up_runs_.push_back(
-        {source, reads_back, run(plan, plan.exchanges.size(), {true, patience})});
+    set_up_runs_.push_back({source, reads_back, run(plan, plan.exchanges.size(), {true, timeout})});
     return set_up_runs_.back().transcript;
   }
   [[nodiscard]] const std::vector<SetUpRun>& set_up_runs() const { return set_up_runs_; }
@@ -92,4 +91,4 @@ class Target : public HostSource {
   std::vector<SetUpRun> set_up_runs_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

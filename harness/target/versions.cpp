@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 bool is_in_line(const std::string& version, const std::string& line) {
@@ -53,4 +53,4 @@ std::vector<std::string> nearest_to(std::span<const std::string> offered,
           above + std::min<std::ptrdiff_t>(2, offered.end() - above)};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Whether it names one release, and not a line such as 7.2, or "latest".
 bool is_exact_version(const std::string& version);
@@ -22,4 +22,4 @@ std::vector<std::string> nearest_to(std::span<const std::string> offered,
 
 bool is_older(const std::string& a, const std::string& b);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "harness/target/detect_facts.hpp"
-#include "harness/triage/published_faults.hpp"
+#include "harness/triage/vulnerabilities.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 using Versions = std::vector<std::string>;
@@ -35,4 +35,4 @@ TEST(Versions, AHintKnowsEachLineAndEachProduct) {
 
 }  // namespace
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,5 +1,3 @@
-#include "harness/target/wrapper.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,9 +6,10 @@
 
 #include "harness/base/text.hpp"
 #include "harness/net/info.hpp"
+#include "harness/target/open_target.hpp"
 #include "harness/target/server.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 using Cause = SandboxStop::Cause;
@@ -59,7 +58,7 @@ struct Overrides {
 
   // What a build does not know, no configuration can have turned on. It quotes what it refuses.
   bool drop_the_one_named_in(const StartFailure& complaint) {
-    const auto named = std::find_if(flags.begin(), flags.end(), [&](const hll::Command& flag) {
+    const auto named = std::ranges::find_if(flags, [&](const hll::Command& flag) {
       const std::string word = flag[0].substr(2);
       return complaint.mentions("'" + word) || complaint.mentions(": " + word) ||
              complaint.mentions(flag[0]);
@@ -110,7 +109,7 @@ Recipe overridden(Recipe recipe, Overrides overrides) {
       command.insert(command.end(), {"--unixsocket", "hllcheck.sock"});
     }
     for (const hll::Command& flag : overrides.flags) {
-      command.insert(command.end(), flag.begin(), flag.end());
+      extend(command, flag);
     }
     how.greeting = overrides.greeting;
     how.launch.sandbox.value().allows_log_check = true;
@@ -143,7 +142,7 @@ TrialStart try_to_start(const Recipe& recipe, const std::string& name) {
     const std::unique_ptr<Host> server = start_server(recipe, name);
     const Ask ask = [&](const hll::Command& command) {
       try {
-        return server->connect()->ask(command, kQuestionPatience);
+        return server->connect()->ask(command, kQuestionTimeout);
       } catch (const CheckError&) {  // if the sandbox has ended it, stop() says so
         return std::optional<hll::Reply>();
       }
@@ -228,7 +227,7 @@ bool asks_for_working_folder(const Recipe& recipe) {
   std::ifstream(command.front()).read(script.data(), std::ssize(script));
   const std::regex starts_program(R"((^|[;&|\n]|exec) *\./\w)");
   return (script.starts_with("#!") && std::regex_search(script, starts_program)) ||
-         std::any_of(command.begin(), command.end(), [&](const std::string& word) {
+         std::ranges::any_of(command, [&](const std::string& word) {
            return word == "." || std::regex_search(word, starts_program);
          });
 }
@@ -288,4 +287,4 @@ Recipe made_harmless(const Recipe& recipe, const std::string& name, const Access
   refuse_command(name, changed.stop ? changed : plain, way_out + first_failure);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
-#include "harness/bed/safety.hpp"
-#include "harness/run/huge_element.hpp"
+#include "harness/fixture/safety.hpp"
+#include "harness/run/probes.hpp"
 #include "harness/triage/cases.hpp"
 #include "harness/triage/checks.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Corrupted memory need not show every time.
@@ -39,8 +39,8 @@ bool withstands(const Transcript& transcript, bool must_refuse) {
   return !transcript.failure && (!must_refuse || transcript.replies.at(1).is_error());
 }
 
-// A server that treats a harmless value so has another fault, and proves nothing about this one.
-bool passes_control(Target& target, const PublishedFault& check, Case control, Duration timeout) {
+// A server that treats a harmless value so has another bug, and proves nothing about this one.
+bool passes_control(Target& target, const Vulnerability& check, Case control, Duration timeout) {
   if (check.defuse != nullptr) {
     check.defuse(control.steps[0][2]);
   } else {
@@ -54,7 +54,7 @@ Finding finding_of_trigger(const CaseRunner& runner, std::size_t subject, const 
                            const Transcript& transcript, bool confirmed) {
   const Plan plan = make_plan(trigger, false);
   const Execution execution{
-      std::make_shared<const Forecast>(plan, hll::Model(hll::newest_profile())), transcript};
+      std::make_shared<const CasePrediction>(plan, hll::Model(hll::newest_profile())), transcript};
   Finding finding = make_finding({{subject},
                                   judge(plan, execution).differences.back(),
                                   trigger,
@@ -67,13 +67,13 @@ Finding finding_of_trigger(const CaseRunner& runner, std::size_t subject, const 
 }
 
 // It is fixed if it does what a fixed build does with every trigger.
-void pull_triggers(Advisory& advisory, const PublishedFault& check, CaseRunner& runner,
+void pull_triggers(Advisory& advisory, const Vulnerability& check, CaseRunner& runner,
                    std::size_t subject) {
   Target& target = *runner.subjects()[subject].target;
   std::size_t withstood = 0;
   for (const Case& trigger :
        target.facts().features.has(Feature::load) ? check.triggers() : std::vector<Case>()) {
-    if (target.obstacle_to(make_plan(trigger, false))) {
+    if (target.reason_to_skip(make_plan(trigger, false))) {
       continue;
     }
     const Transcript transcript = pull_trigger(target, trigger, runner.timeout());
@@ -85,13 +85,13 @@ void pull_triggers(Advisory& advisory, const PublishedFault& check, CaseRunner& 
     advisory.evidence =
         fmt::format("on {} of a trigger it {}", trigger.steps[1][0].bytes(),
                     failure ? failure->detail : "replies " + show(transcript.replies[1]));
-    bool came_again = false;
-    for (int tries = 0; tries < kTriesToConfirm && !came_again; ++tries) {
+    bool reproduced = false;
+    for (int tries = 0; tries < kTriesToConfirm && !reproduced; ++tries) {
       target.discard();
-      came_again = !withstands(pull_trigger(target, trigger, runner.timeout()), check.must_refuse);
+      reproduced = !withstands(pull_trigger(target, trigger, runner.timeout()), check.must_refuse);
     }
     const bool is_telling = !failure || signature_of(*failure).kind == Kind::crash;
-    if (!came_again) {
+    if (!reproduced) {
       advisory.evidence += ", but only once";
       advisory.finding = finding_of_trigger(runner, subject, trigger, transcript, false);
     } else if (is_telling && passes_control(target, check, trigger, runner.timeout())) {
@@ -151,8 +151,8 @@ void send_small_probe(Target& target, std::string_view body, Advisory& advisory)
 
 Advisory check_huge_element(const Target& target, Duration timeout) {
   Outcome outcome = triage_check("The element of 2 GiB", target, [&] {
-    const std::optional<Failure> failure = fault_on_huge_element(target, timeout);
-    // The kernel's answer to a lack of memory is no fault of the server's.
+    const std::optional<Failure> failure = bug_on_huge_element(target, timeout);
+    // The kernel's answer to a lack of memory is no bug of the server's.
     if (failure && (failure->signal == "SIGKILL" || failure->type == Failure::Type::hang)) {
       throw CheckError("on PFADD of one it " + failure->detail + "; is there memory enough?");
     }
@@ -174,7 +174,7 @@ Advisory check_huge_element(const Target& target, Duration timeout) {
           outcome.finding};
 }
 
-bool shows_the_same_fault(const Finding& one, const Finding& proof) {
+bool shows_the_same_bug(const Finding& one, const Finding& proof) {
   const Signature& its = one.signature;
   if (proof.is_named()) {
     return one.id == proof.id;
@@ -192,23 +192,23 @@ std::vector<Advisory> check_advisories(CaseRunner& runner, std::size_t subject,
   Target& target = *runner.subjects()[subject].target;
   const Features& features = target.facts().features;
   std::vector<Advisory> advisories;
-  for (const PublishedFault& fault : published_faults()) {
+  for (const Vulnerability& bug : vulnerabilities()) {
     if (!features.has(Feature::keyspace) &&
-        (fault.triggers == nullptr || !features.has(Feature::load))) {
+        (bug.triggers == nullptr || !features.has(Feature::load))) {
       continue;  // it cannot apply to this library
     }
-    Advisory& advisory = advisories.emplace_back(Advisory{fault.id});
+    Advisory& advisory = advisories.emplace_back(Advisory{bug.id});
     if (!target.facts().is_ours) {
       advisory = hinted_advisories(target.facts().version).at(advisories.size() - 1);
-      if (options.probes && !fault.small_probe.empty()) {
+      if (options.probes && !bug.small_probe.empty()) {
         advisory = attempted(
-            advisory, [&](Advisory& one) { send_small_probe(target, fault.small_probe, one); });
+            advisory, [&](Advisory& one) { send_small_probe(target, bug.small_probe, one); });
       }
     } else if (!options.sends_triggers) {
       advisory.evidence = "only a whole run checks it";
-    } else if (fault.triggers != nullptr) {
+    } else if (bug.triggers != nullptr) {
       advisory =
-          attempted(advisory, [&](Advisory& one) { pull_triggers(one, fault, runner, subject); });
+          attempted(advisory, [&](Advisory& one) { pull_triggers(one, bug, runner, subject); });
       target.discard();
     } else if (options.sends_huge_element) {
       advisory = check_huge_element(target, runner.timeout());
@@ -236,8 +236,7 @@ std::vector<Finding> take_advisories(Results& results, const std::string& target
     };
     bool is_shown = false;
     for (Finding& finding : results.findings) {
-      if (std::count(finding.targets.begin(), finding.targets.end(), target) > 0 &&
-          shows_the_same_fault(finding, *advisory.finding)) {
+      if (contains(finding.targets, target) && shows_the_same_bug(finding, *advisory.finding)) {
         is_shown = true;
         name_it(finding);
       }
@@ -249,4 +248,4 @@ std::vector<Finding> take_advisories(Results& results, const std::string& target
   return unshown;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,11 +1,11 @@
-// Whether a target has a published fault, decided by what it does with the real triggers.
+// Whether a target has a published bug, decided by what it does with the real triggers.
 #pragma once
 
 #include "harness/run/case_runner.hpp"
-#include "harness/triage/published_faults.hpp"
 #include "harness/triage/results.hpp"
+#include "harness/triage/vulnerabilities.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct AdvisoryOptions {
   /// On a server that is not ours, the small probe may be sent.
@@ -25,4 +25,4 @@ std::vector<Advisory> check_advisories(CaseRunner& runner, std::size_t subject,
 std::vector<Finding> take_advisories(Results& results, const std::string& target,
                                      std::span<const Advisory> advisories);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,7 +5,7 @@
 
 #include "harness/triage/uninitialised.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 CaseRunner runner_like(const Subject& like, std::unique_ptr<Target> target,
@@ -55,11 +55,11 @@ bool Base::shows_on(CaseRunner& runner, const Case& source, const Difference& di
   const Signature& signature = difference.signature;
   Trial trial = runner.prepare(source);
   if (Circumstances wanted = source.circumstances;
-      runner.obstacle_to(trial.plan) || !runner.arrange(wanted).empty()) {
+      runner.reason_to_skip(trial.plan) || !runner.arrange(wanted).empty()) {
     return false;
   }
-  // Where the base writes out of bounds, what it dies of depends on what lies there.
-  const bool is_chance = signature.is_fatal() && is_risky(*trial.executions[0].forecast);
+  // Where the base writes out of bounds, what it crashes of depends on what lies there.
+  const bool is_chance = signature.is_fatal() && is_risky(*trial.executions[0].prediction);
   for (int tries = 0; tries < (is_chance ? kTriesWhenRisky : 2); ++tries) {
     runner.run(trial, {.fresh = tries > 0, .stepwise = tries % 2 == 0});
     const std::optional<Failure>& failure = trial.executions[0].transcript.failure;
@@ -110,7 +110,7 @@ bool Base::is_same_finding(const Finding& own, const Finding& changed) const {
 }
 
 bool Base::survives(const Finding& finding, std::span<const Finding> its_own) {
-  if (std::any_of(its_own.begin(), its_own.end(), [&](const Finding& own) {
+  if (std::ranges::any_of(its_own, [&](const Finding& own) {
         return own.id == finding.id && is_dangerous(own.signature);
       })) {
     return false;
@@ -122,7 +122,7 @@ bool Base::survives(const Finding& finding, std::span<const Finding> its_own) {
   const Case& source = finding.evidence.shown_by.content;
   Trial trial = runner_.prepare(source);
   if (Circumstances wanted = source.circumstances;
-      runner_.obstacle_to(trial.plan) || !runner_.arrange(wanted).empty()) {
+      runner_.reason_to_skip(trial.plan) || !runner_.arrange(wanted).empty()) {
     return false;
   }
   runner_.run(trial, {.fresh = true, .stepwise = true});
@@ -131,8 +131,8 @@ bool Base::survives(const Finding& finding, std::span<const Finding> its_own) {
 
 void Base::take_known(Results& results, std::span<const Finding> its_own) {
   for (Finding& finding : std::exchange(results.findings, {})) {
-    bool is_old = std::any_of(its_own.begin(), its_own.end(),
-                              [&](const Finding& own) { return is_same_finding(own, finding); });
+    bool is_old = std::ranges::any_of(
+        its_own, [&](const Finding& own) { return is_same_finding(own, finding); });
     if (!is_old && finding.signature.kind != Kind::cost && !is_of_uninitialised_memory(finding)) {
       results.attempt("Whether the base has " + finding.id + " too", [&] {
         is_old = shows(finding);
@@ -151,4 +151,4 @@ void mark_as_on_base(Finding& finding) {
   finding.remarks.push_back({"on_base", true, "the base has it too"});
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

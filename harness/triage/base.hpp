@@ -1,4 +1,4 @@
-// The target that a change starts from. What it does too is not the change's fault.
+// The target that a change starts from. What it does too is not the change's bug.
 #pragma once
 
 #include <map>
@@ -6,10 +6,10 @@
 #include <span>
 
 #include "harness/run/case_runner.hpp"
-#include "harness/triage/crash_state.hpp"
+#include "harness/triage/causes.hpp"
 #include "harness/triage/results.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Any thread may use it.
 class Base {
@@ -44,4 +44,4 @@ class Base {
 /// Says so in the finding.
 void mark_as_on_base(Finding& finding);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -11,7 +11,7 @@
 #include "harness/system/parallel.hpp"
 #include "harness/triage/describe.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // A command that goes wrong on valid data will also go wrong on damage that it never notices.
@@ -24,7 +24,7 @@ bool is_explained_by(const Reproduction& damaged, const Reproduction& known) {
          (signature.kind == its.kind || (!signature.is_failure() && !its.is_failure()));
 }
 
-// One line of source that fails one check is one fault, which valid data shows best.
+// One line of source that fails one check is one bug, which valid data shows best.
 bool is_same_undefined_behaviour(const Reproduction& damaged, const Reproduction& known) {
   const auto place = [](const Reproduction& one) {
     const std::string& log = one.failure->log;
@@ -62,7 +62,7 @@ std::optional<Reproduction> triage_case(CaseRunner runner, const Observation& ob
   Results trouble;
   trouble.attempt("A second try", [&] {
     std::optional<Reproduction> again = reproduce(runner, observation, generator);
-    retry = again || (observation.repeat_work && observation.repeat_work()) ? Retry::came_again
+    retry = again || (observation.repeat_work && observation.repeat_work()) ? Retry::reproduced
                                                                             : Retry::passed;
     if (again) {
       best = std::move(*again);
@@ -94,10 +94,9 @@ std::optional<std::string> later_writer_in(const Reproduction& shown) {
     return std::nullopt;
   }
   const Plan plan = make_plan(shown.shown_by, false);
-  const auto later =
-      std::find_if(plan.exchanges.begin(), plan.exchanges.end(), [&](const Exchange& one) {
-        return one.step > shown.difference.step && is_pf_command(one.command);
-      });
+  const auto later = std::ranges::find_if(plan.exchanges, [&](const Exchange& one) {
+    return one.step > shown.difference.step && is_pf_command(one.command);
+  });
   return later == plan.exchanges.end() ? std::nullopt : std::optional(label_of(later->command));
 }
 
@@ -106,9 +105,8 @@ std::vector<Reproduction> without_repeats(const CaseRunner& runner,
   std::map<std::tuple<Comparison, std::string, std::string>, Reproduction> by_id;
   for (const Reproduction& one : found) {
     const auto any_other = [&](bool (*test)(const Reproduction&, const Reproduction&)) {
-      return std::any_of(found.begin(), found.end(), [&](const Reproduction& known) {
-        return &known != &one && test(one, known);
-      });
+      return std::ranges::any_of(
+          found, [&](const Reproduction& known) { return &known != &one && test(one, known); });
     };
     if (any_other(is_same_undefined_behaviour) ||
         (any_other(is_explained_by) &&
@@ -179,7 +177,7 @@ std::vector<Reproduction> triage_set_up(const CaseRunner& runner, Results& resul
       for (const Difference& difference : trial.judgement({subject}).differences) {
         const Signature& signature = difference.signature;
         const bool is_telling = signature.kind == Kind::crash || is_valid_data(signature.input);
-        if (is_telling && !trial.obstacle_met(subject)) {
+        if (is_telling && !trial.refused_step(subject)) {
           log.add(run.source, std::nullopt, trial, {subject}, difference);
         }
       }
@@ -229,4 +227,4 @@ Finding make_finding(const Reproduction& reproduction, std::span<const Subject> 
   return finding;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,11 +3,11 @@
 
 #include <span>
 
-#include "harness/system/progress.hpp"
+#include "harness/system/run_context.hpp"
 #include "harness/triage/reproduce.hpp"
 #include "harness/triage/results.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 struct CaseTriage {
   std::size_t jobs = 1;
@@ -32,4 +32,4 @@ std::vector<Reproduction> triage_set_up(const CaseRunner& runner, Results& resul
 
 Finding make_finding(const Reproduction& reproduction, std::span<const Subject> subjects);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -5,9 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "harness/triage/law_causes.hpp"
-
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // Shared by signatures that differ only in the command, or in the encoding of valid data,
@@ -75,7 +73,7 @@ bool explains(const Finding& plain, const Finding& other) {
     return false;
   }
   if (its.kind == Kind::law) {
-    return one_fault_breaks_both(plain, other);
+    return one_bug_breaks_both(plain, other);
   }
   const auto refuses_valid_data = [](const Signature& one) {
     return one.field == kAcceptanceField && is_valid_data(one.input);
@@ -159,4 +157,4 @@ std::vector<std::span<const Finding>> causes_in(std::span<const Finding> finding
   return causes;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

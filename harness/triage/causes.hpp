@@ -1,11 +1,12 @@
-// Which findings one fault explains.
+// Which findings one bug explains.
 #pragma once
 
 #include <span>
 
-#include "harness/triage/crash_state.hpp"
+#include "harness/system/crash_state.hpp"
+#include "harness/triage/finding.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 std::string cause_named_after(const CrashState& state);
 
@@ -16,4 +17,19 @@ void group_by_cause(std::vector<Finding>& findings);
 /// Of findings that are grouped.
 std::vector<std::span<const Finding>> causes_in(std::span<const Finding> findings);
 
-}  // namespace hllcheck
+/// What crashed in a finding.
+inline CrashState crash_state_of(const Finding& finding) {
+  return finding.signature.kind == Kind::crash
+             ? crash_state_in(finding.evidence.log, finding.evidence.signal)
+             : CrashState{};
+}
+
+// One bug breaks several laws. Their shrunk cases tell which belong together.
+
+/// A finding can explain only those that are at least as deep. Zeros if it is no law's.
+std::array<std::size_t, 3> depth_of_law(const Finding& finding);
+
+/// Whether `other` needs all that `plain` needs: merging, counting a union, or loading.
+bool one_bug_breaks_both(const Finding& plain, const Finding& other);
+
+}  // namespace hllcheck::harness

@@ -4,7 +4,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 Outcome try_once(const std::function<void()>& check, std::optional<Mismatch>& mismatch) {
@@ -38,9 +38,10 @@ std::string_view name(Result result) {
   return kNames.at(static_cast<std::size_t>(result));
 }
 
-Outcome outcome_of(const Obstacle& obstacle) {
-  return {obstacle.type == Obstacle::Type::unsupported ? Result::not_supported : Result::not_tested,
-          obstacle.reason, obstacle.type == Obstacle::Type::refused};
+Outcome outcome_of(const SkipReason& skip_reason) {
+  return {skip_reason.type == SkipReason::Type::unsupported ? Result::not_supported
+                                                            : Result::not_tested,
+          skip_reason.reason, skip_reason.type == SkipReason::Type::refused};
 }
 
 Outcome triage_check(const std::string& what, const Target& tested,
@@ -55,7 +56,7 @@ Outcome triage_check(const std::string& what, const Target& tested,
   Mismatch& worse = second && second->signature.kind < first->signature.kind ? *second : *first;
   const HostSource& blamed = worse.blamed != nullptr ? *worse.blamed : tested;
   Retry retry = outcome.result == Result::passed ? Retry::passed : Retry::not_made;
-  retry = second ? Retry::came_again : retry;
+  retry = second ? Retry::reproduced : retry;
   const Confirmation confirmation = confirmation_of(
       worse.signature, retry,
       {!blamed.facts().is_ours, worse.signature.kind != Kind::estimate, worse.rests_on_timing});
@@ -103,4 +104,4 @@ void Omissions::move_to(Results& results, std::string_view noun) const {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

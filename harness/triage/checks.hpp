@@ -4,11 +4,11 @@
 #include <functional>
 #include <map>
 
-#include "harness/bed/failures.hpp"
+#include "harness/fixture/failures.hpp"
 #include "harness/target/target.hpp"
 #include "harness/triage/results.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 enum class Result { passed, failed, not_supported, not_tested };
 std::string_view name(Result result);
@@ -28,7 +28,7 @@ struct Outcome {
   [[nodiscard]] bool was_tested() const { return result <= Result::failed; }
 };
 
-Outcome outcome_of(const Obstacle& obstacle);
+Outcome outcome_of(const SkipReason& skip_reason);
 
 /// Runs a check that starts its own servers, and again if it throws Mismatch. `what` is for notes.
 Outcome triage_check(const std::string& what, const Target& tested,
@@ -45,4 +45,4 @@ class Omissions {
   std::map<std::tuple<std::string, std::string, bool>, std::vector<std::string>> ids_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

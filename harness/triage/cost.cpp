@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 Finding cost_finding(const std::string& slug, const Cost& cost, const std::string& from_target,
                      const std::string& to_target) {
@@ -16,4 +16,4 @@ Finding cost_finding(const std::string& slug, const Cost& cost, const std::strin
           .actual = {to_target, amount(cost.to)}};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 
 #include "harness/triage/finding.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// For time and traffic, and for memory.
 inline constexpr double kTimeBound = 2;
@@ -27,4 +27,4 @@ struct Cost {
 Finding cost_finding(const std::string& slug, const Cost& cost, const std::string& from_target,
                      const std::string& to_target);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,7 +4,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 std::string circumstances_named(const std::vector<std::string>& names) {
@@ -30,13 +30,13 @@ void account_for_coverage(Results& results, std::map<std::string, std::uint64_t>
   if (coverage.met.empty() && coverage.left_out.empty()) {
     return;
   }
-  std::map<Obstacle, std::vector<std::string>> unarranged;
-  for (const auto& [one, obstacle] : coverage.left_out) {
-    unarranged[obstacle].emplace_back(facts_of(one).name);
+  std::map<SkipReason, std::vector<std::string>> unarranged;
+  for (const auto& [one, skip_reason] : coverage.left_out) {
+    unarranged[skip_reason].emplace_back(facts_of(one).name);
   }
-  for (const auto& [obstacle, names] : unarranged) {
-    results.leave_out("Cases in " + circumstances_named(names), obstacle.reason,
-                      obstacle.type == Obstacle::Type::refused);
+  for (const auto& [skip_reason, names] : unarranged) {
+    results.leave_out("Cases in " + circumstances_named(names), skip_reason.reason,
+                      skip_reason.type == SkipReason::Type::refused);
   }
   std::size_t covered = 0;
   std::map<std::vector<std::string>, std::vector<std::string>> partial;
@@ -62,4 +62,4 @@ void account_for_coverage(Results& results, std::map<std::string, std::uint64_t>
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,12 +1,11 @@
-#include "harness/triage/crash_state.hpp"
-
 #include <gtest/gtest.h>
 
 #include "harness/system/crash_log.hpp"
 #include "harness/system/files.hpp"
+#include "harness/triage/causes.hpp"
 #include "harness/triage/results.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 std::string report_with(const std::string& error, const std::vector<std::string>& frames) {
@@ -18,7 +17,7 @@ std::string report_with(const std::string& error, const std::vector<std::string>
   return log;
 }
 
-Finding death_with(const std::string& log, const char* command = "PFADD") {
+Finding crash_with(const std::string& log, const char* command = "PFADD") {
   const Signature signature{Kind::crash, command, hll::InputClass::sparse};
   return {.id = signature.id(),
           .signature = signature,
@@ -41,57 +40,57 @@ bool is_accepted(const Finding& finding, const Baseline& baseline) {
 }
 
 TEST(CrashState, HoldsOnlyTheErrorAndTheNamesOfTheCodeUnderTest) {
-  const Finding death = death_with(report_with(
+  const Finding crash = crash_with(report_with(
       "heap-use-after-free",
       {"__asan_memcpy (/my build/x+0x1) (BuildId: 12)", "zrealloc_usable src/zmalloc.c:1:2",
        "std::vector<int, std::allocator<int> >::at(unsigned long) /usr/include/c++/12/vector:1:2",
        "void (anonymous namespace)::fill<int>(char*, void (*)(int)) const /my (old) src/a.cc:12:3",
        "grow.part.0 (/bin/x+0x2)", "sketch::Hll::add::h0123456789abcdef src/lib.rs:4:9",
        "fourth b.c:1"}));
-  const CrashState state = crash_state_of(death);
+  const CrashState state = crash_state_of(crash);
   EXPECT_EQ(state.text(), "heap-use-after-free in fill < grow < sketch::Hll::add");
   EXPECT_EQ(crash_state_named(state.text()).parts(), state.parts());
-  const Frame top = crash_in(death.evidence.log).frames.at(0);
+  const Frame top = crash_in(crash.evidence.log).frames.at(0);
   EXPECT_EQ(std::pair(top.file, top.line), std::pair(std::string("/my (old) src/a.cc"), 12U));
 }
 
 TEST(CrashState, AnAssertionIsKnownWhateverCommandOrLineItComesBy) {
   const Baseline baseline =
-      extended_baseline({death_with(assertion_with("src/hyperloglog.c", "add"))}, {});
+      extended_baseline({crash_with(assertion_with("src/hyperloglog.c", "add"))}, {});
   EXPECT_EQ(crash_state_named(baseline.at(0).crash).parts(),
             (std::vector<std::string>{"assertion 'n <= room(s) in all'", "set"}));
   EXPECT_TRUE(
-      is_accepted(death_with(assertion_with("/b/hyperloglog.c", "merge"), "PFMERGE"), baseline));
+      is_accepted(crash_with(assertion_with("/b/hyperloglog.c", "merge"), "PFMERGE"), baseline));
   EXPECT_FALSE(
-      is_accepted(death_with(report_with("heap-use-after-free", {"set a.c:1"})), baseline));
-  EXPECT_FALSE(is_accepted(death_with("==> a.c:1 'other' is not true"), baseline));
+      is_accepted(crash_with(report_with("heap-use-after-free", {"set a.c:1"})), baseline));
+  EXPECT_FALSE(is_accepted(crash_with("==> a.c:1 'other' is not true"), baseline));
 
-  const Baseline of_helper = extended_baseline({death_with(assertion_with("sds.c", "add"))}, {});
-  EXPECT_FALSE(is_accepted(death_with(assertion_with("sds.c", "merge")), of_helper));
+  const Baseline of_helper = extended_baseline({crash_with(assertion_with("sds.c", "add"))}, {});
+  EXPECT_FALSE(is_accepted(crash_with(assertion_with("sds.c", "merge")), of_helper));
 }
 
 TEST(CrashState, ASignalAloneCoversOnlyItsOwnId) {
-  const Baseline baseline = extended_baseline({death_with("")}, {});
-  Finding other_signal = death_with("");
+  const Baseline baseline = extended_baseline({crash_with("")}, {});
+  Finding other_signal = crash_with("");
   other_signal.evidence.signal = "SIGSEGV";
-  EXPECT_TRUE(is_accepted(death_with(""), baseline));
-  EXPECT_FALSE(is_accepted(death_with("", "PFMERGE"), baseline));
+  EXPECT_TRUE(is_accepted(crash_with(""), baseline));
+  EXPECT_FALSE(is_accepted(crash_with("", "PFMERGE"), baseline));
   EXPECT_FALSE(is_accepted(other_signal, baseline));
 }
 
 TEST(CrashState, AnEntryWithoutOneCoversNoMemoryErrorThatItDoesNotName) {
-  const Finding overflow = death_with(report_with("heap-buffer-overflow", {"set a.c:1"}));
-  EXPECT_TRUE(is_accepted(death_with(assertion_with("a.c", "add")), {{overflow.id}}));
+  const Finding overflow = crash_with(report_with("heap-buffer-overflow", {"set a.c:1"}));
+  EXPECT_TRUE(is_accepted(crash_with(assertion_with("a.c", "add")), {{overflow.id}}));
   EXPECT_FALSE(is_accepted(overflow, {{overflow.id}}));
   EXPECT_TRUE(is_accepted(overflow, {{overflow.id, "*", "a heap-buffer-overflow of old"}}));
 }
 
 TEST(CrashState, AFunctionCountsAsRenamedOnlyIfItsOldNameIsGone) {
-  const auto death_in = [](const std::string& function) {
-    return death_with(report_with("SEGV", {function + " a.c:1", "pfadd a.c:2"}));
+  const auto crash_in = [](const std::string& function) {
+    return crash_with(report_with("SEGV", {function + " a.c:1", "pfadd a.c:2"}));
   };
-  const Baseline baseline = extended_baseline({death_in("old_name")}, {});
-  const std::vector<Finding> now{death_in("new_name")};
+  const Baseline baseline = extended_baseline({crash_in("old_name")}, {});
+  const std::vector<Finding> now{crash_in("new_name")};
   const ScratchFolder folder;
   for (const auto& [names, is_same] : {std::pair<std::string, bool>("new_name;pfadd;", true),
                                        {"new_name;old_name;pfadd;", false},
@@ -105,4 +104,4 @@ TEST(CrashState, AFunctionCountsAsRenamedOnlyIfItsOldNameIsGone) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

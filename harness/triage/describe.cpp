@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 std::string what_happens(const Difference& difference, const std::string& role) {
@@ -56,8 +56,8 @@ std::optional<std::string> what_a_library_does(const Signature& signature) {
       {"COPY", "Dumping and loading"},
       {"SET", "Loading"},
   });
-  const auto* deed = std::find_if(kDeeds.begin(), kDeeds.end(),
-                                  [&](const auto& one) { return one[0] == signature.command; });
+  const auto* deed =
+      std::ranges::find_if(kDeeds, [&](const auto& one) { return one[0] == signature.command; });
   if (deed == kDeeds.end()) {
     return std::nullopt;
   }
@@ -104,4 +104,4 @@ std::string title_of(const Difference& difference, const std::string& role) {
                      describe(signature.input), what_happens(difference, role));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

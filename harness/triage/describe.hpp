@@ -5,7 +5,7 @@
 
 #include "harness/run/case_runner.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// The field of a crash that MemorySanitizer reports.
 inline constexpr std::string_view kUninitialisedField = "uninitialised-memory";
@@ -18,4 +18,4 @@ std::string title_of(const Difference& difference, const Subject& subject);
 /// The name that a library gives itself, or else the target's.
 std::string given_name(const TargetFacts& facts);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

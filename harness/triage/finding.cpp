@@ -1,6 +1,6 @@
 #include "harness/triage/finding.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 std::string_view name(Severity severity) {
   constexpr auto kNames =
@@ -14,4 +14,4 @@ std::string_view name(Change change) {
   return kNames.at(static_cast<std::size_t>(change));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

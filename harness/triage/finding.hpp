@@ -11,7 +11,7 @@
 #include "harness/judge/evidence.hpp"
 #include "harness/judge/signature.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Worst first. docs/reference.md says what falls under each.
 enum class Severity { critical, high, medium, low, info };
@@ -29,7 +29,7 @@ struct Side {
   std::string what;
 };
 
-/// What a fault does not occur without, as found by experiment.
+/// What a bug does not occur without, as found by experiment.
 struct Needs {
   std::vector<std::string> commands;
   /// Each starts with the name of a setting, such as "hll-sparse-max-bytes from 18 to 23".
@@ -83,14 +83,14 @@ struct Finding {
   Signature signature;
   std::string title;
   Severity severity = Severity::high;
-  /// The targets that are at fault; none where two only differ.
+  /// The targets that are to blame; none where two only differ.
   std::vector<std::string> targets;
   Side expected;
   Side actual;
   Evidence evidence;
-  /// Shared by findings that one fault explains. Results::settle() fills it in, if it is empty.
+  /// Shared by findings that one bug explains. Results::settle() fills it in, if it is empty.
   std::string cause;
-  /// The published fault that it shows, if any.
+  /// The published bug that it shows, if any.
   std::string advisory;
   std::optional<Change> change;
   std::optional<Needs> needs;
@@ -99,7 +99,7 @@ struct Finding {
   Origin origin = Origin::check;
   /// Of a crash: the kind of error, and the names of the top frames.
   std::vector<std::string> crash_state;
-  /// The lines that may be at fault, likeliest first. A crash's first is where it happened.
+  /// The lines that may be to blame, likeliest first. A crash's first is where it happened.
   std::vector<SourceLine> suspects;
   /// Of a crash: the base was given the same commands, and did not crash in any way.
   bool is_absent_on_base = false;
@@ -116,4 +116,4 @@ struct Gap {
   bool operator==(const Gap&) const = default;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

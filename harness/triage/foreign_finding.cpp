@@ -5,7 +5,7 @@
 #include "harness/triage/cases.hpp"
 #include "harness/triage/describe.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 void word_as_foreign(Finding& finding, const Foreignness& foreign, const TargetFacts& facts) {
   const std::string who = given_name(facts);
@@ -32,4 +32,4 @@ std::optional<Finding> foreign_finding(CaseRunner& runner, std::size_t subject,
   return finding;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

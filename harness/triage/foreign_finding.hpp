@@ -2,10 +2,10 @@
 #pragma once
 
 #include "harness/run/case_runner.hpp"
-#include "harness/run/foreign.hpp"
+#include "harness/run/probes.hpp"
 #include "harness/triage/finding.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// Gives a finding that follows from it the title and the remedy that say so.
 void word_as_foreign(Finding& finding, const Foreignness& foreign, const TargetFacts& facts);
@@ -14,4 +14,4 @@ void word_as_foreign(Finding& finding, const Foreignness& foreign, const TargetF
 std::optional<Finding> foreign_finding(CaseRunner& runner, std::size_t subject,
                                        const Foreignness& foreign);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -8,7 +8,7 @@
 #include "harness/system/digest.hpp"
 #include "harness/system/secrets.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // A name says less than a signature does, so an entry adds which key, or which kind of failure.
@@ -119,7 +119,7 @@ std::vector<Finding> take_known(std::vector<Finding>& findings, const Baseline& 
     return {};
   }
   const BaselineIndex index(baseline);
-  // A bare name covers a death only if the baseline shows elsewhere that this death was accepted.
+  // A bare name covers a crash only if the baseline shows elsewhere that this crash was accepted.
   std::set<std::string> accepted_causes;
   const auto covering = [&](const Finding& finding) {
     return entry_for(index, finding,
@@ -181,4 +181,4 @@ Baseline extended_baseline(const std::vector<Finding>& findings, Baseline earlie
   return earlier;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,9 +4,9 @@
 #include <span>
 
 #include "harness/case/baseline.hpp"
-#include "harness/triage/crash_state.hpp"
+#include "harness/triage/causes.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// An entry may spell out words that reports mask, so it is matched with the target as the user
 /// wrote it, as well as with its `name` in reports.
@@ -23,4 +23,4 @@ Baseline with_renames(Baseline baseline, std::span<const Finding> findings,
 /// `earlier`, with an entry added for each finding and each of its targets.
 Baseline extended_baseline(const std::vector<Finding>& findings, Baseline earlier);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

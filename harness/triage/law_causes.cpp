@@ -1,11 +1,10 @@
-#include "harness/triage/law_causes.hpp"
-
 #include <bitset>
 
 #include "harness/case/indirect.hpp"
 #include "harness/judge/laws.hpp"
+#include "harness/triage/causes.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // What a case does besides adding and counting. A union is mostly counted by merging.
@@ -51,7 +50,7 @@ std::array<std::size_t, 3> depth_of_law(const Finding& finding) {
 
 // A wrong register can show in any way but a refusal. A poor hash or estimator gives the same wrong
 // count each time, and so breaks no equality. What an add says spoils no count.
-bool one_fault_breaks_both(const Finding& plain, const Finding& other) {
+bool one_bug_breaks_both(const Finding& plain, const Finding& other) {
   const Breach its = breach_in(plain);
   const Breach others = breach_in(other);
   const bool has_lost_a_register =
@@ -62,4 +61,4 @@ bool one_fault_breaks_both(const Finding& plain, const Finding& other) {
   return shows_so && (operations_in(plain) & ~operations_in(other)).none();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -7,9 +7,9 @@
 
 #include "harness/compile/prebuilt.hpp"
 #include "harness/system/crash_log.hpp"
-#include "harness/target/compiled_target.hpp"
+#include "harness/target/open_target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 // A helper, such as the one for a string's length, only shows what its caller has done.
@@ -82,8 +82,7 @@ void examine_own_code(Results& results, const Subject& subject, Duration timeout
     note_unchecked_archives(results, *code);
     // A second build of a whole server is too much for what a sanitizer has explained.
     const bool is_wanted =
-        !more.empty() || std::any_of(results.findings.begin(), results.findings.end(),
-                                     may_be_of_uninitialised_memory);
+        !more.empty() || std::ranges::any_of(results.findings, may_be_of_uninitialised_memory);
     if (const auto check =
             is_wanted ? try_initialisation_check(*code, subject, timeout, results) : nullptr) {
       check->run(more);
@@ -97,7 +96,7 @@ void take_known_uninitialised(Results& results, const Base& base, const Subject&
                               Duration timeout, Progress& progress) {
   const std::string& name = base.subject().facts().name;
   if (!is_compiled_target(name) ||
-      std::none_of(results.findings.begin(), results.findings.end(), is_of_uninitialised_memory)) {
+      std::ranges::none_of(results.findings, is_of_uninitialised_memory)) {
     return;
   }
   std::set<std::string> old_causes;
@@ -121,4 +120,4 @@ void take_known_uninitialised(Results& results, const Base& base, const Subject&
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 
 #include "harness/triage/uninitialised.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 SourceLine source_line(const UserCode& code, const std::string& file, std::uint32_t line);
 
@@ -23,4 +23,4 @@ void examine_own_code(Results& results, const Subject& subject, Duration timeout
 void take_known_uninitialised(Results& results, const Base& base, const Subject& changed,
                               Duration timeout, Progress& progress);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,9 +1,9 @@
 #include "harness/triage/policy.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
-bool only_a_fault_explains(const Signature& signature, OtherCauses other_causes) {
+bool only_a_bug_explains(const Signature& signature, OtherCauses other_causes) {
   if (signature.kind == Kind::crash) {
     return true;
   }
@@ -46,10 +46,10 @@ bool is_out_of_reach(const Finding& finding) {
 }  // namespace
 
 Confirmation confirmation_of(const Signature& signature, Retry retry, OtherCauses other_causes) {
-  if (retry == Retry::came_again) {
+  if (retry == Retry::reproduced) {
     return Confirmation::confirmed;
   }
-  if (only_a_fault_explains(signature, other_causes)) {
+  if (only_a_bug_explains(signature, other_causes)) {
     return Confirmation::unconfirmed;
   }
   return retry == Retry::passed ? Confirmation::note : Confirmation::gap;
@@ -69,7 +69,7 @@ bool is_dangerous(const Signature& signature) {
 Severity severity_of(const Finding& finding) {
   if (is_dangerous(finding.signature) && is_out_of_reach(finding)) {
     // Many give their users key patterns one day; nobody picks a setting that is needed for a
-    // death.
+    // crash.
     return finding.signature.is_fatal() ? Severity::low : Severity::medium;
   }
   if (finding.change == Change::fixes && !is_dangerous(finding.signature)) {
@@ -87,4 +87,4 @@ bool is_to_act_on(const Finding& finding, std::optional<Severity> threshold) {
   return threshold && (only_informs ? Severity::info : finding.severity) <= *threshold;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,12 +3,12 @@
 
 #include "harness/triage/finding.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// What came of trying something again on fresh servers.
-enum class Retry { came_again, passed, not_made };
+enum class Retry { reproduced, passed, not_made };
 
-/// What, besides a fault, may have played a part.
+/// What, besides a bug, may have played a part.
 struct OtherCauses {
   /// hllcheck did not start the server, so other clients and a network are in play.
   bool server_is_shared = false;
@@ -24,7 +24,7 @@ Confirmation confirmation_of(const Signature& signature, Retry retry, OtherCause
 
 /// Whether it shows that counts, stored values or replies differ for data that PF commands made.
 bool touches_valid_data(const Signature& signature);
-/// A death, a hang, or a way past an ACL.
+/// A crash, a hang, or a way past an ACL.
 bool is_dangerous(const Signature& signature);
 
 /// Harm times reach, from its signature, its needs, and what an upgrade does about it.
@@ -32,4 +32,4 @@ Severity severity_of(const Finding& finding);
 /// Without a threshold, none is.
 bool is_to_act_on(const Finding& finding, std::optional<Severity> threshold);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -4,7 +4,7 @@
 #include "harness/shrink/shrinker.hpp"
 #include "harness/system/crash_state.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr int kTriesWhenRisky = 4;
@@ -46,7 +46,8 @@ bool is_alike(const Observation& observation, const Case& source, const Differen
 void add_with_clean_up(const CaseRunner& runner, Comparison comparison, Case& history,
                        const Case& earlier) {
   const Trial trial = runner.prepare(earlier, comparison);
-  if (runner.obstacle_to(trial.plan) || is_risky(*trial.executions[comparison.target].forecast)) {
+  if (runner.reason_to_skip(trial.plan) ||
+      is_risky(*trial.executions[comparison.target].prediction)) {
     return;  // it did not run, or ran on a server of its own
   }
   history.add_all(earlier);
@@ -63,17 +64,17 @@ int effort_of(const Execution& execution, RunOptions options) {
   if (failure && failure->type == Failure::Type::hang) {
     return kHangEffort;
   }
-  return failure || options.fresh || is_risky(*execution.forecast) ? kRestartEffort : 1;
+  return failure || options.fresh || is_risky(*execution.prediction) ? kRestartEffort : 1;
 }
 
 // Those that the oracle cannot follow, or that meet what no PF command would have stored.
 std::size_t invalid_steps(const Trial& trial, std::size_t subject) {
-  const Forecast& forecast = *trial.executions[subject].forecast;
+  const CasePrediction& prediction = *trial.executions[subject].prediction;
   std::size_t invalid = 0;
-  for (std::size_t at = 0; at < forecast.size(); ++at) {
+  for (std::size_t at = 0; at < prediction.size(); ++at) {
     const Exchange& exchange = trial.plan.exchanges[at];
-    const std::optional<hll::Reply>& reply = forecast[at].reply;
-    const bool is_odd = is_pf_command(exchange.command) ? !is_valid_data(forecast[at].input)
+    const std::optional<hll::Reply>& reply = prediction[at].reply;
+    const bool is_odd = is_pf_command(exchange.command) ? !is_valid_data(prediction[at].input)
                                                         : !reply || reply->is_error();
     invalid += !exchange.is_readback && is_odd ? 1U : 0U;
   }
@@ -81,8 +82,8 @@ std::size_t invalid_steps(const Trial& trial, std::size_t subject) {
 }
 
 // A smaller case may crash elsewhere, or be wrong at a step only because an earlier one was.
-bool is_same_fault(const Observation& observation, const Reproduction& large,
-                   const Reproduction& seen) {
+bool is_same_bug(const Observation& observation, const Reproduction& large,
+                 const Reproduction& seen) {
   return !crash_state_of(seen.failure).differs_from(crash_state_of(large.failure)) &&
          (large.follows_a_wrong_cache || !seen.follows_a_wrong_cache) &&
          is_alike(observation, seen.shown_by, seen.difference);
@@ -118,7 +119,8 @@ Case shrink_case(CaseRunner& runner, const Observation& observation, const Repro
     throw_if_interrupted();
     Trial trial = runner.prepare(candidate, comparison);
     const Execution& execution = trial.executions[comparison.target];
-    if (runner.obstacle_to(trial.plan) || !could_show(trial.plan, *execution.forecast, signature) ||
+    if (runner.reason_to_skip(trial.plan) ||
+        !could_show(trial.plan, *execution.prediction, signature) ||
         invalid_steps(trial, comparison.target) > invalid) {
       return Attempt::passes;
     }
@@ -126,8 +128,7 @@ Case shrink_case(CaseRunner& runner, const Observation& observation, const Repro
     effort += effort_of(execution, options);
     const std::optional<Reproduction> seen =
         seen_in(trial, candidate, comparison, signature, options);
-    return seen && is_same_fault(observation, large, *seen) ? Attempt::still_fails
-                                                            : Attempt::passes;
+    return seen && is_same_bug(observation, large, *seen) ? Attempt::still_fails : Attempt::passes;
   });
 }
 
@@ -142,7 +143,7 @@ std::optional<Reproduction> with_a_step_less(CaseRunner& runner, const Observati
   for (const Case& candidate : with_fewer_steps(large.shown_by)) {
     throw_if_interrupted();
     Trial trial = runner.prepare(candidate, comparison);
-    if (runner.obstacle_to(trial.plan) || invalid_steps(trial, comparison.target) > invalid) {
+    if (runner.reason_to_skip(trial.plan) || invalid_steps(trial, comparison.target) > invalid) {
       continue;
     }
     runner.run(trial, options);
@@ -152,7 +153,7 @@ std::optional<Reproduction> with_a_step_less(CaseRunner& runner, const Observati
         wanted.input = difference.signature.input;
       }
       std::optional<Reproduction> seen = seen_in(trial, candidate, comparison, wanted, options);
-      if (seen && is_same_fault(observation, large, *seen)) {
+      if (seen && is_same_bug(observation, large, *seen)) {
         return seen;
       }
     }
@@ -193,7 +194,7 @@ Reproduction without_stray_steps(CaseRunner& runner, const Observation& observat
 std::optional<Reproduction> reproduce(CaseRunner& runner, const Case& source, Comparison comparison,
                                       const Signature& signature, RunOptions options) {
   Trial trial = runner.prepare(source, comparison);
-  const bool risky = is_risky(*trial.executions[comparison.target].forecast);
+  const bool risky = is_risky(*trial.executions[comparison.target].prediction);
   for (int tries = risky && signature.is_fatal() ? kTriesWhenRisky : 1; tries > 0; --tries) {
     runner.run(trial, options);
     if (std::optional<Reproduction> seen = seen_in(trial, source, comparison, signature, options)) {
@@ -260,8 +261,8 @@ Reproduction shrunk(CaseRunner& runner, const Observation& observation, const Re
   // A reply that is only slow passed for a hang so far.
   kept.confirmed = signature.kind != Kind::hang ||
                    reproduce(runner, large.shown_by, large.comparison, signature, {true, stepwise});
-  kept.options.impatient = false;
+  kept.options.short_timeout = false;
   return kept;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

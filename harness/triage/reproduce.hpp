@@ -4,7 +4,7 @@
 #include "harness/generate/generator.hpp"
 #include "harness/run/observation.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// A case that shows a difference.
 struct Reproduction {
@@ -42,4 +42,4 @@ Reproduction shrunk(CaseRunner& runner, const Observation& observation, const Re
 Reproduction without_stray_steps(CaseRunner& runner, const Observation& observation,
                                  const Reproduction& large, bool may_change_input);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -6,17 +6,7 @@
 #include "harness/system/process.hpp"
 #include "harness/triage/causes.hpp"
 
-namespace hllcheck {
-namespace {
-
-template <typename Item>
-void add_once(std::vector<Item>& all, Item item) {
-  if (std::find(all.begin(), all.end(), item) == all.end()) {
-    all.push_back(std::move(item));
-  }
-}
-
-}  // namespace
+namespace hllcheck::harness {
 
 void for_each_finding(std::span<const Finding> findings, std::span<const MoreFindings> more,
                       const std::function<void(const Finding&)>& visit) {
@@ -44,7 +34,7 @@ void Results::add(Finding finding) {
     findings.push_back(std::move(finding));
     return;
   }
-  const auto same = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
+  const auto same = std::ranges::find_if(findings, [&](const Finding& other) {
     return other.id == finding.id && other.signature == finding.signature &&
            other.evidence.key == finding.evidence.key &&
            (finding.origin == Origin::a_case || other.actual.what == finding.actual.what) &&
@@ -112,11 +102,10 @@ void Results::settle(const Baseline& baseline) {
 }
 
 Status Results::status() const {
-  if (std::any_of(findings.begin(), findings.end(),
-                  [&](const Finding& one) { return acts_on(one); })) {
+  if (std::ranges::any_of(findings, [&](const Finding& one) { return acts_on(one); })) {
     return Status::findings;
   }
   return gaps.empty() ? Status::nothing_to_act_on : Status::not_checked;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

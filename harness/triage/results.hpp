@@ -8,7 +8,7 @@
 #include "harness/triage/known.hpp"
 #include "harness/triage/policy.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 enum class Status { nothing_to_act_on = 0, findings = 1, bad_input = 2, not_checked = 3 };
 
@@ -69,4 +69,4 @@ struct Results {
   [[nodiscard]] Status status() const;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "harness/case/case_reader.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/run/survey.hpp"
 #include "harness/target/fake_target.hpp"
 #include "harness/triage/advisories.hpp"
@@ -8,19 +8,19 @@
 #include "harness/triage/causes.hpp"
 #include "harness/triage/checks.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
-using Fault = InjectedFault;
+using Bug = InjectedFault;
 
-CaseRunner runner_with(const Fault& fault, bool is_ours = true) {
+CaseRunner runner_with(const Bug& bug, bool is_ours = true) {
   std::vector<Subject> subjects;
-  subjects.push_back({std::make_unique<FakeTarget>(fault, is_ours)});
+  subjects.push_back({std::make_unique<FakeTarget>(bug, is_ours)});
   return {std::move(subjects), kDefaultTimeout};
 }
 
-Results triaged(const Fault& fault, bool is_ours = true) {
-  CaseRunner runner = runner_with(fault, is_ours);
+Results triaged(const Bug& bug, bool is_ours = true) {
+  CaseRunner runner = runner_with(bug, is_ours);
   const Case source =
       read_case("PFADD a 1 2 3\nPFADD b 4\nPFMERGE d a b\nPFCOUNT d\nPFADD d 5", "").content;
   const Trial trial = runner.run(source, kCarefully);
@@ -35,18 +35,18 @@ Results triaged(const Fault& fault, bool is_ours = true) {
   return results;
 }
 
-TEST(CaseTriage, WhatComesAgainIsConfirmedAndShrunk) {
-  const Results results = triaged({Fault::Type::wrong_reply});
+TEST(CaseTriage, WhatReproducesIsConfirmedAndShrunk) {
+  const Results results = triaged({Bug::Type::wrong_reply});
   ASSERT_EQ(results.findings.size(), 1U);
   EXPECT_EQ(results.findings[0].id, "estimate.pfcount.sparse.value");
   EXPECT_TRUE(results.findings[0].evidence.confirmed);
   EXPECT_EQ(results.findings[0].evidence.shown_by.content.steps.size(), 2U);
 }
 
-TEST(CaseTriage, ADeathOrAWrongCountIsAFindingEvenOnceAndOnASharedServer) {
-  for (const Fault::Type type : {Fault::Type::death, Fault::Type::wrong_reply}) {
+TEST(CaseTriage, ACrashOrAWrongCountIsAFindingEvenOnceAndOnASharedServer) {
+  for (const Bug::Type type : {Bug::Type::crash, Bug::Type::wrong_reply}) {
     for (const bool is_ours : {true, false}) {
-      const Results results = triaged({type, "PFCOUNT", Fault::When::once}, is_ours);
+      const Results results = triaged({type, "PFCOUNT", Bug::When::once}, is_ours);
       ASSERT_EQ(results.findings.size(), 1U);
       EXPECT_FALSE(results.findings[0].evidence.confirmed);
       EXPECT_EQ(results.status(), Status::findings);
@@ -56,18 +56,18 @@ TEST(CaseTriage, ADeathOrAWrongCountIsAFindingEvenOnceAndOnASharedServer) {
 
 TEST(CaseTriage, WhatSomethingElseExplainsIsANote) {
   for (const Results& results :
-       {triaged({Fault::Type::hang, "PFCOUNT", Fault::When::once}),
-        triaged({Fault::Type::vanished_key, "PFCOUNT", Fault::When::once}, false)}) {
+       {triaged({Bug::Type::hang, "PFCOUNT", Bug::When::once}),
+        triaged({Bug::Type::vanished_key, "PFCOUNT", Bug::When::once}, false)}) {
     EXPECT_EQ(results.status(), Status::nothing_to_act_on);
     EXPECT_EQ(results.notes.size(), 1U);
   }
-  EXPECT_EQ(triaged({Fault::Type::vanished_key, "PFCOUNT", Fault::When::once}).status(),
+  EXPECT_EQ(triaged({Bug::Type::vanished_key, "PFCOUNT", Bug::When::once}).status(),
             Status::findings);
 }
 
-TEST(CaseTriage, AFaultDuringSetUpIsNotLost) {
-  for (const auto& [when, kept] : {std::pair(Fault::When::once, 1U), {Fault::When::always, 0U}}) {
-    const CaseRunner runner = runner_with({Fault::Type::death, "PFADD", when});
+TEST(CaseTriage, ABugDuringSetUpIsNotLost) {
+  for (const auto& [when, kept] : {std::pair(Bug::When::once, 1U), {Bug::When::always, 0U}}) {
+    const CaseRunner runner = runner_with({Bug::Type::crash, "PFADD", when});
     runner.subjects()[0].target->run_for_set_up({{Step{"PFADD", "k", "a"}}}, false,
                                                 kDefaultTimeout);
     Results results;
@@ -88,16 +88,16 @@ TEST(CaseTriage, AValueThatIsWrongOnlyInAPipelineBlamesTheLaterCommand) {
 TEST(Survey, ARefusedStepIsLeftOutAndNotJudged) {
   Survey survey;
   Progress quiet(true);
-  survey.run(runner_with({Fault::Type::refusal, "SET"}), Generator(1, 40, false), 1, quiet, false);
+  survey.run(runner_with({Bug::Type::refusal, "SET"}), Generator(1, 40, false), 1, quiet, false);
   EXPECT_TRUE(survey.observations().empty());
-  EXPECT_GT(survey.tally().left_out.at({Obstacle::Type::refused, "it answers SET with NOPERM"}),
+  EXPECT_GT(survey.tally().left_out.at({SkipReason::Type::refused, "it answers SET with NOPERM"}),
             0U);
 }
 
 TEST(Advisories, ATriggerThatIsNotStoredDecidesNothing) {
   CaseRunner sound = runner_with({});
   EXPECT_EQ(check_advisories(sound, 0).at(2).exposure, Exposure::fixed);
-  CaseRunner denying = runner_with({Fault::Type::refusal, "SET"});
+  CaseRunner denying = runner_with({Bug::Type::refusal, "SET"});
   const Advisory advisory = check_advisories(denying, 0).at(2);
   EXPECT_EQ(advisory.exposure, Exposure::unknown);
   EXPECT_TRUE(advisory.is_gap);
@@ -162,7 +162,7 @@ TEST(Known, AnEntryCoversOnlyWhatWasAccepted) {
   }
 }
 
-TEST(Causes, OneDeathIsOneCauseAndAnotherIsNot) {
+TEST(Causes, OneCrashIsOneCauseAndAnotherIsNot) {
   std::vector<Finding> all{
       finding_of(Kind::crash, "PFMERGE", hll::InputClass::short_body, "a.damage"),
       finding_of(Kind::crash, "", hll::InputClass::unknown, "a.bed"),
@@ -176,16 +176,16 @@ TEST(Causes, OneDeathIsOneCauseAndAnotherIsNot) {
   EXPECT_EQ(sizes, (std::map<std::string, std::size_t>{{"a.plain", 3}, {"a.other", 1}}));
 }
 
-TEST(Causes, DeathsThatASanitizerPlacesApartAreTwoCauses) {
-  const auto death = [](const char* command, hll::InputClass input, const std::string& place) {
+TEST(Causes, CrashesThatASanitizerPlacesApartAreTwoCauses) {
+  const auto crash = [](const char* command, hll::InputClass input, const std::string& place) {
     Finding finding = finding_of(Kind::crash, command, input);
     finding.evidence.log =
         "==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x1\n  #0 0x2 in " + place;
     return finding;
   };
-  std::vector<Finding> all{death("PFADD", hll::InputClass::sparse, "add hll.c:10"),
-                           death("PFMERGE", hll::InputClass::sparse, "merge hll.c:20"),
-                           death("PFCOUNT", hll::InputClass::short_body, "merge hll.c:20")};
+  std::vector<Finding> all{crash("PFADD", hll::InputClass::sparse, "add hll.c:10"),
+                           crash("PFMERGE", hll::InputClass::sparse, "merge hll.c:20"),
+                           crash("PFCOUNT", hll::InputClass::short_body, "merge hll.c:20")};
   group_by_cause(all);
   std::map<std::string, std::size_t> sizes;
   for (const std::span<const Finding> cause : causes_in(all)) {
@@ -206,20 +206,20 @@ TEST(Status, AFindingComesBeforeAGapAndAGapBeforeAPass) {
 }
 
 TEST(Severity, IsHarmTimesReach) {
-  Finding death = finding_of(Kind::crash, "PFADD", hll::InputClass::sparse);
+  Finding crash = finding_of(Kind::crash, "PFADD", hll::InputClass::sparse);
   for (const auto& [change, reachable, severity, acted_on] :
        {std::tuple(Change::remains, true, Severity::critical, true),
         {Change::remains, false, Severity::low, false},
         {Change::breaks, false, Severity::low, true},
         {Change::fixes, true, Severity::critical, false}}) {
-    death.change = change;
-    death.needs = Needs{.is_reachable = reachable};
-    death.severity = severity_of(death);
-    EXPECT_EQ(death.severity, severity);
-    EXPECT_EQ(is_to_act_on(death, Severity::low), acted_on);
+    crash.change = change;
+    crash.needs = Needs{.is_reachable = reachable};
+    crash.severity = severity_of(crash);
+    EXPECT_EQ(crash.severity, severity);
+    EXPECT_EQ(is_to_act_on(crash, Severity::low), acted_on);
   }
 }
 
 }  // namespace
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "harness/target/compiled_target.hpp"
+#include "harness/target/open_target.hpp"
 #include "harness/triage/causes.hpp"
 #include "harness/triage/describe.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 namespace {
 
 constexpr std::string_view kUseOfUninitialised = "use-of-uninitialized-value";
-// Each costs a restart, and a fault on a common path would have hundreds.
-constexpr std::size_t kMostDeathsInACorpus = 8;
+// Each costs a restart, and a bug on a common path would have hundreds.
+constexpr std::size_t kMostCrashesInACorpus = 8;
 
 CaseRunner runner_for_initialisation(const UserCode& code, const Subject& like, Duration timeout) {
   std::vector<Subject> alone;
@@ -32,7 +32,7 @@ std::optional<InitialisationCheck::Use> InitialisationCheck::first_use_in(const 
   throw_if_interrupted();
   runner_.run(trial, {.stepwise = true});
   const CrashState state = crash_state_of(trial.executions[0].transcript.failure);
-  deaths_ += trial.has_failure() ? 1U : 0U;
+  crashes_ += trial.has_failure() ? 1U : 0U;
   if (state.error != kUseOfUninitialised) {
     return std::nullopt;
   }
@@ -45,12 +45,12 @@ std::optional<InitialisationCheck::Use> InitialisationCheck::first_use_in(const 
 
 std::size_t InitialisationCheck::run(std::span<const Case> cases) {
   std::size_t ran = 0;
-  deaths_ = 0;
+  crashes_ = 0;
   for (const Case& source : cases) {
     Trial trial = runner_.prepare(source);
     const bool repeats = log_.could_repeat(trial, [](const Observation& /*any*/) { return true; });
-    if (deaths_ < kMostDeathsInACorpus && !repeats && !runner_.obstacle_to(trial.plan) &&
-        !is_risky(*trial.executions[0].forecast)) {
+    if (crashes_ < kMostCrashesInACorpus && !repeats && !runner_.reason_to_skip(trial.plan) &&
+        !is_risky(*trial.executions[0].prediction)) {
       first_use_in(source, trial);
       ++ran;
     }
@@ -74,15 +74,14 @@ std::vector<Finding> InitialisationCheck::take_findings(Results& results) {
 void InitialisationCheck::explain(Results& results) {
   for (Finding& finding : results.findings) {
     const auto& targets = finding.targets;
-    if (!may_be_of_uninitialised_memory(finding) ||
-        std::count(targets.begin(), targets.end(), subject().facts().name) == 0) {
+    if (!may_be_of_uninitialised_memory(finding) || !contains(targets, subject().facts().name)) {
       continue;
     }
     // Circumstances only change what lies in that memory.
     const Case plain{finding.evidence.shown_by.content.steps};
     Trial trial = runner_.prepare(plain);
     const std::optional<Use> use =
-        runner_.obstacle_to(trial.plan) ? std::nullopt : first_use_in(plain, trial);
+        runner_.reason_to_skip(trial.plan) ? std::nullopt : first_use_in(plain, trial);
     if (use && use->step <= finding.evidence.step) {
       finding.cause = cause_named_after(use->state);
     }
@@ -118,4 +117,4 @@ std::unique_ptr<InitialisationCheck> try_initialisation_check(const UserCode& co
   return nullptr;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

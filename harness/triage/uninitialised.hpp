@@ -1,12 +1,12 @@
 // Runs cases on a MemorySanitizer build of the code under test. To all other checks, uninitialised
-// memory looks like faults that come and go.
+// memory looks like bugs that come and go.
 #pragma once
 
 #include "harness/compile/user_code.hpp"
 #include "harness/triage/base.hpp"
 #include "harness/triage/cases.hpp"
 
-namespace hllcheck {
+namespace hllcheck::harness {
 
 /// For one thread at a time.
 class InitialisationCheck {
@@ -36,7 +36,7 @@ class InitialisationCheck {
   CaseRunner runner_;
   ObservationLog log_;
   std::set<CrashState> seen_;
-  std::size_t deaths_ = 0;
+  std::size_t crashes_ = 0;
 };
 
 /// It has a case, and no sanitizer or assertion has explained it.
@@ -48,4 +48,4 @@ std::unique_ptr<InitialisationCheck> try_initialisation_check(const UserCode& co
                                                               const Subject& like, Duration timeout,
                                                               Results& results);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::harness

@@ -1,17 +1,14 @@
-#include "conformance/audit/advice/decision.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
-#include "conformance/audit/advice/points.hpp"
-#include "conformance/audit/advice/steps.hpp"
+#include "conformance/audit/advice/advice.hpp"
 #include "harness/base/text.hpp"
 #include "harness/target/versions.hpp"
-#include "harness/triage/published_faults.hpp"
+#include "harness/triage/vulnerabilities.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // The rest is in the evidence.
@@ -19,8 +16,8 @@ constexpr std::size_t kMostReasons = 9;
 constexpr std::size_t kMostGapsShown = 3;
 
 void add_point(std::vector<Point>& points, Point point) {
-  if (std::none_of(points.begin(), points.end(),
-                   [&](const Point& other) { return other.sentence == point.sentence; })) {
+  if (std::ranges::none_of(points,
+                           [&](const Point& other) { return other.sentence == point.sentence; })) {
     points.push_back(std::move(point));
   }
 }
@@ -133,8 +130,8 @@ std::vector<Words> reasons_for(const Move& move) {
   if (decision.advice == Advice::hold) {
     return std::move(reasons).take();
   }
-  if (std::any_of(findings.begin(), findings.end(),
-                  [](const Finding& one) { return needs_action(one) && !is_in_reach(one); })) {
+  if (std::ranges::any_of(
+          findings, [](const Finding& one) { return needs_action(one) && !is_in_reach(one); })) {
     reasons.add("Your configuration must stay as it is, to keep a new fault out of reach.",
                 Tone::plain);
   }
@@ -162,7 +159,7 @@ std::vector<Words> reasons_for(const Move& move) {
   return std::move(reasons).take();
 }
 
-// Faults that the configuration does not reach, and those that only a version number hints at.
+// Bugs that the configuration does not reach, and those that only a version number hints at.
 Section section_outside_the_verdict(const Move& move, std::span<const Point> hints) {
   Section section{"Open, but not reached by your configuration"};
   std::set<std::string> said;
@@ -181,22 +178,21 @@ Section section_outside_the_verdict(const Move& move, std::span<const Point> hin
 
 Advice advice_for(const Move& move) {
   const std::vector<Finding>& findings = move.report.findings;
-  if (std::any_of(findings.begin(), findings.end(),
-                  [&](const Finding& one) { return forbids_the_move(one, move); })) {
+  if (std::ranges::any_of(findings,
+                          [&](const Finding& one) { return forbids_the_move(one, move); })) {
     return Advice::hold;
   }
   if (!move.report.gaps.empty()) {
     return Advice::unknown;
   }
-  return std::any_of(findings.begin(), findings.end(), needs_action) ? Advice::prepare_first
-                                                                     : Advice::upgrade;
+  return std::ranges::any_of(findings, needs_action) ? Advice::prepare_first : Advice::upgrade;
 }
 
 Words labels_of(const std::vector<Point>& points, Tone tone) {
   std::vector<std::string> labels;
   for (const Point& point : points) {
     tone = point.tone == Tone::bad ? Tone::bad : tone;
-    if (std::find(labels.begin(), labels.end(), point.label) == labels.end()) {
+    if (!contains(labels, point.label)) {
       labels.push_back(point.label);
     }
   }
@@ -259,7 +255,7 @@ std::size_t best_of(std::span<const Move> moves) {
     const auto is_left = [](const Finding& one) {
       return one.change != Change::fixes && one.severity == Severity::critical;
     };
-    return std::tuple(move.decision.advice, std::any_of(findings.begin(), findings.end(), is_left),
+    return std::tuple(move.decision.advice, std::ranges::any_of(findings, is_left),
                       !move.ways_that(Result::failed, false).empty(), move.decision.brings.size(),
                       move.decision.stays_open.size());
   };
@@ -297,4 +293,4 @@ void compare_candidates(std::span<Move> moves, std::size_t best) {
   report.choices = std::move(table);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

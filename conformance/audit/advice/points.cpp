@@ -1,15 +1,13 @@
-#include "conformance/audit/advice/points.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "conformance/audit/advice/advice.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/costs.hpp"
-#include "harness/report/wording.hpp"
-#include "harness/triage/published_faults.hpp"
+#include "harness/triage/vulnerabilities.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 std::string commands_in(std::span<const Finding> cause) {
@@ -18,7 +16,7 @@ std::string commands_in(std::span<const Finding> cause) {
     const std::string word =
         finding.signature.command.substr(0, finding.signature.command.find(' '));
     if (is_pf_command({word}) && (word != "PFDEBUG" || commands.empty()) &&
-        std::find(commands.begin(), commands.end(), word) == commands.end()) {
+        !contains(commands, word)) {
       commands.push_back(word);
     }
   }
@@ -94,8 +92,8 @@ Point point_of_valid_data(std::span<const Finding> cause, const Move& move) {
 
 Point untoned_point_of(std::span<const Finding> cause, const Move& move) {
   const Finding& lead = cause.front();
-  const auto named = std::find_if(cause.begin(), cause.end(),
-                                  [](const Finding& one) { return !one.advisory.empty(); });
+  const auto named =
+      std::ranges::find_if(cause, [](const Finding& one) { return !one.advisory.empty(); });
   if (named != cause.end()) {
     return {named->advisory, fmt::format("{}: {}{}", named->advisory,
                                          harm_of_advisory(named->advisory), condition_of(lead))};
@@ -199,4 +197,4 @@ Point rollback_point(const Move& move) {
       Tone::warn};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,11 +1,10 @@
-#include "conformance/audit/advice/remedies.hpp"
-
 #include <fmt/format.h>
 
+#include "conformance/audit/advice/advice.hpp"
 #include "harness/base/text.hpp"
-#include "harness/triage/published_faults.hpp"
+#include "harness/triage/vulnerabilities.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 struct Names {
@@ -101,4 +100,4 @@ void add_remedies(Move& move, const std::string& data) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

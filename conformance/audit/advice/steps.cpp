@@ -1,13 +1,12 @@
-#include "conformance/audit/advice/steps.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "harness/report/wording.hpp"
-#include "harness/triage/published_faults.hpp"
+#include "conformance/audit/advice/advice.hpp"
+#include "harness/base/text.hpp"
+#include "harness/triage/vulnerabilities.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // The evidence has the remedies of every finding.
@@ -18,7 +17,7 @@ class Steps {
   explicit Steps(const Move& move) : move_(move) {}
 
   void add(const std::string& text) {
-    if (std::find(all_.begin(), all_.end(), text) == all_.end()) {
+    if (!contains(all_, text)) {
       all_.push_back(text);
     }
   }
@@ -49,10 +48,9 @@ class Steps {
       }
     }
     const std::string least = release_with_every_fix(move_.candidate.release);
-    const bool names_a_release = std::any_of(
-        move_.report.findings.begin(), move_.report.findings.end(), [](const Finding& one) {
-          return !one.advisory.empty() && needs_action(one) && one.change != Change::fixes;
-        });
+    const bool names_a_release = std::ranges::any_of(move_.report.findings, [](const Finding& one) {
+      return !one.advisory.empty() && needs_action(one) && one.change != Change::fixes;
+    });
     if (!names_a_release) {
       add(fmt::format("Move to {}{}.", move_.candidate.role,
                       least.empty() ? ""
@@ -114,7 +112,7 @@ std::vector<std::string> steps_for(const Move& move, bool has_read_keys) {
   if (advice < Advice::unknown) {
     steps.add_the_move(has_read_keys);
   }
-  // The first remedy of a fault that the move closes is the move.
+  // The first remedy of a bug that the move closes is the move.
   steps.add_remedies(
       [&](const Finding& one) { return is_critical(one) && one.change == Change::fixes; }, 1, 2);
   if (advice < Advice::unknown) {
@@ -123,4 +121,4 @@ std::vector<std::string> steps_for(const Move& move, bool has_read_keys) {
   return std::move(steps).take();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

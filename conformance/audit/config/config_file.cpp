@@ -9,7 +9,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/user_files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kLargestConfigFile = std::size_t{16} << 20;
@@ -60,8 +60,7 @@ class ConfigReader {
 
  private:
   void read_lines(const fs::path& file) {
-    if (++files_read_ > kMostConfigFiles ||
-        std::count(open_files_.begin(), open_files_.end(), fs::weakly_canonical(file)) > 0) {
+    if (++files_read_ > kMostConfigFiles || contains(open_files_, fs::weakly_canonical(file))) {
       throw InputError(fmt::format("{} includes itself, or more than {} files are included",
                                    file.string(), grouped(kMostConfigFiles)));
     }
@@ -152,4 +151,4 @@ std::vector<std::string> acl_words(std::string_view line) {
 
 std::vector<Directive> read_config(const fs::path& file) { return ConfigReader().read(file); }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Directive {
   /// In lower case.
@@ -23,4 +23,4 @@ std::vector<std::string> acl_words(std::string_view line);
 /// that names them. Throws InputError.
 std::vector<Directive> read_config(const fs::path& file);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -12,7 +12,7 @@
 #include "harness/target/recipes.hpp"
 #include "harness/target/server.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Every version refuses this value, and quotes it.
@@ -37,8 +37,8 @@ std::vector<Directive> settings_that_differ(const Settings& running, const Setti
 // The line after the one that quotes the directive, or else what looks most like a complaint.
 std::string complaint_about_config(const std::string& log) {
   const std::vector<std::string_view> lines = lines_of(log);
-  const auto quoting = std::find_if(lines.begin(), lines.end(),
-                                    [](std::string_view line) { return line.starts_with(">>> "); });
+  const auto quoting =
+      std::ranges::find_if(lines, [](std::string_view line) { return line.starts_with(">>> "); });
   return quoting != lines.end() && quoting + 1 != lines.end() ? std::string(quoting[1])
                                                               : complaint_in(log);
 }
@@ -79,7 +79,7 @@ std::string without_value_of(const Directive& directive, std::string complaint) 
 void sort_out(const Target& target, std::span<const Directive> part, bool only_reads,
               std::vector<Directive>& accepted, std::vector<Refusal>& refusals) {
   std::vector<Directive> all = accepted;
-  all.insert(all.end(), part.begin(), part.end());
+  extend(all, part);
   const std::optional<std::string> objection =
       part.empty() ? std::nullopt : objection_to(target, all, only_reads);
   if (!objection) {
@@ -134,8 +134,8 @@ void try_late_refusals(const Target& target, std::span<const Directive> read, Du
 void put_under(std::unique_ptr<Target>& target, std::span<const Directive> directives,
                Duration timeout, std::vector<Refusal>& refusals) {
   std::vector<Directive> used;
-  std::copy_if(directives.begin(), directives.end(), std::back_inserter(used),
-               [](const Directive& one) { return handling_of(one) != Handling::dropped; });
+  std::ranges::copy_if(directives, std::back_inserter(used),
+                       [](const Directive& one) { return handling_of(one) != Handling::dropped; });
   std::vector<Directive> taken;
   std::vector<Directive> read;
   sort_out(*target, used, false, taken, refusals);
@@ -157,7 +157,7 @@ class Configurer {
     std::erase_if(all, [](const Directive& one) {
       return one.name == "user" && one.arguments[0] == "hllcheck";
     });
-    all.insert(all.end(), configuration_.directives.begin(), configuration_.directives.end());
+    extend(all, configuration_.directives);
     configuration_.clients[place] = clients_under(all);
     apply(target, place, configuration_.directives);
   }
@@ -232,4 +232,4 @@ Configuration configure(std::vector<std::unique_ptr<Target>>& targets,
   return configuration;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

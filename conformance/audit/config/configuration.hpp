@@ -5,7 +5,7 @@
 #include "harness/target/target.hpp"
 #include "harness/triage/results.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Refusal {
   Directive directive;
@@ -34,4 +34,4 @@ Configuration configure(std::vector<std::unique_ptr<Target>>& targets,
                         std::span<const Target* const> running, const std::string& file,
                         std::vector<Directive> directives, Duration timeout, Results& results);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

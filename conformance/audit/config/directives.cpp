@@ -7,15 +7,15 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 bool has_part(const std::string& name, std::initializer_list<std::string_view> parts) {
   std::string padded = "-" + name + "-";
   std::replace_if(
       padded.begin(), padded.end(), [](char c) { return c == '_' || c == '.'; }, '-');
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](std::string_view part) { return padded.find(part) != std::string::npos; });
+  return std::ranges::any_of(
+      parts, [&](std::string_view part) { return padded.find(part) != std::string::npos; });
 }
 
 // By parts of the name, so that a directive of a later release or of a fork is told too.
@@ -33,7 +33,7 @@ bool reaches_out(const Directive& directive) {
          is_among(directive.name,
                   {"include", "daemonize", "supervised", "save", "appendonly", "loglevel",
                    "protected-mode", "storage-provider", "import-mode"}) ||
-         std::any_of(directive.arguments.begin(), directive.arguments.end(), is_a_place);
+         std::ranges::any_of(directive.arguments, is_a_place);
 }
 
 // "(~a:* +get)" is one rule, however the line was split.
@@ -157,10 +157,9 @@ Clients clients_under(std::span<const Directive> directives) {
       clients.users.push_back(std::move(user));
     }
   }
-  clients.may_send_huge_element = std::all_of(limits.begin(), limits.end(), [](const auto& limit) {
-    return limit.second >= bytes_in("2gb");
-  });
+  clients.may_send_huge_element = std::ranges::all_of(
+      limits, [](const auto& limit) { return limit.second >= bytes_in("2gb"); });
   return clients;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

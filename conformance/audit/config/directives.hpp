@@ -7,13 +7,13 @@
 #include "conformance/audit/config/config_file.hpp"
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 enum class Handling {
   /// Every server gets it.
   kept,
   /// It limits clients, and would limit hllcheck's checks too. So it only decides who can reach a
-  /// fault.
+  /// bug.
   kept_for_reach,
   /// It reaches out to a file, an address or a peer, or it is a secret.
   dropped
@@ -52,4 +52,4 @@ std::vector<Directive> users_listed(const hll::Reply& list);
 
 Clients clients_under(std::span<const Directive> directives);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

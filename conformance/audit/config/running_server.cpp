@@ -1,9 +1,9 @@
 #include "conformance/audit/config/running_server.hpp"
 
 #include "harness/base/text.hpp"
-#include "harness/bed/bed.hpp"
+#include "harness/fixture/fixture.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 std::vector<Directive> ServerSettings::directives_for_reach() const {
   std::vector<Directive> directives = users;
@@ -25,8 +25,8 @@ std::vector<hll::Reply> ask_harmlessly(const Target& target, std::span<const hll
   // A proxy hangs up on a command that it lacks, so the rest get a new connection.
   while (replies.size() < commands.size()) {
     try {
-      Bed::run(timeout, [&](Bed& bed) {
-        Client& client = bed.start(target, "reader");
+      Fixture::run(timeout, [&](Fixture& fixture) {
+        Client& client = fixture.start(target, "reader");
         while (replies.size() < commands.size()) {
           replies.push_back(client.ask_all({commands[replies.size()]}).front());
         }
@@ -59,4 +59,4 @@ ServerSettings read_server(const Target& target, Duration timeout) {
   return server;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 #include "conformance/audit/config/directives.hpp"
 #include "harness/target/target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 using Settings = std::map<std::string, std::string>;
 
@@ -17,7 +17,7 @@ struct ServerSettings {
   std::vector<Directive> users;
   bool has_modules = false;
 
-  /// All that bears on who can reach a fault.
+  /// All that bears on who can reach a bug.
   [[nodiscard]] std::vector<Directive> directives_for_reach() const;
 };
 
@@ -27,4 +27,4 @@ std::vector<hll::Reply> ask_harmlessly(const Target& target, std::span<const hll
 
 ServerSettings read_server(const Target& target, Duration timeout);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

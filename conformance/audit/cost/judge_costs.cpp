@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "conformance/audit/move/change.hpp"
+#include "conformance/audit/upgrade/change.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 void CostTrend::confirm_by(const CostTrend& again) {
   for (const auto list : {&CostTrend::risen, &CostTrend::fallen}) {
@@ -54,7 +54,7 @@ void record_costs(Move& move, const std::string& slug, const std::string& input,
   for (const std::size_t place : trend.risen) {
     risen.push_back(costs[place].cost);
   }
-  move.losses.insert(move.losses.end(), risen.begin(), risen.end());
+  extend(move.losses, risen);
   std::sort(move.losses.rbegin(), move.losses.rend(), by_ratio);
   const Cost& worst =
       risen.empty() ? costs.back().cost : *std::max_element(risen.begin(), risen.end(), by_ratio);
@@ -68,4 +68,4 @@ void record_costs(Move& move, const std::string& slug, const std::string& input,
   record_finding(move, std::move(finding), kOnCandidateAlone);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

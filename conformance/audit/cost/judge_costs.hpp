@@ -1,9 +1,9 @@
 // Which changes of cost matter, and what a move makes of them.
 #pragma once
 
-#include "conformance/audit/move/move.hpp"
+#include "conformance/audit/upgrade/upgrade.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct SizedCost {
   double size = 0;
@@ -33,4 +33,4 @@ CostTrend trend_of(std::span<const SizedCost> costs, double least);
 void record_costs(Move& move, const std::string& slug, const std::string& input,
                   std::span<const SizedCost> costs, const CostTrend& trend);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -7,7 +7,7 @@
 #include "harness/base/text.hpp"
 #include "harness/net/info.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // The server's clock ticks in microseconds, so a sum of short times can be 0.
@@ -29,15 +29,14 @@ double microseconds_in(std::string_view stats, const std::string& command) {
 
 double time_of(Client& client, std::span<const hll::Command> commands, const std::string& timed) {
   std::vector<hll::Command> all{{"INFO", "commandstats"}};
-  all.insert(all.end(), commands.begin(), commands.end());
+  extend(all, commands);
   all.push_back(all.front());
   const std::vector<hll::Reply> replies = client.ask_all(all);
   const auto rise_of = [&](const char* name) {
     return statistic_in(replies.back().text, timed, name) -
            statistic_in(replies.front().text, timed, name);
   };
-  if (rise_of("calls") < 1 ||
-      std::any_of(replies.begin(), replies.end(), std::mem_fn(&hll::Reply::is_error))) {
+  if (rise_of("calls") < 1 || std::ranges::any_of(replies, std::mem_fn(&hll::Reply::is_error))) {
     throw Unsupported(client.target().facts().name + " does not tell its time for " +
                       upper_case(timed));
   }
@@ -45,8 +44,8 @@ double time_of(Client& client, std::span<const hll::Command> commands, const std
 }
 
 // A server keeps count from the first replica on, and goes on when that has left.
-bool count_replicated_bytes(Bed& bed, Client& client) {
-  Client& passing = bed.join(client, "replica");
+bool count_replicated_bytes(Fixture& fixture, Client& client) {
+  Client& passing = fixture.join(client, "replica");
   if (client.info("replication", "master_repl_offset").empty() ||
       passing.ask({"PSYNC", "?", "-1"}).is_error()) {
     return false;
@@ -76,7 +75,7 @@ bool has_sanitizers(Client& client) {
   content << std::ifstream(program).rdbuf();
   const std::string code = std::move(content).str();
   constexpr std::array kMarks{"__asan_init", "__ubsan_handle_", "__msan_init", "__tsan_init"};
-  return std::any_of(kMarks.begin(), kMarks.end(), [&](std::string_view mark) {
+  return std::ranges::any_of(kMarks, [&](std::string_view mark) {
     return memmem(code.data(), code.size(), mark.data(), mark.size()) != nullptr;
   });
 }
@@ -117,4 +116,4 @@ double PlainTimes::adjusted(double from, double to) const {
   return machines_differ() ? to / std::clamp(to / from, ratios().front(), ratios().back()) : to;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -3,9 +3,9 @@
 
 #include <array>
 
-#include "harness/bed/bed.hpp"
+#include "harness/fixture/fixture.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 inline constexpr const char* kTimeUnit = "microseconds";
 inline constexpr const char* kSizeUnit = "bytes";
@@ -18,7 +18,7 @@ double microseconds_in(std::string_view stats, const std::string& command);
 double time_of(Client& client, std::span<const hll::Command> commands, const std::string& timed);
 
 /// Has the server count what it would send to a replica. Says whether it does.
-bool count_replicated_bytes(Bed& bed, Client& client);
+bool count_replicated_bytes(Fixture& fixture, Client& client);
 double replicated_bytes(Client& client);
 
 /// Sanitizers distort time and memory, and each kind of work in another measure.
@@ -44,4 +44,4 @@ class PlainTimes {
   std::array<std::array<double, 3>, 2> least_{};
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

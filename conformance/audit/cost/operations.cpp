@@ -9,7 +9,7 @@
 #include "harness/case/case.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 using Commands = std::vector<hll::Command>;
@@ -41,7 +41,7 @@ hll::Command on_keys(hll::Command start, const std::string& prefix, std::size_t 
 Commands times(std::size_t count, const Commands& commands) {
   Commands all;
   while (count-- > 0) {
-    all.insert(all.end(), commands.begin(), commands.end());
+    extend(all, commands);
   }
   return all;
 }
@@ -135,7 +135,7 @@ class Catalogue {
     const hll::Command first{"PFADD", "t", "first"};
     const auto anew = [&](const Commands& rest) {
       Commands commands{{"DEL", "t"}, first};
-      commands.insert(commands.end(), rest.begin(), rest.end());
+      extend(commands, rest);
       return commands;
     };
     add({"traffic.pfadd-new", Resource::traffic, "elements"},
@@ -181,7 +181,7 @@ class Catalogue {
   }
 
   [[nodiscard]] hll::Command storing(std::size_t elements) const {
-    return {"SET", "w", std::find_if(values_.begin(), values_.end(), [&](const auto& value) {
+    return {"SET", "w", std::ranges::find_if(values_, [&](const auto& value) {
                           return value.first == elements;
                         })->second};
   }
@@ -221,4 +221,4 @@ std::vector<CostSeries> usual_operations() {
   return std::move(catalogue).take();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

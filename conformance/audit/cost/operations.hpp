@@ -7,7 +7,7 @@
 
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 enum class Resource {
   /// The mean time of the commands named `timed`.
@@ -42,4 +42,4 @@ std::vector<hll::Command> commands_before_costs();
 /// In the order of their resources.
 std::vector<CostSeries> usual_operations();
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,7 +8,7 @@
 #include "conformance/audit/cost/meter.hpp"
 #include "conformance/audit/cost/operations.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // The least time of these rounds counts: whatever else the machine does can only add to one.
@@ -45,8 +45,7 @@ double amount_of(Client& client, const CostSeries& series, const Operation& oper
   const double amount = series.resource == Resource::key_memory
                             ? memory_of_keys(client, operation.commands)
                             : gauge() - before;
-  if (amount <= 0 ||
-      std::any_of(replies.begin(), replies.end(), std::mem_fn(&hll::Reply::is_error))) {
+  if (amount <= 0 || std::ranges::any_of(replies, std::mem_fn(&hll::Reply::is_error))) {
     throw Unsupported(client.target().facts().name + " does not tell it");
   }
   return amount;
@@ -55,10 +54,10 @@ double amount_of(Client& client, const CostSeries& series, const Operation& oper
 // One pair of fresh servers.
 class CostRun {
  public:
-  CostRun(Bed& bed, const Target& from, const Target& to, Results& results)
-      : bed_(bed),
-        from_(bed.start(from, "today")),
-        to_(bed.start(to, "candidate")),
+  CostRun(Fixture& fixture, const Target& from, const Target& to, Results& results)
+      : fixture_(fixture),
+        from_(fixture.start(from, "today")),
+        to_(fixture.start(to, "candidate")),
         results_(results) {
     static const std::vector<hll::Command> kSetUp = commands_before_costs();
     from_.ask_all(kSetUp);
@@ -121,7 +120,8 @@ class CostRun {
   Costs sizes_of(const CostSeries& series) {
     const Resource resource = series.resource;
     if (resource == Resource::traffic && !counts_traffic_) {
-      counts_traffic_ = count_replicated_bytes(bed_, from_) && count_replicated_bytes(bed_, to_);
+      counts_traffic_ =
+          count_replicated_bytes(fixture_, from_) && count_replicated_bytes(fixture_, to_);
     }
     if (resource == Resource::traffic && counts_traffic_ == false) {
       throw Unsupported("a version does not count them");
@@ -137,7 +137,7 @@ class CostRun {
     return costs;
   }
 
-  Bed& bed_;
+  Fixture& fixture_;
   Client& from_;
   Client& to_;
   Results& results_;
@@ -154,8 +154,8 @@ void measure_and_confirm(const Target& from, const Target& to, Duration timeout,
   static const std::vector<CostSeries> kAll = usual_operations();
   std::vector<const CostSeries*> all;
   std::vector<Costs> costs;
-  Bed::run(timeout, [&](Bed& bed) {
-    CostRun run(bed, from, to, move.report);
+  Fixture::run(timeout, [&](Fixture& fixture) {
+    CostRun run(fixture, from, to, move.report);
     const bool is_sanitized = run.has_sanitized_side();
     if (is_sanitized) {
       move.report.leave_out("Costs in time and memory", "a build has sanitizers", false);
@@ -183,9 +183,9 @@ void measure_and_confirm(const Target& from, const Target& to, Duration timeout,
     if (changed.empty()) {
       break;
     }
-    Bed::run(timeout, [&](Bed& bed) {
+    Fixture::run(timeout, [&](Fixture& fixture) {
       Results said_before;
-      const std::vector<Costs> repeated = CostRun(bed, from, to, said_before).measure(changed);
+      const std::vector<Costs> repeated = CostRun(fixture, from, to, said_before).measure(changed);
       for (std::size_t i = 0; i < places.size(); ++i) {
         trends[places[i]].confirm_by(trend_in(*changed[i], repeated[i]));
         costs[places[i]] = repeated[i];
@@ -204,10 +204,9 @@ void compare_usual_costs(const Target& from, const Target& to, Duration timeout,
     measure_and_confirm(from, to, timeout, move);
   } catch (const Mismatch& failure) {
     const std::vector<Finding>& findings = move.report.findings;
-    const bool is_explained =
-        std::any_of(findings.begin(), findings.end(), [&](const Finding& one) {
-          return one.signature.kind == failure.signature.kind && is_valid_data(one.signature.input);
-        });
+    const bool is_explained = std::ranges::any_of(findings, [&](const Finding& one) {
+      return one.signature.kind == failure.signature.kind && is_valid_data(one.signature.input);
+    });
     move.report.leave_out("Costs", "while they were measured, a server " + failure.actual,
                           !is_explained);
   } catch (const Untestable& error) {
@@ -215,4 +214,4 @@ void compare_usual_costs(const Target& from, const Target& to, Duration timeout,
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

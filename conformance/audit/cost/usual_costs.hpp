@@ -1,11 +1,11 @@
 // Time, memory and replicated bytes of the usual operations, on both sides of a move.
 #pragma once
 
-#include "conformance/audit/move/move.hpp"
+#include "conformance/audit/upgrade/upgrade.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// For targets that hllcheck starts. Throws CheckError.
 void compare_usual_costs(const Target& from, const Target& to, Duration timeout, Move& move);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

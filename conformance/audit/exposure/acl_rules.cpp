@@ -4,7 +4,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Says whether the rule is of a known form.
@@ -22,7 +22,7 @@ bool take_acl_rule(Grant& grant, const std::string& rule) {
     grant.has_every_key = false;
   } else {
     return word.find_first_of("~%&") == 0 || word.starts_with("db=") || word.empty() ||
-           std::find(kWithoutBearing.begin(), kWithoutBearing.end(), word) != kWithoutBearing.end();
+           contains(kWithoutBearing, word);
   }
   return true;
 }
@@ -75,4 +75,4 @@ std::string setuser_text(const AclUser& user, std::span<const std::string> rules
   return "ACL SETUSER " + joined(words, " ");
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

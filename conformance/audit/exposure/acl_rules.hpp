@@ -3,7 +3,7 @@
 
 #include "conformance/audit/config/directives.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// The root rules of a user, or one of its selectors. A command needs only one that allows it.
 struct Grant {
@@ -29,4 +29,4 @@ std::vector<std::string> added_everywhere(const AclUser& user, std::span<const s
 /// The same as a command, for redis-cli.
 std::string setuser_text(const AclUser& user, std::span<const std::string> rules);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

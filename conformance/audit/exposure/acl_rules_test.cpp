@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 AclUser user_with(const std::string& rules) {
@@ -40,4 +40,4 @@ TEST(Clients, BothLimitsMustLetInAHugeElement) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,7 +4,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr const char* kTrialUser = "hllcheck-client";
@@ -18,25 +18,24 @@ bool cannot_choose_bytes(const std::string& name) {
       {"del",      "unlink", "expire", "pexpire",     "expireat", "pexpireat", "persist", "rename",
        "renamenx", "copy",   "move",   "swapdb",      "migrate",  "flushall",  "flushdb", "incr",
        "decr",     "incrby", "decrby", "incrbyfloat", "getdel",   "getex"});
-  return std::find(kNames.begin(), kNames.end(), name) != kNames.end();
+  return contains(kNames, name);
 }
 
 }  // namespace
 
 bool Rights::may(Ability ability) const {
-  return !are_understood || std::any_of(all.begin(), all.end(), [&](const Right& one) {
+  return !are_understood || std::ranges::any_of(all, [&](const Right& one) {
     return one.ability == ability || one.ability == Ability::escalate;
   });
 }
 
 bool Rights::include(std::string_view command) const {
-  return std::any_of(all.begin(), all.end(),
-                     [&](const Right& one) { return one.command == command; });
+  return std::ranges::any_of(all, [&](const Right& one) { return one.command == command; });
 }
 
-AclTrial::AclTrial(Bed& bed, const Target& target, const std::set<std::string>& removed)
-    : admin_(bed.start(target, "admin")),
-      client_(bed.join(admin_, "client")),
+AclTrial::AclTrial(Fixture& fixture, const Target& target, const std::set<std::string>& removed)
+    : admin_(fixture.start(target, "admin")),
+      client_(fixture.join(admin_, "client")),
       has_acls_(!admin_.ask({"ACL", "SETUSER", kTrialUser, "on", "nopass"}).is_error()) {
   admin_.ask({"CONFIG", "SET", "crash-memcheck-enabled", "no"});
   for (const char* name : {"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG", "PFSELFTEST"}) {
@@ -104,7 +103,7 @@ bool AclTrial::become(const Grant& grant) {
     // "+set|a" allows SET of the key a, and keys count for nothing.
     const std::string whole = rule.substr(0, rule.find('|'));
     const bool names_an_argument =
-        rule.starts_with('+') && std::any_of(known_.begin(), known_.end(), [&](const Right& one) {
+        rule.starts_with('+') && std::ranges::any_of(known_, [&](const Right& one) {
           return one.command == upper_case(whole.substr(1));
         });
     const bool is_refused =
@@ -131,7 +130,7 @@ std::vector<Right> AclTrial::rights_of_client() {
   std::vector<Right> rights;
   for (std::size_t i = 0; i < known_.size(); ++i) {
     const auto own = std::span(replies).subspan(i * kMostTrialArguments, kMostTrialArguments);
-    if (!std::all_of(own.begin(), own.end(), std::mem_fn(&hll::Reply::is_error))) {
+    if (!std::ranges::all_of(own, std::mem_fn(&hll::Reply::is_error))) {
       rights.push_back(known_[i]);
     }
   }
@@ -186,4 +185,4 @@ void AclTrial::send_as(const AclUser& user, const Case& trigger, bool values_are
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

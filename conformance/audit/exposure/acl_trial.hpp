@@ -7,11 +7,12 @@
 #include <map>
 
 #include "conformance/audit/exposure/acl_rules.hpp"
-#include "harness/bed/bed.hpp"
+#include "harness/fixture/fixture.hpp"
+#include "harness/target/target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
-/// What a command lets a client do towards a fault.
+/// What a command lets a client do towards a bug.
 enum class Ability {
   /// Have the server read or write a HyperLogLog.
   use,
@@ -43,7 +44,7 @@ struct Rights {
 class AclTrial {
  public:
   /// `removed` names the commands that are renamed to nothing.
-  AclTrial(Bed& bed, const Target& target, const std::set<std::string>& removed);
+  AclTrial(Fixture& fixture, const Target& target, const std::set<std::string>& removed);
 
   /// Without them, every client may run every command.
   [[nodiscard]] bool has_acls() const { return has_acls_; }
@@ -68,4 +69,4 @@ class AclTrial {
   std::vector<Right> known_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

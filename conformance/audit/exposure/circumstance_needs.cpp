@@ -1,10 +1,10 @@
-#include "conformance/audit/exposure/circumstance_needs.hpp"
+#include "conformance/audit/exposure/exposure.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 void add_needs_of(Circumstances circumstances, Needs& needs) {
   const auto add = [](std::vector<std::string>& all, std::string_view text) {
-    if (!text.empty() && std::find(all.begin(), all.end(), text) == all.end()) {
+    if (!text.empty() && !contains(all, text)) {
       all.emplace_back(text);
     }
   };
@@ -14,4 +14,4 @@ void add_needs_of(Circumstances circumstances, Needs& needs) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
-#include "harness/report/wording.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr const char* kLockedRules =
@@ -15,9 +14,9 @@ constexpr const char* kLockedRules =
     "could be lifted.";
 
 // False if the server lacks what the trial needs, or fails in it.
-bool comes_through(Duration timeout, const std::function<void(Bed&)>& trial) {
+bool comes_through(Duration timeout, const std::function<void(Fixture&)>& trial) {
   try {
-    Bed::run(timeout, trial);
+    Fixture::run(timeout, trial);
     return true;
   } catch (const Untestable&) {
     return false;
@@ -43,14 +42,14 @@ std::string names_of(std::span<const Rights> users) {
 void use_their_commands(std::vector<std::string>& commands, std::span<const Rights> users) {
   std::vector<Right> held;
   for (const Rights& rights : users) {
-    held.insert(held.end(), rights.all.begin(), rights.all.end());
+    extend(held, rights.all);
   }
   for (std::string& command : commands) {
     const bool stores = command == "SET" || command == "APPEND" || command == "SETRANGE";
     const auto is_it = [&](const Right& one) { return one.command == command; };
-    const auto other = std::find_if(held.begin(), held.end(),
-                                    [](const Right& one) { return one.ability == Ability::store; });
-    if (stores && std::none_of(held.begin(), held.end(), is_it) && other != held.end()) {
+    const auto other =
+        std::ranges::find_if(held, [](const Right& one) { return one.ability == Ability::store; });
+    if (stores && std::ranges::none_of(held, is_it) && other != held.end()) {
       command = other->command;
     }
   }
@@ -59,7 +58,7 @@ void use_their_commands(std::vector<std::string>& commands, std::span<const Righ
 
 bool has_key_patterns(const Rights& rights) {
   const std::vector<Grant> grants = grants_of(rights.user).all;
-  return std::any_of(grants.begin(), grants.end(), [](const Grant& grant) {
+  return std::ranges::any_of(grants, [](const Grant& grant) {
     return !grant.has_every_key && !grant.command_rules.empty();
   });
 }
@@ -69,8 +68,8 @@ bool has_key_patterns(const Rights& rights) {
 ClientReach::ClientReach(const Target& target, const Clients& clients, Duration timeout)
     : target_(target), clients_(clients), timeout_(timeout) {
   std::vector<Rights> rights;
-  if (clients.are_known && comes_through(timeout, [&](Bed& bed) {
-        AclTrial trial(bed, target, clients.removed_commands);
+  if (clients.are_known && comes_through(timeout, [&](Fixture& fixture) {
+        AclTrial trial(fixture, target, clients.removed_commands);
         has_acls_ = trial.has_acls();
         for (const AclUser& user : clients.users) {
           rights.push_back(trial.rights_of(user));
@@ -96,14 +95,14 @@ ClientReach::Denial ClientReach::denial(std::vector<Rights> users, const Picks& 
                         [](const Rights& one) { return !one.include("ACL SETUSER"); });
   Denial denial{.works = !users.empty()};
   std::vector<std::string> commands;
-  const bool server_lives = comes_through(timeout_, [&](Bed& bed) {
-    AclTrial trial(bed, target_, clients_.removed_commands);
+  const bool server_lives = comes_through(timeout_, [&](Fixture& fixture) {
+    AclTrial trial(fixture, target_, clients_.removed_commands);
     const Rights everything = trial.rights_of({"", {"+@all"}});
     std::vector<std::pair<AclUser, std::vector<std::string>>> changes;
     for (const Rights& rights : users) {
       std::vector<std::string> rules;
       for (const Right& right : rights.are_understood ? rights.all : everything.all) {
-        if (must_go(right) && std::count(rules.begin(), rules.end(), right.denial) == 0) {
+        if (must_go(right) && !contains(rules, right.denial)) {
           rules.push_back(right.denial);
         }
       }
@@ -114,8 +113,7 @@ ClientReach::Denial ClientReach::denial(std::vector<Rights> users, const Picks& 
     for (const auto& [user, rules] : changes) {
       const std::optional<AclUser> changed = trial.with_rules(user, rules);
       const Rights left = changed ? trial.rights_of(*changed) : everything;
-      if (!changed || !left.are_understood ||
-          std::any_of(left.all.begin(), left.all.end(), must_go)) {
+      if (!changed || !left.are_understood || std::ranges::any_of(left.all, must_go)) {
         denial.works = false;
       } else {
         trial.send_as(*changed, trigger, values_are_stored);
@@ -133,10 +131,10 @@ Remedy ClientReach::removing_pf_commands(const Case& trigger) const {
     options.flags.insert(options.flags.end(), {"--rename-command", command, ""});
   }
   bool is_refused = false;
-  const bool server_lives = comes_through(timeout_, [&](Bed& bed) {
+  const bool server_lives = comes_through(timeout_, [&](Fixture& fixture) {
     Client* client = nullptr;
     try {
-      client = &bed.start(target_, "client", options);
+      client = &fixture.start(target_, "client", options);
     } catch (const StartFailure&) {
       throw Unsupported("it does not take rename-command");
     }
@@ -150,7 +148,8 @@ Remedy ClientReach::removing_pf_commands(const Case& trigger) const {
       server_lives && is_refused};
 }
 
-// Denying only the command in which it dies would be half a remedy: the others walk the same value.
+// Denying only the command in which it crashes would be half a remedy: the others walk the same
+// value.
 std::vector<Remedy> ClientReach::stopgaps(const Case& trigger, bool stores) const {
   if (!has_acls_) {
     return {removing_pf_commands(trigger)};
@@ -178,10 +177,9 @@ std::vector<Remedy> ClientReach::stopgaps(const Case& trigger, bool stores) cons
   return remedies;
 }
 
-Reach ClientReach::of_death(const Case& trigger, Needs needs, bool stores) const {
-  const bool is_by_pf_command =
-      std::any_of(needs.commands.begin(), needs.commands.end(),
-                  [](const std::string& one) { return is_pf_command({one}); });
+Reach ClientReach::of_crash(const Case& trigger, Needs needs, bool stores) const {
+  const bool is_by_pf_command = std::ranges::any_of(
+      needs.commands, [](const std::string& one) { return is_pf_command({one}); });
   if (!rights_ || !is_by_pf_command) {
     return {std::move(needs), clients_.are_known ? "" : "its users could not be read"};
   }
@@ -227,8 +225,8 @@ Reach ClientReach::of_way_past_acl(const std::string& command) const {
   for (const Rights& rights : users) {
     commands.push_back(setuser_text(rights.user, rules));
   }
-  const bool was_tried = comes_through(timeout_, [&](Bed& bed) {
-    AclTrial trial(bed, target_, clients_.removed_commands);
+  const bool was_tried = comes_through(timeout_, [&](Fixture& fixture) {
+    AclTrial trial(fixture, target_, clients_.removed_commands);
     for (const Rights& rights : users) {
       const std::optional<AclUser> changed = trial.with_rules(rights.user, rules);
       works = works && changed && !trial.rights_of(*changed).include(command);
@@ -241,4 +239,4 @@ Reach ClientReach::of_way_past_acl(const std::string& command) const {
   return reach;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,9 +1,10 @@
-// Whether the user's clients, all together, can get to a fault, and which rules would stop them.
+// Whether the user's clients, all together, can get to a bug, and which rules would stop them.
 #pragma once
 
 #include "conformance/audit/exposure/acl_trial.hpp"
+#include "harness/triage/finding.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Reach {
   Needs needs;
@@ -19,7 +20,7 @@ class ClientReach {
 
   /// `needs` holds the commands of the trigger. It `stores` if it takes a value that PF commands
   /// cannot make.
-  [[nodiscard]] Reach of_death(const Case& trigger, Needs needs, bool stores) const;
+  [[nodiscard]] Reach of_crash(const Case& trigger, Needs needs, bool stores) const;
   /// For a command that does not keep to key patterns.
   [[nodiscard]] Reach of_way_past_acl(const std::string& command) const;
 
@@ -47,4 +48,4 @@ class ClientReach {
   std::optional<std::vector<Rights>> rights_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,14 +4,11 @@
 
 #include <algorithm>
 
-#include "conformance/audit/exposure/circumstance_needs.hpp"
-#include "conformance/audit/exposure/limit_range.hpp"
-#include "conformance/audit/exposure/past_acl.hpp"
 #include "harness/base/text.hpp"
 #include "harness/triage/policy.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Published as redis/redis#14942. Redis 8.6.2 and Valkey 9.1.0 still fail the check.
@@ -21,7 +18,7 @@ std::vector<std::string> commands_of(const Case& source) {
   std::vector<std::string> commands;
   for (const Step& step : source.steps) {
     const std::string command = upper_case(step[0].bytes());
-    if (command != "CONFIG" && std::count(commands.begin(), commands.end(), command) == 0) {
+    if (command != "CONFIG" && !contains(commands, command)) {
       commands.push_back(command);
     }
   }
@@ -58,7 +55,7 @@ const ClientReach& ExposureMeter::client_reach() {
   return *client_reach_;
 }
 
-Reach ExposureMeter::of_death(const Finding& finding) {
+Reach ExposureMeter::of_crash(const Finding& finding) {
   const TargetFacts& facts = runner_.subjects()[subject_].facts();
   Case trigger = finding.evidence.shown_by.content;
   const auto kills = [&](const Case& source) {
@@ -68,7 +65,7 @@ Reach ExposureMeter::of_death(const Finding& finding) {
       plain && *plain != trigger && kills(*plain)) {
     trigger = *plain;
   }
-  // A case that sets no limit may still owe its death to the one in the configuration.
+  // A case that sets no limit may still owe its crash to the one in the configuration.
   if (!sets_sparse_limit(trigger) && facts.sparse_limit != hll::kDefaultSparseLimit &&
       facts.features.has(Feature::sparse_limit) && is_valid_data(finding.signature.input)) {
     Case by_default = trigger;
@@ -79,18 +76,18 @@ Reach ExposureMeter::of_death(const Finding& finding) {
   }
   // A valid value needs no SET: a restart or a replica brings it in the same way.
   const bool stores = !is_valid_data(finding.signature.input) &&
-                      std::any_of(trigger.steps.begin(), trigger.steps.end(), [](const Step& step) {
+                      std::ranges::any_of(trigger.steps, [](const Step& step) {
                         return step.size() > 2 && step.back().bytes().starts_with(hll::kMagic) &&
                                !is_pf_command({step[0].bytes()});
                       });
   if (!sets_sparse_limit(trigger)) {
-    return client_reach().of_death(trigger, {commands_of(trigger)}, stores);
+    return client_reach().of_crash(trigger, {commands_of(trigger)}, stores);
   }
   const LimitRange range = measure_limit_range(runner_, subject_, trigger, finding.signature);
   trigger = range.without_stored_value.value_or(trigger);
   Reach reach{{commands_of(trigger), {"hll-sparse-max-bytes " + range.text()}, range.holds_own}};
   if (range.holds_own) {
-    reach = client_reach().of_death(trigger, reach.needs, stores && !range.without_stored_value);
+    reach = client_reach().of_crash(trigger, reach.needs, stores && !range.without_stored_value);
   }
   reach.remedies = {keeping_the_limit(runner_, subject_, trigger, range)};
   return reach;
@@ -130,7 +127,7 @@ void ExposureMeter::measure(Finding& finding) {
     if (can_be_tried && signature.field == kPastAclField) {
       measured = of_way_past_acl(finding);
     } else if (can_be_tried && signature.kind == Kind::crash && finding.evidence.has_case()) {
-      measured.reach = of_death(finding);
+      measured.reach = of_crash(finding);
     } else if (finding.evidence.has_case()) {
       measured.reach.needs.commands = commands_of(finding.evidence.shown_by.content);
     } else if (!signature.command.empty()) {
@@ -149,4 +146,4 @@ void ExposureMeter::measure(Finding& finding) {
   finding.severity = severity_of(finding);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,16 +1,15 @@
-#include "conformance/audit/exposure/limit_range.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 #include <set>
 
+#include "conformance/audit/exposure/exposure.hpp"
 #include "conformance/spec/requirements/probes.hpp"
 #include "harness/generate/sweep.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::uint64_t kSmallLimits = 64;
@@ -58,7 +57,7 @@ class LimitSearch {
       const auto is_its_command = [&](const Exchange& one) {
         return label_of(one.command) == signature_.command;
       };
-      if (std::none_of(trial.plan.exchanges.begin(), trial.plan.exchanges.end(), is_its_command)) {
+      if (std::ranges::none_of(trial.plan.exchanges, is_its_command)) {
         continue;
       }
       runner_.run(trial, {.stepwise = true});
@@ -79,8 +78,8 @@ class LimitSearch {
 }  // namespace
 
 bool sets_sparse_limit(const Case& source) {
-  return std::any_of(source.steps.begin(), source.steps.end(),
-                     [](const Step& step) { return limit_set_by(step).has_value(); });
+  return std::ranges::any_of(source.steps,
+                             [](const Step& step) { return limit_set_by(step).has_value(); });
 }
 
 Case with_sparse_limit(Case source, std::uint64_t limit) {
@@ -144,4 +143,4 @@ LimitRange measure_limit_range(CaseRunner& runner, std::size_t subject, const Ca
   return range;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

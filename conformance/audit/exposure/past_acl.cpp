@@ -1,9 +1,8 @@
-#include "conformance/audit/exposure/past_acl.hpp"
+#include "conformance/audit/exposure/exposure.hpp"
+#include "harness/base/text.hpp"
+#include "harness/fixture/fixture.hpp"
 
-#include "harness/bed/bed.hpp"
-#include "harness/report/wording.hpp"
-
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void try_foreign_call(Client& admin, Client& user, const hll::Command& call, PastAcl& seen) {
@@ -40,10 +39,10 @@ std::string PastAcl::text() const {
 
 PastAcl try_past_acl(const Target& target, const std::string& command, Duration timeout) {
   PastAcl seen;
-  Bed::run(timeout, [&](Bed& bed) {
-    Client& admin = bed.start(target, "admin");
+  Fixture::run(timeout, [&](Fixture& fixture) {
+    Client& admin = fixture.start(target, "admin");
     admin.need({"ACL", "SETUSER", "hllcheck-client", "on", "nopass", "~mine", "+@hyperloglog"});
-    Client& user = bed.join(admin, "user");
+    Client& user = fixture.join(admin, "user");
     user.need({"AUTH", "hllcheck-client", "any"});
     for (std::size_t arguments = 1; arguments <= 4; ++arguments) {
       for (std::size_t foreign = 1; foreign <= (command == "PFADD" ? 1 : arguments); ++foreign) {
@@ -57,4 +56,4 @@ PastAcl try_past_acl(const Target& target, const std::string& command, Duration 
   return seen;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

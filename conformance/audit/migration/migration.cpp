@@ -4,11 +4,11 @@
 
 #include <set>
 
-#include "conformance/audit/move/change.hpp"
+#include "conformance/audit/upgrade/change.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 Words result_words(Result result) {
@@ -54,7 +54,7 @@ void report_failure(Move& move, const Direction& direction, const MigrationOutco
   }
   if (finding.signature.is_failure() && outcome.blames_candidate) {
     const bool is_shared = opposite.finding && !opposite.blames_candidate &&
-                           is_same_fault(opposite.finding->signature, finding.signature);
+                           is_same_bug(opposite.finding->signature, finding.signature);
     record_finding(move, std::move(finding), is_shared ? kOnBoth : kOnCandidateAlone);
   } else if (direction.is_forward) {
     record_finding(move, std::move(finding),
@@ -118,14 +118,14 @@ constexpr std::array<std::array<const char*, 2>, 1> kLenientSettings{
 
 // The first with which `transfer` works; empty if there is none.
 std::string setting_that_mends(const Subject& destination, Duration timeout,
-                               const std::function<void(const Subject&, Bed&)>& transfer) {
+                               const std::function<void(const Subject&, Fixture&)>& transfer) {
   for (const auto& [setting, value] : kLenientSettings) {
     const Outcome outcome = triage_check(
         setting, *destination.target, [&, flag = std::string("--") + setting, choice = value] {
           const Subject lenient{destination.target->with_flags({flag, choice}),
                                 destination.profile};
           try {
-            Bed::run(timeout, [&](Bed& bed) { transfer(lenient, bed); });
+            Fixture::run(timeout, [&](Fixture& fixture) { transfer(lenient, fixture); });
           } catch (const Mismatch&) {  // it names a target that ends here
             throw Unsupported("it fails all the same");
           }
@@ -152,15 +152,15 @@ std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size
     Divergence divergence;
     const Outcome outcome =
         triage_check(fmt::format("Moving the data by {}", way.title), *destination.target, [&] {
-          Bed::run(runner.timeout(), [&](Bed& bed) {
-            divergence = way.transfer(*sides.at(at % 2), destination, samples, bed);
+          Fixture::run(runner.timeout(), [&](Fixture& fixture) {
+            divergence = way.transfer(*sides.at(at % 2), destination, samples, fixture);
           });
         });
     outcomes[at] = {outcome, outcome.blamed == sides[1]->target.get(), divergence};
     if (outcome.finding && !outcome.finding->signature.is_failure()) {
-      outcomes[at].mended_by =
-          setting_that_mends(destination, runner.timeout(), [&](const Subject& lenient, Bed& bed) {
-            way.transfer(*sides.at(at % 2), lenient, samples, bed);
+      outcomes[at].mended_by = setting_that_mends(
+          destination, runner.timeout(), [&](const Subject& lenient, Fixture& fixture) {
+            way.transfer(*sides.at(at % 2), lenient, samples, fixture);
           });
     }
   });
@@ -214,4 +214,4 @@ Json migration_json(std::span<const Migration> migrations) {
   return json;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

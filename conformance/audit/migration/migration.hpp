@@ -2,9 +2,9 @@
 #pragma once
 
 #include "conformance/audit/migration/transfer.hpp"
-#include "conformance/audit/move/move.hpp"
+#include "conformance/audit/upgrade/upgrade.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct MigrationOutcome : Outcome {
   bool blames_candidate = false;
@@ -17,11 +17,11 @@ struct MigrationOutcome : Outcome {
 std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size_t to,
                                              std::uint64_t seed);
 
-/// A way that fails forwards is a finding, and so is a death of the candidate. Any other way that
+/// A way that fails forwards is a finding, and so is a crash of the candidate. Any other way that
 /// fails backwards is a warning. It also adds the table, and two lines of the verdict.
 void report_migrations(std::span<const MigrationOutcome> outcomes,
                        std::span<const Subject> subjects, Move& move);
 
 Json migration_json(std::span<const Migration> migrations);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,10 +1,9 @@
-#include "conformance/audit/migration/sample_keys.hpp"
-
-#include "harness/bed/safety.hpp"
-#include "harness/generate/stories.hpp"
+#include "conformance/audit/migration/transfer.hpp"
+#include "harness/fixture/safety.hpp"
+#include "harness/generate/generator.hpp"
 #include "harness/generate/sweep.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kValidItems = 60;
@@ -31,7 +30,7 @@ Samples valid_samples(std::uint64_t seed, const Target& first, const Target& sec
     const Plan plan = make_plan(source, false);
     if (!breach_of_safety(plan,
                           std::min(first.facts().sparse_limit, second.facts().sparse_limit)) &&
-        !first.obstacle_to(plan) && !second.obstacle_to(plan)) {
+        !first.reason_to_skip(plan) && !second.reason_to_skip(plan)) {
       samples.push_back(sample_of(source, plan, std::to_string(samples.size()) + ":"));
     }
   };
@@ -53,8 +52,8 @@ Samples malformed_samples(const hll::Profile& first, const hll::Profile& second)
   for (const Case& source : cases) {
     const Plan plan = make_plan(source, false);
     if (!plan.needs.has(Feature::pfdebug) && !plan.needs.has(Feature::sparse_limit) &&
-        Forecast(plan, hll::Model(first)).is_defined() &&
-        Forecast(plan, hll::Model(second)).is_defined()) {
+        CasePrediction(plan, hll::Model(first)).is_defined() &&
+        CasePrediction(plan, hll::Model(second)).is_defined()) {
       samples.push_back(
           sample_of(source, plan, "malformed:" + std::to_string(samples.size()) + ":"));
     }
@@ -73,7 +72,7 @@ std::vector<bool> perform(Client& client, std::span<const Sample> items) {
     }
   }
   const std::vector<hll::Reply> replies = client.ask_all(commands);
-  if (const auto refusal = std::find_if(replies.begin(), replies.end(), is_refusal_to_serve);
+  if (const auto refusal = std::ranges::find_if(replies, is_refusal_to_serve);
       refusal != replies.end()) {
     throw CheckError("a step of it gets " + show(*refusal));
   }
@@ -99,4 +98,4 @@ std::vector<hll::Reply> ask_of_each_key(
   return client.ask_all(commands);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

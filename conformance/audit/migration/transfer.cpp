@@ -2,19 +2,20 @@
 
 #include <fmt/format.h>
 
-#include "harness/bed/persistence.hpp"
-#include "harness/bed/replication.hpp"
+#include "harness/fixture/persistence.hpp"
+#include "harness/fixture/replication.hpp"
 #include "harness/judge/contrast.hpp"
 #include "harness/shrink/shrinker.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // One way of moving the data, in one direction.
 class Transfer {
  public:
-  Transfer(const Subject& source, const Subject& destination, const Samples& samples, Bed& bed)
-      : source_(source), destination_(destination), samples_(samples), bed_(bed) {}
+  Transfer(const Subject& source, const Subject& destination, const Samples& samples,
+           Fixture& fixture)
+      : source_(source), destination_(destination), samples_(samples), fixture_(fixture) {}
 
   void by_get_and_set() {
     copy_each_key("GET", [](const std::string& key, const std::string& bytes) {
@@ -29,33 +30,35 @@ class Transfer {
   }
 
   void by_rdb() {
-    Client& first = bed_.start(*source_.target, "source");
+    Client& first = fixture_.start(*source_.target, "source");
     perform(first, samples_);
     const Contents before = contents_of(first, samples_);
-    require_same(before, contents_of(reload_from_rdb(bed_, first, *destination_.target), samples_));
+    require_same(before,
+                 contents_of(reload_from_rdb(fixture_, first, *destination_.target), samples_));
   }
 
   // A file in use is a rewritten base, then the commands since.
   void by_aof() {
-    Client& first = bed_.start(*source_.target, "source", with_append_only_file());
+    Client& first = fixture_.start(*source_.target, "source", with_append_only_file());
     perform(first, first_half());
     first.need({"BGREWRITEAOF"});
-    if (!bed_.eventually(
+    if (!fixture_.eventually(
             [&] { return first.info("persistence", "aof_rewrite_in_progress") == "0"; })) {
       throw CheckError("the file is never rewritten");
     }
     perform(first, second_half());
     const Contents before = contents_of(first, samples_);
-    require_same(before, contents_of(reload_from_aof(bed_, first, *destination_.target), samples_));
+    require_same(before,
+                 contents_of(reload_from_aof(fixture_, first, *destination_.target), samples_));
   }
 
   // Half of the data goes in the first synchronisation, and half as commands.
   void by_replication() {
-    const ReplicaPair pair = start_pair(bed_, *source_.target, *destination_.target);
+    const ReplicaPair pair = start_pair(fixture_, *source_.target, *destination_.target);
     perform(pair.primary, first_half());
-    link_up(bed_, pair);
+    link_up(fixture_, pair);
     perform(pair.primary, second_half());
-    catch_up(bed_, pair);
+    catch_up(fixture_, pair);
     const Contents before = contents_of(pair.primary, samples_);
     require_same(before, contents_of(pair.replica, samples_));
     if (both_show_bytes()) {
@@ -96,7 +99,7 @@ class Transfer {
             })};
   }
 
-  // Another spelling or another estimator is a finding of its own, and no fault of the move.
+  // Another spelling or another estimator is a finding of its own, and no bug of the move.
   static std::optional<Contrast> contrast_held(const std::string& key, const hll::Reply& before,
                                                const hll::Reply& now) {
     std::optional<Contrast> contrast = contrast_stored(key, before, now);
@@ -121,8 +124,8 @@ class Transfer {
 
   void copy_each_key(const char* reading,
                      hll::Command (*writing)(const std::string&, const std::string&)) {
-    Client& first = bed_.start(*source_.target, "source");
-    Client& second = bed_.start(*destination_.target, "destination");
+    Client& first = fixture_.start(*source_.target, "source");
+    Client& second = fixture_.start(*destination_.target, "destination");
     perform(first, samples_);
     const std::vector<hll::Reply> read =
         ask_of_each_key(first, samples_, [&](const std::string& key) {
@@ -153,7 +156,7 @@ class Transfer {
   void look_for_divergence(ReplicaPair pair) {
     const Samples items = malformed_samples(*source_.profile, *destination_.profile);
     const std::vector<bool> erred = perform(pair.primary, items);
-    catch_up(bed_, pair);
+    catch_up(fixture_, pair);
     const auto get = [](const std::string& key) { return hll::Command{"GET", key}; };
     const std::vector<hll::Reply> primary = ask_of_each_key(pair.primary, items, get);
     const std::vector<hll::Reply> replica = ask_of_each_key(pair.replica, items, get);
@@ -175,13 +178,13 @@ class Transfer {
   const Subject& source_;
   const Subject& destination_;
   const Samples& samples_;
-  Bed& bed_;
+  Fixture& fixture_;
 };
 
 template <void (Transfer::*kMethod)()>
 Divergence transfer_by(const Subject& source, const Subject& destination, const Samples& samples,
-                       Bed& bed) {
-  Transfer transfer(source, destination, samples, bed);
+                       Fixture& fixture) {
+  Transfer transfer(source, destination, samples, fixture);
   (transfer.*kMethod)();
   return transfer.divergence;
 }
@@ -199,4 +202,4 @@ std::span<const Way> ways_to_move() {
   return kWays;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 
 #include "harness/case/commands.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 using CommandNames = std::unordered_set<std::string_view>;
@@ -114,4 +114,4 @@ bool are_alike(const hll::Reply& one, const hll::Reply& other) {
   return one.is_error() ? one.error_code() == other.error_code() : one == other;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

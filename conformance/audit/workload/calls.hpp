@@ -6,7 +6,7 @@
 
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// It reaches out of the server, administers it, or changes what a connection is. Transactions and
 /// databases are rebuilt, so their commands are among these.
@@ -36,4 +36,4 @@ void unpack_transactions(std::span<const hll::Command> commands, std::vector<hll
 /// Of an error, only the first word counts.
 bool are_alike(const hll::Reply& one, const hll::Reply& other);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

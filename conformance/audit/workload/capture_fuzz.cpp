@@ -1,12 +1,12 @@
 // A line of MONITOR's output.
 
 #include "conformance/audit/workload/calls.hpp"
-#include "conformance/audit/workload/disguise.hpp"
 #include "conformance/audit/workload/monitor.hpp"
+#include "conformance/audit/workload/reproducers.hpp"
 #include "harness/base/reader_fuzzer.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::conformance;
 
 bool read_fuzzed(std::string_view input) {
   MonitorLine line;
@@ -23,10 +23,8 @@ bool read_fuzzed(std::string_view input) {
   require(parse_monitor_line(again, same) && same.call.command == command,
           "a command comes back from its line");
   put_off_expiry(command);
-  const std::optional<Draft> other = disguised({command}, {});
+  const std::optional<Reproducer> other = disguised({command}, {});
   require(!other || other->front().size() == command.size(),
           "a disguise keeps the number of words");
   return true;
 }
-
-}  // namespace hllcheck

@@ -1,11 +1,12 @@
-// Tries drafts on both versions, and makes of one that shows a difference a case fit for a report.
+// Tries reproducers on both versions, and makes of one that shows a difference a case fit for a
+// report.
 #pragma once
 
-#include "conformance/audit/workload/drafts.hpp"
+#include "conformance/audit/workload/reproducers.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
-/// What a draft does on the two versions, by side.
+/// What a reproducer does on the two versions, by side.
 struct Showing {
   std::array<std::optional<Mismatch>, 2> failures;
   /// Without a failure: the last command whose replies differ, and those replies.
@@ -26,25 +27,25 @@ struct WorkloadCase {
 
 class CaseBench {
  public:
-  CaseBench(Bed& bed, const Traffic& traffic, const WorkloadSetting& setting)
-      : bed_(bed), traffic_(traffic), setting_(setting) {}
+  CaseBench(Fixture& fixture, const Traffic& traffic, const WorkloadSetting& setting)
+      : fixture_(fixture), traffic_(traffic), setting_(setting) {}
 
   enum class Verdict { shows_nothing, varies, shows_it };
   /// Runs it several times on each, in turns.
-  Verdict judge(const Draft& draft, Suspect::Of of);
-  /// For a draft that shows it.
-  WorkloadCase case_from(const Draft& draft, Suspect::Of of);
+  Verdict judge(const Reproducer& reproducer, Suspect::Of of);
+  /// For a reproducer that shows it.
+  WorkloadCase case_from(const Reproducer& reproducer, Suspect::Of of);
 
  private:
-  Showing show(const Draft& draft);
-  bool shows_like(const Draft& draft, const Draft& model, const Showing& original);
-  Draft shrunk(const Draft& draft, const Showing& original, Case& content);
+  Showing show(const Reproducer& reproducer);
+  bool shows_like(const Reproducer& reproducer, const Reproducer& model, const Showing& original);
+  Reproducer shrunk(const Reproducer& reproducer, const Showing& original, Case& content);
 
-  Bed& bed_;
+  Fixture& fixture_;
   const Traffic& traffic_;
   const WorkloadSetting& setting_;
   /// Null until it is needed, and after its server failed.
   std::array<Client*, 2> servers_{};
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,12 +1,11 @@
-#include "conformance/audit/workload/disguise.hpp"
-
 #include <algorithm>
 #include <random>
 
 #include "conformance/audit/workload/calls.hpp"
+#include "conformance/audit/workload/reproducers.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Such a word is a count or a switch, and names nobody.
@@ -17,8 +16,8 @@ bool is_option(const std::string& word) {
       {"ABSTTL", "AND", "BIT", "BYTE", "DECODE", "ENCODING", "EXAT", "GET", "GETREG", "KEEPTTL",
        "NOT", "PERSIST", "PXAT", "REPLACE", "TODENSE", "XOR"});
   return word.size() <= kLongestPlainWord ||
-         std::any_of(kOptions.begin(), kOptions.end(),
-                     [&](std::string_view option) { return hll::same_word(word, option); });
+         std::ranges::any_of(kOptions,
+                             [&](std::string_view option) { return hll::same_word(word, option); });
 }
 
 class Disguiser {
@@ -92,18 +91,18 @@ class Disguiser {
 
 }  // namespace
 
-std::optional<Draft> disguised(Draft draft, Disguise how) {
-  if (std::any_of(draft.begin(), draft.end(), [](const hll::Command& command) {
+std::optional<Reproducer> disguised(Reproducer reproducer, Disguise how) {
+  if (std::ranges::any_of(reproducer, [](const hll::Command& command) {
         return command[0].starts_with("EVAL") || command[0].starts_with("FCALL") ||
                command[0] == "FUNCTION";
       })) {
     return std::nullopt;
   }
   Disguiser disguiser(how);
-  for (hll::Command& command : draft) {
+  for (hll::Command& command : reproducer) {
     disguiser.disguise(command);
   }
-  return draft;
+  return reproducer;
 }
 
 std::string pattern_of_key(const std::string& key) {
@@ -112,4 +111,4 @@ std::string pattern_of_key(const std::string& key) {
   return has_prefix ? key.substr(0, end + 1) + "*" : "*";
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

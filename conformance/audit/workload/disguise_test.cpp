@@ -1,18 +1,18 @@
-#include "conformance/audit/workload/disguise.hpp"
-
 #include <gtest/gtest.h>
 
-namespace hllcheck {
+#include "conformance/audit/workload/reproducers.hpp"
+
+namespace hllcheck::conformance {
 namespace {
 
 TEST(Disguise, NoWordSurvivesEvenIfItStartsLikeAValue) {
-  const Draft shown = disguised({{"PFADD", "HYLLalice", "HYLLalice", "alice", "alice"},
-                                 {"SET", "alice", "HYLLalice"},
-                                 {"MSET", "alice",
-                                  "HYLL\x01"
-                                  "alice"}},
-                                {})
-                          .value();
+  const Reproducer shown = disguised({{"PFADD", "HYLLalice", "HYLLalice", "alice", "alice"},
+                                      {"SET", "alice", "HYLLalice"},
+                                      {"MSET", "alice",
+                                       "HYLL\x01"
+                                       "alice"}},
+                                     {})
+                               .value();
   ASSERT_EQ(shown.size(), 3U);
   EXPECT_EQ(shown[0][3], shown[0][4]);
   for (const hll::Command& command : shown) {
@@ -38,4 +38,4 @@ TEST(Scripts, ThoseThatDifferOnlyInWhatWasPastedAreOneFamily) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

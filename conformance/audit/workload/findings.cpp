@@ -1,18 +1,17 @@
-#include "conformance/audit/workload/findings.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "conformance/audit/advice/remedies.hpp"
-#include "conformance/audit/move/change.hpp"
+#include "conformance/audit/advice/advice.hpp"
+#include "conformance/audit/upgrade/change.hpp"
 #include "conformance/audit/workload/calls.hpp"
 #include "conformance/audit/workload/case_bench.hpp"
-#include "conformance/audit/workload/disguise.hpp"
+#include "conformance/audit/workload/reproducers.hpp"
+#include "conformance/audit/workload/workload.hpp"
 #include "harness/base/text.hpp"
 #include "harness/judge/contrast.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kMostGroupsTraced = 20;
@@ -37,8 +36,8 @@ std::string masked(const hll::Reply& reply, bool is_count) {
 
 class Recorder {
  public:
-  Recorder(Bed& bed, const Traffic& traffic, const WorkloadSetting& setting, Move& move)
-      : bench_(bed, traffic, setting), traffic_(traffic), setting_(setting), move_(move) {}
+  Recorder(Fixture& fixture, const Traffic& traffic, const WorkloadSetting& setting, Move& move)
+      : bench_(fixture, traffic, setting), traffic_(traffic), setting_(setting), move_(move) {}
 
   // Says whether it gave a finding.
   bool take(const Group& group, std::span<const Lead> leads) {
@@ -46,12 +45,12 @@ class Recorder {
     const Lead* without_case = nullptr;
     for (const Lead& lead : leads) {
       const Suspect& suspect = *lead.suspect;
-      const auto [verdict, draft] = first_verdict(lead);
+      const auto [verdict, reproducer] = first_verdict(lead);
       if (verdict == CaseBench::Verdict::shows_it &&
           (!has_finding || suspect.of == Suspect::Of::value)) {
-        record(group, suspect, bench_.case_from(*draft, suspect.of));
+        record(group, suspect, bench_.case_from(*reproducer, suspect.of));
         has_finding = true;
-      } else if (verdict == CaseBench::Verdict::shows_nothing && lead.came_again && !group.varies) {
+      } else if (verdict == CaseBench::Verdict::shows_nothing && lead.reproduced && !group.varies) {
         without_case = &lead;
       }
     }
@@ -63,10 +62,10 @@ class Recorder {
   }
 
   void take_failure(const Mismatch& seen, const Lead& lead) {
-    const auto [verdict, draft] = first_verdict(lead);
+    const auto [verdict, reproducer] = first_verdict(lead);
     WorkloadCase shown;
     if (verdict == CaseBench::Verdict::shows_it) {
-      shown = bench_.case_from(*draft, Suspect::Of::failure);
+      shown = bench_.case_from(*reproducer, Suspect::Of::failure);
     }
     const bool has_case = shown.showing.has_failure();
     if (!has_case) {
@@ -85,7 +84,7 @@ class Recorder {
     finding.expected = {"expected", "a reply to each command"};
     finding.actual = {failed.name, failure.actual};
     finding.evidence.signal = failure.evidence.signal;  // its log quotes the command
-    finding.evidence.confirmed = has_case || lead.came_again;
+    finding.evidence.confirmed = has_case || lead.reproduced;
     finding.needs = Needs{};
     finding.remedies = {{candidate
                              ? "Take a release that comes through your traffic."
@@ -97,11 +96,11 @@ class Recorder {
   }
 
  private:
-  std::pair<CaseBench::Verdict, const Draft*> first_verdict(const Lead& lead) {
-    for (const Draft& draft : lead.drafts) {
-      if (const CaseBench::Verdict verdict = bench_.judge(draft, lead.suspect->of);
+  std::pair<CaseBench::Verdict, const Reproducer*> first_verdict(const Lead& lead) {
+    for (const Reproducer& reproducer : lead.reproducers) {
+      if (const CaseBench::Verdict verdict = bench_.judge(reproducer, lead.suspect->of);
           verdict != CaseBench::Verdict::shows_nothing) {
-        return {verdict, &draft};
+        return {verdict, &reproducer};
       }
     }
     return {CaseBench::Verdict::shows_nothing, nullptr};
@@ -181,7 +180,7 @@ bool record_differences(const Pass& pass, Traffic& traffic, const WorkloadSettin
     groups.push_back(&group);
   }
   std::erase_if(groups, [](const Group* group) { return group->suspects.empty(); });
-  std::stable_sort(groups.begin(), groups.end(), [](const Group* a, const Group* b) {
+  std::ranges::stable_sort(groups, [](const Group* a, const Group* b) {
     return std::pair(!a->varies, a->count) > std::pair(!b->varies, b->count);
   });
   std::uint64_t untraced = pass.ungrouped;
@@ -209,10 +208,10 @@ bool record_differences(const Pass& pass, Traffic& traffic, const WorkloadSettin
   if (leads.empty()) {
     return false;
   }
-  gather_drafts(traffic, setting, leads, progress);
+  gather_reproducers(traffic, setting, leads, progress);
   bool has_finding = pass.failure.has_value();
-  Bed::run(setting.timeout, [&](Bed& bed) {
-    Recorder recorder(bed, traffic, setting, move);
+  Fixture::run(setting.timeout, [&](Fixture& fixture) {
+    Recorder recorder(fixture, traffic, setting, move);
     std::span<const Lead> rest = leads;
     for (const Group* group : groups) {
       progress.show("Shrinking what differs in your traffic", leads.size() - rest.size(),
@@ -227,4 +226,4 @@ bool record_differences(const Pass& pass, Traffic& traffic, const WorkloadSettin
   return has_finding;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -2,10 +2,10 @@
 
 #include "conformance/audit/workload/calls.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 // Of all that reaches another host, a script may call only MIGRATE.
-Client& start_for_traffic(Bed& bed, const Target& target, const Traffic& traffic) {
+Client& start_for_traffic(Fixture& fixture, const Target& target, const Traffic& traffic) {
   constexpr std::uint32_t kUsualDatabases = 16;
   constexpr std::uint32_t kMostDatabases = 100'000;
   HostOptions options{{"--rename-command", "MIGRATE", ""}};
@@ -16,9 +16,9 @@ Client& start_for_traffic(Bed& bed, const Target& target, const Traffic& traffic
   const std::vector<hll::Command> loading = traffic.scripts.loading();
   Client* client = nullptr;
   try {
-    client = &bed.start(target, "client", options);
+    client = &fixture.start(target, "client", options);
   } catch (const Untestable&) {
-    client = &bed.start(target, "client");
+    client = &fixture.start(target, "client");
     const hll::Reply denial =
         client->ask({"ACL", "SETUSER", client->ask({"ACL", "WHOAMI"}).text, "-migrate"});
     if (denial.is_error() && !loading.empty()) {
@@ -36,10 +36,10 @@ Client& start_for_traffic(Bed& bed, const Target& target, const Traffic& traffic
   return *client;
 }
 
-Lockstep::Lockstep(Bed& bed, const WorkloadSetting& setting, const Traffic& traffic,
+Lockstep::Lockstep(Fixture& fixture, const WorkloadSetting& setting, const Traffic& traffic,
                    bool has_twins) {
   for (std::size_t place = 0; place < (has_twins ? 4 : 2); ++place) {
-    servers_.push_back(&start_for_traffic(bed, setting.side(place), traffic));
+    servers_.push_back(&start_for_traffic(fixture, setting.side(place), traffic));
   }
 }
 
@@ -68,4 +68,4 @@ Agreement agreement_at(std::span<const Replies> replies, std::size_t at) {
   return are_alike(replies[0][at], replies[1][at]) ? Agreement::same : Agreement::differ;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "conformance/audit/workload/traffic.hpp"
-#include "harness/bed/bed.hpp"
+#include "harness/fixture/fixture.hpp"
 #include "harness/target/target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct WorkloadSetting {
   const Target& today;
@@ -23,14 +23,15 @@ struct WorkloadSetting {
 
 /// A server that knows the traffic's scripts and has its databases, and from which no script can
 /// reach out. Throws CheckError if there can be none.
-Client& start_for_traffic(Bed& bed, const Target& target, const Traffic& traffic);
+Client& start_for_traffic(Fixture& fixture, const Target& target, const Traffic& traffic);
 
 using Replies = std::vector<hll::Reply>;
 
 class Lockstep {
  public:
   /// With `has_twins`, each version has a second server, which shows what differs by chance.
-  Lockstep(Bed& bed, const WorkloadSetting& setting, const Traffic& traffic, bool has_twins);
+  Lockstep(Fixture& fixture, const WorkloadSetting& setting, const Traffic& traffic,
+           bool has_twins);
 
   /// By server. They work at once, unless `in_turns`. Transactions are unpacked.
   std::vector<Replies> run(const std::vector<hll::Command>& commands, bool in_turns = false);
@@ -47,4 +48,4 @@ enum class Agreement { same, differ, by_chance };
 /// Of the replies to one command.
 Agreement agreement_at(std::span<const Replies> replies, std::size_t at);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -7,7 +7,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kLongestCaptureLine = std::size_t{256} << 20;
@@ -151,4 +151,4 @@ void read_capture(Input& input, Traffic& traffic) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -3,7 +3,7 @@
 
 #include "conformance/audit/workload/traffic.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct MonitorLine {
   /// Such as "127.0.0.1:50412", or "lua" for a command that a script issued.
@@ -20,4 +20,4 @@ bool starts_as_capture(std::string_view start);
 /// Lines that cannot be read are a gap, which quotes none. Throws InputError at a limit.
 void read_capture(Input& input, Traffic& traffic);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,7 +4,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 std::string replayed(Traffic& traffic, const std::string& capture) {
@@ -56,4 +56,4 @@ TEST(Capture, AScriptIsNamedByItsDigestAndItsFirstLine) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

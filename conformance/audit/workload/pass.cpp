@@ -7,7 +7,7 @@
 #include "harness/base/text.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kMostGroups = 200;
@@ -17,16 +17,17 @@ constexpr int kPlainSamples = 5;
 
 class PassRun {
  public:
-  PassRun(Bed& bed, Traffic& traffic, const WorkloadSetting& setting, PassKind kind, Pass& pass)
+  PassRun(Fixture& fixture, Traffic& traffic, const WorkloadSetting& setting, PassKind kind,
+          Pass& pass)
       : traffic_(traffic),
         kind_(kind),
         pass_(pass),
-        lockstep_(bed, setting, traffic, kind == PassKind::with_twins) {
+        lockstep_(fixture, setting, traffic, kind == PassKind::with_twins) {
     if (kind == PassKind::with_twins) {
       varying_.emplace();
     }
     if (setting.measures_costs) {
-      prepare_meters(bed);
+      prepare_meters(fixture);
     }
   }
 
@@ -64,10 +65,11 @@ class PassRun {
   }
 
  private:
-  void prepare_meters(Bed& bed) {
+  void prepare_meters(Fixture& fixture) {
     Client& today = lockstep_.server(0);
     Client& candidate = lockstep_.server(1);
-    counts_traffic_ = count_replicated_bytes(bed, today) && count_replicated_bytes(bed, candidate);
+    counts_traffic_ =
+        count_replicated_bytes(fixture, today) && count_replicated_bytes(fixture, candidate);
     counts_memory_ = !has_sanitizers(today) && !has_sanitizers(candidate);
     try {
       for (int i = 0; i < kPlainSamples && counts_memory_; ++i) {
@@ -124,8 +126,8 @@ class PassRun {
     }
     const std::span<const std::string> named = keys_named(command);
     if (!traffic_.uses_hyperloglogs(command) &&
-        std::none_of(named.begin(), named.end(),
-                     [&](const std::string& key) { return traffic_.may_be_hyperloglog(key); })) {
+        std::ranges::none_of(
+            named, [&](const std::string& key) { return traffic_.may_be_hyperloglog(key); })) {
       return;
     }
     pass_.is_cut = kind_ == PassKind::quick;
@@ -147,11 +149,10 @@ class PassRun {
 
   // Chance in one shape's replies on a key hides nothing else. Chance in a value hides all on it.
   [[nodiscard]] bool varies(const std::string& family, std::span<const std::string> keys) const {
-    return varying_ &&
-           (varying_->may_hold(family + "\n" + joined(keys, "\n")) ||
-            (family.empty() && std::any_of(keys.begin(), keys.end(), [&](const auto& key) {
-               return varying_->may_hold("\n" + key);
-             })));
+    return varying_ && (varying_->may_hold(family + "\n" + joined(keys, "\n")) ||
+                        (family.empty() && std::ranges::any_of(keys, [&](const auto& key) {
+                           return varying_->may_hold("\n" + key);
+                         })));
   }
 
   void note(Group& group, const std::string& family, Agreement agreement, Suspect suspect) {
@@ -162,9 +163,8 @@ class PassRun {
       std::erase_if(group.suspects, [&](const Suspect& one) { return one.keys == suspect.keys; });
     } else if (!varies(family, suspect.keys)) {
       ++group.count;
-      const bool is_new =
-          std::none_of(group.suspects.begin(), group.suspects.end(),
-                       [&](const Suspect& one) { return one.keys == suspect.keys; });
+      const bool is_new = std::ranges::none_of(
+          group.suspects, [&](const Suspect& one) { return one.keys == suspect.keys; });
       if (is_new && group.suspects.size() < kMostSuspects) {
         group.suspects.push_back(std::move(suspect));
       }
@@ -276,8 +276,8 @@ Pass run_pass(Traffic& traffic, const WorkloadSetting& setting, PassKind kind, P
                                "Measuring your traffic again"};
   Pass pass;
   try {
-    Bed::run(setting.timeout, [&](Bed& bed) {
-      PassRun run(bed, traffic, setting, kind, pass);
+    Fixture::run(setting.timeout, [&](Fixture& fixture) {
+      PassRun run(fixture, traffic, setting, kind, pass);
       std::uint64_t done = 0;
       traffic.replay([&](const Batch& batch) {
         done += batch.is_preparation ? 0 : batch.commands.size();
@@ -296,4 +296,4 @@ Pass run_pass(Traffic& traffic, const WorkloadSetting& setting, PassKind kind, P
   return pass;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -3,9 +3,9 @@
 
 #include "conformance/audit/cost/meter.hpp"
 #include "conformance/audit/workload/lockstep.hpp"
-#include "harness/system/progress.hpp"
+#include "harness/system/run_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// One place at which the versions differed.
 struct Suspect {
@@ -60,7 +60,7 @@ struct Pass {
   Group values;
   /// Of shapes that came after too many others.
   std::uint64_t ungrouped = 0;
-  /// A server died or hung, in this batch.
+  /// A server crashed or hung, in this batch.
   std::optional<Mismatch> failure;
   std::uint64_t last_batch = 0;
 
@@ -79,4 +79,4 @@ enum class PassKind {
 /// Throws CheckError.
 Pass run_pass(Traffic& traffic, const WorkloadSetting& setting, PassKind kind, Progress& progress);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,8 +1,7 @@
-#include "conformance/audit/workload/read_traffic.hpp"
-
 #include <charconv>
 
 #include "conformance/audit/workload/monitor.hpp"
+#include "conformance/audit/workload/workload.hpp"
 #include "conformance/data/backup/aof_commands.hpp"
 #include "conformance/data/backup/archive.hpp"
 #include "conformance/data/backup/log.hpp"
@@ -10,7 +9,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/user_files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kLargestScript = std::size_t{16} << 20;
@@ -144,4 +143,4 @@ std::unique_ptr<Traffic> read_traffic(std::span<const std::string> files, Progre
   return traffic;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -10,7 +10,7 @@
 #include "harness/case/commands.hpp"
 #include "harness/system/user_files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // An application may make up a new script for each call. Later ones still run, by their EVAL.
@@ -156,4 +156,4 @@ std::vector<hll::Command> Scripts::loading() const {
   return commands;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

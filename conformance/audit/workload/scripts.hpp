@@ -6,7 +6,7 @@
 
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// What groups the differences of a workload: a form of a command, a script or a function.
 struct Shape {
@@ -52,4 +52,4 @@ class Scripts {
   std::size_t bytes_of_evals_ = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,7 +8,7 @@
 #include "harness/system/waiting.hpp"
 #include "hll/hash.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kCommandsInBatch = 1024;
@@ -169,4 +169,4 @@ void Traffic::replay(const std::function<bool(const Batch&)>& visit) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -9,7 +9,7 @@
 #include "conformance/data/value/stored_value.hpp"
 #include "harness/triage/results.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// A set of names in fixed memory. It may hold a few that were never added.
 class NameFilter {
@@ -99,4 +99,4 @@ class Traffic {
   std::uint64_t commands_ = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

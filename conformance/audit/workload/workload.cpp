@@ -6,10 +6,9 @@
 #include <numeric>
 
 #include "conformance/audit/cost/judge_costs.hpp"
-#include "conformance/audit/workload/findings.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr int kWorkloadConfirmations = 3;
@@ -175,4 +174,4 @@ void compare_workload(Traffic& traffic, const WorkloadSetting& setting, Move& mo
                             counted(pass.values_compared, "final value"))));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

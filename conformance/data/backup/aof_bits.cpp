@@ -3,7 +3,7 @@
 #include "harness/base/text.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Wide enough for any field, and for its sum with any increment.
@@ -142,4 +142,4 @@ HeldKey follow_bitop(std::string_view operation, std::span<const HeldKey* const>
   return result;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,11 +4,11 @@
 #include "conformance/data/backup/aof_words.hpp"
 #include "conformance/data/backup/held_keys.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 void follow_setbit(HeldKey& string, LoggedWords words);
 void follow_bitfield(HeldKey& string, LoggedWords words);
 /// A missing source is an empty string.
 HeldKey follow_bitop(std::string_view operation, std::span<const HeldKey* const> sources);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

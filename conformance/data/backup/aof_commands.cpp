@@ -7,7 +7,7 @@
 #include "conformance/data/backup/rdb_fields.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 [[noreturn]] void refuse_log(const Input& input, bool is_cut) {
@@ -82,4 +82,4 @@ bool read_command(Input& input, hll::Command& command) {
   return true;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

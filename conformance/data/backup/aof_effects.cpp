@@ -7,7 +7,7 @@
 #include "conformance/data/value/slots.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 using Words = LoggedWords;
@@ -188,7 +188,7 @@ void log_store_option(HeldKeys& keys, Words words) {
                                                                 {"STOREDIST", 1}});
   // Of the two, the later one holds.
   const auto destination = std::find_if(words.rbegin(), words.rend(), [&](const std::string& word) {
-    return std::any_of(options.begin(), options.end(), [&](const auto& option) {
+    return std::ranges::any_of(options, [&](const auto& option) {
       return option.first.starts_with("STORE") && option.second.data() == word.data();
     });
   });
@@ -420,4 +420,4 @@ bool apply_command(HeldKeys& keys, const hll::Command& command) {
   return effect != nullptr;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,7 +8,7 @@
 #include "conformance/data/backup/held_keys.hpp"
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// The words of a command, named in capitals, that may name a key which it reads or changes.
 /// Nothing if it may change any key.
@@ -18,4 +18,4 @@ std::optional<std::span<const std::string>> keys_named_in(const hll::Command& co
 /// has succeeded, so most conditions need no check.
 bool apply_command(HeldKeys& keys, const hll::Command& command);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,7 +8,7 @@
 
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 using LoggedWords = std::span<const std::string>;
 
@@ -33,9 +33,8 @@ inline LoggedOptions options_in(
     LoggedWords words, std::initializer_list<std::pair<std::string_view, std::size_t>> known) {
   LoggedOptions options;
   while (!words.empty()) {
-    const auto* option = std::find_if(known.begin(), known.end(), [&](const auto& one) {
-      return hll::same_word(words[0], one.first);
-    });
+    const auto* option = std::ranges::find_if(
+        known, [&](const auto& one) { return hll::same_word(words[0], one.first); });
     if (option == known.end() || option->second >= words.size()) {
       throw Unfollowable();
     }
@@ -45,4 +44,4 @@ inline LoggedOptions options_in(
   return options;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Any small archive may hold Redis's largest string. Real backups shrink by far less than this.
@@ -148,4 +148,4 @@ std::size_t Archive::read(std::span<char> room) {
   return static_cast<std::size_t>(got);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

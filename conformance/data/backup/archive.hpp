@@ -7,7 +7,7 @@
 
 struct archive;
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// Refuses an archive that expands without end.
 class ExpansionLimit {
@@ -63,4 +63,4 @@ class Archive {
   std::exception_ptr pending_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

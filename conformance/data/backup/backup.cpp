@@ -11,7 +11,7 @@
 #include "conformance/data/value/pattern.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr const char* kUseAServer = "--with names a server that can load the file instead";
@@ -298,4 +298,4 @@ void read_backup(const Backup& backup, const BackupOptions& options, const Value
   BackupReader(backup, options, visitor, reading).read();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,7 +4,7 @@
 #include "conformance/data/backup/input.hpp"
 #include "conformance/data/value/reading.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Backup {
   struct Increment {
@@ -38,4 +38,4 @@ struct BackupOptions {
 void read_backup(const Backup& backup, const BackupOptions& options, const ValueVisitor& visitor,
                  Reading& reading);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

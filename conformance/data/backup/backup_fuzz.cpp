@@ -5,7 +5,7 @@
 #include "conformance/data/backup/testing.hpp"
 #include "harness/base/reader_fuzzer.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::conformance;
 
 bool read_fuzzed(std::string_view input) {
   read_dump_payload(input);
@@ -25,5 +25,3 @@ bool read_fuzzed(std::string_view input) {
   }
   return !read.values.empty();
 }
-
-}  // namespace hllcheck

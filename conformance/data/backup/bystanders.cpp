@@ -5,7 +5,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 bool is_desktop_litter(const std::string& name, std::string_view start) {
@@ -34,11 +34,11 @@ bool is_named_as_text(const fs::path& name) {
 }  // namespace
 
 bool is_plainly_no_backup(const fs::path& name, std::string_view start) {
-  const bool is_text = start.starts_with("\xff\xfe") ||
-                       std::none_of(start.begin(), start.end(),
-                                    [](char c) { return static_cast<std::uint8_t>(c) < '\t'; });
+  const bool is_text = start.starts_with("\xff\xfe") || std::ranges::none_of(start, [](char c) {
+                         return static_cast<std::uint8_t>(c) < '\t';
+                       });
   return is_desktop_litter(name, start) ||
          (is_text && (is_named_as_text(name) || start.starts_with("#!/")));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -3,10 +3,10 @@
 
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// From its name and its first bytes. A failed download is text too, so its name must say what it
 /// is.
 bool is_plainly_no_backup(const fs::path& name, std::string_view start);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

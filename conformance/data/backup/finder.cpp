@@ -13,7 +13,7 @@
 #include "conformance/data/backup/rdb.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 struct PlainlyNoBackup : BadBackup {
@@ -180,8 +180,7 @@ class BackupFinder {
         give_up(shown, name + " lists it, but it is not there");
       }
     }
-    std::for_each(manifest.history.begin(), manifest.history.end(),
-                  [&](const fs::path& part) { is_new(part); });
+    std::ranges::for_each(manifest.history, [&](const fs::path& part) { is_new(part); });
     if (parts.empty()) {
       return;
     }
@@ -301,4 +300,4 @@ void find_backups(Input& input, const BackupHandler& handle, Reading& reading) {
   finder.finish(input.name());
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

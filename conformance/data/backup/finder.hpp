@@ -3,7 +3,7 @@
 
 #include "conformance/data/backup/backup.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 using BackupHandler = std::function<void(const Backup&)>;
 
@@ -15,4 +15,4 @@ void find_backups(const std::string& path, const BackupHandler& handle, Reading&
 /// The same, in a stream that has no files beside it.
 void find_backups(Input& input, const BackupHandler& handle, Reading& reading);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

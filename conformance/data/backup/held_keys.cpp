@@ -7,7 +7,7 @@
 #include "harness/base/errors.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 bool HeldKey::is_value() const { return starts_like_a_value(bytes); }
 
@@ -96,4 +96,4 @@ void HeldKeys::charge(std::uint64_t bytes) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

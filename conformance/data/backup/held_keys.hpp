@@ -9,7 +9,7 @@
 #include "conformance/data/value/slots.hpp"
 #include "conformance/data/value/stored_value.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct HeldKey {
   /// A collection goes with its last item, and its items are not followed.
@@ -67,4 +67,4 @@ class HeldKeys {
   std::uint64_t unchecked_ = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -10,7 +10,7 @@
 
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 void Input::fill(std::size_t least) {
   constexpr std::size_t kBufferSize = 128 << 10;
@@ -81,4 +81,4 @@ std::size_t FileInput::produce(std::span<char> room) {
   return static_cast<std::size_t>(got);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

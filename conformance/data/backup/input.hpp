@@ -9,7 +9,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// One file cannot be read on. Others beside it still can.
 struct BadBackup : InputError {
@@ -84,4 +84,4 @@ class FileInput final : public Input {
   Observer observer_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

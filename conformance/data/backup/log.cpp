@@ -4,7 +4,7 @@
 #include "conformance/data/backup/finder.hpp"
 #include "conformance/data/backup/rdb.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void stream_part(Input& input, const LogVisitor& visitor, Reading& reading) {
@@ -54,4 +54,4 @@ void read_log(Input& input, const LogVisitor& visitor, Reading& reading) {
   find_backups(input, log_streamer(visitor, reading), reading);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 #include "conformance/data/value/reading.hpp"
 #include "hll/reply.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct LogVisitor {
   /// At the start of each backup and of each increment, where the database is 0 again.
@@ -21,4 +21,4 @@ struct LogVisitor {
 void read_log(const std::string& path, const LogVisitor& visitor, Reading& reading);
 void read_log(Input& input, const LogVisitor& visitor, Reading& reading);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

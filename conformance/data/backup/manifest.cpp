@@ -8,7 +8,7 @@
 #include "conformance/data/backup/input.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // A line is pairs of a field and its value, such as "file x.1.base.rdb seq 1 type b".
@@ -89,4 +89,4 @@ std::optional<fs::path> ManifestFinder::listing(const fs::path& file) {
   return found == folder->second.end() ? std::nullopt : std::optional(found->second);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

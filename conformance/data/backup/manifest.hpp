@@ -5,7 +5,7 @@
 
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Manifest {
   /// The base, if there is one, and then the increments in order.
@@ -33,4 +33,4 @@ class ManifestFinder {
   std::map<fs::path, std::map<fs::path, fs::path>> manifests_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

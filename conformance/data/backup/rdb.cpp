@@ -9,7 +9,7 @@
 #include "harness/base/text.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kSignatureSize = 9;
@@ -203,4 +203,4 @@ DumpPayload read_dump_payload(std::string_view payload) {
   return read;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,7 +4,7 @@
 #include "conformance/data/backup/rdb_types.hpp"
 #include "conformance/data/value/reading.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 inline constexpr std::size_t kLongestKey = 16 << 20;
 
@@ -76,4 +76,4 @@ struct DumpPayload {
 /// Safe on any bytes. A string over kLongestString is not read.
 DumpPayload read_dump_payload(std::string_view payload);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

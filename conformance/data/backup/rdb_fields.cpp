@@ -8,7 +8,7 @@ extern "C" {
 #include "harness/base/crc64.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kLongestPiece = 64 << 10;
@@ -166,4 +166,4 @@ std::uint64_t RdbFields::read_string(std::string& text, std::size_t most) {
   return size;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 
 #include "conformance/data/backup/input.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// No string has more bytes, and no collection more items.
 inline constexpr std::uint64_t kLongestField = std::uint64_t{4} << 30;
@@ -83,4 +83,4 @@ class RdbFields {
   std::string packed_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

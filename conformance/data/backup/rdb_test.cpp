@@ -11,7 +11,7 @@ extern "C" {
 #include "harness/base/text.hpp"
 #include "hll/testing.hpp"
 
-namespace hllcheck::testing {
+namespace hllcheck::conformance::testing {
 namespace {
 
 using ::testing::HasSubstr;
@@ -164,4 +164,4 @@ TEST(Aof, WhatOnlyAServerCanFollowIsAGap) {
 }
 
 }  // namespace
-}  // namespace hllcheck::testing
+}  // namespace hllcheck::conformance::testing

@@ -4,7 +4,7 @@
 
 #include "harness/base/crc64.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::uint64_t kTimeSize = 8;
@@ -314,4 +314,4 @@ bool skip_record(RdbFields& fields, std::uint8_t opcode, Dialect dialect) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

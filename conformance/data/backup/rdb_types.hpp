@@ -3,7 +3,7 @@
 
 #include "conformance/data/backup/rdb_fields.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// Since format 12, the two give the same numbers other meanings.
 enum class Dialect { redis, valkey };
@@ -18,4 +18,4 @@ ValueSkipper skipper_for(std::uint8_t type, Dialect dialect);
 /// `opcode` is not one of those.
 bool skip_record(RdbFields& fields, std::uint8_t opcode, Dialect dialect);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -7,7 +7,7 @@
 #include "harness/base/crc64.hpp"
 #include "harness/net/resp.hpp"
 
-namespace hllcheck::testing {
+namespace hllcheck::conformance::testing {
 
 inline std::string little_endian_bytes(std::uint64_t number, std::size_t size = 8) {
   std::string bytes;
@@ -56,4 +56,4 @@ inline Contents contents_of(std::string_view file, std::size_t most_bytes = kEno
   return contents;
 }
 
-}  // namespace hllcheck::testing
+}  // namespace hllcheck::conformance::testing

@@ -6,7 +6,7 @@
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 SourceList opened_side(std::span<const std::string> names, const SourceOptions& options,
@@ -189,4 +189,4 @@ void print_comparison(Page& page, const Report& report) {
   print_remarks(page, report);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

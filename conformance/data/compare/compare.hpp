@@ -6,7 +6,7 @@
 #include "conformance/data/value/key_findings.hpp"
 #include "harness/report/json.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct CompareOptions {
   std::string old_name;
@@ -30,4 +30,4 @@ struct MoveReport {
 MoveReport compare(const CompareOptions& options, const Baseline& baseline, Progress& progress);
 void print_comparison(Page& page, const Report& report);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,7 +4,7 @@
 
 #include "hll/value.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 bool is_out_of_sight(const Lookup& side) {
@@ -112,4 +112,4 @@ KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side,
   return difference;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

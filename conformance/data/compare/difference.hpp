@@ -4,7 +4,7 @@
 #include "conformance/data/server/lookup.hpp"
 #include "conformance/data/value/diagnosis.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 enum class Fate {
   identical,
@@ -57,4 +57,4 @@ ExpiryFate fate_of_expiry(const Expiry& before, const Expiry& after, std::int64_
 KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side, std::int64_t now,
                                  std::int64_t tolerance);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

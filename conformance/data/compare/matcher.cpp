@@ -7,7 +7,7 @@
 #include "conformance/data/value/pattern.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kSuspectsAtOnce = 250;
@@ -96,8 +96,9 @@ void Matcher::match_part(std::size_t number) {
 
 void Matcher::match(const SpooledKey& before, std::span<SpooledKey> namesakes) {
   const Fingerprint& sent = before.print;
-  if (std::none_of(new_.sources.begin(), new_.sources.end(),
-                   [&](const DataSource& one) { return database_in(*one, sent.database); })) {
+  if (std::ranges::none_of(new_.sources, [&](const DataSource& one) {
+        return database_in(*one, sent.database).has_value();
+      })) {
     ++out_of_scope_;
     return;
   }
@@ -223,9 +224,9 @@ KeyPair Matcher::judge(const Suspect& one, const Lookup& old_now, std::vector<Co
   const auto may_lack_it = [&](const Copy& copy) {
     return lacks_it(copy) || copy.lookup.held == Held::unreadable;
   };
-  if (!std::all_of(copies.begin(), copies.end(), may_lack_it)) {
+  if (!std::ranges::all_of(copies, may_lack_it)) {
     std::erase_if(copies, may_lack_it);
-  } else if (!std::all_of(copies.begin(), copies.end(), lacks_it)) {
+  } else if (!std::ranges::all_of(copies, lacks_it)) {
     std::erase_if(copies, lacks_it);
   }
   KeyPair pair{.old_side = old_now, .elsewhere = one.pair.elsewhere};
@@ -349,4 +350,4 @@ void Matcher::finish(Report& report) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 #include "conformance/data/compare/tally.hpp"
 #include "conformance/data/source/count_check.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 class Matcher {
  public:
@@ -78,4 +78,4 @@ class Matcher {
   std::vector<Suspect> differing_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 std::pair<std::string, std::string> rename_rule_in(const std::string& text) {
@@ -40,7 +40,7 @@ std::string rename_argument(const std::string& from, const std::string& to) {
            std::string_view(":=._-/").find(byte) != std::string_view::npos;
   };
   // zsh expands a word that starts with =.
-  if (std::all_of(rule.begin(), rule.end(), is_plain)) {
+  if (std::ranges::all_of(rule, is_plain)) {
     return rule.starts_with('=') ? "'" + rule + "'" : rule;
   }
   std::string word;
@@ -136,4 +136,4 @@ std::string RenameGuesser::suggestion() const {
   return joined(options, " ");
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

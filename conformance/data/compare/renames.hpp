@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 class Renames {
  public:
@@ -49,4 +49,4 @@ class RenameGuesser {
   std::vector<Sample> samples_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

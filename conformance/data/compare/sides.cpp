@@ -8,7 +8,7 @@
 #include "harness/base/text.hpp"
 #include "harness/system/parallel.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 struct OtherSideFailed : std::exception {};
@@ -36,8 +36,7 @@ bool narrow_to_replicas(MoveSide& primary_side, MoveSide& replica_side) {
   }
   if (follows_the_named_one) {
     cluster->confine_to_primaries_of(replicas);
-    std::for_each(replicas.begin(), replicas.end(),
-                  [](Deployment* one) { one->confine_to_entry(); });
+    std::ranges::for_each(replicas, [](Deployment* one) { one->confine_to_entry(); });
   }
   return follows_the_named_one;
 }
@@ -67,10 +66,9 @@ void read_side(MoveSide& side, const Renames* renames, const std::atomic<bool>& 
 }
 
 void refuse_shared_files(const MoveSide& old_side, const MoveSide& new_side) {
-  const bool may_share =
-      std::any_of(new_side.sources.begin(), new_side.sources.end(), [&](const DataSource& one) {
-        return one->live() == nullptr && may_share_databases(*old_side.sources[0], *one);
-      });
+  const bool may_share = std::ranges::any_of(new_side.sources, [&](const DataSource& one) {
+    return one->live() == nullptr && may_share_databases(*old_side.sources[0], *one);
+  });
   for (const std::string& path : old_side.reading.paths) {
     if (may_share && new_side.reading.paths.contains(path)) {
       throw InputError(fmt::format("both sides lead to {}, so nothing could be shown", path));
@@ -89,8 +87,7 @@ std::string MoveSide::name() const {
 }
 
 bool MoveSide::has_live_source() const {
-  return std::any_of(sources.begin(), sources.end(),
-                     [](const DataSource& one) { return one->live(); });
+  return std::ranges::any_of(sources, [](const DataSource& one) { return one->live(); });
 }
 
 void keep_apart(MoveSide& old_side, MoveSide& new_side, Report& report) {
@@ -140,4 +137,4 @@ void read_both(MoveSide& old_side, MoveSide& new_side, const Renames& renames, P
   new_side.is_complete = gaps_in(new_side.reading).empty();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

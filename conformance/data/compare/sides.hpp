@@ -5,7 +5,7 @@
 #include "conformance/data/compare/spool.hpp"
 #include "conformance/data/source/open_source.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct MoveSide {
   explicit MoveSide(SourceList opened);
@@ -32,4 +32,4 @@ void keep_apart(MoveSide& old_side, MoveSide& new_side, Report& report);
 /// Into their spools. Throws InputError if they share a file.
 void read_both(MoveSide& old_side, MoveSide& new_side, const Renames& renames, Progress& progress);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

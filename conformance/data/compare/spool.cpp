@@ -9,7 +9,7 @@
 #include "harness/system/digest.hpp"
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 struct SpoolRecord {
@@ -135,4 +135,4 @@ StoredValue Spool::value_of(const std::string& key, const Fingerprint& print) co
           .node = node_of(print)};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -10,7 +10,7 @@
 #include "harness/system/descriptor.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Provenance {
   /// Among the sources of its side.
@@ -96,4 +96,4 @@ class Spool {
   std::vector<std::string> nodes_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

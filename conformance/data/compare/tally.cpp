@@ -7,7 +7,7 @@
 #include "harness/base/text.hpp"
 #include "hll/value.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr const char* kMissingId = "compare.missing";
@@ -77,8 +77,8 @@ std::string expiry_text(const Expiry& expiry) {
 }
 
 Finding move_finding(std::string_view id, Side before, Side after) {
-  const MoveFinding& kind = *std::find_if(kMoveFindings.begin(), kMoveFindings.end(),
-                                          [&](const MoveFinding& one) { return one.id == id; });
+  const MoveFinding& kind =
+      *std::ranges::find_if(kMoveFindings, [&](const MoveFinding& one) { return one.id == id; });
   std::vector<std::string> targets{after.who};
   return {.id = std::string(id),
           .signature = {Kind::data},
@@ -304,4 +304,4 @@ KeyFindings::Totals MoveTally::move_to(Report& report) {
   return totals;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

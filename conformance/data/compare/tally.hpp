@@ -6,7 +6,7 @@
 #include "conformance/data/source/source.hpp"
 #include "conformance/data/value/key_findings.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// One key, as both sides had it when it was last read.
 struct KeyPair {
@@ -63,4 +63,4 @@ class MoveTally {
   std::string why_not_compared_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 #include "harness/base/text.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // What servers make of damage that not all of them refuse.
@@ -94,4 +94,4 @@ Explanation explain(ValueFile file, hll::Estimator estimator) {
   return explanation;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -7,7 +7,7 @@
 #include "hll/estimate.hpp"
 #include "hll/value.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Explanation {
   ValueFile file;
@@ -29,4 +29,4 @@ Json to_json(const Explanation& explanation);
 /// Without `all_opcodes`, a long list shows only its start, or the part around the damage.
 void print_explanation(Page& page, const Explanation& explanation, bool all_opcodes);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -9,7 +9,7 @@
 #include "harness/report/terminal.hpp"
 #include "hll/sparse.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kOpcodesShown = 24;
@@ -171,4 +171,4 @@ void print_explanation(Page& page, const Explanation& explanation, bool all_opco
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

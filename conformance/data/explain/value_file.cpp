@@ -11,7 +11,7 @@
 #include "harness/system/user_files.hpp"
 #include "hll/value.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::string_view kUtf8Bom = "\xef\xbb\xbf";
@@ -27,7 +27,7 @@ constexpr std::string_view kUtf8Bom = "\xef\xbb\xbf";
 
 // A raw value has a 0 or a 1 for its encoding.
 bool has_no_controls(std::string_view text) {
-  return std::none_of(text.begin(), text.end(), [](char c) {
+  return std::ranges::none_of(text, [](char c) {
     return static_cast<std::uint8_t>(c) < ' ' && kBlanks.find(c) == std::string_view::npos;
   });
 }
@@ -208,4 +208,4 @@ ValueFile read_value(std::string_view file, std::optional<ValueFormat> format) {
   return value;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

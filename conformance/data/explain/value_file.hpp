@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 enum class ValueFormat { raw, hex, base64, quoted, json, python, numbers, dump };
 
@@ -29,4 +29,4 @@ struct ValueFile {
 /// Throws InputError for text in none of the forms.
 ValueFile read_value(std::string_view file, std::optional<ValueFormat> format);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -3,7 +3,7 @@
 #include "conformance/data/explain/explain.hpp"
 #include "harness/base/reader_fuzzer.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::conformance;
 
 bool read_fuzzed(std::string_view input) {
   const ValueFile file = read_value(input, std::nullopt);
@@ -13,5 +13,3 @@ bool read_fuzzed(std::string_view input) {
   require_printable(explain(file, hll::Estimator::ertl).report.headline);
   return true;
 }
-
-}  // namespace hllcheck

@@ -7,7 +7,7 @@
 #include "harness/base/text.hpp"
 #include "hll/testing.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 using hll::testing::sparse_value;
@@ -73,4 +73,4 @@ TEST(ValueFile, APayloadThatIsCutOrOfAnotherTypeIsRefused) {
 }
 
 }  // namespace
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

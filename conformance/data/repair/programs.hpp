@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 // Comes before each of the others.
 //   KEYS: the key, and a spare name in its slot.
@@ -87,4 +87,4 @@ inline constexpr std::string_view kRestoreValue =
     "elseif at and (ttl < 0 or now + ttl < at) then redis.call('PEXPIREAT', key, ARGV[5]) end "
     "return 'restored: ' .. shown";
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -9,7 +9,7 @@
 #include "conformance/data/value/slots.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // For the client's buffers, and for the histogram that each command gets when it is first run.
@@ -122,4 +122,4 @@ void RepairScript::finish(Report& report) {
       path_.string(), counted(mended_, "key"), grouped(set_aside_), grouped(left_)));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

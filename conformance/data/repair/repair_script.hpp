@@ -5,7 +5,7 @@
 #include "harness/report/report.hpp"
 #include "harness/system/files.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// What a key that is to be restored held when it was read.
 enum class Found { nothing, sound_value, damaged_value, something_else };
@@ -49,4 +49,4 @@ class RepairScript {
   std::uint64_t left_ = 0;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -9,7 +9,7 @@
 
 #include "conformance/data/value/stored_value.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 class BackgroundVisitor {
  public:
@@ -47,8 +47,7 @@ class BackgroundVisitor {
     filling_.resize(std::exchange(filled_, 0));
     std::swap(filling_, visited_);
     bytes_ = 0;
-    work_ = std::async(
-        how, [this] { std::for_each(visited_.begin(), visited_.end(), std::cref(visit_)); });
+    work_ = std::async(how, [this] { std::ranges::for_each(visited_, std::cref(visit_)); });
   }
 
   std::function<void(const StoredValue&)> visit_;
@@ -60,4 +59,4 @@ class BackgroundVisitor {
   std::future<void> work_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

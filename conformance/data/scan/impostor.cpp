@@ -4,7 +4,7 @@
 #include "conformance/data/value/text_damage.hpp"
 #include "hll/value.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 bool has_whole_body(std::string bytes) {
@@ -39,4 +39,4 @@ Diagnosis diagnose_impostor(const StoredValue& stored) {
   return diagnosis;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -3,8 +3,8 @@
 
 #include "conformance/data/value/diagnosis.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 Diagnosis diagnose_impostor(const StoredValue& stored);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

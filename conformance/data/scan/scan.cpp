@@ -11,10 +11,10 @@
 #include "conformance/data/source/open_source.hpp"
 #include "conformance/data/value/pattern.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/report/terminal.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 class Scanner {
@@ -74,9 +74,9 @@ class Scanner {
     ValueVisitor visitor{[&](const StoredValue& stored) { examiner.add(stored); }};
     if (!options_.expected.empty()) {
       visitor.expects = [&](std::string_view key) {
-        return std::any_of(
-            options_.expected.begin(), options_.expected.end(),
-            [&](const std::string& pattern) { return matches_pattern(pattern, key); });
+        return std::ranges::any_of(options_.expected, [&](const std::string& pattern) {
+          return matches_pattern(pattern, key);
+        });
       };
     }
     try {
@@ -196,4 +196,4 @@ void print_scan(Page& page, const Report& report) {
   print_remarks(page, report);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

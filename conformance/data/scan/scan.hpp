@@ -7,7 +7,7 @@
 #include "harness/report/page.hpp"
 #include "hll/estimate.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct ScanOptions {
   std::vector<std::string> names;
@@ -30,4 +30,4 @@ struct Scan {
 Scan scan(const ScanOptions& options, const Baseline& baseline, Progress& progress);
 void print_scan(Page& page, const Report& report);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kMostPrefixes = 10000;
@@ -173,4 +173,4 @@ void Summary::describe(Json& json) const {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

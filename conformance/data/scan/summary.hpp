@@ -9,7 +9,7 @@
 #include "harness/report/json.hpp"
 #include "hll/editor.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 class Summary {
  public:
@@ -66,4 +66,4 @@ class Summary {
   std::multimap<double, Move, std::greater<>> moves_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -2,7 +2,7 @@
 
 #include "harness/net/info.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 Activity::Activity(Session& session) {
   constexpr std::size_t kLongestInfo = 16 << 10;
@@ -55,4 +55,4 @@ void Activity::add_changes_since(const Activity& earlier, KeyCount& count) const
                       : std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

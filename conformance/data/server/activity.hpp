@@ -4,7 +4,7 @@
 #include "conformance/data/server/session.hpp"
 #include "conformance/data/value/reading.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 class Activity {
  public:
@@ -26,4 +26,4 @@ class Activity {
   std::string info_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 #include "harness/base/text.hpp"
 #include "harness/target/detect_facts.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // For a user who may not ask. Only Valkey, from 9, has more in a cluster; it may pose as
@@ -86,4 +86,4 @@ std::optional<Gap> replication_gap(Session& session) {
                        : "this replica has never synced with its primary"};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

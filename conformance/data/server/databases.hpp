@@ -4,7 +4,7 @@
 #include "conformance/data/server/session.hpp"
 #include "conformance/data/value/reading.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// Those that may hold keys. What cannot be found out is added to `gaps`.
 std::vector<std::uint32_t> databases_of(Session& session, std::vector<Gap>& gaps);
@@ -12,4 +12,4 @@ std::vector<std::uint32_t> databases_of(Session& session, std::vector<Gap>& gaps
 /// Nothing for a primary, and for a replica that is known to be in step.
 std::optional<Gap> replication_gap(Session& session);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,7 +8,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr int kMostPasses = 5;
@@ -33,8 +33,7 @@ class VisitedKeys {
 
 void add_new_gaps(std::vector<Gap>& gaps, const std::vector<Gap>& more) {
   for (const Gap& gap : more) {
-    if (std::none_of(gaps.begin(), gaps.end(),
-                     [&](const Gap& known) { return known.what == gap.what; })) {
+    if (std::ranges::none_of(gaps, [&](const Gap& known) { return known.what == gap.what; })) {
       gaps.push_back(gap);
     }
   }
@@ -59,7 +58,7 @@ Session& Deployment::main_session() {
 void Deployment::read(const ValueVisitor& visitor, Reading& reading, Progress& progress) {
   describe(reading);
   reading.pattern = selection_.match;
-  const bool can_move = (topology_.is_cluster && !topology_.is_confined) || !primary_.empty();
+  const bool can_move = (topology_.is_cluster && !topology_.is_sandboxed) || !primary_.empty();
   VisitedKeys visited;
   KeySelection selection = selection_;
   Pass pass;
@@ -115,8 +114,8 @@ void Deployment::enter(Pass& pass, bool is_first, const SlotSet& again, Reading&
     reading.strings += is_first ? found.strings : 0;
     found.holder.gave_slots_away = (slots & again).any();
     const std::string name = node.name();
-    const auto known = std::find_if(holders_.begin(), holders_.end(),
-                                    [&](const auto& one) { return one.first.name() == name; });
+    const auto known =
+        std::ranges::find_if(holders_, [&](const auto& one) { return one.first.name() == name; });
     if (known == holders_.end()) {
       holders_.emplace_back(node, reading.holders.size());
       reading.holders.push_back(std::move(found.holder));
@@ -143,7 +142,7 @@ void Deployment::enter_slots(Reading& reading) const {
       holder.databases.clear();
     }
   }
-  if (topology_.is_cluster && !topology_.is_confined && !topology_.gap) {
+  if (topology_.is_cluster && !topology_.is_sandboxed && !topology_.gap) {
     reading.clusters.push_back(
         {entry_.name(), kSlots - topology_.slots_of(Topology::kNoOwner).count(), kSlots});
   }
@@ -160,7 +159,7 @@ SlotSet Deployment::slots_to_read_again(const Pass& pass, bool is_first,
 void Deployment::describe(Reading& reading) const {
   if (topology_.gap) {
     reading.gaps.push_back(*topology_.gap);
-  } else if (topology_.is_cluster && !topology_.is_confined) {
+  } else if (topology_.is_cluster && !topology_.is_sandboxed) {
     reading.notes.push_back(fmt::format("{} is part of a cluster, whose keys are on {}.",
                                         entry_.name(), counted(topology_.nodes.size(), "node")));
   } else if (!primary_.empty()) {
@@ -211,7 +210,7 @@ void Deployment::read_node(const NodeScan& scan, Pass& pass) {
 std::optional<Topology> Deployment::current_topology() {
   std::vector<Node> informants{{entry_}};
   if (primary_.empty()) {
-    informants.insert(informants.end(), topology_.nodes.begin(), topology_.nodes.end());
+    extend(informants, topology_.nodes);
   }
   sessions_->close_idle();
   for (const Node& informant : informants) {
@@ -265,7 +264,7 @@ std::vector<Lookup> Deployment::look_up(std::uint32_t database, std::span<const 
 
 bool Deployment::was_flushed() {
   sessions_->close_idle();
-  return std::any_of(activity_at_start_.begin(), activity_at_start_.end(), [&](const auto& one) {
+  return std::ranges::any_of(activity_at_start_, [&](const auto& one) {
     return Activity(sessions_->of(one.first)).has_flushed_since(one.second);
   });
 }
@@ -287,4 +286,4 @@ std::vector<std::unique_ptr<Deployment>> open_deployments(Sessions sessions, Add
   return deployments;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 #include "conformance/data/server/identity.hpp"
 #include "conformance/data/server/node_scan.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 class Deployment {
  public:
@@ -85,4 +85,4 @@ class Deployment {
 std::vector<std::unique_ptr<Deployment>> open_deployments(Sessions sessions, Address address,
                                                           KeySelection selection);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

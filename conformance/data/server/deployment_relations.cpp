@@ -5,7 +5,7 @@
 #include "conformance/data/server/deployment.hpp"
 #include "harness/net/info.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 Identity Deployment::shares_a_node_with(Deployment& other) {
   sessions_->close_idle();
@@ -65,14 +65,14 @@ void Deployment::confine_to_entry() {
       own_line_in(main_session().ask({"CLUSTER", "NODES"}).text).value_or(OwnLine{});
   Topology alone{.nodes = {{.address = entry_, .id = own.id, .is_replica = true}},
                  .is_cluster = true,
-                 .is_confined = true};
+                 .is_sandboxed = true};
   std::transform(topology_.owners.begin(), topology_.owners.end(), alone.owners.begin(),
                  [&](std::uint32_t owner) { return owner == primary ? 0 : Topology::kNoOwner; });
   topology_ = std::move(alone);
 }
 
 void Deployment::confine_to_primaries_of(std::span<Deployment* const> replicas) {
-  Topology part{.is_cluster = true, .is_confined = true};
+  Topology part{.is_cluster = true, .is_sandboxed = true};
   for (Deployment* replica : replicas) {
     const std::optional<std::uint32_t> followed = replica->followed_by_entry();
     const auto index =
@@ -88,4 +88,4 @@ void Deployment::confine_to_primaries_of(std::span<Deployment* const> replicas) 
   topology_ = std::move(part);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // A connection's own buffers may grow by this much.
@@ -16,7 +16,7 @@ constexpr std::uint64_t kLittleInFlight = 64 << 10;
 }  // namespace
 
 void Headroom::measure(std::string_view info) {
-  room_ = memory_room_in(info);
+  room_ = free_memory_in(info);
   evictions_.update(info);
   spent_ = 0;
   fresh_until_ = after(Duration(250));
@@ -52,4 +52,4 @@ std::optional<std::string> Headroom::spend(std::uint64_t bytes) {
   return std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

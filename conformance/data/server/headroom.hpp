@@ -4,10 +4,10 @@
 
 #include <string>
 
-#include "harness/net/memory_room.hpp"
+#include "harness/net/free_memory.hpp"
 #include "harness/system/waiting.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 class Headroom {
  public:
@@ -27,11 +27,11 @@ class Headroom {
   std::optional<std::string> spend(std::uint64_t bytes);
 
  private:
-  std::optional<MemoryRoom> room_;
+  std::optional<FreeMemory> room_;
   Deadline fresh_until_;
   std::uint64_t spent_ = 0;
   EvictionCount evictions_;
   bool is_exempt_ = false;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

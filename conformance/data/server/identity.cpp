@@ -2,7 +2,7 @@
 
 #include "conformance/data/server/activity.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr int kIdentityRounds = 3;
@@ -66,4 +66,4 @@ Identity identity_of(Session& one, Session& other) {
   return identity_by_client_numbers(one, other);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

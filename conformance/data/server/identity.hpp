@@ -3,11 +3,11 @@
 
 #include "conformance/data/server/session.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 enum class Identity { same, different, unknown };
 
 /// A proxy is the same as each server behind it. Throws NodeLost.
 Identity identity_of(Session& one, Session& other);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -9,7 +9,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kValuesAtOnce = 100;
@@ -148,7 +148,7 @@ std::vector<Lookup> KeyLookup::find(std::uint32_t database, std::span<const std:
         topology_.owners[topology_.is_cluster ? slot_of(lookup.stored.key) : 0];
     if (owner != Topology::kNoOwner) {
       errands[{owner, false}].push_back(&lookup);
-    } else if (!topology_.is_confined) {
+    } else if (!topology_.is_sandboxed) {
       give_up(lookup, "no node is known to serve its slot");
     }
   }
@@ -178,8 +178,7 @@ void KeyLookup::run(Errands errands) {
         try {
           ask(destination, batch, redirected);
         } catch (const CheckError& error) {
-          std::for_each(batch.begin(), batch.end(),
-                        [&](Lookup* one) { give_up(*one, error.what()); });
+          std::ranges::for_each(batch, [&](Lookup* one) { give_up(*one, error.what()); });
         }
       }
     }
@@ -241,7 +240,7 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
 
 void KeyLookup::redirect(const Redirection& to, Destination from, Lookup& lookup,
                          Errands& redirected) {
-  if (topology_.is_confined) {
+  if (topology_.is_sandboxed) {
     give_up(lookup, "the node sends a client elsewhere, as a replica does without READONLY");
     return;
   }
@@ -278,4 +277,4 @@ void KeyLookup::read_the_rest(Session& session, bool is_asking, Lookup& lookup,
   stored.size = std::max(stored.size, size);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

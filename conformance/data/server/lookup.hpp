@@ -5,7 +5,7 @@
 
 #include "conformance/data/server/topology.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 enum class Held {
   /// A string that starts like a HyperLogLog.
@@ -70,4 +70,4 @@ class KeyLookup {
   std::size_t most_bytes_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

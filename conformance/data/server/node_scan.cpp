@@ -12,7 +12,7 @@
 #include "harness/base/text.hpp"
 #include "hll/header.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kValuesHeld = 100;
@@ -72,7 +72,7 @@ class NodeScanner {
       }
     }
     std::vector<Gap>& list = found_.unlisted.empty() ? found_.gaps : found_.unlisted;
-    list.insert(list.end(), unknown_databases.begin(), unknown_databases.end());
+    extend(list, unknown_databases);
     if (lag || (lag = replication_gap(session_))) {
       found_.gaps.push_back(*lag);
     }
@@ -271,4 +271,4 @@ void scan_node(const Node& node, const NodeScan& scan, NodeReading& found) {
   NodeScanner(node, scan, found).read();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "conformance/data/server/lookup.hpp"
-#include "harness/system/progress.hpp"
+#include "harness/system/run_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct KeySelection {
   /// A pattern for keys, if not empty.
@@ -37,4 +37,4 @@ struct NodeReading {
 /// Throws NodeLost, and leaves in `found` what it had found by then.
 void scan_node(const Node& node, const NodeScan& scan, NodeReading& found);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

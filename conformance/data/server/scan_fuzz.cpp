@@ -8,10 +8,10 @@
 #include "conformance/data/value/diagnosis.hpp"
 #include "harness/base/reader_fuzzer.hpp"
 #include "harness/target/detect_facts.hpp"
-#include "harness/triage/published_faults.hpp"
+#include "harness/triage/vulnerabilities.hpp"
 #include "hll/value.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::conformance;
 
 static std::unique_ptr<Connection> serving(std::string_view replies, Descriptor& far_end) {
   std::array<int, 2> ends{};
@@ -50,7 +50,7 @@ class Recording final : public HostSource {
 
 bool read_fuzzed(std::string_view input) {
   // All replies are there before they are asked for, and a lost node is waited for this long.
-  constexpr Duration kPatience{2};
+  constexpr Duration kTimeout{2};
   Descriptor far_end;
   const std::string version = Recording(input).facts().version;
   require_printable(version);
@@ -64,7 +64,7 @@ bool read_fuzzed(std::string_view input) {
   Progress quiet(true);
   Reading reading;
   try {
-    Sessions sessions([&](const Address& /*any*/) { return serving(input, far_end); }, kPatience);
+    Sessions sessions([&](const Address& /*any*/) { return serving(input, far_end); }, kTimeout);
     for (const auto& deployment : open_deployments(std::move(sessions), {.host = "entry"}, {})) {
       deployment->read(visitor, reading, quiet);
     }
@@ -76,5 +76,3 @@ bool read_fuzzed(std::string_view input) {
   }
   return saw_a_value;
 }
-
-}  // namespace hllcheck

@@ -8,7 +8,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 std::vector<std::string> watched_primaries(Session& sentinel, const Address& address) {
   const hll::Reply primaries = sentinel.ask({"SENTINEL", "MASTERS"});
@@ -52,4 +52,4 @@ Node primary_of(Sessions& sessions, const Address& sentinel, const std::string& 
   return primary;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -3,7 +3,7 @@
 
 #include "conformance/data/server/session.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// The names of all, or just the one that the address asks for. Throws InputError if it watches no
 /// such primary, and CheckError.
@@ -12,4 +12,4 @@ std::vector<std::string> watched_primaries(Session& sentinel, const Address& add
 /// Where one of them is now. Throws CheckError.
 Node primary_of(Sessions& sessions, const Address& sentinel, const std::string& name);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

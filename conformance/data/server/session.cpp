@@ -7,11 +7,11 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/bed/failures.hpp"
 #include "harness/case/replies.hpp"
+#include "harness/fixture/failures.hpp"
 #include "harness/target/detect_facts.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Stands for the reply of a server that hung up instead.
@@ -115,7 +115,7 @@ void Session::queue(const hll::Command& command, std::size_t reply_size) {
   const std::size_t start = wire_.size();
   append_command(wire_, command);
   std::size_t cost = 2 * (wire_.size() - start) + kShortReply + reply_size;
-  if (std::find(names_sent_.begin(), names_sent_.end(), command[0]) == names_sent_.end()) {
+  if (!contains(names_sent_, command[0])) {
     names_sent_.push_back(command[0]);
     cost += kFirstUse;
   }
@@ -289,4 +289,4 @@ std::unique_ptr<Connection> Sessions::connect(const Node& node) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,9 +8,9 @@
 #include "harness/base/errors.hpp"
 #include "harness/net/address.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
-/// A node cannot be reached, or no longer. A fault on our side is a plain CheckError.
+/// A node cannot be reached, or no longer. A bug on our side is a plain CheckError.
 struct NodeLost : CheckError {
   using CheckError::CheckError;
 };
@@ -165,4 +165,4 @@ class Sessions {
   std::map<std::string, std::string> failures_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

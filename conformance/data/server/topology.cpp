@@ -6,7 +6,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 bool is_numeric_host(std::string_view host) {
@@ -120,8 +120,8 @@ class TopologyFinder {
     for (const std::string& host : hosts) {
       node = node_at(host, owner[1].number, hostname);
       node.id = owner.size() > 2 ? printable(abridged(owner[2].text, 64)) : "";
-      const auto known = std::find_if(topology_.nodes.begin(), topology_.nodes.end(),
-                                      [&](const Node& one) { return one.id == node.id; });
+      const auto known =
+          std::ranges::find_if(topology_.nodes, [&](const Node& one) { return one.id == node.id; });
       if (hosts.size() == 1 || known != topology_.nodes.end() || answers_for(node, slot)) {
         break;
       }
@@ -285,7 +285,7 @@ Topology Topology::of_one(Node node) {
 }
 
 std::optional<std::uint32_t> Topology::index_of(const Node& node) const {
-  const auto known = std::find_if(nodes.begin(), nodes.end(), [&](const Node& other) {
+  const auto known = std::ranges::find_if(nodes, [&](const Node& other) {
     return (!node.id.empty() && other.id == node.id) ||
            (other.address.host == node.address.host && other.address.port == node.address.port);
   });
@@ -380,4 +380,4 @@ Topology find_topology(Sessions& sessions, const Address& entry, const Node& inf
   return TopologyFinder(sessions, entry, informant, pattern).find();
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

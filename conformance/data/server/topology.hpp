@@ -5,7 +5,7 @@
 #include "conformance/data/value/reading.hpp"
 #include "conformance/data/value/slots.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Topology {
   static constexpr std::uint32_t kNoOwner = ~0U;
@@ -18,7 +18,7 @@ struct Topology {
   SlotSet migrating;
   bool is_cluster = false;
   /// It is only some nodes of a cluster, and the other slots are not its concern.
-  bool is_confined = false;
+  bool is_sandboxed = false;
   /// A node denied that it serves slots which it was said to, as it does just after a failover.
   bool is_disputed = false;
   /// Nodes that exist, but could not be found.
@@ -65,4 +65,4 @@ std::optional<OwnLine> own_line_in(std::string_view nodes);
 Topology find_topology(Sessions& sessions, const Address& entry, const Node& informant,
                        const std::string& pattern);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

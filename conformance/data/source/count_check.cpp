@@ -1,13 +1,13 @@
 #include "conformance/data/source/count_check.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 void CountCheck::offer(Source& source, const std::string& node, std::uint32_t database,
                        const std::string& key, bool is_dense) {
   constexpr std::uint64_t kFirstFew = 16;
   constexpr std::size_t kMostQueued = 250;
   Trials& trials = trials_[node][is_dense ? 1 : 0];
-  if (++trials.offered <= kFirstFew || trials.offered % 1000 == 0 || trials.faults > 0) {
+  if (++trials.offered <= kFirstFew || trials.offered % 1000 == 0 || trials.bugs > 0) {
     Queue& queue = queues_[{&source, database}];
     queue.keys.push_back(key);
     queue.trials.push_back(&trials);
@@ -33,10 +33,10 @@ void CountCheck::try_queued() {
       if (lookup.counting == Counting::right) {
         ++trials.right;
       } else if (lookup.counting == Counting::wrong) {
-        ++trials.faults;
-        on_fault_(*place.first, lookup);
+        ++trials.bugs;
+        on_bug_(*place.first, lookup);
       } else if (lookup.held == Held::unreadable) {
-        trials.obstacle = lookup.detail;
+        trials.skip_reason = lookup.detail;
       }
     }
   }
@@ -47,11 +47,11 @@ void CountCheck::finish(Report& report) {
   std::uint64_t& counted_right = report.counts["counted_by_server"];
   for (const auto& [node, both] : trials_) {
     counted_right += both[0].right + both[1].right;
-    if (both[0].right + both[0].faults + both[1].right + both[1].faults == 0) {
+    if (both[0].right + both[0].bugs + both[1].right + both[1].bugs == 0) {
       report.add_gap({"Whether " + node + " counts what it holds",
-                      both[both[0].offered > 0 ? 0 : 1].obstacle});
+                      both[both[0].offered > 0 ? 0 : 1].skip_reason});
     }
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,16 +4,16 @@
 
 #include "conformance/data/source/source.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// Of each node and each encoding it tries the first few values, and one in a thousand after them.
 /// Where one fails, it tries all.
 class CountCheck {
  public:
   /// Gets each value that the server refuses or miscounts.
-  using OnFault = std::function<void(const Source&, const Lookup&)>;
+  using OnBug = std::function<void(const Source&, const Lookup&)>;
 
-  explicit CountCheck(OnFault on_fault) : on_fault_(std::move(on_fault)) {}
+  explicit CountCheck(OnBug on_bug) : on_bug_(std::move(on_bug)) {}
 
   /// A sound value. It is only queued.
   void offer(Source& source, const std::string& node, std::uint32_t database,
@@ -27,8 +27,8 @@ class CountCheck {
   struct Trials {
     std::uint64_t offered = 0;
     std::uint64_t right = 0;
-    std::uint64_t faults = 0;
-    std::string obstacle = "the keys that were tried had gone or changed";
+    std::uint64_t bugs = 0;
+    std::string skip_reason = "the keys that were tried had gone or changed";
   };
   struct Queue {
     std::vector<std::string> keys;
@@ -37,7 +37,7 @@ class CountCheck {
 
   void try_queued();
 
-  OnFault on_fault_;
+  OnBug on_bug_;
   /// By node, and then by whether they are dense.
   std::map<std::string, std::array<Trials, 2>> trials_;
   std::map<std::pair<Source*, std::uint32_t>, Queue> queues_;
@@ -45,4 +45,4 @@ class CountCheck {
   bool is_due_ = false;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -10,7 +10,7 @@
 #include "harness/target/detect_facts.hpp"
 #include "harness/target/open_target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 bool has_commands(const Backup& backup) {
@@ -147,4 +147,4 @@ bool read_with_usual_server(const Backup& backup, SourceOptions options, const L
   return true;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 #include "conformance/data/source/source.hpp"
 #include "harness/target/target.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct LoadedScan {
   const KeySelection& selection;
@@ -33,4 +33,4 @@ class Loader {
 /// load it.
 bool read_with_usual_server(const Backup& backup, SourceOptions options, const LoadedScan& scan);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

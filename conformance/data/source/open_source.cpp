@@ -10,9 +10,9 @@
 #include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
 #include "harness/target/detect_facts.hpp"
-#include "harness/triage/published_faults.hpp"
+#include "harness/triage/vulnerabilities.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 std::vector<std::string> versions_of(std::span<const Holder> holders) {
@@ -166,7 +166,7 @@ void SourceList::open_backup(std::string name) {
   note_input(path);
   if (is_manifest_name(path)) {
     const std::vector<fs::path> parts = read_manifest(path, path).parts;
-    std::for_each(parts.begin(), parts.end(), note_input);
+    std::ranges::for_each(parts, note_input);
   }
   if (!options_.loader.empty() && !loader_) {
     loader_ = std::make_shared<Loader>(options_, progress_);
@@ -208,7 +208,7 @@ void drop_repeats(std::vector<DataSource>& sources, Reading& reading) {
     }
   }
   std::for_each(servers.rbegin(), servers.rend(), [&](DataSource* repeat) {
-    const auto other = std::find_if(servers.begin(), servers.end(), [&](DataSource* one) {
+    const auto other = std::ranges::find_if(servers, [&](DataSource* one) {
       return one != repeat && *one && has_all_keys_of(**one, **repeat);
     });
     if (other != servers.end()) {
@@ -234,7 +234,7 @@ DataSource open_source(const SourceOptions& options, Progress& progress) {
 }
 
 void check_source_names(std::span<const std::string> names, const SourceOptions& options) {
-  if (!options.loader.empty() && std::all_of(names.begin(), names.end(), is_address)) {
+  if (!options.loader.empty() && std::ranges::all_of(names, is_address)) {
     throw InputError("--with names the server that loads an RDB file, and this is an address");
   }
   if (std::count(names.begin(), names.end(), "-") > 1) {
@@ -242,4 +242,4 @@ void check_source_names(std::span<const std::string> names, const SourceOptions&
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

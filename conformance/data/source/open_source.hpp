@@ -5,7 +5,7 @@
 #include "conformance/data/source/loader.hpp"
 #include "conformance/data/source/totals.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// The sources of one scan, or of one side of a comparison.
 class SourceList {
@@ -41,4 +41,4 @@ DataSource open_source(const SourceOptions& options, Progress& progress);
 /// Throws InputError if the names of one run do not go together, or with the options.
 void check_source_names(std::span<const std::string> names, const SourceOptions& options);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,9 +4,9 @@
 #include "conformance/data/server/deployment.hpp"
 #include "conformance/data/value/reading.hpp"
 #include "harness/report/report.hpp"
-#include "harness/system/progress.hpp"
+#include "harness/system/run_context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct SourceOptions {
   /// For a command that has one source: an address, a file, a folder, or - for standard input.
@@ -48,4 +48,4 @@ class Source {
 
 using DataSource = std::unique_ptr<Source>;
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

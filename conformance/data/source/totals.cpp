@@ -6,7 +6,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // On a busy server the changes would explain anything. But keys that come make up for those that
@@ -63,8 +63,8 @@ std::optional<std::uint64_t> stated_keys(const Holder& holder) {
   for (const KeyCount& count : holder.databases) {
     sum += count.stated.value_or(0);
   }
-  const bool is_stated = std::all_of(holder.databases.begin(), holder.databases.end(),
-                                     [](const KeyCount& count) { return count.stated; });
+  const bool is_stated = std::ranges::all_of(
+      holder.databases, [](const KeyCount& count) { return count.stated.has_value(); });
   const bool is_empty_file = holder.is_file() && holder.keys == 0;
   return is_stated && holder.kind != Holder::Kind::log &&
                  (is_empty_file || !holder.databases.empty())
@@ -91,7 +91,7 @@ Row holder_row(const Holder& holder) {
 
 std::vector<Gap> gaps_in(const Reading& reading) {
   std::vector<Gap> gaps = reading.gaps;
-  gaps.insert(gaps.end(), reading.unlisted.begin(), reading.unlisted.end());
+  extend(gaps, reading.unlisted);
   for (const ClusterCount& cluster : reading.clusters) {
     if (cluster.slots_with_a_node < cluster.slots) {
       gaps.push_back(
@@ -122,8 +122,8 @@ void add_reading(Results& results, const Reading& reading) {
   for (std::size_t i = 0; i < std::min(kMostLines, reading.notes.size()); ++i) {
     results.add_note(reading.notes[i]);
   }
-  if (!std::all_of(reading.holders.begin(), reading.holders.end(),
-                   [](const Holder& holder) { return holder.tells_its_room; })) {
+  if (!std::ranges::all_of(reading.holders,
+                           [](const Holder& holder) { return holder.tells_its_room; })) {
     results.add_note(
         "A server does not tell its maxmemory in INFO, so little was asked of it at a time.");
   }
@@ -188,4 +188,4 @@ Json totals_json(const Reading& reading) {
   return json;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

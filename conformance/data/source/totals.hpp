@@ -4,7 +4,7 @@
 #include "conformance/data/value/reading.hpp"
 #include "harness/report/json.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// All that keeps a reading from standing for the whole of its sources: what could not be read or
 /// listed, and what does not add up.
@@ -17,4 +17,4 @@ void add_reading(Results& results, const Reading& reading);
 Table totals_table(std::string title, const Reading& reading);
 Json totals_json(const Reading& reading);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -7,7 +7,7 @@
 #include "hll/estimate.hpp"
 #include "hll/sparse.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 struct ByteMeaning {
@@ -98,4 +98,4 @@ std::optional<std::int64_t> remembered_estimate(const hll::Histogram& counts) {
   return entry.estimate;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

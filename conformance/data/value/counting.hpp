@@ -7,11 +7,11 @@
 #include "hll/header.hpp"
 #include "hll/registers.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// The header of a valid value, whose histogram then is in `counts`.
 hll::Result<hll::Header> count_registers(std::string_view value, hll::Histogram& counts);
 
 std::optional<std::int64_t> remembered_estimate(const hll::Histogram& counts);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

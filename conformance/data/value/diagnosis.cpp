@@ -9,7 +9,7 @@
 #include "harness/base/text.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 Problem damage_problem(const StoredValue& stored, const hll::Error& error) {
@@ -60,13 +60,13 @@ void diagnose_cache(Diagnosis& diagnosis, hll::Header header, std::string_view b
 }  // namespace
 
 bool Diagnosis::has(Defect defect) const {
-  return std::any_of(problems.begin(), problems.end(),
-                     [&](const Problem& problem) { return problem.defect == defect; });
+  return std::ranges::any_of(problems,
+                             [&](const Problem& problem) { return problem.defect == defect; });
 }
 
 bool Diagnosis::is_sound() const {
-  return std::all_of(problems.begin(), problems.end(),
-                     [](const Problem& one) { return one.defect == Defect::wrong_cached_count; });
+  return std::ranges::all_of(
+      problems, [](const Problem& one) { return one.defect == Defect::wrong_cached_count; });
 }
 
 Diagnosis diagnose(const StoredValue& stored) {
@@ -103,4 +103,4 @@ Diagnosis diagnose(const StoredValue& stored) {
   return diagnosis;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -7,7 +7,7 @@
 #include "hll/header.hpp"
 #include "hll/registers.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 enum class Defect {
   can_crash,
@@ -49,4 +49,4 @@ struct Diagnosis {
 
 Diagnosis diagnose(const StoredValue& stored);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 #include "harness/base/reader_fuzzer.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+using namespace hllcheck::conformance;
 
 bool read_fuzzed(std::string_view input) {
   const hll::Result<hll::Value> value = hll::parse(input);
@@ -21,5 +21,3 @@ bool read_fuzzed(std::string_view input) {
           "what is mended has no problem");
   return static_cast<bool>(value);
 }
-
-}  // namespace hllcheck

@@ -1,6 +1,6 @@
 #include "conformance/data/value/findings.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 struct DefectWords {
@@ -70,4 +70,4 @@ void place_finding(Finding& finding, const StoredValue& stored, const std::strin
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,7 +4,7 @@
 #include "conformance/data/value/diagnosis.hpp"
 #include "conformance/data/value/key_findings.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// One for each problem, with no key.
 std::vector<Finding> findings_of(const Diagnosis& diagnosis);
@@ -14,4 +14,4 @@ std::vector<Finding> findings_of(const Diagnosis& diagnosis);
 void place_finding(Finding& finding, const StoredValue& stored, const std::string& source,
                    bool several_sources = false);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

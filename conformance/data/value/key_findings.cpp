@@ -4,7 +4,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 void KeyFindings::add(Finding finding, const std::string& node) {
   constexpr std::size_t kLeastRemembered = 100'000;
@@ -109,4 +109,4 @@ KeyFindings::Totals KeyFindings::move_to(Results& results) {
   return totals;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

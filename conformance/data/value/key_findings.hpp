@@ -7,7 +7,7 @@
 
 #include "harness/triage/results.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 inline constexpr std::size_t kDefaultKeysListed = 1000;
 
@@ -67,4 +67,4 @@ class KeyFindings {
   List known_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // `rest` follows the [, and loses the class. One that is not closed runs to the end.
@@ -65,4 +65,4 @@ bool matches_pattern(std::string_view pattern, std::string_view key) {
   return pattern.find_first_not_of('*') == std::string_view::npos;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

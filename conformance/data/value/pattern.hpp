@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// `*`, `?`, `[a-z]`, `[^a]` and `\`, on bytes. Unlike a shell's, `[!a]` does not negate.
 bool matches_pattern(std::string_view pattern, std::string_view key);
@@ -13,4 +13,4 @@ inline bool is_selected(std::string_view pattern, std::string_view key) {
   return pattern.empty() || matches_pattern(pattern, key);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,7 +8,7 @@
 #include "conformance/data/value/stored_value.hpp"
 #include "harness/triage/finding.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct ValueVisitor {
   /// Gets each string that starts like a HyperLogLog, and each key that it `expects` to be one.
@@ -100,4 +100,4 @@ struct Reading {
   }
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 // CRC-16 (XMODEM) of the key, or of what its first braces enclose.
 std::size_t slot_of(std::string_view key) {
@@ -36,4 +36,4 @@ const std::string& tag_for_slot(std::size_t slot) {
   return kTags.at(slot);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

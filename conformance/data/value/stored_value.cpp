@@ -7,7 +7,7 @@
 #include "hll/sparse.hpp"
 #include "hll/walk.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 std::int64_t unix_milliseconds() {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
@@ -69,4 +69,4 @@ StoredValue value_of(std::string_view bytes) {
   return value;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

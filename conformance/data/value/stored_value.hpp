@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// No valid value is longer, even as text.
 inline constexpr std::size_t kEnoughOfAValue = 128 << 10;
@@ -72,4 +72,4 @@ class ValueBuilder {
 /// A value with no key.
 StoredValue value_of(std::string_view bytes);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

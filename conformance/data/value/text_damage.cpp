@@ -7,7 +7,7 @@
 #include "conformance/data/value/text_forms.hpp"
 #include "hll/value.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 using namespace std::string_view_literals;
@@ -50,14 +50,14 @@ constexpr auto kTextStarts =
                               {"\xef\xbb\xbfHYLL", "UTF-8 with a byte order mark", drop_mark}});
 
 const TextStart* text_start_of(std::string_view bytes) {
-  const auto* form = std::find_if(kTextStarts.begin(), kTextStarts.end(), [&](const auto& one) {
+  const auto* form = std::ranges::find_if(kTextStarts, [&](const auto& one) {
     return !bytes.empty() && bytes[0] == one.start[0] && bytes.starts_with(one.start);
   });
   return form == kTextStarts.end() ? nullptr : form;
 }
 
 bool is_ascii(std::string_view bytes) {
-  return std::all_of(bytes.begin(), bytes.end(), [](char c) { return (c & 0x80) == 0; });
+  return std::ranges::all_of(bytes, [](char c) { return (c & 0x80) == 0; });
 }
 
 // The last byte of the header is 00 or 80 for any count below 2^56.
@@ -93,8 +93,8 @@ Decoded valid_value_under(std::string_view bytes, int layers) {
 bool starts_like_a_value(std::string_view start) {
   const std::string_view header = start.substr(0, hll::kHeaderSize);
   return (header.starts_with(hll::kMagic) &&
-          std::any_of(header.begin(), header.end(),
-                      [](char c) { return static_cast<std::uint8_t>(c) < '\t'; })) ||
+          std::ranges::any_of(header,
+                              [](char c) { return static_cast<std::uint8_t>(c) < '\t'; })) ||
          text_start_of(header) != nullptr;
 }
 
@@ -130,4 +130,4 @@ std::optional<TextDamage> find_text_damage(std::string_view bytes, bool is_valid
   return std::nullopt;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

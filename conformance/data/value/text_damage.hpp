@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// From the first 16 bytes: a HyperLogLog, a damaged one, or one that was turned into text.
 bool starts_like_a_value(std::string_view start);
@@ -23,4 +23,4 @@ struct TextDamage {
 /// `is_valid` says whether the bytes parse: with ? for each high byte, they still may.
 std::optional<TextDamage> find_text_damage(std::string_view bytes, bool is_valid);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

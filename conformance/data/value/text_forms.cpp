@@ -9,7 +9,7 @@
 
 #include "harness/base/text.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 std::string without_blanks(std::string_view text) {
@@ -149,4 +149,4 @@ std::optional<std::string> transcoded(std::string_view text, const char* from, c
   return result;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// Blanks and a leading 0x are ignored.
 std::optional<std::string> decode_hex(std::string_view text);
@@ -23,4 +23,4 @@ std::optional<std::string> decode_numbers(std::string_view text);
 /// From one of iconv's character sets to another.
 std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -7,7 +7,7 @@
 #include "harness/base/text.hpp"
 #include "harness/triage/cases.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // One requirement, on one target, under one profile.
@@ -58,10 +58,10 @@ class Attempts {
   void play(CheckRecord& record) {
     target().discard();
     record.errors = {};
-    Bed::run(runner_.timeout(), [&](Bed& bed) {
-      CheckContext context(runner_, bed, options_, record);
+    Fixture::run(runner_.timeout(), [&](Fixture& fixture) {
+      CheckContext context(runner_, fixture, options_, record);
       requirement_.check(context);
-      record.cases_run += bed.has_had_a_reply() ? 1U : 0U;
+      record.cases_run += fixture.has_had_a_reply() ? 1U : 0U;
     });
   }
 
@@ -81,26 +81,26 @@ class Attempts {
   }
 
   static void account_for_cases(const CheckRecord& record, Outcome& outcome) {
-    const std::optional<Obstacle>& obstacle = record.obstacle;
+    const std::optional<SkipReason>& skip_reason = record.skip_reason;
     // Of several circumstances, some may be lacking, but none may be a gap.
     const Unarranged& left_out = record.coverage.left_out;
     const auto gravest =
         std::max_element(left_out.begin(), left_out.end(),
                          [](const auto& a, const auto& b) { return a.second < b.second; });
     if (gravest != left_out.end() &&
-        (record.coverage.met.empty() || gravest->second.type == Obstacle::Type::refused)) {
+        (record.coverage.met.empty() || gravest->second.type == SkipReason::Type::refused)) {
       outcome = outcome_of(gravest->second);
       outcome.detail.insert(
           0, record.coverage.met.empty() ? "" : std::string(facts_of(gravest->first).name) + ": ");
-    } else if (obstacle &&
-               (record.cases_run == 0 || obstacle->type != Obstacle::Type::unsupported)) {
-      outcome = outcome_of(*obstacle);
+    } else if (skip_reason &&
+               (record.cases_run == 0 || skip_reason->type != SkipReason::Type::unsupported)) {
+      outcome = outcome_of(*skip_reason);
     } else if (record.cases_run == 0) {
       outcome = {Result::not_tested, "no case suits this target"};
     } else {
-      outcome.detail = obstacle
+      outcome.detail = skip_reason
                            ? fmt::format("without {}: {}", counted(record.cases_left_out, "case"),
-                                         obstacle->reason)
+                                         skip_reason->reason)
                            : record.remark;
       if (record.merged_for_a_union) {
         outcome.detail += outcome.detail.empty() ? "" : "; ";
@@ -184,4 +184,4 @@ RequirementOutcome check_requirement(const Requirement& requirement, const Subje
   return outcome;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

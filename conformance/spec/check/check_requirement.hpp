@@ -4,7 +4,7 @@
 #include "conformance/spec/check/context.hpp"
 #include "conformance/spec/check/requirement.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct RequirementOutcome : Outcome {
   /// If it failed: an older profile under which the target meets the requirement.
@@ -18,4 +18,4 @@ RequirementOutcome check_requirement(const Requirement& requirement, const Subje
                                      const hll::Profile& profile, CheckOptions options,
                                      Duration timeout);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -5,17 +5,17 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/case_reader.hpp"
+#include "harness/case/case_file.hpp"
 #include "harness/generate/text_elements.hpp"
 #include "harness/judge/contrast.hpp"
 #include "harness/judge/needs_circumstances.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Enough to find a small example, without paying for every case of a target that fails them all.
-constexpr std::size_t kEnoughFaults = 20;
+constexpr std::size_t kEnoughBugs = 20;
 
 bool bears_on(Aspect aspect, const Difference& difference) {
   const Signature& signature = difference.signature;
@@ -35,7 +35,7 @@ bool bears_on(Aspect aspect, const Difference& difference) {
 }
 
 bool counts_a_union(const Plan& plan) {
-  return std::any_of(plan.exchanges.begin(), plan.exchanges.end(), [](const Exchange& one) {
+  return std::ranges::any_of(plan.exchanges, [](const Exchange& one) {
     return one.command.size() > 2 && hll::same_word(one.command[0], "PFCOUNT");
   });
 }
@@ -83,10 +83,10 @@ Aspect aspect_named(std::string_view word) {
   return static_cast<Aspect>(found - kAspectNames.begin());
 }
 
-void CheckContext::leave_out(const Obstacle& obstacle) {
+void CheckContext::leave_out(const SkipReason& skip_reason) {
   ++record_.cases_left_out;
-  if (!record_.obstacle || record_.obstacle->type < obstacle.type) {
-    record_.obstacle = obstacle;
+  if (!record_.skip_reason || record_.skip_reason->type < skip_reason.type) {
+    record_.skip_reason = skip_reason;
   }
 }
 
@@ -96,13 +96,14 @@ std::vector<Difference> CheckContext::differences_of(const Case& source, const T
     return differences;
   }
   const Case plain_source{source.steps};
-  const Trial plain = runner_.run(plain_source, {.impatient = true});
+  const Trial plain = runner_.run(plain_source, {.short_timeout = true});
   if (options_.plain_failures != nullptr) {
     options_.plain_failures->note(plain_source, plain);
   }
   const std::vector<Difference> usual = plain.judgement({0}).differences;
   std::erase_if(differences, [&](const Difference& one) {
-    return shows_plainly(one, source.circumstances, usual, is_risky(*plain.executions[0].forecast));
+    return shows_plainly(one, source.circumstances, usual,
+                         is_risky(*plain.executions[0].prediction));
   });
   return differences;
 }
@@ -122,54 +123,56 @@ Case CheckContext::suited(const Case& source) const {
 void CheckContext::judge(Aspect aspect, const Case& written, bool is_about_each_command) {
   std::optional<Observation>& worst = record_.observation;
   if (worst && (record_.stops_early || worst->signature.is_failure() ||
-                worst->count >= kEnoughFaults || extent_of(written).arguments > 10000)) {
+                worst->count >= kEnoughBugs || extent_of(written).arguments > 10000)) {
     return;
   }
   throw_if_interrupted();
   const Case source = suited(written);
   runner_.set_reading_back(aspect >= Aspect::registers);
   Trial trial = runner_.prepare(source);
-  std::optional<Obstacle> obstacle = runner_.obstacle_to(trial.plan);
+  std::optional<SkipReason> skip_reason = runner_.reason_to_skip(trial.plan);
   if (aspect != Aspect::survival && source.circumstances.empty() &&
-      trial.executions.front().forecast->is_unsafe()) {
-    obstacle = Obstacle{Obstacle::Type::unsupported, "the profile does not define the outcome"};
+      trial.executions.front().prediction->is_unsafe()) {
+    skip_reason =
+        SkipReason{SkipReason::Type::unsupported, "the profile does not define the outcome"};
   }
   if (!source.circumstances.empty() && options_.plain_failures != nullptr &&
       options_.plain_failures->could_repeat(trial)) {
-    obstacle = Obstacle{Obstacle::Type::unsupported, "it fails on such a case in any circumstance"};
+    skip_reason =
+        SkipReason{SkipReason::Type::unsupported, "it fails on such a case in any circumstance"};
   }
-  if (!obstacle) {
-    runner_.run(trial, {.impatient = true});
-    obstacle = runner_.obstacle_met(trial);
+  if (!skip_reason) {
+    runner_.run(trial, {.short_timeout = true});
+    skip_reason = runner_.refused_step(trial);
   }
-  if (obstacle) {
-    leave_out(*obstacle);
+  if (skip_reason) {
+    leave_out(*skip_reason);
     return;
   }
   ++record_.cases_run;
   record_.coverage.add(trial);
   record_.refused_for_it |= trial.executions.front().transcript.refused_to_load;
   record_.merged_for_a_union |= !has(Feature::union_count) && counts_a_union(trial.plan);
-  std::optional<Difference> fault;
+  std::optional<Difference> bug;
   for (Difference& difference : differences_of(source, trial)) {
     const Signature& signature = difference.signature;
     if (bears_on(aspect, difference)) {
-      fault = !fault || signature.is_failure() ? std::move(difference) : fault;
+      bug = !bug || signature.is_failure() ? std::move(difference) : bug;
     } else if (touches_valid_data(signature) && signature.kind != Kind::bytes &&
                record_.in_passing.size() == 0) {
       record_.in_passing.add(source, std::nullopt, trial, {0}, difference);
     }
   }
-  if (!fault) {
+  if (!bug) {
     return;
   }
   const std::size_t earlier = worst ? worst->count : 0;
-  if (!worst || fault->signature.is_failure()) {
+  if (!worst || bug->signature.is_failure()) {
     ObservationLog log;
-    log.add(source, std::nullopt, trial, {0}, *fault);
+    log.add(source, std::nullopt, trial, {0}, *bug);
     worst = log.all().front();
     worst->wording_matters = true;
-    worst->is_alike = likeness_to(source, *fault, is_about_each_command);
+    worst->is_alike = likeness_to(source, *bug, is_about_each_command);
     record_.aspect = aspect;
   }
   worst->count = earlier + 1;
@@ -187,8 +190,8 @@ void CheckContext::judge(Aspect aspect, std::string_view text) {
 
 std::vector<hll::Reply> CheckContext::observe(const Case& source) {
   const Plan plan = make_plan(suited(source), false);
-  if (const std::optional<Obstacle> obstacle = runner_.obstacle_to(plan)) {
-    throw_error_for(*obstacle);
+  if (const std::optional<SkipReason> skip_reason = runner_.reason_to_skip(plan)) {
+    throw_error_for(*skip_reason);
   }
   Transcript transcript = runner_.subjects().front().target->run(plan, plan.exchanges.size(),
                                                                  {false, runner_.timeout()});
@@ -196,8 +199,8 @@ std::vector<hll::Reply> CheckContext::observe(const Case& source) {
     fail(source, Mismatch(*transcript.failure));
   }
   const Trial trial{plan, {{nullptr, transcript}}};
-  if (const std::optional<Obstacle> obstacle = trial.obstacle_met(0)) {
-    throw_error_for(*obstacle);
+  if (const std::optional<SkipReason> skip_reason = trial.refused_step(0)) {
+    throw_error_for(*skip_reason);
   }
   for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
     // A set that was refused would pass for one that is counted badly.
@@ -222,7 +225,7 @@ void CheckContext::fail(Case shown_by, Mismatch mismatch) const {
 }
 
 Client& CheckContext::start(const std::string& role, const HostOptions& options) {
-  return bed_.start(target(), role, options);
+  return fixture_.start(target(), role, options);
 }
 
 Case case_of(std::string_view text) {
@@ -248,4 +251,4 @@ Checker judged(Aspect aspect, void (*sweep)(Cases&)) {
   };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

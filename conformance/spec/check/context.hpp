@@ -2,16 +2,16 @@
 #pragma once
 
 #include "conformance/spec/check/plain_failures.hpp"
-#include "harness/bed/bed.hpp"
+#include "harness/fixture/fixture.hpp"
 #include "harness/generate/random.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/report/report.hpp"
 #include "harness/run/observation.hpp"
 #include "harness/run/pair_coverage.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
-/// Which differences a requirement is about. A death, a hang or a broken reply always counts.
+/// Which differences a requirement is about. A crash, a hang or a broken reply always counts.
 enum class Aspect {
   survival,
   /// Replies, where any error is as good as another.
@@ -37,13 +37,13 @@ struct CheckOptions {
 
 /// What one run of a check has gathered.
 struct CheckRecord {
-  /// The first fault ends the judging.
+  /// The first bug ends the judging.
   bool stops_early = false;
   std::size_t cases_run = 0;
   std::size_t cases_left_out = 0;
   /// The gravest reason why cases were left out.
-  std::optional<Obstacle> obstacle;
-  /// The worst fault that judging found, and the aspect that was being judged.
+  std::optional<SkipReason> skip_reason;
+  /// The worst bug that judging found, and the aspect that was being judged.
   std::optional<Observation> observation;
   Aspect aspect = Aspect::survival;
   /// The first wrong reply on valid data that is no business of this check.
@@ -61,8 +61,12 @@ struct CheckRecord {
 class CheckContext {
  public:
   /// The runner has one subject.
-  CheckContext(CaseRunner& runner, Bed& bed, CheckOptions options, CheckRecord& record)
-      : runner_(runner), bed_(bed), options_(options), record_(record), random_(options.seed) {}
+  CheckContext(CaseRunner& runner, Fixture& fixture, CheckOptions options, CheckRecord& record)
+      : runner_(runner),
+        fixture_(fixture),
+        options_(options),
+        record_(record),
+        random_(options.seed) {}
 
   [[nodiscard]] const Target& target() const { return *runner_.subjects().front().target; }
   [[nodiscard]] const hll::Profile& profile() const { return *runner_.subjects().front().profile; }
@@ -74,7 +78,7 @@ class CheckContext {
   void judge(Aspect aspect, const Case& source) { judge(aspect, source, false); }
   void judge_all(Aspect aspect, const Cases& cases);
 
-  /// Runs cases in as many of the circumstances as the target has. A fault that also shows without
+  /// Runs cases in as many of the circumstances as the target has. A bug that also shows without
   /// them is the business of another requirement.
   void judge_in(Circumstances wanted, Cases cases);
 
@@ -84,16 +88,16 @@ class CheckContext {
 
   /// Whether the target can run the case, and the safety rule allows it.
   [[nodiscard]] bool admits(const Case& source) const {
-    return !runner_.obstacle_to(make_plan(suited(source), false));
+    return !runner_.reason_to_skip(make_plan(suited(source), false));
   }
 
   /// The reply to each step, without the oracle. Throws Untestable, or Mismatch on a failure.
   std::vector<hll::Reply> observe(const Case& source);
 
-  /// Ends the check with a fault that the last step of `shown_by` shows.
+  /// Ends the check with a bug that the last step of `shown_by` shows.
   [[noreturn]] void fail(Case shown_by, Mismatch mismatch) const;
 
-  Bed& bed() { return bed_; }
+  Fixture& fixture() { return fixture_; }
 
   /// The first client of a new server, for a scenario.
   Client& start(const std::string& role = "client", const HostOptions& options = {});
@@ -105,10 +109,10 @@ class CheckContext {
   std::vector<Difference> differences_of(const Case& source, const Trial& trial);
   /// With text for a target that takes nothing else.
   [[nodiscard]] Case suited(const Case& source) const;
-  void leave_out(const Obstacle& obstacle);
+  void leave_out(const SkipReason& skip_reason);
 
   CaseRunner& runner_;
-  Bed& bed_;
+  Fixture& fixture_;
   CheckOptions options_;
   CheckRecord& record_;
   Random random_;
@@ -123,4 +127,4 @@ using Checker = std::function<void(CheckContext&)>;
 Checker judged(Aspect aspect, std::string text);
 Checker judged(Aspect aspect, void (*sweep)(Cases&));
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

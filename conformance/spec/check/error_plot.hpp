@@ -3,7 +3,7 @@
 
 #include "harness/report/report.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// Of a HyperLogLog with 16,384 registers: 1.04 / 128.
 inline constexpr double kStandardError = 0.008125;
@@ -17,4 +17,4 @@ inline void add_error_plot(Report& report, std::vector<Curve> curves, bool is_sc
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

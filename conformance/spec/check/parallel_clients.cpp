@@ -5,7 +5,7 @@
 #include "harness/base/text.hpp"
 #include "harness/judge/contrast.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr const char* kSerialSide = "serial:";
@@ -31,10 +31,10 @@ void require_service(const hll::Reply& reply) {
 
 }  // namespace
 
-ParallelClients::ParallelClients(Bed& bed, Client& serial, std::size_t clients)
-    : bed_(bed), serial_(serial) {
+ParallelClients::ParallelClients(Fixture& fixture, Client& serial, std::size_t clients)
+    : fixture_(fixture), serial_(serial) {
   while (clients_.size() < clients) {
-    clients_.push_back(&bed.join(serial, "client"));
+    clients_.push_back(&fixture.join(serial, "client"));
     clients_.back()->ask_all({{"DEL", serial.key("none")}});
   }
 }
@@ -49,7 +49,7 @@ std::vector<hll::Reply> ParallelClients::ask_serially(const char* side,
     command = on_keys(side, command);
   }
   std::vector<hll::Reply> replies = serial_.ask_all(commands);
-  std::for_each(replies.begin(), replies.end(), require_service);
+  std::ranges::for_each(replies, require_service);
   return replies;
 }
 
@@ -64,11 +64,11 @@ ParallelClients::SerialRun ParallelClients::run_serially(const Round& round,
   }
   std::vector<hll::Command> all(counts.begin(), counts.end());
   const std::size_t first_write = all.size();
-  all.insert(all.end(), writes.begin(), writes.end());
+  extend(all, writes);
   for (const std::string& key : written) {
     counts.insert({"PFCOUNT", key});
   }
-  all.insert(all.end(), counts.begin(), counts.end());
+  extend(all, counts);
   const std::vector<hll::Reply> replies = ask_serially(kSerialSide, all);
   SerialRun run;
   for (std::size_t at = 0; at < all.size(); ++at) {
@@ -138,9 +138,9 @@ void ParallelClients::check_final_state(const std::string& key, std::int64_t cou
 void ParallelClients::record(const Round& round) {
   for (std::size_t client = 0; client < round.size(); ++client) {
     const std::size_t more = round[client].size() - 1;
-    bed_.record(fmt::format("client {}, at the same time> {}{}", client + 1,
-                            short_form(round[client].front()),
-                            more == 0 ? "" : " (and " + counted(more, "more command") + ")"));
+    fixture_.record(fmt::format("client {}, at the same time> {}{}", client + 1,
+                                short_form(round[client].front()),
+                                more == 0 ? "" : " (and " + counted(more, "more command") + ")"));
   }
 }
 
@@ -175,4 +175,4 @@ void ParallelClients::play(const Round& round) {
   }
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

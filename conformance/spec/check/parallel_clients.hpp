@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "harness/bed/bed.hpp"
+#include "harness/fixture/fixture.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// The PF commands of each client. Their writes must end in the same registers in any order.
 using Round = std::vector<std::vector<hll::Command>>;
@@ -15,7 +15,7 @@ using Round = std::vector<std::vector<hll::Command>>;
 /// That holds whatever the server's hash and estimator, which other requirements judge.
 class ParallelClients {
  public:
-  ParallelClients(Bed& bed, Client& serial, std::size_t clients);
+  ParallelClients(Fixture& fixture, Client& serial, std::size_t clients);
 
   /// Throws Mismatch.
   void play(const Round& round);
@@ -39,9 +39,9 @@ class ParallelClients {
   void check_final_state(const std::string& key, std::int64_t count);
   void record(const Round& round);
 
-  Bed& bed_;
+  Fixture& fixture_;
   Client& serial_;
   std::vector<Client*> clients_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

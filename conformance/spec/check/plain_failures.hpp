@@ -1,11 +1,11 @@
-// Deaths and hangs that were met in some circumstance, and need none.
+// Crashes and hangs that were met in some circumstance, and need none.
 #pragma once
 
 #include <mutex>
 
 #include "harness/run/observation.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 /// Shared by the checks of one target, on any thread. Each circumstance would meet the same
 /// failures again, and pay for each with a new server.
@@ -39,4 +39,4 @@ class PlainFailures {
   ObservationLog log_;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,6 +1,6 @@
 #include "conformance/spec/check/requirement.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 std::string_view name(Level level) {
   constexpr auto kNames = std::to_array<std::string_view>(
@@ -18,4 +18,4 @@ std::string_view describe(Level level) {
   return kClaims.at(static_cast<std::size_t>(level));
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -8,7 +8,7 @@
 
 #include "harness/case/commands.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 enum class Level { commands, accuracy, estimates, format, bytes, robustness, server };
 inline constexpr std::array kLevels{Level::commands, Level::accuracy, Level::estimates,
@@ -56,4 +56,4 @@ struct Topic {
   std::vector<Requirement> requirements;
 };
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

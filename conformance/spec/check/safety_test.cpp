@@ -1,10 +1,10 @@
-#include "harness/bed/safety.hpp"
+#include "harness/fixture/safety.hpp"
 
 #include <gtest/gtest.h>
 
 #include "conformance/spec/check/context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 TEST(Safety, OnlyValidDataAndPlainCommandsPass) {
@@ -44,7 +44,7 @@ std::string names_sent(Visit& visit, const hll::Command& command, const void* se
 }
 
 TEST(Safety, AWriteThatMayMakeAKeyIsNeverApartFromItsExpiry) {
-  const auto room = std::make_shared<Room>("server", [] { return ""; });
+  const auto room = std::make_shared<MemoryBudget>("server", [] { return ""; });
   Visit visit("p:", room);
   EXPECT_EQ(names_sent(visit, {"PFADD", "p:k", "a"}), "MULTI PFADD EXPIRE EXEC");
   EXPECT_EQ(names_sent(visit, {"PFADD", "p:k", "b"}), "PFADD EXPIRE");
@@ -76,8 +76,8 @@ TEST(Safety, ACommandInOurTransactionGetsTheReplyThatItWouldGetAlone) {
 TEST(Safety, OneEvictionStopsAllWritesWhetherOrNotTheLimitIsKnown) {
   for (const char* limit : {"", "maxmemory:0\r\n", "maxmemory:900000000\r\n"}) {
     std::string evicted = "7";
-    Room room("server",
-              [&] { return std::string(limit) + "used_memory:1\r\nevicted_keys:" + evicted; });
+    MemoryBudget room(
+        "server", [&] { return std::string(limit) + "used_memory:1\r\nevicted_keys:" + evicted; });
     room.measure_and_take(1);
     evicted = "8";
     EXPECT_THROW(room.measure_and_take(1), CheckError) << limit;
@@ -89,4 +89,4 @@ TEST(Safety, OneEvictionStopsAllWritesWhetherOrNotTheLimitIsKnown) {
 
 }  // namespace
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

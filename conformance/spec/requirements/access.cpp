@@ -5,10 +5,10 @@
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/bed/replication.hpp"
+#include "harness/fixture/replication.hpp"
 #include "harness/judge/contrast.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 struct KeyedCall {
@@ -85,7 +85,7 @@ void check_key_patterns(CheckContext& context) {
   admin.undo_with({"ACL", "DELUSER", user});
   admin.need({"ACL", "SETUSER", user, "on", ">" + password, "~" + mine, "+pfadd", "+pfcount",
               "+pfmerge", context.has(Feature::pfdebug) ? "+pfdebug" : "+pfadd"});
-  Client& client = context.bed().join(admin, "user");
+  Client& client = context.fixture().join(admin, "user");
   client.need({"AUTH", user, password});
   const std::string theirs = admin.key("theirs");
   admin.need({"PFADD", theirs, "a"});
@@ -125,7 +125,7 @@ void check_slots(CheckContext& context) {
     }
     throw Unsupported("it does not start with --cluster-enabled yes");
   }
-  form_cluster(context.bed(), {node});
+  form_cluster(context.fixture(), {node});
   for (const KeyedCall& call : keyed_calls(context)) {
     for (std::size_t apart = 0; apart < call.keys && call.keys > 1; ++apart) {
       node->expect(call.with_keys([&](std::size_t i) { return i == apart ? "{b}k" : "{a}k"; }),
@@ -167,4 +167,4 @@ Topic access_topic() {
           }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

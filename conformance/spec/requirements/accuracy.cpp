@@ -11,7 +11,7 @@
 #include "harness/generate/law_steps.hpp"
 #include "harness/judge/contrast.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // A target as good as Redis fails with a chance of 8.5e-7 at five million (4% is 4.92 sigma), and
@@ -179,4 +179,4 @@ Topic accuracy_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,6 +1,6 @@
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 Topic cache_topic() {
   return {
@@ -43,4 +43,4 @@ Topic cache_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,7 +1,7 @@
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/generate/generator.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 Checker alone_in(Circumstance circumstance) {
@@ -48,4 +48,4 @@ Topic circumstances_topic() {
   return topic;
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,7 +4,7 @@
 #include "harness/case/commands.hpp"
 #include "harness/judge/contrast.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void watch(Client& watcher, const std::vector<std::string>& keys) {
@@ -30,8 +30,8 @@ void expect_abort(Client& watcher, bool aborts, const std::string& watched) {
 Checker watched(Uses uses) {
   return [uses](CheckContext& context) {
     Client& client = context.start();
-    Client& watcher = context.bed().join(client, "watcher");
-    Client& bystander = context.bed().join(client, "bystander");
+    Client& watcher = context.fixture().join(client, "watcher");
+    Client& bystander = context.fixture().join(client, "bystander");
     leave_first_database(context, {&client, &watcher, &bystander});
     const auto before = [&](const Situation& situation) {
       watch(bystander, situation.sources);
@@ -47,7 +47,7 @@ Checker watched(Uses uses) {
 
 void check_pause(CheckContext& context) {
   Client& admin = context.start("admin");
-  Client& other = context.bed().join(admin, "other");
+  Client& other = context.fixture().join(admin, "other");
   const std::string key = admin.key("k");
   other.need({"PFADD", key, "a"});
   admin.undo_with({"CLIENT", "UNPAUSE"});
@@ -57,7 +57,7 @@ void check_pause(CheckContext& context) {
     throw Mismatch(Kind::state, "no reply during the pause", show(*early));
   }
   admin.need({"CLIENT", "UNPAUSE"});
-  if (const std::optional<hll::Reply> late = other.next(context.bed().timeout);
+  if (const std::optional<hll::Reply> late = other.next(context.fixture().timeout);
       late != hll::Reply::integer(1)) {
     throw Mismatch(late ? Kind::reply : Kind::state, "(integer) 1 after the pause",
                    late ? show(*late) : "no reply");
@@ -69,7 +69,7 @@ std::string events_so_far(CheckContext& context, Client& client, Client& listene
   client.need({"PUBLISH", "__keyspace@end__:" + client.host().key_prefix(), "end"});
   std::vector<std::string> events;
   while (events.size() < 100) {
-    const std::optional<hll::Reply> message = listener.next(context.bed().timeout);
+    const std::optional<hll::Reply> message = listener.next(context.fixture().timeout);
     if (!message || message->elements.size() != 4) {
       throw Mismatch(Kind::state, "a message", message ? show(*message) : "no message");
     }
@@ -83,7 +83,7 @@ std::string events_so_far(CheckContext& context, Client& client, Client& listene
 
 void check_events(CheckContext& context) {
   Client& client = context.start();
-  Client& listener = context.bed().join(client, "listener");
+  Client& listener = context.fixture().join(client, "listener");
   const hll::Reply setting = client.need({"CONFIG", "GET", "notify-keyspace-events"});
   client.undo_with({"CONFIG", "SET", "notify-keyspace-events",
                     setting.elements.empty() ? "" : setting.elements.back().text});
@@ -121,8 +121,8 @@ void check_scripts(CheckContext& context) {
       const std::span<const std::string> keys = keys_of(command).value();
       hll::Command call{"EVAL", preamble + "return redis.call((unpack or table.unpack)(ARGV))",
                         std::to_string(keys.size())};
-      call.insert(call.end(), keys.begin(), keys.end());
-      call.insert(call.end(), command.begin(), command.end());
+      extend(call, keys);
+      extend(call, command);
       return client.ask(call);
     });
   }
@@ -184,4 +184,4 @@ Topic clients_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

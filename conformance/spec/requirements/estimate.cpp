@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include "conformance/spec/requirements/probes.hpp"
-#include "conformance/spec/requirements/sequences.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void check_decimal_strings(CheckContext& context) {
@@ -136,4 +135,4 @@ Topic estimate_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

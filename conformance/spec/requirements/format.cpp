@@ -4,13 +4,12 @@
 #include <set>
 
 #include "conformance/spec/requirements/probes.hpp"
-#include "conformance/spec/requirements/sequences.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/errors.hpp"
-#include "harness/case/case_writer.hpp"
+#include "harness/case/case_file.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // The value is loaded, written again, and then read through PFADD at these registers.
@@ -217,4 +216,4 @@ Topic format_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

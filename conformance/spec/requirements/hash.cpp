@@ -5,7 +5,7 @@
 #include "harness/base/text.hpp"
 #include "harness/generate/text_elements.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void check_hashes(CheckContext& context) {
@@ -132,4 +132,4 @@ Topic hash_topic() {
           }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,6 +1,6 @@
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void check_arity(CheckContext& context) {
@@ -66,4 +66,4 @@ Topic keys_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 #include "harness/judge/contrast.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Far enough apart that no slow run can turn one into the other.
@@ -54,7 +54,7 @@ void check_expired_keys(CheckContext& context) {
     // Later than the key, which lives through its last millisecond. PEXPIRE itself deletes a key
     // whose last millisecond has begun.
     client.ask_all({{"SET", clock, ""}, {"PEXPIRE", clock, "3"}});
-    if (!context.bed().eventually([&] {
+    if (!context.fixture().eventually([&] {
           return client.ask_all({{"EXISTS", clock}}).front().number == 0;
         })) {
       throw CheckError("its keys do not expire");
@@ -79,7 +79,7 @@ void check_expired_keys(CheckContext& context) {
 
 void check_databases(CheckContext& context) {
   Client& first = context.start("first", {.alone = true});
-  Client& second = context.bed().join(first, "second");
+  Client& second = context.fixture().join(first, "second");
   if (!leave_first_database(context, {&second})) {
     throw Unsupported("hllcheck cannot stay in a second database of it");
   }
@@ -196,4 +196,4 @@ Topic keyspace_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,6 +1,6 @@
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 Topic lenient_topic() {
   return {
@@ -60,4 +60,4 @@ Topic lenient_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

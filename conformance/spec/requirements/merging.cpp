@@ -1,6 +1,6 @@
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Filling the gaps of `d` first lengthens it past the limit, and later joins would shorten it
@@ -63,4 +63,4 @@ Topic merging_topic() {
           }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -3,7 +3,7 @@
 #include "conformance/spec/check/parallel_clients.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kClients = 4;
@@ -27,7 +27,7 @@ using RoundMaker = std::function<Round(std::size_t number, NewElements& elements
 
 Checker in_rounds(std::size_t rounds, RoundMaker make) {
   return [rounds, make = std::move(make)](CheckContext& context) {
-    ParallelClients clients(context.bed(), context.start("serial"), kClients);
+    ParallelClients clients(context.fixture(), context.start("serial"), kClients);
     NewElements elements(context.random());
     for (std::size_t number = 0; number < rounds * (context.is_thorough() ? 20 : 1); ++number) {
       clients.play(make(number, elements));
@@ -133,4 +133,4 @@ Topic parallel_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

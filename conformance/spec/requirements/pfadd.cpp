@@ -2,7 +2,7 @@
 
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void check_binary_elements(CheckContext& context) {
@@ -64,4 +64,4 @@ Topic pfadd_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,6 +1,6 @@
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 Topic pfcount_topic() {
   return {"pfcount",
@@ -44,4 +44,4 @@ Topic pfcount_topic() {
           }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

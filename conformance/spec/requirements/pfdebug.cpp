@@ -2,7 +2,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/judge/contrast.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void check_simd_switch(CheckContext& context) {
@@ -61,4 +61,4 @@ Topic pfdebug_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

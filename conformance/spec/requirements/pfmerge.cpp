@@ -1,6 +1,6 @@
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 Topic pfmerge_topic() {
   return {
@@ -53,4 +53,4 @@ Topic pfmerge_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

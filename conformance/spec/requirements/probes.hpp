@@ -1,10 +1,13 @@
-// Reaching registers, and reading them back, with PFADD alone.
+// What the checks of registers and counts share.
 #pragma once
 
+#include "conformance/spec/check/context.hpp"
 #include "harness/case/case.hpp"
 #include "hll/hash.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
+
+// Reaching registers, and reading them back, with PFADD alone.
 
 /// Steps whose replies are 0 and 1 only if the register holds exactly this rank. They raise it.
 inline void add_probe(Case& whole, const char* key, hll::Placement held) {
@@ -31,4 +34,7 @@ inline Step raising_to(const char* key, const hll::Registers& registers) {
   return step;
 }
 
-}  // namespace hllcheck
+/// Command sequences from RapidCheck's state machine, with the oracle as its model.
+Checker sequences_of(Aspect aspect);
+
+}  // namespace hllcheck::conformance

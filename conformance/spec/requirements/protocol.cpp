@@ -1,7 +1,7 @@
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/judge/contrast.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void check_stays_open(CheckContext& context) {
@@ -15,11 +15,11 @@ void check_stays_open(CheckContext& context) {
     throw Mismatch(hang_up);
   }
   client.send({"PFCOUNT"});
-  const std::optional<hll::Reply> error = client.next(context.bed().timeout);
+  const std::optional<hll::Reply> error = client.next(context.fixture().timeout);
   if (!error) {
     throw Mismatch(Kind::protocol, "an error", "gives no reply");
   }
-  context.bed().record("  " + show(*error));
+  context.fixture().record("  " + show(*error));
   client.expect({"PFCOUNT", client.key("missing")}, 0);
 }
 
@@ -40,4 +40,4 @@ Topic protocol_topic() {
           }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,9 +1,9 @@
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/errors.hpp"
-#include "harness/bed/persistence.hpp"
+#include "harness/fixture/persistence.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 Checker on_each_walk(std::vector<std::string> values) {
@@ -38,7 +38,7 @@ void check_other_ways_in(CheckContext& context) {
   client.expect_refusal({"PFCOUNT", restored});
   client.expect_refusal({"PFMERGE", client.key("d"), restored});
   try {
-    Client& reloaded = reload_from_rdb(context.bed(), client, context.target());
+    Client& reloaded = reload_from_rdb(context.fixture(), client, context.target());
     reloaded.expect_refusal({"PFCOUNT", stored});
     reloaded.expect_refusal({"PFMERGE", "d", stored});
   } catch (const Untestable& error) {
@@ -114,4 +114,4 @@ Topic refusal_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,23 +1,23 @@
 #include "conformance/spec/requirements/situations.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/errors.hpp"
-#include "harness/bed/replication.hpp"
+#include "harness/fixture/replication.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 ReplicaPair linked_pair(CheckContext& context) {
-  const ReplicaPair pair = start_pair(context.bed(), context.target(), context.target());
-  link_up(context.bed(), pair);
+  const ReplicaPair pair = start_pair(context.fixture(), context.target(), context.target());
+  link_up(context.fixture(), pair);
   return pair;
 }
 
-// Bytes that differ before the command are another command's fault, so then the count must do.
+// Bytes that differ before the command are another command's bug, so then the count must do.
 void expect_in_step(CheckContext& context, ReplicaPair pair, Uses uses) {
   bool had_same_bytes = false;
   const auto before = [&](const Situation& situation) {
     const hll::Command get{"GET", situation.key()};
-    catch_up(context.bed(), pair);
+    catch_up(context.fixture(), pair);
     had_same_bytes =
         context.has(Feature::dump) && pair.primary.ask_all({get}) == pair.replica.ask_all({get});
   };
@@ -25,7 +25,7 @@ void expect_in_step(CheckContext& context, ReplicaPair pair, Uses uses) {
     const std::string& key = situation.key();
     const hll::Command reading =
         had_same_bytes ? hll::Command{"GET", key} : hll::Command{"PFCOUNT", key, key};
-    catch_up(context.bed(), pair);
+    catch_up(context.fixture(), pair);
     pair.replica.expect(reading, pair.primary.ask_all({reading}).front());
   };
   try_situations(context, pair.primary, uses, {before, after});
@@ -46,7 +46,7 @@ void check_local_count(CheckContext& context) {
   const ReplicaPair pair = linked_pair(context);
   pair.primary.need({"PFADD", "k", "a"});
   const hll::Reply stale = pair.primary.need({"GET", "k"});
-  catch_up(context.bed(), pair);
+  catch_up(context.fixture(), pair);
   pair.replica.expect({"PFCOUNT", "k"}, 1);
   pair.primary.expect({"GET", "k"}, stale);
   const hll::Reply on_replica = pair.replica.need({"GET", "k"});
@@ -58,14 +58,14 @@ void check_local_count(CheckContext& context) {
 void check_expired_on_replica(CheckContext& context) {
   const ReplicaPair pair = linked_pair(context);
   pair.primary.need({"PFADD", "k", "a", "b"});
-  catch_up(context.bed(), pair);
+  catch_up(context.fixture(), pair);
   const std::int64_t keys = pair.replica.need({"DBSIZE"}).number;
   if (pair.primary.ask_all({{"PEXPIRE", "k", "200"}, {"CLIENT", "PAUSE", "60000", "WRITE"}})
           .back()
           .is_error()) {
     throw Unsupported("it has no CLIENT PAUSE WRITE");
   }
-  const bool has_expired = context.bed().eventually([&] {
+  const bool has_expired = context.fixture().eventually([&] {
     return pair.replica.ask_all({{"PTTL", "k"}}).front().number == -2;
   });
   if (!has_expired || pair.replica.need({"DBSIZE"}).number != keys) {
@@ -79,7 +79,7 @@ void check_replicated_conversion(CheckContext& context) {
   for (const char* action : {"TODENSE", "GETREG"}) {
     pair.primary.need({"PFADD", action, "a"});
     pair.primary.need({"PFDEBUG", action, action});
-    catch_up(context.bed(), pair);
+    catch_up(context.fixture(), pair);
     pair.replica.expect({"STRLEN", action}, pair.primary.need({"STRLEN", action}));
   }
 }
@@ -89,7 +89,7 @@ void check_failed_add(CheckContext& context) {
   const std::string value = repeated_opcode(hll::sparse::opcode_for(0, 13000), 1).bytes();
   pair.primary.need({"SET", "k", value});
   pair.primary.expect_refusal({"PFADD", "k", "a", "e1"});
-  catch_up(context.bed(), pair);
+  catch_up(context.fixture(), pair);
   pair.replica.expect({"GET", "k"}, hll::Reply::bulk(value));
 }
 
@@ -129,4 +129,4 @@ Topic replicas_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

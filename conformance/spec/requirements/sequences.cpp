@@ -1,16 +1,15 @@
-#include "conformance/spec/requirements/sequences.hpp"
-
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 #include <rapidcheck/state.h>
 
 #include <mutex>
 
+#include "conformance/spec/requirements/probes.hpp"
 #include "harness/generate/steps.hpp"
 #include "harness/generate/values.hpp"
 #include "hll/hll.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // A target runs a whole case at a time, so the system under test is the case that is being built.
@@ -108,4 +107,4 @@ Checker sequences_of(Aspect aspect) {
   return [aspect](CheckContext& context) { check_sequences(context, aspect); };
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -9,7 +9,7 @@
 #include "harness/case/commands.hpp"
 #include "harness/judge/contrast.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 struct KeyState {
@@ -153,4 +153,4 @@ bool leave_first_database(const CheckContext& context, std::initializer_list<Cli
   return first.ask_all({{"EXISTS", "in-the-first"}}).front() == hll::Reply::integer(0);
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

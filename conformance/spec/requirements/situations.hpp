@@ -7,7 +7,7 @@
 
 #include "conformance/spec/check/context.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 struct Situation {
   hll::Command command;
@@ -47,4 +47,4 @@ void expect_same_outcomes(const CheckContext& context, Client& client, const Way
 /// Moves the clients to database 1, where a mix-up of databases shows, and says whether it could.
 bool leave_first_database(const CheckContext& context, std::initializer_list<Client*> clients);
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "conformance/spec/requirements/sequences.hpp"
+#include "conformance/spec/requirements/probes.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void check_splits(CheckContext& context) {
@@ -93,4 +93,4 @@ Topic sparse_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

@@ -4,9 +4,9 @@
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/crc64.hpp"
 #include "harness/base/errors.hpp"
-#include "harness/bed/persistence.hpp"
+#include "harness/fixture/persistence.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kUsesInRound = 200;
@@ -54,13 +54,13 @@ void check_dump_and_restore(CheckContext& context) {
 void check_rdb(CheckContext& context) {
   Client& client = context.start();
   const Facts facts = write_samples(context, client);
-  expect_facts(reload_from_rdb(context.bed(), client, context.target()), facts);
+  expect_facts(reload_from_rdb(context.fixture(), client, context.target()), facts);
 }
 
 void check_aof(CheckContext& context) {
   Client& client = context.start("client", with_append_only_file());
   const Facts facts = write_samples(context, client);
-  expect_facts(reload_from_aof(context.bed(), client, context.target()), facts);
+  expect_facts(reload_from_aof(context.fixture(), client, context.target()), facts);
 }
 
 void check_newer_format(CheckContext& context) {
@@ -115,7 +115,7 @@ void check_no_leak(CheckContext& context) {
         "SET k H'00'*2982+x'7459'; PFADD k element(9000,1)",
         "SET k H'00'; PFADD k element(0,33); PFCOUNT k; PFCOUNT k d; PFMERGE d k"}) {
     if (growth_under(client, round_of(uses)) > kHarmlessGrowth) {
-      context.bed().record(std::string(uses) + "; DEL k d e");
+      context.fixture().record(std::string(uses) + "; DEL k d e");
       throw Mismatch(Kind::state, "used_memory stays as it was", "used_memory grows each time");
     }
   }
@@ -177,4 +177,4 @@ Topic storage_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

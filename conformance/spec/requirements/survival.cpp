@@ -1,7 +1,7 @@
 #include "conformance/spec/requirements/topics.hpp"
-#include "harness/run/huge_element.hpp"
+#include "harness/run/probes.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 void check_any_arity(CheckContext& context) {
@@ -21,7 +21,7 @@ void check_random_damage(CheckContext& context) {
 
 void check_element_of_2_gib(CheckContext& context) {
   if (const std::optional<Failure> failure =
-          fault_on_huge_element(context.target(), context.bed().timeout)) {
+          bug_on_huge_element(context.target(), context.fixture().timeout)) {
     throw Mismatch(*failure);
   }
   ++context.record().cases_run;
@@ -82,4 +82,4 @@ Topic survival_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

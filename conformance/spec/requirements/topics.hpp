@@ -3,11 +3,10 @@
 
 #include "conformance/spec/check/context.hpp"
 #include "conformance/spec/check/requirement.hpp"
-#include "harness/generate/paths.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 
 Topic pfadd_topic();
 Topic pfcount_topic();
@@ -34,4 +33,4 @@ Topic storage_topic();
 Topic parallel_topic();
 Topic circumstances_topic();
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

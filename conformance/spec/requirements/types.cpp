@@ -2,7 +2,7 @@
 
 #include "conformance/spec/requirements/topics.hpp"
 
-namespace hllcheck {
+namespace hllcheck::conformance {
 namespace {
 
 // Servers hold numbers and short strings in forms of their own.
@@ -58,4 +58,4 @@ Topic types_topic() {
       }};
 }
 
-}  // namespace hllcheck
+}  // namespace hllcheck::conformance

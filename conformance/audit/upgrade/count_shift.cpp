@@ -1,0 +1,99 @@
+#include "conformance/audit/upgrade/count_shift.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "harness/base/text.hpp"
+
+namespace hllcheck::conformance {
+namespace {
+
+constexpr int kSetsMeasured = 12;
+
+CountShifts::Shift shift_of(std::vector<float> percents) {
+  std::sort(percents.begin(), percents.end());
+  return percents.empty()
+             ? CountShifts::Shift{}
+             : CountShifts::Shift{percents.size(), percents[percents.size() / 2], percents.back()};
+}
+
+std::string percent_text(double percent) {
+  return percent > 0 && percent < 0.01 ? "under 0.01%" : fmt::format("{:.2f}%", percent);
+}
+
+}  // namespace
+
+void CountShifts::add(std::int64_t before, std::int64_t after) {
+  const double base = std::max(static_cast<double>(before), 1.0);
+  const auto least =
+      static_cast<std::uint64_t>(std::llround(std::pow(10, std::floor(std::log10(base)))));
+  percents_[least].push_back(static_cast<float>(
+      100 * std::abs(static_cast<double>(after) - static_cast<double>(before)) / base));
+}
+
+CountShifts::Shift CountShifts::overall() const {
+  std::vector<float> all;
+  for (const auto& [least, percents] : percents_) {
+    extend(all, percents);
+  }
+  return shift_of(std::move(all));
+}
+
+Table CountShifts::table(std::string title, std::string noun) const {
+  Table table{std::move(title), {"size of set", std::move(noun), "typical shift", "worst shift"}};
+  for (const auto& [least, percents] : percents_) {
+    const Shift shift = shift_of(percents);
+    table.rows.push_back({grouped(least) + " to " + grouped(10 * least - 1), grouped(shift.counts),
+                          percent_text(shift.typical), percent_text(shift.worst)});
+  }
+  return table;
+}
+
+Json CountShifts::json() const {
+  Json json = Json::array();
+  for (const auto& [least, percents] : percents_) {
+    const Shift shift = shift_of(percents);
+    json.push_back({{"from_size", least},
+                    {"counts", shift.counts},
+                    {"typical_percent", shift.typical},
+                    {"worst_percent", shift.worst}});
+  }
+  return json;
+}
+
+std::string shift_text(CountShifts::Shift shift) {
+  return fmt::format("typically by {} and at worst by {}", percent_text(shift.typical),
+                     percent_text(shift.worst));
+}
+
+Case growing_set(const std::string& prefix, std::vector<std::uint64_t>& sizes) {
+  Case whole;
+  for (std::uint64_t size = 10, held = 0; size <= 300'000;
+       held = std::exchange(size, size + size / 6)) {
+    whole.add({"PFADD", "k", Argument::numbers(prefix, held + 1, size)});
+    whole.add({"PFCOUNT", "k"});
+    sizes.push_back(size);
+  }
+  return whole;
+}
+
+CountShifts measure_shifts(Target& from, Target& to, std::uint64_t seed, Duration timeout) {
+  CountShifts shifts;
+  for (int set = 0; set < kSetsMeasured; ++set) {
+    std::vector<std::uint64_t> sizes;
+    const Plan plan = make_plan(growing_set(fmt::format("{}:{}:", seed, set), sizes), false);
+    const Transcript before = from.run(plan, plan.exchanges.size(), {false, timeout});
+    const Transcript after = to.run(plan, plan.exchanges.size(), {false, timeout});
+    for (std::size_t at = 1; !before.failure && !after.failure &&
+                             at < std::min(before.replies.size(), after.replies.size());
+         at += 2) {
+      shifts.add(before.replies[at].number, after.replies[at].number);
+    }
+  }
+  return shifts;
+}
+
+}  // namespace hllcheck::conformance
