@@ -24,7 +24,7 @@ Status run_audit(const AuditCall& call, Output& output) {
   }
   std::vector<std::string> names{call.from};
   extend(names, call.to);
-  AuditOptions options = call.options;
+  AuditOptions options = output.with_progress(call.options);
   options.data.access = call.access;
   options.data.timeout = options.timeout;
   if (!options.config_file.empty()) {
@@ -33,7 +33,7 @@ Status run_audit(const AuditCall& call, Output& output) {
   const std::unique_ptr<Traffic> traffic =
       call.workloads.empty() ? nullptr : read_traffic(call.workloads, output.progress());
   const Audit result = audit(open_targets(names, output.progress(), call.access), options,
-                             traffic.get(), baselines.baseline(), output.progress());
+                             traffic.get(), baselines.baseline());
   print_audit(output.page(), result.report(), output.is_verbose());
   baselines.add_to(output, result.report());
   return output.finish(audit_json(result), result.report());

@@ -1,6 +1,7 @@
 #include "cli/baselines.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "harness/case/case_file.hpp"
 #include "harness/net/address.hpp"
@@ -51,14 +52,17 @@ Baselines::Baselines(BaselineFiles files) : files_(std::move(files)) {
 
 void Baselines::add_to(Output& output, const Report& report) const {
   std::map<fs::path, std::string> cases;
+  std::set<std::string> saved;
+  CaseFileNames names;
   for (const std::vector<Finding>* findings :
        {&report.findings, &report.warnings, &report.quirks, &report.known}) {
     for (const Finding& finding : *findings) {
       // Any other case would not replay as the finding that it is named after.
       if (!files_.cases.empty() && finding.evidence.has_case() &&
-          finding.evidence.shown_by.id == finding.id) {
-        cases.try_emplace(fs::path(files_.cases) / (finding.id + ".case"),
-                          to_text(finding.evidence.shown_by));
+          finding.evidence.shown_by.id == finding.id &&
+          saved.insert(to_text(finding.evidence.shown_by)).second) {
+        cases[fs::path(files_.cases) / names.next_for(finding.id)] =
+            to_text(finding.evidence.shown_by);
       }
     }
   }

@@ -19,44 +19,29 @@ struct ConformCall {
   BaselineFiles baselines;
 };
 
-Report conform_to(const ConformCall& call, const Baseline& baseline, Progress& progress) {
-  const std::optional<unsigned> precision = generic_precision(call.profile, call.precision);
-  const auto checks = select_generic_checks(precision ? call.only : std::vector<std::string>());
-  const auto requirements = select_requirements(precision ? std::vector<std::string>() : call.only);
-  std::vector<std::unique_ptr<Target>> targets = open_targets(call.targets, progress, call.access);
-  const std::vector<std::unique_ptr<Target>> bases = open_targets(call.base, progress, call.access);
+Status run_conform(const ConformCall& call, Output& output) {
+  ConformOptions options = output.with_progress(call.options);
+  options.precision = generic_precision(call.profile, call.precision);
+  if (const hll::Profile* named = hll::find_profile(call.profile)) {
+    options.profile = named;
+  }
+  if (!call.lists && call.targets.empty()) {
+    throw InputError("conform needs a target, or --list");
+  }
+  const std::vector<const Check*> checks = options.catalogue().select(call.only, call.lists);
+  if (call.lists) {
+    print_listing(output.page(), checks);
+    return output.finish(listing_json(checks));
+  }
+  const Baselines baselines(call.baselines);
+  auto targets = open_targets(call.targets, output.progress(), call.access);
+  const auto bases = open_targets(call.base, output.progress(), call.access);
   if (!bases.empty() && targets.size() + bases.size() > 2) {
     throw InputError("--base compares one target with one other");
   }
-  const KnownFailures known{baseline, bases.empty() ? nullptr : bases.front().get()};
-  ConformOptions options = call.options;
-  if (precision) {
-    return conform_generic(
-        std::move(targets), checks,
-        {*precision, options.check.seed, options.check.thorough, options.jobs, options.timeout},
-        known, progress);
-  }
-  options.profile = call.profile.empty() ? options.profile : hll::find_profile(call.profile);
-  return conform(std::move(targets), requirements, options, known, progress);
-}
-
-template <typename Requirements>
-Status list_requirements(const Requirements& requirements, Output& output) {
-  print_listing(output.page(), requirements);
-  return output.finish(listing_json(requirements));
-}
-
-Status run_conform(const ConformCall& call, Output& output) {
-  if (call.lists) {
-    return generic_precision(call.profile, call.precision)
-               ? list_requirements(select_generic_checks(call.only), output)
-               : list_requirements(select_requirements(call.only, true), output);
-  }
-  if (call.targets.empty()) {
-    throw InputError("conform needs a target, or --list");
-  }
-  const Baselines baselines(call.baselines);
-  const Report report = conform_to(call, baselines.baseline(), output.progress());
+  const Report report =
+      conform(std::move(targets), checks, options,
+              {baselines.baseline(), bases.empty() ? nullptr : bases.front().get()});
   print_conform(output.page(), report);
   baselines.add_to(output, report);
   return output.finish(conform_json(report), report);
@@ -78,7 +63,7 @@ Action define_conform(CLI::App& command, OutputOptions& output) {
       ->type_name("NAMES");
   add_profile(command, call->profile, "The Redis to judge against; by default the first");
   add_precision(command, call->precision);
-  command.add_flag("--thorough", options.check.thorough,
+  command.add_flag("--thorough", options.thorough,
                    "Try every rank in every register, and more random cases");
   command.add_option("--out", call->baselines.cases, "Save each failure's case in this folder")
       ->type_name("DIR");
@@ -89,7 +74,7 @@ Action define_conform(CLI::App& command, OutputOptions& output) {
       ->each(note_target)
       ->type_name("TARGET");
   add_baseline(command, call->baselines);
-  add_seed(command, options.check.seed, "The seed of the random cases");
+  add_seed(command, options.seed, "The seed of the random cases");
   add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256, "Requirements to check at once");
   add_timeout(command, options.timeout);
   add_access(command, call->access);

@@ -15,7 +15,7 @@ struct FuzzCall {
 
 Status run_fuzz(const FuzzCall& call, Output& output) {
   const Baselines baselines(call.baselines);  // a campaign saves its own cases
-  FuzzOptions options = call.options;
+  FuzzOptions options = output.with_progress(call.options);
   options.profile = hll::find_profile(call.profile);
   options.precision = generic_precision(call.profile, call.precision);
   const Campaign campaign = run_campaign(options, baselines.baseline(), output.progress());

@@ -20,49 +20,35 @@ struct ReplayCall {
   Duration timeout = kDefaultTimeout;
 };
 
-std::vector<std::unique_ptr<Target>> targets_of_requirement(const ReplayCall& call,
-                                                            Output& output) {
+// `file` is the case that showed it, or an empty one.
+Status replay_check(const ReplayCall& call, const Check* check, const CaseFile& file,
+                    Output& output) {
+  ConformOptions options = output.with_progress(ConformOptions());
+  options.timeout = call.timeout;
+  options.seed = file.seed.value_or(1);
+  if (check->level >= Level::laws) {
+    options.precision =
+        call.precision != 0 ? call.precision : file.precision.value_or(kUsualPrecision);
+  } else if (generic_precision(call.profile, call.precision)) {
+    throw InputError(check->id + " is about Redis, and no part of the generic profile");
+  } else if (!call.profile.empty()) {
+    options.profile = hll::find_profile(call.profile);
+  }
   if (call.targets.empty()) {
     throw InputError("replay of a requirement needs a target");
   }
-  return open_targets(call.targets, output.progress(), call.access);
-}
-
-Status finish_as_conform(const Report& report, Output& output) {
+  const Report report =
+      conform(open_targets(call.targets, output.progress(), call.access), {&check, 1}, options);
   print_conform(output.page(), report);
   return output.finish(conform_json(report), report);
 }
 
-Status replay_requirement(const ReplayCall& call, const Requirement* requirement, Output& output) {
-  if (generic_precision(call.profile, call.precision)) {
-    throw InputError(requirement->id + " is about Redis, and no part of the generic profile");
-  }
-  const ConformOptions options{
-      .profile = call.profile.empty() ? &hll::newest_profile() : hll::find_profile(call.profile),
-      .timeout = call.timeout};
-  return finish_as_conform(conform(targets_of_requirement(call, output), {&requirement, 1}, options,
-                                   {}, output.progress()),
-                           output);
-}
-
-Status replay_generic_check(const ReplayCall& call, const GenericCheck* check, const CaseFile& file,
-                            Output& output) {
-  const GenericOptions options{
-      .precision = call.precision != 0 ? call.precision : file.precision.value_or(kUsualPrecision),
-      .seed = file.seed.value_or(1),
-      .timeout = call.timeout};
-  return finish_as_conform(conform_generic(targets_of_requirement(call, output), {&check, 1},
-                                           options, {}, output.progress()),
-                           output);
-}
-
 Status run_replay(const ReplayCall& call, Output& output) {
-  if (std::error_code ignored; !fs::exists(call.file, ignored)) {
-    if (const Requirement* requirement = find_requirement(call.file)) {
-      return replay_requirement(call, requirement, output);
-    }
-    if (const GenericCheck* check = find_generic_check(call.file)) {
-      return replay_generic_check(call, check, {}, output);
+  for (const Catalogue* catalogue : {&redis_checks(), &generic_checks()}) {
+    std::error_code ignored;
+    if (const Check* check = catalogue->find(call.file);
+        check != nullptr && !fs::exists(call.file, ignored)) {
+      return replay_check(call, check, {}, output);
     }
   }
   CaseFile file = read_case(read_text_file(call.file, kLargestCaseFile), call.file);
@@ -81,9 +67,9 @@ Status run_replay(const ReplayCall& call, Output& output) {
   const std::optional<unsigned> precision = generic_precision(file.profile, call.precision);
   file.precision = call.precision == 0 && precision && file.precision ? file.precision : precision;
   // One set shows no bias or spread, so all of them are drawn again.
-  if (const GenericCheck* check = find_generic_check(file.id);
+  if (const Check* check = generic_checks().find(file.id);
       precision && check != nullptr && !check->law) {
-    return replay_generic_check(call, check, file, output);
+    return replay_check(call, check, file, output);
   }
   const Replay result =
       replay(file, open_targets(call.targets, output.progress(), call.access), call.timeout);

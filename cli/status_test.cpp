@@ -17,15 +17,15 @@ std::vector<std::unique_ptr<Target>> fakes(const std::vector<Bug>& bugs) {
   std::vector<std::unique_ptr<Target>> targets;
   for (const Bug& bug : bugs) {
     targets.push_back(
-        std::make_unique<FakeTarget>(bug, true, "fake " + std::to_string(targets.size())));
+        std::make_unique<FakeTarget>(bug, false, "fake " + std::to_string(targets.size())));
   }
   return targets;
 }
 
 Status of_audit(const Bug& bug, std::uint64_t seed) {
-  Progress quiet(true);
-  const AuditOptions options{.seed = seed, .sweeps = false, .random_cases = 25};
-  Report report = audit(fakes({{}, bug}), options, nullptr, {}, quiet).report();
+  AuditOptions options{.sweeps = false, .random_cases = 25};
+  options.seed = seed;
+  Report report = audit(fakes({{}, bug}), options, nullptr, {}).report();
   // A fake has no files and no replicas, which alone keeps it from a pass.
   EXPECT_NE(report.status(), Status::nothing_to_act_on);
   std::erase_if(report.gaps,
@@ -33,17 +33,18 @@ Status of_audit(const Bug& bug, std::uint64_t seed) {
   return report.status();
 }
 
+Status of_checks(const Bug& bug, ConformOptions options, std::uint64_t seed,
+                 const std::vector<std::string>& only) {
+  options.seed = seed;
+  return conform(fakes({bug}), options.catalogue().select(only), options).status();
+}
+
 Status of_conform(const Bug& bug, std::uint64_t seed) {
-  Progress quiet(true);
-  const std::vector<std::string> only{"pfcount", "pfmerge"};
-  return conform(fakes({bug}), select_requirements(only), {.check = {seed}}, {}, quiet).status();
+  return of_checks(bug, {}, seed, {"pfcount", "pfmerge"});
 }
 
 Status of_generic(const Bug& bug, std::uint64_t seed) {
-  Progress quiet(true);
-  const std::vector<std::string> only{"law.answers"};
-  return conform_generic(fakes({bug}), select_generic_checks(only), {.seed = seed}, {}, quiet)
-      .status();
+  return of_checks(bug, {.precision = kUsualPrecision}, seed, {"law.answers"});
 }
 
 Status of_replay(const Bug& bug, std::uint64_t /*seed*/) {

@@ -56,8 +56,8 @@ std::vector<std::vector<Advisory>> advisories_under(CaseRunner runner, AdvisoryO
   for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
     for (Advisory& advisory : all.emplace_back(check_advisories(runner, subject, options))) {
       if (is_let_in && advisory.id == kHugeElementAdvisory) {
-        bring_within_reach(
-            advisory, options.sends_huge_element && runner.subjects()[subject].facts().is_ours);
+        bring_within_reach(advisory, options.sends_huge_element &&
+                                         !runner.subjects()[subject].target->is_shared());
       }
     }
   }
@@ -75,14 +75,14 @@ void prefer_proven(std::vector<Advisory>& of_stand_in, std::span<const Advisory>
   }
 }
 
-void record_advisories(Move& move, std::span<const Advisory> of_today,
-                       std::span<const Advisory> of_candidate) {
-  for (const bool is_candidate : {true, false}) {
+void record_advisories(Upgrade& upgrade, std::span<const Advisory> of_old,
+                       std::span<const Advisory> of_new) {
+  for (const bool is_new : {true, false}) {
     for (Finding& finding :
-         take_advisories(move.report, (is_candidate ? move.candidate : move.today).name,
-                         is_candidate ? of_candidate : of_today)) {
-      const Presence other = presence_of(is_candidate ? of_today : of_candidate, finding.advisory);
-      record_finding(move, std::move(finding), seen_on(is_candidate, other));
+         take_advisories(upgrade.report, (is_new ? upgrade.new_version : upgrade.old_version).name,
+                         is_new ? of_new : of_old)) {
+      const Presence other = presence_of(is_new ? of_old : of_new, finding.advisory);
+      record_finding(upgrade, std::move(finding), seen_on(is_new, other));
     }
   }
 }

@@ -8,19 +8,19 @@
 namespace hllcheck::conformance {
 
 struct Audit {
-  /// One for each candidate.
-  std::vector<Move> moves;
+  /// One for each new version.
+  std::vector<Upgrade> upgrades;
   /// The place of the one to take, whose report is the audit's.
   std::size_t best = 0;
   Configuration configuration;
   std::vector<StandInUse> stand_ins;
 
-  [[nodiscard]] const Report& report() const { return moves[best].report; }
+  [[nodiscard]] const Report& report() const { return upgrades[best].report; }
 };
 
-/// `targets` holds today's version, then the candidates. `traffic` may be null.
+/// `targets` holds the old version, then the new versions. `traffic` may be null.
 Audit audit(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
-            Traffic* traffic, const Baseline& baseline, Progress& progress);
+            Traffic* traffic, const Baseline& baseline);
 
 /// An audit as JSON, and for a terminal.
 Json audit_json(const Audit& audit);

@@ -17,14 +17,14 @@ Json sentences_json(std::span<const Point> points) {
   return json;
 }
 
-Json decision_json(const Move& move) {
-  const Decision& decision = move.decision;
+Json decision_json(const Upgrade& upgrade) {
+  const Decision& decision = upgrade.decision;
   Json reasons = Json::array();
   for (const Words& reason : decision.reasons) {
     reasons.push_back(reason.text);
   }
   return {{"advice", name(decision.advice)},
-          {"to", move.report.targets[move.to].name},
+          {"to", upgrade.report.targets[upgrade.to].name},
           {"reasons", reasons},
           {"steps", decision.steps},
           {"exposed_today", sentences_json(decision.exposed_today)},
@@ -32,15 +32,15 @@ Json decision_json(const Move& move) {
           {"brings", sentences_json(decision.brings)},
           {"stays_open", sentences_json(decision.stays_open)},
           {"rollback", decision.rollback.sentence},
-          {"scope", move.report.scope}};
+          {"scope", upgrade.report.scope}};
 }
 
-Json move_json(const Move& move) {
-  Json json{{"decision", decision_json(move)}};
-  json.update(to_json(move.report));
-  json["migration"] = migration_json(move.migrations);
+Json upgrade_json(const Upgrade& upgrade) {
+  Json json{{"decision", decision_json(upgrade)}};
+  json.update(to_json(upgrade.report));
+  json["migration"] = migration_json(upgrade.migrations);
   for (const auto& [field, shifts] :
-       {std::pair("count_shifts", &move.shifts), {"own_count_shifts", &move.own_shifts}}) {
+       {std::pair("count_shifts", &upgrade.shifts), {"own_count_shifts", &upgrade.own_shifts}}) {
     if (shifts->any()) {
       json[field] = shifts->json();
     }
@@ -70,7 +70,7 @@ void print_evidence_of_audit(Page& page, const Report& report) {
 }  // namespace
 
 Json audit_json(const Audit& audit) {
-  Json json = move_json(audit.moves[audit.best]);
+  Json json = upgrade_json(audit.upgrades[audit.best]);
   if (!audit.configuration.origin.empty()) {
     json["configuration"] = configuration_json(audit.configuration);
   }
@@ -78,14 +78,14 @@ Json audit_json(const Audit& audit) {
     json["stand_ins"].push_back(
         {{"for", use.stands_for}, {"name", use.name}, {"same_build", use.is_same_build}});
   }
-  for (const Move& move :
-       audit.moves.size() > 1 ? std::span(audit.moves) : std::span<const Move>()) {
-    const Json whole = move_json(move);
-    Json& candidate = json["candidates"].emplace_back(whole["decision"]);
+  for (const Upgrade& upgrade :
+       audit.upgrades.size() > 1 ? std::span(audit.upgrades) : std::span<const Upgrade>()) {
+    const Json whole = upgrade_json(upgrade);
+    Json& new_version = json["candidates"].emplace_back(whole["decision"]);
     for (const char* field :
          {"status", "verdict", "migration", "findings", "warnings", "known", "gaps", "costs"}) {
       if (whole.contains(field)) {
-        candidate[field] = whole[field];
+        new_version[field] = whole[field];
       }
     }
   }

@@ -8,22 +8,23 @@ namespace {
 
 class Classifier {
  public:
-  Classifier(CaseRunner& runner, std::span<const Reproduction> all, Move& move)
-      : runner_(runner), all_(all), move_(move), to_(move.to) {}
+  Classifier(CaseRunner& runner, std::span<const Reproduction> all, Upgrade& upgrade)
+      : runner_(runner), all_(all), upgrade_(upgrade), to_(upgrade.to) {}
 
   void take(const Reproduction& seen) {
     const bool is_failure = seen.difference.signature.is_failure();
-    const bool was_compared = move_.report.attempt("Which side is at fault in some findings", [&] {
-      if (is_failure) {
-        take_failure(seen);
-      } else if (!seen.confirmed) {  // the other side ran the same case when it was first seen
-        take_as_seen(seen, Presence::absent);
-      } else if (seen.comparison.against) {
-        take_difference(seen);
-      } else {
-        take_departure(seen);
-      }
-    });
+    const bool was_compared =
+        upgrade_.report.attempt("Which side is at fault in some findings", [&] {
+          if (is_failure) {
+            take_failure(seen);
+          } else if (!seen.confirmed) {  // the other side ran the same case when it was first seen
+            take_as_seen(seen, Presence::absent);
+          } else if (seen.comparison.against) {
+            take_difference(seen);
+          } else {
+            take_departure(seen);
+          }
+        });
     if (!was_compared) {
       take_as_seen(seen, Presence::unknown);
     }
@@ -43,62 +44,72 @@ class Classifier {
     if (seen.comparison.against) {
       finding.targets.clear();
     }
-    record_finding(move_, std::move(finding),
+    record_finding(upgrade_, std::move(finding),
                    seen.comparison.against ? Presences{}
                                            : seen_on(seen.comparison.target == to_, on_the_other));
   }
 
-  template <typename Test>
-  [[nodiscard]] bool has_failed(std::size_t subject, Test test) const {
-    return std::ranges::any_of(all_, [&](const Reproduction& other) {
-      return other.comparison == Comparison{subject} && other.difference.signature.is_failure() &&
-             test(other.difference.signature);
-    });
+  // Where the outcome of a case is not defined, a version that crashes on others of its kind
+  // survives this one only by luck.
+  [[nodiscard]] bool survives_by_luck(std::size_t subject, const Trial& trial,
+                                      const Signature& signature) const {
+    const CasePrediction& prediction = *trial.executions[subject].prediction;
+    return is_risky(prediction) && std::ranges::any_of(all_, [&](const Reproduction& other) {
+             const Signature& its = other.difference.signature;
+             return other.comparison == Comparison{subject} && its.is_fatal() &&
+                    its.input == signature.input &&
+                    (prediction.is_unsafe() || its.command == signature.command);
+           });
   }
 
+  // A failure is shared only if the other version, given the same case, fails in the same way.
   void take_failure(const Reproduction& seen) {
-    const Signature& signature = seen.difference.signature;
+    const Difference& difference = seen.difference;
     const std::size_t failed = seen.comparison.target;
     const std::size_t other = failed == to_ ? kFrom : to_;
-    // What both have is shown by the candidate's case.
-    const auto take_as_shared = [&] {
-      if (failed == to_) {
-        record_finding(move_, finding_of(seen), kOnBoth);
-      }
-    };
-    if (has_failed(other, [&](const Signature& its) { return its == signature; })) {
-      return take_as_shared();
-    }
+    Trial trial = runner_.prepare(seen.shown_by, Comparison{other});
     if (const std::optional<SkipReason> skip_reason =
-            runner_.subjects()[other].target->reason_to_skip(runner_.plan_of(seen.shown_by))) {
+            runner_.subjects()[other].target->reason_to_skip(trial.plan)) {
       const bool lacks_the_means = skip_reason->type == SkipReason::Type::unsupported;
       return take_as_seen(seen, lacks_the_means ? Presence::absent : Presence::unknown);
     }
-    if (auto again = reproduce(runner_, seen.shown_by, {other}, signature, seen.options)) {
-      again->occurrences = seen.occurrences;
-      return record_finding(move_, finding_of(failed == to_ ? seen : *again), kOnBoth);
+    const ProgramPair programs{ProgramNames(runner_.subjects()[other].facts().program),
+                               ProgramNames(runner_.subjects()[failed].facts().program)};
+    const auto shows = [&] {
+      return fails_alike(trial, other, difference, seen.fault().crash, &programs);
+    };
+    const RunOptions as_before{.fresh = true, .stepwise = seen.options.stepwise};
+    if (survives_by_luck(other, trial, difference.signature) ||
+        confirm(runner_, trial, shows, {&as_before, 1})) {
+      return take_as_shared(seen);
     }
-    const Trial trial = runner_.run(seen.shown_by, seen.options, Comparison{other});
-    const Execution& execution = trial.executions[other];
-    // Where the outcome is not defined, surviving one case is luck, if others of its kind are
-    // fatal.
-    const bool lucky =
-        is_risky(*execution.prediction) && has_failed(other, [&](const Signature& its) {
-          return its.is_fatal() && its.input == signature.input;
-        });
-    if (lucky || (execution.transcript.failure && failed == kFrom)) {
-      return take_as_shared();
-    }
-    if (!execution.transcript.failure && trial.refused_step(other)) {
+    const Transcript& transcript = trial.executions[other].transcript;
+    const std::size_t at = trial.plan.exchange_of(difference.step);
+    // A fix is claimed only if the new version got through the step.
+    const bool was_cut_short =
+        failed == kFrom && transcript.failure && transcript.replies.size() < at;
+    if (was_cut_short || trial.refused_step(other)) {
       return take_as_seen(seen, Presence::unknown);
     }
     Finding finding = finding_of(seen);
-    const std::size_t at = trial.plan.exchange_of(seen.difference.step);
-    const Transcript& transcript = execution.transcript;
     finding.expected = {name_of(other), at < transcript.replies.size()
                                             ? show(transcript.replies[at])
                                             : transcript.failure.value_or(Failure{}).detail};
-    record_finding(move_, std::move(finding), seen_on(failed == to_, Presence::absent));
+    record_finding(upgrade_, std::move(finding), seen_on(failed == to_, Presence::absent));
+  }
+
+  // What both have is shown by the new version's case, if it has one.
+  void take_as_shared(const Reproduction& seen) {
+    const auto is_its_twin = [&](const Reproduction& other) {
+      const Signature& its = other.difference.signature;
+      const Signature& signature = seen.difference.signature;
+      return other.comparison == Comparison{to_} && !other.spares_the_first && its.is_failure() &&
+             (is_valid_data(its.input) ? its == signature && other.fault().fails_like(seen.fault())
+                                       : its.input == signature.input);
+    };
+    if (seen.comparison.target == to_ || std::ranges::none_of(all_, is_its_twin)) {
+      record_finding(upgrade_, finding_of(seen), kOnBoth);
+    }
   }
 
   // Whether a side does at `step` what a profile says, given its own sparse limit.
@@ -129,7 +140,7 @@ class Classifier {
     Finding finding = finding_of(seen);
     if (both_are_unsteady(trial, seen)) {
       finding.title += " from run to run";
-      return record_finding(move_, std::move(finding), kOnBoth);
+      return record_finding(upgrade_, std::move(finding), kOnBoth);
     }
     const auto is_right = [&](std::size_t subject) {
       return follows(hll::newest_profile(), trial, subject, difference.step);
@@ -143,37 +154,37 @@ class Classifier {
       if (keeps_to_its_profile(to_)) {
         finding.targets.clear();
       }
-      return record_finding(move_, std::move(finding), kOnNeither);
+      return record_finding(upgrade_, std::move(finding), kOnNeither);
     }
     finding.evidence.shown_by.profile = hll::newest_profile().name;
     if (is_right(to_)) {
       finding.targets = {name_of(kFrom)};
       std::swap(finding.expected, finding.actual);
     }
-    record_finding(move_, std::move(finding), seen_on(!is_right(to_), Presence::absent));
+    record_finding(upgrade_, std::move(finding), seen_on(!is_right(to_), Presence::absent));
   }
 
-  // The candidate departs from its profile where today's version does the same, or was not
+  // The new version departs from its profile where the old version does the same, or was not
   // compared.
   void take_departure(const Reproduction& seen) {
     const bool is_shared =
         reproduce(runner_, seen.shown_by, {kFrom}, seen.difference.signature, seen.options)
             .has_value();
-    record_finding(move_, finding_of(seen), is_shared ? kOnBoth : kOnNeither);
+    record_finding(upgrade_, finding_of(seen), is_shared ? kOnBoth : kOnNeither);
   }
 
   CaseRunner& runner_;
   std::span<const Reproduction> all_;
-  Move& move_;
+  Upgrade& upgrade_;
   std::size_t to_;
 };
 
 }  // namespace
 
-void classify(CaseRunner& runner, std::span<const Reproduction> all, Move& move) {
-  Classifier classifier(runner, all, move);
+void classify(CaseRunner& runner, std::span<const Reproduction> all, Upgrade& upgrade) {
+  Classifier classifier(runner, all, upgrade);
   for (const Reproduction& seen : all) {
-    if (seen.comparison.target == kFrom || seen.comparison.target == move.to) {
+    if (seen.comparison.target == kFrom || seen.comparison.target == upgrade.to) {
       classifier.take(seen);
     }
   }

@@ -47,8 +47,8 @@ Finding refusal_finding(const Refusal& refusal, const Subject& from, const Subje
 }  // namespace
 
 void report_configuration(const Configuration& configuration, std::span<const Subject> subjects,
-                          Move& move) {
-  Report& report = move.report;
+                          Upgrade& upgrade) {
+  Report& report = upgrade.report;
   if (configuration.origin.empty()) {
     return;
   }
@@ -59,26 +59,26 @@ void report_configuration(const Configuration& configuration, std::span<const Su
                      "hllcheck loads none, since a module may reach out to anything", false);
   }
   const std::vector<Refusal>& of_from = configuration.refusals[kFrom];
-  for (const Refusal& refusal : configuration.refusals[move.to]) {
+  for (const Refusal& refusal : configuration.refusals[upgrade.to]) {
     const Directive& directive = refusal.directive;
     if (configuration.is_a_file && !refuses(of_from, directive)) {
-      record_finding(move, refusal_finding(refusal, subjects[kFrom], subjects[move.to]),
-                     kOnCandidateAlone);
+      record_finding(upgrade, refusal_finding(refusal, subjects[kFrom], subjects[upgrade.to]),
+                     kOnNewAlone);
       continue;
     }
-    // Today's server does start with it, so it is these builds that lack something.
+    // The old server does start with it, so it is these builds that lack something.
     const bool matters =
         configuration.is_a_file && handling_of(directive) != Handling::dropped && !loads_modules;
     report.leave_out(fmt::format("The directive {}{}", directive_text(directive),
                                  directive.place.empty() ? "" : " (" + directive.place + ")"),
                      fmt::format("{} it: {}",
                                  configuration.is_a_file ? "both versions refuse"
-                                                         : subjects[move.to].role + " refuses",
+                                                         : subjects[upgrade.to].role + " refuses",
                                  refusal.complaint),
                      matters);
   }
   for (const Refusal& refusal : of_from) {
-    if (!refuses(configuration.refusals[move.to], refusal.directive)) {
+    if (!refuses(configuration.refusals[upgrade.to], refusal.directive)) {
       report.add_note(fmt::format("{} ran without {}, which it refuses.", subjects[kFrom].role,
                                   directive_text(refusal.directive)));
     }

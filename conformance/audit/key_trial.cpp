@@ -4,6 +4,7 @@
 #include "conformance/audit/parts.hpp"
 #include "conformance/audit/upgrade/change.hpp"
 #include "conformance/spec/check/context.hpp"
+#include "harness/run/run_case.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -19,10 +20,10 @@ std::string outcome_of_step(const Trial& trial, std::size_t subject, std::size_t
 }
 
 std::optional<Mismatch> first_change(const Trial& trial, std::span<const Subject> subjects,
-                                     std::size_t candidate) {
+                                     std::size_t new_version) {
   const Transcript& from = trial.executions[kFrom].transcript;
-  const Transcript& to = trial.executions[candidate].transcript;
-  const std::size_t failed = to.failure ? candidate : kFrom;
+  const Transcript& to = trial.executions[new_version].transcript;
+  const std::size_t failed = to.failure ? new_version : kFrom;
   const Transcript& cut_short = trial.executions[failed].transcript;
   std::size_t step =
       cut_short.failure ? std::min(cut_short.replies.size(), trial.plan.exchanges.size() - 1) : 0;
@@ -39,7 +40,7 @@ std::optional<Mismatch> first_change(const Trial& trial, std::span<const Subject
                           : Mismatch(both_reply ? Kind::estimate : Kind::reply, "", "");
   mismatch.expected = fmt::format("{} {}", label_of(trial.plan.exchanges[step].command),
                                   outcome_of_step(trial, kFrom, step));
-  mismatch.actual = outcome_of_step(trial, candidate, step);
+  mismatch.actual = outcome_of_step(trial, new_version, step);
   mismatch.evidence.log.clear();  // a crash report may quote the value
   return mismatch;
 }
@@ -64,28 +65,29 @@ bool KeyTrials::run(const std::string& value) {
   return !runner_.refused_step(trial_);
 }
 
-std::optional<Finding> KeyTrials::judge(Move& move) {
+std::optional<Finding> KeyTrials::judge(Upgrade& upgrade) {
   const std::vector<Subject>& subjects = runner_.subjects();
   const std::vector<hll::Reply>& before = trial_.executions[kFrom].transcript.replies;
-  const std::vector<hll::Reply>& after = trial_.executions[move.to].transcript.replies;
+  const std::vector<hll::Reply>& after = trial_.executions[upgrade.to].transcript.replies;
   if (std::min(before.size(), after.size()) > kCountingStep && before[kCountingStep].number > 0 &&
       after[kCountingStep].number > 0) {
-    move.own_shifts.add(before[kCountingStep].number, after[kCountingStep].number);
+    upgrade.own_shifts.add(before[kCountingStep].number, after[kCountingStep].number);
   }
   std::optional<Trial> again;
-  Outcome outcome = triage_check("A key of yours", *subjects[move.to].target, [&] {
+  Outcome outcome = triage_check("A key of yours", *subjects[upgrade.to].target, [&] {
     if (again) {
       runner_.run(*again, {.fresh = second_tries_++ < kMostFreshStarts});
     }
     if (const std::optional<Mismatch> change =
-            first_change(again ? *again : trial_, subjects, move.to)) {
+            first_change(again ? *again : trial_, subjects, upgrade.to)) {
       again = trial_;
       throw Mismatch(*change);
     }
+    return Outcome::passed(after.size());
   });
-  move.report.take_in(std::move(outcome.aside));
-  if (outcome.is_gap) {
-    move.report.add_gap({"Some of your keys", outcome.detail});
+  upgrade.report.take_in(std::move(outcome.aside));
+  if (outcome.is_gap()) {
+    upgrade.report.add_gap({"Some of your keys", outcome.detail});
   }
   if (!outcome.finding) {
     return std::nullopt;
@@ -94,17 +96,20 @@ std::optional<Finding> KeyTrials::judge(Move& move) {
   finding.change = change_of(kOnNeither);
   finding.targets.clear();
   finding.expected.who = subjects[kFrom].role;
-  finding.actual.who = subjects[move.to].role;
+  finding.actual.who = subjects[upgrade.to].role;
   if (finding.signature.is_failure()) {
-    const bool kills_candidate = outcome.blamed == subjects[move.to].target.get();
-    const bool kills_both = kills_candidate && trial_.executions[kFrom].transcript.failure;
+    const bool crashes_new = outcome.blamed == subjects[upgrade.to].target.get();
+    const bool crashes_both =
+        crashes_new && trial_.executions[upgrade.to].transcript.failure &&
+        fails_alike(trial_, kFrom, trial_.judgement({upgrade.to}).differences.back(),
+                    crash_state_of(trial_.executions[upgrade.to].transcript.failure));
     finding.id = "data.kills";
     finding.title = fmt::format(
         "A key of yours brings {} down",
-        kills_both ? "both versions" : subjects[kills_candidate ? move.to : kFrom].role);
+        crashes_both ? "both versions" : subjects[crashes_new ? upgrade.to : kFrom].role);
     finding.change =
-        change_of(seen_on(kills_candidate, kills_both ? Presence::present : Presence::absent));
-    move.own_key_kills_candidate = move.own_key_kills_candidate || kills_candidate;
+        change_of(seen_on(crashes_new, crashes_both ? Presence::present : Presence::absent));
+    upgrade.own_key_crashes_new = upgrade.own_key_crashes_new || crashes_new;
   } else if (finding.signature.kind == Kind::estimate) {
     finding.id = "data.count-changes";
     finding.title = "A key of yours gets another count";

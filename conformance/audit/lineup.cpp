@@ -51,8 +51,8 @@ Curve error_curve(const Subject& subject, std::uint64_t seed, Duration timeout) 
   return curve;
 }
 
-// Without a version of today that works there is nothing to compare. A candidate that hangs at once
-// is a finding.
+// Without a version of today that works there is nothing to compare. A new version that hangs at
+// once is a finding.
 bool must_stop_early(std::span<const std::unique_ptr<Target>> targets, Duration timeout) {
   Target& from = *targets[kFrom];
   if (require_pf_commands(from, timeout, false) && hangs_on_the_plainest_case(from, timeout)) {
@@ -67,18 +67,18 @@ bool must_stop_early(std::span<const std::unique_ptr<Target>> targets, Duration 
 // Puts each in the place of its server, and gives those servers by their places.
 std::vector<std::unique_ptr<Target>> swap_in_stand_ins(
     std::vector<std::unique_ptr<Target>>& targets, const AuditOptions& options,
-    std::vector<StandInUse>& uses, Results& results, Progress& progress) {
-  if (!options.stand_in.empty() && targets[kFrom]->facts().is_ours) {
+    std::vector<StandInUse>& uses, Results& results) {
+  if (!options.stand_in.empty() && !targets[kFrom]->is_shared()) {
     throw InputError("--stand-in is for a FROM that is a running server");
   }
   std::vector<std::unique_ptr<Target>> running(targets.size());
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    if (targets[i]->facts().is_ours) {
+    if (!targets[i]->is_shared()) {
       continue;
     }
     const std::string name = targets[i]->facts().name;
     StandIn found = find_stand_in(*targets[i], targets, i == kFrom ? options.stand_in : "",
-                                  options.data.access, options.timeout, progress);
+                                  options.data.access, options);
     if (!found.target) {
       results.add_gap(
           {"All that the safety rule withholds from " + name,
@@ -94,10 +94,10 @@ std::vector<std::unique_ptr<Target>> swap_in_stand_ins(
 
 }  // namespace
 
-std::string Lineup::why_costs_mean_nothing(std::size_t candidate) const {
-  for (const std::size_t place : {kFrom, candidate}) {
+std::string Lineup::why_costs_mean_nothing(std::size_t new_version) const {
+  for (const std::size_t place : {kFrom, new_version}) {
     const TargetFacts& facts = runner.subjects()[place].facts();
-    if (!facts.is_ours) {
+    if (runner.subjects()[place].target->is_shared()) {
       return facts.name + " is running, and serves others too";
     }
     if (!facts.features.has(Feature::dump) || !facts.features.has(Feature::keyspace)) {
@@ -113,20 +113,20 @@ std::string Lineup::why_costs_mean_nothing(std::size_t candidate) const {
 }
 
 Lineup line_up(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
-               Results& results, Progress& progress) {
+               Results& results) {
   const std::vector<std::string> roles = roles_of(targets);
   std::vector<StandInUse> uses;
   std::vector<std::unique_ptr<Target>> replaced =
-      swap_in_stand_ins(targets, options, uses, results, progress);
+      swap_in_stand_ins(targets, options, uses, results);
   std::vector<const Target*> running;
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    running.push_back(targets[i]->facts().is_ours ? replaced[i].get() : targets[i].get());
+    running.push_back(targets[i]->is_shared() ? targets[i].get() : replaced[i].get());
   }
   Configuration configuration =
       configure(targets, running, options.config_file, options.config, options.timeout, results);
   bool hangs = must_stop_early(targets, options.timeout);
 
-  progress.show("Probing the targets", 0, targets.size());
+  options.progress->show("Probing the targets", 0, targets.size());
   std::vector<Subject> subjects(targets.size());
   std::vector<Curve> errors(targets.size());
   in_parallel(targets.size(), options.jobs, [&](std::size_t i) {
@@ -165,12 +165,14 @@ Version version_of(const Subject& subject) {
   return {subject.facts().name, subject.role, subject.facts().version};
 }
 
-std::string scope_text(const Lineup& lineup, bool has_keys, bool has_traffic) {
+std::string scope_text(const Lineup& lineup, bool has_tried_keys, bool has_data, bool has_traffic) {
   const std::string& origin = lineup.configuration.origin;
   std::string text = fmt::format(
       "This covers HyperLogLog alone, under {}. {} {}",
       origin.empty() ? "each server's own settings (--config takes yours)" : origin,
-      has_keys ? "It tried your keys." : "It read none of your keys (--data).",
+      has_tried_keys
+          ? "It tried your keys."
+          : (has_data ? "It tried none of your keys." : "It read none of your keys (--data)."),
       has_traffic ? "It ran your traffic." : "It ran none of your traffic (--workload).");
   for (const StandInUse& use : lineup.stand_ins) {
     text += fmt::format(

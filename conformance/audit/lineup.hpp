@@ -23,8 +23,7 @@ struct StandIn {
 /// The target that the user `named`, if any. Else the same build, among `others` or on PATH; else
 /// the same version, from conda-forge or on PATH. No path that the server tells is ever run.
 StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Target>> others,
-                      const std::string& named, const Access& access, Duration timeout,
-                      Progress& progress);
+                      const std::string& named, const Access& access, const RunContext& context);
 
 struct StandInUse {
   /// Among the subjects.
@@ -36,29 +35,29 @@ struct StandInUse {
 };
 
 struct Lineup {
-  /// Today's version, then the candidates; a stand-in takes the place of its server.
+  /// The old version, then the new versions; a stand-in takes the place of its server.
   CaseRunner runner;
   /// If there are stand-ins: the same, with the running servers themselves.
   std::optional<CaseRunner> as_named;
   std::vector<StandInUse> stand_ins;
   Configuration configuration;
-  /// A candidate hangs on the plainest case.
+  /// A new version hangs on the plainest case.
   bool hangs_at_once = false;
   /// Of the estimates, by subject.
   std::vector<Curve> errors;
 
-  /// Empty if those of today's version and this candidate can be compared.
-  [[nodiscard]] std::string why_costs_mean_nothing(std::size_t candidate) const;
+  /// Empty if those of the old version and this new version can be compared.
+  [[nodiscard]] std::string why_costs_mean_nothing(std::size_t new_version) const;
 };
 
-/// Throws CheckError if today's version cannot be tested. What else cannot be done goes to
+/// Throws CheckError if the old version cannot be tested. What else cannot be done goes to
 /// `results`.
 Lineup line_up(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options,
-               Results& results, Progress& progress);
+               Results& results);
 
 Version version_of(const Subject& subject);
 
 /// What the audit covers, and which of its results come from a stand-in.
-std::string scope_text(const Lineup& lineup, bool has_keys, bool has_traffic);
+std::string scope_text(const Lineup& lineup, bool has_tried_keys, bool has_data, bool has_traffic);
 
 }  // namespace hllcheck::conformance

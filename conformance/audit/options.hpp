@@ -8,13 +8,11 @@
 
 namespace hllcheck::conformance {
 
-struct AuditOptions {
-  std::uint64_t seed = 1;
+struct AuditOptions : RunContext {
   /// The fixed sweep of the format's edges comes first.
   bool sweeps = true;
   std::size_t random_cases = 6000;
-  std::size_t jobs = 1;
-  Duration timeout = kDefaultTimeout;
+
   /// The least severity that gives status 1; without one, none does.
   std::optional<Severity> fail_on = Severity::low;
   /// It stops at the first case in which the two differ.
@@ -26,7 +24,7 @@ struct AuditOptions {
   /// The user's own values, if it has a name.
   SourceOptions data;
   std::size_t most_keys = kDefaultKeysListed;
-  /// The target that stands in for today's server, if that is running and this has a name.
+  /// The target that stands in for the old server, if that is running and this has a name.
   std::string stand_in;
   /// The cases of the user's traffic keep its keys, elements and values.
   bool shows_values = false;

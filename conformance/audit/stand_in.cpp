@@ -29,13 +29,13 @@ std::unique_ptr<Target> opened_if_possible(const std::string& name, Progress& pr
 }  // namespace
 
 StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Target>> others,
-                      const std::string& named, const Access& access, Duration timeout,
-                      Progress& progress) {
+                      const std::string& named, const Access& access, const RunContext& context) {
+  Progress& progress = *context.progress;
   const std::string& version = running.facts().version;
-  const std::string build = build_of(running, timeout);
+  const std::string build = build_of(running, context.timeout);
   const auto is_same_build = [&](const Target& other) {
-    return other.facts().is_ours && other.facts().version == version && !build.empty() &&
-           build_of(other, timeout) == build;
+    return !other.is_shared() && other.facts().version == version && !build.empty() &&
+           build_of(other, context.timeout) == build;
   };
   const auto taking = [&](std::unique_ptr<Target> target) {
     const bool is_same = is_same_build(*target);
@@ -43,7 +43,7 @@ StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Tar
   };
   if (!named.empty()) {
     std::vector<std::unique_ptr<Target>> opened = open_targets({&named, 1}, progress, access);
-    if (opened.size() != 1 || !opened.front()->facts().is_ours) {
+    if (opened.size() != 1 || opened.front()->is_shared()) {
       throw InputError("--stand-in takes one server that hllcheck starts");
     }
     return taking(std::move(opened.front()));

@@ -13,12 +13,12 @@ constexpr std::size_t kLargestValueTried = 64 << 20;
 
 }  // namespace
 
-void audit_user_data(CaseRunner runner, const DataSource& source, const SourceOptions& options,
-                     std::size_t most_keys, std::span<Move> moves, Progress& progress,
+bool audit_user_data(CaseRunner runner, const DataSource& source, const AuditOptions& options,
+                     std::span<Upgrade> upgrades,
                      const std::function<void(const StoredValue&)>& also_visit) {
   KeyTrials trials(std::move(runner));
-  std::vector<KeyFindings> findings(moves.size(), KeyFindings(most_keys));
-  std::vector<std::uint64_t> changed(moves.size());
+  std::vector<KeyFindings> findings(upgrades.size(), KeyFindings(options.most_keys));
+  std::vector<std::uint64_t> changed(upgrades.size());
   std::uint64_t tried = 0;
   std::uint64_t left_out = 0;
   const std::string& name = source->about.name;
@@ -27,14 +27,14 @@ void audit_user_data(CaseRunner runner, const DataSource& source, const SourceOp
     const bool was_run = stored.is_whole() && trials.run(stored.bytes);
     ++(was_run ? tried : left_out);
     also_visit(stored);
-    for (std::size_t i = 0; i < moves.size(); ++i) {
+    for (std::size_t i = 0; i < upgrades.size(); ++i) {
       for (Finding bug : bugs) {
-        bug.change = change_of(kOnBoth);  // an upgrade mends no key
+        bug.change = change_of(kOnBoth);  // an upgrade fixes no key
         bug.targets = {name};
         place_finding(bug, stored, name);
         findings[i].add(std::move(bug), stored.node);
       }
-      if (std::optional<Finding> finding = was_run ? trials.judge(moves[i]) : std::nullopt) {
+      if (std::optional<Finding> finding = was_run ? trials.judge(upgrades[i]) : std::nullopt) {
         place_finding(*finding, stored, name);
         findings[i].add(std::move(*finding), stored.node);
         ++changed[i];
@@ -45,22 +45,26 @@ void audit_user_data(CaseRunner runner, const DataSource& source, const SourceOp
   Results common;
   try {
     common.attempt("The rest of " + name, [&] {
-      source->read({try_value, kLargestValueTried}, reading, progress);
+      source->read({try_value, kLargestValueTried}, reading, *options.progress);
     });
-  } catch (
-      const InputError& error) {  // too late to refuse it: the audit's other results would be lost
+  } catch (const InputError& error) {
+    // It is too late to refuse the source: the audit's other results would be lost.
     common.add_gap({"The rest of " + name, error.what()});
   }
   add_reading(common, reading);
-  if (!options.match.empty()) {
-    common.not_tested.push_back("Keys that do not match " + quote(options.match) + ".");
+  if (!options.data.match.empty()) {
+    common.not_tested.push_back("Keys that do not match " + quote(options.data.match) + ".");
   }
   if (left_out > 0) {
     common.add_gap(
         {counted(left_out, "value") + " of yours", "over 64 MiB, or a target does not take it"});
+  } else if (tried == 0 && common.gaps.empty()) {
+    common.add_gap(
+        {"Your own keys", fmt::format("{} has no HyperLogLog{}", name,
+                                      options.data.match.empty() ? "" : " that matches --match")});
   }
-  for (std::size_t i = 0; i < moves.size(); ++i) {
-    Report& report = moves[i].report;
+  for (std::size_t i = 0; i < upgrades.size(); ++i) {
+    Report& report = upgrades[i].report;
     const Sameness otherwise = common.gaps.empty() ? Sameness::unchanged : Sameness::unknown;
     report.verdict.push_back(
         answer_of("data", "Your own keys", changed[i] > 0 ? Sameness::changed : otherwise,
@@ -69,6 +73,7 @@ void audit_user_data(CaseRunner runner, const DataSource& source, const SourceOp
     findings[i].move_to(report);
     report.take_in(common);
   }
+  return tried > 0;
 }
 
 }  // namespace hllcheck::conformance

@@ -9,17 +9,17 @@
 namespace hllcheck::conformance {
 namespace {
 
-bool moves_counts(const Signature& signature) {
+bool changes_counts(const Signature& signature) {
   return signature.kind == Kind::estimate || signature.kind == Kind::registers ||
          (signature.kind == Kind::reply && signature.command.starts_with("PFCOUNT"));
 }
 
-bool moves_values(const Signature& signature) {
+bool changes_values(const Signature& signature) {
   return signature.kind == Kind::registers || signature.kind == Kind::state ||
          signature.kind == Kind::bytes;
 }
 
-bool moves_replies(const Signature& signature) {
+bool changes_replies(const Signature& signature) {
   return signature.kind == Kind::reply || signature.kind == Kind::protocol;
 }
 
@@ -47,33 +47,34 @@ bool any_finding(const Report& report, Test test) {
   return std::ranges::any_of(report.findings, test) || std::ranges::any_of(report.known, test);
 }
 
-bool valid_data_moves(const Report& report, bool (*moves)(const Signature&)) {
+bool valid_data_changes(const Report& report, bool (*upgrades)(const Signature&)) {
   return any_finding(report, [&](const Finding& one) {
     const Signature& signature = one.signature;
     const bool is_count_in_a_scenario = signature.kind == Kind::estimate &&
                                         signature.input == hll::InputClass::unknown &&
                                         !one.evidence.confirmed;
-    return (touches_valid_data(signature) || is_count_in_a_scenario) && moves(signature);
+    return (touches_valid_data(signature) || is_count_in_a_scenario) && upgrades(signature);
   });
 }
 
-Answer crashes_answer(const Move& move, const Tally& tally) {
-  const Report& report = move.report;
-  const auto kills_it = [&](const Finding& one) {
-    // A move that today's version does not survive is no fix, and no crash of the candidate.
-    const bool is_todays_alone = one.change == Change::changes &&
-                                 one.targets == std::vector{move.today.name} &&
-                                 move.today.name != move.candidate.name;
-    return one.signature.is_fatal() && one.change != Change::fixes && !is_todays_alone;
+Answer crashes_answer(const Upgrade& upgrade, const Tally& tally) {
+  const Report& report = upgrade.report;
+  const auto crashes_it = [&](const Finding& one) {
+    // An upgrade that the old version does not survive is no fix, and no crash of the new version.
+    const bool is_on_old_alone = one.change == Change::changes &&
+                                 one.targets == std::vector{upgrade.old_version.name} &&
+                                 upgrade.old_version.name != upgrade.new_version.name;
+    return one.signature.is_fatal() && one.change != Change::fixes && !is_on_old_alone;
   };
-  Answer answer{"crashes", "Crashes and hangs of " + move.candidate.role, "none",
+  Answer answer{"crashes", "Crashes and hangs of " + upgrade.new_version.role, "none",
                 tally.left_out.empty() && tally.is_whole
                     ? "none found, on valid or malformed values"
                     : "none found in the cases that were run"};
-  if (move.own_key_kills_candidate || any_finding(report, kills_it)) {
+  if (upgrade.own_key_crashes_new || any_finding(report, crashes_it)) {
     const bool in_reach =
-        move.own_key_kills_candidate ||
-        any_finding(report, [&](const Finding& one) { return kills_it(one) && is_in_reach(one); });
+        upgrade.own_key_crashes_new || any_finding(report, [&](const Finding& one) {
+          return crashes_it(one) && is_in_reach(one);
+        });
     answer = {answer.key, answer.question, "found",
               in_reach ? "a client can cause one"
                        : "only under settings that the audited configuration lacks",
@@ -84,16 +85,16 @@ Answer crashes_answer(const Move& move, const Tally& tally) {
 
 }  // namespace
 
-void record_coverage(Move& move, std::span<const Subject> subjects, const Tally& tally) {
-  Report& report = move.report;
-  const Tally::Compared compared = compared_with(tally, move.to);
+void record_coverage(Upgrade& upgrade, std::span<const Subject> subjects, const Tally& tally) {
+  Report& report = upgrade.report;
+  const Tally::Compared compared = compared_with(tally, upgrade.to);
+  upgrade.comparison = Outcome::passed(compared.counts);
   report.counts.insert({{"cases", tally.cases},
                         {"commands", tally.commands},
                         {"counts_compared", compared.counts},
                         {"values_compared", compared.values}});
   for (const auto& [skip_reason, cases] : tally.left_out) {
-    report.leave_out(counted(cases, "case"), skip_reason.reason,
-                     skip_reason.type == SkipReason::Type::refused);
+    report.leave_out(counted(cases, "case"), skip_reason);
   }
   account_for_coverage(report, report.counts, tally.coverage);
   if (tally.skipped > 0) {
@@ -101,55 +102,55 @@ void record_coverage(Move& move, std::span<const Subject> subjects, const Tally&
                      "they would have repeated a hang, a huge reply or a frequent failure",
                      skips_many(tally));
   }
-  for (const std::size_t subject : {kFrom, move.to}) {
+  for (const std::size_t subject : {kFrom, upgrade.to}) {
     if (!subjects[subject].facts().features.has(Feature::dump)) {
       report.add_gap(
           {"Stored values", subjects[subject].role + " does not show them in Redis's format"});
     }
   }
-  if (report.gaps.empty() && tally.is_whole && !is_thorough(tally, move.to)) {
+  if (report.gaps.empty() && tally.is_whole && !is_thorough(tally, upgrade.to)) {
     report.add_gap({"Counts and stored values", "none could be compared"});
   }
   const std::uint64_t from_limit = subjects[kFrom].facts().sparse_limit;
-  const std::uint64_t to_limit = subjects[move.to].facts().sparse_limit;
+  const std::uint64_t to_limit = subjects[upgrade.to].facts().sparse_limit;
   if (from_limit != to_limit) {
     report.add_note(fmt::format("hll-sparse-max-bytes starts at {} on {} and at {} on {}.",
                                 from_limit, subjects[kFrom].role, to_limit,
-                                subjects[move.to].role));
+                                subjects[upgrade.to].role));
   }
 }
 
-void record_running_coverage(Move& move, const Tally& tally) {
-  Report& report = move.report;
+void record_running_coverage(Upgrade& upgrade, const Tally& tally) {
+  Report& report = upgrade.report;
   report.counts["cases_on_running_servers"] = tally.cases;
   for (const auto& [skip_reason, cases] : tally.left_out) {
     report.leave_out(counted(cases, "case") + " on a running server, but for its stand-in",
-                     skip_reason.reason, skip_reason.type == SkipReason::Type::refused);
+                     skip_reason);
   }
-  if (tally.is_whole && compared_with(tally, move.to).counts == 0) {
+  if (tally.is_whole && compared_with(tally, upgrade.to).counts == 0) {
     report.add_gap({"Counts on a running server", "none could be compared"});
   }
 }
 
-bool counts_change(const Report& report) { return valid_data_moves(report, moves_counts); }
+bool counts_change(const Report& report) { return valid_data_changes(report, changes_counts); }
 
-void give_answers(Move& move, const Tally& tally) {
-  Report& report = move.report;
-  const auto sameness = [&](bool (*moves)(const Signature&)) {
+void give_answers(Upgrade& upgrade, const Tally& tally) {
+  Report& report = upgrade.report;
+  const auto sameness = [&](bool (*upgrades)(const Signature&)) {
     const Sameness otherwise =
-        is_thorough(tally, move.to) ? Sameness::unchanged : Sameness::unknown;
-    return valid_data_moves(report, moves) ? Sameness::changed : otherwise;
+        is_thorough(tally, upgrade.to) ? Sameness::unchanged : Sameness::unknown;
+    return valid_data_changes(report, upgrades) ? Sameness::changed : otherwise;
   };
-  const Tally::Compared compared = compared_with(tally, move.to);
+  const Tally::Compared compared = compared_with(tally, upgrade.to);
   report.verdict.insert(
       report.verdict.begin(),
-      {answer_of("counts", "Counts", sameness(moves_counts),
-                 move.shifts.any() ? shift_text(move.shifts.overall())
-                                   : counted(compared.counts, "count") + " compared"),
-       answer_of("stored_values", "Valid stored values", sameness(moves_values),
+      {answer_of("counts", "Counts", sameness(changes_counts),
+                 upgrade.shifts.any() ? shift_text(upgrade.shifts.overall())
+                                      : counted(compared.counts, "count") + " compared"),
+       answer_of("stored_values", "Valid stored values", sameness(changes_values),
                  counted(compared.values, "value") + " compared, byte for byte"),
-       answer_of("replies", "Other replies on valid data", sameness(moves_replies)),
-       crashes_answer(move, tally)});
+       answer_of("replies", "Other replies on valid data", sameness(changes_replies)),
+       crashes_answer(upgrade, tally)});
 }
 
 }  // namespace hllcheck::conformance

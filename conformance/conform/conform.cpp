@@ -7,8 +7,8 @@
 #include <numeric>
 #include <set>
 
-#include "conformance/conform/conform_verdict.hpp"
-#include "conformance/spec/check/error_plot.hpp"
+#include "conformance/conform/conform.hpp"
+#include "conformance/spec/check/context.hpp"
 #include "harness/base/text.hpp"
 #include "harness/run/probes.hpp"
 #include "harness/system/crash_log.hpp"
@@ -17,24 +17,21 @@
 #include "harness/triage/cases.hpp"
 #include "harness/triage/coverage.hpp"
 #include "harness/triage/describe.hpp"
+#include "harness/triage/own_code.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-// Each hang is waited out several times, so a target that keeps hanging is given up on.
-constexpr int kMostHangs = 8;
-
-void take_outcomes(Report& report, const std::string& target,
-                   std::span<const Requirement* const> requirements,
-                   std::span<RequirementOutcome> outcomes, Curve& errors) {
+void take_outcomes(Report& report, const std::string& target, Checks requirements,
+                   std::span<CheckOutcome> outcomes, Curve& errors) {
   Omissions omissions;
   std::set<std::string> older_profiles;
   for (std::size_t place = 0; place < requirements.size(); ++place) {
-    const Requirement& requirement = *requirements[place];
-    RequirementOutcome& outcome = outcomes[place];
+    const Check& requirement = *requirements[place];
+    CheckOutcome& outcome = outcomes[place];
     report.checks.push_back({requirement.id, std::string(name(requirement.level)),
-                             requirement.sentence, target, outcome.result, outcome.detail});
-    extend(errors.points, outcome.errors.points);
+                             requirement.sentence, target, outcome.shown(), outcome.detail});
+    extend(errors.points, outcome.record.errors.points);
     omissions.add(requirement.id, target, outcome);
     report.take_in(std::move(outcome.aside));
     if (outcome.finding) {
@@ -46,7 +43,7 @@ void take_outcomes(Report& report, const std::string& target,
   }
   omissions.move_to(report, "requirement");
   if (std::ranges::none_of(outcomes,
-                           [](const Outcome& one) { return one.was_tested() || one.is_gap; })) {
+                           [](const Outcome& one) { return one.was_tested() || one.is_gap(); })) {
     report.add_gap({"All of " + target, "none of the chosen requirements could be tested on it"});
   }
   if (!older_profiles.empty()) {
@@ -57,25 +54,11 @@ void take_outcomes(Report& report, const std::string& target,
   }
 }
 
-// They are the business of other requirements, but those may not have been chosen.
-void take_plain_failures(Report& report, const Subject& subject, const PlainFailures& failures,
-                         Duration timeout) {
-  if (std::ranges::any_of(report.findings, [&](const Finding& one) {
-        return one.signature.is_failure() && contains(one.targets, subject.facts().name);
-      })) {
-    return;
-  }
-  const CaseRunner runner = runner_for(subject, timeout);
-  for (const Reproduction& found : triage_cases(runner, failures.all(), report)) {
-    report.add(make_finding(found, runner.subjects()));
-  }
-}
-
 // What a target lacks is told by each circumstance's own requirement.
-PairCoverage coverage_of(std::span<const RequirementOutcome> outcomes) {
+PairCoverage coverage_of(std::span<const CheckOutcome> outcomes) {
   PairCoverage all;
-  for (const RequirementOutcome& outcome : outcomes) {
-    for (const auto& [one, inputs] : outcome.coverage.met) {
+  for (const CheckOutcome& outcome : outcomes) {
+    for (const auto& [one, inputs] : outcome.record.coverage.met) {
       all.met[one].insert(inputs.begin(), inputs.end());
     }
   }
@@ -97,9 +80,9 @@ void weigh_for_a_library(Advisory& advisory) {
 }
 
 // One refusal of good elements fails every requirement that adds some.
-void note_refused_elements(Report& report, std::span<const RequirementOutcome> outcomes,
+void note_refused_elements(Report& report, std::span<const CheckOutcome> outcomes,
                            const TargetFacts& facts) {
-  for (const RequirementOutcome& outcome : outcomes) {
+  for (const CheckOutcome& outcome : outcomes) {
     const Signature signature = outcome.finding ? outcome.finding->signature : Signature{};
     if (signature.command == "PFADD" && signature.field == kAcceptanceField &&
         is_valid_data(signature.input) && !facts.features.has(Feature::keyspace)) {
@@ -111,121 +94,207 @@ void note_refused_elements(Report& report, std::span<const RequirementOutcome> o
   }
 }
 
-void note_what_was_not_chosen(Report& report, std::size_t chosen) {
-  const std::size_t usual = select_requirements({}).size();
+void note_what_was_not_chosen(Report& report, const Catalogue& catalogue, std::size_t chosen) {
+  const std::size_t usual = catalogue.select().size();
   if (chosen < usual) {
     report.not_tested.emplace_back("The requirements that --only leaves out.");
   }
-  for (const Requirement* one : select_requirements({}, true)) {
+  for (const Check* one : catalogue.select({}, true)) {
     if (one->is_opt_in && chosen == usual) {
       report.not_tested.push_back(one->id + ", which runs only if --only names it.");
     }
   }
 }
 
+// One target on its way through the checks.
+struct Examinee {
+  TargetState state;
+  /// It cannot add one element and count it, and so would fail everything, slowly.
+  bool is_broken = false;
+  Foreignness foreign;
+  std::vector<CheckOutcome> outcomes;
+};
+
+class ConformRun {
+ public:
+  ConformRun(std::vector<std::unique_ptr<Target>> targets, Checks checks,
+             const ConformOptions& options)
+      : checks_(checks),
+        options_(options),
+        examinees_(targets.size()),
+        runner_(probe_all(std::move(targets)), options.timeout) {}
+
+  Report run(const KnownFailures& known) && {
+    report_.seed = options_.seed;
+    add_findings(report_, runner_, triage_set_up(runner_, report_));
+    run_checks();
+    for (std::size_t target = 0; target < examinees_.size(); ++target) {
+      report_.targets.push_back(describe_target(subject(target)));
+      options_.precision ? conclude_under_laws(target) : conclude_as_redis(target);
+    }
+    if (examinees_.size() == 1) {
+      account_for_coverage(report_, report_.counts, coverage_of(examinees_[0].outcomes));
+    }
+    for (const Subject& one : runner_.subjects()) {
+      examine_own_code(report_, one, options_);
+    }
+    report_.settle(known.baseline);
+    if (known.base != nullptr && !report_.findings.empty()) {
+      report_.attempt("The base", [&] { take_known_from(*known.base); });
+    }
+    add_error_plot(report_, std::move(errors_), true);
+    note_what_was_not_chosen(report_, options_.catalogue(), checks_.size());
+    add_conform_verdict(report_, known.baseline);
+    report_.seconds = seconds_since(start_);
+    return std::move(report_);
+  }
+
+ private:
+  [[nodiscard]] const Subject& subject(std::size_t target) const {
+    return runner_.subjects()[target];
+  }
+
+  std::vector<Subject> probe_all(std::vector<std::unique_ptr<Target>> targets) {
+    std::vector<Subject> subjects;
+    for (std::unique_ptr<Target>& target : targets) {
+      Examinee& examinee = examinees_[subjects.size()];
+      examinee.outcomes.assign(checks_.size(), {Outcome::error("the run ended first")});
+      subjects.push_back(probe(std::move(target), examinee));
+      subjects.back().target->discard();
+    }
+    return subjects;
+  }
+
+  Subject probe(std::unique_ptr<Target> target, Examinee& examinee) const {
+    const auto fails = [&] {
+      return require_pf_commands(*target, options_.timeout, true).has_value();
+    };
+    if (options_.precision) {
+      fails();
+      Subject judged = judged_by_laws(std::move(target), *options_.precision, options_.timeout);
+      probe_for_laws(judged, options_.timeout, examinee.state);
+      return judged;
+    }
+    if (options_.probes) {
+      require_safe_to_probe(*target);
+    }
+    examinee.is_broken = fails() && fails();  // NOLINT(misc-redundant-expression)
+    if (examinee.is_broken) {
+      examinee.state.hangs_left = 1;
+    } else {
+      examinee.foreign = foreignness_of(*target, options_.timeout);
+    }
+    const char* role = target->facts().role();
+    return {std::move(target), options_.profile, role};
+  }
+
+  // Long checks start first. On a broken target the plain ones do, since they tell what is wrong.
+  void run_checks() {
+    const std::size_t jobs = runner_.jobs(options_.jobs);
+    std::vector<std::size_t> tasks(examinees_.size() * checks_.size());
+    std::iota(tasks.begin(), tasks.end(), 0);
+    std::stable_partition(tasks.begin(), tasks.end(), [&](std::size_t task) {
+      return jobs > 2 && checks_[task % checks_.size()]->is_long &&
+             !examinees_[task / checks_.size()].is_broken;
+    });
+    std::atomic<std::size_t> done{0};
+    in_parallel(tasks.size(), jobs, [&](std::size_t turn) {
+      const std::size_t target = tasks[turn] / checks_.size();
+      const std::size_t place = tasks[turn] % checks_.size();
+      options_.progress->show("Checking requirements", done++, tasks.size());
+      Examinee& examinee = examinees_[target];
+      examinee.outcomes[place] =
+          run_check(*checks_[place], subject(target), options_, examinee.state);
+      const std::optional<Finding>& finding = examinee.outcomes[place].finding;
+      if (finding && (finding->signature.kind == Kind::hang ||
+                      (examinee.is_broken && finding->signature.is_failure()))) {
+        --examinee.state.hangs_left;
+      }
+    });
+  }
+
+  [[nodiscard]] std::vector<Finding> findings_on(std::size_t target) const {
+    return filtered(report_.findings, [&](const Finding& one) {
+      return contains(one.targets, subject(target).facts().name);
+    });
+  }
+
+  void triage_log_of(std::size_t target) {
+    const CaseRunner alone(subject(target).clone(), options_.timeout);
+    add_findings(report_, alone,
+                 triage_cases(alone, examinees_[target].state.log.all(), report_, options_));
+  }
+
+  void take_outcomes_of(std::size_t target) {
+    const std::string& name = subject(target).facts().name;
+    take_outcomes(report_, name, checks_, examinees_[target].outcomes,
+                  errors_.emplace_back(Curve{name}));
+  }
+
+  void conclude_under_laws(std::size_t target) {
+    triage_log_of(target);
+    take_broken_laws(checks_, examinees_[target].outcomes, findings_on(target));
+    take_outcomes_of(target);
+    describe_generic_results(report_, subject(target), examinees_[target].outcomes);
+  }
+
+  void conclude_as_redis(std::size_t target) {
+    Examinee& examinee = examinees_[target];
+    const TargetFacts& facts = subject(target).facts();
+    fold_foreign_outcomes(checks_, examinee.outcomes, examinee.foreign, facts);
+    note_refused_elements(report_, examinee.outcomes, facts);
+    take_outcomes_of(target);
+    // The failures in the log are the business of other checks, but those may not have been chosen.
+    if (std::ranges::none_of(findings_on(target), &Signature::is_failure, &Finding::signature)) {
+      triage_log_of(target);
+    }
+    if (examinee.foreign.format) {
+      return;  // the advisories are about readers of Redis's format
+    }
+    const bool is_whole_run = checks_.size() >= redis_checks().select().size();
+    std::vector<Advisory>& advisories = report_.targets[target].advisories;
+    advisories =
+        check_advisories(runner_, target,
+                         {.probes = options_.probes,
+                          .sends_triggers = is_whole_run && examinee.state.hangs_left > 0});
+    if (!facts.features.has(Feature::keyspace)) {
+      std::ranges::for_each(advisories, weigh_for_a_library);
+    }
+    for (Finding& finding : take_advisories(report_, facts.name, advisories)) {
+      report_.add(std::move(finding));
+    }
+  }
+
+  // The base gets the checks that failed, and the case of each finding.
+  void take_known_from(const Target& target) {
+    std::vector<const Check*> failed;
+    for (std::size_t place = 0; place < checks_.size(); ++place) {
+      if (report_.checks[place].result == Result::failed) {
+        failed.push_back(checks_[place]);
+      }
+    }
+    std::vector<std::unique_ptr<Target>> alone;
+    alone.push_back(target.clone());
+    const Report its = failed.empty() ? Report() : conform(std::move(alone), failed, options_);
+    Base base(target.clone(), subject(0), options_.timeout);
+    base.take_known(report_, its.findings);
+    take_known_uninitialised(report_, base, subject(0), options_);
+  }
+
+  Clock::time_point start_ = Clock::now();
+  Checks checks_;
+  const ConformOptions& options_;
+  std::vector<Examinee> examinees_;
+  CaseRunner runner_;
+  Report report_{"conform"};
+  std::vector<Curve> errors_;
+};
+
 }  // namespace
 
-Report conform(std::vector<std::unique_ptr<Target>> targets,
-               std::span<const Requirement* const> requirements, const ConformOptions& options,
-               const KnownFailures& known, Progress& progress) {
-  const Clock::time_point start = Clock::now();
-  Report report("conform");
-  report.seed = options.check.seed;
-  std::vector<std::atomic<int>> hangs_left(targets.size());
-  std::vector<bool> is_broken;
-  std::vector<Foreignness> foreign;
-  std::vector<Subject> subjects;
-  std::size_t jobs = options.jobs;
-  for (std::unique_ptr<Target>& target : targets) {
-    if (options.probes) {
-      require_safe_to_probe(target->facts());
-    }
-    // A target that cannot add one element and count it would fail everything, slowly.
-    const auto fails = [&] {
-      return require_pf_commands(*target, options.timeout, true).has_value();
-    };
-    is_broken.push_back(fails() && fails());  // NOLINT(misc-redundant-expression)
-    hangs_left[subjects.size()] = is_broken.back() ? 1 : kMostHangs;
-    foreign.push_back(is_broken.back() ? Foreignness{} : foreignness_of(*target, options.timeout));
-    target->discard();
-    // A running server's settings are shared, and its other clients come first.
-    jobs = target->facts().is_ours ? jobs : 1;
-    const char* role = target->facts().role();
-    subjects.push_back({std::move(target), options.profile, role});
-  }
-  CaseRunner runner(std::move(subjects), options.timeout);
-  for (const Reproduction& once : triage_set_up(runner, report)) {
-    report.add(make_finding(once, runner.subjects()));
-  }
-
-  std::vector<RequirementOutcome> outcomes(runner.subjects().size() * requirements.size());
-  std::vector<PlainFailures> plain_failures(runner.subjects().size());
-  std::atomic<std::size_t> done{0};
-  // The plain requirements are the ones to tell what is wrong with a broken target.
-  std::vector<std::size_t> tasks(outcomes.size());
-  std::iota(tasks.begin(), tasks.end(), 0);
-  std::stable_partition(tasks.begin(), tasks.end(), [&](std::size_t task) {
-    return jobs > 2 && requirements[task % requirements.size()]->is_long &&
-           !is_broken[task / requirements.size()];
-  });
-  in_parallel(tasks.size(), jobs, [&](std::size_t turn) {
-    const std::size_t task = tasks[turn];
-    const std::size_t target = task / requirements.size();
-    const std::size_t place = task % requirements.size();
-    progress.show("Checking requirements", done++, outcomes.size());
-    RequirementOutcome& outcome = outcomes[task];
-    if (hangs_left[target] <= 0) {
-      outcome = {{Result::not_tested, "the target fails too often to go on", true}};
-      return;
-    }
-    CheckOptions check = options.check;
-    check.plain_failures = &plain_failures[target];
-    outcome = check_requirement(*requirements[place], runner.subjects()[target], *options.profile,
-                                check, options.timeout);
-    if (const std::optional<Finding>& finding = outcome.finding) {
-      hangs_left[target] -= finding->signature.kind == Kind::hang ||
-                                    (is_broken[target] && finding->signature.is_failure())
-                                ? 1
-                                : 0;
-    }
-  });
-
-  const bool is_whole_run = requirements.size() >= select_requirements({}).size();
-  std::vector<Curve> errors;
-  for (std::size_t target = 0; target < runner.subjects().size(); ++target) {
-    TargetReport& about = report.targets.emplace_back(describe_target(runner.subjects()[target]));
-    const TargetFacts& facts = runner.subjects()[target].facts();
-    const std::span<RequirementOutcome> own =
-        std::span(outcomes).subspan(target * requirements.size(), requirements.size());
-    fold_foreign_outcomes(requirements, own, foreign[target], facts);
-    note_refused_elements(report, own, facts);
-    take_outcomes(report, about.name, requirements, own, errors.emplace_back(Curve{about.name}));
-    take_plain_failures(report, runner.subjects()[target], plain_failures[target], options.timeout);
-    if (foreign[target].format) {
-      continue;  // the advisories are about readers of Redis's format
-    }
-    about.advisories = check_advisories(
-        runner, target,
-        {.probes = options.probes, .sends_triggers = is_whole_run && hangs_left[target] > 0});
-    if (!facts.features.has(Feature::keyspace)) {
-      std::ranges::for_each(about.advisories, weigh_for_a_library);
-    }
-    for (Finding& finding : take_advisories(report, about.name, about.advisories)) {
-      report.add(std::move(finding));
-    }
-  }
-  if (runner.subjects().size() == 1) {
-    account_for_coverage(report, report.counts, coverage_of(outcomes));
-  }
-  settle_conform(report, known, runner.subjects(), requirements, options.timeout, progress,
-                 [&](auto base, const auto& failed) {
-                   return conform(std::move(base), failed, options, {}, progress);
-                 });
-  add_error_plot(report, std::move(errors), true);
-  note_what_was_not_chosen(report, requirements.size());
-  add_conform_verdict(report, known.baseline);
-  report.seconds = seconds_since(start);
-  return report;
+Report conform(std::vector<std::unique_ptr<Target>> targets, Checks checks,
+               const ConformOptions& options, const KnownFailures& known) {
+  return ConformRun(std::move(targets), checks, options).run(known);
 }
 
 }  // namespace hllcheck::conformance

@@ -1,25 +1,24 @@
-// Does it behave as Redis does?
+// Does it behave as Redis does, or under the generic profile, as any HyperLogLog must?
 #pragma once
 
-#include "conformance/laws/catalogue.hpp"
-#include "conformance/laws/generic_context.hpp"
-#include "conformance/spec/catalogue.hpp"
-#include "conformance/spec/check/check_requirement.hpp"
+#include "conformance/laws/laws.hpp"
+#include "conformance/spec/requirements/topics.hpp"
 #include "harness/case/baseline.hpp"
 #include "harness/report/json.hpp"
-#include "harness/report/page.hpp"
 #include "harness/run/probes.hpp"
-#include "harness/system/run_context.hpp"
 
 namespace hllcheck::conformance {
 
-struct ConformOptions {
-  CheckOptions check;
+struct ConformOptions : CheckOptions {
   const hll::Profile* profile = &hll::newest_profile();
-  std::size_t jobs = 1;
-  Duration timeout = kDefaultTimeout;
-  /// On a server that is not ours, the small probe may be sent.
+  /// Set under the generic profile.
+  std::optional<unsigned> precision;
+  /// A running server may be sent the small probe.
   bool probes = false;
+
+  [[nodiscard]] const Catalogue& catalogue() const {
+    return precision ? generic_checks() : redis_checks();
+  }
 };
 
 /// What need not be acted on.
@@ -29,34 +28,61 @@ struct KnownFailures {
   const Target* base = nullptr;
 };
 
-/// The report's checks are in the order of the targets, then of the requirements.
-Report conform(std::vector<std::unique_ptr<Target>> targets,
-               std::span<const Requirement* const> requirements, const ConformOptions& options,
-               const KnownFailures& known, Progress& progress);
+using Checks = std::span<const Check* const>;
 
-/// The same under the generic profile: does it behave as any HyperLogLog must?
-Report conform_generic(std::vector<std::unique_ptr<Target>> targets,
-                       std::span<const GenericCheck* const> checks, const GenericOptions& options,
-                       const KnownFailures& known, Progress& progress);
-
-/// Adds the matrix, with alike targets in one column.
-void add_matrix(Report& report);
+/// The report's results are in the order of the targets, then of the checks.
+Report conform(std::vector<std::unique_ptr<Target>> targets, Checks checks,
+               const ConformOptions& options, const KnownFailures& known = {});
 
 Json conform_json(const Report& report);
 void print_conform(Page& page, const Report& report);
 
-/// The requirements that a target fails only because it is another HyperLogLog than Redis's.
-/// One of them keeps its finding, which then says so. The others become "not supported".
-void fold_foreign_outcomes(std::span<const Requirement* const> requirements,
-                           std::span<RequirementOutcome> outcomes, const Foreignness& foreign,
-                           const TargetFacts& facts);
+/// For conform --list.
+void print_listing(Page& page, Checks checks);
+Json listing_json(Checks checks);
 
-// The requirements, for conform --list.
+// The parts of conform().
 
-void print_listing(Page& page, std::span<const Requirement* const> requirements);
-Json listing_json(std::span<const Requirement* const> requirements);
+/// For a target that is another HyperLogLog than Redis's. Of the checks that fail only for that
+/// reason, one keeps its finding, which then says so. The others become "not supported".
+void fold_foreign_outcomes(Checks checks, std::span<CheckOutcome> outcomes,
+                           const Foreignness& foreign, const TargetFacts& facts);
 
-void print_listing(Page& page, std::span<const GenericCheck* const> checks);
-Json listing_json(std::span<const GenericCheck* const> checks);
+/// Any case may break any law, so a law's outcome is known only once all `findings` are there.
+void take_broken_laws(Checks checks, std::span<CheckOutcome> outcomes,
+                      std::span<const Finding> findings);
+/// Adds the plot of bias and spread, and a note for each failure that may only mean that hllcheck
+/// was not told something about the target.
+void describe_generic_results(Report& report, const Subject& subject,
+                              std::span<const CheckOutcome> outcomes);
+
+/// For a report that is settled: the headline, the levels, the matrix and the unexpected passes.
+void add_conform_verdict(Report& report, const Baseline& baseline);
+/// With alike targets in one column.
+void add_matrix(Report& report);
+
+/// How a target did at one level.
+struct LevelResult {
+  Result result = Result::not_tested;
+  /// Some passed, and some were not tested.
+  bool is_partial = false;
+  /// "11 passed, 1 not supported"
+  std::string tally;
+  std::size_t passed = 0;
+  std::size_t requirements = 0;
+
+  [[nodiscard]] Words verdict() const {
+    return {std::string(is_partial ? "partial" : name(result)), tone_of(result)};
+  }
+  /// For where the tally does not stand beside it: "passed 1 of 19".
+  [[nodiscard]] Words full_verdict() const;
+};
+
+/// Those of the profile that the report's targets are judged under.
+const std::vector<Level>& levels_of(const Report& report);
+/// Nothing if no check of the level was chosen.
+std::optional<LevelResult> level_result(std::span<const CheckResult> checks, Level level);
+/// The results of the target at this place.
+std::span<const CheckResult> checks_of(const Report& report, std::size_t target);
 
 }  // namespace hllcheck::conformance

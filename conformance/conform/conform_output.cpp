@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "conformance/conform/conform.hpp"
-#include "conformance/conform/levels.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
 
@@ -12,10 +11,11 @@ namespace {
 std::vector<std::vector<std::size_t>> alike_targets(const Report& report) {
   std::vector<std::vector<std::size_t>> groups;
   for (std::size_t target = 0; target < report.targets.size(); ++target) {
-    const std::span<const Check> own = checks_of(report, target);
+    const std::span<const CheckResult> own = checks_of(report, target);
     const auto group = std::ranges::find_if(groups, [&](const auto& members) {
-      return std::equal(own.begin(), own.end(), checks_of(report, members.front()).begin(),
-                        [](const Check& a, const Check& b) { return a.result == b.result; });
+      return std::equal(
+          own.begin(), own.end(), checks_of(report, members.front()).begin(),
+          [](const CheckResult& a, const CheckResult& b) { return a.result == b.result; });
     });
     (group == groups.end() ? groups.emplace_back() : *group).push_back(target);
   }
@@ -23,10 +23,10 @@ std::vector<std::vector<std::size_t>> alike_targets(const Report& report) {
 }
 
 // One line for all that was not run, with each reason once.
-std::string folded(std::span<const Check> checks, Result result) {
+std::string folded(std::span<const CheckResult> checks, Result result) {
   std::map<std::string, std::size_t> reasons;
   std::size_t total = 0;
-  for (const Check& check : checks) {
+  for (const CheckResult& check : checks) {
     if (check.result == result) {
       ++reasons[check.detail];
       ++total;
@@ -41,16 +41,16 @@ std::string folded(std::span<const Check> checks, Result result) {
 
 // As the specification has them.
 void print_each_check(Page& page, const Report& report) {
-  for (const NamedLevel& level : levels_of(report)) {
+  for (const Level level : levels_of(report)) {
     const std::optional<LevelResult> result = level_result(report.checks, level);
     if (!result) {
       continue;
     }
-    page.heading(
-        fmt::format("Level {}, {}: {}", level.number, level.name, result->full_verdict().text));
-    std::vector<Check> checks = report.checks;
-    std::erase_if(checks, [&](const Check& check) { return check.level != level.name; });
-    for (const Check& check : checks) {
+    page.heading(fmt::format("Level {}, {}: {}", number_of(level), name(level),
+                             result->full_verdict().text));
+    std::vector<CheckResult> checks = report.checks;
+    std::erase_if(checks, [&](const CheckResult& check) { return check.level != name(level); });
+    for (const CheckResult& check : checks) {
       if (check.result > Result::failed) {
         continue;
       }
@@ -82,8 +82,8 @@ void add_matrix(Report& report) {
     levels.columns.push_back(fmt::format("group {}", levels.columns.size()));
     legend.rows.push_back({levels.columns.back(), joined(names, ", ")});
   }
-  for (const NamedLevel& level : levels_of(report)) {
-    Row row{fmt::format("{}. {}", level.number, level.name)};
+  for (const Level level : levels_of(report)) {
+    Row row{fmt::format("{}. {}", number_of(level), name(level))};
     for (const std::vector<std::size_t>& members : groups) {
       if (const auto result = level_result(checks_of(report, members.front()), level)) {
         row.push_back(result->full_verdict());
@@ -116,12 +116,12 @@ void add_matrix(Report& report) {
 Json conform_json(const Report& report) {
   Json json = to_json(report);
   for (std::size_t target = 0; target < report.targets.size(); ++target) {
-    for (const NamedLevel& level : levels_of(report)) {
+    for (const Level level : levels_of(report)) {
       const LevelResult result =
           level_result(checks_of(report, target), level).value_or(LevelResult{});
-      json["targets"][target]["levels"][level.name] = result.verdict().text;
-      json["targets"][target]["level_counts"][level.name] = {{"passed", result.passed},
-                                                             {"requirements", result.requirements}};
+      json["targets"][target]["levels"][std::string(name(level))] = result.verdict().text;
+      json["targets"][target]["level_counts"][std::string(name(level))] = {
+          {"passed", result.passed}, {"requirements", result.requirements}};
     }
   }
   return json;

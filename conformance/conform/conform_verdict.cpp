@@ -1,19 +1,16 @@
-#include "conformance/conform/conform_verdict.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
 #include "conformance/conform/conform.hpp"
-#include "conformance/conform/levels.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
 void note_unexpected_passes(Report& report, const Baseline& baseline) {
-  for (const Check& check : report.checks) {
+  for (const CheckResult& check : report.checks) {
     const auto lists_it = [&](const BaselineEntry& entry) {
       return (entry.id == check.id || entry.id.starts_with(check.id + ".")) &&
              names_target(entry, check.target);
@@ -27,7 +24,8 @@ void note_unexpected_passes(Report& report, const Baseline& baseline) {
 std::string conform_headline(const Report& report) {
   std::set<std::string> failed;
   for (const Finding& finding : report.findings) {
-    if (find_requirement(finding.id) != nullptr || find_generic_check(finding.id) != nullptr) {
+    if (redis_checks().find(finding.id) != nullptr ||
+        generic_checks().find(finding.id) != nullptr) {
       failed.insert(finding.id);
     }
   }
@@ -56,7 +54,7 @@ std::string conform_headline(const Report& report) {
 
 void word_conform_verdict(Report& report) {
   std::map<Result, std::size_t> totals;
-  for (const Check& check : report.checks) {
+  for (const CheckResult& check : report.checks) {
     ++totals[check.result];
   }
   report.counts.insert({{"passed", totals[Result::passed]},
@@ -64,10 +62,10 @@ void word_conform_verdict(Report& report) {
                         {"not_supported", totals[Result::not_supported]},
                         {"not_tested", totals[Result::not_tested]}});
   report.headline = conform_headline(report);
-  for (const NamedLevel& level :
-       report.targets.size() == 1 ? levels_of(report) : std::vector<NamedLevel>()) {
+  for (const Level level : report.targets.size() == 1 ? levels_of(report) : std::vector<Level>()) {
     if (const std::optional<LevelResult> result = level_result(report.checks, level)) {
-      report.verdict.push_back({level.name, fmt::format("{}. {}", level.number, level.name),
+      report.verdict.push_back({std::string(name(level)),
+                                fmt::format("{}. {}", number_of(level), name(level)),
                                 result->verdict().text, result->tally, result->verdict().tone});
     }
   }

@@ -26,9 +26,8 @@ bool follows_from_the_format(const Finding& finding) {
 
 }  // namespace
 
-void fold_foreign_outcomes(std::span<const Requirement* const> requirements,
-                           std::span<RequirementOutcome> outcomes, const Foreignness& foreign,
-                           const TargetFacts& facts) {
+void fold_foreign_outcomes(Checks requirements, std::span<CheckOutcome> outcomes,
+                           const Foreignness& foreign, const TargetFacts& facts) {
   std::vector<std::size_t> explained;
   // With fewer registers, single sets are off too. A union that is off alone has another cause.
   bool misses_single_sets = false;
@@ -58,14 +57,15 @@ void fold_foreign_outcomes(std::span<const Requirement* const> requirements,
       explained, [&](std::size_t place) { return requirements[place]->level == telling; });
   const std::size_t kept = first_telling == explained.end() ? explained.front() : *first_telling;
   for (const std::size_t place : explained) {
-    RequirementOutcome& outcome = outcomes[place];
+    CheckOutcome& outcome = outcomes[place];
     outcome.older_profile = nullptr;
     if (place == kept) {
       word_as_foreign(*outcome.finding, foreign, facts);
     } else {
-      outcome.finding.reset();
-      outcome.result = Result::not_supported;
-      outcome.detail = "it is another HyperLogLog than Redis's";
+      Results aside = std::move(outcome.aside);
+      static_cast<Outcome&>(outcome) =
+          Outcome::unsupported("it is another HyperLogLog than Redis's");
+      outcome.aside = std::move(aside);
     }
   }
 }

@@ -1,22 +1,16 @@
-#include "conformance/conform/levels.hpp"
-
 #include <fmt/format.h>
 
-#include "conformance/laws/catalogue.hpp"
-#include "conformance/spec/check/requirement.hpp"
+#include "conformance/conform/conform.hpp"
+#include "conformance/laws/laws.hpp"
+#include "conformance/spec/check/check.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
 
-std::vector<NamedLevel> levels_of(const Report& report) {
-  if (!report.targets.empty() && report.targets.front().profile == kGenericProfile) {
-    return {{1, std::string(kLawsLevel)}, {2, std::string(kAccuracyLevel)}};
-  }
-  std::vector<NamedLevel> levels;
-  for (const Level level : kLevels) {
-    levels.push_back({static_cast<int>(level) + 1, std::string(name(level))});
-  }
-  return levels;
+const std::vector<Level>& levels_of(const Report& report) {
+  const bool is_generic =
+      !report.targets.empty() && report.targets.front().profile == kGenericProfile;
+  return (is_generic ? generic_checks() : redis_checks()).levels();
 }
 
 Words LevelResult::full_verdict() const {
@@ -25,33 +19,29 @@ Words LevelResult::full_verdict() const {
                  : verdict();
 }
 
-std::span<const Check> checks_of(const Report& report, std::size_t target) {
+std::span<const CheckResult> checks_of(const Report& report, std::size_t target) {
   const std::size_t each = report.checks.size() / report.targets.size();
   return std::span(report.checks).subspan(target * each, each);
 }
 
-std::optional<LevelResult> level_result(std::span<const Check> checks, const NamedLevel& level) {
+std::optional<LevelResult> level_result(std::span<const CheckResult> checks, Level level) {
   std::map<Result, std::size_t> totals;
-  std::size_t requirements = 0;
-  for (const Check& check : checks) {
-    if (check.level == level.name) {
+  LevelResult all{Result::not_supported};
+  for (const CheckResult& check : checks) {
+    if (check.level == name(level)) {
       ++totals[check.result];
-      ++requirements;
+      ++all.requirements;
+      all.result = combined(all.result, check.result);
     }
   }
-  std::vector<std::string> parts;
-  for (const auto& [result, count] : totals) {
-    parts.push_back(fmt::format("{} {}", count, name(result)));
-  }
-  for (const Result result :
-       {Result::failed, Result::not_tested, Result::passed, Result::not_supported}) {
-    if (totals.contains(result)) {
-      const bool is_partial = result == Result::not_tested && totals.contains(Result::passed);
-      return LevelResult{result, is_partial, joined(parts, ", "), totals[Result::passed],
-                         requirements};
-    }
-  }
-  return std::nullopt;
+  all.tally = joined(mapped(totals,
+                            [](const auto& total) {
+                              return fmt::format("{} {}", total.second, name(total.first));
+                            }),
+                     ", ");
+  all.passed = totals[Result::passed];
+  all.is_partial = all.result == Result::not_tested && all.passed > 0;
+  return all.requirements > 0 ? std::optional(all) : std::nullopt;
 }
 
 }  // namespace hllcheck::conformance

@@ -3,62 +3,35 @@
 #include "conformance/conform/conform.hpp"
 
 namespace hllcheck::conformance {
-namespace {
 
-Json empty_listing() {
-  Report report("conform");
-  report.headline = "only the list was asked for.";
-  return to_json(report);
-}
-
-}  // namespace
-
-void print_listing(Page& page, std::span<const Requirement* const> requirements) {
+void print_listing(Page& page, Checks checks) {
   std::optional<Level> level;
-  for (const Requirement* one : requirements) {
+  for (const Check* one : checks) {
+    const bool is_generic = one->level >= Level::laws;
     if (std::exchange(level, one->level) != one->level) {
-      page.heading(fmt::format("Level {}, {}. {}", static_cast<int>(one->level) + 1,
-                               name(one->level), describe(one->level)));
-    }
-    page.line(2, {fmt::format("{:<31} {}", one->id, one->sentence),
-                  {one->versions == kAllVersions ? "" : fmt::format(" ({})", one->versions),
-                   Tone::faint}});
-  }
-}
-
-Json listing_json(std::span<const Requirement* const> requirements) {
-  Json json = empty_listing();
-  for (const Requirement* one : requirements) {
-    const auto topic = std::find_if(topics().begin(), topics().end(),
-                                    [&](const Topic& its) { return its.name == one->topic; });
-    json["requirements"].push_back({{"id", one->id},
-                                    {"level", name(one->level)},
-                                    {"claim", describe(one->level)},
-                                    {"topic", one->topic},
-                                    {"topic_title", topic->title},
-                                    {"sentence", one->sentence},
-                                    {"versions", one->versions}});
-  }
-  return json;
-}
-
-void print_listing(Page& page, std::span<const GenericCheck* const> checks) {
-  std::string_view level;
-  for (const GenericCheck* one : checks) {
-    if (std::exchange(level, one->level()) != one->level()) {
-      page.heading(fmt::format("Level {}, {}", one->law ? 1 : 2, level));
+      page.heading(fmt::format("Level {}, {}{}{}", number_of(one->level), name(one->level),
+                               is_generic ? "" : ". ", describe(one->level)));
     }
     const bool needs_no_history = one->law && facts_of(*one->law).needs_no_history;
-    page.line(2, {fmt::format("{:<24} {}", one->id, one->sentence),
-                  {needs_no_history ? " (not with history)" : "", Tone::faint}});
+    const std::string_view limit = needs_no_history ? "not with history" : one->versions;
+    page.line(2, {fmt::format("{:<{}} {}", one->id, is_generic ? 24 : 31, one->sentence),
+                  {limit == kAllVersions ? "" : fmt::format(" ({})", limit), Tone::faint}});
   }
 }
 
-Json listing_json(std::span<const GenericCheck* const> checks) {
-  Json json = empty_listing();
-  for (const GenericCheck* one : checks) {
-    json["requirements"].push_back(
-        {{"id", one->id}, {"level", one->level()}, {"sentence", one->sentence}});
+Json listing_json(Checks checks) {
+  Report report("conform");
+  report.headline = "only the list was asked for.";
+  Json json = to_json(report);
+  for (const Check* one : checks) {
+    Json& entry = json["requirements"].emplace_back(
+        Json{{"id", one->id}, {"level", name(one->level)}, {"sentence", one->sentence}});
+    if (one->level < Level::laws) {
+      entry.update({{"claim", describe(one->level)},
+                    {"topic", one->topic},
+                    {"topic_title", one->topic_title},
+                    {"versions", one->versions}});
+    }
   }
   return json;
 }

@@ -1,5 +1,8 @@
 #include "conformance/laws/law_cases.hpp"
 
+#include <map>
+#include <sstream>
+
 namespace hllcheck::conformance {
 namespace {
 
@@ -124,38 +127,23 @@ class LawCase {
     add("k", "A");
   }
 
-  void counting_between() {
-    add("x", "ABC");
-    count("x");
-    for (const char* set : {"A", "B", "C"}) {
-      add("y", set);
-      count("y");
+  // Steps with semicolons between them. Each is a verb, a key, and sets or another key.
+  void follow(std::string_view script) {
+    std::istringstream steps{std::string(script)};
+    for (std::string step; std::getline(steps, step, ';');) {
+      std::string verb;
+      std::string key;
+      std::string other;
+      std::istringstream(step) >> verb >> key >> other;
+      const std::map<std::string, std::function<void()>> verbs{
+          {"add", [&] { add(key.c_str(), other); }},
+          {"make", [&] { make(key.c_str(), other); }},
+          {"add-again", [&] { add_again(key.c_str(), other); }},
+          {"count", [&] { count(key.c_str()); }},
+          {"merge", [&] { merge(key.c_str(), other.c_str()); }},
+          {"load", [&] { case_.add(dump_and_load(key.c_str(), other.c_str())); }}};
+      verbs.at(verb)();
     }
-  }
-
-  // Each side is merged into sketches of its own, so that a bug of the sources is not met here.
-  void both_ways_round() {
-    make("a", "A");
-    make("b", "B");
-    make("a2", "A");
-    make("b2", "B");
-    merge("a", "b");
-    merge("b2", "a2");
-    count("a");
-    count("b2");
-  }
-
-  void both_groupings() {
-    for (const auto& [key, set] :
-         {std::pair{"a", "A"}, {"b", "B"}, {"c", "C"}, {"a2", "A"}, {"b2", "B"}, {"c2", "C"}}) {
-      make(key, set);
-    }
-    merge("a", "b");
-    merge("a", "c");
-    merge("b2", "c2");
-    merge("a2", "b2");
-    count("a");
-    count("a2");
   }
 
   void merging_twice() {
@@ -245,19 +233,6 @@ Case LawCase::of(Law law) && {
     case Law::changed:
       one_at_a_time();
       break;
-    case Law::add_again:
-      make("k", "A");
-      add("k", "B");
-      add_again("k", "AB");
-      break;
-    case Law::count_again:
-      add("k", "A");
-      count("k");
-      compare_with_adding("k", "A");
-      break;
-    case Law::counting_between:
-      counting_between();
-      break;
     case Law::order:
       add("k", chooses() ? "ABC" : "CBA", AddOrder::downwards);
       compare_with_adding("k", "ABC");
@@ -272,12 +247,6 @@ Case LawCase::of(Law law) && {
       compare_with_adding(merged, goes_on ? "ABC" : "AB");
       break;
     }
-    case Law::commutative:
-      both_ways_round();
-      break;
-    case Law::associative:
-      both_groupings();
-      break;
     case Law::idempotent:
       merging_twice();
       break;
@@ -287,14 +256,11 @@ Case LawCase::of(Law law) && {
     case Law::union_count:
       union_and_merge();
       break;
-    case Law::load_keeps_all:
-      make("a", "A");
-      case_.add(dump_and_load("a", "loaded"));
-      add_again("loaded", "A");
-      break;
     case Law::load_keeps_count:
       dumping_and_loading();
       break;
+    default:
+      follow(facts_of(law).script);
   }
   return std::move(case_);
 }

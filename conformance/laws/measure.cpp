@@ -34,7 +34,7 @@ double rounding_bias(const LawTerms& terms, std::uint64_t truth) {
   return std::min(1.0, 0.25 + size * size / static_cast<double>(2 * terms.registers())) / size;
 }
 
-[[noreturn]] void fail_with_set(const GenericContext& context, const CountedCase& set,
+[[noreturn]] void fail_with_set(const CheckContext& context, const CountedCase& set,
                                 std::size_t place, Mismatch mismatch) {
   Case shown;
   for (std::size_t step = 0; step <= set.counts[place].step; ++step) {
@@ -54,7 +54,7 @@ double rounding_bias(const LawTerms& terms, std::uint64_t truth) {
   throw Mismatch(mismatch);
 }
 
-void require_accuracy(const GenericContext& context, std::span<const MeasuredSize> sizes,
+void require_accuracy(const CheckContext& context, std::span<const MeasuredSize> sizes,
                       const SetMaker& make) {
   const LawTerms& terms = context.terms();
   const double sigmas_of_spread = sizes.front().errors.spread_allowed(kChanceOfEachTest);
@@ -90,17 +90,17 @@ double error_of_count(std::int64_t count, std::uint64_t truth) {
   return std::log(std::max(static_cast<double>(count), 0.5) / static_cast<double>(truth));
 }
 
-void measure_errors(GenericContext& context, std::uint64_t elements, const SetMaker& make,
+void measure_errors(CheckContext& context, std::uint64_t elements, const SetMaker& make,
                     const std::function<void(std::span<const MeasuredSize>)>& take) {
   constexpr std::uint64_t kMostSets = 500;
-  const std::uint64_t effort = context.options().thorough ? 5 : 1;
+  const std::uint64_t effort = context.is_thorough() ? 5 : 1;
   std::vector<MeasuredSize> sizes;
   std::uint64_t added = 0;
   for (std::uint64_t set = 0; set == 0 || (set < effort * kMostSets && added < effort * elements &&
-                                           context.has_time_for(added / set));
+                                           has_time_for(context, added / set));
        ++set) {
     const CountedCase counted_case = make(set);
-    const std::vector<hll::Reply> replies = context.observe(counted_case.whole);
+    const std::vector<hll::Reply> replies = observe_under_laws(context, counted_case.whole);
     sizes.resize(counted_case.counts.size());
     for (std::size_t place = 0; place < sizes.size(); ++place) {
       const CountedCase::Count& count = counted_case.counts[place];

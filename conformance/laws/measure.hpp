@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conformance/laws/error_sample.hpp"
-#include "conformance/laws/generic_context.hpp"
+#include "conformance/laws/laws.hpp"
 
 namespace hllcheck::conformance {
 
@@ -38,7 +38,7 @@ double error_of_count(std::int64_t count, std::uint64_t truth);
 
 /// Of as many sets as hold about so many elements in all. Throws Mismatch, with the worst set as
 /// its case, for a bias or a spread that a sound HyperLogLog does not have. `take` sees them first.
-void measure_errors(GenericContext& context, std::uint64_t elements, const SetMaker& make,
+void measure_errors(CheckContext& context, std::uint64_t elements, const SetMaker& make,
                     const std::function<void(std::span<const MeasuredSize>)>& take);
 
 }  // namespace hllcheck::conformance

@@ -1,7 +1,7 @@
 #include <rapidcheck.h>
 
-#include "conformance/laws/catalogue.hpp"
 #include "conformance/laws/law_cases.hpp"
+#include "conformance/laws/laws.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
@@ -77,9 +77,9 @@ bool finds_one_lost_register(Law law) {
 }
 
 // A slow target leaves out those at the end, and those that are too large for it.
-std::vector<LawRound> rounds_for(const GenericContext& context, Law law) {
+std::vector<LawRound> rounds_for(const CheckContext& context, Law law) {
   const std::uint64_t registers = context.terms().registers();
-  const std::uint64_t effort = context.options().thorough ? 10 : 1;
+  const std::uint64_t effort = context.is_thorough() ? 10 : 1;
   std::vector<LawRound> rounds;
   const auto add_variants = [&](std::uint64_t count) {
     for (std::uint64_t variant = 0; variant < count; ++variant) {
@@ -114,7 +114,7 @@ std::vector<LawRound> rounds_for(const GenericContext& context, Law law) {
   for (std::uint64_t turn = 0; turn < effort && law != Law::answers; ++turn) {
     rounds.push_back(round_of(exactly(2 * registers), exactly(3 * registers), size_up_to(registers),
                               any_below(2)));
-    add_rounds_at_changes(rounds, context.changes());
+    add_rounds_at_changes(rounds, context.state().changes);
   }
   for (std::uint64_t turn = 0; turn < 8 * effort; ++turn) {
     add_up_to(40, 3);
@@ -124,19 +124,19 @@ std::vector<LawRound> rounds_for(const GenericContext& context, Law law) {
   return rounds;
 }
 
-Case case_from(const GenericContext& context, Law law, const DrawnSets& drawn,
+Case case_from(const CheckContext& context, Law law, const DrawnSets& drawn,
                const std::string& prefix) {
   const auto [a, b, c, b_shares, c_shares, variant] = drawn;
   const std::uint64_t b_first = 1 + a - a * b_shares / kQuarters;
   const std::uint64_t c_first = b_first + b - b * c_shares / kQuarters;
   return case_for(law, {{{{prefix, 1, a}, {prefix, b_first, b}, {prefix, c_first, c}}},
                         variant,
-                        [&](const Step& step) { return context.can_run(step); }});
+                        [&](const Step& step) { return context.admits({{step}}); }});
 }
 
-void require_that_it_applies(const GenericContext& context, Law law) {
+void require_that_it_applies(const CheckContext& context, Law law) {
   const auto require_feature = [&](Feature feature) {
-    if (!context.facts().features.has(feature)) {
+    if (!context.has(feature)) {
       throw_error_for(lack_of(name(feature)));
     }
   };
@@ -146,15 +146,14 @@ void require_that_it_applies(const GenericContext& context, Law law) {
   if (law == Law::changed || law == Law::union_count) {
     require_feature(law == Law::changed ? Feature::changed : Feature::union_count);
   }
-  if (law == Law::sources_alone && !context.can_run({"PFCOUNT", "a", "b"}) &&
-      !context.can_run(dump_and_load("a", "b"))) {
+  if (law == Law::sources_alone && !context.admits({{Step{"PFCOUNT", "a", "b"}}}) &&
+      !context.admits({{dump_and_load("a", "b")}})) {
     throw_error_for(lack_of("merging"));
   }
 }
 
-}  // namespace
-
-void check_property(GenericContext& context, Law law) {
+// What breaks a law goes to the log of the target, since any case may break any law.
+void check_property(CheckContext& context, Law law) {
   constexpr int kMostShrinks = 120;
   constexpr std::size_t kFewestRounds = 8;
   require_that_it_applies(context, law);
@@ -169,28 +168,44 @@ void check_property(GenericContext& context, Law law) {
     const rc::Shrinkable<DrawnSets> drawn = round.sets(rc::Random(random.bits()), rc::kNominalSize);
     const Case source = case_from(context, law, drawn.value(), prefix);
     if (number >= kFewestRounds &&
-        !context.has_time_for(extent_of(source).arguments, round.is_vital ? 5 : 1)) {
+        !has_time_for(context, extent_of(source).arguments, round.is_vital ? 5 : 1)) {
       continue;
     }
     ++done;
-    if (context.breaks(law, source, how)) {
+    if (breaks(context, law, source, how)) {
+      ++context.record().comparisons;  // triage may still find that it does not reproduce
       int shrinks = 0;
       // The log keeps the smallest.
       rc::shrinkable::findLocalMin(drawn, [&](const DrawnSets& smaller) {
-        return shrinks++ < kMostShrinks && context.has_time_for(0) &&
-               context.breaks(law, case_from(context, law, smaller, prefix), how);
+        return shrinks++ < kMostShrinks && has_time_for(context, 0) &&
+               breaks(context, law, case_from(context, law, smaller, prefix), how);
       });
       return;
     }
   }
-  if (context.witnesses(law) == 0) {
+  const std::size_t tests = context.record().law_tests.at(static_cast<std::size_t>(law));
+  if (tests == 0) {
     throw CheckError("each of its cases broke another law first");
   }
-  context.remark = counted(context.witnesses(law), "comparison");
+  context.record().comparisons = tests;
+  context.record().remark = counted(tests, "comparison");
   if (done < rounds.size()) {
-    context.remark += ", in the " + grouped(done) + " of " + counted(rounds.size(), "case") +
-                      " for which there was time";
+    context.record().remark += ", in the " + grouped(done) + " of " +
+                               counted(rounds.size(), "case") + " for which there was time";
   }
+}
+
+}  // namespace
+
+Topic laws_topic() {
+  return {"law", Level::laws, "", mapped(kLaws, [](const LawFacts& facts) {
+            return Check{
+                .id = std::string(facts.name),
+                .sentence = std::string(facts.sentence),
+                .check = [law = facts.law](CheckContext& context) { check_property(context, law); },
+                .is_long = finds_one_lost_register(facts.law),
+                .law = facts.law};
+          })};
 }
 
 }  // namespace hllcheck::conformance

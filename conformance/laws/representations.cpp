@@ -2,7 +2,7 @@
 #include <cmath>
 #include <set>
 
-#include "conformance/laws/catalogue.hpp"
+#include "conformance/laws/laws.hpp"
 #include "harness/generate/law_steps.hpp"
 #include "harness/run/probes.hpp"
 

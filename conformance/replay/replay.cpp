@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "conformance/spec/catalogue.hpp"
-#include "conformance/spec/check/check_requirement.hpp"
+#include "conformance/spec/check/context.hpp"
+#include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/judge/contrast.hpp"
@@ -18,30 +18,20 @@
 namespace hllcheck::conformance {
 namespace {
 
-// Some bugs take a pipeline, and one that corrupts memory need not show every time.
-void run_until_it_shows(CaseRunner& runner, Trial& trial, std::size_t subject) {
-  const int tries = is_risky(*trial.executions[subject].prediction) ? 4 : 2;
-  for (int attempt = 0; attempt < tries; ++attempt) {
-    runner.run_on(subject, trial, {.fresh = true, .stepwise = attempt == 0});
-    if (!trial.judgement({subject}).differences.empty()) {
-      break;
-    }
-  }
-}
-
 // The case of a requirement is judged as that requirement judged it. Where the oracle was not its
 // judge, the requirement draws it again from the same seed.
 void check_as_requirement(Report& report, const CaseRunner& runner, std::size_t subject,
-                          Requirement requirement, const CaseFile& file) {
+                          Check requirement, const CaseFile& file) {
   if (!file.aspect.empty()) {
     requirement.check = [&, aspect = aspect_named(file.aspect)](CheckContext& context) {
       context.judge(aspect, file.content);
     };
   }
   const Subject& judged = runner.subjects()[subject];
-  const hll::Profile& profile = file.profile.empty() ? hll::newest_profile() : *judged.profile;
-  RequirementOutcome outcome =
-      check_requirement(requirement, judged, profile, {file.seed.value_or(1)}, runner.timeout());
+  const hll::Profile* profile = file.profile.empty() ? &hll::newest_profile() : judged.profile;
+  TargetState state;
+  CheckOutcome outcome = run_check(requirement, {judged.target->clone(), profile, judged.role},
+                                   {{runner.timeout(), file.seed.value_or(1)}}, state);
   report.take_in(std::move(outcome.aside));
   if (outcome.finding) {
     report.add(std::move(*outcome.finding));
@@ -66,7 +56,7 @@ void add_outcomes(Replay& result, const Trial& trial, std::size_t subject) {
 
 // Of the exchanges that the oracle does not model, those in which each target replies the same each
 // time. Times and random replies do not.
-std::set<std::size_t> steady_exchanges(CaseRunner& runner, const Trial& trial,
+std::set<std::size_t> steady_exchanges(CaseRunner& runner, const Case& source, const Trial& trial,
                                        std::span<const std::size_t> ran) {
   constexpr int kRounds = 6;
   std::set<std::size_t> steady;
@@ -81,11 +71,11 @@ std::set<std::size_t> steady_exchanges(CaseRunner& runner, const Trial& trial,
       steady.insert(at);
     }
   }
-  Trial again = trial;
+
   for (int round = 0; round < kRounds && !steady.empty(); ++round) {
     for (const std::size_t subject : ran) {
-      runner.run_on(subject, again, kCarefully);
-      const Transcript& now = again.executions[subject].transcript;
+      const Transcript now =
+          runner.run(source, kCarefully, Comparison{subject}).executions[subject].transcript;
       std::erase_if(steady, [&](std::size_t at) {
         return at >= now.replies.size() ||
                now.reply(at) != trial.executions[subject].transcript.reply(at);
@@ -155,7 +145,8 @@ std::string replay_headline(const Report& report, const std::string& id,
 }
 
 // Says whether it was run to be judged.
-bool replay_on(Replay& result, CaseRunner& runner, Trial& trial, std::size_t subject) {
+bool replay_on(Replay& result, CaseRunner& runner, const Case& source, Trial& trial,
+               std::size_t subject) {
   Target& target = *runner.subjects()[subject].target;
   const std::string what = "The case on " + target.facts().name;
   return result.report.attempt(what, [&] {
@@ -166,7 +157,9 @@ bool replay_on(Replay& result, CaseRunner& runner, Trial& trial, std::size_t sub
     if (const std::optional<SkipReason> skip_reason = target.reason_to_skip(trial.plan)) {
       throw CheckError(skip_reason->reason);
     }
-    run_until_it_shows(runner, trial, subject);
+    Trial own = runner.prepare(source, Comparison{subject});
+    confirm(runner, own, [&] { return !own.judgement({subject}).differences.empty(); });
+    trial.executions[subject] = std::move(own.executions[subject]);
     add_outcomes(result, trial, subject);
     if (const std::optional<SkipReason> skip_reason = trial.refused_step(subject)) {
       throw CheckError(skip_reason->reason);
@@ -243,16 +236,17 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
   }
   std::vector<std::size_t> ran;
   for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
-    if (replay_on(result, runner, trial, subject)) {
+    if (replay_on(result, runner, file.content, trial, subject)) {
       ran.push_back(subject);
     }
   }
-  report.attempt("Comparing the steps that the oracle does not model",
-                 [&] { runner.compare_too(trial.steady = steady_exchanges(runner, trial, ran)); });
+  report.attempt("Comparing the steps that the oracle does not model", [&] {
+    runner.compare_too(trial.steady = steady_exchanges(runner, file.content, trial, ran));
+  });
   for (const std::size_t subject : ran) {
     account_for_undefined(report, trial, subject);
   }
-  if (const Requirement* requirement = find_requirement(file.id);
+  if (const Check* requirement = redis_checks().find(file.id);
       requirement != nullptr && file.profile != kGenericProfile) {
     for (const std::size_t subject : ran) {
       check_as_requirement(report, runner, subject, *requirement, file);
@@ -260,9 +254,7 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
   } else {
     triage_replay(report, runner, trial, file.content, ran);
   }
-  for (const Reproduction& once : triage_set_up(runner, report)) {
-    report.add(make_finding(once, runner.subjects()));
-  }
+  add_findings(report, runner, triage_set_up(runner, report));
   report.settle();
   report.headline = replay_headline(report, file.id, ran);
   report.counts = {{"cases", 1}, {"commands", file.content.steps.size()}};

@@ -74,7 +74,7 @@ class CampaignRun {
     } else if (!fuzz_targets_.empty()) {
       report().attempt("The rest of the fuzzing", [&] { fuzz(runner, judge, workers, checks); });
     }
-    judge.triage(runner, report(), {options_.jobs, nullptr, &progress_});
+    judge.triage(runner, report(), options_);
     has_stopped_early_ = judge.has_seen_enough();
     checks.conclude(report());
     report().attempt("Inputs that a reader failed on", [&] { take_reader_failures(); });
@@ -231,7 +231,7 @@ class CampaignRun {
     report().settle(judge.sightings().baseline_for(report().findings));
     if (base_) {
       base_->take_known(report());
-      take_known_uninitialised(report(), *base_, runner.subjects()[0], options_.timeout, progress_);
+      take_known_uninitialised(report(), *base_, runner.subjects()[0], options_);
     }
     for (const std::vector<Finding>& more :
          {judge.sightings().findings_on_base(runner), checks.findings_on_base()}) {

@@ -88,8 +88,7 @@ void CorpusChecks::check_initialisation(std::span<const Case> cases) {
   found.findings = check->take_findings(of_initialisation_);
   found.settle();
   if (setup_.base != nullptr) {
-    take_known_uninitialised(found, *setup_.base, check->subject(), setup_.options.timeout,
-                             setup_.progress);
+    take_known_uninitialised(found, *setup_.base, check->subject(), setup_.options);
   }
   for (Finding& finding : std::exchange(found.findings, {})) {
     setup_.judge.sightings().add(std::move(finding));

@@ -9,8 +9,7 @@
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
-#include "harness/judge/library_tolerances.hpp"
-#include "harness/judge/needs_circumstances.hpp"
+#include "harness/judge/judge.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
 
@@ -72,41 +71,38 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   if (source.steps.empty()) {
     return {.skipped = true};
   }
-  Trial trial;
+  // Each crash costs restarts. Known ones may take a fifth of the time, and known hangs none.
+  const auto skip_repeats = [&](const Trial& trial) {
+    const std::lock_guard lock(mutex_);
+    const bool over_budget = time_failing_ * 4 > time_passing_ + std::chrono::seconds(4);
+    const bool repeats = sightings_.could_repeat(trial, [&](const Observation& seen) {
+      return seen.signature.kind == Kind::hang || (over_budget && seen.signature.is_failure());
+    });
+    return repeats ? std::optional(SkipReason{}) : std::nullopt;
+  };
+  JudgedCase judged;
   try {
-    trial = runner.prepare(source);
+    judged = run_case(runner, source, {.short_timeout = true}, skip_repeats);
   } catch (const InputError&) {  // its replies would be too large to hold
     return {.skipped = true};
   }
-  channel::Outcome outcome{.skipped = runner.reason_to_skip(trial.plan).has_value()};
-  {
-    // Each crash costs restarts. Known ones may take a fifth of the time, and known hangs none.
+  if (judged.skipped) {
     const std::lock_guard lock(mutex_);
-    const bool over_budget = time_failing_ * 4 > time_passing_ + std::chrono::seconds(4);
-    outcome.skipped =
-        outcome.skipped || sightings_.could_repeat(trial, [&](const Observation& seen) {
-          return seen.signature.kind == Kind::hang || (over_budget && seen.signature.is_failure());
-        });
-  }
-  if (outcome.skipped) {
-    return outcome;
-  }
-  runner.run(trial, {.short_timeout = true});
-  if (const std::optional<SkipReason> skip_reason = runner.refused_step(trial)) {
-    const std::lock_guard lock(mutex_);
-    if (skip_reason->type == SkipReason::Type::refused) {
-      results_.add_gap({"Some inputs", skip_reason->reason});
+    if (judged.skipped->type == SkipReason::Type::refused) {
+      results_.add_gap({"Some inputs", judged.skipped->reason});
     }
     return {.skipped = true};
   }
+
+  channel::Outcome outcome;
   if (!options_.crashes_only) {
-    const Judgement judgement = trial.judgement({0});
+    const Judgement& judgement = judged.judgements.at({0});
     outcome.compared =
         static_cast<std::uint32_t>(judgement.counts_compared + judgement.values_compared);
   }
-  outcome.is_worth_keeping = !trial.has_failure();
-  mark_reply_kinds(trial, outcome);
-  keep_pending(source, sort_out(runner, source, trial).opens);
+  outcome.is_worth_keeping = !judged.trial.has_failure();
+  mark_reply_kinds(judged.trial, outcome);
+  keep_pending(source, sort_out(runner, source, judged).opens);
   triage_if_failing_fast(runner);
   const std::lock_guard lock(mutex_);
   (outcome.is_worth_keeping ? time_passing_ : time_failing_) += Clock::now() - start;
@@ -155,12 +151,13 @@ void InputJudge::observe(const CaseRunner& runner, const Case& source, const Tri
 
 // Where two servers differ and each fits its profile, that is what their profiles are about.
 InputJudge::Sorted InputJudge::sort_out(const CaseRunner& runner, const Case& source,
-                                        const Trial& trial) {
+                                        const JudgedCase& judged) {
+  const Trial& trial = judged.trial;
   const auto name_of = [&](std::size_t subject) { return runner.subjects()[subject].facts().name; };
   Sorted sorted;
   for (std::size_t subject = 0; subject < trial.executions.size(); ++subject) {
     for (const Difference& difference :
-         bugs_among(trial.judgement({subject}).differences, runner, trial, subject)) {
+         bugs_among(judged.differences({subject}), runner, trial, subject)) {
       if (difference.signature.field == kWordingField) {
         add_note(fmt::format("{} words errors of {} unlike Redis.", name_of(subject),
                              difference.signature.command));
@@ -172,7 +169,7 @@ InputJudge::Sorted InputJudge::sort_out(const CaseRunner& runner, const Case& so
   for (std::size_t subject = 1; subject < trial.executions.size() && !sorted.shows_something;
        ++subject) {
     const std::vector<Difference> between =
-        bugs_among(trial.judgement({subject, 0}).differences, runner, trial, 0);
+        bugs_among(judged.differences({subject, 0}), runner, trial, 0);
     for (const Difference& difference : bugs_among(between, runner, trial, subject)) {
       const Signature& signature = difference.signature;
       add_note(
@@ -214,11 +211,11 @@ InputJudge::Sorted InputJudge::try_on_fresh_servers(CaseRunner& runner, const Ca
     }
   }
   Sorted sorted;
-  for (const bool stepwise : {true, false}) {
-    if (!sorted.shows_something && !runner.reason_to_skip(trial.plan)) {
-      runner.run(trial, {.fresh = true, .stepwise = stepwise});
-      sorted = runner.refused_step(trial) ? sorted : sort_out(runner, source, trial);
-    }
+  for (const auto* way = kEachWay.begin(); way != kEachWay.end() && !sorted.shows_something;
+       ++way) {
+    JudgedCase judged = run_case(runner, source, *way);
+    sorted = judged.skipped ? sorted : sort_out_with_plain(runner, source, judged);
+    trial = std::move(judged.trial);
   }
   if (const std::optional<Failure>& failure = trial.executions[0].transcript.failure;
       failure && candidate.was_fatal) {
@@ -226,40 +223,35 @@ InputJudge::Sorted InputJudge::try_on_fresh_servers(CaseRunner& runner, const Ca
     crashes_.add(KnownCrash::of(trial.plan, trial.judgement({0}).differences.back().signature),
                  crash_state_of(failure));
   }
-  keep_pending(source, sorted.opens);
   return sorted;
 }
 
 // What the same steps show without the circumstances is reported without them.
+InputJudge::Sorted InputJudge::sort_out_with_plain(const CaseRunner& runner, const Case& source,
+                                                   const JudgedCase& judged) {
+  const bool shows_plainly =
+      judged.plain && !judged.plain->skipped &&
+      sort_out_with_plain(runner, {source.steps}, *judged.plain).shows_something;
+  Sorted sorted = sort_out(runner, source, judged);
+  keep_pending(source, sorted.opens);
+  sorted.shows_something |= shows_plainly;
+  return sorted;
+}
+
 std::optional<InputJudge::Sorted> InputJudge::sort_out_in_circumstances(CaseRunner& runner,
                                                                         const Case& source) {
-  Trial trial = runner.prepare(source);
-  if (runner.reason_to_skip(trial.plan) || would_repeat_a_crash(trial)) {
+  const JudgedCase judged =
+      run_case(runner, source, {.short_timeout = true}, [&](const Trial& trial) {
+        return would_repeat_a_crash(trial) ? std::optional(SkipReason{}) : std::nullopt;
+      });
+  if (judged.skipped) {
     return std::nullopt;
   }
-  runner.run(trial, {.short_timeout = true});
-  if (runner.refused_step(trial)) {
-    return std::nullopt;
+  {
+    const std::lock_guard lock(mutex_);
+    coverage_.add(judged.trial);
   }
-  Sorted sorted;
-  for (std::size_t subject = 0; subject < trial.executions.size(); ++subject) {
-    const std::vector<Difference> seen =
-        bugs_among(trial.judgement({subject}).differences, runner, trial, subject);
-    if (seen.empty()) {
-      continue;
-    }
-    const Case plain{source.steps};
-    const Trial usual = runner.run(plain, {.short_timeout = true});
-    keep_pending(plain, sort_out(runner, plain, usual).opens);
-    for (const Difference& difference : seen) {
-      if (!shows_plainly(difference, source.circumstances, usual.judgement({subject}).differences,
-                         is_risky(*usual.executions[subject].prediction))) {
-        observe(runner, source, trial, subject, difference, sorted);
-      }
-    }
-  }
-  keep_pending(source, sorted.opens);
-  return sorted;
+  return sort_out_with_plain(runner, source, judged);
 }
 
 bool InputJudge::try_in_circumstances(CaseRunner& runner, const Case& source) {
@@ -362,7 +354,7 @@ bool InputJudge::would_repeat_a_crash(const Trial& trial) const {
   return crashes_.could_repeat(trial.plan, *trial.executions[0].prediction);
 }
 
-void InputJudge::triage(const CaseRunner& runner, Results& results, CaseTriage how) {
+void InputJudge::triage(const CaseRunner& runner, Results& results, const RunContext& how) {
   sightings_.triage(runner, how, options_.fails_fast);
   results.take_in(sightings_.results());
   results.take_in(results_);

@@ -8,6 +8,7 @@
 #include "fuzz/campaign/folder.hpp"
 #include "fuzz/campaign/sightings.hpp"
 #include "fuzz/runtime/channel.hpp"
+#include "harness/run/pair_coverage.hpp"
 #include "harness/system/run_context.hpp"
 
 namespace hllcheck::fuzz {
@@ -50,7 +51,7 @@ class InputJudge {
     return options_.fails_fast && sightings_.has_new_finding();
   }
   /// Once the fuzzers have stopped: adds the findings, notes and gaps.
-  void triage(const CaseRunner& runner, Results& results, CaseTriage how);
+  void triage(const CaseRunner& runner, Results& results, const RunContext& how);
   /// The cases of an earlier campaign's findings that show nothing when they are run.
   [[nodiscard]] const std::vector<fs::path>& not_seen_again() const { return not_seen_again_; }
   /// For when the findings have been saved.
@@ -77,7 +78,9 @@ class InputJudge {
   std::optional<Sorted> sort_out_in_circumstances(CaseRunner& runner, const Case& source);
   Sorted keep_as_unconfirmed(const CaseRunner& runner, const Case& source,
                              const Candidate& candidate, std::string_view text);
-  Sorted sort_out(const CaseRunner& runner, const Case& source, const Trial& trial);
+  Sorted sort_out(const CaseRunner& runner, const Case& source, const JudgedCase& judged);
+  Sorted sort_out_with_plain(const CaseRunner& runner, const Case& source,
+                             const JudgedCase& judged);
   void keep_pending(const Case& source, const std::string& id);
   void add_note(std::string note);
   void triage_if_failing_fast(const CaseRunner& runner);
@@ -92,6 +95,7 @@ class InputJudge {
   std::vector<fs::path> not_seen_again_;
   Results results_;
   Crashes crashes_;
+  PairCoverage coverage_;
   std::size_t unconfirmed_ = 0;
   Clock::duration time_failing_{};
   Clock::duration time_passing_{};

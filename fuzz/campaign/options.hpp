@@ -7,7 +7,7 @@
 
 namespace hllcheck::fuzz {
 
-struct FuzzOptions {
+struct FuzzOptions : RunContext {
   std::vector<std::string> targets;
   /// What it does too is no finding. Empty for none.
   std::string base;
@@ -17,8 +17,7 @@ struct FuzzOptions {
   /// Of fuzzing; building and shrinking come on top. With 0, the corpus is replayed once.
   std::uint32_t seconds = 60;
   Engine engine = Engine::libfuzzer;
-  std::size_t jobs = 1;
-  std::uint64_t seed = 1;
+
   /// Empty for a scratch folder.
   std::string out;
   std::vector<std::string> merge;
@@ -31,7 +30,7 @@ struct FuzzOptions {
   const hll::Profile* profile = nullptr;
   /// Set under the generic profile.
   std::optional<unsigned> precision;
-  Duration timeout = kDefaultTimeout;
+
   Access access;
 };
 

@@ -66,7 +66,7 @@ std::vector<Observation> Sightings::take_waiting(const CaseRunner& runner) {
   for (Observation& one : fresh_.all()) {
     const std::size_t subject = one.comparison.target;
     const std::string crash = crash_state_of(one.occurrences.front().failure).key();
-    const std::string key = fmt::format("{} {} {}", subject, one.signature.id(), crash);
+    const std::string key = fmt::format("{} {}", subject, one.occurrences.front().fault().text());
     if (triaged_.contains(key)) {
       continue;
     }
@@ -90,7 +90,7 @@ std::vector<Observation> Sightings::take_waiting(const CaseRunner& runner) {
 }
 
 void Sightings::triage_batch(const CaseRunner& runner, std::span<const Observation> batch,
-                             CaseTriage how) {
+                             const RunContext& how) {
   Results remarks;
   std::vector<Reproduction> found = triage_cases(runner, batch, remarks, how);
   std::vector<Results> trouble(found.size());
@@ -115,7 +115,7 @@ void Sightings::triage_batch(const CaseRunner& runner, std::span<const Observati
   results_.take_in(std::move(remarks));
 }
 
-void Sightings::triage(const CaseRunner& runner, CaseTriage how, bool stops_at_a_new_one) {
+void Sightings::triage(const CaseRunner& runner, const RunContext& how, bool stops_at_a_new_one) {
   const std::lock_guard lock(triage_mutex_);
   const std::vector<Observation> waiting = take_waiting(runner);
   if (!stops_at_a_new_one) {

@@ -39,7 +39,7 @@ class Sightings {
 
   /// Confirms and shrinks those that have not been yet. With `stops_at_a_new_one`, it leaves the
   /// others once has_new_finding().
-  void triage(const CaseRunner& runner, CaseTriage how, bool stops_at_a_new_one);
+  void triage(const CaseRunner& runner, const RunContext& how, bool stops_at_a_new_one);
   /// For findings that come from other work.
   void add(Finding finding);
   /// One that neither the base nor the baseline has.
@@ -54,7 +54,8 @@ class Sightings {
  private:
   [[nodiscard]] std::vector<Observation> take_waiting(const CaseRunner& runner);
   [[nodiscard]] bool is_listed(const Finding& finding) const;
-  void triage_batch(const CaseRunner& runner, std::span<const Observation> batch, CaseTriage how);
+  void triage_batch(const CaseRunner& runner, std::span<const Observation> batch,
+                    const RunContext& how);
 
   Known known_;
   Counts counts_;

@@ -67,7 +67,7 @@ void note_if_foreign(CampaignSubjects& opened, const Subject& subject, Duration 
   if (!foreign) {
     return;
   }
-  CaseRunner runner = runner_for(subject, timeout);
+  CaseRunner runner(subject.clone(), timeout);
   if (std::optional<Finding> finding = foreign_finding(runner, 0, foreign)) {
     opened.is_foreign = true;
     opened.results.add(std::move(*finding));

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "harness/base/text.hpp"
+#include "harness/judge/judge.hpp"
 #include "harness/judge/leak.hpp"
-#include "harness/judge/library_tolerances.hpp"
 #include "harness/triage/causes.hpp"
 #include "harness/triage/own_code.hpp"
 

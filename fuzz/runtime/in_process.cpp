@@ -13,8 +13,8 @@
 #include "fuzz/runtime/sighting.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
+#include "harness/judge/judge.hpp"
 #include "harness/judge/leak.hpp"
-#include "harness/judge/library_tolerances.hpp"
 
 namespace hllcheck::fuzz {
 namespace {

@@ -135,11 +135,11 @@ std::uint64_t growth_of(Stage& stage, const char* field, const std::function<voi
   return std::strtoull(stage.admin->info("stats", field).c_str(), nullptr, 10) - before;
 }
 
-// In a line, each byte of these takes four.
+// In a line, each of these bytes takes four. Some servers take no line of more than 16 KB.
 bool reads_escapes(Stage& stage) {
   return growth_of(stage, "total_net_input_bytes", [&] {
-           stage.probe(Layer::line, {"ECHO", std::string(5000, '\0')});
-         }) >= 20'000;
+           stage.probe(Layer::line, {"ECHO", std::string(1000, '\0')});
+         }) >= 4000;
 }
 
 bool reads_one_by_one(Stage& stage) {

@@ -188,12 +188,18 @@ std::uint64_t Stage::number_reported(const char* field) {
   return std::strtoull(reported(field).c_str(), nullptr, 10);
 }
 
-void Stage::hear_witnesses(bool of_the_pause, Transcript& transcript) {
+// A witness sends commands of its own. If the server cannot take them, that says nothing of the
+// case, whose commands are all answered by then. A crash or a hang may still be its doing.
+bool Stage::hear_witnesses(bool of_the_pause, Transcript& transcript) {
   info_.reset();
   for (const auto& [one, record] : records_) {
+    if (record->facts.has(Trait::pauses) != of_the_pause || witnessed_.has(one) ||
+        without_evidence_.has(one)) {
+      continue;
+    }
+    fixture.flush();
     try {
-      if (record->facts.has(Trait::pauses) == of_the_pause && !witnessed_.has(one) &&
-          !without_evidence_.has(one) && record->witness.holds(*this)) {
+      if (record->witness.holds(*this)) {
         transcript.witnessed.add(one);
         if (!of_the_pause) {
           witnessed_.add(one);
@@ -201,9 +207,19 @@ void Stage::hear_witnesses(bool of_the_pause, Transcript& transcript) {
       }
     } catch (const Unsupported&) {
       without_evidence_.add(one);
+    } catch (const Mismatch& mismatch) {
+      if (mismatch.signature.kind != Kind::protocol) {
+        throw;
+      }
+      without_evidence_.add(one);
+      is_spent = true;
+    }
+    transcript.without_evidence = without_evidence_;
+    if (is_spent && without_evidence_.has(one)) {
+      return false;
     }
   }
-  transcript.without_evidence = without_evidence_;
+  return true;
 }
 
 Pending Stage::send_exchange(const hll::Command& command) {
@@ -258,7 +274,7 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
   now = {&plan};
   effects_.clear();
   fixture.forget_replies();
-  Transcript transcript{.witnessed = witnessed_};
+  Transcript transcript{.witnessed = witnessed_, .without_evidence = without_evidence_};
   std::vector<Pending> sent;
   std::size_t blamed = 0;
   const auto play = [&] {
@@ -268,7 +284,9 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
       blamed = now.exchange = sent.size();
       if (is_time_to_pause(exchange.command)) {
         call_all(at_pause);
-        hear_witnesses(true, transcript);
+        if (!hear_witnesses(true, transcript)) {
+          return take_replies(sent, transcript);
+        }
       }
       sent.push_back(send_exchange(exchange.command));
       last_pf_command = is_pf_command(exchange.command) ? now.exchange : last_pf_command;
@@ -279,7 +297,9 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
     }
     blamed = last_pf_command;
     call_all(after_case);
-    hear_witnesses(false, transcript);
+    if (!hear_witnesses(false, transcript)) {
+      return take_replies(sent, transcript);
+    }
     Pending removal;
     for (hll::Command& command : clean_up_after(plan, target.facts().sparse_limit)) {
       removal = send(std::move(command));

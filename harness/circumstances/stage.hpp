@@ -137,7 +137,8 @@ class Stage {
   Pending send_exchange(const hll::Command& command);
   void take_replies(std::span<const Pending> sent, Transcript& transcript);
   void settle();
-  void hear_witnesses(bool of_the_pause, Transcript& transcript);
+  /// False if the connection was lost, so that the case must end here.
+  bool hear_witnesses(bool of_the_pause, Transcript& transcript);
 
   Wrappers wrappers_;
   Wrappers others_wrappers_;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "harness/base/text.hpp"
 #include "harness/judge/contrast.hpp"
-#include "harness/judge/law_judge.hpp"
+#include "harness/judge/judge.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -33,9 +34,13 @@ const hll::Reply* defined_reply(const Plan& plan, const Execution& observed, std
 }
 
 ReplyGist gist_of(const hll::Reply* reply) {
-  return reply == nullptr ? ReplyGist{}
-                          : ReplyGist{reply->type, reply->number,
-                                      std::string(reply->is_error() ? reply->error_code() : "")};
+  if (reply == nullptr) {
+    return {};
+  }
+  const std::string_view status =
+      reply->type == hll::Reply::Type::status ? reply->text : std::string_view();
+  return {reply->type, reply->number,
+          abridged(reply->is_error() ? reply->error_code() : status, 40)};
 }
 
 bool depends_on_spelling(const hll::Command& command) {
@@ -98,6 +103,7 @@ class StepJudge {
       return std::nullopt;
     }
     const hll::Command& command = plan_.exchanges[at].command;
+    judgement_.comparisons += hll::same_word(command[0], "SET") ? 0U : 1U;
     if (pair.actual->type == hll::Reply::Type::integer && is_valid_data(prediction_[at].input) &&
         hll::same_word(command[0], "PFCOUNT")) {
       ++judgement_.counts_compared;
@@ -113,6 +119,7 @@ class StepJudge {
       if (!pair.comparable()) {
         continue;
       }
+      ++judgement_.comparisons;
       if (pair.actual->type == hll::Reply::Type::bulk && is_valid_data(prediction_[at].input)) {
         ++judgement_.values_compared;
       }
@@ -160,7 +167,7 @@ Difference failure_difference(const Plan& plan, const CasePrediction& prediction
             "a reply to each command",
             failure.detail};
   }
-  // A server whose memory was corrupted may die of a later command that is not to blame.
+  // A server whose memory was corrupted may crash at a later command that is not to blame.
   std::size_t at = 0;
   while (at < plan.command_of(*failure.exchange) && !prediction[at].unsafe) {
     ++at;
@@ -241,13 +248,8 @@ Judgement judge(const Plan& plan, const Execution& observed) {
       pairs[at] = {&*predicted, defined_reply(plan, observed, at), prediction[at].any_wording};
     }
   }
-  Judgement judgement;
-  if (prediction.laws()) {
-    LawJudgement by_laws = judge_by_laws(plan, observed, *prediction.laws());
-    judgement = {std::move(by_laws.differences), by_laws.replies_judged};
-  } else {
-    judgement = StepJudge(plan, prediction, std::move(pairs)).run();
-  }
+  Judgement judgement = prediction.laws() ? judge_by_laws(plan, observed, *prediction.laws())
+                                          : StepJudge(plan, prediction, std::move(pairs)).run();
   if (const std::optional<WrongEffect>& effect = observed.transcript.wrong_effect) {
     add_wrong_effect(judgement.differences, plan, prediction, *effect);
   }
@@ -268,6 +270,12 @@ Judgement compare(const Plan& plan, const Execution& expected, const Execution& 
     }
   }
   return StepJudge(plan, *actual.prediction, std::move(pairs)).run();
+}
+
+bool leaves_a_wrong_cache(const Difference& difference) {
+  const Signature& signature = difference.signature;
+  return signature.kind == Kind::bytes &&
+         (signature.field == "stale-bit" || signature.field == "cached-count");
 }
 
 }  // namespace hllcheck::harness

@@ -10,11 +10,12 @@
 
 namespace hllcheck::harness {
 
-/// What a reply comes to, without its bytes or its words.
+/// A reply without its bytes, and without the message of an error.
 struct ReplyGist {
   hll::Reply::Type type = hll::Reply::Type::nil;
   std::int64_t number = 0;
-  std::string error_code;
+  /// A status such as "OK", or the first word of an error.
+  std::string word;
 
   bool operator==(const ReplyGist&) const = default;
 };
@@ -46,6 +47,11 @@ struct Judgement {
   /// How many counts of valid data, and how many valid stored values, were really compared.
   std::size_t counts_compared = 0;
   std::size_t values_compared = 0;
+  /// All replies and stored values that were compared, but for the replies to SET, which only
+  /// prepares a case.
+  std::size_t comparisons = 0;
+  /// Under the generic profile: how often each law was put to the test.
+  std::array<std::size_t, kLawCount> law_tests{};
 };
 
 /// The kind and the field of a failure, whatever caused it.
@@ -62,5 +68,17 @@ Judgement judge(const Plan& plan, const Execution& observed);
 /// The exchanges in `steady` are compared though the oracle does not model them.
 Judgement compare(const Plan& plan, const Execution& expected, const Execution& actual,
                   const std::set<std::size_t>& steady = {});
+
+/// Judges any case by the laws. It knows which elements went into each key, and nothing of hashes.
+/// Failures are left to judge(). A sketch that has broken a law is not judged again.
+Judgement judge_by_laws(const Plan& plan, const Execution& observed, const LawTerms& terms);
+
+/// Drops the differences that a target with these features is free to have. A server promises all
+/// that Redis does, and a library only what it claims.
+void drop_tolerated(std::vector<Difference>& differences, const Features& features,
+                    const Plan& plan, const CasePrediction& prediction);
+
+/// Such a step is to blame for what later commands make of the cached count.
+bool leaves_a_wrong_cache(const Difference& difference);
 
 }  // namespace hllcheck::harness

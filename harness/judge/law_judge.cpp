@@ -1,10 +1,9 @@
-#include "harness/judge/law_judge.hpp"
-
 #include <algorithm>
 #include <map>
 
 #include "harness/base/text.hpp"
 #include "harness/judge/element_set.hpp"
+#include "harness/judge/judge.hpp"
 #include "hll/hash.hpp"
 
 namespace hllcheck::harness {
@@ -132,24 +131,30 @@ class LawJudge {
     }
   }
 
-  LawJudgement judgement() && { return std::move(judgement_); }
+  Judgement judgement() && { return std::move(judgement_); }
 
  private:
   using Keys = std::span<const std::string>;
 
   /// Notes that a law was put to the test, and what broke it.
   template <typename Expected>
-  bool require(Law law, bool holds, FollowedSketch& sketch, Expected expected) {
-    ++judgement_.witnesses.at(static_cast<std::size_t>(law));
+  bool check(Law law, bool holds, Expected expected) {
+    ++judgement_.law_tests.at(static_cast<std::size_t>(law));
     if (!holds) {
       judgement_.differences.push_back({.signature = signature_of(law),
                                         .step = step_,
                                         .expected = expected(),
                                         .actual = show(*reply_),
                                         .actual_reply = {reply_->type, reply_->number}});
-      sketch.is_unknown = true;
     }
     return holds;
+  }
+
+  /// The same for a law whose breach leaves the sketch's contents in doubt.
+  template <typename Expected>
+  bool require(Law law, bool holds, FollowedSketch& sketch, Expected expected) {
+    sketch.is_unknown |= !holds;
+    return check(law, holds, expected);
   }
 
   [[nodiscard]] bool applies(Law law) const {
@@ -159,7 +164,7 @@ class LawJudge {
   /// Whether there is an answer to judge.
   bool answers(FollowedSketch& sketch, hll::Reply::Type type) {
     if (sketch.is_unknown) {
-      ++judgement_.replies_judged;
+      ++judgement_.counts_compared;
       return false;
     }
     return require(Law::answers, reply_->type == type, sketch,
@@ -191,9 +196,8 @@ class LawJudge {
         // The count may still tell a lost register from an add that merely says the wrong thing.
         const Law law = sketch.law_of_adding_again();
         sketch.has_claimed_a_change =
-            !require(law == Law::add_again ? Law::changed : law, says_unchanged, sketch,
-                     [] { return "0: each of these elements went in before"; });
-        sketch.is_unknown = false;
+            !check(law == Law::add_again ? Law::changed : law, says_unchanged,
+                   [] { return "0: each of these elements went in before"; });
       }
     } else if (says_changed_ && before == 0 && after > (sketch.has_empty_element ? 1U : 0U)) {
       sketch.held.reset();
@@ -284,7 +288,7 @@ class LawJudge {
     if (!answers(sketch, hll::Reply::Type::integer)) {
       return;
     }
-    ++judgement_.replies_judged;
+    ++judgement_.counts_compared;
     const SeenCount now{reply_->number, step_, sketch.making};
     std::vector<SeenCount>& of_same_set = counts_[sketch.elements.fingerprint()];
     if (is_still_held(sketch, now) && agrees_with(of_same_set, sketch, now) &&
@@ -344,14 +348,12 @@ class LawJudge {
                      [&] { return size == 1 ? "1" : "more than 0"; });
     }
     const std::pair<std::int64_t, std::int64_t> near = terms_.counts_near(size);
-    const bool is_near =
-        require(Law::near, near.first <= count && count <= near.second, sketch, [&] {
-          return "about " + grouped(size) + ": with 2^" + std::to_string(terms_.precision) +
-                 " registers, from " + grouped(static_cast<std::uint64_t>(near.first)) + " to " +
-                 grouped(static_cast<std::uint64_t>(near.second));
-        });
-    sketch.is_unknown = false;  // the exact laws can still tell why
-    return is_near;
+    // The sketch is still followed, since the exact laws may tell why it is off.
+    return check(Law::near, near.first <= count && count <= near.second, [&] {
+      return "about " + grouped(size) + ": with 2^" + std::to_string(terms_.precision) +
+             " registers, from " + grouped(static_cast<std::uint64_t>(near.first)) + " to " +
+             grouped(static_cast<std::uint64_t>(near.second));
+    });
   }
 
   LawTerms terms_;
@@ -364,12 +366,12 @@ class LawJudge {
   bool has_lost_track_ = false;
   std::size_t step_ = 0;
   const hll::Reply* reply_ = nullptr;
-  LawJudgement judgement_;
+  Judgement judgement_;
 };
 
 }  // namespace
 
-LawJudgement judge_by_laws(const Plan& plan, const Execution& observed, const LawTerms& terms) {
+Judgement judge_by_laws(const Plan& plan, const Execution& observed, const LawTerms& terms) {
   const Transcript& transcript = observed.transcript;
   // The replies of a pipeline that broke somewhere may belong to other commands.
   if (transcript.failure && !transcript.failure->exchange) {

@@ -1,11 +1,10 @@
-#include "harness/judge/law_judge.hpp"
-
 #include <gmock/gmock.h>
 
 #include <algorithm>
 
 #include "harness/case/case_file.hpp"
 #include "harness/generate/law_steps.hpp"
+#include "harness/judge/judge.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -89,9 +88,9 @@ TEST(LawJudge, TheOracleBreaksNoLawAndEachIsPutToTheTest) {
     for (const Exchange& exchange : plan.exchanges) {
       observed.transcript.replies.push_back(model.run(exchange.command).reply.value());
     }
-    const LawJudgement judgement = judge_by_laws(plan, observed, {});
+    const Judgement judgement = judge_by_laws(plan, observed, {});
     ASSERT_THAT(judgement.differences, testing::IsEmpty()) << "seed " << seed;
-    std::transform(witnesses.begin(), witnesses.end(), judgement.witnesses.begin(),
+    std::transform(witnesses.begin(), witnesses.end(), judgement.law_tests.begin(),
                    witnesses.begin(), std::plus());
   }
   for (const Law law :

@@ -5,38 +5,6 @@
 #include <sstream>
 
 namespace hllcheck::harness {
-namespace {
-
-constexpr std::array<LawFacts, kLawCount> kLaws{{
-    {Law::answers, "answers", "It survives any use of its own sketches, and refuses none."},
-    {Law::empty, "empty", "An empty sketch counts 0.", false, true},
-    {Law::one_element, "one-element", "One element counts as 1, and more never count as 0.", false,
-     true},
-    {Law::near, "near", "No count is far from the truth, whichever bytes tell the elements apart.",
-     false, true},
-    {Law::changed, "changed", "An add says rightly whether it changed the sketch."},
-    {Law::add_again, "add-again", "Adding an element again changes nothing."},
-    {Law::count_again, "count-again", "Counting again gives the same count."},
-    {Law::counting_between, "counting-between", "Counting between adds changes nothing."},
-    {Law::order, "order", "The order of the elements does not matter.", true},
-    {Law::merge_keeps_all, "merge-keeps-all",
-     "After a merge, adding any element that went in changes nothing."},
-    {Law::merge_equals_adding, "merge-equals-adding", "Merging equals adding everything.", true},
-    {Law::commutative, "commutative", "Merging is commutative.", true},
-    {Law::associative, "associative", "Merging is associative.", true},
-    {Law::idempotent, "idempotent", "Merging the same elements again changes nothing.", true},
-    {Law::sources_alone, "sources-alone",
-     "Merging, dumping and counting a union leave their sources alone."},
-    {Law::union_count, "union-count", "A union's count is that of the merge.", true},
-    {Law::load_keeps_all, "load-keeps-all",
-     "After a dump and a load, adding any element that went in changes nothing."},
-    {Law::load_keeps_count, "load-keeps-count", "A loaded sketch counts as the dumped one does.",
-     true},
-}};
-
-}  // namespace
-
-const std::array<LawFacts, kLawCount>& all_laws() { return kLaws; }
 
 const LawFacts& facts_of(Law law) { return kLaws.at(static_cast<std::size_t>(law)); }
 

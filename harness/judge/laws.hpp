@@ -42,9 +42,46 @@ struct LawFacts {
   bool needs_no_history = false;
   /// It holds a count against the truth, and not against another count.
   bool is_about_the_estimate = false;
+  /// The case that tests it on three sets A, B and C, in the verbs of
+  /// conformance/laws/law_cases.cpp. Empty if that file has a function for it.
+  std::string_view script;
 };
 
-const std::array<LawFacts, kLawCount>& all_laws();
+/// In the order of the enumeration.
+inline constexpr std::array<LawFacts, kLawCount> kLaws{{
+    {Law::answers, "answers", "It survives any use of its own sketches, and refuses none."},
+    {Law::empty, "empty", "An empty sketch counts 0.", false, true},
+    {Law::one_element, "one-element", "One element counts as 1, and more never count as 0.", false,
+     true},
+    {Law::near, "near", "No count is far from the truth, whichever bytes tell the elements apart.",
+     false, true},
+    {Law::changed, "changed", "An add says rightly whether it changed the sketch."},
+    {Law::add_again, "add-again", "Adding an element again changes nothing.", false, false,
+     "make k A; add k B; add-again k AB"},
+    {Law::count_again, "count-again", "Counting again gives the same count.", false, false,
+     "add k A; count k; count k; add all A; count all"},
+    {Law::counting_between, "counting-between", "Counting between adds changes nothing.", false,
+     false, "add x ABC; count x; add y A; count y; add y B; count y; add y C; count y"},
+    {Law::order, "order", "The order of the elements does not matter.", true},
+    {Law::merge_keeps_all, "merge-keeps-all",
+     "After a merge, adding any element that went in changes nothing."},
+    {Law::merge_equals_adding, "merge-equals-adding", "Merging equals adding everything.", true},
+    {Law::commutative, "commutative", "Merging is commutative.", true, false,
+     "make a A; make b B; make a2 A; make b2 B; merge a b; merge b2 a2; count a; count b2"},
+    {Law::associative, "associative", "Merging is associative.", true, false,
+     "make a A; make b B; make c C; make a2 A; make b2 B; make c2 C; merge a b; merge a c; "
+     "merge b2 c2; merge a2 b2; count a; count a2"},
+    {Law::idempotent, "idempotent", "Merging the same elements again changes nothing.", true},
+    {Law::sources_alone, "sources-alone",
+     "Merging, dumping and counting a union leave their sources alone."},
+    {Law::union_count, "union-count", "A union's count is that of the merge.", true},
+    {Law::load_keeps_all, "load-keeps-all",
+     "After a dump and a load, adding any element that went in changes nothing.", false, false,
+     "make a A; load a loaded; add-again loaded A"},
+    {Law::load_keeps_count, "load-keeps-count", "A loaded sketch counts as the dumped one does.",
+     true},
+}};
+
 const LawFacts& facts_of(Law law);
 Signature signature_of(Law law);
 /// Null for a signature that is no law's.

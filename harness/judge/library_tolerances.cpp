@@ -1,7 +1,6 @@
-#include "harness/judge/library_tolerances.hpp"
-
 #include <algorithm>
 
+#include "harness/judge/judge.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck::harness {

@@ -31,6 +31,8 @@ inline constexpr std::string_view kWordingField = "wording";
 /// The field of a `reply` difference in which one side refuses and the other does not.
 inline constexpr std::string_view kAcceptanceField = "acceptance";
 
+/// The field of a value that a later command in the pipeline changed before it was sent.
+inline constexpr std::string_view kSharedValueField = "shared-value";
 /// The field of a `reply` difference in which a user reaches a key that its ACL does not grant.
 inline constexpr std::string_view kPastAclField = "past-acl";
 /// Stands for the command of a failure that could not be pinned on one.

@@ -26,11 +26,11 @@ struct Failure {
   };
 
   Type type = Type::crash;
-  /// For people: "crashes of SIGSEGV".
+  /// For people: "dies of SIGSEGV".
   std::string detail;
   /// The exchange that caused it. Inside a pipeline this is not known.
   std::optional<std::size_t> exchange;
-  /// The signal's name, if the server crashed of one.
+  /// The signal's name, if one ended the server.
   std::string signal;
   /// The end of the server's log.
   std::string log;

@@ -237,7 +237,7 @@ Markup html_targets(const Report& report) {
 
 Markup html_checks(const Report& report) {
   Table table{.columns = {"requirement", "says", "target", "result", "detail"}};
-  for (const Check& check : report.checks) {
+  for (const CheckResult& check : report.checks) {
     table.rows.push_back({check.id,
                           check.sentence,
                           check.target,

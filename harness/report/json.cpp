@@ -30,7 +30,7 @@ Json target_json(const TargetReport& target) {
   return json;
 }
 
-Json check_json(const Check& check) {
+Json check_json(const CheckResult& check) {
   return {{"id", check.id},
           {"level", check.level},
           {"target", check.target},

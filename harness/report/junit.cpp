@@ -66,7 +66,7 @@ class JunitSuite : pugi::xml_writer {
   std::map<std::string, int> totals_;
 };
 
-const Finding* finding_of(const std::vector<Finding>& findings, const Check& check) {
+const Finding* finding_of(const std::vector<Finding>& findings, const CheckResult& check) {
   const auto found = std::ranges::find_if(findings, [&](const Finding& one) {
     return one.id == check.id && contains(one.targets, check.target);
   });
@@ -74,7 +74,7 @@ const Finding* finding_of(const std::vector<Finding>& findings, const Check& che
 }
 
 void add_checks(JunitSuite& suite, const Report& report) {
-  for (const Check& check : report.checks) {
+  for (const CheckResult& check : report.checks) {
     const std::string group = check.target + "." + check.level;
     if (const Finding* finding = finding_of(report.findings, check)) {
       suite.add(group, check.id, "failure", check.sentence, finding);
@@ -91,7 +91,7 @@ void add_findings_and_gaps(JunitSuite& suite, const Report& report) {
   const std::string group = "hllcheck." + report.command;
   const auto has_no_check = [&](const Finding& finding) {
     return std::ranges::none_of(report.checks,
-                                [&](const Check& check) { return check.id == finding.id; });
+                                [&](const CheckResult& check) { return check.id == finding.id; });
   };
   const auto title_of = [](const Finding& finding) {
     return finding.id + (finding.evidence.key ? " " + place_of_key(finding) : "");

@@ -12,7 +12,7 @@
 #include "harness/run/case_runner.hpp"
 #include "harness/triage/advisories.hpp"
 #include "harness/triage/causes.hpp"
-#include "harness/triage/checks.hpp"
+#include "harness/triage/outcome.hpp"
 
 namespace hllcheck::harness {
 
@@ -29,7 +29,7 @@ struct TargetReport {
 TargetReport describe_target(const Subject& subject);
 
 /// One requirement, on one target.
-struct Check {
+struct CheckResult {
   std::string id;
   std::string level;
   std::string sentence;
@@ -102,7 +102,7 @@ struct Report : Results {
 
   std::vector<Answer> verdict;
   std::vector<TargetReport> targets;
-  std::vector<Check> checks;
+  std::vector<CheckResult> checks;
   /// Ids that the baseline lists, and that passed: each with its target.
   std::vector<std::pair<std::string, std::string>> unexpected_passes;
   std::vector<Table> tables;

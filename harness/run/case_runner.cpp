@@ -8,7 +8,7 @@
 namespace hllcheck::harness {
 namespace {
 
-constexpr int kImpatience = 10;
+constexpr int kShortTimeoutDivisor = 10;
 
 bool says_changed(const Subject& subject) { return subject.facts().features.has(Feature::changed); }
 
@@ -77,12 +77,16 @@ bool is_risky(const CasePrediction& prediction) {
 CaseRunner::CaseRunner(std::vector<Subject> subjects, Duration timeout)
     : subjects_(std::move(subjects)), timeout_(timeout) {}
 
+CaseRunner::CaseRunner(Subject alone, Duration timeout) : timeout_(timeout) {
+  subjects_.push_back(std::move(alone));
+}
+
+bool CaseRunner::has_shared_server() const {
+  return std::ranges::any_of(subjects_, [](const Subject& one) { return one.target->is_shared(); });
+}
+
 CaseRunner CaseRunner::clone() const {
-  std::vector<Subject> copies;
-  for (const Subject& subject : subjects_) {
-    copies.push_back(subject.clone());
-  }
-  CaseRunner copy(std::move(copies), timeout_);
+  CaseRunner copy(mapped(subjects_, &Subject::clone), timeout_);
   copy.wants_readbacks_ = wants_readbacks_;
   copy.steady_ = steady_;
   return copy;
@@ -169,18 +173,13 @@ Trial CaseRunner::prepare(const Case& source, std::optional<Comparison> only) co
   return trial;
 }
 
-void CaseRunner::run_on(std::size_t subject, Trial& trial, RunOptions options) {
-  Execution& observed = trial.executions[subject];
-  observed.transcript = {};  // its memory serves the next
-  observed.transcript =
-      observe(*subjects_[subject].target, trial.plan, *observed.prediction, options);
-  observed.transcript.foretold = observed.prediction;
-}
-
 void CaseRunner::run(Trial& trial, RunOptions options) {
   for_each_subject(trial.plan.circumstances.has(Trait::pauses), [&](std::size_t i) {
-    if (trial.executions[i].prediction) {
-      run_on(i, trial, options);
+    if (Execution& observed = trial.executions[i]; observed.prediction) {
+      observed.transcript = {};  // so that the next run can reuse its memory
+      observed.transcript =
+          observe(*subjects_[i].target, trial.plan, *observed.prediction, options);
+      observed.transcript.foretold = observed.prediction;
     }
   });
 }
@@ -209,13 +208,13 @@ Transcript CaseRunner::observe(Target& target, const Plan& plan, const CasePredi
     target.discard();
   }
   // A server that is not ours cannot be started again to pin its crash, and may be far away.
-  if (!target.facts().is_ours) {
+  if (target.is_shared()) {
     return target.run(plan, plan.exchanges.size(), {options.stepwise || risky, timeout_});
   }
   // What a risky case does may not happen twice, so it is pinned as it happens.
   const bool short_timeout = options.short_timeout && (options.stepwise || !risky);
   const SendOptions sending{options.stepwise || risky,
-                            short_timeout ? timeout_ / kImpatience : timeout_,
+                            short_timeout ? timeout_ / kShortTimeoutDivisor : timeout_,
                             Transcript::dropping_foretold_values(plan, prediction)};
   Transcript transcript = target.run(plan, plan.exchanges.size(), sending);
   if (transcript.failure && !transcript.failure->exchange) {

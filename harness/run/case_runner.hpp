@@ -19,7 +19,11 @@ struct Subject {
   /// If set, it is judged by the laws, and the profile plays no part.
   std::optional<LawTerms> laws;
 
-  [[nodiscard]] Subject clone() const { return {target->clone(), profile, role, laws}; }
+  [[nodiscard]] Subject clone() const { return with_target(target->clone()); }
+  /// Another target, to be judged as this one is.
+  [[nodiscard]] Subject with_target(std::unique_ptr<Target> other) const {
+    return {std::move(other), profile, role, laws};
+  }
   [[nodiscard]] std::string profile_name() const {
     return std::string(laws ? kGenericProfile : profile->name);
   }
@@ -69,11 +73,19 @@ bool is_risky(const CasePrediction& prediction);
 class CaseRunner {
  public:
   CaseRunner(std::vector<Subject> subjects, Duration timeout);
+  CaseRunner(Subject alone, Duration timeout);
 
   /// The same subjects, on servers of their own.
   [[nodiscard]] CaseRunner clone() const;
   [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
   [[nodiscard]] Duration timeout() const { return timeout_; }
+  /// Whether any subject is someone's running server.
+  [[nodiscard]] bool has_shared_server() const;
+  /// How many threads may use the subjects. A running server's settings are shared, and its other
+  /// clients come first.
+  [[nodiscard]] std::size_t jobs(std::size_t wanted) const {
+    return has_shared_server() ? 1 : wanted;
+  }
 
   /// What keeps a plan from running on some subject, if anything does.
   [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const;
@@ -97,7 +109,7 @@ class CaseRunner {
   [[nodiscard]] Trial prepare(const Case& source, std::optional<Comparison> only = {}) const;
   /// Runs a trial on the subjects that it was prepared for.
   void run(Trial& trial, RunOptions options);
-  void run_on(std::size_t subject, Trial& trial, RunOptions options);
+
   Trial run(const Case& source, RunOptions options, std::optional<Comparison> only = {});
 
  private:

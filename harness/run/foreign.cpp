@@ -87,13 +87,7 @@ std::optional<Case> case_of_another_format(Target& target, Duration timeout) {
 }  // namespace
 
 Foreignness foreignness_of(Target& target, Duration timeout) {
-  const std::size_t earlier_runs = target.set_up_runs().size();
-  Foreignness foreign{HashProbe(target, timeout).run(), case_of_another_format(target, timeout)};
-  // A library may spell its dump in any way, and need not take every element.
-  if (foreign || !target.facts().features.has(Feature::keyspace)) {
-    target.forget_set_up_replies_from(earlier_runs);
-  }
-  return foreign;
+  return {HashProbe(target, timeout).run(), case_of_another_format(target, timeout)};
 }
 
 }  // namespace hllcheck::harness

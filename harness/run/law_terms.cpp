@@ -59,12 +59,6 @@ std::optional<std::vector<hll::Reply>> replies_to(Target& target, const Case& so
                                           : std::optional(std::move(transcript.replies));
 }
 
-CaseRunner runner_for(const Subject& subject, Duration timeout) {
-  std::vector<Subject> alone;
-  alone.push_back(subject.clone());
-  return {std::move(alone), timeout};
-}
-
 Subject judged_by_laws(std::unique_ptr<Target> target, unsigned precision, Duration timeout) {
   const Features& features = target->facts().features;
   LawTerms terms{precision, features.has(Feature::history), features.has(Feature::union_count)};

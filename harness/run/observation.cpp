@@ -20,6 +20,19 @@ bool lost_a_key(const Trial& trial, std::size_t subject) {
   return false;
 }
 
+// Where memory may be corrupted, surviving one case proves nothing.
+bool spares_the_first(const Trial& trial, Comparison comparison, const Difference& difference,
+                      const CrashState& crash) {
+  const Execution& first = trial.executions.front();
+  if (comparison.target == 0 || !difference.signature.is_failure() || !first.prediction ||
+      first.prediction->is_unsafe()) {
+    return false;
+  }
+  return !first.transcript.failure ||
+         (trial.judgement({0}).differences.back().step >= difference.step &&
+          !fails_alike(trial, 0, difference, crash));
+}
+
 }  // namespace
 
 bool ObservationLog::add(const Case& source, std::optional<std::size_t> case_number,
@@ -37,11 +50,12 @@ bool ObservationLog::add(const Case& source, std::optional<std::size_t> case_num
                              lost_a_key(trial, comparison.against.value_or(comparison.target));
   occurrence.changes_settings = trial.plan.needs.has(Feature::sparse_limit);
   const bool incidental = damage_is_incidental(trial, comparison.target, difference);
-  Observation& seen = entries_
-                          .try_emplace({comparison, signature.id(),
-                                        crash_state_of(occurrence.failure).key(), incidental},
-                                       Observation{comparison, signature})
-                          .first->second;
+  const FaultKey fault = occurrence.fault();
+  const bool spares = spares_the_first(trial, comparison, difference, fault.crash);
+  const Observation first{
+      .comparison = comparison, .signature = signature, .spares_the_first = spares};
+  Observation& seen =
+      entries_.try_emplace({comparison, fault.text(), incidental, spares}, first).first->second;
   std::vector<Occurrence>& kept = seen.occurrences;
   kept.push_back(std::move(occurrence));
   std::sort(kept.begin(), kept.end(), [](const auto& a, const auto& b) {

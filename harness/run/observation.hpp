@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "harness/run/case_runner.hpp"
+#include "harness/run/run_case.hpp"
 
 namespace hllcheck::harness {
 
@@ -24,6 +24,8 @@ struct Occurrence {
   bool keys_vanished = false;
   /// One that does not shows that the bug is in reach of the target's own settings.
   bool changes_settings = false;
+
+  [[nodiscard]] FaultKey fault() const { return {difference.signature, failure}; }
 };
 
 struct Observation {
@@ -32,6 +34,9 @@ struct Observation {
   std::size_t count = 0;
   /// The few smallest, smallest first.
   std::vector<Occurrence> occurrences;
+
+  /// It is a failure of a later subject, which the first subject did not have on the same case.
+  bool spares_the_first = false;
 
   /// Cleared where it is enough to know that it is real.
   bool needs_shrinking = true;
@@ -66,9 +71,10 @@ class ObservationLog {
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
  private:
-  // By comparison, id and crash. Incidental damage gets an entry of its own, lest it hide a bug
-  // that does need the damage.
-  std::map<std::tuple<Comparison, std::string, std::string, bool>, Observation> entries_;
+  // By comparison and fault. A case with incidental damage and a case that the first subject
+  // survives each get an entry of their own, so that a smaller case of another bug cannot hide
+  // them.
+  std::map<std::tuple<Comparison, std::string, bool, bool>, Observation> entries_;
 };
 
 /// Whether the input is not valid data, but the command should have worked all the same.

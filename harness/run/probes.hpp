@@ -49,9 +49,6 @@ Foreignness foreignness_of(Target& target, Duration timeout);
 std::optional<std::vector<hll::Reply>> replies_to(Target& target, const Case& source,
                                                   Duration timeout);
 
-/// A runner with a target of its own.
-CaseRunner runner_for(const Subject& subject, Duration timeout);
-
 /// The target, to be judged by the laws for 2^precision registers.
 Subject judged_by_laws(std::unique_ptr<Target> target, unsigned precision, Duration timeout);
 

@@ -4,7 +4,6 @@
 #include <limits>
 #include <numeric>
 
-#include "harness/judge/needs_circumstances.hpp"
 #include "harness/system/parallel.hpp"
 
 namespace hllcheck::harness {
@@ -15,34 +14,20 @@ struct Seen {
   Difference difference;
 };
 
-std::vector<Seen> judge_all(const Trial& trial, std::vector<Tally::Compared>& compared) {
+std::vector<Seen> worth_reporting(const JudgedCase& judged) {
   std::vector<Seen> seen;
-  for (std::size_t subject = 0; subject < trial.executions.size(); ++subject) {
-    const Judgement pair = subject == 0 ? Judgement{} : trial.judgement({subject, 0});
-    compared.push_back({pair.counts_compared, pair.values_compared});
-    for (const Difference& difference : pair.differences) {
-      seen.push_back({{subject, 0}, difference});
-    }
-    for (const Difference& difference : trial.judgement({subject}).differences) {
-      if (difference.signature.is_failure() || pair.differences.empty() ||
-          difference.step < pair.differences.front().step) {
-        seen.push_back({{subject}, difference});
+  for (const auto& [comparison, judgement] : judged.judgements) {
+    const bool has_pair = comparison.target > 0 && !comparison.against;
+    const std::span<const Difference> pair =
+        has_pair ? judged.differences({comparison.target, 0}) : std::span<const Difference>();
+    for (const Difference& difference : judgement.differences) {
+      if (difference.signature.is_failure() || pair.empty() ||
+          difference.step < pair.front().step) {
+        seen.push_back({comparison, difference});
       }
     }
   }
   return seen;
-}
-
-// A side that fails is not compared with the other from there on.
-std::vector<Difference> all_differences(const Trial& trial, Comparison comparison) {
-  std::vector<Difference> all = trial.judgement(comparison).differences;
-  for (const std::size_t side :
-       {comparison.target, comparison.against.value_or(comparison.target)}) {
-    if (comparison.against && trial.executions[side].transcript.failure) {
-      all.push_back(trial.judgement({side}).differences.back());
-    }
-  }
-  return all;
 }
 
 bool sets_apart(const Trial& trial, const Seen& seen) {
@@ -77,38 +62,27 @@ std::size_t cost_of_failing(const Signature& signature, const Case& source) {
 // A hang costs seconds and a crash milliseconds, and a broken target would have thousands. So a
 // known hang or huge reply is not repeated, nor are other failures while they make up much of the
 // run.
-bool Survey::admit(const Trial& trial, const std::optional<SkipReason>& skip_reason) {
+bool Survey::would_repeat_a_costly_failure(const Trial& trial) {
   const std::lock_guard lock(mutex_);
-  if (skip_reason) {
-    ++tally_.left_out[*skip_reason];
-    return false;
-  }
   const bool too_many = failures_ > 100 * trial.executions.size() + tally_.cases / 20;
-  const bool costly = log_.could_repeat(trial, [&](const Observation& seen) {
+  return log_.could_repeat(trial, [&](const Observation& seen) {
     return seen.signature.kind == Kind::hang || with_huge_replies_.contains(seen.signature.id()) ||
            (too_many && seen.signature.is_failure() && seen.count > 10);
   });
-  tally_.skipped += costly ? 1 : 0;
-  return !costly;
 }
 
-bool Survey::record(std::optional<std::size_t> number, const Case& source, const Trial& trial,
-                    const Trial* plain) {
-  std::vector<Tally::Compared> compared;
-  std::vector<Seen> all = judge_all(trial, compared);
-  std::erase_if(all, [&](const Seen& one) {
-    return plain != nullptr &&
-           shows_plainly(one.difference, source.circumstances,
-                         all_differences(*plain, one.comparison),
-                         is_risky(*plain->executions[one.comparison.target].prediction));
-  });
+bool Survey::record(std::optional<std::size_t> number, const Case& source,
+                    const JudgedCase& judged) {
+  const Trial& trial = judged.trial;
+  const std::vector<Seen> all = worth_reporting(judged);
   const std::lock_guard lock(mutex_);
   ++tally_.cases;
   tally_.coverage.add(trial);
   tally_.commands += source.steps.size();
-  for (std::size_t subject = 0; subject < compared.size(); ++subject) {
-    tally_.compared[subject].counts += compared[subject].counts;
-    tally_.compared[subject].values += compared[subject].values;
+  for (std::size_t subject = 1; subject < trial.executions.size(); ++subject) {
+    const Judgement& pair = judged.judgements.at({subject, 0});
+    tally_.compared[subject].counts += pair.counts_compared;
+    tally_.compared[subject].values += pair.values_compared;
   }
   for (const Seen& seen : all) {
     failures_ += cost_of_failing(seen.difference.signature, source);
@@ -120,25 +94,21 @@ bool Survey::record(std::optional<std::size_t> number, const Case& source, const
   return std::ranges::any_of(all, [&](const Seen& one) { return sets_apart(trial, one); });
 }
 
-bool Survey::run_case(CaseRunner& runner, std::optional<std::size_t> number, const Case& source) {
-  throw_if_interrupted();
-  Trial trial = runner.prepare(source);
-  if (!admit(trial, runner.reason_to_skip(trial.plan))) {
+bool Survey::take(CaseRunner& runner, std::optional<std::size_t> number, const Case& source) {
+  bool is_costly = false;
+  const JudgedCase judged =
+      run_case(runner, source, {.short_timeout = true}, [&](const Trial& trial) {
+        is_costly = would_repeat_a_costly_failure(trial);
+        return is_costly ? std::optional(SkipReason{}) : std::nullopt;
+      });
+  if (judged.skipped) {
+    const std::lock_guard lock(mutex_);
+    ++(is_costly ? tally_.skipped : tally_.left_out[*judged.skipped]);
     return false;
   }
-  runner.run(trial, {.short_timeout = true});
-  if (const std::optional<SkipReason> skip_reason = runner.refused_step(trial)) {
-    return admit(trial, skip_reason);
-  }
-  if (std::vector<Tally::Compared> unused;
-      source.circumstances.empty() || judge_all(trial, unused).empty()) {
-    return record(number, source, trial, nullptr);
-  }
-  const Case plain_source{source.steps};
-  const Trial plain = runner.run(plain_source, {.short_timeout = true});
   const bool differs_plainly =
-      !runner.refused_step(plain) && record(number, plain_source, plain, nullptr);
-  return record(number, source, trial, &plain) || differs_plainly;
+      judged.plain && !judged.plain->skipped && record(number, {source.steps}, *judged.plain);
+  return record(number, source, judged) || differs_plainly;
 }
 
 Circumstances Survey::arrange(CaseRunner& runner, Circumstances wanted) {
@@ -148,8 +118,9 @@ Circumstances Survey::arrange(CaseRunner& runner, Circumstances wanted) {
   return wanted;
 }
 
-void Survey::run(const CaseRunner& runner, const Generator& generator, std::size_t jobs,
-                 Progress& progress, bool stops_at_a_difference) {
+void Survey::run(const CaseRunner& runner, const Generator& generator, const RunContext& context,
+                 bool stops_at_a_difference) {
+  Progress& progress = *context.progress;
   std::atomic<bool> stopped{false};
   std::atomic<std::size_t> done{0};
   const std::vector<Circumstances>& combinations = generator.combinations();
@@ -163,11 +134,11 @@ void Survey::run(const CaseRunner& runner, const Generator& generator, std::size
            (combinations[task - blocks].has(Trait::slow) ||
             combinations[task - blocks].has(Trait::pauses));
   });
-  in_parallel(tasks.size(), jobs, [&](std::size_t turn) {
+  in_parallel(tasks.size(), runner.jobs(context.jobs), [&](std::size_t turn) {
     const std::size_t task = tasks[turn];
     CaseRunner own = runner.clone();
     const auto run_one = [&](std::optional<std::size_t> number, const Case& source) {
-      if (run_case(own, number, source) && stops_at_a_difference) {
+      if (take(own, number, source) && stops_at_a_difference) {
         stopped = true;
       }
     };

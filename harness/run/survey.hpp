@@ -41,20 +41,19 @@ struct Tally {
 class Survey {
  public:
   /// If it throws, what was seen until then is kept.
-  void run(const CaseRunner& runner, const Generator& generator, std::size_t jobs,
-           Progress& progress, bool stops_at_a_difference);
+  void run(const CaseRunner& runner, const Generator& generator, const RunContext& context,
+           bool stops_at_a_difference);
 
   [[nodiscard]] std::vector<Observation> observations() const { return log_.all(); }
   [[nodiscard]] const Tally& tally() const { return tally_; }
 
  private:
-  bool admit(const Trial& trial, const std::optional<SkipReason>& skip_reason);
+  bool would_repeat_a_costly_failure(const Trial& trial);
   /// Gives the circumstances that could be set up.
   Circumstances arrange(CaseRunner& runner, Circumstances wanted);
   /// Both say whether the subjects differ.
-  bool run_case(CaseRunner& runner, std::optional<std::size_t> number, const Case& source);
-  bool record(std::optional<std::size_t> number, const Case& source, const Trial& trial,
-              const Trial* plain);
+  bool take(CaseRunner& runner, std::optional<std::size_t> number, const Case& source);
+  bool record(std::optional<std::size_t> number, const Case& source, const JudgedCase& judged);
 
   std::mutex mutex_;
   ObservationLog log_;

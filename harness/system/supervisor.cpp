@@ -11,6 +11,7 @@
 #include <sys/un.h>
 
 #include <algorithm>
+#include <csignal>
 #include <deque>
 #include <fstream>
 #include <memory>

@@ -18,7 +18,7 @@ class Questioner {
   /// need. Keys get their prefix.
   std::optional<hll::Reply> ask(const hll::Command& command) {
     Response response;
-    for (int tries = facts_.is_ours ? 1 : kTriesOnANetwork; tries > 0; --tries) {
+    for (int tries = is_shared() ? kTriesOnANetwork : 1; tries > 0; --tries) {
       try {
         response = try_to(command);
       } catch (const Untestable&) {
@@ -31,7 +31,7 @@ class Questioner {
       facts_.hangs_up_instead_of_errors = true;
       return hll::Reply::error("ERR unknown command");
     }
-    if (facts_.is_ours && (response.failure || command == hll::Command{"PFADD", "k", "a"})) {
+    if (!is_shared() && (response.failure || command == hll::Command{"PFADD", "k", "a"})) {
       Transcript transcript{std::vector(response.failure ? 0 : 1, response.reply),
                             response.failure};
       if (transcript.failure) {
@@ -45,12 +45,14 @@ class Questioner {
     return response.failure ? std::nullopt : std::optional(std::move(response.reply));
   }
 
+  [[nodiscard]] bool is_shared() const { return target_.is_shared(); }
+
   bool lacks(const hll::Command& command) {
     return disowns_command(ask(command).value_or(hll::Reply{}));
   }
 
   bool hangs_up_after_errors() {
-    for (int tries = facts_.is_ours ? 1 : kTriesOnANetwork; tries > 0; --tries) {
+    for (int tries = is_shared() ? kTriesOnANetwork : 1; tries > 0; --tries) {
       const Response error = try_to({"GET"});
       if (error.failure) {
         ask({"GET"});
@@ -87,12 +89,12 @@ void ask_about_bytes(TargetFacts& facts, Questioner& server, bool is_a_string) {
   const std::optional<hll::Reply> added = server.ask({"PFADD", "k", "a"});
   // To a server that keeps them as a type of their own, GET is a command of the wrong type.
   const std::optional<hll::Reply> stored =
-      facts.is_ours || is_a_string ? server.ask({"GET", "k"}) : hll::Reply{};
+      !server.is_shared() || is_a_string ? server.ask({"GET", "k"}) : hll::Reply{};
   bool loads = !added || !stored || stored->text.starts_with(hll::kMagic);
   if (loads) {
     facts.features.add(Feature::dump);
     facts.features.add(Feature::identical);
-  } else if (facts.is_ours) {  // to any other server, this may be a key of the wrong type
+  } else if (!server.is_shared()) {  // to any other server, this may be a key of the wrong type
     hll::Value value;
     value.add("a");
     server.ask({"SET", "c", hll::serialize(value)});

@@ -5,6 +5,7 @@
 #include <memory>
 #include <ostream>
 
+#include "harness/fixture/fake_server.hpp"
 #include "harness/target/target.hpp"
 #include "hll/hll.hpp"
 
@@ -28,22 +29,43 @@ inline std::ostream& operator<<(std::ostream& out, const InjectedFault& bug) {
              << static_cast<int>(bug.when) << ", from call " << bug.first_call;
 }
 
+inline Failure crash_of(const std::string& signal, std::string log = "") {
+  return {Failure::Type::crash, "dies of " + signal, {}, signal, std::move(log)};
+}
+
+inline std::optional<Failure> behave(const hll::Command& /*command*/, hll::Model& /*model*/,
+                                     hll::Reply& /*reply*/) {
+  return std::nullopt;
+}
+
 class FakeTarget final : public Target {
  public:
-  explicit FakeTarget(InjectedFault bug = {}, bool is_ours = true, std::string name = "fake")
+  explicit FakeTarget(InjectedFault bug = {}, bool is_shared = false, std::string name = "fake")
       : facts_{.name = std::move(name),
                .features = {Feature::dump, Feature::load, Feature::identical, Feature::changed,
-                            Feature::keyspace},
-               .is_ours = is_ours},
-        bug_(std::move(bug)) {}
+                            Feature::keyspace}},
+        bug_(std::move(bug)),
+        is_shared_(is_shared) {}
 
+  /// With a bug that a function describes. Such a target also has servers, for scenarios.
+  FakeTarget(std::string name, Misbehaviour misbehaviour) : FakeTarget({}, false, std::move(name)) {
+    misbehaviour_ = std::move(misbehaviour);
+    facts_.features.add(Feature::sparse_limit);
+  }
+
+  /// For a test to change before it uses the target.
+  TargetFacts& own_facts() { return facts_; }
   [[nodiscard]] const TargetFacts& facts() const override { return facts_; }
+  [[nodiscard]] bool is_shared() const override { return is_shared_; }
   void discard() override {}
   [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& /*options*/) const override {
-    throw Unsupported("it is no server");
+    return misbehaviour_ ? std::make_unique<FakeServer>(misbehaviour_)
+                         : throw Unsupported("it is no server");
   }
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
-    auto copy = std::make_unique<FakeTarget>(bug_, facts_.is_ours, facts_.name);
+    auto copy = std::make_unique<FakeTarget>(bug_, is_shared_, facts_.name);
+    copy->facts_ = facts_;
+    copy->misbehaviour_ = misbehaviour_;
     copy->calls_ = calls_;
     return copy;
   }
@@ -69,7 +91,9 @@ class FakeTarget final : public Target {
       const bool can_show = bug_.type == InjectedFault::Type::crash ||
                             bug_.type == InjectedFault::Type::refusal ||
                             (prediction.reply && is_valid_data(prediction.input));
-      if (can_show && command[0] == bug_.command && strikes()) {
+      if (misbehaviour_) {
+        transcript.failure = misbehaviour_(command, model, reply);
+      } else if (can_show && command[0] == bug_.command && strikes()) {
         transcript.failure = misbehave(reply);
       }
       if (transcript.failure) {
@@ -112,6 +136,8 @@ class FakeTarget final : public Target {
 
   TargetFacts facts_;
   InjectedFault bug_;
+  Misbehaviour misbehaviour_;
+  bool is_shared_;
   std::shared_ptr<std::atomic<int>> calls_ = std::make_shared<std::atomic<int>>(0);
 };
 

@@ -25,125 +25,34 @@ hll::Command stand_in_for(const hll::Command& command) {
   return removal;
 }
 
-class ServerTarget final : public Target {
+// What both kinds of server have in common: running a plan without circumstances.
+class ServerTarget : public Target {
  public:
-  /// It has a recipe, or else a running server.
-  struct Shared {
-    Recipe recipe;
-    std::shared_ptr<RunningServer> running;
-    bool is_unsafe = false;
-    TargetFacts facts;
-    Stager stager;
-  };
+  explicit ServerTarget(std::shared_ptr<TargetFacts> facts) : facts_(std::move(facts)) {}
 
-  explicit ServerTarget(std::shared_ptr<Shared> shared) : shared_(std::move(shared)) {}
+  /// Learns its facts, which its clones share.
+  void detect() { detect_facts(*this, *facts_, set_up_runs_); }
 
-  static std::unique_ptr<Target> open(std::shared_ptr<Shared> shared) {
-    auto target = std::make_unique<ServerTarget>(std::move(shared));
-    detect_facts(*target, target->shared_->facts, target->set_up_runs_);
-    return target;
-  }
-
-  [[nodiscard]] const TargetFacts& facts() const override { return shared_->facts; }
-  void discard() override {
-    fixture_.reset();
-    stage_.reset();
-  }
-  [[nodiscard]] std::unique_ptr<Target> clone() const override {
-    return std::make_unique<ServerTarget>(shared_);
-  }
-  [[nodiscard]] std::unique_ptr<Target> with_flags(
-      const std::vector<std::string>& flags) const override {
-    return shared_->running
-               ? Target::with_flags(flags)
-               : make_managed_target(facts().name, recipe_with_flags(shared_->recipe, flags));
-  }
-
-  [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& options) const override {
-    if (shared_->running) {
-      return shared_->running->host(options);
-    }
-    try {
-      return start_server(shared_->recipe, facts().name, options);
-    } catch (const StartFailure& failure) {
-      if (!options.with_debug || !failure.refuses(kDebugFlag)) {
-        throw;
-      }
-      HostOptions without_it = options;
-      without_it.with_debug = false;
-      return host(without_it);
-    }
-  }
+  [[nodiscard]] const TargetFacts& facts() const override { return *facts_; }
+  void discard() override { fixture_.reset(); }
 
   [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const override {
-    if (auto breach = shared_->running && !shared_->is_unsafe
-                          ? breach_of_safety(plan, facts().sparse_limit, facts().safety)
-                          : std::nullopt) {
-      return breach;
-    }
-    if (shared_->running && !plan.can_be_undone) {
-      return SkipReason{SkipReason::Type::unsafe, "hllcheck could not undo it on a running server"};
-    }
-    for (const Exchange& exchange :
-         facts().hangs_up_instead_of_errors ? Exchanges(plan.exchanges) : Exchanges()) {
-      if (exchange.command.size() == 1 && is_under_test(exchange.command)) {
-        return lack_of("commands without a key, at which it hangs up");
-      }
+    if (facts().hangs_up_instead_of_errors &&
+        std::ranges::any_of(plan.exchanges, [](const Exchange& one) {
+          return one.command.size() == 1 && is_under_test(one.command);
+        })) {
+      return lack_of("commands without a key, at which it hangs up");
     }
     return Target::reason_to_skip(plan);
   }
 
-  [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const override {
-    if (shared_->running) {
-      return Target::known_to_lack(wanted);
-    }
-    Unarranged lacking = shared_->stager.known_to_lack(wanted);
-    for (const Circumstance one : wanted.list()) {
-      if (facts().hangs_up_after_errors || facts().hangs_up_instead_of_errors) {
-        lacking[one] = lack_of("going on with a connection after an error");
-      }
-    }
-    return lacking;
-  }
-
-  Unarranged arrange(Circumstances wanted) override {
-    if (!wanted.empty() && known_to_lack(wanted).empty() && (!stage_ || staged_ != wanted)) {
-      stage_.reset();
-      stage_ = shared_->stager.stage(*this, wanted);
-      staged_ = wanted;
-    }
-    return known_to_lack(wanted);
-  }
-
-  Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
-    const Exchanges exchanges = Exchanges(plan.exchanges).first(count);
-    if (!plan.circumstances.empty()) {
-      return run_staged(plan, exchanges, sending);
-    }
-    if (shared_->running && reason_to_skip(plan)) {
-      return {};
-    }
-    Transcript transcript = run_plainly(plan, exchanges, sending);
-    return shared_->running && may_be_the_link(transcript)
-               ? run_with_control(plan, exchanges, sending.timeout)
-               : transcript;
-  }
-
- private:
-  Transcript run_staged(const Plan& plan, Exchanges exchanges, const SendOptions& sending) {
-    if (const Unarranged lacking = arrange(plan.circumstances); !lacking.empty()) {
-      throw_error_for(lacking.begin()->second);
-    }
-    std::unique_ptr<Stage> stage = std::move(stage_);
-    stage->fixture.timeout = timeout_for(exchanges, sending.timeout);
-    Transcript transcript = stage->run(plan, exchanges, sending.stepwise);
-    stage_ = transcript.failure || stage->is_spent ? nullptr : std::move(stage);
-    return transcript;
-  }
+ protected:
+  /// The first words to a new server.
+  virtual void greet(Client& /*client*/) {}
 
   Transcript run_plainly(const Plan& plan, Exchanges exchanges, const SendOptions& sending) {
-    std::unique_ptr<Fixture> fixture =
-        std::move(fixture_);  // only one that has cleaned up is used again
+    // A fixture is used again only if it has cleaned up.
+    std::unique_ptr<Fixture> fixture = std::move(fixture_);
     const bool is_new = !fixture;
     if (is_new) {
       fixture = std::make_unique<Fixture>(kQuestionTimeout);
@@ -155,8 +64,8 @@ class ServerTarget final : public Target {
     bool is_clean = false;
     try {
       fixture->play([&] {
-        if (is_new && !shared_->running && facts().features.has(Feature::sparse_limit)) {
-          client_->ask(kNoMemoryTest);
+        if (is_new) {
+          greet(*client_);
         }
         is_clean = converse(*fixture, plan, exchanges, sending, tickets, blamed);
       });
@@ -166,16 +75,16 @@ class ServerTarget final : public Target {
       tickets.resize(std::min(tickets.size(), blamed.value_or(0)));
     }
     for (const Client::Ticket ticket : tickets) {
-      const hll::Reply& reply = transcript.replies.emplace_back(std::move((*client_)[ticket]));
-      if (shared_->running && is_refusal_to_serve(reply)) {
-        throw CheckError(facts().name + " replies " + show(reply));
-      }
+      transcript.replies.push_back(std::move((*client_)[ticket]));
     }
     client_->forget_replies();
     fixture_ = is_clean && plan.can_be_undone ? std::move(fixture) : nullptr;
     return transcript;
   }
 
+  std::shared_ptr<TargetFacts> facts_;
+
+ private:
   // Says whether it has cleaned up. Step by step, `blamed` is the exchange that a failure is due
   // to.
   bool converse(Fixture& fixture, const Plan& plan, Exchanges exchanges, const SendOptions& sending,
@@ -197,7 +106,7 @@ class ServerTarget final : public Target {
     }
     const bool stepwise =
         sending.stepwise || facts().hangs_up_after_errors || facts().hangs_up_instead_of_errors;
-    client_->filter = shared_->running ? nullptr : sending.filter;
+    client_->filter = sending.filter;
     fixture.timeout = timeout_for(stepwise ? Exchanges() : exchanges, sending.timeout);
     std::size_t last_pf_command = exchanges.size() - 1;
     for (const Exchange& exchange : exchanges) {
@@ -226,15 +135,152 @@ class ServerTarget final : public Target {
     return !(*client_)[last].is_error();
   }
 
+  std::unique_ptr<Fixture> fixture_;
+  Client* client_ = nullptr;
+};
+
+// A server that hllcheck starts as often as it needs to, and may crash.
+class OwnServer final : public ServerTarget {
+ public:
+  OwnServer(std::shared_ptr<TargetFacts> facts, Recipe recipe, std::shared_ptr<Stager> stager)
+      : ServerTarget(std::move(facts)), recipe_(std::move(recipe)), stager_(std::move(stager)) {}
+
+  void discard() override {
+    ServerTarget::discard();
+    stage_.reset();
+  }
+
+  [[nodiscard]] std::unique_ptr<Target> clone() const override {
+    return std::make_unique<OwnServer>(facts_, recipe_, stager_);
+  }
+
+  [[nodiscard]] std::unique_ptr<Target> with_flags(
+      const std::vector<std::string>& flags) const override {
+    return make_managed_target(facts().name, recipe_with_flags(recipe_, flags));
+  }
+
+  [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& options) const override {
+    try {
+      return start_server(recipe_, facts().name, options);
+    } catch (const StartFailure& failure) {
+      if (!options.with_debug || !failure.refuses(kDebugFlag)) {
+        throw;
+      }
+      HostOptions without_it = options;
+      without_it.with_debug = false;
+      return host(without_it);
+    }
+  }
+
+  [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const override {
+    return facts().hangs_up_after_errors || facts().hangs_up_instead_of_errors
+               ? all_lacking(wanted, lack_of("going on with a connection after an error"))
+               : stager_->known_to_lack(wanted);
+  }
+
+  Unarranged arrange(Circumstances wanted) override {
+    if (!wanted.empty() && known_to_lack(wanted).empty() && (!stage_ || staged_ != wanted)) {
+      stage_.reset();
+      stage_ = stager_->stage(*this, wanted);
+      staged_ = wanted;
+    }
+    return known_to_lack(wanted);
+  }
+
+  Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
+    const Exchanges exchanges = Exchanges(plan.exchanges).first(count);
+    return plan.circumstances.empty() ? run_plainly(plan, exchanges, sending)
+                                      : run_staged(plan, exchanges, sending);
+  }
+
+ private:
+  void greet(Client& client) override {
+    if (facts().features.has(Feature::sparse_limit)) {
+      client.ask(kNoMemoryTest);
+    }
+  }
+
+  Transcript run_staged(const Plan& plan, Exchanges exchanges, const SendOptions& sending) {
+    if (const Unarranged lacking = arrange(plan.circumstances); !lacking.empty()) {
+      throw_error_for(lacking.begin()->second);
+    }
+    std::unique_ptr<Stage> stage = std::move(stage_);
+    stage->fixture.timeout = timeout_for(exchanges, sending.timeout);
+    Transcript transcript = stage->run(plan, exchanges, sending.stepwise);
+    stage_ = transcript.failure || stage->is_spent ? nullptr : std::move(stage);
+    return transcript;
+  }
+
+  Recipe recipe_;
+  std::shared_ptr<Stager> stager_;
+  std::unique_ptr<Stage> stage_;
+  Circumstances staged_;
+};
+
+// Someone's running server. It gets only what the safety rule allows, unless the user lifts that.
+class SharedServer final : public ServerTarget {
+ public:
+  SharedServer(std::shared_ptr<TargetFacts> facts, std::shared_ptr<RunningServer> server,
+               bool is_unsafe)
+      : ServerTarget(std::move(facts)), server_(std::move(server)), is_unsafe_(is_unsafe) {}
+
+  [[nodiscard]] bool is_shared() const override { return true; }
+
+  [[nodiscard]] std::unique_ptr<Target> clone() const override {
+    return std::make_unique<SharedServer>(facts_, server_, is_unsafe_);
+  }
+
+  [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& options) const override {
+    return server_->host(options);
+  }
+
+  [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const override {
+    if (auto breach = is_unsafe_ ? std::nullopt
+                                 : breach_of_safety(plan, facts().sparse_limit, facts().safety)) {
+      return breach;
+    }
+    return plan.can_be_undone ? ServerTarget::reason_to_skip(plan)
+                              : SkipReason{SkipReason::Type::unsafe,
+                                           "hllcheck could not undo it on a running server"};
+  }
+
+  [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const override {
+    return all_lacking(wanted, {SkipReason::Type::unsafe, "it needs servers that hllcheck starts"});
+  }
+
+  Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
+    if (const Unarranged lacking = known_to_lack(plan.circumstances); !lacking.empty()) {
+      throw_error_for(lacking.begin()->second);
+    }
+    if (reason_to_skip(plan)) {
+      return {};
+    }
+    const Exchanges exchanges = Exchanges(plan.exchanges).first(count);
+    Transcript transcript = run_once(plan, exchanges, {sending.stepwise, sending.timeout});
+    return may_be_the_link(transcript) ? run_with_control(plan, exchanges, sending.timeout)
+                                       : transcript;
+  }
+
+ private:
+  Transcript run_once(const Plan& plan, Exchanges exchanges, const SendOptions& sending) {
+    Transcript transcript = run_plainly(plan, exchanges, sending);
+    if (const auto refusal = std::ranges::find_if(transcript.replies, is_refusal_to_serve);
+        refusal != transcript.replies.end()) {
+      discard();
+      throw CheckError(facts().name + " replies " + show(*refusal));
+    }
+    return transcript;
+  }
+
   // A lost connection is the server's doing only if it comes at the same PF command each time, and
   // never with another command of that size in its place.
   Transcript run_with_control(const Plan& plan, Exchanges exchanges, Duration timeout) {
-    Transcript first = run_plainly(plan, exchanges, {true, timeout});
+    Transcript first = run_once(plan, exchanges, {true, timeout});
     for (int rounds = 0;
          may_be_the_link(first) && rounds < (first.failure->type == Failure::Type::hang ? 1 : 4);
          ++rounds) {
       const std::size_t at = first.failure->exchange.value_or(0);
-      Transcript again = run_plainly(plan, exchanges, {true, timeout});
+      Transcript again = run_once(plan, exchanges, {true, timeout});
       if (!may_be_the_link(again)) {
         return again;
       }
@@ -242,7 +288,7 @@ class ServerTarget final : public Target {
                                     exchanges.begin() + static_cast<std::ptrdiff_t>(at));
       control.push_back({stand_in_for(exchanges[at].command)});
       if (again.failure->exchange != at || !is_pf_command(exchanges[at].command) ||
-          run_plainly(plan, control, {true, timeout}).failure) {
+          run_once(plan, control, {true, timeout}).failure) {
         throw LinkLost(facts().name + " " + first.failure->detail +
                        ", and not only at PF commands");
       }
@@ -250,28 +296,28 @@ class ServerTarget final : public Target {
     return first;
   }
 
-  std::shared_ptr<Shared> shared_;
-  std::unique_ptr<Fixture> fixture_;
-  Client* client_ = nullptr;
-  std::unique_ptr<Stage> stage_;
-  Circumstances staged_;
+  std::shared_ptr<RunningServer> server_;
+  bool is_unsafe_;
 };
 
 }  // namespace
 
 std::unique_ptr<Target> make_managed_target(const std::string& name, Recipe recipe) {
-  auto shared = std::make_shared<ServerTarget::Shared>();
-  shared->facts = {.name = name, .program = recipe(ScratchFolder().path()).launch.command.front()};
-  shared->recipe = std::move(recipe);
-  return ServerTarget::open(std::move(shared));
+  const TargetFacts facts{.name = name,
+                          .program = recipe(ScratchFolder().path()).launch.command.front()};
+  auto target = std::make_unique<OwnServer>(std::make_shared<TargetFacts>(facts), std::move(recipe),
+                                            std::make_shared<Stager>());
+  target->detect();
+  return target;
 }
 
 std::unique_ptr<Target> make_external_target(const Address& address, bool unsafe) {
-  auto shared = std::make_shared<ServerTarget::Shared>();
-  shared->running = std::make_shared<RunningServer>(address, unsafe);
-  shared->is_unsafe = unsafe;
-  shared->facts = {.name = address.name(), .is_ours = false, .safety = shared->running->limits()};
-  return ServerTarget::open(std::move(shared));
+  const auto server = std::make_shared<RunningServer>(address, unsafe);
+  const TargetFacts facts{.name = address.name(), .safety = server->limits()};
+  auto target =
+      std::make_unique<SharedServer>(std::make_shared<TargetFacts>(facts), server, unsafe);
+  target->detect();
+  return target;
 }
 
 }  // namespace hllcheck::harness

@@ -48,13 +48,7 @@ class Target : public HostSource {
   virtual Unarranged arrange(Circumstances wanted) { return known_to_lack(wanted); }
   /// The same without trying, from what is known so far.
   [[nodiscard]] virtual Unarranged known_to_lack(Circumstances wanted) const {
-    Unarranged lacking;
-    for (const Circumstance one : wanted.list()) {
-      lacking[one] = facts().is_ours ? lack_of(name(Feature::keyspace))
-                                     : SkipReason{SkipReason::Type::unsafe,
-                                                  "it needs servers that hllcheck starts"};
-    }
-    return lacking;
+    return all_lacking(wanted, lack_of(name(Feature::keyspace)));
   }
 
   /// Runs the first `exchanges` of a plan, with no keys and default settings at the start. Whatever
@@ -80,12 +74,6 @@ class Target : public HostSource {
     return set_up_runs_.back().transcript;
   }
   [[nodiscard]] const std::vector<SetUpRun>& set_up_runs() const { return set_up_runs_; }
-  /// For runs whose replies turn out to prove nothing. Those that failed are kept.
-  void forget_set_up_replies_from(std::size_t first) {
-    const auto has_replied = [](const SetUpRun& run) { return !run.transcript.failure; };
-    const auto start = set_up_runs_.begin() + static_cast<std::ptrdiff_t>(first);
-    set_up_runs_.erase(std::remove_if(start, set_up_runs_.end(), has_replied), set_up_runs_.end());
-  }
 
  protected:
   std::vector<SetUpRun> set_up_runs_;

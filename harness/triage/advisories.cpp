@@ -8,7 +8,7 @@
 #include "harness/fixture/safety.hpp"
 #include "harness/run/probes.hpp"
 #include "harness/triage/cases.hpp"
-#include "harness/triage/checks.hpp"
+#include "harness/triage/outcome.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck::harness {
@@ -112,9 +112,8 @@ void pull_triggers(Advisory& advisory, const Vulnerability& check, CaseRunner& r
 }
 
 Advisory attempted(Advisory advisory, const std::function<void(Advisory&)>& check) {
-  Results trouble;
-  if (!trouble.attempt("", [&] { check(advisory); })) {
-    advisory.evidence = trouble.gaps.front().why;
+  if (const std::optional<std::string> error = error_in([&] { check(advisory); })) {
+    advisory.evidence = *error;
     advisory.is_gap = true;
   }
   return advisory;
@@ -159,9 +158,10 @@ Advisory check_huge_element(const Target& target, Duration timeout) {
     if (failure) {
       throw Mismatch(*failure);
     }
+    return Outcome::passed(1);
   });
   if (!outcome.finding) {
-    return outcome.result == Result::passed
+    return outcome.result() == Result::passed
                ? Advisory{kHugeElementAdvisory, Exposure::fixed,
                           "it puts such an element in the right register"}
                : Advisory{kHugeElementAdvisory, Exposure::unknown, outcome.detail, true};
@@ -198,7 +198,7 @@ std::vector<Advisory> check_advisories(CaseRunner& runner, std::size_t subject,
       continue;  // it cannot apply to this library
     }
     Advisory& advisory = advisories.emplace_back(Advisory{bug.id});
-    if (!target.facts().is_ours) {
+    if (target.is_shared()) {
       advisory = hinted_advisories(target.facts().version).at(advisories.size() - 1);
       if (options.probes && !bug.small_probe.empty()) {
         advisory = attempted(

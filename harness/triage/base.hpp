@@ -5,7 +5,7 @@
 #include <mutex>
 #include <span>
 
-#include "harness/run/case_runner.hpp"
+#include "harness/run/run_case.hpp"
 #include "harness/triage/causes.hpp"
 #include "harness/triage/results.hpp"
 
@@ -29,7 +29,6 @@ class Base {
   void take_known(Results& results, std::span<const Finding> its_own = {});
 
  private:
-  [[nodiscard]] bool is_same_crash(const CrashState& own, const CrashState& changed) const;
   [[nodiscard]] bool is_same_finding(const Finding& own, const Finding& changed) const;
   bool survives(const Finding& finding, std::span<const Finding> its_own);
   bool shows_on(CaseRunner& runner, const Case& source, const Difference& difference,
@@ -37,8 +36,7 @@ class Base {
 
   std::mutex mutex_;
   CaseRunner runner_;
-  ProgramNames own_names_;
-  ProgramNames changed_names_;
+  ProgramPair programs_;
 };
 
 /// Says so in the finding.

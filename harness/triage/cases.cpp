@@ -20,7 +20,8 @@ bool is_explained_by(const Reproduction& damaged, const Reproduction& known) {
   const Signature& signature = known.difference.signature;
   return known.confirmed && known.comparison == damaged.comparison &&
          is_valid_data(signature.input) && signature.command == its.command &&
-         !crash_state_of(damaged.failure).differs_from(crash_state_of(known.failure)) &&
+         known.spares_the_first == damaged.spares_the_first &&
+         known.fault().crashes_like({signature, damaged.fault().crash}) &&
          (signature.kind == its.kind || (!signature.is_failure() && !its.is_failure()));
 }
 
@@ -38,9 +39,7 @@ bool is_same_undefined_behaviour(const Reproduction& damaged, const Reproduction
 }
 
 OtherCauses other_causes_of(const CaseRunner& runner, const Observation& observation) {
-  const auto is_shared = [&](std::size_t subject) {
-    return !runner.subjects()[subject].facts().is_ours;
-  };
+  const auto is_shared = [&](std::size_t i) { return runner.subjects()[i].target->is_shared(); };
   const Comparison& comparison = observation.comparison;
   return {is_shared(comparison.target) || is_shared(comparison.against.value_or(comparison.target)),
           observation.occurrences.front().keys_vanished};
@@ -59,8 +58,7 @@ std::optional<Reproduction> triage_case(CaseRunner runner, const Observation& ob
   }
   Reproduction best{observation.comparison, seen.difference, seen.source, seen.failure};
   Retry retry = Retry::not_made;
-  Results trouble;
-  trouble.attempt("A second try", [&] {
+  const std::optional<std::string> error = error_in([&] {
     std::optional<Reproduction> again = reproduce(runner, observation, generator);
     retry = again || (observation.repeat_work && observation.repeat_work()) ? Retry::reproduced
                                                                             : Retry::passed;
@@ -75,34 +73,38 @@ std::optional<Reproduction> triage_case(CaseRunner runner, const Observation& ob
   const std::string what =
       fmt::format("{} showed {} ({})", target, signature.id(), seen.difference.actual);
   if (retry == Retry::not_made) {
-    results.add_gap({"A second try of what " + what, trouble.gaps.front().why});
+    results.add_gap({"A second try of what " + what, error.value_or("")});
   } else if (confirmation == Confirmation::note) {
     results.add_note(what + ", but not again on a fresh server.");
   }
   best.confirmed = confirmation == Confirmation::confirmed;
   best.was_tried_again = retry != Retry::not_made;
   best.occurrences = observation.count;
+  best.spares_the_first = observation.spares_the_first;
   return confirmation <= Confirmation::unconfirmed ? std::optional(best) : std::nullopt;
 }
 
 // A value that reads back wrong only while a later command is in the same pipeline was changed by
-// that command, in place, before the reply was sent.
-std::optional<std::string> later_writer_in(const Reproduction& shown) {
-  const Kind kind = shown.difference.signature.kind;
+// that command, in place, before the reply was sent. So that command is to blame.
+Signature signature_with_blame(const Reproduction& shown) {
+  Signature signature = shown.difference.signature;
   if (shown.options.stepwise || !shown.shown_by.circumstances.empty() ||
-      (kind != Kind::bytes && kind != Kind::registers)) {
-    return std::nullopt;
+      (signature.kind != Kind::bytes && signature.kind != Kind::registers)) {
+    return signature;
   }
-  const Plan plan = make_plan(shown.shown_by, false);
-  const auto later = std::ranges::find_if(plan.exchanges, [&](const Exchange& one) {
-    return one.step > shown.difference.step && is_pf_command(one.command);
-  });
-  return later == plan.exchanges.end() ? std::nullopt : std::optional(label_of(later->command));
+  for (const Exchange& one : make_plan(shown.shown_by, false).exchanges) {
+    if (one.step > shown.difference.step && is_pf_command(one.command)) {
+      signature.command = label_of(one.command);
+      signature.field = kSharedValueField;
+      break;
+    }
+  }
+  return signature;
 }
 
 std::vector<Reproduction> without_repeats(const CaseRunner& runner,
                                           const std::vector<Reproduction>& found) {
-  std::map<std::tuple<Comparison, std::string, std::string>, Reproduction> by_id;
+  std::map<std::tuple<Comparison, std::string, bool>, Reproduction> by_fault;
   for (const Reproduction& one : found) {
     const auto any_other = [&](bool (*test)(const Reproduction&, const Reproduction&)) {
       return std::ranges::any_of(
@@ -114,34 +116,28 @@ std::vector<Reproduction> without_repeats(const CaseRunner& runner,
                               one.difference))) {
       continue;
     }
-    const auto [entry, is_new] = by_id.try_emplace(
-        {one.comparison, one.difference.signature.id(), crash_state_of(one.failure).key()}, one);
+    const auto [entry, is_new] =
+        by_fault.try_emplace({one.comparison, one.fault().text(), one.spares_the_first}, one);
     if (Reproduction& kept = entry->second; !is_new) {
       const std::size_t occurrences = kept.occurrences + one.occurrences;
       kept = kept.confirmed ? kept : one;
       kept.occurrences = occurrences;
     }
   }
-  std::vector<Reproduction> all;
-  for (auto& [key, one] : by_id) {
-    all.push_back(std::move(one));
-  }
-  return all;
+  return mapped(by_fault, [](const auto& entry) { return entry.second; });
 }
 
 }  // namespace
 
 std::vector<Reproduction> triage_cases(const CaseRunner& runner,
                                        std::span<const Observation> observations, Results& results,
-                                       CaseTriage how) {
+                                       const RunContext& context, const Generator* generator) {
   std::vector<std::optional<Reproduction>> outcomes(observations.size());
   std::vector<Results> remarks(observations.size());
   std::atomic<std::size_t> done{0};
-  in_parallel(observations.size(), how.jobs, [&](std::size_t i) {
-    if (how.progress != nullptr) {
-      how.progress->show("Confirming and shrinking", done++, observations.size());
-    }
-    outcomes[i] = triage_case(runner.clone(), observations[i], how.generator, remarks[i]);
+  in_parallel(observations.size(), runner.jobs(context.jobs), [&](std::size_t i) {
+    context.progress->show("Confirming and shrinking", done++, observations.size());
+    outcomes[i] = triage_case(runner.clone(), observations[i], generator, remarks[i]);
   });
   std::vector<Reproduction> found;
   for (std::size_t i = 0; i < observations.size(); ++i) {
@@ -169,26 +165,41 @@ std::vector<Reproduction> triage_in_passing(const CaseRunner& runner,
   return found;
 }
 
+// Each is tried again as it first ran. With values read back that were not then, a target with a
+// format or a hash of its own would differ at an earlier step, and so seem to differ only once.
 std::vector<Reproduction> triage_set_up(const CaseRunner& runner, Results& results) {
-  ObservationLog log;
+  std::map<bool, ObservationLog> by_reading_back;
   for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
-    for (const SetUpRun& run : runner.subjects()[subject].target->set_up_runs()) {
+    const Target& target = *runner.subjects()[subject].target;
+    for (const SetUpRun& run : target.set_up_runs()) {
       const Trial trial = runner.trial_of(subject, run);
-      for (const Difference& difference : trial.judgement({subject}).differences) {
+      std::vector<Difference> differences = trial.judgement({subject}).differences;
+      if (!runner.subjects()[subject].laws) {
+        drop_tolerated(differences, target.facts().features, trial.plan,
+                       *trial.executions[subject].prediction);
+      }
+      for (const Difference& difference : differences) {
         const Signature& signature = difference.signature;
         const bool is_telling = signature.kind == Kind::crash || is_valid_data(signature.input);
         if (is_telling && !trial.refused_step(subject)) {
-          log.add(run.source, std::nullopt, trial, {subject}, difference);
+          by_reading_back[run.reads_back].add(run.source, std::nullopt, trial, {subject},
+                                              difference);
         }
       }
     }
   }
-  return triage_in_passing(runner, log.all(), results);
+  std::vector<Reproduction> found;
+  for (const auto& [reads_back, log] : by_reading_back) {
+    CaseRunner as_before = runner.clone();
+    as_before.set_reading_back(reads_back);
+    extend(found, triage_in_passing(as_before, log.all(), results));
+  }
+  return found;
 }
 
 Finding make_finding(const Reproduction& reproduction, std::span<const Subject> subjects) {
-  const Difference& difference = reproduction.difference;
-  const Signature& signature = difference.signature;
+  Difference difference = reproduction.difference;
+  const Signature& signature = difference.signature = signature_with_blame(reproduction);
   const Comparison& comparison = reproduction.comparison;
   const Subject& subject = subjects[comparison.target];
   const Subject& reference = subjects[comparison.against.value_or(comparison.target)];
@@ -215,16 +226,18 @@ Finding make_finding(const Reproduction& reproduction, std::span<const Subject> 
     finding.evidence.shown_by.profile = kGenericProfile;
     finding.evidence.shown_by.precision = subject.laws->precision;
   }
-  if (const std::optional<std::string> writer = later_writer_in(reproduction)) {
-    finding.title = fmt::format("{} writes into a value that an earlier reply still shares, on {}",
-                                *writer, subject.role);
-  }
   if (const Circumstances held = reproduction.shown_by.circumstances; !held.empty()) {
     finding.title += ", " + phrase_of(held);
     finding.remarks.push_back({"circumstances", names_of(held), ""});
   }
   finding.severity = severity_of(finding);
   return finding;
+}
+
+void add_findings(Results& results, const CaseRunner& runner, std::span<const Reproduction> found) {
+  for (const Reproduction& one : found) {
+    results.add(make_finding(one, runner.subjects()));
+  }
 }
 
 }  // namespace hllcheck::harness

@@ -9,18 +9,13 @@
 
 namespace hllcheck::harness {
 
-struct CaseTriage {
-  std::size_t jobs = 1;
-  /// It made the occurrences that have a number.
-  const Generator* generator = nullptr;
-  Progress* progress = nullptr;
-};
-
 /// Tries each again, and shrinks it. Returns those that are findings, one for each comparison and
-/// id; notes and gaps go to `results`. After an interrupt, they stay as they were seen.
+/// id; notes and gaps go to `results`. After an interrupt, they stay as they were seen. `generator`
+/// made the occurrences that have a number.
 std::vector<Reproduction> triage_cases(const CaseRunner& runner,
                                        std::span<const Observation> observations, Results& results,
-                                       CaseTriage how = {});
+                                       const RunContext& context = {},
+                                       const Generator* generator = nullptr);
 
 /// For what was seen in passing. One that comes again is left to the work that looks for it; one
 /// that does not may never be seen again, and is returned if it is a finding.
@@ -31,5 +26,6 @@ std::vector<Reproduction> triage_in_passing(const CaseRunner& runner,
 std::vector<Reproduction> triage_set_up(const CaseRunner& runner, Results& results);
 
 Finding make_finding(const Reproduction& reproduction, std::span<const Subject> subjects);
+void add_findings(Results& results, const CaseRunner& runner, std::span<const Reproduction> found);
 
 }  // namespace hllcheck::harness

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "harness/system/crash_state.hpp"
+#include "harness/run/fault_key.hpp"
 #include "harness/triage/finding.hpp"
 
 namespace hllcheck::harness {
@@ -22,6 +22,10 @@ inline CrashState crash_state_of(const Finding& finding) {
   return finding.signature.kind == Kind::crash
              ? crash_state_in(finding.evidence.log, finding.evidence.signal)
              : CrashState{};
+}
+
+inline FaultKey fault_of(const Finding& finding) {
+  return {finding.signature, crash_state_of(finding)};
 }
 
 // One bug breaks several laws. Their shrunk cases tell which belong together.

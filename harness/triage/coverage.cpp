@@ -35,8 +35,7 @@ void account_for_coverage(Results& results, std::map<std::string, std::uint64_t>
     unarranged[skip_reason].emplace_back(facts_of(one).name);
   }
   for (const auto& [skip_reason, names] : unarranged) {
-    results.leave_out("Cases in " + circumstances_named(names), skip_reason.reason,
-                      skip_reason.type == SkipReason::Type::refused);
+    results.leave_out("Cases in " + circumstances_named(names), skip_reason);
   }
   std::size_t covered = 0;
   std::map<std::vector<std::string>, std::vector<std::string>> partial;

@@ -97,6 +97,10 @@ std::string title_of(const Difference& difference, const std::string& role) {
   if (signature.command == kUnpinnedCommand) {
     return "Some command " + what_happens(difference, role) + ", but not when it is run again";
   }
+  if (signature.field == kSharedValueField) {
+    return signature.command + " writes into a value that an earlier reply still shares, on " +
+           role;
+  }
   const std::string command =
       signature.command == "PFCOUNT union" ? "PFCOUNT of several keys" : signature.command;
   return fmt::format("{} {} {} {}", command,

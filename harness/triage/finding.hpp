@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -114,6 +115,18 @@ struct Gap {
   std::string why;
 
   bool operator==(const Gap&) const = default;
+};
+
+/// Two crashes may have one id. The second is saved as ID.2.case, and so on.
+class CaseFileNames {
+ public:
+  std::string next_for(const std::string& id) {
+    const int number = ++saved_[id];
+    return id + (number == 1 ? "" : "." + std::to_string(number)) + ".case";
+  }
+
+ private:
+  std::map<std::string, int> saved_;
 };
 
 }  // namespace hllcheck::harness

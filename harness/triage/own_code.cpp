@@ -70,21 +70,22 @@ void note_unchecked_archives(Results& results, const UserCode& code) {
   }
 }
 
-void examine_own_code(Results& results, const Subject& subject, Duration timeout,
-                      Progress& progress, std::span<const Case> more) {
+void examine_own_code(Results& results, const Subject& subject, const RunContext& context,
+                      std::span<const Case> more) {
   const std::string& name = subject.facts().name;
   if (!is_compiled_target(name)) {
     return;
   }
   results.attempt("Uninitialised memory in " + name, [&] {
-    const Toolchain tools(progress);
+    const Toolchain tools(*context.progress);
     const std::unique_ptr<UserCode> code = open_user_code(name, tools);
     note_unchecked_archives(results, *code);
     // A second build of a whole server is too much for what a sanitizer has explained.
     const bool is_wanted =
         !more.empty() || std::ranges::any_of(results.findings, may_be_of_uninitialised_memory);
-    if (const auto check =
-            is_wanted ? try_initialisation_check(*code, subject, timeout, results) : nullptr) {
+    if (const auto check = is_wanted
+                               ? try_initialisation_check(*code, subject, context.timeout, results)
+                               : nullptr) {
       check->run(more);
       check->explain(results);
     }
@@ -93,7 +94,7 @@ void examine_own_code(Results& results, const Subject& subject, Duration timeout
 }
 
 void take_known_uninitialised(Results& results, const Base& base, const Subject& changed,
-                              Duration timeout, Progress& progress) {
+                              const RunContext& context) {
   const std::string& name = base.subject().facts().name;
   if (!is_compiled_target(name) ||
       std::ranges::none_of(results.findings, is_of_uninitialised_memory)) {
@@ -101,10 +102,10 @@ void take_known_uninitialised(Results& results, const Base& base, const Subject&
   }
   std::set<std::string> old_causes;
   results.attempt("Whether the base uses uninitialised memory too", [&] {
-    const Toolchain tools(progress);
+    const Toolchain tools(*context.progress);
     Base checked(
         make_compiled_target(name, *open_user_code(name, tools), Instrumentation::initialisation),
-        changed, timeout);
+        changed, context.timeout);
     for (const Finding& finding : results.findings) {
       if (is_of_uninitialised_memory(finding) && checked.shows(finding)) {
         old_causes.insert(finding.cause);

@@ -15,12 +15,12 @@ void note_unchecked_archives(Results& results, const UserCode& code);
 
 /// Those two, after the findings and `more` have run under MemorySanitizer. It comes before
 /// Results::settle(), and does nothing unless hllcheck has compiled the subject.
-void examine_own_code(Results& results, const Subject& subject, Duration timeout,
-                      Progress& progress, std::span<const Case> more = {});
+void examine_own_code(Results& results, const Subject& subject, const RunContext& context,
+                      std::span<const Case> more = {});
 
 /// Moves uses of uninitialised memory that the base has too, and what they explain, to the known
 /// findings.
 void take_known_uninitialised(Results& results, const Base& base, const Subject& changed,
-                              Duration timeout, Progress& progress);
+                              const RunContext& context);
 
 }  // namespace hllcheck::harness

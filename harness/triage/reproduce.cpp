@@ -7,8 +7,6 @@
 namespace hllcheck::harness {
 namespace {
 
-constexpr int kTriesWhenRisky = 4;
-
 // Shrinking is bounded by effort, so that one seed gives one case; the clock is only a backstop.
 constexpr int kShrinkingEffort = 1500;
 constexpr int kRestartEffort = 25;
@@ -18,9 +16,20 @@ constexpr std::size_t kMostStepsTidied = 16;
 
 bool is_unpinned(const Signature& signature) { return signature.command == kUnpinnedCommand; }
 
+// Whether an earlier difference may be the reason for a later one. Laws are grouped by their shrunk
+// cases, and a crash is known by its state, so there only a wrong cached count matters.
+bool could_explain(const Difference& earlier, const Signature& later) {
+  const Signature& its = earlier.signature;
+  const bool is_the_same =
+      its.kind == later.kind && its.command == later.command && its.field == later.field;
+  return leaves_a_wrong_cache(earlier) ||
+         (!later.is_failure() && later.kind != Kind::law && !is_the_same &&
+          its.kind != Kind::bytes && its.field != kWordingField);
+}
+
 std::optional<Reproduction> seen_in(const Trial& trial, const Case& source, Comparison comparison,
                                     const Signature& signature, RunOptions options) {
-  bool follows = false;
+  std::set<std::string> follows;
   for (Difference& difference : trial.judgement(comparison).differences) {
     const Signature& found = difference.signature;
     const bool matches = is_unpinned(signature) ? found.kind == signature.kind : found == signature;
@@ -32,9 +41,11 @@ std::optional<Reproduction> seen_in(const Trial& trial, const Case& source, Comp
                           .shown_by = source,
                           .failure = failure,
                           .options = options,
-                          .follows_a_wrong_cache = follows};
+                          .follows = std::move(follows)};
     }
-    follows = follows || leaves_a_wrong_cache(difference);
+    if (could_explain(difference, signature)) {
+      follows.insert(found.command + " " + std::string(name(found.kind)) + " " + found.field);
+    }
   }
   return std::nullopt;
 }
@@ -81,11 +92,16 @@ std::size_t invalid_steps(const Trial& trial, std::size_t subject) {
   return invalid + (trial.plan.exchanges.back().in_transaction ? 1U : 0U);
 }
 
-// A smaller case may crash elsewhere, or be wrong at a step only because an earlier one was.
+// A smaller case may crash elsewhere, get another kind of reply, or be wrong at a step only because
+// an earlier one now is. Each of those is another bug.
 bool is_same_bug(const Observation& observation, const Reproduction& large,
                  const Reproduction& seen) {
-  return !crash_state_of(seen.failure).differs_from(crash_state_of(large.failure)) &&
-         (large.follows_a_wrong_cache || !seen.follows_a_wrong_cache) &&
+  const ReplyGist& before = large.difference.actual_reply;
+  const ReplyGist& now = seen.difference.actual_reply;
+  return seen.fault().crashes_like(large.fault()) &&
+         (large.difference.signature.kind != Kind::reply ||
+          (now.type == before.type && now.word == before.word)) &&
+         std::ranges::includes(large.follows, seen.follows) &&
          is_alike(observation, seen.shown_by, seen.difference);
 }
 
@@ -163,12 +179,6 @@ std::optional<Reproduction> with_a_step_less(CaseRunner& runner, const Observati
 
 }  // namespace
 
-bool leaves_a_wrong_cache(const Difference& difference) {
-  const Signature& signature = difference.signature;
-  return signature.kind == Kind::bytes &&
-         (signature.field == "stale-bit" || signature.field == "cached-count");
-}
-
 Reproduction without_stray_steps(CaseRunner& runner, const Observation& observation,
                                  const Reproduction& large, bool may_change_input) {
   if (large.difference.signature.kind == Kind::hang ||
@@ -194,14 +204,13 @@ Reproduction without_stray_steps(CaseRunner& runner, const Observation& observat
 std::optional<Reproduction> reproduce(CaseRunner& runner, const Case& source, Comparison comparison,
                                       const Signature& signature, RunOptions options) {
   Trial trial = runner.prepare(source, comparison);
-  const bool risky = is_risky(*trial.executions[comparison.target].prediction);
-  for (int tries = risky && signature.is_fatal() ? kTriesWhenRisky : 1; tries > 0; --tries) {
-    runner.run(trial, options);
-    if (std::optional<Reproduction> seen = seen_in(trial, source, comparison, signature, options)) {
-      return seen;
-    }
-  }
-  return std::nullopt;
+  std::optional<Reproduction> seen;
+  const auto shows = [&] {
+    seen = seen_in(trial, source, comparison, signature, options);
+    return seen.has_value();
+  };
+  confirm(runner, trial, shows, {&options, 1});
+  return seen;
 }
 
 std::optional<Reproduction> reproduce(CaseRunner& runner, const Observation& observation,

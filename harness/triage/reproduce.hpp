@@ -17,13 +17,14 @@ struct Reproduction {
   /// It happened again on fresh servers.
   bool confirmed = true;
   std::size_t occurrences = 1;
-  /// An earlier step of the case is wrong in that way.
-  bool follows_a_wrong_cache = false;
+  /// What else is wrong at earlier steps of the case, whatever the class of input.
+  std::set<std::string> follows;
   bool was_tried_again = true;
-};
+  /// As in its observation.
+  bool spares_the_first = false;
 
-/// Such a step is to blame for what later commands make of the cached count.
-bool leaves_a_wrong_cache(const Difference& difference);
+  [[nodiscard]] FaultKey fault() const { return {difference.signature, failure}; }
+};
 
 /// Runs a case to see whether it shows a signature. What is not defined need not happen every time,
 /// so a risky case gets several tries.

@@ -35,10 +35,9 @@ void Results::add(Finding finding) {
     return;
   }
   const auto same = std::ranges::find_if(findings, [&](const Finding& other) {
-    return other.id == finding.id && other.signature == finding.signature &&
-           other.evidence.key == finding.evidence.key &&
+    return other.id == finding.id && other.evidence.key == finding.evidence.key &&
            (finding.origin == Origin::a_case || other.actual.what == finding.actual.what) &&
-           !crash_state_of(other).differs_from(crash_state_of(finding));
+           fault_of(other).is_same_as(fault_of(finding));
   });
   if (same == findings.end()) {
     findings.push_back(std::move(finding));
@@ -71,27 +70,33 @@ void Results::take_in(Results more) {
       add_once(this->*lines, std::move(line));
     }
   }
-  std::move(more.costs.begin(), more.costs.end(), std::back_inserter(costs));
-  for (const auto list : {&Results::quirks, &Results::warnings}) {
-    std::move((more.*list).begin(), (more.*list).end(), std::back_inserter(this->*list));
+  extend(costs, more.costs);
+  extend(quirks, more.quirks);
+  extend(warnings, more.warnings);
+}
+
+std::optional<std::string> error_in(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const CheckError& error) {
+    return error.what();
+  } catch (const Untestable& error) {  // the user asked for this work, so it is a gap here
+    return error.what();
+  } catch (const std::system_error& error) {
+    const bool lacks_a_thread = error.code() == std::errc::resource_unavailable_try_again;
+    return lacks_a_thread ? kFewProcessesAdvice : error.what();
+  } catch (const Interrupted& interrupt) {
+    return interrupt.what();
   }
 }
 
 bool Results::attempt(const std::string& what, const std::function<void()>& work) {
-  try {
-    work();
-    return true;
-  } catch (const CheckError& error) {
-    add_gap({what, error.what()});
-  } catch (const Untestable& error) {  // the user asked for this work, so it is a gap here
-    add_gap({what, error.what()});
-  } catch (const std::system_error& error) {
-    const bool lacks_a_thread = error.code() == std::errc::resource_unavailable_try_again;
-    add_gap({what, lacks_a_thread ? kFewProcessesAdvice : error.what()});
-  } catch (const Interrupted& interrupt) {
-    add_gap({what, interrupt.what()});
+  const std::optional<std::string> error = error_in(work);
+  if (error) {
+    add_gap({what, *error});
   }
-  return false;
+  return !error;
 }
 
 void Results::settle(const Baseline& baseline) {

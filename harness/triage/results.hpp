@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "harness/fixture/skip_reason.hpp"
 #include "harness/triage/cost.hpp"
 #include "harness/triage/known.hpp"
 #include "harness/triage/policy.hpp"
@@ -25,10 +26,13 @@ void for_each_finding(std::span<const Finding> findings, std::span<const MoreFin
 
 std::size_t count_of(std::span<const MoreFindings> more, const std::string& id);
 
+/// Does some work. If it ends in a failure on our side or in an interrupt, gives the reason.
+std::optional<std::string> error_in(const std::function<void()>& work);
+
 struct Results {
   /// Once settled: worst first, with those of one cause together.
   std::vector<Finding> findings;
-  /// Each has a like of its own id and severity among `findings`.
+  /// Each continues a finding in `findings` that has the same id and severity.
   std::vector<MoreFindings> more_findings;
   std::vector<Gap> gaps;
   /// The least severity to act on; without one, none is.
@@ -54,6 +58,9 @@ struct Results {
   void add_gap(Gap gap);
   void add_note(std::string note);
   void leave_out(const std::string& what, const std::string& why, bool is_gap);
+  void leave_out(const std::string& what, const SkipReason& reason) {
+    leave_out(what, reason.reason, reason.type == SkipReason::Type::refused);
+  }
   void take_in(Results more);
 
   /// Does a part of the work. A failure on our side, or an interrupt, ends that part alone, leaves

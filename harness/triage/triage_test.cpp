@@ -6,21 +6,21 @@
 #include "harness/triage/advisories.hpp"
 #include "harness/triage/cases.hpp"
 #include "harness/triage/causes.hpp"
-#include "harness/triage/checks.hpp"
+#include "harness/triage/outcome.hpp"
 
 namespace hllcheck::harness {
 namespace {
 
 using Bug = InjectedFault;
 
-CaseRunner runner_with(const Bug& bug, bool is_ours = true) {
+CaseRunner runner_with(const Bug& bug, bool is_shared = false) {
   std::vector<Subject> subjects;
-  subjects.push_back({std::make_unique<FakeTarget>(bug, is_ours)});
+  subjects.push_back({std::make_unique<FakeTarget>(bug, is_shared)});
   return {std::move(subjects), kDefaultTimeout};
 }
 
-Results triaged(const Bug& bug, bool is_ours = true) {
-  CaseRunner runner = runner_with(bug, is_ours);
+Results triaged(const Bug& bug, bool is_shared = false) {
+  CaseRunner runner = runner_with(bug, is_shared);
   const Case source =
       read_case("PFADD a 1 2 3\nPFADD b 4\nPFMERGE d a b\nPFCOUNT d\nPFADD d 5", "").content;
   const Trial trial = runner.run(source, kCarefully);
@@ -45,8 +45,8 @@ TEST(CaseTriage, WhatReproducesIsConfirmedAndShrunk) {
 
 TEST(CaseTriage, ACrashOrAWrongCountIsAFindingEvenOnceAndOnASharedServer) {
   for (const Bug::Type type : {Bug::Type::crash, Bug::Type::wrong_reply}) {
-    for (const bool is_ours : {true, false}) {
-      const Results results = triaged({type, "PFCOUNT", Bug::When::once}, is_ours);
+    for (const bool is_shared : {true, false}) {
+      const Results results = triaged({type, "PFCOUNT", Bug::When::once}, is_shared);
       ASSERT_EQ(results.findings.size(), 1U);
       EXPECT_FALSE(results.findings[0].evidence.confirmed);
       EXPECT_EQ(results.status(), Status::findings);
@@ -57,7 +57,7 @@ TEST(CaseTriage, ACrashOrAWrongCountIsAFindingEvenOnceAndOnASharedServer) {
 TEST(CaseTriage, WhatSomethingElseExplainsIsANote) {
   for (const Results& results :
        {triaged({Bug::Type::hang, "PFCOUNT", Bug::When::once}),
-        triaged({Bug::Type::vanished_key, "PFCOUNT", Bug::When::once}, false)}) {
+        triaged({Bug::Type::vanished_key, "PFCOUNT", Bug::When::once}, true)}) {
     EXPECT_EQ(results.status(), Status::nothing_to_act_on);
     EXPECT_EQ(results.notes.size(), 1U);
   }
@@ -82,13 +82,15 @@ TEST(CaseTriage, AValueThatIsWrongOnlyInAPipelineBlamesTheLaterCommand) {
                      .shown_by = {{Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}}}};
   EXPECT_TRUE(make_finding(shown, runner.subjects()).title.starts_with("PFADD on"));
   shown.options.stepwise = false;
-  EXPECT_TRUE(make_finding(shown, runner.subjects()).title.starts_with("PFCOUNT writes into"));
+  const Finding finding = make_finding(shown, runner.subjects());
+  EXPECT_TRUE(finding.title.starts_with("PFCOUNT writes into"));
+  EXPECT_EQ(finding.id, "bytes.pfcount.sparse.shared-value");
+  EXPECT_EQ(finding.signature.command, "PFCOUNT");
 }
 
 TEST(Survey, ARefusedStepIsLeftOutAndNotJudged) {
   Survey survey;
-  Progress quiet(true);
-  survey.run(runner_with({Bug::Type::refusal, "SET"}), Generator(1, 40, false), 1, quiet, false);
+  survey.run(runner_with({Bug::Type::refusal, "SET"}), Generator(1, 40, false), {}, false);
   EXPECT_TRUE(survey.observations().empty());
   EXPECT_GT(survey.tally().left_out.at({SkipReason::Type::refused, "it answers SET with NOPERM"}),
             0U);
@@ -106,7 +108,10 @@ TEST(Advisories, ATriggerThatIsNotStoredDecidesNothing) {
 // Each try does the next of these.
 Outcome outcome_of_tries(std::vector<std::function<void()>> tries) {
   std::size_t next = 0;
-  return triage_check("it", FakeTarget(), [&] { tries.at(next++)(); });
+  return triage_check("it", FakeTarget(), [&] {
+    tries.at(next++)();
+    return Outcome::passed(1);
+  });
 }
 
 TEST(CheckTriage, TheSecondTryDoesNotOverwriteTheFirst) {
@@ -118,12 +123,12 @@ TEST(CheckTriage, TheSecondTryDoesNotOverwriteTheFirst) {
   EXPECT_TRUE(outcome_of_tries({die, die}).finding.value().evidence.confirmed);
   EXPECT_FALSE(outcome_of_tries({die, pass}).finding.value().evidence.confirmed);
   EXPECT_EQ(outcome_of_tries({die, be_late}).finding.value().signature.kind, Kind::crash);
-  EXPECT_EQ(outcome_of_tries({die, break_down}).result, Result::failed);
-  EXPECT_EQ(outcome_of_tries({be_late, be_late}).result, Result::failed);
+  EXPECT_EQ(outcome_of_tries({die, break_down}).result(), Result::failed);
+  EXPECT_EQ(outcome_of_tries({be_late, be_late}).result(), Result::failed);
   EXPECT_EQ(outcome_of_tries({be_late, pass}).aside.notes.size(), 1U);
-  EXPECT_TRUE(outcome_of_tries({be_late, break_down}).is_gap);
-  EXPECT_TRUE(outcome_of_tries({break_down}).is_gap);
-  EXPECT_FALSE(outcome_of_tries({[] { throw Untestable("withheld"); }}).is_gap);
+  EXPECT_TRUE(outcome_of_tries({be_late, break_down}).is_gap());
+  EXPECT_TRUE(outcome_of_tries({break_down}).is_gap());
+  EXPECT_FALSE(outcome_of_tries({[] { throw Untestable("withheld"); }}).is_gap());
 }
 
 Finding finding_of(Kind kind, const char* command, hll::InputClass input,

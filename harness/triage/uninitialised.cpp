@@ -14,18 +14,13 @@ constexpr std::string_view kUseOfUninitialised = "use-of-uninitialized-value";
 // Each costs a restart, and a bug on a common path would have hundreds.
 constexpr std::size_t kMostCrashesInACorpus = 8;
 
-CaseRunner runner_for_initialisation(const UserCode& code, const Subject& like, Duration timeout) {
-  std::vector<Subject> alone;
-  alone.push_back({make_compiled_target(like.facts().name, code, Instrumentation::initialisation),
-                   like.profile, like.role, like.laws});
-  return {std::move(alone), timeout};
-}
-
 }  // namespace
 
 InitialisationCheck::InitialisationCheck(const UserCode& code, const Subject& like,
                                          Duration timeout)
-    : runner_(runner_for_initialisation(code, like, timeout)) {}
+    : runner_(like.with_target(
+                  make_compiled_target(like.facts().name, code, Instrumentation::initialisation)),
+              timeout) {}
 
 std::optional<InitialisationCheck::Use> InitialisationCheck::first_use_in(const Case& source,
                                                                           Trial& trial) {

@@ -188,8 +188,9 @@ std::vector<Advisory> hinted_advisories(const std::string& version) {
   return advisories;
 }
 
-void require_safe_to_probe(const TargetFacts& facts) {
-  if (!facts.is_ours && numbers_in(facts.version) < Version{5, 0, 4}) {
+void require_safe_to_probe(const Target& target) {
+  const TargetFacts& facts = target.facts();
+  if (target.is_shared() && numbers_in(facts.version) < Version{5, 0, 4}) {
     throw InputError(fmt::format(
         "--probe may corrupt the memory of a server before 5.0.4, and {} {}", facts.name,
         facts.version.empty() ? "does not give its version" : "says it is " + facts.version));

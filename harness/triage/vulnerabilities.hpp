@@ -60,7 +60,7 @@ std::string release_with_every_fix(const std::string& version);
 std::vector<Advisory> hinted_advisories(const std::string& version);
 
 /// Throws InputError for a server that is not ours, and that the small probe may corrupt.
-void require_safe_to_probe(const TargetFacts& facts);
+void require_safe_to_probe(const Target& target);
 
 /// Every advisory, as unknown.
 std::vector<Advisory> unchecked_advisories(const std::string& why);

@@ -5,7 +5,7 @@
 
 namespace hllcheck::conformance {
 
-// From the findings and the gaps of a move to advice.
+// From the findings and the gaps of an upgrade to advice.
 
 /// What an audit covered, as far as its advice must say so.
 struct Scope {
@@ -14,50 +14,50 @@ struct Scope {
 };
 
 /// Gives a settled move its decision, and its report the first screen. `advisories` are the
-/// candidate's.
-void decide(Move& move, std::span<const Advisory> advisories, const Scope& scope);
+/// new version's.
+void decide(Upgrade& upgrade, std::span<const Advisory> advisories, const Scope& scope);
 
 /// The place of the one to take: by advice, then by what stays open, then the newer release of a
 /// line, then as they were given.
-std::size_t best_of(std::span<const Move> moves);
+std::size_t best_of(std::span<const Upgrade> upgrades);
 
-/// Adds the table of candidates to the best one's report.
-void compare_candidates(std::span<Move> moves, std::size_t best);
+/// Adds the table of new versions to the best one's report.
+void compare_new_versions(std::span<Upgrade> upgrades, std::size_t best);
 
-// A move's findings in words that anyone can follow.
+// An upgrade's findings in words that anyone can follow.
 
 /// For the findings of one cause.
-Point point_of(std::span<const Finding> cause, const Move& move);
+Point point_of(std::span<const Finding> cause, const Upgrade& upgrade);
 
-/// For a published bug that was not tried, and that the candidate's version suggests it has.
-std::optional<Point> hinted_point(const Advisory& advisory, const Move& move);
+/// For a published bug that was not tried, and that the new version's version suggests it has.
+std::optional<Point> hinted_point(const Advisory& advisory, const Upgrade& upgrade);
 
 /// "PFCOUNT of 30 keys takes 30 times as long."
 std::string costs_sentence(std::span<const Cost> costs);
 
-Point rollback_point(const Move& move);
+Point rollback_point(const Upgrade& upgrade);
 
-// What to do about each finding of a move.
+// What to do about each finding of an upgrade.
 
 inline constexpr const char* kExpectAStep =
     "Tell whoever reads these counts to expect a step on the day of the move, and allow for it in "
     "alerts. Nothing is lost.";
 
-inline Remedy checking_reliance(const std::string& today) {
-  return {"Check whether your application relies on what " + today +
+inline Remedy checking_reliance(const std::string& old_version) {
+  return {"Check whether your application relies on what " + old_version +
           " does where the two differ. The evidence shows each place."};
 }
 
 /// Puts the lasting remedy before the stopgaps that a finding has already. `data` names the user's
 /// keys.
-void add_remedies(Move& move, const std::string& data);
+void add_remedies(Upgrade& upgrade, const std::string& data);
 
-// What to do about a move, in order.
+// What to do about an upgrade, in order.
 
-/// Whether no preparation would make the move safe.
-bool forbids_the_move(const Finding& finding, const Move& move);
+/// Whether no preparation would make the upgrade safe.
+bool forbids_the_upgrade(const Finding& finding, const Upgrade& upgrade);
 
-/// For a move that has its advice. Each remedy is given once.
-std::vector<std::string> steps_for(const Move& move, bool has_read_keys);
+/// For an upgrade that has its advice. Each remedy is given once.
+std::vector<std::string> steps_for(const Upgrade& upgrade, bool has_read_keys);
 
 }  // namespace hllcheck::conformance

@@ -22,20 +22,20 @@ void add_point(std::vector<Point>& points, Point point) {
   }
 }
 
-void sort_into_lists(Move& move, const std::vector<Finding>& findings, bool are_accepted) {
-  Decision& decision = move.decision;
+void sort_into_lists(Upgrade& upgrade, const std::vector<Finding>& findings, bool are_accepted) {
+  Decision& decision = upgrade.decision;
   for (const std::span<const Finding> cause : causes_in(findings)) {
     const Finding& lead = cause.front();
-    Point point = point_of(cause, move);
+    Point point = point_of(cause, upgrade);
     point.sentence += are_accepted ? " Your baseline accepts it." : "";
-    const bool is_there_today = lead.change == Change::fixes || lead.change == Change::remains;
-    if (is_there_today && lead.severity == Severity::critical) {
+    const bool is_on_old = lead.change == Change::fixes || lead.change == Change::remains;
+    if (is_on_old && lead.severity == Severity::critical) {
       add_point(decision.exposed_today, point);
     }
     if (lead.change == Change::fixes) {
       add_point(decision.closes, {point.label, point.sentence, Tone::good});
     } else {
-      add_point(is_there_today ? decision.stays_open : decision.brings, point);
+      add_point(is_on_old ? decision.stays_open : decision.brings, point);
     }
   }
 }
@@ -63,7 +63,7 @@ std::string opening_for(const Finding& finding, const std::string& to) {
 // Each sentence once, weightiest first.
 class Reasons {
  public:
-  explicit Reasons(const Move& move) : move_(move) {}
+  explicit Reasons(const Upgrade& upgrade) : upgrade_(upgrade) {}
 
   void add(const std::string& text, Tone tone) {
     if (said_.insert(text).second) {
@@ -75,14 +75,14 @@ class Reasons {
                   const std::function<bool(const Finding&)>& picks) {
     for (const std::span<const Finding> cause : causes_in(findings)) {
       const Finding& lead = cause.front();
-      const Point point = point_of(cause, move_);
+      const Point point = point_of(cause, upgrade_);
       if (!picks(lead) || !is_in_reach(lead) || !said_.insert(point.sentence + "\n").second) {
         continue;
       }
       if (++causes_ <= kMostReasons) {
         const bool is_closed = lead.change == Change::fixes && !lead.is_of_stored_key();
         const bool is_danger = is_dangerous(lead.signature);
-        add((is_closed && !is_danger ? "" : opening_for(lead, move_.candidate.role)) +
+        add((is_closed && !is_danger ? "" : opening_for(lead, upgrade_.new_version.role)) +
                 point.sentence,
             is_closed && is_danger ? Tone::good : point.tone);
       }
@@ -90,7 +90,7 @@ class Reasons {
   }
 
   void add_gaps() {
-    const std::vector<Gap>& gaps = move_.report.gaps;
+    const std::vector<Gap>& gaps = upgrade_.report.gaps;
     for (std::size_t i = 0; i < std::min(gaps.size(), kMostGapsShown); ++i) {
       add("Not examined. " + abridged(gap_text(gaps[i]), 300), Tone::warn);
     }
@@ -108,19 +108,20 @@ class Reasons {
   }
 
  private:
-  const Move& move_;
+  const Upgrade& upgrade_;
   std::set<std::string> said_;
   std::vector<Words> all_;
   std::size_t causes_ = 0;
 };
 
-std::vector<Words> reasons_for(const Move& move) {
-  const Report& report = move.report;
+std::vector<Words> reasons_for(const Upgrade& upgrade) {
+  const Report& report = upgrade.report;
   const std::vector<Finding>& findings = report.findings;
-  const Decision& decision = move.decision;
+  const Decision& decision = upgrade.decision;
   const auto is_critical = [](const Finding& one) { return one.severity == Severity::critical; };
-  Reasons reasons(move);
-  reasons.add_causes(findings, [&](const Finding& one) { return forbids_the_move(one, move); });
+  Reasons reasons(upgrade);
+  reasons.add_causes(findings,
+                     [&](const Finding& one) { return forbids_the_upgrade(one, upgrade); });
   reasons.add_gaps();
   reasons.add_causes(findings,
                      [&](const Finding& one) { return needs_action(one) && is_critical(one); });
@@ -142,15 +143,15 @@ std::vector<Words> reasons_for(const Move& move) {
     reasons.add("Counts and stored values stay exactly the same, and no new fault was found.",
                 Tone::good);
   }
-  if (move.commands_alike > 0) {
+  if (upgrade.commands_alike > 0) {
     reasons.add(fmt::format("Your traffic gets the same answers, in {} on HyperLogLogs.",
-                            counted(move.commands_alike, "command")),
+                            counted(upgrade.commands_alike, "command")),
                 Tone::good);
   }
-  if (!move.gains.empty()) {
-    reasons.add("It is cheaper: " + costs_sentence(move.gains) + ".", Tone::good);
-  } else if (move.losses.empty() && !report.costs.empty() && decision.advice == Advice::upgrade &&
-             report.known.empty()) {
+  if (!upgrade.gains.empty()) {
+    reasons.add("It is cheaper: " + costs_sentence(upgrade.gains) + ".", Tone::good);
+  } else if (upgrade.losses.empty() && !report.costs.empty() &&
+             decision.advice == Advice::upgrade && report.known.empty()) {
     reasons.add(fmt::format("None of the {} that were measured changes much.",
                             counted(report.costs.size(), "cost")),
                 Tone::good);
@@ -160,12 +161,12 @@ std::vector<Words> reasons_for(const Move& move) {
 }
 
 // Bugs that the configuration does not reach, and those that only a version number hints at.
-Section section_outside_the_verdict(const Move& move, std::span<const Point> hints) {
+Section section_outside_the_verdict(const Upgrade& upgrade, std::span<const Point> hints) {
   Section section{"Open, but not reached by your configuration"};
   std::set<std::string> said;
-  for (const std::span<const Finding> cause : causes_in(move.report.findings)) {
+  for (const std::span<const Finding> cause : causes_in(upgrade.report.findings)) {
     const Finding& lead = cause.front();
-    const std::string sentence = point_of(cause, move).sentence;
+    const std::string sentence = point_of(cause, upgrade).sentence;
     if (!is_in_reach(lead) && lead.change != Change::fixes && said.insert(sentence).second) {
       section.items.push_back({(lead.change == Change::remains ? "" : "New: ") + sentence});
     }
@@ -176,13 +177,13 @@ Section section_outside_the_verdict(const Move& move, std::span<const Point> hin
   return section;
 }
 
-Advice advice_for(const Move& move) {
-  const std::vector<Finding>& findings = move.report.findings;
+Advice advice_for(const Upgrade& upgrade) {
+  const std::vector<Finding>& findings = upgrade.report.findings;
   if (std::ranges::any_of(findings,
-                          [&](const Finding& one) { return forbids_the_move(one, move); })) {
+                          [&](const Finding& one) { return forbids_the_upgrade(one, upgrade); })) {
     return Advice::hold;
   }
-  if (!move.report.gaps.empty()) {
+  if (!upgrade.report.gaps.empty() || upgrade.comparison.result() != Result::passed) {
     return Advice::unknown;
   }
   return std::ranges::any_of(findings, needs_action) ? Advice::prepare_first : Advice::upgrade;
@@ -206,41 +207,41 @@ Tone tone_of_advice(Advice advice) {
 
 }  // namespace
 
-void decide(Move& move, std::span<const Advisory> advisories, const Scope& scope) {
+void decide(Upgrade& upgrade, std::span<const Advisory> advisories, const Scope& scope) {
   constexpr std::array kHeadlines{"upgrade from {} to {}.",
                                   "prepare first, then move from {} to {}.",
                                   "unknown. The move from {} to {} was not examined in full.",
                                   "hold. Do not move from {} to {}."};
-  Report& report = move.report;
-  Decision& decision = move.decision;
-  decision.advice = advice_for(move);
-  sort_into_lists(move, report.findings, false);
-  sort_into_lists(move, report.known, true);
+  Report& report = upgrade.report;
+  Decision& decision = upgrade.decision;
+  decision.advice = advice_for(upgrade);
+  sort_into_lists(upgrade, report.findings, false);
+  sort_into_lists(upgrade, report.known, true);
   for (const std::span<const Finding> cause : causes_in(report.warnings)) {
     if (cause.front().severity == Severity::critical) {
-      add_point(decision.exposed_today, point_of(cause, move));
+      add_point(decision.exposed_today, point_of(cause, upgrade));
     }
   }
   std::vector<Point> hints;
   for (const Advisory& advisory : advisories) {
-    if (const std::optional<Point> hint = hinted_point(advisory, move)) {
+    if (const std::optional<Point> hint = hinted_point(advisory, upgrade)) {
       decision.stays_open.push_back(*hint);
       if (advisory.id == kHugeElementAdvisory) {  // the limits keep it out, or it would be tried
         hints.push_back(*hint);
       }
     }
   }
-  decision.rollback = rollback_point(move);
-  decision.reasons = reasons_for(move);
-  decision.steps = steps_for(move, scope.has_read_keys);
+  decision.rollback = rollback_point(upgrade);
+  decision.reasons = reasons_for(upgrade);
+  decision.steps = steps_for(upgrade, scope.has_read_keys);
 
   report.headline =
       fmt::format(fmt::runtime(kHeadlines.at(static_cast<std::size_t>(decision.advice))),
-                  move.today.role, move.candidate.role);
+                  upgrade.old_version.role, upgrade.new_version.role);
   report.tone = tone_of_advice(decision.advice);
   report.reasons = decision.reasons;
   report.scope = scope.text;
-  report.sections = {{"What to do", {}, true}, section_outside_the_verdict(move, hints)};
+  report.sections = {{"What to do", {}, true}, section_outside_the_verdict(upgrade, hints)};
   for (const std::string& step : decision.steps) {
     report.sections.front().items.push_back({step});
   }
@@ -249,38 +250,39 @@ void decide(Move& move, std::span<const Advisory> advisories, const Scope& scope
   }
 }
 
-std::size_t best_of(std::span<const Move> moves) {
-  const auto rank = [](const Move& move) {
-    const std::vector<Finding>& findings = move.report.findings;
+std::size_t best_of(std::span<const Upgrade> upgrades) {
+  const auto rank = [](const Upgrade& upgrade) {
+    const std::vector<Finding>& findings = upgrade.report.findings;
     const auto is_left = [](const Finding& one) {
       return one.change != Change::fixes && one.severity == Severity::critical;
     };
-    return std::tuple(move.decision.advice, std::ranges::any_of(findings, is_left),
-                      !move.ways_that(Result::failed, false).empty(), move.decision.brings.size(),
-                      move.decision.stays_open.size());
+    return std::tuple(upgrade.decision.advice, std::ranges::any_of(findings, is_left),
+                      !upgrade.ways_that(Result::failed, false).empty(),
+                      upgrade.decision.brings.size(), upgrade.decision.stays_open.size());
   };
   const auto line_of = [](const std::string& release) {
     return release.substr(0, release.rfind('.'));
   };
   std::size_t best = 0;
-  for (std::size_t i = 1; i < moves.size(); ++i) {
-    const std::string& taken = moves[best].candidate.release;
-    const std::string& release = moves[i].candidate.release;
+  for (std::size_t i = 1; i < upgrades.size(); ++i) {
+    const std::string& taken = upgrades[best].new_version.release;
+    const std::string& release = upgrades[i].new_version.release;
     const bool is_newer = line_of(release) == line_of(taken) && is_older(taken, release);
-    if (rank(moves[i]) < rank(moves[best]) || (rank(moves[i]) == rank(moves[best]) && is_newer)) {
+    if (rank(upgrades[i]) < rank(upgrades[best]) ||
+        (rank(upgrades[i]) == rank(upgrades[best]) && is_newer)) {
       best = i;
     }
   }
   return best;
 }
 
-void compare_candidates(std::span<Move> moves, std::size_t best) {
+void compare_new_versions(std::span<Upgrade> upgrades, std::size_t best) {
   Table table{"The candidates",
               {"candidate", "advice", "closes", "brings", "keeps open", "rolls back"}};
-  for (const Move& move : moves) {
-    const Decision& decision = move.decision;
-    const bool is_taken = &move == &moves[best] && decision.advice < Advice::unknown;
-    table.rows.push_back({{move.candidate.role, is_taken ? Tone::strong : Tone::plain},
+  for (const Upgrade& upgrade : upgrades) {
+    const Decision& decision = upgrade.decision;
+    const bool is_taken = &upgrade == &upgrades[best] && decision.advice < Advice::unknown;
+    table.rows.push_back({{upgrade.new_version.role, is_taken ? Tone::strong : Tone::plain},
                           {std::string(name(decision.advice)) + (is_taken ? ": take this one" : ""),
                            tone_of_advice(decision.advice)},
                           labels_of(decision.closes, Tone::good),
@@ -288,8 +290,8 @@ void compare_candidates(std::span<Move> moves, std::size_t best) {
                           labels_of(decision.stays_open, Tone::plain),
                           {decision.rollback.label, decision.rollback.tone}});
   }
-  Report& report = moves[best].report;
-  report.headline += fmt::format(" It is the best of {} candidates.", moves.size());
+  Report& report = upgrades[best].report;
+  report.headline += fmt::format(" It is the best of {} candidates.", upgrades.size());
   report.choices = std::move(table);
 }
 

@@ -44,15 +44,16 @@ std::string without_full_stop(std::string sentence) {
   return sentence;
 }
 
-Point point_of_keys(std::span<const Finding> cause, const Move& move) {
+Point point_of_keys(std::span<const Finding> cause, const Upgrade& upgrade) {
   const Finding& lead = cause.front();
   const std::string keys =
       cause.size() == 1 ? place_of_key(lead)
                         : fmt::format("{} and {} more", place_of_key(lead), cause.size() - 1);
-  const bool shifts = is_by_design(lead) && move.own_shifts.any();
-  return {"your keys",
-          fmt::format("{}: {}{}", lead.title, keys,
-                      shifts ? ". Your counts move " + shift_text(move.own_shifts.overall()) : "")};
+  const bool shifts = is_by_design(lead) && upgrade.own_shifts.any();
+  return {
+      "your keys",
+      fmt::format("{}: {}{}", lead.title, keys,
+                  shifts ? ". Your counts move " + shift_text(upgrade.own_shifts.overall()) : "")};
 }
 
 Point point_of_danger(std::span<const Finding> cause) {
@@ -72,14 +73,15 @@ Point point_of_danger(std::span<const Finding> cause) {
                       is_in_reach(lead) ? input : "", condition_of(lead))};
 }
 
-Point point_of_valid_data(std::span<const Finding> cause, const Move& move) {
+Point point_of_valid_data(std::span<const Finding> cause, const Upgrade& upgrade) {
   const Finding& lead = cause.front();
   const char* state =
       is_by_design(lead) ? "change" : (lead.change == Change::fixes ? "were wrong" : "go wrong");
   if (lead.signature.kind == Kind::estimate) {
-    return {"counts", fmt::format("Counts {}{}{}", state,
-                                  move.shifts.any() ? ", " + shift_text(move.shifts.overall()) : "",
-                                  condition_of(lead))};
+    return {"counts",
+            fmt::format("Counts {}{}{}", state,
+                        upgrade.shifts.any() ? ", " + shift_text(upgrade.shifts.overall()) : "",
+                        condition_of(lead))};
   }
   if (lead.signature.kind == Kind::bytes) {
     return {"stored bytes", "The same sets are stored in other bytes"};
@@ -90,7 +92,7 @@ Point point_of_valid_data(std::span<const Finding> cause, const Move& move) {
                       state, condition_of(lead))};
 }
 
-Point untoned_point_of(std::span<const Finding> cause, const Move& move) {
+Point untoned_point_of(std::span<const Finding> cause, const Upgrade& upgrade) {
   const Finding& lead = cause.front();
   const auto named =
       std::ranges::find_if(cause, [](const Finding& one) { return !one.advisory.empty(); });
@@ -99,29 +101,29 @@ Point untoned_point_of(std::span<const Finding> cause, const Move& move) {
                                          harm_of_advisory(named->advisory), condition_of(lead))};
   }
   if (lead.signature.kind == Kind::cost) {
-    return {"costs", move.losses.empty() ? lead.title : costs_sentence(move.losses)};
+    return {"costs", upgrade.losses.empty() ? lead.title : costs_sentence(upgrade.losses)};
   }
   if (lead.origin == Origin::workload) {
     return {"your traffic", lead.title};
   }
   if (lead.is_of_stored_key()) {
-    return point_of_keys(cause, move);
+    return point_of_keys(cause, upgrade);
   }
   if (is_dangerous(lead.signature)) {
     return point_of_danger(cause);
   }
   if (lead.signature.kind == Kind::migration && !lead.needs) {
-    const std::vector<std::string> working = move.ways_that(Result::passed, true);
+    const std::vector<std::string> working = upgrade.ways_that(Result::passed, true);
     return {"harder move",
             fmt::format("The data cannot be moved by {}{}",
-                        listed_with(move.ways_that(Result::failed, true), ", or by "),
+                        listed_with(upgrade.ways_that(Result::failed, true), ", or by "),
                         working.empty() ? "" : ". It can by " + listed_with(working, ", or by "))};
   }
   if (lead.is_named()) {
     return {lead.needs ? "refused directive" : "server behaviour", without_full_stop(lead.title)};
   }
   if (touches_valid_data(lead.signature)) {
-    return point_of_valid_data(cause, move);
+    return point_of_valid_data(cause, upgrade);
   }
   if (lead.signature.command == "PFDEBUG" && lead.signature.field != kAcceptanceField) {
     return {"PFDEBUG", "PFDEBUG, a command for debugging, replies otherwise"};
@@ -133,8 +135,8 @@ Point untoned_point_of(std::span<const Finding> cause, const Move& move) {
 
 }  // namespace
 
-Point point_of(std::span<const Finding> cause, const Move& move) {
-  Point point = untoned_point_of(cause, move);
+Point point_of(std::span<const Finding> cause, const Upgrade& upgrade) {
+  Point point = untoned_point_of(cause, upgrade);
   const Finding& lead = cause.front();
   std::vector<std::string> remarks;
   for (const Remark& remark : lead.remarks) {
@@ -150,9 +152,9 @@ Point point_of(std::span<const Finding> cause, const Move& move) {
   return point;
 }
 
-std::optional<Point> hinted_point(const Advisory& advisory, const Move& move) {
+std::optional<Point> hinted_point(const Advisory& advisory, const Upgrade& upgrade) {
   if (advisory.exposure != Exposure::unknown || advisory.is_gap ||
-      !version_lacks_fix(advisory.id, move.candidate.release)) {
+      !version_lacks_fix(advisory.id, upgrade.new_version.release)) {
     return std::nullopt;
   }
   return Point{advisory.id, fmt::format("{}, by the version alone: {}.", advisory.id,
@@ -171,11 +173,11 @@ std::string costs_sentence(std::span<const Cost> costs) {
                          : "");
 }
 
-Point rollback_point(const Move& move) {
-  const std::string& from = move.today.role;
-  const std::vector<std::string> working = move.ways_that(Result::passed, false);
-  const std::vector<std::string> failing = move.ways_that(Result::failed, false);
-  const std::vector<std::string> untested = move.ways_that(Result::not_tested, false);
+Point rollback_point(const Upgrade& upgrade) {
+  const std::string& from = upgrade.old_version.role;
+  const std::vector<std::string> working = upgrade.ways_that(Result::passed, false);
+  const std::vector<std::string> failing = upgrade.ways_that(Result::failed, false);
+  const std::vector<std::string> untested = upgrade.ways_that(Result::not_tested, false);
   if (working.empty() && failing.empty()) {
     return {"not tested", fmt::format("Rolling back to {} was not tested.", from), Tone::warn};
   }

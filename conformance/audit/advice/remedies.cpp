@@ -13,14 +13,14 @@ struct Names {
   const std::string& data;
 };
 
-Remedy remedy_for_transfer(const Finding& finding, const Move& move, const Names& names) {
+Remedy remedy_for_transfer(const Finding& finding, const Upgrade& upgrade, const Names& names) {
   if (finding.evidence.has_case()) {
     return {
         "While the two versions replicate, have no damaged value stored: hllcheck scan finds "
         "them."};
   }
   const bool is_forward = finding.change.has_value();
-  const std::vector<std::string> working = move.ways_that(Result::passed, is_forward);
+  const std::vector<std::string> working = upgrade.ways_that(Result::passed, is_forward);
   if (working.empty()) {
     return {is_forward
                 ? fmt::format("Stay on {}, or take another release: no way of moving the data was "
@@ -36,7 +36,8 @@ Remedy remedy_for_transfer(const Finding& finding, const Move& move, const Names
           true};
 }
 
-std::optional<Remedy> lasting_remedy(const Finding& finding, const Move& move, const Names& names) {
+std::optional<Remedy> lasting_remedy(const Finding& finding, const Upgrade& upgrade,
+                                     const Names& names) {
   const Signature& signature = finding.signature;
   if (finding.origin == Origin::workload || signature.kind == Kind::cost) {  // they bring their own
     return std::nullopt;
@@ -55,14 +56,15 @@ std::optional<Remedy> lasting_remedy(const Finding& finding, const Move& move, c
         names.data)};
   }
   if (signature.kind == Kind::migration) {
-    return finding.needs ? std::nullopt : std::optional(remedy_for_transfer(finding, move, names));
+    return finding.needs ? std::nullopt
+                         : std::optional(remedy_for_transfer(finding, upgrade, names));
   }
   if (finding.change == Change::fixes) {
     return Remedy{fmt::format("Move to {}, which does not have it.", names.to),
                   finding.evidence.confirmed};
   }
   if (!finding.advisory.empty()) {
-    const std::string least = release_with_every_fix(move.candidate.release);
+    const std::string least = release_with_every_fix(upgrade.new_version.release);
     return Remedy{least.empty()
                       ? "Take the newest release of a line that is still maintained."
                       : fmt::format("Take the newest release of its line, and none before "
@@ -89,11 +91,11 @@ std::optional<Remedy> lasting_remedy(const Finding& finding, const Move& move, c
 
 }  // namespace
 
-void add_remedies(Move& move, const std::string& data) {
-  const Names names{move.today.role, move.candidate.role, data};
-  for (std::vector<Finding>* findings : {&move.report.findings, &move.report.warnings}) {
+void add_remedies(Upgrade& upgrade, const std::string& data) {
+  const Names names{upgrade.old_version.role, upgrade.new_version.role, data};
+  for (std::vector<Finding>* findings : {&upgrade.report.findings, &upgrade.report.warnings}) {
     for (Finding& finding : *findings) {
-      if (std::optional<Remedy> remedy = lasting_remedy(finding, move, names)) {
+      if (std::optional<Remedy> remedy = lasting_remedy(finding, upgrade, names)) {
         finding.remedies.insert(finding.remedies.begin(), std::move(*remedy));
       }
     }

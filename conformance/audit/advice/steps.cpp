@@ -14,7 +14,7 @@ constexpr std::size_t kMostRemedySteps = 7;
 
 class Steps {
  public:
-  explicit Steps(const Move& move) : move_(move) {}
+  explicit Steps(const Upgrade& upgrade) : upgrade_(upgrade) {}
 
   void add(const std::string& text) {
     if (!contains(all_, text)) {
@@ -25,7 +25,7 @@ class Steps {
   // Of each cause that it `picks`, `count` remedies from the place `first`.
   void add_remedies(const std::function<bool(const Finding&)>& picks, std::size_t first,
                     std::size_t count) {
-    for (const std::span<const Finding> cause : causes_in(move_.report.findings)) {
+    for (const std::span<const Finding> cause : causes_in(upgrade_.report.findings)) {
       const std::vector<Remedy>& remedies = cause.front().remedies;
       for (std::size_t at = first; picks(cause.front()) && at < first + count &&
                                    at < remedies.size() && all_.size() < kMostRemedySteps;
@@ -35,67 +35,68 @@ class Steps {
     }
   }
 
-  void add_the_move(bool has_read_keys) {
+  void add_the_upgrade(bool has_read_keys) {
     if (!has_read_keys) {
       add("Check your stored values first: hllcheck scan BACKUP.");
     }
-    if (!move_.ways_that(Result::failed, false).empty()) {
-      add(fmt::format("Keep a backup that {} made.", move_.today.role));
+    if (!upgrade_.ways_that(Result::failed, false).empty()) {
+      add(fmt::format("Keep a backup that {} made.", upgrade_.old_version.role));
     }
-    for (const Finding& warning : move_.report.warnings) {
+    for (const Finding& warning : upgrade_.report.warnings) {
       if (warning.signature.kind == Kind::migration && warning.remedies.size() > 1) {
         add("To roll back: " + remedy_text(warning.remedies.back()));
       }
     }
-    const std::string least = release_with_every_fix(move_.candidate.release);
-    const bool names_a_release = std::ranges::any_of(move_.report.findings, [](const Finding& one) {
-      return !one.advisory.empty() && needs_action(one) && one.change != Change::fixes;
-    });
+    const std::string least = release_with_every_fix(upgrade_.new_version.release);
+    const bool names_a_release =
+        std::ranges::any_of(upgrade_.report.findings, [](const Finding& one) {
+          return !one.advisory.empty() && needs_action(one) && one.change != Change::fixes;
+        });
     if (!names_a_release) {
-      add(fmt::format("Move to {}{}.", move_.candidate.role,
+      add(fmt::format("Move to {}{}.", upgrade_.new_version.role,
                       least.empty() ? ""
                                     : fmt::format(", or better to the newest release: {} is the "
                                                   "first with every published fix",
                                                   least)));
     }
-    if (move_.cannot_replicate_back) {
+    if (upgrade_.cannot_replicate_back) {
       add(fmt::format(
           "Never make a server of {} a replica of the new one, as Sentinel and Cluster do with an "
           "old primary after a failover. It cannot load what it is sent, and can lose its own data "
           "in trying.",
-          move_.today.role));
+          upgrade_.old_version.role));
     }
   }
 
   std::vector<std::string> take() && { return std::move(all_); }
 
  private:
-  const Move& move_;
+  const Upgrade& upgrade_;
   std::vector<std::string> all_;
 };
 
 }  // namespace
 
-bool forbids_the_move(const Finding& finding, const Move& move) {
+bool forbids_the_upgrade(const Finding& finding, const Upgrade& upgrade) {
   if (finding.change == Change::fixes || finding.change == Change::remains ||
       !is_in_reach(finding) || is_by_design(finding)) {
     return false;
   }
   if (finding.signature.kind == Kind::migration) {
-    return !finding.needs && move.ways_that(Result::passed, true).empty();
+    return !finding.needs && upgrade.ways_that(Result::passed, true).empty();
   }
   return !finding.is_of_stored_key() && finding.severity <= Severity::high;
 }
 
-std::vector<std::string> steps_for(const Move& move, bool has_read_keys) {
-  const Advice advice = move.decision.advice;
+std::vector<std::string> steps_for(const Upgrade& upgrade, bool has_read_keys) {
+  const Advice advice = upgrade.decision.advice;
   const auto is_critical = [](const Finding& one) { return one.severity == Severity::critical; };
   const auto stays_critical = [&](const Finding& one) {
     return is_critical(one) && one.change == Change::remains;
   };
-  Steps steps(move);
+  Steps steps(upgrade);
   if (advice == Advice::hold) {
-    steps.add_remedies([&](const Finding& one) { return forbids_the_move(one, move); }, 0, 1);
+    steps.add_remedies([&](const Finding& one) { return forbids_the_upgrade(one, upgrade); }, 0, 1);
   } else if (advice == Advice::unknown) {
     steps.add("Mend what kept a part from being examined, and run the audit again.");
   }
@@ -110,9 +111,9 @@ std::vector<std::string> steps_for(const Move& move, bool has_read_keys) {
     steps.add_remedies(needs_action, 0, 1);
   }
   if (advice < Advice::unknown) {
-    steps.add_the_move(has_read_keys);
+    steps.add_the_upgrade(has_read_keys);
   }
-  // The first remedy of a bug that the move closes is the move.
+  // The first remedy of a bug that the upgrade closes is the upgrade.
   steps.add_remedies(
       [&](const Finding& one) { return is_critical(one) && one.change == Change::fixes; }, 1, 2);
   if (advice < Advice::unknown) {

@@ -18,10 +18,10 @@ namespace {
 // Every version refuses this value, and quotes it.
 constexpr const char* kStopMark = "hllcheck-stops-here";
 
-// Those that the candidate knows, and would have otherwise.
-std::vector<Directive> settings_that_differ(const Settings& running, const Settings& candidates) {
+// Those that the new version knows, and would have otherwise.
+std::vector<Directive> settings_that_differ(const Settings& running, const Settings& new_versions) {
   std::vector<Directive> directives;
-  for (const auto& [name, own] : candidates) {
+  for (const auto& [name, own] : new_versions) {
     if (const auto theirs = running.find(name); theirs != running.end() && theirs->second != own) {
       const bool is_list = theirs->second.find(' ') != std::string::npos &&
                            theirs->second.find_first_of("\"'") == std::string::npos;

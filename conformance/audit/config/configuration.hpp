@@ -27,7 +27,7 @@ struct Configuration {
 };
 
 /// Replaces each target with one under `directives`, which come from `file`. Without a file, and if
-/// today's server is running, they get its settings and users. A stand-in gets those of its own
+/// the old server is running, they get its settings and users. A stand-in gets those of its own
 /// server: `running` has that at its place, and is null at that of any other target that hllcheck
 /// starts. What cannot be done goes to `results`.
 Configuration configure(std::vector<std::unique_ptr<Target>>& targets,

@@ -37,16 +37,16 @@ CostTrend trend_of(std::span<const SizedCost> costs, double least) {
   return trend;
 }
 
-void record_costs(Move& move, const std::string& slug, const std::string& input,
+void record_costs(Upgrade& upgrade, const std::string& slug, const std::string& input,
                   std::span<const SizedCost> costs, const CostTrend& trend) {
   for (const SizedCost& one : costs) {
-    move.report.costs.push_back(one.cost);
+    upgrade.report.costs.push_back(one.cost);
   }
   const auto by_ratio = [](const Cost& a, const Cost& b) { return a.ratio() < b.ratio(); };
   for (const std::size_t place : trend.fallen) {
-    move.gains.push_back(costs[place].cost);
+    upgrade.gains.push_back(costs[place].cost);
   }
-  std::sort(move.gains.begin(), move.gains.end(), by_ratio);
+  std::sort(upgrade.gains.begin(), upgrade.gains.end(), by_ratio);
   if (trend.risen.empty() && !trend.is_steeper) {
     return;
   }
@@ -54,18 +54,18 @@ void record_costs(Move& move, const std::string& slug, const std::string& input,
   for (const std::size_t place : trend.risen) {
     risen.push_back(costs[place].cost);
   }
-  extend(move.losses, risen);
-  std::sort(move.losses.rbegin(), move.losses.rend(), by_ratio);
+  extend(upgrade.losses, risen);
+  std::sort(upgrade.losses.rbegin(), upgrade.losses.rend(), by_ratio);
   const Cost& worst =
       risen.empty() ? costs.back().cost : *std::max_element(risen.begin(), risen.end(), by_ratio);
-  Finding finding = cost_finding(slug, worst, move.today.name, move.candidate.name);
+  Finding finding = cost_finding(slug, worst, upgrade.old_version.name, upgrade.new_version.name);
   if (trend.is_steeper) {
     finding.title += fmt::format(", and grows faster than before with the number of {}", input);
   }
   finding.remedies = {
       {"See that your servers have room for the higher cost; --workload measures your own "
        "traffic."}};
-  record_finding(move, std::move(finding), kOnCandidateAlone);
+  record_finding(upgrade, std::move(finding), kOnNewAlone);
 }
 
 }  // namespace hllcheck::conformance

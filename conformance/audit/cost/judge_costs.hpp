@@ -1,4 +1,4 @@
-// Which changes of cost matter, and what a move makes of them.
+// Which changes of cost matter, and what an upgrade makes of them.
 #pragma once
 
 #include "conformance/audit/upgrade/upgrade.hpp"
@@ -30,7 +30,7 @@ CostTrend trend_of(std::span<const SizedCost> costs, double least);
 
 /// Adds the costs, and for a confirmed trend the gains, the losses and a finding. `input` is what
 /// the sizes count.
-void record_costs(Move& move, const std::string& slug, const std::string& input,
+void record_costs(Upgrade& upgrade, const std::string& slug, const std::string& input,
                   std::span<const SizedCost> costs, const CostTrend& trend);
 
 }  // namespace hllcheck::conformance

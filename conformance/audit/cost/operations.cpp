@@ -46,9 +46,9 @@ Commands times(std::size_t count, const Commands& commands) {
   return all;
 }
 
-class Catalogue {
+class OperationList {
  public:
-  Catalogue() {
+  OperationList() {
     for (const std::size_t size : {std::size_t{10}, std::size_t{1000}, kDenseSet}) {
       values_.emplace_back(size, hll::serialize(set_of(size)));
     }
@@ -214,7 +214,7 @@ std::vector<hll::Command> commands_before_costs() {
 }
 
 std::vector<CostSeries> usual_operations() {
-  Catalogue catalogue;
+  OperationList catalogue;
   catalogue.add_times();
   catalogue.add_memory();
   catalogue.add_traffic();

@@ -150,15 +150,15 @@ CostTrend trend_in(const CostSeries& series, const Costs& costs) {
              : trend_of(costs, series.resource == Resource::time ? kLeastMicroseconds : 0);
 }
 
-void measure_and_confirm(const Target& from, const Target& to, Duration timeout, Move& move) {
+void measure_and_confirm(const Target& from, const Target& to, Duration timeout, Upgrade& upgrade) {
   static const std::vector<CostSeries> kAll = usual_operations();
   std::vector<const CostSeries*> all;
   std::vector<Costs> costs;
   Fixture::run(timeout, [&](Fixture& fixture) {
-    CostRun run(fixture, from, to, move.report);
+    CostRun run(fixture, from, to, upgrade.report);
     const bool is_sanitized = run.has_sanitized_side();
     if (is_sanitized) {
-      move.report.leave_out("Costs in time and memory", "a build has sanitizers", false);
+      upgrade.report.leave_out("Costs in time and memory", "a build has sanitizers", false);
     }
     for (const CostSeries& series : kAll) {
       if (!is_sanitized || series.resource == Resource::traffic) {
@@ -193,24 +193,24 @@ void measure_and_confirm(const Target& from, const Target& to, Duration timeout,
     });
   }
   for (std::size_t i = 0; i < all.size(); ++i) {
-    record_costs(move, all[i]->slug, all[i]->input, costs[i], trends[i]);
+    record_costs(upgrade, all[i]->slug, all[i]->input, costs[i], trends[i]);
   }
 }
 
 }  // namespace
 
-void compare_usual_costs(const Target& from, const Target& to, Duration timeout, Move& move) {
+void compare_usual_costs(const Target& from, const Target& to, Duration timeout, Upgrade& upgrade) {
   try {
-    measure_and_confirm(from, to, timeout, move);
+    measure_and_confirm(from, to, timeout, upgrade);
   } catch (const Mismatch& failure) {
-    const std::vector<Finding>& findings = move.report.findings;
+    const std::vector<Finding>& findings = upgrade.report.findings;
     const bool is_explained = std::ranges::any_of(findings, [&](const Finding& one) {
       return one.signature.kind == failure.signature.kind && is_valid_data(one.signature.input);
     });
-    move.report.leave_out("Costs", "while they were measured, a server " + failure.actual,
-                          !is_explained);
+    upgrade.report.leave_out("Costs", "while they were measured, a server " + failure.actual,
+                             !is_explained);
   } catch (const Untestable& error) {
-    move.report.leave_out("Costs", error.what(), false);
+    upgrade.report.leave_out("Costs", error.what(), false);
   }
 }
 

@@ -58,11 +58,11 @@ const ClientReach& ExposureMeter::client_reach() {
 Reach ExposureMeter::of_crash(const Finding& finding) {
   const TargetFacts& facts = runner_.subjects()[subject_].facts();
   Case trigger = finding.evidence.shown_by.content;
-  const auto kills = [&](const Case& source) {
+  const auto crashes = [&](const Case& source) {
     return runner_.run(source, kCarefully, Comparison{subject_}).has_failure();
   };
   if (const std::optional<Case> plain = rebuilt_with_pfadd(trigger);
-      plain && *plain != trigger && kills(*plain)) {
+      plain && *plain != trigger && crashes(*plain)) {
     trigger = *plain;
   }
   // A case that sets no limit may still owe its crash to the one in the configuration.
@@ -70,7 +70,7 @@ Reach ExposureMeter::of_crash(const Finding& finding) {
       facts.features.has(Feature::sparse_limit) && is_valid_data(finding.signature.input)) {
     Case by_default = trigger;
     by_default.steps.insert(by_default.steps.begin(), set_sparse_limit(hll::kDefaultSparseLimit));
-    if (!kills(by_default)) {
+    if (!crashes(by_default)) {
       trigger = with_sparse_limit(by_default, facts.sparse_limit);
     }
   }
@@ -118,11 +118,12 @@ void ExposureMeter::measure(Finding& finding) {
   const std::lock_guard turn(turn_);
   const Signature& signature = finding.signature;
   const bool can_be_tried =
-      runner_.subjects()[subject_].facts().is_ours && finding.evidence.confirmed;
+      !runner_.subjects()[subject_].target->is_shared() && finding.evidence.confirmed;
   if (!is_dangerous(signature) || finding.needs) {
     return;
   }
-  if (!measured_.contains(finding.id)) {
+  const std::string key = finding.id + "\n" + to_text(finding.evidence.shown_by.content);
+  if (!measured_.contains(key)) {
     Measured measured;  // what cannot be tried is taken to be in reach
     if (can_be_tried && signature.field == kPastAclField) {
       measured = of_way_past_acl(finding);
@@ -133,9 +134,9 @@ void ExposureMeter::measure(Finding& finding) {
     } else if (!signature.command.empty()) {
       measured.reach.needs.commands = {signature.command};
     }
-    measured_[finding.id] = std::move(measured);
+    measured_[key] = std::move(measured);
   }
-  const auto& [reach, title] = measured_[finding.id];
+  const auto& [reach, title] = measured_[key];
   finding.title = title.empty() ? finding.title : title;
   finding.needs = reach.needs;
   add_needs_of(finding.evidence.shown_by.content.circumstances, *finding.needs);

@@ -36,7 +36,7 @@ class ExposureMeter {
   std::size_t subject_;
   const Clients& clients_;
   std::optional<ClientReach> client_reach_;
-  /// By id, since today's version is part of every move.
+  /// By id and case, since the old version is part of every upgrade.
   std::map<std::string, Measured> measured_;
 };
 

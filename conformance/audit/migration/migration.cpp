@@ -28,11 +28,11 @@ struct Direction {
   }
 };
 
-void report_failure(Move& move, const Direction& direction, const MigrationOutcome& outcome,
+void report_failure(Upgrade& upgrade, const Direction& direction, const MigrationOutcome& outcome,
                     const MigrationOutcome& opposite) {
   Finding finding = *outcome.finding;
   finding.id = direction.id();
-  const std::string& blamed = (outcome.blames_candidate ? direction.to : direction.from).role;
+  const std::string& blamed = (outcome.blames_new ? direction.to : direction.from).role;
   if (finding.signature.is_failure()) {
     finding.title = fmt::format("{} {} while data is moved {} by {}", blamed,
                                 finding.signature.kind == Kind::crash ? "dies" : "stops answering",
@@ -44,24 +44,22 @@ void report_failure(Move& move, const Direction& direction, const MigrationOutco
                                          : fmt::format("You cannot roll back to {} by {}",
                                                        direction.from.role, direction.way.title);
   }
-  if (!outcome.mended_by.empty()) {
+  if (!outcome.fixed_by.empty()) {
     finding.remedies = {
         {fmt::format("Set {} on {}: HyperLogLogs then arrive whole. Keys of a type that it lacks "
                      "still do not load, so try it on a copy of your data.",
-                     outcome.mended_by,
-                     (direction.is_forward ? direction.to : direction.from).role),
+                     outcome.fixed_by, (direction.is_forward ? direction.to : direction.from).role),
          true}};
   }
-  if (finding.signature.is_failure() && outcome.blames_candidate) {
-    const bool is_shared = opposite.finding && !opposite.blames_candidate &&
-                           is_same_bug(opposite.finding->signature, finding.signature);
-    record_finding(move, std::move(finding), is_shared ? kOnBoth : kOnCandidateAlone);
+  if (finding.signature.is_failure() && outcome.blames_new) {
+    const bool is_shared =
+        opposite.finding && !opposite.blames_new && fail_alike(*opposite.finding, finding);
+    record_finding(upgrade, std::move(finding), is_shared ? kOnBoth : kOnNewAlone);
   } else if (direction.is_forward) {
-    record_finding(move, std::move(finding),
-                   outcome.blames_candidate ? kOnCandidateAlone : kOnNeither);
+    record_finding(upgrade, std::move(finding), outcome.blames_new ? kOnNewAlone : kOnNeither);
   } else {
     finding.severity = finding.signature.is_failure() ? finding.severity : Severity::info;
-    move.report.warnings.push_back(std::move(finding));
+    upgrade.report.warnings.push_back(std::move(finding));
   }
 }
 
@@ -116,21 +114,31 @@ Answer direction_answer(std::span<const Migration> migrations, bool is_forward) 
 constexpr std::array<std::array<const char*, 2>, 1> kLenientSettings{
     {{"rdb-version-check", "relaxed"}}};
 
+Outcome outcome_of_transfer(Duration timeout, const std::function<void(Fixture&)>& transfer) {
+  std::size_t comparisons = 0;
+  Fixture::run(timeout, [&](Fixture& fixture) {
+    transfer(fixture);
+    comparisons = fixture.comparisons();
+  });
+  return Outcome::passed(comparisons);
+}
+
 // The first with which `transfer` works; empty if there is none.
-std::string setting_that_mends(const Subject& destination, Duration timeout,
+std::string setting_that_fixes(const Subject& destination, Duration timeout,
                                const std::function<void(const Subject&, Fixture&)>& transfer) {
   for (const auto& [setting, value] : kLenientSettings) {
     const Outcome outcome = triage_check(
         setting, *destination.target, [&, flag = std::string("--") + setting, choice = value] {
-          const Subject lenient{destination.target->with_flags({flag, choice}),
-                                destination.profile};
+          const Subject lenient =
+              destination.with_target(destination.target->with_flags({flag, choice}));
           try {
-            Fixture::run(timeout, [&](Fixture& fixture) { transfer(lenient, fixture); });
-          } catch (const Mismatch&) {  // it names a target that ends here
-            throw Unsupported("it fails all the same");
+            return outcome_of_transfer(timeout,
+                                       [&](Fixture& fixture) { transfer(lenient, fixture); });
+          } catch (const Mismatch&) {  // it points to a target that ends here
+            return Outcome::unsupported("it fails all the same");
           }
         });
-    if (outcome.result == Result::passed) {
+    if (outcome.result() == Result::passed) {
       return fmt::format("{} {}", setting, value);
     }
   }
@@ -143,7 +151,8 @@ std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size
                                              std::uint64_t seed) {
   const std::array sides{&runner.subjects()[kFrom], &runner.subjects()[to]};
   const Samples samples = valid_samples(seed, *sides[0]->target, *sides[1]->target);
-  std::vector<MigrationOutcome> outcomes(2 * ways_to_move().size());
+  std::vector<MigrationOutcome> outcomes(2 * ways_to_move().size(),
+                                         {Outcome::error("the audit stopped first")});
   // A replica that fails waits a second before it tries again, so those go first.
   in_parallel(outcomes.size(), 3, [&](std::size_t task) {
     const std::size_t at = outcomes.size() - 1 - task;
@@ -152,13 +161,13 @@ std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size
     Divergence divergence;
     const Outcome outcome =
         triage_check(fmt::format("Moving the data by {}", way.title), *destination.target, [&] {
-          Fixture::run(runner.timeout(), [&](Fixture& fixture) {
+          return outcome_of_transfer(runner.timeout(), [&](Fixture& fixture) {
             divergence = way.transfer(*sides.at(at % 2), destination, samples, fixture);
           });
         });
     outcomes[at] = {outcome, outcome.blamed == sides[1]->target.get(), divergence};
     if (outcome.finding && !outcome.finding->signature.is_failure()) {
-      outcomes[at].mended_by = setting_that_mends(
+      outcomes[at].fixed_by = setting_that_fixes(
           destination, runner.timeout(), [&](const Subject& lenient, Fixture& fixture) {
             way.transfer(*sides.at(at % 2), lenient, samples, fixture);
           });
@@ -168,27 +177,27 @@ std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size
 }
 
 void report_migrations(std::span<const MigrationOutcome> outcomes,
-                       std::span<const Subject> subjects, Move& move) {
-  Report& report = move.report;
+                       std::span<const Subject> subjects, Upgrade& upgrade) {
+  Report& report = upgrade.report;
   Table table{"Moving the data",
-              {"by", "to " + subjects[move.to].role, "back to " + subjects[kFrom].role}};
+              {"by", "to " + subjects[upgrade.to].role, "back to " + subjects[kFrom].role}};
   std::map<std::pair<std::string, bool>, std::set<std::string>> untested;
   for (std::size_t at = 0; at < outcomes.size(); ++at) {
     const MigrationOutcome& outcome = outcomes[at];
     const Direction direction{ways_to_move()[at / 2], at % 2 == 0, subjects[kFrom],
-                              subjects[move.to]};
+                              subjects[upgrade.to]};
     if (direction.is_forward) {
-      move.migrations.push_back(
-          {direction.way.id, direction.way.title, outcome.result, outcomes[at + 1].result});
-      table.rows.push_back({direction.way.title, result_words(outcome.result),
-                            result_words(outcomes[at + 1].result)});
+      upgrade.migrations.push_back(
+          {direction.way.id, direction.way.title, outcome.shown(), outcomes[at + 1].shown()});
+      table.rows.push_back({direction.way.title, result_words(outcome.shown()),
+                            result_words(outcomes[at + 1].shown())});
     }
     if (outcome.finding) {
-      report_failure(move, direction, outcome, outcomes[at ^ 1U]);
-      move.cannot_replicate_back =
-          move.cannot_replicate_back || (!direction.is_forward && direction.way.replicates);
+      report_failure(upgrade, direction, outcome, outcomes[at ^ 1U]);
+      upgrade.cannot_replicate_back =
+          upgrade.cannot_replicate_back || (!direction.is_forward && direction.way.replicates);
     } else if (!outcome.was_tested()) {
-      untested[{outcome.detail, outcome.is_gap}].insert(direction.way.title);
+      untested[{outcome.detail, outcome.is_gap()}].insert(direction.way.title);
     }
     report.take_in(outcome.aside);
     report_divergence(report, direction, outcome.divergence);
@@ -197,11 +206,11 @@ void report_migrations(std::span<const MigrationOutcome> outcomes,
     report.leave_out("Moving the data by " + joined(std::vector(ways.begin(), ways.end()), ", "),
                      why.first, why.second);
   }
-  if (move.ways_that(Result::not_tested, true).size() == move.migrations.size()) {
+  if (upgrade.ways_that(Result::not_tested, true).size() == upgrade.migrations.size()) {
     report.add_gap({"Whether the data can be moved", "no way of moving it could be tried"});
   }
-  report.verdict.push_back(direction_answer(move.migrations, true));
-  report.verdict.push_back(direction_answer(move.migrations, false));
+  report.verdict.push_back(direction_answer(upgrade.migrations, true));
+  report.verdict.push_back(direction_answer(upgrade.migrations, false));
   report.tables.push_back(std::move(table));
 }
 

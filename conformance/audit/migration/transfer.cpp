@@ -99,7 +99,7 @@ class Transfer {
             })};
   }
 
-  // Another spelling or another estimator is a finding of its own, and no bug of the move.
+  // Another spelling or another estimator is a finding of its own, and no bug of the upgrade.
   static std::optional<Contrast> contrast_held(const std::string& key, const hll::Reply& before,
                                                const hll::Reply& now) {
     std::optional<Contrast> contrast = contrast_stored(key, before, now);
@@ -119,6 +119,7 @@ class Transfer {
         throw Mismatch(Kind::migration, "a count of " + show(before.counts[i]),
                        show(now.counts[i]));
       }
+      fixture_.count_comparison();
     }
   }
 

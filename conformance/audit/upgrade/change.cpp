@@ -8,44 +8,49 @@ namespace {
 void add_with_change(std::vector<Finding>& all, Finding finding, Change change) {
   finding.change = change;
   finding.severity = severity_of(finding);
-  const auto same =
-      std::ranges::find_if(all, [&](const Finding& other) { return other.id == finding.id; });
+  // Two crashes under one id are two findings. Of other findings under one id, the worst stands.
+  const auto same = std::ranges::find_if(all, [&](const Finding& other) {
+    return other.id == finding.id &&
+           (!finding.signature.is_failure() ||
+            (other.change == change && fault_of(other).crashes_like(fault_of(finding))));
+  });
   if (same == all.end()) {
     all.push_back(std::move(finding));
-  } else if (change < same->change) {  // a fix under the same id does not hide what is broken
+  } else if (change < same->change) {
     *same = std::move(finding);
   }
 }
 
 }  // namespace
 
-Presences seen_on(bool is_candidate, Presence on_the_other) {
-  return is_candidate ? Presences{on_the_other, Presence::present}
-                      : Presences{Presence::present, on_the_other};
+Presences seen_on(bool is_new, Presence on_the_other) {
+  return is_new ? Presences{on_the_other, Presence::present}
+                : Presences{Presence::present, on_the_other};
 }
 
-bool is_same_bug(const Signature& one, const Signature& other) {
-  return (one.is_fatal() && other.is_fatal()) || one == other;
+bool fail_alike(const Finding& one, const Finding& other) {
+  return one.signature.is_fatal() ? fault_of(one).fails_like(fault_of(other))
+                                  : one.signature == other.signature;
 }
 
 std::optional<Change> change_of(Presences presences) {
-  if (presences.candidate == Presence::present) {
-    return presences.today == Presence::absent ? Change::breaks : Change::remains;
+  if (presences.new_version == Presence::present) {
+    return presences.old_version == Presence::absent ? Change::breaks : Change::remains;
   }
-  if (presences.today != Presence::present) {
+  if (presences.old_version != Presence::present) {
     return Change::changes;
   }
-  return presences.candidate == Presence::absent ? std::optional(Change::fixes) : std::nullopt;
+  return presences.new_version == Presence::absent ? std::optional(Change::fixes) : std::nullopt;
 }
 
-void record_finding(Move& move, Finding finding, Presences presences) {
-  Report& report = move.report;
+void record_finding(Upgrade& upgrade, Finding finding, Presences presences) {
+  Report& report = upgrade.report;
   const std::optional<Change> change = change_of(presences);
-  const bool is_shared = change == Change::remains && presences.today == Presence::present;
+  const bool is_shared = change == Change::remains && presences.old_version == Presence::present;
   if (is_shared) {
-    finding.targets = {move.today.name, move.candidate.name};
+    finding.targets = {upgrade.old_version.name, upgrade.new_version.name};
   } else if (!change || change == Change::remains) {
-    const Version& other = change ? move.today : move.candidate;
+    const Version& other = change ? upgrade.old_version : upgrade.new_version;
     finding.remarks.push_back({"untested_on", other.name, "it was not tried on " + other.role});
   }
   if (change && (change != Change::remains || is_dangerous(finding.signature))) {

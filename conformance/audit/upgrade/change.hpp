@@ -1,4 +1,4 @@
-// The one place that decides whether a move fixes a bug, keeps it or brings it.
+// The one place that decides whether an upgrade fixes a bug, keeps it or brings it.
 #pragma once
 
 #include "conformance/audit/upgrade/upgrade.hpp"
@@ -9,26 +9,27 @@ namespace hllcheck::conformance {
 enum class Presence { present, absent, unknown };
 
 struct Presences {
-  Presence today = Presence::unknown;
-  Presence candidate = Presence::unknown;
+  Presence old_version = Presence::unknown;
+  Presence new_version = Presence::unknown;
 };
 
 inline constexpr Presences kOnBoth{Presence::present, Presence::present};
-inline constexpr Presences kOnCandidateAlone{Presence::absent, Presence::present};
+inline constexpr Presences kOnNewAlone{Presence::absent, Presence::present};
 /// The two differ, and neither is shown to be to blame.
 inline constexpr Presences kOnNeither{Presence::absent, Presence::absent};
 
 /// For a bug that was seen on one side, from what is known of the other.
-Presences seen_on(bool is_candidate, Presence on_the_other);
+Presences seen_on(bool is_new, Presence on_the_other);
 
-/// One bug may kill a server by several signals, and in several commands of one check.
-bool is_same_bug(const Signature& one, const Signature& other);
+/// For one check on two versions: whether it fails in the same way on both. In a scenario, one bug
+/// may crash a server at any of several commands.
+bool fail_alike(const Finding& one, const Finding& other);
 
-/// Nothing if today's version has it, and nothing is known of the candidate.
+/// Nothing if the old version has it, and nothing is known of the new version.
 std::optional<Change> change_of(Presences presences);
 
 /// Adds it to the findings, with its change and the severity that follows. What is harmless and on
-/// both is a quirk, and what the move cannot be said to touch is a warning.
-void record_finding(Move& move, Finding finding, Presences presences);
+/// both is a quirk, and what the upgrade cannot be said to touch is a warning.
+void record_finding(Upgrade& upgrade, Finding finding, Presences presences);
 
 }  // namespace hllcheck::conformance

@@ -11,10 +11,11 @@
 namespace hllcheck::conformance {
 namespace {
 
-Move plain_move() {
-  Move move{.today = {"old", "Old"}, .candidate = {"new", "New"}};
-  move.migrations = {{"rdb", "loading the RDB file", Result::passed, Result::passed}};
-  return move;
+Upgrade plain_upgrade() {
+  Upgrade upgrade{.old_version = {"old", "Old"}, .new_version = {"new", "New"}};
+  upgrade.comparison = Outcome::passed(1);
+  upgrade.migrations = {{"rdb", "loading the RDB file", Result::passed, Result::passed}};
+  return upgrade;
 }
 
 Finding finding_of_kind(Kind kind) {
@@ -22,11 +23,11 @@ Finding finding_of_kind(Kind kind) {
   return {.id = signature.id(), .signature = signature, .origin = Origin::a_case};
 }
 
-Decision decided(Move move) {
-  add_remedies(move, "");
-  move.report.settle();
-  decide(move, {}, {});
-  return move.decision;
+Decision decided(Upgrade upgrade) {
+  add_remedies(upgrade, "");
+  upgrade.report.settle();
+  decide(upgrade, {}, {});
+  return upgrade.decision;
 }
 
 TEST(Change, OnlyWhatWasLookedForIsFixedOrNew) {
@@ -36,38 +37,38 @@ TEST(Change, OnlyWhatWasLookedForIsFixedOrNew) {
   EXPECT_EQ(change_of({present, present}), Change::remains);
   EXPECT_EQ(change_of({unknown, present}), Change::remains);
   EXPECT_EQ(change_of({present, unknown}), std::nullopt);
-  for (const Presence today : {absent, unknown}) {
-    for (const Presence candidate : {absent, unknown}) {
-      EXPECT_EQ(change_of({today, candidate}), Change::changes);
+  for (const Presence old_version : {absent, unknown}) {
+    for (const Presence new_version : {absent, unknown}) {
+      EXPECT_EQ(change_of({old_version, new_version}), Change::changes);
     }
   }
 }
 
-TEST(Change, OneBugMayKillInSeveralWays) {
-  const Mismatch segv(Failure{Failure::Type::crash, "dies of SIGSEGV", {}, "SIGSEGV"});
-  Mismatch abort(Failure{Failure::Type::crash, "dies of SIGABRT", {}, "SIGABRT"});
-  abort.signature.command = "PFMERGE";
-  EXPECT_TRUE(is_same_bug(segv.signature, abort.signature));
-  EXPECT_FALSE(is_same_bug(segv.signature, {Kind::reply}));
+TEST(Change, OneBugMayCrashAScenarioInSeveralWays) {
+  const Finding segv{.signature = {Kind::crash}, .evidence = {.signal = "SIGSEGV"}};
+  const Finding abort{.signature = {Kind::crash, "PFMERGE"}, .evidence = {.signal = "SIGABRT"}};
+  EXPECT_TRUE(fail_alike(segv, abort));
+  EXPECT_FALSE(fail_alike(segv, {.signature = {Kind::reply}}));
+  EXPECT_FALSE(fail_alike(segv, {.signature = {Kind::hang}}));
 }
 
 TEST(Change, WhatIsHarmlessAndSharedIsAQuirk) {
-  Move move = plain_move();
-  record_finding(move, finding_of_kind(Kind::reply), kOnBoth);
-  record_finding(move, finding_of_kind(Kind::crash), kOnBoth);
-  ASSERT_EQ(move.report.quirks.size(), 1U);
-  ASSERT_EQ(move.report.findings.size(), 1U);
-  EXPECT_EQ(move.report.findings[0].targets, (std::vector<std::string>{"old", "new"}));
-  EXPECT_EQ(decided(move).advice, Advice::prepare_first);
+  Upgrade upgrade = plain_upgrade();
+  record_finding(upgrade, finding_of_kind(Kind::reply), kOnBoth);
+  record_finding(upgrade, finding_of_kind(Kind::crash), kOnBoth);
+  ASSERT_EQ(upgrade.report.quirks.size(), 1U);
+  ASSERT_EQ(upgrade.report.findings.size(), 1U);
+  EXPECT_EQ(upgrade.report.findings[0].targets, (std::vector<std::string>{"old", "new"}));
+  EXPECT_EQ(decided(upgrade).advice, Advice::prepare_first);
 }
 
 TEST(Change, AFixDoesNotHideABreakUnderTheSameId) {
   for (const bool breaks_first : {true, false}) {
-    Move move = plain_move();
-    for (const bool is_candidate : {breaks_first, !breaks_first}) {
-      record_finding(move, finding_of_kind(Kind::crash), seen_on(is_candidate, Presence::absent));
+    Upgrade upgrade = plain_upgrade();
+    for (const bool is_new : {breaks_first, !breaks_first}) {
+      record_finding(upgrade, finding_of_kind(Kind::crash), seen_on(is_new, Presence::absent));
     }
-    EXPECT_EQ(decided(move).advice, Advice::hold);
+    EXPECT_EQ(decided(upgrade).advice, Advice::hold);
   }
 }
 
@@ -91,10 +92,10 @@ class LostTarget final : public Target {
   FakeTarget like_;
 };
 
-Move after_a_crash_of_today(std::unique_ptr<Target> candidate) {
+Upgrade after_a_crash_of_old(std::unique_ptr<Target> new_version) {
   std::vector<Subject> subjects;
   subjects.push_back({std::make_unique<FakeTarget>(InjectedFault{InjectedFault::Type::crash})});
-  subjects.push_back({std::move(candidate)});
+  subjects.push_back({std::move(new_version)});
   CaseRunner runner(std::move(subjects), kDefaultTimeout);
   const Case source = read_case("PFADD k a\nPFCOUNT k", "").content;
   const Trial trial = runner.run(source, kCarefully, Comparison{kFrom});
@@ -102,21 +103,21 @@ Move after_a_crash_of_today(std::unique_ptr<Target> candidate) {
                                         trial.judgement({kFrom}).differences.back(),
                                         source,
                                         trial.executions[kFrom].transcript.failure}};
-  Move move = plain_move();
-  classify(runner, seen, move);
-  return move;
+  Upgrade upgrade = plain_upgrade();
+  classify(runner, seen, upgrade);
+  return upgrade;
 }
 
 TEST(Classify, ACrashIsFixedOnlyIfTheCandidateCameThroughIt) {
-  const Decision fixed = decided(after_a_crash_of_today(std::make_unique<FakeTarget>()));
+  const Decision fixed = decided(after_a_crash_of_old(std::make_unique<FakeTarget>()));
   EXPECT_EQ(fixed.advice, Advice::upgrade);
   EXPECT_EQ(fixed.closes.size(), 1U);
 
-  const Decision shared = decided(after_a_crash_of_today(
+  const Decision shared = decided(after_a_crash_of_old(
       std::make_unique<FakeTarget>(InjectedFault{InjectedFault::Type::crash})));
   EXPECT_EQ(shared.stays_open.size(), 1U);
 
-  const Decision untried = decided(after_a_crash_of_today(std::make_unique<LostTarget>()));
+  const Decision untried = decided(after_a_crash_of_old(std::make_unique<LostTarget>()));
   EXPECT_EQ(untried.advice, Advice::unknown);
   EXPECT_TRUE(untried.closes.empty());
   EXPECT_EQ(untried.exposed_today.size(), 1U);
@@ -124,20 +125,20 @@ TEST(Classify, ACrashIsFixedOnlyIfTheCandidateCameThroughIt) {
 
 TEST(Advisories, OneThatCouldNotBeTriedOnTheCandidateIsNotClosed) {
   for (const Exposure exposure : {Exposure::fixed, Exposure::unknown}) {
-    Move move = plain_move();
-    const std::vector<Advisory> today{
+    Upgrade upgrade = plain_upgrade();
+    const std::vector<Advisory> old_version{
         {"CVE-2025-32023", Exposure::affected, "", false, finding_of_kind(Kind::crash)}};
-    record_advisories(move, today, std::vector<Advisory>{{"CVE-2025-32023", exposure}});
-    EXPECT_EQ(decided(move).closes.size(), exposure == Exposure::fixed ? 1U : 0U);
+    record_advisories(upgrade, old_version, std::vector<Advisory>{{"CVE-2025-32023", exposure}});
+    EXPECT_EQ(decided(upgrade).closes.size(), exposure == Exposure::fixed ? 1U : 0U);
   }
 }
 
 TEST(Decision, ABugOutOfReachStaysOutOfTheReasons) {
-  Move move = plain_move();
+  Upgrade upgrade = plain_upgrade();
   Finding crash = finding_of_kind(Kind::crash);
   crash.needs = Needs{{"PFCOUNT"}, {"an odd setting"}, false};
-  record_finding(move, crash, kOnBoth);
-  const Decision decision = decided(move);
+  record_finding(upgrade, crash, kOnBoth);
+  const Decision decision = decided(upgrade);
   EXPECT_EQ(decision.advice, Advice::upgrade);
   EXPECT_EQ(decision.stays_open.size(), 1U);
   for (const Words& reason : decision.reasons) {
@@ -146,11 +147,11 @@ TEST(Decision, ABugOutOfReachStaysOutOfTheReasons) {
 }
 
 TEST(Decision, OfEqualCandidatesTheNewestOfALineIsTaken) {
-  std::vector<Move> moves(3, plain_move());
-  moves[0].candidate.release = "redis 7.2.10";
-  moves[1].candidate.release = "redis 7.4.7";
-  moves[2].candidate.release = "redis 7.2.11";
-  EXPECT_EQ(best_of(moves), 2U);
+  std::vector<Upgrade> upgrades(3, plain_upgrade());
+  upgrades[0].new_version.release = "redis 7.2.10";
+  upgrades[1].new_version.release = "redis 7.4.7";
+  upgrades[2].new_version.release = "redis 7.2.11";
+  EXPECT_EQ(best_of(upgrades), 2U);
 }
 
 CostTrend trend_at(double small_to, double large_to) {

@@ -1,4 +1,4 @@
-// All that an audit learns about moving to one candidate.
+// All that an audit learns about moving to one new version.
 #pragma once
 
 #include "conformance/audit/upgrade/count_shift.hpp"
@@ -6,7 +6,7 @@
 
 namespace hllcheck::conformance {
 
-/// The place of today's version among an audit's subjects. The candidates follow.
+/// The place of the old version among an audit's subjects. The new versions follow.
 inline constexpr std::size_t kFrom = 0;
 
 /// One way of moving the data.
@@ -17,7 +17,7 @@ struct Migration {
   Result back = Result::not_tested;
 };
 
-/// One side of a move.
+/// One side of an upgrade.
 struct Version {
   /// Of its target.
   std::string name;
@@ -70,19 +70,22 @@ struct Decision {
   Point rollback;
 };
 
-struct Move {
-  /// The candidate's place among the subjects.
+struct Upgrade {
+  /// The new version's place among the subjects.
   std::size_t to = 1;
-  Version today;
-  Version candidate;
+  Version old_version;
+  Version new_version;
   Report report{"audit"};
+  /// It passes once counts of the two versions have been compared. No advice to upgrade is given
+  /// without that.
+  Outcome comparison = Outcome::error("no case was run");
   std::vector<Migration> migrations;
-  /// Today's version failed as a replica of the candidate.
+  /// The old version failed as a replica of the new version.
   bool cannot_replicate_back = false;
   /// Of generated sets, if counts change, and of the user's own keys.
   CountShifts shifts;
   CountShifts own_shifts;
-  bool own_key_kills_candidate = false;
+  bool own_key_crashes_new = false;
   /// Of a user's traffic, if all of it came out the same.
   std::uint64_t commands_alike = 0;
   /// Costs that fell by as much as would make a finding of a rise, largest first.

@@ -36,8 +36,12 @@ std::string masked(const hll::Reply& reply, bool is_count) {
 
 class Recorder {
  public:
-  Recorder(Fixture& fixture, const Traffic& traffic, const WorkloadSetting& setting, Move& move)
-      : bench_(fixture, traffic, setting), traffic_(traffic), setting_(setting), move_(move) {}
+  Recorder(Fixture& fixture, const Traffic& traffic, const WorkloadSetting& setting,
+           Upgrade& upgrade)
+      : bench_(fixture, traffic, setting),
+        traffic_(traffic),
+        setting_(setting),
+        upgrade_(upgrade) {}
 
   // Says whether it gave a finding.
   bool take(const Group& group, std::span<const Lead> leads) {
@@ -56,7 +60,7 @@ class Recorder {
     }
     if (!has_finding && without_case != nullptr) {
       const Suspect& suspect = *without_case->suspect;
-      record(group, suspect, {.showing = {.replies = {suspect.today, suspect.candidate}}});
+      record(group, suspect, {.showing = {.replies = {suspect.old_version, suspect.new_version}}});
     }
     return has_finding || without_case != nullptr;
   }
@@ -69,30 +73,33 @@ class Recorder {
     }
     const bool has_case = shown.showing.has_failure();
     if (!has_case) {
-      shown.showing.failures.at(seen.blamed == &setting_.candidate ? 1 : 0) = seen;
+      shown.showing.failures.at(seen.blamed == &setting_.new_version ? 1 : 0) = seen;
     }
-    const auto& [today, candidate] = shown.showing.failures;
-    const Mismatch& failure = candidate ? *candidate : today.value();
+    const auto& [old_version, new_version] = shown.showing.failures;
+    const Mismatch& failure = new_version ? *new_version : old_version.value();
     const Shape shape = has_case ? culprit_in(shown.own_content, shown.own_content.steps.size())
                                  : Shape{"unknown", "a command"};
-    const Version& failed = candidate ? move_.candidate : move_.today;
+    const auto fault = [](const Mismatch& one) { return FaultKey(one.signature, one.failure); };
+    const bool is_on_both =
+        old_version && new_version && fault(*old_version).fails_like(fault(*new_version));
+    const Version& failed = new_version ? upgrade_.new_version : upgrade_.old_version;
     Finding finding = finding_for(std::string(name(failure.signature.kind)), shape, shown);
     finding.signature.kind = failure.signature.kind;
     finding.title = fmt::format("In your traffic, {} brings {} down", traffic_.title_of(shape),
-                                today && candidate ? "both versions" : failed.role);
+                                is_on_both ? "both versions" : failed.role);
     finding.targets = {failed.name};
     finding.expected = {"expected", "a reply to each command"};
     finding.actual = {failed.name, failure.actual};
     finding.evidence.signal = failure.evidence.signal;  // its log quotes the command
     finding.evidence.confirmed = has_case || lead.reproduced;
     finding.needs = Needs{};
-    finding.remedies = {{candidate
-                             ? "Take a release that comes through your traffic."
-                             : "Move to " + move_.candidate.role + ", which comes through it."}};
-    // Without a case: today's replies are read first, so it came through if the candidate failed.
-    const Presence on_the_other = has_case || candidate ? Presence::absent : Presence::unknown;
-    record_finding(move_, std::move(finding),
-                   today && candidate ? kOnBoth : seen_on(candidate.has_value(), on_the_other));
+    finding.remedies = {
+        {new_version ? "Take a release that comes through your traffic."
+                     : "Move to " + upgrade_.new_version.role + ", which comes through it."}};
+    // Without a case: today's replies are read first, so it came through if the new version failed.
+    const Presence on_the_other = has_case || new_version ? Presence::absent : Presence::unknown;
+    record_finding(upgrade_, std::move(finding),
+                   is_on_both ? kOnBoth : seen_on(new_version.has_value(), on_the_other));
   }
 
  private:
@@ -135,10 +142,10 @@ class Recorder {
     const Shape shape =
         is_value ? culprit_in(shown.own_content, shown.own_content.steps.size() - 1) : group.shape;
     Finding finding = finding_for(is_value ? "value" : "reply", shape, shown);
-    const auto& [today, candidate] = shown.showing.replies;
+    const auto& [old_version, new_version] = shown.showing.replies;
     const Contrast contrast =
-        (is_value ? contrast_stored("k1", today, candidate) : std::nullopt)
-            .value_or(Contrast{Kind::reply, "", show(today), show(candidate)});
+        (is_value ? contrast_stored("k1", old_version, new_version) : std::nullopt)
+            .value_or(Contrast{Kind::reply, "", show(old_version), show(new_version)});
     const bool may_show = setting_.shows_values || finding.evidence.has_case();
     const bool is_count = shape.slug.starts_with("pf");
     finding.signature.kind = contrast.kind;
@@ -147,9 +154,10 @@ class Recorder {
             ? fmt::format("In your traffic, {} leaves another value", traffic_.title_of(shape))
             : fmt::format("In your traffic, {} gets another reply, {}", traffic_.title_of(shape),
                           group.count == 1 ? "once" : grouped(group.count) + " times");
-    finding.expected = {move_.today.role, may_show ? contrast.expected : masked(today, is_count)};
-    finding.actual = {move_.candidate.role,
-                      may_show ? contrast.actual : masked(candidate, is_count)};
+    finding.expected = {upgrade_.old_version.role,
+                        may_show ? contrast.expected : masked(old_version, is_count)};
+    finding.actual = {upgrade_.new_version.role,
+                      may_show ? contrast.actual : masked(new_version, is_count)};
     finding.evidence.occurrences = is_value ? 1 : group.count;
     if (is_value) {
       finding.remarks.push_back(
@@ -161,20 +169,20 @@ class Recorder {
                                                      : pattern_of_key(suspect.keys.front());
       finding.remarks.push_back({"keys", keys, keys == "*" ? "" : "on keys such as " + keys});
     }
-    finding.remedies = {checking_reliance(move_.today.role)};
-    record_finding(move_, std::move(finding), kOnNeither);
+    finding.remedies = {checking_reliance(upgrade_.old_version.role)};
+    record_finding(upgrade_, std::move(finding), kOnNeither);
   }
 
   CaseBench bench_;
   const Traffic& traffic_;
   const WorkloadSetting& setting_;
-  Move& move_;
+  Upgrade& upgrade_;
 };
 
 }  // namespace
 
 bool record_differences(const Pass& pass, Traffic& traffic, const WorkloadSetting& setting,
-                        Move& move, Progress& progress) {
+                        Upgrade& upgrade, Progress& progress) {
   std::vector<const Group*> groups{&pass.values};
   for (const auto& [slug, group] : pass.replies) {
     groups.push_back(&group);
@@ -188,8 +196,9 @@ bool record_differences(const Pass& pass, Traffic& traffic, const WorkloadSettin
     untraced += groups.back()->count;
   }
   if (untraced > 0) {
-    move.report.add_gap({counted(untraced, "more difference") + " in your traffic",
-                         fmt::format("only {} shapes of command are traced", kMostGroupsTraced)});
+    upgrade.report.add_gap(
+        {counted(untraced, "more difference") + " in your traffic",
+         fmt::format("only {} shapes of command are traced", kMostGroupsTraced)});
   }
   std::vector<Lead> leads;
   const auto leads_of = [&](const Group& group) {
@@ -211,7 +220,7 @@ bool record_differences(const Pass& pass, Traffic& traffic, const WorkloadSettin
   gather_reproducers(traffic, setting, leads, progress);
   bool has_finding = pass.failure.has_value();
   Fixture::run(setting.timeout, [&](Fixture& fixture) {
-    Recorder recorder(fixture, traffic, setting, move);
+    Recorder recorder(fixture, traffic, setting, upgrade);
     std::span<const Lead> rest = leads;
     for (const Group* group : groups) {
       progress.show("Shrinking what differs in your traffic", leads.size() - rest.size(),

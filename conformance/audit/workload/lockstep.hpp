@@ -8,8 +8,8 @@
 namespace hllcheck::conformance {
 
 struct WorkloadSetting {
-  const Target& today;
-  const Target& candidate;
+  const Target& old_version;
+  const Target& new_version;
   Duration timeout;
   /// Cases keep the user's keys, elements and values.
   bool shows_values = false;
@@ -17,7 +17,7 @@ struct WorkloadSetting {
 
   /// Even places are today's.
   [[nodiscard]] const Target& side(std::size_t place) const {
-    return place % 2 == 0 ? today : candidate;
+    return place % 2 == 0 ? old_version : new_version;
   }
 };
 
@@ -36,7 +36,7 @@ class Lockstep {
   /// By server. They work at once, unless `in_turns`. Transactions are unpacked.
   std::vector<Replies> run(const std::vector<hll::Command>& commands, bool in_turns = false);
 
-  /// Today's, the candidate's, and then their twins.
+  /// Today's, the new version's, and then their twins.
   [[nodiscard]] Client& server(std::size_t place) const { return *servers_[place]; }
 
  private:

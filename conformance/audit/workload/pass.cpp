@@ -66,20 +66,20 @@ class PassRun {
 
  private:
   void prepare_meters(Fixture& fixture) {
-    Client& today = lockstep_.server(0);
-    Client& candidate = lockstep_.server(1);
-    counts_traffic_ =
-        count_replicated_bytes(fixture, today) && count_replicated_bytes(fixture, candidate);
-    counts_memory_ = !has_sanitizers(today) && !has_sanitizers(candidate);
+    Client& old_version = lockstep_.server(0);
+    Client& new_version = lockstep_.server(1);
+    counts_traffic_ = count_replicated_bytes(fixture, old_version) &&
+                      count_replicated_bytes(fixture, new_version);
+    counts_memory_ = !has_sanitizers(old_version) && !has_sanitizers(new_version);
     try {
       for (int i = 0; i < kPlainSamples && counts_memory_; ++i) {
-        pass_.costs.plain.sample(today, candidate);
+        pass_.costs.plain.sample(old_version, new_version);
       }
       counts_time_ = counts_memory_;
     } catch (const Unsupported&) {
       counts_time_ = false;
     }
-    offsets_ = {replicated_bytes(today), replicated_bytes(candidate)};
+    offsets_ = {replicated_bytes(old_version), replicated_bytes(new_version)};
   }
 
   void read_meters(const Batch& batch) {
@@ -97,10 +97,10 @@ class PassRun {
   }
 
   // Says whether it was run.
-  bool count_call(const hll::Command& command, const hll::Reply& today,
-                  const hll::Reply& candidate) {
-    const bool lacks_body = is_script_call(command) && today.is_error() && candidate.is_error() &&
-                            traffic_.scripts.body_of(command) == nullptr;
+  bool count_call(const hll::Command& command, const hll::Reply& old_version,
+                  const hll::Reply& new_version) {
+    const bool lacks_body = is_script_call(command) && old_version.is_error() &&
+                            new_version.is_error() && traffic_.scripts.body_of(command) == nullptr;
     if (lacks_body) {
       Shape shape = traffic_.scripts.shape_of(command);
       if (pass_.without_body.size() >= kMostMissingScripts &&
@@ -109,10 +109,10 @@ class PassRun {
       }
       ++pass_.without_body.try_emplace(shape.slug, Group{shape}).first->second.count;
     } else if (traffic_.uses_hyperloglogs(command)) {
-      const bool is_aborted = today.text == "QUEUED" && today == candidate;
-      ++(is_aborted
-             ? pass_.aborted
-             : (today.is_error() && candidate.is_error() ? pass_.refused_by_both : pass_.compared));
+      const bool is_aborted = old_version.text == "QUEUED" && old_version == new_version;
+      ++(is_aborted ? pass_.aborted
+                    : (old_version.is_error() && new_version.is_error() ? pass_.refused_by_both
+                                                                        : pass_.compared));
     }
     return !lacks_body;
   }

@@ -18,8 +18,8 @@ struct Suspect {
   std::uint32_t database = 0;
   std::vector<std::string> keys;
   /// The replies or the values. They may hold the user's data.
-  hll::Reply today;
-  hll::Reply candidate;
+  hll::Reply old_version;
+  hll::Reply new_version;
 };
 
 /// The differences of one shape, or all those of final values.

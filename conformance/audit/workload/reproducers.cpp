@@ -106,9 +106,9 @@ class Drafter {
 
   bool values_differ(const Suspect& suspect) {
     const KeyNames keys(suspect.keys.begin(), suspect.keys.end());
-    const Replies today = values_on(0, suspect.database, keys);
-    const Replies candidate = values_on(1, suspect.database, keys);
-    return !std::equal(today.begin(), today.end(), candidate.begin(), are_alike);
+    const Replies old_version = values_on(0, suspect.database, keys);
+    const Replies new_version = values_on(1, suspect.database, keys);
+    return !std::equal(old_version.begin(), old_version.end(), new_version.begin(), are_alike);
   }
 
   // A case must stand alone, so it brings the body of each script.
@@ -161,13 +161,14 @@ class Drafter {
   void conclude(Lead& lead, std::span<const Replies> replies) {
     const Suspect& suspect = *lead.suspect;
     if (suspect.of == Suspect::Of::reply) {
-      lead.reproduced = are_alike(replies[0][suspect.at], suspect.today) &&
-                        are_alike(replies[1][suspect.at], suspect.candidate);
+      lead.reproduced = are_alike(replies[0][suspect.at], suspect.old_version) &&
+                        are_alike(replies[1][suspect.at], suspect.new_version);
       add_forms_in_transactions(lead.reproducers);
     } else if (suspect.of == Suspect::Of::value) {
       const KeyNames key{suspect.keys.front()};
-      lead.reproduced = are_alike(values_on(0, suspect.database, key).front(), suspect.today) &&
-                        are_alike(values_on(1, suspect.database, key).front(), suspect.candidate);
+      lead.reproduced =
+          are_alike(values_on(0, suspect.database, key).front(), suspect.old_version) &&
+          are_alike(values_on(1, suspect.database, key).front(), suspect.new_version);
       add_forms_in_transactions(lead.reproducers);
       for (Reproducer& reproducer : lead.reproducers) {
         reproducer.push_back({"GET", suspect.keys.front()});

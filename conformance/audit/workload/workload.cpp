@@ -16,9 +16,9 @@ constexpr int kWorkloadConfirmations = 3;
 constexpr double kLeastWorkloadMicroseconds = 1000;
 
 std::vector<SizedCost> time_in(const WorkloadCosts& costs) {
-  const auto& [today, candidate] = costs.microseconds;
-  const double from = std::accumulate(today.begin(), today.end(), 0.0);
-  const double to = std::accumulate(candidate.begin(), candidate.end(), 0.0);
+  const auto& [old_version, new_version] = costs.microseconds;
+  const double from = std::accumulate(old_version.begin(), old_version.end(), 0.0);
+  const double to = std::accumulate(new_version.begin(), new_version.end(), 0.0);
   if (from <= 0 || to <= 0) {
     return {};
   }
@@ -27,14 +27,14 @@ std::vector<SizedCost> time_in(const WorkloadCosts& costs) {
             costs.plain.adjusted(from, to)}}};
 }
 
-// A busy machine may slow a few batches of today's version, but not most.
+// A busy machine may slow a few batches of the old version, but not most.
 bool falls_in_most_batches(const WorkloadCosts& costs) {
-  const auto& [today, candidate] = costs.microseconds;
+  const auto& [old_version, new_version] = costs.microseconds;
   std::size_t fallen = 0;
-  for (std::size_t i = 0; i < today.size(); ++i) {
-    fallen += today[i] > kTimeBound * candidate[i] ? 1U : 0U;
+  for (std::size_t i = 0; i < old_version.size(); ++i) {
+    fallen += old_version[i] > kTimeBound * new_version[i] ? 1U : 0U;
   }
-  return fallen > 2 && 2 * fallen > today.size();
+  return fallen > 2 && 2 * fallen > old_version.size();
 }
 
 // Whatever else the machine does can only add to a batch's time, so the least of each counts.
@@ -80,7 +80,7 @@ std::array<WorkloadCost, 3> costs_in(const WorkloadCosts& costs) {
 }
 
 void record_workload_costs(WorkloadCosts costs, Traffic& traffic, const WorkloadSetting& setting,
-                           Move& move, Progress& progress) {
+                           Upgrade& upgrade, Progress& progress) {
   std::array all = costs_in(costs);
   for (int again = 0; again < kWorkloadConfirmations; ++again) {
     // Bytes do not depend on the machine, so they need to come only once more.
@@ -100,7 +100,7 @@ void record_workload_costs(WorkloadCosts costs, Traffic& traffic, const Workload
     all = repeated;
   }
   for (const WorkloadCost& one : all) {
-    record_costs(move, one.slug, "", one.costs, one.trend);
+    record_costs(upgrade, one.slug, "", one.costs, one.trend);
   }
 }
 
@@ -140,9 +140,9 @@ void record_what_was_not_run(const Pass& pass, const Traffic& traffic, Report& r
 
 }  // namespace
 
-void compare_workload(Traffic& traffic, const WorkloadSetting& setting, Move& move,
+void compare_workload(Traffic& traffic, const WorkloadSetting& setting, Upgrade& upgrade,
                       Progress& progress) {
-  Report& report = move.report;
+  Report& report = upgrade.report;
   const std::size_t gaps_before = report.gaps.size();
   report.take_in(traffic.remarks);
   Pass pass;
@@ -154,16 +154,16 @@ void compare_workload(Traffic& traffic, const WorkloadSetting& setting, Move& mo
     }
     record_what_was_not_run(pass, traffic, report);
     try {
-      differs = record_differences(pass, traffic, setting, move, progress);
+      differs = record_differences(pass, traffic, setting, upgrade, progress);
     } catch (const Mismatch& failure) {
       throw CheckError("while its differences were tried again, a server " + failure.actual);
     }
     if (!pass.is_cut) {
-      record_workload_costs(pass.costs, traffic, setting, move, progress);
+      record_workload_costs(pass.costs, traffic, setting, upgrade, progress);
     }
   });
   const bool is_whole = report.gaps.size() == gaps_before;
-  move.commands_alike = is_whole && !differs ? pass.compared : 0;
+  upgrade.commands_alike = is_whole && !differs ? pass.compared : 0;
   report.counts.insert({{"workload_commands", traffic.commands()},
                         {"workload_commands_compared", pass.compared},
                         {"workload_values_compared", pass.values_compared}});

@@ -8,7 +8,6 @@
 #include "harness/case/case_file.hpp"
 #include "harness/generate/text_elements.hpp"
 #include "harness/judge/contrast.hpp"
-#include "harness/judge/needs_circumstances.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck::conformance {
@@ -28,7 +27,7 @@ bool bears_on(Aspect aspect, const Difference& difference) {
   if (signature.field == "error") {
     return aspect == Aspect::bytes ||
            (aspect == Aspect::error_codes &&
-            difference.expected_reply.error_code != difference.actual_reply.error_code);
+            difference.expected_reply.word != difference.actual_reply.word);
   }
   return aspect != Aspect::registers ||
          (signature.kind != Kind::bytes && signature.kind != Kind::estimate);
@@ -76,7 +75,7 @@ constexpr auto kAspectNames = std::to_array<std::string_view>(
 std::string_view name(Aspect aspect) { return kAspectNames.at(static_cast<std::size_t>(aspect)); }
 
 Aspect aspect_named(std::string_view word) {
-  const auto* found = std::find(kAspectNames.begin(), kAspectNames.end(), word);
+  const auto* found = std::ranges::find(kAspectNames, word);
   if (found == kAspectNames.end()) {
     throw InputError("the case has an unknown aspect: " + quote(abridged(word, 40)));
   }
@@ -90,22 +89,23 @@ void CheckContext::leave_out(const SkipReason& skip_reason) {
   }
 }
 
-std::vector<Difference> CheckContext::differences_of(const Case& source, const Trial& trial) {
-  std::vector<Difference> differences = trial.judgement({0}).differences;
-  if (differences.empty() || source.circumstances.empty()) {
-    return differences;
+std::optional<SkipReason> CheckContext::reason_not_to_judge(Aspect aspect,
+                                                            const Trial& trial) const {
+  if (trial.plan.circumstances.empty()) {
+    if (aspect != Aspect::survival && trial.executions.front().prediction->is_unsafe()) {
+      return SkipReason{SkipReason::Type::unsupported, "the profile does not define the outcome"};
+    }
+    return std::nullopt;
   }
-  const Case plain_source{source.steps};
-  const Trial plain = runner_.run(plain_source, {.short_timeout = true});
-  if (options_.plain_failures != nullptr) {
-    options_.plain_failures->note(plain_source, plain);
+  // Each circumstance would run into the same failures again, and pay for each with a new server.
+  constexpr std::size_t kEnoughRepeats = 3;
+  const std::lock_guard lock(state_.log_mutex);
+  if (state_.log.could_repeat(trial, [](const Observation& seen) {
+        return seen.signature.kind == Kind::hang || seen.count >= kEnoughRepeats;
+      })) {
+    return SkipReason{SkipReason::Type::unsupported, "it fails on such a case in any circumstance"};
   }
-  const std::vector<Difference> usual = plain.judgement({0}).differences;
-  std::erase_if(differences, [&](const Difference& one) {
-    return shows_plainly(one, source.circumstances, usual,
-                         is_risky(*plain.executions[0].prediction));
-  });
-  return differences;
+  return std::nullopt;
 }
 
 void CheckContext::judge_in(Circumstances wanted, Cases cases) {
@@ -126,38 +126,31 @@ void CheckContext::judge(Aspect aspect, const Case& written, bool is_about_each_
                 worst->count >= kEnoughBugs || extent_of(written).arguments > 10000)) {
     return;
   }
-  throw_if_interrupted();
   const Case source = suited(written);
   runner_.set_reading_back(aspect >= Aspect::registers);
-  Trial trial = runner_.prepare(source);
-  std::optional<SkipReason> skip_reason = runner_.reason_to_skip(trial.plan);
-  if (aspect != Aspect::survival && source.circumstances.empty() &&
-      trial.executions.front().prediction->is_unsafe()) {
-    skip_reason =
-        SkipReason{SkipReason::Type::unsupported, "the profile does not define the outcome"};
+  const JudgedCase judged =
+      run_case(runner_, source, {.short_timeout = true},
+               [&](const Trial& trial) { return reason_not_to_judge(aspect, trial); });
+  if (judged.skipped) {
+    return leave_out(*judged.skipped);
   }
-  if (!source.circumstances.empty() && options_.plain_failures != nullptr &&
-      options_.plain_failures->could_repeat(trial)) {
-    skip_reason =
-        SkipReason{SkipReason::Type::unsupported, "it fails on such a case in any circumstance"};
+  // A failure that needs an odd setting says nothing of other cases.
+  if (const JudgedCase* plain = judged.plain.get();
+      plain != nullptr && plain->trial.has_failure() &&
+      !plain->trial.plan.needs.has(Feature::sparse_limit)) {
+    const std::lock_guard lock(state_.log_mutex);
+    state_.log.add({source.steps}, std::nullopt, plain->trial, {0}, plain->differences().back());
   }
-  if (!skip_reason) {
-    runner_.run(trial, {.short_timeout = true});
-    skip_reason = runner_.refused_step(trial);
-  }
-  if (skip_reason) {
-    leave_out(*skip_reason);
-    return;
-  }
-  ++record_.cases_run;
+  const Trial& trial = judged.trial;
+  record_.comparisons += aspect == Aspect::survival ? 1 : judged.judgements.at({0}).comparisons;
   record_.coverage.add(trial);
   record_.refused_for_it |= trial.executions.front().transcript.refused_to_load;
   record_.merged_for_a_union |= !has(Feature::union_count) && counts_a_union(trial.plan);
   std::optional<Difference> bug;
-  for (Difference& difference : differences_of(source, trial)) {
+  for (const Difference& difference : judged.differences()) {
     const Signature& signature = difference.signature;
     if (bears_on(aspect, difference)) {
-      bug = !bug || signature.is_failure() ? std::move(difference) : bug;
+      bug = !bug || signature.is_failure() ? difference : bug;
     } else if (touches_valid_data(signature) && signature.kind != Kind::bytes &&
                record_.in_passing.size() == 0) {
       record_.in_passing.add(source, std::nullopt, trial, {0}, difference);
@@ -188,17 +181,24 @@ void CheckContext::judge(Aspect aspect, std::string_view text) {
   judge(aspect, case_of(text), true);
 }
 
-std::vector<hll::Reply> CheckContext::observe(const Case& source) {
-  const Plan plan = make_plan(suited(source), false);
-  if (const std::optional<SkipReason> skip_reason = runner_.reason_to_skip(plan)) {
+Trial CheckContext::run_unjudged(const Case& source) {
+  throw_if_interrupted();
+  Trial trial{make_plan(source, false), std::vector<Execution>(1)};
+  if (const std::optional<SkipReason> skip_reason = runner_.reason_to_skip(trial.plan)) {
     throw_error_for(*skip_reason);
   }
-  Transcript transcript = runner_.subjects().front().target->run(plan, plan.exchanges.size(),
-                                                                 {false, runner_.timeout()});
+  trial.executions[0].transcript = runner_.subjects().front().target->run(
+      trial.plan, trial.plan.exchanges.size(), {false, runner_.timeout()});
+  return trial;
+}
+
+std::vector<hll::Reply> CheckContext::observe(const Case& source) {
+  Trial trial = run_unjudged(suited(source));
+  const Plan& plan = trial.plan;
+  Transcript& transcript = trial.executions[0].transcript;
   if (transcript.failure) {
     fail(source, Mismatch(*transcript.failure));
   }
-  const Trial trial{plan, {{nullptr, transcript}}};
   if (const std::optional<SkipReason> skip_reason = trial.refused_step(0)) {
     throw_error_for(*skip_reason);
   }
@@ -214,7 +214,7 @@ std::vector<hll::Reply> CheckContext::observe(const Case& source) {
       fail(std::move(cut), refusal);
     }
   }
-  ++record_.cases_run;
+  ++record_.comparisons;  // the check compares the replies itself
   return std::move(transcript.replies);
 }
 
@@ -249,6 +249,14 @@ Checker judged(Aspect aspect, void (*sweep)(Cases&)) {
     sweep(cases);
     context.judge_all(aspect, cases);
   };
+}
+
+void add_error_plot(Report& report, std::vector<Curve> curves, bool is_scatter) {
+  std::erase_if(curves, [](const Curve& curve) { return curve.points.empty(); });
+  if (!curves.empty()) {
+    report.plots.push_back({"Estimate error against true count", "true count", "error, %",
+                            std::move(curves), true, 100 * kStandardError, is_scatter});
+  }
 }
 
 }  // namespace hllcheck::conformance

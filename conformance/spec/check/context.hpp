@@ -1,13 +1,17 @@
-// One run of one requirement on one target, as the requirement's check sees it.
+// One run of one check on one target.
 #pragma once
 
-#include "conformance/spec/check/plain_failures.hpp"
+#include <atomic>
+#include <mutex>
+
+#include "conformance/spec/check/check.hpp"
 #include "harness/fixture/fixture.hpp"
 #include "harness/generate/random.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/report/report.hpp"
 #include "harness/run/observation.hpp"
 #include "harness/run/pair_coverage.hpp"
+#include "hll/hash.hpp"
 
 namespace hllcheck::conformance {
 
@@ -29,17 +33,31 @@ std::string_view name(Aspect aspect);
 /// Throws InputError.
 Aspect aspect_named(std::string_view word);
 
-struct CheckOptions {
-  std::uint64_t seed = 1;
+struct CheckOptions : RunContext {
   bool thorough = false;
-  PlainFailures* plain_failures = nullptr;
+};
+
+/// What the checks of one target share. Any thread may use it.
+struct TargetState {
+  /// Each hang is waited out several times, so a target that keeps hanging is given up on.
+  std::atomic<int> hangs_left{8};
+  /// Under the generic profile: the sizes at which it was seen to change its representation, and
+  /// how long it takes to add one element.
+  std::vector<std::uint64_t> changes;
+  double seconds_for_an_element = 0;
+
+  /// What is not the business of the check that saw it, and is triaged once all have run: a broken
+  /// law, or a crash that showed in some circumstance and needs none.
+  ObservationLog log;
+  std::mutex log_mutex;
 };
 
 /// What one run of a check has gathered.
 struct CheckRecord {
   /// The first bug ends the judging.
   bool stops_early = false;
-  std::size_t cases_run = 0;
+  /// The evidence for a pass: replies and stored values that were checked.
+  std::size_t comparisons = 0;
   std::size_t cases_left_out = 0;
   /// The gravest reason why cases were left out.
   std::optional<SkipReason> skip_reason;
@@ -56,23 +74,43 @@ struct CheckRecord {
   std::string remark;
   /// Errors in percent, by true count.
   Curve errors;
+
+  // Under the generic profile.
+
+  /// How often each law was put to the test.
+  std::array<std::size_t, kLawCount> law_tests{};
+  int cases_with_undefined_behaviour = 0;
+  /// The target crashed, hung or refused a command in a case. That is in the target's log.
+  bool broke_down = false;
+  /// Bias and spread in percent, by true count.
+  std::vector<Curve> curves;
 };
 
 class CheckContext {
  public:
   /// The runner has one subject.
-  CheckContext(CaseRunner& runner, Fixture& fixture, CheckOptions options, CheckRecord& record)
-      : runner_(runner),
+  CheckContext(const Check& check, CaseRunner& runner, Fixture& fixture,
+               const CheckOptions& options, TargetState& state, CheckRecord& record)
+      : check_(check),
+        runner_(runner),
         fixture_(fixture),
         options_(options),
+        state_(state),
         record_(record),
         random_(options.seed) {}
 
+  [[nodiscard]] const CheckOptions& options() const { return options_; }
+  [[nodiscard]] const LawTerms& terms() const { return runner_.subjects().front().laws.value(); }
   [[nodiscard]] const Target& target() const { return *runner_.subjects().front().target; }
   [[nodiscard]] const hll::Profile& profile() const { return *runner_.subjects().front().profile; }
   [[nodiscard]] bool has(Feature feature) const { return target().facts().features.has(feature); }
   [[nodiscard]] bool is_thorough() const { return options_.thorough; }
   Random& random() { return random_; }
+  /// The same for one seed, check and number, whatever was drawn before.
+  [[nodiscard]] Random random(std::uint64_t number) const {
+    return {Random(options_.seed, hll::hash(check_.id)).bits(), number};
+  }
+  [[nodiscard]] double seconds_spent() const { return seconds_since(start_); }
 
   /// Runs cases, and compares this aspect of them with the oracle.
   void judge(Aspect aspect, const Case& source) { judge(aspect, source, false); }
@@ -91,6 +129,8 @@ class CheckContext {
     return !runner_.reason_to_skip(make_plan(suited(source), false));
   }
 
+  /// Runs a case, and does not judge it. Throws Untestable if the target cannot run it.
+  Trial run_unjudged(const Case& source);
   /// The reply to each step, without the oracle. Throws Untestable, or Mismatch on a failure.
   std::vector<hll::Reply> observe(const Case& source);
 
@@ -98,6 +138,8 @@ class CheckContext {
   [[noreturn]] void fail(Case shown_by, Mismatch mismatch) const;
 
   Fixture& fixture() { return fixture_; }
+  CaseRunner& runner() { return runner_; }
+  [[nodiscard]] TargetState& state() const { return state_; }
 
   /// The first client of a new server, for a scenario.
   Client& start(const std::string& role = "client", const HostOptions& options = {});
@@ -106,16 +148,20 @@ class CheckContext {
 
  private:
   void judge(Aspect aspect, const Case& written, bool is_about_each_command);
-  std::vector<Difference> differences_of(const Case& source, const Trial& trial);
+  [[nodiscard]] std::optional<SkipReason> reason_not_to_judge(Aspect aspect,
+                                                              const Trial& trial) const;
   /// With text for a target that takes nothing else.
   [[nodiscard]] Case suited(const Case& source) const;
   void leave_out(const SkipReason& skip_reason);
 
+  const Check& check_;
   CaseRunner& runner_;
   Fixture& fixture_;
-  CheckOptions options_;
+  const CheckOptions& options_;
+  TargetState& state_;
   CheckRecord& record_;
   Random random_;
+  Clock::time_point start_ = Clock::now();
 };
 
 /// A case from the text form that CheckContext::judge() takes.
@@ -126,5 +172,22 @@ using Checker = std::function<void(CheckContext&)>;
 /// The check of a requirement that only judges: one case in text form, or a part of the sweep.
 Checker judged(Aspect aspect, std::string text);
 Checker judged(Aspect aspect, void (*sweep)(Cases&));
+
+struct CheckOutcome : Outcome {
+  /// If it failed: an older profile under which the target meets the requirement.
+  const hll::Profile* older_profile = nullptr;
+  CheckRecord record;
+};
+
+/// Runs a check on servers of its own, and confirms and shrinks what fails. It throws neither
+/// CheckError nor Interrupted: each is a gap.
+CheckOutcome run_check(const Check& check, const Subject& subject, const CheckOptions& options,
+                       TargetState& state);
+
+/// Of a HyperLogLog with 16,384 registers: 1.04 / 128.
+inline constexpr double kStandardError = 0.008125;
+
+/// Each point is a true count and an error in percent. Curves without points are left out.
+void add_error_plot(Report& report, std::vector<Curve> curves, bool is_scatter);
 
 }  // namespace hllcheck::conformance

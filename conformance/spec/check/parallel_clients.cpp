@@ -125,6 +125,7 @@ void ParallelClients::check_final_state(const std::string& key, std::int64_t cou
     fail_with(Kind::estimate, counting,
               fmt::format("{} then counts {}, as it does after one client", key, count), show(got));
   }
+  fixture_.count_comparison();
   if (serial_.target().facts().features.has(Feature::dump)) {
     const std::vector<hll::Reply> both =
         serial_.ask_all({on_keys(kSerialSide, {"GET", key}), on_keys(kParallelSide, {"GET", key})});

@@ -50,18 +50,18 @@ std::string sorted_words(const hll::Reply& list, std::string_view prefix) {
   return list.is_error() ? show(list) : abridged(joined(words, " "), 200);
 }
 
-void expect_words(const std::string& expected, const std::string& actual) {
-  if (expected != actual) {
-    throw Mismatch(Kind::reply, expected, actual.empty() ? "none" : actual);
-  }
+void expect_words(CheckContext& context, const std::string& expected, const std::string& actual) {
+  context.fixture().verify(expected == actual, Kind::reply, expected,
+                           actual.empty() ? "none" : actual);
 }
 
 void check_categories(CheckContext& context) {
   Client& client = context.start();
-  expect_words(context.has(Feature::pfdebug) ? "pfadd pfcount pfdebug pfmerge pfselftest"
+  expect_words(context,
+               context.has(Feature::pfdebug) ? "pfadd pfcount pfdebug pfmerge pfselftest"
                                              : "pfadd pfcount pfmerge",
                sorted_words(client.need({"ACL", "CAT", "hyperloglog"}), ""));
-  expect_words("pfcount", sorted_words(client.need({"ACL", "CAT", "read"}), "pf"));
+  expect_words(context, "pfcount", sorted_words(client.need({"ACL", "CAT", "read"}), "pf"));
 }
 
 void expect_no_permission(Client& client, const hll::Command& command) {
@@ -111,7 +111,7 @@ void check_getkeys(CheckContext& context) {
     hll::Command question =
         call.with_keys([&](std::size_t i) { return keys.emplace_back("k" + std::to_string(i)); });
     question.insert(question.begin(), {"COMMAND", "GETKEYS"});
-    expect_words(joined(keys, " "), sorted_words(client.ask(question), ""));
+    expect_words(context, joined(keys, " "), sorted_words(client.ask(question), ""));
   }
 }
 

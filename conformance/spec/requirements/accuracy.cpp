@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "conformance/laws/error_sample.hpp"
-#include "conformance/spec/check/error_plot.hpp"
+#include "conformance/spec/check/context.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
@@ -59,11 +59,10 @@ void require_near(CheckContext& context, const Case& shown_by, const hll::Reply&
 
 void check_bias_and_spread(CheckContext& context) {
   std::array<ErrorSample, kSetSizes.size()> samples;
-  const Clock::time_point start = Clock::now();
   std::vector<std::string> prefixes;
   std::size_t done = 0;
   for (; done < kSets &&
-         (done < kFewestSets || context.is_thorough() || seconds_since(start) < kSecondsForSets);
+         (done < kFewestSets || context.is_thorough() || context.seconds_spent() < kSecondsForSets);
        ++done) {
     const std::string& prefix = prefixes.emplace_back(new_set_prefix(context));
     Case whole;

@@ -22,9 +22,8 @@ void expect_abort(Client& watcher, bool aborts, const std::string& watched) {
   const auto outcome = [&](bool is_aborted) {
     return "a WATCH of " + watched + (is_aborted ? " aborts EXEC" : " lets EXEC run");
   };
-  if ((replies[2].type == hll::Reply::Type::nil) != aborts) {
-    throw Mismatch(Kind::state, outcome(aborts), outcome(!aborts));
-  }
+  watcher.fixture().verify((replies[2].type == hll::Reply::Type::nil) == aborts, Kind::state,
+                           outcome(aborts), outcome(!aborts));
 }
 
 Checker watched(Uses uses) {
@@ -57,11 +56,9 @@ void check_pause(CheckContext& context) {
     throw Mismatch(Kind::state, "no reply during the pause", show(*early));
   }
   admin.need({"CLIENT", "UNPAUSE"});
-  if (const std::optional<hll::Reply> late = other.next(context.fixture().timeout);
-      late != hll::Reply::integer(1)) {
-    throw Mismatch(late ? Kind::reply : Kind::state, "(integer) 1 after the pause",
-                   late ? show(*late) : "no reply");
-  }
+  const std::optional<hll::Reply> late = other.next(context.fixture().timeout);
+  context.fixture().verify(late == hll::Reply::integer(1), late ? Kind::reply : Kind::state,
+                           "(integer) 1 after the pause", late ? show(*late) : "no reply");
 }
 
 // A message of our own shows where the events end, without waiting.
@@ -97,10 +94,9 @@ void check_events(CheckContext& context) {
                                        events.ends_with("__:" + situation.key()) &&
                                        events.find(", ") == std::string::npos
                                  : events == "no event";
-    if (!is_right) {
-      throw Mismatch(Kind::state, is_due ? "pfadd on its first key, in its database" : "no event",
-                     printable(abridged(events, 120)));
-    }
+    context.fixture().verify(is_right, Kind::state,
+                             is_due ? "pfadd on its first key, in its database" : "no event",
+                             printable(abridged(events, 120)));
   };
   // The first shows an event of the wrong class, and the second one too many.
   for (const char* classes : {"K$", "KA"}) {

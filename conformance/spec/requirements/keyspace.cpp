@@ -15,10 +15,10 @@ constexpr std::int64_t kSourceSeconds = 200'000;
 
 void expect_seconds(Client& client, const std::string& key, std::int64_t seconds) {
   const std::int64_t left = client.need({"TTL", key}).number;
-  if (seconds < 0 ? left >= 0 : left > seconds + 1 || left < seconds - 3600) {
-    throw Mismatch(Kind::state, seconds < 0 ? "no expiry" : "the expiry that it had",
-                   left < 0 ? "no expiry" : "another expiry");
-  }
+  const bool is_right = seconds < 0 ? left < 0 : left <= seconds + 1 && left >= seconds - 3600;
+  client.fixture().verify(is_right, Kind::state,
+                          seconds < 0 ? "no expiry" : "the expiry that it had",
+                          left < 0 ? "no expiry" : "another expiry");
 }
 
 void check_deadlines(CheckContext& context) {
@@ -158,14 +158,12 @@ void check_shards(CheckContext& context) {
   }
   // Counts are judged elsewhere, so this only tells a union from a part of it.
   for (std::size_t at = 1; at < keys.size(); ++at) {
-    if (const hll::Reply count = client.ask({"PFCOUNT", keys[at], keys[0]});
-        !count.is_error() && count.number < 2) {
-      throw Mismatch(Kind::estimate, "(integer) 2, or an error", show(count));
-    }
+    const hll::Reply both = client.ask({"PFCOUNT", keys[at], keys[0]});
+    context.fixture().verify(both.is_error() || both.number >= 2, Kind::estimate,
+                             "(integer) 2, or an error", show(both));
     if (!client.ask({"PFMERGE", keys[at], keys[0]}).is_error()) {
-      if (const hll::Reply count = client.ask({"PFCOUNT", keys[at]}); count.number < 2) {
-        throw Mismatch(Kind::estimate, "(integer) 2", show(count));
-      }
+      const hll::Reply merged = client.ask({"PFCOUNT", keys[at]});
+      context.fixture().verify(merged.number >= 2, Kind::estimate, "(integer) 2", show(merged));
     }
   }
 }

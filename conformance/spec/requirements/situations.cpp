@@ -141,7 +141,7 @@ void expect_same_outcomes(const CheckContext& context, Client& client, const Way
 
 bool leave_first_database(const CheckContext& context, std::initializer_list<Client*> clients) {
   // A new connection would be back in the first, and so would the removal of keys.
-  if (!context.target().facts().is_ours || context.target().facts().hangs_up_after_errors) {
+  if (context.target().is_shared() || context.target().facts().hangs_up_after_errors) {
     return false;
   }
   Client& first = **clients.begin();

@@ -118,6 +118,7 @@ void check_no_leak(CheckContext& context) {
       context.fixture().record(std::string(uses) + "; DEL k d e");
       throw Mismatch(Kind::state, "used_memory stays as it was", "used_memory grows each time");
     }
+    context.fixture().count_comparison();
   }
 }
 
@@ -130,10 +131,12 @@ void check_changes_counted(CheckContext& context) {
   std::string earlier;
   const auto before = [&](const Situation&) { earlier = changes(); };
   const auto after = [&](const Situation& situation) {
-    if ((changes() != earlier) != situation.writes) {
-      throw Mismatch(Kind::state, situation.writes ? "a change to save" : "nothing to save",
-                     situation.writes ? "nothing to save" : "a change to save");
-    }
+    const auto words = [](bool has_changed) {
+      return has_changed ? "a change to save" : "nothing to save";
+    };
+    const bool has_changed = changes() != earlier;
+    context.fixture().verify(has_changed == situation.writes, Kind::state, words(situation.writes),
+                             words(has_changed));
   };
   try_situations(context, client, Uses::all, {before, after});
 }

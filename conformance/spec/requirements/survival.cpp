@@ -24,7 +24,7 @@ void check_element_of_2_gib(CheckContext& context) {
           bug_on_huge_element(context.target(), context.fixture().timeout)) {
     throw Mismatch(*failure);
   }
-  ++context.record().cases_run;
+  context.fixture().count_comparison();
 }
 
 }  // namespace

@@ -1,12 +1,13 @@
-// One function and one file a topic.
+// The checks of Redis's behaviour. Each topic has one function and one file.
 #pragma once
 
 #include "conformance/spec/check/context.hpp"
-#include "conformance/spec/check/requirement.hpp"
 #include "harness/generate/sweep.hpp"
 #include "harness/generate/values.hpp"
 
 namespace hllcheck::conformance {
+
+const Catalogue& redis_checks();
 
 Topic pfadd_topic();
 Topic pfcount_topic();
