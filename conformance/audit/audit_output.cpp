@@ -4,28 +4,18 @@
 #include "conformance/audit/migration/migration.hpp"
 #include "conformance/audit/parts.hpp"
 #include "harness/base/text.hpp"
-#include "harness/report/terminal.hpp"
+#include "harness/report/report_parts.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-Json sentences_json(std::span<const Point> points) {
-  Json json = Json::array();
-  for (const Point& point : points) {
-    json.push_back(point.sentence);
-  }
-  return json;
-}
+Json sentences_json(std::span<const Point> points) { return mapped(points, &Point::sentence); }
 
 Json decision_json(const Upgrade& upgrade) {
   const Decision& decision = upgrade.decision;
-  Json reasons = Json::array();
-  for (const Words& reason : decision.reasons) {
-    reasons.push_back(reason.text);
-  }
   return {{"advice", name(decision.advice)},
           {"to", upgrade.report.targets[upgrade.to].name},
-          {"reasons", reasons},
+          {"reasons", mapped(decision.reasons, &Words::text)},
           {"steps", decision.steps},
           {"exposed_today", sentences_json(decision.exposed_today)},
           {"closes", sentences_json(decision.closes)},
@@ -49,22 +39,16 @@ Json upgrade_json(const Upgrade& upgrade) {
 }
 
 void print_evidence_of_audit(Page& page, const Report& report) {
-  page.heading("What was compared");
-  print_answers(page, report);
-  print_tables(page, report);
+  const ReportParts parts(report, page);
+  page.add(joined({parts.answers("What was compared"), parts.tables()}));
   for (const auto& [change, title] : {std::pair(Change::breaks, "Evidence: new faults"),
                                       {Change::changes, "Evidence: changes"},
                                       {Change::remains, "Evidence: in both versions"},
                                       {Change::fixes, "Evidence: fixed by the move"}}) {
-    std::vector<Finding> findings = report.findings;
-    std::erase_if(findings, [wanted = change](const Finding& one) { return one.change != wanted; });
-    if (!findings.empty()) {
-      page.heading(title);
-      print_findings(page, findings);
-    }
+    const auto is_such = [wanted = change](const Finding& one) { return one.change == wanted; };
+    page.add(parts.findings(title, filtered(report.findings, is_such)));
   }
-  print_targets(page, report);
-  print_remarks(page, report);
+  page.add(joined({parts.targets(), parts.remarks()}));
 }
 
 }  // namespace
@@ -93,7 +77,7 @@ Json audit_json(const Audit& audit) {
 }
 
 void print_audit(Page& page, const Report& report, bool is_verbose) {
-  print_verdict(page, report);
+  page.add(ReportParts(report, page).verdict());
   if (is_verbose) {
     print_evidence_of_audit(page, report);
   }

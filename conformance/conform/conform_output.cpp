@@ -2,7 +2,7 @@
 
 #include "conformance/conform/conform.hpp"
 #include "harness/base/text.hpp"
-#include "harness/report/terminal.hpp"
+#include "harness/report/report_parts.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -128,17 +128,12 @@ Json conform_json(const Report& report) {
 }
 
 void print_conform(Page& page, const Report& report) {
-  print_verdict(page, report);
-  print_tables(page, report);
-  print_targets(page, report);
-  if (!report.findings.empty()) {
-    page.heading("Failures");
-    print_findings(page, report.findings);
-  }
+  const ReportParts parts(report, page);
+  page.add(joined({parts.verdict(), parts.tables(), parts.targets(), parts.findings("Failures")}));
   if (report.targets.size() == 1) {
     print_each_check(page, report);
   }
-  print_remarks(page, report);
+  page.add(parts.remarks());
   page.blank();
   page.line(
       0, {{fmt::format("{}, seed {}, {:.1f} s", counted(checks_of(report, 0).size(), "requirement"),

@@ -10,7 +10,7 @@
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/judge/contrast.hpp"
-#include "harness/report/terminal.hpp"
+#include "harness/report/report_parts.hpp"
 #include "harness/run/probes.hpp"
 #include "harness/triage/advisories.hpp"
 #include "harness/triage/cases.hpp"
@@ -263,13 +263,14 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
 }
 
 void print_replay(Page& page, const Replay& result) {
-  print_verdict(page, result.report);
+  const ReportParts parts(result.report, page);
+  page.add(parts.verdict());
   Report without_advisories;
   without_advisories.targets = result.report.targets;
   for (TargetReport& target : without_advisories.targets) {
     target.advisories.clear();
   }
-  print_targets(page, without_advisories);
+  page.add(ReportParts(without_advisories, page).targets());
   page.heading(result.circumstances.empty() ? "Steps"
                                             : "Steps, " + phrase_of(result.circumstances));
   for (std::size_t i = 0; i < result.steps.size(); ++i) {
@@ -280,11 +281,8 @@ void print_replay(Page& page, const Replay& result) {
     }
     page.table(6, rows);
   }
-  if (!result.report.findings.empty()) {
-    page.heading("Findings");
-    print_findings(page, result.report.findings);
-  }
-  print_remarks(page, result.report);
+  page.add(parts.findings());
+  page.add(parts.remarks());
 }
 
 }  // namespace hllcheck::conformance

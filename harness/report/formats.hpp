@@ -5,7 +5,7 @@
 #include <string>
 
 #include "harness/report/markup.hpp"
-#include "harness/report/report.hpp"
+#include "harness/report/report_parts.hpp"
 #include "harness/system/files.hpp"
 
 namespace hllcheck::harness {

@@ -1,4 +1,3 @@
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <ctime>
@@ -35,8 +34,8 @@ figure{margin:0}figcaption span{margin-right:1.5rem}svg text{fill:var(--faint);f
 .points{margin:.5rem 0;padding-left:1.2rem}.points li{margin:.3rem 0}.points li.faint{font-size:1em}
 .points li:not(.faint)>span{color:var(--ink)}.strong{font-weight:600}.whole{white-space:nowrap}
 section h2{margin:1.4rem 0 .3rem}
-.fold{border-top:1px solid var(--line);padding:.5rem 0}section+.fold{margin-top:1.5rem}
-.fold>summary{color:var(--ink);font-weight:600}.bar{fill:var(--faint)}.bar.good{fill:var(--good)}.bar.bad{fill:var(--bad)}
+body>details{border-top:1px solid var(--line);padding:.5rem 0}body>p+details{margin-top:1.5rem}
+body>details>summary{color:var(--ink);font-weight:600}.bar{fill:var(--faint)}.bar.good{fill:var(--good)}.bar.bad{fill:var(--bad)}
 @media(max-width:40rem){body{padding-top:.6rem}header{padding:.5rem .8rem}h1{font-size:1.25rem}
 .sides{grid-template-columns:1fr}th,td{min-width:5rem;padding-right:.6rem}
 .cards th{display:none}.cards tr{display:block;border-bottom:1px solid var(--line);padding:.4rem 0}
@@ -55,26 +54,6 @@ const char* style_of(Tone tone) {
       static_cast<std::size_t>(tone));
 }
 
-Markup html_table(const Table& table) {
-  Markup rows;
-  for (const std::string& column : table.columns) {
-    rows += Markup::tag("th", column);
-  }
-  rows = table.columns.empty() ? rows : Markup::tag("tr", rows);
-  for (const Row& row : table.rows) {
-    Markup cells;
-    for (std::size_t at = 0; at < row.size(); ++at) {
-      cells += Markup::tag("td",
-                           {{"class", style_of(row[at].tone)},
-                            {"data-column", at < table.columns.size() ? table.columns[at] : ""}},
-                           row[at].text);
-    }
-    rows += Markup::tag("tr", cells);
-  }
-  return (table.title.empty() ? Markup() : Markup::tag("h2", table.title)) +
-         styled("div", "scroll", Markup::tag("table", rows));
-}
-
 // A flag or an ACL rule that is broken after its hyphen reads as another.
 Markup html_prose(std::string_view text) {
   Markup prose;
@@ -88,224 +67,90 @@ Markup html_prose(std::string_view text) {
   return prose + std::string(text);
 }
 
+Markup html_of(const Document& document);
+
+Markup html_of(const Paragraph& paragraph) {
+  const Words& words = paragraph.words;
+  return words.text.empty()
+             ? Markup()
+             : styled("p", style_of(words.tone),
+                      paragraph.wraps ? html_prose(words.text) : Markup::tag("code", words.text));
+}
+
 // The marker has the colour, so that long lines stay easy to read.
-Markup html_item(const Words& words, const Markup& below = {}) {
-  return styled("li", style_of(words.tone), Markup::tag("span", html_prose(words.text)) + below);
-}
-
-Markup html_items(std::span<const Words> items) {
-  Markup list;
-  for (const Words& item : items) {
-    list += html_item(item);
+Markup html_of(const List& list) {
+  Markup items;
+  for (const Words& item : list.items) {
+    items += styled("li", style_of(item.tone), Markup::tag("span", html_prose(item.text)));
   }
-  return items.empty() ? list : styled("ul", "points", list);
+  return list.items.empty() ? items : styled(list.is_numbered ? "ol" : "ul", "points", items);
 }
 
-Markup html_remedies(std::span<const Remedy> remedies) {
-  std::vector<Words> items;
-  for (const Remedy& remedy : remedies) {
-    items.emplace_back(remedy_text(remedy), remedy.verified ? Tone::good : Tone::plain);
+Markup html_of(const Code& code) { return styled("pre", "case", code.text); }
+
+Markup html_of(const Table& table) {
+  Markup rows;
+  for (const std::string& column : table.columns) {
+    rows += Markup::tag("th", column);
   }
-  return html_items(items);
+  rows = table.layout == Table::Layout::without_headings ? Markup() : Markup::tag("tr", rows);
+  for (const Row& row : table.rows) {
+    Markup cells;
+    for (std::size_t at = 0; at < row.size(); ++at) {
+      cells += Markup::tag("td",
+                           {{"class", style_of(row[at].tone)},
+                            {"data-column", at < table.columns.size() ? table.columns[at] : ""}},
+                           row[at].text);
+    }
+    rows += Markup::tag("tr", cells);
+  }
+  return styled("div", table.layout == Table::Layout::row_by_row ? "scroll cards" : "scroll",
+                Markup::tag("table", rows));
 }
 
-Markup html_sections(std::span<const Section> sections) {
+Markup html_of(const Sides& sides) {
+  Markup both;
+  for (const Row& side : sides.rows) {
+    both +=
+        Markup::tag("div", styled("div", "faint", side[0].text) + Markup::tag("pre", side[1].text));
+  }
+  return styled("div", "sides", both);
+}
+
+Markup html_of(const Plot& plot) { return Markup::tag("h2", plot.title) + draw_plot(plot); }
+
+Markup html_of(const CostChart& chart) {
+  return Markup::tag("h2", "How costs change") + draw_costs(chart.costs);
+}
+
+Markup html_of(const Part& part) {
+  const std::string title = joined(mapped(part.title, &Words::text), "");
+  Markup content = html_of(part.content);
+  Markup badges;
+  for (const Words& badge : part.badges) {
+    badges +=
+        Markup::tag("span", {{"class", std::string("badge ") + style_of(badge.tone)}}, badge.text);
+  }
+  switch (part.type) {
+    case Part::Type::verdict:
+      return styled("header", style_of(part.title[0].tone),
+                    styled("p", "faint", part.badges[0].text) + Markup::tag("h1", title) + content);
+    case Part::Type::section:
+      return Markup::tag("section", Markup::tag("h2", title) + content);
+    case Part::Type::entry:
+      return Markup::tag("article", Markup::tag("h3", badges + title) + content);
+    default:
+      return title.empty() ? content
+                           : Markup::tag("details", Markup::tag("summary", title) + content);
+  }
+}
+
+Markup html_of(const Document& document) {
   Markup all;
-  for (const Section& section : sections) {
-    Markup list;
-    for (const Section::Item& item : section.items) {
-      list += html_item(item.words, html_remedies(item.remedies));
-    }
-    all += Markup::tag("section", Markup::tag("h2", section.title) +
-                                      styled(section.is_numbered ? "ol" : "ul", "points", list));
+  for (const Block& block : document) {
+    all += std::visit([](const auto& value) { return html_of(value); }, block.value);
   }
   return all;
-}
-
-Markup html_answers(const Report& report, const char* title) {
-  Table answers{title};
-  for (const Answer& answer : report.verdict) {
-    answers.rows.push_back({answer.question, {answer.answer, answer.tone}, answer.basis});
-  }
-  return html_table(answers);
-}
-
-Markup html_verdict(const Report& report) {
-  std::vector<std::string> names;
-  for (const TargetReport& target : report.targets) {
-    names.push_back(target.name);
-  }
-  const Markup header = styled(
-      "header", style_of(report.tone.value_or(tone_of(report.status()))),
-      styled("p", "faint",
-             "hllcheck " + report.command +
-                 (report.sections.empty() ? " " + joined(names, ", ") : "")) +
-          Markup::tag("h1", "Verdict: " + report.headline) +
-          (report.sections.empty()
-               ? html_answers(report, "")
-               : html_items(report.reasons) + styled("p", "faint", html_prose(report.scope))));
-  return report.sections.empty()
-             ? header
-             : header +
-                   (report.choices ? styled("div", "cards", html_table(*report.choices))
-                                   : Markup()) +
-                   html_sections(report.sections);
-}
-
-Markup html_evidence(const Finding& finding) {
-  Markup sides;
-  for (const Side* side : finding.change == Change::fixes
-                              ? std::array{&finding.actual, &finding.expected}
-                              : std::array{&finding.expected, &finding.actual}) {
-    sides += Markup::tag("div", styled("div", "faint", side->who) + Markup::tag("pre", side->what));
-  }
-  Markup all = styled("div", "sides", sides);
-  if (const std::string text = evidence_text(finding); !text.empty()) {
-    all += styled("pre", "case", text);
-  }
-  if (!finding.evidence.log.empty()) {
-    all += Markup::tag("details", Markup::tag("summary", "The server's log") +
-                                      Markup::tag("pre", finding.evidence.log));
-  }
-  return all;
-}
-
-Markup html_keys(std::span<const Finding> findings) {
-  Table keys{.columns = {"key", findings.front().expected.who, findings.front().actual.who}};
-  for (const Finding& finding : findings) {
-    keys.rows.push_back({place_of_key(finding) + " " + circumstances_of(finding),
-                         finding.expected.what, finding.actual.what});
-  }
-  return html_table(keys) + styled("p", "faint", Markup::tag("code", findings.front().id));
-}
-
-Markup html_cause(std::span<const Finding> findings, bool is_folded) {
-  constexpr std::array kChanges{"new", "in both versions", "changes", "fixed by the move"};
-  const Finding& lead = findings.front();
-  Markup title = Markup::tag("span", {{"class", std::string("badge ") + style_of(tone_of(lead))}},
-                             name(lead.severity));
-  if (lead.change) {
-    title += styled("span", lead.change == Change::fixes ? "badge good" : "badge",
-                    kChanges.at(static_cast<std::size_t>(*lead.change)));
-  }
-  const Markup advice = (needs_text(lead).empty() ? Markup() : Markup::tag("p", needs_text(lead))) +
-                        html_remedies(lead.remedies);
-  Markup evidence = lead.is_of_stored_key() ? html_keys(findings) : html_evidence(lead);
-  for (const Finding& finding : lead.is_of_stored_key() ? findings.first(0) : findings) {
-    evidence +=
-        styled("p", "faint", Markup::tag("code", finding.id) + (" " + circumstances_of(finding)));
-  }
-  return Markup::tag(
-      "article",
-      Markup::tag("h3", title + full_title(lead)) + advice +
-          (is_folded && !lead.evidence.key
-               ? Markup::tag("details", Markup::tag("summary", "The case and its ids") + evidence)
-               : evidence));
-}
-
-Markup html_findings(const char* title, std::span<const Finding> findings, const Report& report) {
-  Markup section = findings.empty() ? Markup() : Markup::tag("h2", title);
-  for (const std::span<const Finding> cause : causes_in(findings)) {
-    section += html_cause(cause, !report.sections.empty());
-  }
-  return section;
-}
-
-Markup html_list(const char* title, const std::vector<std::string>& items) {
-  Markup list;
-  for (const std::string& item : items) {
-    list += Markup::tag("li", item);
-  }
-  return items.empty() ? list : Markup::tag("h2", title) + Markup::tag("ul", list);
-}
-
-Markup html_targets(const Report& report) {
-  Table targets{"Targets", {"target", "says it is", "profile", "SHA-256"}};
-  Table advisories{"Advisories", {"advisory", "target", "verdict", "evidence"}};
-  for (const TargetReport& target : report.targets) {
-    targets.rows.push_back({target.name, target.version, target.profile, target.sha256});
-    for (const Advisory& advisory : target.advisories) {
-      advisories.rows.push_back({advisory.id,
-                                 target.name,
-                                 {std::string(name(advisory.exposure)), tone_of(advisory.exposure)},
-                                 advisory.evidence});
-    }
-  }
-  return (advisories.rows.empty() ? Markup() : html_table(advisories)) +
-         (targets.rows.empty() ? Markup() : html_table(targets));
-}
-
-Markup html_checks(const Report& report) {
-  Table table{.columns = {"requirement", "says", "target", "result", "detail"}};
-  for (const CheckResult& check : report.checks) {
-    table.rows.push_back({check.id,
-                          check.sentence,
-                          check.target,
-                          {std::string(name(check.result)), tone_of(check.result)},
-                          check.detail});
-  }
-  return table.rows.empty() ? Markup()
-                            : Markup::tag("h2", "Requirements") +
-                                  Markup::tag("details", Markup::tag("summary", "Every result") +
-                                                             html_table(table));
-}
-
-Markup html_record(const Report& report) {
-  std::vector<std::string> facts{
-      "hllcheck " HLLCHECK_VERSION,
-      fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr))),
-      fmt::format("{:.1f} seconds", report.seconds)};
-  if (report.seed) {
-    facts.push_back(fmt::format("seed {}", *report.seed));
-  }
-  for (const auto& [what, count] : report.counts) {
-    std::string words = what;
-    std::replace(words.begin(), words.end(), '_', ' ');
-    facts.push_back(words + ": " + grouped(count));
-  }
-  return Markup::tag("h2", "This run") + styled("p", "faint", joined(facts, " · "));
-}
-
-Markup html_figures(const Report& report) {
-  Markup figures;
-  if (!report.costs.empty()) {
-    figures += Markup::tag("h2", "How costs change") + draw_costs(report.costs);
-  }
-  for (const Table& table : report.tables) {
-    figures += html_table(table);
-  }
-  for (const Plot& plot : report.plots) {
-    figures += Markup::tag("h2", plot.title) + draw_plot(plot);
-  }
-  return figures;
-}
-
-Markup html_body(const Report& report) {
-  // A report that ends in a decision shows only that at first.
-  const bool decides = !report.sections.empty();
-  const auto part = [&](const char* summary, const Markup& content) {
-    return decides && !content.html().empty()
-               ? styled("details", "fold", Markup::tag("summary", summary) + content)
-               : content;
-  };
-  return html_verdict(report) +
-         part("What was compared",
-              (decides ? html_answers(report, "What was compared") : Markup()) +
-                  html_list("Gaps: asked for, but not examined", gap_lines(report))) +
-         part("Each finding, with its evidence",
-              html_findings("Findings", report.findings, report) +
-                  html_findings("Warnings", report.warnings, report)) +
-         part("Costs, moving the data, and accuracy", html_figures(report)) +
-         part("Targets, advisories, and what was not tested",
-              html_sections(report.appendices) + html_targets(report) + html_checks(report) +
-                  html_findings("Known already", report.known, report) +
-                  html_list("Unexpected passes", unexpected_pass_lines(report)) +
-                  html_findings("Quirks that both share", report.quirks, report) +
-                  html_list("Notes", report.notes) +
-                  html_list("Not tested", report.not_tested.empty() && report.gaps.empty()
-                                              ? std::vector<std::string>{"Nothing was left out."}
-                                              : report.not_tested) +
-                  html_record(report));
 }
 
 }  // namespace
@@ -320,7 +165,7 @@ std::string to_html(const Report& report) {
 {}</html>
 )",
       Markup::tag("title", "hllcheck " + report.command + ": " + report.headline).html(), kStyle,
-      Markup::tag("body", html_body(report)).html());
+      Markup::tag("body", html_of(ReportParts(report, Detail()).whole())).html());
 }
 
 }  // namespace hllcheck::harness

@@ -39,13 +39,7 @@ Json check_json(const CheckResult& check) {
 }
 
 Json table_json(const Table& table) {
-  std::vector<std::vector<std::string>> rows;
-  for (const Row& row : table.rows) {
-    rows.emplace_back();
-    for (const Words& cell : row) {
-      rows.back().push_back(cell.text);
-    }
-  }
+  const auto rows = mapped(table.rows, [](const Row& row) { return mapped(row, &Words::text); });
   return {{"title", table.title}, {"columns", table.columns}, {"rows", rows}};
 }
 
@@ -59,13 +53,10 @@ Json cost_json(const Cost& cost) {
 
 Json gap_json(const Gap& gap) { return {{"what", gap.what}, {"why", gap.why}}; }
 
-template <typename Item>
-Json array_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
-  Json array = Json::array();
-  for (const Item& item : items) {
-    array.push_back(convert(item));
+void add_remarks(Json& json, std::span<const Remark> remarks) {
+  for (const Remark& remark : remarks) {
+    json[remark.field] = std::visit([](const auto& value) { return Json(value); }, remark.value);
   }
-  return array;
 }
 
 }  // namespace
@@ -121,17 +112,13 @@ Json finding_json(const Finding& finding) {
       json[field] = *text;
     }
   }
-  for (const Remark& remark : finding.remarks) {
-    json[remark.field] = std::visit([](const auto& value) { return Json(value); }, remark.value);
-  }
+  add_remarks(json, finding.remarks);
   return json;
 }
 
 Json to_json(const Report& report) {
   std::vector<std::string> not_tested = report.not_tested;
-  for (const Gap& gap : report.gaps) {
-    not_tested.push_back(gap_text(gap));
-  }
+  extend(not_tested, mapped(report.gaps, gap_text));
   Json verdict{{"summary", report.headline}};
   for (const Answer& answer : report.verdict) {
     verdict[answer.key] = answer.answer;
@@ -141,30 +128,31 @@ Json to_json(const Report& report) {
             {"hllcheck", HLLCHECK_VERSION},
             {"status", static_cast<int>(report.status())},
             {"verdict", verdict},
-            {"targets", array_of(report.targets, target_json)},
-            {"findings", array_of(report.findings, finding_json)},
-            {"gaps", array_of(report.gaps, gap_json)},
-            {"quirks", array_of(report.quirks, finding_json)},
-            {"warnings", array_of(report.warnings, finding_json)},
-            {"known", array_of(report.known, finding_json)},
+            {"targets", mapped(report.targets, target_json)},
+            {"findings", mapped(report.findings, finding_json)},
+            {"gaps", mapped(report.gaps, gap_json)},
+            {"quirks", mapped(report.quirks, finding_json)},
+            {"warnings", mapped(report.warnings, finding_json)},
+            {"known", mapped(report.known, finding_json)},
             {"notes", report.notes},
             {"not_tested", not_tested},
-            {"tables", array_of(report.tables, table_json)},
+            {"tables", mapped(report.tables, table_json)},
             {"counts", report.counts},
             {"seconds", std::round(report.seconds * 100) / 100}};
   if (!report.checks.empty()) {
-    json["requirements"] = array_of(report.checks, check_json);
+    json["requirements"] = mapped(report.checks, check_json);
     json["unexpected_passes"] = Json::array();
   }
   for (const auto& [id, target] : report.unexpected_passes) {
     json["unexpected_passes"].push_back({{"id", id}, {"target", target}});
   }
   if (!report.costs.empty()) {
-    json["costs"] = array_of(report.costs, cost_json);
+    json["costs"] = mapped(report.costs, cost_json);
   }
   if (report.seed) {
     json["seed"] = *report.seed;
   }
+  add_remarks(json, report.remarks);
   return json;
 }
 

@@ -12,9 +12,9 @@ constexpr std::size_t kLongestMarkdownText = 600;
 constexpr std::size_t kLongestMarkdownCase = 2000;
 
 // On one line, and with no markup, link or table cell of its own.
-std::string inline_text(std::string_view text) {
+std::string inline_text(std::string_view text, std::size_t longest = kLongestMarkdownText) {
   std::string escaped;
-  for (const char c : printable(abridged(text, kLongestMarkdownText))) {
+  for (const char c : printable(abridged(text, longest))) {
     if (std::string_view("<>&@").find(c) != std::string_view::npos) {
       escaped += fmt::format("&#{};", static_cast<int>(c));
       continue;
@@ -28,121 +28,92 @@ std::string inline_text(std::string_view text) {
   return escaped;
 }
 
-// An indented block has no end mark that its text could hold.
-std::string code_block(std::string_view text) {
-  const std::string shown = printable(abridged(text, kLongestMarkdownCase));
-  std::string block;
-  for (const std::string_view line : lines_of(shown)) {
-    block += fmt::format("    {}\n", line);
-  }
-  return block + "\n";
-}
-
-std::string markdown_table(const std::vector<std::string>& columns, const std::vector<Row>& rows) {
+struct MarkdownWriter {
   std::string text;
-  const auto add_row = [&](const Row& cells) {
-    for (const Words& cell : cells) {
-      text += "| " + inline_text(cell.text) + " ";
+
+  // Writes the first `most` items, and says how many are left.
+  template <typename Items, typename Write>
+  void write_some(const Items& items, std::size_t most, Write write) {
+    std::for_each_n(items.begin(), std::min(items.size(), most), write);
+    text += text.ends_with("\n\n") ? "" : "\n";
+    if (items.size() > most) {
+      text += fmt::format("{} more are in the JSON report.\n\n", items.size() - most);
     }
-    text += "|\n";
-  };
-  add_row(Row(columns.begin(), columns.end()));
-  add_row(Row(columns.size(), "---"));
-  std::for_each_n(rows.begin(), std::min(rows.size(), 4 * kMostMarkdownItems), add_row);
-  return rows.empty() ? "" : text + "\n";
-}
+  }
 
-std::string and_the_rest(std::size_t items) {
-  return items <= kMostMarkdownItems
-             ? ""
-             : fmt::format("{} more are in the JSON report.\n\n", items - kMostMarkdownItems);
-}
+  void write(const Document& document) {
+    write_some(document, kMostMarkdownItems,
+               [&](const Block& block) { std::visit(*this, block.value); });
+  }
 
-std::string markdown_list(const char* title, const std::vector<std::string>& items) {
-  std::string text = fmt::format("### {}\n\n", title);
-  std::for_each_n(items.begin(), std::min(items.size(), kMostMarkdownItems),
-                  [&](const std::string& item) { text += "- " + inline_text(item) + "\n"; });
-  return items.empty() ? "" : text + "\n" + and_the_rest(items.size());
-}
+  void operator()(const Paragraph& paragraph) {
+    text += paragraph.words.text.empty() ? "" : inline_text(trimmed(paragraph.words.text)) + "\n\n";
+  }
 
-std::string markdown_keys(std::span<const Finding> findings, const Report& report) {
-  const Finding& lead = findings.front();
-  std::string text = fmt::format("#### {}: {}\n\nFinding: {}\n\n", name(lead.severity),
-                                 inline_text(full_title(lead)), inline_text(lead.id));
-  for (const Remedy& remedy : lead.remedies) {
-    text += inline_text(remedy_text(remedy)) + "\n\n";
+  void operator()(const List& list) {
+    std::size_t number = 0;
+    write_some(list.items, kMostMarkdownItems, [&](const Words& item) {
+      text += (list.is_numbered ? fmt::format("{}. ", ++number) : "- ") +
+              inline_text(item.text, kLongestMarkdownCase) + "\n";
+    });
   }
-  std::vector<Row> rows;
-  for (const Finding& finding : findings.first(std::min(findings.size(), kMostMarkdownItems))) {
-    const auto side = [](const Side& one) { return one.who + ": " + one.what; };
-    rows.push_back({place_of_key(finding),
-                    (finding.change ? side(finding.expected) + "; " + side(finding.actual)
-                                    : finding.actual.what) +
-                        " " + circumstances_of(finding)});
-  }
-  return text + markdown_table({"key", "what"}, rows) +
-         and_the_rest(findings.size() + count_of(report.more_findings, lead.id));
-}
 
-std::string markdown_cause(std::span<const Finding> findings, const Report& report) {
-  const Finding& lead = findings.front();
-  if (lead.evidence.key) {
-    return markdown_keys(findings, report);
+  // An indented block has no end mark that its text could hold. It would belong to a list that came
+  // just before it, so a comment ends that list.
+  void operator()(const Code& code) {
+    text += "<!-- -->\n\n";
+    const std::string shown = printable(abridged(code.text, kLongestMarkdownCase));
+    for (const std::string_view line : lines_of(shown)) {
+      text += fmt::format("    {}\n", line);
+    }
+    text += "\n";
   }
-  std::vector<std::string> ids;
-  for (const Finding& finding : findings) {
-    ids.push_back(finding.id);
-  }
-  std::string text = fmt::format("#### {}: {}\n\nFindings: {} {}\n\n", name(lead.severity),
-                                 inline_text(full_title(lead)), inline_text(joined(ids, ", ")),
-                                 inline_text(circumstances_of(lead)));
-  text += markdown_table({"who", "what"}, {{lead.expected.who, lead.expected.what},
-                                           {lead.actual.who, lead.actual.what}});
-  if (is_dangerous(lead.signature)) {
-    return text + "It may be a vulnerability, so its case is not shown here.\n\n";
-  }
-  return evidence_text(lead).empty() ? text : text + code_block(evidence_text(lead));
-}
 
-std::vector<std::string> titles_of(const std::vector<Finding>& findings) {
-  std::vector<std::string> titles;
-  for (const Finding& finding : findings) {
-    titles.push_back(finding.id + ": " + full_title(finding) +
-                     (finding.evidence.key ? ": " + place_of_key(finding) : ""));
+  void operator()(const Table& table) {
+    const auto write_row = [&](const Row& cells) {
+      for (const Words& cell : cells) {
+        text += "| " + inline_text(cell.text) + " ";
+      }
+      text += "|\n";
+    };
+    if (!table.rows.empty()) {
+      write_row(Row(table.columns.begin(), table.columns.end()));
+      write_row(Row(table.columns.size(), "---"));
+      write_some(table.rows, 4 * kMostMarkdownItems, write_row);
+    }
   }
-  return titles;
-}
+
+  void operator()(const Sides& sides) { (*this)(Table{"", {"who", "what"}, sides.rows}); }
+  void operator()(const Plot& /*plot*/) const {}
+  void operator()(const CostChart& /*chart*/) const {}
+
+  void operator()(const Part& part) {
+    const std::string title = inline_text(joined(mapped(part.title, &Words::text), ""));
+    const std::string badges = inline_text(joined(mapped(part.badges, &Words::text), ", "));
+    if (part.type == Part::Type::verdict) {
+      text += "**" + title + "**\n\n";
+    } else if (part.type == Part::Type::section) {
+      text += "### " + title + "\n\n";
+    } else if (part.type == Part::Type::entry) {
+      text += "#### " + badges + (badges.empty() ? "" : ": ") + title + "\n\n";
+    }
+    if (part.type != Part::Type::details) {
+      write(part.content);
+    }
+  }
+};
 
 }  // namespace
 
 std::string to_markdown(const Report& report) {
   constexpr std::array kStatusWords{"nothing to act on", "findings to act on", "bad input",
                                     "not checked in full"};
-  std::string text = fmt::format("## hllcheck {}: {}\n\nResult: {}\n\n", report.command,
-                                 kStatusWords.at(static_cast<std::size_t>(report.status())),
-                                 inline_text(report.headline));
-  std::vector<Row> rows;
-  for (const Answer& answer : report.verdict) {
-    rows.push_back({answer.question, answer.answer, answer.basis});
-  }
-  text += markdown_table({"check", "result", "basis"}, rows);
-  rows.clear();
-  for (const TargetReport& target : report.targets) {
-    rows.push_back({target.name, target.version, target.profile});
-  }
-  text += markdown_table({"target", "version", "profile"}, rows);
-  for (const Table& table : report.tables) {
-    text += "### " + inline_text(table.title) + "\n\n" + markdown_table(table.columns, table.rows);
-  }
-  const std::vector<std::span<const Finding>> causes = causes_in(report.findings);
-  text += causes.empty() ? "" : "### Findings\n\n";
-  std::for_each_n(causes.begin(), std::min(causes.size(), kMostMarkdownItems),
-                  [&](std::span<const Finding> cause) { text += markdown_cause(cause, report); });
-  return text + and_the_rest(causes.size()) + markdown_list("Gaps", gap_lines(report)) +
-         markdown_list("Warnings", titles_of(report.warnings)) +
-         markdown_list("In the baseline, but passing now", unexpected_pass_lines(report)) +
-         markdown_list("Known from the baseline", titles_of(report.known)) +
-         markdown_list("Notes", report.notes) + markdown_list("Not tested", report.not_tested);
+  MarkdownWriter writer{fmt::format("## hllcheck {}: {}\n\n", report.command,
+                                    kStatusWords.at(static_cast<std::size_t>(report.status())))};
+  writer.write(
+      ReportParts(report, {.crash_cases = CrashCases::none, .most_keys = kMostMarkdownItems})
+          .whole());
+  return writer.text;
 }
 
 }  // namespace hllcheck::harness

@@ -85,15 +85,6 @@ void Page::table(std::size_t indent, const std::vector<Row>& rows) {
   }
 }
 
-void Page::list(const std::string& title, const std::vector<std::string>& items) {
-  if (!items.empty()) {
-    heading(title);
-  }
-  for (const std::string& item : items) {
-    paragraph(2, "- " + item);
-  }
-}
-
 bool output_takes_colour() {
   return isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() &&
          environment("TERM") != "dumb";

@@ -1,23 +1,9 @@
 // Text for a terminal. Whatever is put on a page stays text: only the page itself adds escapes.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include "harness/report/document.hpp"
 
 namespace hllcheck::harness {
-
-enum class Tone { plain, strong, faint, good, bad, warn };
-
-struct Words {
-  std::string text;
-  Tone tone = Tone::plain;
-
-  Words(std::string words, Tone in_tone = Tone::plain) : text(std::move(words)), tone(in_tone) {}
-  Words(const char* words) : text(words) {}
-};
-
-using Row = std::vector<Words>;
 
 /// Whose cases a page shows, among the findings that may be vulnerabilities.
 enum class CrashCases { all, new_in_change, none };
@@ -36,8 +22,8 @@ class Page {
   void block(std::size_t indent, std::string_view lines, Tone tone = Tone::plain);
   /// With the columns lined up.
   void table(std::size_t indent, const std::vector<Row>& rows);
-  /// Nothing at all if there are no items.
-  void list(const std::string& title, const std::vector<std::string>& items);
+  /// All of it but its figures and its details.
+  void add(const Document& document);
 
   [[nodiscard]] const std::string& text() const { return text_; }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
@@ -120,20 +121,22 @@ std::string gap_text(const Gap& gap) {
   return gap.what + ": " + gap.why + (gap.why.ends_with('.') ? "" : ".");
 }
 
-std::vector<std::string> gap_lines(const Report& report) {
-  std::vector<std::string> lines;
-  for (const Gap& gap : report.gaps) {
-    lines.push_back(gap_text(gap));
-  }
-  return lines;
+std::string amount_text(double amount) {
+  return amount < 10 ? fmt::format("{:.2f}", amount)
+                     : grouped(static_cast<std::uint64_t>(std::llround(amount)));
 }
 
-std::vector<std::string> unexpected_pass_lines(const Report& report) {
-  std::vector<std::string> lines;
-  for (const auto& [id, target] : report.unexpected_passes) {
-    lines.push_back(fmt::format("{} passes on {}, so the baseline need not list it.", id, target));
+Table cost_table(std::span<const Cost> costs, const std::string& from, const std::string& to) {
+  Table table{"Costs", {"of", from, to, "unit", "ratio"}};
+  for (const Cost& cost : costs) {
+    const Tone tone = cost.has_risen() ? Tone::bad : (cost.has_fallen() ? Tone::good : Tone::plain);
+    table.rows.push_back({cost.what,
+                          amount_text(cost.from),
+                          amount_text(cost.to),
+                          cost.unit,
+                          {fmt::format("{:.2f}", cost.ratio()), tone}});
   }
-  return lines;
+  return table;
 }
 
 }  // namespace hllcheck::harness

@@ -50,39 +50,9 @@ struct Answer {
   Tone tone = Tone::good;
 };
 
-struct Table {
-  std::string title;
-  std::vector<std::string> columns;
-  std::vector<Row> rows;
-};
-
-struct Curve {
-  std::string name;
-  std::vector<std::pair<double, double>> points;
-};
-
-/// Only the HTML page draws it.
-struct Plot {
-  std::string title;
-  std::string x_label;
-  std::string y_label;
-  std::vector<Curve> curves;
-  bool x_is_logarithmic = false;
-  /// If not 0, bands of one, two and three times this are shaded around y = 0.
-  double sigma = 0;
-  /// Each point stands alone.
-  bool is_scatter = false;
-};
-
 struct Section {
-  struct Item {
-    Words words;
-    /// What to do about it.
-    std::vector<Remedy> remedies;
-  };
-
   std::string title;
-  std::vector<Item> items;
+  std::vector<Words> items;
   bool is_numbered = false;
 };
 
@@ -101,6 +71,9 @@ struct Report : Results {
   std::vector<Section> appendices;
 
   std::vector<Answer> verdict;
+  /// Facts that only this command has. Each is a field of the JSON report, and if it has words, a
+  /// line under the verdict in every other format.
+  std::vector<Remark> remarks;
   std::vector<TargetReport> targets;
   std::vector<CheckResult> checks;
   /// Ids that the baseline lists, and that passed: each with its target.
@@ -140,7 +113,11 @@ std::string evidence_text(const Finding& finding);
 std::string finding_text(const Finding& finding);
 
 std::string gap_text(const Gap& gap);
-std::vector<std::string> gap_lines(const Report& report);
-std::vector<std::string> unexpected_pass_lines(const Report& report);
+
+/// "0.42", "31" or "12,304"
+std::string amount_text(double amount);
+
+Table cost_table(std::span<const Cost> costs, const std::string& from = "before",
+                 const std::string& to = "now");
 
 }  // namespace hllcheck::harness

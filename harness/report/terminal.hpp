@@ -1,26 +1,29 @@
-// The parts of a report, for a terminal.
 #pragma once
 
-#include <span>
-
-#include "harness/report/page.hpp"
-#include "harness/report/report.hpp"
+#include "harness/report/report_parts.hpp"
 
 namespace hllcheck::harness {
 
-/// The headline; then the reasons and sections of a decision, or else the answers.
-void print_verdict(Page& page, const Report& report);
-void print_answers(Page& page, const Report& report);
-
-/// `roles` labels the first targets, as OLD and NEW do.
-void print_targets(Page& page, const Report& report, std::span<const std::string> roles = {});
-
-/// One entry a cause, from findings in the order of sort_findings().
-void print_findings(Page& page, std::span<const Finding> findings,
-                    std::span<const MoreFindings> more = {});
-
-void print_tables(Page& page, const Report& report);
-/// Known findings, quirks, notes, and what was not tested.
-void print_remarks(Page& page, const Report& report);
+inline void print_verdict(Page& page, const Report& report) {
+  page.add(ReportParts(report, page).verdict());
+}
+inline void print_targets(Page& page, const Report& report,
+                          std::span<const std::string> roles = {}) {
+  page.add(ReportParts(report, page).targets(roles));
+}
+inline void print_findings(Page& page, std::span<const Finding> findings,
+                           std::span<const MoreFindings> more = {}) {
+  Report report;
+  report.more_findings.assign(more.begin(), more.end());
+  Part part = std::get<Part>(ReportParts(report, page).findings("", findings).at(0).value);
+  part.type = Part::Type::verdict;
+  page.add({part});
+}
+inline void print_tables(Page& page, const Report& report) {
+  page.add(ReportParts(report, page).tables());
+}
+inline void print_remarks(Page& page, const Report& report) {
+  page.add(ReportParts(report, page).remarks());
+}
 
 }  // namespace hllcheck::harness

@@ -1,0 +1,296 @@
+#include "harness/report/report_parts.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include "harness/base/text.hpp"
+#include "harness/system/crash_log.hpp"
+
+namespace hllcheck::harness {
+namespace {
+
+Document part_of(Part::Type type, const std::string& title, Document content) {
+  return content.empty() ? Document() : Document{Part{type, {title}, std::move(content)}};
+}
+
+Document section_of(const std::string& title, Document content) {
+  return part_of(Part::Type::section, title, std::move(content));
+}
+
+template <typename Items>
+Document list_of(const std::string& title, const Items& items, bool is_numbered = false) {
+  return items.empty() ? Document()
+                       : section_of(title, {List{{items.begin(), items.end()}, is_numbered}});
+}
+
+Document sections_of(std::span<const Section> sections) {
+  Document all;
+  for (const Section& section : sections) {
+    extend(all, list_of(section.title, section.items, section.is_numbered));
+  }
+  return all;
+}
+
+Paragraph faint_line(std::string text) { return {{std::move(text), Tone::faint}, false}; }
+
+Table answers_of(const Report& report) {
+  Table table{.columns = {"check", "result", "basis"}, .layout = Table::Layout::without_headings};
+  for (const Answer& answer : report.verdict) {
+    table.rows.push_back(
+        {answer.question, {answer.answer, answer.tone}, {answer.basis, Tone::faint}});
+  }
+  return table;
+}
+
+Document results_of_checks(const Report& report) {
+  Table table{.columns = {"requirement", "says", "target", "result", "detail"}};
+  for (const CheckResult& check : report.checks) {
+    table.rows.push_back({check.id,
+                          check.sentence,
+                          check.target,
+                          {std::string(name(check.result)), tone_of(check.result)},
+                          check.detail});
+  }
+  return part_of(Part::Type::details, "The result of every requirement",
+                 table.rows.empty() ? Document() : Document{table});
+}
+
+Document figures_of(const Report& report) {
+  Document all(report.plots.begin(), report.plots.end());
+  if (!report.costs.empty()) {
+    all.insert(all.begin(), CostChart{report.costs});
+  }
+  return all;
+}
+
+Document record_of_the_run(const Report& report) {
+  std::vector<std::string> facts{
+      "hllcheck " HLLCHECK_VERSION,
+      fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr))),
+      fmt::format("{:.1f} seconds", report.seconds)};
+  if (report.seed) {
+    facts.push_back(fmt::format("seed {}", *report.seed));
+  }
+  for (const auto& [what, count] : report.counts) {
+    std::string words = what;
+    std::ranges::replace(words, '_', ' ');
+    facts.push_back(words + ": " + grouped(count));
+  }
+  return section_of("This run", {Paragraph{{joined(facts, " · "), Tone::faint}}});
+}
+
+}  // namespace
+
+Document joined(std::initializer_list<Document> parts) {
+  Document all;
+  for (const Document& part : parts) {
+    extend(all, part);
+  }
+  return all;
+}
+
+Document ReportParts::verdict() const {
+  const Words headline{"Verdict: " + report_.headline,
+                       report_.tone.value_or(tone_of(report_.status()))};
+  const std::string targets =
+      decides() ? "" : " " + joined(mapped(report_.targets, &TargetReport::name), ", ");
+  Part head{Part::Type::verdict, {headline}, {}, {"hllcheck " + report_.command + targets}};
+  head.content.push_back(decides() ? Block(List{report_.reasons}) : answers_of(report_));
+  for (const Remark& remark : report_.remarks) {
+    head.content.emplace_back(Paragraph{remark.words});
+  }
+  Document all{std::move(head)};
+  if (report_.choices) {
+    Table choices = *report_.choices;
+    choices.layout = Table::Layout::row_by_row;
+    extend(all, section_of(choices.title, {choices}));
+  }
+  extend(all, sections_of(report_.sections));
+  if (decides()) {
+    all.emplace_back(Paragraph{{report_.scope, Tone::faint}});
+  }
+  return all;
+}
+
+Document ReportParts::answers(const char* title) const {
+  return section_of(title, {answers_of(report_)});
+}
+
+Document ReportParts::keys_of(std::span<const Finding> cause) const {
+  const Finding& lead = cause.front();
+  const auto side = [](const Side& one) { return one.who + ": " + one.what; };
+  Table keys{.columns = {"key", lead.expected.who, lead.actual.who, ""},
+             .layout = Table::Layout::indented};
+  for (const Finding& finding : cause.first(std::min(cause.size(), detail_.most_keys))) {
+    Row row{place_of_key(finding),
+            finding.expected.what,
+            finding.actual.what,
+            {circumstances_of(finding), Tone::faint}};
+    if (detail_.is_brief) {  // there are no headings to name the sides
+      row[1] = finding.change ? side(finding.expected) : finding.actual.what;
+      row[2] = finding.change ? side(finding.actual) : "";
+    }
+    keys.rows.push_back(std::move(row));
+  }
+  const std::size_t more =
+      cause.size() + count_of(report_.more_findings, lead.id) - keys.rows.size();
+  return {std::move(keys),
+          faint_line("id:   " + lead.id +
+                     (more > 0 ? fmt::format(" (--json lists {} more)", grouped(more)) : ""))};
+}
+
+Document ReportParts::case_of(const Finding& finding) const {
+  constexpr std::size_t kLongestBriefCase = 2000;
+  constexpr std::size_t kLinesOfALongCase = 6;
+  const bool may_show =
+      detail_.crash_cases == CrashCases::all ||
+      (detail_.crash_cases == CrashCases::new_in_change && finding.is_absent_on_base);
+  if (is_dangerous(finding.signature) && !may_show) {
+    return {Code{"(It may be a vulnerability, so its case is only in --out and --json.)"}};
+  }
+  std::string text = detail_.is_brief
+                         ? to_text(finding.evidence.shown_by.content) + finding.evidence.dialogue
+                         : evidence_text(finding);
+  if (detail_.is_brief && text.size() > kLongestBriefCase) {
+    const std::vector<std::string_view> lines = lines_of(text);
+    const auto last = std::span(lines).last(std::min(lines.size(), kLinesOfALongCase));
+    text = joined(mapped(last, [](std::string_view line) { return abridged(line, 94); }), "\n") +
+           "\n(cut short; --out and --json give the whole case)";
+  }
+  return text.empty() ? Document() : Document{Code{text}};
+}
+
+Document ReportParts::evidence_of(std::span<const Finding> cause) const {
+  const Finding& lead = cause.front();
+  Document all = case_of(lead);
+  Sides sides{{{lead.expected.who, lead.expected.what}, {lead.actual.who, lead.actual.what}}};
+  if (lead.change == Change::fixes) {
+    std::swap(sides.rows[0], sides.rows[1]);  // an audit always shows the old version first
+  }
+  all.emplace_back(std::move(sides));
+  if (detail_.is_brief && lead.signature.kind == Kind::crash) {
+    for (const std::string& line : telling_lines(lead.evidence.log)) {
+      all.emplace_back(faint_line("log: " + abridged(line, 160)));
+    }
+  } else if (!lead.evidence.log.empty()) {
+    extend(all, part_of(Part::Type::details, "The server's log", {Code{lead.evidence.log}}));
+  }
+  for (const Finding& finding : cause) {
+    all.emplace_back(faint_line(fmt::format(
+        "{} {} {}", &finding == &lead ? "id:  " : "also:", finding.id, circumstances_of(finding))));
+  }
+  return all;
+}
+
+Part ReportParts::entry_for(std::span<const Finding> cause) const {
+  constexpr std::array kChanges{"new", "in both versions", "changes", "fixed by the move"};
+  const Finding& lead = cause.front();
+  Part entry{Part::Type::entry,
+             {{full_title(lead), Tone::strong}},
+             {Paragraph{needs_text(lead)}},
+             {{std::string(name(lead.severity)), tone_of(lead)}}};
+  if (lead.change && !detail_.is_brief) {  // a terminal has a section for each
+    entry.badges.emplace_back(kChanges.at(static_cast<std::size_t>(*lead.change)),
+                              lead.change == Change::fixes ? Tone::good : Tone::plain);
+  }
+  entry.content.emplace_back(List{mapped(lead.remedies, [](const Remedy& remedy) {
+    return Words(remedy_text(remedy), remedy.verified ? Tone::good : Tone::plain);
+  })});
+  extend(entry.content, lead.is_of_stored_key()
+                            ? keys_of(cause)
+                            : part_of(Part::Type::fold, decides() ? "The case and its ids" : "",
+                                      evidence_of(cause)));
+  return entry;
+}
+
+Document ReportParts::findings(const char* title, std::span<const Finding> some) const {
+  return section_of(title, mapped(causes_in(some), [&](std::span<const Finding> cause) {
+                      return Block(entry_for(cause));
+                    }));
+}
+
+Document ReportParts::tables() const {
+  return mapped(report_.tables,
+                [](const Table& table) { return section_of(table.title, {table})[0]; });
+}
+
+Document ReportParts::targets(std::span<const std::string> roles) const {
+  const bool detects = report_.command == "audit" || report_.command == "fuzz";
+  Document entries;
+  for (const TargetReport& target : report_.targets) {
+    const bool is_nearest = detects && target.profile != kGenericProfile;
+    std::vector about{
+        target.version,
+        target.profile.empty()
+            ? ""
+            : (is_nearest ? "nearest profile " : "judged under profile ") + target.profile};
+    std::erase(about, "");
+    Table advisories{.columns = {"advisory", "verdict", "evidence"},
+                     .layout = Table::Layout::without_headings};
+    for (const Advisory& advisory : target.advisories) {
+      advisories.rows.push_back({advisory.id,
+                                 {std::string(name(advisory.exposure)), tone_of(advisory.exposure)},
+                                 {advisory.evidence, Tone::faint}});
+    }
+    Part entry{Part::Type::entry,
+               {entries.size() < roles.size() ? roles[entries.size()] + " " : "",
+                {target.name, Tone::strong},
+                about.empty() ? "" : " (" + joined(about, "; ") + ")"},
+               {std::move(advisories)}};
+    if (!detail_.is_brief && !target.sha256.empty()) {
+      entry.content.emplace_back(faint_line("SHA-256: " + target.sha256));
+    }
+    entries.emplace_back(std::move(entry));
+  }
+  return section_of("Targets", std::move(entries));
+}
+
+Document ReportParts::gaps() const {
+  return list_of("Gaps: asked for, but not examined", mapped(report_.gaps, gap_text));
+}
+
+Document ReportParts::known() const {
+  const auto line_for = [&](const Finding& one) {
+    const std::string title =
+        ": " + full_title(one) + (one.evidence.key ? ": " + place_of_key(one) : "");
+    return fmt::format("{} on {}{} {}", one.id, joined(one.targets, ", "),
+                       detail_.is_brief ? "" : title, circumstances_of(one));
+  };
+  const auto unexpected_pass = [](const auto& pass) {
+    return fmt::format("{} passes on {}, so the baseline need not list it.", pass.first,
+                       pass.second);
+  };
+  return joined({list_of("Known already", mapped(report_.known, line_for)),
+                 part_of(Part::Type::details, "The evidence for them",
+                         detail_.is_brief ? Document() : findings("Known findings", report_.known)),
+                 list_of("Unexpected passes", mapped(report_.unexpected_passes, unexpected_pass))});
+}
+
+Document ReportParts::remarks() const {
+  return joined({sections_of(report_.appendices), gaps(), known(),
+                 findings("Warnings", report_.warnings),
+                 findings("Quirks that both share", report_.quirks),
+                 list_of("Notes", report_.notes), list_of("Not tested", report_.not_tested)});
+}
+
+Document ReportParts::whole() const {
+  // A report that ends in a decision shows only that at first.
+  const auto fold = [&](const char* title, std::initializer_list<Document> parts) {
+    return part_of(Part::Type::fold, decides() ? title : "", joined(parts));
+  };
+  const bool is_complete = report_.not_tested.empty() && report_.gaps.empty();
+  return joined(
+      {verdict(),
+       fold("What was compared", {decides() ? answers("What was compared") : Document(), gaps()}),
+       fold("Each finding, with its evidence",
+            {findings(), findings("Warnings", report_.warnings)}),
+       fold("Costs, moving the data, and accuracy", {tables(), figures_of(report_)}),
+       fold("Targets, advisories, and what was not tested",
+            {sections_of(report_.appendices), targets(), results_of_checks(report_), known(),
+             findings("Quirks that both share", report_.quirks), list_of("Notes", report_.notes),
+             list_of("Not tested", is_complete ? std::vector<std::string>{"Nothing was left out."}
+                                               : report_.not_tested),
+             record_of_the_run(report_)})});
+}
+
+}  // namespace hllcheck::harness
