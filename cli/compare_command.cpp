@@ -5,24 +5,8 @@
 namespace hllcheck::cli {
 namespace {
 
-Status run_compare(CompareOptions call, const BaselineFiles& files, Output& output) {
-  const Baselines baselines(files);
-  call.most_keys = keys_to_list(call.most_keys, files);
-  if (!call.repair.empty()) {
-    claim_output(call.repair);
-  }
-  const MoveReport result = compare(call, baselines.baseline(), output.progress());
-  print_comparison(output.page(), result.report);
-  baselines.add_to(output, result.report);
-  return output.finish(result.json, result.report);
-}
-
 Action define_compare(CLI::App& command, OutputOptions& output) {
   const auto call = std::make_shared<CompareOptions>();
-  const auto files = std::make_shared<BaselineFiles>();
-
-  call->source.timeout = kDefaultTimeout;
-  command.footer(kSourcesHelp);
   command.add_option("OLD", call->old_name, "The source from which the keys were moved")
       ->each(note_named_input)
       ->required()
@@ -33,7 +17,7 @@ Action define_compare(CLI::App& command, OutputOptions& output) {
       ->each(note_named_input)
       ->required()
       ->type_name("");
-  add_source(command, call->source, call->most_keys);
+  add_source(command, *call, call->most_keys);
   command
       .add_option("--rename", call->renames,
                   "Keys that began with OLD now begin with NEW; it can be repeated")
@@ -53,11 +37,7 @@ Action define_compare(CLI::App& command, OutputOptions& output) {
       .add_option("--repair", call->repair,
                   "Write a script for redis-cli that brings back what was lost; it is not run")
       ->type_name("FILE");
-  add_baseline(command, *files);
-  add_reports(command, output);
-  add_timeout(command, call->source.timeout);
-  add_access(command, call->source.access);
-  return [call, files](Output& chosen) { return run_compare(*call, *files, chosen); };
+  return data_action(command, output, call, compare, print_comparison);
 }
 
 const Registration kCompareCommand(45, {"compare", "Did every HyperLogLog survive the move?",

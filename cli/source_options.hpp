@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "conformance/data/source/source.hpp"
+#include "conformance/data/source/open_source.hpp"
 
 namespace hllcheck::cli {
 
@@ -13,11 +13,6 @@ inline constexpr const char* kSourcesHelp = R"(A source is one of:
   FILE?db=N                      one database of a backup
   redis://, rediss://, unix://   a server, a node of a cluster or a Sentinel, which is only read
   valkey://, valkeys://          the same)";
-
-/// A baseline that is written must have every key, or the next run would find the rest.
-inline std::size_t keys_to_list(std::size_t most_keys, const BaselineFiles& files) {
-  return files.write_baseline.empty() ? most_keys : ~std::size_t{0};
-}
 
 inline void add_source(CLI::App& command, SourceOptions& source, std::size_t& most_keys) {
   command
@@ -30,6 +25,32 @@ inline void add_source(CLI::App& command, SourceOptions& source, std::size_t& mo
                             "Ask a server for at most this many keys a second; 0 for no limit");
   add_number<std::size_t>(command, "--max-keys", most_keys, 1, 1'000'000'000,
                           "Keys to list for each kind of finding");
+}
+
+/// Adds the options that scan and compare end with, and returns the action that runs the command.
+template <typename Options>
+Action data_action(CLI::App& command, OutputOptions& reports, const std::shared_ptr<Options>& call,
+                   DataReport (*run)(const Options&, const Baseline&),
+                   void (*print)(Page&, const Report&)) {
+  const auto files = std::make_shared<BaselineFiles>();
+  command.footer(kSourcesHelp);
+  add_baseline(command, *files);
+  add_reports(command, reports);
+  add_timeout(command, call->timeout);
+  add_access(command, call->access);
+  return [=](Output& output) {
+    const Baselines baselines(*files);
+    Options options = output.with_progress(*call);
+    // A baseline that is written must list every key, or the next run would report the rest.
+    options.most_keys = files->write_baseline.empty() ? options.most_keys : ~std::size_t{0};
+    if (!options.repair.empty()) {
+      claim_output(options.repair);
+    }
+    const DataReport result = run(options, baselines.baseline());
+    print(output.page(), result.report);
+    baselines.add_to(output, result.report);
+    return output.finish(result.json, result.report);
+  };
 }
 
 }  // namespace hllcheck::cli

@@ -3,14 +3,10 @@
 #include <fmt/format.h>
 #include <uriparser/Uri.h>
 
-#include <algorithm>
 #include <array>
-#include <charconv>
 #include <regex>
 
-#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/replies.hpp"
 #include "harness/net/info.hpp"
 #include "harness/net/socket.hpp"
 #include "harness/system/files.hpp"
@@ -37,17 +33,17 @@ std::optional<std::string_view> cut_at(std::string_view& text, char mark) {
 }
 
 // A mistyped address may have its password anywhere, so no message repeats a part of it.
-[[noreturn]] void refuse_address(std::string_view bug) {
+[[noreturn]] void refuse_address(std::string_view problem) {
   throw InputError(
-      fmt::format("{}. The form is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]", bug));
+      fmt::format("{}. The form is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]", problem));
 }
 
 template <typename Number>
-void read_address_number(std::string_view digits, const char* what, Number& number) {
-  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (result.ec != std::errc{} || result.ptr != digits.data() + digits.size()) {
-    refuse_address(fmt::format("the {} of an address is not a number in range", what));
+Number address_number(std::string_view digits, const char* what) {
+  if (const std::optional<Number> number = parse_decimal<Number>(digits)) {
+    return *number;
   }
+  refuse_address(fmt::format("the {} of an address is not a number in range", what));
 }
 
 void read_query(const std::string& query, Address& address) {
@@ -61,7 +57,7 @@ void read_query(const std::string& query, Address& address) {
     const std::string_view key = field->key;
     const std::string value = field->value != nullptr ? field->value : "";
     if (key == "db") {
-      read_address_number(value, "database", address.database.emplace());
+      address.database = address_number<std::uint32_t>(value, "database");
     } else if (key == "user" || key == "username") {
       address.user = value;
     } else if (key == "password") {
@@ -87,10 +83,10 @@ void read_host(std::string_view rest, Address& address) {
   }
   address.host = percent_decoded(text_of(uri.hostText));
   if (uri.portText.first != nullptr) {
-    read_address_number(text_of(uri.portText), "port", address.port);
+    address.port = address_number<std::uint16_t>(text_of(uri.portText), "port");
   }
   if (uri.pathHead != nullptr && !text_of(uri.pathHead->text).empty()) {
-    read_address_number(text_of(uri.pathHead->text), "database", address.database.emplace());
+    address.database = address_number<std::uint32_t>(text_of(uri.pathHead->text), "database");
   }
 }
 

@@ -1,26 +1,56 @@
 #include "harness/net/info.hpp"
 
-#include <charconv>
-
 #include "harness/base/text.hpp"
 
 namespace hllcheck::harness {
+namespace {
 
-std::string info_field(std::string_view info, const std::string& field) {
+std::string_view raw_info_field(std::string_view info, const std::string& field) {
+  const std::string start = field + ":";
   for (const std::string_view line : lines_of(info)) {
-    if (line.starts_with(field + ":")) {
-      return printable(abridged(line.substr(field.size() + 1), 40));
+    if (line.starts_with(start)) {
+      return line.substr(start.size());
     }
   }
   return "";
 }
 
+std::uint64_t figure_in(std::string_view figures, const std::string& name) {
+  const std::string text = "," + std::string(figures);
+  const std::size_t at = text.find("," + name + "=");
+  return at == std::string::npos ? 0 : std::strtoull(&text[at + name.size() + 2], nullptr, 10);
+}
+
+std::optional<std::uint64_t> leading_number(std::string_view text) {
+  return parse_decimal<std::uint64_t>(text.substr(0, text.find_first_not_of("0123456789")));
+}
+
+}  // namespace
+
+std::string info_field(std::string_view info, const std::string& field) {
+  return printable(abridged(raw_info_field(info, field), 40));
+}
+
 std::optional<std::uint64_t> info_number(std::string_view info, const std::string& field) {
-  const std::string text = info_field(info, field);
-  std::uint64_t number = 0;
-  const bool is_number =
-      std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc{};
-  return is_number ? std::optional(number) : std::nullopt;
+  return leading_number(raw_info_field(info, field));
+}
+
+std::uint64_t info_figure(std::string_view info, const std::string& field,
+                          const std::string& name) {
+  return figure_in(raw_info_field(info, field), name);
+}
+
+std::map<std::uint32_t, DatabaseSize> keyspace_in(std::string_view info) {
+  std::map<std::uint32_t, DatabaseSize> sizes;
+  for (const std::string_view line : lines_of(info)) {
+    if (const auto number =
+            line.starts_with("db") ? leading_number(line.substr(2)) : std::nullopt) {
+      const std::string_view figures = line.substr(line.find(':') + 1);
+      sizes[static_cast<std::uint32_t>(*number)] = {figure_in(figures, "keys"),
+                                                    figure_in(figures, "expires")};
+    }
+  }
+  return sizes;
 }
 
 std::string version_in(std::string_view info) {
@@ -40,13 +70,7 @@ std::optional<std::string> setting_of(const Ask& ask, const std::string& name) {
 }
 
 std::optional<std::uint64_t> sparse_limit_of(const Ask& ask) {
-  const std::optional<std::string> text = setting_of(ask, "hll-sparse-max-bytes");
-  std::uint64_t limit = 0;
-  if (!text ||
-      std::from_chars(text->data(), text->data() + text->size(), limit).ec != std::errc{}) {
-    return std::nullopt;
-  }
-  return limit;
+  return leading_number(setting_of(ask, "hll-sparse-max-bytes").value_or(""));
 }
 
 bool keeps_data_elsewhere(const Ask& ask, const fs::path& folder) {

@@ -1,8 +1,10 @@
 // What a server says of itself, in INFO and CONFIG GET.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,9 +19,30 @@ inline constexpr Duration kQuestionTimeout{5000};
 /// A key that hllcheck never writes.
 inline constexpr const char* kAbsentKey = "hllcheck:never";
 
-/// Empty if there is none.
+/// Nothing unless all of the text is a number in the range of the type.
+template <typename Number>
+std::optional<Number> parse_decimal(std::string_view text) {
+  const char* end = text.data() + text.size();
+  Number number = 0;
+  const bool is_number =
+      std::from_chars(text.data(), end, number) == std::from_chars_result{end, {}};
+  return is_number ? std::optional(number) : std::nullopt;
+}
+
+/// The value of a field of INFO, shortened and safe to show. Empty if there is no such field.
 std::string info_field(std::string_view info, const std::string& field);
 std::optional<std::uint64_t> info_number(std::string_view info, const std::string& field);
+
+/// One figure of a field such as "cmdstat_get:calls=5,usec=9"; 0 if it is not there.
+std::uint64_t info_figure(std::string_view info, const std::string& field, const std::string& name);
+
+struct DatabaseSize {
+  std::uint64_t keys = 0;
+  std::uint64_t expires = 0;
+};
+
+/// The Keyspace section, by the number of the database.
+std::map<std::uint32_t, DatabaseSize> keyspace_in(std::string_view info);
 
 /// Such as "valkey 9.1.0"; empty if INFO does not say.
 std::string version_in(std::string_view info);

@@ -13,17 +13,25 @@
 #include <mutex>
 
 #include "harness/system/sandbox.hpp"
-#include "harness/system/waiting.hpp"
 
 namespace hllcheck::harness {
 namespace {
 
 Descriptor open_socket(int family) {
-  return {socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open a socket"};
+  Descriptor opened(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open a socket");
+  if (const int on = 1; family != AF_UNIX) {
+    setsockopt(opened.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  }
+  return opened;
 }
 
 sockaddr_in loopback(std::uint16_t port) {
   return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
+}
+
+bool binds(const Descriptor& socket, std::uint16_t port) {
+  const sockaddr_in address = loopback(port);
+  return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
 std::uint16_t local_port(const Descriptor& socket) {
@@ -55,8 +63,6 @@ std::optional<Descriptor> connect_to(const Endpoint& endpoint) {
     return connects(socket, address) ? std::optional(std::move(socket)) : std::nullopt;
   }
   Descriptor socket = open_socket(AF_INET);
-  const int on = 1;
-  setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   // While no one listens, TCP can connect a socket to itself.
   const bool connected =
       connects(socket, loopback(endpoint.port)) && local_port(socket) != endpoint.port;
@@ -74,8 +80,6 @@ Descriptor connect_to_host(const std::string& host, std::uint16_t port, Deadline
   int error = 0;
   for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
     Descriptor socket = open_socket(address->ai_family);
-    const int on = 1;
-    setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     error = connect(socket.get(), address->ai_addr, address->ai_addrlen) == 0 ? 0 : errno;
     if (error == EINPROGRESS) {
       error = ETIMEDOUT;
@@ -94,10 +98,7 @@ std::uint16_t free_cluster_port() {
   for (int tries = 0; tries < 1000; ++tries) {
     const std::uint16_t bus = free_port();
     const auto port = static_cast<std::uint16_t>(bus - kClusterBusOffset);
-    const sockaddr_in address = loopback(port);
-    if (bus > kClusterBusOffset + 1024 &&
-        bind(open_socket(AF_INET).get(), reinterpret_cast<const sockaddr*>(&address),
-             sizeof address) == 0) {
+    if (bus > kClusterBusOffset + 1024 && binds(open_socket(AF_INET), port)) {
       return port;
     }
   }
@@ -111,8 +112,7 @@ std::uint16_t free_port() {
   const std::lock_guard lock(mutex);
   for (;;) {
     const Descriptor socket = open_socket(AF_INET);
-    const sockaddr_in any = loopback(0);
-    if (bind(socket.get(), reinterpret_cast<const sockaddr*>(&any), sizeof any) != 0) {
+    if (!binds(socket, 0)) {
       throw CheckError("cannot find a free loopback port: " + system_reason());
     }
     const std::uint16_t port = local_port(socket);

@@ -1,15 +1,14 @@
-#include "harness/net/tls.hpp"
-
+// TLS for connections, with OpenSSL.
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 #include <poll.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
 #include "harness/base/text.hpp"
+#include "harness/net/connection.hpp"
 
 namespace hllcheck::harness {
 namespace {

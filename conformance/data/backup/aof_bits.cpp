@@ -16,11 +16,11 @@ struct BitField {
 };
 
 BitField field_at(std::string_view type, std::string_view offset) {
-  const auto width = static_cast<std::uint64_t>(number_in(type.substr(type.empty() ? 0 : 1)));
+  const auto width = unsigned_in(type.substr(type.empty() ? 0 : 1));
   const bool is_index = offset.starts_with('#');
-  const auto place = static_cast<std::uint64_t>(number_in(offset.substr(is_index ? 1 : 0)));
+  const auto place = unsigned_in(offset.substr(is_index ? 1 : 0));
   if (width == 0 || width > 64 || place >= 8 * kLongestString) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
   return {is_index ? place * width : place, width, (type[0] | 0x20) == 'i'};
 }
@@ -33,7 +33,7 @@ bool reach(HeldKey& string, const BitField& field) {
     return true;
   }
   if (field.first / 8 < hll::kHeaderSize) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
   string.bytes.resize(std::min<std::uint64_t>(string.bytes.size(), field.first / 8));
   return false;
@@ -95,18 +95,18 @@ const std::map<std::string, int (*)(SourceBytes)> kBitOperations{
 
 }  // namespace
 
-void follow_setbit(HeldKey& string, LoggedWords words) {
+void replay_setbit(HeldKey& string, LoggedWords words) {
   change_field(string, hll::Command{"SET", "u1", words[2], words[3]}, "WRAP");
 }
 
-void follow_bitfield(HeldKey& string, LoggedWords words) {
+void replay_bitfield(HeldKey& string, LoggedWords words) {
   std::string_view overflow = "WRAP";
   for (words = words.subspan(2); !words.empty();) {
     const std::string name = upper_case(words[0]);
     const bool writes = name == "SET" || name == "INCRBY";
     const std::size_t length = writes ? 4 : (name == "GET" ? 3 : 2);
     if (length > words.size() || (length == 2 && name != "OVERFLOW")) {
-      throw Unfollowable();
+      throw CannotReplay();
     }
     if (writes) {
       change_field(string, words, overflow);
@@ -117,10 +117,10 @@ void follow_bitfield(HeldKey& string, LoggedWords words) {
   }
 }
 
-HeldKey follow_bitop(std::string_view operation, std::span<const HeldKey* const> sources) {
+HeldKey replay_bitop(std::string_view operation, std::span<const HeldKey* const> sources) {
   const auto found = kBitOperations.find(upper_case(operation));
   if (found == kBitOperations.end()) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
   HeldKey result;
   std::uint64_t known = kLongestString;

@@ -2,18 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
-#include "conformance/data/backup/rdb_fields.hpp"
+#include "conformance/data/backup/rdb.hpp"
 #include "harness/base/text.hpp"
+#include "harness/net/info.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
 [[noreturn]] void refuse_log(const Input& input, bool is_cut) {
-  throw BadBackup(fmt::format("{} is truncated or damaged: {}, at byte {}", input.name(),
-                              is_cut ? "it ends within a command" : "a command is malformed",
-                              grouped(input.offset())));
+  throw damaged_file(
+      input.name(),
+      fmt::format("{}, at byte {}", is_cut ? "it ends within a command" : "a command is malformed",
+                  grouped(input.offset())));
 }
 
 // Without its CRLF.
@@ -29,14 +29,13 @@ std::string_view peek_line(Input& input) {
 
 std::uint64_t take_length(Input& input, char mark) {
   const std::string_view line = peek_line(input);
-  const char* end = line.data() + line.size();
-  std::uint64_t length = 0;
-  if (!line.starts_with(mark) || line.size() == 1 ||
-      std::from_chars(line.data() + 1, end, length) != std::from_chars_result{end, {}}) {
+  const auto length =
+      line.starts_with(mark) ? parse_decimal<std::uint64_t>(line.substr(1)) : std::nullopt;
+  if (!length) {
     refuse_log(input, false);
   }
   input.advance(line.size() + 2);
-  return within_limit(length, input);
+  return within_limit(*length, input);
 }
 
 // It grows with what is there, not with what the length claims.

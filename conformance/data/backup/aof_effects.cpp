@@ -4,7 +4,6 @@
 
 #include "conformance/data/backup/aof_bits.hpp"
 #include "conformance/data/backup/rdb.hpp"
-#include "conformance/data/value/slots.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck::conformance {
@@ -12,6 +11,32 @@ namespace {
 
 using Words = LoggedWords;
 using Type = HeldKey::Type;
+
+/// Each option with its last operand, or with its own name if it has none.
+using LoggedOptions = std::map<std::string_view, std::string_view>;
+using OptionNames = std::initializer_list<std::string_view>;
+
+// The known options are listed by their number of operands. An operand is never read as an option.
+LoggedOptions options_in(Words words, OptionNames flags, OptionNames with_one = {},
+                         OptionNames with_two = {}) {
+  LoggedOptions options;
+  const auto take = [&](OptionNames names, std::size_t operands) {
+    const auto* name =
+        std::ranges::find_if(names, [&](auto one) { return hll::same_word(words[0], one); });
+    if (name == names.end() || operands >= words.size()) {
+      return false;
+    }
+    options[*name] = words[operands];
+    words = words.subspan(1 + operands);
+    return true;
+  };
+  while (!words.empty()) {
+    if (!take(flags, 0) && !take(with_one, 1) && !take(with_two, 2)) {
+      throw CannotReplay();
+    }
+  }
+  return options;
+}
 
 std::uint32_t database_in(std::string_view word) {
   return static_cast<std::uint32_t>(number_in(word));
@@ -29,7 +54,7 @@ std::int64_t expiry_time(std::string_view unit, std::string_view word) {
 HeldKey* string_at(HeldKeys& keys, const std::string& key) {
   HeldKey* held = keys.find(key);
   if (held != nullptr && held->type == Type::other) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
   return held != nullptr && held->type == Type::string ? held : nullptr;
 }
@@ -46,7 +71,7 @@ void store(HeldKeys& keys, const std::string& key, const std::string& bytes,
   HeldKey string = keys.string_of(bytes);
   if (const HeldKey* before = options.contains("KEEPTTL") ? keys.find(key) : nullptr) {
     if (before->type == Type::other_or_gone && before->expires_at && string.is_value()) {
-      throw Unfollowable();
+      throw CannotReplay();
     }
     string.expires_at = before->expires_at;
   }
@@ -59,18 +84,8 @@ void store(HeldKeys& keys, const std::string& key, const std::string& bytes,
 }
 
 LoggedOptions set_options_in(Words words) {
-  return options_in(words, {{"NX", 0},
-                            {"XX", 0},
-                            {"GET", 0},
-                            {"KEEPTTL", 0},
-                            {"EX", 1},
-                            {"PX", 1},
-                            {"EXAT", 1},
-                            {"PXAT", 1},
-                            {"IFEQ", 1},
-                            {"IFNE", 1},
-                            {"IFDEQ", 1},
-                            {"IFDNE", 1}});
+  return options_in(words, {"NX", "XX", "GET", "KEEPTTL"},
+                    {"EX", "PX", "EXAT", "PXAT", "IFEQ", "IFNE", "IFDEQ", "IFDNE"});
 }
 
 void store_pairs(HeldKeys& keys, Words pairs, const LoggedOptions& options) {
@@ -79,7 +94,7 @@ void store_pairs(HeldKeys& keys, Words pairs, const LoggedOptions& options) {
   }
 }
 
-void log_set(HeldKeys& keys, Words words) {
+void replay_set(HeldKeys& keys, Words words) {
   const LoggedOptions options = set_options_in(words.subspan(3));
   if ((options.contains("NX") || words[0] == "SETNX") && string_at(keys, words[1]) != nullptr) {
     return;
@@ -87,63 +102,63 @@ void log_set(HeldKeys& keys, Words words) {
   store(keys, words[1], words[2], options);
 }
 
-void log_mset(HeldKeys& keys, Words words) { store_pairs(keys, words.subspan(1), {}); }
+void replay_mset(HeldKeys& keys, Words words) { store_pairs(keys, words.subspan(1), {}); }
 
-void log_msetex(HeldKeys& keys, Words words) {
-  const auto pairs = static_cast<std::uint64_t>(number_in(words[1]));
+void replay_msetex(HeldKeys& keys, Words words) {
+  const auto pairs = unsigned_in(words[1]);
   if (pairs > (words.size() - 2) / 2) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
   store_pairs(keys, words.subspan(2, 2 * pairs), set_options_in(words.subspan(2 + 2 * pairs)));
 }
 
-void log_setex(HeldKeys& keys, Words words) {
+void replay_setex(HeldKeys& keys, Words words) {
   store(keys, words[1], words[3], {{words[0] == "SETEX" ? "EX" : "PX", words[2]}});
 }
 
-void log_increment(HeldKeys& keys, Words words) {
+void replay_increment(HeldKeys& keys, Words words) {
   const auto step = static_cast<std::uint64_t>(words.size() > 2 ? number_in(words[2]) : 1);
   HeldKey& string = string_to_edit(keys, words[1], "0");
-  const auto before = static_cast<std::uint64_t>(number_in(string.bytes));
+  const auto before = unsigned_in(string.bytes);
   string.bytes = std::to_string(
       static_cast<std::int64_t>(words[0].starts_with("DECR") ? before - step : before + step));
   string.size = string.bytes.size();
 }
 
-void log_edit(HeldKeys& keys, Words words) {
+void replay_edit(HeldKeys& keys, Words words) {
   HeldKey& string = string_to_edit(keys, words[1]);
   const std::size_t held = string.bytes.size();
   if (words[0] == "APPEND") {
     string.write(string.size, words[2]);
   } else if (words[0] == "SETRANGE") {
-    string.write(static_cast<std::uint64_t>(number_in(words[2])), words[3]);
+    string.write(unsigned_in(words[2]), words[3]);
   } else {
-    (words[0] == "SETBIT" ? follow_setbit : follow_bitfield)(string, words);
+    (words[0] == "SETBIT" ? replay_setbit : replay_bitfield)(string, words);
   }
   keys.charge(std::max(string.bytes.size(), held) - held);
 }
 
-void log_bitop(HeldKeys& keys, Words words) {
+void replay_bitop(HeldKeys& keys, Words words) {
   static const HeldKey kMissing;
   std::vector<const HeldKey*> sources;
   for (const std::string& key : words.subspan(3)) {
     const HeldKey* source = string_at(keys, key);
     sources.push_back(source != nullptr ? source : &kMissing);
   }
-  if (HeldKey result = follow_bitop(words[1], sources); result.size > 0) {
+  if (HeldKey result = replay_bitop(words[1], sources); result.size > 0) {
     keys.put(keys.selected, words[2], std::move(result));
   } else {
     keys.current().erase(words[2]);
   }
 }
 
-void log_delete(HeldKeys& keys, Words words) {
+void replay_delete(HeldKeys& keys, Words words) {
   for (const std::string& key : words.subspan(1)) {
     keys.current().erase(key);
   }
 }
 
-void log_getdel(HeldKeys& keys, Words words) { keys.current().erase(words[1]); }
+void replay_getdel(HeldKeys& keys, Words words) { keys.current().erase(words[1]); }
 
 // It cannot have succeeded on a string.
 void change_collection(HeldKeys& keys, const std::string& key, Type type) {
@@ -151,56 +166,50 @@ void change_collection(HeldKeys& keys, const std::string& key, Type type) {
   if (held == nullptr) {
     keys.put(keys.selected, key, {.type = type});
   } else if (held->type == Type::string) {
-    throw Unfollowable();
+    throw CannotReplay();
   } else if (held->type == Type::other || !held->expires_at) {  // else its expiry is in doubt too
     held->type = type;
   }
 }
 
-void log_addition(HeldKeys& keys, Words words) { change_collection(keys, words[1], Type::other); }
-void log_xgroup(HeldKeys& keys, Words words) { change_collection(keys, words[2], Type::other); }
+void replay_addition(HeldKeys& keys, Words words) {
+  change_collection(keys, words[1], Type::other);
+}
+void replay_xgroup(HeldKeys& keys, Words words) { change_collection(keys, words[2], Type::other); }
 
-void log_removal(HeldKeys& keys, Words words) {
+void replay_removal(HeldKeys& keys, Words words) {
   change_collection(keys, words[1], Type::other_or_gone);
 }
 
-void log_item_move(HeldKeys& keys, Words words) {
-  log_removal(keys, words);
+void replay_item_move(HeldKeys& keys, Words words) {
+  replay_removal(keys, words);
   change_collection(keys, words[2], Type::other);
 }
 
-void log_store(HeldKeys& keys, Words words) {
+void replay_store(HeldKeys& keys, Words words) {
   keys.put(keys.selected, words[1], {.type = Type::other_or_gone});
 }
 
-void log_store_option(HeldKeys& keys, Words words) {
+void replay_store_option(HeldKeys& keys, Words words) {
   const std::size_t fixed = words[0] == "SORT" ? 2 : (words[0] == "GEORADIUS" ? 6 : 5);
   const LoggedOptions options =
-      options_in(words.subspan(std::min(fixed, words.size())), {{"BY", 1},
-                                                                {"GET", 1},
-                                                                {"LIMIT", 2},
-                                                                {"ASC", 0},
-                                                                {"DESC", 0},
-                                                                {"ALPHA", 0},
-                                                                {"COUNT", 1},
-                                                                {"ANY", 0},
-                                                                {"STORE", 1},
-                                                                {"STOREDIST", 1}});
-  // Of the two, the later one holds.
+      options_in(words.subspan(std::min(fixed, words.size())), {"ASC", "DESC", "ALPHA", "ANY"},
+                 {"BY", "GET", "COUNT", "STORE", "STOREDIST"}, {"LIMIT"});
+  // If both STORE and STOREDIST are given, the later one counts.
   const auto destination = std::find_if(words.rbegin(), words.rend(), [&](const std::string& word) {
     return std::ranges::any_of(options, [&](const auto& option) {
       return option.first.starts_with("STORE") && option.second.data() == word.data();
     });
   });
   if (destination == words.rend()) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
   keys.put(keys.selected, *destination, {.type = Type::other_or_gone});
 }
 
-void log_transfer(HeldKeys& keys, Words words) {
+void replay_transfer(HeldKeys& keys, Words words) {
   const bool is_move = words[0] == "MOVE";
-  const LoggedOptions options = options_in(words.subspan(3), {{"DB", 1}, {"REPLACE", 0}});
+  const LoggedOptions options = options_in(words.subspan(3), {"REPLACE"}, {"DB"});
   std::uint32_t database = options.contains("DB") ? database_in(options.at("DB")) : keys.selected;
   database = is_move ? database_in(words[2]) : database;
   // A key that is not held is one that a module made.
@@ -212,12 +221,12 @@ void log_transfer(HeldKeys& keys, Words words) {
   keys.put(database, words[is_move ? 1 : 2], std::move(copy));
 }
 
-void log_restore(HeldKeys& keys, Words words) {
+void replay_restore(HeldKeys& keys, Words words) {
   const LoggedOptions options =
-      options_in(words.subspan(4), {{"REPLACE", 0}, {"ABSTTL", 0}, {"IDLETIME", 1}, {"FREQ", 1}});
+      options_in(words.subspan(4), {"REPLACE", "ABSTTL"}, {"IDLETIME", "FREQ"});
   const DumpPayload payload = read_dump_payload(words[3]);
   if (!payload.string && !payload.holds_other_type) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
   HeldKey held = payload.string ? keys.string_of(*payload.string) : HeldKey{.type = Type::other};
   if (number_in(words[2]) != 0) {
@@ -226,20 +235,20 @@ void log_restore(HeldKeys& keys, Words words) {
   keys.put(keys.selected, words[1], std::move(held));
 }
 
-void log_expire(HeldKeys& keys, Words words) {
+void replay_expire(HeldKeys& keys, Words words) {
   const bool persists = words[0] == "PERSIST";
-  options_in(words.subspan(persists ? 2 : 3), {{"NX", 0}, {"XX", 0}, {"GT", 0}, {"LT", 0}});
+  options_in(words.subspan(persists ? 2 : 3), {"NX", "XX", "GT", "LT"});
   if (HeldKey* held = keys.find(words[1])) {
     held->expires_at = persists ? std::nullopt : std::optional(expiry_time(words[0], words[2]));
   }
 }
 
-void log_nothing(HeldKeys& /*keys*/, Words /*words*/) {}
-void log_select(HeldKeys& keys, Words words) { keys.selected = database_in(words[1]); }
-void log_flushdb(HeldKeys& keys, Words /*words*/) { keys.current().clear(); }
-void log_flushall(HeldKeys& keys, Words /*words*/) { keys.databases.clear(); }
+void replay_nothing(HeldKeys& /*keys*/, Words /*words*/) {}
+void replay_select(HeldKeys& keys, Words words) { keys.selected = database_in(words[1]); }
+void replay_flushdb(HeldKeys& keys, Words /*words*/) { keys.current().clear(); }
+void replay_flushall(HeldKeys& keys, Words /*words*/) { keys.databases.clear(); }
 
-void log_swapdb(HeldKeys& keys, Words words) {
+void replay_swapdb(HeldKeys& keys, Words words) {
   keys.databases[database_in(words[1])].swap(keys.databases[database_in(words[2])]);
 }
 
@@ -247,30 +256,25 @@ void log_swapdb(HeldKeys& keys, Words words) {
 void remove_slots(HeldKeys& keys, Words ranges) {
   SlotSet slots;
   for (; ranges.size() >= 2; ranges = ranges.subspan(2)) {
-    const auto last = static_cast<std::uint64_t>(number_in(ranges[1]));
-    for (auto slot = static_cast<std::uint64_t>(number_in(ranges[0]));
-         slot <= last && slot < kSlots; ++slot) {
-      slots.set(slot);
-    }
+    add_slots(slots, unsigned_in(ranges[0]), unsigned_in(ranges[1]));
   }
   keys.remove(slots);
 }
 
-void log_trimslots(HeldKeys& keys, Words words) {
-  if (!hll::same_word(words[1], "RANGES") ||
-      2 * static_cast<std::uint64_t>(number_in(words[2])) != words.size() - 3) {
-    throw Unfollowable();
+void replay_trimslots(HeldKeys& keys, Words words) {
+  if (!hll::same_word(words[1], "RANGES") || 2 * unsigned_in(words[2]) != words.size() - 3) {
+    throw CannotReplay();
   }
   remove_slots(keys, words.subspan(3));
 }
 
 // SYNCSLOTS only tells of a migration, whose keys come and go by commands of their own.
-void log_cluster(HeldKeys& keys, Words words) {
+void replay_cluster(HeldKeys& keys, Words words) {
   if (hll::same_word(words[1], "FLUSHSLOT")) {
-    options_in(words.subspan(3), {{"SYNC", 0}, {"ASYNC", 0}});
+    options_in(words.subspan(3), {"SYNC", "ASYNC"});
     remove_slots(keys, hll::Command{words[2], words[2]});
   } else if (!hll::same_word(words[1], "SYNCSLOTS")) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
 }
 
@@ -282,7 +286,7 @@ HeldKey& value_to_edit(HeldKeys& keys, const std::string& key) {
 // The command succeeded, so the server was one that takes whatever these values are.
 constexpr hll::Profile kLenientServer{.walks = hll::Walks::fixed_2019};
 
-void log_pfadd(HeldKeys& keys, Words words) {
+void replay_pfadd(HeldKeys& keys, Words words) {
   HeldKey& string = value_to_edit(keys, words[1]);
   if (!string.is_whole() || !hll::read_header(string.bytes)) {
     return;
@@ -304,7 +308,7 @@ void log_pfadd(HeldKeys& keys, Words words) {
 }
 
 // PFMERGE, PFCOUNT and PFDEBUG change only the first key that they name.
-void log_through_model(HeldKeys& keys, Words words) {
+void replay_through_model(HeldKeys& keys, Words words) {
   const Words names = words.subspan(words[0] == "PFDEBUG" ? 2 : 1);
   const bool merges = words[0] == "PFMERGE";
   if (!merges && string_at(keys, names[0]) == nullptr) {
@@ -327,55 +331,55 @@ void log_through_model(HeldKeys& keys, Words words) {
   }
 }
 
-enum class Reach { no_key, first_word, any_word, any_key };
+enum class KeyScope { no_key, first_word, any_word, any_key };
 
 struct Effect {
   /// With blanks between them. One that ends in a dot stands for all the commands of a module.
   const char* commands;
   std::size_t least_words;
-  Reach reach;
+  KeyScope scope;
   void (*apply)(HeldKeys&, Words);
 };
 
 constexpr auto kEffects = std::to_array<Effect>(
-    {{"SET SETNX GETSET", 3, Reach::first_word, log_set},
-     {"MSET MSETNX", 3, Reach::any_word, log_mset},
-     {"MSETEX", 4, Reach::any_word, log_msetex},
-     {"SETEX PSETEX", 4, Reach::first_word, log_setex},
-     {"INCR DECR INCRBY DECRBY", 2, Reach::first_word, log_increment},
-     {"APPEND BITFIELD", 3, Reach::first_word, log_edit},
-     {"SETRANGE SETBIT", 4, Reach::first_word, log_edit},
-     {"BITOP", 4, Reach::any_word, log_bitop},
-     {"DEL UNLINK", 2, Reach::any_word, log_delete},
-     {"GETDEL DELEX DELIFEQ", 2, Reach::first_word, log_getdel},
-     {"RENAME RENAMENX COPY MOVE", 3, Reach::any_word, log_transfer},
-     {"RESTORE RESTORE-ASKING", 4, Reach::first_word, log_restore},
-     {"EXPIRE PEXPIRE EXPIREAT PEXPIREAT", 3, Reach::first_word, log_expire},
-     {"PERSIST", 2, Reach::first_word, log_expire},
-     {"PFADD", 2, Reach::first_word, log_pfadd},
-     {"PFMERGE PFCOUNT", 2, Reach::any_word, log_through_model},
-     {"PFDEBUG", 3, Reach::any_word, log_through_model},
-     {"SELECT", 2, Reach::no_key, log_select},
-     {"SCRIPT FUNCTION PUBLISH SPUBLISH PING MULTI EXEC FT.", 1, Reach::no_key, log_nothing},
-     {"FLUSHDB", 1, Reach::any_key, log_flushdb},
-     {"FLUSHALL", 1, Reach::any_key, log_flushall},
-     {"SWAPDB", 3, Reach::any_key, log_swapdb},
-     {"TRIMSLOTS", 5, Reach::any_key, log_trimslots},
-     {"CLUSTER", 3, Reach::any_key, log_cluster},
+    {{"SET SETNX GETSET", 3, KeyScope::first_word, replay_set},
+     {"MSET MSETNX", 3, KeyScope::any_word, replay_mset},
+     {"MSETEX", 4, KeyScope::any_word, replay_msetex},
+     {"SETEX PSETEX", 4, KeyScope::first_word, replay_setex},
+     {"INCR DECR INCRBY DECRBY", 2, KeyScope::first_word, replay_increment},
+     {"APPEND BITFIELD", 3, KeyScope::first_word, replay_edit},
+     {"SETRANGE SETBIT", 4, KeyScope::first_word, replay_edit},
+     {"BITOP", 4, KeyScope::any_word, replay_bitop},
+     {"DEL UNLINK", 2, KeyScope::any_word, replay_delete},
+     {"GETDEL DELEX DELIFEQ", 2, KeyScope::first_word, replay_getdel},
+     {"RENAME RENAMENX COPY MOVE", 3, KeyScope::any_word, replay_transfer},
+     {"RESTORE RESTORE-ASKING", 4, KeyScope::first_word, replay_restore},
+     {"EXPIRE PEXPIRE EXPIREAT PEXPIREAT", 3, KeyScope::first_word, replay_expire},
+     {"PERSIST", 2, KeyScope::first_word, replay_expire},
+     {"PFADD", 2, KeyScope::first_word, replay_pfadd},
+     {"PFMERGE PFCOUNT", 2, KeyScope::any_word, replay_through_model},
+     {"PFDEBUG", 3, KeyScope::any_word, replay_through_model},
+     {"SELECT", 2, KeyScope::no_key, replay_select},
+     {"SCRIPT FUNCTION PUBLISH SPUBLISH PING MULTI EXEC FT.", 1, KeyScope::no_key, replay_nothing},
+     {"FLUSHDB", 1, KeyScope::any_key, replay_flushdb},
+     {"FLUSHALL", 1, KeyScope::any_key, replay_flushall},
+     {"SWAPDB", 3, KeyScope::any_key, replay_swapdb},
+     {"TRIMSLOTS", 5, KeyScope::any_key, replay_trimslots},
+     {"CLUSTER", 3, KeyScope::any_key, replay_cluster},
      {"LPUSH RPUSH LPUSHX RPUSHX LINSERT LSET SADD ZADD ZINCRBY GEOADD HSET HSETNX HMSET HINCRBY "
       "HINCRBYFLOAT HPERSIST XADD XDEL XDELEX XTRIM XSETID XACK XACKDEL XNACK XCLAIM XAUTOCLAIM "
       "XCFGSET XIDMPRECORD ARSET ARMSET ARINSERT ARRING ARSEEK VADD VSETATTR",
-      2, Reach::first_word, log_addition},
+      2, KeyScope::first_word, replay_addition},
      {"LPOP RPOP LREM LTRIM SREM SPOP ZREM ZPOPMIN ZPOPMAX ZREMRANGEBYLEX ZREMRANGEBYRANK "
       "ZREMRANGEBYSCORE HDEL HGETDEL HGETEX HSETEX HEXPIRE HEXPIREAT HPEXPIRE HPEXPIREAT ARDEL "
       "ARDELRANGE VREM JSON. BF. CF. CMS. TOPK. TDIGEST. TS.",
-      2, Reach::first_word, log_removal},
-     {"XGROUP", 3, Reach::any_word, log_xgroup},
-     {"LMOVE RPOPLPUSH SMOVE", 3, Reach::any_word, log_item_move},
+      2, KeyScope::first_word, replay_removal},
+     {"XGROUP", 3, KeyScope::any_word, replay_xgroup},
+     {"LMOVE RPOPLPUSH SMOVE", 3, KeyScope::any_word, replay_item_move},
      {"SINTERSTORE SUNIONSTORE SDIFFSTORE ZINTERSTORE ZUNIONSTORE ZDIFFSTORE ZRANGESTORE "
       "GEOSEARCHSTORE",
-      2, Reach::first_word, log_store},
-     {"SORT GEORADIUS GEORADIUSBYMEMBER", 2, Reach::any_word, log_store_option}});
+      2, KeyScope::first_word, replay_store},
+     {"SORT GEORADIUS GEORADIUSBYMEMBER", 2, KeyScope::any_word, replay_store_option}});
 
 // Null if it is not known.
 const Effect* effect_of(const hll::Command& command) {
@@ -400,12 +404,13 @@ const Effect* effect_of(const hll::Command& command) {
 
 std::optional<std::span<const std::string>> keys_named_in(const hll::Command& command) {
   const Effect* effect = effect_of(command);
-  if (effect == nullptr || effect->reach == Reach::any_key) {
+  if (effect == nullptr || effect->scope == KeyScope::any_key) {
     return std::nullopt;
   }
   const Words words = Words(command).subspan(1);
-  return effect->reach == Reach::any_word ? words
-                                          : words.first(effect->reach == Reach::first_word ? 1 : 0);
+  return effect->scope == KeyScope::any_word
+             ? words
+             : words.first(effect->scope == KeyScope::first_word ? 1 : 0);
 }
 
 bool apply_command(HeldKeys& keys, const hll::Command& command) {
@@ -414,7 +419,7 @@ bool apply_command(HeldKeys& keys, const hll::Command& command) {
     if (effect != nullptr) {
       effect->apply(keys, command);
     }
-  } catch (const Unfollowable&) {
+  } catch (const CannotReplay&) {
     return false;
   }
   return effect != nullptr;

@@ -21,16 +21,6 @@ bool starts_as_tar_or_zip(Input& input) {
          start.substr(std::min(kTarMagicAt, start.size())).starts_with("ustar");
 }
 
-class MemberInput final : public Input {
- public:
-  MemberInput(std::string name, Archive& archive) : Input(std::move(name)), archive_(archive) {}
-
- private:
-  std::size_t produce(std::span<char> room) override { return archive_.read(room); }
-
-  Archive& archive_;
-};
-
 }  // namespace
 
 void ExpansionLimit::charge(std::size_t depth, std::uint64_t bytes) {
@@ -102,14 +92,14 @@ void Archive::fail() {
     std::rethrow_exception(pending_);
   }
   const char* reason = archive_error_string(reader_);
-  throw BadBackup(fmt::format("{} is truncated or damaged: {}", packed_.name(),
-                              printable(reason != nullptr ? reason : "it cannot be unpacked")));
+  throw damaged_file(packed_.name(),
+                     printable(reason != nullptr ? reason : "it cannot be unpacked"));
 }
 
 std::optional<Archive::Member> Archive::next() {
   // libarchive could skip the rest of a member itself, but would know no limit.
-  for (std::string room(64 << 10, '\0'); is_in_member_;) {
-    read(room);
+  for (std::string buffer(64 << 10, '\0'); is_in_member_;) {
+    read(buffer);
   }
   for (;;) {
     archive_entry* entry = nullptr;
@@ -135,11 +125,13 @@ std::optional<Archive::Member> Archive::next() {
 }
 
 std::unique_ptr<Input> Archive::content(std::string name) {
-  return std::make_unique<MemberInput>(std::move(name), *this);
+  return std::make_unique<Input>(std::move(name),
+                                 [this](std::span<char> buffer) { return read(buffer); });
 }
 
-std::size_t Archive::read(std::span<char> room) {
-  const la_ssize_t got = is_in_member_ ? archive_read_data(reader_, room.data(), room.size()) : 0;
+std::size_t Archive::read(std::span<char> buffer) {
+  const la_ssize_t got =
+      is_in_member_ ? archive_read_data(reader_, buffer.data(), buffer.size()) : 0;
   is_in_member_ = got > 0;
   if (got < 0 || pending_) {
     fail();

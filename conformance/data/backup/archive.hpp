@@ -47,9 +47,9 @@ class Archive {
   std::optional<Member> next();
   /// The current member's bytes.
   std::unique_ptr<Input> content(std::string name);
-  std::size_t read(std::span<char> room);
 
  private:
+  std::size_t read(std::span<char> buffer);
   static ssize_t supply(archive* reader, void* self, const void** bytes);
   [[noreturn]] void fail();
 

@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <unordered_set>
 
 #include "conformance/data/backup/aof_commands.hpp"
 #include "conformance/data/backup/aof_effects.hpp"
 #include "conformance/data/backup/rdb.hpp"
-#include "conformance/data/value/pattern.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
@@ -41,15 +39,15 @@ class MentionedKeys {
 
 class BackupReader {
  public:
-  BackupReader(const Backup& backup, const BackupOptions& options, const ValueVisitor& visitor,
+  BackupReader(const Backup& backup, const KeySelection& selection, const ValueVisitor& visitor,
                Reading& reading)
-      : backup_(backup), options_(options), visitor_(visitor), reading_(reading) {
+      : backup_(backup), selection_(selection), visitor_(visitor), reading_(reading) {
     stored_.node = holder_.name = backup.name;
   }
 
-  void read() {
+  void read(const ServerFallback& fall_back) {
     try {
-      if (read_itself()) {
+      if (read_itself(fall_back)) {
         reading_.holders.push_back(std::move(holder_));
       }
     } catch (const std::exception&) {
@@ -60,7 +58,7 @@ class BackupReader {
 
  private:
   // False if a server has read it instead.
-  bool read_itself() {
+  bool read_itself(const ServerFallback& fall_back) {
     preview_increments();
     Input& start = backup_.start;
     bool is_whole = true;
@@ -70,21 +68,25 @@ class BackupReader {
     is_whole = is_whole && read_tail(start);
     for (std::size_t i = 0; is_whole && i < backup_.increments.size(); ++i) {
       FileInput increment(backup_.increments[i].path, backup_.increments[i].name);
-      is_whole = follow_commands(increment, previewed_[i]);
+      is_whole = replay_commands(increment, previewed_[i]);
     }
-    if (unfollowed_ > 0 && is_whole && !has_passed_keys_on_ && options_.hand_over &&
-        options_.hand_over()) {
-      reading_.notes.push_back(
-          fmt::format("{} has {}, which only a server can run.", backup_.name, first_unfollowed_));
+    if (not_replayed_ > 0 && is_whole && !has_passed_keys_on_ && fall_back && fall_back()) {
+      reading_.notes.push_back(fmt::format("{} has {}, which only a server can run.", backup_.name,
+                                           first_not_replayed_));
       return false;
     }
     visit_held_keys();
-    if (unfollowed_ > 0) {
+    if (not_replayed_ > 0) {
       reading_.gaps.push_back(
-          {fmt::format("The effect of {} in {}", counted(unfollowed_, "command"), backup_.name),
-           fmt::format("only a server can run {}; {}", first_unfollowed_, kUseAServer)});
+          {fmt::format("The effect of {} in {}", counted(not_replayed_, "command"), backup_.name),
+           fmt::format("only a server can run {}; {}", first_not_replayed_, kUseAServer)});
     }
     return true;
+  }
+
+  void give_up_after(std::uint64_t offset, const Input& input, const std::string& why) {
+    reading_.gaps.push_back(
+        {fmt::format("All after byte {} of {}", grouped(offset), input.name()), why});
   }
 
   void preview_increments() {
@@ -108,9 +110,7 @@ class BackupReader {
                                                    visitor_.is_expected(key) ? kEnoughOfAValue : 0};
     });
     const auto add_gap = [&](const std::string& why) {
-      reading_.gaps.push_back(
-          {fmt::format("All after byte {} of {}", grouped(reader.offset()), input.name()),
-           why + "; " + kUseAServer});
+      give_up_after(reader.offset(), input, why + "; " + kUseAServer);
     };
     const std::string unknown_format =
         fmt::format("RDB format {} is not one that hllcheck knows", reader.format());
@@ -151,7 +151,7 @@ class BackupReader {
     }
     holder_.version = reader.writer();
     for (const auto& [database, count] : reader.key_counts()) {
-      if (options_.database.value_or(database) == database) {
+      if (selection_.database.value_or(database) == database) {
         holder_.databases.push_back(count);
       }
     }
@@ -174,19 +174,18 @@ class BackupReader {
     }
     const bool has_commands = tail[0] == '*' || tail[0] == '#';
     if (has_commands && !has_passed_keys_on_) {
-      return follow_commands(input, ~std::uint64_t{0});
+      return replay_commands(input, ~std::uint64_t{0});
     }
-    reading_.gaps.push_back(
-        {fmt::format("All after byte {} of {}", grouped(input.offset()), input.name()),
-         has_commands
-             ? "commands follow RDB data that gave no sign of them; give it as a file "
-               "whose name ends in .aof"
-             : "it follows the end of the RDB data, and is neither commands nor more data"});
+    give_up_after(
+        input.offset(), input,
+        has_commands ? "commands follow RDB data that gave no sign of them; give it as a file "
+                       "whose name ends in .aof"
+                     : "it follows the end of the RDB data, and is neither commands nor more data");
     return false;
   }
 
   // A server that crashes leaves a last command that is cut, and loads all before it.
-  bool follow_commands(Input& input, std::uint64_t most) {
+  bool replay_commands(Input& input, std::uint64_t most) {
     holder_.kind = Holder::Kind::log;
     held_.selected = 0;
     std::optional<std::vector<hll::Command>> transaction;
@@ -195,11 +194,11 @@ class BackupReader {
         if (command[0] == "MULTI") {
           transaction.emplace();
         } else if (!transaction) {
-          follow(command);
+          replay(command);
         } else if (command[0] != "EXEC") {
           transaction->push_back(std::move(command));
         } else {
-          std::for_each(transaction->begin(), transaction->end(), [&](auto& one) { follow(one); });
+          std::ranges::for_each(*transaction, [&](auto& one) { replay(one); });
           transaction.reset();
         }
       }
@@ -214,9 +213,9 @@ class BackupReader {
     return true;
   }
 
-  void follow(const hll::Command& command) {
-    if (!apply_command(held_, command) && unfollowed_++ == 0) {
-      first_unfollowed_ = quote(abridged(command[0], 40));
+  void replay(const hll::Command& command) {
+    if (!apply_command(held_, command) && not_replayed_++ == 0) {
+      first_not_replayed_ = quote(abridged(command[0], 40));
     }
   }
 
@@ -249,11 +248,11 @@ class BackupReader {
 
   // Says whether the key is among those that were asked for.
   bool count_key() {
-    if (options_.database.value_or(stored_.database) != stored_.database) {
+    if (selection_.database.value_or(stored_.database) != stored_.database) {
       return false;
     }
     ++holder_.keys;
-    if (!is_selected(options_.pattern, stored_.key)) {
+    if (!is_selected(selection_.match, stored_.key)) {
       return false;
     }
     ++reading_.selected;
@@ -275,7 +274,7 @@ class BackupReader {
   }
 
   const Backup& backup_;
-  const BackupOptions& options_;
+  const KeySelection& selection_;
   const ValueVisitor& visitor_;
   Reading& reading_;
   const std::int64_t now_ = unix_milliseconds();
@@ -287,15 +286,15 @@ class BackupReader {
   std::vector<std::uint64_t> previewed_;
   HeldKeys held_{backup_.name, visitor_.expects ? kEnoughOfAValue : HeldKeys::kStartOfAString};
   bool has_passed_keys_on_ = false;
-  std::uint64_t unfollowed_ = 0;
-  std::string first_unfollowed_;
+  std::uint64_t not_replayed_ = 0;
+  std::string first_not_replayed_;
 };
 
 }  // namespace
 
-void read_backup(const Backup& backup, const BackupOptions& options, const ValueVisitor& visitor,
-                 Reading& reading) {
-  BackupReader(backup, options, visitor, reading).read();
+void read_backup(const Backup& backup, const KeySelection& selection, const ValueVisitor& visitor,
+                 Reading& reading, const ServerFallback& fall_back) {
+  BackupReader(backup, selection, visitor, reading).read(fall_back);
 }
 
 }  // namespace hllcheck::conformance

@@ -1,4 +1,4 @@
-// Reads the data of one server from its RDB file or its append-only file.
+// Finds the backups in a file, an archive, a folder or standard input, and reads the keys of each.
 #pragma once
 
 #include "conformance/data/backup/input.hpp"
@@ -6,6 +6,7 @@
 
 namespace hllcheck::conformance {
 
+/// The data of one server: its RDB file, or its append-only file.
 struct Backup {
   struct Increment {
     fs::path path;
@@ -24,18 +25,22 @@ struct Backup {
   fs::path file;
 };
 
-struct BackupOptions {
-  /// Only keys that match are read, unless it is empty.
-  std::string pattern;
-  /// It may be called, before any value is visited, for a log that only a server can follow. It
-  /// says whether one has then read the backup.
-  std::function<bool()> hand_over;
-  /// If not every database is to be read.
-  std::optional<std::uint32_t> database;
-};
+/// Asks a server to load the backup, and returns whether one has read it.
+using ServerFallback = std::function<bool()>;
 
-/// Throws BadBackup for a file that is cut or damaged, and InputError at a limit.
-void read_backup(const Backup& backup, const BackupOptions& options, const ValueVisitor& visitor,
-                 Reading& reading);
+/// `fall_back` may be called, before any value is visited, for a log that only a server can replay.
+/// Throws BadBackup for a file that is truncated or damaged, and InputError at a limit.
+void read_backup(const Backup& backup, const KeySelection& selection, const ValueVisitor& visitor,
+                 Reading& reading, const ServerFallback& fall_back = {});
+
+using BackupHandler = std::function<void(const Backup&)>;
+
+/// `path` is "-" for standard input. One bad file among several is a gap. Throws InputError if
+/// there is no backup, if the only one is bad, and at a limit.
+void find_backups(const std::string& path, const BackupHandler& handle, Reading& reading,
+                  const FileInput::Observer& observer);
+
+/// The same, in a stream that has no files beside it.
+void find_backups(Input& input, const BackupHandler& handle, Reading& reading);
 
 }  // namespace hllcheck::conformance

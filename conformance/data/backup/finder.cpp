@@ -1,14 +1,11 @@
-#include "conformance/data/backup/finder.hpp"
-
+// Finds the backups in a file, an archive, a folder or standard input.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
-#include <set>
 
 #include "conformance/data/backup/aof_commands.hpp"
 #include "conformance/data/backup/archive.hpp"
-#include "conformance/data/backup/bystanders.hpp"
+#include "conformance/data/backup/backup.hpp"
 #include "conformance/data/backup/manifest.hpp"
 #include "conformance/data/backup/rdb.hpp"
 #include "harness/base/text.hpp"
@@ -16,7 +13,40 @@
 namespace hllcheck::conformance {
 namespace {
 
-struct PlainlyNoBackup : BadBackup {
+bool is_desktop_metadata(const std::string& name, std::string_view start) {
+  using namespace std::string_view_literals;
+  return (name.starts_with("._") && start.starts_with("\0\5\x16\7"sv)) || name == ".DS_Store" ||
+         name == "Thumbs.db";
+}
+
+bool is_named_as_text(const fs::path& name) {
+  static const std::set<std::string> kEndings{
+      ".acl",    ".asc",    ".cfg",  ".conf",      ".config", ".crt",  ".csv", ".env",  ".ini",
+      ".json",   ".key",    ".lock", ".log",       ".lua",    ".md",   ".md5", ".pem",  ".pid",
+      ".py",     ".redis",  ".rst",  ".service",   ".sh",     ".sha1", ".sum", ".toml", ".tsv",
+      ".sha256", ".sha512", ".txt",  ".sha256sum", ".md5sum", ".yaml", ".yml"};
+  static const std::set<std::string> kNames{
+      ".gitattributes", ".gitignore", ".gitkeep", ".keep",      "_success",   "changelog",
+      "checksums",      "dockerfile", "license",  "makefile",   "manifest",   "md5sums",
+      "notes",          "readme",     "sha1sums", "sha256sums", "sha512sums", "version"};
+  // A log that was rotated has a number or a date added.
+  const std::string whole = lower_case(name.string());
+  const fs::path unrotated = whole.substr(0, whole.find_last_not_of("0123456789.-") + 1);
+  return kNames.contains(whole) || kEndings.contains(fs::path(whole).extension()) ||
+         unrotated.extension() == ".log";
+}
+
+// Judges by the name and the first bytes. A failed download is text too, so being text is not
+// enough: the name must also say what the file is.
+bool is_clearly_not_a_backup(const fs::path& name, std::string_view start) {
+  const bool is_text = start.starts_with("\xff\xfe") || std::ranges::none_of(start, [](char c) {
+                         return static_cast<std::uint8_t>(c) < '\t';
+                       });
+  return is_desktop_metadata(name, start) ||
+         (is_text && (is_named_as_text(name) || start.starts_with("#!/")));
+}
+
+struct ClearlyNotABackup : BadBackup {
   using BadBackup::BadBackup;
 };
 
@@ -64,7 +94,7 @@ class BackupFinder {
     for (const auto& [shown, folder] : std::exchange(unpacked_folders_, {})) {
       search_folder(folder, shown);
     }
-    if (found_ == 0 && !has_met_again_ && reading_.gaps.size() == gaps_before_) {
+    if (found_ == 0 && !has_duplicate_ && reading_.gaps.size() == gaps_before_) {
       throw BadBackup(name + " holds no RDB file and no append-only file");
     }
     if (found_ > 1) {
@@ -98,7 +128,7 @@ class BackupFinder {
     reading_.gaps.push_back({std::move(what), std::move(why)});
   }
 
-  void hand_on(const Backup& backup) {
+  void pass_to_handler(const Backup& backup) {
     ++found_;
     handle_(backup);
     reading_.files_read += 1 + backup.increments.size();
@@ -108,7 +138,7 @@ class BackupFinder {
   void try_to(const std::string& name, const std::function<void()>& search_it) {
     try {
       search_it();
-    } catch (const PlainlyNoBackup&) {
+    } catch (const ClearlyNotABackup&) {
       leave_out(name);
     } catch (const BadBackup& error) {
       give_up("All or part of " + name, error.what());
@@ -149,25 +179,26 @@ class BackupFinder {
     std::error_code error;
     const fs::path real = fs::canonical(path, error);
     const bool is_first = error || reading_.paths.insert(real).second;
-    has_met_again_ = has_met_again_ || (!is_first && !own_paths_.contains(real));
+    has_duplicate_ = has_duplicate_ || (!is_first && !own_paths_.contains(real));
     own_paths_.insert(real);
     return is_first;
   }
 
   void search_file(const fs::path& path, const std::string& name) {
     if (is_manifest_name(path) && !path.filename().string().starts_with("._")) {
-      follow_manifest(path, name);
+      read_parts(path, name);
       return;
     }
     FileInput file(path, name, observer_);
-    if (is_part_name(path) && !is_plainly_no_backup(path.filename(), file.peek(16).substr(0, 16))) {
+    if (is_part_name(path) &&
+        !is_clearly_not_a_backup(path.filename(), file.peek(16).substr(0, 16))) {
       reading_.gaps.push_back({"The other parts of the append-only file that " + name + " is from",
                                "no manifest beside it lists it"});
     }
     search_stream(file, path, file.ends_with("\r\n"));
   }
 
-  void follow_manifest(const fs::path& path, const std::string& name) {
+  void read_parts(const fs::path& path, const std::string& name) {
     const Manifest manifest = read_manifest(path, name);
     std::vector<Backup::Increment> parts;
     for (const fs::path& part : manifest.parts) {
@@ -192,9 +223,9 @@ class BackupFinder {
     ExpansionLimit limit(base);
     if (const auto packed = take_valkey_envelope(base) ? Archive::open(base, limit, 0) : nullptr) {
       packed->next();
-      hand_on({name, *packed->content(base.name()), increments});
+      pass_to_handler({name, *packed->content(base.name()), increments});
     } else {
-      hand_on({name, base, increments, base.ends_with("\r\n"), parts[0].path});
+      pass_to_handler({name, base, increments, base.ends_with("\r\n"), parts[0].path});
     }
   }
 
@@ -206,9 +237,10 @@ class BackupFinder {
     const bool may_be_part = (is_backup || start.empty()) &&
                              (is_part_name(own_name) || (is_log_name(own_name) && is_in_archive_));
     if (layer.depth > 0 && (is_manifest_name(own_name) || may_be_part)) {
-      set_aside(input, own_name);
+      unpack_to_scratch(input, own_name);
     } else if (is_backup) {
-      hand_on({input.name(), input, {}, layer.may_be_log || is_log_name(own_name), layer.file});
+      pass_to_handler(
+          {input.name(), input, {}, layer.may_be_log || is_log_name(own_name), layer.file});
     } else if (start.empty() && is_log_name(own_name)) {
       give_up(input.name(), "it is empty, as the log of an idle server is, and a copy that failed");
     } else if (const auto archive =
@@ -220,8 +252,8 @@ class BackupFinder {
       const std::string message = fmt::format(
           "{} is not an RDB file, an append-only file or an archive of them: {}", input.name(),
           start.empty() ? "it is empty" : "it starts with neither REDIS nor VALKEY nor a command");
-      if (is_plainly_no_backup(own_name, start)) {
-        throw PlainlyNoBackup(message);
+      if (is_clearly_not_a_backup(own_name, start)) {
+        throw ClearlyNotABackup(message);
       }
       throw BadBackup(message);
     }
@@ -254,7 +286,7 @@ class BackupFinder {
   }
 
   // No path from an archive is used on disk, only a file's own name.
-  void set_aside(Input& input, const fs::path& own_name) {
+  void unpack_to_scratch(Input& input, const fs::path& own_name) {
     if (!scratch_) {
       scratch_.emplace();
     }
@@ -275,7 +307,7 @@ class BackupFinder {
   std::size_t gaps_before_ = reading_.gaps.size();
   std::set<fs::path> own_paths_;
   /// It holds something that an earlier source has read.
-  bool has_met_again_ = false;
+  bool has_duplicate_ = false;
   std::uint64_t found_ = 0;
   std::uint64_t left_out_ = 0;
   std::string first_left_out_;

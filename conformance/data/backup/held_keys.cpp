@@ -1,9 +1,9 @@
-#include "conformance/data/backup/held_keys.hpp"
-
+// The keys that are held in memory while an append-only file is replayed.
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include "conformance/data/value/text_damage.hpp"
+#include "conformance/data/backup/aof_effects.hpp"
+#include "conformance/data/value/text_forms.hpp"
 #include "harness/base/errors.hpp"
 #include "hll/header.hpp"
 

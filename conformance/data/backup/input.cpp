@@ -12,6 +12,10 @@
 
 namespace hllcheck::conformance {
 
+BadBackup damaged_file(std::string_view name, std::string_view reason) {
+  return BadBackup{fmt::format("{} is truncated or damaged: {}", name, reason)};
+}
+
 void Input::fill(std::size_t least) {
   constexpr std::size_t kBufferSize = 128 << 10;
   throw_if_interrupted();
@@ -20,7 +24,7 @@ void Input::fill(std::size_t least) {
   end_ -= std::exchange(next_, 0);
   buffer_.resize(std::max({least, kBufferSize, buffer_.size()}));
   while (end_ < least) {
-    const std::size_t got = produce(std::span(buffer_).subspan(end_));
+    const std::size_t got = produce_(std::span(buffer_).subspan(end_));
     if (got == 0) {
       return;
     }
@@ -39,20 +43,26 @@ void Input::append_to(const fs::path& file) {
   }
 }
 
-std::size_t MemoryInput::produce(std::span<char> room) {
-  const std::size_t count = rest_.copy(room.data(), room.size());
-  rest_.remove_prefix(count);
-  return count;
+MemoryInput::MemoryInput(std::string name, std::string_view bytes)
+    : Input(std::move(name), [bytes](std::span<char> buffer) mutable {
+        const std::size_t count = bytes.copy(buffer.data(), buffer.size());
+        bytes.remove_prefix(count);
+        return count;
+      }) {}
+
+void FileInput::fail() const {
+  const std::string reason = system_reason();
+  throw BadBackup(fmt::format("cannot read {}: {}", name(), reason));
 }
 
 FileInput::FileInput(const fs::path& path, std::string name, Observer observer)
-    : Input(std::move(name)), observer_(std::move(observer)) {
+    : Input(std::move(name), [this](std::span<char> buffer) { return read_some(buffer); }),
+      observer_(std::move(observer)) {
   // Opening a named pipe would otherwise wait for its writer, deaf to Ctrl-C.
   const int opened =
       path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (opened < 0) {
-    const std::string reason = system_reason();
-    throw BadBackup(fmt::format("cannot read {}: {}", this->name(), reason));
+    fail();
   }
   file_ = Descriptor(opened, "read a file");
 }
@@ -65,18 +75,17 @@ bool FileInput::ends_with(std::string_view end) const {
          last == end;
 }
 
-std::size_t FileInput::produce(std::span<char> room) {
+std::size_t FileInput::read_some(std::span<char> buffer) {
   ssize_t got = 0;
   do {
     wait_for(file_.get(), POLLIN, Deadline::max());
-    got = read(file_.get(), room.data(), room.size());
+    got = read(file_.get(), buffer.data(), buffer.size());
   } while (got < 0 && (errno == EAGAIN || errno == EINTR));
   if (got < 0) {
-    const std::string reason = system_reason();
-    throw BadBackup(fmt::format("cannot read {}: {}", name(), reason));
+    fail();
   }
   if (observer_) {
-    observer_({room.data(), static_cast<std::size_t>(got)});
+    observer_({buffer.data(), static_cast<std::size_t>(got)});
   }
   return static_cast<std::size_t>(got);
 }

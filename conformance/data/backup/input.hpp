@@ -16,9 +16,17 @@ struct BadBackup : InputError {
   using InputError::InputError;
 };
 
+/// The error for a file that is cut short or corrupt.
+BadBackup damaged_file(std::string_view name, std::string_view reason);
+
 class Input {
  public:
-  explicit Input(std::string name) : name_(std::move(name)) {}
+  /// Fills the start of a buffer and returns the number of bytes, or 0 at the end. Throws
+  /// InputError.
+  using Producer = std::function<std::size_t(std::span<char> buffer)>;
+
+  Input(std::string name, Producer produce)
+      : name_(std::move(name)), produce_(std::move(produce)) {}
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
   virtual ~Input() = default;
@@ -42,14 +50,11 @@ class Input {
   /// Takes all that is left, and adds it to the end of a file. Throws CheckError.
   void append_to(const fs::path& file);
 
- protected:
-  /// 0 at the end. Throws InputError.
-  virtual std::size_t produce(std::span<char> room) = 0;
-
  private:
   void fill(std::size_t least);
 
   std::string name_;
+  Producer produce_;
   std::string buffer_;
   std::size_t next_ = 0;
   std::size_t end_ = 0;
@@ -58,12 +63,7 @@ class Input {
 
 class MemoryInput final : public Input {
  public:
-  MemoryInput(std::string name, std::string_view bytes) : Input(std::move(name)), rest_(bytes) {}
-
- private:
-  std::size_t produce(std::span<char> room) override;
-
-  std::string_view rest_;
+  MemoryInput(std::string name, std::string_view bytes);
 };
 
 class FileInput final : public Input {
@@ -78,7 +78,8 @@ class FileInput final : public Input {
   [[nodiscard]] bool ends_with(std::string_view end) const;
 
  private:
-  std::size_t produce(std::span<char> room) override;
+  std::size_t read_some(std::span<char> buffer);
+  [[noreturn]] void fail() const;
 
   Descriptor file_;
   Observer observer_;

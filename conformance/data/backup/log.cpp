@@ -1,7 +1,7 @@
 #include "conformance/data/backup/log.hpp"
 
 #include "conformance/data/backup/aof_commands.hpp"
-#include "conformance/data/backup/finder.hpp"
+#include "conformance/data/backup/backup.hpp"
 #include "conformance/data/backup/rdb.hpp"
 
 namespace hllcheck::conformance {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "conformance/data/backup/input.hpp"
 #include "harness/base/text.hpp"
@@ -57,7 +56,7 @@ Manifest parse_manifest(std::string_view text, const fs::path& folder, const std
     list.insert(type == "b" ? list.begin() : list.end(), folder / file);
   }
   if (manifest.parts.empty()) {
-    throw BadBackup(name + " is truncated or damaged: it lists no file");
+    throw damaged_file(name, "it lists no file");
   }
   return manifest;
 }

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "conformance/data/value/text_damage.hpp"
+#include "conformance/data/value/text_forms.hpp"
 #include "harness/base/crc64.hpp"
 #include "harness/base/text.hpp"
 #include "hll/header.hpp"
@@ -195,9 +193,7 @@ DumpPayload read_dump_payload(std::string_view payload) {
       read.string = std::move(bytes);
       read.is_intact = read.is_intact || stated == 0;
     }
-  } catch (const BadBackup&) {
-    return read;
-  } catch (const UnknownFormat&) {
+  } catch (const std::runtime_error&) {  // BadBackup or UnknownFormat
     return read;
   }
   return read;

@@ -1,6 +1,7 @@
-#include "conformance/data/backup/rdb_fields.hpp"
-
+// The lengths, numbers and strings that an RDB file is made of.
 #include <fmt/format.h>
+
+#include "conformance/data/backup/rdb.hpp"
 extern "C" {
 #include <lzf.h>
 }
@@ -20,16 +21,14 @@ constexpr std::size_t kLzfLiterals = 32;
 
 std::uint64_t within_limit(std::uint64_t length, const Input& input) {
   if (length > kLongestField) {
-    throw BadBackup(
-        fmt::format("{} is truncated or damaged: it has a length of {}, over the limit of {} GiB",
-                    input.name(), grouped(length), kLongestField >> 30));
+    throw damaged_file(input.name(), fmt::format("it has a length of {}, over the limit of {} GiB",
+                                                 grouped(length), kLongestField >> 30));
   }
   return length;
 }
 
 void RdbFields::refuse(std::string_view reason) const {
-  throw BadBackup(fmt::format("{} is truncated or damaged: {}, at byte {}", input_.name(), reason,
-                              grouped(offset())));
+  throw damaged_file(input_.name(), fmt::format("{}, at byte {}", reason, grouped(offset())));
 }
 
 std::uint64_t RdbFields::settle() {

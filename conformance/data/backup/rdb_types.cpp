@@ -1,171 +1,110 @@
-#include "conformance/data/backup/rdb_types.hpp"
-
+// The layouts of everything in an RDB file that is not a string key.
 #include <fmt/format.h>
 
+#include <array>
+
+#include "conformance/data/backup/rdb.hpp"
 #include "harness/base/crc64.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-constexpr std::uint64_t kTimeSize = 8;
-constexpr std::uint64_t kDoubleSize = 8;
-constexpr std::uint64_t kStreamIdSize = 16;
-
-template <typename SkipItem>
-void skip_each(RdbFields& in, const SkipItem& skip_item) {
-  for (std::uint64_t left = in.length(); left > 0; --left) {
-    skip_item();
-  }
+// A layout is written as its parts in order. For example, list_of<skip_text, skip_text> is a length
+// and then that many pairs of strings.
+template <ValueSkipper... parts>
+void sequence_of(RdbFields& in) {
+  (parts(in), ...);
 }
 
-void skip_numbers(RdbFields& in, int count) {
+template <ValueSkipper... parts>
+void skip_repeated(RdbFields& in, std::uint64_t count) {
   while (count-- > 0) {
-    in.number();
+    sequence_of<parts...>(in);
   }
 }
 
-void skip_packed(RdbFields& in) { in.skip_string(); }
-
-void skip_strings(RdbFields& in) {
-  skip_each(in, [&] { in.skip_string(); });
+template <ValueSkipper... parts>
+void list_of(RdbFields& in) {
+  skip_repeated<parts...>(in, in.length());
 }
 
-void skip_string_pair(RdbFields& in) {
-  in.skip_string();
-  in.skip_string();
+// The part follows only if the number before it is not 0.
+template <ValueSkipper part>
+void flagged(RdbFields& in) {
+  skip_repeated<part>(in, in.number() != 0 ? 1 : 0);
 }
 
-void skip_hash(RdbFields& in) {
-  skip_each(in, [&] { skip_string_pair(in); });
+template <std::uint64_t count>
+void skip_bytes(RdbFields& in) {
+  in.skip(count);
 }
 
-void skip_sorted_set_of_text(RdbFields& in) {
-  skip_each(in, [&] {
-    in.skip_string();
-    const std::uint8_t digits = in.byte();
-    in.skip(digits < 253 ? digits : 0);  // the last three stand for NaN and the infinities
-  });
+void skip_text(RdbFields& in) { in.skip_string(); }
+void skip_number(RdbFields& in) { in.number(); }
+void skip_time(RdbFields& in) { in.skip(8); }
+void skip_double(RdbFields& in) { in.skip(8); }
+void skip_stream_ids(RdbFields& in) { in.skip(in.length() * 16); }
+
+void skip_score_as_text(RdbFields& in) {
+  const std::uint8_t digits = in.byte();
+  in.skip(digits < 253 ? digits : 0);  // the last three values stand for NaN and the infinities
 }
 
-void skip_sorted_set(RdbFields& in) {
-  skip_each(in, [&] {
-    in.skip_string();
-    in.skip(kDoubleSize);
-  });
-}
-
-void skip_list_of_containers(RdbFields& in) {
-  skip_each(in, [&] {
-    in.number();
-    in.skip_string();
-  });
-}
-
-void skip_expiring_fields(RdbFields& in) {
-  skip_each(in, [&] {
-    in.number();
-    skip_string_pair(in);
-  });
-}
-
-void skip_expiring_hash(RdbFields& in) {
-  in.skip(kTimeSize);
-  skip_expiring_fields(in);
-}
-
-void skip_expiring_packed_hash(RdbFields& in) {
-  in.skip(kTimeSize);
-  in.skip_string();
-}
-
-void skip_valkey_expiring_hash(RdbFields& in) {
-  skip_each(in, [&] {
-    skip_string_pair(in);
-    in.skip(kTimeSize);
-  });
-}
-
-// Each field says what it is, so no module is needed to find the end.
+// Each field states its type, so the end can be found without the module.
 void skip_module_fields(RdbFields& in) {
-  for (std::uint64_t kind = 0; (kind = in.number()) != 0;) {
-    if (kind <= 2) {
-      in.number();
-    } else if (kind <= 4) {
-      in.skip(kind == 3 ? 4 : kDoubleSize);
-    } else if (kind == 5) {
-      in.skip_string();
-    } else {
-      throw UnknownFormat(fmt::format("module field {}", kind));
+  constexpr std::array<ValueSkipper, 5> kByType{skip_number, skip_number, skip_bytes<4>,
+                                                skip_double, skip_text};
+  for (std::uint64_t type = 0; (type = in.number()) != 0;) {
+    if (type > kByType.size()) {
+      throw UnknownFormat(fmt::format("module field {}", type));
     }
+    kByType[type - 1](in);
   }
 }
 
-void skip_module_data(RdbFields& in) {
-  in.number();
-  skip_module_fields(in);
-}
-
-void skip_consumer_group(RdbFields& in, int generation) {
+template <int generation>
+void skip_consumer_group(RdbFields& in) {
   in.skip_string();
-  skip_numbers(in, generation >= 2 ? 3 : 2);
-  skip_each(in, [&] {  // pending entries
-    in.skip(kStreamIdSize + kTimeSize);
-    in.number();
-  });
-  skip_each(in, [&] {  // consumers
-    in.skip_string();
-    in.skip(generation >= 3 ? 2 * kTimeSize : kTimeSize);
-    in.skip(in.length() * kStreamIdSize);
-  });
+  skip_repeated<skip_number>(in, generation >= 2 ? 3 : 2);
+  list_of<skip_bytes<16>, skip_time, skip_number>(in);  // pending entries
+  list_of<skip_text, skip_bytes<(generation >= 3 ? 16 : 8)>, skip_stream_ids>(in);  // consumers
   if (generation >= 5) {  // entries that XNACK has released
-    in.skip(in.length() * kStreamIdSize);
+    skip_stream_ids(in);
   }
 }
 
 template <int generation>
 void skip_stream(RdbFields& in) {
-  skip_hash(in);
-  skip_numbers(in, generation >= 2 ? 8 : 3);
-  skip_each(in, [&] { skip_consumer_group(in, generation); });
+  list_of<skip_text, skip_text>(in);
+  skip_repeated<skip_number>(in, generation >= 2 ? 8 : 3);
+  list_of<skip_consumer_group<generation>>(in);
   if (generation >= 4) {  // the ids that idempotent producers have used
-    skip_numbers(in, 2);
-    skip_each(in, [&] {
-      in.skip_string();
-      skip_each(in, [&] {
-        in.skip_string();
-        skip_numbers(in, 2);
-      });
-    });
-    skip_numbers(in, 2);
+    skip_repeated<skip_number>(in, 2);
+    list_of<skip_text, list_of<skip_text, skip_number, skip_number>>(in);
+    skip_repeated<skip_number>(in, 2);
   }
+}
+
+void skip_array_element(RdbFields& in) {
+  constexpr std::array<ValueSkipper, 4> kByType{skip_text, skip_double, skip_double, skip_text};
+  const std::uint64_t type = in.number();
+  if (type >= kByType.size()) {
+    throw UnknownFormat(fmt::format("array element {}", type));
+  }
+  kByType[type](in);
 }
 
 void skip_array(RdbFields& in) {
-  std::uint64_t left = in.length();
-  skip_numbers(in, in.number() != 0 ? 1 : 0);  // where the next insertion goes
-  for (; left > 0; --left) {
-    in.number();
-    const std::uint64_t kind = in.number();
-    if (kind == 0 || kind == 3) {
-      in.skip_string();
-    } else if (kind <= 2) {
-      in.skip(kDoubleSize);
-    } else {
-      throw UnknownFormat(fmt::format("array element {}", kind));
-    }
-  }
+  const std::uint64_t elements = in.length();
+  flagged<skip_number>(in);  // where the next insertion goes
+  skip_repeated<skip_number, skip_array_element>(in, elements);
 }
 
-void skip_so_many_strings(RdbFields& in, std::uint64_t count) {
-  while (count-- > 0) {
-    in.skip_string();
-  }
-}
-
-// From Redis 8.10, hashes can share the names of their fields. These give how many there are.
+// From Redis 8.10, hashes can share the names of their fields in a template. This function and the
+// next return the number of fields.
 std::uint64_t skip_field_names(RdbFields& in) {
   const std::uint64_t count = in.length();
-  skip_so_many_strings(in, count);
+  skip_repeated<skip_text>(in, count);
   return count;
 }
 
@@ -187,131 +126,107 @@ void skip_packed_hash_with_template(RdbFields& in) {
   in.skip_string();
 }
 
-void skip_hash_with_template(RdbFields& in) { skip_so_many_strings(in, skip_own_template(in)); }
+void skip_hash_with_template(RdbFields& in) { skip_repeated<skip_text>(in, skip_own_template(in)); }
 
 void skip_hash_of_shared_template(RdbFields& in) {
   const auto shared = in.hash_templates.find(in.number());
   if (shared == in.hash_templates.end()) {
     in.refuse("a hash names a template that the file lacks");
   }
-  skip_so_many_strings(in, shared->second);
+  skip_repeated<skip_text>(in, shared->second);
 }
 
-ValueSkipper redis_skipper_for(std::uint8_t type) {
-  switch (type) {
-    case 22:  // this and the next are of the release candidates of 7.4
-      return skip_expiring_fields;
-    case 23:
-      return skip_packed;
-    case 24:
-      return skip_expiring_hash;
-    case 25:
-      return skip_expiring_packed_hash;
-    case 26:
-      return skip_stream<4>;
-    case 27:
-      return skip_stream<5>;
-    case 28:
-      return skip_array;
-    case 29:
-      return skip_packed_hash_with_template;
-    case 30:  // a listpack that starts with the id of its template
-      return skip_packed;
-    case 31:
-      return skip_hash_with_template;
-    case 32:
-      return skip_hash_of_shared_template;
-    default:
-      return nullptr;
-  }
+void skip_shared_template(RdbFields& in) {
+  const std::uint64_t id = in.number();
+  in.hash_templates[id] = skip_field_names(in);
+}
+
+struct RdbLayout {
+  std::uint8_t code;
+  ValueSkipper skip;
+  /// Nothing if both dialects have it.
+  std::optional<Dialect> dialect;
+};
+
+// Ziplists, listpacks and the other packed encodings are each one string.
+constexpr auto kKeyLayouts = std::to_array<RdbLayout>({
+    {1, list_of<skip_text>},                            // list
+    {2, list_of<skip_text>},                            // set
+    {3, list_of<skip_text, skip_score_as_text>},        // sorted set
+    {4, list_of<skip_text, skip_text>},                 // hash
+    {5, list_of<skip_text, skip_double>},               // sorted set
+    {7, sequence_of<skip_number, skip_module_fields>},  // module type
+    {9, skip_text},                                     // hash in a zipmap
+    {10, skip_text},                                    // list in a ziplist
+    {11, skip_text},                                    // integer set
+    {12, skip_text},                                    // sorted set in a ziplist
+    {13, skip_text},                                    // hash in a ziplist
+    {14, list_of<skip_text>},                           // quicklist of ziplists
+    {15, skip_stream<1>},
+    {16, skip_text},                        // hash in a listpack
+    {17, skip_text},                        // sorted set in a listpack
+    {18, list_of<skip_number, skip_text>},  // quicklist of listpacks
+    {19, skip_stream<2>},
+    {20, skip_text},  // set in a listpack
+    {21, skip_stream<3>},
+    // 22 to 25 are hashes whose fields expire. Redis wrote 22 and 23 in release candidates of 7.4.
+    {22, list_of<skip_text, skip_text, skip_time>, Dialect::valkey},
+    {22, list_of<skip_number, skip_text, skip_text>, Dialect::redis},
+    {23, skip_text, Dialect::redis},
+    {24, sequence_of<skip_time, list_of<skip_number, skip_text, skip_text>>, Dialect::redis},
+    {25, sequence_of<skip_time, skip_text>, Dialect::redis},
+    {26, skip_stream<4>, Dialect::redis},
+    {27, skip_stream<5>, Dialect::redis},
+    {28, skip_array, Dialect::redis},
+    {29, skip_packed_hash_with_template, Dialect::redis},
+    {30, skip_text, Dialect::redis},  // a listpack that starts with the id of its template
+    {31, skip_hash_with_template, Dialect::redis},
+    {32, skip_hash_of_shared_template, Dialect::redis},
+});
+
+constexpr auto kRecordLayouts = std::to_array<RdbLayout>({
+    {107, skip_number},  // Redis Enterprise: how long a key has been idle in RAM
+    {242, skip_shared_template, Dialect::redis},
+    // In Redis, what modules have attached to the next key. In Valkey, slots being imported.
+    {243, list_of<skip_bytes<4>, skip_module_fields>, Dialect::redis},
+    {243, sequence_of<skip_text, list_of<skip_number, skip_number>>, Dialect::valkey},
+    {244, sequence_of<skip_number, skip_number, skip_number>},  // the size of a slot
+    {245, skip_text},                                           // a library of functions
+    // The same in the release candidates of 7.0, where it may have a description.
+    {246, sequence_of<skip_text, skip_text, flagged<skip_text>, skip_text>},
+    {247, sequence_of<skip_number, skip_module_fields>},  // a module's own data
+    {248, skip_number},                                   // how long a key has been idle
+    {249, skip_bytes<1>},                                 // how often a key is used
+});
+
+// Indexed at compile time, since it is consulted for every key.
+template <const auto& layouts>
+ValueSkipper skipper_in(std::uint8_t code, Dialect dialect) {
+  static constexpr auto kByCode = [] {
+    std::array<std::array<ValueSkipper, 2>, 256> by_code{};
+    for (const RdbLayout& layout : layouts) {
+      by_code[layout.code][static_cast<std::size_t>(layout.dialect.value_or(Dialect::redis))] =
+          layout.skip;
+      by_code[layout.code][static_cast<std::size_t>(layout.dialect.value_or(Dialect::valkey))] =
+          layout.skip;
+    }
+    return by_code;
+  }();
+  return kByCode[code][static_cast<std::size_t>(dialect)];
 }
 
 }  // namespace
 
 ValueSkipper skipper_for(std::uint8_t type, Dialect dialect) {
-  switch (type) {
-    case 1:   // a list
-    case 2:   // a set
-    case 14:  // a list of ziplists
-      return skip_strings;
-    case 3:
-      return skip_sorted_set_of_text;
-    case 4:
-      return skip_hash;
-    case 5:
-      return skip_sorted_set;
-    case 7:
-      return skip_module_data;
-    case 9:  // these are zipmaps, ziplists, integer sets and listpacks
-    case 10:
-    case 11:
-    case 12:
-    case 13:
-    case 16:
-    case 17:
-    case 20:
-      return skip_packed;
-    case 15:
-      return skip_stream<1>;
-    case 18:
-      return skip_list_of_containers;
-    case 19:
-      return skip_stream<2>;
-    case 21:
-      return skip_stream<3>;
-    default:
-      if (dialect == Dialect::redis) {
-        return redis_skipper_for(type);
-      }
-      return type == 22 ? skip_valkey_expiring_hash : nullptr;
-  }
+  return skipper_in<kKeyLayouts>(type, dialect);
 }
 
 bool skip_record(RdbFields& fields, std::uint8_t opcode, Dialect dialect) {
-  switch (opcode) {
-    case 107:  // Redis Enterprise: how long a key has been idle in RAM
-    case 248:  // how long it has been idle
-      fields.number();
-      return true;
-    case 242:
-      if (dialect == Dialect::redis) {  // a template for hashes
-        const std::uint64_t id = fields.number();
-        fields.hash_templates[id] = skip_field_names(fields);
-      }
-      return dialect == Dialect::redis;
-    case 243:
-      if (dialect == Dialect::valkey) {  // slots that are being imported
-        fields.skip_string();
-        skip_each(fields, [&] { skip_numbers(fields, 2); });
-      } else {  // what modules have attached to the next key
-        skip_each(fields, [&] {
-          fields.skip(4);
-          skip_module_fields(fields);
-        });
-      }
-      return true;
-    case 244:  // the size of a slot
-      skip_numbers(fields, 3);
-      return true;
-    case 245:  // a library of functions
-      fields.skip_string();
-      return true;
-    case 246:  // the same in the release candidates of 7.0, where it may have a description
-      skip_string_pair(fields);
-      if (fields.number() != 0) {
-        fields.skip_string();
-      }
-      fields.skip_string();
-      return true;
-    case 247:
-      skip_module_data(fields);
-      return true;
-    case 249:  // how often a key is used
-      fields.skip(1);
-      return true;
-    default:
-      return false;
+  const ValueSkipper skip = skipper_in<kRecordLayouts>(opcode, dialect);
+  if (skip != nullptr) {
+    skip(fields);
   }
+  return skip != nullptr;
 }
 
 }  // namespace hllcheck::conformance

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "conformance/data/backup/finder.hpp"
+#include "conformance/data/backup/backup.hpp"
 #include "harness/base/crc64.hpp"
 #include "harness/net/resp.hpp"
 

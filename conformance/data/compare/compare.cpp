@@ -9,47 +9,30 @@
 namespace hllcheck::conformance {
 namespace {
 
-SourceList opened_side(std::span<const std::string> names, const SourceOptions& options,
-                       Progress& progress) {
-  SourceList list(options, progress);
-  for (const std::string& name : names) {
-    list.open_one(name);
-  }
-  return list;
-}
-
 // The pattern is for the old names.
 SourceOptions options_for_new_side(const CompareOptions& options) {
-  SourceOptions source = options.source;
+  SourceOptions source = options;
   source.match = options.renames.empty() ? source.match : "";
   return source;
 }
 
-class MoveCheck {
+class Comparison {
  public:
-  MoveCheck(const CompareOptions& options, const Baseline& baseline, Progress& progress)
+  Comparison(const CompareOptions& options, const Baseline& baseline)
       : options_(options),
-        progress_(progress),
-        renames_(options.renames),
-        old_(opened_side({&options.old_name, 1}, options.source, progress)),
-        new_(opened_side(options.new_names, options_for_new_side(options), progress)),
-        script_(options.repair.empty() ? nullptr : std::make_unique<RepairScript>(options.repair)),
-        tally_(old_.name(), {options.most_keys, baseline}, script_.get()),
-        matcher_(old_, new_, renames_, tally_, options) {}
 
-  MoveReport run(Clock::time_point start) {
-    keep_apart(old_, new_, report_);
-    if (report_.attempt("Every key", [&] { read_both(old_, new_, renames_, progress_); })) {
-      report_.attempt("The rest of the keys", [&] {
-        matcher_.run(progress_);
-        account_for_deletions();
-        suggestion_ = matcher_.suggest_renames();
-      });
-    }
-    matcher_.finish(report_);
+        renames_(options.renames),
+        old_({&options.old_name, 1}, options),
+        new_(options.new_names, options_for_new_side(options)),
+        script_(options.repair.empty() ? nullptr : std::make_unique<RepairScript>(options.repair)),
+        tally_(old_.name(), {options.most_keys, baseline}, script_.get()) {}
+
+  DataReport run(Clock::time_point start) {
+    require_distinct_servers(old_, new_, report_);
+    suggestion_ = match_keys(old_, new_, renames_, tally_, options_, report_);
     const KeyFindings::Totals problems = tally_.move_to(report_);
     describe_sides();
-    require_a_witness(problems);
+    require_evidence(problems);
     if (script_) {
       finish_script();
     }
@@ -61,25 +44,13 @@ class MoveCheck {
   }
 
  private:
-  // An application deletes a few keys on both sides. Many are a side that is being emptied.
-  void account_for_deletions() {
-    const std::uint64_t deleted = tally_.of(Fate::deleted);
-    Deployment* server = old_.sources[0]->live();
-    if (deleted > 2 + old_.values / 10 ||
-        (deleted > 0 && server != nullptr && server->was_flushed())) {
-      report_.add_gap({fmt::format("{} of {}", counted(deleted, "HyperLogLog"), old_.name()),
-                       "it was emptied of them during the comparison, and the new side was not "
-                       "seen to have them"});
-    }
-  }
-
   void describe_sides() {
     // The old side's keys were looked up by name, so only what is new there is unknown.
     for (const Gap& gap : std::exchange(new_.reading.unlisted, {})) {
       report_.not_tested.push_back("Keys that only the new side has, which could not be listed. " +
                                    gap_text(gap));
     }
-    for (const MoveSide* side : {&old_, &new_}) {
+    for (const ComparedSide* side : {&old_, &new_}) {
       for (const DataSource& source : side->sources) {
         const TargetReport& about = source->about;
         report_.targets.push_back({about.name, about.version, "", {}, about.sha256});
@@ -99,8 +70,8 @@ class MoveCheck {
       }
     }
     report_.counts.insert({{"hll_keys", old_.values}, {"new_hll_keys", new_.values}});
-    if (!options_.source.match.empty()) {
-      report_.not_tested.push_back("Keys that do not match " + quote(options_.source.match) + ".");
+    if (!options_.match.empty()) {
+      report_.not_tested.push_back("Keys that do not match " + quote(options_.match) + ".");
     }
     if (!suggestion_.empty()) {
       report_.add_note(
@@ -109,7 +80,7 @@ class MoveCheck {
     }
   }
 
-  void require_a_witness(KeyFindings::Totals problems) {
+  void require_evidence(KeyFindings::Totals problems) {
     if (!report_.gaps.empty() || (old_.values > 0 && problems.unknown > 0) ||
         tally_.arrived() > 0) {
       return;
@@ -121,12 +92,12 @@ class MoveCheck {
   }
 
   void finish_script() {
-    report_.attempt("The repair script", [&] { script_->finish(report_); });
-    if (new_.sources.size() > 1 && tally_.of(Fate::missing) > 0) {
+    script_->finish(report_);
+    if (new_.sources.size() > 1 && tally_.of(KeyStatus::missing) > 0) {
       report_.add_note(
           "hllcheck cannot know on which shard a missing key belongs. The script makes it wherever "
-          "it "
-          "is run, so give it to the proxy that routes your keys, or divide its lines yourself.");
+          "it is run, so give it to the proxy that routes your keys, or divide its lines "
+          "yourself.");
     }
   }
 
@@ -155,25 +126,25 @@ class MoveCheck {
   }
 
   const CompareOptions& options_;
-  Progress& progress_;
+
   Report report_{"compare"};
   Renames renames_;
-  MoveSide old_;
-  MoveSide new_;
+  ComparedSide old_;
+  ComparedSide new_;
   std::unique_ptr<RepairScript> script_;
-  MoveTally tally_;
-  Matcher matcher_;
+  ComparisonTally tally_;
+
   std::string suggestion_;
 };
 
 }  // namespace
 
-MoveReport compare(const CompareOptions& options, const Baseline& baseline, Progress& progress) {
+DataReport compare(const CompareOptions& options, const Baseline& baseline) {
   const Clock::time_point start = Clock::now();
   std::vector<std::string> names = options.new_names;
   names.push_back(options.old_name);
-  check_source_names(names, options.source);
-  return MoveCheck(options, baseline, progress).run(start);
+  check_source_names(names, options);
+  return Comparison(options, baseline).run(start);
 }
 
 void print_comparison(Page& page, const Report& report) {

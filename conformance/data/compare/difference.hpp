@@ -6,10 +6,10 @@
 
 namespace hllcheck::conformance {
 
-enum class Fate {
+enum class KeyStatus {
   identical,
   /// The same registers in other bytes: another encoding, spelling or cached count.
-  respelled,
+  reencoded,
   grew,
   /// Only NEW has it.
   is_new,
@@ -26,14 +26,14 @@ enum class Fate {
 };
 
 /// An expiry that a key has gained is `earlier`.
-enum class ExpiryFate { kept, renewed, lost, earlier, unknown };
+enum class ExpiryChange { kept, renewed, lost, earlier, unknown };
 
 /// A tool that copies a key takes a while to do so, and clocks differ.
 inline constexpr std::int64_t kDefaultExpiryTolerance = 10'000;
 
 struct KeyDifference {
-  Fate fate = Fate::identical;
-  ExpiryFate expiry = ExpiryFate::kept;
+  KeyStatus status = KeyStatus::identical;
+  ExpiryChange expiry = ExpiryChange::kept;
   /// Of values that are valid.
   std::optional<std::int64_t> old_count;
   std::optional<std::int64_t> new_count;
@@ -45,15 +45,17 @@ struct KeyDifference {
   std::uint64_t old_size = 0;
   std::uint64_t new_size = 0;
 
-  [[nodiscard]] bool has_arrived() const { return fate <= Fate::grew; }
+  [[nodiscard]] bool has_arrived() const { return status <= KeyStatus::grew; }
   [[nodiscard]] bool has_wrong_expiry() const {
-    return expiry == ExpiryFate::lost || expiry == ExpiryFate::earlier;
+    return expiry == ExpiryChange::lost || expiry == ExpiryChange::earlier;
   }
-  [[nodiscard]] bool is_harmless() const { return fate < Fate::missing && !has_wrong_expiry(); }
+  [[nodiscard]] bool is_harmless() const {
+    return status < KeyStatus::missing && !has_wrong_expiry();
+  }
 };
 
 /// Times are in milliseconds, and `now` is since 1970.
-ExpiryFate fate_of_expiry(const Expiry& before, const Expiry& after, std::int64_t tolerance);
+ExpiryChange compare_expiries(const Expiry& before, const Expiry& after, std::int64_t tolerance);
 KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side, std::int64_t now,
                                  std::int64_t tolerance);
 

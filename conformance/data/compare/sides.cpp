@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <atomic>
-
 #include "harness/base/text.hpp"
 #include "harness/system/parallel.hpp"
 
@@ -18,7 +15,7 @@ bool may_share_databases(const Source& one, const Source& other) {
 }
 
 // Before a failover: one address names a primary, and the others name replicas in its cluster.
-bool narrow_to_replicas(MoveSide& primary_side, MoveSide& replica_side) {
+bool narrow_to_replicas(ComparedSide& primary_side, ComparedSide& replica_side) {
   Deployment* cluster =
       primary_side.sources.size() == 1 ? primary_side.sources[0]->live() : nullptr;
   std::vector<Deployment*> replicas;
@@ -35,13 +32,13 @@ bool narrow_to_replicas(MoveSide& primary_side, MoveSide& replica_side) {
     replicas.push_back(source->live());
   }
   if (follows_the_named_one) {
-    cluster->confine_to_primaries_of(replicas);
-    std::ranges::for_each(replicas, [](Deployment* one) { one->confine_to_entry(); });
+    cluster->restrict_to_primaries_of(replicas);
+    std::ranges::for_each(replicas, [](Deployment* one) { one->restrict_to_entry(); });
   }
   return follows_the_named_one;
 }
 
-void read_side(MoveSide& side, const Renames* renames, const std::atomic<bool>& has_failed,
+void read_side(ComparedSide& side, const Renames* renames, const std::atomic<bool>& has_failed,
                Progress& progress) {
   for (std::uint32_t number = 0; number < side.sources.size(); ++number) {
     Source& source = *side.sources[number];
@@ -65,7 +62,7 @@ void read_side(MoveSide& side, const Renames* renames, const std::atomic<bool>& 
   }
 }
 
-void refuse_shared_files(const MoveSide& old_side, const MoveSide& new_side) {
+void refuse_shared_files(const ComparedSide& old_side, const ComparedSide& new_side) {
   const bool may_share = std::ranges::any_of(new_side.sources, [&](const DataSource& one) {
     return one->live() == nullptr && may_share_databases(*old_side.sources[0], *one);
   });
@@ -78,19 +75,25 @@ void refuse_shared_files(const MoveSide& old_side, const MoveSide& new_side) {
 
 }  // namespace
 
-MoveSide::MoveSide(SourceList opened) : sources(std::move(opened.sources)) {}
+ComparedSide::ComparedSide(std::span<const std::string> names, const SourceOptions& options) {
+  SourceList list(options, *options.progress);
+  for (const std::string& one : names) {
+    list.open_one(one);
+  }
+  sources = std::move(list.sources);
+}
 
-std::string MoveSide::name() const {
+std::string ComparedSide::name() const {
   return sources.size() == 1
              ? sources[0]->about.name
              : fmt::format("{} and {} more", sources[0]->about.name, sources.size() - 1);
 }
 
-bool MoveSide::has_live_source() const {
+bool ComparedSide::has_live_source() const {
   return std::ranges::any_of(sources, [](const DataSource& one) { return one->live(); });
 }
 
-void keep_apart(MoveSide& old_side, MoveSide& new_side, Report& report) {
+void require_distinct_servers(ComparedSide& old_side, ComparedSide& new_side, Report& report) {
   if (narrow_to_replicas(old_side, new_side) || narrow_to_replicas(new_side, old_side)) {
     report.add_note("A replica was named against its primary, so each was read itself.");
     report.not_tested.emplace_back("The cluster's other primaries and replicas.");
@@ -117,7 +120,8 @@ void keep_apart(MoveSide& old_side, MoveSide& new_side, Report& report) {
 }
 
 // Each server spends half of a scan waiting for us, so both are read at once.
-void read_both(MoveSide& old_side, MoveSide& new_side, const Renames& renames, Progress& progress) {
+void read_both(ComparedSide& old_side, ComparedSide& new_side, const Renames& renames,
+               Progress& progress) {
   std::atomic<bool> has_failed = false;
   Progress quiet(true);
   in_parallel(2, 2, [&](std::size_t index) {

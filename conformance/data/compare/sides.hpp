@@ -7,8 +7,9 @@
 
 namespace hllcheck::conformance {
 
-struct MoveSide {
-  explicit MoveSide(SourceList opened);
+struct ComparedSide {
+  /// Opens each source. Throws InputError, and CheckError for a server that is unreachable.
+  ComparedSide(std::span<const std::string> names, const SourceOptions& options);
 
   Reading reading;
   std::vector<DataSource> sources;
@@ -27,9 +28,10 @@ struct MoveSide {
 
 /// Where one side names replicas in the cluster of the other, each side is narrowed to those nodes.
 /// Throws InputError if they then share a server, and adds a gap if that cannot be told.
-void keep_apart(MoveSide& old_side, MoveSide& new_side, Report& report);
+void require_distinct_servers(ComparedSide& old_side, ComparedSide& new_side, Report& report);
 
 /// Into their spools. Throws InputError if they share a file.
-void read_both(MoveSide& old_side, MoveSide& new_side, const Renames& renames, Progress& progress);
+void read_both(ComparedSide& old_side, ComparedSide& new_side, const Renames& renames,
+               Progress& progress);
 
 }  // namespace hllcheck::conformance

@@ -13,7 +13,7 @@ namespace hllcheck::conformance {
 namespace {
 
 struct SpoolRecord {
-  Fingerprint print;
+  Fingerprint fingerprint;
   std::uint64_t key_size = 0;
 };
 static_assert(std::is_trivially_copyable_v<SpoolRecord>);
@@ -31,24 +31,20 @@ bool Fingerprint::has_body_of(const Fingerprint& other) const {
          std::equal(header.begin(), header.begin() + kMagicAndEncoding, other.header.begin());
 }
 
-bool Fingerprint::is_print_of(const StoredValue& stored) const {
-  return has_body_of(fingerprint_of(stored));
-}
-
 Fingerprint fingerprint_of(const StoredValue& stored) {
   thread_local Sha256 digest;
   const Diagnosis diagnosis = diagnose(stored);
-  Fingerprint print{.database = stored.database,
-                    .is_value = true,
-                    .is_sound = diagnosis.is_sound(),
-                    .has_wrong_cache = diagnosis.has(Defect::wrong_cached_count),
-                    .runs_wrap = stored.runs_wrap,
-                    .expiry = stored.expiry,
-                    .size = stored.size};
-  stored.bytes.copy(print.header.data(), print.header.size());
+  Fingerprint fingerprint{.database = stored.database,
+                          .is_value = true,
+                          .is_sound = diagnosis.is_sound(),
+                          .has_wrong_cache = diagnosis.has(Defect::wrong_cached_count),
+                          .runs_wrap = stored.runs_wrap,
+                          .expiry = stored.expiry,
+                          .size = stored.size};
+  stored.bytes.copy(fingerprint.header.data(), fingerprint.header.size());
   digest.add(hll::body_of(stored.bytes));
-  digest.take().copy(print.body_digest.data(), print.body_digest.size());
-  return print;
+  digest.take().copy(fingerprint.body_digest.data(), fingerprint.body_digest.size());
+  return fingerprint;
 }
 
 // The folder goes at once. The file then has no name, so not even a kill leaves values behind.
@@ -60,24 +56,24 @@ void Spool::add(std::string_view key, const StoredValue& stored, Provenance from
   if (nodes_.empty() || nodes_.back() != stored.node) {
     nodes_.push_back(stored.node);
   }
-  Fingerprint print = fingerprint_of(stored);
-  print.from = from;
-  print.node = static_cast<std::uint32_t>(nodes_.size() - 1);
+  Fingerprint fingerprint = fingerprint_of(stored);
+  fingerprint.from = from;
+  fingerprint.node = static_cast<std::uint32_t>(nodes_.size() - 1);
   if (from.keeps_bytes) {
-    print.kept = static_cast<std::uint32_t>(stored.bytes.size());
-    print.kept_at = write(stored.bytes).at;
+    fingerprint.kept = static_cast<std::uint32_t>(stored.bytes.size());
+    fingerprint.kept_at = write(stored.bytes).at;
   }
-  add_record(key, print);
+  add_record(key, fingerprint);
 }
 
 void Spool::add_other(std::string_view key, std::uint32_t database, std::uint32_t source) {
   add_record(key, {.database = database, .from = {source}});
 }
 
-void Spool::add_record(std::string_view key, const Fingerprint& print) {
+void Spool::add_record(std::string_view key, const Fingerprint& fingerprint) {
   constexpr std::size_t kMostPending = 16 << 10;
   Part& part = parts_[std::hash<std::string_view>()(key) % kParts];
-  const SpoolRecord record{print, key.size()};
+  const SpoolRecord record{fingerprint, key.size()};
   part.pending.append(reinterpret_cast<const char*>(&record), sizeof record).append(key);
   if (part.pending.size() >= kMostPending) {
     part.written.push_back(write(std::exchange(part.pending, {})));
@@ -112,7 +108,8 @@ std::vector<SpooledKey> Spool::part(std::size_t number) const {
     while (!records.empty()) {
       SpoolRecord record;
       std::memcpy(&record, records.data(), sizeof record);
-      keys.push_back({std::string(records.substr(sizeof record, record.key_size)), record.print});
+      keys.push_back(
+          {std::string(records.substr(sizeof record, record.key_size)), record.fingerprint});
       records.remove_prefix(sizeof record + record.key_size);
     }
   };
@@ -121,18 +118,18 @@ std::vector<SpooledKey> Spool::part(std::size_t number) const {
   }
   take(parts_.at(number).pending);
   std::sort(keys.begin(), keys.end(),
-            [](const SpooledKey& a, const SpooledKey& b) { return a.place() < b.place(); });
+            [](const auto& a, const auto& b) { return a.place() < b.place(); });
   return keys;
 }
 
-StoredValue Spool::value_of(const std::string& key, const Fingerprint& print) const {
-  return {.database = print.database,
+StoredValue Spool::value_of(const std::string& key, const Fingerprint& fingerprint) const {
+  return {.database = fingerprint.database,
           .key = key,
-          .size = print.size,
-          .bytes = read({print.kept_at, print.kept}),
-          .runs_wrap = print.runs_wrap,
-          .expiry = print.expiry,
-          .node = node_of(print)};
+          .size = fingerprint.size,
+          .bytes = read({fingerprint.kept_at, fingerprint.kept}),
+          .runs_wrap = fingerprint.runs_wrap,
+          .expiry = fingerprint.expiry,
+          .node = node_of(fingerprint)};
 }
 
 }  // namespace hllcheck::conformance

@@ -40,7 +40,7 @@ struct Fingerprint {
   std::uint64_t kept_at = 0;
 
   [[nodiscard]] bool has_body_of(const Fingerprint& other) const;
-  [[nodiscard]] bool is_print_of(const StoredValue& stored) const;
+
   [[nodiscard]] bool is_dense() const { return header[hll::kMagic.size()] == 0; }
   [[nodiscard]] std::string_view digest() const { return {body_digest.data(), body_digest.size()}; }
 };
@@ -50,11 +50,11 @@ Fingerprint fingerprint_of(const StoredValue& stored);
 struct SpooledKey {
   /// As NEW should have it.
   std::string key;
-  Fingerprint print;
+  Fingerprint fingerprint;
   bool is_paired = false;
 
   [[nodiscard]] auto place() const {
-    return std::tie(key, print.database, print.from.source, print.from.rule);
+    return std::tie(key, fingerprint.database, fingerprint.from.source, fingerprint.from.rule);
   }
 };
 
@@ -71,9 +71,9 @@ class Spool {
   /// Sorted by place.
   std::vector<SpooledKey> part(std::size_t number) const;
   /// If its bytes were kept.
-  [[nodiscard]] StoredValue value_of(const std::string& key, const Fingerprint& print) const;
-  [[nodiscard]] const std::string& node_of(const Fingerprint& print) const {
-    return nodes_.at(print.node);
+  [[nodiscard]] StoredValue value_of(const std::string& key, const Fingerprint& fingerprint) const;
+  [[nodiscard]] const std::string& node_of(const Fingerprint& fingerprint) const {
+    return nodes_.at(fingerprint.node);
   }
 
  private:
@@ -86,7 +86,7 @@ class Spool {
     std::string pending;
   };
 
-  void add_record(std::string_view key, const Fingerprint& print);
+  void add_record(std::string_view key, const Fingerprint& fingerprint);
   Extent write(std::string_view bytes);
   [[nodiscard]] std::string read(Extent extent) const;
 

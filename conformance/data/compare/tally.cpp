@@ -3,54 +3,44 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include "conformance/data/value/findings.hpp"
 #include "harness/base/text.hpp"
 #include "hll/value.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-constexpr const char* kMissingId = "compare.missing";
-constexpr const char* kRegistersLostId = "compare.registers-lost";
-constexpr const char* kDamagedId = "compare.damaged";
-constexpr const char* kNotCountedId = "compare.not-counted";
-constexpr const char* kExpiryLostId = "compare.expiry-lost";
-constexpr const char* kExpiryChangedId = "compare.expiry-changed";
+constexpr KeyFindingKind kMissingKey{
+    "compare.missing", Severity::high, "A HyperLogLog is missing",
+    "compare --repair writes a script that brings it back, with its expiry."};
+constexpr KeyFindingKind kRegistersLost{
+    "compare.registers-lost", Severity::high,
+    "A HyperLogLog has lost registers, and so some of its elements",
+    "compare --repair writes a script that merges the old registers in, and keeps what was added "
+    "since."};
+constexpr KeyFindingKind kArrivedDamaged{
+    "compare.damaged", Severity::high, "A value arrived damaged",
+    "compare --repair writes a script that replaces it. Make the tool that moved it treat values "
+    "as bytes."};
+constexpr KeyFindingKind kNotCounted{
+    "compare.not-counted", Severity::high, "A value arrived, but the new server does not count it",
+    "Keep the old data. This server may keep HyperLogLogs in a form of its own: then a copied "
+    "value is only a string there, and the elements must be added again."};
+constexpr KeyFindingKind kExpiryLost{"compare.expiry-lost", Severity::medium,
+                                     "A key has lost its expiry",
+                                     "compare --repair writes a script that sets it again."};
+constexpr KeyFindingKind kExpiryChanged{
+    "compare.expiry-changed", Severity::medium, "A key expires sooner than it did",
+    "Unless your application has changed it since, compare --repair writes a script that sets it "
+    "again."};
 
-struct MoveFinding {
-  std::string_view id;
-  Severity severity;
-  const char* title;
-  const char* remedy;
-};
-
-constexpr auto kMoveFindings = std::to_array<MoveFinding>(
-    {{kMissingId, Severity::high, "A HyperLogLog is missing",
-      "compare --repair writes a script that brings it back, with its expiry."},
-     {kRegistersLostId, Severity::high,
-      "A HyperLogLog has lost registers, and so some of its elements",
-      "compare --repair writes a script that merges the old registers in, and keeps what was added "
-      "since."},
-     {kDamagedId, Severity::high, "A value arrived damaged",
-      "compare --repair writes a script that replaces it. Make the tool that moved it treat values "
-      "as bytes."},
-     {kNotCountedId, Severity::high, "A value arrived, but the new server does not count it",
-      "Keep the old data. This server may keep HyperLogLogs in a form of its own: then a copied "
-      "value is only a string there, and the elements must be added again."},
-     {kExpiryLostId, Severity::medium, "A key has lost its expiry",
-      "compare --repair writes a script that sets it again."},
-     {kExpiryChangedId, Severity::medium, "A key expires sooner than it did",
-      "Unless your application has changed it since, compare --repair writes a script that sets it "
-      "again."}});
-
-struct FateWords {
+struct KeyStatusText {
   /// In JSON.
   const char* count;
   const char* row;
 };
 
-// In the order of Fate.
-constexpr auto kFateWords = std::to_array<FateWords>(
+// In the order of KeyStatus.
+constexpr auto kKeyStatusTexts = std::to_array<KeyStatusText>(
     {{"identical", "the same bytes"},
      {"respelled", "the same registers, in another spelling or with another cached count"},
      {"grew", "grew, and lost nothing"},
@@ -76,27 +66,7 @@ std::string expiry_text(const Expiry& expiry) {
   return fmt::format("an expiry at {:%Y-%m-%d %H:%M:%S} UTC", fmt::gmtime(seconds));
 }
 
-Finding move_finding(std::string_view id, Side before, Side after) {
-  const MoveFinding& kind =
-      *std::ranges::find_if(kMoveFindings, [&](const MoveFinding& one) { return one.id == id; });
-  std::vector<std::string> targets{after.who};
-  return {.id = std::string(id),
-          .signature = {Kind::data},
-          .title = kind.title,
-          .severity = kind.severity,
-          .targets = std::move(targets),
-          .expected = std::move(before),
-          .actual = std::move(after),
-          .remedies = {{kind.remedy}}};
-}
-
-// The only bytes that a script may copy.
-std::optional<std::string> sound_form_of(const StoredValue& stored) {
-  const Diagnosis diagnosis = diagnose(stored);
-  return diagnosis.problems.empty() ? stored.bytes : diagnosis.mended;
-}
-
-std::string why_out_of_sight(const Lookup& side, const std::string& name) {
+std::string why_unknown(const Lookup& side, const std::string& name) {
   return side.held == Held::hidden
              ? fmt::format("{} hides its bytes: it holds {}", name, side.detail)
              : fmt::format("{} could not be read: {}", name, side.detail);
@@ -104,8 +74,8 @@ std::string why_out_of_sight(const Lookup& side, const std::string& name) {
 
 }  // namespace
 
-void MoveTally::count(const KeyDifference& difference) {
-  ++fates_.at(static_cast<std::size_t>(difference.fate));
+void ComparisonTally::count(const KeyDifference& difference) {
+  ++statuses_.at(static_cast<std::size_t>(difference.status));
   ++expiries_.at(static_cast<std::size_t>(difference.expiry));
   arrived_ += difference.has_arrived() ? 1U : 0U;
   wrong_caches_ += difference.has_wrong_cache ? 1U : 0U;
@@ -113,23 +83,22 @@ void MoveTally::count(const KeyDifference& difference) {
   new_bytes_ += difference.new_size;
 }
 
-void MoveTally::add(const KeyPair& pair) {
+void ComparisonTally::add(const KeyPair& pair) {
   const KeyDifference& difference = pair.difference;
   count(difference);
-  if (difference.fate == Fate::not_compared) {
-    const bool is_old =
-        pair.old_side.held == Held::hidden || pair.old_side.held == Held::unreadable;
-    why_not_compared_ = is_old ? why_out_of_sight(pair.old_side, old_name_)
-                               : why_out_of_sight(pair.new_side, pair.new_source->about.name);
+  if (difference.status == KeyStatus::not_compared) {
+    why_not_compared_ = pair.old_side.is_unknown()
+                            ? why_unknown(pair.old_side, old_name_)
+                            : why_unknown(pair.new_side, pair.new_source->about.name);
     return;
   }
-  if (difference.fate >= Fate::missing) {
+  if (difference.status >= KeyStatus::missing) {
     add_value_finding(pair);
   }
   if (difference.has_wrong_expiry()) {
     const std::string before = expiry_text(pair.old_side.stored.expiry);
     add_finding(
-        pair, difference.expiry == ExpiryFate::lost ? kExpiryLostId : kExpiryChangedId, before,
+        pair, difference.expiry == ExpiryChange::lost ? kExpiryLost : kExpiryChanged, before,
         fmt::format("it has {}, and had {}", expiry_text(pair.new_side.stored.expiry), before));
   }
   if (script_ != nullptr && !difference.is_harmless()) {
@@ -137,18 +106,16 @@ void MoveTally::add(const KeyPair& pair) {
   }
 }
 
-void MoveTally::add_uncounted(const std::string& new_name, const Lookup& lookup) {
+void ComparisonTally::add_uncounted(const std::string& new_name, const Lookup& lookup) {
   --arrived_;
   ++uncounted_;
-  Finding finding = move_finding(kNotCountedId, {old_name_, "a count"}, {new_name, lookup.detail});
-  place_finding(finding, lookup.stored, new_name);
-  findings_.add(std::move(finding));
+  record(kNotCounted.finding({old_name_, "a count"}, {new_name, lookup.detail}), lookup.stored);
   if (script_ != nullptr) {
     script_->leave();
   }
 }
 
-void MoveTally::add_to_script(const KeyPair& pair) {
+void ComparisonTally::add_to_script(const KeyPair& pair) {
   const KeyDifference& difference = pair.difference;
   const StoredValue& before = pair.old_side.stored;
   const StoredValue& after = pair.new_side.stored;
@@ -157,21 +124,22 @@ void MoveTally::add_to_script(const KeyPair& pair) {
   if (difference.has_wrong_expiry() || (!has_value && before.expiry.is_known)) {
     restoration.expiry = before.expiry;
   }
-  if (difference.fate < Fate::missing) {
+  if (difference.status < KeyStatus::missing) {
     script_->restore(after, restoration);
     return;
   }
+  // A script may copy only bytes that are sound.
   const std::optional<std::string> sent =
       pair.old_side.held == Held::value ? sound_form_of(before) : std::nullopt;
   if (!sent) {
-    has_value ? script_->mend(after, diagnose(after)) : script_->leave();
+    has_value ? script_->repair(after, diagnose(after)) : script_->leave();
     return;
   }
   restoration.value = *sent;
   if (!has_value) {
     restoration.found =
         pair.new_side.held == Held::nothing ? Found::nothing : Found::something_else;
-  } else if (difference.fate == Fate::damaged) {
+  } else if (difference.status == KeyStatus::damaged) {
     restoration.found = Found::damaged_value;
     if (const std::optional<std::string> rescued = sound_form_of(after)) {
       hll::Value both = *hll::parse(*sent);
@@ -182,7 +150,7 @@ void MoveTally::add_to_script(const KeyPair& pair) {
   script_->restore(after, restoration);
 }
 
-void MoveTally::add_value_finding(const KeyPair& pair) {
+void ComparisonTally::add_value_finding(const KeyPair& pair) {
   const KeyDifference& difference = pair.difference;
   const std::string before =
       pair.old_side.held == Held::value ? count_text(difference.old_count) : "no HyperLogLog";
@@ -193,31 +161,32 @@ void MoveTally::add_value_finding(const KeyPair& pair) {
       counts.push_back({field, static_cast<std::uint64_t>(*count)});
     }
   }
-  if (difference.fate == Fate::missing) {
+  if (difference.status == KeyStatus::missing) {
     const std::string hint =
         pair.elsewhere ? fmt::format("; database {} has a key of this name", *pair.elsewhere) : "";
-    add_finding(pair, kMissingId, before, "no such key, where there was " + before + hint, counts);
-  } else if (difference.fate == Fate::registers_lost) {
+    add_finding(pair, kMissingKey, before, "no such key, where there was " + before + hint, counts);
+  } else if (difference.status == KeyStatus::registers_lost) {
     const std::int64_t from = difference.old_count.value_or(0);
     const std::int64_t to = difference.new_count.value_or(0);
     counts.push_back({"registers_lost", difference.registers_lost});
-    add_finding(pair, kRegistersLostId, before,
+    add_finding(pair, kRegistersLost, before,
                 fmt::format("{} fell; the count goes from {} to {} ({:+})",
                             counted(difference.registers_lost, "register"), from, to, to - from),
                 counts);
   } else {
-    add_finding(pair, kDamagedId, before,
+    add_finding(pair, kArrivedDamaged, before,
                 difference.damage ? difference.damage->found : "it is " + pair.new_side.detail,
                 counts);
   }
 }
 
-void MoveTally::add_finding(const KeyPair& pair, const char* id, std::string before,
-                            std::string after, std::vector<Remark> remarks) {
-  const std::string& new_name = pair.new_source->about.name;
-  Finding finding = move_finding(id, {old_name_, std::move(before)}, {new_name, std::move(after)});
+void ComparisonTally::add_finding(const KeyPair& pair, const KeyFindingKind& kind,
+                                  std::string before, std::string after,
+                                  std::vector<Remark> remarks) {
+  Finding finding =
+      kind.finding({old_name_, std::move(before)}, {pair.new_source->about.name, std::move(after)});
   const std::optional<Problem>& damage = pair.difference.damage;
-  if (finding.id == kDamagedId && damage && damage->defect == Defect::can_crash) {
+  if (&kind == &kArrivedDamaged && damage && damage->defect == Defect::can_crash) {
     finding.severity = Severity::critical;
   }
   finding.remarks = std::move(remarks);
@@ -225,11 +194,16 @@ void MoveTally::add_finding(const KeyPair& pair, const char* id, std::string bef
     finding.remarks.push_back(
         {"old_key", key_text(old_key), "was " + abridged(key_text(old_key), 200)});
   }
-  place_finding(finding, pair.new_side.stored, new_name);
+  record(std::move(finding), pair.new_side.stored);
+}
+
+void ComparisonTally::record(Finding finding, const StoredValue& stored) {
+  finding.targets = {finding.actual.who};
+  place_finding(finding, stored, finding.actual.who);
   findings_.add(std::move(finding));
 }
 
-void MoveTally::add_table(Report& report) const {
+void ComparisonTally::add_table(Report& report) const {
   Table table{"What became of the keys", {"keys", "outcome"}};
   const auto add_row = [&](const char* field, std::uint64_t keys, const char* words, bool is_bad) {
     report.counts[field] = keys;
@@ -237,20 +211,23 @@ void MoveTally::add_table(Report& report) const {
       table.rows.push_back({grouped(keys), {words, is_bad ? Tone::bad : Tone::plain}});
     }
   };
-  for (std::size_t fate = 0; fate < fates_.size(); ++fate) {
-    add_row(kFateWords.at(fate).count, fates_[fate], kFateWords.at(fate).row,
-            static_cast<Fate>(fate) >= Fate::missing);
+  for (std::size_t status = 0; status < statuses_.size(); ++status) {
+    add_row(kKeyStatusTexts.at(status).count, statuses_[status], kKeyStatusTexts.at(status).row,
+            static_cast<KeyStatus>(status) >= KeyStatus::missing);
   }
-  const auto with = [&](ExpiryFate fate) { return expiries_.at(static_cast<std::size_t>(fate)); };
+  const auto with = [&](ExpiryChange status) {
+    return expiries_.at(static_cast<std::size_t>(status));
+  };
   add_row("not_counted", uncounted_, "of these, are refused or miscounted by the new server", true);
-  add_row("expiry_renewed", with(ExpiryFate::renewed), "of these, had their expiry renewed", false);
-  add_row("expiry_lost", with(ExpiryFate::lost), "of these, lost their expiry", true);
-  add_row("expiry_changed", with(ExpiryFate::earlier), "of these, expire sooner", true);
+  add_row("expiry_renewed", with(ExpiryChange::renewed), "of these, had their expiry renewed",
+          false);
+  add_row("expiry_lost", with(ExpiryChange::lost), "of these, lost their expiry", true);
+  add_row("expiry_changed", with(ExpiryChange::earlier), "of these, expire sooner", true);
   if (!table.rows.empty()) {
     report.tables.push_back(std::move(table));
   }
-  if (with(ExpiryFate::unknown) > 0) {
-    report.add_gap({"The expiry of " + counted(with(ExpiryFate::unknown), "key"),
+  if (with(ExpiryChange::unknown) > 0) {
+    report.add_gap({"The expiry of " + counted(with(ExpiryChange::unknown), "key"),
                     "a side does not answer TTL"});
   }
   report.counts.insert(
@@ -262,7 +239,7 @@ void MoveTally::add_table(Report& report) const {
   }
 }
 
-void MoveTally::warn_of_growth(Report& report) const {
+void ComparisonTally::warn_of_growth(Report& report) const {
   constexpr std::uint64_t kLeastGrowth = 64 << 10;
   if (new_bytes_ < 2 * old_bytes_ || new_bytes_ < old_bytes_ + kLeastGrowth) {
     return;
@@ -281,18 +258,19 @@ void MoveTally::warn_of_growth(Report& report) const {
                      "rather than merge them."}}});
 }
 
-KeyFindings::Totals MoveTally::move_to(Report& report) {
+KeyFindings::Totals ComparisonTally::move_to(Report& report) {
   add_table(report);
   warn_of_growth(report);
   const KeyFindings::Totals totals = findings_.move_to(report);
   report.counts.insert({{"problems", totals.unknown}, {"known", totals.known}});
-  if (of(Fate::not_compared) > 0) {
+  if (of(KeyStatus::not_compared) > 0) {
     report.add_gap(
-        {"The registers of " + counted(of(Fate::not_compared), "key"), why_not_compared_});
+        {"The registers of " + counted(of(KeyStatus::not_compared), "key"), why_not_compared_});
   }
-  if (of(Fate::damaged_before) > 0) {
+  if (of(KeyStatus::damaged_before) > 0) {
     report.add_note(fmt::format("{} had {} before the move. Do not copy them; scan lists them.",
-                                old_name_, counted(of(Fate::damaged_before), "damaged value")));
+                                old_name_,
+                                counted(of(KeyStatus::damaged_before), "damaged value")));
   }
   if (wrong_caches_ > 0) {
     report.add_note(

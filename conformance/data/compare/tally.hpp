@@ -4,7 +4,7 @@
 #include "conformance/data/compare/difference.hpp"
 #include "conformance/data/repair/repair_script.hpp"
 #include "conformance/data/source/source.hpp"
-#include "conformance/data/value/key_findings.hpp"
+#include "conformance/data/value/findings.hpp"
 
 namespace hllcheck::conformance {
 
@@ -18,10 +18,10 @@ struct KeyPair {
   std::optional<std::uint32_t> elsewhere;
 };
 
-class MoveTally {
+class ComparisonTally {
  public:
   /// `script` may be null.
-  MoveTally(std::string old_name, KeyFindings findings, RepairScript* script)
+  ComparisonTally(std::string old_name, KeyFindings findings, RepairScript* script)
       : old_name_(std::move(old_name)), findings_(std::move(findings)), script_(script) {}
 
   /// For a difference that is harmless.
@@ -34,16 +34,17 @@ class MoveTally {
   [[nodiscard]] std::uint64_t findings() const { return findings_.added(); }
   /// The keys whose registers are all in NEW.
   [[nodiscard]] std::uint64_t arrived() const { return arrived_; }
-  [[nodiscard]] std::uint64_t of(Fate fate) const {
-    return fates_.at(static_cast<std::size_t>(fate));
+  [[nodiscard]] std::uint64_t of(KeyStatus status) const {
+    return statuses_.at(static_cast<std::size_t>(status));
   }
 
   /// Adds the findings, the gaps, the notes, the counts and the table, and settles the report.
   KeyFindings::Totals move_to(Report& report);
 
  private:
-  void add_finding(const KeyPair& pair, const char* id, std::string before, std::string after,
-                   std::vector<Remark> remarks = {});
+  void add_finding(const KeyPair& pair, const KeyFindingKind& kind, std::string before,
+                   std::string after, std::vector<Remark> remarks = {});
+  void record(Finding finding, const StoredValue& stored);
   void add_value_finding(const KeyPair& pair);
   void add_to_script(const KeyPair& pair);
   void add_table(Report& report) const;
@@ -52,8 +53,8 @@ class MoveTally {
   std::string old_name_;
   KeyFindings findings_;
   RepairScript* script_;
-  std::array<std::uint64_t, static_cast<std::size_t>(Fate::not_compared) + 1> fates_{};
-  std::array<std::uint64_t, static_cast<std::size_t>(ExpiryFate::unknown) + 1> expiries_{};
+  std::array<std::uint64_t, static_cast<std::size_t>(KeyStatus::not_compared) + 1> statuses_{};
+  std::array<std::uint64_t, static_cast<std::size_t>(ExpiryChange::unknown) + 1> expiries_{};
   std::uint64_t arrived_ = 0;
   std::uint64_t uncounted_ = 0;
   /// Of the keys that both sides hold as HyperLogLogs.

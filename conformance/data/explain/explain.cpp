@@ -49,8 +49,8 @@ void add_remarks(Explanation& explanation, const Diagnosis& diagnosis) {
   if (const std::optional<std::string> remark = remark_on(hll::classify(explanation.file.bytes))) {
     report.add_note(*remark);
   }
-  if (diagnosis.has(Defect::passed_through_text) && diagnosis.mended) {
-    const Diagnosis original = diagnose(value_of(*diagnosis.mended));
+  if (diagnosis.has(Defect::passed_through_text) && diagnosis.repaired) {
+    const Diagnosis original = diagnose(value_of(*diagnosis.repaired));
     report.add_note(fmt::format("With that undone, it is a valid {} value with a count of {}.",
                                 name(original.encoding.value()), original.count.value()));
   }

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "conformance/data/backup/rdb.hpp"
-#include "conformance/data/value/text_damage.hpp"
 #include "conformance/data/value/text_forms.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/user_files.hpp"
@@ -14,13 +13,11 @@
 namespace hllcheck::conformance {
 namespace {
 
-constexpr std::string_view kUtf8Bom = "\xef\xbb\xbf";
-
 [[noreturn]] void refuse_text(std::string_view reason) {
   throw InputError(fmt::format(
       "{}. These forms are taken, each alone in the file: raw bytes, hex, base64, the quoted "
-      "output "
-      "of redis-cli --no-raw, a JSON string as from redis-cli --json, a Python literal, and a list "
+      "output of redis-cli --no-raw, a JSON string as from redis-cli --json, a Python literal, and "
+      "a list "
       "of numbers; each may hold the value, or its DUMP payload",
       reason));
 }
@@ -39,20 +36,11 @@ std::string_view without_index(std::string_view text) {
 }
 
 std::optional<std::string> decode_as(ValueFormat format, std::string_view text) {
-  switch (format) {
-    case ValueFormat::hex:
-      return decode_hex(text);
-    case ValueFormat::base64:
-      return decode_base64(text);
-    case ValueFormat::quoted:
-      return decode_quoted(without_index(text));
-    case ValueFormat::json:
-      return decode_json(text);
-    case ValueFormat::python:
-      return decode_python(text);
-    default:
-      return decode_numbers(text);
-  }
+  // In the order of ValueFormat, without raw and dump, which are not text.
+  constexpr std::array kDecoders{decode_hex,  decode_base64, decode_quoted,
+                                 decode_json, decode_python, decode_numbers};
+  return kDecoders.at(static_cast<std::size_t>(format) -
+                      1)(format == ValueFormat::quoted ? without_index(text) : text);
 }
 
 // Takes the value out of a DUMP payload, and says whether it was one.
@@ -129,8 +117,8 @@ ValueFile read_text_form(std::string_view text) {
 // `redis-cli GET k > file` adds a newline, but 0a and 0d are also opcodes and dense bytes.
 ValueFile read_raw(std::string_view file) {
   ValueFile value;
-  if (file.starts_with(kUtf8Bom)) {
-    file.remove_prefix(kUtf8Bom.size());
+  if (file.starts_with(kUtf8ByteOrderMark)) {
+    file.remove_prefix(kUtf8ByteOrderMark.size());
     value.ambiguities.emplace_back(
         "The file starts with a byte order mark, which was left out. If the stored value has it "
         "too, use --format raw.");

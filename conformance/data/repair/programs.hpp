@@ -10,7 +10,7 @@ namespace hllcheck::conformance {
 //   KEYS: the key, and a spare name in its slot.
 //   ARGV: the key's name in a form that is safe to show, and the bytes of room that the line needs.
 //   The last is the key's database.
-inline constexpr std::string_view kFindTheRoom =
+inline constexpr std::string_view kCheckFreeMemory =
     "local key, spare, shown = KEYS[1], KEYS[2], ARGV[1] "
     "if redis.replicate_commands then redis.replicate_commands() end "  // to write after INFO
     // redis-cli goes on after a SELECT that failed.
@@ -43,7 +43,7 @@ inline constexpr std::string_view kFindTheRoom =
     "local changed = 'left alone, as it is not what was read: ' .. shown ";
 
 //   More ARGV: the print of what was read, the action, and its bytes.
-inline constexpr std::string_view kMendValue =
+inline constexpr std::string_view kRepairValue =
     "local action, bytes = ARGV[4], ARGV[5] "
     "if not is(ARGV[3]) then return changed end "
     "if action == 'set-aside' then "

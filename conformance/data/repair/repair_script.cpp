@@ -6,14 +6,14 @@
 #include <random>
 
 #include "conformance/data/repair/programs.hpp"
-#include "conformance/data/value/slots.hpp"
+#include "conformance/data/value/key_names.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
 // For the client's buffers, and for the histogram that each command gets when it is first run.
-constexpr std::uint64_t kRoomToSpare = 160 << 10;
+constexpr std::uint64_t kSpareMemory = 160 << 10;
 
 constexpr std::string_view kForOriginals = "hllcheck:original:";
 constexpr std::string_view kForMerging = "hllcheck:merging:";
@@ -26,8 +26,8 @@ std::string sha1(std::string_view bytes) {
   return to_hex(digest);
 }
 
-std::string print_of(const StoredValue& stored) {
-  static_assert(kEnoughOfAValue == 131072, "as in kFindTheRoom");
+std::string fingerprint_text(const StoredValue& stored) {
+  static_assert(kEnoughOfAValue == 131072, "as in kCheckFreeMemory");
   return fmt::format("{}:{}", stored.size,
                      sha1(std::string_view(stored.bytes).substr(0, kEnoughOfAValue)));
 }
@@ -60,15 +60,15 @@ RepairScript::RepairScript(const fs::path& path)
 }
 
 void RepairScript::add_line(std::string_view program, const StoredValue& place,
-                            std::string_view spare_prefix, std::uint64_t room,
+                            std::string_view spare_prefix, std::uint64_t memory,
                             const std::vector<std::string>& arguments) {
   if (std::exchange(database_, place.database) != place.database) {
     file_.write(fmt::format("SELECT {}\n", place.database));
   }
   // Allocations are rounded up, by a quarter at most.
-  const std::uint64_t needed = kRoomToSpare + (room + 3 * place.key.size()) * 5 / 4;
-  file_.write(fmt::format("EVAL {} 2 {} {} {} {}", quote(std::string(kFindTheRoom).append(program)),
-                          quote(place.key),
+  const std::uint64_t needed = kSpareMemory + (memory + 3 * place.key.size()) * 5 / 4;
+  file_.write(fmt::format("EVAL {} 2 {} {} {} {}",
+                          quote(std::string(kCheckFreeMemory).append(program)), quote(place.key),
                           quote(spare_name(spare_prefix, place, salt_ + std::to_string(lines_++))),
                           quote(abridged(key_text(place.key), 200)), needed));
   for (const std::string& argument : arguments) {
@@ -77,49 +77,52 @@ void RepairScript::add_line(std::string_view program, const StoredValue& place,
   file_.write(fmt::format(" {}\n", place.database));
 }
 
-void RepairScript::mend(const StoredValue& stored, const Diagnosis& diagnosis) {
-  const std::optional<std::string>& mended = diagnosis.mended;
-  if (!mended && !diagnosis.has(Defect::can_crash)) {
+void RepairScript::repair(const StoredValue& stored, const Diagnosis& diagnosis) {
+  const std::optional<std::string>& repaired = diagnosis.repaired;
+  if (!repaired && !diagnosis.has(Defect::can_crash)) {
     left_ += diagnosis.problems.empty() ? 0U : 1U;
     return;
   }
-  ++(mended ? mended_ : set_aside_);
-  const auto add = [&](const char* action, const std::string& bytes, std::uint64_t room) {
-    add_line(kMendValue, stored, kForOriginals, room, {print_of(stored), action, bytes});
+  ++(repaired ? repaired_ : set_aside_);
+  const auto add = [&](const char* action, const std::string& bytes, std::uint64_t memory) {
+    add_line(kRepairValue, stored, kForOriginals, memory,
+             {fingerprint_text(stored), action, bytes});
   };
-  if (!mended) {
+  if (!repaired) {
     add("set-aside", "", stored.size / 4);  // it only changes its place
-  } else if (hll::body_of(*mended) == hll::body_of(stored.bytes)) {
-    add("header", mended->substr(0, hll::kHeaderSize), hll::kHeaderSize);
-  } else if (stored.bytes.starts_with(*mended)) {
-    add("trim", stored.bytes.substr(mended->size()), stored.size);
+  } else if (hll::body_of(*repaired) == hll::body_of(stored.bytes)) {
+    add("header", repaired->substr(0, hll::kHeaderSize), hll::kHeaderSize);
+  } else if (stored.bytes.starts_with(*repaired)) {
+    add("trim", stored.bytes.substr(repaired->size()), stored.size);
   } else {
-    add("replace", *mended, stored.size + mended->size());
+    add("replace", *repaired, stored.size + repaired->size());
   }
 }
 
 void RepairScript::restore(const StoredValue& place, const Restoration& restoration) {
-  // It runs more commands than mend() does, and a merge may turn the key dense.
-  constexpr std::uint64_t kRoomToRestore = 80 << 10;
+  // It runs more commands than repair() does, and a merge may turn the key dense.
+  constexpr std::uint64_t kMemoryToRestore = 80 << 10;
   const Found found = restoration.found;
-  const std::array<std::string, 4> guards{"nothing", "value", print_of(place), "other"};
+  const std::array<std::string, 4> guards{"nothing", "value", fingerprint_text(place), "other"};
   const std::optional<Expiry>& expiry = restoration.expiry;
-  ++mended_;
+  ++repaired_;
   add_line(kRestoreValue, place, found >= Found::damaged_value ? kForOriginals : kForMerging,
-           kRoomToRestore + place.size / 4,
+           kMemoryToRestore + place.size / 4,
            {guards.at(static_cast<std::size_t>(found)), restoration.value,
             expiry ? std::to_string(expiry->at.value_or(-1)) : ""});
 }
 
 void RepairScript::finish(Report& report) {
-  file_.finish();
+  if (!report.attempt("The repair script", [&] { file_.finish(); })) {
+    return;
+  }
   report.counts.insert(
-      {{"repair_mends", mended_}, {"repair_sets_aside", set_aside_}, {"repair_leaves", left_}});
+      {{"repair_mends", repaired_}, {"repair_sets_aside", set_aside_}, {"repair_leaves", left_}});
   report.add_note(fmt::format(
       "The script {} mends {}, sets {} aside, and leaves {} that it cannot mend. It has not been "
       "run: read it, then give it to redis-cli as standard input, with -c for a cluster. It keeps "
       "what it replaces under names that start with hllcheck:original:.",
-      path_.string(), counted(mended_, "key"), grouped(set_aside_), grouped(left_)));
+      path_.string(), counted(repaired_, "key"), grouped(set_aside_), grouped(left_)));
 }
 
 }  // namespace hllcheck::conformance

@@ -24,19 +24,19 @@ class RepairScript {
   explicit RepairScript(const fs::path& path);
 
   /// Mends a value, or sets it aside, if it can be and needs to be.
-  void mend(const StoredValue& stored, const Diagnosis& diagnosis);
+  void repair(const StoredValue& stored, const Diagnosis& diagnosis);
   /// Merges a value into a key, or puts it in the place of what is no sound value.
   void restore(const StoredValue& place, const Restoration& restoration);
   /// Counts a key for which nothing can be done.
   void leave() { ++left_; }
 
-  /// Puts the file in its place, and says in the report what it does. Throws CheckError.
+  /// Completes the file, and says in the report what it does. A failure to write it is a gap.
   void finish(Report& report);
 
  private:
-  /// `room` is the memory that the line may take for good.
+  /// `memory` is the memory that the line may take for good.
   void add_line(std::string_view program, const StoredValue& place, std::string_view spare_prefix,
-                std::uint64_t room, const std::vector<std::string>& arguments);
+                std::uint64_t memory, const std::vector<std::string>& arguments);
 
   fs::path path_;
   OutputFile file_;
@@ -44,7 +44,7 @@ class RepairScript {
   std::string salt_;
   std::uint64_t lines_ = 0;
   std::optional<std::uint32_t> database_;
-  std::uint64_t mended_ = 0;
+  std::uint64_t repaired_ = 0;
   std::uint64_t set_aside_ = 0;
   std::uint64_t left_ = 0;
 };

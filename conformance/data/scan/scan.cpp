@@ -2,34 +2,63 @@
 
 #include <fmt/format.h>
 
-#include "conformance/data/backup/input.hpp"
+#include "conformance/data/backup/rdb.hpp"
 #include "conformance/data/repair/repair_script.hpp"
 #include "conformance/data/scan/background_visitor.hpp"
-#include "conformance/data/scan/impostor.hpp"
 #include "conformance/data/scan/summary.hpp"
 #include "conformance/data/source/count_check.hpp"
-#include "conformance/data/source/open_source.hpp"
-#include "conformance/data/value/pattern.hpp"
+#include "conformance/data/value/text_forms.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/report/terminal.hpp"
+#include "hll/value.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
+bool has_whole_body(std::string bytes) {
+  for (const hll::Encoding encoding : {hll::Encoding::dense, hll::Encoding::sparse}) {
+    bytes.replace(0, hll::kHeaderSize, hll::serialize({{.encoding = encoding}}), 0,
+                  hll::kHeaderSize);
+    if (hll::parse(bytes)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// For a key that --expect says is a HyperLogLog, and that does not even start like one.
+Diagnosis diagnose_non_hyperloglog(const StoredValue& stored) {
+  Diagnosis diagnosis;
+  const DumpPayload payload = stored.is_whole() ? read_dump_payload(stored.bytes) : DumpPayload{};
+  std::string found =
+      stored.bytes.empty() ? "it is an empty string" : "it is a string without the header";
+  if (stored.kind == KeyKind::other_type) {
+    found = "it is a key of another type";
+  } else if (payload.is_intact && payload.string && starts_like_a_value(*payload.string)) {
+    diagnosis.repaired = sound_form_of(value_of(*payload.string));
+    found = std::string("it holds the DUMP payload of one, as after SET in place of RESTORE") +
+            (diagnosis.repaired ? ", which can be undone" : "");
+  } else if (stored.is_whole() && has_whole_body(stored.bytes)) {
+    found = "its header was overwritten; what follows has the shape of a whole body";
+  }
+  diagnosis.problems.push_back({Defect::no_hyperloglog, "a HyperLogLog", found});
+  return diagnosis;
+}
+
 class Scanner {
  public:
-  Scanner(const ScanOptions& options, const Baseline& baseline, Progress& progress)
+  Scanner(const ScanOptions& options, const Baseline& baseline)
       : options_(options),
-        progress_(progress),
+
         summary_(options.from_estimator, options.most_keys),
         findings_(options.most_keys, baseline),
-        has_met_expected_(options.expected.size()) {}
+        unmatched_patterns_(options.expected) {}
 
-  Scan run() {
+  DataReport run() {
     const Clock::time_point start = Clock::now();
     // All are opened first, so that a mistyped name does not waste the work before it.
-    SourceList list(options_.source, progress_);
+    SourceList list(options_, *options_.progress);
     for (const std::string& name : options_.names) {
       if (options_.names.size() == 1) {
         list.open(name);
@@ -80,7 +109,8 @@ class Scanner {
       };
     }
     try {
-      report_.attempt("The rest of " + name, [&] { source.read(visitor, reading_, progress_); });
+      report_.attempt("The rest of " + name,
+                      [&] { source.read(visitor, reading_, *options_.progress); });
     } catch (const BadBackup& error) {
       if (is_alone_) {
         throw;
@@ -97,14 +127,12 @@ class Scanner {
 
   Diagnosis examine(const StoredValue& stored, const std::string& source) {
     const bool is_value = stored.kind == KeyKind::value;
-    Diagnosis diagnosis = is_value ? diagnose(stored) : diagnose_impostor(stored);
+    Diagnosis diagnosis = is_value ? diagnose(stored) : diagnose_non_hyperloglog(stored);
     if (is_value) {
       summary_.add(stored, diagnosis);
     }
-    for (std::size_t i = 0; i < has_met_expected_.size(); ++i) {
-      has_met_expected_[i] =
-          has_met_expected_[i] || matches_pattern(options_.expected[i], stored.key);
-    }
+    std::erase_if(unmatched_patterns_,
+                  [&](const std::string& one) { return matches_pattern(one, stored.key); });
     if (!diagnosis.problems.empty()) {
       add_findings(stored, diagnosis, source);
     }
@@ -114,7 +142,7 @@ class Scanner {
   void add_findings(const StoredValue& stored, const Diagnosis& diagnosis,
                     const std::string& source) {
     if (script_) {
-      script_->mend(stored, diagnosis);
+      script_->repair(stored, diagnosis);
     }
     const bool shows_it = options_.shows_values && stored.kind != KeyKind::other_type &&
                           stored.is_whole() && stored.size <= kEnoughOfAValue;
@@ -132,15 +160,12 @@ class Scanner {
 
   void finish_report() {
     add_reading(report_, reading_);
-    for (std::size_t i = 0; i < has_met_expected_.size(); ++i) {
-      if (!has_met_expected_[i]) {
-        report_.add_gap({"The keys that --expect " + quote(options_.expected[i]) + " stands for",
-                         "none was met"});
-      }
+    for (const std::string& pattern : unmatched_patterns_) {
+      report_.add_gap({"The keys that --expect " + quote(pattern) + " stands for", "none was met"});
     }
     report_.holds_user_data = options_.shows_values;
     if (script_) {
-      report_.attempt("The repair script", [&] { script_->finish(report_); });
+      script_->finish(report_);
     }
     summary_.describe(report_);
     report_.tables.push_back(totals_table("What was read", reading_));
@@ -149,8 +174,8 @@ class Scanner {
                            {"strings_read", reading_.strings},
                            {"problems", problems.unknown},
                            {"known", problems.known}});
-    if (!options_.source.match.empty()) {
-      report_.not_tested.push_back("Keys that do not match " + quote(options_.source.match) + ".");
+    if (!options_.match.empty()) {
+      report_.not_tested.push_back("Keys that do not match " + quote(options_.match) + ".");
     }
     const char* noun = problems.known > 0 ? "new problem" : "problem";
     report_.headline = fmt::format(
@@ -165,21 +190,22 @@ class Scanner {
   }
 
   const ScanOptions& options_;
-  Progress& progress_;
+
   Report report_{"scan"};
   Reading reading_;
   Summary summary_;
   KeyFindings findings_;
   std::optional<RepairScript> script_;
-  std::vector<bool> has_met_expected_;
+  /// The patterns of --expect that no key has matched so far.
+  std::vector<std::string> unmatched_patterns_;
   bool is_alone_ = false;
 };
 
 }  // namespace
 
-Scan scan(const ScanOptions& options, const Baseline& baseline, Progress& progress) {
-  check_source_names(options.names, options.source);
-  return Scanner(options, baseline, progress).run();
+DataReport scan(const ScanOptions& options, const Baseline& baseline) {
+  check_source_names(options.names, options);
+  return Scanner(options, baseline).run();
 }
 
 void print_scan(Page& page, const Report& report) {

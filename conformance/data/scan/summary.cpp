@@ -12,10 +12,6 @@ namespace {
 constexpr std::size_t kMostPrefixes = 10000;
 constexpr std::size_t kRowsShown = 10;
 
-std::string encoding_text(std::optional<hll::Encoding> encoding) {
-  return std::string(encoding ? name(*encoding) : "damaged");
-}
-
 std::string magnitude_text(std::size_t digits) {
   if (digits == 0) {
     return "0";
@@ -36,9 +32,9 @@ void Summary::add(const StoredValue& stored, const Diagnosis& diagnosis) {
   ++keys_;
   const std::string prefix =
       stored.key.substr(0, std::string_view(stored.key).substr(0, 100).find(':') + 1);
-  const bool has_room = by_prefix_.size() < kMostPrefixes || by_prefix_.contains(prefix);
+  const bool fits = by_prefix_.size() < kMostPrefixes || by_prefix_.contains(prefix);
   for (Sum* sum :
-       {has_room ? &by_prefix_[prefix] : &other_prefixes_, &by_encoding_[diagnosis.encoding]}) {
+       {fits ? &by_prefix_[prefix] : &other_prefixes_, &by_encoding_[diagnosis.encoding]}) {
     ++sum->keys;
     sum->bytes += stored.size;
   }
@@ -52,12 +48,12 @@ void Summary::add(const StoredValue& stored, const Diagnosis& diagnosis) {
                          : 0U;
   if (const std::optional<std::int64_t> count = diagnosis.count) {
     ++by_magnitude_[*count == 0 ? 0 : std::to_string(*count).size()];
-    follow_move(stored, diagnosis.counts, *count);
+    track_estimate_change(stored, diagnosis.counts, *count);
   }
 }
 
-void Summary::follow_move(const StoredValue& stored, const hll::Histogram& counts,
-                          std::int64_t count) {
+void Summary::track_estimate_change(const StoredValue& stored, const hll::Histogram& counts,
+                                    std::int64_t count) {
   const std::optional<std::int64_t> before = older_ ? hll::estimate(counts, *older_) : std::nullopt;
   if (before && *before != count) {
     ++moved_;
@@ -70,8 +66,14 @@ void Summary::follow_move(const StoredValue& stored, const hll::Histogram& count
   }
 }
 
-std::vector<std::pair<std::string, Summary::Sum>> Summary::largest_prefixes() const {
-  std::vector<std::pair<std::string, Sum>> all;
+Summary::NamedSums Summary::encodings() const {
+  return mapped(by_encoding_, [](const auto& one) {
+    return std::pair(std::string(one.first ? name(*one.first) : "damaged"), one.second);
+  });
+}
+
+Summary::NamedSums Summary::largest_prefixes(std::size_t most) const {
+  NamedSums all;
   for (const auto& [prefix, sum] : by_prefix_) {
     all.emplace_back(prefix.empty() ? "(none)" : key_text(prefix), sum);
   }
@@ -81,6 +83,7 @@ std::vector<std::pair<std::string, Summary::Sum>> Summary::largest_prefixes() co
   std::sort(all.begin(), all.end(), [](const auto& a, const auto& b) {
     return std::tie(b.second.bytes, a.first) < std::tie(a.second.bytes, b.first);
   });
+  all.resize(std::min(all.size(), most));
   return all;
 }
 
@@ -92,17 +95,11 @@ void Summary::describe(Report& report) const {
   if (keys_ == 0) {
     return;
   }
-  Table encodings{"By encoding", {"encoding", "keys", "bytes"}};
-  for (const auto& [encoding, sum] : by_encoding_) {
-    encodings.rows.push_back({encoding_text(encoding), grouped(sum.keys), grouped(sum.bytes)});
-  }
-  Table prefixes{by_prefix_.size() > kRowsShown ? "By prefix, the largest" : "By prefix",
-                 {"prefix", "keys", "bytes"}};
-  for (const auto& [prefix, sum] : largest_prefixes()) {
-    if (prefixes.rows.size() < kRowsShown) {
-      prefixes.rows.push_back({prefix, grouped(sum.keys), grouped(sum.bytes)});
-    }
-  }
+  const auto table_of = [](const char* title, const char* column, const NamedSums& sums) {
+    return Table{title, {column, "keys", "bytes"}, mapped(sums, [](const auto& one) {
+                   return Row{one.first, grouped(one.second.keys), grouped(one.second.bytes)};
+                 })};
+  };
   Table spread{"By count", {"count", "keys"}};
   for (const auto& [digits, keys] : by_magnitude_) {
     spread.rows.push_back({magnitude_text(digits), grouped(keys)});
@@ -116,7 +113,10 @@ void Summary::describe(Report& report) const {
                     sparse_limits_.size() == 1 ? " at " + counted(sparse_limit_, "byte") : "",
                     guesses_sparse_limit_ ? " (a guess)" : ""),
         grouped(near_promotion_)}}};
-  report.tables = {encodings, prefixes, spread, watch};
+  report.tables = {table_of("By encoding", "encoding", encodings()),
+                   table_of(by_prefix_.size() > kRowsShown ? "By prefix, the largest" : "By prefix",
+                            "prefix", largest_prefixes(kRowsShown)),
+                   spread, watch};
   if (expired_ > 0) {
     report.add_note(
         fmt::format("Of the HyperLogLogs, {} had expired by the time of this scan. They were read "
@@ -153,15 +153,15 @@ void Summary::describe(Report& report) const {
 void Summary::describe(Json& json) const {
   json["hll_keys"] = keys_;
   json["sparse_limit_is_a_guess"] = guesses_sparse_limit_;
-  json["encodings"] = json["prefixes"] = Json::object();
-  for (const auto& [encoding, sum] : by_encoding_) {
-    json["encodings"][encoding_text(encoding)] = {{"keys", sum.keys}, {"bytes", sum.bytes}};
-  }
-  for (const auto& [prefix, sum] : largest_prefixes()) {
-    if (json["prefixes"].size() < 1000) {
-      json["prefixes"][prefix] = {{"keys", sum.keys}, {"bytes", sum.bytes}};
+  const auto json_of = [](const NamedSums& sums) {
+    Json object = Json::object();
+    for (const auto& [label, sum] : sums) {
+      object[label] = {{"keys", sum.keys}, {"bytes", sum.bytes}};
     }
-  }
+    return object;
+  };
+  json["prefixes"] = json_of(largest_prefixes(1000));
+  json["encodings"] = json_of(encodings());
   if (older_) {
     json["moves"] = Json::array();
   }

@@ -32,6 +32,7 @@ class Summary {
     std::uint64_t keys = 0;
     std::uint64_t bytes = 0;
   };
+  using NamedSums = std::vector<std::pair<std::string, Sum>>;
   struct Move {
     std::string key;
     std::uint32_t database = 0;
@@ -39,8 +40,10 @@ class Summary {
     std::int64_t to = 0;
   };
 
-  void follow_move(const StoredValue& stored, const hll::Histogram& counts, std::int64_t count);
-  [[nodiscard]] std::vector<std::pair<std::string, Sum>> largest_prefixes() const;
+  void track_estimate_change(const StoredValue& stored, const hll::Histogram& counts,
+                             std::int64_t count);
+  [[nodiscard]] NamedSums encodings() const;
+  [[nodiscard]] NamedSums largest_prefixes(std::size_t most) const;
 
   std::uint64_t sparse_limit_ = hll::kDefaultSparseLimit;
   std::set<std::uint64_t> sparse_limits_;

@@ -2,10 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
-#include "conformance/data/server/sentinel.hpp"
-#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
@@ -33,7 +29,7 @@ class VisitedKeys {
 
 void add_new_gaps(std::vector<Gap>& gaps, const std::vector<Gap>& more) {
   for (const Gap& gap : more) {
-    if (std::ranges::none_of(gaps, [&](const Gap& known) { return known.what == gap.what; })) {
+    if (std::ranges::count(gaps, gap.what, &Gap::what) == 0) {
       gaps.push_back(gap);
     }
   }
@@ -47,8 +43,12 @@ Deployment::Deployment(std::shared_ptr<Sessions> sessions, Address entry, std::s
       entry_(std::move(entry)),
       primary_(std::move(primary)),
       selection_(std::move(selection)),
-      topology_(primary_.empty() ? find_topology(*sessions_, entry_, {entry_}, selection_.match)
-                                 : Topology::of_one(primary_of(*sessions_, entry_, primary_))) {}
+      topology_(topology_according_to({entry_})) {}
+
+Topology Deployment::topology_according_to(const Node& seed) {
+  return primary_.empty() ? find_topology(*sessions_, entry_, seed, selection_.match)
+                          : Topology::of_one(primary_of(*sessions_, entry_, primary_));
+}
 
 Session& Deployment::main_session() {
   sessions_->close_idle();
@@ -58,7 +58,7 @@ Session& Deployment::main_session() {
 void Deployment::read(const ValueVisitor& visitor, Reading& reading, Progress& progress) {
   describe(reading);
   reading.pattern = selection_.match;
-  const bool can_move = (topology_.is_cluster && !topology_.is_sandboxed) || !primary_.empty();
+  const bool can_move = (topology_.is_cluster && !topology_.is_subset) || !primary_.empty();
   VisitedKeys visited;
   KeySelection selection = selection_;
   Pass pass;
@@ -67,24 +67,23 @@ void Deployment::read(const ValueVisitor& visitor, Reading& reading, Progress& p
     if (!can_move || visited.is_new(stored)) {
       reading.strings += selection.slots ? 1U : 0U;
       reading.selected += selection.slots ? 1U : 0U;
-      pass.visits.back().found.holder.values += stored.kind == KeyKind::value ? 1U : 0U;
+      pass.visits.back().holder.values += stored.kind == KeyKind::value ? 1U : 0U;
       visitor.on_value(stored);
     }
   };
   for (int passes = 1;; ++passes) {
-    KeyLookup lookup(*sessions_, entry_, topology_, visitor.most_bytes);
     pass = {};
     std::optional<Topology> now;
     try {
-      read_once({*sessions_, lookup, selection, once, progress}, pass);
+      read_once(selection, once, progress, pass);
       now = can_move ? topology_after(pass) : std::nullopt;
     } catch (const std::exception&) {
-      enter(pass, passes == 1, {}, reading);
+      record_pass(pass, passes == 1, {}, reading);
       throw;
     }
     const SlotSet again = now ? slots_to_read_again(pass, passes == 1, *now) : SlotSet();
     selection.slots = again & selection.slots.value_or(~SlotSet());
-    enter(pass, passes == 1, again, reading);
+    record_pass(pass, passes == 1, again, reading);
     if (now) {
       topology_ = std::move(*now);
     } else if (can_move) {
@@ -100,37 +99,37 @@ void Deployment::read(const ValueVisitor& visitor, Reading& reading, Progress& p
       break;
     }
   }
-  enter_slots(reading);
+  record_slots(reading);
 }
 
 // A node that is visited again keeps the counts of its first whole visit.
-void Deployment::enter(Pass& pass, bool is_first, const SlotSet& again, Reading& reading) {
-  for (auto& [node, slots, found] : pass.visits) {
+void Deployment::record_pass(Pass& pass, bool is_first, const SlotSet& again, Reading& reading) {
+  for (auto& [node, slots, visited, found] : pass.visits) {
     if (slots.none() || (slots & ~again).any()) {
       add_new_gaps(reading.gaps, found.gaps);
       add_new_gaps(reading.unlisted, found.unlisted);
     }
     reading.selected += is_first ? found.selected : 0;
     reading.strings += is_first ? found.strings : 0;
-    found.holder.gave_slots_away = (slots & again).any();
+    visited.gave_slots_away = (slots & again).any();
     const std::string name = node.name();
     const auto known =
         std::ranges::find_if(holders_, [&](const auto& one) { return one.first.name() == name; });
     if (known == holders_.end()) {
       holders_.emplace_back(node, reading.holders.size());
-      reading.holders.push_back(std::move(found.holder));
+      reading.holders.push_back(std::move(visited));
       continue;
     }
     Holder& holder = reading.holders[known->second];
-    if (holder.databases.size() < found.holder.databases.size()) {
-      std::swap(holder, found.holder);
+    if (holder.databases.size() < visited.databases.size()) {
+      std::swap(holder, visited);
     }
-    holder.values += found.holder.values;
-    holder.was_flushed = holder.was_flushed || found.holder.was_flushed;
+    holder.values += visited.values;
+    holder.was_flushed = holder.was_flushed || visited.was_flushed;
   }
 }
 
-void Deployment::enter_slots(Reading& reading) const {
+void Deployment::record_slots(Reading& reading) const {
   for (const auto& [node, place] : holders_) {
     Holder& holder = reading.holders[place];
     const std::optional<std::uint32_t> index = topology_.index_of(node);
@@ -142,7 +141,7 @@ void Deployment::enter_slots(Reading& reading) const {
       holder.databases.clear();
     }
   }
-  if (topology_.is_cluster && !topology_.is_sandboxed && !topology_.gap) {
+  if (topology_.is_cluster && !topology_.is_subset && !topology_.gap) {
     reading.clusters.push_back(
         {entry_.name(), kSlots - topology_.slots_of(Topology::kNoOwner).count(), kSlots});
   }
@@ -159,7 +158,7 @@ SlotSet Deployment::slots_to_read_again(const Pass& pass, bool is_first,
 void Deployment::describe(Reading& reading) const {
   if (topology_.gap) {
     reading.gaps.push_back(*topology_.gap);
-  } else if (topology_.is_cluster && !topology_.is_sandboxed) {
+  } else if (topology_.is_cluster && !topology_.is_subset) {
     reading.notes.push_back(fmt::format("{} is part of a cluster, whose keys are on {}.",
                                         entry_.name(), counted(topology_.nodes.size(), "node")));
   } else if (!primary_.empty()) {
@@ -169,54 +168,50 @@ void Deployment::describe(Reading& reading) const {
   }
 }
 
-void Deployment::read_once(const NodeScan& scan, Pass& pass) {
-  const std::optional<SlotSet>& wanted = scan.selection.slots;
+void Deployment::read_once(const KeySelection& selection, const ValueVisitor& visitor,
+                           Progress& progress, Pass& pass) {
+  KeyLookup lookup(*sessions_, entry_, topology_, visitor.most_bytes);
+  const std::optional<SlotSet>& wanted = selection.slots;
   const bool any_node_may_hold_them = !wanted || (*wanted & topology_.migrating).any();
   for (std::uint32_t index = 0; index < topology_.nodes.size(); ++index) {
     const SlotSet owned = topology_.slots_of(index) & wanted.value_or(~SlotSet());
-    if (any_node_may_hold_them || owned.any()) {
-      pass.visits.push_back({topology_.nodes[index], owned});
-      read_node(scan, pass);
+    if (!any_node_may_hold_them && owned.none()) {
+      continue;
+    }
+    pass.visits.push_back({topology_.nodes[index], owned});
+    auto& [node, slots, holder, found] = pass.visits.back();
+    holder = {.name = printable(node.name()), .id = node.id};
+    bool was_reached = false;
+    sessions_->close_idle();
+    try {
+      Session& session = sessions_->of(node);
+      was_reached = true;
+      holder.kind = session.facts().is_replica ? Holder::Kind::replica : Holder::Kind::primary;
+      holder.name = session.name();
+      holder.run_id = session.facts().run_id;
+      holder.version = session.facts().full_version();
+      holder.reports_maxmemory = session.budget().is_known();
+      activity_at_start_.emplace_back(node, Activity(session));
+      scan_node(session, node, lookup, {selection, visitor, found, progress}, holder);
+    } catch (const NodeLost& error) {
+      found.gaps.push_back(
+          {(was_reached ? "The rest of " : "The keys of ") + holder.name, error.what()});
+      // A node that is short of memory is not tried again.
+      const bool may_retry = was_reached && dynamic_cast<const NodeOutOfMemory*>(&error) == nullptr;
+      pass.interrupted |= may_retry ? slots : SlotSet();
     }
   }
 }
 
-void Deployment::read_node(const NodeScan& scan, Pass& pass) {
-  auto& [node, slots, found] = pass.visits.back();
-  Holder& holder = found.holder;
-  holder = {.name = printable(node.name()), .id = node.id};
-  std::string what = "The keys of " + holder.name;
-  bool was_reached = false;
-  sessions_->close_idle();
-  try {
-    Session& session = sessions_->of(node);
-    was_reached = true;
-    holder.kind = session.facts().is_replica ? Holder::Kind::replica : Holder::Kind::primary;
-    holder.name = session.name();
-    holder.run_id = session.facts().run_id;
-    holder.version = session.facts().full_version();
-    holder.tells_its_room = session.headroom().is_known();
-    what = "The rest of " + holder.name;
-    activity_at_start_.emplace_back(node, Activity(session));
-    scan_node(node, scan, found);
-  } catch (const NoRoom& error) {
-    found.gaps.push_back({what, error.what()});
-  } catch (const NodeLost& error) {
-    found.gaps.push_back({what, error.what()});
-    pass.interrupted |= was_reached ? slots : SlotSet();
-  }
-}
-
 std::optional<Topology> Deployment::current_topology() {
-  std::vector<Node> informants{{entry_}};
+  std::vector<Node> seeds{{entry_}};
   if (primary_.empty()) {
-    extend(informants, topology_.nodes);
+    extend(seeds, topology_.nodes);
   }
   sessions_->close_idle();
-  for (const Node& informant : informants) {
+  for (const Node& seed : seeds) {
     try {
-      return primary_.empty() ? find_topology(*sessions_, entry_, informant, selection_.match)
-                              : Topology::of_one(primary_of(*sessions_, entry_, primary_));
+      return topology_according_to(seed);
     } catch (const CheckError&) {
       continue;
     }

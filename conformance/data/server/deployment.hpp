@@ -1,11 +1,16 @@
 // One set of keys that is running: a server, a cluster, or the primary that a Sentinel names.
 #pragma once
 
-#include "conformance/data/server/activity.hpp"
-#include "conformance/data/server/identity.hpp"
-#include "conformance/data/server/node_scan.hpp"
+#include "conformance/data/server/lookup.hpp"
+#include "conformance/data/server/node_state.hpp"
+#include "conformance/data/server/session.hpp"
 
 namespace hllcheck::conformance {
+
+enum class Identity { same, different, unknown };
+
+/// A proxy is the same as each server behind it. Throws NodeLost.
+Identity identity_of(Session& one, Session& other);
 
 class Deployment {
  public:
@@ -36,9 +41,9 @@ class Deployment {
   /// If its address names a replica in a cluster, the primary of that. Throws CheckError.
   Session* primary_of_entry();
   /// From now on it is only the replica that its address names,
-  void confine_to_entry();
+  void restrict_to_entry();
   /// or only those of its primaries that the addresses of `replicas` follow.
-  void confine_to_primaries_of(std::span<Deployment* const> replicas);
+  void restrict_to_primaries_of(std::span<Deployment* const> replicas);
 
  private:
   struct Pass {
@@ -46,7 +51,8 @@ class Deployment {
       Node node;
       /// Those that were wanted of it.
       SlotSet slots;
-      NodeReading found;
+      Holder holder;
+      Reading found;
     };
 
     std::vector<Visit> visits;
@@ -54,19 +60,19 @@ class Deployment {
     SlotSet interrupted;
   };
 
-  void read_once(const NodeScan& scan, Pass& pass);
-  /// That of the last visit.
-  void read_node(const NodeScan& scan, Pass& pass);
+  void read_once(const KeySelection& selection, const ValueVisitor& visitor, Progress& progress,
+                 Pass& pass);
   /// The index of the primary that the entry follows, if it is a replica in a cluster.
   std::optional<std::uint32_t> followed_by_entry();
+  Topology topology_according_to(const Node& seed);
   /// Nothing if no node answers.
   std::optional<Topology> current_topology();
   std::optional<Topology> topology_after(const Pass& pass);
   [[nodiscard]] SlotSet slots_to_read_again(const Pass& pass, bool is_first,
                                             const Topology& now) const;
   /// `again` are the slots that will be read again, whose gaps do not count.
-  void enter(Pass& pass, bool is_first, const SlotSet& again, Reading& reading);
-  void enter_slots(Reading& reading) const;
+  void record_pass(Pass& pass, bool is_first, const SlotSet& again, Reading& reading);
+  void record_slots(Reading& reading) const;
   void describe(Reading& reading) const;
 
   std::shared_ptr<Sessions> sessions_;

@@ -1,11 +1,69 @@
-// How one deployment stands to another: the nodes that they share, and replicas in a cluster.
-
-#include <algorithm>
+// How two deployments are related: the servers that they share, and replicas in a cluster.
 
 #include "conformance/data/server/deployment.hpp"
-#include "harness/net/info.hpp"
 
 namespace hllcheck::conformance {
+namespace {
+
+constexpr int kIdentityRounds = 3;
+
+// Reads through `probed` show in the counts of `watched` if that serves them. The names vary, so
+// that a proxy sends some to each of its servers.
+Identity identity_by_traffic(Session& watched, Session& probed) {
+  constexpr std::uint64_t kProbes = 512;
+  constexpr std::uint64_t kLeastShare = 4;
+  const auto reads_during = [&](ReadCommand probe) {
+    const std::uint64_t before = Activity(watched).calls_of("getrange").value_or(0);
+    for (std::uint64_t i = 0; i < kProbes; ++i) {
+      probe.set_key("hllcheck:" + std::to_string(i * 0x9e3779b97f4a7c15));
+      probed.queue(probe);
+    }
+    probed.replies();
+    return Activity(watched).calls_of("getrange").value_or(0) - before;
+  };
+  int shown = 0;
+  for (int round = 0; round < kIdentityRounds; ++round) {
+    const std::uint64_t with_ours = reads_during({"GETRANGE", "", "0", "0"});
+    if (with_ours == 0) {
+      return Identity::different;
+    }
+    shown += with_ours >= 2 * reads_during({"TTL", ""}) + kLeastShare ? 1 : 0;
+  }
+  return shown == kIdentityRounds ? Identity::same : Identity::unknown;
+}
+
+// A server numbers its clients in order, so two of them cannot take turns.
+Identity identity_by_client_numbers(Session& one, Session& other) {
+  std::int64_t last = 0;
+  for (int turn = 0; turn <= 2 * kIdentityRounds; ++turn) {
+    const std::optional<std::int64_t> number = (turn % 2 == 0 ? one : other).next_client_number();
+    if (!number) {
+      return Identity::unknown;
+    }
+    if (*number <= std::exchange(last, *number)) {
+      return Identity::different;
+    }
+  }
+  return Identity::same;
+}
+
+}  // namespace
+
+Identity identity_of(Session& one, Session& other) {
+  const std::string& own = one.facts().run_id;
+  const std::string& others = other.facts().run_id;
+  if (!own.empty() && !others.empty()) {
+    return own == others ? Identity::same : Identity::different;
+  }
+  if (one.name() == other.name()) {
+    return Identity::same;
+  }
+  Session& known = own.empty() ? other : one;
+  if (!known.facts().run_id.empty() && Activity(known).calls_of("getrange")) {
+    return identity_by_traffic(known, own.empty() ? one : other);
+  }
+  return identity_by_client_numbers(one, other);
+}
 
 Identity Deployment::shares_a_node_with(Deployment& other) {
   sessions_->close_idle();
@@ -50,7 +108,7 @@ std::optional<std::uint32_t> Deployment::followed_by_entry() {
   Node primary =
       announced_node(entry_, info_field(link, "master_host"),
                      static_cast<std::int64_t>(info_number(link, "master_port").value_or(0)));
-  primary.id = own_line_in(entry.ask({"CLUSTER", "NODES"}).text).value_or(OwnLine{}).primary_id;
+  primary.id = own_line_in(entry.ask({"CLUSTER NODES"}).text).value_or(OwnLine{}).primary_id;
   return topology_.index_of(primary);
 }
 
@@ -59,20 +117,18 @@ Session* Deployment::primary_of_entry() {
   return index ? &sessions_->of(topology_.nodes[*index]) : nullptr;
 }
 
-void Deployment::confine_to_entry() {
+void Deployment::restrict_to_entry() {
   const std::uint32_t primary = followed_by_entry().value_or(Topology::kNoOwner);
-  const OwnLine own =
-      own_line_in(main_session().ask({"CLUSTER", "NODES"}).text).value_or(OwnLine{});
+  const OwnLine own = own_line_in(main_session().ask({"CLUSTER NODES"}).text).value_or(OwnLine{});
   Topology alone{.nodes = {{.address = entry_, .id = own.id, .is_replica = true}},
                  .is_cluster = true,
-                 .is_sandboxed = true};
-  std::transform(topology_.owners.begin(), topology_.owners.end(), alone.owners.begin(),
-                 [&](std::uint32_t owner) { return owner == primary ? 0 : Topology::kNoOwner; });
+                 .is_subset = true};
+  alone.assign(topology_.slots_of(primary), 0);
   topology_ = std::move(alone);
 }
 
-void Deployment::confine_to_primaries_of(std::span<Deployment* const> replicas) {
-  Topology part{.is_cluster = true, .is_sandboxed = true};
+void Deployment::restrict_to_primaries_of(std::span<Deployment* const> replicas) {
+  Topology part{.is_cluster = true, .is_subset = true};
   for (Deployment* replica : replicas) {
     const std::optional<std::uint32_t> followed = replica->followed_by_entry();
     const auto index =
@@ -80,10 +136,7 @@ void Deployment::confine_to_primaries_of(std::span<Deployment* const> replicas) 
     if (!index) {
       throw CheckError("the cluster does not agree on the primary of " + replica->entry_.name());
     }
-    const std::uint32_t place = part.add(topology_.nodes[*index]);
-    for (std::size_t slot = 0; slot < kSlots; ++slot) {
-      part.owners[slot] = topology_.owners[slot] == *index ? place : part.owners[slot];
-    }
+    part.assign(topology_.slots_of(*index), part.add(topology_.nodes[*index]));
   }
   topology_ = std::move(part);
 }

@@ -2,35 +2,47 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "conformance/data/value/diagnosis.hpp"
-#include "conformance/data/value/text_damage.hpp"
-#include "harness/base/errors.hpp"
+#include "conformance/data/value/text_forms.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-constexpr std::size_t kValuesAtOnce = 100;
 // No value that PF commands have made is as long.
 constexpr std::size_t kFirstChunk = 17 << 10;
 constexpr std::size_t kLongestChunk = 1 << 20;
 constexpr int kMostRedirections = 5;
 
-void queue_read(Session& session, bool is_asking, const hll::Command& command,
-                std::size_t reply_size = 0) {
-  if (is_asking) {
-    session.queue({"ASKING"});
-  }
-  session.queue(command, reply_size);
-}
+// Reads keys on one node. For a slot that the node is importing, each command follows an ASKING.
+struct KeyPipeline {
+  Session& session;
+  bool is_asking = false;
+  std::optional<hll::Reply> asking_refusal;
 
-hll::Reply read_now(Session& session, bool is_asking, const hll::Command& command,
-                    std::size_t reply_size = 0) {
-  queue_read(session, is_asking, command, reply_size);
-  return std::move(session.replies().back());
-}
+  void queue(const ReadCommand& command, std::size_t reply_size = 0) {
+    if (is_asking) {
+      session.queue({"ASKING"});
+    }
+    session.queue(command, reply_size);
+  }
+
+  void queue_first_chunk(const std::string& key) {
+    static const std::string kLast = std::to_string(kFirstChunk - 1);
+    queue({"GETRANGE", key, "0", kLast}, kFirstChunk);
+  }
+
+  // One for each queued command, without the replies to ASKING.
+  std::vector<hll::Reply> replies() {
+    std::vector<hll::Reply> all = session.replies();
+    for (std::size_t i = 0; is_asking && 2 * i < all.size(); ++i) {
+      asking_refusal = all[2 * i].is_error() ? all[2 * i] : asking_refusal;
+      all[i] = std::move(all[2 * i + 1]);
+    }
+    all.resize(all.size() / (is_asking ? 2 : 1));
+    return all;
+  }
+};
 
 void give_up(Lookup& lookup, std::string reason) {
   lookup.held = Held::unreadable;
@@ -46,9 +58,8 @@ Expiry expiry_from(const hll::Reply& ttl) {
 }
 
 std::vector<Lookup> blank_lookups(std::uint32_t database, std::span<const std::string> keys) {
-  std::vector<Lookup> lookups(keys.size());
+  std::vector<Lookup> lookups(keys.size(), {.stored = {database}});
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    lookups[i].stored.database = database;
     lookups[i].stored.key = keys[i];
   }
   return lookups;
@@ -61,27 +72,23 @@ bool is_hidden_type(const Session& session, const std::string& type) {
          (name == "set" && session.facts().product.empty());
 }
 
-void name_types(Session& session, bool is_asking, std::span<Lookup* const> lookups) {
+void name_types(KeyPipeline& pipeline, std::span<Lookup* const> lookups) {
   for (const Lookup* lookup : lookups) {
-    queue_read(session, is_asking, {"TYPE", lookup->stored.key});
+    pipeline.queue({"TYPE", lookup->stored.key});
   }
-  const std::vector<hll::Reply> types = session.replies();
+  const std::vector<hll::Reply> types = pipeline.replies();
   for (std::size_t i = 0; i < lookups.size(); ++i) {
-    const hll::Reply& type = types[is_asking ? 2 * i + 1 : i];
+    const hll::Reply& type = types[i];
     if (type.text == "string") {
       give_up(*lookups[i], "it lists the key as a string, and refuses GETRANGE on it");
-      continue;
-    }
-    if (type.text == "none") {
-      continue;
-    }
-    if (type.is_error()) {
+    } else if (type.is_error()) {
       give_up(*lookups[i], "it refuses GETRANGE on the key, and TYPE too: " + refusal_text(type));
-      continue;
+    } else if (type.text != "none") {
+      lookups[i]->stored.kind = KeyKind::other_type;
+      lookups[i]->held =
+          is_hidden_type(pipeline.session, type.text) ? Held::hidden : Held::something_else;
+      lookups[i]->detail = "a key of type " + quote(abridged(type.text, 40));
     }
-    lookups[i]->stored.kind = KeyKind::other_type;
-    lookups[i]->held = is_hidden_type(session, type.text) ? Held::hidden : Held::something_else;
-    lookups[i]->detail = "a key of type " + quote(abridged(type.text, 40));
   }
 }
 
@@ -90,9 +97,9 @@ bool is_near(std::int64_t count, std::int64_t expected) {
   return count >= 0 && std::abs(count - expected) <= 1 + expected / 20;
 }
 
-// With two keys, PFCOUNT neither trusts the cached count nor stores one. Only a value that was just
-// seen to be sound is counted, since another can crash a server.
-void have_counted(Session& session, bool is_asking, std::span<Lookup* const> lookups) {
+// Checks the server's own count. Only a value that was just seen to be sound is counted, since a
+// damaged one can crash a server.
+void check_server_counts(KeyPipeline& pipeline, std::span<Lookup* const> lookups) {
   std::vector<std::pair<Lookup*, std::int64_t>> sound;
   for (Lookup* lookup : lookups) {
     if (lookup->counting != Counting::asked || lookup->held != Held::value) {
@@ -101,17 +108,15 @@ void have_counted(Session& session, bool is_asking, std::span<Lookup* const> loo
     if (const Diagnosis diagnosis = diagnose(lookup->stored); diagnosis.is_sound()) {
       const std::string& key = lookup->stored.key;
       sound.emplace_back(lookup, diagnosis.count.value_or(0));
-      queue_read(session, is_asking, {"PFCOUNT", key, key});
-      queue_read(session, is_asking, {"GETRANGE", key, "0", std::to_string(kFirstChunk - 1)},
-                 kFirstChunk);
+      pipeline.queue(ReadCommand::count(key));
+      pipeline.queue_first_chunk(key);
     }
   }
-  const std::vector<hll::Reply> replies = session.replies();
-  const std::size_t stride = is_asking ? 2 : 1;
+  const std::vector<hll::Reply> replies = pipeline.replies();
   for (std::size_t i = 0; i < sound.size(); ++i) {
     Lookup& lookup = *sound[i].first;
-    const hll::Reply& count = replies[(2 * i + 1) * stride - 1];
-    const std::string& after = replies[(2 * i + 2) * stride - 1].text;
+    const hll::Reply& count = replies[2 * i];
+    const std::string& after = replies[2 * i + 1].text;
     const bool has_changed = after != lookup.stored.bytes.substr(0, kFirstChunk);
     const bool is_number = count.type == hll::Reply::Type::integer;
     const std::string_view code = count.error_code();
@@ -128,10 +133,37 @@ void have_counted(Session& session, bool is_asking, std::span<Lookup* const> loo
   }
 }
 
-// `first` answers ASKING if that was sent.
-std::string why_redirected(const Lookup& lookup, bool is_asking, const hll::Reply& first) {
-  if (is_asking && first.is_error()) {
-    return "its slot is migrating, and " + refusal_text(first);
+void read_the_rest(KeyPipeline& pipeline, Lookup& lookup, std::string_view start,
+                   std::size_t most_bytes) {
+  StoredValue& stored = lookup.stored;
+  lookup.held = Held::value;
+  ValueBuilder builder(stored, most_bytes);
+  builder.add(start);
+  if (start.size() < kFirstChunk) {
+    return;
+  }
+  pipeline.queue({"STRLEN", stored.key});
+  const auto size = static_cast<std::uint64_t>(pipeline.replies()[0].number);
+  for (bool has_more = true; has_more && builder.needs_more(size);) {
+    const std::size_t length = std::clamp<std::uint64_t>(pipeline.session.budget().allowance(),
+                                                         kFirstChunk, kLongestChunk);
+    pipeline.queue({"GETRANGE", stored.key, std::to_string(stored.size),
+                    std::to_string(stored.size + length - 1)},
+                   length);
+    const hll::Reply chunk = std::move(pipeline.replies()[0]);
+    if (chunk.is_error()) {
+      give_up(lookup, refusal_text(chunk));
+      return;
+    }
+    builder.add(chunk.text);
+    has_more = chunk.text.size() == length;
+  }
+  stored.size = std::max(stored.size, size);
+}
+
+std::string why_redirected(const Lookup& lookup, const KeyPipeline& pipeline) {
+  if (pipeline.asking_refusal) {
+    return "its slot is migrating, and " + refusal_text(*pipeline.asking_refusal);
   }
   return lookup.detail.empty() ? "it is redirected without end" : lookup.detail;
 }
@@ -141,37 +173,37 @@ std::string why_redirected(const Lookup& lookup, bool is_asking, const hll::Repl
 std::vector<Lookup> KeyLookup::find(std::uint32_t database, std::span<const std::string> keys,
                                     Counting counting) {
   std::vector<Lookup> lookups = blank_lookups(database, keys);
-  Errands errands;
+  Requests requests;
   for (Lookup& lookup : lookups) {
     lookup.counting = counting;
     const std::uint32_t owner =
         topology_.owners[topology_.is_cluster ? slot_of(lookup.stored.key) : 0];
     if (owner != Topology::kNoOwner) {
-      errands[{owner, false}].push_back(&lookup);
-    } else if (!topology_.is_sandboxed) {
+      requests[{owner, false}].push_back(&lookup);
+    } else if (!topology_.is_subset) {
       give_up(lookup, "no node is known to serve its slot");
     }
   }
-  run(std::move(errands));
+  run(std::move(requests));
   return lookups;
 }
 
 std::vector<Lookup> KeyLookup::find_on(const Node& node, bool is_asking, std::uint32_t database,
                                        std::span<const std::string> keys) {
   std::vector<Lookup> lookups = blank_lookups(database, keys);
-  Errands errands;
+  Requests requests;
   const Destination destination{topology_.add(node), is_asking};
   for (Lookup& lookup : lookups) {
-    errands[destination].push_back(&lookup);
+    requests[destination].push_back(&lookup);
   }
-  run(std::move(errands));
+  run(std::move(requests));
   return lookups;
 }
 
-void KeyLookup::run(Errands errands) {
-  for (int hop = 0; hop <= kMostRedirections && !errands.empty(); ++hop) {
-    Errands redirected;
-    for (const auto& [destination, lookups] : errands) {
+void KeyLookup::run(Requests requests) {
+  for (int hop = 0; hop <= kMostRedirections && !requests.empty(); ++hop) {
+    Requests redirected;
+    for (const auto& [destination, lookups] : requests) {
       for (std::span rest(lookups); !rest.empty();) {
         const auto batch = rest.first(std::min(kValuesAtOnce, rest.size()));
         rest = rest.subspan(batch.size());
@@ -182,15 +214,15 @@ void KeyLookup::run(Errands errands) {
         }
       }
     }
-    errands = std::move(redirected);
+    requests = std::move(redirected);
   }
 }
 
 // One GETRANGE has a value in use whole, so a write meanwhile cannot make it look damaged.
 void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
-                    Errands& redirected) {
-  const bool is_asking = destination.second;
+                    Requests& redirected) {
   Session& session = sessions_.of(topology_.nodes[destination.first]);
+  KeyPipeline pipeline{session, destination.second};
   if (const std::optional<hll::Reply> refusal = session.select(lookups[0]->stored.database)) {
     for (Lookup* lookup : lookups) {
       lookup->held = denies_database(*refusal) ? Held::nothing : Held::unreadable;
@@ -199,21 +231,19 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
     return;
   }
   for (const Lookup* lookup : lookups) {
-    static const std::string kLast = std::to_string(kFirstChunk - 1);
-    queue_read(session, is_asking, {"GETRANGE", lookup->stored.key, "0", kLast}, kFirstChunk);
-    queue_read(session, is_asking, {"TTL", lookup->stored.key});
+    pipeline.queue_first_chunk(lookup->stored.key);
+    pipeline.queue({"TTL", lookup->stored.key});
   }
-  const std::vector<hll::Reply> replies = session.replies();
-  const std::size_t stride = is_asking ? 2 : 1;
+  const std::vector<hll::Reply> replies = pipeline.replies();
   std::vector<Lookup*> of_other_types;
   for (std::size_t i = 0; i < lookups.size(); ++i) {
     Lookup& lookup = *lookups[i];
-    const hll::Reply& start = replies[(2 * i + 1) * stride - 1];
-    const hll::Reply& ttl = replies[(2 * i + 2) * stride - 1];
+    const hll::Reply& start = replies[2 * i];
+    const hll::Reply& ttl = replies[2 * i + 1];
     lookup.stored.node = session.name();
     lookup.stored.expiry = expiry_from(ttl);
     if (const std::optional<Redirection> to = redirection_in(start.is_error() ? start : ttl)) {
-      give_up(lookup, why_redirected(lookup, is_asking, replies[2 * i * stride]));
+      give_up(lookup, why_redirected(lookup, pipeline));
       redirect(*to, destination, lookup, redirected);
     } else if (start.is_error() && !is_wrong_type(start)) {
       give_up(lookup, refusal_text(start));
@@ -225,7 +255,7 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
     } else if (start.type != hll::Reply::Type::bulk) {
       give_up(lookup, "it answers GETRANGE with " + show(start));
     } else if (starts_like_a_value(start.text)) {
-      read_the_rest(session, is_asking, lookup, start.text);
+      read_the_rest(pipeline, lookup, start.text, most_bytes_);
     } else {
       lookup.held = Held::something_else;
       lookup.stored.kind = KeyKind::other_string;
@@ -234,47 +264,19 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
       lookup.detail = start.text.empty() ? "an empty string" : "a string that is no HyperLogLog";
     }
   }
-  name_types(session, is_asking, of_other_types);
-  have_counted(session, is_asking, lookups);
+  name_types(pipeline, of_other_types);
+  check_server_counts(pipeline, lookups);
 }
 
 void KeyLookup::redirect(const Redirection& to, Destination from, Lookup& lookup,
-                         Errands& redirected) {
-  if (topology_.is_sandboxed) {
+                         Requests& redirected) {
+  if (topology_.is_subset) {
     give_up(lookup, "the node sends a client elsewhere, as a replica does without READONLY");
     return;
   }
   const bool is_named = !to.host.empty() && to.host != "?";
   const std::string host = is_named ? to.host : topology_.nodes[from.first].address.host;
   redirected[{topology_.add(announced_node(entry_, host, to.port)), to.is_ask}].push_back(&lookup);
-}
-
-void KeyLookup::read_the_rest(Session& session, bool is_asking, Lookup& lookup,
-                              std::string_view start) const {
-  StoredValue& stored = lookup.stored;
-  lookup.held = Held::value;
-  ValueBuilder builder(stored, most_bytes_);
-  builder.add(start);
-  if (start.size() < kFirstChunk) {
-    return;
-  }
-  const auto size =
-      static_cast<std::uint64_t>(read_now(session, is_asking, {"STRLEN", stored.key}).number);
-  for (bool has_more = true; has_more && builder.needs_more(size);) {
-    const std::size_t length =
-        std::clamp<std::uint64_t>(session.headroom().allowance(), kFirstChunk, kLongestChunk);
-    const hll::Reply chunk = read_now(session, is_asking,
-                                      {"GETRANGE", stored.key, std::to_string(stored.size),
-                                       std::to_string(stored.size + length - 1)},
-                                      length);
-    if (chunk.is_error()) {
-      give_up(lookup, refusal_text(chunk));
-      return;
-    }
-    builder.add(chunk.text);
-    has_more = chunk.text.size() == length;
-  }
-  stored.size = std::max(stored.size, size);
 }
 
 }  // namespace hllcheck::conformance

@@ -1,4 +1,4 @@
-// Reads keys by name, on whichever node they are.
+// Reads keys from running servers: by name on whichever node has them, or all keys of one node.
 #pragma once
 
 #include <span>
@@ -28,6 +28,9 @@ struct Lookup {
   /// What else it is, why it cannot be read, or what is wrong with its count.
   std::string detail;
   Counting counting = Counting::not_asked;
+
+  /// It is not known what the key holds.
+  [[nodiscard]] bool is_unknown() const { return held == Held::hidden || held == Held::unreadable; }
 };
 
 /// Kvrocks puts the code in the middle of its error.
@@ -35,6 +38,9 @@ inline bool is_wrong_type(const hll::Reply& reply) {
   return reply.error_code() == "WRONGTYPE" ||
          (reply.error_code() == "ERR" && reply.text.find(" WRONGTYPE ") != std::string::npos);
 }
+
+/// The most values that are asked for, or held, at once.
+inline constexpr std::size_t kValuesAtOnce = 100;
 
 class KeyLookup {
  public:
@@ -55,13 +61,11 @@ class KeyLookup {
  private:
   /// An index into the topology's nodes, and whether to send ASKING.
   using Destination = std::pair<std::uint32_t, bool>;
-  using Errands = std::map<Destination, std::vector<Lookup*>>;
+  using Requests = std::map<Destination, std::vector<Lookup*>>;
 
-  void run(Errands errands);
-  void ask(Destination destination, std::span<Lookup* const> lookups, Errands& redirected);
-  void redirect(const Redirection& to, Destination from, Lookup& lookup, Errands& redirected);
-  void read_the_rest(Session& session, bool is_asking, Lookup& lookup,
-                     std::string_view start) const;
+  void run(Requests requests);
+  void ask(Destination destination, std::span<Lookup* const> lookups, Requests& redirected);
+  void redirect(const Redirection& to, Destination from, Lookup& lookup, Requests& redirected);
 
   Sessions& sessions_;
   const Address& entry_;
@@ -69,5 +73,10 @@ class KeyLookup {
   Topology topology_;
   std::size_t most_bytes_;
 };
+
+/// Reads the keys of one node in bounded memory. Throws NodeLost, and leaves in `holder` and the
+/// reading what it had found by then.
+void scan_node(Session& session, const Node& node, KeyLookup& lookup, const ReadContext& scan,
+               Holder& holder);
 
 }  // namespace hllcheck::conformance

@@ -1,21 +1,15 @@
-#include "conformance/data/server/node_scan.hpp"
-
+// Lists the keys of one node with SCAN, and reads those that look like HyperLogLogs.
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "conformance/data/server/activity.hpp"
-#include "conformance/data/server/databases.hpp"
-#include "conformance/data/value/pattern.hpp"
-#include "conformance/data/value/text_damage.hpp"
-#include "harness/base/errors.hpp"
+#include "conformance/data/server/lookup.hpp"
+#include "conformance/data/server/node_state.hpp"
+#include "conformance/data/value/text_forms.hpp"
 #include "harness/base/text.hpp"
 #include "hll/header.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-constexpr std::size_t kValuesHeld = 100;
 // Beyond one for each key. A table that has been emptied takes pages to walk, too.
 constexpr std::uint64_t kSparePages = 2'000'000;
 
@@ -54,8 +48,9 @@ struct KeyPage {
 
 class NodeScanner {
  public:
-  NodeScanner(const Node& node, const NodeScan& scan, NodeReading& found)
-      : node_(node), scan_(scan), found_(found), session_(scan.sessions.of(node)) {}
+  NodeScanner(Session& session, const Node& node, KeyLookup& lookup, const ReadContext& scan,
+              Holder& holder)
+      : session_(session), node_(node), lookup_(lookup), scan_(scan), holder_(holder) {}
 
   void read() {
     std::optional<Gap> lag = replication_gap(session_);
@@ -71,8 +66,7 @@ class NodeScanner {
         found_.unlisted.push_back({what, refusal_text(*no_scan)});
       }
     }
-    std::vector<Gap>& list = found_.unlisted.empty() ? found_.gaps : found_.unlisted;
-    extend(list, unknown_databases);
+    extend(found_.unlisted.empty() ? found_.gaps : found_.unlisted, unknown_databases);
     if (lag || (lag = replication_gap(session_))) {
       found_.gaps.push_back(*lag);
     }
@@ -91,16 +85,16 @@ class NodeScanner {
   // Every key is listed, so that they can be counted. The second list only saves asking about keys
   // of other types; another kind of server may give its HyperLogLogs a type of their own.
   KeyPage page_at(const std::string& cursor, std::uint64_t count) {
-    hll::Command command{"SCAN", cursor, "COUNT", std::to_string(count)};
+    const ReadCommand scan{"SCAN", cursor, "COUNT", std::to_string(count)};
     std::vector<hll::Reply> pages;
     if (lists_strings_) {
-      session_.queue(command, count * longest_key_);
-      command.insert(command.end(), {"TYPE", "string"});
-      session_.queue(command, count * longest_key_);
+      session_.queue(scan, count * longest_key_);
+      session_.queue({"SCAN", cursor, "COUNT", std::to_string(count), "TYPE", "string"},
+                     count * longest_key_);
       pages = session_.replies();
-      lists_strings_ = !pages[1].is_error();  // it is refused before 6.0
+      lists_strings_ = !pages[1].is_error();  // TYPE is refused before Redis 6.0
     } else {
-      pages.push_back(session_.ask(command, count * longest_key_));
+      pages.push_back(session_.ask(scan, count * longest_key_));
     }
     if (pages[0].elements.size() != 2) {
       return {.refusal = std::move(pages[0])};
@@ -133,9 +127,9 @@ class NodeScanner {
     now.add_changes_since(before, count);
     count.seen = seen.distinct();
     count.may_exceed = !seen.is_exact() || !session_.facts().is_redis_or_valkey();
-    found_.holder.keys -= seen.listed() - count.seen;
-    found_.holder.databases.push_back(count);
-    found_.holder.was_flushed = found_.holder.was_flushed || now.has_flushed_since(before);
+    holder_.keys -= seen.listed() - count.seen;
+    holder_.databases.push_back(count);
+    holder_.was_flushed = holder_.was_flushed || now.has_flushed_since(before);
     return std::nullopt;
   }
 
@@ -163,7 +157,7 @@ class NodeScanner {
         seen.add(key.text);
         longest_key_ = std::max(longest_key_, key.text.size());
       }
-      found_.holder.keys += page.keys.size();
+      holder_.keys += page.keys.size();
       read_page(page);
       if (rate != 0) {
         wait_for(-1, 0, start + std::chrono::microseconds(page.keys.size() * 1'000'000 / rate));
@@ -175,8 +169,7 @@ class NodeScanner {
   void read_page(const KeyPage& page) {
     // If the two lists are out of step, keys changed between them, and each is asked about.
     std::vector<bool> may_be_string(page.keys.size(), false);
-    std::span<const hll::Reply> strings;
-    strings = page.strings ? std::span<const hll::Reply>(*page.strings) : strings;
+    auto strings = page.strings ? std::span(*page.strings) : std::span<const hll::Reply>();
     for (std::size_t i = 0; i < page.keys.size() && !strings.empty(); ++i) {
       may_be_string[i] = strings[0].text == page.keys[i].text;
       strings = strings.subspan(may_be_string[i] ? 1 : 0);
@@ -204,9 +197,9 @@ class NodeScanner {
   }
 
   void peek_at(const std::vector<const std::string*>& keys) {
-    hll::Command peek{"GETRANGE", "", "0", std::to_string(hll::kHeaderSize - 1)};
+    ReadCommand peek{"GETRANGE", "", "0", std::to_string(hll::kHeaderSize - 1)};
     for (const std::string* key : keys) {
-      peek[1] = *key;
+      peek.set_key(*key);
       session_.queue(peek);
     }
     const std::vector<hll::Reply> starts = session_.replies();
@@ -231,9 +224,9 @@ class NodeScanner {
   // A key that has gone or changed its type since SCAN named it is normal.
   void read_whole(std::span<const std::string> keys, bool were_redirected) {
     while (!keys.empty()) {
-      const auto batch = keys.first(std::min(kValuesHeld, keys.size()));
+      const auto batch = keys.first(std::min(kValuesAtOnce, keys.size()));
       keys = keys.subspan(batch.size());
-      for (const Lookup& lookup : scan_.lookup.find_on(node_, were_redirected, database_, batch)) {
+      for (const Lookup& lookup : lookup_.find_on(node_, were_redirected, database_, batch)) {
         const bool is_there = lookup.held == Held::value || lookup.held == Held::something_else;
         found_.strings += is_there && lookup.stored.kind != KeyKind::other_type ? 1U : 0U;
         if (lookup.held == Held::value ||
@@ -253,10 +246,12 @@ class NodeScanner {
     reason_ = reason;
   }
 
-  const Node& node_;
-  const NodeScan& scan_;
-  NodeReading& found_;
   Session& session_;
+  const Node& node_;
+  KeyLookup& lookup_;
+  const ReadContext& scan_;
+  Holder& holder_;
+  Reading& found_ = scan_.reading;
   std::uint32_t database_ = 0;
   bool lists_strings_ = session_.facts().is_redis_or_valkey();
   std::size_t longest_key_ = kUsualKeySize;
@@ -267,8 +262,9 @@ class NodeScanner {
 
 }  // namespace
 
-void scan_node(const Node& node, const NodeScan& scan, NodeReading& found) {
-  NodeScanner(node, scan, found).read();
+void scan_node(Session& session, const Node& node, KeyLookup& lookup, const ReadContext& scan,
+               Holder& holder) {
+  NodeScanner(session, node, lookup, scan, holder).read();
 }
 
 }  // namespace hllcheck::conformance

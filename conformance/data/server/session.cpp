@@ -2,20 +2,25 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <utility>
 
-#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/replies.hpp"
 #include "harness/fixture/failures.hpp"
-#include "harness/target/detect_facts.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
 // Stands for the reply of a server that hung up instead.
 constexpr std::string_view kHangUpCode = "HUNGUP";
+
+const hll::Reply* value_of_field(const hll::Reply& pairs, std::string_view field) {
+  for (std::size_t i = 0; i + 1 < pairs.elements.size(); i += 2) {
+    if (pairs.elements[i].text == field) {
+      return &pairs.elements[i + 1];
+    }
+  }
+  return nullptr;
+}
 
 ServerMode mode_named(std::string_view name) {
   if (name == "standalone") {
@@ -29,31 +34,38 @@ ServerMode mode_named(std::string_view name) {
 
 }  // namespace
 
+ReadCommand ReadCommand::count(const std::string& key) {
+  ReadCommand command;
+  command.words_ = {"PFCOUNT", key, key};
+  return command;
+}
+
 std::uint64_t keys_in_a_page(const Session& session, std::size_t key_size) {
-  return std::clamp<std::uint64_t>(session.headroom().allowance() / (key_size + 32), 1, 1000);
+  return std::clamp<std::uint64_t>(session.budget().allowance() / (key_size + 32), 1, 1000);
 }
 
 std::string field_in(const hll::Reply& pairs, std::string_view field) {
-  for (std::size_t i = 0; i + 1 < pairs.elements.size(); i += 2) {
-    if (pairs.elements[i].text == field) {
-      return printable(abridged(pairs.elements[i + 1].text, 255));
-    }
-  }
-  return "";
+  const hll::Reply* value = value_of_field(pairs, field);
+  return value != nullptr ? printable(abridged(value->text, 255)) : "";
 }
 
 Session::Session(std::string name, Connect connect, Duration timeout)
     : name_(std::move(name)),
       connect_(std::move(connect)),
       connection_(connect_()),
-      timeout_(timeout) {
+      timeout_(timeout),
+      budget_(
+          name_, [this] { return reports_memory_ ? send_info().text : ""; },
+          MemoryBudget::Use::reading) {
+  budget_.start("", false);
   learn_facts();
   hangs_up_ = has_hung_up_;
 }
 
 // No ACL can deny HELLO.
 void Session::learn_facts() {
-  if (const hll::Reply info = outlive("INFO", [&] { return measure_room(); }); !info.is_error()) {
+  if (const hll::Reply info = ask_and_reconnect("INFO", [&] { return send_info(); });
+      !info.is_error()) {
     learn_from_info(info.text);
     return;
   }
@@ -70,17 +82,16 @@ void Session::learn_from_info(const std::string& info) {
   if (facts_.mode == ServerMode::unknown) {
     facts_.mode = mode_named(info_field(info, "server_mode"));
   }
-  if (headroom_.has_limit() && facts_.is_replica) {
-    const Headroom measured = headroom_;
-    headroom_.exempt();  // as it is by default
-    const std::string setting = "replica-ignore-maxmemory";
-    if (field_in(ask({"CONFIG", "GET", setting}), setting) == "no") {
-      headroom_ = measured;
-    }
+  budget_.start(info, facts_.is_replica);  // by default, a replica ignores its maxmemory
+  reports_memory_ = budget_.is_known() || info_number(info, "evicted_keys");
+  if (budget_.has_limit() && facts_.is_replica &&
+      setting_of(config_reader(), "replica-ignore-maxmemory") == "no") {
+    budget_.start(info, false);
   }
 }
 
-hll::Reply Session::outlive(const std::string& name, const std::function<hll::Reply()>& ask_it) {
+hll::Reply Session::ask_and_reconnect(const std::string& name,
+                                      const std::function<hll::Reply()>& ask_it) {
   hll::Reply reply;
   try {
     reply = ask_it();
@@ -108,23 +119,28 @@ hll::Reply Session::outlive(const std::string& name, const std::function<hll::Re
   return reply;
 }
 
-void Session::queue(const hll::Command& command, std::size_t reply_size) {
+void Session::queue(const ReadCommand& command, std::size_t reply_size) {
   // From Redis 7, a command gets a histogram of its times when it is first run.
   constexpr std::size_t kFirstUse = 28 << 10;
   constexpr std::size_t kShortReply = 64;
   const std::size_t start = wire_.size();
-  append_command(wire_, command);
+  const std::string& name = command.words()[0];
+  append_command(wire_, command.words());
   std::size_t cost = 2 * (wire_.size() - start) + kShortReply + reply_size;
-  if (!contains(names_sent_, command[0])) {
-    names_sent_.push_back(command[0]);
+  if (!contains(names_sent_, name)) {
+    names_sent_.push_back(name);
     cost += kFirstUse;
   }
-  queued_.push_back({wire_.size(), cost, std::string_view(command[0]) == "ASKING"});
+  if (std::exchange(follows_asking_, std::string_view(name) == "ASKING") && !queued_.empty()) {
+    queued_.back() = {wire_.size(), queued_.back().cost + cost, queued_.back().commands + 1};
+  } else {
+    queued_.push_back({wire_.size(), cost});
+  }
 }
 
 void Session::throw_if_lost() const {
-  if (is_out_of_room_) {
-    throw NoRoom(loss_);
+  if (is_out_of_memory_) {
+    throw NodeOutOfMemory(loss_);
   }
   if (is_lost()) {
     throw NodeLost(loss_);
@@ -144,13 +160,20 @@ void Session::exchange(std::string_view wire, std::size_t commands,
   }
 }
 
-hll::Reply Session::measure_room() {
-  std::string wire;
-  append_command(wire, {"INFO"});
+hll::Reply Session::send_info() {
   std::vector<hll::Reply> replies;
-  exchange(wire, 1, replies);
-  headroom_.measure(replies[0].text);
+  exchange("*1\r\n$4\r\nINFO\r\n", 1, replies);
   return std::move(replies[0]);
+}
+
+void Session::reserve(std::uint64_t bytes) {
+  try {
+    budget_.take(bytes) ? budget_.watch_for_evictions() : budget_.measure_and_take(bytes);
+  } catch (const MemoryShortage& shortage) {
+    is_out_of_memory_ = true;
+    connection_.reset();
+    throw NodeOutOfMemory(loss_ = shortage.what());
+  }
 }
 
 std::vector<hll::Reply> Session::replies() {
@@ -159,36 +182,30 @@ std::vector<hll::Reply> Session::replies() {
   throw_if_lost();
   std::vector<hll::Reply> replies;
   replies.reserve(queued.size());
-  for (std::size_t first = 0, start = 0; first < queued.size();) {
-    if (headroom_.is_stale()) {
-      measure_room();
+  std::size_t start = 0;
+  for (auto next = queued.begin(); next != queued.end();) {
+    reserve(next->cost);
+    // The commands after it share its round trip as far as the budget lasts.
+    Queued batch{next->end, 0, next->commands};
+    for (++next; next != queued.end() && batch.cost + next->cost <= budget_.left(); ++next) {
+      batch = {next->end, batch.cost + next->cost, batch.commands + next->commands};
     }
-    const std::uint64_t allowance = headroom_.allowance();
-    std::uint64_t cost = queued[first].cost;
-    std::size_t last = first;
-    while (last + 1 < queued.size() &&
-           (queued[last].binds_next || cost + queued[last + 1].cost <= allowance)) {
-      cost += queued[++last].cost;
-    }
-    if (const std::optional<std::string> objection = headroom_.spend(cost)) {
-      loss_ = fmt::format("{} was left alone: {}", name_, *objection);
-      is_out_of_room_ = true;
-      connection_.reset();
-      throw NoRoom(loss_);
-    }
-    exchange(std::string_view(wire).substr(start, queued[last].end - start), last + 1 - first,
-             replies);
-    start = queued[last].end;
-    first = last + 1;
+    budget_.take(batch.cost);
+    exchange(std::string_view(wire).substr(start, batch.end - start), batch.commands, replies);
+    start = batch.end;
   }
   return replies;
 }
 
-hll::Reply Session::ask(const hll::Command& command, std::size_t reply_size) {
-  return outlive(command[0], [&] {
+hll::Reply Session::ask(const ReadCommand& command, std::size_t reply_size) {
+  return ask_and_reconnect(command.words()[0], [&] {
     queue(command, reply_size);
     return std::move(replies().front());
   });
+}
+
+Ask Session::config_reader() {
+  return [this](const hll::Command& command) { return ask({"CONFIG GET", command.back()}); };
 }
 
 void Session::read_as_replica() {
@@ -199,12 +216,8 @@ void Session::read_as_replica() {
 
 std::optional<std::int64_t> Session::next_client_number() {
   const hll::Reply hello = connect_()->ask({"HELLO", "2"}, timeout_).value_or(hll::Reply{});
-  for (std::size_t i = 0; i + 1 < hello.elements.size(); i += 2) {
-    if (hello.elements[i].text == "id") {
-      return hello.elements[i + 1].number;
-    }
-  }
-  return std::nullopt;
+  const hll::Reply* id = value_of_field(hello, "id");
+  return id != nullptr ? std::optional(id->number) : std::nullopt;
 }
 
 std::optional<hll::Reply> Session::select(std::uint32_t database) {
@@ -251,7 +264,7 @@ Session& Sessions::of(const Node& node) {
     if (node.is_replica) {
       session->read_as_replica();
     }
-  } catch (const NoRoom&) {
+  } catch (const NodeOutOfMemory&) {
     throw;
   } catch (const CheckError& error) {
     throw NodeLost(failures_[name] = printable(error.what()));
@@ -262,7 +275,7 @@ Session& Sessions::of(const Node& node) {
 void Sessions::retry_all() {
   failures_.clear();
   std::erase_if(open_, [](const auto& one) {
-    return !one.second || (one.second->is_lost() && !one.second->is_out_of_room());
+    return !one.second || (one.second->is_lost() && !one.second->is_out_of_memory());
   });
 }
 

@@ -1,12 +1,14 @@
-// Connections to the user's servers, and what each server says of itself.
+// Read-only connections to the user's servers, and what each server reports about itself.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 
-#include "conformance/data/server/headroom.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/fixture/memory_budget.hpp"
 #include "harness/net/address.hpp"
+#include "harness/net/info.hpp"
 
 namespace hllcheck::conformance {
 
@@ -16,7 +18,7 @@ struct NodeLost : CheckError {
 };
 
 /// It was left alone, since more commands could make it evict keys. It is not tried again.
-struct NoRoom : NodeLost {
+struct NodeOutOfMemory : NodeLost {
   using NodeLost::NodeLost;
 };
 
@@ -39,7 +41,49 @@ struct ServerFacts {
   }
 };
 
-/// Every call throws NodeLost if the connection is lost, or if the server has no room for it.
+/// The only kind of command that a Session sends. One that is not listed here does not compile.
+class ReadCommand {
+ public:
+  static constexpr auto kAllowed = std::to_array<std::string_view>(
+      {"ASKING", "CLUSTER MYID", "CLUSTER NODES", "CLUSTER SLOTS", "CONFIG GET", "DBSIZE",
+       "GETRANGE", "HELLO", "INFO", "READONLY", "SCAN", "SELECT",
+       "SENTINEL GET-MASTER-ADDR-BY-NAME", "SENTINEL MASTERS", "STRLEN", "TTL", "TYPE"});
+
+  struct Name {
+    consteval Name(const char* name) : text(name) {
+      if (std::find(kAllowed.begin(), kAllowed.end(), text) == kAllowed.end()) {
+        throw std::logic_error("this command is not known to be read-only");
+      }
+    }
+    std::string_view text;
+  };
+
+  template <typename... Arguments>
+  ReadCommand(Name name, const Arguments&... arguments) {
+    const std::size_t blank = name.text.find(' ');
+    words_.reserve(2 + sizeof...(arguments));
+    words_.emplace_back(name.text.substr(0, blank));
+    if (blank != std::string_view::npos) {
+      words_.emplace_back(name.text.substr(blank + 1));
+    }
+    (words_.emplace_back(arguments), ...);
+  }
+
+  /// PFCOUNT of one key writes its cached count. With the key given twice, it ignores the cache.
+  static ReadCommand count(const std::string& key);
+
+  /// Reuses a command on one key for another key, without allocating.
+  void set_key(const std::string& key) { words_.at(1) = key; }
+  [[nodiscard]] const hll::Command& words() const { return words_; }
+
+ private:
+  ReadCommand() = default;
+
+  hll::Command words_;
+};
+
+/// Every call throws NodeLost if the connection is lost, or if the server has too little free
+/// memory.
 class Session {
  public:
   using Connect = std::function<std::unique_ptr<Connection>()>;
@@ -49,20 +93,23 @@ class Session {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const ServerFacts& facts() const { return facts_; }
-  [[nodiscard]] const Headroom& headroom() const { return headroom_; }
+  [[nodiscard]] const MemoryBudget& budget() const { return budget_; }
   [[nodiscard]] bool is_lost() const { return !loss_.empty(); }
-  [[nodiscard]] bool is_out_of_room() const { return is_out_of_room_; }
+  [[nodiscard]] bool is_out_of_memory() const { return is_out_of_memory_; }
   void throw_if_lost() const;
 
   [[nodiscard]] Clock::time_point last_use() const { return last_use_; }
 
   /// `reply_size` is the most that its reply is expected to take.
-  void queue(const hll::Command& command, std::size_t reply_size = 0);
+  void queue(const ReadCommand& command, std::size_t reply_size = 0);
   /// Sends what is queued, in as many round trips as the server's room needs, and gives a reply for
   /// each command.
   std::vector<hll::Reply> replies();
   /// If it is a proxy that hangs up on the command, that is given as an error reply.
-  hll::Reply ask(const hll::Command& command, std::size_t reply_size = 0);
+  hll::Reply ask(const ReadCommand& command, std::size_t reply_size = 0);
+
+  /// For setting_of() and its relatives. It sends only CONFIG GET.
+  Ask config_reader();
 
   /// The server's refusal, if it refuses. It sends nothing for the database that it is in.
   std::optional<hll::Reply> select(std::uint32_t database);
@@ -79,17 +126,18 @@ class Session {
     std::size_t end = 0;
     /// Of the server's memory.
     std::size_t cost = 0;
-    /// Nothing may come between it and the next.
-    bool binds_next = false;
+    /// 2 if ASKING comes first, since nothing may be sent between the two.
+    std::size_t commands = 1;
   };
 
   void learn_facts();
   void learn_from_info(const std::string& info);
   /// Gives the reply, and connects again where a server that hangs up needs that.
-  hll::Reply outlive(const std::string& name, const std::function<hll::Reply()>& ask_it);
+  hll::Reply ask_and_reconnect(const std::string& name, const std::function<hll::Reply()>& ask_it);
   void exchange(std::string_view wire, std::size_t commands, std::vector<hll::Reply>& replies);
-  /// Gives the reply to INFO.
-  hll::Reply measure_room();
+  /// Sends INFO without charging the budget.
+  hll::Reply send_info();
+  void reserve(std::uint64_t bytes);
 
   std::string name_;
   Connect connect_;
@@ -99,8 +147,11 @@ class Session {
   std::string wire_;
   std::vector<Queued> queued_;
   std::vector<std::string> names_sent_;
-  Headroom headroom_;
-  bool is_out_of_room_ = false;
+  bool follows_asking_ = false;
+  MemoryBudget budget_;
+  /// Its INFO has maxmemory or evicted_keys, so asking again is of use.
+  bool reports_memory_ = false;
+  bool is_out_of_memory_ = false;
   bool was_closed_ = false;
   /// Until the first questions have been answered, it may.
   bool hangs_up_ = true;

@@ -1,9 +1,9 @@
 #include "conformance/data/server/topology.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <sstream>
 
-#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
@@ -34,42 +34,42 @@ struct ProbeName {
   std::string before;
   std::string after;
 
-  [[nodiscard]] hll::Command question(std::size_t slot) const {
+  [[nodiscard]] ReadCommand question(std::size_t slot) const {
     return {"GETRANGE", before + tag_for_slot(slot) + after, "0", "0"};
   }
 };
 
 class TopologyFinder {
  public:
-  TopologyFinder(Sessions& sessions, const Address& entry, const Node& informant,
+  TopologyFinder(Sessions& sessions, const Address& entry, const Node& seed,
                  const std::string& pattern)
       : sessions_(sessions),
         entry_(entry),
-        informant_(informant),
-        session_(sessions.of(informant)),
+        seed_(seed),
+        session_(sessions.of(seed)),
         pattern_(pattern) {}
 
   Topology find() {
-    const hll::Reply ranges = session_.ask({"CLUSTER", "SLOTS"});
+    const hll::Reply ranges = session_.ask({"CLUSTER SLOTS"});
     const ServerMode mode = session_.facts().mode;
     if (ranges.type == hll::Reply::Type::array) {
       read_slot_map(ranges);
     } else if (mode != ServerMode::standalone && !probe_name()) {
       return without_other_nodes(ranges);
     } else if (mode == ServerMode::standalone || (!probe_owners() && mode != ServerMode::cluster)) {
-      return Topology::of_one(informant_);
+      return Topology::of_one(seed_);
     }
     topology_.is_cluster = true;
     for (std::uint32_t node = 0, owners = static_cast<std::uint32_t>(topology_.nodes.size());
          node < owners; ++node) {
-      hear_from(node);
+      verify_slots(node);
     }
     return std::move(topology_);
   }
 
  private:
   Topology without_other_nodes(const hll::Reply& refusal) {
-    Topology alone = Topology::of_one(informant_);
+    Topology alone = Topology::of_one(seed_);
     alone.is_cluster = session_.facts().mode == ServerMode::cluster;
     alone.gap = {
         (alone.is_cluster ? "The other nodes of the cluster of " : "Any other nodes beside ") +
@@ -83,8 +83,8 @@ class TopologyFinder {
     if (!host.empty() && host != "?") {
       return announced_node(entry_, host, port, hostname);
     }
-    const std::string& own = informant_.address.host;  // an unknown host is the one that is asked
-    return own.empty() ? informant_ : announced_node(entry_, own, port, hostname);
+    const std::string& own = seed_.address.host;  // an unknown host is the one that is asked
+    return own.empty() ? seed_ : announced_node(entry_, own, port, hostname);
   }
 
   std::uint32_t add(const std::string& host, std::int64_t port) {
@@ -94,7 +94,7 @@ class TopologyFinder {
   bool answers_for(const Node& node, std::size_t slot) {
     try {
       Session& session = sessions_.of(node);
-      if (const hll::Reply id = session.ask({"CLUSTER", "MYID"}); !id.is_error()) {
+      if (const hll::Reply id = session.ask({"CLUSTER MYID"}); !id.is_error()) {
         return id.text == node.id;
       }
       const auto to =
@@ -120,9 +120,8 @@ class TopologyFinder {
     for (const std::string& host : hosts) {
       node = node_at(host, owner[1].number, hostname);
       node.id = owner.size() > 2 ? printable(abridged(owner[2].text, 64)) : "";
-      const auto known =
-          std::ranges::find_if(topology_.nodes, [&](const Node& one) { return one.id == node.id; });
-      if (hosts.size() == 1 || known != topology_.nodes.end() || answers_for(node, slot)) {
+      if (hosts.size() == 1 || std::ranges::count(topology_.nodes, node.id, &Node::id) > 0 ||
+          answers_for(node, slot)) {
         break;
       }
     }
@@ -155,10 +154,7 @@ class TopologyFinder {
           break;
         }
         cursor = page.elements[0].text;
-        names.clear();
-        for (const hll::Reply& key : page.elements[1].elements) {
-          names.push_back(key.text);
-        }
+        names = mapped(page.elements[1].elements, &hll::Reply::text);
       }
     }
     return probe_name_;
@@ -183,12 +179,19 @@ class TopologyFinder {
     return std::nullopt;
   }
 
-  // Says whether any reply was one that only a cluster gives.
-  bool probe_owners() {
+  // Reads a key in each of the slots, and gives the replies in the order of the slots.
+  std::vector<hll::Reply> probe(Session& session, const SlotSet& slots) {
     for (std::size_t slot = 0; slot < kSlots; ++slot) {
-      session_.queue(probe_name_->question(slot));
+      if (slots[slot]) {
+        session.queue(probe_name_->question(slot));
+      }
     }
-    const std::vector<hll::Reply> replies = session_.replies();
+    return session.replies();
+  }
+
+  // Returns whether any reply was one that only a cluster gives.
+  bool probe_owners() {
+    const std::vector<hll::Reply> replies = probe(session_, ~SlotSet());
     std::map<std::pair<std::string, std::int64_t>, std::uint32_t> indexes;
     std::optional<std::uint32_t> own_index;
     bool is_cluster = false;
@@ -199,7 +202,7 @@ class TopologyFinder {
         const auto [known, is_new] = indexes.try_emplace({to->host, to->port});
         topology_.owners[slot] = known->second = is_new ? add(to->host, to->port) : known->second;
       } else if (to || !replies[slot].is_error()) {
-        own_index = own_index ? own_index : topology_.add(informant_);
+        own_index = own_index ? own_index : topology_.add(seed_);
         topology_.owners[slot] = *own_index;
       }
     }
@@ -208,14 +211,14 @@ class TopologyFinder {
 
   // An address may lead to another node than was meant, so each must say itself what it serves. And
   // only a slot's owner knows that it is migrating, perhaps to a node that owns none yet.
-  void hear_from(std::uint32_t owner) {
+  void verify_slots(std::uint32_t owner) {
     try {
       Session& session = sessions_.of(topology_.nodes[owner]);
-      const hll::Reply nodes = session.ask({"CLUSTER", "NODES"});
+      const hll::Reply nodes = session.ask({"CLUSTER NODES"});
       const SlotSet slots = topology_.slots_of(owner);
       if (const std::optional<OwnLine> own = own_line_in(nodes.text)) {
         std::string& id = topology_.nodes[owner].id;
-        disown(id.empty() || id == own->id ? slots & ~own->slots : slots);
+        mark_unowned(id.empty() || id == own->id ? slots & ~own->slots : slots);
         id = own->id;
         topology_.migrating |= own->migrating;
         for (const std::string_view line : lines_of(nodes.text)) {
@@ -225,16 +228,14 @@ class TopologyFinder {
         probe_own_slots(session, slots);
       }
     } catch (const CheckError&) {
-      session_.throw_if_lost();  // any other node that is out of reach is reported when it is to be
-                                 // read
+      // Another node that is unreachable is reported later, when its keys are read.
+      session_.throw_if_lost();
     }
   }
 
-  void disown(const SlotSet& slots) {
+  void mark_unowned(const SlotSet& slots) {
     topology_.is_disputed = topology_.is_disputed || slots.any();
-    for (std::size_t slot = 0; slot < kSlots; ++slot) {
-      topology_.owners[slot] = slots[slot] ? Topology::kNoOwner : topology_.owners[slot];
-    }
+    topology_.assign(slots, Topology::kNoOwner);
   }
 
   void add_if_empty_primary(const std::vector<std::string>& words) {
@@ -249,28 +250,22 @@ class TopologyFinder {
   }
 
   void probe_own_slots(Session& session, const SlotSet& slots) {
-    std::vector<std::size_t> asked;
-    for (std::size_t slot = 0; slot < kSlots; ++slot) {
-      if (slots[slot]) {
-        session.queue(probe_name_->question(asked.emplace_back(slot)));
-      }
-    }
-    const std::vector<hll::Reply> replies = session.replies();
+    const std::vector<hll::Reply> replies = probe(session, slots);
     SlotSet denied;
-    for (std::size_t i = 0; i < asked.size(); ++i) {
-      const std::optional<Redirection> to = redirection_in(replies[i]);
-      denied[asked[i]] = to && !to->is_ask;
+    for (std::size_t slot = 0, next = 0; slot < kSlots; ++slot) {
+      const auto to = slots[slot] ? redirection_in(replies[next++]) : std::nullopt;
+      denied[slot] = to && !to->is_ask;
       if (to && to->is_ask) {
-        topology_.migrating.set(asked[i]);
+        topology_.migrating.set(slot);
         add(to->host, to->port);
       }
     }
-    disown(denied);
+    mark_unowned(denied);
   }
 
   Sessions& sessions_;
   const Address& entry_;
-  const Node& informant_;
+  const Node& seed_;
   Session& session_;
   const std::string& pattern_;
   Topology topology_;
@@ -309,12 +304,15 @@ SlotSet Topology::slots_of(std::uint32_t owner) const {
   return slots;
 }
 
+void Topology::assign(const SlotSet& slots, std::uint32_t owner) {
+  for (std::size_t slot = 0; slot < kSlots; ++slot) {
+    owners[slot] = slots[slot] ? owner : owners[slot];
+  }
+}
+
 SlotSet Topology::moved_in(const Topology& other) const {
   Topology both{.nodes = nodes};
-  std::vector<std::uint32_t> own_indexes;
-  for (const Node& node : other.nodes) {
-    own_indexes.push_back(both.add(node));
-  }
+  const auto own_indexes = mapped(other.nodes, [&](const Node& node) { return both.add(node); });
   SlotSet moved;
   for (std::size_t slot = 0; slot < kSlots; ++slot) {
     const std::uint32_t owner = other.owners[slot];
@@ -354,11 +352,8 @@ std::optional<OwnLine> own_line_in(std::string_view nodes) {
       if (word.find("->-") != std::string::npos) {
         own.migrating.set(std::strtoul(word.c_str() + 1, nullptr, 10) % kSlots);
       } else if (!word.starts_with('[')) {
-        const std::size_t last = std::strtoul(word.c_str() + (word.find('-') + 1), nullptr, 10);
-        for (std::size_t slot = std::strtoul(word.c_str(), nullptr, 10);
-             slot <= last && slot < kSlots; ++slot) {
-          own.slots.set(slot);
-        }
+        add_slots(own.slots, std::strtoul(word.c_str(), nullptr, 10),
+                  std::strtoul(word.c_str() + (word.find('-') + 1), nullptr, 10));
       }
     }
     return own;
@@ -375,9 +370,49 @@ std::optional<Redirection> redirection_in(const hll::Reply& reply) {
   return to;
 }
 
-Topology find_topology(Sessions& sessions, const Address& entry, const Node& informant,
+Topology find_topology(Sessions& sessions, const Address& entry, const Node& seed,
                        const std::string& pattern) {
-  return TopologyFinder(sessions, entry, informant, pattern).find();
+  return TopologyFinder(sessions, entry, seed, pattern).find();
+}
+
+std::vector<std::string> watched_primaries(Session& sentinel, const Address& address) {
+  const hll::Reply primaries = sentinel.ask({"SENTINEL MASTERS"});
+  if (primaries.is_error() && !address.primary.empty()) {
+    return {address.primary};  // an application's user may only ask by name
+  }
+  auto names =
+      mapped(primaries.elements, [](const hll::Reply& one) { return field_in(one, "name"); });
+  if (names.empty()) {
+    throw CheckError(fmt::format(
+        "{} is a Sentinel, and {}", sentinel.name(),
+        primaries.is_error() ? "needs ?primary=NAME in its address: " + refusal_text(primaries)
+                             : "watches no primary"));
+  }
+  std::sort(names.begin(), names.end());
+  if (address.primary.empty()) {
+    return names;
+  }
+  if (!std::binary_search(names.begin(), names.end(), address.primary)) {
+    throw InputError(fmt::format("{} watches no primary of that name, only {}", sentinel.name(),
+                                 joined(names, ", ")));
+  }
+  return {address.primary};
+}
+
+Node primary_of(Sessions& sessions, const Address& sentinel, const std::string& name) {
+  Session& session = sessions.of({sentinel});
+  const hll::Reply place = session.ask({"SENTINEL GET-MASTER-ADDR-BY-NAME", name});
+  if (place.elements.size() != 2) {
+    throw CheckError(fmt::format("{} does not say where the primary {} is: {}", session.name(),
+                                 quote(name), refusal_text(place)));
+  }
+  Node primary = announced_node(sentinel, place.elements[0].text,
+                                std::strtol(place.elements[1].text.c_str(), nullptr, 10));
+  // The two often have different passwords: the Sentinel's is then in the address.
+  if (const std::string password = password_from_environment(); !password.empty()) {
+    primary.address.password = password;
+  }
+  return primary;
 }
 
 }  // namespace hllcheck::conformance

@@ -1,11 +1,13 @@
-// Which nodes hold the keys of a server or a cluster.
+// Which nodes hold the keys of a server, of a cluster, or of a primary that a Sentinel watches.
 #pragma once
 
 #include "conformance/data/server/session.hpp"
+#include "conformance/data/value/key_names.hpp"
 #include "conformance/data/value/reading.hpp"
-#include "conformance/data/value/slots.hpp"
 
 namespace hllcheck::conformance {
+
+// Which nodes hold the keys of a server or a cluster.
 
 struct Topology {
   static constexpr std::uint32_t kNoOwner = ~0U;
@@ -18,7 +20,7 @@ struct Topology {
   SlotSet migrating;
   bool is_cluster = false;
   /// It is only some nodes of a cluster, and the other slots are not its concern.
-  bool is_sandboxed = false;
+  bool is_subset = false;
   /// A node denied that it serves slots which it was said to, as it does just after a failover.
   bool is_disputed = false;
   /// Nodes that exist, but could not be found.
@@ -30,6 +32,7 @@ struct Topology {
   std::uint32_t add(Node node);
   [[nodiscard]] std::optional<std::uint32_t> index_of(const Node& node) const;
   [[nodiscard]] SlotSet slots_of(std::uint32_t owner) const;
+  void assign(const SlotSet& slots, std::uint32_t owner);
   /// The slots that have another owner in `other`.
   [[nodiscard]] SlotSet moved_in(const Topology& other) const;
 };
@@ -60,9 +63,16 @@ struct OwnLine {
 
 std::optional<OwnLine> own_line_in(std::string_view nodes);
 
-/// Asks `informant`, which is `entry` or in its cluster. Without CLUSTER, the commands that read
+/// Asks `seed`, which is `entry` or in its cluster. Without CLUSTER, the commands that read
 /// keys are enough. `pattern` hints at keys that the user may read. Throws CheckError.
-Topology find_topology(Sessions& sessions, const Address& entry, const Node& informant,
+Topology find_topology(Sessions& sessions, const Address& entry, const Node& seed,
                        const std::string& pattern);
+
+/// The names of all, or just the one that the address asks for. Throws InputError if it watches no
+/// such primary, and CheckError.
+std::vector<std::string> watched_primaries(Session& sentinel, const Address& address);
+
+/// Where one of them is now. Throws CheckError.
+Node primary_of(Sessions& sessions, const Address& sentinel, const std::string& name);
 
 }  // namespace hllcheck::conformance

@@ -7,7 +7,7 @@ void CountCheck::offer(Source& source, const std::string& node, std::uint32_t da
   constexpr std::uint64_t kFirstFew = 16;
   constexpr std::size_t kMostQueued = 250;
   Trials& trials = trials_[node][is_dense ? 1 : 0];
-  if (++trials.offered <= kFirstFew || trials.offered % 1000 == 0 || trials.bugs > 0) {
+  if (++trials.offered <= kFirstFew || trials.offered % 1000 == 0 || trials.wrong > 0) {
     Queue& queue = queues_[{&source, database}];
     queue.keys.push_back(key);
     queue.trials.push_back(&trials);
@@ -33,8 +33,8 @@ void CountCheck::try_queued() {
       if (lookup.counting == Counting::right) {
         ++trials.right;
       } else if (lookup.counting == Counting::wrong) {
-        ++trials.bugs;
-        on_bug_(*place.first, lookup);
+        ++trials.wrong;
+        on_wrong_count_(*place.first, lookup);
       } else if (lookup.held == Held::unreadable) {
         trials.skip_reason = lookup.detail;
       }
@@ -47,7 +47,7 @@ void CountCheck::finish(Report& report) {
   std::uint64_t& counted_right = report.counts["counted_by_server"];
   for (const auto& [node, both] : trials_) {
     counted_right += both[0].right + both[1].right;
-    if (both[0].right + both[0].bugs + both[1].right + both[1].bugs == 0) {
+    if (both[0].right + both[0].wrong + both[1].right + both[1].wrong == 0) {
       report.add_gap({"Whether " + node + " counts what it holds",
                       both[both[0].offered > 0 ? 0 : 1].skip_reason});
     }

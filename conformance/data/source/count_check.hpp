@@ -11,9 +11,9 @@ namespace hllcheck::conformance {
 class CountCheck {
  public:
   /// Gets each value that the server refuses or miscounts.
-  using OnBug = std::function<void(const Source&, const Lookup&)>;
+  using OnWrongCount = std::function<void(const Source&, const Lookup&)>;
 
-  explicit CountCheck(OnBug on_bug) : on_bug_(std::move(on_bug)) {}
+  explicit CountCheck(OnWrongCount on_wrong_count) : on_wrong_count_(std::move(on_wrong_count)) {}
 
   /// A sound value. It is only queued.
   void offer(Source& source, const std::string& node, std::uint32_t database,
@@ -27,7 +27,7 @@ class CountCheck {
   struct Trials {
     std::uint64_t offered = 0;
     std::uint64_t right = 0;
-    std::uint64_t bugs = 0;
+    std::uint64_t wrong = 0;
     std::string skip_reason = "the keys that were tried had gone or changed";
   };
   struct Queue {
@@ -37,7 +37,7 @@ class CountCheck {
 
   void try_queued();
 
-  OnBug on_bug_;
+  OnWrongCount on_wrong_count_;
   /// By node, and then by whether they are dense.
   std::map<std::string, std::array<Trials, 2>> trials_;
   std::map<std::pair<Source*, std::uint32_t>, Queue> queues_;

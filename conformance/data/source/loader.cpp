@@ -1,13 +1,11 @@
-#include "conformance/data/source/loader.hpp"
-
+// Reads a backup by loading a copy of it into a scratch server.
 #include <fmt/format.h>
 
 #include "conformance/data/backup/rdb.hpp"
-#include "conformance/data/server/deployment.hpp"
+#include "conformance/data/source/open_source.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/target/conda.hpp"
-#include "harness/target/detect_facts.hpp"
 #include "harness/target/open_target.hpp"
 
 namespace hllcheck::conformance {
@@ -41,10 +39,10 @@ bool has_commands(const Backup& backup) {
 // Nothing if the server does not count them.
 std::optional<std::uint64_t> expired_keys(Session& session) {
   const std::string info = session.ask({"INFO"}).text;
-  const std::string on_loading = info_field(info, "rdb_last_load_keys_expired");
-  const std::uint64_t count = std::strtoull(on_loading.c_str(), nullptr, 10) +
-                              std::strtoull(info_field(info, "expired_keys").c_str(), nullptr, 10);
-  return count == 0 && on_loading.empty() ? std::nullopt : std::optional(count);
+  const std::optional<std::uint64_t> on_loading = info_number(info, "rdb_last_load_keys_expired");
+  const std::uint64_t count =
+      on_loading.value_or(0) + info_number(info, "expired_keys").value_or(0);
+  return count == 0 && !on_loading ? std::nullopt : std::optional(count);
 }
 
 }  // namespace
@@ -83,7 +81,7 @@ std::unique_ptr<Host> Loader::load(const Backup& backup) {
   }
 }
 
-void Loader::read(const Backup& backup, const LoadedScan& scan) {
+void Loader::read(const Backup& backup, const ReadContext& scan) {
   Reading& reading = scan.reading;
   scan.progress.say(fmt::format("Loading a copy of {} into {}", backup.name, options_.loader));
   const bool is_log = has_commands(backup);
@@ -91,10 +89,7 @@ void Loader::read(const Backup& backup, const LoadedScan& scan) {
   Sessions sessions([&](const Address& /*any*/) { return host->connect(); }, options_.timeout,
                     backup.name);
   const auto deployment = std::move(open_deployments(std::move(sessions), {}, scan.selection)[0]);
-  const Ask ask = [&](const hll::Command& command) {
-    return deployment->main_session().ask(command);
-  };
-  if (keeps_data_elsewhere(ask, host->folder())) {
+  if (keeps_data_elsewhere(deployment->main_session().config_reader(), host->folder())) {
     throw CheckError(options_.loader +
                      " did not load the file: it does not use the folder that it is given");
   }
@@ -114,7 +109,7 @@ void Loader::read(const Backup& backup, const LoadedScan& scan) {
   }
 }
 
-bool read_with_usual_server(const Backup& backup, SourceOptions options, const LoadedScan& scan) {
+bool read_with_usual_server(const Backup& backup, SourceOptions options, const ReadContext& scan) {
   if (backup.file.empty()) {
     return false;
   }

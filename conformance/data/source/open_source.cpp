@@ -2,14 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <charconv>
-
-#include "conformance/data/backup/finder.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
-#include "harness/target/detect_facts.hpp"
 #include "harness/triage/vulnerabilities.hpp"
 
 namespace hllcheck::conformance {
@@ -35,8 +30,7 @@ class ServerSource final : public Source {
       Session& session = deployment_->main_session();
       about.version = session.facts().full_version();
       is_redis_or_valkey = session.facts().is_redis_or_valkey();
-      sparse_limit =
-          sparse_limit_of([&](const hll::Command& command) { return session.ask(command); });
+      sparse_limit = sparse_limit_of(session.config_reader());
     } catch (const NodeLost&) {
       about.version.clear();  // reading it will leave a gap
     }
@@ -102,13 +96,12 @@ class BackupSource final : public Source {
       }
     };
     const KeySelection selection{options_.match, options_.rate, database};
+    const ReadContext scan{selection, visitor, reading, progress};
     const auto handle = [&](const Backup& backup) {
-      const auto hand_over = [&] {
-        return read_with_usual_server(backup, options_, {selection, visitor, reading, progress});
-      };
+      const auto fall_back = [&] { return read_with_usual_server(backup, options_, scan); };
       try {
-        loader_ ? loader_->read(backup, {selection, visitor, reading, progress})
-                : read_backup(backup, {options_.match, hand_over, database}, visitor, reading);
+        loader_ ? loader_->read(backup, scan)
+                : read_backup(backup, selection, visitor, reading, fall_back);
       } catch (const Untestable& error) {
         reading.gaps.push_back({"All of " + backup.name, error.what()});
       }
@@ -131,14 +124,12 @@ class BackupSource final : public Source {
 std::optional<std::uint32_t> take_database_suffix(std::string& name) {
   constexpr std::string_view kMark = "?db=";
   const std::size_t at = name.rfind(kMark);
-  const char* end = name.data() + name.size();
-  std::uint32_t database = 0;
   std::error_code ignored;
-  if (at == std::string::npos || fs::exists(name, ignored) ||
-      std::from_chars(&name[at + kMark.size()], end, database) != std::from_chars_result{end, {}}) {
+  if (at == std::string::npos || fs::exists(name, ignored)) {
     return std::nullopt;
   }
-  name.resize(at);
+  const auto database = parse_decimal<std::uint32_t>(name.substr(at + kMark.size()));
+  name.resize(database ? at : name.size());
   return database;
 }
 
@@ -165,8 +156,7 @@ void SourceList::open_backup(std::string name) {
   }
   note_input(path);
   if (is_manifest_name(path)) {
-    const std::vector<fs::path> parts = read_manifest(path, path).parts;
-    std::ranges::for_each(parts, note_input);
+    std::ranges::for_each(read_manifest(path, path).parts, note_input);
   }
   if (!options_.loader.empty() && !loader_) {
     loader_ = std::make_shared<Loader>(options_, progress_);
@@ -237,7 +227,7 @@ void check_source_names(std::span<const std::string> names, const SourceOptions&
   if (!options.loader.empty() && std::ranges::all_of(names, is_address)) {
     throw InputError("--with names the server that loads an RDB file, and this is an address");
   }
-  if (std::count(names.begin(), names.end(), "-") > 1) {
+  if (std::ranges::count(names, "-") > 1) {
     throw InputError("standard input can be read only once");
   }
 }

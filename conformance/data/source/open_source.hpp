@@ -1,11 +1,46 @@
-// From what the user wrote to a source.
+// Opens the sources that the user names, and has a scratch server load a backup where needed.
 #pragma once
 
+#include "conformance/data/backup/backup.hpp"
 #include "conformance/data/backup/manifest.hpp"
-#include "conformance/data/source/loader.hpp"
+#include "conformance/data/source/source.hpp"
 #include "conformance/data/source/totals.hpp"
+#include "conformance/data/value/findings.hpp"
+#include "harness/target/target.hpp"
 
 namespace hllcheck::conformance {
+
+/// Has a scratch server load a copy of each backup, and then reads it like any other server.
+class Loader {
+ public:
+  /// Installs the server if need be. Throws InputError and CheckError.
+  Loader(SourceOptions options, Progress& progress);
+
+  /// Throws BadBackup if the server says that the file is bad, and Untestable if it cannot load it.
+  void read(const Backup& backup, const ReadContext& scan);
+
+ private:
+  std::unique_ptr<Host> load(const Backup& backup);
+
+  SourceOptions options_;
+  std::unique_ptr<Target> target_;
+};
+
+/// For a log that hllcheck cannot follow, when no server was named. False, with a note, if none can
+/// load it.
+bool read_with_usual_server(const Backup& backup, SourceOptions options, const ReadContext& scan);
+
+/// The options that scan and compare share.
+struct DataOptions : SourceOptions {
+  /// Where to write a repair script; empty for none.
+  std::string repair;
+  std::size_t most_keys = kDefaultKeysListed;
+};
+
+struct DataReport {
+  Report report;
+  Json json;
+};
 
 /// The sources of one scan, or of one side of a comparison.
 class SourceList {

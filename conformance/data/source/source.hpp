@@ -8,7 +8,7 @@
 
 namespace hllcheck::conformance {
 
-struct SourceOptions {
+struct SourceOptions : RunContext {
   /// For a command that has one source: an address, a file, a folder, or - for standard input.
   std::string name;
   Access access;
@@ -18,7 +18,6 @@ struct SourceOptions {
   std::string match;
   /// Keys a second that a server is asked for; 0 for no limit.
   std::uint64_t rate = 0;
-  Duration timeout{};
 };
 
 class Source {

@@ -11,25 +11,24 @@ namespace {
 
 // On a busy server the changes would explain anything. But keys that come make up for those that
 // go, so a scan still meets about as many as there are.
-std::uint64_t leeway_of(const KeyCount& count, std::uint64_t stated) {
+std::uint64_t tolerance_of(const KeyCount& count, std::uint64_t stated) {
   const std::uint64_t most = stated / 10 + 5;
   return std::min(count.changes.value_or(most), most);
 }
 
 std::optional<std::string> mismatch_in(const Holder& holder, const KeyCount& count) {
+  if (!count.stated && holder.is_file()) {
+    return std::nullopt;  // a file without a count was still read to its end marker
+  }
   if (!count.stated) {
-    // A file that states no count has still shown its end.
-    return holder.is_file() ? std::nullopt
-                            : std::optional<std::string>(
-                                  "only DBSIZE or INFO can show that SCAN listed them all, and "
-                                  "both are refused");
+    return "only DBSIZE or INFO can show that SCAN listed them all, and both are refused";
   }
   const std::uint64_t before = *count.stated;
   const std::uint64_t after = count.stated_after.value_or(before);
-  const std::uint64_t leeway = leeway_of(count, std::max(before, after));
-  const bool has_too_few = count.seen + count.may_have_expired + leeway <
+  const std::uint64_t tolerance = tolerance_of(count, std::max(before, after));
+  const bool has_too_few = count.seen + count.may_have_expired + tolerance <
                            (holder.gave_slots_away ? std::min(before, after) : before);
-  const bool has_too_many = !count.may_exceed && count.seen > std::max(before, after) + leeway;
+  const bool has_too_many = !count.may_exceed && count.seen > std::max(before, after) + tolerance;
   if (!has_too_few && !has_too_many) {
     return std::nullopt;
   }
@@ -61,15 +60,13 @@ void check_holders(const Reading& reading, std::vector<Gap>& gaps) {
 std::optional<std::uint64_t> stated_keys(const Holder& holder) {
   std::uint64_t sum = 0;
   for (const KeyCount& count : holder.databases) {
-    sum += count.stated.value_or(0);
+    if (!count.stated) {
+      return std::nullopt;
+    }
+    sum += *count.stated;
   }
-  const bool is_stated = std::ranges::all_of(
-      holder.databases, [](const KeyCount& count) { return count.stated.has_value(); });
-  const bool is_empty_file = holder.is_file() && holder.keys == 0;
-  return is_stated && holder.kind != Holder::Kind::log &&
-                 (is_empty_file || !holder.databases.empty())
-             ? std::optional(sum)
-             : std::nullopt;
+  const bool has_count = !holder.databases.empty() || (holder.is_file() && holder.keys == 0);
+  return has_count && holder.kind != Holder::Kind::log ? std::optional(sum) : std::nullopt;
 }
 
 std::string_view name_of(Holder::Kind kind) {
@@ -122,8 +119,7 @@ void add_reading(Results& results, const Reading& reading) {
   for (std::size_t i = 0; i < std::min(kMostLines, reading.notes.size()); ++i) {
     results.add_note(reading.notes[i]);
   }
-  if (!std::ranges::all_of(reading.holders,
-                           [](const Holder& holder) { return holder.tells_its_room; })) {
+  if (!std::ranges::all_of(reading.holders, &Holder::reports_maxmemory)) {
     results.add_note(
         "A server does not tell its maxmemory in INFO, so little was asked of it at a time.");
   }

@@ -40,7 +40,7 @@ struct Diagnosis {
   /// Its fresh cached count is what an older estimator gives.
   bool has_older_count = false;
   /// What to store in its place, if all that is wrong can be undone exactly.
-  std::optional<std::string> mended;
+  std::optional<std::string> repaired;
 
   [[nodiscard]] bool has(Defect defect) const;
   /// Its registers can be trusted, whatever count is cached.
@@ -48,5 +48,8 @@ struct Diagnosis {
 };
 
 Diagnosis diagnose(const StoredValue& stored);
+
+/// The bytes themselves if they have no problem, or else their repaired form if there is one.
+std::optional<std::string> sound_form_of(const StoredValue& stored);
 
 }  // namespace hllcheck::conformance

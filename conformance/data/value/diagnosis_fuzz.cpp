@@ -1,7 +1,7 @@
 // Stored values: none that is damaged escapes a scan, and what is mended is sound.
 
 #include "conformance/data/value/diagnosis.hpp"
-#include "conformance/data/value/text_damage.hpp"
+#include "conformance/data/value/text_forms.hpp"
 #include "harness/base/reader_fuzzer.hpp"
 #include "hll/hll.hpp"
 
@@ -17,7 +17,7 @@ bool read_fuzzed(std::string_view input) {
   require(!diagnosis.encoding || diagnosis.count == hll::estimate(value->registers),
           "so is the count");
   require(!value || !diagnosis.has(Defect::damaged), "a whole value is not called damaged");
-  require(!diagnosis.mended || diagnose(value_of(*diagnosis.mended)).problems.empty(),
+  require(!diagnosis.repaired || diagnose(value_of(*diagnosis.repaired)).problems.empty(),
           "what is mended has no problem");
   return static_cast<bool>(value);
 }

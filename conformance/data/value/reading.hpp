@@ -5,10 +5,22 @@
 #include <set>
 #include <vector>
 
+#include "conformance/data/value/key_names.hpp"
 #include "conformance/data/value/stored_value.hpp"
+#include "harness/system/run_context.hpp"
 #include "harness/triage/finding.hpp"
 
 namespace hllcheck::conformance {
+
+struct KeySelection {
+  /// A pattern for keys; empty for all keys.
+  std::string match;
+  /// The most keys a second to ask a server for; 0 for no limit.
+  std::uint64_t rate = 0;
+  /// Without these, every database and every slot is read.
+  std::optional<std::uint32_t> database;
+  std::optional<SlotSet> slots;
+};
 
 struct ValueVisitor {
   /// Gets each string that starts like a HyperLogLog, and each key that it `expects` to be one.
@@ -55,7 +67,7 @@ struct Holder {
   std::vector<KeyCount> databases;
   std::uint64_t keys = 0;
   std::uint64_t values = 0;
-  bool tells_its_room = true;
+  bool reports_maxmemory = true;
   /// FLUSHALL, FLUSHDB or SWAPDB ran on it meanwhile.
   bool was_flushed = false;
   /// Slots left it meanwhile, and were read where they went.
@@ -98,6 +110,14 @@ struct Reading {
     }
     return sum;
   }
+};
+
+/// What every reader of a source needs: which keys to read, and where its results go.
+struct ReadContext {
+  const KeySelection& selection;
+  const ValueVisitor& visitor;
+  Reading& reading;
+  Progress& progress;
 };
 
 }  // namespace hllcheck::conformance

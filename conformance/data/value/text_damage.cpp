@@ -1,5 +1,4 @@
-#include "conformance/data/value/text_damage.hpp"
-
+// Recognizes a value that a program has treated as text, and undoes that where it can.
 #include <algorithm>
 #include <array>
 
@@ -13,7 +12,6 @@ namespace {
 using namespace std::string_view_literals;
 using Decoded = std::optional<std::string>;
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 // A value that is read and written again and again gains a layer each time.
 constexpr int kMostLayers = 4;
 
@@ -25,7 +23,9 @@ Decoded decode_escapes(std::string_view text) {
 Decoded decode_utf16le(std::string_view text) { return transcoded(text, "UTF-16LE", "LATIN1"); }
 Decoded decode_utf16be(std::string_view text) { return transcoded(text, "UTF-16BE", "LATIN1"); }
 Decoded decode_marked_utf16(std::string_view text) { return transcoded(text, "UTF-16", "LATIN1"); }
-Decoded drop_mark(std::string_view text) { return std::string(text.substr(kByteOrderMark.size())); }
+Decoded drop_mark(std::string_view text) {
+  return std::string(text.substr(kUtf8ByteOrderMark.size()));
+}
 
 struct TextStart {
   /// How the magic and a valid encoding look in this form.

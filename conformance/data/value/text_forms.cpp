@@ -141,11 +141,11 @@ std::optional<std::string> transcoded(std::string_view text, const char* from, c
   char* input = const_cast<char*>(text.data());
   char* output = result.data();
   std::size_t unread = text.size();
-  std::size_t room = result.size();
-  if (iconv(opened, &input, &unread, &output, &room) != 0) {
+  std::size_t unwritten = result.size();
+  if (iconv(opened, &input, &unread, &output, &unwritten) != 0) {
     return std::nullopt;
   }
-  result.resize(result.size() - room);
+  result.resize(result.size() - unwritten);
   return result;
 }
 

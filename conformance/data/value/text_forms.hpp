@@ -1,4 +1,4 @@
-// The ways in which bytes are written as text. Each function gives nothing for any other text.
+// The ways in which bytes are written as text, and values that a program has treated as text.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,10 @@
 #include <string_view>
 
 namespace hllcheck::conformance {
+
+inline constexpr std::string_view kUtf8ByteOrderMark = "\xef\xbb\xbf";
+
+// Each decoder gives nothing for text in any other form.
 
 /// Blanks and a leading 0x are ignored.
 std::optional<std::string> decode_hex(std::string_view text);
@@ -22,5 +26,21 @@ std::optional<std::string> decode_numbers(std::string_view text);
 
 /// From one of iconv's character sets to another.
 std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to);
+
+/// From the first 16 bytes: a HyperLogLog, a damaged one, or one that was turned into text.
+bool starts_like_a_value(std::string_view start);
+
+/// The valid value, if that is all but a final LF or CRLF.
+std::optional<std::string> without_newline(std::string_view bytes);
+
+struct TextDamage {
+  /// A clause, such as "it is written in hex".
+  std::string how;
+  /// The valid value that it was, if nothing was lost.
+  std::optional<std::string> original;
+};
+
+/// `is_valid` says whether the bytes parse: with ? for each high byte, they still may.
+std::optional<TextDamage> find_text_damage(std::string_view bytes, bool is_valid);
 
 }  // namespace hllcheck::conformance

@@ -1,10 +1,12 @@
-// What a server has done to its keys, by its own counters.
+// What a node reports about its keys: its databases, its replication link and its counters.
 #pragma once
 
 #include "conformance/data/server/session.hpp"
 #include "conformance/data/value/reading.hpp"
 
 namespace hllcheck::conformance {
+
+// What a server has done to its keys, by its own counters.
 
 class Activity {
  public:
@@ -20,10 +22,13 @@ class Activity {
   void add_changes_since(const Activity& earlier, KeyCount& count) const;
 
  private:
-  /// From a line such as "db0:keys=5,expires=1".
-  [[nodiscard]] std::uint64_t figure(const std::string& line, const std::string& name) const;
-
   std::string info_;
 };
+
+/// Those that may hold keys. What cannot be found out is added to `gaps`.
+std::vector<std::uint32_t> databases_of(Session& session, std::vector<Gap>& gaps);
+
+/// Nothing for a primary, and for a replica that is known to be in step.
+std::optional<Gap> replication_gap(Session& session);
 
 }  // namespace hllcheck::conformance

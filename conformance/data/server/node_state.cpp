@@ -1,9 +1,8 @@
-#include "conformance/data/server/databases.hpp"
+#include "conformance/data/server/node_state.hpp"
 
 #include <fmt/format.h>
 
 #include "harness/base/text.hpp"
-#include "harness/target/detect_facts.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -49,16 +48,59 @@ std::vector<std::uint32_t> databases_by_trial(Session& session, std::vector<Gap>
 
 }  // namespace
 
+Activity::Activity(Session& session) {
+  constexpr std::size_t kLongestInfo = 16 << 10;
+  if (hll::Reply info = session.ask({"INFO", "all"}, kLongestInfo); !info.is_error()) {
+    info_ = std::move(info.text);
+  }
+}
+
+std::optional<std::uint64_t> Activity::keys_in(std::uint32_t database) const {
+  return info_.find("# Keyspace") == std::string::npos
+             ? std::nullopt
+             : std::optional(keyspace_in(info_)[database].keys);
+}
+
+std::optional<std::uint64_t> Activity::calls_of(const std::string& command) const {
+  const std::string line = "cmdstat_" + command;
+  return info_.find("# Commandstats") == std::string::npos
+             ? std::nullopt
+             : std::optional(info_figure(info_, line, "calls") +
+                             info_figure(info_, line, "rejected_calls"));
+}
+
+bool Activity::has_flushed_since(const Activity& earlier) const {
+  return std::ranges::any_of(
+      std::array{"cmdstat_flushall", "cmdstat_flushdb", "cmdstat_swapdb"}, [&](const char* line) {
+        return info_figure(info_, line, "calls") > info_figure(earlier.info_, line, "calls");
+      });
+}
+
+void Activity::add_changes_since(const Activity& earlier, KeyCount& count) const {
+  const auto rise_of = [&](const char* field) -> std::optional<std::uint64_t> {
+    const auto before = info_number(earlier.info_, field);
+    const auto now = info_number(info_, field);
+    return before && now && *now >= *before ? std::optional(*now - *before) : std::nullopt;
+  };
+  // A replica hides a key that has expired, and counts it until its primary removes it.
+  count.may_have_expired = info_field(info_, "role") == "slave"
+                               ? keyspace_in(earlier.info_)[count.database].expires
+                               : rise_of("expired_keys").value_or(0);
+  const std::optional<std::uint64_t> writes = rise_of("rdb_changes_since_last_save");
+  const bool has_saved = rise_of("rdb_last_save_time") != 0U || rise_of("rdb_saves") > 0U;
+  count.changes = writes && !has_saved
+                      ? std::optional(*writes + rise_of("evicted_keys").value_or(0))
+                      : std::nullopt;
+}
+
 std::vector<std::uint32_t> databases_of(Session& session, std::vector<Gap>& gaps) {
   std::vector<std::uint32_t> numbers{0};
   const hll::Reply info = session.ask({"INFO", "keyspace"});
   if (info.is_error()) {
     return has_only_database_0(session.facts()) ? numbers : databases_by_trial(session, gaps);
   }
-  for (const std::string_view line : lines_of(info.text)) {
-    if (line.starts_with("db") && !line.starts_with("db0:")) {
-      numbers.push_back(static_cast<std::uint32_t>(std::strtoul(line.data() + 2, nullptr, 10)));
-    }
+  for (const auto& [number, size] : keyspace_in(info.text)) {
+    add_once(numbers, number);
   }
   return numbers;
 }
@@ -66,13 +108,9 @@ std::vector<std::uint32_t> databases_of(Session& session, std::vector<Gap>& gaps
 std::optional<Gap> replication_gap(Session& session) {
   const hll::Reply info = session.ask({"INFO", "replication"});
   const std::string what = "What the primary of " + session.name() + " holds";
-  if (info.is_error()) {
-    return session.facts().is_replica
-               ? std::optional(Gap{what,
-                                   "this is a replica, and only INFO can tell whether it is "
-                                   "in step; " +
-                                       refusal_text(info)})
-               : std::nullopt;
+  if (info.is_error() && session.facts().is_replica) {
+    return Gap{what, "this is a replica, and only INFO can tell whether it is in step; " +
+                         refusal_text(info)};
   }
   const std::string link = info_field(info.text, "master_link_status");
   if (link.empty() || link == "up") {
