@@ -127,7 +127,7 @@ void log_in(Connection& connection, const Address& address, Duration timeout,
     // A Sentinel often has no password, though its primary has.
     if (reply.is_error() &&
         ask({"INFO", "server"}).text.find("_mode:sentinel\r") == std::string::npos) {
-      // Its words may repeat the password.
+      // The server's error is not shown, because it may repeat the password.
       throw CheckError(reply.text.find("without any password") != std::string::npos
                            ? "it was given a password, but has none"
                            : "authentication failed: the user or the password is wrong");

@@ -29,10 +29,10 @@ struct Address {
   std::string user;
   std::string password;
   std::optional<std::uint32_t> database;
-  /// Of a Sentinel: the name of one of the primaries that it watches.
+  /// For a Sentinel, the name of one of the primaries that it watches.
   std::string primary;
 
-  /// Without the user and the password.
+  /// The address as text, without the user and the password.
   [[nodiscard]] std::string name() const;
 };
 
@@ -41,7 +41,7 @@ bool is_address(std::string_view text);
 /// $HLLCHECK_PASSWORD, or else $REDISCLI_AUTH.
 std::string password_from_environment();
 
-/// Without a password of its own, it takes that of the environment. Throws InputError.
+/// If the text has no password, the one from the environment is used. Throws InputError.
 Address parse_address(std::string_view text, const Access& access);
 
 /// The text with *** for all that may be a password, if it holds an address.

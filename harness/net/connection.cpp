@@ -16,7 +16,7 @@ std::uint64_t longest_reply(std::uint64_t bytes_sent) {
   return std::min<std::uint64_t>((80 << 20) + 8 * bytes_sent, 600 << 20);
 }
 
-// Above all that a case may ask for, so that only a server to blame gets here.
+// This is more than any case may ask for, so only a misbehaving server reaches it.
 constexpr std::uint64_t kMostHeld = kMostReplyBytes / 3 * 4;
 
 bool would_block() { return errno == EAGAIN || errno == EINTR; }
@@ -94,7 +94,7 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
       problem_ = reader_.error().empty() ? "a reply that is far too long" : reader_.error();
       return Outcome::broken;
     }
-    // One that still takes commands is at work, though it may keep its replies for later.
+    // A server that still accepts commands is not hung, even if it delays its replies.
     if (!wire.empty() && send_some(wire)) {
       deadline = after(expected.timeout);
     }

@@ -101,7 +101,7 @@ class Connection {
   ReplyReader reader_;
   std::string problem_;
   std::uint64_t bytes_sent_ = 0;
-  /// What it has put into the list of replies since that was empty.
+  /// The bytes added to the list of replies since that was last empty.
   std::uint64_t bytes_held_ = 0;
 };
 

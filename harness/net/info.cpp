@@ -54,7 +54,7 @@ std::map<std::uint32_t, DatabaseSize> keyspace_in(std::string_view info) {
 }
 
 std::string version_in(std::string_view info) {
-  // Others give a redis_version too, for their clients.
+  // Redis comes last, because the others also report a redis_version for compatibility.
   for (const char* product : {"kvrocks", "dragonfly", "garnet", "pika", "valkey", "redis"}) {
     if (const std::string version = info_field(info, product + std::string("_version"));
         !version.empty()) {

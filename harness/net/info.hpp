@@ -51,7 +51,7 @@ std::string version_in(std::string_view info);
 using Ask = std::function<std::optional<hll::Reply>(const hll::Command&)>;
 
 std::optional<std::string> setting_of(const Ask& ask, const std::string& name);
-/// Its hll-sparse-max-bytes, if it tells.
+/// The server's hll-sparse-max-bytes, if it reports that.
 std::optional<std::uint64_t> sparse_limit_of(const Ask& ask);
 /// A wrapper may set a folder of its own, and would then seem to have lost the data in `folder`.
 bool keeps_data_elsewhere(const Ask& ask, const fs::path& folder);

@@ -11,7 +11,7 @@
 
 namespace hllcheck::harness {
 
-// hiredis's own replies reserve whatever an array claims to hold, so ours are built instead.
+// hiredis's reply objects allocate whatever size an array claims, so we build our own.
 struct ReplyReader::Builder {
   static constexpr std::size_t kMostElements = 1 << 20;
   static constexpr std::size_t kDeepest = 7;

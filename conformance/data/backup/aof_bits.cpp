@@ -25,7 +25,8 @@ BitField field_at(std::string_view type, std::string_view offset) {
   return {is_index ? place * width : place, width, (type[0] | 0x20) == 'i'};
 }
 
-// False if the field lies past the start that is held. If only a part does, the rest is let go.
+// Grows the string to cover the field, and returns whether all of the field is in memory. If only a
+// part is, the held bytes are cut off before the field.
 bool reach(HeldKey& string, const BitField& field) {
   const std::uint64_t end = (field.first + field.width + 7) / 8;
   string.grow(end);
@@ -74,7 +75,8 @@ void change_field(HeldKey& string, LoggedWords change, std::string_view overflow
   }
 }
 
-// One byte of each source: the first, and what the others have in all, in any, oddly often, twice.
+// One byte of the first source, and the bits that are set in all, any, an odd number, and at least
+// two of the other sources.
 struct SourceBytes {
   int first = 0;
   int all = 0xff;

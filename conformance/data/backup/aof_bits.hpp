@@ -11,8 +11,7 @@ namespace hllcheck::conformance {
 
 using LoggedWords = std::span<const std::string>;
 
-/// A form of a command that is not known, or that cannot have succeeded on the keys as they are
-/// held.
+/// A command has an unknown form, or cannot have succeeded on the keys as we hold them.
 struct CannotReplay : std::exception {};
 
 inline std::int64_t number_in(std::string_view word) {
@@ -27,7 +26,7 @@ inline std::uint64_t unsigned_in(std::string_view word) {
   return static_cast<std::uint64_t>(number_in(word));
 }
 
-/// These throw CannotReplay.
+/// These three functions throw CannotReplay.
 void replay_setbit(HeldKey& string, LoggedWords words);
 void replay_bitfield(HeldKey& string, LoggedWords words);
 /// A missing source is an empty string.

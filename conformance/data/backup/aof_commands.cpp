@@ -16,7 +16,7 @@ namespace {
                   grouped(input.offset())));
 }
 
-// Without its CRLF.
+// Returns the next line without its CRLF.
 std::string_view peek_line(Input& input) {
   constexpr std::size_t kLongestLine = 1024;
   const std::string_view ahead = input.peek(kLongestLine).substr(0, kLongestLine);
@@ -38,7 +38,7 @@ std::uint64_t take_length(Input& input, char mark) {
   return within_limit(*length, input);
 }
 
-// It grows with what is there, not with what the length claims.
+// The word grows as bytes arrive, so that a false length cannot allocate much memory.
 std::string take_word(Input& input) {
   std::string word;
   for (const std::uint64_t size = take_length(input, '$'); word.size() < size;) {

@@ -6,7 +6,7 @@
 
 namespace hllcheck::conformance {
 
-/// Whether these bytes start as a command, or as a time stamp between commands, does.
+/// Whether the bytes start with a command, or with a timestamp annotation.
 bool starts_as_commands(std::string_view start);
 
 /// Reads the next command, with its name in capitals. False at the end. Throws BadBackup.

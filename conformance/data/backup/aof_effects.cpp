@@ -42,15 +42,16 @@ std::uint32_t database_in(std::string_view word) {
   return static_cast<std::uint32_t>(number_in(word));
 }
 
-// `unit` is EX, PX, EXAT or PXAT, or a command that is named alike. Old servers log times that
-// count from now, and count them again from the time of loading.
+// `unit` is EX, PX, EXAT, PXAT or a command such as PEXPIREAT. Old servers log relative times,
+// which count from the time of loading.
 std::int64_t expiry_time(std::string_view unit, std::string_view word) {
   constexpr std::int64_t kFarAway = std::int64_t{1} << 52;
   return std::clamp(number_in(word), -kFarAway, kFarAway) * (unit.starts_with('P') ? 1 : 1000) +
          (unit.ends_with("AT") ? 0 : unix_milliseconds());
 }
 
-// A command on strings has succeeded, so whatever else the key held is gone. Null if there is none.
+// Returns null if the key holds no string. The logged command succeeded on a string, so a
+// collection that may have been emptied must be gone.
 HeldKey* string_at(HeldKeys& keys, const std::string& key) {
   HeldKey* held = keys.find(key);
   if (held != nullptr && held->type == Type::other) {
@@ -160,14 +161,14 @@ void replay_delete(HeldKeys& keys, Words words) {
 
 void replay_getdel(HeldKeys& keys, Words words) { keys.current().erase(words[1]); }
 
-// It cannot have succeeded on a string.
+// A command on a collection cannot have succeeded on a string.
 void change_collection(HeldKeys& keys, const std::string& key, Type type) {
   HeldKey* held = keys.find(key);
   if (held == nullptr) {
     keys.put(keys.selected, key, {.type = type});
   } else if (held->type == Type::string) {
     throw CannotReplay();
-  } else if (held->type == Type::other || !held->expires_at) {  // else its expiry is in doubt too
+  } else if (held->type == Type::other || !held->expires_at) {  // else its expiry is unknown too
     held->type = type;
   }
 }
@@ -268,7 +269,7 @@ void replay_trimslots(HeldKeys& keys, Words words) {
   remove_slots(keys, words.subspan(3));
 }
 
-// SYNCSLOTS only tells of a migration, whose keys come and go by commands of their own.
+// SYNCSLOTS only announces a migration. Separate commands add and remove its keys.
 void replay_cluster(HeldKeys& keys, Words words) {
   if (hll::same_word(words[1], "FLUSHSLOT")) {
     options_in(words.subspan(3), {"SYNC", "ASYNC"});
@@ -283,7 +284,7 @@ HeldKey& value_to_edit(HeldKeys& keys, const std::string& key) {
   return string_to_edit(keys, key, kEmpty);
 }
 
-// The command succeeded, so the server was one that takes whatever these values are.
+// The command succeeded, so we use the profile that accepts the most values.
 constexpr hll::Profile kLenientServer{.walks = hll::Walks::fixed_2019};
 
 void replay_pfadd(HeldKeys& keys, Words words) {
@@ -334,7 +335,7 @@ void replay_through_model(HeldKeys& keys, Words words) {
 enum class KeyScope { no_key, first_word, any_word, any_key };
 
 struct Effect {
-  /// With blanks between them. One that ends in a dot stands for all the commands of a module.
+  /// Names separated by spaces. A name that ends in a dot stands for all commands of a module.
   const char* commands;
   std::size_t least_words;
   KeyScope scope;
@@ -381,7 +382,7 @@ constexpr auto kEffects = std::to_array<Effect>(
       2, KeyScope::first_word, replay_store},
      {"SORT GEORADIUS GEORADIUSBYMEMBER", 2, KeyScope::any_word, replay_store_option}});
 
-// Null if it is not known.
+// Returns null for an unknown command, or one with too few arguments.
 const Effect* effect_of(const hll::Command& command) {
   static const auto kByName = [] {
     std::unordered_map<std::string, const Effect*> by_name;

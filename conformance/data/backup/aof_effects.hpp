@@ -14,7 +14,7 @@
 namespace hllcheck::conformance {
 
 struct HeldKey {
-  /// A collection goes with its last item, and its items are not followed.
+  /// A collection is deleted with its last item, and we do not track items, so it may be gone.
   enum class Type { string, other, other_or_gone };
 
   /// Of a long string that is no HyperLogLog, only the start is held.
@@ -30,7 +30,7 @@ struct HeldKey {
   void grow(std::uint64_t least);
   /// As SETRANGE does.
   void write(std::uint64_t offset, std::string_view patch);
-  /// After a change that cannot be followed. It keeps its header, and is no longer whole.
+  /// Call this after a change that cannot be replayed. Only the header is kept.
   void lose_track();
 };
 
@@ -38,10 +38,10 @@ class HeldKeys {
  public:
   using Database = std::unordered_map<std::string, HeldKey>;
 
-  /// Enough of any string to follow what commands on bits make of a header.
+  /// This many bytes of any string are enough to replay bit commands on a header.
   static constexpr std::size_t kStartOfAString = 256;
 
-  /// `name` is the file's, for the message at the limit of memory.
+  /// `name` is the name of the file, for the error at the memory limit.
   HeldKeys(std::string name, std::size_t most_of_other_strings)
       : name_(std::move(name)), most_of_other_strings_(most_of_other_strings) {}
 
@@ -52,10 +52,10 @@ class HeldKeys {
   [[nodiscard]] HeldKey string_of(std::string_view bytes) const;
 
   Database& current() { return databases[selected]; }
-  /// In the selected database; null if it holds no key of this name.
+  /// Looks in the selected database. Returns null if there is no such key.
   HeldKey* find(const std::string& key);
   void put(std::uint32_t database, const std::string& key, HeldKey held);
-  /// From every database.
+  /// Removes the keys of these slots from every database.
   void remove(const SlotSet& slots);
 
   /// Notes that about this much more may be held. Throws InputError at the limit of memory.
@@ -64,21 +64,21 @@ class HeldKeys {
  private:
   std::string name_;
   std::size_t most_of_other_strings_;
-  /// Empty until it is needed. It may name keys that are gone.
+  /// Key names by slot, built on first use. It may list keys that were deleted.
   std::vector<std::set<std::string>> by_slot_;
   std::uint64_t unchecked_ = 0;
 };
 
-// What each logged command does to keys. With no server in between, neither a module's data nor a
-// key's expiry stands in the way. Only the commands and options that servers are seen to log are
-// followed: cli/tests/test_logs.py draws them from each server's own table.
+// We replay the log without a server, so module data and expired keys cause no trouble. Only the
+// commands and options that servers actually log are supported: cli/tests/test_logs.py draws them
+// from each server's own command table.
 
-/// The words of a command, named in capitals, that may name a key which it reads or changes.
-/// Nothing if it may change any key.
+/// The arguments that may name a key which the command reads or changes. Nothing if it may change
+/// any key. The command's name must be in capitals.
 std::optional<std::span<const std::string>> keys_named_in(const hll::Command& command);
 
-/// False if its effect is not known, as for a script or an unknown option. A server logs only what
-/// has succeeded, so most conditions need no check.
+/// Returns false if the effect is unknown, as for a script or an unknown option. A server logs only
+/// commands that succeeded, so most conditions need no check.
 bool apply_command(HeldKeys& keys, const hll::Command& command);
 
 }  // namespace hllcheck::conformance

@@ -9,7 +9,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-// Any small archive may hold Redis's largest string. Real backups shrink by far less than this.
+// Even a small archive may hold Redis's largest string. Real backups compress far less than this.
 constexpr std::uint64_t kFreeExpansion = 640 << 20;
 constexpr std::uint64_t kMostExpansion = 200;
 constexpr std::size_t kDeepestPacking = 6;
@@ -97,7 +97,7 @@ void Archive::fail() {
 }
 
 std::optional<Archive::Member> Archive::next() {
-  // libarchive could skip the rest of a member itself, but would know no limit.
+  // libarchive could skip the rest of a member itself, but that would bypass the expansion limit.
   for (std::string buffer(64 << 10, '\0'); is_in_member_;) {
     read(buffer);
   }

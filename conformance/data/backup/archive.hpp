@@ -23,7 +23,7 @@ class ExpansionLimit {
   std::vector<std::uint64_t> unpacked_;
 };
 
-/// One layer of packing. It reads as its current member; a compressed file has just one.
+/// One layer of compression or archiving. A compressed file has exactly one member.
 class Archive {
  public:
   struct Member {
@@ -33,8 +33,8 @@ class Archive {
     bool leads_outside = false;
   };
 
-  /// Null if the input is not packed; its start may then have been taken. `depth` counts the layers
-  /// around it. Throws InputError.
+  /// Returns null if the input is not packed, and may have consumed its start. `depth` is the
+  /// number of layers around this one. Throws InputError.
   static std::unique_ptr<Archive> open(Input& packed, ExpansionLimit& limit, std::size_t depth);
 
   Archive(Input& packed, ExpansionLimit& limit, std::size_t depth);
@@ -59,7 +59,7 @@ class Archive {
   bool has_many_members_;
   bool is_in_member_ = false;
   archive* reader_;
-  /// What our callback may not throw through libarchive.
+  /// An exception from our callback, which must not be thrown through libarchive.
   std::exception_ptr pending_;
 };
 

@@ -14,8 +14,8 @@ namespace {
 
 constexpr const char* kUseAServer = "--with names a server that can load the file instead";
 
-// The keys that the increments may change. All others need not be held in memory, and they are
-// most of a large base. It may be wrong only by naming too many.
+// The keys that the increments may change. Other keys, which are most of a large base, need not be
+// held in memory. A hash collision only makes us hold one key more.
 class MentionedKeys {
  public:
   void add(const hll::Command& command) {
@@ -57,7 +57,7 @@ class BackupReader {
   }
 
  private:
-  // False if a server has read it instead.
+  // Returns false if a server has read the backup instead.
   bool read_itself(const ServerFallback& fall_back) {
     preview_increments();
     Input& start = backup_.start;
@@ -98,7 +98,7 @@ class BackupReader {
           mentioned_.add(command);
         }
       } catch (const BadBackup&) {
-        ++commands;  // so that it is met again, and reported, in its turn
+        ++commands;  // so that the replay reaches the bad command and reports it
       }
     }
   }
@@ -158,17 +158,17 @@ class BackupReader {
     return true;
   }
 
-  // Commands that follow in the same stream cannot be previewed.
+  // Commands that follow in the same stream cannot be previewed, so then every key is held.
   [[nodiscard]] bool is_to_hold(const RdbReader& reader, const std::string& key) const {
     return backup_.may_be_log ||
            (backup_.increments.empty() ? reader.starts_a_log() : mentioned_.has(key));
   }
 
-  // What follows the RDB data, or all of a file that has none.
+  // Reads what follows the RDB data, or the whole of a file that has none.
   bool read_tail(Input& input) {
     constexpr std::size_t kEndMarkSize = 40;
     const std::string_view tail = input.peek(kEndMarkSize + 1);
-    // redis-cli --rdb cannot take the primary's end mark back from a pipe.
+    // When redis-cli --rdb writes to a pipe, it cannot remove the primary's end marker.
     if (tail.empty() || (tail.size() == kEndMarkSize && from_hex(tail))) {
       return true;
     }
@@ -184,7 +184,7 @@ class BackupReader {
     return false;
   }
 
-  // A server that crashes leaves a last command that is cut, and loads all before it.
+  // A crash can leave the last command truncated. A server then loads all commands before it.
   bool replay_commands(Input& input, std::uint64_t most) {
     holder_.kind = Holder::Kind::log;
     held_.selected = 0;
@@ -246,7 +246,7 @@ class BackupReader {
     }
   }
 
-  // Says whether the key is among those that were asked for.
+  // Counts the key, and returns whether it is selected.
   bool count_key() {
     if (selection_.database.value_or(stored_.database) != stored_.database) {
       return false;
@@ -282,7 +282,7 @@ class BackupReader {
   Holder holder_{Holder::Kind::snapshot};
 
   MentionedKeys mentioned_;
-  /// The commands in each increment. A server may add more meanwhile, which are left out.
+  /// The number of commands previewed in each increment. Any that a server adds later are ignored.
   std::vector<std::uint64_t> previewed_;
   HeldKeys held_{backup_.name, visitor_.expects ? kEnoughOfAValue : HeldKeys::kStartOfAString};
   bool has_passed_keys_on_ = false;

@@ -13,11 +13,11 @@ struct Backup {
     std::string name;
   };
 
-  /// For findings.
+  /// The name that findings show.
   std::string name;
-  /// An RDB file, commands, or the first and then the second.
+  /// An RDB file, a log of commands, or an RDB preamble followed by commands.
   Input& start;
-  /// Files of more commands.
+  /// The incremental files of a multi-part append-only file.
   std::vector<Increment> increments;
   /// Its name or its end suggests that there are commands in `start`.
   bool may_be_log = false;

@@ -134,7 +134,7 @@ class BackupFinder {
     reading_.files_read += 1 + backup.increments.size();
   }
 
-  // For one file among several.
+  // Searches one file among several, so that a bad file is only a gap.
   void try_to(const std::string& name, const std::function<void()>& search_it) {
     try {
       search_it();
@@ -174,7 +174,7 @@ class BackupFinder {
     }
   }
 
-  // Links may lead to one file twice, or round in a circle, and another source may have had it.
+  // Links may form a cycle or lead to one file twice, and an earlier source may have read the file.
   bool is_new(const fs::path& path) {
     std::error_code error;
     const fs::path real = fs::canonical(path, error);
@@ -306,14 +306,14 @@ class BackupFinder {
   FileInput::Observer observer_;
   std::size_t gaps_before_ = reading_.gaps.size();
   std::set<fs::path> own_paths_;
-  /// It holds something that an earlier source has read.
+  /// This source includes a file that an earlier source has read.
   bool has_duplicate_ = false;
   std::uint64_t found_ = 0;
   std::uint64_t left_out_ = 0;
   std::string first_left_out_;
   bool is_in_archive_ = false;
   std::optional<ScratchFolder> scratch_;
-  /// By the name that the folder has for the user.
+  /// The scratch folders, by the name that the user sees.
   std::map<std::string, fs::path> unpacked_folders_;
 };
 

@@ -58,7 +58,7 @@ void FileInput::fail() const {
 FileInput::FileInput(const fs::path& path, std::string name, Observer observer)
     : Input(std::move(name), [this](std::span<char> buffer) { return read_some(buffer); }),
       observer_(std::move(observer)) {
-  // Opening a named pipe would otherwise wait for its writer, deaf to Ctrl-C.
+  // Without O_NONBLOCK, opening a named pipe would wait for its writer and ignore Ctrl-C.
   const int opened =
       path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (opened < 0) {

@@ -11,7 +11,7 @@
 
 namespace hllcheck::conformance {
 
-/// One file cannot be read on. Others beside it still can.
+/// One file cannot be read any further. Other files of the same source still can.
 struct BadBackup : InputError {
   using InputError::InputError;
 };
@@ -31,7 +31,7 @@ class Input {
   Input& operator=(const Input&) = delete;
   virtual ~Input() = default;
 
-  /// For messages.
+  /// The name that messages show.
   [[nodiscard]] const std::string& name() const { return name_; }
   /// How many bytes have been taken.
   [[nodiscard]] std::uint64_t offset() const { return before_buffer_ + next_; }

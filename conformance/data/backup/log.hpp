@@ -8,11 +8,11 @@
 namespace hllcheck::conformance {
 
 struct LogVisitor {
-  /// At the start of each backup and of each increment, where the database is 0 again.
+  /// Called at the start of each backup and each increment, where database 0 is selected again.
   std::function<void()> on_start;
   /// Gets each HyperLogLog of an RDB base, whole.
   std::function<void(const StoredValue&)> on_value;
-  /// Its name is in capitals. SELECT, MULTI and EXEC come too.
+  /// The command's name is in capitals. SELECT, MULTI and EXEC are passed on too.
   std::function<void(hll::Command&)> on_command;
 };
 

@@ -18,11 +18,11 @@ bool is_manifest_name(const fs::path& path);
 /// Whether it is named as a server names a base or an increment.
 bool is_part_name(const fs::path& path);
 
-/// The paths are those of `folder`. Throws BadBackup, which calls the manifest `name`.
+/// The parts are taken to be in `folder`. Throws BadBackup, with `name` in its message.
 Manifest parse_manifest(std::string_view text, const fs::path& folder, const std::string& name);
 Manifest read_manifest(const fs::path& path, const std::string& name);
 
-/// It reads each folder once, however many of its files are asked about.
+/// Finds the manifest of a part. It reads each folder only once.
 class ManifestFinder {
  public:
   /// The manifest beside a file that lists it as a part, if there is one.

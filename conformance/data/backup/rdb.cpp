@@ -146,7 +146,8 @@ KeyKind RdbReader::read_key(std::uint8_t type, StoredValue& stored) {
                                 fields_.name(), counted(size, "byte"), kLongestKey >> 20));
   }
   ++count_of_database().seen;
-  // No server loads a key twice. Every three zeros are this key, so zeros without end stop here.
+  // No server loads a duplicate key. Any three zero bytes parse as the key with the empty name, so
+  // this check ends an endless run of zeros.
   if (stored.key.empty() && !databases_with_empty_name_.insert(database_).second) {
     fields_.refuse("the key with the empty name comes twice, as in a run of zeros");
   }
@@ -170,7 +171,7 @@ void RdbReader::verify_checksum() {
   fields_.settle();
 }
 
-// A type, its value, two bytes of format, and the checksum.
+// A payload is a type, a value, a two-byte RDB version and a checksum.
 DumpPayload read_dump_payload(std::string_view payload) {
   constexpr std::size_t kTrailerSize = 10;
   if (payload.size() < kTrailerSize + 2) {

@@ -8,18 +8,18 @@
 
 namespace hllcheck::conformance {
 
-/// No string has more bytes, and no collection more items.
+/// The most bytes in a string, and the most items in a collection.
 inline constexpr std::uint64_t kLongestField = std::uint64_t{4} << 30;
 
 /// Throws BadBackup for a length over kLongestField.
 std::uint64_t within_limit(std::uint64_t length, const Input& input);
 
-/// Something that a newer or another server may write. Nothing after it can be found.
+/// Something that a newer or a different server may write. The rest of the file cannot be parsed.
 struct UnknownFormat : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Reads from an input, and sums what it reads. It throws BadBackup and UnknownFormat.
+/// Reads the fields of an RDB file and computes their checksum. Throws BadBackup and UnknownFormat.
 class RdbFields {
  public:
   explicit RdbFields(Input& input) : input_(input) {}
@@ -76,7 +76,7 @@ class RdbFields {
   std::size_t used_ = 0;
   std::uint64_t sum_ = 0;
 
-  // Of the open string.
+  // The state of the open string.
   Form form_ = Form::plain;
   std::uint64_t stored_left_ = 0;
   std::uint64_t size_left_ = 0;
@@ -84,9 +84,7 @@ class RdbFields {
   std::string packed_;
 };
 
-// How to step over everything in an RDB file that is not a string key.
-
-/// Since format 12, the two give the same numbers other meanings.
+/// Since RDB format 12, Redis and Valkey give different meanings to the same type numbers.
 enum class Dialect { redis, valkey };
 
 /// Steps over what follows a key's name.
@@ -111,7 +109,7 @@ struct BytesWanted {
 /// Nothing unless the bytes start as an RDB file does.
 std::optional<Dialect> rdb_dialect_of(std::string_view start);
 
-/// It throws BadBackup and UnknownFormat.
+/// Reads the keys of one RDB file. Throws BadBackup and UnknownFormat.
 class RdbReader {
  public:
   using MostBytes = std::function<BytesWanted(const RdbReader&, const std::string& key)>;
@@ -128,9 +126,9 @@ class RdbReader {
   [[nodiscard]] std::uint64_t offset() const { return fields_.offset(); }
 
   // These are known once the first key has been read.
-  /// It says that it is the start of an append-only file.
+  /// Whether the file says that it is the base of an append-only file.
   [[nodiscard]] bool starts_a_log() const { return starts_a_log_; }
-  /// Of the server that wrote it, such as "redis 7.2.4"; empty if it does not say.
+  /// The server that wrote the file, such as "redis 7.2.4"; empty if the file does not say.
   [[nodiscard]] const std::string& writer() const { return writer_; }
 
   // These are known at the end.

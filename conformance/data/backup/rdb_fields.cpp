@@ -112,8 +112,8 @@ std::string_view RdbFields::piece(std::size_t least) {
   return piece;
 }
 
-// liblzf takes only whole blocks, and a string may have 512 MB. So each piece is made a block of
-// its own: the end of the output so far, as literals, and then the next whole tokens.
+// liblzf decompresses only whole blocks, and a string may have 512 MB. So we build a block for each
+// piece: the last 8 KB of output as literals, followed by the next whole tokens.
 std::string_view RdbFields::decompressed_piece(std::size_t least) {
   const std::string_view history =
       std::string_view(decoded_).substr(decoded_.size() - std::min(decoded_.size(), kLzfReach));

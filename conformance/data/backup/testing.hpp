@@ -6,6 +6,7 @@
 #include "conformance/data/backup/backup.hpp"
 #include "harness/base/crc64.hpp"
 #include "harness/net/resp.hpp"
+#include "hll/value.hpp"
 
 namespace hllcheck::conformance::testing {
 
@@ -40,6 +41,15 @@ inline std::string log_of(const std::vector<hll::Command>& commands) {
     append_command(wire, command);
   }
   return wire;
+}
+
+/// A valid value with the elements "0" to "count - 1", and a stale cached count.
+inline std::string value_with(int count, hll::Encoding encoding = hll::Encoding::sparse) {
+  hll::Value value{{.encoding = encoding}};
+  for (int element = 0; element < count; ++element) {
+    value.add(std::to_string(element));
+  }
+  return hll::serialize(value);
 }
 
 struct Contents : Reading {

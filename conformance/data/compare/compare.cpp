@@ -9,7 +9,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-// The pattern is for the old names.
+// --match applies to the old names, so it cannot filter renamed keys.
 SourceOptions options_for_new_side(const CompareOptions& options) {
   SourceOptions source = options;
   source.match = options.renames.empty() ? source.match : "";

@@ -8,7 +8,7 @@ namespace hllcheck::conformance {
 
 struct CompareOptions : DataOptions {
   std::string old_name;
-  /// Together they are the new side.
+  /// These sources together are the new side.
   std::vector<std::string> new_names;
 
   /// Each is OLD=NEW.

@@ -87,7 +87,7 @@ KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side,
       return {KeyStatus::expired};
     }
     const Diagnosis sent = diagnose(before);
-    if (sent.has(Defect::can_crash)) {  // a repair sets such a value aside, and it must stay away
+    if (sent.has(Defect::can_crash)) {  // a repair sets such a value aside, so do not restore it
       return {KeyStatus::damaged_before};
     }
     return {.status = new_side.held == Held::nothing ? KeyStatus::missing : KeyStatus::damaged,
@@ -97,7 +97,7 @@ KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side,
   difference.expiry = compare_expiries(before.expiry, new_side.stored.expiry, tolerance);
   difference.old_size = before.size;
   difference.new_size = new_side.stored.size;
-  // A key that has expired may have been started afresh.
+  // A key that has expired may have been created again.
   if (before.expiry.is_before(now) && difference.status != KeyStatus::damaged &&
       (difference.status == KeyStatus::registers_lost ||
        (difference.expiry != ExpiryChange::lost && difference.expiry != ExpiryChange::renewed))) {

@@ -1,4 +1,4 @@
-// What became of one key in a move.
+// How one key differs between the old and the new side.
 #pragma once
 
 #include "conformance/data/server/lookup.hpp"
@@ -8,7 +8,8 @@ namespace hllcheck::conformance {
 
 enum class KeyStatus {
   identical,
-  /// The same registers in other bytes: another encoding, spelling or cached count.
+  /// The same registers in different bytes: another encoding, other opcodes or another cached
+  /// count.
   reencoded,
   grew,
   /// Only NEW has it.
@@ -25,7 +26,7 @@ enum class KeyStatus {
   not_compared,
 };
 
-/// An expiry that a key has gained is `earlier`.
+/// A key that had no expiry and now has one counts as `earlier`.
 enum class ExpiryChange { kept, renewed, lost, earlier, unknown };
 
 /// A tool that copies a key takes a while to do so, and clocks differ.
@@ -34,14 +35,14 @@ inline constexpr std::int64_t kDefaultExpiryTolerance = 10'000;
 struct KeyDifference {
   KeyStatus status = KeyStatus::identical;
   ExpiryChange expiry = ExpiryChange::kept;
-  /// Of values that are valid.
+  /// The counts are set only for valid values.
   std::optional<std::int64_t> old_count;
   std::optional<std::int64_t> new_count;
   std::uint64_t registers_lost = 0;
-  /// Of the value in NEW.
+  /// The worst problem of the value in NEW.
   std::optional<Problem> damage;
   bool has_wrong_cache = false;
-  /// If both sides hold a HyperLogLog.
+  /// The sizes are set only if both sides hold a HyperLogLog.
   std::uint64_t old_size = 0;
   std::uint64_t new_size = 0;
 

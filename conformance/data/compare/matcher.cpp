@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kSuspectsAtOnce = 250;
 constexpr std::size_t kMostDiffering = 1000;
 
-// Of the same key, SCAN may give two readings, and a folder two copies.
+// Removes duplicates: SCAN may return a key twice, and a folder may hold two copies of it.
 std::vector<SpooledKey> distinct_keys(ComparedSide& side, std::size_t part) {
   std::vector<SpooledKey> keys = side.spool.part(part);
   const auto is_same = [&](const SpooledKey& a, const SpooledKey& b) {
@@ -67,7 +67,7 @@ class Matcher {
     confirm_differences();
   }
 
-  // An application deletes a few keys on both sides. Many are a side that is being emptied.
+  // An application normally deletes a few keys. Many deletions mean that OLD is being emptied.
   void account_for_deletions(Report& report) {
     const std::uint64_t deleted = tally_.of(KeyStatus::deleted);
     Deployment* server = old_.sources[0]->live();
@@ -113,12 +113,12 @@ class Matcher {
 
  private:
   struct Suspect {
-    /// In NEW.
+    /// The key's name in NEW.
     std::string key;
     std::string old_key;
     std::uint32_t old_database = 0;
     std::optional<Fingerprint> old_fingerprint;
-    /// Those of its name in NEW that it is paired with: one, unless several sources have it.
+    /// Its copies in NEW. There is one, unless several sources have the key.
     std::vector<Fingerprint> new_fingerprints;
     /// Empty until it has been read.
     KeyPair pair;
@@ -131,9 +131,9 @@ class Matcher {
     Lookup lookup;
   };
 
-  // Where a source of NEW should have the keys of a database of OLD; nothing if it is not for
-  // them.
-  // A backup whose values are all in one database stands for that one.
+  // The database in which a source of NEW should have the keys of a database of OLD; nothing if
+  // that source does not cover it. A backup with values in only one database counts as that
+  // database.
   [[nodiscard]] std::optional<std::uint32_t> database_in(const Source& source,
                                                          std::uint32_t old_database) const {
     Source& old_source = *old_.sources[0];
@@ -160,7 +160,7 @@ class Matcher {
     }
   }
 
-  // Marks those of its namesakes in NEW that it is paired with.
+  // Compares a key of OLD with the keys of the same name in NEW, and marks those as paired.
   void match(const SpooledKey& before, std::span<SpooledKey> same_name) {
     const Fingerprint& sent = before.fingerprint;
     if (std::ranges::none_of(new_.sources, [&](const DataSource& one) {
@@ -238,7 +238,8 @@ class Matcher {
     }
   }
 
-  // One for each suspect; nothing where the source is not for its database.
+  // Reads each suspect from one source. An entry is empty if the source does not cover its
+  // database.
   std::vector<std::optional<Lookup>> fetch(ComparedSide& side, std::uint32_t number,
                                            std::span<const Suspect> suspects) {
     const bool is_old = &side == &old_;
@@ -272,7 +273,7 @@ class Matcher {
     return lookups;
   }
 
-  // By the worst of its copies.
+  // If several sources of NEW have the key, the worst copy decides.
   [[nodiscard]] KeyPair judge(const Suspect& one, const Lookup& old_now,
                               std::vector<Copy> copies) const {
     const auto lacks_it = [](const Copy& copy) { return copy.lookup.held == Held::nothing; };
@@ -304,7 +305,7 @@ class Matcher {
     const std::int64_t now = unix_milliseconds();
     const std::int64_t tolerance = options_.expiry_tolerance;
     KeyDifference difference = difference_between(old_now, copy, now, tolerance);
-    // A key that is written all the time is always ahead of its copy, which need only catch up.
+    // A busy key is always ahead of its copy, so the copy only has to match an earlier reading.
     if ((!difference.is_harmless() || difference.status == KeyStatus::is_new) && one.earlier &&
         one.earlier->held == Held::value) {
       const KeyDifference with_earlier = difference_between(*one.earlier, copy, now, tolerance);
@@ -324,8 +325,8 @@ class Matcher {
     return difference;
   }
 
-  // Counts those that prove harmless and removes them. Says whether NEW changed for any other.
-  // NEW is read after OLD, so a write that reaches both cannot look lost.
+  // Counts and removes the suspects that prove harmless, and returns whether NEW changed for any
+  // other. NEW is read after OLD, so a write that reaches both sides cannot look lost.
   bool read_and_judge(std::vector<Suspect>& suspects) {
     const Deadline start = Clock::now();
     const std::vector<std::optional<Lookup>> olds = fetch(old_, 0, suspects);
@@ -383,8 +384,8 @@ class Matcher {
     }
   }
 
-  // A copy that lags gets two seconds, and more while it is seen to catch up. Once a thousand keys
-  // have failed to, waiting could not change the answer.
+  // A lagging copy gets two seconds to catch up, and more while it keeps changing. After a thousand
+  // keys have failed, waiting could no longer change the verdict.
   void confirm_differences() {
     constexpr std::array kPauses{300, 1700, 2000, 2000, 2000};
     const bool is_live = old_.has_live_source() || new_.has_live_source();

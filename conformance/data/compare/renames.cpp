@@ -26,7 +26,7 @@ std::pair<std::string, std::string> rename_rule_in(const std::string& text) {
   return {sides[0], sides[1]};
 }
 
-// As an argument for a shell. With $'', any byte can be written.
+// Quotes a rule for a shell. The $'' form can hold any byte.
 std::string rename_argument(const std::string& from, const std::string& to) {
   std::string rule;
   for (const std::string* side : {&from, &to}) {
@@ -118,7 +118,7 @@ std::string RenameGuesser::suggestion() const {
     const std::string& key = sample.key;
     std::size_t end = key.size() - sample.likeness.second;
     std::size_t new_end = sample.best.size() - sample.likeness.second;
-    // People rename whole parts of a name, though "old:" and "world:" end alike.
+    // "old:" and "world:" share an ending, but people rename whole parts of a name.
     const bool is_boundary =
         (end == 0 || key[end - 1] == ':') && (new_end == 0 || sample.best[new_end - 1] == ':');
     if (const std::size_t colon = key.find(':', end);

@@ -10,7 +10,7 @@ namespace hllcheck::conformance {
 
 class Renames {
  public:
-  /// Each is OLD=NEW, where \= stands for a = in a prefix. Throws InputError.
+  /// Each rule is OLD=NEW, where \= stands for a = in a prefix. Throws InputError.
   explicit Renames(std::span<const std::string> rules);
 
   [[nodiscard]] bool empty() const { return rules_.size() == 1; }
@@ -29,9 +29,9 @@ class Renames {
 /// Guesses rules from some keys that are missing, and all the keys of NEW.
 class RenameGuesser {
  public:
-  /// `digest` is of the value. Only the first few are kept.
+  /// `digest` is the digest of the key's value. Only the first few keys are kept as samples.
   void add_missing(const std::string& old_key, std::string_view digest);
-  /// After all that are missing.
+  /// Call this only after all calls of add_missing().
   void add_new(const std::string& key, std::string_view digest);
 
   /// Such as "--rename a:=b:", as it is typed in a shell; empty if no rule fits many of them.

@@ -14,7 +14,7 @@ bool may_share_databases(const Source& one, const Source& other) {
   return !one.database || !other.database || one.database == other.database;
 }
 
-// Before a failover: one address names a primary, and the others name replicas in its cluster.
+// Handles a check before a failover: one side names a primary, and the other names its replicas.
 bool narrow_to_replicas(ComparedSide& primary_side, ComparedSide& replica_side) {
   Deployment* cluster =
       primary_side.sources.size() == 1 ? primary_side.sources[0]->live() : nullptr;

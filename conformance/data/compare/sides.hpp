@@ -1,4 +1,4 @@
-// The two sides of a move: what each is made of, and that they are really two.
+// The two sides of a comparison: their sources, and the check that they are not the same.
 #pragma once
 
 #include "conformance/data/compare/renames.hpp"
@@ -19,7 +19,7 @@ struct ComparedSide {
   std::uint64_t values = 0;
   /// Keys that one source holds twice, with different values.
   std::uint64_t conflicts = 0;
-  /// A key that was not met in it is not there.
+  /// All of this side was read, so a key that was not found does not exist.
   bool is_complete = false;
 
   [[nodiscard]] std::string name() const;
@@ -30,7 +30,7 @@ struct ComparedSide {
 /// Throws InputError if they then share a server, and adds a gap if that cannot be told.
 void require_distinct_servers(ComparedSide& old_side, ComparedSide& new_side, Report& report);
 
-/// Into their spools. Throws InputError if they share a file.
+/// Reads both sides into their spools. Throws InputError if they share a file.
 void read_both(ComparedSide& old_side, ComparedSide& new_side, const Renames& renames,
                Progress& progress);
 

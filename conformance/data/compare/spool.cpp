@@ -47,7 +47,8 @@ Fingerprint fingerprint_of(const StoredValue& stored) {
   return fingerprint;
 }
 
-// The folder goes at once. The file then has no name, so not even a kill leaves values behind.
+// The folder is removed at once. The file then has no name, so even SIGKILL leaves no values
+// behind.
 Spool::Spool()
     : file_(open((ScratchFolder().path() / "spool").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600),
             "create a scratch file") {}

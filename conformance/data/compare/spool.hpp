@@ -1,5 +1,5 @@
-// What was read of one side, on disk, so that memory does not grow with the keys. It is split by
-// the keys' names, and the two sides are then matched one part at a time.
+// The keys of one side, kept on disk so that memory does not grow with their number. They are
+// partitioned by name, and the two sides are matched one part at a time.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@
 namespace hllcheck::conformance {
 
 struct Provenance {
-  /// Among the sources of its side.
+  /// The index of the source within its side.
   std::uint32_t source = 0;
   /// The rule by which it was renamed.
   std::uint32_t rule = 0;
@@ -48,7 +48,7 @@ struct Fingerprint {
 Fingerprint fingerprint_of(const StoredValue& stored);
 
 struct SpooledKey {
-  /// As NEW should have it.
+  /// The name that the key should have in NEW.
   std::string key;
   Fingerprint fingerprint;
   bool is_paired = false;
@@ -68,9 +68,9 @@ class Spool {
   void add(std::string_view key, const StoredValue& stored, Provenance from);
   void add_other(std::string_view key, std::uint32_t database, std::uint32_t source);
 
-  /// Sorted by place.
+  /// The keys of one part, sorted by SpooledKey::place().
   std::vector<SpooledKey> part(std::size_t number) const;
-  /// If its bytes were kept.
+  /// Reads back a value whose bytes were kept.
   [[nodiscard]] StoredValue value_of(const std::string& key, const Fingerprint& fingerprint) const;
   [[nodiscard]] const std::string& node_of(const Fingerprint& fingerprint) const {
     return nodes_.at(fingerprint.node);

@@ -34,7 +34,7 @@ constexpr KeyFindingKind kExpiryChanged{
     "again."};
 
 struct KeyStatusText {
-  /// In JSON.
+  /// The name of the count in JSON.
   const char* count;
   const char* row;
 };

@@ -24,13 +24,13 @@ class ComparisonTally {
   ComparisonTally(std::string old_name, KeyFindings findings, RepairScript* script)
       : old_name_(std::move(old_name)), findings_(std::move(findings)), script_(script) {}
 
-  /// For a difference that is harmless.
+  /// Counts a difference that needs no finding.
   void count(const KeyDifference& difference);
   void add(const KeyPair& pair);
-  /// A key that was counted as having arrived, and that its server refuses or miscounts.
+  /// Reports a key that was counted as arrived, but that the new server refuses or miscounts.
   void add_uncounted(const std::string& new_name, const Lookup& lookup);
 
-  /// Known ones too.
+  /// The number of findings, including those that the baseline lists.
   [[nodiscard]] std::uint64_t findings() const { return findings_.added(); }
   /// The keys whose registers are all in NEW.
   [[nodiscard]] std::uint64_t arrived() const { return arrived_; }
@@ -57,7 +57,7 @@ class ComparisonTally {
   std::array<std::uint64_t, static_cast<std::size_t>(ExpiryChange::unknown) + 1> expiries_{};
   std::uint64_t arrived_ = 0;
   std::uint64_t uncounted_ = 0;
-  /// Of the keys that both sides hold as HyperLogLogs.
+  /// The total size of the keys that both sides hold as HyperLogLogs.
   std::uint64_t old_bytes_ = 0;
   std::uint64_t new_bytes_ = 0;
   std::uint64_t wrong_caches_ = 0;

@@ -9,7 +9,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-// What servers make of damage that not all of them refuse.
+// Describes kinds of damage that some servers accept.
 std::optional<std::string> remark_on(hll::InputClass input) {
   switch (input) {
     case hll::InputClass::cut_opcode:
@@ -42,7 +42,7 @@ std::string verdict_on(const Explanation& explanation, const Diagnosis& diagnosi
       count ? "a count of " + grouped(static_cast<std::uint64_t>(*count)) : "no defined count");
 }
 
-// What a server will do with it.
+// Adds notes on what a server will do with the value.
 void add_remarks(Explanation& explanation, const Diagnosis& diagnosis) {
   Report& report = explanation.report;
   const std::optional<hll::Header>& header = explanation.header;

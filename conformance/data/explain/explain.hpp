@@ -12,11 +12,11 @@ namespace hllcheck::conformance {
 struct Explanation {
   ValueFile file;
   hll::Estimator estimator = hll::Estimator::ertl;
-  /// If the header can be read, whatever the body is like.
+  /// Set if the header can be read, even if the body is damaged.
   std::optional<hll::Header> header;
   /// Where parsing stops, for a value that does not parse.
   std::optional<hll::Error> damage;
-  /// Of a valid value.
+  /// Set only for a valid value.
   std::optional<hll::Histogram> histogram;
   /// The verdict, the findings that a scan would have, and remarks.
   Report report{"explain"};

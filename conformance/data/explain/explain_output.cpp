@@ -16,7 +16,7 @@ constexpr std::size_t kOpcodesShown = 24;
 
 struct PlacedOpcode {
   hll::sparse::Opcode opcode;
-  /// From the start of the value.
+  /// The offset from the start of the value.
   std::size_t offset = 0;
   std::size_t first_register = 0;
 };

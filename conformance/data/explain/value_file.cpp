@@ -22,14 +22,14 @@ namespace {
       reason));
 }
 
-// A raw value has a 0 or a 1 for its encoding.
+// Tells text from a raw value, whose encoding byte is the control character 0 or 1.
 bool has_no_controls(std::string_view text) {
   return std::ranges::none_of(text, [](char c) {
     return static_cast<std::uint8_t>(c) < ' ' && kBlanks.find(c) == std::string_view::npos;
   });
 }
 
-// A reply that is a list of one.
+// Removes the "1) " that redis-cli prints before the only item of a list.
 std::string_view without_index(std::string_view text) {
   text = trimmed(text);
   return text.substr(text.starts_with("1) ") ? 3 : 0);
@@ -63,7 +63,7 @@ bool starts_as_payload(std::string_view bytes) {
   return bytes.starts_with('\0') && bytes.substr(0, 16).find(hll::kMagic) != std::string_view::npos;
 }
 
-// Without quotes, almost any words can be read in some form. Only something like a header counts.
+// Almost any unquoted text decodes in some form, so the result must also look like a header.
 bool has_some_header(std::string_view bytes) {
   const bool has_half_the_magic =
       bytes.size() >= hll::kHeaderSize && (bytes.starts_with("HY") || bytes.substr(2, 2) == "LL");

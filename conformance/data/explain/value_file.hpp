@@ -21,7 +21,7 @@ struct ValueFile {
   std::string bytes;
   /// It is `dump` for a DUMP payload, in whichever form that was written.
   ValueFormat format = ValueFormat::raw;
-  /// Each choice that was made between two readings of the file.
+  /// A note for each guess that was made about the file's form.
   std::vector<std::string> ambiguities;
 };
 

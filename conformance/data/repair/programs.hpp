@@ -8,7 +8,7 @@ namespace hllcheck::conformance {
 
 // Comes before each of the others.
 //   KEYS: the key, and a spare name in its slot.
-//   ARGV: the key's name in a form that is safe to show, and the bytes of room that the line needs.
+//   ARGV: the key's name in a form that is safe to show, and the free memory that the line needs.
 //   The last is the key's database.
 inline constexpr std::string_view kCheckFreeMemory =
     "local key, spare, shown = KEYS[1], KEYS[2], ARGV[1] "
@@ -42,7 +42,7 @@ inline constexpr std::string_view kCheckFreeMemory =
     "#old .. ':' .. redis.sha1hex(old:sub(1, 131072)) == print end "
     "local changed = 'left alone, as it is not what was read: ' .. shown ";
 
-//   More ARGV: the print of what was read, the action, and its bytes.
+//   More ARGV: the fingerprint of what was read, the action, and its bytes.
 inline constexpr std::string_view kRepairValue =
     "local action, bytes = ARGV[4], ARGV[5] "
     "if not is(ARGV[3]) then return changed end "
@@ -56,8 +56,9 @@ inline constexpr std::string_view kRepairValue =
     "else return changed end "
     "return 'mended: ' .. shown";
 
-//   More ARGV: what the key held ("nothing", "value", "other", or the print of a damaged value),
-//   a sound value or none, and the expiry in milliseconds: -1 for none, or empty to leave it.
+//   More ARGV: what the key held ("nothing", "value", "other", or the fingerprint of a damaged
+//   value), a sound value or none, and the expiry in milliseconds: -1 for none, or empty to leave
+//   it.
 inline constexpr std::string_view kRestoreValue =
     "local found, value, at = ARGV[3], ARGV[4], tonumber(ARGV[5]) "
     "local time = redis.call('TIME') "

@@ -12,7 +12,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-// For the client's buffers, and for the histogram that each command gets when it is first run.
+// Covers the client's buffers, and the latency histogram that each command gets on first use.
 constexpr std::uint64_t kSpareMemory = 160 << 10;
 
 constexpr std::string_view kForOriginals = "hllcheck:original:";
@@ -32,8 +32,8 @@ std::string fingerprint_text(const StoredValue& stored) {
                      sha1(std::string_view(stored.bytes).substr(0, kEnoughOfAValue)));
 }
 
-// In a cluster, it must be in the key's own slot. Its braces may be added or the key's own, so the
-// digest covers the name too.
+// The name under which the original is kept. In a cluster it must be in the key's slot. Two keys
+// may differ only in the braces that we add, so the digest covers the key's name too.
 std::string spare_name(std::string_view start, const StoredValue& stored, const std::string& salt) {
   const std::string& key = stored.key;
   const std::string prefix = std::string(start) + sha1(salt + key).substr(0, 16) + ":";
@@ -89,7 +89,7 @@ void RepairScript::repair(const StoredValue& stored, const Diagnosis& diagnosis)
              {fingerprint_text(stored), action, bytes});
   };
   if (!repaired) {
-    add("set-aside", "", stored.size / 4);  // it only changes its place
+    add("set-aside", "", stored.size / 4);  // the value is only moved
   } else if (hll::body_of(*repaired) == hll::body_of(stored.bytes)) {
     add("header", repaired->substr(0, hll::kHeaderSize), hll::kHeaderSize);
   } else if (stored.bytes.starts_with(*repaired)) {
@@ -100,7 +100,7 @@ void RepairScript::repair(const StoredValue& stored, const Diagnosis& diagnosis)
 }
 
 void RepairScript::restore(const StoredValue& place, const Restoration& restoration) {
-  // It runs more commands than repair() does, and a merge may turn the key dense.
+  // Restoring runs more commands than repairing, and a merge may turn the key dense.
   constexpr std::uint64_t kMemoryToRestore = 80 << 10;
   const Found found = restoration.found;
   const std::array<std::string, 4> guards{"nothing", "value", fingerprint_text(place), "other"};

@@ -1,4 +1,4 @@
-// A script for redis-cli that mends what scan or compare found. hllcheck never runs it.
+// A script for redis-cli that repairs what scan or compare found. hllcheck never runs it.
 #pragma once
 
 #include "conformance/data/value/diagnosis.hpp"
@@ -14,7 +14,7 @@ struct Restoration {
   Found found = Found::sound_value;
   /// A sound value; empty if only the expiry is wrong.
   std::string value;
-  /// Nothing to leave it as it is.
+  /// Without a value, the key's expiry is left as it is.
   std::optional<Expiry> expiry;
 };
 
@@ -23,9 +23,10 @@ class RepairScript {
   /// Throws InputError if it cannot be written there.
   explicit RepairScript(const fs::path& path);
 
-  /// Mends a value, or sets it aside, if it can be and needs to be.
+  /// Adds a line that repairs the value or sets it aside, if that is needed and possible.
   void repair(const StoredValue& stored, const Diagnosis& diagnosis);
-  /// Merges a value into a key, or puts it in the place of what is no sound value.
+  /// Adds a line that merges a value into a key, or replaces what the key holds if that is not
+  /// sound.
   void restore(const StoredValue& place, const Restoration& restoration);
   /// Counts a key for which nothing can be done.
   void leave() { ++left_; }
@@ -34,13 +35,13 @@ class RepairScript {
   void finish(Report& report);
 
  private:
-  /// `memory` is the memory that the line may take for good.
+  /// `memory` is how much more memory the server may use after the line has run.
   void add_line(std::string_view program, const StoredValue& place, std::string_view spare_prefix,
                 std::uint64_t memory, const std::vector<std::string>& arguments);
 
   fs::path path_;
   OutputFile file_;
-  /// With these, each line of each script keeps its original under a name of its own.
+  /// The salt and the line number give each saved original a unique name.
   std::string salt_;
   std::uint64_t lines_ = 0;
   std::optional<std::uint32_t> database_;

@@ -55,7 +55,7 @@ class BackgroundVisitor {
   std::vector<StoredValue> visited_;
   std::size_t filled_ = 0;
   std::size_t bytes_ = 0;
-  /// It is last, so that it is waited for before the rest goes.
+  /// This member is last, so that its thread is joined before the others are destroyed.
   std::future<void> work_;
 };
 

@@ -88,7 +88,7 @@ class Scanner {
   void read(Source& source) {
     const std::string name = source.about.name;
     summary_.start_source(source.sparse_limit);
-    // Redis and Valkey count whatever is sound. Another server may keep only its own form.
+    // Redis and Valkey can count any sound value. Another server may accept only its own format.
     const bool must_count = source.live() != nullptr && !source.is_redis_or_valkey;
     CountCheck count_check([&](const Source& /*it*/, const Lookup& lookup) {
       add_findings(lookup.stored, {{{Defect::not_counted, "a count", lookup.detail}}}, name);

@@ -13,11 +13,11 @@ namespace hllcheck::conformance {
 
 class Summary {
  public:
-  /// With `older`, it also follows how far counts move from that estimator to today's.
+  /// With `older`, it also tracks how counts change from that estimator to the current one.
   Summary(std::optional<hll::Estimator> older, std::size_t most_moves)
       : older_(older), most_moves_(most_moves) {}
 
-  /// For the keys that follow. Without a limit, Redis's default is assumed.
+  /// Sets the sparse limit for the keys that follow. Without one, Redis's default is assumed.
   void start_source(std::optional<std::uint64_t> sparse_limit);
   void add(const StoredValue& stored, const Diagnosis& diagnosis);
 
@@ -52,7 +52,7 @@ class Summary {
   std::size_t most_moves_;
 
   std::uint64_t keys_ = 0;
-  /// Nothing stands for a damaged value.
+  /// Damaged values are counted under the empty key.
   std::map<std::optional<hll::Encoding>, Sum> by_encoding_;
   /// The prefix has its colon. It is empty for keys without one.
   std::unordered_map<std::string, Sum> by_prefix_;

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kMostPasses = 5;
 
-// So that a key that is met on two nodes counts once. Past its size, it may count twice.
+// Makes a key that is found on two nodes count once. Past the memory limit, it may count twice.
 class VisitedKeys {
  public:
   bool is_new(const StoredValue& stored) {
@@ -136,7 +136,7 @@ void Deployment::record_slots(Reading& reading) const {
     if (topology_.is_cluster && !topology_.gap) {
       holder.slots = index ? topology_.slots_of(*index).count() : 0;
     }
-    if (!index) {  // another has taken its place, and counts the same keys
+    if (!index) {  // another node has replaced it, and counts the same keys
       holder.keys = 0;
       holder.databases.clear();
     }
@@ -219,7 +219,7 @@ std::optional<Topology> Deployment::current_topology() {
   return std::nullopt;
 }
 
-// A node that was lost gets the time of one reply to come back, or to be replaced.
+// Waits up to one reply timeout for a lost node to come back or to be replaced.
 std::optional<Topology> Deployment::topology_after(const Pass& pass) {
   const auto is_served = [&](const Topology& topology) {
     try {

@@ -1,4 +1,4 @@
-// One set of keys that is running: a server, a cluster, or the primary that a Sentinel names.
+// One running set of keys: a server, a cluster, or the primary that a Sentinel names.
 #pragma once
 
 #include "conformance/data/server/lookup.hpp"
@@ -9,22 +9,24 @@ namespace hllcheck::conformance {
 
 enum class Identity { same, different, unknown };
 
-/// A proxy is the same as each server behind it. Throws NodeLost.
+/// Whether two sessions lead to one server, found without writing to it. A proxy counts as the same
+/// as each server behind it. Throws NodeLost.
 Identity identity_of(Session& one, Session& other);
 
 class Deployment {
  public:
-  /// `primary` is its name if `entry` is a Sentinel's. Throws CheckError.
+  /// If `entry` is a Sentinel, `primary` is the name of one of its primaries. Throws CheckError.
   Deployment(std::shared_ptr<Sessions> sessions, Address entry, std::string primary,
              KeySelection selection);
   Deployment(const Deployment&) = delete;
   Deployment& operator=(const Deployment&) = delete;
 
   [[nodiscard]] const std::string& primary() const { return primary_; }
-  /// The session that says most about it. Throws CheckError.
+  /// The session of the entry node, or of the primary if the entry is a Sentinel. Throws
+  /// CheckError.
   Session& main_session();
 
-  /// Slots that change hands meanwhile are read again where they have gone.
+  /// Reads every key. Slots that move meanwhile are read again on their new node.
   void read(const ValueVisitor& visitor, Reading& reading, Progress& progress);
 
   std::vector<Lookup> look_up(std::uint32_t database, std::span<const std::string> keys,
@@ -33,23 +35,23 @@ class Deployment {
   /// Whether a node says that it has been flushed since it was read.
   bool was_flushed();
 
-  /// `same` if any node of one is a node of the other. Nodes that are out of reach are left out.
+  /// `same` if the two deployments have a node in common. Unreachable nodes are ignored.
   Identity shares_a_node_with(Deployment& other);
-  /// Whether it is the other under another address. A proxy is not the servers behind it.
+  /// Whether `other` is this deployment at another address. A proxy differs from its servers.
   bool is_same_as(Deployment& other);
 
-  /// If its address names a replica in a cluster, the primary of that. Throws CheckError.
+  /// The primary of the entry node if that is a replica in a cluster, or null. Throws CheckError.
   Session* primary_of_entry();
-  /// From now on it is only the replica that its address names,
+  /// From now on, reads only the replica that the address names.
   void restrict_to_entry();
-  /// or only those of its primaries that the addresses of `replicas` follow.
+  /// From now on, reads only the primaries of these replicas.
   void restrict_to_primaries_of(std::span<Deployment* const> replicas);
 
  private:
   struct Pass {
     struct Visit {
       Node node;
-      /// Those that were wanted of it.
+      /// The slots that were to be read from this node.
       SlotSet slots;
       Holder holder;
       Reading found;
@@ -86,8 +88,8 @@ class Deployment {
   std::vector<std::pair<Node, Activity>> activity_at_start_;
 };
 
-/// All that an address stands for: several, if it is a Sentinel's that watches several. Throws
-/// InputError and CheckError.
+/// The deployments behind an address. Only a Sentinel can give more than one. Throws InputError and
+/// CheckError.
 std::vector<std::unique_ptr<Deployment>> open_deployments(Sessions sessions, Address address,
                                                           KeySelection selection);
 

@@ -7,8 +7,8 @@ namespace {
 
 constexpr int kIdentityRounds = 3;
 
-// Reads through `probed` show in the counts of `watched` if that serves them. The names vary, so
-// that a proxy sends some to each of its servers.
+// If `watched` serves the reads that we send to `probed`, its command counters rise. The key names
+// vary, so that a proxy sends some to each of its servers.
 Identity identity_by_traffic(Session& watched, Session& probed) {
   constexpr std::uint64_t kProbes = 512;
   constexpr std::uint64_t kLeastShare = 4;
@@ -32,7 +32,7 @@ Identity identity_by_traffic(Session& watched, Session& probed) {
   return shown == kIdentityRounds ? Identity::same : Identity::unknown;
 }
 
-// A server numbers its clients in order, so two of them cannot take turns.
+// A server numbers its clients in order, so ids from two servers cannot keep rising alternately.
 Identity identity_by_client_numbers(Session& one, Session& other) {
   std::int64_t last = 0;
   for (int turn = 0; turn <= 2 * kIdentityRounds; ++turn) {

@@ -9,7 +9,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-// No value that PF commands have made is as long.
+// Every value that PF commands can make is shorter than this.
 constexpr std::size_t kFirstChunk = 17 << 10;
 constexpr std::size_t kLongestChunk = 1 << 20;
 constexpr int kMostRedirections = 5;
@@ -65,7 +65,7 @@ std::vector<Lookup> blank_lookups(std::uint32_t database, std::span<const std::s
   return lookups;
 }
 
-// Some stand-ins for Redis keep a HyperLogLog as a plain set, and do not say what they are.
+// Some Redis-compatible servers keep a HyperLogLog as a plain set, and do not name their product.
 bool is_hidden_type(const Session& session, const std::string& type) {
   const std::string name = lower_case(type);
   return name == "hyperloglog" || name == "hll" ||
@@ -218,7 +218,7 @@ void KeyLookup::run(Requests requests) {
   }
 }
 
-// One GETRANGE has a value in use whole, so a write meanwhile cannot make it look damaged.
+// One GETRANGE returns all of a normal value, so a concurrent write cannot make it look damaged.
 void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
                     Requests& redirected) {
   Session& session = sessions_.of(topology_.nodes[destination.first]);

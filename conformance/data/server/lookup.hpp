@@ -23,7 +23,7 @@ enum class Counting { not_asked, asked, right, wrong };
 
 struct Lookup {
   Held held = Held::nothing;
-  /// Its key, database and node are always set. Of another string, it has the start.
+  /// The key, database and node are always set. For another string, the bytes are its start.
   StoredValue stored;
   /// What else it is, why it cannot be read, or what is wrong with its count.
   std::string detail;
@@ -54,7 +54,7 @@ class KeyLookup {
   std::vector<Lookup> find(std::uint32_t database, std::span<const std::string> keys,
                            Counting counting);
 
-  /// Asks this node first, as one that may be importing the keys if `is_asking`.
+  /// Asks this node first. With `is_asking`, the node may still be importing the keys.
   std::vector<Lookup> find_on(const Node& node, bool is_asking, std::uint32_t database,
                               std::span<const std::string> keys);
 
@@ -69,7 +69,7 @@ class KeyLookup {
 
   Sessions& sessions_;
   const Address& entry_;
-  /// It learns from redirections.
+  /// A copy of the topology, which gains the nodes that redirections name.
   Topology topology_;
   std::size_t most_bytes_;
 };

@@ -10,10 +10,10 @@
 namespace hllcheck::conformance {
 namespace {
 
-// Beyond one for each key. A table that has been emptied takes pages to walk, too.
+// The SCAN pages allowed beyond one for each key. Even an emptied hash table takes pages to walk.
 constexpr std::uint64_t kSparePages = 2'000'000;
 
-// SCAN may name a key twice, which must not make up for one that it leaves out.
+// Counts distinct keys, so that a key that SCAN returns twice cannot hide one that it skips.
 class SeenKeys {
  public:
   void add(const std::string& key) {
@@ -82,8 +82,9 @@ class NodeScanner {
   }
 
  private:
-  // Every key is listed, so that they can be counted. The second list only saves asking about keys
-  // of other types; another kind of server may give its HyperLogLogs a type of their own.
+  // The first SCAN lists every key, so that they can be counted. The second, with TYPE, only saves
+  // reading keys of other types. It is not used on other products, which may have a HyperLogLog
+  // type.
   KeyPage page_at(const std::string& cursor, std::uint64_t count) {
     const ReadCommand scan{"SCAN", cursor, "COUNT", std::to_string(count)};
     std::vector<hll::Reply> pages;
@@ -167,7 +168,7 @@ class NodeScanner {
   }
 
   void read_page(const KeyPage& page) {
-    // If the two lists are out of step, keys changed between them, and each is asked about.
+    // If the two lists disagree, keys changed between the two SCANs, and every key is read.
     std::vector<bool> may_be_string(page.keys.size(), false);
     auto strings = page.strings ? std::span(*page.strings) : std::span<const hll::Reply>();
     for (std::size_t i = 0; i < page.keys.size() && !strings.empty(); ++i) {
@@ -221,7 +222,7 @@ class NodeScanner {
     read_whole(redirected, true);
   }
 
-  // A key that has gone or changed its type since SCAN named it is normal.
+  // It is normal for a key to have been deleted, or to have changed its type, since SCAN listed it.
   void read_whole(std::span<const std::string> keys, bool were_redirected) {
     while (!keys.empty()) {
       const auto batch = keys.first(std::min(kValuesAtOnce, keys.size()));

@@ -7,8 +7,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-// For a user who may not ask. Only Valkey, from 9, has more in a cluster; it may pose as
-// Redis 7.2.4.
+// Only Valkey 9 and later has several databases in a cluster. It may report itself as Redis 7.2.4.
 bool has_only_database_0(const ServerFacts& facts) {
   return facts.mode == ServerMode::cluster &&
          ((facts.product == "redis" && facts.version != "7.2.4") ||
@@ -117,7 +116,7 @@ std::optional<Gap> replication_gap(Session& session) {
     return std::nullopt;
   }
   const std::string seconds = info_field(info.text, "master_link_down_since_seconds");
-  // Before 6.2 or so, "never" is the time since 1970.
+  // Before about Redis 6.2, a replica that never synced reports the seconds since 1970.
   const bool has_synced = !seconds.empty() && seconds != "-1" && seconds.size() < 10;
   return Gap{what, has_synced
                        ? fmt::format("this replica lost its link to the primary {} s ago", seconds)

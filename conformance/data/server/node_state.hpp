@@ -6,15 +6,15 @@
 
 namespace hllcheck::conformance {
 
-// What a server has done to its keys, by its own counters.
+// A snapshot of a server's INFO counters, which show what has happened to its keys.
 
 class Activity {
  public:
-  /// As it is now. It knows nothing if INFO is refused.
+  /// Takes the snapshot. It is empty if INFO is refused.
   explicit Activity(Session& session);
 
   [[nodiscard]] std::optional<std::uint64_t> keys_in(std::uint32_t database) const;
-  /// Those that were refused count too. Nothing if it keeps no such counts.
+  /// The calls of a command, including rejected ones. Nothing if the server does not count them.
   [[nodiscard]] std::optional<std::uint64_t> calls_of(const std::string& command) const;
 
   [[nodiscard]] bool has_flushed_since(const Activity& earlier) const;
@@ -25,10 +25,10 @@ class Activity {
   std::string info_;
 };
 
-/// Those that may hold keys. What cannot be found out is added to `gaps`.
+/// The databases that may hold keys. What cannot be found out is added to `gaps`.
 std::vector<std::uint32_t> databases_of(Session& session, std::vector<Gap>& gaps);
 
-/// Nothing for a primary, and for a replica that is known to be in step.
+/// A gap if the server is a replica that may lack some of its primary's data.
 std::optional<Gap> replication_gap(Session& session);
 
 }  // namespace hllcheck::conformance

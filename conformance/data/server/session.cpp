@@ -62,7 +62,7 @@ Session::Session(std::string name, Connect connect, Duration timeout)
   hangs_up_ = has_hung_up_;
 }
 
-// No ACL can deny HELLO.
+// If INFO is refused, HELLO gives most of the facts, and no ACL can deny it.
 void Session::learn_facts() {
   if (const hll::Reply info = ask_and_reconnect("INFO", [&] { return send_info(); });
       !info.is_error()) {
@@ -95,7 +95,7 @@ hll::Reply Session::ask_and_reconnect(const std::string& name,
   hll::Reply reply;
   try {
     reply = ask_it();
-    // Some hang up only after their error reply.
+    // Some proxies send an error reply first and then hang up.
     if (!reply.is_error() || !has_hung_up_) {
       return reply;
     }
@@ -120,7 +120,7 @@ hll::Reply Session::ask_and_reconnect(const std::string& name,
 }
 
 void Session::queue(const ReadCommand& command, std::size_t reply_size) {
-  // From Redis 7, a command gets a histogram of its times when it is first run.
+  // From Redis 7, the server allocates a latency histogram when a command is first run.
   constexpr std::size_t kFirstUse = 28 << 10;
   constexpr std::size_t kShortReply = 64;
   const std::size_t start = wire_.size();

@@ -12,12 +12,12 @@
 
 namespace hllcheck::conformance {
 
-/// A node cannot be reached, or no longer. A bug on our side is a plain CheckError.
+/// A node is unreachable, or its connection was lost. A failure on our side is a plain CheckError.
 struct NodeLost : CheckError {
   using CheckError::CheckError;
 };
 
-/// It was left alone, since more commands could make it evict keys. It is not tried again.
+/// We stopped reading a node, because more commands could make it evict keys. It is not retried.
 struct NodeOutOfMemory : NodeLost {
   using NodeLost::NodeLost;
 };
@@ -30,7 +30,7 @@ struct ServerFacts {
   std::string version;
   ServerMode mode = ServerMode::unknown;
   bool is_replica = false;
-  /// Of the process; empty if it does not say.
+  /// The id of the server process; empty if it does not say.
   std::string run_id;
 
   [[nodiscard]] std::string full_version() const {
@@ -102,29 +102,29 @@ class Session {
 
   /// `reply_size` is the most that its reply is expected to take.
   void queue(const ReadCommand& command, std::size_t reply_size = 0);
-  /// Sends what is queued, in as many round trips as the server's room needs, and gives a reply for
-  /// each command.
+  /// Sends the queued commands in as many round trips as the memory budget requires, and returns
+  /// one reply for each.
   std::vector<hll::Reply> replies();
-  /// If it is a proxy that hangs up on the command, that is given as an error reply.
+  /// Sends one command. If a proxy hangs up on it, the result is an error reply.
   hll::Reply ask(const ReadCommand& command, std::size_t reply_size = 0);
 
   /// For setting_of() and its relatives. It sends only CONFIG GET.
   Ask config_reader();
 
-  /// The server's refusal, if it refuses. It sends nothing for the database that it is in.
+  /// Selects a database unless it is already selected. Returns the server's refusal, if any.
   std::optional<hll::Reply> select(std::uint32_t database);
-  /// So that a replica in a cluster answers for itself. If that is refused, it redirects.
+  /// Sends READONLY, so that a replica in a cluster answers reads instead of redirecting them.
   void read_as_replica();
-  /// The number that the server gives one more connection, if it says.
+  /// Opens another connection and returns its client id, if the server reports one.
   std::optional<std::int64_t> next_client_number();
-  /// It hung up on INFO or HELLO, as a proxy does on each command that it lacks.
+  /// Whether it hung up on INFO or HELLO, as some proxies do on any command that they lack.
   [[nodiscard]] bool hangs_up() const { return hangs_up_; }
 
  private:
   struct Queued {
     /// Where it ends in `wire_`.
     std::size_t end = 0;
-    /// Of the server's memory.
+    /// The bytes of server memory that it may need.
     std::size_t cost = 0;
     /// 2 if ASKING comes first, since nothing may be sent between the two.
     std::size_t commands = 1;
@@ -132,7 +132,7 @@ class Session {
 
   void learn_facts();
   void learn_from_info(const std::string& info);
-  /// Gives the reply, and connects again where a server that hangs up needs that.
+  /// Runs `ask_it`, and reconnects if the server is one that hangs up on unknown commands.
   hll::Reply ask_and_reconnect(const std::string& name, const std::function<hll::Reply()>& ask_it);
   void exchange(std::string_view wire, std::size_t commands, std::vector<hll::Reply>& replies);
   /// Sends INFO without charging the budget.
@@ -153,7 +153,7 @@ class Session {
   bool reports_memory_ = false;
   bool is_out_of_memory_ = false;
   bool was_closed_ = false;
-  /// Until the first questions have been answered, it may.
+  /// Assumed until the first commands have been answered.
   bool hangs_up_ = true;
   bool has_hung_up_ = false;
   bool reads_as_replica_ = false;
@@ -163,10 +163,10 @@ class Session {
 };
 
 inline constexpr std::size_t kUsualKeySize = 200;
-/// For the COUNT of a SCAN: as many keys of this size as the server has room to send.
+/// The COUNT for a SCAN: as many keys of this size as fit in the memory budget.
 std::uint64_t keys_in_a_page(const Session& session, std::size_t key_size);
 
-/// In a reply that lists fields and their values; empty if it is not there. Safe to show.
+/// A value from a reply of alternating fields and values, safe to show; empty if it is missing.
 std::string field_in(const hll::Reply& pairs, std::string_view field);
 
 /// Whether a refusal of SELECT says that there is no such database.
@@ -176,13 +176,13 @@ bool denies_database(const hll::Reply& refusal);
 std::string refusal_text(const hll::Reply& refusal);
 
 struct Node {
-  /// It names no database.
+  /// The address has no database.
   Address address;
   /// Other names that its TLS certificate may have.
   std::vector<std::string> other_tls_names;
-  /// In its cluster; empty if it is not known.
+  /// The node's id in its cluster; empty if it is not known.
   std::string id;
-  /// It is read itself, though its cluster would send a client to its primary.
+  /// We read this replica itself, although its cluster would redirect a client to the primary.
   bool is_replica = false;
 
   [[nodiscard]] std::string name() const { return address.name(); }
@@ -193,15 +193,15 @@ class Sessions {
  public:
   using Connect = std::function<std::unique_ptr<Connection>(const Address&)>;
 
-  /// With a `name`, every session is called so.
+  /// If `name` is given, messages use it for every session instead of the address.
   Sessions(Connect connect, Duration timeout, std::string name = "")
       : connect_(std::move(connect)), timeout_(timeout), name_(std::move(name)) {}
 
   /// Throws NodeLost. A node that was lost, or could not be reached, stays so until retry_all().
   Session& of(const Node& node);
-  /// It ends the life of each session that was lost.
+  /// Forgets failures and closes lost sessions, so that of() connects again.
   void retry_all();
-  /// A server may hang up on a connection that has been idle. This ends the life of those sessions.
+  /// Closes idle sessions, because a server may hang up on them. References to them become invalid.
   void close_idle();
 
   [[nodiscard]] Duration timeout() const { return timeout_; }

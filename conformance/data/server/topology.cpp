@@ -28,8 +28,8 @@ std::vector<std::string> node_line_words(std::string_view line) {
   return {std::istream_iterator<std::string>(stream), {}};
 }
 
-// The names that a user may read are known only from those that it can read. With a hash tag
-// between these two parts, such a name can be put in any slot.
+// An ACL may limit the key names that the user can read, so we probe with parts of a readable name.
+// A hash tag between the two parts puts the name in any slot.
 struct ProbeName {
   std::string before;
   std::string after;
@@ -106,7 +106,7 @@ class TopologyFinder {
     }
   }
 
-  // ENDPOINT PORT ID {FIELD VALUE ...}. Without an endpoint, it is the host that answers to the id.
+  // ENDPOINT PORT ID {FIELD VALUE ...}. Without an endpoint, we use the host that has this node id.
   std::uint32_t add_owner(const std::vector<hll::Reply>& owner, std::size_t slot) {
     const hll::Reply fields = owner.size() > 3 ? owner[3] : hll::Reply{};
     const std::string hostname = field_in(fields, "hostname");
@@ -209,8 +209,8 @@ class TopologyFinder {
     return is_cluster;
   }
 
-  // An address may lead to another node than was meant, so each must say itself what it serves. And
-  // only a slot's owner knows that it is migrating, perhaps to a node that owns none yet.
+  // An address may lead to the wrong node, so each node must confirm its slots. Also, only the
+  // owner knows that a slot is migrating, perhaps to a node that has no slots yet.
   void verify_slots(std::uint32_t owner) {
     try {
       Session& session = sessions_.of(topology_.nodes[owner]);
@@ -327,7 +327,7 @@ Node announced_node(const Address& entry, const std::string& host, std::int64_t 
   node.address.host = host;
   node.address.port = static_cast<std::uint16_t>(port);
   if (entry.tls) {
-    // A node that is known only by number may share the certificate that the user has named.
+    // A node that is known only by IP address may share the certificate that the user has named.
     const std::string& given = entry.tls->server_name;
     node.address.tls->server_name = hostname;
     if (!given.empty() ||
@@ -408,7 +408,7 @@ Node primary_of(Sessions& sessions, const Address& sentinel, const std::string& 
   }
   Node primary = announced_node(sentinel, place.elements[0].text,
                                 std::strtol(place.elements[1].text.c_str(), nullptr, 10));
-  // The two often have different passwords: the Sentinel's is then in the address.
+  // Their passwords often differ. The Sentinel's is then the one in the address.
   if (const std::string password = password_from_environment(); !password.empty()) {
     primary.address.password = password;
   }

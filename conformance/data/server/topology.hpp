@@ -7,8 +7,6 @@
 
 namespace hllcheck::conformance {
 
-// Which nodes hold the keys of a server or a cluster.
-
 struct Topology {
   static constexpr std::uint32_t kNoOwner = ~0U;
 
@@ -19,16 +17,16 @@ struct Topology {
   /// Slots whose keys are on their way to another node.
   SlotSet migrating;
   bool is_cluster = false;
-  /// It is only some nodes of a cluster, and the other slots are not its concern.
+  /// Only some nodes of a cluster are to be read, so slots without an owner are not a gap.
   bool is_subset = false;
-  /// A node denied that it serves slots which it was said to, as it does just after a failover.
+  /// A node denied serving slots that another assigned to it, as happens just after a failover.
   bool is_disputed = false;
   /// Nodes that exist, but could not be found.
   std::optional<Gap> gap;
 
   static Topology of_one(Node node);
 
-  /// Its index. A node of the same id or address is not added twice.
+  /// Returns the node's index. A node with a known id or address is not added again.
   std::uint32_t add(Node node);
   [[nodiscard]] std::optional<std::uint32_t> index_of(const Node& node) const;
   [[nodiscard]] SlotSet slots_of(std::uint32_t owner) const;
@@ -37,8 +35,8 @@ struct Topology {
   [[nodiscard]] SlotSet moved_in(const Topology& other) const;
 };
 
-/// A node that `entry`, or one of its cluster, has named. `hostname` is its name for TLS, if it has
-/// one beside `host`. It takes the login and the TLS settings of `entry`.
+/// A node that `entry` or its cluster has announced, with the login and TLS settings of `entry`.
+/// `hostname` is its name for TLS, if that differs from `host`.
 Node announced_node(const Address& entry, const std::string& host, std::int64_t port,
                     const std::string& hostname = "");
 
@@ -52,10 +50,10 @@ struct Redirection {
 /// Nothing unless the reply is MOVED or ASK.
 std::optional<Redirection> redirection_in(const hll::Reply& reply);
 
-/// The line of CLUSTER NODES in which a node tells of itself.
+/// The "myself" line of CLUSTER NODES.
 struct OwnLine {
   std::string id;
-  /// Of its primary; empty unless it is a replica.
+  /// The id of its primary; empty unless it is a replica.
   std::string primary_id;
   SlotSet slots;
   SlotSet migrating;
@@ -63,16 +61,16 @@ struct OwnLine {
 
 std::optional<OwnLine> own_line_in(std::string_view nodes);
 
-/// Asks `seed`, which is `entry` or in its cluster. Without CLUSTER, the commands that read
-/// keys are enough. `pattern` hints at keys that the user may read. Throws CheckError.
+/// Asks `seed`, which is `entry` or a node of its cluster. If CLUSTER is denied, it follows the
+/// redirections of reads. `pattern` hints at keys that the user may read. Throws CheckError.
 Topology find_topology(Sessions& sessions, const Address& entry, const Node& seed,
                        const std::string& pattern);
 
-/// The names of all, or just the one that the address asks for. Throws InputError if it watches no
-/// such primary, and CheckError.
+/// The names of all primaries that a Sentinel watches, or only the one that the address asks for.
+/// Throws InputError if it watches no such primary, and CheckError.
 std::vector<std::string> watched_primaries(Session& sentinel, const Address& address);
 
-/// Where one of them is now. Throws CheckError.
+/// Asks a Sentinel where a primary is now. Throws CheckError.
 Node primary_of(Sessions& sessions, const Address& sentinel, const std::string& name);
 
 }  // namespace hllcheck::conformance

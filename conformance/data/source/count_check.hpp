@@ -6,8 +6,8 @@
 
 namespace hllcheck::conformance {
 
-/// Of each node and each encoding it tries the first few values, and one in a thousand after them.
-/// Where one fails, it tries all.
+/// For each node and encoding it checks the first few values, and then one in a thousand. After a
+/// failure it checks all of them.
 class CountCheck {
  public:
   /// Gets each value that the server refuses or miscounts.
@@ -15,12 +15,12 @@ class CountCheck {
 
   explicit CountCheck(OnWrongCount on_wrong_count) : on_wrong_count_(std::move(on_wrong_count)) {}
 
-  /// A sound value. It is only queued.
+  /// Queues a sound value for checking, if it is among the sample.
   void offer(Source& source, const std::string& node, std::uint32_t database,
              const std::string& key, bool is_dense);
-  /// Tries those that are queued, if it is time to.
+  /// Checks the queued values if enough have accumulated.
   void keep_up();
-  /// Tries the rest. A node that showed nothing either way is a gap.
+  /// Checks the remaining values. A node on which no check gave a result is a gap.
   void finish(Report& report);
 
  private:

@@ -36,7 +36,7 @@ bool has_commands(const Backup& backup) {
   throw Untestable(fmt::format("{} cannot load it: {}", loader, complaint));
 }
 
-// Nothing if the server does not count them.
+// The number of keys that the server has dropped as expired; nothing if it does not count them.
 std::optional<std::uint64_t> expired_keys(Session& session) {
   const std::string info = session.ask({"INFO"}).text;
   const std::optional<std::uint64_t> on_loading = info_number(info, "rdb_last_load_keys_expired");
@@ -55,7 +55,7 @@ Loader::Loader(SourceOptions options, Progress& progress) : options_(std::move(o
   options_.loader = target_->facts().name;  // messages must not quote a password
 }
 
-// Any server takes the parts of an append-only file as one, joined in their order.
+// Every server version can load the parts of an append-only file if they are joined in order.
 std::unique_ptr<Host> Loader::load(const Backup& backup) {
   const ScratchFolder scratch;
   const fs::path copy = scratch.path() / "copy";

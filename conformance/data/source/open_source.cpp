@@ -66,7 +66,8 @@ class ServerSource final : public Source {
 
 class BackupSource final : public Source {
  public:
-  /// `path` is the whole of which `given` may be a part.
+  /// `given` is what the user named. If that is part of an append-only file, `path` is its
+  /// manifest.
   BackupSource(std::string given, std::string path, SourceOptions options,
                std::shared_ptr<Loader> loader)
       : given_(std::move(given)),
@@ -120,7 +121,7 @@ class BackupSource final : public Source {
   std::shared_ptr<Loader> loader_;
 };
 
-// As in an address, but for a file that really has such a name.
+// Removes a trailing ?db=N and returns N, unless a file really has that name.
 std::optional<std::uint32_t> take_database_suffix(std::string& name) {
   constexpr std::string_view kMark = "?db=";
   const std::size_t at = name.rfind(kMark);

@@ -26,8 +26,8 @@ class Loader {
   std::unique_ptr<Target> target_;
 };
 
-/// For a log that hllcheck cannot follow, when no server was named. False, with a note, if none can
-/// load it.
+/// Tries Redis or Valkey on a log that hllcheck cannot replay, when --with was not given. Returns
+/// false if no server can load it.
 bool read_with_usual_server(const Backup& backup, SourceOptions options, const ReadContext& scan);
 
 /// The options that scan and compare share.
@@ -69,8 +69,8 @@ class SourceList {
 /// Leaves out each server whose keys another source has too, and says so in `reading`.
 void drop_repeats(std::vector<DataSource>& sources, Reading& reading);
 
-/// `options.name`, for a command that reads it only after long work. A plain file is first read
-/// once, so that a bad one is refused now.
+/// Opens `options.name` for a command that reads it only after long work. A plain file is read once
+/// now, so that a bad one is refused early.
 DataSource open_source(const SourceOptions& options, Progress& progress);
 
 /// Throws InputError if the names of one run do not go together, or with the options.

@@ -29,9 +29,9 @@ class Source {
 
   /// A file's version and digest are known only once it has been read.
   TargetReport about;
-  /// Nothing if it does not tell its hll-sparse-max-bytes.
+  /// The server's hll-sparse-max-bytes, if it reports that.
   std::optional<std::uint64_t> sparse_limit;
-  /// It is running, and says that it is one of these.
+  /// The source is a running server that reports being Redis or Valkey.
   bool is_redis_or_valkey = false;
   /// The one database that its name gives, if any.
   std::optional<std::uint32_t> database;
@@ -41,7 +41,7 @@ class Source {
   /// damaged.
   virtual void read(const ValueVisitor& visitor, Reading& reading, Progress& progress) = 0;
 
-  /// Null unless it is running, so that keys may change, and can be read again by name.
+  /// Null for a backup. The keys of a running server may change, and can be read again by name.
   virtual Deployment* live() { return nullptr; }
 };
 

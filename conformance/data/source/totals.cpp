@@ -9,8 +9,8 @@
 namespace hllcheck::conformance {
 namespace {
 
-// On a busy server the changes would explain anything. But keys that come make up for those that
-// go, so a scan still meets about as many as there are.
+// On a busy server, the number of writes could excuse any difference. But new keys roughly replace
+// deleted ones, so the tolerance is capped at a tenth.
 std::uint64_t tolerance_of(const KeyCount& count, std::uint64_t stated) {
   const std::uint64_t most = stated / 10 + 5;
   return std::min(count.changes.value_or(most), most);

@@ -6,8 +6,8 @@
 
 namespace hllcheck::conformance {
 
-/// All that keeps a reading from standing for the whole of its sources: what could not be read or
-/// listed, and what does not add up.
+/// Every reason why a reading may not cover all of its sources: what could not be read or listed,
+/// and counts that do not add up.
 std::vector<Gap> gaps_in(const Reading& reading);
 
 /// Adds those gaps, and the notes.

@@ -47,7 +47,7 @@ bool count_sparse(std::string_view body, hll::Histogram& counts) {
   return total == hll::kRegisterCount && is_operand == 0;
 }
 
-// A value that is dense for another reason than its count is mostly zeros.
+// Skips blocks of zeros, since a small set that was made dense consists mostly of them.
 void count_dense(std::string_view body, hll::Histogram& counts) {
   constexpr std::size_t kBlock = 64;
   static constexpr std::array<std::uint8_t, kBlock> kZeros{};
@@ -81,8 +81,7 @@ hll::Result<hll::Header> count_registers(std::string_view value, hll::Histogram&
   return header;
 }
 
-// Small sets have few histograms between them, and an estimate takes longer than all else about
-// one.
+// Caches estimates: computing one is the slowest step for a small set, and many share a histogram.
 std::optional<std::int64_t> remembered_estimate(const hll::Histogram& counts) {
   struct Remembered {
     hll::Histogram counts{};
@@ -169,7 +168,7 @@ Diagnosis diagnose(const StoredValue& stored) {
          whole->size()});
     return diagnosis;
   }
-  // A value that can crash a server is that first, whatever else it looks like.
+  // A value that can crash a server is reported as such, even if it also looks like text.
   const std::optional<TextDamage> text =
       stored.runs_wrap ? std::nullopt : find_text_damage(stored.bytes, static_cast<bool>(header));
   if (text) {

@@ -23,17 +23,17 @@ enum class Defect {
 
 struct Problem {
   Defect defect = Defect::damaged;
-  /// For people. Neither holds any of the value's bytes.
+  /// Text for the report. Neither holds any of the value's bytes.
   std::string expected;
   std::string found;
-  /// Of the first damaged byte.
+  /// The offset of the first damaged byte.
   std::optional<std::size_t> offset;
 };
 
 struct Diagnosis {
   /// The worst comes first.
   std::vector<Problem> problems;
-  /// These three are of a valid value.
+  /// These three are set only for a valid value.
   std::optional<hll::Encoding> encoding;
   hll::Histogram counts{};
   std::optional<std::int64_t> count;

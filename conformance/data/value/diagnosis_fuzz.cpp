@@ -1,4 +1,4 @@
-// Stored values: none that is damaged escapes a scan, and what is mended is sound.
+// Stored values: no damaged value escapes a scan, and every repaired value is sound.
 
 #include "conformance/data/value/diagnosis.hpp"
 #include "conformance/data/value/text_forms.hpp"
@@ -18,6 +18,6 @@ bool read_fuzzed(std::string_view input) {
           "so is the count");
   require(!value || !diagnosis.has(Defect::damaged), "a whole value is not called damaged");
   require(!diagnosis.repaired || diagnose(value_of(*diagnosis.repaired)).problems.empty(),
-          "what is mended has no problem");
+          "what is repaired has no problem");
   return static_cast<bool>(value);
 }

@@ -84,7 +84,7 @@ void KeyFindings::add(Finding finding, const std::string& node) {
     list(std::move(finding), unknown_);
     return;
   }
-  // Each look at the baseline goes through all of it.
+  // Findings are matched in batches, because each match goes through the whole baseline.
   pending_.push_back(std::move(finding));
   if (pending_.size() > baseline_->size() / 8) {
     apply_baseline();
@@ -103,7 +103,7 @@ void KeyFindings::apply_baseline() {
 void KeyFindings::list(Finding finding, List& into) const {
   constexpr std::size_t kMostHeldWhole = 2000;
   Group& group = into.groups[{finding.id, finding.severity}];
-  // The first of a severity is listed in any case, or the worst might only be counted.
+  // The first finding of each severity is always listed, so that the worst is never only counted.
   if (++into.totals[finding.id] > most_ && !group.whole.empty()) {
     return;
   }

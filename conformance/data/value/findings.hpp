@@ -23,8 +23,8 @@ struct KeyFindingKind {
 /// One finding for each problem. It names no key yet.
 std::vector<Finding> findings_of(const Diagnosis& diagnosis);
 
-/// Names the key, where it is, and whether it has expired. A node that is the `source` itself goes
-/// without saying, unless there are `several_sources`.
+/// Adds the key, its node and whether it has expired. The node is not shown if it is the `source`
+/// itself, unless there are `several_sources`.
 void place_finding(Finding& finding, const StoredValue& stored, const std::string& source,
                    bool several_sources = false);
 
@@ -33,7 +33,7 @@ inline constexpr std::size_t kDefaultKeysListed = 1000;
 /// Collects findings about keys, of which there may be too many to hold in memory.
 class KeyFindings {
  public:
-  /// It holds each finding that it lists whole, for a command that goes on to work on them.
+  /// Keeps each listed finding in full, for a command that goes on to work on them.
   explicit KeyFindings(std::size_t most_of_each_id) : most_(most_of_each_id) {}
   /// For a command that only reports them. The baseline is applied before the list is cut short,
   /// so that known keys cannot hide a new one.
@@ -43,7 +43,7 @@ class KeyFindings {
   /// SCAN may name a key twice; it counts once for its `node`.
   void add(Finding finding, const std::string& node = "");
 
-  /// Known ones too.
+  /// The number of findings added, including those that the baseline lists.
   [[nodiscard]] std::uint64_t added() const { return added_; }
 
   struct Totals {
@@ -55,7 +55,7 @@ class KeyFindings {
   Totals move_to(Results& results);
 
  private:
-  /// All in which a finding differs from others of its id and severity.
+  /// The fields in which a finding differs from others of the same id and severity.
   struct Brief {
     KeyPlace key;
     std::string target;

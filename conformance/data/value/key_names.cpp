@@ -8,7 +8,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-// `rest` follows the [, and loses the class. One that is not closed runs to the end.
+// Consumes a class from `rest`, which starts after the [. An unclosed class runs to the end.
 bool take_class(std::string_view& rest, char byte) {
   const bool negates = rest.starts_with('^');
   rest.remove_prefix(negates ? 1 : 0);
@@ -27,7 +27,7 @@ bool take_class(std::string_view& rest, char byte) {
   return has_it != negates;
 }
 
-// Takes the first item of a pattern, which is no star, and says whether the byte fits it.
+// Consumes the first item of a pattern, which is not a star, and returns whether the byte matches.
 bool take_item(std::string_view& pattern, char byte) {
   const char first = pattern[0];
   pattern.remove_prefix(1);
@@ -46,7 +46,7 @@ bool matches_pattern(std::string_view pattern, std::string_view key) {
   if (key.empty()) {
     return pattern == "*";
   }
-  // After a mismatch, only the last star need take one byte more.
+  // After a mismatch, it is enough to let the last star match one more byte.
   std::optional<std::string_view> after_star;
   std::size_t star_ends_at = 0;
   for (std::size_t at = 0; at < key.size();) {

@@ -25,21 +25,21 @@ struct KeySelection {
 struct ValueVisitor {
   /// Gets each string that starts like a HyperLogLog, and each key that it `expects` to be one.
   std::function<void(const StoredValue&)> on_value;
-  /// How much of each it needs; at least kEnoughOfAValue.
+  /// The most bytes that the visitor needs of each value; at least kEnoughOfAValue.
   std::size_t most_bytes = kEnoughOfAValue;
   /// If set, it gets the other keys of a backup.
   std::function<void(std::uint32_t database, std::string_view key)> on_other_key;
-  /// May be empty.
+  /// Whether a key must be a HyperLogLog. The function may be empty.
   std::function<bool(std::string_view key)> expects;
 
   [[nodiscard]] bool is_expected(std::string_view key) const { return expects && expects(key); }
 };
 
-/// The keys of one database: how many it is said to hold, and how many were met.
+/// The keys of one database: how many it is said to hold, and how many were found.
 struct KeyCount {
   std::uint32_t database = 0;
   std::optional<std::uint64_t> stated;
-  /// By a server, once it had been read.
+  /// What a server stated after it had been read.
   std::optional<std::uint64_t> stated_after;
   std::uint64_t seen = 0;
   /// A key may be in `seen` twice, or `stated` may be only an estimate.
@@ -56,21 +56,21 @@ struct Holder {
 
   Kind kind = Kind::primary;
   std::string name;
-  /// In its cluster, if it is in one.
+  /// The node's id, if it is in a cluster.
   std::string id;
-  /// Of the process, whatever address led to it.
+  /// The id of the server process, which is the same through every address.
   std::string run_id;
-  /// Such as "redis 7.2.4"; of a backup, that of its writer. Empty if it does not say.
+  /// Such as "redis 7.2.4". For a backup, the version that wrote it. Empty if it is not known.
   std::string version;
   std::optional<std::uint64_t> slots;
-  /// Those that were read to their end. Of a log, these are of its RDB base.
+  /// The databases that were read to their end. For a log, these come from its RDB base.
   std::vector<KeyCount> databases;
   std::uint64_t keys = 0;
   std::uint64_t values = 0;
   bool reports_maxmemory = true;
   /// FLUSHALL, FLUSHDB or SWAPDB ran on it meanwhile.
   bool was_flushed = false;
-  /// Slots left it meanwhile, and were read where they went.
+  /// Some slots moved away during the scan, and were read on their new node.
   bool gave_slots_away = false;
 
   [[nodiscard]] bool is_file() const { return kind >= Kind::snapshot; }
@@ -82,14 +82,14 @@ struct ClusterCount {
   std::uint64_t slots = 0;
 };
 
-/// It grows as sources are read, so it also holds what was known when a run was interrupted.
+/// The facts that reading has gathered so far. They stay valid if the run is interrupted.
 struct Reading {
   std::vector<Holder> holders;
   std::vector<ClusterCount> clusters;
-  /// The real path of each file and folder that was met, so that none is read twice.
+  /// The real path of each file and folder that was found, so that none is read twice.
   std::set<std::string> paths;
   std::uint64_t files_read = 0;
-  /// They are plainly no backups.
+  /// Files that are clearly not backups.
   std::uint64_t files_left_out = 0;
   std::uint64_t files_unread = 0;
 

@@ -89,7 +89,7 @@ Decoded valid_value_under(std::string_view bytes, int layers) {
 
 }  // namespace
 
-// "HYLL" and then plain text is somebody's word, not a damaged value.
+// "HYLL" followed by plain text is an ordinary string, not a damaged value.
 bool starts_like_a_value(std::string_view start) {
   const std::string_view header = start.substr(0, hll::kHeaderSize);
   return (header.starts_with(hll::kMagic) &&

@@ -30,7 +30,7 @@ std::string in_double_quotes(std::string_view text) {
   return line.starts_with('"') ? line : '"' + line + '"';
 }
 
-// Other languages have other escapes, such as \0 and \e, which would be misread without a word.
+// Other languages have other escapes, such as \0 and \e, which would be silently misread.
 bool has_only_known_escapes(std::string_view text) {
   for (std::size_t at = text.find('\\'); at != std::string_view::npos;
        at = text.find('\\', at + 2)) {

@@ -27,10 +27,11 @@ std::optional<std::string> decode_numbers(std::string_view text);
 /// From one of iconv's character sets to another.
 std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to);
 
-/// From the first 16 bytes: a HyperLogLog, a damaged one, or one that was turned into text.
+/// Whether the first 16 bytes are those of a HyperLogLog, even a damaged one or one written as
+/// text.
 bool starts_like_a_value(std::string_view start);
 
-/// The valid value, if that is all but a final LF or CRLF.
+/// The value without a final LF or CRLF, if removing that leaves a valid value.
 std::optional<std::string> without_newline(std::string_view bytes);
 
 struct TextDamage {
@@ -40,7 +41,7 @@ struct TextDamage {
   std::optional<std::string> original;
 };
 
-/// `is_valid` says whether the bytes parse: with ? for each high byte, they still may.
+/// `is_valid` says whether the bytes parse. They may, even if each high byte was replaced by ?.
 std::optional<TextDamage> find_text_damage(std::string_view bytes, bool is_valid);
 
 }  // namespace hllcheck::conformance
