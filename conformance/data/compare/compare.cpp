@@ -16,9 +16,9 @@ SourceOptions options_for_new_side(const CompareOptions& options) {
   return source;
 }
 
-class Comparison {
+class SideComparison {
  public:
-  Comparison(const CompareOptions& options, const Baseline& baseline)
+  SideComparison(const CompareOptions& options, const Baseline& baseline)
       : options_(options),
 
         renames_(options.renames),
@@ -144,7 +144,7 @@ DataReport compare(const CompareOptions& options, const Baseline& baseline) {
   std::vector<std::string> names = options.new_names;
   names.push_back(options.old_name);
   check_source_names(names, options);
-  return Comparison(options, baseline).run(start);
+  return SideComparison(options, baseline).run(start);
 }
 
 void print_comparison(Page& page, const Report& report) {
