@@ -16,16 +16,17 @@ struct BitField {
 };
 
 BitField field_at(std::string_view type, std::string_view offset) {
-  const auto width = static_cast<std::uint64_t>(number_in(type.substr(type.empty() ? 0 : 1)));
+  const auto width = unsigned_in(type.substr(type.empty() ? 0 : 1));
   const bool is_index = offset.starts_with('#');
-  const auto place = static_cast<std::uint64_t>(number_in(offset.substr(is_index ? 1 : 0)));
+  const auto place = unsigned_in(offset.substr(is_index ? 1 : 0));
   if (width == 0 || width > 64 || place >= 8 * kLongestString) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
   return {is_index ? place * width : place, width, (type[0] | 0x20) == 'i'};
 }
 
-// False if the field lies past the start that is held. If only a part does, the rest is let go.
+// Grows the string to cover the field, and returns whether all of the field is in memory. If only a
+// part is, the held bytes are cut off before the field.
 bool reach(HeldKey& string, const BitField& field) {
   const std::uint64_t end = (field.first + field.width + 7) / 8;
   string.grow(end);
@@ -33,7 +34,7 @@ bool reach(HeldKey& string, const BitField& field) {
     return true;
   }
   if (field.first / 8 < hll::kHeaderSize) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
   string.bytes.resize(std::min<std::uint64_t>(string.bytes.size(), field.first / 8));
   return false;
@@ -74,7 +75,8 @@ void change_field(HeldKey& string, LoggedWords change, std::string_view overflow
   }
 }
 
-// One byte of each source: the first, and what the others have in all, in any, oddly often, twice.
+// One byte of the first source, and the bits that are set in all, any, an odd number, and at least
+// two of the other sources.
 struct SourceBytes {
   int first = 0;
   int all = 0xff;
@@ -95,18 +97,18 @@ const std::map<std::string, int (*)(SourceBytes)> kBitOperations{
 
 }  // namespace
 
-void follow_setbit(HeldKey& string, LoggedWords words) {
+void replay_setbit(HeldKey& string, LoggedWords words) {
   change_field(string, hll::Command{"SET", "u1", words[2], words[3]}, "WRAP");
 }
 
-void follow_bitfield(HeldKey& string, LoggedWords words) {
+void replay_bitfield(HeldKey& string, LoggedWords words) {
   std::string_view overflow = "WRAP";
   for (words = words.subspan(2); !words.empty();) {
     const std::string name = upper_case(words[0]);
     const bool writes = name == "SET" || name == "INCRBY";
     const std::size_t length = writes ? 4 : (name == "GET" ? 3 : 2);
     if (length > words.size() || (length == 2 && name != "OVERFLOW")) {
-      throw Unfollowable();
+      throw CannotReplay();
     }
     if (writes) {
       change_field(string, words, overflow);
@@ -117,10 +119,10 @@ void follow_bitfield(HeldKey& string, LoggedWords words) {
   }
 }
 
-HeldKey follow_bitop(std::string_view operation, std::span<const HeldKey* const> sources) {
+HeldKey replay_bitop(std::string_view operation, std::span<const HeldKey* const> sources) {
   const auto found = kBitOperations.find(upper_case(operation));
   if (found == kBitOperations.end()) {
-    throw Unfollowable();
+    throw CannotReplay();
   }
   HeldKey result;
   std::uint64_t known = kLongestString;

@@ -1,4 +1,4 @@
-// What became of one key in a move.
+// How one key differs between the old and the new side.
 #pragma once
 
 #include "conformance/data/server/lookup.hpp"
@@ -6,10 +6,11 @@
 
 namespace hllcheck::conformance {
 
-enum class Fate {
+enum class KeyStatus {
   identical,
-  /// The same registers in other bytes: another encoding, spelling or cached count.
-  respelled,
+  /// The same registers in different bytes: another encoding, other opcodes or another cached
+  /// count.
+  reencoded,
   grew,
   /// Only NEW has it.
   is_new,
@@ -25,35 +26,37 @@ enum class Fate {
   not_compared,
 };
 
-/// An expiry that a key has gained is `earlier`.
-enum class ExpiryFate { kept, renewed, lost, earlier, unknown };
+/// A key that had no expiry and now has one counts as `earlier`.
+enum class ExpiryChange { kept, renewed, lost, earlier, unknown };
 
 /// A tool that copies a key takes a while to do so, and clocks differ.
 inline constexpr std::int64_t kDefaultExpiryTolerance = 10'000;
 
 struct KeyDifference {
-  Fate fate = Fate::identical;
-  ExpiryFate expiry = ExpiryFate::kept;
-  /// Of values that are valid.
+  KeyStatus status = KeyStatus::identical;
+  ExpiryChange expiry = ExpiryChange::kept;
+  /// The counts are set only for valid values.
   std::optional<std::int64_t> old_count;
   std::optional<std::int64_t> new_count;
   std::uint64_t registers_lost = 0;
-  /// Of the value in NEW.
+  /// The worst problem of the value in NEW.
   std::optional<Problem> damage;
   bool has_wrong_cache = false;
-  /// If both sides hold a HyperLogLog.
+  /// The sizes are set only if both sides hold a HyperLogLog.
   std::uint64_t old_size = 0;
   std::uint64_t new_size = 0;
 
-  [[nodiscard]] bool has_arrived() const { return fate <= Fate::grew; }
+  [[nodiscard]] bool has_arrived() const { return status <= KeyStatus::grew; }
   [[nodiscard]] bool has_wrong_expiry() const {
-    return expiry == ExpiryFate::lost || expiry == ExpiryFate::earlier;
+    return expiry == ExpiryChange::lost || expiry == ExpiryChange::earlier;
   }
-  [[nodiscard]] bool is_harmless() const { return fate < Fate::missing && !has_wrong_expiry(); }
+  [[nodiscard]] bool is_harmless() const {
+    return status < KeyStatus::missing && !has_wrong_expiry();
+  }
 };
 
 /// Times are in milliseconds, and `now` is since 1970.
-ExpiryFate fate_of_expiry(const Expiry& before, const Expiry& after, std::int64_t tolerance);
+ExpiryChange compare_expiries(const Expiry& before, const Expiry& after, std::int64_t tolerance);
 KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side, std::int64_t now,
                                  std::int64_t tolerance);
 

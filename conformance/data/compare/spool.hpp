@@ -1,5 +1,5 @@
-// What was read of one side, on disk, so that memory does not grow with the keys. It is split by
-// the keys' names, and the two sides are then matched one part at a time.
+// The keys of one side, kept on disk so that memory does not grow with their number. They are
+// partitioned by name, and the two sides are matched one part at a time.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@
 namespace hllcheck::conformance {
 
 struct Provenance {
-  /// Among the sources of its side.
+  /// The index of the source within its side.
   std::uint32_t source = 0;
   /// The rule by which it was renamed.
   std::uint32_t rule = 0;
@@ -40,7 +40,7 @@ struct Fingerprint {
   std::uint64_t kept_at = 0;
 
   [[nodiscard]] bool has_body_of(const Fingerprint& other) const;
-  [[nodiscard]] bool is_print_of(const StoredValue& stored) const;
+
   [[nodiscard]] bool is_dense() const { return header[hll::kMagic.size()] == 0; }
   [[nodiscard]] std::string_view digest() const { return {body_digest.data(), body_digest.size()}; }
 };
@@ -48,13 +48,13 @@ struct Fingerprint {
 Fingerprint fingerprint_of(const StoredValue& stored);
 
 struct SpooledKey {
-  /// As NEW should have it.
+  /// The name that the key should have in NEW.
   std::string key;
-  Fingerprint print;
+  Fingerprint fingerprint;
   bool is_paired = false;
 
   [[nodiscard]] auto place() const {
-    return std::tie(key, print.database, print.from.source, print.from.rule);
+    return std::tie(key, fingerprint.database, fingerprint.from.source, fingerprint.from.rule);
   }
 };
 
@@ -68,12 +68,12 @@ class Spool {
   void add(std::string_view key, const StoredValue& stored, Provenance from);
   void add_other(std::string_view key, std::uint32_t database, std::uint32_t source);
 
-  /// Sorted by place.
+  /// The keys of one part, sorted by SpooledKey::place().
   std::vector<SpooledKey> part(std::size_t number) const;
-  /// If its bytes were kept.
-  [[nodiscard]] StoredValue value_of(const std::string& key, const Fingerprint& print) const;
-  [[nodiscard]] const std::string& node_of(const Fingerprint& print) const {
-    return nodes_.at(print.node);
+  /// Reads back a value whose bytes were kept.
+  [[nodiscard]] StoredValue value_of(const std::string& key, const Fingerprint& fingerprint) const;
+  [[nodiscard]] const std::string& node_of(const Fingerprint& fingerprint) const {
+    return nodes_.at(fingerprint.node);
   }
 
  private:
@@ -86,7 +86,7 @@ class Spool {
     std::string pending;
   };
 
-  void add_record(std::string_view key, const Fingerprint& print);
+  void add_record(std::string_view key, const Fingerprint& fingerprint);
   Extent write(std::string_view bytes);
   [[nodiscard]] std::string read(Extent extent) const;
 

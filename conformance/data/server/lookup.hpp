@@ -1,4 +1,4 @@
-// Reads keys by name, on whichever node they are.
+// Reads keys from running servers: by name on whichever node has them, or all keys of one node.
 #pragma once
 
 #include <span>
@@ -23,11 +23,14 @@ enum class Counting { not_asked, asked, right, wrong };
 
 struct Lookup {
   Held held = Held::nothing;
-  /// Its key, database and node are always set. Of another string, it has the start.
+  /// The key, database and node are always set. For another string, the bytes are its start.
   StoredValue stored;
   /// What else it is, why it cannot be read, or what is wrong with its count.
   std::string detail;
   Counting counting = Counting::not_asked;
+
+  /// It is not known what the key holds.
+  [[nodiscard]] bool is_unknown() const { return held == Held::hidden || held == Held::unreadable; }
 };
 
 /// Kvrocks puts the code in the middle of its error.
@@ -35,6 +38,9 @@ inline bool is_wrong_type(const hll::Reply& reply) {
   return reply.error_code() == "WRONGTYPE" ||
          (reply.error_code() == "ERR" && reply.text.find(" WRONGTYPE ") != std::string::npos);
 }
+
+/// The most values that are asked for, or held, at once.
+inline constexpr std::size_t kValuesAtOnce = 100;
 
 class KeyLookup {
  public:
@@ -48,26 +54,29 @@ class KeyLookup {
   std::vector<Lookup> find(std::uint32_t database, std::span<const std::string> keys,
                            Counting counting);
 
-  /// Asks this node first, as one that may be importing the keys if `is_asking`.
+  /// Asks this node first. With `is_asking`, the node may still be importing the keys.
   std::vector<Lookup> find_on(const Node& node, bool is_asking, std::uint32_t database,
                               std::span<const std::string> keys);
 
  private:
   /// An index into the topology's nodes, and whether to send ASKING.
   using Destination = std::pair<std::uint32_t, bool>;
-  using Errands = std::map<Destination, std::vector<Lookup*>>;
+  using Requests = std::map<Destination, std::vector<Lookup*>>;
 
-  void run(Errands errands);
-  void ask(Destination destination, std::span<Lookup* const> lookups, Errands& redirected);
-  void redirect(const Redirection& to, Destination from, Lookup& lookup, Errands& redirected);
-  void read_the_rest(Session& session, bool is_asking, Lookup& lookup,
-                     std::string_view start) const;
+  void run(Requests requests);
+  void ask(Destination destination, std::span<Lookup* const> lookups, Requests& redirected);
+  void redirect(const Redirection& to, Destination from, Lookup& lookup, Requests& redirected);
 
   Sessions& sessions_;
   const Address& entry_;
-  /// It learns from redirections.
+  /// A copy of the topology, which gains the nodes that redirections name.
   Topology topology_;
   std::size_t most_bytes_;
 };
+
+/// Reads the keys of one node in bounded memory. Throws NodeLost, and leaves in `holder` and the
+/// reading what it had found by then.
+void scan_node(Session& session, const Node& node, KeyLookup& lookup, const ReadContext& scan,
+               Holder& holder);
 
 }  // namespace hllcheck::conformance

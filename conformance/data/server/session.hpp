@@ -1,22 +1,24 @@
-// Connections to the user's servers, and what each server says of itself.
+// Read-only connections to the user's servers, and what each server reports about itself.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 
-#include "conformance/data/server/headroom.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/fixture/memory_budget.hpp"
 #include "harness/net/address.hpp"
+#include "harness/net/info.hpp"
 
 namespace hllcheck::conformance {
 
-/// A node cannot be reached, or no longer. A bug on our side is a plain CheckError.
+/// A node is unreachable, or its connection was lost. A failure on our side is a plain CheckError.
 struct NodeLost : CheckError {
   using CheckError::CheckError;
 };
 
-/// It was left alone, since more commands could make it evict keys. It is not tried again.
-struct NoRoom : NodeLost {
+/// We stopped reading a node, because more commands could make it evict keys. It is not retried.
+struct NodeOutOfMemory : NodeLost {
   using NodeLost::NodeLost;
 };
 
@@ -28,7 +30,7 @@ struct ServerFacts {
   std::string version;
   ServerMode mode = ServerMode::unknown;
   bool is_replica = false;
-  /// Of the process; empty if it does not say.
+  /// The id of the server process; empty if it does not say.
   std::string run_id;
 
   [[nodiscard]] std::string full_version() const {
@@ -39,7 +41,49 @@ struct ServerFacts {
   }
 };
 
-/// Every call throws NodeLost if the connection is lost, or if the server has no room for it.
+/// The only kind of command that a Session sends. One that is not listed here does not compile.
+class ReadCommand {
+ public:
+  static constexpr auto kAllowed = std::to_array<std::string_view>(
+      {"ASKING", "CLUSTER MYID", "CLUSTER NODES", "CLUSTER SLOTS", "CONFIG GET", "DBSIZE",
+       "GETRANGE", "HELLO", "INFO", "READONLY", "SCAN", "SELECT",
+       "SENTINEL GET-MASTER-ADDR-BY-NAME", "SENTINEL MASTERS", "STRLEN", "TTL", "TYPE"});
+
+  struct Name {
+    consteval Name(const char* name) : text(name) {
+      if (std::find(kAllowed.begin(), kAllowed.end(), text) == kAllowed.end()) {
+        throw std::logic_error("this command is not known to be read-only");
+      }
+    }
+    std::string_view text;
+  };
+
+  template <typename... Arguments>
+  ReadCommand(Name name, const Arguments&... arguments) {
+    const std::size_t blank = name.text.find(' ');
+    words_.reserve(2 + sizeof...(arguments));
+    words_.emplace_back(name.text.substr(0, blank));
+    if (blank != std::string_view::npos) {
+      words_.emplace_back(name.text.substr(blank + 1));
+    }
+    (words_.emplace_back(arguments), ...);
+  }
+
+  /// PFCOUNT of one key writes its cached count. With the key given twice, it ignores the cache.
+  static ReadCommand count(const std::string& key);
+
+  /// Reuses a command on one key for another key, without allocating.
+  void set_key(const std::string& key) { words_.at(1) = key; }
+  [[nodiscard]] const hll::Command& words() const { return words_; }
+
+ private:
+  ReadCommand() = default;
+
+  hll::Command words_;
+};
+
+/// Every call throws NodeLost if the connection is lost, or if the server has too little free
+/// memory.
 class Session {
  public:
   using Connect = std::function<std::unique_ptr<Connection>()>;
@@ -49,47 +93,51 @@ class Session {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const ServerFacts& facts() const { return facts_; }
-  [[nodiscard]] const Headroom& headroom() const { return headroom_; }
+  [[nodiscard]] const MemoryBudget& budget() const { return budget_; }
   [[nodiscard]] bool is_lost() const { return !loss_.empty(); }
-  [[nodiscard]] bool is_out_of_room() const { return is_out_of_room_; }
+  [[nodiscard]] bool is_out_of_memory() const { return is_out_of_memory_; }
   void throw_if_lost() const;
 
   [[nodiscard]] Clock::time_point last_use() const { return last_use_; }
 
   /// `reply_size` is the most that its reply is expected to take.
-  void queue(const hll::Command& command, std::size_t reply_size = 0);
-  /// Sends what is queued, in as many round trips as the server's room needs, and gives a reply for
-  /// each command.
+  void queue(const ReadCommand& command, std::size_t reply_size = 0);
+  /// Sends the queued commands in as many round trips as the memory budget requires, and returns
+  /// one reply for each.
   std::vector<hll::Reply> replies();
-  /// If it is a proxy that hangs up on the command, that is given as an error reply.
-  hll::Reply ask(const hll::Command& command, std::size_t reply_size = 0);
+  /// Sends one command. If a proxy hangs up on it, the result is an error reply.
+  hll::Reply ask(const ReadCommand& command, std::size_t reply_size = 0);
 
-  /// The server's refusal, if it refuses. It sends nothing for the database that it is in.
+  /// For setting_of() and its relatives. It sends only CONFIG GET.
+  Ask config_reader();
+
+  /// Selects a database unless it is already selected. Returns the server's refusal, if any.
   std::optional<hll::Reply> select(std::uint32_t database);
-  /// So that a replica in a cluster answers for itself. If that is refused, it redirects.
+  /// Sends READONLY, so that a replica in a cluster answers reads instead of redirecting them.
   void read_as_replica();
-  /// The number that the server gives one more connection, if it says.
+  /// Opens another connection and returns its client id, if the server reports one.
   std::optional<std::int64_t> next_client_number();
-  /// It hung up on INFO or HELLO, as a proxy does on each command that it lacks.
+  /// Whether it hung up on INFO or HELLO, as some proxies do on any command that they lack.
   [[nodiscard]] bool hangs_up() const { return hangs_up_; }
 
  private:
   struct Queued {
     /// Where it ends in `wire_`.
     std::size_t end = 0;
-    /// Of the server's memory.
+    /// The bytes of server memory that it may need.
     std::size_t cost = 0;
-    /// Nothing may come between it and the next.
-    bool binds_next = false;
+    /// 2 if ASKING comes first, since nothing may be sent between the two.
+    std::size_t commands = 1;
   };
 
   void learn_facts();
   void learn_from_info(const std::string& info);
-  /// Gives the reply, and connects again where a server that hangs up needs that.
-  hll::Reply outlive(const std::string& name, const std::function<hll::Reply()>& ask_it);
+  /// Runs `ask_it`, and reconnects if the server is one that hangs up on unknown commands.
+  hll::Reply ask_and_reconnect(const std::string& name, const std::function<hll::Reply()>& ask_it);
   void exchange(std::string_view wire, std::size_t commands, std::vector<hll::Reply>& replies);
-  /// Gives the reply to INFO.
-  hll::Reply measure_room();
+  /// Sends INFO without charging the budget.
+  hll::Reply send_info();
+  void reserve(std::uint64_t bytes);
 
   std::string name_;
   Connect connect_;
@@ -99,10 +147,13 @@ class Session {
   std::string wire_;
   std::vector<Queued> queued_;
   std::vector<std::string> names_sent_;
-  Headroom headroom_;
-  bool is_out_of_room_ = false;
+  bool follows_asking_ = false;
+  MemoryBudget budget_;
+  /// Its INFO has maxmemory or evicted_keys, so asking again is of use.
+  bool reports_memory_ = false;
+  bool is_out_of_memory_ = false;
   bool was_closed_ = false;
-  /// Until the first questions have been answered, it may.
+  /// Assumed until the first commands have been answered.
   bool hangs_up_ = true;
   bool has_hung_up_ = false;
   bool reads_as_replica_ = false;
@@ -112,10 +163,10 @@ class Session {
 };
 
 inline constexpr std::size_t kUsualKeySize = 200;
-/// For the COUNT of a SCAN: as many keys of this size as the server has room to send.
+/// The COUNT for a SCAN: as many keys of this size as fit in the memory budget.
 std::uint64_t keys_in_a_page(const Session& session, std::size_t key_size);
 
-/// In a reply that lists fields and their values; empty if it is not there. Safe to show.
+/// A value from a reply of alternating fields and values, safe to show; empty if it is missing.
 std::string field_in(const hll::Reply& pairs, std::string_view field);
 
 /// Whether a refusal of SELECT says that there is no such database.
@@ -125,13 +176,13 @@ bool denies_database(const hll::Reply& refusal);
 std::string refusal_text(const hll::Reply& refusal);
 
 struct Node {
-  /// It names no database.
+  /// The address has no database.
   Address address;
   /// Other names that its TLS certificate may have.
   std::vector<std::string> other_tls_names;
-  /// In its cluster; empty if it is not known.
+  /// The node's id in its cluster; empty if it is not known.
   std::string id;
-  /// It is read itself, though its cluster would send a client to its primary.
+  /// We read this replica itself, although its cluster would redirect a client to the primary.
   bool is_replica = false;
 
   [[nodiscard]] std::string name() const { return address.name(); }
@@ -142,15 +193,15 @@ class Sessions {
  public:
   using Connect = std::function<std::unique_ptr<Connection>(const Address&)>;
 
-  /// With a `name`, every session is called so.
+  /// If `name` is given, messages use it for every session instead of the address.
   Sessions(Connect connect, Duration timeout, std::string name = "")
       : connect_(std::move(connect)), timeout_(timeout), name_(std::move(name)) {}
 
   /// Throws NodeLost. A node that was lost, or could not be reached, stays so until retry_all().
   Session& of(const Node& node);
-  /// It ends the life of each session that was lost.
+  /// Forgets failures and closes lost sessions, so that of() connects again.
   void retry_all();
-  /// A server may hang up on a connection that has been idle. This ends the life of those sessions.
+  /// Closes idle sessions, because a server may hang up on them. References to them become invalid.
   void close_idle();
 
   [[nodiscard]] Duration timeout() const { return timeout_; }

@@ -30,7 +30,7 @@ std::string in_double_quotes(std::string_view text) {
   return line.starts_with('"') ? line : '"' + line + '"';
 }
 
-// Other languages have other escapes, such as \0 and \e, which would be misread without a word.
+// Other languages have other escapes, such as \0 and \e, which would be silently misread.
 bool has_only_known_escapes(std::string_view text) {
   for (std::size_t at = text.find('\\'); at != std::string_view::npos;
        at = text.find('\\', at + 2)) {
@@ -141,11 +141,11 @@ std::optional<std::string> transcoded(std::string_view text, const char* from, c
   char* input = const_cast<char*>(text.data());
   char* output = result.data();
   std::size_t unread = text.size();
-  std::size_t room = result.size();
-  if (iconv(opened, &input, &unread, &output, &room) != 0) {
+  std::size_t unwritten = result.size();
+  if (iconv(opened, &input, &unread, &output, &unwritten) != 0) {
     return std::nullopt;
   }
-  result.resize(result.size() - room);
+  result.resize(result.size() - unwritten);
   return result;
 }
 

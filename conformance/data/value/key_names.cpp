@@ -1,13 +1,14 @@
-#include "conformance/data/value/pattern.hpp"
+#include "conformance/data/value/key_names.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace hllcheck::conformance {
 namespace {
 
-// `rest` follows the [, and loses the class. One that is not closed runs to the end.
+// Consumes a class from `rest`, which starts after the [. An unclosed class runs to the end.
 bool take_class(std::string_view& rest, char byte) {
   const bool negates = rest.starts_with('^');
   rest.remove_prefix(negates ? 1 : 0);
@@ -26,7 +27,7 @@ bool take_class(std::string_view& rest, char byte) {
   return has_it != negates;
 }
 
-// Takes the first item of a pattern, which is no star, and says whether the byte fits it.
+// Consumes the first item of a pattern, which is not a star, and returns whether the byte matches.
 bool take_item(std::string_view& pattern, char byte) {
   const char first = pattern[0];
   pattern.remove_prefix(1);
@@ -45,7 +46,7 @@ bool matches_pattern(std::string_view pattern, std::string_view key) {
   if (key.empty()) {
     return pattern == "*";
   }
-  // After a mismatch, only the last star need take one byte more.
+  // After a mismatch, it is enough to let the last star match one more byte.
   std::optional<std::string_view> after_star;
   std::size_t star_ends_at = 0;
   for (std::size_t at = 0; at < key.size();) {
@@ -63,6 +64,43 @@ bool matches_pattern(std::string_view pattern, std::string_view key) {
     }
   }
   return pattern.find_first_not_of('*') == std::string_view::npos;
+}
+
+// CRC-16 (XMODEM) of the key, or of what its first braces enclose.
+std::size_t slot_of(std::string_view key) {
+  const std::size_t open = key.find('{');
+  if (const std::size_t close = key.find('}', open);
+      close != std::string_view::npos && close > open + 1) {
+    key = key.substr(open + 1, close - open - 1);
+  }
+  unsigned sum = 0;
+  for (const char byte : key) {
+    sum ^= static_cast<unsigned>(static_cast<std::uint8_t>(byte)) << 8U;
+    for (int bit = 0; bit < 8; ++bit) {
+      sum = (sum << 1U ^ ((sum & 0x8000U) != 0 ? 0x1021U : 0)) & 0xffffU;
+    }
+  }
+  return sum % kSlots;
+}
+
+const std::string& tag_for_slot(std::size_t slot) {
+  static const std::vector<std::string> kTags = [] {
+    std::vector<std::string> tags(kSlots);
+    for (std::size_t number = 0, left = kSlots; left > 0; ++number) {
+      if (std::string& tag = tags[slot_of(std::to_string(number))]; tag.empty()) {
+        tag = "{" + std::to_string(number) + "}";
+        --left;
+      }
+    }
+    return tags;
+  }();
+  return kTags.at(slot);
+}
+
+void add_slots(SlotSet& slots, std::uint64_t first, std::uint64_t last) {
+  for (std::uint64_t slot = first; slot <= last && slot < kSlots; ++slot) {
+    slots.set(slot);
+  }
 }
 
 }  // namespace hllcheck::conformance
