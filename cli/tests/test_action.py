@@ -96,7 +96,7 @@ def test_a_finding_fails_the_job_until_the_baseline_lists_it(job):
     (job.repository / "known.txt").write_text("hash.index\n")
     assert job.run(**inputs, baseline="known.txt") == 0
     assert job.places() == set()
-    assert "Known from the baseline" in job.summary()
+    assert "Known already" in job.summary()
 
 
 def test_results_on_a_built_server_go_on_the_baseline_or_else_on_the_workflow(job, redis):

@@ -73,7 +73,7 @@ def test_every_key_of_a_long_report_is_in_its_json_and_junit(start, tmp_path):
     suite = ElementTree.parse(files["junit"]).find("testsuite")
     assert int(suite.get("failures")) == len(suite.findall("*/failure")) == len(keys) + 1
     markdown = files["markdown"].read_text()
-    assert (markdown.count("| visits:") >= 49, "2451 more" in markdown) == (True, True)
+    assert (markdown.count("| visits:") >= 49, "2,451 more" in markdown) == (True, True)
     assert "<script>" not in markdown
     hllcheck(
         "scan", server.url, *options, "--baseline", baseline[1], "--max-keys", 9999, program=RELEASE

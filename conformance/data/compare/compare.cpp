@@ -4,7 +4,7 @@
 
 #include "conformance/data/compare/matcher.hpp"
 #include "harness/base/text.hpp"
-#include "harness/report/terminal.hpp"
+#include "harness/report/report_parts.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -148,16 +148,14 @@ DataReport compare(const CompareOptions& options, const Baseline& baseline) {
 }
 
 void print_comparison(Page& page, const Report& report) {
-  print_verdict(page, report);
-  if (!report.findings.empty()) {
-    page.heading("Findings");
-    print_findings(page, report.findings, report.more_findings);
-  }
-  print_tables(page, report);
+  const ReportParts parts(report, page);
+  page.add(parts.verdict());
+  page.add(parts.findings());
+  page.add(parts.tables());
   std::vector<std::string> roles(report.targets.size(), "NEW");
   roles.at(0) = "OLD";
-  print_targets(page, report, roles);
-  print_remarks(page, report);
+  page.add(parts.targets(roles));
+  page.add(parts.remarks());
 }
 
 }  // namespace hllcheck::conformance

@@ -6,7 +6,7 @@
 
 #include "conformance/data/explain/explain.hpp"
 #include "harness/base/text.hpp"
-#include "harness/report/terminal.hpp"
+#include "harness/report/report_parts.hpp"
 #include "hll/sparse.hpp"
 
 namespace hllcheck::conformance {
@@ -158,12 +158,10 @@ Json to_json(const Explanation& explanation) {
 }
 
 void print_explanation(Page& page, const Explanation& explanation, bool all_opcodes) {
-  print_verdict(page, explanation.report);
-  if (!explanation.report.findings.empty()) {
-    page.heading("Findings");
-    print_findings(page, explanation.report.findings);
-  }
-  print_remarks(page, explanation.report);
+  const ReportParts parts(explanation.report, page);
+  page.add(parts.verdict());
+  page.add(parts.findings());
+  page.add(parts.remarks());
   print_header(page, explanation);
   print_opcodes(page, explanation, all_opcodes);
   if (explanation.histogram) {

@@ -10,7 +10,7 @@
 #include "conformance/data/value/text_forms.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
-#include "harness/report/terminal.hpp"
+#include "harness/report/report_parts.hpp"
 #include "hll/value.hpp"
 
 namespace hllcheck::conformance {
@@ -210,16 +210,14 @@ DataReport scan(const ScanOptions& options, const Baseline& baseline) {
 
 void print_scan(Page& page, const Report& report) {
   constexpr std::size_t kMostTargetsShown = 20;
-  print_verdict(page, report);
-  if (!report.findings.empty()) {
-    page.heading("Findings");
-    print_findings(page, report.findings, report.more_findings);
-  }
-  print_tables(page, report);
+  const ReportParts parts(report, page);
+  page.add(parts.verdict());
+  page.add(parts.findings());
+  page.add(parts.tables());
   if (report.targets.size() <= kMostTargetsShown) {
-    print_targets(page, report);
+    page.add(parts.targets());
   }
-  print_remarks(page, report);
+  page.add(parts.remarks());
 }
 
 }  // namespace hllcheck::conformance
