@@ -1,8 +1,6 @@
 """The oracle against released servers, on generated commands."""
 
-import argparse
-
-from measure import print_header, print_row, report_of
+from measure import Build, Options, print_header, print_row, run_benchmark
 
 # An audit judges both of its servers against the oracle, as well as against each other.
 PAIRS = [
@@ -13,18 +11,15 @@ PAIRS = [
 ]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=12_000)
-    cases = parser.parse_args().cases
+def main(build: Build, options: Options) -> int:
     print_header("servers", "commands on each", "counts", "stored values", "mismatches")
     mismatches = []
     for pair in PAIRS:
-        report = report_of("audit", *pair, "--cases", cases, "--seed", 2)
+        report = build.report("audit", *pair, "--cases", options.cases, "--seed", 2)
         found = [
             one["id"]
             for one in report["findings"] + report["quirks"]
-            # Deaths and scenarios need no oracle to be faults.
+            # Crashes and failed scenarios are bugs whatever the oracle says.
             if "case" in one and one["kind"] not in ("crash", "protocol")
         ]
         found += [note for note in report["notes"] if "not again" in note]
@@ -38,4 +33,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    run_benchmark(main, cases=(12_000, "random cases in each audit"))

@@ -1,13 +1,11 @@
 """A comparison of two servers beside a scan of one, and its memory with ten million keys."""
 
-import json
-
-from data_sets import ALL_SPARSE, MIXED, fastest_in_turns, send
-from measure import HLLCHECK, cost_of, installed, print_header, print_row, running
+from data_sets import ALL_SPARSE, MIXED, print_fastest, send
+from measure import Build, Options, print_header, run_benchmark, running
 
 
-def main() -> None:
-    programs = installed("8.8.0")
+def main(build: Build, _: Options) -> None:
+    programs = build.installed("8.8.0")
     print_header(
         "data", "HyperLogLogs", "seconds", "one scan, seconds", "ratio", "of CPU time", "MB"
     )
@@ -20,17 +18,11 @@ def main() -> None:
             for socket in (old, new):
                 send(programs, socket, "FLUSHALL")
                 send(programs, socket, "EVAL", fill, 0, 1, keys)
-            command = [HLLCHECK, "compare", f"unix://{old}", f"unix://{new}", "-q", "--json", "-"]
-            figures = ["", "", ""]
-            if keys == 1_000_000:
-                ours, scan = fastest_in_turns(3, command, [HLLCHECK, "scan", f"unix://{old}", "-q"])
-                ratios = ours.seconds / scan.seconds, ours.cpu / scan.cpu
-                figures = [f"{figure:.2f}" for figure in (scan.seconds, *ratios)]
-            else:
-                ours = cost_of(*command)
-            identical = json.loads(ours.output)["counts"]["identical"]
-            print_row([what, identical, f"{ours.seconds:.1f}", *figures, ours.megabytes])
+            compare = build.command("compare", f"unix://{old}", f"unix://{new}", "--json", "-")
+            scan = build.command("scan", f"unix://{old}")
+            times, commands = (3, [compare, scan]) if keys == 1_000_000 else (1, [compare])
+            print_fastest(what, lambda report: report["counts"]["identical"], times, *commands)
 
 
 if __name__ == "__main__":
-    main()
+    run_benchmark(main)

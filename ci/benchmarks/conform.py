@@ -1,9 +1,8 @@
-"""The conformance suite on each version that conda-forge has, on two clones, and on the example."""
+"""The conformance suite on the versions that conda-forge has, on two clones, and on the example."""
 
-import argparse
 import sys
 
-from measure import ROOT, print_header, print_row, report_of
+from measure import ROOT, Build, Options, print_header, print_row, run_benchmark
 
 PROFILES = {
     "ertl-2019-6.2": ["redis@6.2.5", "redis@6.2.6"],
@@ -19,21 +18,21 @@ PROFILES = {
         f"adapter:{sys.executable} {ROOT}/examples/adapter.py",
     ],
 }
+# One Redis for each profile, and Valkey.
+DEFAULT_TARGETS = ["redis@6.2.6", "redis@7.0.0", "redis@7.2.8", "redis@8.8.0", "valkey@9.1.0"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="only targets whose names hold one of these")
-    words = parser.parse_args().words or [""]
+def main(build: Build, options: Options) -> None:
+    words = [""] if options.all else options.words or DEFAULT_TARGETS
     totals = ("passed", "failed", "not_supported", "not_tested")
     print_header("target", "profile", *totals, "seconds", "failures")
     for profile, targets in PROFILES.items():
         for target in (one for one in targets if any(word in one for word in words)):
-            report = report_of("conform", target, "--profile", profile)
+            report = build.report("conform", target, "--profile", profile)
             failures = " ".join(one["id"] for one in report["findings"])
             counts = (report["counts"][total] for total in totals)
             print_row([target, profile, *counts, f"{report['seconds']:.0f}", failures])
 
 
 if __name__ == "__main__":
-    main()
+    run_benchmark(main, words=([], "targets whose names hold one"), all=(False, "every target"))

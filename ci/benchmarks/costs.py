@@ -1,6 +1,5 @@
-"""Whether an audit catches faults that only cost time, memory or traffic, and nothing else."""
+"""Whether an audit catches bugs that only cost time, memory or traffic, and nothing else."""
 
-import argparse
 import os
 import re
 import subprocess
@@ -8,8 +7,8 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from measure import ROOT, Report, print_header, print_row, report_of
-from redis_tree import RedisTree
+from measure import Build, Options, Report, print_header, print_row, run_benchmark
+from redis_tree import WORK_FLAG, RedisTree
 
 KEY = "robj *o = lookupKeyWrite(c->db, c->argv[1]); int is_ours = o && sdsEncodedObject(o);"
 SEND_KEY = (
@@ -23,7 +22,7 @@ GROW_KEY = (
 )
 
 # Each gives a function of Redis 7.0 a new body, in which REAL calls the old one.
-FAULTS = {
+BUGS = {
     "the hash, four times": (
         "MurmurHash64A",
         "for (int i = 0; i < 3; i++) KEEP(REAL); return REAL;",
@@ -93,36 +92,31 @@ def cost_findings(report: Report) -> list[str]:
     return [one["id"] for one in report["findings"] if one["id"].startswith("cost.")]
 
 
-def false_alarms(server: Path, audits: int) -> None:
+def false_alarms(build: Build, server: Path, audits: int) -> None:
     with ExitStack() as stack:
         for _ in os.sched_getaffinity(0):
             busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(busy.kill)
-        reports = [report_of("audit", server, server, "--cases", 0) for _ in range(audits)]
+        reports = [build.report("audit", server, server, "--cases", 0) for _ in range(audits)]
     ratios = [cost["ratio"] for report in reports for cost in report["costs"]]
     print_header("audits against itself, every core busy", "with a cost finding", "costs", "ratios")
     alarms = sum(bool(cost_findings(report)) for report in reports)
     print_row([audits, alarms, len(ratios), f"{min(ratios):.2f} to {max(ratios):.2f}"])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--work", type=Path, default=ROOT / "build/mutation")
-    parser.add_argument("--audits", type=int, default=20)
-    parser.add_argument("--only", default="", help="the faults whose names hold this")
-    options = parser.parse_args()
+def main(build: Build, options: Options) -> None:
     tree = RedisTree(options.work)
     print_header("planted fault", "cost findings", "highest ratio")
-    for name, (function, body) in FAULTS.items():
+    for name, (function, body) in BUGS.items():
         if options.only in name:
-            tree.build(planted(tree.original, function, body))
-            report = report_of("audit", tree.unchanged, tree.server, "--cases", 0)
+            report = tree.audit(build, planted(tree.original, function, body), "--cases", 0)
             highest = max(cost["ratio"] for cost in report["costs"])
             print_row([name, ", ".join(cost_findings(report)) or "none", f"{highest:.1f}"])
     if options.audits > 0:
         print()
-        false_alarms(tree.unchanged, options.audits)
+        false_alarms(build, tree.unchanged, options.audits)
 
 
 if __name__ == "__main__":
-    main()
+    audits = (5, "audits of a server against itself, to count false alarms")
+    run_benchmark(main, work=WORK_FLAG, audits=audits, only=("", "the bugs whose names hold this"))

@@ -1,9 +1,13 @@
 """The keys on which scan and compare are measured, and how."""
 
+import json
 import subprocess
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
-from measure import Cost, cost_of
+from measure import Report, cost_of, print_row
 
 # Of each 100 keys, 60 are strings, 30 are collections, 9 are sparse and 1 is dense.
 MIXED = """
@@ -29,8 +33,19 @@ def send(programs: Path, socket: Path, *words: object) -> None:
     subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=True)
 
 
-def fastest_in_turns(times: int, *commands: list[object]) -> list[Cost]:
-    """The fastest run of each command. They take turns, so that a busy spell slows them alike."""
+def print_fastest(
+    what: str, count: Callable[[Report], Any], times: int, *commands: Sequence[object]
+) -> None:
+    """A row for the fastest run of a command, beside that of a second one if there is one.
+
+    The commands take turns, so that other load on the machine slows them alike.
+    """
     runs = [[cost_of(*command) for command in commands] for _ in range(times)]
-    by_command = ([run[index] for run in runs] for index in range(len(commands)))
-    return [min(costs, key=lambda cost: cost.seconds) for costs in by_command]
+    seconds = attrgetter("seconds")
+    ours, *others = (min(costs, key=seconds) for costs in zip(*runs, strict=True))
+    figures = ["", "", ""]
+    for theirs in others:
+        ratios = ours.seconds / theirs.seconds, ours.cpu / theirs.cpu
+        figures = [f"{figure:.2f}" for figure in (theirs.seconds, *ratios)]
+    values = count(json.loads(ours.output))
+    print_row([what, values, f"{ours.seconds:.2f}", *figures, ours.megabytes])

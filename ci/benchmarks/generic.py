@@ -1,18 +1,15 @@
 """The generic profile: mutants of examples/generic, and false alarms. Run it again to resume."""
 
-import argparse
-import hashlib
-import json
-import random
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from measure import HLLCHECK, ROOT, print_header, print_row, report_of
-from mutants import Mutant, mutants_of
+from measure import ROOT, Build, Options, SavedResults, print_header, print_row, run_benchmark
+from mutants import Mutant, distinct_mutants
 
 EXAMPLE = ROOT / "examples/generic"
 ORIGINAL = (EXAMPLE / "own_hll.c").read_text()
@@ -22,47 +19,36 @@ PRECISION = 11
 STAGES = ("law.answers,law.empty,law.load-keeps-count", "laws", "accuracy")
 
 
-def object_code(source: str) -> str | None:
+def object_code(source: str) -> bytes | None:
     """Nothing if it does not compile."""
     command = ["clang", "-O2", "-w", "-I", str(EXAMPLE), "-x", "c", "-c", "-", "-o", "-"]
     done = subprocess.run(command, input=source.encode(), capture_output=True, check=False)
-    return hashlib.sha256(done.stdout).hexdigest() if done.returncode == 0 else None
+    return done.stdout if done.returncode == 0 else None
 
 
-def live_mutants(count: int) -> Iterator[Mutant]:
-    """In a seeded order. Those that do not compile, or that compile to known code, do not count."""
-    candidates = mutants_of(ORIGINAL, left_out="")
-    random.Random(1).shuffle(candidates)
-    seen = {None, object_code(ORIGINAL)}
-    for mutant in candidates:
-        if count > 0 and (code := object_code(mutant.applied_to(ORIGINAL))) not in seen:
-            seen.add(code)
-            count -= 1
-            yield mutant
-
-
-def findings(folder: Path, command: str, *options: object) -> list[str]:
-    call = [str(HLLCHECK), command, TARGET, "--profile", "generic", *map(str, options)]
-    call += ["--precision", str(PRECISION), "--quiet", "--json", "-"]
-    done = subprocess.run(call, cwd=folder, stdout=subprocess.PIPE, check=False)
-    if done.returncode > 1:
-        raise SystemExit(f"{call} exited with {done.returncode} in {folder}")
-    return [finding["id"] for finding in json.loads(done.stdout)["findings"]]
-
-
-def catches(source: str, seconds: int) -> dict[str, list[str]]:
+@contextmanager
+def example_with(source: str) -> Iterator[Path]:
+    """A copy of the example that has this source."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(shutil.copytree(EXAMPLE, name, dirs_exist_ok=True))
         (folder / "own_hll.c").write_text(source)
-        stages = (findings(folder, "conform", "--only", stage) for stage in STAGES)
-        fuzzing = ("--time", seconds, "--jobs", 1, "--fail-fast")
+        yield folder
+
+
+def catches(build: Build, source: str, seconds: int) -> dict[str, list[str]]:
+    def findings(command: str, *options: object) -> list[str]:
+        call = (command, TARGET, "--profile", "generic", "--precision", PRECISION, *options)
+        return [finding["id"] for finding in build.report(*call, cwd=folder)["findings"]]
+
+    with example_with(source) as folder:
+        stages = (findings("conform", "--only", stage) for stage in STAGES)
         return {
             "conform": next((found for found in stages if found), []),
-            "fuzz": findings(folder, "fuzz", *fuzzing),
+            "fuzz": findings("fuzz", "--time", seconds, "--jobs", 1, "--fail-fast"),
         }
 
 
-def print_mutants(mutants: list[Mutant], results: dict[str, Any]) -> None:
+def print_mutants(mutants: list[Mutant], results: SavedResults) -> None:
     print_header("kind of mutant", "mutants", "caught by conform", "by fuzz", "by either")
     for kind in [*sorted({one.kind for one in mutants}), "all"]:
         own = [results[one.name] for one in mutants if kind in (one.kind, "all")]
@@ -75,43 +61,38 @@ def print_mutants(mutants: list[Mutant], results: dict[str, Any]) -> None:
             print(f"- {mutant.name}: {line.strip()}")
 
 
-def print_sound_runs(seeds: int) -> None:
+def print_sound_runs(build: Build, seeds: int) -> None:
     """The example as it is, and with other numbers of registers."""
     print_header("precision", "runs", "false alarms", "seconds, at most")
     for precision in (6, 8, PRECISION, 14, 16):
         source = ORIGINAL.replace(f"INDEX_BITS = {PRECISION}", f"INDEX_BITS = {precision}")
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(shutil.copytree(EXAMPLE, name, dirs_exist_ok=True))
-            (folder / "own_hll.c").write_text(source)
+        with example_with(source) as folder:
             call = ("conform", f"library:{folder}/*.c", "--profile", "generic", "--precision")
-            reports = [report_of(*call, precision, "--seed", seed + 1) for seed in range(seeds)]
+            reports = [build.report(*call, precision, "--seed", n + 1) for n in range(seeds)]
         slowest = max(report["seconds"] for report in reports)
         print_row([precision, seeds, sum(one["status"] for one in reports), f"{slowest:.1f}"])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mutants", type=int, default=80)
-    parser.add_argument("--seconds", type=int, default=6, help="of fuzzing, for each mutant")
-    parser.add_argument("--seeds", type=int, default=3, help="for each sound library")
-    parser.add_argument("--work", type=Path, default=ROOT / "build/generic-mutants.json")
-    options = parser.parse_args()
-
+def main(build: Build, options: Options) -> None:
     if options.seeds > 0:
-        print_sound_runs(options.seeds)
+        print_sound_runs(build, options.seeds)
         print()
-    results = json.loads(options.work.read_text()) if options.work.exists() else {}
-    if not results and any(catches(ORIGINAL, options.seconds).values()):
+    results = SavedResults(options.work, build)
+    if not results and any(catches(build, ORIGINAL, options.seconds).values()):
         raise SystemExit("the unchanged library fails, so every mutant would count")
-    mutants = []
-    for mutant in live_mutants(options.mutants):
+    mutants = list(islice(distinct_mutants(ORIGINAL, object_code), options.mutants))
+    for mutant in mutants:
         if mutant.name not in results:
-            results[mutant.name] = catches(mutant.applied_to(ORIGINAL), options.seconds)
-            options.work.with_suffix(".part").write_text(json.dumps(results, indent=1))
-            options.work.with_suffix(".part").replace(options.work)
-        mutants.append(mutant)
+            results[mutant.name] = catches(build, mutant.applied_to(ORIGINAL), options.seconds)
+            results.save()
     print_mutants(mutants, results)
 
 
 if __name__ == "__main__":
-    main()
+    run_benchmark(
+        main,
+        mutants=(12, "how many to draw"),
+        seconds=(6, "of fuzzing, for each mutant"),
+        seeds=(1, "for each sound library"),
+        work=(ROOT / "build/generic-mutants.json", "where results are saved"),
+    )

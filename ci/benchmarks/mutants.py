@@ -1,7 +1,8 @@
 """Mechanical mutants of a C file: each is one small edit of one line."""
 
+import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 COMPARISONS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "=="}
@@ -136,14 +137,24 @@ def under_condition(mutant: Mutant, source: str, condition: str) -> str | None:
     return edited.replace("#include <math.h>", f"#include <math.h>\n{holds}", 1)
 
 
-def mutants_of(source: str, left_out: str) -> list[Mutant]:
-    """Every mutant, but for those in the function `left_out`."""
+def mutants_of(source: str, seed: int) -> list[Mutant]:
+    """Every mutant outside PFSELFTEST's own code, in a seeded order."""
     mutants = []
     function = ""
     for number, line in enumerate(code_of(source).split("\n"), 1):
         if named := re.match(r"#define (\w+)|struct (\w+)|\w.*?(\w+) ?\(", line):
             function = named[1] or named[2] or named[3]
-        if function and function != left_out and not line.startswith(("#include", "#if")):
+        if function not in ("", "pfselftestCommand") and not line.startswith(("#include", "#if")):
             for kind, start, end, text in edits_of(line):
                 mutants.append(Mutant(kind, function, number, start, end, text))
+    random.Random(seed).shuffle(mutants)
     return mutants
+
+
+def distinct_mutants(source: str, compiled: Callable[[str], object]) -> Iterator[Mutant]:
+    """Leaves out those that do not compile, or that compile to code that was seen before."""
+    seen = {None, compiled(source)}
+    for mutant in mutants_of(source, seed=1):
+        if (code := compiled(mutant.applied_to(source))) not in seen:
+            seen.add(code)
+            yield mutant

@@ -1,92 +1,55 @@
 """How many mutants of Redis's HyperLogLog code each check catches. Run it again to resume."""
 
-import argparse
 import hashlib
-import json
-import random
 import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from measure import HLLCHECK, ROOT, print_header, print_row, report_of
-from mutants import Mutant, mutants_of
-from redis_tree import RedisTree
+from measure import ROOT, Build, Options, SavedResults, print_header, print_row, run_benchmark
+from mutants import Mutant, distinct_mutants
+from redis_tree import WORK_FLAG, RedisTree
 
-Results = dict[str, dict[str, Any]]
 # The default run, in the order in which a failure is likeliest to come early.
 LEVELS = ("commands", "bytes", "format", "robustness", "estimates", "server", "accuracy")
 
 
-def status_of(*arguments: object) -> int:
-    command = [str(HLLCHECK), *map(str, arguments), "--quiet"]
-    return subprocess.run(command, capture_output=True, check=False).returncode
-
-
-def audit_findings(original: Path, mutant: Path) -> list[str]:
+def audit_findings(build: Build, original: Path, mutant: Path) -> list[str]:
     """The ids to act on. --fail-fast runs the default cases in their order."""
-    default = [str(HLLCHECK), "audit", str(original), str(mutant), "-q", "--json", "-"]
-    for command in ([*default, "--fail-fast"], default):
-        done = subprocess.run(command, capture_output=True, check=False)
-        if done.returncode == 1:
-            return [one["id"] for one in json.loads(done.stdout)["findings"]] or ["an advisory"]
-        if done.returncode == 0:
-            break
-    return []
+    status, report = build.run("audit", original, mutant, "--fail-fast")
+    if status not in (0, 1):
+        status, report = build.run("audit", original, mutant)
+    return ([one["id"] for one in report["findings"]] or ["an advisory"]) if status == 1 else []
 
 
-def conform_catches(mutant: Path, baseline: Path) -> bool:
-    options = ("--baseline", baseline)
-    return any(status_of("conform", mutant, "--only", level, *options) == 1 for level in LEVELS)
+def conform_catches(build: Build, mutant: Path, baseline: Path) -> bool:
+    call = ("conform", mutant, "--baseline", baseline, "--only")
+    return any(build.run(*call, level)[0] == 1 for level in LEVELS)
 
 
-def fuzz_catches(tree: RedisTree) -> bool:
-    """It is stopped at its first lead, which must then be confirmed."""
+def fuzz_catches(build: Build, tree: RedisTree) -> bool:
+    """The campaign is stopped at its first pending case, which must then be confirmed."""
     with tempfile.TemporaryDirectory() as out:
-        options = [f"source:{tree.root}", "--out", out, "--jobs", "1", "--quiet"]
-        options += ["--baseline", str(ROOT / "corpus/baseline.txt")]
-        command = [str(HLLCHECK), "fuzz", *options, "--time", "60"]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as campaign:
+        call = ["fuzz", f"source:{tree.root}", "--out", out, "--jobs", 1]
+        call += ["--baseline", ROOT / "corpus/baseline.txt", "--time"]
+        with subprocess.Popen(build.command(*call, 60), stdout=subprocess.DEVNULL) as campaign:
             while campaign.poll() is None:
                 leads = Path(out).glob("pending/*.*.*.case")
                 if lead := next((one for one in leads if "float-cast" not in one.name), None):
                     campaign.kill()
                     campaign.wait()
-                    if status_of("replay", lead, tree.server, "--profile", "ertl-2025") == 1:
+                    if build.run("replay", lead, tree.server, "--profile", "ertl-2025")[0] == 1:
                         return True
-                    return status_of("fuzz", *options, "--time", 0) == 1
+                    return build.run(*call, 0)[0] == 1
                 time.sleep(0.2)
         return campaign.returncode == 1
 
 
-def live_mutants(tree: RedisTree, results: Results, count: int) -> Iterator[Mutant]:
-    """In a seeded order. Those that do not compile, or that compile to known code, do not count."""
-    candidates = mutants_of(tree.original, left_out="pfselftestCommand")
-    random.Random(1).shuffle(candidates)
-    seen = {hashlib.sha256(tree.compiled(tree.original) or b"").hexdigest()}
-    for mutant in candidates:
-        result = results.setdefault(mutant.name, {})
-        if "code" not in result:
-            code = tree.compiled(mutant.applied_to(tree.original))
-            result["code"] = code and hashlib.sha256(code).hexdigest()
-        if result["code"] and result["code"] not in seen:
-            seen.add(result["code"])
-            yield mutant
-        if len(seen) > count:
-            return
-
-
-def run_checks(result: dict[str, Any], checks: dict[str, Callable[[], object]]) -> None:
-    with ThreadPoolExecutor(2) as pool:
-        outcomes = {name: pool.submit(check) for name, check in checks.items()}
-    result.update({name: outcome.result() for name, outcome in outcomes.items()})
-
-
-def print_results(mutants: list[Mutant], results: Results, sample: int) -> None:
+def print_results(mutants: list[Mutant], results: SavedResults, sample: int) -> None:
     print_header("kind of mutant", "mutants", "caught by the default audit")
     caught = Counter(one.kind for one in mutants if results[one.name]["audit"])
     for kind, total in sorted(Counter(one.kind for one in mutants).items()):
@@ -103,44 +66,49 @@ def print_results(mutants: list[Mutant], results: Results, sample: int) -> None:
             print("-", mutant.name)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mutants", type=int, default=100)
-    parser.add_argument("--sample", type=int, default=0)
-    parser.add_argument("--work", type=Path, default=ROOT / "build/mutation")
-    parser.add_argument("--retry-survivors", action="store_true")
-    options = parser.parse_args()
+def main(build: Build, options: Options) -> None:
+    def compiled_digest(source: str) -> object:
+        """It is saved, so that a resumed run does not compile the earlier mutants again."""
+        if (key := hashlib.sha256(source.encode()).hexdigest()) not in results:
+            code = tree.compiled(source)
+            results[key] = code and hashlib.sha256(code).hexdigest()
+        return results[key]
 
     tree = RedisTree(options.work)
-    saved = options.work / "results.json"
-    results: Results = json.loads(saved.read_text()) if saved.exists() else {}
-    baseline = options.work / "baseline.txt"
-    if not baseline.exists():
-        if audit_findings(tree.unchanged, tree.unchanged):
-            raise SystemExit("the audit fails the unchanged server, so every mutant would count")
-        report_of("conform", tree.unchanged, "--write-baseline", baseline)
+    results = SavedResults(options.work / "results.json", build)
+    if not results and audit_findings(build, tree.unchanged, tree.unchanged):
+        raise SystemExit("the audit fails the unchanged server, so every mutant would count")
+    baseline = results.file.with_suffix(".baseline")
+    if options.sample > 0 and not baseline.exists():
+        build.report("conform", tree.unchanged, "--write-baseline", baseline)
         baseline.write_text(baseline.read_text().replace(str(tree.unchanged), "*"))
-
     checks: dict[str, Callable[[], object]] = {
         "hyperloglog.tcl": lambda: not tree.passes_its_own_tests(),
-        "audit": lambda: audit_findings(tree.unchanged, tree.server),
-        "conform": lambda: conform_catches(tree.server, baseline),
-        "fuzz": lambda: fuzz_catches(tree),
+        "audit": lambda: audit_findings(build, tree.unchanged, tree.server),
+        "conform": lambda: conform_catches(build, tree.server, baseline),
+        "fuzz": lambda: fuzz_catches(build, tree),
     }
     mutants: list[Mutant] = []
-    for mutant in live_mutants(tree, results, options.mutants):
-        result = results[mutant.name]
+    for mutant in islice(distinct_mutants(tree.original, compiled_digest), options.mutants):
+        result = results.setdefault(mutant.name, {})
         if options.retry_survivors and not result.get("audit"):
             result.pop("audit", None)
         wanted = checks if len(mutants) < options.sample else ["audit"]
-        if missing := {name: checks[name] for name in wanted if name not in result}:
+        if missing := [name for name in wanted if name not in result]:
             tree.build(mutant.applied_to(tree.original))
-            run_checks(result, missing)
-            saved.with_suffix(".part").write_text(json.dumps(results, indent=1))
-            saved.with_suffix(".part").replace(saved)
+            with ThreadPoolExecutor(2) as pool:
+                outcomes = {name: pool.submit(checks[name]) for name in missing}
+            result.update({name: outcome.result() for name, outcome in outcomes.items()})
+            results.save()
         mutants.append(mutant)
     print_results(mutants, results, options.sample)
 
 
 if __name__ == "__main__":
-    main()
+    run_benchmark(
+        main,
+        mutants=(30, "how many to draw"),
+        sample=(0, "how many of them conform, fuzz and Redis's own tests get too"),
+        work=WORK_FLAG,
+        retry_survivors=(False, "audit the survivors of an earlier run again"),
+    )

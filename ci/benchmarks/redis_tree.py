@@ -6,9 +6,10 @@ import signal
 import subprocess
 from pathlib import Path
 
-from measure import debian
+from measure import ROOT, Build, Report, debian
 
 MAKE = ["make", "--silent", "MALLOC=libc", "OPTIMIZATION=-O2", "DEBUG=", "WARN=-w"]
+WORK_FLAG = (ROOT / "build/mutation", "the folder of the built tree and of saved results")
 
 
 class RedisTree:
@@ -38,6 +39,11 @@ class RedisTree:
     def build(self, code: str) -> None:
         self.compiled(code)
         self.make("redis-server")
+
+    def audit(self, build: Build, code: str, *options: object) -> Report:
+        """Audits the unchanged server against one that has this code."""
+        self.build(code)
+        return build.report("audit", self.unchanged, self.server, *options)
 
     def passes_its_own_tests(self) -> bool:
         command = ["timeout", "400", "tclsh", "tests/test_helper.tcl", "--clients", "1"]

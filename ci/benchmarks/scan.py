@@ -1,27 +1,16 @@
 """A scan of a server beside redis-cli --bigkeys, and of its RDB file beside redis-check-rdb."""
 
 import gzip
-import json
 import tarfile
 import tempfile
+from operator import itemgetter
 from pathlib import Path
 
-from data_sets import ALL_SPARSE, MIXED, fastest_in_turns, send
-from measure import HLLCHECK, cost_of, installed, print_header, print_row, running
+from data_sets import ALL_SPARSE, MIXED, print_fastest, send
+from measure import Build, Options, print_header, print_row, run_benchmark, running
 
 
-def measure(what: str, source: object, yardstick: list[object], times: int = 1) -> None:
-    command = [HLLCHECK, "scan", source, "-q", "--json", "-"]
-    ours, *others = fastest_in_turns(times, *filter(None, [command, yardstick]))
-    figures = ["", "", ""]
-    for theirs in others:
-        ratios = ours.seconds / theirs.seconds, ours.cpu / theirs.cpu
-        figures = [f"{figure:.2f}" for figure in (theirs.seconds, *ratios)]
-    values = json.loads(ours.output)["hll_keys"]
-    print_row([what, values, f"{ours.seconds:.2f}", *figures, ours.megabytes])
-
-
-def measure_refusals() -> None:
+def measure_refusals(build: Build) -> None:
     print_header("file", "seconds until it is refused", "MB")
     start, zeros = gzip.compress(b"REDIS0009"), gzip.compress(bytes(1 << 24))
     terabytes = b"REDIS0009\0\1k\x81" + (1 << 42).to_bytes(8, "big")
@@ -36,14 +25,18 @@ def measure_refusals() -> None:
     ]:
         with tempfile.NamedTemporaryFile() as file:
             Path(file.name).write_bytes(content)
-            cost = cost_of(HLLCHECK, "scan", file.name, "-q")
+            cost = build.cost("scan", file.name)
         if cost.output:
             raise SystemExit(f"{what} was not refused")
         print_row([what, f"{cost.seconds:.2f}", cost.megabytes])
 
 
-def main() -> None:
-    programs = installed("8.8.0")
+def main(build: Build, _: Options) -> None:
+    def measure(what: str, source: object, *yardstick: list[object], times: int = 1) -> None:
+        command = build.command("scan", source, "--json", "-")
+        print_fastest(what, itemgetter("hll_keys"), times, command, *yardstick)
+
+    programs = build.installed("8.8.0")
     print_header(
         "data", "HyperLogLogs", "seconds", "yardstick, seconds", "ratio", "of CPU time", "MB"
     )
@@ -53,7 +46,7 @@ def main() -> None:
 
         def measure_file(what: str, times: int = 7) -> None:
             send(programs, socket, "SAVE")
-            measure(f"file: {what}", dump, [programs / "redis-check-rdb", dump], times)
+            measure(f"file: {what}", dump, [programs / "redis-check-rdb", dump], times=times)
 
         send(programs, socket, "EVAL", ALL_SPARSE, 0, 1, 1_000_000)
         measure_file("a million keys, all sparse")
@@ -64,14 +57,14 @@ def main() -> None:
         send(programs, socket, "PFADD", "huge")
         send(programs, socket, "SETRANGE", "huge", 2**29 - 1, "x")
         measure_file("and a 512 MB string that starts as a value does")
-        measure("server: the same", f"unix://{socket}", [])
+        measure("server: the same", f"unix://{socket}")
         send(programs, socket, "DEL", "huge")
         send(programs, socket, "EVAL", MIXED, 0, 1_000_001, 10_000_000)
         measure_file("ten million keys", times=1)
-        measure("server: ten million keys", f"unix://{socket}", [])
+        measure("server: ten million keys", f"unix://{socket}")
     print()
-    measure_refusals()
+    measure_refusals(build)
 
 
 if __name__ == "__main__":
-    main()
+    run_benchmark(main)

@@ -1,15 +1,12 @@
 """The time and the memory that a capture adds to an audit, beside redis-cli --pipe."""
 
-import argparse
 import json
 import random
-import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import HLLCHECK, cost_of, installed, print_header, print_row, running
+from measure import Build, Options, print_header, print_ratio, run_benchmark, seconds_to_pipe
 
 VERSIONS = ("7.2.8", "7.2.11")
 
@@ -45,49 +42,35 @@ def write_protocol(file: Path, count: int) -> None:
             wire.write(f"*{len(words)}\r\n" + "".join(f"${len(w)}\r\n{w}\r\n" for w in words))
 
 
-def seconds_to_pipe(file: Path) -> float:
-    seconds = 0.0
-    for programs in map(installed, VERSIONS):
-        with running(programs / "redis-server") as socket, file.open("rb") as stream:
-            start = time.monotonic()
-            command = [str(programs / "redis-cli"), "-s", str(socket), "--pipe"]
-            subprocess.run(command, stdin=stream, capture_output=True, check=True)
-            seconds += time.monotonic() - start
-    return seconds
+def main(build: Build, options: Options) -> None:
+    def pipe(file: Path) -> float:
+        return sum(seconds_to_pipe(at / "redis-server", at / "redis-cli", file) for at in programs)
 
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--commands", type=int, default=1_000_000)
-    count = parser.parse_args().commands
-    audit = (HLLCHECK, "audit", *(f"redis@{one}" for one in VERSIONS), "-q", "--json", "-")
+    count, programs = options.commands, [build.installed(one) for one in VERSIONS]
+    audit = ("audit", *(f"redis@{one}" for one in VERSIONS), "--json", "-")
     with tempfile.TemporaryDirectory() as folder:
         capture, wire = Path(folder, "capture"), Path(folder, "wire")
         write_capture(capture, count)
         write_protocol(wire, count)
         rounds = [
-            (seconds_to_pipe(wire), cost_of(*audit), cost_of(*audit, "--workload", capture))
+            (pipe(wire), build.cost(*audit), build.cost(*audit, "--workload", capture))
             for _ in range(3)
         ]
         write_capture(capture, 10 * count)
-        tenfold = cost_of(*audit, "--workload", capture)
+        tenfold = build.cost(*audit, "--workload", capture)
     for run, total in ((rounds[0][2], count), (tenfold, 10 * count)):
         report = json.loads(run.output)
-        if (report["verdict"]["workload"], report["counts"]["workload_commands"]) != (
-            "unchanged",
-            total,
-        ):
+        done = report["counts"]["workload_commands"]
+        if report["verdict"]["workload"] != "unchanged" or done != total:
             raise SystemExit("the workload was not run in full")
     piped = min(one[0] for one in rounds)
     added = min(one[2].seconds for one in rounds) - min(one[1].seconds for one in rounds)
     megabytes = max(one[2].megabytes for one in rounds)
     print_header("what", "hllcheck", "yardstick", "ratio")
-    for what, ours, yardstick in [
-        (f"seconds: added by {count:,} commands, redis-cli --pipe on both servers", added, piped),
-        (f"MB: {10 * count:,} commands, {count:,}", tenfold.megabytes, megabytes),
-    ]:
-        print_row([what, f"{ours:,.1f}", f"{yardstick:,.1f}", f"{ours / yardstick:.2f}"])
+    what = f"seconds: added by {count:,} commands, redis-cli --pipe on both servers"
+    print_ratio(what, added, piped)
+    print_ratio(f"MB: {10 * count:,} commands, {count:,}", tenfold.megabytes, megabytes)
 
 
 if __name__ == "__main__":
-    main()
+    run_benchmark(main, commands=(1_000_000, "in the capture; a second has ten times as many"))
