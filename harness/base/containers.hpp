@@ -1,17 +1,23 @@
-// What C++23 has for containers, and C++20 or Clang 14 has not.
+// Small helpers for containers, most of which C++23 has and C++20 or Clang 14 lacks.
 #pragma once
 
 #include <algorithm>
 #include <functional>
+#include <string_view>
 #include <vector>
 
 #include "harness/base/namespaces.hpp"
 
 namespace hllcheck::harness {
 
+/// Whether a range has an item, or a text has another text in it.
 template <typename Range, typename Item>
 bool contains(const Range& range, const Item& item) {
-  return std::find(std::begin(range), std::end(range), item) != std::end(range);
+  if constexpr (std::is_convertible_v<const Range&, std::string_view>) {
+    return std::string_view(range).find(item) != std::string_view::npos;
+  } else {
+    return std::find(std::begin(range), std::end(range), item) != std::end(range);
+  }
 }
 
 /// Copies `more` to the end of `all`.
@@ -27,7 +33,7 @@ void add_once(std::vector<Item>& all, std::type_identity_t<Item> item) {
   }
 }
 
-/// What a function or a member gives for each item.
+/// The result of a function, or the value of a member, for each item.
 template <typename Range, typename Function>
 auto mapped(const Range& range, Function function) {
   std::vector<std::decay_t<decltype(std::invoke(function, *std::begin(range)))>> all;
@@ -44,5 +50,12 @@ auto filtered(const Range& range, Test test) {
   std::ranges::copy_if(range, std::back_inserter(all), test);
   return all;
 }
+
+/// A base for classes whose objects must be neither copied nor moved.
+struct NonCopyable {
+  NonCopyable() = default;
+  NonCopyable(const NonCopyable&) = delete;
+  NonCopyable& operator=(const NonCopyable&) = delete;
+};
 
 }  // namespace hllcheck::harness

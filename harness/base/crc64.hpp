@@ -7,13 +7,13 @@
 
 namespace hllcheck::harness {
 
-/// `sum` is that of the bytes before these.
+/// To continue a checksum, pass the result for the earlier bytes as `sum`.
 std::uint64_t crc64(std::string_view bytes, std::uint64_t sum = 0);
 
-/// As a DUMP payload ends.
+/// Appends the checksum of the bytes, as at the end of a DUMP payload.
 std::string with_checksum(std::string bytes);
 
-/// Of up to eight bytes.
+/// Reads a number from up to eight bytes.
 inline std::uint64_t little_endian(std::string_view bytes) {
   std::uint64_t number = 0;
   for (std::size_t i = 0; i < bytes.size(); ++i) {

@@ -12,17 +12,17 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Our side failed, or something that was asked for is out of reach: a gap.
+/// hllcheck itself failed, or cannot reach something that was asked for. It is reported as a gap.
 struct CheckError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// One check is withheld from this target, or does not suit it. That is no gap.
+/// One check is skipped for safety on this target, or does not apply to it. That is not a gap.
 struct Untestable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The target lacks what one check is about.
+/// The target does not have the feature that one check tests.
 struct Unsupported : Untestable {
   using Untestable::Untestable;
 };

@@ -1,4 +1,4 @@
-// The frame of a libFuzzer program for a reader that needs libraries. Include it once.
+// The entry point of a libFuzzer program for a parser that needs libraries. Include it once.
 #pragma once
 
 #include <cstdio>
@@ -21,7 +21,7 @@ inline void require_printable(std::string_view text) {
   require(text.find('\x1b') == std::string_view::npos, "what is shown holds no escape");
 }
 
-/// A run in which the reader only refused has tested little, and must not pass.
+/// Fails a run in which the parser refused every input, since that has tested little.
 struct Outcomes {
   long accepted = 0;
   long refused = 0;

@@ -1,6 +1,5 @@
 #include "harness/base/resp_stream.hpp"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -8,8 +7,8 @@ namespace hllcheck::harness {
 namespace {
 
 constexpr int kDeepestArray = 7;
-// Without it, the very next byte would move a value of many MiB to a new block.
-constexpr std::size_t kRoomAfterLargeValue = 1 << 16;
+// Without spare capacity, the next byte would copy a value of many MiB to a new allocation.
+constexpr std::size_t kSpareAfterLargeValue = 1 << 16;
 
 template <typename Number>
 void append_number_line(std::string& wire, char kind, Number number) {
@@ -20,8 +19,8 @@ void append_number_line(std::string& wire, char kind, Number number) {
 
 void append_bulk(std::string& wire, const std::string& bytes) {
   append_number_line(wire, '$', bytes.size());
-  if (bytes.size() > kRoomAfterLargeValue) {
-    wire.reserve(wire.size() + bytes.size() + kRoomAfterLargeValue);
+  if (bytes.size() > kSpareAfterLargeValue) {
+    wire.reserve(wire.size() + bytes.size() + kSpareAfterLargeValue);
   }
   wire.append(bytes).append("\r\n");
 }
@@ -98,7 +97,7 @@ std::optional<hll::Reply> RespStream::receive(int depth) {
   }
   std::int64_t number = 0;
   if (std::from_chars(rest.begin(), rest.end(), number).ptr != rest.end() ||
-      std::string_view(":$*").find(kind) == std::string_view::npos) {
+      !contains(":$*", kind)) {
     return std::nullopt;
   }
   if (kind == ':' || number < 0) {

@@ -13,12 +13,9 @@ namespace hllcheck::harness {
 void append_command(std::string& wire, const hll::Command& command);
 void append_reply(std::string& wire, const hll::Reply& reply);
 
-/// One end of a connection. It waits for the other for as long as that takes.
-class RespStream {
+/// One end of a connection. Reads and writes block, and have no timeout.
+class RespStream : NonCopyable {
  public:
-  RespStream() = default;
-  RespStream(const RespStream&) = delete;
-  RespStream& operator=(const RespStream&) = delete;
   virtual ~RespStream() = default;
 
   /// False if the other side has gone.
@@ -29,7 +26,7 @@ class RespStream {
   [[nodiscard]] bool is_drained() const { return unread_.empty(); }
 
  private:
-  /// Valid until the next call; empty if the other side has gone.
+  /// The next bytes, valid until the next call. Empty if the other side has gone.
   virtual std::string_view read_more() = 0;
 
   std::optional<hll::Reply> receive(int depth);

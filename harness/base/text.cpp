@@ -1,7 +1,5 @@
 #include "harness/base/text.hpp"
 
-#include <charconv>
-
 namespace hllcheck::harness {
 namespace {
 
@@ -161,6 +159,38 @@ std::string abridged(std::string_view text, std::size_t longest) {
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return contains(words, word);
+}
+
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
+}
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view one) { return text.starts_with(one); });
+}
+
+std::string_view text_before(std::string_view text, std::string_view mark) {
+  return text.substr(0, text.find(mark));
+}
+
+std::string_view text_after(std::string_view text, std::string_view mark) {
+  const std::size_t at = text.find(mark);
+  return text.substr(at == std::string_view::npos ? text.size() : at + mark.size());
+}
+
+bool take_prefix(std::string_view& text, std::string_view prefix) {
+  const bool is_there = text.starts_with(prefix);
+  text.remove_prefix(is_there ? prefix.size() : 0);
+  return is_there;
+}
+
+std::vector<std::string_view> split_at(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> words;
+  for (std::size_t at = 0; (at = text.find_first_not_of(separators, at)) < text.size();) {
+    words.push_back(text.substr(at, text.find_first_of(separators, at) - at));
+    at += words.back().size();
+  }
+  return words;
 }
 
 std::string lower_case(std::string_view text) { return shift_letters(text, 'A', 'a'); }

@@ -37,6 +37,16 @@ std::string abridged(std::string_view text, std::size_t longest);
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words);
 
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes);
+/// Up to the first `mark`, or the whole text if it has none.
+std::string_view text_before(std::string_view text, std::string_view mark);
+/// From the end of the first `mark`, or empty if the text has none.
+std::string_view text_after(std::string_view text, std::string_view mark);
+/// Removes `prefix` from the front of `text`, and says whether it was there.
+bool take_prefix(std::string_view& text, std::string_view prefix);
+/// The words between any of the separators. None of them is empty.
+std::vector<std::string_view> split_at(std::string_view text, std::string_view separators = " ");
 std::string lower_case(std::string_view text);
 std::string upper_case(std::string_view text);
 std::string_view trimmed(std::string_view text);

@@ -1,10 +1,8 @@
 #include "harness/case/baseline.hpp"
 
-#include <algorithm>
 #include <set>
 
-#include "harness/base/errors.hpp"
-#include "harness/base/text.hpp"
+#include "harness/case/case_file.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -42,7 +40,7 @@ std::string take_target(std::string_view& rest) {
 
 BaselineEntry read_entry(std::string_view rest, bool names_crashes) {
   BaselineEntry entry{lower_case(take_word(rest))};
-  if (entry.id.find('.') == std::string::npos ||
+  if (!contains(entry.id, '.') ||
       entry.id.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") != std::string::npos) {
     throw InputError(quote(abridged(entry.id, 60)) +
                      " is not an id; a line is ID [TARGET] [# REASON]");
@@ -92,26 +90,14 @@ bool BaselineEntry::is_for(std::string_view target_name) const {
 
 Baseline read_baseline(std::string_view text, std::string_view origin) {
   Baseline baseline;
-  std::size_t line_number = 0;
   bool names_crashes = true;
-  try {
-    for (const std::string_view raw_line : lines_of(text)) {
-      ++line_number;
-      const std::string_view line = trimmed(raw_line);
-      if (line.empty()) {
-        continue;
-      }
-      if (!line.starts_with('#')) {
-        baseline.push_back(read_entry(line, names_crashes));
-      } else if (const std::string_view comment = trimmed(line.substr(1));
-                 comment.starts_with(kBaselineMark)) {
-        names_crashes = version_names_crashes(trimmed(comment.substr(kBaselineMark.size())));
-      }
+  read_lines(text, origin, [&](std::string_view line) {
+    if (!take_prefix(line, "#")) {
+      baseline.push_back(read_entry(line, names_crashes));
+    } else if (line = trimmed(line); take_prefix(line, kBaselineMark)) {
+      names_crashes = version_names_crashes(trimmed(line));
     }
-  } catch (const InputError& error) {
-    throw InputError(std::string(origin) + ", line " + std::to_string(line_number) + ": " +
-                     error.what());
-  }
+  });
   return baseline;
 }
 
@@ -124,7 +110,7 @@ std::string to_text(const Baseline& baseline) {
                      " [# REASON]. In a target, * stands for any text.\n";
   for (const BaselineEntry& entry : baseline) {
     std::string reason = printable(entry.reason);
-    std::replace(reason.begin(), reason.end(), '\n', ' ');
+    std::ranges::replace(reason, '\n', ' ');
     text += entry.id + " " + (is_bare_target(entry.target) ? entry.target : quote(entry.target)) +
             (entry.crash.empty() ? "" : " " + quote(entry.crash)) +
             (reason.empty() ? "" : "  # " + reason) + "\n";

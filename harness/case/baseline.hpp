@@ -9,12 +9,12 @@
 namespace hllcheck::harness {
 
 struct BaselineEntry {
-  /// Of a finding or a requirement.
+  /// The id of a finding or of a requirement.
   std::string id;
   /// A target's name, in which * stands for any text.
   std::string target = "*";
   std::string reason;
-  /// The state of the crash that it accepts, if it names one.
+  /// If it is not empty, the entry accepts only the crash with this error and these functions.
   std::string crash;
 
   [[nodiscard]] bool is_for(std::string_view target_name) const;
@@ -25,7 +25,7 @@ using Baseline = std::vector<BaselineEntry>;
 
 /// Throws InputError, whose message starts with `origin` and gives the line.
 Baseline read_baseline(std::string_view text, std::string_view origin);
-/// In the oldest version of the format that can hold it.
+/// Uses the oldest version of the format that can hold the entries.
 std::string to_text(const Baseline& baseline);
 
 /// `first`, and then those entries of `second` that it lacks.

@@ -50,20 +50,24 @@ struct Argument {
 
   /// The pieces expanded; the series is left out.
   [[nodiscard]] std::string bytes() const;
+  /// Whether it is one piece, without a repeat or a series.
+  [[nodiscard]] bool is_literal() const {
+    return !series && pieces.size() == 1 && pieces[0].repeat == 1;
+  }
   bool operator==(const Argument&) const = default;
 };
 
 /// Whether it is just this word, written plainly.
 inline bool is_word(const Argument& argument, std::string_view word) {
-  return !argument.series && argument.pieces.size() == 1 && argument.pieces[0].repeat == 1 &&
-         argument.pieces[0].bytes == word;
+  return argument.is_literal() && argument.pieces[0].bytes == word;
 }
 
 using Step = std::vector<Argument>;
 
 struct Case {
   std::vector<Step> steps;
-  /// With none, one client sends the steps in a pipeline to a server with default settings.
+  /// Without circumstances, one client sends the steps in a pipeline to a server with default
+  /// settings.
   Circumstances circumstances;
 
   void add(Step step) { steps.push_back(std::move(step)); }
@@ -71,7 +75,7 @@ struct Case {
   bool operator==(const Case&) const = default;
 };
 
-/// What something expands to. Both numbers saturate.
+/// The size of something once it is expanded. Both numbers saturate.
 struct Extent {
   std::uint64_t bytes = 0;
   std::uint64_t arguments = 0;

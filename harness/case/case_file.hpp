@@ -1,9 +1,8 @@
 // A case as it is saved.
 #pragma once
 
-#include <string>
-#include <string_view>
-
+#include "harness/base/errors.hpp"
+#include "harness/base/text.hpp"
 #include "harness/case/case.hpp"
 
 namespace hllcheck::harness {
@@ -27,7 +26,7 @@ struct CaseFile {
   /// The profile whose behaviour the finding departs from, if any.
   std::string profile;
 
-  /// For a case that fails a requirement: the aspect that is judged, or else the seed that made it.
+  /// For a case that fails a requirement: the aspect that is judged, or the seed that generated it.
   std::string aspect;
   std::optional<std::uint64_t> seed;
   /// Under the generic profile: the target has 2^precision registers.
@@ -40,7 +39,28 @@ struct CaseFile {
 /// Throws InputError, whose message starts with `origin` and gives the line.
 CaseFile read_case(std::string_view text, std::string_view origin);
 
-// Writes the text form of a case. docs/reference.md describes it.
+/// The same for a case that is written in the code, with a semicolon between its steps.
+Case parse_steps(std::string text);
+
+/// Calls `read` with each trimmed line that is not empty. If that throws InputError, `origin` and
+/// the number of the line are added to the message.
+template <typename Read>
+void read_lines(std::string_view text, std::string_view origin, Read read) {
+  std::size_t number = 0;
+  try {
+    for (const std::string_view line : lines_of(text)) {
+      ++number;
+      if (!trimmed(line).empty()) {
+        read(trimmed(line));
+      }
+    }
+  } catch (const InputError& error) {
+    throw InputError(std::string(origin) + ", line " + std::to_string(number) + ": " +
+                     error.what());
+  }
+}
+
+// The functions below write the text form of a case.
 
 std::string to_text(const Argument& argument);
 std::string to_text(const Step& step);

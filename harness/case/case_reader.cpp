@@ -1,8 +1,5 @@
-#include <algorithm>
 #include <charconv>
 
-#include "harness/base/errors.hpp"
-#include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/case/commands.hpp"
 #include "hll/profile.hpp"
@@ -18,7 +15,9 @@ class LineReader {
   Step step() {
     Step arguments;
     while (!(rest_ = trimmed(rest_)).empty()) {
-      arguments.push_back(at_expression() ? expression() : bare_word());
+      arguments.push_back(at_quote() || starts_with_any(rest_, {"x'", "number(", "element("})
+                              ? expression()
+                              : bare_word());
     }
     return arguments;
   }
@@ -55,13 +54,9 @@ class LineReader {
 
  private:
   void circumstances(Circumstances& all) {
-    while (!(rest_ = trimmed(rest_)).empty()) {
-      const std::string word = lower_case(rest_.substr(0, rest_.find_first_of(" \t,")));
-      rest_.remove_prefix(std::max<std::size_t>(word.size(), 1));
+    for (const std::string_view written : split_at(rest_, " \t,")) {
+      const std::string word = lower_case(written);
       const std::optional<Circumstance> one = circumstance_named(word);
-      if (word.empty()) {
-        continue;
-      }
       if (!one) {
         throw InputError("there is no circumstance named " + quote(abridged(word, 40)) +
                          "; conform --list --only circumstances shows them");
@@ -76,21 +71,12 @@ class LineReader {
 
   [[nodiscard]] bool at_quote() const { return rest_.starts_with('"') || rest_.starts_with('\''); }
 
-  [[nodiscard]] bool at_expression() const {
-    return at_quote() || rest_.starts_with("x'") || rest_.starts_with("number(") ||
-           rest_.starts_with("element(");
-  }
-
   [[noreturn]] void expected(const std::string& what) const {
     throw InputError("expected " + what + ", but found " +
                      (rest_.empty() ? "the end of the line" : quote(abridged(rest_, 24))));
   }
 
-  bool take(std::string_view word) {
-    const bool there = rest_.starts_with(word);
-    rest_.remove_prefix(there ? word.size() : 0);
-    return there;
-  }
+  bool take(std::string_view word) { return take_prefix(rest_, word); }
 
   void require(std::string_view word) {
     if (!take(word)) {
@@ -127,7 +113,8 @@ class LineReader {
     Argument argument;
     do {
       if (take("number(")) {
-        argument.series = number_series();
+        argument.series = range();
+        require(")");
       } else if (take("element(")) {
         argument.series = element_series();
       } else {
@@ -163,12 +150,6 @@ class LineReader {
     return {first, take("..") ? number() : first};
   }
 
-  Series number_series() {
-    const Series series = range();
-    require(")");
-    return series;
-  }
-
   Series element_series() {
     Series series = range();
     require(",");
@@ -200,9 +181,7 @@ void check_name(const Argument& first) {
   }
   const std::string name = first.bytes();
   const auto is_letter = [](char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); };
-  const auto fits = [&](char c) {
-    return is_letter(c) || std::string_view("0123456789_.-").find(c) != std::string_view::npos;
-  };
+  const auto fits = [&](char c) { return is_letter(c) || contains("0123456789_.-", c); };
   if (first.series || name.empty() || !is_letter(name[0]) || !std::ranges::all_of(name, fits)) {
     throw InputError("a line must start with a command's name, not " + quote(abridged(name, 40)));
   }
@@ -216,28 +195,24 @@ void check_name(const Argument& first) {
 CaseFile read_case(std::string_view text, std::string_view origin) {
   CaseFile file;
   Extent extent;
-  std::size_t line_number = 0;
-  try {
-    for (const std::string_view raw_line : lines_of(text)) {
-      ++line_number;
-      const std::string_view line = trimmed(raw_line);
-      if (line.starts_with('#')) {
-        LineReader(line).note(file);
-      } else if (!line.empty()) {
-        Step step = LineReader(line).step();
-        check_size(extent += extent_of(step));
-        check_name(step[0]);
-        file.content.add(std::move(step));
-      }
+  read_lines(text, origin, [&](std::string_view line) {
+    if (line.starts_with('#')) {
+      return LineReader(line).note(file);
     }
-  } catch (const InputError& error) {
-    throw InputError(std::string(origin) + ", line " + std::to_string(line_number) + ": " +
-                     error.what());
-  }
+    Step step = LineReader(line).step();
+    check_size(extent += extent_of(step));
+    check_name(step[0]);
+    file.content.add(std::move(step));
+  });
   if (file.content.steps.empty()) {
     throw InputError(std::string(origin) + " holds no commands");
   }
   return file;
+}
+
+Case parse_steps(std::string text) {
+  std::ranges::replace(text, ';', '\n');
+  return read_case(text, "a built-in case").content;
 }
 
 }  // namespace hllcheck::harness

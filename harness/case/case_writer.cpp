@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <cstring>
 #include <utility>
 
-#include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "hll/header.hpp"
 
@@ -16,7 +14,7 @@ bool is_plain_text(std::string_view bytes) {
   return std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
-bool can_go_bare(std::string_view bytes) {
+bool needs_no_quotes(std::string_view bytes) {
   return !bytes.empty() && is_plain_text(bytes) &&
          bytes.find_first_of(" \"'\\(#") == std::string_view::npos;
 }
@@ -45,8 +43,7 @@ void append_text(std::string& text, const Series& series) {
 
 void append_text(std::string& text, const Argument& argument) {
   const std::vector<Piece>& pieces = argument.pieces;
-  if (!argument.series && pieces.size() == 1 && pieces[0].repeat == 1 &&
-      can_go_bare(pieces[0].bytes)) {
+  if (argument.is_literal() && needs_no_quotes(pieces[0].bytes)) {
     text += pieces[0].bytes;
     return;
   }
@@ -63,26 +60,25 @@ void append_text(std::string& text, const Argument& argument) {
 
 void append_text(std::string& text, const Step& step) {
   for (const Argument& argument : step) {
-    if (&argument != step.data()) {
-      text += ' ';
-    }
+    text += &argument == step.data() ? "" : " ";
     append_text(text, argument);
   }
 }
 
-// A quick look: whatever repeats for long enough comes again after three or after four bytes.
+// A quick test: a long enough repetition of up to four bytes has a period of three or of four.
 std::size_t length_before_repetition(std::string_view bytes) {
   constexpr std::size_t kCompared = kShortestRepetition - kLongestPeriod;
   constexpr std::size_t kStride = kCompared / 2;
-  const auto reproduces = [&](std::size_t at, std::size_t length) {
+  const auto repeats = [&](std::size_t at, std::size_t length) {
     const char* here = &bytes[at];
     return std::memcmp(here, here + 3, length) == 0 || std::memcmp(here, here + 4, length) == 0;
   };
   for (std::size_t at = 0; at + kShortestRepetition <= bytes.size(); ++at) {
-    // The compared bytes of this place and the next few all hold these.
-    if (at % kStride == 0 && !reproduces(at + kStride, kStride)) {
+    // The bytes that are compared at this offset and at the next few all include this stride, so
+    // one mismatch in it rules them all out.
+    if (at % kStride == 0 && !repeats(at + kStride, kStride)) {
       at += kStride - 1;
-    } else if (reproduces(at, kCompared)) {
+    } else if (repeats(at, kCompared)) {
       return at;
     }
   }
@@ -180,7 +176,7 @@ std::string to_redis_cli_script(const Case& whole) {
   for (const Step& step : whole.steps) {
     hll::Command words = expand(step);
     for (std::string& word : words) {
-      word = can_go_bare(word) ? word : quote(word);
+      word = needs_no_quotes(word) ? word : quote(word);
     }
     script += joined(words, " ") + "\n";
   }

@@ -1,6 +1,5 @@
 #include "harness/case/circumstance.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "harness/base/text.hpp"
@@ -19,10 +18,6 @@ struct CircumstanceList {
 CircumstanceList& the_list() {
   static CircumstanceList list;
   return list;
-}
-
-bool holds_word(std::string_view words, std::string_view word) {
-  return (" " + std::string(words) + " ").find(" " + std::string(word) + " ") != std::string::npos;
 }
 
 void relate_both_ways(std::map<Circumstance, Circumstances>& relation, Circumstance one,
@@ -54,18 +49,13 @@ void list_circumstances(std::vector<CircumstanceFacts> all) {
   }
 }
 
-bool CircumstanceFacts::has(Trait trait) const { return contains(traits, trait); }
-
 bool Circumstances::has(Trait trait) const {
   const auto found = the_list().with_trait.find(trait);
   return found != the_list().with_trait.end() && has_any(found->second);
 }
 
 std::vector<Circumstance> Circumstances::list() const {
-  std::vector<Circumstance> held;
-  std::ranges::copy_if(the_list().all, std::back_inserter(held),
-                       [&](Circumstance one) { return has(one); });
-  return held;
+  return filtered(the_list().all, [&](Circumstance one) { return has(one); });
 }
 
 std::span<const Circumstance> all_circumstances() { return the_list().all; }
@@ -85,12 +75,10 @@ std::optional<Circumstance> circumstance_named(std::string_view name) {
 
 Circumstances circumstances_named(std::string_view words) {
   Circumstances named;
-  for (std::size_t at = 0, end = 0; at < words.size(); at = end + 1) {
-    end = std::min(words.find(' ', at), words.size());
-    const std::string_view word = words.substr(at, end - at);
-    for (const Circumstance one :
-         word.empty() ? std::span<const Circumstance>() : all_circumstances()) {
-      if (word == "*" || word == facts_of(one).name || holds_word(facts_of(one).takes, word)) {
+  for (const std::string_view word : split_at(words)) {
+    for (const Circumstance one : all_circumstances()) {
+      if (word == "*" || word == facts_of(one).name ||
+          contains(split_at(facts_of(one).takes), word)) {
         named.add(one);
       }
     }
@@ -99,14 +87,8 @@ Circumstances circumstances_named(std::string_view words) {
 }
 
 std::optional<Circumstance> conflict_of(Circumstance one, Circumstances others) {
-  const Circumstances conflicts = the_list().conflicts.at(one);
-  for (const Circumstance other :
-       others.has_any(conflicts) ? others.list() : std::vector<Circumstance>()) {
-    if (conflicts.has(other)) {
-      return other;
-    }
-  }
-  return std::nullopt;
+  const Circumstances conflicts = others.shared_with(the_list().conflicts.at(one));
+  return conflicts.empty() ? std::nullopt : std::optional(conflicts.list().front());
 }
 
 bool is_slowed_by(Circumstance one, Circumstances others) {
@@ -114,19 +96,14 @@ bool is_slowed_by(Circumstance one, Circumstances others) {
 }
 
 std::string names_of(Circumstances circumstances) {
-  std::vector<std::string> names;
-  for (const Circumstance one : circumstances.list()) {
-    names.emplace_back(facts_of(one).name);
-  }
-  return joined(names, " ");
+  const auto name = [](Circumstance one) { return std::string(facts_of(one).name); };
+  return joined(mapped(circumstances.list(), name), " ");
 }
 
 std::string phrase_of(Circumstances circumstances) {
-  std::vector<std::string> phrases;
-  for (const Circumstance one : circumstances.list()) {
-    phrases.emplace_back(facts_of(one).phrase);
-  }
-  // So many are left only of a case that could not be shrunk.
+  const auto phrase = [](Circumstance one) { return std::string(facts_of(one).phrase); };
+  const std::vector<std::string> phrases = mapped(circumstances.list(), phrase);
+  // Only a case that could not be shrunk has more than three.
   return phrases.size() > 3 ? "in the circumstances that its case lists" : joined(phrases, " and ");
 }
 

@@ -16,12 +16,13 @@
 
 namespace hllcheck::harness {
 
-/// A place in all_circumstances(), which is the order in which they are set up.
+/// An index into all_circumstances(), which is the order in which they are set up.
 enum class Circumstance : std::uint8_t {};
 
 /// What generating, judging and shrinking must know of a circumstance.
 enum class Trait {
-  /// It keeps some bugs of others from showing: a script's commands do not see the connection.
+  /// It hides bugs that need other circumstances. For example, a script's commands do not see the
+  /// state of the connection.
   masks,
   /// Lua makes the call. It rounds large numbers, and refuses wrong arguments in its own words.
   through_lua,
@@ -30,9 +31,10 @@ enum class Trait {
   waits_for_the_disk,
   /// It takes seconds, most of them idle.
   slow,
-  /// It is drawn into no combination, and gets only the fixed cases.
+  /// It is never combined with others, and runs only the fixed cases.
   apart,
-  /// It comes about once in a case, between the writing of keys and their use.
+  /// It is an event that happens once in a case, after the keys are written and before they are
+  /// used.
   pauses,
 };
 
@@ -43,28 +45,32 @@ struct CircumstanceFacts {
   std::string_view phrase;
   /// What else is checked in it, as a sentence.
   std::string_view effect;
-  /// One that this is a special form of. A bug that shows in both is said to need that one.
+  /// The simpler circumstance of which this is a special form. A bug that shows in both is reported
+  /// with the simpler one.
   std::string_view plainer;
   std::vector<Trait> traits;
 
   // Each of these three is a list of words with spaces between.
 
-  /// What only one circumstance at a time can have, such as a "peer".
+  /// Resources that only one circumstance at a time can use, such as a "peer".
   std::string_view takes;
-  /// Circumstances, or what they take, that cannot hold with it; * for all.
+  /// The circumstances, or their resources, that cannot be combined with it; * for all.
   std::string_view conflicts;
   /// Those with which each case would be many times as slow.
   std::string_view slowed_by;
 
-  /// It leads a combination with each of these lists of names. For one that fits few others.
+  /// For each of these lists of names, it gets a fixed combination. This is for circumstances that
+  /// conflict with most others.
   std::vector<std::string_view> leads;
-  /// In how many combinations it is. With half of them, two are likeliest to meet and to be apart.
+  /// The number of combinations that have it. With half of all, two circumstances are likeliest to
+  /// be tested both together and apart.
   std::size_t share = 6;
-  /// What a client must be allowed, or a server must be set to, to get into it.
+  /// The command that a client must be allowed, and the setting that a server needs, to get into
+  /// it.
   std::string_view command;
   std::string_view setting;
 
-  [[nodiscard]] bool has(Trait trait) const;
+  [[nodiscard]] bool has(Trait trait) const { return contains(traits, trait); }
 };
 
 class Circumstances {
@@ -81,6 +87,10 @@ class Circumstances {
   [[nodiscard]] bool has(Circumstance one) const { return bits_[static_cast<std::size_t>(one)]; }
   [[nodiscard]] bool has(Trait trait) const;
   [[nodiscard]] bool has_any(Circumstances others) const { return (bits_ & others.bits_).any(); }
+  [[nodiscard]] Circumstances shared_with(Circumstances others) const {
+    others.bits_ &= bits_;
+    return others;
+  }
   [[nodiscard]] bool empty() const { return bits_.none(); }
   [[nodiscard]] std::vector<Circumstance> list() const;
   bool operator==(const Circumstances&) const = default;
@@ -94,7 +104,7 @@ void list_circumstances(std::vector<CircumstanceFacts> all);
 std::span<const Circumstance> all_circumstances();
 const CircumstanceFacts& facts_of(Circumstance circumstance);
 std::optional<Circumstance> circumstance_named(std::string_view name);
-/// Those that one of the words names, or that take what it names.
+/// The circumstances whose name, or one of whose resources, is among the words.
 Circumstances circumstances_named(std::string_view words);
 
 /// One of `others` that cannot hold together with `one`, if there is any.

@@ -1,7 +1,5 @@
 #include "harness/case/indirect.hpp"
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include "harness/base/crc64.hpp"

@@ -1,8 +1,5 @@
 #include "harness/case/replies.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "hll/header.hpp"
@@ -53,17 +50,15 @@ std::string show(const hll::Reply& reply) {
 bool disowns_command(const hll::Reply& reply) {
   const std::string text = lower_case(reply.text.substr(0, 200));
   return reply.is_error() &&
-         (text.find("unknown") != std::string::npos ||
-          text.find("not supported") != std::string::npos ||
-          text.find("unsupported") != std::string::npos ||
-          text.find("not allowed") != std::string::npos || reply.error_code() == "NOPERM");
+         (contains_any(text, {"unknown", "not supported", "unsupported", "not allowed"}) ||
+          reply.error_code() == "NOPERM");
 }
 
 bool is_refusal_to_serve(const hll::Reply& reply) {
-  constexpr auto kCodes = std::to_array<std::string_view>(
-      {"NOPERM", "NOAUTH", "OOM", "READONLY", "MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN", "LOADING",
-       "BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS"});
-  return reply.is_error() && contains(kCodes, reply.error_code());
+  return reply.is_error() &&
+         is_among(reply.error_code(),
+                  {"NOPERM", "NOAUTH", "OOM", "READONLY", "MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN",
+                   "LOADING", "BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS"});
 }
 
 }  // namespace hllcheck::harness

@@ -10,10 +10,10 @@ namespace hllcheck::harness {
 /// How a library's server answers a SET whose value the library would not load.
 inline constexpr std::string_view kRefusedLoad = "REFUSED";
 
-/// What it can do beyond adding and counting.
+/// What a library says that it can do, beyond adding and counting.
 struct SketchClaims {
   bool merges = false;
-  /// With a function of its own. Otherwise hllcheck merges, and counts that.
+  /// It has its own function to count a union. Otherwise hllcheck merges, and counts the result.
   bool counts_unions = false;
   bool loads = false;
   bool dumps = false;
@@ -22,7 +22,7 @@ struct SketchClaims {
   bool is_identical = false;
   bool has_history = false;
 
-  /// What it lacks for a command of this name and so many words, or nothing if it can run it.
+  /// The feature that it lacks for a command of this name and length, or nothing if it can run it.
   [[nodiscard]] std::optional<std::string_view> lack_for(std::string_view name,
                                                          std::size_t words) const {
     const auto unless = [](bool has, std::string_view what) {

@@ -1,7 +1,5 @@
 #include "harness/case/sketch_keys.hpp"
 
-#include <algorithm>
-
 #include "hll/header.hpp"
 
 namespace hllcheck::harness {
@@ -69,9 +67,8 @@ std::vector<Sketches::Id> SketchKeys::sketches_of(Words keys, const std::string*
   std::vector<Id> sketches;
   for (const std::string& key : keys) {
     const auto found = entries_.find(key);
-    if (found != entries_.end() && (except == nullptr || key != *except) &&
-        !contains(sketches, found->second.sketch)) {
-      sketches.push_back(found->second.sketch);
+    if (found != entries_.end() && (except == nullptr || key != *except)) {
+      add_once(sketches, found->second.sketch);
     }
   }
   return sketches;

@@ -27,7 +27,8 @@ class SketchKeys {
 
   struct Entry {
     Id sketch = 0;
-    /// If the library would not load `bytes`: the reply to each use, which is when Redis refuses.
+    /// Set if the library would not load `bytes`. It is the reply to each later use of the key,
+    /// because Redis too accepts the SET and refuses the use.
     std::optional<hll::Reply> refusal;
     std::string bytes;
   };
@@ -35,7 +36,7 @@ class SketchKeys {
   void store(const std::string& key, Entry entry);
   /// The distinct sketches of the keys that exist, but for that of `except`.
   [[nodiscard]] std::vector<Id> sketches_of(Words keys, const std::string* except = nullptr) const;
-  /// Gives a key's sketch to `change`. A missing key gets one, and keeps it unless that refuses.
+  /// Calls `change` with a key's sketch. A missing key is created, unless `change` refuses.
   template <typename Change>
   Sketches::Refusal write(const std::string& key, Change change);
 

@@ -6,15 +6,17 @@
 #include <span>
 #include <string>
 
+#include "harness/base/containers.hpp"
+
 namespace hllcheck::harness {
 
 /// Each call is one that the library's claims allow, on sketches that exist.
-class Sketches {
+class Sketches : NonCopyable {
  public:
   using Id = std::size_t;
-  /// Distinct.
+  /// No id is in it twice.
   using Ids = std::span<const Id>;
-  /// The library's own words, which may be none.
+  /// Set if the library refused the call. It holds the library's message, which may be empty.
   using Refusal = std::optional<std::string>;
 
   template <typename Value>
@@ -23,14 +25,11 @@ class Sketches {
     Refusal refusal;
   };
 
-  Sketches() = default;
-  Sketches(const Sketches&) = delete;
-  Sketches& operator=(const Sketches&) = delete;
   virtual ~Sketches() = default;
 
   virtual Answer<Id> create() = 0;
   virtual Answer<Id> load(std::string_view bytes) = 0;
-  /// It will not be used again.
+  /// The sketch will not be used again.
   virtual void drop(Id sketch) = 0;
 
   /// Whether the sketch changed.
@@ -39,7 +38,7 @@ class Sketches {
   virtual Refusal merge(Id into, Ids sources) = 0;
 
   virtual Answer<std::int64_t> count(Id sketch) = 0;
-  /// Of one or more.
+  /// There is at least one sketch.
   virtual Answer<std::int64_t> count_union(Ids sketches) = 0;
   virtual Answer<std::string> dump(Id sketch) = 0;
 };

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <map>
 #include <tuple>
 
@@ -29,13 +28,11 @@ class Drawing {
   explicit Drawing(Random& random) : random_(random) {}
 
   std::vector<Circumstances> run() && {
-    std::vector<Circumstance> order;
-    std::copy_if(all_circumstances().begin(), all_circumstances().end(), std::back_inserter(order),
-                 [](Circumstance one) { return !facts_of(one).has(Trait::apart); });
-    // The rarer ones choose first, while there is room, and none takes a second place before all
-    // have their first.
-    std::ranges::stable_sort(
-        order, [](Circumstance a, Circumstance b) { return share_of(a) < share_of(b); });
+    std::vector<Circumstance> order = filtered(
+        all_circumstances(), [](Circumstance one) { return !facts_of(one).has(Trait::apart); });
+    // The rarer circumstances choose first, while few sets conflict with them. None gets a second
+    // set before all have their first.
+    std::ranges::stable_sort(order, {}, share_of);
     for (const Circumstance one : order) {
       if (!facts_of(one).has(Trait::masks) && !is_unmasked_somewhere(one) && !place(one, true)) {
         sets_.push_back({one});
@@ -62,21 +59,22 @@ class Drawing {
         sets_, [&](Circumstances set) { return set.has(one) && !set.has(Trait::masks); });
   }
 
-  // In the set where it meets most circumstances for the first time.
+  // Adds a circumstance to the set in which it forms the most new pairs.
   bool place(Circumstance one, bool only_unmasked) {
-    Circumstances met;
+    Circumstances paired;
     for (const Circumstances set : sets_) {
       for (const Circumstance other : set.has(one) ? set.list() : std::vector<Circumstance>()) {
-        met.add(other);
+        paired.add(other);
       }
     }
     std::map<std::tuple<std::ptrdiff_t, std::uint64_t>, Circumstances*> choices;
     for (Circumstances& set : sets_) {
       if (fits(one, set) && !(only_unmasked && set.has(Trait::masks))) {
         std::ptrdiff_t gain = 0;
-        // A full set is held against, or the fullest would take all. Rare ones are hard to meet.
+        // A pair that exists already counts against a set, or the largest set would get them all. A
+        // pair with a rare circumstance counts more, since there are few chances for it.
         for (const Circumstance other : set.list()) {
-          gain += only_unmasked || met.has(other) ? -1 : (share_of(other) == 1 ? 4 : 1);
+          gain += only_unmasked || paired.has(other) ? -1 : (share_of(other) == 1 ? 4 : 1);
         }
         choices[{gain, random_.bits()}] = &set;
       }

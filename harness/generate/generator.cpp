@@ -1,7 +1,5 @@
 #include "harness/generate/generator.hpp"
 
-#include <algorithm>
-
 #include "harness/generate/sweep.hpp"
 
 namespace hllcheck::harness {
@@ -12,7 +10,8 @@ constexpr std::size_t kCasesForEachDraw = 6000;
 constexpr std::size_t kMostDraws = 100;
 constexpr std::size_t kRandomCasesInCombination = 60;
 
-// Released servers die under the lowest sparse limits, and circumstances are slow to set up again.
+// Released servers crash under the lowest sparse limits, and circumstances are slow to set up again
+// after a crash. So a case that sets the limit is left out, as is a large one.
 bool suits_a_combination(const Case& drawn) {
   const Extent extent = extent_of(drawn);
   return extent.bytes < 100'000 && extent.arguments < 5000 && drawn.steps.size() < 60 &&
@@ -26,14 +25,11 @@ Generator::Generator(std::uint64_t seed, std::size_t random_cases, bool sweeps)
     : seed_(seed), random_cases_(random_cases) {
   if (sweeps) {
     sweep_ = sweep_of_valid_data();
-    for (Case& bad : sweep_of_bad_input()) {
-      sweep_.push_back(std::move(bad));
-    }
+    std::ranges::move(sweep_of_bad_input(), std::back_inserter(sweep_));
     Random random(~seed);
     for (auto draws = std::clamp<std::size_t>(random_cases / kCasesForEachDraw, 1, kMostDraws);
          draws > 0; --draws) {
-      const std::vector<Circumstances> more = draw_combinations(random);
-      extend(combinations_, more);
+      extend(combinations_, draw_combinations(random));
     }
     for (const Circumstance one : all_circumstances()) {
       if (facts_of(one).has(Trait::apart)) {

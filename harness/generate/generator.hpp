@@ -15,7 +15,7 @@ class Generator {
   /// Without `sweeps`, there are only the random cases.
   Generator(std::uint64_t seed, std::size_t random_cases, bool sweeps = true);
 
-  /// Of the cases that run plainly.
+  /// The number of cases that run without circumstances.
   [[nodiscard]] std::size_t size() const { return sweep_.size() + random_cases_; }
   [[nodiscard]] Case at(std::size_t number) const;
 
@@ -30,13 +30,12 @@ class Generator {
   std::vector<Circumstances> combinations_;
 };
 
-/// Which circumstances run together.
-/// A few sets without conflicts. Every circumstance that does not stand apart is absent from most,
-/// and is in at least one in which no script, transaction or other circumstance masks it. Many hold
-/// at once, so that most pairs meet although few servers are started.
+/// Chooses a few sets of circumstances that run together, none with a conflict. Each circumstance
+/// without the trait `apart` is absent from most sets, and is in at least one in which nothing
+/// masks it. The sets are large, so that most pairs are tested although few servers are started.
 std::vector<Circumstances> draw_combinations(Random& random);
 
-/// Random cases. Each follows one of a few stories, which aim at different parts of a server.
+/// A random case of one of a few kinds, which aim at different parts of a server.
 Case random_case(Random& random);
 
 }  // namespace hllcheck::harness

@@ -1,6 +1,5 @@
 #include "harness/generate/law_steps.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "harness/case/indirect.hpp"
@@ -28,11 +27,9 @@ Argument odd_element(Random& random) {
   }
 }
 
-void take_in(std::vector<Argument>& held, std::span<const Argument> more) {
+void add_each_once(std::vector<Argument>& all, std::span<const Argument> more) {
   for (const Argument& argument : more) {
-    if (!contains(held, argument)) {
-      held.push_back(argument);
-    }
+    add_once(all, argument);
   }
 }
 
@@ -85,31 +82,31 @@ Step random_law_step(Random& random, std::uint64_t largest) {
   }
 }
 
-Case with_law_checks(Case story) {
+Case with_law_checks(Case whole) {
   std::map<std::string, std::vector<Argument>> held;
-  for (const Step& step : story.steps) {
+  for (const Step& step : whole.steps) {
     const std::span<const Argument> rest =
         std::span(step).subspan(std::min(step.size(), size_t{2}));
     if (step.size() >= 2 && is_word(step[0], "PFADD")) {
-      take_in(held[step[1].bytes()], rest);
+      add_each_once(held[step[1].bytes()], rest);
     } else if (step.size() >= 2 && is_word(step[0], "PFMERGE")) {
       for (const Argument& source : rest) {
-        take_in(held[step[1].bytes()], std::vector(held[source.bytes()]));
+        add_each_once(held[step[1].bytes()], std::vector(held[source.bytes()]));
       }
     } else if (step.size() >= 3 && is_word(step[0], "COPY") && !held[step[1].bytes()].empty()) {
       held[step[2].bytes()] = held[step[1].bytes()];
     }
   }
   for (const auto& [key, elements] : held) {
-    story.add({"PFCOUNT", key});
+    whole.add({"PFCOUNT", key});
     for (const std::string& into : {key, "all-of-" + key}) {
       for (auto one = elements.rbegin(); one != elements.rend(); ++one) {
-        story.add({"PFADD", into, *one});
+        whole.add({"PFADD", into, *one});
       }
-      story.add({"PFCOUNT", into});
+      whole.add({"PFCOUNT", into});
     }
   }
-  return story;
+  return whole;
 }
 
 }  // namespace hllcheck::harness

@@ -1,4 +1,4 @@
-// Steps for any HyperLogLog, and the steps that put their outcome to the test of the laws.
+// Random steps for any HyperLogLog, and the steps that check their result against the laws.
 #pragma once
 
 #include "harness/case/case.hpp"
@@ -34,6 +34,6 @@ Step random_law_step(Random& random, std::uint64_t largest);
 
 /// The case, and then for each key that it writes: a count, all of its elements again, a second
 /// count, and the count of a new sketch of those elements.
-Case with_law_checks(Case story);
+Case with_law_checks(Case whole);
 
 }  // namespace hllcheck::harness

@@ -2,36 +2,26 @@
 
 namespace hllcheck::harness {
 
-const std::vector<Case>& whole_walks() {
-  static const std::vector<Case> kWalks{
-      Case{{Step{"PFCOUNT", "k"}}},
-      Case{{Step{"PFCOUNT", "k", "missing"}}},
-      Case{{Step{"PFMERGE", "d", "k"}}},
-      Case{{Step{"PFADD", "k", Argument::element({0, 33})}}},
-      Case{{Step{"PFDEBUG", "TODENSE", "k"}}},
-  };
+const Cases& whole_walks() {
+  static const Cases kWalks = mapped(std::array{"PFCOUNT k", "PFCOUNT k missing", "PFMERGE d k",
+                                                "PFADD k element(0,33)", "PFDEBUG TODENSE k"},
+                                     parse_steps);
   return kWalks;
 }
 
-const std::vector<Case>& all_paths() {
-  static const std::vector<Case> kPaths = [] {
-    const Step sparse_other{"PFADD", "s", "a", Argument::element({16383, 1})};
-    const Step dense_other{"PFADD", "s", "a", Argument::element({7, 40})};
-    std::vector<Case> paths{
-        Case{{Step{"PFADD", "k"}}},
-        Case{{Step{"PFADD", "k", Argument::element({0, 3}), Argument::element({16383, 3}), "a"}}},
-        Case{{set_sparse_limit(0), Step{"PFADD", "k", "a"}}},
-        Case{{Step{"PFMERGE", "k"}}},
-        Case{{Step{"PFDEBUG", "ENCODING", "k"}, Step{"PFDEBUG", "DECODE", "k"}}},
-        Case{{Step{"PFDEBUG", "GETREG", "k"}}},
-    };
-    for (const Step& other : {sparse_other, dense_other}) {
-      paths.push_back(Case{{other, Step{"PFCOUNT", "s", "k"}}});
-      paths.push_back(Case{{other, Step{"PFMERGE", "k", "s"}}});
-      paths.push_back(Case{{other, Step{"PFMERGE", "s", "k"}}});
-      paths.push_back(Case{{other, Step{"PFMERGE", "d", "s", "k", "s"}}});
+const Cases& all_paths() {
+  static const Cases kPaths = [] {
+    Cases paths = mapped(std::array{"PFADD k", "PFADD k element(0,3) element(16383,3) a",
+                                    "CONFIG SET hll-sparse-max-bytes 0; PFADD k a", "PFMERGE k",
+                                    "PFDEBUG ENCODING k; PFDEBUG DECODE k", "PFDEBUG GETREG k"},
+                         parse_steps);
+    // The other key is first sparse, and then dense.
+    for (const std::string other : {"PFADD s a element(16383,1);", "PFADD s a element(7,40);"}) {
+      for (const char* use : {"PFCOUNT s k", "PFMERGE k s", "PFMERGE s k", "PFMERGE d s k s"}) {
+        paths.push_back(parse_steps(other + use));
+      }
     }
-    paths.insert(paths.end(), whole_walks().begin(), whole_walks().end());
+    extend(paths, whole_walks());
     return paths;
   }();
   return kPaths;
@@ -42,6 +32,12 @@ Case with_value(Argument value, const Case& path) {
   whole.add({"SET", "k", std::move(value)});
   whole.add_all(path);
   return whole;
+}
+
+void add_with_each_path(Cases& cases, const Argument& value, const Cases& paths) {
+  for (const Case& path : paths) {
+    cases.push_back(with_value(value, path));
+  }
 }
 
 }  // namespace hllcheck::harness

@@ -5,8 +5,6 @@
 namespace hllcheck::harness {
 namespace {
 
-constexpr std::size_t kTopIndex = hll::kRegisterCount - 1;
-
 Argument random_key(Random& random) { return random.pick({"a", "a", "a", "b", "b", "c", "d"}); }
 
 std::size_t aimed_index(Random& random, std::span<const std::size_t> aims) {
@@ -14,7 +12,7 @@ std::size_t aimed_index(Random& random, std::span<const std::size_t> aims) {
     return random_index(random);
   }
   const std::size_t aim = random.pick(aims);
-  return random.one_in(3) ? random.near(aim, 3, kTopIndex) : aim;
+  return random.one_in(3) ? random.near(aim, 3, kLastRegister) : aim;
 }
 
 Step with_keys(Random& random, const char* name, std::uint64_t count) {
@@ -85,7 +83,7 @@ Argument random_elements(Random& random, std::span<const std::size_t> aims) {
     }
     case 2: {
       const std::size_t first = aimed_index(random, aims);
-      const std::size_t last = random.near(first, random.pick({4U, 8U, 70U}), kTopIndex);
+      const std::size_t last = random.near(first, random.pick({4U, 8U, 70U}), kLastRegister);
       return Argument::elements(first, last, random_rank(random, hll::sparse::kMaxValue));
     }
     case 3:

@@ -1,4 +1,4 @@
-// Random elements and single steps, for stories to build on.
+// Random elements and single steps, from which random cases are built.
 #pragma once
 
 #include <span>
@@ -17,10 +17,10 @@ Argument random_elements(Random& random, std::span<const std::size_t> aims);
 /// A value for hll-sparse-max-bytes.
 std::uint64_t random_limit(Random& random);
 
-/// Stores `value` under `key`, mostly with SET. Servers allocate differently for each way in.
+/// Stores `value` under `key`, mostly with SET. Servers allocate differently for each command.
 void store(Random& random, Case& whole, const std::string& key, const std::string& value);
 
-/// Any step that bears on the keys a to d.
+/// A random step on the keys a to d.
 Step random_step(Random& random, std::span<const std::size_t> aims);
 
 }  // namespace hllcheck::harness

@@ -1,9 +1,8 @@
 // The cases that every run holds, whatever its seed: one for each known edge.
 #pragma once
 
-#include <vector>
-
-#include "harness/case/case.hpp"
+#include "harness/case/case_file.hpp"
+#include "harness/generate/values.hpp"
 
 namespace hllcheck::harness {
 
@@ -26,27 +25,29 @@ void sweep_totals(Cases& cases);
 
 /// What runs in every circumstance: each class of input through each command.
 void sweep_for_circumstances(Cases& cases);
-/// Those, unless the circumstances pause. Then they are joined, so that one pause serves them all.
+/// The same cases. If the circumstances pause, they are joined, so that one pause serves them all.
 Cases fixed_cases_for(Circumstances circumstances);
 /// Hundreds of keys, and thousands of elements.
 void sweep_large_commands(Cases& cases);
 
 /// Ranks, registers, runs, limits, caches, estimates, elements and keys.
-std::vector<Case> sweep_of_valid_data();
+Cases sweep_of_valid_data();
 
 /// Headers, types, arguments, malformed bodies and totals past the limits of integers.
-std::vector<Case> sweep_of_bad_input();
+Cases sweep_of_bad_input();
 
-// The ways in which a server can come to read a value.
+// A path is a few steps that make a server read the value of the key k.
 
 /// Each makes a server walk the whole body of the key k: the first by counting, the others by
 /// merging or by turning it dense.
-const std::vector<Case>& whole_walks();
+const Cases& whole_walks();
 
 /// The whole walks, and every other use of k by a PF command.
-const std::vector<Case>& all_paths();
+const Cases& all_paths();
 
 /// SET k `value`, then `path`.
 Case with_value(Argument value, const Case& path);
+/// Adds one such case for each path.
+void add_with_each_path(Cases& cases, const Argument& value, const Cases& paths);
 
 }  // namespace hllcheck::harness

@@ -4,64 +4,58 @@
 
 #include "harness/case/indirect.hpp"
 #include "harness/generate/sweep.hpp"
-#include "harness/generate/values.hpp"
 
 namespace hllcheck::harness {
 namespace {
 
 // These use no SET, so that they also suit a server with a format of its own.
-Step sparse_key(const std::string& key, std::size_t at) {
-  return {"PFADD", key, Argument::elements(at, at + 5, 2), Argument::element({at + 70, 32}),
-          Argument::numbers(key, 1, 20)};
+std::string sparse_key(const std::string& key, std::size_t at) {
+  return to_text(Step{"PFADD", key, Argument::elements(at, at + 5, 2),
+                      Argument::element({at + 70, 32}), Argument::numbers(key, 1, 20)});
 }
 
-Step dense_key(const std::string& key, std::size_t at) {
-  Step step = sparse_key(key, at);
-  step.insert(step.end(), {Argument::element({at + 9, 33}), Argument::element({at + 10, 51})});
-  return step;
+std::string dense_key(const std::string& key, std::size_t at) {
+  return sparse_key(key, at) + " " +
+         to_text(Step{Argument::element({at + 9, 33}), Argument::element({at + 10, 51})});
+}
+
+// Each part is the text of one or more steps.
+void add_case(Cases& cases, const std::vector<std::string>& parts) {
+  cases.push_back(parse_steps(joined(parts, ";")));
 }
 
 void add_growth(Cases& cases) {
-  const Step count{"PFCOUNT", "k"};
-  cases.push_back({{count, Step{"PFCOUNT", "k", "s"}, Step{"PFADD", "k"}, Step{"PFADD", "k"}, count,
-                    Step{"PFMERGE", "d"}, Step{"PFMERGE", "e", "s"}, Step{"PFADD", "f", ""}}});
+  add_case(cases, {"PFCOUNT k; PFCOUNT k s; PFADD k; PFADD k; PFCOUNT k",
+                   "PFMERGE d; PFMERGE e s; PFADD f ''"});
   for (const auto make : {sparse_key, dense_key}) {
-    cases.push_back(
-        {{make("k", 0), count, count, make("k", 0), count, Step{"PFADD", "k"},
-          Step{"PFADD", "k", "a"}, count, Step{"PFADD", "k", "b", "a"}, count,
-          Step{"PFADD", "k", "a", Argument::element({16383, 7})}, Step{"PFCOUNT", "k", "k"},
-          Step{"PFADD", "k", Argument::element({0, 40}), "c"}, count}});
-    Case lengths{{make("k", 100)}};
+    add_case(cases, {make("k", 0), "PFCOUNT k; PFCOUNT k", make("k", 0), "PFCOUNT k; PFADD k",
+                     "PFADD k a; PFCOUNT k; PFADD k b a; PFCOUNT k; PFADD k a element(16383,7)",
+                     "PFCOUNT k k; PFADD k element(0,40) c; PFCOUNT k"});
+    add_case(cases, {make("k", 100)});
     for (const std::uint64_t length : {0U, 7U, 8U, 45U, 300U, 5000U, 70000U}) {
-      lengths.add({"PFADD", "k", Argument(std::vector<Piece>{{"\xff", length}})});
+      cases.back().add({"PFADD", "k", Argument(std::vector<Piece>{{"\xff", length}})});
     }
-    lengths.add({"PFADD", "k", std::string("a\0b\r\n", 5), "-1", "007", "1.5", "A b"});
-    cases.push_back(lengths);
+    cases.back().add({"PFADD", "k", std::string("a\0b\r\n", 5), "-1", "007", "1.5", "A b"});
   }
-  Case batches;
+  Case& batches = cases.emplace_back();
   std::uint64_t next = 1;
   for (const std::uint64_t size : {2U, 17U, 130U, 1100U, 4200U}) {
     batches.add({"PFADD", "k", Argument::numbers("", next, next + size - 1)});
-    batches.add(count);
+    batches.add({"PFCOUNT", "k"});
     next += size;
   }
-  cases.push_back(batches);
   // Two sparse values whose union is too long to stay sparse.
-  cases.push_back({{Step{"PFADD", "k", Argument::numbers("k", 1, 950)},
-                    Step{"PFADD", "s", Argument::numbers("s", 1, 950)}, Step{"PFCOUNT", "k", "s"},
-                    Step{"PFMERGE", "d", "k"}, Step{"PFMERGE", "k", "s"}, count}});
+  add_case(cases, {"PFADD k 'k'+number(1..950); PFADD s 's'+number(1..950)",
+                   "PFCOUNT k s; PFMERGE d k; PFMERGE k s; PFCOUNT k"});
 }
 
 void add_merges(Cases& cases) {
   for (const auto make_source : {sparse_key, dense_key}) {
-    cases.push_back({{make_source("s", 16300), Step{"PFMERGE", "k", "s", "missing"},
-                      Step{"PFCOUNT", "k"}, Step{"PFMERGE", "k"}, Step{"PFCOUNT", "missing", "s"},
-                      Step{"PFCOUNT", "s"}, Step{"PFMERGE", "d", "s"}, Step{"PFCOUNT", "d"}}});
+    add_case(cases, {make_source("s", 16300), "PFMERGE k s missing; PFCOUNT k; PFMERGE k",
+                     "PFCOUNT missing s; PFCOUNT s; PFMERGE d s; PFCOUNT d"});
     for (const auto make : {sparse_key, dense_key}) {
-      cases.push_back(
-          {{make("k", 0), make_source("s", 3), Step{"PFCOUNT", "k", "s"}, Step{"PFCOUNT", "k"},
-            Step{"PFCOUNT", "s"}, Step{"PFCOUNT", "s", "k"}, Step{"PFMERGE", "d", "k", "s"},
-            Step{"PFMERGE", "k", "s"}, Step{"PFCOUNT", "k"}, Step{"PFMERGE", "s", "k", "s"}}});
+      add_case(cases, {make("k", 0), make_source("s", 3), "PFCOUNT k s; PFCOUNT k; PFCOUNT s",
+                       "PFCOUNT s k; PFMERGE d k s; PFMERGE k s; PFCOUNT k; PFMERGE s k s"});
     }
   }
 }
@@ -79,16 +73,13 @@ Case many_keys(std::size_t keys, std::size_t dense_ones) {
 }
 
 void add_uses_of(Cases& cases, const Argument& value) {
-  const Step set{"SET", "k", value};
-  cases.push_back(
-      {{set, sparse_key("s", 0), Step{"PFCOUNT", "s", "k"}, Step{"PFMERGE", "d", "s", "k"},
-        Step{"PFCOUNT", "k"}, Step{"PFMERGE", "k", "s"}}});
-  cases.push_back({{set, Step{"PFADD", "k", Argument::element({2, 5})},
-                    Step{"PFADD", "k", Argument::element({16383, 50})}}});
+  add_with_each_path(
+      cases, value,
+      {parse_steps(sparse_key("s", 0) + "; PFCOUNT s k; PFMERGE d s k; PFCOUNT k; PFMERGE k s"),
+       parse_steps("PFADD k element(2,5); PFADD k element(16383,50)")});
 }
 
 void add_stored_values(Cases& cases) {
-  using hll::sparse::opcode_for;
   Random random(1);
   const std::string whole_sparse = sparse_value(random_opcodes(random, 60));
   for (const double magnitude : {17.0, 33.0}) {
@@ -106,28 +97,27 @@ void add_stored_values(Cases& cases) {
   add_uses_of(cases, repeated_opcode(opcode_for(0, 16383), 1).bytes() + '\x40');
   add_uses_of(cases, "plain");
   add_uses_of(cases, dense_value(forged).substr(0, 100));
-  cases.push_back({{Step{"SET", "k", hll::serialize({{.cached_count = 77, .stale = false}})},
-                    Step{"PFCOUNT", "k"}, Step{"PFCOUNT", "k", "k"}, Step{"PFADD", "k", "a"}}});
+  cases.push_back(with_value(hll::serialize({{.cached_count = 77, .stale = false}}),
+                             parse_steps("PFCOUNT k; PFCOUNT k k; PFADD k a")));
 }
 
-// After a pause, only the first use of a key meets it as the pause left it.
+// After a pause, only the first command on a key finds it in the state that the pause left.
 void add_first_uses(Cases& cases) {
   for (const auto make : {sparse_key, dense_key}) {
-    for (const Step& use : {Step{"PFADD", "k", "a", Argument::element({3, 9})}, sparse_key("k", 0),
-                            dense_key("k", 40), Step{"PFADD", "k", Argument::numbers("", 1, 2000)},
-                            Step{"PFCOUNT", "k"}}) {
-      cases.push_back({{make("k", 0), use, Step{"PFCOUNT", "k"}}});
+    for (const std::string& use :
+         std::vector<std::string>{"PFADD k a element(3,9)", sparse_key("k", 0), dense_key("k", 40),
+                                  "PFADD k number(1..2000)", "PFCOUNT k"}) {
+      add_case(cases, {make("k", 0), use, "PFCOUNT k"});
     }
     for (const auto make_source : {sparse_key, dense_key}) {
-      for (const Step& use :
-           {Step{"PFCOUNT", "k", "s"}, Step{"PFMERGE", "k", "s"}, Step{"PFMERGE", "d", "s", "k"}}) {
-        cases.push_back({{make("k", 0), make_source("s", 3), use}});
+      for (const char* use : {"PFCOUNT k s", "PFMERGE k s", "PFMERGE d s k"}) {
+        add_case(cases, {make("k", 0), make_source("s", 3), use});
       }
     }
   }
 }
 
-// Each gets keys of its own. The steps that make their first keys come before all others.
+// Each case gets keys of its own. The steps that create the first keys come before all others.
 Case joined_for_one_pause(Cases cases) {
   Case making;
   Case uses;
@@ -159,7 +149,8 @@ Cases fixed_cases_for(Circumstances circumstances) {
   add_growth(cases);
   add_merges(cases);
   cases.push_back(many_keys(18, 9));
-  // Apart, since not every target takes them. A wait of seconds is not worth a second case.
+  // These are a case of their own, since not every target accepts SET of a HyperLogLog. That case
+  // is left out if the pause takes seconds.
   Cases stored;
   add_stored_values(stored);
   Cases both{joined_for_one_pause(std::move(cases)), joined_for_one_pause(std::move(stored))};
@@ -172,22 +163,20 @@ void sweep_for_circumstances(Cases& cases) {
   add_merges(cases);
   cases.insert(cases.end(), {many_keys(5, 2), many_keys(18, 18), many_keys(70, 0)});
   add_stored_values(cases);
-  cases.push_back({{Step{"RPUSH", "k", "a"}, Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"},
-                    Step{"PFCOUNT", "s", "k"}, Step{"PFMERGE", "d", "k"}, Step{"PFMERGE", "k"}}});
-  cases.push_back({{Step{"PFADD"}, Step{"PFCOUNT"}, Step{"PFMERGE"}}});
-  cases.push_back({{set_sparse_limit(40), Step{"PFADD", "s", "a"}, sparse_key("k", 0),
-                    Step{"PFMERGE", "s", "k"}}});
-  // Last, since a server is not used again after it.
-  cases.push_back({{Step{"SET", "k", repeated_opcode(hll::sparse::opcode_for(0, 16384), 1U << 17U)},
-                    Step{"PFCOUNT", "k"}}});
+  add_case(cases, {"RPUSH k a; PFADD k a; PFCOUNT k; PFCOUNT s k; PFMERGE d k; PFMERGE k"});
+  add_case(cases, {"PFADD; PFCOUNT; PFMERGE"});
+  add_case(cases,
+           {"CONFIG SET hll-sparse-max-bytes 40; PFADD s a", sparse_key("k", 0), "PFMERGE s k"});
+  // This value can corrupt a server's memory, so the server is not used again and it comes last.
+  add_with_each_path(cases, repeated_opcode(opcode_for(0, 16384), 1U << 17U),
+                     {parse_steps("PFCOUNT k")});
 }
 
 void sweep_large_commands(Cases& cases) {
   cases.push_back(many_keys(270, 1));
-  cases.push_back({{Step{"PFADD", "k", "a"}, Step{"PFADD", "k1", "b"}, Step{"PFADD", "k1100", "c"},
-                    Step{"PFCOUNT", Argument::numbers("k", 1, 1100)},
-                    Step{"PFMERGE", "k", Argument::numbers("k", 1, 1100)}}});
-  cases.push_back({{Step{"PFADD", "k", Argument::numbers("", 1, 17000)}, Step{"PFCOUNT", "k"}}});
+  add_case(cases, {"PFADD k a; PFADD k1 b; PFADD k1100 c",
+                   "PFCOUNT 'k'+number(1..1100); PFMERGE k 'k'+number(1..1100)"});
+  add_case(cases, {"PFADD k number(1..17000); PFCOUNT k"});
 }
 
 }  // namespace hllcheck::harness

@@ -1,15 +1,15 @@
-// Bugs that show only for some count: of elements, of changes, of keys or in an estimate.
+// Cases for bugs that show only at some size: an estimate, the length of an element, or the number
+// of changes or of keys in one command.
 
 #include "harness/generate/sweep.hpp"
-#include "harness/generate/values.hpp"
 
 namespace hllcheck::harness {
 
 static Argument sparse_stair(std::uint32_t raised) {
   constexpr std::uint32_t kRun = hll::sparse::kMaxValRun;
-  Opcodes tail(raised % kRun, hll::sparse::opcode_for(2, 1));
-  tail.push_back(hll::sparse::opcode_for(0, hll::sparse::kMaxXzeroRun - raised));
-  return repeated_opcode(hll::sparse::opcode_for(1, kRun), raised / kRun, tail);
+  Opcodes tail(raised % kRun, opcode_for(2, 1));
+  tail.push_back(opcode_for(0, hll::sparse::kMaxXzeroRun - raised));
+  return repeated_opcode(opcode_for(1, kRun), raised / kRun, tail);
 }
 
 // The first `groups` of four registers are one higher than the rest.
@@ -50,7 +50,7 @@ void sweep_stairs(Cases& cases) {
   }
 }
 
-// A narrow tally of changes is zero again after 256 or 65,536 of them, a new key included.
+// A narrow counter of changes wraps to zero after 256 or 65,536 of them, a new key included.
 void sweep_change_counts(Cases& cases) {
   for (const std::size_t changes : {127U, 128U, 255U, 256U}) {
     const Step add{"PFADD", "k", Argument::elements(1, changes, 1)};
@@ -91,6 +91,57 @@ void sweep_key_counts(Cases& cases) {
       whole.add({"PFMERGE", "k1", "missing", all});
       cases.push_back(std::move(whole));
     }
+  }
+}
+
+// Elements on the edges of the hash function, and those that C string functions would change. Most
+// get a key of their own, so that no other element hides a wrong hash.
+void sweep_elements(Cases& cases) {
+  const std::size_t first = cases.size();
+  for (std::size_t length = 0; length <= 33; ++length) {
+    Case whole{{Step{"PFADD", "k", std::string(length, 'a')}}};
+    for (std::size_t at = length - std::min<std::size_t>(length, 16); at < length; ++at) {
+      for (const char byte : {'\0', '\x80', '\xff'}) {
+        std::string element(length, 'a');
+        element[at] = byte;
+        whole.add({"PFADD", "k" + std::to_string(whole.steps.size()), element});
+      }
+    }
+    cases.push_back(std::move(whole));
+  }
+  for (const std::uint64_t edge :
+       {1U << 6U, 1U << 7U, 1U << 8U, 1U << 12U, 1U << 15U, 1U << 16U, 1U << 20U}) {
+    Case whole;
+    for (std::uint64_t length = edge - 7; length <= edge + 1; ++length) {
+      whole.add({"PFADD", "k", Argument({{"ab", (length - 1) / 2}, {"\xfe", 2 - length % 2}})});
+    }
+    cases.push_back(std::move(whole));
+  }
+  // Elements that differ only in length, in one byte, or in what text functions would drop.
+  for (const char byte : {'\0', ' ', 'x'}) {
+    Step add{"PFADD", "k"};
+    for (std::size_t length = 0; length <= 300; ++length) {
+      add.emplace_back(std::string(length, byte));
+    }
+    cases.push_back(Case{{add}});
+  }
+  Step each_byte{"PFADD", "k"};
+  for (int number = 0; number < 256; ++number) {
+    const std::string byte(1, static_cast<char>(number));
+    each_byte.insert(each_byte.end(), {byte, byte + "7", "7" + byte, "12345678" + byte + "9"});
+  }
+  cases.push_back(Case{{each_byte}});
+  // Servers may hold such arguments as integers.
+  cases.push_back(
+      parse_steps("PFADD k 0 -1 007 9999 10000 9223372036854775807 -9223372036854775808 1.5"));
+
+  // Each encoding has its own code that hashes an element.
+  for (std::size_t at = first, end = cases.size(); at < end; ++at) {
+    Case on_dense = with_value(dense_value({}), cases[at]);
+    for (Step& step : on_dense.steps) {
+      step[1] = "k";
+    }
+    cases.push_back(std::move(on_dense));
   }
 }
 

@@ -1,22 +1,11 @@
 #include "harness/generate/sweep.hpp"
-#include "harness/generate/values.hpp"
 #include "hll/dense.hpp"
 
 namespace hllcheck::harness {
 
-constexpr std::size_t kLastIndex = hll::kRegisterCount - 1;
-
-static void count_and_merge(Case& whole) {
-  whole.add({"PFCOUNT", "k"});
-  whole.add({"PFCOUNT", "k", "missing"});
-  whole.add({"PFMERGE", "d", "k"});
-  whole.add({"PFCOUNT", "d"});
-}
-
-static Case counted_and_merged(Argument value) {
-  Case whole = with_value(std::move(value), {});
-  count_and_merge(whole);
-  return whole;
+static const Case& count_and_merge() {
+  static const Case kSteps = parse_steps("PFCOUNT k; PFCOUNT k missing; PFMERGE d k; PFCOUNT d");
+  return kSteps;
 }
 
 // Four neighbours sit in the four ways that a dense register can straddle bytes.
@@ -25,19 +14,19 @@ static void sweep_ranks(Cases& cases) {
     for (const bool dense : {false, true}) {
       Case whole = dense ? with_value(dense_value(all_registers_at(rank - 1)), {}) : Case{};
       whole.add({"PFADD", "k", Argument::element({0, rank})});
-      whole.add({"PFADD", "k", Argument::element({kLastIndex, rank})});
+      whole.add({"PFADD", "k", Argument::element({kLastRegister, rank})});
       whole.add({"PFADD", "k", Argument::elements(1000, 1004, rank)});
       whole.add({"PFCOUNT", "k"});
       whole.add({"PFADD", "k", Argument::elements(1000, 1004, rank)});
       // The hash's other bits all set, where element() leaves them clear.
       whole.add({"PFADD", "k", hll::element_for({2000, rank}, ~std::uint64_t{0})});
-      count_and_merge(whole);
+      whole.add_all(count_and_merge());
       cases.push_back(std::move(whole));
     }
   }
 }
 
-// Every rank meets every other in some register, by adding and by merging.
+// Every pair of ranks is compared in some register, by adding and by merging.
 void sweep_rank_pairs(Cases& cases) {
   for (const hll::Encoding encoding : {hll::Encoding::sparse, hll::Encoding::dense}) {
     const std::size_t ranks =
@@ -54,33 +43,26 @@ void sweep_rank_pairs(Cases& cases) {
     }
     cases.push_back(with_value(hll::serialize(held), Case{{add}}));
     cases.push_back(
-        with_value(hll::serialize(held),
-                   Case{{Step{"SET", "s", hll::serialize(brought)}, Step{"PFMERGE", "d", "s", "k"},
-                         Step{"PFCOUNT", "k", "s"}, Step{"PFMERGE", "k", "s"}}}));
+        with_value(hll::serialize(held), Case{{Step{"SET", "s", hll::serialize(brought)}}}));
+    cases.back().add_all(parse_steps("PFMERGE d s k; PFCOUNT k s; PFMERGE k s"));
   }
 }
 
 static void sweep_every_register(Cases& cases) {
-  for (const Argument& all :
-       {Argument::elements(0, kLastIndex, 1), Argument::elements(kLastIndex, 0, 32),
-        Argument::elements(0, kLastIndex, 49), Argument::elements(kLastIndex, 0, 50)}) {
-    Case whole{{Step{"PFADD", "k", all}}};
-    count_and_merge(whole);
-    cases.push_back(std::move(whole));
+  const auto add = [&](const std::string& steps) {
+    cases.emplace_back(parse_steps(steps)).add_all(count_and_merge());
+  };
+  for (const std::string all : {"0..16383,1", "16383..0,32", "0..16383,49", "16383..0,50"}) {
+    add("PFADD k element(" + all + ")");
   }
-  Case never_dense{
-      {set_sparse_limit(100000), Step{"PFADD", "k", Argument::elements(kLastIndex, 0, 2)}}};
-  count_and_merge(never_dense);
-  cases.push_back(std::move(never_dense));
-  for (const std::uint64_t last : {9U, 999U, 1682U, 1683U, 9999U, 44999U, 99999U}) {
-    Case whole{{Step{"PFADD", "k", Argument::numbers("e", 0, last)}}};
-    count_and_merge(whole);
-    cases.push_back(std::move(whole));
+  add("CONFIG SET hll-sparse-max-bytes 100000; PFADD k element(16383..0,2)");
+  for (const int last : {9, 999, 1682, 1683, 9999, 44999, 99999}) {
+    add("PFADD k 'e'+number(0.." + std::to_string(last) + ")");
   }
 }
 
 // `run` stands at the start or the end of a value, and is edited at and near each of its ends.
-static void sweep_run(Cases& cases, hll::sparse::Opcode run) {
+static void sweep_run(Cases& cases, Opcode run) {
   for (const bool at_end : {false, true}) {
     Opcodes opcodes{run};
     pad_with_zeros(opcodes);
@@ -88,7 +70,7 @@ static void sweep_run(Cases& cases, hll::sparse::Opcode run) {
       std::swap(opcodes.front(), opcodes.back());
     }
     const std::size_t start = at_end ? hll::kRegisterCount - run.run : 0;
-    Case whole = counted_and_merged(sparse_value(opcodes));
+    Case whole = with_value(sparse_value(opcodes), count_and_merge());
     for (const std::uint32_t into : {0U, 1U, run.run / 2, run.run - 2, run.run - 1}) {
       if (into < run.run) {
         const auto rank = static_cast<std::uint8_t>(run.value + 1);
@@ -104,22 +86,21 @@ static void sweep_run(Cases& cases, hll::sparse::Opcode run) {
 
 void sweep_runs(Cases& cases) {
   for (const std::uint32_t run : kEdgeRuns) {
-    sweep_run(cases, {hll::sparse::Kind::xzero, 0, run});
+    sweep_run(cases, {OpcodeKind::xzero, 0, run});
     if (run <= hll::sparse::kMaxZeroRun) {
-      sweep_run(cases, {hll::sparse::Kind::zero, 0, run});
+      sweep_run(cases, {OpcodeKind::zero, 0, run});
     }
   }
   for (std::uint32_t run = 1; run <= hll::sparse::kMaxValRun; ++run) {
     for (const int value : {1, 16, 17, 31, 32}) {
-      sweep_run(cases, {hll::sparse::Kind::val, static_cast<std::uint8_t>(value), run});
+      sweep_run(cases, {OpcodeKind::val, static_cast<std::uint8_t>(value), run});
     }
   }
 }
 
 static void sweep_longest_spellings(Cases& cases) {
-  for (const hll::sparse::Opcode single : Opcodes{{hll::sparse::Kind::xzero, 0, 1},
-                                                  {hll::sparse::Kind::zero, 0, 1},
-                                                  {hll::sparse::Kind::val, 1, 1}}) {
+  for (const Opcode single :
+       Opcodes{{OpcodeKind::xzero, 0, 1}, {OpcodeKind::zero, 0, 1}, {OpcodeKind::val, 1, 1}}) {
     for (const Case& path : all_paths()) {
       // A server walks its destination once for each register that is set, which takes a second.
       const Step& last = path.steps.back();
@@ -132,22 +113,19 @@ static void sweep_longest_spellings(Cases& cases) {
 
 // A sparse value may be as long as a dense one.
 static void sweep_dense_length(Cases& cases) {
-  const hll::sparse::Opcode single{hll::sparse::Kind::val, 1, 1};
+  const Opcode single{OpcodeKind::val, 1, 1};
   const std::uint32_t singles = hll::dense::kBodySize - 2;
-  const Opcodes rest{hll::sparse::opcode_for(0, hll::sparse::kMaxXzeroRun - singles)};
-  for (const Case& path : whole_walks()) {
-    cases.push_back(with_value(repeated_opcode(single, singles, rest), path));
-  }
+  const Opcodes rest{opcode_for(0, hll::sparse::kMaxXzeroRun - singles)};
+  add_with_each_path(cases, repeated_opcode(single, singles, rest), whole_walks());
 }
 
 // Edits of each kind of zero run that change the length of a value of `size` bytes by -1 to 3.
 static void sweep_edits_of_size(Cases& cases, std::uint32_t size, const Case& setting) {
   const std::uint32_t singles = size - 22;
-  const Argument value =
-      repeated_opcode({hll::sparse::Kind::zero, 0, 1}, singles,
-                      {{hll::sparse::Kind::xzero, 0, 1},
-                       hll::sparse::opcode_for(0, 65),
-                       hll::sparse::opcode_for(0, hll::sparse::kMaxXzeroRun - singles - 66)});
+  const Argument value = repeated_opcode({OpcodeKind::zero, 0, 1}, singles,
+                                         {{OpcodeKind::xzero, 0, 1},
+                                          opcode_for(0, 65),
+                                          opcode_for(0, hll::sparse::kMaxXzeroRun - singles - 66)});
   const std::array<std::size_t, 6> indexes{0,   singles, singles + 1, singles + 66, singles + 67,
                                            9000};
   for (const bool by_merging : {false, true}) {
@@ -165,7 +143,7 @@ static void sweep_edits_of_size(Cases& cases, std::uint32_t size, const Case& se
   }
 }
 
-// Sixteen sizes in a row meet every way in which an allocator rounds a small value up.
+// Sixteen sizes in a row cover every way in which an allocator rounds a small value up.
 void sweep_limits(Cases& cases) {
   for (std::uint32_t size = 2995; size <= 3002; ++size) {
     sweep_edits_of_size(cases, size, {});
@@ -173,11 +151,10 @@ void sweep_limits(Cases& cases) {
   for (const std::uint32_t size : {std::uint32_t{hll::kDenseSize}, 16300U}) {
     sweep_edits_of_size(cases, size, Case{{set_sparse_limit(size + 1)}});
   }
-  const Argument longest =
-      repeated_opcode({hll::sparse::Kind::xzero, 0, 1}, 16380, {hll::sparse::opcode_for(0, 4)});
+  const Argument longest = repeated_opcode({OpcodeKind::xzero, 0, 1}, 16380, {opcode_for(0, 4)});
   for (const std::uint64_t limit : {1ULL << 16U, 1ULL << 31U, 1ULL << 32U}) {
-    cases.push_back(with_value(longest, Case{{set_sparse_limit(limit),
-                                              Step{"PFADD", "k", Argument::element({16381, 1})}}}));
+    cases.push_back(with_value(longest, Case{{set_sparse_limit(limit)}}));
+    cases.back().add({"PFADD", "k", Argument::element({16381, 1})});
   }
   for (std::uint32_t size = 23; size < 23 + 16; ++size) {
     for (std::uint32_t limit = size - 2; limit <= size + 3; ++limit) {
@@ -187,16 +164,15 @@ void sweep_limits(Cases& cases) {
 }
 
 void sweep_cached_counts(Cases& cases) {
+  const Case uses = parse_steps("PFCOUNT k; PFCOUNT k k; PFADD k; PFADD k a; PFCOUNT k; PFCOUNT k");
   for (unsigned bit = 0; bit < 63; ++bit) {
     const hll::Header header{.cached_count = std::uint64_t{1} << bit, .stale = false};
     const Argument value = bit % 2 == 0 ? hll::serialize({header}) : dense_value({}, header);
-    cases.push_back(with_value(
-        value, Case{{Step{"PFCOUNT", "k"}, Step{"PFCOUNT", "k", "k"}, Step{"PFADD", "k"},
-                     Step{"PFADD", "k", "a"}, Step{"PFCOUNT", "k"}, Step{"PFCOUNT", "k"}}}));
+    cases.push_back(with_value(value, uses));
   }
 }
 
-// A cache that says "empty", or "the same as the other key", invites a shortcut.
+// A cached count of 0, or one that equals that of the other key, may trigger a wrong shortcut.
 static void sweep_misleading_caches(Cases& cases) {
   hll::Registers registers{};
   std::fill_n(&registers[100], 9, 3);
@@ -218,10 +194,10 @@ static void sweep_misleading_caches(Cases& cases) {
 static void sweep_lone_registers(Cases& cases) {
   for (std::size_t offset = 0; offset < 64; ++offset) {
     hll::Registers registers{};
-    for (const std::size_t index : {offset, 8192 + offset, kLastIndex - offset}) {
+    for (const std::size_t index : {offset, 8192 + offset, kLastRegister - offset}) {
       registers[index] = static_cast<std::uint8_t>(1 + index % hll::kMaxRank);
     }
-    cases.push_back(counted_and_merged(dense_value(registers)));
+    cases.push_back(with_value(dense_value(registers), count_and_merge()));
   }
   hll::Registers mixed{};
   for (std::size_t index = 0; index < mixed.size(); ++index) {
@@ -229,16 +205,16 @@ static void sweep_lone_registers(Cases& cases) {
   }
   cases.push_back(with_value(dense_value(mixed), Case{{Step{"PFDEBUG", "GETREG", "k"}}}));
   for (const char* vector_code : {"OFF", "ON"}) {
-    Case whole{{Step{"PFDEBUG", "SIMD", vector_code}}};
-    whole.add_all(counted_and_merged(dense_value(mixed)));
-    cases.push_back(std::move(whole));
+    cases.push_back({{Step{"PFDEBUG", "SIMD", vector_code}}});
+    cases.back().add_all(with_value(dense_value(mixed), count_and_merge()));
   }
 }
 
 static void sweep_estimates(Cases& cases) {
   Random random(0);
   for (int halves = 0; halves <= 134; ++halves) {
-    cases.push_back(counted_and_merged(dense_value(registers_of_magnitude(random, halves / 2.0))));
+    const hll::Registers registers = registers_of_magnitude(random, halves / 2.0);
+    cases.push_back(with_value(dense_value(registers), count_and_merge()));
   }
   // Few or nearly all registers at zero, or at the top rank: the two ends that the estimator
   // corrects.
@@ -252,15 +228,12 @@ static void sweep_estimates(Cases& cases) {
 }
 
 static void sweep_keys(Cases& cases) {
-  const Step give_expiry{"EXPIRE", "k", "100000"};
   for (const Case& path : all_paths()) {
     cases.push_back(path);
     for (const std::string& value : {hll::serialize({}), dense_value(all_registers_at(1))}) {
-      Case whole = with_value(value, Case{{give_expiry}});
+      Case whole = with_value(value, parse_steps("EXPIRE k 100000"));
       whole.add_all(path);
-      for (const char* key : {"k", "d", "s"}) {
-        whole.add({"PERSIST", key});
-      }
+      whole.add_all(parse_steps("PERSIST k; PERSIST d; PERSIST s"));
       cases.push_back(std::move(whole));
     }
   }
@@ -281,7 +254,7 @@ static void sweep_keys(Cases& cases) {
   cases.push_back(Case{{Step{"PFSELFTEST"}}});
 }
 
-std::vector<Case> sweep_of_valid_data() {
+Cases sweep_of_valid_data() {
   Cases cases;
   for (const auto sweep :
        {sweep_ranks, sweep_rank_pairs, sweep_every_register, sweep_runs, sweep_longest_spellings,

@@ -1,7 +1,5 @@
 #include "harness/generate/text_elements.hpp"
 
-#include <algorithm>
-
 #include "harness/base/text.hpp"
 #include "hll/hash.hpp"
 

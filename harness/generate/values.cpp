@@ -1,27 +1,16 @@
 #include "harness/generate/values.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace hllcheck::harness {
 namespace {
 
 using hll::kRegisterCount;
-using hll::sparse::Opcode;
-using OpcodeKind = hll::sparse::Kind;
 
-std::uint64_t total_of(const Opcodes& opcodes) {
-  std::uint64_t total = 0;
-  for (const Opcode& opcode : opcodes) {
-    total += opcode.run;
-  }
-  return total;
-}
-
-// No run is longer than `room`. A VAL often holds `common`, so that neighbours can join.
-Opcode random_opcode(Random& random, std::uint64_t room, std::uint8_t common) {
-  const auto fitted = [room](std::uint64_t run) {
-    return static_cast<std::uint32_t>(std::min(run, room));
+// No run is longer than `left`. A VAL often holds `common`, so that neighbours can join.
+Opcode random_opcode(Random& random, std::uint64_t left, std::uint8_t common) {
+  const auto fitted = [left](std::uint64_t run) {
+    return static_cast<std::uint32_t>(std::min(run, left));
   };
   if (random.below(5) < 3) {
     const std::uint8_t value =
@@ -30,7 +19,7 @@ Opcode random_opcode(Random& random, std::uint64_t room, std::uint8_t common) {
   }
   const std::uint32_t run =
       fitted(random.one_in(2) ? random.between(1, 3) : random.pick(kEdgeRuns));
-  return random.one_in(5) ? Opcode{OpcodeKind::xzero, 0, run} : hll::sparse::opcode_for(0, run);
+  return random.one_in(5) ? Opcode{OpcodeKind::xzero, 0, run} : opcode_for(0, run);
 }
 
 void fill_with_runs(Random& random, hll::Registers& registers, std::uint8_t top) {
@@ -95,7 +84,7 @@ Opcodes damaged_opcodes(Random& random) {
   return opcodes;
 }
 
-// The last XZERO loses its second byte. Half of the time the total is right all the same.
+// The last XZERO loses its second byte. In half of the cases, the runs still total 16,384.
 std::string cut_value(Random& random) {
   const auto high = static_cast<std::uint32_t>(random.pick({0UL, 1UL, random.below(64)}));
   const std::uint32_t run = high * 256 + 1;
@@ -126,10 +115,18 @@ hll::Registers all_registers_at(std::uint8_t value) {
   return registers;
 }
 
+std::uint64_t total_of(std::span<const Opcode> opcodes) {
+  std::uint64_t total = 0;
+  for (const Opcode& opcode : opcodes) {
+    total += opcode.run;
+  }
+  return total;
+}
+
 void pad_with_zeros(Opcodes& opcodes, std::uint64_t total) {
   for (std::uint64_t have = total_of(opcodes); have < total; have += opcodes.back().run) {
     const auto run = static_cast<std::uint32_t>(std::min(total - have, kRegisterCount));
-    opcodes.push_back(hll::sparse::opcode_for(0, run));
+    opcodes.push_back(opcode_for(0, run));
   }
 }
 
@@ -164,20 +161,19 @@ std::uint8_t random_rank(Random& random, std::uint8_t top) {
 }
 
 std::size_t random_index(Random& random) {
-  constexpr std::size_t kLast = kRegisterCount - 1;
   return random.pick({random.scaled(128) - 1, kRegisterCount - random.scaled(128),
-                      random.near(random.scaled(64) * 256, 1, kLast), random.below(kRegisterCount),
-                      random.below(kRegisterCount)});
+                      random.near(random.scaled(64) * 256, 1, kLastRegister),
+                      random.below(kRegisterCount), random.below(kRegisterCount)});
 }
 
 Opcodes random_opcodes(Random& random, std::size_t count) {
   const std::uint8_t common = random_rank(random, hll::sparse::kMaxValue);
   Opcodes opcodes;
-  std::uint64_t room = kRegisterCount;
-  while (opcodes.size() < count && room > 0) {
-    const std::uint64_t share = std::max<std::uint64_t>(2 * room / (count - opcodes.size()), 1);
-    opcodes.push_back(random_opcode(random, std::min(share, room), common));
-    room -= opcodes.back().run;
+  std::uint64_t left = kRegisterCount;
+  while (opcodes.size() < count && left > 0) {
+    const std::uint64_t share = std::max<std::uint64_t>(2 * left / (count - opcodes.size()), 1);
+    opcodes.push_back(random_opcode(random, std::min(share, left), common));
+    left -= opcodes.back().run;
   }
   pad_with_zeros(opcodes);
   // The padding may stand anywhere, so that the last registers are as busy as the first.
@@ -270,7 +266,7 @@ std::string random_malformed_value(Random& random) {
 }
 
 std::vector<std::size_t> opcode_edges(std::string_view value) {
-  std::vector<std::size_t> edges{0, kRegisterCount - 1};
+  std::vector<std::size_t> edges{0, kLastRegister};
   if (value.size() == hll::kDenseSize) {
     return edges;
   }
@@ -285,7 +281,7 @@ std::vector<std::size_t> opcode_edges(std::string_view value) {
     }
     index += opcode.run;
   }
-  edges.push_back(std::min(index, kRegisterCount - 1));
+  edges.push_back(std::min(index, kLastRegister));
   return edges;
 }
 

@@ -10,7 +10,12 @@
 
 namespace hllcheck::harness {
 
-using Opcodes = std::vector<hll::sparse::Opcode>;
+using hll::sparse::Opcode;
+using hll::sparse::opcode_for;
+using Opcodes = std::vector<Opcode>;
+using OpcodeKind = hll::sparse::Kind;
+
+inline constexpr std::size_t kLastRegister = hll::kRegisterCount - 1;
 
 /// Run lengths around the limits of each opcode and of its bytes.
 inline constexpr auto kEdgeRuns = std::to_array<std::uint32_t>(
@@ -18,16 +23,17 @@ inline constexpr auto kEdgeRuns = std::to_array<std::uint32_t>(
      65,   66,   67,   127,  128,  129,   130,   131,   255,   256,  257, 258,
      4096, 4097, 8191, 8192, 8193, 16380, 16381, 16382, 16383, 16384});
 
-std::string sparse_value(std::span<const hll::sparse::Opcode> opcodes, hll::Header header = {});
+std::string sparse_value(std::span<const Opcode> opcodes, hll::Header header = {});
 std::string dense_value(const hll::Registers& registers, hll::Header header = {});
 hll::Registers all_registers_at(std::uint8_t value);
 
+/// The number of registers that the opcodes cover.
+std::uint64_t total_of(std::span<const Opcode> opcodes);
 /// Adds zeros until the runs total `total`, if they total less.
 void pad_with_zeros(Opcodes& opcodes, std::uint64_t total = hll::kRegisterCount);
 
-/// A header, `repeat` times one opcode, then `tail`; it may be far too long to expand idly.
-Argument repeated_opcode(hll::sparse::Opcode opcode, std::uint64_t repeat,
-                         const Opcodes& tail = {});
+/// A header, `repeat` times one opcode, then `tail`. It is left unexpanded, as it may be huge.
+Argument repeated_opcode(Opcode opcode, std::uint64_t repeat, const Opcodes& tail = {});
 
 /// Mostly that of a new key; sometimes with reserved bytes or a cached count.
 hll::Header random_header(Random& random);

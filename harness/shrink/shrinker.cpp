@@ -1,30 +1,233 @@
 #include "harness/shrink/shrinker.hpp"
 
-#include <algorithm>
+#include <bit>
 
 #include "harness/case/case_file.hpp"
+#include "harness/generate/values.hpp"
 
 namespace hllcheck::harness {
 namespace {
 
-constexpr std::size_t kStepTimeout = 200;
+// Longer arguments are simplified only piece by piece, without expanding them.
+constexpr std::size_t kLongestExpanded = 64 << 10;
+// After so many removals in a row that made the case pass, no more are tried.
+constexpr std::size_t kMostRefusalsOfSteps = 200;
+constexpr std::size_t kMostRefusalsInArgument = 40;
 
-template <typename Item>
-void erase_span(std::vector<Item>& items, std::size_t start, std::size_t length) {
-  const auto first = items.begin() + static_cast<std::ptrdiff_t>(start);
-  items.erase(first, first + static_cast<std::ptrdiff_t>(length));
+template <typename Sequence>
+void erase_span(Sequence& sequence, std::size_t start, std::size_t length) {
+  const auto first = sequence.begin() + static_cast<std::ptrdiff_t>(start);
+  sequence.erase(first, first + static_cast<std::ptrdiff_t>(length));
 }
 
-// Where the arguments start of which a command takes any number.
-std::size_t first_optional_argument(const Step& step) {
-  const std::string name = step[0].bytes();
-  // Without its destination, a source of PFMERGE would become the destination.
-  if (hll::same_word(name, "PFADD") || hll::same_word(name, "PFMERGE")) {
-    return 2;
+// Tries to remove spans of `size()` items: halves first, then ever shorter ones. `remove` gets a
+// start and a length, and says whether the case still failed without that span.
+void remove_spans(const std::function<std::size_t()>& size,
+                  const std::function<bool(std::size_t, std::size_t)>& remove,
+                  std::size_t most_refusals = kMostRefusalsInArgument) {
+  std::size_t refusals = 0;
+  std::size_t left = size();
+  for (std::size_t length = std::bit_ceil(left); length > 0; length /= 2) {
+    // From the end, so that a removal does not move the spans still to be tried.
+    for (std::size_t end = left; end > 0;) {
+      const std::size_t start = (end - 1) / length * length;
+      if (remove(start, end - start)) {
+        refusals = 0;
+        left = size();
+      } else if (++refusals > most_refusals) {
+        return;
+      }
+      end = std::min(start, left);
+    }
   }
-  const bool takes_keys = hll::same_word(name, "PFCOUNT") || hll::same_word(name, "DEL") ||
-                          hll::same_word(name, "EXISTS");
-  return takes_keys ? 1 : step.size();
+}
+
+// Tries an argument in place of the current one, and says whether it was kept.
+using TryArgument = std::function<bool(const Argument&)>;
+
+// Offers ever simpler forms of one argument, building on each one that is kept.
+class Simplifier {
+ public:
+  Simplifier(Argument argument, TryArgument keep)
+      : best_(std::move(argument)), keep_(std::move(keep)) {}
+
+  void run() {
+    if (best_.series) {
+      narrow_series();
+    } else if (extent_of(best_).bytes > kLongestExpanded) {
+      simplify_pieces();
+    } else if (best_.bytes().starts_with(hll::kMagic) && best_.bytes().size() >= hll::kHeaderSize) {
+      simplify_value();
+    } else {
+      simplify_word();
+    }
+  }
+
+ private:
+  bool offer(Argument candidate) {
+    const bool kept = candidate != best_ && keep_(candidate);
+    if (kept) {
+      best_ = std::move(candidate);
+    }
+    return kept;
+  }
+
+  // Bytes that are the same as before count as kept, so that they use up no refusals.
+  bool offer_bytes(const std::string& bytes) {
+    return bytes == best_.bytes() || offer(Argument(fold(bytes)));
+  }
+
+  // Subtracts as much as it can from a number, in powers of two.
+  template <typename Reduce>
+  void reduce(std::uint64_t most, Reduce reduced_by) {
+    for (std::uint64_t amount = std::bit_floor(most); amount > 0; amount /= 2) {
+      if (amount <= most) {
+        Argument candidate = best_;
+        reduced_by(candidate, amount);
+        most -= offer(std::move(candidate)) ? amount : 0;
+      }
+    }
+  }
+
+  void narrow_series() {
+    const auto span = [this] { return best_.series.value_or(Series{}).span(); };
+    reduce(span(), [](Argument& argument, std::uint64_t amount) {
+      argument.series->last = argument.series->at(argument.series->span() - amount);
+    });
+    reduce(span(), [](Argument& argument, std::uint64_t amount) {
+      argument.series->first = argument.series->at(amount);
+    });
+    if (best_.series->rank > 1) {
+      offer(Argument::elements(best_.series->first, best_.series->last, 1));
+    }
+  }
+
+  void simplify_pieces() {
+    remove_spans([this] { return best_.pieces.size(); },
+                 [this](std::size_t start, std::size_t length) {
+                   Argument shorter = best_;
+                   erase_span(shorter.pieces, start, length);
+                   return offer(std::move(shorter));
+                 });
+
+    for (std::size_t i = 0; i < best_.pieces.size(); ++i) {
+      reduce(
+          std::max<std::uint64_t>(best_.pieces[i].repeat, 1) - 1,
+          [i](Argument& argument, std::uint64_t amount) { argument.pieces[i].repeat -= amount; });
+    }
+  }
+
+  // Keys and command words stay as they are: a shorter one would only be harder to read.
+  void simplify_word() {
+    const std::string word = best_.bytes();
+    if (to_text(best_) == word && word.size() <= 24) {
+      return;
+    }
+    if (offer("a") || offer(Argument::element(hll::place(word)))) {
+      return;
+    }
+    remove_spans([this] { return best_.bytes().size(); },
+                 [this](std::size_t start, std::size_t length) {
+                   return offer_bytes(best_.bytes().erase(start, length));
+                 });
+  }
+
+  void simplify_value() {
+    const hll::Result<hll::Header> header = hll::read_header(best_.bytes());
+    if (!header) {
+      offer_bytes(best_.bytes().substr(0, hll::kHeaderSize));
+      fill_body();
+      return;
+    }
+    for (const bool stale : {true, false}) {
+      std::string plain = best_.bytes();
+      hll::write_header({.encoding = header->encoding, .stale = stale}, plain);
+      if (offer_bytes(plain)) {
+        break;
+      }
+    }
+    if (header->encoding == hll::Encoding::dense) {
+      fill_body();
+    } else {
+      simplify_opcodes();
+    }
+  }
+
+  // Makes spans of the body repeat its first three bytes, or zeros, so that they fold away.
+  void fill_body() {
+    const std::string first_group(hll::body_of(best_.bytes()).substr(0, 3));
+    for (const std::string& pattern : {std::string(1, '\0'), first_group}) {
+      remove_spans([this] { return best_.bytes().size() - hll::kHeaderSize; },
+                   [&](std::size_t start, std::size_t length) {
+                     std::string bytes = best_.bytes();
+                     for (std::size_t i = start; i < start + length; ++i) {
+                       bytes[hll::kHeaderSize + i] = pattern[i % pattern.size()];
+                     }
+                     return offer_bytes(bytes);
+                   });
+    }
+  }
+
+  [[nodiscard]] Opcodes opcodes() const {
+    return hll::sparse::opcodes(hll::body_of(best_.bytes()));
+  }
+
+  // Puts `zeros` zero registers in place of some opcodes.
+  bool offer_zeros(std::size_t start, std::size_t length, std::uint64_t zeros) {
+    Opcodes changed = opcodes();
+    erase_span(changed, start, length);
+    while (zeros > 0) {
+      const auto run = static_cast<std::uint32_t>(std::min(zeros, hll::kRegisterCount));
+      changed.insert(changed.begin() + static_cast<std::ptrdiff_t>(start), opcode_for(0, run));
+      zeros -= run;
+    }
+    return offer_bytes(best_.bytes().substr(0, hll::kHeaderSize) + hll::sparse::spell(changed));
+  }
+
+  void simplify_opcodes() {
+    const auto count = [this] { return opcodes().size(); };
+    if (!hll::parse(best_.bytes())) {
+      remove_spans(count, [this](std::size_t start, std::size_t length) {
+        return offer_zeros(start, length, 0);
+      });
+    }
+    // Zeros of the same total leave every other opcode over the registers that it had.
+    remove_spans(count, [this](std::size_t start, std::size_t length) {
+      const Opcodes all = opcodes();
+      return offer_zeros(start, length, total_of(std::span(all).subspan(start, length)));
+    });
+    respell_uniformly();
+  }
+
+  // Where only the length of a valid value matters, one repeated opcode folds it into a short line.
+  void respell_uniformly() {
+    const std::string bytes = best_.bytes();
+    const std::size_t body = bytes.size() - hll::kHeaderSize;
+    if (body <= 16 || body > hll::kRegisterCount || !hll::parse(bytes)) {
+      return;
+    }
+    const auto singles = static_cast<std::uint32_t>(body - 2);
+    std::string rest;
+    hll::sparse::append(rest, {hll::sparse::Kind::xzero, 0, hll::sparse::kMaxXzeroRun - singles});
+    const std::string header = bytes.substr(0, hll::kHeaderSize);
+    const std::string zeros(singles, '\0');
+    if (!offer_bytes(header + zeros + rest)) {
+      offer_bytes(header + rest + zeros);
+    }
+  }
+
+  Argument best_;
+  TryArgument keep_;
+};
+
+// The index from which a command takes any number of arguments.
+std::size_t first_optional_argument(const Step& step) {
+  const std::string name = upper_case(step[0].bytes());
+  // Without its destination, a source of PFMERGE would become the destination.
+  if (is_among(name, {"PFADD", "PFMERGE"})) {
+    return std::min<std::size_t>(2, step.size());
+  }
+  return is_among(name, {"PFCOUNT", "DEL", "EXISTS"}) ? 1 : step.size();
 }
 
 class Shrinker {
@@ -110,29 +313,29 @@ class Shrinker {
   }
 
   void drop_steps() {
-    whittle([&] { return best_.steps.size(); },
-            [&](std::size_t start, std::size_t length) {
-              return offer([&](Case& changed) { erase_span(changed.steps, start, length); });
-            },
-            kStepTimeout);
+    remove_spans([&] { return best_.steps.size(); },
+                 [&](std::size_t start, std::size_t length) {
+                   return offer([&](Case& changed) { erase_span(changed.steps, start, length); });
+                 },
+                 kMostRefusalsOfSteps);
   }
 
   void drop_arguments(std::size_t step) {
-    const std::size_t first =
-        std::min(first_optional_argument(best_.steps[step]), best_.steps[step].size());
-    whittle([&] { return best_.steps[step].size() - first; },
-            [&](std::size_t start, std::size_t length) {
-              return offer(
-                  [&](Case& changed) { erase_span(changed.steps[step], first + start, length); });
-            },
-            kStepTimeout);
+    const std::size_t first = first_optional_argument(best_.steps[step]);
+    remove_spans([&] { return best_.steps[step].size() - first; },
+                 [&](std::size_t start, std::size_t length) {
+                   return offer([&](Case& changed) {
+                     erase_span(changed.steps[step], first + start, length);
+                   });
+                 },
+                 kMostRefusalsOfSteps);
   }
 
   void simplify_arguments(std::size_t step) {
     for (std::size_t at = 1; at < best_.steps[step].size() && !gave_up_; ++at) {
-      simplify(best_.steps[step][at], [&](const Argument& simpler) {
+      Simplifier(best_.steps[step][at], [&](const Argument& simpler) {
         return offer([&](Case& changed) { changed.steps[step][at] = simpler; });
-      });
+      }).run();
     }
   }
 
@@ -153,11 +356,11 @@ Weight weight_of(const Case& whole) {
   for (const Step& step : whole.steps) {
     for (const Argument& argument : step) {
       weight.text += 1 + (argument.series ? kNumberText : 0);
-      weight.ink += argument.series ? argument.series->rank : 0U;
+      weight.nonzero += argument.series ? argument.series->rank : 0U;
       for (const Piece& piece : argument.pieces) {
         weight.text += piece.bytes.size() + (piece.repeat == 1 ? 0 : kNumberText);
-        weight.ink += piece.bytes.size() - static_cast<std::size_t>(std::count(
-                                               piece.bytes.begin(), piece.bytes.end(), '\0'));
+        weight.nonzero +=
+            piece.bytes.size() - static_cast<std::size_t>(std::ranges::count(piece.bytes, '\0'));
       }
     }
   }
@@ -167,7 +370,7 @@ Weight weight_of(const Case& whole) {
 Case shrink(Case failing, const std::function<Attempt(const Case&)>& attempt) {
   for (Step& step : failing.steps) {
     for (Argument& argument : step) {
-      if (!argument.series && argument.pieces.size() == 1 && argument.pieces[0].repeat == 1) {
+      if (argument.is_literal()) {
         argument = Argument(fold(argument.bytes()));
       }
     }

@@ -15,7 +15,7 @@ struct Crash {
   Type type = Type::unexplained;
   /// Such as "heap-use-after-free" or "assertion 'n < 8'".
   std::string error;
-  /// Those of the code under test, innermost first.
+  /// The frames in the code under test, innermost first.
   std::vector<Frame> frames;
   /// The line that an assertion or UBSan names itself.
   Frame place;
@@ -24,20 +24,20 @@ struct Crash {
   std::vector<Frame> origin;
 };
 
-/// Of a log, or of its excerpt.
+/// It takes a whole log or an excerpt.
 Crash crash_in(std::string_view log);
 
-/// The part that says most about how it ended.
+/// The part of a log that says most about how the program ended.
 std::string log_excerpt(std::string_view log);
-/// Of an excerpt, the few lines that say why: a sanitizer's error and top frames, for instance.
+/// The few lines of an excerpt that give the cause, such as a sanitizer's error and top frames.
 std::vector<std::string> telling_lines(std::string_view excerpt);
 /// A sanitizer's kind of error and the first frame outside its own code; empty without a report.
 std::string sanitizer_summary(std::string_view log);
 /// The line of a server's log that says why it could not load data; else its last line.
 std::string complaint_in(std::string_view log);
-/// Whether it complains of a full disk.
+/// Whether the log reports a full disk.
 bool tells_of_a_full_disk(std::string_view log);
-/// Whether it says that a process or a thread could not be started.
+/// Whether the log says that a process or a thread could not be started.
 bool tells_of_a_failed_fork(std::string_view log);
 /// Whether a line is part of a crash report, and names only code: a frame or an assertion.
 bool is_about_code(std::string_view line);

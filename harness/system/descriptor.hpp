@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
@@ -14,8 +15,15 @@
 
 namespace hllcheck::harness {
 
-/// The words for the current errno.
-inline std::string system_reason() { return std::generic_category().message(errno); }
+/// The message for an errno.
+inline std::string system_reason(int error = errno) {
+  return std::generic_category().message(error);
+}
+
+/// Throws CheckError with the message "cannot PURPOSE: REASON".
+[[noreturn]] inline void fail_to(std::string_view purpose, int error = errno) {
+  throw CheckError("cannot " + std::string(purpose) + ": " + system_reason(error));
+}
 
 class Descriptor {
  public:
@@ -23,8 +31,7 @@ class Descriptor {
   /// Takes what a system call returned. Throws CheckError, saying that it could not `purpose`.
   Descriptor(int result, const char* purpose) : number_(result) {
     if (result < 0) {
-      const std::string reason = system_reason();
-      throw CheckError(std::string("cannot ") + purpose + ": " + reason);
+      fail_to(purpose);
     }
   }
   Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
@@ -49,6 +56,21 @@ inline std::pair<Descriptor, Descriptor> open_pipe() {
   std::array<int, 2> ends{-1, -1};
   const bool piped = pipe2(ends.data(), O_CLOEXEC) == 0;
   return {Descriptor(piped ? ends[0] : -1, "make a pipe"), Descriptor(ends[1], "make a pipe")};
+}
+
+/// Both ends of a unix socket of this type, to talk to a new process.
+inline std::pair<Descriptor, Descriptor> open_socket_pair(int type) {
+  std::array<int, 2> ends{-1, -1};
+  socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data());
+  return {Descriptor(ends[0], "start a process"), Descriptor(ends[1], "start a process")};
+}
+
+/// Reads once, appends the bytes to `text`, and returns what read() returned.
+inline ssize_t append_read(int descriptor, std::string& text) {
+  std::array<char, 1 << 16> chunk;
+  const ssize_t got = read(descriptor, chunk.data(), chunk.size());
+  text.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+  return got;
 }
 
 }  // namespace hllcheck::harness

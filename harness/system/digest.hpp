@@ -14,7 +14,7 @@ class Sha256 {
   Sha256();
 
   void add(std::string_view bytes);
-  /// The 32 bytes of the digest of all that was added. It then starts afresh.
+  /// The 32 bytes of the digest of all that was added. After that, it starts a new digest.
   std::string take();
 
  private:

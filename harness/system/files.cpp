@@ -1,14 +1,11 @@
 #include "harness/system/files.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <sstream>
 
@@ -31,7 +28,7 @@ fs::path scratch_root() {
   return fs::absolute(chosen.empty() ? "/tmp" : chosen);
 }
 
-// False if the folder is gone, closed to us, or in use. The lock ends with its owner's life.
+// False if the folder is gone, may not be opened, or is in use. The lock ends when its owner exits.
 bool lock_folder(const fs::path& folder, Descriptor& lock) {
   const int opened = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (opened < 0 && (errno == ENOENT || errno == EACCES || errno == ENOTDIR || errno == ELOOP)) {
@@ -57,17 +54,16 @@ std::string read_file(const fs::path& path, std::size_t most) {
   }
   const Descriptor file(opened, "read a file");
   std::string content;
-  std::array<char, 1 << 16> chunk{};
   for (;;) {
     wait_for(file.get(), POLLIN, Deadline::max());
-    const ssize_t got = read(file.get(), chunk.data(), chunk.size());
+    const ssize_t got = append_read(file.get(), content);
     if (got < 0) {
       fail_on<InputError>("read", path);
     }
     if (got == 0) {
       return content;
     }
-    content.append(chunk.data(), static_cast<std::size_t>(got));
+
     if (content.size() > most) {
       throw InputError(
           fmt::format("{} is longer than the limit of {} MiB", path.string(), most >> 20));
@@ -86,16 +82,16 @@ OutputFile::OutputFile(fs::path path, Readers readers) : path_(std::move(path)) 
     // A device, a pipe or a link must be written through, not replaced.
     opened = open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
   } else {
-    reproducer_ = fmt::format("{}.{}.part", path_.string(), gettid());
-    fs::remove(reproducer_, ignored);
-    opened = open(reproducer_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    temporary_ = fmt::format("{}.{}.part", path_.string(), gettid());
+    fs::remove(temporary_, ignored);
+    opened = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   }
   if (opened < 0) {
     fail();
   }
   file_ = Descriptor(opened, "write a file");
   struct stat status {};
-  if (readers == Readers::owner && reproducer_.empty() && fstat(opened, &status) == 0 &&
+  if (readers == Readers::owner && temporary_.empty() && fstat(opened, &status) == 0 &&
       S_ISREG(status.st_mode) && fchmod(opened, mode) != 0) {
     fail();
   }
@@ -103,8 +99,8 @@ OutputFile::OutputFile(fs::path path, Readers readers) : path_(std::move(path)) 
 
 OutputFile::~OutputFile() {
   std::error_code ignored;
-  if (!reproducer_.empty()) {
-    fs::remove(reproducer_, ignored);
+  if (!temporary_.empty()) {
+    fs::remove(temporary_, ignored);
   }
 }
 
@@ -139,10 +135,10 @@ void OutputFile::write_now(std::string_view bytes) {
 void OutputFile::finish() {
   write_now(std::exchange(pending_, {}));
   file_ = {};
-  if (!reproducer_.empty() && rename(reproducer_.c_str(), path_.c_str()) != 0) {
+  if (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0) {
     fail();
   }
-  reproducer_.clear();
+  temporary_.clear();
 }
 
 void write_file(const fs::path& path, std::string_view content, Readers readers) {
@@ -166,13 +162,12 @@ void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
   if (error) {
-    throw CheckError(
-        fmt::format("cannot create the folder {}: {}", path.string(), error.message()));
+    fail_to("create the folder " + path.string(), error.value());
   }
 }
 
 std::optional<fs::path> find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) {
+  if (contains(name, '/')) {
     return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;
   }
   std::istringstream folders(environment("PATH"));
@@ -205,7 +200,7 @@ fs::path cache_folder() {
 }
 
 fs::path cached(const std::string& name,
-                const std::function<void(const fs::path& reproducer)>& fill) {
+                const std::function<void(const fs::path& temporary)>& fill) {
   fs::path folder = cache_folder() / name;
   if (fs::exists(folder)) {
     return folder;
@@ -213,11 +208,11 @@ fs::path cached(const std::string& name,
   make_folder(folder.parent_path());
   const FileLock lock(folder.string() + ".lock");
   if (!fs::exists(folder)) {
-    const fs::path reproducer = folder.string() + ".part";
-    fs::remove_all(reproducer);
-    make_folder(reproducer);
-    fill(reproducer);
-    fs::rename(reproducer, folder);
+    const fs::path temporary = folder.string() + ".part";
+    fs::remove_all(temporary);
+    make_folder(temporary);
+    fill(temporary);
+    fs::rename(temporary, folder);
   }
   return folder;
 }
@@ -230,7 +225,7 @@ std::vector<fs::path> files_in(const fs::path& folder) {
       files.push_back(entry.path());
     }
   }
-  std::sort(files.begin(), files.end());
+  std::ranges::sort(files);
   return files;
 }
 

@@ -20,17 +20,16 @@ std::string read_file(const fs::path& path, std::size_t most);
 /// Who may read a file. One that holds a user's values is its owner's alone.
 enum class Readers { anyone, owner };
 
-/// Written piece by piece. A regular file is replaced whole or not at all. Throws CheckError.
+/// A file that is written piece by piece. A regular file is replaced whole or not at all. Throws
+/// CheckError.
 class OutputFile {
  public:
   /// "-" is standard output, whose reader may go early, as `head` does.
   OutputFile(fs::path path, Readers readers);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
   void write(std::string_view bytes);
-  /// Puts it in its place.
+  /// Writes what is pending, and renames the temporary file to its path.
   void finish();
 
  private:
@@ -38,13 +37,13 @@ class OutputFile {
   [[noreturn]] void fail() const;
 
   fs::path path_;
-  /// Empty if the file is written through, and once it is finished.
-  fs::path reproducer_;
+  /// Empty if the path is written directly, and once the file is finished.
+  fs::path temporary_;
   Descriptor file_;
   std::string pending_;
 };
 
-/// The same, at once.
+/// Writes an OutputFile in one call.
 void write_file(const fs::path& path, std::string_view content, Readers readers = Readers::anyone);
 
 /// Throws InputError unless write_file() is likely to work, so that a long run is not wasted.
@@ -62,10 +61,10 @@ std::string environment(const char* name);
 /// $HLLCHECK_CACHE, or hllcheck in the user's cache folder. It is created if need be.
 fs::path cache_folder();
 
-/// A folder in the cache. If it is missing, `fill` fills a reproducer, which then takes its place:
-/// it appears whole or not at all, and only one process or thread makes it.
+/// A folder in the cache. If it is missing, `fill` fills a temporary folder, which is then renamed.
+/// So it appears whole or not at all, and only one process or thread makes it.
 fs::path cached(const std::string& name,
-                const std::function<void(const fs::path& reproducer)>& fill);
+                const std::function<void(const fs::path& temporary)>& fill);
 
 /// The regular files in a folder, sorted; none if there is no such folder.
 std::vector<fs::path> files_in(const fs::path& folder);
@@ -74,12 +73,10 @@ std::vector<fs::path> files_in(const fs::path& folder);
 class ScratchFolder {
  public:
   ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
 
   [[nodiscard]] const fs::path& path() const { return path_; }
-  /// Whether its disk has next to no room left.
+  /// Whether its disk has almost no free space or inodes left.
   [[nodiscard]] bool is_full() const;
 
  private:
@@ -87,15 +84,14 @@ class ScratchFolder {
   Descriptor lock_;
 };
 
-/// Removes those that a killed run left behind.
+/// Removes the scratch folders that a killed run left behind.
 void clear_abandoned_scratch_folders();
 
 /// Waits until no other process holds the lock on `path`.
 class FileLock {
  public:
-  explicit FileLock(const fs::path& path) : FileLock(path, "") {}
-  /// Throws CheckError with the words `when_busy` instead of waiting, unless they are empty.
-  FileLock(const fs::path& path, const std::string& when_busy);
+  /// If `when_busy` is not empty, it throws CheckError with that message instead of waiting.
+  explicit FileLock(const fs::path& path, const std::string& when_busy = "");
 
  private:
   Descriptor file_;

@@ -1,22 +1,17 @@
 #include "harness/system/guard.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
 #include <cstdio>
 #include <tuple>
-#include <vector>
 
 #include "harness/base/text.hpp"
-#include "harness/system/parcel.hpp"
 #include "harness/system/process_tree.hpp"
 #include "harness/system/supervisor.hpp"
 #include "harness/system/waiting.hpp"
@@ -26,7 +21,7 @@ namespace {
 
 constexpr std::size_t kKeptOutput = 256 << 10;
 
-// Hands the sandbox's calls to the guard, or prints why there is no sandbox and exits.
+// Enters the sandbox and sends its listener to the guard, or prints why it cannot and exits.
 void go_into_sandbox(char** order, int guard) {
   try {
     Parcel().send(guard, std::array{enter_sandbox(from_hex(order[kFilterInHex]).value_or(""),
@@ -78,23 +73,21 @@ class Guard {
     Descriptor write_end;
     std::tie(output_, write_end) = open_pipe();
     fcntl(output_.get(), F_SETFL, O_NONBLOCK);
-    std::array<int, 2> ends{-1, -1};
     const bool has_sandbox = *order[kFilterInHex] != '\0';
-    if (has_sandbox && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      throw CheckError("cannot start a process: " + system_reason());
-    }
+    auto [own_end, its_end] =
+        has_sandbox ? open_socket_pair(SOCK_SEQPACKET) : std::pair<Descriptor, Descriptor>();
     program_ = fork();
     if (program_ == 0) {
-      become_program(order, talks, write_end.get(), ends[1]);
+      become_program(order, talks, write_end.get(), its_end.get());
     }
     if (program_ < 0) {
-      throw CheckError("cannot start a process: " + system_reason());
+      fail_to("start a process");
     }
     if (has_sandbox) {
-      close(ends[1]);
-      supervise(order, ends[0]);
+      its_end = Descriptor();
+      supervise(order, own_end.get());
     }
-    // The pipes of a program that talks must close when it does.
+    // The guard lets go of the pipes of a program that talks, so that they close when it exits.
     dup2(STDERR_FILENO, STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
   }
@@ -164,12 +157,11 @@ class Guard {
   }
 
   bool drain() {
-    std::array<char, 1 << 16> chunk;
-    const ssize_t got = read(output_.get(), chunk.data(), chunk.size());
+    const ssize_t got = append_read(output_.get(), log_);
     if (got == 0) {
       output_ = Descriptor();
     }
-    log_.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+
     if (log_.size() > 2 * kKeptOutput) {
       log_.erase(0, log_.size() - kKeptOutput);
     }

@@ -5,12 +5,13 @@
 
 #include <fstream>
 
+#include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
 
 namespace hllcheck::harness {
 namespace {
 
-// Of the whole machine, since it started.
+// How many processes the kernel has killed for lack of memory since the machine started.
 std::uint64_t oom_kills() {
   std::ifstream counts("/proc/vmstat");
   std::uint64_t count = 0;
@@ -19,12 +20,10 @@ std::uint64_t oom_kills() {
   return counts ? count : 0;
 }
 
-// One that asks for gigabytes at once has miscounted.
+// A server that fails to allocate a gigabyte or more has computed a wrong size, which is a bug.
 bool tells_of_little_memory(std::string_view log) {
-  constexpr std::string_view kWords = "Out Of Memory allocating ";
-  const std::size_t at = log.find(kWords);
-  return at != std::string_view::npos &&
-         std::strtoull(&log[at + kWords.size()], nullptr, 10) < 1U << 30U;
+  const std::string_view size = text_after(log, "Out Of Memory allocating ");
+  return !size.empty() && std::strtoull(size.data(), nullptr, 10) < 1U << 30U;
 }
 
 // A server whose log goes elsewhere does not tell us that it could not fork. By now others may have
@@ -70,7 +69,7 @@ void rule_out_shortages(const Ending& ending) {
 
 MachineWatch::MachineWatch() : earlier_oom_kills_(oom_kills()) {}
 
-// A program that gives up exits or aborts. One that gets SIGSEGV has a bug, whatever else is short.
+// A program that runs out of a resource exits or aborts. SIGSEGV is a bug in any case.
 void MachineWatch::rule_out_as_cause_of(const Ending& ending) const {
   if (ending.signal == "SIGKILL" && oom_kills() > earlier_oom_kills_) {
     throw CheckError("the machine ran out of memory, and the kernel ended a target");

@@ -11,7 +11,7 @@ inline constexpr const char* kFullDiskAdvice =
 /// Throws CheckError if the program seems to have run out of disk, memory or processes.
 void rule_out_shortages(const Ending& ending);
 
-/// Make it before the program starts.
+/// Notices if the kernel kills a program for lack of memory. Create it before the program starts.
 class MachineWatch {
  public:
   MachineWatch();

@@ -13,9 +13,9 @@ namespace {
 // Each waiting task may hold several servers.
 constexpr std::size_t kMostWaiting = 12;
 
-class Crew {
+class ThreadPool {
  public:
-  Crew(std::size_t tasks, std::size_t jobs, const std::function<void(std::size_t)>& work)
+  ThreadPool(std::size_t tasks, std::size_t jobs, const std::function<void(std::size_t)>& work)
       : tasks_(tasks), jobs_(jobs), work_(work) {}
 
   /// Adds a thread, in place of one that waits or at the start.
@@ -37,16 +37,12 @@ class Crew {
   }
 
   void finish() {
-    std::exception_ptr first_error;
-    for (std::size_t at = 0; std::future<void>* thread = thread_at(at); ++at) {
-      try {
-        thread->get();
-      } catch (...) {
-        first_error = first_error ? first_error : std::current_exception();
-      }
+    // A thread may add another until it ends, so the list grows meanwhile.
+    for (std::size_t at = 0; const std::future<void>* thread = thread_at(at); ++at) {
+      thread->wait();
     }
-    if (first_error) {
-      std::rethrow_exception(first_error);
+    for (std::future<void>& thread : threads_) {
+      thread.get();
     }
   }
 
@@ -55,7 +51,7 @@ class Crew {
     const std::lock_guard lock(mutex_);
     return at < threads_.size() ? &threads_[at] : nullptr;
   }
-  // A thread ends when there is one too many at work.
+  // False if the thread should end: no task is left, or more than `jobs_` threads are busy.
   bool take_task(std::size_t& task) {
     const std::lock_guard lock(mutex_);
     const bool goes_on = busy_ <= jobs_ && (task = next_++) < tasks_;
@@ -73,14 +69,14 @@ class Crew {
   std::deque<std::future<void>> threads_;
 };
 
-thread_local Crew* own_crew = nullptr;
+thread_local ThreadPool* own_pool = nullptr;
 thread_local int lent_turns = 0;
 
-void Crew::add_thread() {
+void ThreadPool::add_thread() {
   const std::lock_guard lock(mutex_);
   ++busy_;
   threads_.push_back(std::async(std::launch::async, [this] {
-    own_crew = this;
+    own_pool = this;
     try {
       for (std::size_t task = 0; take_task(task);) {
         work_(task);
@@ -102,22 +98,22 @@ std::size_t usable_cores() {
 
 void in_parallel(std::size_t tasks, std::size_t jobs,
                  const std::function<void(std::size_t)>& work) {
-  Crew crew(tasks, jobs, work);
+  ThreadPool pool(tasks, jobs, work);
   for (std::size_t threads = 0; threads < std::min(jobs, tasks); ++threads) {
-    crew.add_thread();
+    pool.add_thread();
   }
-  crew.finish();
+  pool.finish();
 }
 
 LentTurn::LentTurn() {
-  if (lent_turns++ == 0 && own_crew != nullptr) {
-    own_crew->start_of_wait();
+  if (lent_turns++ == 0 && own_pool != nullptr) {
+    own_pool->start_of_wait();
   }
 }
 
 LentTurn::~LentTurn() {
-  if (--lent_turns == 0 && own_crew != nullptr) {
-    own_crew->end_of_wait();
+  if (--lent_turns == 0 && own_pool != nullptr) {
+    own_pool->end_of_wait();
   }
 }
 

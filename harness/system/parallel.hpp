@@ -3,6 +3,8 @@
 
 #include <functional>
 
+#include "harness/base/containers.hpp"
+
 namespace hllcheck::harness {
 
 /// The cores that this process may use.
@@ -12,13 +14,11 @@ std::size_t usable_cores();
 /// no task is started, and the exception is thrown again here.
 void in_parallel(std::size_t tasks, std::size_t jobs, const std::function<void(std::size_t)>& work);
 
-/// For a task that is about to wait for seconds. While one exists, another task runs in its place,
-/// unless many wait already.
-class LentTurn {
+/// For a task that is about to wait for seconds. While this object exists, another task runs in its
+/// place, unless many tasks are waiting already.
+class LentTurn : NonCopyable {
  public:
   LentTurn();
-  LentTurn(const LentTurn&) = delete;
-  LentTurn& operator=(const LentTurn&) = delete;
   ~LentTurn();
 };
 

@@ -1,16 +1,11 @@
 #include "harness/system/process.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstring>
-#include <span>
 #include <tuple>
 
 #include "harness/base/text.hpp"
@@ -89,11 +84,8 @@ std::string Ending::describe() const {
 }
 
 Process::Process(const Launch& launch, const ScratchFolder& folder) {
-  std::array<int, 2> ends{-1, -1};
-  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  socket_ = Descriptor(ends[0], "start a process");
   std::vector<Descriptor> its_ends(launch.talks ? 3 : 1);
-  its_ends[0] = Descriptor(ends[1], "start a process");
+  std::tie(socket_, its_ends[0]) = open_socket_pair(SOCK_STREAM);
   if (launch.talks) {
     std::tie(its_ends[1], input_) = open_pipe();
     std::tie(output_, its_ends[2]) = open_pipe();
@@ -104,8 +96,7 @@ Process::Process(const Launch& launch, const ScratchFolder& folder) {
   send_order(socket_.get(), launch, folder.path());
   TEMP_FAILURE_RETRY(recv(socket_.get(), &guard_, sizeof guard_, MSG_WAITALL));
   if (guard_ <= 0) {
-    throw CheckError("cannot start a process: " +
-                     std::generic_category().message(guard_ < 0 ? -guard_ : ECHILD));
+    fail_to("start a process", guard_ < 0 ? -guard_ : ECHILD);
   }
 }
 
@@ -120,10 +111,7 @@ const Ending& Process::end() {
   if (!ending_) {
     shutdown(socket_.get(), SHUT_WR);
     std::string report;
-    std::array<char, 1 << 14> chunk{};
-    for (ssize_t got = 1; got > 0 || (got < 0 && errno == EINTR);) {
-      got = read(socket_.get(), chunk.data(), chunk.size());
-      report.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+    while (TEMP_FAILURE_RETRY(append_read(socket_.get(), report)) > 0) {
     }
     ending_ = read_report(report);
   }

@@ -23,7 +23,7 @@ struct Ending {
   SandboxStop stop;
 
   [[nodiscard]] bool succeeded() const { return exit_status == 0 && signal.empty(); }
-  /// "crashes of SIGSEGV" or "exits with status 1".
+  /// "dies of SIGSEGV" or "exits with status 1".
   [[nodiscard]] std::string describe() const;
 };
 
@@ -32,7 +32,7 @@ struct Launch {
   std::vector<std::string> command;
   /// NAME=VALUE, for variables that are not set already.
   std::vector<std::string> default_environment;
-  /// NAME=VALUE, whatever is set already.
+  /// NAME=VALUE, for variables that override those of hllcheck.
   std::vector<std::string> environment;
   /// How long it has between SIGTERM and SIGKILL.
   Duration grace{0};
@@ -47,8 +47,6 @@ class Process {
  public:
   /// It runs in `folder`, which must outlive it. Throws CheckError if no process can be started.
   Process(const Launch& launch, const ScratchFolder& folder);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
   ~Process();
 
   /// Whether it ended by itself before the deadline.

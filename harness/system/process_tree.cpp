@@ -22,9 +22,9 @@ namespace hllcheck::harness {
 namespace {
 
 // The kernel's lists and /proc are not read at one instant. While a process forks or exits, its
-// socket may briefly seem to belong to nobody, so a stranger is looked at again.
-constexpr int kLooksAtAStranger = 10;
-constexpr Duration kPauseBetweenLooks{20};
+// socket may briefly seem to belong to nobody, so an unknown owner is looked up again.
+constexpr int kOwnerLookups = 10;
+constexpr Duration kPauseBetweenLookups{20};
 
 fs::path folder_of(pid_t process) { return fs::path("/proc") / std::to_string(process); }
 
@@ -53,7 +53,8 @@ HeldSockets sockets_under(pid_t ancestor, std::set<std::uint64_t> wanted = {}) {
         }
       }
     }
-    // A process that has exited is closed to us too, but has no command line.
+    // The descriptors of a process that has exited cannot be read either, but it has no command
+    // line.
     if ((is_denied || error == std::errc::permission_denied) &&
         std::ifstream(folder_of(process) / "cmdline").get() != EOF) {
       held.hidden = process;
@@ -96,7 +97,7 @@ std::vector<std::string> list_sockets(const Request& request) {
       rest.remove_prefix(std::min<std::size_t>(NLMSG_ALIGN(header.nlmsg_len), rest.size()));
     }
   }
-  throw CheckError(fmt::format("cannot {}: {}", kPurpose, system_reason()));
+  fail_to(kPurpose);
 }
 
 // `states` has a bit for each TCP state. A local port of 0 stands for all.
@@ -112,7 +113,7 @@ std::vector<inet_diag_msg> tcp_sockets(std::uint32_t states, std::uint16_t local
   return sockets;
 }
 
-// A socket that was accepted has its listener's name. One without a name has called its peer.
+// An accepted socket has its listener's name, so one without a name is the client of its peer.
 std::optional<std::string> outside_unix_peer(const HeldSockets& held) {
   const unix_diag_req request{
       AF_UNIX, 0, 0, 1U << TCP_ESTABLISHED, 0, UDIAG_SHOW_NAME | UDIAG_SHOW_PEER, {}};
@@ -193,7 +194,7 @@ std::vector<pid_t> descendants_of(pid_t ancestor) {
 }
 
 PortHolder holder_of_port(std::uint16_t port, pid_t ancestor) {
-  for (int looks = 0; looks < kLooksAtAStranger; ++looks, pause_for(kPauseBetweenLooks)) {
+  for (int lookups = 0; lookups < kOwnerLookups; ++lookups, pause_for(kPauseBetweenLookups)) {
     std::set<std::uint64_t> listeners;
     for (const inet_diag_msg& one : tcp_sockets(1U << TCP_LISTEN, port)) {
       listeners.insert(one.idiag_inode);
@@ -202,7 +203,7 @@ PortHolder holder_of_port(std::uint16_t port, pid_t ancestor) {
       return PortHolder::nobody;
     }
     const std::set<std::uint64_t> held = sockets_under(ancestor, listeners).inodes;
-    if (std::includes(held.begin(), held.end(), listeners.begin(), listeners.end())) {
+    if (std::ranges::includes(held, listeners)) {
       return PortHolder::descendant;
     }
   }
@@ -210,7 +211,7 @@ PortHolder holder_of_port(std::uint16_t port, pid_t ancestor) {
 }
 
 std::optional<std::string> outside_connection_of(pid_t ancestor) {
-  for (int looks = 1;; ++looks, pause_for(kPauseBetweenLooks)) {
+  for (int lookups = 1;; ++lookups, pause_for(kPauseBetweenLookups)) {
     const HeldSockets held = sockets_under(ancestor);
     // A connection that was seen once is enough, since a proxy may close it after each command.
     if (std::optional<std::string> peer = outside_tcp_peer(held)) {
@@ -220,7 +221,7 @@ std::optional<std::string> outside_connection_of(pid_t ancestor) {
     if (peer || held.hidden == 0) {
       return peer;
     }
-    if (looks == kLooksAtAStranger) {
+    if (lookups == kOwnerLookups) {
       return fmt::format("servers that hllcheck cannot see, as it may not inspect process {}",
                          held.hidden);
     }

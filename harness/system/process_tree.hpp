@@ -14,7 +14,7 @@ namespace hllcheck::harness {
 /// 0 if that process is gone.
 pid_t parent_of(pid_t process);
 
-/// It may also be the id of a thread. A process is not its own descendant.
+/// `process` may also be the id of a thread. A process is not its own descendant.
 bool descends_from(pid_t process, pid_t ancestor);
 
 std::vector<pid_t> descendants_of(pid_t ancestor);

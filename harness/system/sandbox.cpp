@@ -1,6 +1,5 @@
 #include "harness/system/sandbox.hpp"
 
-#include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/landlock.h>
@@ -15,7 +14,8 @@
 #include <sys/syscall.h>
 
 #include <memory>
-#include <sstream>
+
+#include "harness/base/text.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -91,8 +91,7 @@ class Filter {
  private:
   static void check(int result) {
     if (result < 0) {
-      throw CheckError("cannot compile the sandbox's filter: " +
-                       std::generic_category().message(-result));
+      fail_to("compile the sandbox's filter", -result);
     }
   }
 
@@ -131,9 +130,8 @@ void allow_sockets(Filter& filter) {
 
 std::string compile_filter() {
   Filter filter;
-  std::istringstream names(kHarmlessCalls);
-  for (std::string name; names >> name;) {
-    filter.allow(name.c_str());
+  for (const std::string_view name : split_at(kHarmlessCalls)) {
+    filter.allow(std::string(name).c_str());
   }
   allow_sockets(filter);
   constexpr unsigned kWriting = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC;
@@ -173,7 +171,7 @@ void drop_capabilities() {
   syscall(SYS_capget, &header, sets.data());
   sets = {{{sets[0].effective & kept, sets[0].permitted & kept, sets[0].inheritable & kept}, {}}};
   if (syscall(SYS_capset, &header, sets.data()) != 0) {
-    throw CheckError("cannot drop capabilities: " + system_reason());
+    fail_to("drop capabilities");
   }
 }
 
@@ -204,7 +202,7 @@ void restrict_writes_to(const fs::path& folder) {
     allow(device, LANDLOCK_ACCESS_FS_WRITE_FILE);
   }
   if (syscall(SYS_landlock_restrict_self, rules.get(), 0) != 0) {
-    throw CheckError("cannot use Landlock: " + system_reason());
+    fail_to("use Landlock");
   }
 }
 
@@ -235,8 +233,7 @@ Descriptor enter_sandbox(std::string filter, const fs::path& folder) {
         "networking, and Linux allows only one");
   }
   if (calls < 0) {
-    throw CheckError("the sandbox needs Linux 5.5 with seccomp, and this kernel answers: " +
-                     system_reason());
+    throw CheckError(kOldKernelMessage + system_reason());
   }
   return {static_cast<int>(calls), "enter the sandbox"};
 }

@@ -13,7 +13,7 @@
 
 namespace hllcheck::harness {
 
-/// A cluster node also listens so far above its port.
+/// A cluster node also listens on its port plus this offset.
 inline constexpr int kClusterBusOffset = 10000;
 
 struct Sandbox {
@@ -42,6 +42,9 @@ struct SandboxStop {
 
   explicit operator bool() const { return cause != Cause::none; }
 };
+
+inline constexpr const char* kOldKernelMessage =
+    "the sandbox needs Linux 5.5 with seccomp, and this kernel answers: ";
 
 /// The devices that a program may open for writing.
 inline constexpr auto kHarmlessDevices =

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <mutex>
 #include <set>
@@ -20,15 +19,14 @@ namespace {
 constexpr std::string_view kMask = "***";
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-// Its words go to a compiler, and most are globs or flags with a value attached.
+// The words of such a target go to a compiler, and most are globs or flags with a value attached.
 constexpr std::string_view kLibraryForm = "library:";
-constexpr auto kCommandForms = std::to_array<std::string_view>({"cmd:", "adapter:", kLibraryForm});
 
 bool is_letter_or_digit(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
 bool is_made_of(std::string_view word, int (*is_in_class)(int), std::string_view others) {
   return std::ranges::all_of(word, [&](char c) {
-    return is_in_class(static_cast<unsigned char>(c)) != 0 || others.find(c) != kNowhere;
+    return is_in_class(static_cast<unsigned char>(c)) != 0 || contains(others, c);
   });
 }
 
@@ -40,7 +38,7 @@ bool is_flag_name(std::string_view word) {
           (word.size() <= kLongestAfterOneDash && is_made_of(word, islower, "-")));
 }
 
-// Also an IP address, a version or a size.
+// This also accepts an IP address, a version or a size.
 bool is_number(std::string_view word) {
   const std::size_t unit = word.find_first_not_of("0123456789.:-");
   return unit == kNowhere ||
@@ -50,9 +48,9 @@ bool is_number(std::string_view word) {
 // A password may look like a number or a path, so the value of such a name is never shown.
 bool names_a_password(std::string_view word) {
   const std::string name = lower_case(word);
-  const auto parts = {"pass", "pwd", "auth", "secret", "token"};
+
   return name == "-a" || name.ends_with("key") ||
-         std::ranges::any_of(parts, [&](const char* part) { return name.find(part) != kNowhere; });
+         contains_any(name, {"pass", "pwd", "auth", "secret", "token"});
 }
 
 bool is_harmless(const std::string& word) {
@@ -75,7 +73,7 @@ class Masker {
       const std::string_view written = text.substr(word.start, word.end - word.start);
       shown.append(text.substr(copied, word.start - copied));
       shown.append(is_program ? std::string(written) : mask_word(written, word.value, flag));
-      flag = word.value.starts_with('-') && word.value.find('=') == kNowhere ? word.value : "";
+      flag = word.value.starts_with('-') && !contains(word.value, '=') ? word.value : "";
       // The first word of a quoted line of configuration is a flag without its dashes.
       flag = copied == 0 && is_among(word.value, {"requirepass", "masterauth"}) ? word.value : flag;
       copied = word.end;
@@ -151,7 +149,7 @@ void for_each_run(std::string_view text, Visit visit) {
 
 struct KnownTargets {
   std::mutex mutex;
-  /// By the names that are shown.
+  /// The targets as they were written, by the names that are shown.
   std::map<std::string, std::string> written;
   /// A program may quote, escape or split a word, so its runs are looked for, in lower case.
   std::set<std::string> hidden_runs;
@@ -173,7 +171,7 @@ KnownTargets& known_targets() {
   return known;
 }
 
-// These come from a wrapper's own text or files, so no target has told us of them.
+// Masks secrets from a wrapper's own script or files, which are not on any target's command line.
 std::string without_named_secrets(std::string_view line) {
   constexpr std::string_view kQuotedDirective = ">>> '";
   if (const std::size_t at = line.find(kQuotedDirective); at != kNowhere) {
@@ -192,7 +190,7 @@ std::string without_named_secrets(std::string_view line) {
     }
     const bool is_acl_password = word.size() > 1 && (word[0] == '>' || word[0] == '#') && at > 0 &&
                                  (line[at - 1] == '\'' || line.find("user") < at);
-    if (is_acl_password || (word.find("://") != kNowhere && word.find('@') != kNowhere)) {
+    if (is_acl_password || (contains(word, "://") && contains(word, '@'))) {
       return std::string(line.substr(0, at)).append(kMask);
     }
   }
@@ -202,8 +200,7 @@ std::string without_named_secrets(std::string_view line) {
 }  // namespace
 
 bool is_command_target(std::string_view written) {
-  return std::ranges::any_of(kCommandForms,
-                             [&](std::string_view form) { return written.starts_with(form); });
+  return starts_with_any(written, {"cmd:", "adapter:", kLibraryForm});
 }
 
 std::string masked_command(std::string_view written) {
@@ -256,7 +253,7 @@ std::string without_secrets(std::string_view log) {
   for (std::size_t at = 0, end = 0; at < log.size(); at = end + 1) {
     end = std::min(log.find('\n', at), log.size());
     const std::string_view line = log.substr(at, end - at);
-    // A crash is known by these lines, so a function must keep its name in them.
+    // These lines identify a crash, so the names of functions in them must not be masked.
     if (is_about_code(line)) {
       safe += line;
     } else {

@@ -1,15 +1,11 @@
 #include "harness/system/spawner.hpp"
 
-#include <fcntl.h>
 #include <spawn.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
 
 #include "harness/system/guard.hpp"
-#include "harness/system/parcel.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -20,11 +16,8 @@ class Spawner {
  public:
   // In a session of its own, it is not hit by what is sent to hllcheck's process group.
   Spawner() {
-    std::array<int, 2> ends{-1, -1};
-    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
-    socket_ = Descriptor(ends[0], "start a process");
-    const Descriptor its_end(ends[1], "start a process");
-
+    auto [own_end, its_end] = open_socket_pair(SOCK_SEQPACKET);
+    socket_ = std::move(own_end);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, its_end.get(), kSpawnerSocket);
@@ -45,11 +38,9 @@ class Spawner {
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) {
-      throw CheckError("cannot start a process: " + std::generic_category().message(error));
+      fail_to("start a process", error);
     }
   }
-  Spawner(const Spawner&) = delete;
-  Spawner& operator=(const Spawner&) = delete;
   ~Spawner() {
     shutdown(socket_.get(), SHUT_RDWR);
     waitpid(id_, nullptr, 0);
@@ -67,7 +58,7 @@ class Spawner {
 void spawn_guard(std::span<const Descriptor> descriptors) {
   static const Spawner kSpawner;
   if (!Parcel().send(kSpawner.socket(), descriptors)) {
-    throw CheckError("cannot start a process: " + system_reason());
+    fail_to("start a process");
   }
 }
 

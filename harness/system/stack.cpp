@@ -1,7 +1,5 @@
 #include "harness/system/stack.hpp"
 
-#include <algorithm>
-#include <array>
 #include <charconv>
 
 #include "harness/base/text.hpp"
@@ -28,7 +26,7 @@ std::string take_function(std::string_view& rest) {
     } else if (closes && depth > 0) {
       if (--depth == 0 && c == ')' && !rest.substr(at + 1).starts_with("::")) {
         rest = trimmed(rest.substr(at + 1));
-        rest.remove_prefix(rest.starts_with("const ") ? 6 : 0);
+        take_prefix(rest, "const ");
         return outside.substr(outside.rfind(' ') + 1);
       }
     } else if (depth == 0 && c == '/') {
@@ -60,8 +58,7 @@ Frame read_frame(std::string_view line) {
   std::string_view rest = trimmed(line);
   rest = trimmed(rest.substr(std::min(rest.find(' ', rest.find(" 0x") + 1), rest.size())));
   rest = rest.substr(0, std::min(rest.find(" (BuildId"), kLongestFrame));
-  const bool has_name = rest.starts_with("in ");
-  rest.remove_prefix(has_name ? 3 : 0);
+  const bool has_name = take_prefix(rest, "in ");
   const std::string text = printable(abridged(rest, 200));
   const std::string function = has_name ? stable_name(take_function(rest)) : "";
   Frame frame = frame_at(rest);
@@ -70,56 +67,32 @@ Frame read_frame(std::string_view line) {
   return frame;
 }
 
-bool is_machinery(const Frame& frame) {
-  constexpr auto kStarts = std::to_array<std::string_view>(
-      {"__", "_serverAssert", "_serverPanic", "std::", "core::", "alloc::", "rust_", "fuzzer::",
-       "operator", "je_", "zmalloc", "zcalloc", "zrealloc", "zfree", "ztry", "MemcmpInterceptor"});
-  constexpr auto kNames = std::to_array<std::string_view>({"",
-                                                           "bugReportEnd",
-                                                           "abort",
-                                                           "raise",
-                                                           "gsignal",
-                                                           "pthread_kill",
-                                                           "new",
-                                                           "delete",
-                                                           "malloc",
-                                                           "calloc",
-                                                           "realloc",
-                                                           "free",
-                                                           "valkey_malloc",
-                                                           "valkey_calloc",
-                                                           "valkey_realloc",
-                                                           "valkey_free",
-                                                           "memcpy",
-                                                           "memmove",
-                                                           "memset",
-                                                           "memcmp",
-                                                           "memchr",
-                                                           "bcmp",
-                                                           "strlen",
-                                                           "strcmp",
-                                                           "write",
-                                                           "writev",
-                                                           "send"});
-  constexpr auto kFolders = std::to_array<std::string_view>(
-      {"/include/c++/", "/lib/clang/", "/rustc/", "/libsanitizer/", "/compiler-rt/"});
-  return contains(kNames, frame.function) ||
-         std::ranges::any_of(
-             kStarts, [&](std::string_view start) { return frame.function.starts_with(start); }) ||
-         std::ranges::any_of(kFolders, [&](std::string_view folder) {
-           return frame.file.find(folder) != std::string::npos;
-         });
+// Whether it is in a sanitizer, an allocator, a standard library or the code that aborts.
+bool is_runtime(const Frame& frame) {
+  return is_among(frame.function,
+                  {"", "bugReportEnd", "abort", "raise", "gsignal", "pthread_kill"}) ||
+         is_among(frame.function, {"new", "delete", "malloc", "calloc", "realloc", "free"}) ||
+         is_among(frame.function,
+                  {"valkey_malloc", "valkey_calloc", "valkey_realloc", "valkey_free"}) ||
+         is_among(frame.function, {"memcpy", "memmove", "memset", "memcmp", "memchr", "bcmp",
+                                   "strlen", "strcmp", "write", "writev", "send"}) ||
+         starts_with_any(frame.function, {"__", "_serverAssert", "_serverPanic",
+                                          "std::", "core::", "alloc::", "rust_",
+                                          "fuzzer::", "operator", "je_", "zmalloc", "zcalloc",
+                                          "zrealloc", "zfree", "ztry", "MemcmpInterceptor"}) ||
+         contains_any(frame.file, {"/include/c++/", "/lib/clang/", "/rustc/", "/libsanitizer/",
+                                   "/compiler-rt/"});
 }
 
 }  // namespace
 
 std::optional<std::size_t> frame_number(std::string_view line) {
   line = trimmed(line);
+  const bool has_mark = take_prefix(line, "#");
   std::size_t number = 0;
-  const char* const end = line.data() + line.size();
-  const auto read = std::from_chars(line.data() + (line.starts_with('#') ? 1 : 0), end, number);
-  const bool fits = line.starts_with('#') && read.ec == std::errc{} &&
-                    std::string_view(read.ptr, end).starts_with(" 0x");
+  const auto [end, error] = std::from_chars(line.begin(), line.end(), number);
+  const bool fits =
+      has_mark && error == std::errc{} && std::string_view(end, line.end()).starts_with(" 0x");
   return fits ? std::optional(number) : std::nullopt;
 }
 
@@ -156,11 +129,10 @@ std::vector<Frame> first_stack(std::string_view report) {
 std::vector<Frame> own_frames(const std::vector<Frame>& stack) {
   std::vector<Frame> own;
   for (const Frame& frame : stack) {
-    if (frame.function.starts_with("hllcheck::") ||
-        frame.file.find("/harness/library/") != std::string::npos) {
+    if (frame.function.starts_with("hllcheck::") || contains(frame.file, "/harness/library/")) {
       break;
     }
-    if (!is_machinery(frame)) {
+    if (!is_runtime(frame)) {
       own.push_back(frame);
     }
   }

@@ -12,10 +12,10 @@ namespace hllcheck::harness {
 struct Frame {
   /// Without parameters, or anything else that differs between builds. Empty if it is not known.
   std::string function;
-  /// Empty without a line.
+  /// Empty if no line number is known.
   std::string file;
   std::uint32_t line = 0;
-  /// All that the sanitizer says of it, but for the address.
+  /// What the sanitizer printed for the frame, without the address.
   std::string text;
 };
 
@@ -28,7 +28,7 @@ Frame frame_at(std::string_view place);
 /// The first stack in a report, innermost frame first.
 std::vector<Frame> first_stack(std::string_view report);
 
-/// Without the sanitizer, the allocator, the means of aborting, and hllcheck's own code.
+/// Leaves out the frames of the sanitizer, the allocator, the code that aborts, and hllcheck.
 std::vector<Frame> own_frames(const std::vector<Frame>& stack);
 
 }  // namespace hllcheck::harness

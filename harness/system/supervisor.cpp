@@ -1,6 +1,5 @@
 #include "harness/system/supervisor.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <seccomp.h>
@@ -10,12 +9,12 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 
-#include <algorithm>
 #include <deque>
 #include <fstream>
 #include <memory>
 #include <tuple>
 
+#include "harness/base/text.hpp"
 #include "harness/system/process_tree.hpp"
 
 namespace hllcheck::harness {
@@ -25,16 +24,17 @@ using Cause = SandboxStop::Cause;
 
 constexpr int kNoArgument = -1;
 
-// A call that changes a file, with the places of its arguments. Without a name, the descriptor is
-// the file itself. A call that names two files has two rows.
+// System calls that change a file, with the positions of their arguments. Without a name, the
+// descriptor is the file itself. A call that names two files is in two rows, the source first.
 struct FileCall {
   enum Effect { changes, changes_link, creates, opens };
 
-  std::string_view call;
+  /// Their names, with spaces between.
+  std::string_view calls;
   Effect effect;
   int descriptor;
   int name;
-  /// Those of open(), or AT_SYMLINK_NOFOLLOW and its like.
+  /// The flags of open(), or AT_SYMLINK_NOFOLLOW and similar ones.
   int flags = kNoArgument;
 
   /// Whether, with these flags, the call acts on what a symbolic link points to.
@@ -50,58 +50,19 @@ constexpr auto kFileCalls = std::to_array<FileCall>({
     {"open", FileCall::opens, kNoArgument, 0, 1},
     {"openat", FileCall::opens, 0, 1, 2},
     {"creat", FileCall::opens, kNoArgument, 0},
-    {"mkdir", FileCall::creates, kNoArgument, 0},
-    {"mkdirat", FileCall::creates, 0, 1},
-    {"mknod", FileCall::creates, kNoArgument, 0},
-    {"mknodat", FileCall::creates, 0, 1},
-    {"symlink", FileCall::creates, kNoArgument, 1},
-    {"symlinkat", FileCall::creates, 1, 2},
-    {"link", FileCall::changes_link, kNoArgument, 0},
-    {"link", FileCall::creates, kNoArgument, 1},
+    {"link rename unlink rmdir lchown lsetxattr", FileCall::changes_link, kNoArgument, 0},
+    {"renameat renameat2 unlinkat", FileCall::changes_link, 0, 1},
     {"linkat", FileCall::changes_link, 0, 1, 4},
-    {"linkat", FileCall::creates, 2, 3},
-    {"rename", FileCall::changes_link, kNoArgument, 0},
-    {"rename", FileCall::creates, kNoArgument, 1},
-    {"renameat", FileCall::changes_link, 0, 1},
-    {"renameat", FileCall::creates, 2, 3},
-    {"renameat2", FileCall::changes_link, 0, 1},
-    {"renameat2", FileCall::creates, 2, 3},
-    {"unlink", FileCall::changes_link, kNoArgument, 0},
-    {"unlinkat", FileCall::changes_link, 0, 1},
-    {"rmdir", FileCall::changes_link, kNoArgument, 0},
-    {"truncate", FileCall::changes, kNoArgument, 0},
-    {"chmod", FileCall::changes, kNoArgument, 0},
-    {"fchmod", FileCall::changes, 0, kNoArgument},
+    {"mkdir mknod", FileCall::creates, kNoArgument, 0},
+    {"mkdirat mknodat", FileCall::creates, 0, 1},
+    {"symlink link rename", FileCall::creates, kNoArgument, 1},
+    {"symlinkat", FileCall::creates, 1, 2},
+    {"linkat renameat renameat2", FileCall::creates, 2, 3},
+    {"truncate chmod chown utime utimes setxattr removexattr", FileCall::changes, kNoArgument, 0},
+    {"fchmod fchown fsetxattr fremovexattr", FileCall::changes, 0, kNoArgument},
     {"fchmodat", FileCall::changes, 0, 1},
-    {"chown", FileCall::changes, kNoArgument, 0},
-    {"lchown", FileCall::changes_link, kNoArgument, 0},
-    {"fchown", FileCall::changes, 0, kNoArgument},
     {"fchownat", FileCall::changes, 0, 1, 4},
-    {"utime", FileCall::changes, kNoArgument, 0},
-    {"utimes", FileCall::changes, kNoArgument, 0},
     {"utimensat", FileCall::changes, 0, 1, 3},
-    {"setxattr", FileCall::changes, kNoArgument, 0},
-    {"lsetxattr", FileCall::changes_link, kNoArgument, 0},
-    {"fsetxattr", FileCall::changes, 0, kNoArgument},
-    {"removexattr", FileCall::changes, kNoArgument, 0},
-    {"fremovexattr", FileCall::changes, 0, kNoArgument},
-});
-
-// The calls that act on a process, with the place of its id.
-constexpr auto kProcessCalls = std::to_array<std::pair<std::string_view, int>>({
-    {"kill", 0},
-    {"tkill", 0},
-    {"tgkill", 0},
-    {"rt_sigqueueinfo", 0},
-    {"rt_tgsigqueueinfo", 0},
-    {"prlimit64", 0},
-    {"sched_setaffinity", 0},
-    {"sched_setparam", 0},
-    {"sched_setscheduler", 0},
-    {"sched_setattr", 0},
-    {"setpriority", 1},
-    {"ioprio_set", 1},
-    {"ptrace", 1},
 });
 
 // The C library asks these about users and hosts, and reads the plain files if they refuse.
@@ -112,7 +73,7 @@ constexpr auto kNameServices = std::to_array(
   throw SandboxStop{cause, std::move(what)};
 }
 
-[[noreturn]] void deny_the_unseen() {
+[[noreturn]] void deny_uninspectable_call() {
   deny("make system calls that hllcheck may not inspect, as after a change of user");
 }
 
@@ -121,7 +82,7 @@ bool lies_in(const fs::path& file, const fs::path& folder) {
          folder.end();
 }
 
-bool is_there(const fs::path& file) {
+bool exists_or_is_hidden(const fs::path& file) {
   struct stat status {};
   return lstat(file.c_str(), &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
@@ -198,11 +159,9 @@ SandboxStop Supervisor::serve() {
     if (errno == ENOENT || errno == EINTR) {  // the caller got a signal
       return {};
     }
-    return {
-        Cause::unavailable,
-        "the sandbox needs Linux 5.5 with seccomp, and this kernel answers: " + system_reason()};
+    return {Cause::unavailable, kOldKernelMessage + system_reason()};
   } catch (const SandboxStop& stop) {
-    // What was read of a caller that has gone away means nothing.
+    // If the caller has gone, what was read from its memory means nothing.
     if (ioctl(calls(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call_.id) != 0 && errno == ENOENT) {
       return {};
     }
@@ -236,26 +195,27 @@ int Supervisor::decide() {
   if (call.starts_with("fcntl")) {
     return argument(1) == F_SETOWN ? decide_on_process(call, argument(2)) : EINVAL;
   }
-  for (const auto& [known, place] : kProcessCalls) {
-    if (known == call) {
-      return decide_on_process(call, argument(place));
-    }
+  // These act on a process, whose id is their first or their second argument.
+  if (is_among(call,
+               {"kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "prlimit64",
+                "sched_setaffinity", "sched_setparam", "sched_setscheduler", "sched_setattr"})) {
+    return decide_on_process(call, argument(0));
+  }
+  if (is_among(call, {"setpriority", "ioprio_set", "ptrace"})) {
+    return decide_on_process(call, argument(1));
   }
   return decide_on_files(call);
 }
 
 int Supervisor::decide_on_files(std::string_view call) {
-  const auto is_it = [&](const FileCall& row) { return row.call == call; };
+  const std::vector<FileCall> rows = filtered(
+      kFileCalls, [&](const FileCall& row) { return contains(split_at(row.calls), call); });
   const bool makes_a_device =
       call.starts_with("mknod") && (argument(call == "mknod" ? 1 : 2) & S_IFCHR) != 0;
-  if (std::ranges::none_of(kFileCalls, is_it) || makes_a_device) {
+  if (rows.empty() || makes_a_device) {
     deny(fmt::format("make the system call {}", call));
   }
-  int error = 0;
-  for (const FileCall& row : kFileCalls) {
-    if (!is_it(row) || error != 0) {
-      continue;
-    }
+  for (const FileCall& row : rows) {
     const int flags = row.flags == kNoArgument ? 0 : argument(row.flags);
     const bool opens = row.effect == FileCall::opens;
     const bool has_name = row.name != kNoArgument && call_.data.args[row.name] != 0;
@@ -265,25 +225,27 @@ int Supervisor::decide_on_files(std::string_view call) {
     const bool only_reads = row.flags != kNoArgument && (flags & (O_ACCMODE | O_TRUNC)) == 0;
     const bool is_own_pipe =
         file.filename().native().starts_with("pipe:") && is_under_own_proc(file);
-    if (opens &&
-        (is_own_pipe || (only_reads && is_there(file)) || contains(kHarmlessDevices, file))) {
+    if (opens && (is_own_pipe || (only_reads && exists_or_is_hidden(file)) ||
+                  contains(kHarmlessDevices, file))) {
       return 0;
     }
     if (opens && rules_.allows_log_check && !lies_in(file, folder_) &&
         (flags & (O_ACCMODE | O_APPEND | O_TRUNC)) == (O_WRONLY | O_APPEND)) {
       return open_for_log_check(file);
     }
-    error = decide_on_file(
-        file, call,
-        row.effect == FileCall::creates || (opens && (call == "creat" || (flags & O_CREAT) != 0)));
+    const bool creates =
+        row.effect == FileCall::creates || (opens && (call == "creat" || (flags & O_CREAT) != 0));
+    if (const int error = decide_on_file(file, call, creates); error != 0) {
+      return error;
+    }
   }
-  return error;
+  return 0;
 }
 
 int Supervisor::open_for_log_check(const fs::path& file) {
   log_ = file;
-  seccomp_notif_addfd gift{call_.id, 0, static_cast<std::uint32_t>(appending_.get()), 0, 0};
-  const int number = ioctl(calls(), SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
+  seccomp_notif_addfd request{call_.id, 0, static_cast<std::uint32_t>(appending_.get()), 0, 0};
+  const int number = ioctl(calls(), SECCOMP_IOCTL_NOTIF_ADDFD, &request);
   if (number <= 0) {  // before Linux 5.9
     deny("change " + file.string());
   }
@@ -302,7 +264,7 @@ int Supervisor::decide_on_file(const fs::path& file, std::string_view call, bool
   if (lies_in(file, folder_)) {
     return 0;
   }
-  const bool exists = is_there(file);
+  const bool exists = exists_or_is_hidden(file);
   if (exists ? call.starts_with("mkdir") : !creates) {
     return exists ? EEXIST : ENOENT;
   }
@@ -356,7 +318,7 @@ int Supervisor::decide_on_address(bool connects) const {
       deny(verb + "an abstract unix socket", cause);
     }
     const fs::path file = resolve(AT_FDCWD, name, connects);
-    if (lies_in(file, folder_) || (connects && !is_there(file))) {
+    if (lies_in(file, folder_) || (connects && !exists_or_is_hidden(file))) {
       return lies_in(file, folder_) ? 0 : ENOENT;
     }
     if (connects && std::ranges::any_of(kNameServices, [&](const char* service) {
@@ -408,7 +370,7 @@ std::string Supervisor::memory_at(int place, std::size_t size) const {
   const ssize_t got = pread(memory, bytes.data(), size, static_cast<off_t>(call_.data.args[place]));
   close(memory);
   if (got <= 0) {
-    deny_the_unseen();
+    deny_uninspectable_call();
   }
   return bytes;
 }
@@ -418,7 +380,7 @@ fs::path Supervisor::resolve(int folder, const std::string& name, bool follows) 
   // An empty name ends the path in a slash, so the descriptor's own link is followed.
   std::optional<fs::path> file = real_path(start / name.c_str(), follows, caller_);
   if (!file) {
-    deny_the_unseen();
+    deny_uninspectable_call();
   }
   return std::move(*file);
 }

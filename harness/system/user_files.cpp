@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 #include <iconv.h>
 
-#include <algorithm>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 namespace hllcheck::harness {
 namespace {
@@ -18,7 +16,7 @@ struct UserFile {
   bool is_output = false;
 };
 
-// A link to a file that is not there yet is written through.
+// Writing to a link whose file does not exist yet creates that file, so such links are followed.
 fs::path place_of(fs::path path) {
   std::error_code ignored;
   for (int links = 0; links < 40 && !fs::exists(path, ignored) && fs::is_symlink(path, ignored);
@@ -90,12 +88,12 @@ std::string decoded_text(std::string bytes) {
   char* from = bytes.data();
   char* to = text.data();
   std::size_t left = bytes.size();
-  std::size_t room = text.size();
-  if (iconv(converter.get(), &from, &left, &to, &room) != 0) {
+  std::size_t space = text.size();
+  if (iconv(converter.get(), &from, &left, &to, &space) != 0) {
     throw InputError(
         fmt::format("it starts as UTF-16, which ends at byte {}", bytes.size() - left));
   }
-  text.resize(text.size() - room);
+  text.resize(text.size() - space);
   return text;
 }
 

@@ -15,10 +15,10 @@ void note_input(const fs::path& path);
 /// Call it before the work starts. "-" is standard output. It also tries whether it can be written.
 void claim_output(const fs::path& path);
 
-/// UTF-8, from a file that may start with the byte order mark of UTF-8 or UTF-16. Throws
+/// Converts to UTF-8 a text that may start with the byte order mark of UTF-8 or UTF-16. Throws
 /// InputError.
 std::string decoded_text(std::string bytes);
-/// Notes, reads and decodes it.
+/// Calls note_input(), read_file() and decoded_text().
 std::string read_text_file(const fs::path& path, std::size_t most);
 
 }  // namespace hllcheck::harness

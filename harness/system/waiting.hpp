@@ -30,11 +30,9 @@ void catch_interrupts();
 void throw_if_interrupted();
 
 /// While one exists, this thread's waits go on after an interrupt, so that it can clean up.
-class InterruptShield {
+class InterruptShield : NonCopyable {
  public:
   InterruptShield();
-  InterruptShield(const InterruptShield&) = delete;
-  InterruptShield& operator=(const InterruptShield&) = delete;
   ~InterruptShield();
 };
 

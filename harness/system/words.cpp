@@ -13,7 +13,7 @@ std::vector<ShellWord> shell_words(std::string_view text) {
   char open_quote = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char next = text[at];
-    if (open_quote == 0 && kBlanks.find(next) != std::string_view::npos) {
+    if (open_quote == 0 && contains(kBlanks, next)) {
       between_words = true;
       continue;
     }

@@ -19,7 +19,7 @@ struct ShellWord {
 
 std::vector<ShellWord> shell_words(std::string_view text);
 
-/// Their values. Throws InputError if a quote is not closed.
+/// Only the values of those words. Throws InputError if a quote is not closed.
 std::vector<std::string> split_words(std::string_view text);
 
 }  // namespace hllcheck::harness

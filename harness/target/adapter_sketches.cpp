@@ -70,7 +70,8 @@ Sketches::Answer<Sketches::Id> AdapterSketches::load(std::string_view bytes) {
   return {sketch, ask("load", sketch, R"(,"bytes":")" + to_hex(bytes) + '"').refusal};
 }
 
-// In several requests, since each has its own time to be answered in: slow is not hung.
+// The elements go in several requests, each with its own timeout, so that a slow adapter is not
+// reported as hung.
 Sketches::Answer<bool> AdapterSketches::add(Id sketch, std::span<const std::string> elements) {
   constexpr std::size_t kMostInRequest = 1000;
   Answer<bool> all;
@@ -97,7 +98,7 @@ Sketches::Answer<std::int64_t> AdapterSketches::count_in(Answer<nlohmann::json> 
   if (reply.refusal) {
     return {.refusal = std::move(reply.refusal)};
   }
-  // JavaScript writes NaN and infinity so.
+  // JavaScript writes NaN and infinity as null.
   if (reply.value.contains("count") && reply.value["count"].is_null()) {
     return {.refusal = "the count is not a number"};
   }

@@ -16,11 +16,8 @@ struct AdapterFailed : std::exception {
 };
 
 /// One line of JSON in, one line out. docs/adapters.md has the protocol.
-class AdapterLine {
+class AdapterLine : NonCopyable {
  public:
-  AdapterLine() = default;
-  AdapterLine(const AdapterLine&) = delete;
-  AdapterLine& operator=(const AdapterLine&) = delete;
   virtual ~AdapterLine() = default;
 
   /// `request` is one line without its end. The reply is an object. Throws AdapterFailed.
@@ -33,11 +30,11 @@ class AdapterLine {
 
  private:
   virtual std::string exchange_line(std::string_view request, Duration timeout) = 0;
-  /// Gives the end of its log.
+  /// Ends the adapter, and returns an excerpt of its log.
   virtual std::string end() = 0;
 };
 
-/// One lasts for one plan. Each call throws AdapterFailed.
+/// The sketches of one plan. Each call may throw AdapterFailed.
 class AdapterSketches final : public Sketches {
  public:
   AdapterSketches(AdapterLine& line, bool says_changed)

@@ -1,23 +1,81 @@
 #include <fmt/format.h>
+#include <poll.h>
 
-#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/sketch_keys.hpp"
 #include "harness/fixture/failures.hpp"
+#include "harness/system/crash_log.hpp"
+#include "harness/system/machine.hpp"
 #include "harness/system/secrets.hpp"
-#include "harness/target/adapter_child.hpp"
+#include "harness/target/adapter_sketches.hpp"
 #include "harness/target/open_target.hpp"
-#include "harness/target/recipes.hpp"
-#include "harness/target/sketch_facts.hpp"
 
 namespace hllcheck::harness {
 namespace {
 
-using hll::Reply;
-using AdapterReply = nlohmann::json;
-
 constexpr const char* kHello = R"({"op":"hello","protocol":1})";
 constexpr Duration kLongestHello{30000};
+// A reply holds at most one value, in hex.
+constexpr std::size_t kLongestAdapterLine = std::size_t{80} << 20;
+
+// The process behind an adapter.
+class AdapterChild final : public AdapterLine {
+ public:
+  explicit AdapterChild(const std::vector<std::string>& command)
+      : process_({.command = command, .talks = true}, folder_) {}
+
+ private:
+  std::string end() override { return log_excerpt(without_secrets(process_.end().output)); }
+
+  [[noreturn]] void report_crash() {
+    if (!process_.ends_by(after(Duration(2000)))) {
+      give_up(Failure::Type::disconnect, "closes its standard output");
+    }
+    const Ending& ending = process_.end();
+    machine_.rule_out_as_cause_of(ending);
+    throw AdapterFailed({Failure::Type::crash, ending.describe(), {}, ending.signal, end()});
+  }
+
+  std::string exchange_line(std::string_view request, Duration timeout) override {
+    const Deadline deadline = after(timeout);
+
+    for (std::size_t end = unread_.find('\n');;) {
+      if (end != std::string::npos) {
+        if (!request.empty()) {
+          give_up(Failure::Type::extra_reply,
+                  "writes a line that nothing asked for: " + shown_line(unread_.substr(0, end)));
+        }
+        return std::exchange(unread_, unread_.substr(end + 1)).substr(0, end);
+      }
+      if (unread_.size() > kLongestAdapterLine) {
+        give_up(Failure::Type::broken_reply, "breaks the protocol: a line that is far too long");
+      }
+      if (Clock::now() > deadline) {
+        give_up(Failure::Type::hang,
+                fmt::format("gives no reply within {:g} seconds; does it flush its output?",
+                            static_cast<double>(timeout.count()) / 1000));
+      }
+      if (request.empty()) {
+        wait_for(process_.output(), POLLIN, deadline);
+      } else if (const ssize_t sent = write(process_.input(), request.data(), request.size());
+                 sent >= 0 || errno != EAGAIN) {
+        request.remove_prefix(sent < 0 ? request.size() : static_cast<std::size_t>(sent));
+      } else {
+        wait_for(process_.input(), POLLOUT, after(Duration(20)));
+      }
+      const std::size_t searched = unread_.size();
+      if (append_read(process_.output(), unread_) == 0) {
+        report_crash();
+      }
+      end = unread_.find('\n', searched);
+    }
+  }
+
+  ScratchFolder folder_;
+  MachineWatch machine_;
+  Process process_;
+  std::string unread_;
+};
 
 struct AdapterFacts {
   TargetFacts facts;
@@ -52,7 +110,7 @@ class AdapterTarget final : public Target {
     try {
       if (!child_) {
         child_ = std::make_unique<AdapterChild>(adapter_.command);
-        check_in_step(kLongestHello);
+        check_for_extra_lines(kLongestHello);
       }
       AdapterSketches library(*child_, adapter_.claims.says_changed);
       SketchKeys keys(library, adapter_.claims);
@@ -61,15 +119,15 @@ class AdapterTarget final : public Target {
         timeout = std::max(timeout, timeout_for({&plan.exchanges[at], 1}, sending.timeout));
         library.set_timeout(timeout);
         const hll::Command& command = plan.exchanges[at].command;
-        Reply reply = keys.run(command);
+        hll::Reply reply = keys.run(command);
         transcript.refused_to_load |= keys.has_refused(command[1]);
         if (sending.stepwise) {
-          check_in_step(sending.timeout);
+          check_for_extra_lines(sending.timeout);
         }
         transcript.replies.push_back(std::move(reply));
       }
       child_->ask(R"({"op":"reset"})", timeout);
-      check_in_step(sending.timeout);
+      check_for_extra_lines(sending.timeout);
     } catch (const AdapterFailed& failed) {
       transcript.failure = failed.failure;
       transcript.failure->exchange =
@@ -80,8 +138,8 @@ class AdapterTarget final : public Target {
   }
 
  private:
-  // Only the reply to hello has this field, so a line too many shows here.
-  void check_in_step(Duration timeout) {
+  // Only the reply to hello has this field, so an earlier extra line is noticed here.
+  void check_for_extra_lines(Duration timeout) {
     if (!child_->ask(kHello, timeout).contains("protocol")) {
       child_->give_up(Failure::Type::extra_reply, "writes more lines than it was asked for");
     }
@@ -91,7 +149,7 @@ class AdapterTarget final : public Target {
   std::unique_ptr<AdapterChild> child_;
 };
 
-AdapterReply greet_adapter(const std::string& name, const std::vector<std::string>& command) {
+nlohmann::json greet_adapter(const std::string& name, const std::vector<std::string>& command) {
   try {
     return AdapterChild(command).ask(kHello, kLongestHello);
   } catch (const AdapterFailed& failed) {
@@ -107,7 +165,7 @@ std::unique_ptr<Target> make_adapter_target(const std::string& written) {
   const std::string name = shown_name(written);
   std::vector<std::string> command =
       command_words(written.substr(kAdapterPrefix.size()), "adapter:");
-  AdapterReply reply = greet_adapter(name, command);
+  nlohmann::json reply = greet_adapter(name, command);
   if (reply["protocol"] != 1) {
     throw CheckError(name + R"( cannot be used: its reply to hello needs "protocol": 1)");
   }

@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <sstream>
-
 #include "harness/base/text.hpp"
 #include "harness/system/process.hpp"
 #include "harness/target/versions.hpp"
@@ -28,7 +25,7 @@ std::optional<fs::path> find_installer() {
 
 Ending run_installer(const fs::path& installer, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), installer);
-  arguments.insert(arguments.end(), {"--override-channels", "--channel", "conda-forge"});
+  extend(arguments, {"--override-channels", "--channel", "conda-forge"});
   Launch launch{.command = std::move(arguments), .default_environment = {"NO_COLOR=1"}};
   if (installer.filename() == "micromamba") {
     launch.default_environment.push_back("MAMBA_ROOT_PREFIX=" +
@@ -51,18 +48,7 @@ std::vector<std::string> versions_offered(const std::string& package) {
                                version, joined(nearest_to(offered, version), ", ")));
 }
 
-[[noreturn]] void explain_failure(const fs::path& installer, const std::string& package,
-                                  const std::string& version, const Ending& ending) {
-  const std::vector<std::string> offered = versions_offered(package);
-  if (!offered.empty() && !contains(offered, version)) {
-    refuse_version(package, version, offered);
-  }
-  throw CheckError(fmt::format("cannot install {} {}: {} {}. Its output ends:\n{}", package,
-                               version, installer.filename().string(), ending.describe(),
-                               last_lines(ending.output, 15)));
-}
-
-// What is in the cache may be stale, so a line is looked up each time.
+// A newer release may have come out, so a line such as 7.2 is looked up each time.
 std::vector<std::string> versions_to_choose_from(const std::string& package,
                                                  const std::string& wanted) {
   std::vector<std::string> offered = versions_offered(package);
@@ -95,15 +81,13 @@ std::string exact_version(const std::string& package, const std::string& wanted,
 // All three installers print JSON with a "version" for each build, but nest it differently, and may
 // print warnings around it.
 std::vector<std::string> versions_listed(std::string_view output) {
-  constexpr std::string_view kField = "\"version\":";
   std::vector<std::string> versions;
-  for (std::size_t at = 0; (at = output.find(kField)) != std::string_view::npos;) {
-    output = trimmed(output.substr(at + kField.size()));
+  while (!(output = trimmed(text_after(output, R"("version":)"))).empty()) {
     if (const auto version = output.starts_with('"') ? take_quoted(output) : std::nullopt) {
       versions.push_back(printable(*version));
     }
   }
-  std::sort(versions.begin(), versions.end(), is_older);
+  std::ranges::sort(versions, is_older);
   versions.erase(std::unique(versions.begin(), versions.end()), versions.end());
   return versions;
 }
@@ -153,7 +137,13 @@ fs::path install_package(const std::string& package, const std::string& wanted,
       run_installer(*installer, {"create", "--yes", "--prefix", prefix, package + "==" + version});
   if (!ending.succeeded()) {
     fs::remove_all(prefix);
-    explain_failure(*installer, package, version, ending);
+    if (const auto offered = versions_offered(package);
+        !offered.empty() && !contains(offered, version)) {
+      refuse_version(package, version, offered);
+    }
+    throw CheckError(fmt::format("cannot install {} {}: {} {}. Its output ends:\n{}", package,
+                                 version, installer->filename().string(), ending.describe(),
+                                 last_lines(ending.output, 15)));
   }
   write_file(finished, "");
   return prefix;

@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
 #include "harness/system/secrets.hpp"
 #include "harness/system/user_files.hpp"
 
@@ -26,8 +23,22 @@ std::string filled_in(std::string_view word, const fs::path& folder, std::uint16
   return filled;
 }
 
-// The server runs elsewhere, so the files that the user named from here need their whole paths. A
-// plain word may be anything, such as an image's name, and stays as it is.
+Recipe recipe_of_words(std::vector<std::string> words, bool on_socket, bool on_port) {
+  return [words = std::move(words), on_socket, on_port](const fs::path& folder) {
+    ServerLaunch how{
+        {}, {on_socket ? socket_in(folder) : "", on_port ? free_port() : std::uint16_t{0}}};
+    if (how.endpoint.socket_path.size() > kLongestSocketPath) {
+      throw CheckError("TMPDIR is too long for a unix socket: shorten it, or use {port}");
+    }
+    for (const std::string& word : words) {
+      how.launch.command.push_back(filled_in(word, folder, how.endpoint.port));
+    }
+    return how;
+  };
+}
+
+// The server runs in another folder, so relative paths of files are made absolute. A plain word may
+// be anything, such as an image's name, and stays as it is.
 void anchor_paths(std::vector<std::string>& words) {
   for (std::string& word : words) {
     std::error_code ignored;
@@ -45,20 +56,26 @@ Recipe redis_recipe(const fs::path& program) {
     ServerLaunch how{{.command = {program}}, {socket_in(folder)}, "", true};
     std::vector<std::string>& command = how.launch.command;
     if (how.endpoint.socket_path.size() <= kLongestSocketPath) {
-      command.insert(command.end(), {"--port", "0", "--unixsocket", how.endpoint.socket_path});
+      extend(command, {"--port", "0", "--unixsocket", how.endpoint.socket_path});
     } else {
       how.endpoint = {"", free_port()};
-      command.insert(command.end(),
-                     {"--port", std::to_string(how.endpoint.port), "--bind", "127.0.0.1"});
+      extend(command, {"--port", std::to_string(how.endpoint.port), "--bind", "127.0.0.1"});
     }
-    command.insert(command.end(), {"--dir", folder, "--save", "", "--appendonly", "no"});
+    extend(command, {"--dir", folder, "--save", "", "--appendonly", "no"});
+    return how;
+  };
+}
+
+Recipe changed_by(Recipe recipe, std::function<void(ServerLaunch&)> change) {
+  return [recipe = std::move(recipe), change = std::move(change)](const fs::path& folder) {
+    ServerLaunch how = recipe(folder);
+    change(how);
     return how;
   };
 }
 
 Recipe sanitized_recipe(const fs::path& program, bool name_functions) {
-  return [plain = redis_recipe(program), name_functions](const fs::path& folder) {
-    ServerLaunch how = plain(folder);
+  return changed_by(redis_recipe(program), [name_functions](ServerLaunch& how) {
     how.sanitizer_log = "sanitizer";
     const std::string common =
         fmt::format("log_path={}:symbolize={:d}", how.sanitizer_log, name_functions);
@@ -66,39 +83,29 @@ Recipe sanitized_recipe(const fs::path& program, bool name_functions) {
                                   ":detect_leaks=0:abort_on_error=1:malloc_context_size=8:"
                                   "quarantine_size_mb=32:allow_user_segv_handler=0",
                               "UBSAN_OPTIONS=" + common + ":report_error_type=1:print_summary=1"};
-    return how;
-  };
+  });
 }
 
 Recipe recipe_with_flags(Recipe recipe, std::vector<std::string> flags) {
-  return [recipe = std::move(recipe), flags = std::move(flags)](const fs::path& folder) {
-    ServerLaunch how = recipe(folder);
+  return changed_by(std::move(recipe), [flags = std::move(flags)](ServerLaunch& how) {
     if (!how.takes_flags) {
       throw Untestable("hllcheck cannot start this kind of target with other settings");
     }
     how.launch.command.insert(how.launch.command.begin() + 1, flags.begin(), flags.end());
-    return how;
-  };
+  });
 }
 
 Recipe kvrocks_recipe(const fs::path& program) {
-  return [program](const fs::path& folder) {
-    const std::uint16_t port = free_port();
-    return ServerLaunch{
-        {{program, "--bind", "127.0.0.1", "--port", std::to_string(port), "--dir", folder,
-          "--log-dir", "stdout", "--workers", "4", "--pidfile", folder / "pid"}},
-        {"", port}};
-  };
+  return recipe_of_words({program, "--bind", "127.0.0.1", "--port", "{port}", "--dir", "{dir}",
+                          "--log-dir", "stdout", "--workers", "4", "--pidfile", "{dir}/pid"},
+                         false, true);
 }
 
 Recipe fakeredis_recipe(const fs::path& python) {
   constexpr const char* kServe =
       "import sys, fakeredis; fakeredis.TcpFakeServer(('127.0.0.1', "
       "int(sys.argv[1]))).serve_forever()";
-  return [python](const fs::path& /*folder*/) {
-    const std::uint16_t port = free_port();
-    return ServerLaunch{{{python, "-I", "-c", kServe, std::to_string(port)}}, {"", port}};
-  };
+  return recipe_of_words({python, "-I", "-c", kServe, "{port}"}, false, true);
 }
 
 std::vector<std::string> command_words(std::string_view text, const std::string& form) {
@@ -123,25 +130,14 @@ std::vector<std::string> command_words(std::string_view text, const std::string&
 }
 
 Recipe template_recipe(std::string_view words) {
-  const bool on_socket = words.find("{socket}") != std::string_view::npos;
-  if (!on_socket && words.find("{port}") == std::string_view::npos) {
+  const bool on_socket = contains(words, "{socket}");
+  if (!on_socket && !contains(words, "{port}")) {
     throw InputError(
         "a cmd: template must hold {port} or {socket}, to tell the server where to listen");
   }
   std::vector<std::string> command = command_words(words, "cmd:");
   anchor_paths(command);
-  const bool on_port = words.find("{port}") != std::string_view::npos;
-  return [command, on_socket, on_port](const fs::path& folder) {
-    ServerLaunch how{
-        {}, {on_socket ? socket_in(folder) : "", on_port ? free_port() : std::uint16_t{0}}};
-    if (how.endpoint.socket_path.size() > kLongestSocketPath) {
-      throw CheckError("TMPDIR is too long for a unix socket: shorten it, or use {port}");
-    }
-    for (const std::string& word : command) {
-      how.launch.command.push_back(filled_in(word, folder, how.endpoint.port));
-    }
-    return how;
-  };
+  return recipe_of_words(std::move(command), on_socket, contains(words, "{port}"));
 }
 
 }  // namespace hllcheck::harness

@@ -17,7 +17,7 @@ struct ServerLaunch {
   std::string sanitizer_log;
   /// It takes any of redis-server's flags.
   bool takes_flags = false;
-  /// Sent before it is first used, whatever the replies.
+  /// These are sent before the server is first used, and their replies are ignored.
   std::vector<hll::Command> greeting;
   /// It is the user's program and has no sandbox, so each start is checked for connections to
   /// other servers.
@@ -29,6 +29,9 @@ struct ServerLaunch {
 /// How to start a server in a given scratch folder.
 using Recipe = std::function<ServerLaunch(const fs::path& folder)>;
 
+/// The same recipe, with `change` applied to each launch.
+Recipe changed_by(Recipe recipe, std::function<void(ServerLaunch&)> change);
+
 /// For any executable that takes redis-server's flags.
 Recipe redis_recipe(const fs::path& program);
 
@@ -36,7 +39,7 @@ Recipe redis_recipe(const fs::path& program);
 /// than all else about a crash.
 Recipe sanitized_recipe(const fs::path& program, bool name_functions);
 
-/// The flags come before the recipe's own, which thus prevail. Throws Untestable if it takes none.
+/// The flags come before the recipe's own, which therefore win. Throws Untestable if it takes none.
 Recipe recipe_with_flags(Recipe recipe, std::vector<std::string> flags);
 Recipe kvrocks_recipe(const fs::path& program);
 

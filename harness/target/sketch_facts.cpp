@@ -1,6 +1,7 @@
 #include "harness/target/sketch_facts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -18,21 +19,17 @@ Hello read_hello(const nlohmann::json& reply, const std::string& target) {
   Hello hello;
   if (reply.contains("name") && reply["name"].is_string()) {
     hello.name = printable(abridged(reply["name"].get<std::string>(), 60));
-    std::replace(hello.name.begin(), hello.name.end(), '\n', ' ');
+    std::ranges::replace(hello.name, '\n', ' ');
   }
   for (const nlohmann::json& given : reply["supports"]) {
     const std::string word = given.is_string() ? given.get<std::string>() : "";
-    const auto* known =
-        std::ranges::find_if(kClaimWords, [&](const ClaimWord& one) { return one.word == word; });
+    const auto* known = std::ranges::find(kClaimWords, word, &ClaimWord::word);
     if (known != kClaimWords.end()) {
       hello.claims.*known->claim = true;
     } else if (word != "add" && word != "count") {
-      std::vector<std::string> words;
-      for (const ClaimWord& one : kClaimWords) {
-        words.emplace_back(one.word);
-      }
       throw CheckError(fmt::format("{} says that it supports {}; the words are {}", target,
-                                   printable(abridged(given.dump(), 40)), joined(words, ", ")));
+                                   printable(abridged(given.dump(), 40)),
+                                   fmt::join(mapped(kClaimWords, &ClaimWord::word), ", ")));
     }
   }
   return hello;

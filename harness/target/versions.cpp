@@ -20,9 +20,7 @@ bool is_older(const std::string& a, const std::string& b) {
   return strverscmp(a.c_str(), b.c_str()) < 0;
 }
 
-bool is_exact_version(const std::string& version) {
-  return std::count(version.begin(), version.end(), '.') >= 2;
-}
+bool is_exact_version(const std::string& version) { return std::ranges::count(version, '.') >= 2; }
 
 std::optional<std::string> newest_in(std::span<const std::string> offered,
                                      const std::string& line) {

@@ -16,7 +16,7 @@ std::optional<std::string> newest_in(std::span<const std::string> offered, const
 /// The newest of each MAJOR.MINOR from `first` to `last`, each of which is a version or a line.
 std::vector<std::string> newest_of_each_line(std::span<const std::string> offered,
                                              const std::string& first, const std::string& last);
-/// Up to two on either side.
+/// Up to two older and two newer versions, to suggest in place of one that is not offered.
 std::vector<std::string> nearest_to(std::span<const std::string> offered,
                                     const std::string& version);
 

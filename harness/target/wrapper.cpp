@@ -19,9 +19,11 @@ constexpr Duration kWrapperGrace{2000};
 
 constexpr std::size_t kLongestWrapperScript = 16384;
 
-// Only a scratch server ever has it, and only until it has been greeted.
-constexpr const char* kWayIn = "hllcheck";
+// A user name and password. Only a scratch server has them, and only to let the greeting in.
+constexpr const char* kTemporaryLogin = "hllcheck";
 
+// Flags that replace each file, address and peer that a configuration may name. Each method adjusts
+// them after a failed start, and says whether another start is worth trying.
 struct Overrides {
   std::vector<hll::Command> flags{{"--pidfile", "hllcheck.pid"},
                                   {"--logfile", ""},
@@ -45,26 +47,27 @@ struct Overrides {
   int logins_tried = 0;
   bool has_left_primary = false;
 
-  // Redis 7.0 still calls the old port after "no one", so that becomes 0 first. A build that cannot
-  // be told "no one" follows port 0 until it is greeted.
-  bool follow_nobody(bool has_misread_it) {
+  // Redis 7.0 still connects to the old port after "no one", so the port is set to 0 first. A build
+  // that takes "no" for a host name replicates port 0 until the greeting stops that.
+  bool stop_replication(bool took_no_for_a_host) {
     if (!std::exchange(has_left_primary, true)) {
-      flags.insert(flags.end(), {{"--slaveof", "127.0.0.1", "0"}, {"--slaveof", "no", "one"}});
+      extend(flags, {{"--slaveof", "127.0.0.1", "0"}, {"--slaveof", "no", "one"}});
       return true;
     }
     greeting.push_back({"SLAVEOF", "NO", "ONE"});
-    return has_misread_it && std::erase(flags, hll::Command{"--slaveof", "no", "one"}) > 0;
+    return took_no_for_a_host && std::erase(flags, hll::Command{"--slaveof", "no", "one"}) > 0;
   }
 
-  // What a build does not know, no configuration can have turned on. It quotes what it refuses.
-  bool drop_the_one_named_in(const StartFailure& complaint) {
+  // A flag that the build does not know cannot be set in its configuration either, so it is safe to
+  // drop. The error message of the build quotes it.
+  bool drop_refused_flag(const StartFailure& complaint) {
     const auto named = std::ranges::find_if(flags, [&](const hll::Command& flag) {
       const std::string word = flag[0].substr(2);
       return complaint.mentions("'" + word) || complaint.mentions(": " + word) ||
              complaint.mentions(flag[0]);
     });
     if (named == flags.end() || named->front() == "--slaveof") {
-      return named != flags.end() && follow_nobody(true);
+      return named != flags.end() && stop_replication(true);
     }
     flags.erase(named);
     return true;
@@ -73,14 +76,14 @@ struct Overrides {
   bool try_another_login() {
     if (++logins_tried == 1) {
       flags.push_back({"--requirepass", ""});
-    } else if (logins_tried ==
-               2) {  // the default user is defined by an ACL rule, or the build has no ACLs
-      flags.insert(flags.end(), {{"--requirepass", kWayIn},
-                                 {"--aclfile", ""},
-                                 {"--user", kWayIn, "on", "nopass", "~*", "+@all"}});
+    } else if (logins_tried == 2) {
+      // The default user is defined by an ACL rule, or the build has no ACLs.
+      extend(flags, {{"--requirepass", kTemporaryLogin},
+                     {"--aclfile", ""},
+                     {"--user", kTemporaryLogin, "on", "nopass", "~*", "+@all"}});
       greeting.insert(greeting.begin(),
-                      {{"AUTH", kWayIn},
-                       {"AUTH", kWayIn, kWayIn},
+                      {{"AUTH", kTemporaryLogin},
+                       {"AUTH", kTemporaryLogin, kTemporaryLogin},
                        {"CONFIG", "SET", "requirepass", ""},
                        {"ACL", "SETUSER", "default", "on", "nopass", "~*", "+@all"},
                        {"ACL", "SETUSER", "default", "&*"}});
@@ -89,24 +92,16 @@ struct Overrides {
   }
 };
 
-Recipe changed_by(Recipe recipe, std::function<void(ServerLaunch&)> change) {
-  return [recipe = std::move(recipe), change = std::move(change)](const fs::path& folder) {
-    ServerLaunch how = recipe(folder);
-    change(how);
-    return how;
-  };
-}
-
 Recipe overridden(Recipe recipe, Overrides overrides) {
   return [recipe = std::move(recipe), overrides = std::move(overrides)](const fs::path& folder) {
     ServerLaunch how = recipe(folder);
     std::vector<std::string>& command = how.launch.command;
     if (!how.takes_flags) {
-      command.insert(command.end(), {"--dir", folder, "--save", "", "--appendonly", "no", "--port",
-                                     std::to_string(how.endpoint.port)});
+      extend(command, {"--dir", folder, "--save", "", "--appendonly", "no", "--port",
+                       std::to_string(how.endpoint.port)});
     }
     if (how.endpoint.socket_path.empty() || how.endpoint.socket_path.size() > kLongestSocketPath) {
-      command.insert(command.end(), {"--unixsocket", "hllcheck.sock"});
+      extend(command, {"--unixsocket", "hllcheck.sock"});
     }
     for (const hll::Command& flag : overrides.flags) {
       extend(command, flag);
@@ -128,7 +123,7 @@ struct TrialStart {
   bool is_locked_out = false;
   bool has_configuration_file = false;
   std::string primary;
-  /// It says that its data is not in the scratch folder.
+  /// The server says that its data is not in the scratch folder.
   bool has_foreign_data = false;
   /// Why it did not start in the scratch folder, if this start was in the user's folder.
   std::string complaint_in_scratch;
@@ -137,7 +132,7 @@ struct TrialStart {
 };
 
 TrialStart try_to_start(const Recipe& recipe, const std::string& name) {
-  TrialStart seen{recipe};
+  TrialStart trial{recipe};
   try {
     const std::unique_ptr<Host> server = start_server(recipe, name);
     const Ask ask = [&](const hll::Command& command) {
@@ -149,22 +144,23 @@ TrialStart try_to_start(const Recipe& recipe, const std::string& name) {
     };
     ask({"DEL", kAbsentKey});  // a proxy calls its servers only now
     const std::string info = ask({"INFO"}).value_or(hll::Reply{}).text;
-    seen.has_configuration_file = !info_field(info, "config_file").empty();
-    seen.primary = info_field(info, "master_host");
-    // In the user's folder, Redis takes that for its own. The sandbox stops it if it ever saves.
+    trial.has_configuration_file = !info_field(info, "config_file").empty();
+    trial.primary = info_field(info, "master_host");
+    // When it starts in the user's folder, Redis uses that for data. The sandbox stops it if it
+    // saves.
     const bool stays = recipe(server->folder()).launch.stays_in_working_folder;
-    seen.has_foreign_data = (keeps_data_elsewhere(ask, server->folder()) &&
-                             (!stays || keeps_data_elsewhere(ask, "."))) ||
-                            std::regex_search(info, std::regex(":keys=[1-9]"));
+    trial.has_foreign_data = (keeps_data_elsewhere(ask, server->folder()) &&
+                              (!stays || keeps_data_elsewhere(ask, "."))) ||
+                             std::regex_search(info, std::regex(":keys=[1-9]"));
     server->stop();
   } catch (const StoppedBySandbox& stopped) {
-    seen = {recipe, std::current_exception(), stopped.stop};
+    trial = {recipe, std::current_exception(), stopped.stop};
   } catch (const StartFailure& failure) {
-    seen = {recipe, std::current_exception(), {}, failure};
+    trial = {recipe, std::current_exception(), {}, failure};
   } catch (const LockedOut&) {
-    seen = {recipe, std::current_exception(), {}, {}, true};
+    trial = {recipe, std::current_exception(), {}, {}, true};
   }
-  return seen;
+  return trial;
 }
 
 // A command that does not start in the scratch folder may need a file from the user's folder, as
@@ -175,46 +171,46 @@ TrialStart try_in_either_folder(const Recipe& recipe, const std::string& name) {
   if (!in_scratch.failure) {
     return in_scratch;
   }
-  TrialStart seen = try_to_start(changed_by(recipe, stay), name);
-  seen.complaint_in_scratch = in_scratch.failure->what();
-  return seen;
+  TrialStart trial = try_to_start(changed_by(recipe, stay), name);
+  trial.complaint_in_scratch = in_scratch.failure->what();
+  return trial;
 }
 
-// It learns by trial which of the flags this build takes.
+// Learns by trial which of the flags this build takes.
 TrialStart try_with_overrides(const Recipe& recipe, const std::string& name) {
   for (Overrides overrides;;) {
-    TrialStart seen = try_to_start(overridden(recipe, overrides), name);
-    const bool follows = !seen.primary.empty() || seen.stop.cause == Cause::connection;
-    if (!(seen.is_locked_out ? overrides.try_another_login()
-          : follows          ? overrides.follow_nobody(seen.primary == "no")
-                             : seen.failure && overrides.drop_the_one_named_in(*seen.failure))) {
-      return seen;
+    TrialStart trial = try_to_start(overridden(recipe, overrides), name);
+    const bool follows = !trial.primary.empty() || trial.stop.cause == Cause::connection;
+    if (!(trial.is_locked_out ? overrides.try_another_login()
+          : follows           ? overrides.stop_replication(trial.primary == "no")
+                              : trial.failure && overrides.drop_refused_flag(*trial.failure))) {
+      return trial;
     }
   }
 }
 
-[[noreturn]] void refuse_command(const std::string& name, const TrialStart& seen,
+[[noreturn]] void refuse_command(const std::string& name, const TrialStart& trial,
                                  const std::string& ending) {
-  if (seen.error && !seen.stop) {
-    std::rethrow_exception(seen.error);
+  if (trial.error && !trial.stop) {
+    std::rethrow_exception(trial.error);
   }
-  std::string harm = seen.stop.detail;
+  std::string harm = trial.stop.detail;
   std::string advice =
       "A command may change only its scratch folder, {dir}, and its own processes. If it builds or "
       "prepares something, do that before you run hllcheck.";
-  if (seen.stop.cause == Cause::connection || !seen.primary.empty()) {
-    harm = seen.stop ? harm : "replicate another server";
+  if (trial.stop.cause == Cause::connection || !trial.primary.empty()) {
+    harm = trial.stop ? harm : "replicate another server";
     advice =
         "A command may talk only to servers that hllcheck starts. To test a running server, or a "
         "proxy for one, give its address as the target.";
-  } else if (!seen.stop) {
+  } else if (!trial.stop) {
     harm = "use data that is not in its scratch folder";
     advice = "Make it keep its data in {dir}, or pass its last arguments on to the server.";
   }
   throw CheckError(fmt::format("{} was not run: it would {}. {}{}", name, harm, advice, ending));
 }
 
-// It gets only our flags, and no script stands in between.
+// Whether the command is a binary that gets only our flags, with no script in between.
 bool is_plain_program(const Recipe& recipe) {
   const ServerLaunch how = recipe(ScratchFolder().path());
   return how.takes_flags && std::ifstream(how.launch.command.front()).get() == '\x7f';
@@ -235,8 +231,8 @@ bool asks_for_working_folder(const Recipe& recipe) {
 Recipe without_sandbox(const Recipe& recipe, const std::string& name) {
   const Duration grace = is_plain_program(recipe) ? Duration(0) : kWrapperGrace;
   const Recipe as_it_is = changed_by(recipe, [=](ServerLaunch& how) { how.launch.grace = grace; });
-  // Nothing would stop a command that was written to clear out its scratch folder from clearing out
-  // the user's, so it is not tried there on a guess.
+  // Without the sandbox, a command that empties its scratch folder would empty the user's folder
+  // instead. So it is tried there only if it seems to need that.
   const auto try_it = asks_for_working_folder(recipe) ? try_in_either_folder : try_to_start;
   try {
     return try_it(as_it_is, name).recipe;
@@ -255,7 +251,7 @@ Recipe made_harmless(const Recipe& recipe, const std::string& name, const Access
   if (access.unsafe) {
     return without_sandbox(recipe, name);
   }
-  const std::string way_out =
+  const std::string unsafe_hint =
       access.offers_unsafe ? " With --unsafe, it runs without the sandbox." : "";
   const TrialStart plain = try_in_either_folder(
       changed_by(recipe, [](ServerLaunch& how) { how.launch.sandbox.emplace(); }), name);
@@ -266,7 +262,7 @@ Recipe made_harmless(const Recipe& recipe, const std::string& name, const Access
     throw CheckError(fmt::format(
         "{} was not run: a wrapper or a command needs the sandbox, which is not available: {}. The "
         "path of a server's binary can be tested without it.{}",
-        name, plain.stop.detail, way_out));
+        name, plain.stop.detail, unsafe_hint));
   }
   if (plain.failure) {
     std::rethrow_exception(plain.error);
@@ -284,7 +280,7 @@ Recipe made_harmless(const Recipe& recipe, const std::string& name, const Access
           ? ""
           : " It was tried in your working folder because it failed in its scratch folder: " +
                 plain.complaint_in_scratch;
-  refuse_command(name, changed.stop ? changed : plain, way_out + first_failure);
+  refuse_command(name, changed.stop ? changed : plain, unsafe_hint + first_failure);
 }
 
 }  // namespace hllcheck::harness

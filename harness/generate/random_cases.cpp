@@ -1,7 +1,6 @@
 #include "harness/generate/generator.hpp"
 #include "harness/generate/steps.hpp"
 #include "harness/generate/sweep.hpp"
-#include "harness/generate/values.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -23,7 +22,7 @@ Case mixed_session(Random& random) {
   return whole;
 }
 
-// Small edits where opcodes meet, each read back: the splits and the tidy-up.
+// Small edits at the borders of opcodes, which make the server split and join them.
 Case sparse_edits(Random& random) {
   Case whole;
   const std::string value = random_sparse_value(random);
@@ -63,7 +62,7 @@ Case promotion(Random& random) {
   return whole;
 }
 
-// One key grows as it does in service, while it is moved about and the limit changes.
+// One key grows as it does in production, while it is merged and copied and the limit changes.
 Case growth(Random& random) {
   Case whole{{set_sparse_limit(random_limit(random))}};
   std::uint64_t next = random.scaled(std::uint64_t{1} << 32U);
@@ -135,36 +134,28 @@ Case huge_total(Random& random) {
   const Opcodes more = random_opcodes(random, random.scaled(4));
   tail.insert(tail.end(), more.begin(),
               more.begin() + static_cast<std::ptrdiff_t>(random.below(more.size() + 1)));
-  return with_value(repeated_opcode(hll::sparse::opcode_for(0, run), total / run, tail),
+  return with_value(repeated_opcode(opcode_for(0, run), total / run, tail),
                     random.pick(whole_walks()));
 }
-
-struct Story {
-  /// In thousandths of all cases.
-  std::uint64_t share;
-  Case (*tell)(Random&);
-};
-
-constexpr auto kStories = std::to_array<Story>({{250, mixed_session},
-                                                {200, sparse_edits},
-                                                {160, promotion},
-                                                {50, growth},
-                                                {110, unions},
-                                                {70, estimates},
-                                                {159, malformed},
-                                                {1, huge_total}});
 
 }  // namespace
 
 Case random_case(Random& random) {
   std::uint64_t draw = random.below(1000);
-  for (const Story& story : kStories) {
-    if (draw < story.share) {
-      return story.tell(random);
+  // Each kind has its share of all cases, in thousandths.
+  for (const auto& [share, make] : {std::pair{250U, &mixed_session},
+                                    {200, sparse_edits},
+                                    {160, promotion},
+                                    {50, growth},
+                                    {110, unions},
+                                    {70, estimates},
+                                    {159, malformed}}) {
+    if (draw < share) {
+      return make(random);
     }
-    draw -= story.share;
+    draw -= share;
   }
-  return mixed_session(random);
+  return huge_total(random);
 }
 
 }  // namespace hllcheck::harness
