@@ -40,15 +40,15 @@ BUGS = {
         "pfcountCommand",
         "REAL; if (c->argc == 2) SPIN(10000);",
     ),
-    "every key with a dense key's room": (
+    "every key with a dense key's capacity": (
         "pfaddCommand",
         "REAL;" + KEY + GROW_KEY.format(1, 12304),
     ),
-    "dense keys with twice the room": (
+    "dense keys with twice the capacity": (
         "pfaddCommand",
         "REAL;" + KEY + GROW_KEY.format("sdslen(o->ptr) == 12304", 12304),
     ),
-    "merged keys with a dense key's room": (
+    "merged keys with a dense key's capacity": (
         "pfmergeCommand",
         "REAL;" + KEY + GROW_KEY.format(1, 12304),
     ),
@@ -106,7 +106,7 @@ def false_alarms(build: Build, server: Path, audits: int) -> None:
 
 def main(build: Build, options: Options) -> None:
     tree = RedisTree(options.work)
-    print_header("planted fault", "cost findings", "highest ratio")
+    print_header("planted bug", "cost findings", "highest ratio")
     for name, (function, body) in BUGS.items():
         if options.only in name:
             report = tree.audit(build, planted(tree.original, function, body), "--cases", 0)

@@ -101,4 +101,5 @@ def main(build: Build, options: Options) -> None:
 
 if __name__ == "__main__":
     scale = (3, "the large audit has so many times the default cases")
-    run_benchmark(main, work=WORK_FLAG, scale=scale, rounds=(1, "the fastest of so many counts"))
+    rounds = (1, "how often a default audit is timed; the fastest run counts")
+    run_benchmark(main, work=WORK_FLAG, scale=scale, rounds=rounds)

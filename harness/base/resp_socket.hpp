@@ -11,23 +11,25 @@
 
 namespace hllcheck::harness {
 
+/// Sends all the bytes on a blocking socket. False if the other side has gone.
+inline bool send_fully(int socket, std::string_view wire) {
+  while (!wire.empty()) {
+    const ssize_t sent = TEMP_FAILURE_RETRY(::send(socket, wire.data(), wire.size(), MSG_NOSIGNAL));
+    if (sent < 0) {
+      return false;
+    }
+    wire.remove_prefix(static_cast<std::size_t>(sent));
+  }
+  return true;
+}
+
 class RespSocket : public RespStream {
  public:
   /// It closes the descriptor.
   explicit RespSocket(int descriptor) : descriptor_(descriptor), buffer_(1 << 18, '\0') {}
   ~RespSocket() override { close(descriptor_); }
 
-  bool send(std::string_view wire) override {
-    while (!wire.empty()) {
-      const ssize_t sent =
-          TEMP_FAILURE_RETRY(::send(descriptor_, wire.data(), wire.size(), MSG_NOSIGNAL));
-      if (sent < 0) {
-        return false;
-      }
-      wire.remove_prefix(static_cast<std::size_t>(sent));
-    }
-    return true;
-  }
+  bool send(std::string_view wire) override { return send_fully(descriptor_, wire); }
 
  private:
   std::string_view read_more() override {

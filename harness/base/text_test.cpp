@@ -34,5 +34,34 @@ TEST(Text, LineEndsOfEveryKindAreRead) {
   EXPECT_EQ(lines_of("a\r\nb\rc\n\nd"), (std::vector<std::string_view>{"a", "b", "c", "", "d"}));
 }
 
+TEST(Text, ContainsFindsAPartOfATextAndAnItemOfAList) {
+  EXPECT_TRUE(contains(std::string("sparse"), "par"));
+  EXPECT_FALSE(contains(std::vector<std::string>{"sparse"}, "par"));
+  EXPECT_FALSE(contains("abc", '\0'));
+  EXPECT_TRUE(contains_any("dense", {"x", "ns"}));
+  EXPECT_FALSE(starts_with_any("dense", {"x", "ns"}));
+}
+
+TEST(Text, AMissingMarkLeavesAllBeforeItAndNothingAfterIt) {
+  EXPECT_EQ(text_before("a: b: c", ": "), "a");
+  EXPECT_EQ(text_after("a: b: c", ": "), "b: c");
+  EXPECT_EQ(text_before("a", ": "), "a");
+  EXPECT_EQ(text_after("a", ": "), "");
+}
+
+TEST(Text, SplittingGivesNoEmptyWords) {
+  EXPECT_EQ(split_at(", a,,b c ", " ,"), (std::vector<std::string_view>{"a", "b", "c"}));
+  EXPECT_TRUE(split_at("  ").empty());
+}
+
+TEST(Text, NumbersAndListsAreWrittenForPeople) {
+  EXPECT_EQ(counted(1, "key"), "1 key");
+  EXPECT_EQ(counted(1234567, "key"), "1,234,567 keys");
+  EXPECT_EQ(grouped(100), "100");
+  EXPECT_EQ(abridged("abcdefg", 6), "abc...");
+  EXPECT_EQ(abridged("abcdef", 6), "abcdef");
+  EXPECT_EQ(listed_with(std::vector<std::string>{"a", "b", "c"}, " or "), "a, b or c");
+}
+
 }  // namespace
 }  // namespace hllcheck::harness

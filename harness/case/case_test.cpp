@@ -76,5 +76,17 @@ TEST(Plan, ReadsEachKeyBackAfterAPfCommand) {
   EXPECT_FALSE(make_plan({{Step{"SELECT", "1"}}}).can_be_undone);
 }
 
+TEST(CaseText, FoldingKeepsTheBytesAndFindsRepetitions) {
+  const std::string bytes = "start" + Argument({{"abc", 50}, {"-"}, {"z", 11}}).bytes();
+  const Argument folded(fold(bytes));
+  EXPECT_EQ(to_text(folded), R"("start"+"abc"*50+"-zzzzzzzzzzz")");
+  EXPECT_EQ(folded.bytes(), bytes);
+}
+
+TEST(CaseText, AScriptForRedisCliIsExpandedAndQuoted) {
+  EXPECT_EQ(to_redis_cli_script(parse_steps("PFADD k 'e'+number(1..2) x'00'; PFCOUNT 'a b'")),
+            "PFADD k e1 e2 \"\\x00\"\nPFCOUNT \"a b\"\n");
+}
+
 }  // namespace
 }  // namespace hllcheck::harness

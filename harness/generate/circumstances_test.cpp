@@ -33,19 +33,19 @@ TEST(Circumstances, EachIsDrawnWithoutAConflictAndIsAlsoLeftOut) {
   }
 }
 
-TEST(Circumstances, TheirSweepMeetsEveryClassOfInput) {
+TEST(Circumstances, TheirSweepReachesEveryClassOfInput) {
   Cases cases;
   sweep_for_circumstances(cases);
-  std::set<hll::InputClass> met;
+  std::set<hll::InputClass> found;
   for (const Case& source : cases) {
     const Plan plan = make_plan(source, false);
     const CasePrediction prediction(plan, hll::Model());
     for (std::size_t at = 0; at < prediction.size(); ++at) {
-      met.insert(is_pf_command(plan.exchanges[at].command) ? prediction[at].input
-                                                           : hll::InputClass::unknown);
+      found.insert(is_pf_command(plan.exchanges[at].command) ? prediction[at].input
+                                                             : hll::InputClass::unknown);
     }
   }
-  EXPECT_EQ(met.size(), static_cast<std::size_t>(hll::InputClass::unknown) + 1);
+  EXPECT_EQ(found.size(), static_cast<std::size_t>(hll::InputClass::unknown) + 1);
 }
 
 TEST(Circumstances, ShrinkingKeepsThoseThatAreNeededAndAFileHoldsThem) {

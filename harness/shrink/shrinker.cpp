@@ -109,7 +109,6 @@ class Simplifier {
                    erase_span(shorter.pieces, start, length);
                    return offer(std::move(shorter));
                  });
-
     for (std::size_t i = 0; i < best_.pieces.size(); ++i) {
       reduce(
           std::max<std::uint64_t>(best_.pieces[i].repeat, 1) - 1,

@@ -44,5 +44,12 @@ TEST(Shrinker, StopsWhenToldAndKeepsWhatFailed) {
   EXPECT_EQ(attempts, 1);
 }
 
+TEST(Shrinker, AMergeKeepsItsDestination) {
+  const auto still_merges = [](const Case& one) {
+    return contains(to_text(one), "PFMERGE") ? Attempt::still_fails : Attempt::passes;
+  };
+  EXPECT_EQ(to_text(shrink(parse_steps("PFADD a 1; PFMERGE d a b"), still_merges)), "PFMERGE d\n");
+}
+
 }  // namespace
 }  // namespace hllcheck::harness

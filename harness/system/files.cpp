@@ -63,7 +63,6 @@ std::string read_file(const fs::path& path, std::size_t most) {
     if (got == 0) {
       return content;
     }
-
     if (content.size() > most) {
       throw InputError(
           fmt::format("{} is longer than the limit of {} MiB", path.string(), most >> 20));

@@ -161,7 +161,6 @@ class Guard {
     if (got == 0) {
       output_ = Descriptor();
     }
-
     if (log_.size() > 2 * kKeptOutput) {
       log_.erase(0, log_.size() - kKeptOutput);
     }

@@ -22,8 +22,9 @@ std::uint64_t oom_kills() {
 
 // A server that fails to allocate a gigabyte or more has computed a wrong size, which is a bug.
 bool tells_of_little_memory(std::string_view log) {
-  const std::string_view size = text_after(log, "Out Of Memory allocating ");
-  return !size.empty() && std::strtoull(size.data(), nullptr, 10) < 1U << 30U;
+  constexpr std::string_view kWords = "Out Of Memory allocating ";
+  return contains(log, kWords) &&
+         std::strtoull(text_after(log, kWords).data(), nullptr, 10) < 1U << 30U;
 }
 
 // A server whose log goes elsewhere does not tell us that it could not fork. By now others may have

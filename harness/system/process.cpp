@@ -8,6 +8,7 @@
 #include <cstring>
 #include <tuple>
 
+#include "harness/base/resp_socket.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/guard.hpp"
@@ -50,13 +51,7 @@ void send_order(int socket, const Launch& launch, const fs::path& folder) {
   }
   const std::size_t size = order.size();
   order.insert(0, reinterpret_cast<const char*>(&size), sizeof size);
-  for (std::string_view rest = order; !rest.empty();) {
-    const ssize_t sent = TEMP_FAILURE_RETRY(send(socket, rest.data(), rest.size(), MSG_NOSIGNAL));
-    if (sent < 0) {
-      return;  // the answer says why there is no guard
-    }
-    rest.remove_prefix(static_cast<std::size_t>(sent));
-  }
+  send_fully(socket, order);  // if this fails, the answer says why there is no guard
 }
 
 Ending read_report(std::string_view report) {

@@ -48,7 +48,6 @@ bool is_number(std::string_view word) {
 // A password may look like a number or a path, so the value of such a name is never shown.
 bool names_a_password(std::string_view word) {
   const std::string name = lower_case(word);
-
   return name == "-a" || name.ends_with("key") ||
          contains_any(name, {"pass", "pwd", "auth", "secret", "token"});
 }

@@ -1,8 +1,7 @@
-#include "harness/system/stack.hpp"
-
 #include <charconv>
 
 #include "harness/base/text.hpp"
+#include "harness/system/crash_log.hpp"
 
 namespace hllcheck::harness {
 namespace {

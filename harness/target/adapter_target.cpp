@@ -38,7 +38,6 @@ class AdapterChild final : public AdapterLine {
 
   std::string exchange_line(std::string_view request, Duration timeout) override {
     const Deadline deadline = after(timeout);
-
     for (std::size_t end = unread_.find('\n');;) {
       if (end != std::string::npos) {
         if (!request.empty()) {

@@ -1,0 +1,23 @@
+#include "harness/system/words.hpp"
+
+#include <gmock/gmock.h>
+
+#include "harness/base/errors.hpp"
+
+namespace hllcheck::harness {
+namespace {
+
+TEST(ShellWords, QuotesAndBackslashesWorkAsInAShell) {
+  EXPECT_THAT(split_words(R"( a\ b 'c\"'"d" "e\"\n" '' $HOME* )"),
+              testing::ElementsAre("a b", R"(c\"d)", R"(e"\n)", "", "$HOME*"));
+}
+
+TEST(ShellWords, AnOpenQuoteIsRefusedButStillHasItsPlace) {
+  EXPECT_THROW(split_words("a 'b c"), InputError);
+  const ShellWord last = shell_words("a 'b c").back();
+  EXPECT_EQ(last.start, 2U);
+  EXPECT_EQ(last.end, 6U);
+}
+
+}  // namespace
+}  // namespace hllcheck::harness
