@@ -109,7 +109,7 @@ inline void add_profile(CLI::App& command, std::string& profile, const std::stri
       ->type_name("NAME");
 }
 
-/// It stays 0 unless it is given.
+/// `precision` stays 0 unless the option is given.
 inline void add_precision(CLI::App& command, unsigned& precision) {
   add_number(command, "--precision", precision, kLowestPrecision, kHighestPrecision,
              "Under --profile generic: the target has 2^P registers")

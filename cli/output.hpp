@@ -52,7 +52,8 @@ class Output {
   /// Writes the files, prints the page, and gives the report's status. If one of them fails, the
   /// others are still written, and then it throws.
   Status finish(const Json& json, const Report& report = Report());
-  /// For a command that stopped before it had a report: writes one that is all gap.
+  /// For a command that stopped before it had a report. It writes a report with one gap, for the
+  /// whole run.
   void finish_with_gap(const std::string& command, const std::string& why);
 
   /// For a command that has no page: without --json, the JSON goes to standard output.

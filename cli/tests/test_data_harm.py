@@ -57,7 +57,6 @@ def test_too_little_room_is_a_gap(start, kilobytes):
         assert (report["status"], "room under maxmemory" in gaps(report)) == (3, True)
 
 
-@pytest.mark.slow
 def test_an_audit_reads_within_the_room(start, redis):
     server = start()
     fill(server, SOUND)

@@ -61,7 +61,6 @@ def assert_untouched(files, primary):
 
 
 @pytest.mark.usefixtures("_conda")
-@pytest.mark.slow
 def test_of_several_candidates_the_security_fix_is_taken(tmp_path):
     names = ("redis@7.2.8", "redis@7.4.0", "redis@7.2", "redis@7.4.7")
     report = audit(*names, "--html", tmp_path / "page")
@@ -103,7 +102,6 @@ def test_of_several_candidates_the_security_fix_is_taken(tmp_path):
 
 
 @pytest.mark.usefixtures("_conda")
-@pytest.mark.slow
 def test_a_configuration_that_reaches_a_fault_makes_it_critical(start, tmp_path):
     port = free_port()
     primary, files = start("--port", port), production(tmp_path, port)
@@ -192,7 +190,6 @@ def test_the_decision_fits_one_screen_and_says_each_thing_once(redis):
 
 
 @pytest.mark.usefixtures("_conda")
-@pytest.mark.slow
 def test_a_running_server_has_a_stand_in_with_its_settings_and_users(start):
     user = ("--user", "app", "on", ">hunter2", "~uv:*", "+@hyperloglog")
     server = start("--hll-sparse-max-bytes", 8000, *user, program=installed("redis@7.4.7"))

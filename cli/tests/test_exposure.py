@@ -151,7 +151,6 @@ def judge(users, folder):
     return is_fatal, is_exposed
 
 
-@pytest.mark.slow
 def test_one_user_stores_the_value_and_another_counts_it(tmp_path):
     assert judge(LEAST_PRIVILEGE, tmp_path) == (True, True)
 

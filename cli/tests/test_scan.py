@@ -85,7 +85,6 @@ def rendered(page):
     return subprocess.check_output([*command, *offline, "--dump-dom", page.as_uri()], text=True)
 
 
-@pytest.mark.slow
 def test_an_audit_names_the_keys_that_change_on_a_page_that_keeps_them_as_text(server, tmp_path):
     server.ask("SET", HOSTILE, FAULTY[b"surplus"][0])
     page = tmp_path / "audit.html"

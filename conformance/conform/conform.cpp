@@ -54,7 +54,7 @@ void take_outcomes(Report& report, const std::string& target, Checks requirement
   }
 }
 
-// What a target lacks is told by each circumstance's own requirement.
+// Only what was covered is merged. Each circumstance's own check reports what a target lacks.
 PairCoverage coverage_of(std::span<const CheckOutcome> outcomes) {
   PairCoverage all;
   for (const CheckOutcome& outcome : outcomes) {
@@ -244,7 +244,7 @@ class ConformRun {
     fold_foreign_outcomes(checks_, examinee.outcomes, examinee.foreign, facts);
     note_refused_elements(report_, examinee.outcomes, facts);
     take_outcomes_of(target);
-    // The failures in the log are the business of other checks, but those may not have been chosen.
+    // Other checks would report the failures in the log, but --only may have left those out.
     if (std::ranges::none_of(findings_on(target), &Signature::is_failure, &Finding::signature)) {
       triage_log_of(target);
     }

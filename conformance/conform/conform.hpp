@@ -58,7 +58,7 @@ void describe_generic_results(Report& report, const Subject& subject,
 
 /// For a report that is settled: the headline, the levels, the matrix and the unexpected passes.
 void add_conform_verdict(Report& report, const Baseline& baseline);
-/// With alike targets in one column.
+/// Targets with the same results share a column.
 void add_matrix(Report& report);
 
 /// How a target did at one level.

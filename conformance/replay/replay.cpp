@@ -85,7 +85,7 @@ std::set<std::size_t> steady_exchanges(CaseRunner& runner, const Case& source, c
   return steady;
 }
 
-// Says which steps only survival was judged at, and makes it a gap if nothing was put to the test.
+// Lists the steps at which only survival could be judged. It is a gap if the case tested nothing.
 void account_for_undefined(Report& report, const Trial& trial, std::size_t subject) {
   const Execution& execution = trial.executions[subject];
   const CasePrediction& predictions = *execution.prediction;
@@ -144,7 +144,7 @@ std::string replay_headline(const Report& report, const std::string& id,
   return id.empty() ? "the case shows nothing wrong." : id + " does not occur.";
 }
 
-// Says whether it was run to be judged.
+// Returns whether the case ran, so that it can be judged.
 bool replay_on(Replay& result, CaseRunner& runner, const Case& source, Trial& trial,
                std::size_t subject) {
   Target& target = *runner.subjects()[subject].target;

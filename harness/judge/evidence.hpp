@@ -30,7 +30,7 @@ struct Evidence {
   std::size_t occurrences = 1;
   /// It happened again on a fresh server.
   bool confirmed = true;
-  /// Otherwise no fresh server could be had, and `confirmed` says nothing of the bug.
+  /// If false, no fresh server could be started, and `confirmed` says nothing about the bug.
   bool was_tried_again = true;
 
   [[nodiscard]] bool has_case() const { return !shown_by.content.steps.empty(); }

@@ -82,7 +82,8 @@ class StepJudge {
     if (had_parted && !data_parted_) {
       stored.reset();
     }
-    // A refusal or a count explains what was stored; otherwise what was stored explains the reply.
+    // If the reply is a refusal or a count, it explains what was stored. Otherwise what was stored
+    // explains the reply.
     const bool reply_leads =
         reply && (!stored || reply->kind == Kind::estimate || reply->field == kAcceptanceField ||
                   (!data_parted_ && reply->field != kWordingField));
@@ -148,7 +149,8 @@ Signature failure_signature(Kind kind, const std::string& field, const hll::Comm
       !prediction.reply && !prediction.unsafe && prediction.input < hll::InputClass::unknown) {
     return {kind, "PFCOUNT", hll::InputClass::saturated, field};
   }
-  // Counting walks on past a VAL that is over the end, so it is the total that is to blame.
+  // Counting goes on past a VAL opcode that ends beyond the last register, so the total is to
+  // blame.
   const bool too_long = prediction.input == hll::InputClass::long_body ||
                         prediction.input == hll::InputClass::surplus_val;
   if (signature.is_undefined_behaviour() && signature.command == "PFCOUNT" && prediction.unsafe &&
@@ -179,7 +181,8 @@ Difference failure_difference(const Plan& plan, const CasePrediction& prediction
           failure.detail};
 }
 
-// It counts only where all was defined and right until then: else it may merely follow.
+// A wrong side effect counts only if everything before it was defined and right. Otherwise it may
+// merely follow from that.
 void add_wrong_effect(std::vector<Difference>& differences, const Plan& plan,
                       const CasePrediction& prediction, const WrongEffect& effect) {
   const Exchange& exchange = plan.exchanges[effect.exchange];

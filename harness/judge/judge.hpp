@@ -37,12 +37,12 @@ struct Execution {
   /// Targets with one profile share it.
   std::shared_ptr<const CasePrediction> prediction;
   Transcript transcript;
-  /// Otherwise the number in a reply to PFADD means nothing, but a refusal still does.
+  /// If false, the number that PFADD returns means nothing, but a refusal still does.
   bool says_changed = true;
 };
 
 struct Judgement {
-  /// At most one a step, in order. Judging stops where the two sides' data part.
+  /// At most one for each step, in order. Judging stops once the two sides hold different data.
   std::vector<Difference> differences;
   /// How many counts of valid data, and how many valid stored values, were really compared.
   std::size_t counts_compared = 0;

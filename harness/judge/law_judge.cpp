@@ -44,7 +44,7 @@ struct FollowedSketch {
   /// Some libraries pass over the empty element by design.
   bool has_empty_element = false;
   bool was_counted = false;
-  /// Although nothing new was added.
+  /// An add has reported a change, although it added nothing new.
   bool has_claimed_a_change = false;
   /// It holds foreign bytes, or has broken a law.
   bool is_unknown = false;
@@ -52,7 +52,8 @@ struct FollowedSketch {
   std::optional<SeenCount> held;
   Law holding_law = Law::count_again;
 
-  /// Something was done that must keep the count. The likeliest to break it takes the blame.
+  /// Notes that something was done that must not change the count. Of several such steps, the one
+  /// most likely to break it takes the blame.
   void hold_by(Law law) {
     if (holding_law == Law::count_again || law != Law::sources_alone) {
       holding_law = law;
@@ -321,7 +322,7 @@ class LawJudge {
                         sketch, *sketch.held);
   }
 
-  // The latest are the most alike, and so name the law best.
+  // The latest counts were made in the most similar way, so they name the broken law best.
   bool agrees_with(std::span<const SeenCount> others, FollowedSketch& sketch,
                    const SeenCount& now) {
     constexpr std::size_t kMostCompared = 6;

@@ -38,7 +38,8 @@ std::pair<std::int64_t, std::int64_t> LawTerms::counts_near(std::uint64_t size) 
           std::llround(truth * factor) + 2};
 }
 
-// When the small form gives way may depend on buffers, and so on order, repeats and counts.
+// The size at which a sketch leaves its small form may depend on buffers, and so on the order of
+// the elements, on repeats and on counts in between.
 bool LawTerms::allows_coarsening(std::uint64_t size, std::int64_t fine, std::int64_t coarse) const {
   if (size > std::max(4 * exact_up_to, 2 * least_telling_size())) {
     return false;

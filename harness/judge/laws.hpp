@@ -108,7 +108,8 @@ struct LawTerms {
   [[nodiscard]] double standard_error(std::uint64_t size) const;
   /// The counts that chance leaves less than once in 10^12 sets.
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> counts_near(std::uint64_t size) const;
-  /// Whether a set's count may go from `fine` to `coarse` when a small form gives way to registers.
+  /// Whether a set's count may go from `fine` to `coarse` when a sketch changes from a small, exact
+  /// form to registers.
   [[nodiscard]] bool allows_coarsening(std::uint64_t size, std::int64_t fine,
                                        std::int64_t coarse) const;
 

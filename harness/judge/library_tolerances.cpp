@@ -17,8 +17,8 @@ bool stores_a_cached_count(const hll::Command& command) {
 
 // How far into a plan a library must do as Redis does.
 struct Horizon {
-  /// The first step that meets a value which PF commands cannot make. A library may refuse it
-  /// sooner than Redis does, after which their data part.
+  /// The first step that uses a value which PF commands cannot make. A library may refuse it sooner
+  /// than Redis does, and the two then hold different data.
   std::size_t odd_value = SIZE_MAX;
   std::size_t cached_count = SIZE_MAX;
   /// Redis refuses the command of `odd_value`.

@@ -87,7 +87,7 @@ struct Report : Results {
   bool holds_user_data = false;
 };
 
-// The words that several formats share.
+// Text that several formats share.
 
 Tone tone_of(Status status);
 Tone tone_of(Result result);

@@ -54,7 +54,7 @@ Json sarif_result(const Report& report, const Finding& finding, const SarifLocat
   const KeyPlace key = finding.evidence.key.value_or(KeyPlace{});
   std::string identity = finding.id + "\n" + joined(finding.targets, "\n") + "\n" + key.name +
                          std::to_string(key.database);
-  // The id under which a fuzzer meets a crash is chance.
+  // A fuzzer may find one crash under any of several ids, so the crash state identifies it.
   if (const CrashState crash = crash_state_of(finding);
       crash.is_distinctive() && !finding.is_named()) {
     identity = crash.text();

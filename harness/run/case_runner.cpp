@@ -75,9 +75,9 @@ bool is_risky(const CasePrediction& prediction) {
 }
 
 CaseRunner::CaseRunner(std::vector<Subject> subjects, Duration timeout)
-    : subjects_(std::move(subjects)), timeout_(timeout) {}
+    : subjects_(std::move(subjects)), quarantined_(subjects_.size()), timeout_(timeout) {}
 
-CaseRunner::CaseRunner(Subject alone, Duration timeout) : timeout_(timeout) {
+CaseRunner::CaseRunner(Subject alone, Duration timeout) : quarantined_(1), timeout_(timeout) {
   subjects_.push_back(std::move(alone));
 }
 
@@ -177,8 +177,8 @@ void CaseRunner::run(Trial& trial, RunOptions options) {
   for_each_subject(trial.plan.circumstances.has(Trait::pauses), [&](std::size_t i) {
     if (Execution& observed = trial.executions[i]; observed.prediction) {
       observed.transcript = {};  // so that the next run can reuse its memory
-      observed.transcript =
-          observe(*subjects_[i].target, trial.plan, *observed.prediction, options);
+      observed.transcript = observe(target_for(i, trial.plan, *observed.prediction, options),
+                                    trial.plan, *observed.prediction, options);
       observed.transcript.foretold = observed.prediction;
     }
   });
@@ -200,14 +200,28 @@ Trial CaseRunner::run(const Case& source, RunOptions options, std::optional<Comp
   return trial;
 }
 
+// A case that corrupts memory gets a server of its own. Those that do so only if a published fix is
+// incomplete are many, so they share a second server, where they can harm no other kind of case.
+// Circumstances are slow to set up, and what is seen in them is tried again in any case.
+Target& CaseRunner::target_for(std::size_t subject, const Plan& plan,
+                               const CasePrediction& prediction, RunOptions options) {
+  Target* target = subjects_[subject].target.get();
+  const bool is_apart = is_risky(prediction) && plan.circumstances.empty();
+  if (is_apart && !options.fresh && !target->is_shared()) {
+    std::unique_ptr<Target>& second = quarantined_[subject];
+    second = second ? std::move(second) : target->clone();
+    target = second.get();
+  }
+  if (options.fresh || (is_apart && prediction.is_unsafe())) {
+    target->discard();
+  }
+  return *target;
+}
+
 Transcript CaseRunner::observe(Target& target, const Plan& plan, const CasePrediction& prediction,
                                RunOptions options) const {
   const bool risky = is_risky(prediction);
-  // Circumstances are slow to set up, and what is seen in them is tried again in any case.
-  if (options.fresh || (risky && plan.circumstances.empty())) {
-    target.discard();
-  }
-  // A server that is not ours cannot be started again to pin its crash, and may be far away.
+  // Someone's running server cannot be started again to pin its crash, and may be far away.
   if (target.is_shared()) {
     return target.run(plan, plan.exchanges.size(), {options.stepwise || risky, timeout_});
   }
@@ -220,7 +234,7 @@ Transcript CaseRunner::observe(Target& target, const Plan& plan, const CasePredi
   if (transcript.failure && !transcript.failure->exchange) {
     transcript = pin(target, plan, *transcript.failure);
   }
-  if (risky) {
+  if (prediction.is_unsafe() || (risky && (options.fresh || !plan.circumstances.empty()))) {
     target.discard();
   }
   return transcript;

@@ -39,14 +39,14 @@ struct Comparison {
 };
 
 struct RunOptions {
-  /// On a server that has run nothing else. A case that may corrupt memory always is.
+  /// On a server that has run nothing else. A case that corrupts memory always is.
   bool fresh = false;
   bool stepwise = false;
   /// A reply that is a fraction of the timeout late already counts as a hang.
   bool short_timeout = false;
 };
 
-/// How evidence is taken.
+/// The way in which evidence is taken: on a fresh server, one command at a time.
 inline constexpr RunOptions kCarefully{.fresh = true, .stepwise = true};
 
 /// One plan, run on some of the subjects.
@@ -54,7 +54,7 @@ struct Trial {
   Plan plan;
   /// One for each subject; without a prediction for those that did not run.
   std::vector<Execution> executions;
-  /// As CaseRunner::compare_too() was told.
+  /// The exchanges that were given to CaseRunner::compare_too().
   std::set<std::size_t> steady;
 
   [[nodiscard]] Judgement judgement(Comparison comparison) const;
@@ -93,9 +93,9 @@ class CaseRunner {
   /// Sets up as many of the circumstances as every subject can, and leaves only those in `wanted`.
   Unarranged arrange(Circumstances& wanted);
 
-  /// What kept a trial that has run from being judged, if no subject failed in it.
+  /// Why a trial that has run cannot be judged. A trial in which a subject failed always can.
   [[nodiscard]] std::optional<SkipReason> refused_step(const Trial& trial) const;
-  /// Keys are read back if every subject shows its bytes, unless this turns it off.
+  /// Keys are read back if every subject shows its bytes. This can turn that off.
   void set_reading_back(bool wanted) { wants_readbacks_ = wanted; }
   /// For a runner of one case: exchanges that the oracle does not model, and in which targets must
   /// agree all the same.
@@ -103,7 +103,7 @@ class CaseRunner {
 
   [[nodiscard]] Plan plan_of(const Case& source) const;
 
-  /// Of a run that is over.
+  /// The trial of a set-up run that has already been made.
   [[nodiscard]] Trial trial_of(std::size_t subject, const SetUpRun& run) const;
   /// Makes the predictions, for every subject or for those of one comparison.
   [[nodiscard]] Trial prepare(const Case& source, std::optional<Comparison> only = {}) const;
@@ -116,11 +116,15 @@ class CaseRunner {
   [[nodiscard]] std::optional<SkipReason> first_skip_reason(
       const std::function<std::optional<SkipReason>(std::size_t)>& skip_reason_of) const;
   void for_each_subject(bool mostly_waits, const std::function<void(std::size_t)>& work);
+  Target& target_for(std::size_t subject, const Plan& plan, const CasePrediction& prediction,
+                     RunOptions options);
   Transcript observe(Target& target, const Plan& plan, const CasePrediction& prediction,
                      RunOptions options) const;
   [[nodiscard]] Transcript pin(Target& target, const Plan& plan, Failure unpinned) const;
 
   std::vector<Subject> subjects_;
+  /// By subject; null until it is needed. See target_for().
+  std::vector<std::unique_ptr<Target>> quarantined_;
   Duration timeout_;
   bool wants_readbacks_ = true;
   std::set<std::size_t> steady_;

@@ -88,7 +88,9 @@ const hll::Profile& detect_profile(Target& target, Duration timeout, const hll::
       continue;
     }
     const Transcript transcript = target.run_for_set_up(probe, reads_back, timeout);
-    target.discard();
+    if (plan.needs.has(Feature::load)) {  // a damaged value may have corrupted its memory
+      target.discard();
+    }
     if (transcript.failure && transcript.failure->type == Failure::Type::hang) {
       break;  // no profile hangs, and each further probe may take as long
     }

@@ -25,8 +25,9 @@ std::optional<double> relative_error_at(Target& target, std::uint64_t size, Dura
   return std::sqrt(squares / kSets);
 }
 
-// Registers alone come within a third of their standard error twice in a million tries. At the
-// smallest sizes, rounding down may hide a finer form, so the search ends only at a second miss.
+// With registers alone, the error is below a third of the standard error only twice in a million
+// tries. At the smallest sizes, rounding may hide a more exact form, so the search ends only at a
+// second miss.
 void find_exact_range(Target& target, LawTerms& terms, Duration timeout) {
   int misses = 0;
   for (std::uint64_t size = terms.least_telling_size(); size <= 2 * terms.registers() && misses < 2;

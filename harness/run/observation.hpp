@@ -22,7 +22,8 @@ struct Occurrence {
   std::uint64_t bytes = 0;
   /// A key was gone that should have been there, as after another client's FLUSHALL.
   bool keys_vanished = false;
-  /// One that does not shows that the bug is in reach of the target's own settings.
+  /// The case changes a setting. A case that does not is preferred, since it shows that the
+  /// target's own settings reach the bug.
   bool changes_settings = false;
 
   [[nodiscard]] FaultKey fault() const { return {difference.signature, failure}; }
@@ -38,13 +39,13 @@ struct Observation {
   /// It is a failure of a later subject, which the first subject did not have on the same case.
   bool spares_the_first = false;
 
-  /// Cleared where it is enough to know that it is real.
+  /// False where it is enough to know that it reproduces.
   bool needs_shrinking = true;
-  /// Other words in an error are a finding here, and not only a note.
+  /// An error with another message is a finding here, and not only a note.
   bool wording_matters = false;
   /// Whether a smaller case with the same signature still shows the same thing.
   std::function<bool(const Case&, const Difference&)> is_alike;
-  /// Repeats all the work in which it was seen, and says whether it was seen again.
+  /// Repeats the whole check in which it was seen, and returns whether it was seen again.
   std::function<bool()> repeat_work;
 };
 

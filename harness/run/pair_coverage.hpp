@@ -1,4 +1,4 @@
-// Which classes of input have met a PF command in which circumstances.
+// Which classes of input a PF command was run on, in which circumstances.
 #pragma once
 
 #include <map>
@@ -12,9 +12,9 @@ namespace hllcheck::harness {
 inline constexpr auto kInputClasses = static_cast<std::size_t>(hll::InputClass::unknown);
 
 struct PairCoverage {
-  /// Only those that every subject has shown to hold.
+  /// Only the circumstances that every subject has confirmed.
   std::map<Circumstance, std::set<hll::InputClass>> met;
-  /// Why each of the others is not among them.
+  /// For each of the other circumstances, why it is not covered.
   Unarranged left_out;
 
   /// Counts the commands that every subject of a trial answered, or failed at.

@@ -15,15 +15,15 @@ Case plainest_case();
 /// cost a wait, and show nothing new.
 bool hangs_on_the_plainest_case(Target& target, Duration timeout);
 
-/// Throws CheckError if it refuses the plainest use: such a target agrees with any other like it.
-/// With `judges_refusals`, it is let through if it calls its own value damaged, which is a finding.
-/// So is a crash or a hang, which is returned.
+/// Throws CheckError if the target refuses a simple PFADD or PFCOUNT, since two such targets would
+/// agree on everything. With `judges_refusals`, a target that calls its own value damaged is let
+/// through, because that is a finding. So is a crash or a hang, which is returned.
 std::optional<Failure> require_pf_commands(Target& target, Duration timeout, bool judges_refusals);
 
 std::vector<Case> profile_probes();
 
-/// Of equally near profiles, the one that is expected, or else the newest. The probes can kill an
-/// old server; one that fails decides nothing.
+/// If several profiles fit equally well, it gives the expected one, or else the newest. The probes
+/// can crash an old server, and a probe that does counts for no profile.
 const hll::Profile& detect_profile(Target& target, Duration timeout,
                                    const hll::Profile* expected = nullptr);
 

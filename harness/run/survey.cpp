@@ -36,7 +36,7 @@ bool sets_apart(const Trial& trial, const Seen& seen) {
                                        !trial.executions.front().transcript.failure;
 }
 
-// Far more than was sent, and than any value that PF commands make.
+// Whether a reply is far larger than all that was sent, and than any value that PF commands make.
 bool has_huge_reply(const Case& source, const Transcript& transcript) {
   std::uint64_t longest = 0;
   for (const hll::Reply& reply : transcript.replies) {
@@ -125,7 +125,8 @@ void Survey::run(const CaseRunner& runner, const Generator& generator, const Run
   std::atomic<std::size_t> done{0};
   const std::vector<Circumstances>& combinations = generator.combinations();
   const std::size_t blocks = (generator.size() + kCasesInBlock - 1) / kCasesInBlock;
-  // Those that mostly wait go first, and do so beside the others. The plain cases come next.
+  // Combinations that mostly wait start first, so that they wait while the others work. The plain
+  // cases come next.
   progress.show("Running cases", 0, generator.size());
   std::vector<std::size_t> tasks(blocks + combinations.size());
   std::iota(tasks.begin(), tasks.end(), 0);

@@ -36,8 +36,8 @@ struct Tally {
   bool is_whole = false;
 };
 
-/// Compares each subject with the oracle and with the first. Where two subjects differ, that one of
-/// them also differs from the oracle is the same news, and is left out.
+/// Compares each subject with the oracle and with the first subject. Where two subjects differ, one
+/// of them must also differ from the oracle, so that is not reported again.
 class Survey {
  public:
   /// If it throws, what was seen until then is kept.
@@ -51,7 +51,7 @@ class Survey {
   bool would_repeat_a_costly_failure(const Trial& trial);
   /// Gives the circumstances that could be set up.
   Circumstances arrange(CaseRunner& runner, Circumstances wanted);
-  /// Both say whether the subjects differ.
+  /// Each of these returns whether the subjects differ.
   bool take(CaseRunner& runner, std::optional<std::size_t> number, const Case& source);
   bool record(std::optional<std::size_t> number, const Case& source, const JudgedCase& judged);
 

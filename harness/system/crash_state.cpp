@@ -22,8 +22,8 @@ CrashState crash_state_in(const std::string& log, const std::string& signal) {
                    {},
                    crash.type == Crash::Type::assertion,
                    crash.type == Crash::Type::memory_error};
-  // Which command gets to an assertion of the HyperLogLog code first is chance. One in a helper,
-  // such as that of strings, says little without its callers.
+  // Several commands can reach one assertion of the HyperLogLog code, so its callers are left out.
+  // An assertion in a helper, such as that of strings, says little without them.
   const bool says_enough =
       state.is_assertion && crash.place.file.find("hyperloglog.") != std::string::npos;
   // Uninitialised memory may be noticed anywhere, but comes from one place.

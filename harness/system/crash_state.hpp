@@ -16,7 +16,8 @@ struct CrashState {
   /// As a sanitizer has found.
   bool is_memory_error = false;
 
-  /// Otherwise many crashes share it, and only the id tells them apart.
+  /// Whether it has a stack or an assertion. Otherwise many crashes share this state, and only
+  /// their ids tell them apart.
   [[nodiscard]] bool is_distinctive() const { return is_assertion || !functions.empty(); }
   /// Whether the two are known to be different crashes.
   [[nodiscard]] bool differs_from(const CrashState& other) const {

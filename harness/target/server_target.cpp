@@ -47,7 +47,7 @@ class ServerTarget : public Target {
   }
 
  protected:
-  /// The first words to a new server.
+  /// Sends what a new server needs before its first case.
   virtual void greet(Client& /*client*/) {}
 
   Transcript run_plainly(const Plan& plan, Exchanges exchanges, const SendOptions& sending) {

@@ -55,7 +55,7 @@ class Target : public HostSource {
   /// the target does is a result; only if it cannot be started does this throw CheckError.
   virtual Transcript run(const Plan& plan, std::size_t exchanges, const SendOptions& sending) = 0;
 
-  /// Makes the next run a fresh one, on which no earlier run can have left a mark.
+  /// Makes the next run start on a fresh server, which no earlier run has affected.
   virtual void discard() = 0;
 
   /// The same target, but each of its servers starts with these flags of redis-server. Throws

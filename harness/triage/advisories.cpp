@@ -17,7 +17,7 @@ namespace {
 // Corrupted memory need not show every time.
 constexpr int kTriesToConfirm = 4;
 
-// The oracle is not needed, and would walk 64 MiB.
+// The oracle is not asked, since it would walk 64 MiB.
 Transcript pull_trigger(Target& target, const Case& trigger, Duration timeout) {
   const Plan plan = make_plan(trigger, false);
   Transcript transcript = target.run(plan, plan.exchanges.size(), {true, timeout});
@@ -39,7 +39,8 @@ bool withstands(const Transcript& transcript, bool must_refuse) {
   return !transcript.failure && (!must_refuse || transcript.replies.at(1).is_error());
 }
 
-// A server that treats a harmless value so has another bug, and proves nothing about this one.
+// If a harmless value fails in the same way, the server has another bug, and the trigger proves
+// nothing.
 bool passes_control(Target& target, const Vulnerability& check, Case control, Duration timeout) {
   if (check.defuse != nullptr) {
     check.defuse(control.steps[0][2]);
@@ -119,8 +120,8 @@ Advisory attempted(Advisory advisory, const std::function<void(Advisory&)>& chec
   return advisory;
 }
 
-// A refusal proves little: so does a build with half of the fix refuse.
-// The user asked for it, so it goes past the client and its safety rule.
+// A refusal proves little, since a build with half of the fix refuses too. The user asked for this
+// probe, so it bypasses the client and its safety rule.
 void send_small_probe(Target& target, std::string_view body, Advisory& advisory) {
   const std::unique_ptr<Host> host = target.host({});
   const std::string key = host->key_prefix() + "probe";
@@ -151,7 +152,7 @@ void send_small_probe(Target& target, std::string_view body, Advisory& advisory)
 Advisory check_huge_element(const Target& target, Duration timeout) {
   Outcome outcome = triage_check("The element of 2 GiB", target, [&] {
     const std::optional<Failure> failure = bug_on_huge_element(target, timeout);
-    // The kernel's answer to a lack of memory is no bug of the server's.
+    // The kernel kills a server that runs out of memory. That is no bug in the server.
     if (failure && (failure->signal == "SIGKILL" || failure->type == Failure::Type::hang)) {
       throw CheckError("on PFADD of one it " + failure->detail + "; is there memory enough?");
     }

@@ -8,11 +8,11 @@
 namespace hllcheck::harness {
 
 struct AdvisoryOptions {
-  /// On a server that is not ours, the small probe may be sent.
+  /// A running server may be sent the small probe.
   bool probes = false;
-  /// On one that is, the real triggers are sent. They kill a server that is affected.
+  /// A server that hllcheck starts is sent the real triggers. They crash it if it is affected.
   bool sends_triggers = true;
-  /// So is the element of 2 GiB, for which the server needs twice that memory.
+  /// It is also sent an element of 2 GiB, for which it needs twice that memory.
   bool sends_huge_element = false;
 };
 

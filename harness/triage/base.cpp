@@ -48,8 +48,8 @@ bool Base::shows(const Finding& finding) {
                   crash_state_of(finding));
 }
 
-// A check that is the same on both shrinks to the same case. One without a case may say other words
-// each time.
+// A check that fails in the same way on both shrinks to the same case. A check without a case may
+// describe its failure differently each time.
 bool Base::is_same_finding(const Finding& own, const Finding& changed) const {
   if (own.id != changed.id || own.signature != changed.signature ||
       own.evidence.shown_by.content != changed.evidence.shown_by.content) {

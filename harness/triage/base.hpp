@@ -1,4 +1,4 @@
-// The target that a change starts from. What it does too is not the change's bug.
+// The target that a change starts from. A bug that it has too is not the fault of the change.
 #pragma once
 
 #include <map>

@@ -17,8 +17,8 @@ std::vector<Reproduction> triage_cases(const CaseRunner& runner,
                                        const RunContext& context = {},
                                        const Generator* generator = nullptr);
 
-/// For what was seen in passing. One that comes again is left to the work that looks for it; one
-/// that does not may never be seen again, and is returned if it is a finding.
+/// For what was seen during other work. If it reproduces, the check that looks for it will report
+/// it. If it does not, it may never be seen again, so it is returned if it counts as a finding.
 std::vector<Reproduction> triage_in_passing(const CaseRunner& runner,
                                             std::vector<Observation> observations,
                                             Results& results);

@@ -38,9 +38,9 @@ auto plainness(const Finding& one) {
                     std::tie(one.id, one.targets, evidence.key));
 }
 
-// A requirement's case keeps the commands that it is about. If it goes wrong at a command as a case
-// with fewer of them does, they had no part in it. Two stored values may be misread for two
-// reasons.
+// A requirement's case keeps the commands that the requirement is about. If a case with fewer
+// commands goes wrong at the same command, the others played no part. That does not hold with SET,
+// since two stored values may be misread for different reasons.
 bool goes_wrong_without_the_rest(const Finding& plain, const Finding& other) {
   const auto label = [](const Step& step) {
     return step[0].bytes() + (step[0].bytes() == "PFCOUNT" && step.size() > 2 ? " union" : "");
@@ -88,7 +88,7 @@ bool explains(const Finding& plain, const Finding& other) {
              plain.evidence.step == other.evidence.step) ||
             goes_wrong_without_the_rest(plain, other));
   }
-  // Such crashes share a cause if they share a state.
+  // Crashes with a stack or an assertion share a cause only if they share a crash state.
   if (crash_state_of(plain).is_distinctive() || crash_state_of(other).is_distinctive()) {
     return false;
   }
@@ -126,7 +126,7 @@ void group_by_cause(std::vector<Finding>& findings) {
     }
     worst.try_emplace({one->change, one->cause}, one->severity, one->signature.kind);
   }
-  // A finding is slow to move, so their places are sorted. One with a stack leads its cause.
+  // Findings are large, so their indexes are sorted. A finding with a stack leads its cause.
   std::vector<
       std::tuple<bool, Severity, std::optional<Change>, Kind, std::string_view, bool, std::size_t>>
       order;

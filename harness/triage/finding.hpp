@@ -56,7 +56,7 @@ struct Remark {
 
 /// The work that a finding comes from.
 enum class Origin {
-  /// Its id is its signature's. Every other is named after what was checked.
+  /// The finding is named after its signature. All others are named after what was checked.
   a_case,
   /// A requirement, a way of moving data, a setting, an advisory or a cost.
   check,

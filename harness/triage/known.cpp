@@ -11,7 +11,8 @@
 namespace hllcheck::harness {
 namespace {
 
-// A name says less than a signature does, so an entry adds which key, or which kind of failure.
+// A check's id says less than a signature does, so its baseline entry adds the key or the kind of
+// failure.
 std::string accepted_id(const Finding& finding) {
   const Signature& signature = finding.signature;
   if (const std::optional<KeyPlace>& key = finding.evidence.key) {
@@ -35,7 +36,7 @@ class BaselineIndex {
  public:
   explicit BaselineIndex(const Baseline& baseline) : baseline_(baseline) { catch_up(); }
 
-  /// With entries that have been appended since.
+  /// Indexes the entries that were appended since the last call.
   void catch_up() {
     for (; indexed_ < baseline_.size(); ++indexed_) {
       const BaselineEntry& entry = baseline_[indexed_];
@@ -96,7 +97,7 @@ const BaselineEntry* entry_for(const BaselineIndex& index, const Finding& findin
     if (found == nullptr && takes_bare_name) {
       found = index.with_id(finding.id, target, accepts_it);
     }
-    // That one key may kill a server does not make it acceptable in another.
+    // A baseline that accepts a crash on one key does not accept it on another.
     if (found == nullptr && state.is_distinctive() && !finding.is_of_stored_key()) {
       found = index.with_crash(crash, target);
     }
@@ -119,7 +120,8 @@ std::vector<Finding> take_known(std::vector<Finding>& findings, const Baseline& 
     return {};
   }
   const BaselineIndex index(baseline);
-  // A bare name covers a crash only if the baseline shows elsewhere that this crash was accepted.
+  // An entry with only a check's id covers a crash only if another entry shows that this crash was
+  // accepted.
   std::set<std::string> accepted_causes;
   const auto covering = [&](const Finding& finding) {
     return entry_for(index, finding,

@@ -21,7 +21,7 @@ std::bitset<3> operations_in(const Finding& finding) {
   return all;
 }
 
-// From the most telling.
+// The kinds of breach, from the one that says most about the bug.
 enum class Breach { unequal_counts, wrong_word_of_an_add, poor_estimate, refusal };
 
 Breach breach_in(const Finding& finding) {
@@ -48,8 +48,8 @@ std::array<std::size_t, 3> depth_of_law(const Finding& finding) {
           law == nullptr ? kLawCount : static_cast<std::size_t>(law->law)};
 }
 
-// A wrong register can show in any way but a refusal. A poor hash or estimator gives the same wrong
-// count each time, and so breaks no equality. What an add says spoils no count.
+// A wrong register can show in any way except as a refusal. A poor hash or estimator gives the same
+// wrong count each time, so it breaks no law of equality. A wrong reply to an add spoils no count.
 bool one_bug_breaks_both(const Finding& plain, const Finding& other) {
   const Breach its = breach_in(plain);
   const Breach others = breach_in(other);

@@ -12,7 +12,8 @@
 namespace hllcheck::harness {
 namespace {
 
-// A helper, such as the one for a string's length, only shows what its caller has done.
+// A crash in a helper, such as the one for a string's length, is the fault of its caller. So a line
+// of the HyperLogLog code is preferred.
 std::optional<SourceLine> first_own_line(const std::vector<Frame>& frames, const UserCode& code) {
   std::optional<SourceLine> first;
   const std::vector<UserCode::Source> sources = code.sources();
@@ -80,7 +81,8 @@ void examine_own_code(Results& results, const Subject& subject, const RunContext
     const Toolchain tools(*context.progress);
     const std::unique_ptr<UserCode> code = open_user_code(name, tools);
     note_unchecked_archives(results, *code);
-    // A second build of a whole server is too much for what a sanitizer has explained.
+    // A second build of a whole server is not worth it for findings that a sanitizer has already
+    // explained.
     const bool is_wanted =
         !more.empty() || std::ranges::any_of(results.findings, may_be_of_uninitialised_memory);
     if (const auto check = is_wanted

@@ -13,8 +13,8 @@ void locate_crashes(Results& results, const UserCode& code);
 /// Lists the archives whose memory ASan does not check as not tested.
 void note_unchecked_archives(Results& results, const UserCode& code);
 
-/// Those two, after the findings and `more` have run under MemorySanitizer. It comes before
-/// Results::settle(), and does nothing unless hllcheck has compiled the subject.
+/// Runs the findings and `more` under MemorySanitizer, and then does the two steps above. Call it
+/// before Results::settle(). It does nothing unless hllcheck has compiled the subject.
 void examine_own_code(Results& results, const Subject& subject, const RunContext& context,
                       std::span<const Case> more = {});
 

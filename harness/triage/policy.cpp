@@ -31,8 +31,8 @@ Severity harm_of(const Signature& signature) {
   return marginal ? Severity::low : Severity::medium;
 }
 
-// A fix that moves the counts or bytes of valid data is not pure: its users must know. Nor does an
-// upgrade mend a stored key.
+// A fix that changes the counts or bytes of valid data is not pure, since users must know of it. An
+// upgrade does not repair a stored key either.
 bool is_pure_fix(const Finding& finding) {
   return finding.change == Change::fixes && !finding.is_of_stored_key() &&
          (finding.signature.is_failure() || finding.is_named() ||
@@ -68,8 +68,8 @@ bool is_dangerous(const Signature& signature) {
 
 Severity severity_of(const Finding& finding) {
   if (is_dangerous(finding.signature) && is_out_of_reach(finding)) {
-    // Many give their users key patterns one day; nobody picks a setting that is needed for a
-    // crash.
+    // Many operators add key patterns to their ACL later on, but nobody picks the odd setting that
+    // a crash needs.
     return finding.signature.is_fatal() ? Severity::low : Severity::medium;
   }
   if (finding.change == Change::fixes && !is_dangerous(finding.signature)) {

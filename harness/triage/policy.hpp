@@ -14,7 +14,7 @@ struct OtherCauses {
   bool server_is_shared = false;
   /// What was seen is what another client's FLUSHALL or an eviction would cause.
   bool keys_may_be_disturbed = false;
-  /// It is that something did not happen in time.
+  /// The only thing wrong is that something did not happen in time.
   bool rests_on_timing = false;
 };
 
@@ -27,9 +27,10 @@ bool touches_valid_data(const Signature& signature);
 /// A crash, a hang, or a way past an ACL.
 bool is_dangerous(const Signature& signature);
 
-/// Harm times reach, from its signature, its needs, and what an upgrade does about it.
+/// The severity depends on the harm and on who can trigger it. It is computed from the signature,
+/// the needs, and what an upgrade does about the finding.
 Severity severity_of(const Finding& finding);
-/// Without a threshold, none is.
+/// Without a threshold, no finding needs action.
 bool is_to_act_on(const Finding& finding, std::optional<Severity> threshold);
 
 }  // namespace hllcheck::harness

@@ -78,7 +78,8 @@ int effort_of(const Execution& execution, RunOptions options) {
   return failure || options.fresh || is_risky(*execution.prediction) ? kRestartEffort : 1;
 }
 
-// Those that the oracle cannot follow, or that meet what no PF command would have stored.
+// Counts the steps that the oracle cannot follow, or that use a value which no PF command would
+// store.
 std::size_t invalid_steps(const Trial& trial, std::size_t subject) {
   const CasePrediction& prediction = *trial.executions[subject].prediction;
   std::size_t invalid = 0;
@@ -148,8 +149,8 @@ Case shrink_case(CaseRunner& runner, const Observation& observation, const Repro
   });
 }
 
-// The first of the smaller cases that shows the same, if on another class of input then on a valid
-// one.
+// The first smaller case that shows the same bug. If its class of input changes, it must change to
+// valid data.
 std::optional<Reproduction> with_a_step_less(CaseRunner& runner, const Observation& observation,
                                              const Reproduction& large, bool may_change_input) {
   const Comparison comparison = large.comparison;
@@ -251,7 +252,8 @@ std::optional<Reproduction> reproduce(CaseRunner& runner, const Observation& obs
   return std::nullopt;
 }
 
-// Sharing a server is far quicker, but one attempt may then mislead the next.
+// Shrinking on one server is far quicker, but one attempt may then mislead the next. So the result
+// is confirmed, and if that fails, shrinking starts over on fresh servers.
 Reproduction shrunk(CaseRunner& runner, const Observation& observation, const Reproduction& large) {
   const Signature& signature = large.difference.signature;
   const bool stepwise = large.options.stepwise;
@@ -267,7 +269,7 @@ Reproduction shrunk(CaseRunner& runner, const Observation& observation, const Re
     }
   }
   Reproduction kept = large;
-  // A reply that is only slow passed for a hang so far.
+  // Until now a short timeout was used, so a slow reply may have passed for a hang.
   kept.confirmed = signature.kind != Kind::hang ||
                    reproduce(runner, large.shown_by, large.comparison, signature, {true, stepwise});
   kept.options.short_timeout = false;

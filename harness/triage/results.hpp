@@ -52,7 +52,7 @@ struct Results {
   /// What was not turned on, what a target lacks, and what the safety rule withholds.
   std::vector<std::string> not_tested;
 
-  /// One that another target showed in the same way only gains this target.
+  /// If another target has shown the same finding, this target is added to that one.
   void add(Finding finding);
   /// Each of these three is kept once.
   void add_gap(Gap gap);

@@ -72,7 +72,7 @@ void InitialisationCheck::explain(Results& results) {
     if (!may_be_of_uninitialised_memory(finding) || !contains(targets, subject().facts().name)) {
       continue;
     }
-    // Circumstances only change what lies in that memory.
+    // The circumstances are dropped, since they only change what that memory holds.
     const Case plain{finding.evidence.shown_by.content.steps};
     Trial trial = runner_.prepare(plain);
     const std::optional<Use> use =

@@ -19,7 +19,7 @@ struct Advisory {
   std::string evidence;
   /// It is unknown, although it was to be checked.
   bool is_gap = false;
-  /// What shows that it is affected, or a crash that did not come again.
+  /// The finding that shows the target to be affected, or a crash that did not reproduce.
   std::optional<Finding> finding;
 };
 
@@ -56,10 +56,10 @@ bool version_lacks_fix(std::string_view id, const std::string& version);
 /// The first release with every fix, in its own line or else the next, such as "Redis 7.2.12".
 /// Empty if the version lacks none, or gives no hint.
 std::string release_with_every_fix(const std::string& version);
-/// For a server that is not ours: each as unknown, with what its version suggests.
+/// For a running server: every advisory as unknown, with what its version suggests.
 std::vector<Advisory> hinted_advisories(const std::string& version);
 
-/// Throws InputError for a server that is not ours, and that the small probe may corrupt.
+/// Throws InputError for a running server whose memory the small probe may corrupt.
 void require_safe_to_probe(const Target& target);
 
 /// Every advisory, as unknown.

@@ -46,8 +46,8 @@ struct TargetState {
   std::vector<std::uint64_t> changes;
   double seconds_for_an_element = 0;
 
-  /// What is not the business of the check that saw it, and is triaged once all have run: a broken
-  /// law, or a crash that showed in some circumstance and needs none.
+  /// What a check saw but does not report itself: a broken law, or a crash that showed in some
+  /// circumstance and does not need it. It is triaged once all checks have run.
   ObservationLog log;
   std::mutex log_mutex;
 };
@@ -59,12 +59,12 @@ struct CheckRecord {
   /// The evidence for a pass: replies and stored values that were checked.
   std::size_t comparisons = 0;
   std::size_t cases_left_out = 0;
-  /// The gravest reason why cases were left out.
+  /// The most serious reason why cases were left out.
   std::optional<SkipReason> skip_reason;
   /// The worst bug that judging found, and the aspect that was being judged.
   std::optional<Observation> observation;
   Aspect aspect = Aspect::survival;
-  /// The first wrong reply on valid data that is no business of this check.
+  /// The first wrong reply on valid data that this check is not about.
   ObservationLog in_passing;
   PairCoverage coverage;
   /// What hllcheck did in a library's place.
@@ -117,7 +117,7 @@ class CheckContext {
   void judge_all(Aspect aspect, const Cases& cases);
 
   /// Runs cases in as many of the circumstances as the target has. A bug that also shows without
-  /// them is the business of another requirement.
+  /// them is left to another check.
   void judge_in(Circumstances wanted, Cases cases);
 
   /// For a case in its text form, in which ; also ends a line, and H'7fff' is a sparse value with
