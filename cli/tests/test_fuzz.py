@@ -127,7 +127,6 @@ def test_the_compiler_is_the_one_that_cc_names(tmp_path):
     assert "this is my compiler" in run.err
 
 
-@pytest.mark.slow
 def test_crashes_only_judges_nothing_on_a_live_target(redis):
     options = [with_fault(redis, "count-too-high"), "--only", "dense", "--time", 0]
     assert {one["kind"] for one in fuzz(*options)["findings"]} == {"estimate"}

@@ -158,11 +158,13 @@ def test_a_campaign_is_resumed_whole(redis, tmp_path, record):
     out = shutil.copytree(record / "campaign", tmp_path / "campaign")
     inputs = {file.name for file in (out / "corpus/merge").iterdir()}
     options = ("--only", "merge", "--no-seeds", "--time", 0, "--jobs", 1, "--out", out)
-    run = hllcheck("fuzz", with_fault(redis, "crash"), *options, program=RELEASE)
+    run = hllcheck("fuzz", with_fault(redis, "crash"), *options, "--json", "-", program=RELEASE)
     saved = {file.name for file in (record / "campaign/findings").iterdir()}
     assert all(f"Seen: {name.removesuffix('.case')} " in run.err for name in saved)
     # The cases' values have no part in this crash, so all shrink to one.
-    assert (run.status, "1 finding of 1 cause" in run.out) == (1, True)
+    (finding,) = run.report["findings"]
+    assert (run.status, finding["id"]) == (1, "crash.pfmerge.missing-key")
+    assert finding["occurrences"] >= len(saved)
     assert saved <= {file.name for file in (out / "findings").iterdir()}
     assert inputs <= {file.name for file in (out / "corpus/merge").iterdir()}
 
