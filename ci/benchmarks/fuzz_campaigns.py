@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -13,6 +14,9 @@ from pathlib import Path
 
 from measure import HLLCHECK, Report, debian
 
+# Without --full, each benchmark has a size that takes at most ten minutes on two cores.
+FULL = "--full" in sys.argv
+PARTS = [word for word in sys.argv[1:] if word != "--full"]
 CORES = os.sched_getaffinity(0)
 CORE = max(CORES)
 NEW_TREES = {"Redis 8.6.3": ("redis", "experimental"), "Valkey 9.1.2": ("valkey", "sid")}

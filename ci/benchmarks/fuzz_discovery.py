@@ -1,18 +1,17 @@
-"""How soon a campaign without seeds meets known and planted faults.
+"""How soon a campaign without seeds finds known and planted bugs.
 
-Arguments pick parts: cve, abort, planted.
+Arguments pick parts: cve, abort, planted. --full has more seeds and time, and the last release.
 """
 
-import sys
 import tempfile
 from fnmatch import fnmatch
 from pathlib import Path
 from statistics import median
 
-from fuzz_campaigns import NEW_TREES, Run, campaign, compile_for, edited_copy, tree
+from fuzz_campaigns import FULL, NEW_TREES, PARTS, Run, campaign, compile_for, edited_copy, tree
 from measure import HLLCHECK, RELEASE, ROOT, debian, print_header, print_row, released_program
 
-LIMIT = 120
+SEEDS, LIMIT = (10, 120) if FULL else (2, 25)
 WRAPPING_TOTAL = ["crash.*.wrapping-total"]
 VALID_DATA = [f"crash.*.{name}" for name in ("missing-key", "sparse", "promotion", "over-limit")]
 WRONG_COUNT = ["estimate.*"]
@@ -34,27 +33,26 @@ def run_until_seen(patterns: list[str], program: Path, *arguments: object) -> Ru
         return None if run.report else run
 
 
-def measure(
-    title: str, patterns: list[str], seeds: int, *arguments: str, program: Path = HLLCHECK
-) -> None:
+def measure(title: str, patterns: list[str], *arguments: str, program: Path = HLLCHECK) -> None:
     compile_for(*arguments, program=program)
-    runs = [run_until_seen(patterns, program, *arguments, "--seed", n + 1) for n in range(seeds)]
+    runs = [run_until_seen(patterns, program, *arguments, "--seed", n + 1) for n in range(SEEDS)]
     found = [run for run in runs if run is not None]
     cpu = [run.cpu for run in found]
     times = [median(cpu), max(cpu), median(run.seconds for run in found)] if found else []
-    print_row([title, f"{len(found)} of {seeds}", *(f"{one:.1f}" for one in times)])
+    print_row([title, f"{len(found)} of {SEEDS}", *(f"{one:.1f}" for one in times)])
 
 
 def measure_cve() -> None:
     old, cve = tree("redis", "bookworm"), "CVE-2025-32023 in 7.0.15"
-    measure(f"{cve}, libFuzzer", WRAPPING_TOTAL, 10, old)
-    measure(f"the same, release {RELEASE}", WRAPPING_TOTAL, 10, old, program=released_program())
-    measure("the same, AFL++", WRAPPING_TOTAL, 10, old, "--engine", "afl")
+    measure(f"{cve}, libFuzzer", WRAPPING_TOTAL, old)
+    if FULL:
+        measure(f"the same, release {RELEASE}", WRAPPING_TOTAL, old, program=released_program())
+    measure("the same, AFL++", WRAPPING_TOTAL, old, "--engine", "afl")
 
 
 def measure_abort() -> None:
     for title, origin in NEW_TREES.items():
-        measure(f"the abort on valid data, {title}", VALID_DATA, 10, tree(*origin))
+        measure(f"the abort on valid data, {title}", VALID_DATA, tree(*origin))
 
 
 def measure_planted() -> None:
@@ -62,20 +60,20 @@ def measure_planted() -> None:
         server, library = Path(folder, "tree"), Path(folder, "library")
         original = debian("upstream", *NEW_TREES["Redis 8.6.3"])
         line = "addReplyLongLong(c,hllCount(hdr,NULL));"
-        fault = f"if ({FOUR_COMPARISONS.format('registers')}) memset(registers, 1, 16384);"
-        edited_copy(original, server, "src/hyperloglog.c", line, fault + line)
-        measure("four comparisons, in Redis 8.6.3", WRONG_COUNT, 10, f"source:{server}")
+        bug = f"if ({FOUR_COMPARISONS.format('registers')}) memset(registers, 1, 16384);"
+        edited_copy(original, server, "src/hyperloglog.c", line, bug + line)
+        measure("four comparisons, in Redis 8.6.3", WRONG_COUNT, f"source:{server}")
 
         line = "int holding[64] = {0};"
-        fault = f"if ({FOUR_COMPARISONS.format('hll->registers')}) return 1;"
-        edited_copy(ROOT / "examples", library, "small_hll.c", line, line + fault)
-        measure("the same, in the example library", WRONG_COUNT, 10, f"library:{library}/*.c")
+        bug = f"if ({FOUR_COMPARISONS.format('hll->registers')}) return 1;"
+        edited_copy(ROOT / "examples", library, "small_hll.c", line, line + bug)
+        measure("the same, in the example library", WRONG_COUNT, f"library:{library}/*.c")
 
 
 def main() -> None:
     parts = {"cve": measure_cve, "abort": measure_abort, "planted": measure_planted}
     print_header("fault", "found", "median CPU s", "slowest CPU s", "median s on the clock")
-    for name in sys.argv[1:] or parts:
+    for name in PARTS or parts:
         parts[name]()
 
 

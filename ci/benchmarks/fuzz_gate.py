@@ -2,7 +2,8 @@
 
 Arguments pick parts: mistakes, harmless; or, as "report", only print what has been run. Each run is
 kept in build/fuzz_gate.jsonl, and is not made again. Every change is tried once before any is tried
-twice, so that a benchmark which is stopped early has still met them all.
+twice, so that a benchmark which is stopped early has still tried them all. Only --full runs all 52
+mistakes and 200 harmless changes.
 """
 
 import json
@@ -16,7 +17,7 @@ from dataclasses import asdict, dataclass
 from statistics import median
 
 from changes import HARMLESS, MISTAKES, Edit
-from fuzz_campaigns import NEW_TREES
+from fuzz_campaigns import FULL, NEW_TREES, PARTS
 from measure import HLLCHECK, ROOT, Report, busy_seconds, debian, print_header, print_row
 
 WORK = ROOT / "build/fuzz_gate"
@@ -166,9 +167,11 @@ def print_results(done: dict[Trial, Outcome]) -> None:
 
 def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
-    parts = {"mistakes": [*mistakes()], "harmless": [*harmless()]}
-    parts["report"] = []
-    for part in sys.argv[1:] or ["mistakes", "harmless"]:
+    parts = {"mistakes": [*mistakes()], "harmless": [*harmless()], "report": []}
+    if not FULL:
+        parts |= {"mistakes": parts["mistakes"][: len(MISTAKES) : 3]}
+        parts |= {"harmless": parts["harmless"][:4]}
+    for part in PARTS or ["mistakes", "harmless"]:
         for trial in parts[part]:
             if trial not in recorded():
                 outcome = run(trial)

@@ -1,13 +1,13 @@
-"""Inputs a second in process and with --live, and the wait after an edit."""
+"""Inputs a second in process and with --live, and the wait after an edit. --full runs longer."""
 
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from fuzz_campaigns import NEW_TREES, campaign, compile_for, edited_copy, fresh_campaign, tree
+from fuzz_campaigns import FULL, NEW_TREES, campaign, compile_for, edited_copy, fresh_campaign, tree
 from measure import debian, print_header, print_row
 
-SECONDS = 120
+SECONDS = 120 if FULL else 30
 
 
 class Rate(NamedTuple):

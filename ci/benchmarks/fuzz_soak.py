@@ -1,17 +1,16 @@
-"""Twenty minutes without seeds on each new tree: what is found, and what is covered how soon.
+"""A long campaign without seeds on each new tree: what is found, and what is covered how soon.
 
-The campaign stops after two minutes and is resumed, so that there is a whole report of both times.
-Arguments pick trees: redis, valkey.
+The campaign is stopped early and resumed, so that there is a whole report of both times. Arguments
+pick trees: redis, valkey. With --full, each tree gets twenty minutes.
 """
 
-import sys
 import tempfile
 from pathlib import Path
 
-from fuzz_campaigns import NEW_TREES, Run, campaign, compile_for, tree
+from fuzz_campaigns import FULL, NEW_TREES, PARTS, Run, campaign, compile_for, tree
 from measure import debian, print_header, print_row
 
-STAGES = (120, 1080)
+STAGES = (120, 1080) if FULL else (30, 90)
 
 
 def print_stage(seconds: int, run: Run) -> None:
@@ -40,7 +39,7 @@ def soak(title: str, package: str, suite: str) -> None:
 
     source = (debian("upstream", package, suite) / "src/hyperloglog.c").read_text().splitlines()
     early, late = (set(run.report["coverage"]["lines"]["missed"]) for run in runs)
-    for heading, numbers in (("Run only after two minutes", early - late), ("Never run", late)):
+    for heading, numbers in ((f"Run only after {STAGES[0]} s", early - late), ("Never run", late)):
         print(f"{heading}: {len(numbers)} lines")
         for number in sorted(numbers):
             print(f"{number:5} {source[number - 1].strip()}")
@@ -48,7 +47,7 @@ def soak(title: str, package: str, suite: str) -> None:
 
 def main() -> None:
     for title, (package, suite) in NEW_TREES.items():
-        if package in sys.argv[1:] or not sys.argv[1:]:
+        if package in PARTS or not PARTS:
             soak(title, package, suite)
 
 
