@@ -11,7 +11,7 @@ read -ra engine <<<"$LIB_FUZZING_ENGINE"
 mkdir -p "$work"
 cd "$work"
 
-# What the Dockerfile's tree has long done wrong. A target stops at its first finding, so these would
+# The old bugs of the Dockerfile's tree. A target stops at its first finding, so these would
 # end every run, and ClusterFuzzLite would publish the input.
 known=${HLLCHECK_KNOWN-protocol.pfdebug.bad-arguments.extra-reply}
 least_limit=${HLLCHECK_LEAST_LIMIT-32}
@@ -37,14 +37,14 @@ compile() { "${cxx_compiler[@]}" -std=c++20 -ffp-contract=off -I "$project" -I "
 printf '#include "%s"\n' "$project"/fuzz/units/mutator.cpp "$project"/fuzz/targets/*.cpp >targets.cpp
 cat >>targets.cpp <<END
 #include <cstdlib>
-[[gnu::constructor]] static void pass_over_old_faults() {
+[[gnu::constructor]] static void ignore_old_bugs() {
   setenv("HLLCHECK_KNOWN", "$known", 0);
   setenv("HLLCHECK_LEAST_LIMIT", "$least_limit", 0);
 }
 END
 pids=()
 for source in targets.cpp "$project"/fuzz/units/{core,oracle,with_server}.cpp \
-  "$project"/fuzz/runtime/{libfuzzer_mutator,linked_target,list_main}.cpp; do
+  "$project"/fuzz/runtime/{libfuzzer_mutator,list_main}.cpp; do
   compile "$source" "$unguided" &
   pids+=($!)
 done
@@ -60,12 +60,12 @@ done
 
 # link PROGRAM OBJECT...
 link() {
-  local objects=("${@:2}" targets.o body.o linked_target.o with_server.o hyperloglog.o)
+  local objects=("${@:2}" targets.o body.o with_server.o hyperloglog.o)
   (cd tree/src && "${cxx_compiler[@]}" "${objects[@]/#/$work/}" "${link_arguments[@]}" "${engine[@]}" -o "$work/$1")
 }
 link server core.o oracle.o libfuzzer_mutator.o
 link reader guided_core.o guided_oracle.o
-"${cxx_compiler[@]}" list_main.o targets.o core.o oracle.o -o list
+"${cxx_compiler[@]}" list_main.o targets.o core.o oracle.o -ldl -o list
 ASAN_OPTIONS=detect_leaks=0 ./list >targets.txt
 
 # A program runs the target that it is named after. It looks for the server's leaks itself.

@@ -18,7 +18,7 @@ Status run_fuzz(const FuzzCall& call, Output& output) {
   FuzzOptions options = output.with_progress(call.options);
   options.profile = hll::find_profile(call.profile);
   options.precision = generic_precision(call.profile, call.precision);
-  const Campaign campaign = run_campaign(options, baselines.baseline(), output.progress());
+  const Campaign campaign = run_campaign(options, baselines.baseline());
   print_campaign(output.page(), campaign);
   output.page().blank();
   const std::string& out = call.options.out;
@@ -72,7 +72,7 @@ Action define_fuzz(CLI::App& command, OutputOptions& output) {
       ->needs(out);
   command.add_flag("--live", options.live,
                    "Fuzz a tree or a library from outside, without its coverage");
-  command.add_flag("--crashes-only", options.unjudged, "Do not compare with the oracle");
+  command.add_flag("--crashes-only", options.crashes_only, "Do not compare with the oracle");
   add_profile(
       command, call->profile,
       "The Redis to judge against; by default the one that the campaign remembers, or the nearest");

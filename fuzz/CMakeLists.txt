@@ -7,7 +7,7 @@ file(CONFIGURE OUTPUT targets.cpp CONTENT "#include \"fuzz/units/mutator.cpp\"\n
 
 hllcheck_sources(campaign campaign)
 add_library(hllcheck_fuzz STATIC ${campaign} ${CMAKE_CURRENT_BINARY_DIR}/targets.cpp)
-target_link_libraries(hllcheck_fuzz PUBLIC hllcheck_harness)
+target_link_libraries(hllcheck_fuzz PUBLIC hllcheck_harness ${CMAKE_DL_LIBS})
 hllcheck_strict(hllcheck_fuzz)
 hllcheck_cold(hllcheck_fuzz -Og)
 
@@ -15,7 +15,7 @@ if(HLLCHECK_TESTS)
   # Never linked: it puts the rest of the kit before the compiler's warnings and the linter.
   add_library(hllcheck_fuzz_runtime OBJECT
     runtime/afl_counters.cpp runtime/afl_mutator.cpp runtime/body.cpp runtime/effects.cpp runtime/fiber.cpp
-    runtime/in_process.cpp runtime/libfuzzer_mutator.cpp runtime/linked_server.cpp runtime/linked_target.cpp
+    runtime/in_process.cpp runtime/libfuzzer_mutator.cpp runtime/linked_server.cpp
     runtime/list_main.cpp runtime/memory_connection.cpp runtime/server_start.cpp)
   add_library(hllcheck_fuzz_live OBJECT
     runtime/linked_library.cpp runtime/live.cpp runtime/plain_new.cpp runtime/replay_main.cpp)
@@ -27,5 +27,7 @@ if(HLLCHECK_TESTS)
   endforeach()
 endif()
 
-hllcheck_test(fuzz_test SOURCES ${campaign_tests} mutate/mutator_test.cpp LINK hllcheck_fuzz GTest::gtest_main)
+# Of the runtime, the tests link only the parts that need no code under test.
+hllcheck_sources(kit mutate runtime targets)
+hllcheck_test(fuzz_test SOURCES ${campaign_tests} ${kit_tests} runtime/effects.cpp runtime/fiber.cpp LINK hllcheck_fuzz)
 hllcheck_fuzzers(hllcheck_fuzz ${campaign_fuzzers})

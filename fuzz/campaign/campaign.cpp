@@ -4,13 +4,13 @@
 
 #include "fuzz/campaign/corpus_checks.hpp"
 #include "fuzz/campaign/suspicion.hpp"
+#include "fuzz/mutate/edits.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/run/probes.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/secrets.hpp"
 #include "harness/target/open_target.hpp"
-#include "harness/triage/advisories.hpp"
 #include "harness/triage/own_code.hpp"
 
 namespace hllcheck::fuzz {
@@ -41,33 +41,28 @@ std::vector<const FuzzTarget*> chosen_targets(const FuzzOptions& options) {
   return chosen;
 }
 
-Engine installed(Engine engine) {
-  require_installed(engine);
-  return engine;
-}
-
 class CampaignRun {
  public:
-  CampaignRun(const FuzzOptions& options, Progress& progress)
+  explicit CampaignRun(const FuzzOptions& options)
       : options_(options),
-        progress_(progress),
         fuzz_targets_(chosen_targets(options)),
         folder_(options.out.empty() ? scratch_.path() : fs::path(options.out)),
         campaign_{Report("fuzz"), installed(options.engine)},
-        tools_(progress) {}
+        tools_(*options.progress) {}
 
   Campaign run(const Baseline& baseline) && {
     for (const std::string& other : options_.merge) {
       folder_.merge(other);
     }
     CaseRunner runner = open_runner();
-    InputJudge judge(folder_, progress_,
-                     {options_.unjudged, campaign_.in_process, options_.fails_fast},
+    InputJudge judge(folder_, *options_.progress,
+                     {options_.crashes_only, campaign_.in_process, options_.fails_fast},
                      {baseline, base_.get()}, runner);
-    Workers workers({options_, *executables_, folder_, runner, judge, progress_}, fuzz_targets_);
-    CorpusChecks checks({options_, folder_, fuzz_targets_, runner, judge, progress_, *executables_,
-                         code_.get(), base_code_.get(), base_.get()});
-    if (is_stalled_) {
+    const CampaignSetup setup{options_, folder_,     fuzz_targets_,    *executables_, runner,
+                              judge,    code_.get(), base_code_.get(), base_.get()};
+    Workers workers(setup);
+    CorpusChecks checks(setup);
+    if (campaign_.opened.is_stalled) {
       const Candidate plainest{folder_.add_pending(plainest_case())};
       judge.examine(runner, {&plainest, 1});
       report().add_gap({"The fuzzing", "a target hangs on the plainest case"});
@@ -75,27 +70,39 @@ class CampaignRun {
       report().attempt("The rest of the fuzzing", [&] { fuzz(runner, judge, workers, checks); });
     }
     judge.triage(runner, report(), options_);
-    has_stopped_early_ = judge.has_seen_enough();
+    campaign_.has_stopped_early = judge.has_seen_enough();
     checks.conclude(report());
     report().attempt("Inputs that a reader failed on", [&] { take_reader_failures(); });
-    describe_targets(runner);
+    describe_targets(campaign_, options_, runner);
     save_cases(judge);
     settle(runner, judge, checks);
     campaign_.efforts = workers.efforts();
     report().attempt("The lines at fault, and those of the change",
-                     [&] { look_at_lines(runner, workers, checks); });
+                     [&] { look_at_lines(setup, workers, checks); });
     campaign_.coverage = workers.coverage();
-    note_missing_coverage(workers);
-    conclude();
-    describe_effort(campaign_);
+    campaign_.has_hung_for_coverage = workers.meter().has_hung();
+    campaign_.has_sources = code_ && !code_->sources().empty();
+    conclude(campaign_, options_);
+    report().seconds = seconds_since(start_);
     return std::move(campaign_);
   }
 
  private:
   Report& report() { return campaign_.report; }
 
+  // `code` is that of the only name, if it has been opened already.
+  std::vector<std::unique_ptr<Target>> open_all(std::span<const std::string> names,
+                                                const UserCode* code) const {
+    if (code == nullptr) {
+      return open_targets(names, *options_.progress, options_.access);
+    }
+    std::vector<std::unique_ptr<Target>> targets;
+    targets.push_back(make_compiled_target(names[0], *code));
+    return targets;
+  }
+
   CaseRunner open_runner() {
-    static_cast<void>(tools_.clang());  // before anything is built with another compiler
+    static_cast<void>(tools_.clang());  // fails if there is none, before anything is built
     // The base comes first, since the change's build starts from a copy of it.
     if (is_compiled_target(options_.base)) {
       base_code_ = open_user_code(options_.base, tools_);
@@ -103,19 +110,16 @@ class CampaignRun {
     if (options_.targets.size() == 1 && is_compiled_target(options_.targets[0])) {
       code_ = open_user_code(options_.targets[0], tools_);
     }
-    CampaignSubjects opened = open_subjects(options_, code_.get(), folder_, progress_);
-    is_stalled_ = opened.is_stalled;
-    is_foreign_ = opened.is_foreign;
-    options_.unjudged = options_.unjudged || is_foreign_;
+    CampaignSubjects& opened = campaign_.opened;
+    opened = open_subjects(options_, open_all(options_.targets, code_.get()), folder_);
+    options_.crashes_only = options_.crashes_only || opened.is_foreign;
     report().take_in(std::move(opened.results));
-    for (const FuzzTarget* idle : opened.idle_targets) {
-      std::erase(fuzz_targets_, idle);
+    if (opened.has_no_dumps) {
+      std::erase(fuzz_targets_, &fuzz_target_named(kDumpsTarget));
     }
-    has_wrong_profile_ = opened.has_wrong_profile;
-    campaign_.profile_changes = opened.changes;
     for (const ProfileChange& change : opened.changes) {
       report().add_note(change.describe());
-      progress_.say(change.describe());
+      options_.progress->say(change.describe());
     }
     if (!options_.base.empty()) {
       open_base(opened.subjects[0]);
@@ -135,9 +139,7 @@ class CampaignRun {
   // A change that behaves as an older Redis than its base does has lost a fix.
   void open_base(Subject& changed) {
     std::unique_ptr<Target> target =
-        base_code_
-            ? make_compiled_target(options_.base, *base_code_)
-            : std::move(open_targets({&options_.base, 1}, progress_, options_.access).front());
+        std::move(open_all({&options_.base, 1}, base_code_.get()).front());
     campaign_.base = target->facts().name;
     require_pf_commands(*target, options_.timeout, true);
     if (options_.profile == nullptr && !changed.laws && changed.profile != &hll::newest_profile()) {
@@ -147,7 +149,7 @@ class CampaignRun {
             fmt::format("{} is nearest to profile {}. It is judged under {}, as its base is.",
                         changed.facts().name, changed.profile->name, own->name));
         changed.profile = own;
-        has_wrong_profile_ = true;
+        campaign_.opened.has_wrong_profile = true;
       }
     }
     base_ = std::make_unique<Base>(std::move(target), changed, options_.timeout);
@@ -160,11 +162,12 @@ class CampaignRun {
     if (!runner.subjects().empty()) {
       judge.examine(runner, folder_.resume());
     }
-    // They show at once how a target differs from its profile.
-    for (const Case& probe : has_wrong_profile_ ? profile_probes() : std::vector<Case>()) {
+    // The probes show at once how a target differs from its profile.
+    for (const Case& probe :
+         campaign_.opened.has_wrong_profile ? profile_probes() : std::vector<Case>()) {
       run_routinely(probe, runner, judge);
     }
-    // What only the checks of the corpus can show must not wait for the end.
+    // With --fail-fast the corpus is also checked early, since some bugs show only in those checks.
     std::chrono::seconds left(options_.seconds);
     const std::chrono::seconds first_round((fuzz_targets_.size() + options_.jobs - 1) /
                                            options_.jobs);
@@ -178,54 +181,55 @@ class CampaignRun {
     if (judge.has_seen_enough()) {
       return;
     }
-    if (options_.only.empty() && !runner.reason_to_skip(make_plan(self_test_case()))) {
-      workers.sample_coverage(fuzz_target_named("pfselftest"),
-                              {folder_.add_pending(self_test_case())});
-      run_routinely(self_test_case(), runner, judge);
+    const FuzzTarget& self_test = fuzz_target_named("pfselftest");
+    if (const Case source = *self_test.to_case("");
+        options_.only.empty() && !runner.reason_to_skip(make_plan(source))) {
+      workers.sample_coverage(self_test, {folder_.add_pending(source)});
+      run_routinely(source, runner, judge);
     }
     if (options_.minimise) {
       workers.minimise();
     }
   }
 
-  static Case self_test_case() { return *fuzz_target_named("pfselftest").to_case(""); }
-
   void run_routinely(const Case& source, CaseRunner& runner, InputJudge& judge) {
     const Candidate candidate{.file = folder_.add_pending(source), .is_routine = true};
     judge.examine(runner, {&candidate, 1});
   }
 
-  // Two crashes may have one id.
   void save_cases(const InputJudge& judge) {
-    std::map<fs::path, std::size_t> saved;
+    std::map<fs::path, CaseFileNames> names;
+    std::set<std::string> confirmed_ids;
     for (const Finding& finding : report().findings) {
       const fs::path place =
           finding.evidence.confirmed ? folder_.findings() : folder_.unconfirmed();
-      const std::size_t number = ++saved[place / finding.id];
+      const fs::path file = place / names[place].next_for(finding.id);
+      if (finding.evidence.confirmed) {
+        confirmed_ids.insert(finding.id);
+      }
       if (finding.evidence.has_case()) {
         report().attempt("Saving the cases", [&] {
           make_folder(place);
-          write_file(
-              place / (finding.id + (number == 1 ? "" : fmt::format(".{}", number)) + ".case"),
-              to_text(finding.evidence.shown_by));
+          write_file(file, to_text(finding.evidence.shown_by));
         });
       }
     }
-    for (const fs::path& file :
-         has_stopped_early_ ? std::vector<fs::path>() : judge.not_seen_again()) {
-      if (!saved.contains(file.parent_path() / file.stem())) {
-        report().add_note(
-            fmt::format("{} was found before, and does not occur now.", file.stem().string()));
+    if (campaign_.has_stopped_early) {
+      return;
+    }
+    for (const fs::path& file : judge.not_seen_again()) {
+      if (const std::string id = file.stem(); !confirmed_ids.contains(id)) {
+        report().add_note(id + " was found before, and does not occur now.");
       }
     }
-    if (report().gaps.empty() &&
-        !has_stopped_early_) {  // else the next campaign in this folder tries them again
+    // After a gap, the next campaign in this folder tries the pending cases again.
+    if (report().gaps.empty()) {
       judge.drop_pending();
     }
   }
 
-  // Most have been tried on the base as they were seen, but not those of the set-up and the
-  // advisories.
+  // Sets aside the findings that the baseline or the base has too. Most were tried on the base when
+  // they were seen, but not those of the set-up and the advisories.
   void settle(const CaseRunner& runner, InputJudge& judge, const CorpusChecks& checks) {
     say_where_they_occur();
     report().settle(judge.sightings().baseline_for(report().findings));
@@ -245,7 +249,7 @@ class CampaignRun {
     }
   }
 
-  void look_at_lines(CaseRunner& runner, Workers& workers, CorpusChecks& checks) {
+  void look_at_lines(const CampaignSetup& setup, Workers& workers, CorpusChecks& checks) {
     if (!code_) {
       return;
     }
@@ -271,20 +275,8 @@ class CampaignRun {
       }
     }
     campaign_.changed_files = base_code_ ? std::optional(changed) : std::nullopt;
-    if (!workers.coverage().empty()) {
-      Suspicion{*code_, changed, checks.corpus(), runner, workers}.name_suspects(report().findings);
-    }
-  }
-
-  void note_missing_coverage(const Workers& workers) {
-    if (workers.has_hung_for_coverage()) {
-      report().not_tested.emplace_back("Coverage of the whole corpus: an input hangs the code.");
-    } else if (campaign_.in_process && campaign_.coverage.empty()) {
-      report().not_tested.emplace_back(
-          code_->sources().empty()
-              ? "Coverage, which is measured in the source files that hllcheck compiles."
-              : "Coverage, which needs the llvm-cov and llvm-profdata of this Clang. On Debian: "
-                "apt-get install llvm-19");
+    if (!report().findings.empty()) {
+      name_suspects(report().findings, setup, changed, checks.corpus(), workers.meter());
     }
   }
 
@@ -303,7 +295,8 @@ class CampaignRun {
     for (const FuzzTarget* target : fuzz_targets_) {
       for (const fs::path& input : files_in(folder_.failing_inputs(*target))) {
         const Ending ending =
-            run_program({{executables_->fuzzer(*target, Engine::libfuzzer), "-timeout=10", input}},
+            run_program({{executables_->fuzzer(*target, Engine::libfuzzer),
+                          fmt::format("-timeout={}", channel::kSecondsPerInput), input}},
                         Duration(60000));
         if (!ending.succeeded()) {
           report().findings.push_back(
@@ -322,71 +315,8 @@ class CampaignRun {
     }
   }
 
-  void describe_targets(CaseRunner& runner) {
-    for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
-      progress_.show("Checking advisories", subject, runner.subjects().size());
-      report().targets.push_back(describe_target(runner.subjects()[subject]));
-      TargetReport& about = report().targets.back();
-      if (is_foreign_ || options_.precision) {
-        continue;  // the advisories are about Redis's format
-      }
-      about.advisories = check_advisories(runner, subject,
-                                          {.sends_triggers = !is_stalled_ && !has_stopped_early_});
-      for (Finding& finding : take_advisories(report(), about.name, about.advisories)) {
-        report().add(std::move(finding));
-      }
-    }
-  }
-
-  void conclude() {
-    channel::Tally total;
-    for (const Effort& effort : campaign_.efforts) {
-      total.inputs += effort.tally.inputs;
-      total.compared += effort.tally.compared;
-      total.skipped += effort.tally.skipped;
-    }
-    Report& result = report();
-    result.seed = options_.seed;
-    result.counts.insert(
-        {{"inputs", total.inputs}, {"compared", total.compared}, {"skipped", total.skipped}});
-    if (has_stopped_early_) {
-      result.not_tested.emplace_back("The rest of the campaign, because of --fail-fast.");
-    }
-    if (total.skipped > 0) {
-      result.not_tested.push_back(
-          counted(total.skipped, "input") +
-          " that would have repeated a known failure, or needed a command that a target lacks.");
-    }
-    if (options_.unjudged) {
-      result.not_tested.emplace_back(
-          is_foreign_
-              ? "Replies and stored values, which the oracle knows only of Redis's HyperLogLog."
-              : "Replies and stored values, because of --crashes-only.");
-    }
-
-    const char* fresh = result.known.empty() && !base_ ? "" : "new ";
-    const bool tested = options_.unjudged ? total.inputs > total.skipped : total.compared > 0;
-    if (has_stopped_early_ && result.findings.empty()) {
-      result.add_gap(
-          {"The rest of the campaign", "it stopped at a finding that proved to be an old one"});
-    }
-    if (!tested && result.gaps.empty() && !has_stopped_early_) {
-      result.add_gap({"The targets", "nothing was compared with the oracle"});
-    }
-    result.headline =
-        tested ? fmt::format("no {}finding in {}{}.", fresh, counted(total.inputs, "input"),
-                             result.gaps.empty() ? "" : ", but the campaign has gaps")
-               : "nothing was compared with the oracle.";
-    if (!result.findings.empty()) {
-      result.headline = fmt::format(
-          "{} of {}, in {}.", counted(result.findings.size(), std::string(fresh) + "finding"),
-          counted(causes_in(result.findings).size(), "cause"), counted(total.inputs, "input"));
-    }
-    result.seconds = seconds_since(start_);
-  }
-
   FuzzOptions options_;
-  Progress& progress_;
+
   Clock::time_point start_ = Clock::now();
   std::vector<const FuzzTarget*> fuzz_targets_;
   ScratchFolder scratch_;
@@ -394,20 +324,16 @@ class CampaignRun {
   Campaign campaign_;
   Toolchain tools_;
   std::unique_ptr<UserCode> code_;
-  /// Null unless it is compiled, and of the same kind.
+
   std::unique_ptr<UserCode> base_code_;
   std::unique_ptr<Base> base_;
   std::optional<Executables> executables_;
-  bool is_stalled_ = false;
-  bool is_foreign_ = false;
-  bool has_stopped_early_ = false;
-  bool has_wrong_profile_ = false;
 };
 
 }  // namespace
 
-Campaign run_campaign(const FuzzOptions& options, const Baseline& baseline, Progress& progress) {
-  return CampaignRun(options, progress).run(baseline);
+Campaign run_campaign(const FuzzOptions& options, const Baseline& baseline) {
+  return CampaignRun(options).run(baseline);
 }
 
 }  // namespace hllcheck::fuzz

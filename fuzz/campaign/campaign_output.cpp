@@ -6,6 +6,7 @@
 #include "fuzz/campaign/campaign.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
+#include "harness/triage/advisories.hpp"
 
 namespace hllcheck::fuzz {
 namespace {
@@ -28,19 +29,17 @@ Json share_json(std::size_t total, const std::vector<std::size_t>& missed) {
   return {{"covered", total - missed.size()}, {"total", total}, {"missed", missed}};
 }
 
-// The totals are those of one file that holds them all, whose numbers of lines may repeat.
+Json shares_json(const FileCoverage& file) {
+  return {{"lines", share_json(file.lines, file.missed_lines)},
+          {"branches", share_json(file.branches, file.missed_branches)}};
+}
+
 Json coverage_json(const Coverage& coverage) {
   Json json;
-  FileCoverage all{"", coverage.lines, coverage.branches};
   for (const FileCoverage& file : coverage.files) {
-    json["files"].push_back({{"name", file.name},
-                             {"lines", share_json(file.lines, file.missed_lines)},
-                             {"branches", share_json(file.branches, file.missed_branches)}});
-    extend(all.missed_lines, file.missed_lines);
-    extend(all.missed_branches, file.missed_branches);
+    json["files"].emplace_back(Json{{"name", file.name}}).update(shares_json(file));
   }
-  json["lines"] = share_json(all.lines, all.missed_lines);
-  json["branches"] = share_json(all.branches, all.missed_branches);
+  json.update(shares_json(coverage.total));
   return json;
 }
 
@@ -56,8 +55,6 @@ void describe_change(Campaign& campaign) {
     report.tables.push_back(std::move(table));
   }
 }
-
-}  // namespace
 
 void describe_effort(Campaign& campaign) {
   describe_change(campaign);
@@ -87,11 +84,91 @@ void describe_effort(Campaign& campaign) {
             .y_label = "% covered",
             .curves = {{"lines"}, {"branches"}}};
   for (const auto& [seconds, coverage] : campaign.coverage) {
-    plot.curves[0].points.emplace_back(seconds, percent(coverage.covered_lines, coverage.lines));
-    plot.curves[1].points.emplace_back(seconds,
-                                       percent(coverage.covered_branches, coverage.branches));
+    const FileCoverage& all = coverage.total;
+    plot.curves[0].points.emplace_back(seconds, percent(all.covered_lines(), all.lines));
+    plot.curves[1].points.emplace_back(seconds, percent(all.covered_branches(), all.branches));
   }
   campaign.report.plots.push_back(std::move(plot));
+}
+
+void note_missing_coverage(Campaign& campaign) {
+  std::vector<std::string>& not_tested = campaign.report.not_tested;
+  if (campaign.has_hung_for_coverage) {
+    not_tested.emplace_back("Coverage of the whole corpus: an input hangs the code.");
+  } else if (campaign.in_process && campaign.coverage.empty()) {
+    not_tested.emplace_back(
+        campaign.has_sources
+            ? "Coverage, which needs the llvm-cov and llvm-profdata of this Clang. On Debian: "
+              "apt-get install llvm-19"
+            : "Coverage, which is measured in the source files that hllcheck compiles.");
+  }
+}
+
+}  // namespace
+
+void describe_targets(Campaign& campaign, const FuzzOptions& options, CaseRunner& runner) {
+  for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
+    options.progress->show("Checking advisories", subject, runner.subjects().size());
+    campaign.report.targets.push_back(describe_target(runner.subjects()[subject]));
+    TargetReport& about = campaign.report.targets.back();
+    if (campaign.opened.is_foreign || options.precision) {
+      continue;  // the advisories are about Redis's format
+    }
+    about.advisories = check_advisories(
+        runner, subject,
+        {.sends_triggers = !campaign.opened.is_stalled && !campaign.has_stopped_early});
+    for (Finding& finding : take_advisories(campaign.report, about.name, about.advisories)) {
+      campaign.report.add(std::move(finding));
+    }
+  }
+}
+
+void conclude(Campaign& campaign, const FuzzOptions& options) {
+  channel::Tally total;
+  for (const Effort& effort : campaign.efforts) {
+    total.inputs += effort.tally.inputs;
+    total.compared += effort.tally.compared;
+    total.skipped += effort.tally.skipped;
+  }
+  Report& result = campaign.report;
+  note_missing_coverage(campaign);
+  result.seed = options.seed;
+  result.counts.insert(
+      {{"inputs", total.inputs}, {"compared", total.compared}, {"skipped", total.skipped}});
+  if (campaign.has_stopped_early) {
+    result.not_tested.emplace_back("The rest of the campaign, because of --fail-fast.");
+  }
+  if (total.skipped > 0) {
+    result.not_tested.push_back(
+        counted(total.skipped, "input") +
+        " that would have repeated a known failure, or needed a command that a target lacks.");
+  }
+  if (options.crashes_only) {
+    result.not_tested.emplace_back(
+        campaign.opened.is_foreign
+            ? "Replies and stored values, which the oracle knows only of Redis's HyperLogLog."
+            : "Replies and stored values, because of --crashes-only.");
+  }
+
+  const char* fresh = result.known.empty() && campaign.base.empty() ? "" : "new ";
+  const bool tested = options.crashes_only ? total.inputs > total.skipped : total.compared > 0;
+  if (campaign.has_stopped_early && result.findings.empty()) {
+    result.add_gap(
+        {"The rest of the campaign", "it stopped at a finding that proved to be an old one"});
+  }
+  if (!tested && result.gaps.empty() && !campaign.has_stopped_early) {
+    result.add_gap({"The targets", "nothing was compared with the oracle"});
+  }
+  result.headline =
+      tested ? fmt::format("no {}finding in {}{}.", fresh, counted(total.inputs, "input"),
+                           result.gaps.empty() ? "" : ", but the campaign has gaps")
+             : "nothing was compared with the oracle.";
+  if (!result.findings.empty()) {
+    result.headline = fmt::format(
+        "{} of {}, in {}.", counted(result.findings.size(), std::string(fresh) + "finding"),
+        counted(causes_in(result.findings).size(), "cause"), counted(total.inputs, "input"));
+  }
+  describe_effort(campaign);
 }
 
 Json to_json(const Campaign& campaign) {
@@ -105,7 +182,7 @@ Json to_json(const Campaign& campaign) {
                                     {"corpus", effort.corpus_size},
                                     {"peak_megabytes", effort.tally.peak_kilobytes / 1024}});
   }
-  for (const ProfileChange& change : campaign.profile_changes) {
+  for (const ProfileChange& change : campaign.opened.changes) {
     json["profile_changes"].push_back(
         {{"target", change.target}, {"from", change.before->name}, {"to", change.now->name}});
   }
@@ -126,8 +203,8 @@ Json to_json(const Campaign& campaign) {
   }
   for (const auto& [seconds, coverage] : campaign.coverage) {
     json["coverage"]["history"].push_back({{"seconds", std::round(seconds)},
-                                           {"lines", coverage.covered_lines},
-                                           {"branches", coverage.covered_branches}});
+                                           {"lines", coverage.total.covered_lines()},
+                                           {"branches", coverage.total.covered_branches()}});
   }
   return json;
 }

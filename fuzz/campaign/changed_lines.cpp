@@ -6,15 +6,12 @@
 #include <utility>
 
 #include "harness/base/text.hpp"
-#include "harness/compile/server_code.hpp"
 
 namespace hllcheck::fuzz {
 namespace {
 
 constexpr std::size_t kLargestSource = std::size_t{256} << 20;
 constexpr std::string_view kLineMark = "hllcheck_line_";
-
-using CodeLines = std::vector<std::string>;
 
 // The length of the comment, string or character at the start of `rest`; else 1.
 std::size_t length_of_token(std::string_view rest, char before) {
@@ -24,7 +21,7 @@ std::size_t length_of_token(std::string_view rest, char before) {
   if (rest.starts_with("//")) {
     return std::min(rest.find('\n'), rest.size());
   }
-  // In a number, a quote only parts the digits.
+  // In a number, a quote only separates the digits.
   if (rest[0] != '"' &&
       (rest[0] != '\'' || std::isxdigit(static_cast<unsigned char>(before)) != 0)) {
     return 1;
@@ -42,7 +39,7 @@ bool is_conditional(std::string_view line) {
   return word.starts_with("if") || word.starts_with("el") || word.starts_with("endif");
 }
 
-// By the number of each line. A mark after each conditional shows whether the preprocessor keeps
+// Indexed by line number. A mark after each conditional shows whether the preprocessor keeps
 // what follows. The conditional itself counts as kept if what comes before or after it is.
 std::vector<bool> compiled_lines(const UserCode& code, const UserCode::Source& source,
                                  const CodeLines& lines) {
@@ -74,19 +71,27 @@ std::vector<bool> compiled_lines(const UserCode& code, const UserCode::Source& s
        at = kept.find(kLineMark, at + 1)) {
     kept_marks.insert(std::strtoull(&kept[at + kLineMark.size()], nullptr, 10));
   }
-  std::vector<bool> compiled;
-  for (const auto& [before, after] : marks_around) {
-    compiled.push_back(kept_marks.contains(before) || kept_marks.contains(after));
-  }
-  return compiled;
+  return mapped(marks_around, [&](const auto& marks) {
+    return kept_marks.contains(marks.first) || kept_marks.contains(marks.second);
+  });
 }
 
-// Lines count from 1. Where there are none, `first` is that of the line that follows.
+std::vector<std::size_t> with_code(const CodeLines& lines, std::size_t first, std::size_t count) {
+  std::vector<std::size_t> numbers;
+  for (std::size_t number = first; number < first + count && number <= lines.size(); ++number) {
+    if (!trimmed(lines[number - 1]).empty()) {
+      numbers.push_back(number);
+    }
+  }
+  return numbers;
+}
+
+// Line numbers count from 1, and blank lines are left out.
 struct Hunk {
-  std::size_t old_first = 0;
-  std::size_t old_count = 0;
-  std::size_t first = 0;
-  std::size_t count = 0;
+  std::vector<std::size_t> removed;
+  std::vector<std::size_t> added;
+  /// The new line that stands for the removed ones: the first with code from the hunk's start.
+  std::size_t next = 0;
 };
 
 std::vector<Hunk> hunks_between(const CodeLines& before, const CodeLines& now) {
@@ -103,20 +108,13 @@ std::vector<Hunk> hunks_between(const CodeLines& before, const CodeLines& now) {
   }
   std::vector<Hunk> hunks;
   std::istringstream numbers(ending.output);
-  for (Hunk one; numbers >> one.old_first >> one.old_count >> one.first >> one.count;) {
-    hunks.push_back(one);
+  for (std::size_t old_first = 0, old_count = 0, first = 0, count = 0;
+       numbers >> old_first >> old_count >> first >> count;) {
+    const std::vector<std::size_t> later = with_code(now, first, now.size());
+    hunks.push_back({with_code(before, old_first, old_count), with_code(now, first, count),
+                     later.empty() ? now.size() : later.front()});
   }
   return hunks;
-}
-
-std::vector<std::size_t> with_code(const CodeLines& lines, std::size_t first, std::size_t count) {
-  std::vector<std::size_t> numbers;
-  for (std::size_t number = first; number < first + count && number <= lines.size(); ++number) {
-    if (!trimmed(lines[number - 1]).empty()) {
-      numbers.push_back(number);
-    }
-  }
-  return numbers;
 }
 
 ChangedFile changes_between(const UserCode& base, const UserCode::Source* old,
@@ -131,34 +129,121 @@ ChangedFile changes_between(const UserCode& base, const UserCode::Source* old,
   std::vector<bool> was_compiled;
   std::map<std::size_t, bool> lines;
   for (const Hunk& hunk : hunks_between(before, now)) {
-    const std::vector<std::size_t> added = with_code(now, hunk.first, hunk.count);
-    const std::vector<std::size_t> removed = with_code(before, hunk.old_first, hunk.old_count);
-    for (const std::size_t number : added) {
+    for (const std::size_t number : hunk.added) {
       lines.try_emplace(number, is_compiled[number]);
     }
-    if (removed.empty()) {
-      continue;
-    }
-    if (was_compiled.empty()) {
+    if (!hunk.removed.empty() && was_compiled.empty()) {
       was_compiled = compiled_lines(base, *old, before);
     }
-    // What takes the place of code for another processor may well be compiled here.
-    const bool is_unseen =
-        std::ranges::any_of(removed, [&](std::size_t number) { return !was_compiled[number]; });
-    if (added.empty() || is_unseen) {
-      const std::vector<std::size_t> later = with_code(now, hunk.first, now.size());
-      const std::size_t next = later.empty() ? now.size() : later.front();
-      lines[next] = lines.try_emplace(next, true).first->second && !is_unseen;
+    // Removed code for another processor is untested here, even if its replacement is compiled.
+    const bool is_unseen = std::ranges::any_of(
+        hunk.removed, [&](std::size_t number) { return !was_compiled[number]; });
+    if (is_unseen || (hunk.added.empty() && !hunk.removed.empty())) {
+      lines[hunk.next] = lines.try_emplace(hunk.next, true).first->second && !is_unseen;
     }
   }
   for (const auto& [number, compiled] : lines) {
     (compiled ? file.compiled : file.not_compiled).push_back(number);
   }
+  file.edited =
+      filtered(edited_lines(before, now), [&](std::size_t line) { return is_compiled[line]; });
   return file;
 }
 
-// Two versions of a library lie in different folders, so its file is the one whose path ends most
-// alike.
+using Tokens = std::vector<std::string>;
+// The new name for each old name.
+using Renames = std::map<std::string, std::string>;
+
+bool is_word_character(char one) {
+  return std::isalnum(static_cast<unsigned char>(one)) != 0 || one == '_';
+}
+
+bool is_identifier(const std::string& token) {
+  return is_word_character(token[0]) && (token[0] < '0' || token[0] > '9');
+}
+
+Tokens tokens_of(std::string_view line) {
+  Tokens tokens;
+  while (!(line = trimmed(line)).empty()) {
+    const auto word =
+        static_cast<std::size_t>(std::ranges::find_if_not(line, is_word_character) - line.begin());
+    line.remove_prefix(
+        tokens.emplace_back(line.substr(0, word > 0 ? word : length_of_token(line, ' '))).size());
+  }
+  return tokens;
+}
+
+// Whether a line declares the name at `at`, as "int a = f(b), c;" declares a and c. This is a guess
+// from the shape of the line, which is enough for a ranking.
+bool declares(const Tokens& line, std::size_t at) {
+  const std::size_t type = line[0] == "for" ? 2 : 0;
+  if (at <= type || at + 1 == line.size() || line[at - 1] == "define") {
+    return at > 0 && line[at - 1] == "define";
+  }
+  bool is_in_value = false;
+  int depth = 0;
+  for (const std::string& token : std::span(line).first(at)) {
+    if (token == "=" || token == ";") {
+      is_in_value = true;
+      depth = 0;
+    }
+    depth +=
+        (is_among(token, {"(", "[", "{"}) ? 1 : 0) - (is_among(token, {")", "]", "}"}) ? 1 : 0);
+    is_in_value = is_in_value && (token != "," || depth > 0);
+  }
+  const bool starts_with_a_type =
+      is_identifier(line[type]) &&
+      !is_among(line[type], {"return", "else", "do", "goto", "case"}) &&
+      (is_identifier(line[type + 1]) || is_among(line[type + 1], {"*", "&"}));
+  return starts_with_a_type && !is_in_value &&
+         is_among(line[at + 1], {"=", ",", ";", "(", ")", "["});
+}
+
+// If two lines differ only in names, adds those that they declare. A name that is only used is not
+// renamed: the line now calls another function, or reads another variable.
+bool add_renames(const Tokens& before, const Tokens& now, Renames& renames) {
+  const bool has_same_shape =
+      std::ranges::equal(before, now, [](const auto& one, const auto& other) {
+        return one == other || (is_identifier(one) && is_identifier(other));
+      });
+  for (std::size_t at = 0; has_same_shape && at < now.size(); ++at) {
+    if (before[at] != now[at] && declares(before, at)) {
+      renames.emplace(before[at], now[at]);
+    }
+  }
+  return has_same_shape;
+}
+
+Renames renames_between(const CodeLines& before, const CodeLines& now) {
+  Renames renames;
+  for (const Hunk& hunk : hunks_between(before, now)) {
+    const auto removed =
+        mapped(hunk.removed, [&](std::size_t line) { return tokens_of(before[line - 1]); });
+    auto unpaired = removed.begin();
+    for (const std::size_t line : hunk.added) {
+      const Tokens added = tokens_of(now[line - 1]);
+      const auto pair = std::find_if(unpaired, removed.end(), [&](const Tokens& old) {
+        return add_renames(old, added, renames);
+      });
+      unpaired = pair == removed.end() ? unpaired : pair + 1;
+    }
+  }
+  return renames;
+}
+
+// This is applied to both versions, since other functions may still use an old name.
+CodeLines with_new_names(const CodeLines& lines, const Renames& renames) {
+  return mapped(lines, [&](const std::string& line) {
+    std::string renamed;
+    for (const std::string& token : tokens_of(line)) {
+      renamed += (renames.contains(token) ? renames.at(token) : token) + " ";
+    }
+    return renamed;
+  });
+}
+
+// Two versions of a library are in different folders, so files are paired by the longest common end
+// of their paths.
 const UserCode::Source* counterpart(const UserCode::Source& source,
                                     const std::vector<UserCode::Source>& others) {
   const UserCode::Source* best = nullptr;
@@ -179,15 +264,10 @@ const UserCode::Source* counterpart(const UserCode::Source& source,
 }
 
 void note_other_changed_files(const UserCode& base, const UserCode& changed, Results& results) {
-  const auto* before = dynamic_cast<const ServerCode*>(&base);
-  const auto* now = dynamic_cast<const ServerCode*>(&changed);
-  if (before == nullptr || now == nullptr) {
-    return;
-  }
+  const UserCode::Digests before = base.other_files();
   std::vector<std::string> files;
-  for (const auto& [file, digest] : now->tree().digests) {
-    const auto old = before->tree().digests.find(file);
-    if (old == before->tree().digests.end() || old->second != digest) {
+  for (const auto& [file, digest] : changed.other_files()) {
+    if (!before.contains(file) || before.at(file) != digest) {
       files.push_back(printable(file));
     }
   }
@@ -200,7 +280,7 @@ void note_other_changed_files(const UserCode& base, const UserCode& changed, Res
 
 }  // namespace
 
-std::vector<std::string> lines_of_code(std::string_view text) {
+CodeLines lines_of_code(std::string_view text) {
   std::string code;
   for (std::string_view rest = text; !rest.empty();) {
     const std::string_view token =
@@ -220,8 +300,24 @@ std::vector<std::string> lines_of_code(std::string_view text) {
   return {lines.begin(), lines.end()};
 }
 
-std::vector<std::string> lines_of_code(const UserCode::Source& source) {
+CodeLines lines_of_code(const UserCode::Source& source) {
   return lines_of_code(std::string_view(read_file(source.path, kLargestSource)));
+}
+
+std::vector<std::size_t> edited_lines(const CodeLines& before, const CodeLines& now) {
+  const Renames renames = renames_between(before, now);
+  const CodeLines old_code = with_new_names(before, renames);
+  const CodeLines new_code = with_new_names(now, renames);
+  const auto text_of = [](const CodeLines& code, const std::vector<std::size_t>& lines) {
+    return joined(mapped(lines, [&](std::size_t line) { return code[line - 1]; }), "");
+  };
+  std::vector<std::size_t> edited;
+  for (const Hunk& hunk : hunks_between(old_code, new_code)) {
+    if (text_of(old_code, hunk.removed) != text_of(new_code, hunk.added)) {
+      extend(edited, hunk.added.empty() ? std::vector{hunk.next} : hunk.added);
+    }
+  }
+  return edited;
 }
 
 std::vector<ChangedFile> changed_files(const UserCode& base, const UserCode& changed,

@@ -1,13 +1,9 @@
 #include "fuzz/campaign/corpus_checks.hpp"
 
-#include <fmt/core.h>
-
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
-#include "harness/case/indirect.hpp"
 #include "harness/generate/generator.hpp"
 #include "harness/system/parallel.hpp"
-#include "harness/system/user_files.hpp"
 #include "harness/triage/own_code.hpp"
 
 namespace hllcheck::fuzz {
@@ -20,9 +16,7 @@ constexpr Extent kLargestChecked{200'000, 5000};
 // A setting holds for one server only, and PFDEBUG is not for scripts or replicas. Empty if it is
 // too large.
 Case fit_for_circumstances(Case source) {
-  std::erase_if(source.steps, [](const Step& step) {
-    return is_word(step[0], "CONFIG") || is_word(step[0], "PFDEBUG");
-  });
+  source = without_command(without_command(std::move(source), "CONFIG"), "PFDEBUG");
   const Extent extent = extent_of(source);
   return extent.bytes <= kLargestChecked.bytes && extent.arguments <= kLargestChecked.arguments
              ? source
@@ -38,10 +32,10 @@ const std::vector<Case>& CorpusChecks::corpus() {
       corpus_.push_back(std::move(plain));
     }
   };
-  // Those of costs and of uninitialised memory show only here.
+  // Earlier findings about cost or uninitialised memory can only be reproduced by these checks.
   for (const fs::path& file : setup_.judge.not_seen_again()) {
     if (read_.insert(file).second) {
-      add(read_case(decoded_text(read_input(file)), file.string()).content);
+      add(read_case(read_text(file), file.string()).content);
     }
   }
   for (const FuzzTarget* target : setup_.fuzz_targets) {
@@ -57,15 +51,6 @@ const std::vector<Case>& CorpusChecks::corpus() {
   return corpus_;
 }
 
-void CorpusChecks::compare_costs(std::span<const Case> cases, bool is_last) {
-  if (!costs_) {
-    costs_.emplace(setup_.executables, Executables(setup_.executables.tools(), setup_.base_code),
-                   setup_.base->subject().facts().name, setup_.runner, setup_.judge,
-                   setup_.options.seed);
-  }
-  costs_->search(cases, is_last ? kCostTriesForASecond * setup_.options.seconds : kFirstCostTries);
-}
-
 InitialisationCheck* CorpusChecks::initialisation() {
   if (!initialisation_ && setup_.code != nullptr) {
     initialisation_ = try_initialisation_check(*setup_.code, setup_.runner.subjects()[0],
@@ -79,11 +64,9 @@ void CorpusChecks::check_initialisation(std::span<const Case> cases) {
   if (check == nullptr) {
     return;
   }
-  std::vector<Case> harmless;
-  std::ranges::copy_if(cases, std::back_inserter(harmless), [&](const Case& one) {
+  checked_for_initialisation_ += check->run(filtered(cases, [&](const Case& one) {
     return !setup_.judge.would_repeat_a_crash(setup_.runner.prepare(one));
-  });
-  checked_for_initialisation_ += check->run(harmless);
+  }));
   Results found;
   found.findings = check->take_findings(of_initialisation_);
   found.settle();
@@ -114,8 +97,7 @@ void CorpusChecks::run_in(Circumstances wanted, std::span<const Case> cases) {
   run_in_circumstances_ += ran;
   left_for_time_ += Clock::now() < deadline ? 0 : static_cast<std::size_t>(cases.end() - one);
   for (const auto& [circumstance, skip_reason] : lacking) {
-    of_the_rest_.leave_out("The corpus " + phrase_of({circumstance}), skip_reason.reason,
-                           skip_reason.type == SkipReason::Type::refused);
+    of_the_rest_.leave_out("The corpus " + phrase_of({circumstance}), skip_reason);
   }
 }
 
@@ -124,11 +106,12 @@ void CorpusChecks::run(bool is_last) {
   const std::span<const Case> fresh = all.subspan(std::exchange(checked_, all.size()));
   std::vector<std::pair<std::string, std::function<void()>>> checks;
   if (setup_.base_code != nullptr && setup_.executables.in_process()) {
-    checks.emplace_back("The cost of the change", [&] { compare_costs(fresh, is_last); });
+    checks.emplace_back("The cost of the change", [&] {
+      (costs_ ? *costs_ : costs_.emplace(setup_))
+          .search(fresh, is_last ? kCostTriesForASecond * setup_.options.seconds : kFirstCostTries);
+    });
   }
-  const std::vector<Subject>& subjects = setup_.runner.subjects();
-  const bool are_servers = std::ranges::all_of(
-      subjects, [](const Subject& one) { return one.facts().features.has(Feature::keyspace); });
+  const bool are_servers = all_have(setup_.runner, Feature::keyspace);
   if (are_servers && (setup_.code != nullptr || setup_.options.only.empty())) {
     checks.emplace_back("What the corpus propagates and signals",
                         [&] { run_in(circumstances_of_effects(), fresh); });
@@ -150,7 +133,7 @@ void CorpusChecks::run(bool is_last) {
   }
   std::atomic<std::size_t> done{0};
   in_parallel(all.empty() ? 0 : checks.size(), setup_.options.jobs, [&](std::size_t i) {
-    setup_.progress.show("Checking the corpus", done++, checks.size());
+    setup_.options.progress->show("Checking the corpus", done++, checks.size());
     if (Results trouble;
         !setup_.judge.has_seen_enough() && !trouble.attempt(checks[i].first, checks[i].second)) {
       const std::lock_guard lock(mutex_);
@@ -169,7 +152,7 @@ void CorpusChecks::conclude(Report& report) {
   }
   if (costs_) {
     costs_->add_costs(report);
-    report.counts["compared_for_cost"] = costs_->compared();
+
   } else if (setup_.base != nullptr &&
              (setup_.base_code == nullptr || !setup_.executables.in_process())) {
     report.leave_out("The cost of the change, and its lines",

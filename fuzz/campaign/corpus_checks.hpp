@@ -3,33 +3,16 @@
 #pragma once
 
 #include "fuzz/campaign/cost_search.hpp"
-#include "fuzz/campaign/options.hpp"
-#include "harness/report/report.hpp"
 #include "harness/triage/uninitialised.hpp"
 
 namespace hllcheck::fuzz {
 
 class CorpusChecks {
  public:
-  struct Setup {
-    const FuzzOptions& options;
-    const CampaignFolder& folder;
-    std::span<const FuzzTarget* const> fuzz_targets;
-    const CaseRunner& runner;
-    InputJudge& judge;
-    Progress& progress;
-    const Executables& executables;
-    /// Null unless the only target is compiled, and the same for the base.
-    const UserCode* code = nullptr;
-    const UserCode* base_code = nullptr;
-    /// Null without one.
-    const Base* base = nullptr;
-  };
+  explicit CorpusChecks(const CampaignSetup& setup) : setup_(setup) {}
 
-  explicit CorpusChecks(Setup setup) : setup_(setup) {}
-
-  /// On the inputs that are new since the last time. What they show goes to the judge. The last
-  /// time has all circumstances, and the longer search for costs.
+  /// Checks the inputs that are new since the last call, and gives what they show to the judge.
+  /// Only the last call uses all circumstances, and the longer search for costs.
   void run(bool is_last);
   /// Tries the findings under MemorySanitizer, and adds the costs, the counts and what was left
   /// out.
@@ -40,16 +23,15 @@ class CorpusChecks {
     return of_initialisation_.known;
   }
 
-  /// In its plain form, with the cases of earlier findings.
+  /// The inputs in their plain form, and the cases of earlier findings.
   const std::vector<Case>& corpus();
 
  private:
-  void compare_costs(std::span<const Case> cases, bool is_last);
   void check_initialisation(std::span<const Case> cases);
   void run_in(Circumstances wanted, std::span<const Case> cases);
   InitialisationCheck* initialisation();
 
-  Setup setup_;
+  CampaignSetup setup_;
   std::set<fs::path> read_;
   std::vector<Case> corpus_;
   std::size_t checked_ = 0;

@@ -1,8 +1,12 @@
 #include "fuzz/campaign/cost_search.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
+#include <unistd.h>
 
+#include <iterator>
 #include <numeric>
+#include <sstream>
 
 #include "fuzz/mutate/mutator.hpp"
 #include "harness/base/text.hpp"
@@ -15,14 +19,15 @@ namespace {
 
 constexpr double kTooCostly = 2;
 // Roughly what it takes to read a command and answer it. Both sides are charged that, so that a few
-// more instructions in a short command make no great ratio.
+// more instructions in a short command do not give a large ratio.
 constexpr double kWorkOfACommand = 2000;
 constexpr double kWorkOfAnArgument = 100;
 constexpr std::size_t kMostMeterCrashes = 20;
-// Some seconds, for a search or for shrinking: what is quadratic can take as long on one input.
+// The instructions that one search or one shrink may spend, which take some seconds. A limit on
+// tries is not enough, since quadratic code can take that long on a single input.
 constexpr std::uint64_t kWorkOfATask = 3'000'000'000;
 
-// The corpus has few keys and short elements, on which what grows too fast is still small.
+// The corpus has few keys and short elements, so code that scales badly still looks cheap on it.
 std::vector<Case> large_workloads() {
   std::vector<Case> all;
   for (const char* text : {"PFADD a x\nPFCOUNT a\nPFCOUNT a\nPFADD a x\nPFADD a y\nPFCOUNT a "
@@ -44,30 +49,60 @@ std::vector<Case> large_workloads() {
   return all;
 }
 
-// Nobody waits for PFDEBUG.
-Case without_debugging(Case whole) {
-  std::erase_if(whole.steps, [](const Step& step) { return is_word(step[0], "PFDEBUG"); });
-  return whole;
+bool write_input(const Process& program, std::string_view text, Deadline deadline) {
+  while (!text.empty() && wait_for(program.input(), POLLOUT, deadline) == POLLOUT) {
+    const ssize_t sent = write(program.input(), text.data(), text.size());
+    if (sent < 0) {
+      return false;
+    }
+    text.remove_prefix(static_cast<std::size_t>(sent));
+  }
+  return text.empty();
 }
 
 }  // namespace
 
-CostSearch::CostSearch(const Executables& changed, const Executables& base, std::string base_name,
-                       const CaseRunner& runner, InputJudge& judge, std::uint64_t seed)
-    : changed_(changed.work_meter()),
-      base_(base.work_meter()),
-      base_name_(std::move(base_name)),
-      runner_(runner),
-      judge_(judge),
-      random_(seed) {}
+std::vector<std::uint64_t> WorkMeter::measure(const Case& source) {
+  if (!process_) {
+    process_ = std::make_unique<Process>(
+        Launch{.command = {program_},
+               .environment = {"ASAN_OPTIONS=detect_leaks=0:symbolize=0:malloc_context_size=0:"
+                               "quarantine_size_mb=4:detect_stack_use_after_return=0"},
+               .talks = true},
+        folder_);
+  }
+  const Deadline deadline = after(std::chrono::seconds(20));
+  const std::string answer = write_input(*process_, to_text(source) + '\0', deadline)
+                                 ? read_output(*process_, deadline, '\n')
+                                 : "";
+  if (!answer.ends_with('\n')) {
+    process_.reset();
+    ++crashes_;
+    return {};
+  }
+  std::istringstream numbers(answer);
+  const std::vector<std::uint64_t> work{std::istream_iterator<std::uint64_t>(numbers), {}};
+  return work.size() == source.steps.size() ? work : std::vector<std::uint64_t>();
+}
+
+CostSearch::CostSearch(const CampaignSetup& setup)
+    : setup_(setup),
+      changed_(setup.executables.work_meter()),
+      base_(Executables(setup.executables.tools(), setup.base_code).work_meter()),
+      random_(setup.options.seed) {}
+
+bool CostSearch::crashes_too_often() const {
+  return changed_.crashes() + base_.crashes() > kMostMeterCrashes;
+}
 
 std::vector<CostSearch::Measured> CostSearch::measure(const Case& input) {
   throw_if_interrupted();
-  Case source = plain_form(runner_, without_debugging(input));
-  if (source.steps.empty() || changed_.crashes() + base_.crashes() > kMostMeterCrashes) {
+  // The speed of PFDEBUG does not matter.
+  Case source = plain_form(setup_.runner, without_command(input, "PFDEBUG"));
+  if (source.steps.empty() || crashes_too_often()) {
     return {};
   }
-  const Trial trial = runner_.prepare(source);
+  const Trial trial = setup_.runner.prepare(source);
   const auto input_of = [&](std::size_t step) {
     return (*trial.executions[0].prediction)[trial.plan.exchange_of(step)].input;
   };
@@ -81,7 +116,7 @@ std::vector<CostSearch::Measured> CostSearch::measure(const Case& input) {
     }
     steps.insert(steps.end(), is_pf_command(command_of(step)) ? 1 : 0, step);
   }
-  if (steps.empty() || judge_.would_repeat_a_crash(trial)) {
+  if (steps.empty() || setup_.judge.would_repeat_a_crash(trial)) {
     return {};
   }
   source.steps.resize(steps.back() + 1);
@@ -106,7 +141,7 @@ std::vector<CostSearch::Measured> CostSearch::measure(const Case& input) {
   return all;
 }
 
-// The first run may fill a table that all later ones use, so a record is measured again.
+// The first run may fill a table that all later runs use, so a new worst cost is measured again.
 void CostSearch::offer(const Case& input) {
   const auto is_record = [&](const Measured& one) {
     const auto held = worst_.find({one.command, one.input});
@@ -185,11 +220,11 @@ void CostSearch::report_new_findings() {
     const Measured& small = reported_[command] = shrunk(std::move(worst));
     std::string slug = lower_case(command);
     std::replace(slug.begin(), slug.end(), ' ', '-');
-    Finding finding =
-        cost_finding(slug, small.cost, base_name_, runner_.subjects()[0].facts().name);
+    Finding finding = cost_finding(slug, small.cost, setup_.base->subject().facts().name,
+                                   setup_.runner.subjects()[0].facts().name);
     finding.evidence.shown_by.content = small.source;
     finding.evidence.step = small.source.steps.size() - 1;
-    judge_.sightings().add(std::move(finding));
+    setup_.judge.sightings().add(std::move(finding));
   }
 }
 
@@ -199,26 +234,27 @@ void CostSearch::search(std::span<const Case> cases, std::size_t tries) {
     corpus_ = large_workloads();
   }
   extend(corpus_, cases);
-  for (std::size_t at = first; at < corpus_.size() && !judge_.has_seen_enough(); ++at) {
+  for (std::size_t at = first; at < corpus_.size() && !setup_.judge.has_seen_enough(); ++at) {
     offer(corpus_[at]);
   }
   const std::uint64_t enough = work_done_ + kWorkOfATask;
-  for (; tries > 0 && !worst_.empty() && work_done_ < enough && !judge_.has_seen_enough();
+  for (; tries > 0 && !worst_.empty() && work_done_ < enough && !setup_.judge.has_seen_enough();
        --tries) {
     offer(child_of_a_costly_case());
   }
   report_new_findings();
 }
 
-void CostSearch::add_costs(Results& results) const {
+void CostSearch::add_costs(Report& report) const {
   for (const auto& [command, worst] : worst_of_each_command()) {
     const auto reported = reported_.find(command);
-    results.costs.push_back((reported == reported_.end() ? worst : reported->second).cost);
+    report.costs.push_back((reported == reported_.end() ? worst : reported->second).cost);
   }
-  const bool was_cut_short = changed_.crashes() + base_.crashes() > kMostMeterCrashes;
-  if ((compared_ == 0 && !judge_.has_seen_enough()) || was_cut_short) {
-    results.add_gap({"The cost of the change", was_cut_short ? "the code dies on too many inputs"
-                                                             : "no input ran on both sides"});
+  report.counts["compared_for_cost"] = compared_;
+  if (crashes_too_often()) {
+    report.add_gap({"The cost of the change", "the code dies on too many inputs"});
+  } else if (compared_ == 0 && !setup_.judge.has_seen_enough()) {
+    report.add_gap({"The cost of the change", "no input ran on both sides"});
   }
 }
 

@@ -1,28 +1,43 @@
-// Searches for the steps on which a change does the most work, for each unit of its base's.
+// Searches for the steps on which a change does the most work, compared with its base.
 #pragma once
 
-#include "fuzz/campaign/executables.hpp"
-#include "fuzz/campaign/input_judge.hpp"
-#include "fuzz/campaign/work_meter.hpp"
+#include "fuzz/campaign/options.hpp"
+#include "harness/report/report.hpp"
 
 namespace hllcheck::fuzz {
 
-/// Only valid data counts: to refuse damage more carefully is no bug. For one thread at a time.
+/// Talks to the program of fuzz/runtime/work_meter.cpp. For one thread at a time.
+class WorkMeter {
+ public:
+  explicit WorkMeter(fs::path program) : program_(std::move(program)) {}
+
+  /// The instructions of each step. Empty if the code cannot run the case, or crashes or hangs on
+  /// it.
+  std::vector<std::uint64_t> measure(const Case& source);
+  [[nodiscard]] std::size_t crashes() const { return crashes_; }
+
+ private:
+  fs::path program_;
+  ScratchFolder folder_;
+  std::unique_ptr<Process> process_;
+  std::size_t crashes_ = 0;
+};
+
+/// Only valid data counts, since checking damaged data more carefully is no bug. For one thread at
+/// a time.
 class CostSearch {
  public:
-  /// Builds both meters. `runner` has the changed code, and is only asked what would happen.
-  CostSearch(const Executables& changed, const Executables& base, std::string base_name,
-             const CaseRunner& runner, InputJudge& judge, std::uint64_t seed);
+  /// Builds a work meter for the change and one for its base.
+  explicit CostSearch(const CampaignSetup& setup);
 
   /// Measures the cases, and then `tries` children of the worst so far. Each command that costs too
   /// much goes to the judge as a finding, with its case shrunk.
   void search(std::span<const Case> cases, std::size_t tries);
-  /// The worst of each command; a gap if nothing could be compared.
-  void add_costs(Results& results) const;
-  [[nodiscard]] std::size_t compared() const { return compared_; }
+  /// Adds the worst cost of each command, or a gap if nothing could be compared.
+  void add_costs(Report& report) const;
 
  private:
-  /// The last step of a case.
+  /// The cost of the last step of a case.
   struct Measured {
     Case source;
     std::string command;
@@ -36,12 +51,11 @@ class CostSearch {
   [[nodiscard]] std::map<std::string, Measured> worst_of_each_command() const;
   Measured shrunk(Measured large);
   void report_new_findings();
+  [[nodiscard]] bool crashes_too_often() const;
 
+  CampaignSetup setup_;
   WorkMeter changed_;
   WorkMeter base_;
-  std::string base_name_;
-  const CaseRunner& runner_;
-  InputJudge& judge_;
   Random random_;
   std::vector<Case> corpus_;
   std::map<std::pair<std::string, hll::InputClass>, Measured> worst_;

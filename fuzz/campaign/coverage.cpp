@@ -1,29 +1,23 @@
 #include "fuzz/campaign/coverage.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
-#include <unistd.h>
 
 #include <charconv>
 
 #include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
-#include "harness/system/process.hpp"
+#include "harness/case/case_file.hpp"
 
 namespace hllcheck::fuzz {
 namespace {
 
 constexpr Duration kLongestReplay{60000};
 
-std::string read_to_end(int pipe) {
-  const Deadline deadline = after(kLongestReplay);
-  std::string text;
-  std::array<char, 1 << 16> chunk{};
-  for (ssize_t got = 1; got != 0 && wait_for(pipe, POLLIN, deadline) != 0;) {
-    got = read(pipe, chunk.data(), chunk.size());
-    text.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+void count_in(FileCoverage& file, std::size_t number, bool is_branch, std::string_view record) {
+  ++(is_branch ? file.branches : file.lines);
+  if (record.ends_with(",0") || record.ends_with(",-")) {
+    (is_branch ? file.missed_branches : file.missed_lines).push_back(number);
   }
-  return text;
 }
 
 }  // namespace
@@ -41,22 +35,14 @@ Coverage read_lcov(std::string_view text) {
     } else if (!coverage.files.empty() && (is_branch || line.starts_with("DA:")) &&
                std::from_chars(fields.data(), fields.data() + fields.size(), number).ec ==
                    std::errc{}) {
-      FileCoverage& file = coverage.files.back();
-      ++(is_branch ? file.branches : file.lines);
       if (!is_branch) {
         const std::string_view count = fields.substr(fields.rfind(',') + 1);
-        std::from_chars(count.data(), count.data() + count.size(), file.runs[number]);
+        std::from_chars(count.data(), count.data() + count.size(),
+                        coverage.files.back().runs[number]);
       }
-      if (line.ends_with(",0") || line.ends_with(",-")) {
-        (is_branch ? file.missed_branches : file.missed_lines).push_back(number);
-      }
+      count_in(coverage.files.back(), number, is_branch, line);
+      count_in(coverage.total, number, is_branch, line);
     }
-  }
-  for (const FileCoverage& file : coverage.files) {
-    coverage.lines += file.lines;
-    coverage.branches += file.branches;
-    coverage.covered_lines += file.lines - file.missed_lines.size();
-    coverage.covered_branches += file.branches - file.missed_branches.size();
   }
   return coverage;
 }
@@ -79,30 +65,47 @@ CoverageMeter::CoverageMeter(const Executables& executables) : executables_(exec
 
 void CoverageMeter::replay(const FuzzTarget& target, const std::vector<fs::path>& inputs,
                            Circumstances circumstances, const Arguments& settings) {
-  constexpr std::size_t kBatch = 500;
-  if (!works() || target.to_case == nullptr) {
-    return;
-  }
-  Arguments fresh;
-  std::ranges::copy_if(inputs, std::back_inserter(fresh), [&](const fs::path& input) {
-    return seen_.emplace(names_of(circumstances), input).second;
-  });
-  replayer_ = executables_.coverage_replayer(target);
-  for (std::size_t at = 0; at < fresh.size(); at += kBatch) {
-    replay_batch(std::span(fresh).subspan(at, std::min(kBatch, fresh.size() - at)), settings);
+  if (works() && target.to_case != nullptr) {
+    Arguments fresh;
+    std::ranges::copy_if(inputs, std::back_inserter(fresh), [&](const fs::path& input) {
+      return seen_.emplace(names_of(circumstances), input).second;
+    });
+    replayer_ = executables_.coverage_replayer(target);
+    replay_into(profiles_, fresh, settings);
   }
 }
 
-// A replay that crashes writes no profile, so the batch is halved until the input to blame is
+std::optional<Coverage> CoverageMeter::coverage_of(std::span<const Case> cases) {
+  if (!works()) {
+    return std::nullopt;
+  }
+  const ScratchFolder inputs;
+  Arguments files;
+  for (const Case& source : cases) {
+    write_file(files.emplace_back(inputs.path() / fmt::format("{}.case", files.size())),
+               to_text(Case{source.steps}));
+  }
+  const ScratchFolder profiles;
+  replayer_ = executables_.coverage_replayer(fuzz_target_named("commands"));
+  replay_into(profiles, files, {});
+  return measure(profiles);
+}
+
+// A replay that crashes writes no profile, so its inputs are halved until the one that crashes is
 // alone.
-void CoverageMeter::replay_batch(std::span<const std::string> inputs, const Arguments& settings) {
-  if (has_hung()) {
+void CoverageMeter::replay_into(const ScratchFolder& profiles, std::span<const std::string> inputs,
+                                const Arguments& settings) {
+  constexpr std::size_t kBatch = 500;
+  for (; inputs.size() > kBatch; inputs = inputs.subspan(kBatch)) {
+    replay_into(profiles, inputs.first(kBatch), settings);
+  }
+  if (has_hung_ || inputs.empty()) {
     return;
   }
   const ScratchFolder folder;
   Process replay(
       {.command = Arguments{replayer_} + Arguments(inputs.begin(), inputs.end()),
-       .environment = Arguments{"LLVM_PROFILE_FILE=" + (profiles_.path() / "%m.profraw").string(),
+       .environment = Arguments{"LLVM_PROFILE_FILE=" + (profiles.path() / "%m.profraw").string(),
                                 fmt::format("{}={}", channel::kWork, folder.path().string()),
                                 fmt::format("{}=1", channel::kUnjudged),
                                 "ASAN_OPTIONS=detect_leaks=0:symbolize=0"} +
@@ -110,39 +113,35 @@ void CoverageMeter::replay_batch(std::span<const std::string> inputs, const Argu
       folder);
   const bool ended = replay.ends_by(after(kLongestReplay));
   if (!ended || replay.end().signal == "SIGPROF") {
-    *has_hung_ = true;
+    has_hung_ = true;
   } else if (!replay.end().succeeded() && inputs.size() > 1) {
-    replay_batch(inputs.first(inputs.size() / 2), settings);
-    replay_batch(inputs.subspan(inputs.size() / 2), settings);
+    replay_into(profiles, inputs.first(inputs.size() / 2), settings);
+    replay_into(profiles, inputs.subspan(inputs.size() / 2), settings);
   }
 }
 
-std::optional<Coverage> CoverageMeter::measure() const {
-  const std::vector<fs::path> profiles = files_in(profiles_.path());
-  if (profiles.empty() || has_hung()) {
+std::optional<Coverage> CoverageMeter::measure(const ScratchFolder& profiles) const {
+  const std::vector<fs::path> raw = files_in(profiles.path());
+  if (raw.empty() || has_hung_) {
     return std::nullopt;
   }
   const ScratchFolder folder;
   const std::string merged = folder.path() / "merged";
-  run_program(
-      {Arguments{*merger_, "merge", "-o", merged} + Arguments(profiles.begin(), profiles.end())},
-      kLongestReplay);
+  run_program({Arguments{*merger_, "merge", "-o", merged} + Arguments(raw.begin(), raw.end())},
+              kLongestReplay);
   Arguments command{*exporter_,       "export", "-format=lcov", "-skip-functions",
                     "-instr-profile", merged,   replayer_};
   const std::vector<UserCode::Source> sources = executables_.code()->sources();
-  for (const UserCode::Source& source : sources) {
-    command.push_back(source.path);
-  }
+  extend(command, mapped(sources, &UserCode::Source::path));
   // A large library's export is longer than the output that is kept of a program.
   Process exporter({.command = command, .talks = true}, folder);
-  Coverage coverage = read_lcov(read_to_end(exporter.output()));
+  Coverage coverage = read_lcov(read_output(exporter, after(kLongestReplay)));
   for (FileCoverage& file : coverage.files) {
-    const auto source = std::ranges::find_if(sources, [&](const UserCode::Source& one) {
-      return one.path == fs::path(file.name).lexically_normal();
-    });
+    const auto source =
+        std::ranges::find(sources, fs::path(file.name).lexically_normal(), &UserCode::Source::path);
     file.name = printable(source == sources.end() ? file.name : source->name);
   }
-  return coverage.lines > 0 ? std::optional(std::move(coverage)) : std::nullopt;
+  return coverage.total.lines > 0 ? std::optional(std::move(coverage)) : std::nullopt;
 }
 
 }  // namespace hllcheck::fuzz

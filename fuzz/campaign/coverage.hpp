@@ -1,8 +1,6 @@
 // Line and branch coverage of the code under test, from replaying the corpus.
 #pragma once
 
-#include <atomic>
-#include <memory>
 #include <set>
 
 #include "fuzz/campaign/executables.hpp"
@@ -13,20 +11,21 @@ struct FileCoverage {
   std::string name;
   std::size_t lines = 0;
   std::size_t branches = 0;
-  /// Numbers of lines. A line stands once for each of its branches that was never taken.
+  /// Line numbers. A line is listed once for each of its branches that was never taken.
   std::vector<std::size_t> missed_lines;
   std::vector<std::size_t> missed_branches;
-  /// How often each line ran. Those that hold no statement are left out.
+  /// How often each line ran. Lines that hold no statement are left out.
   std::map<std::size_t, std::uint64_t> runs;
+
+  [[nodiscard]] std::size_t covered_lines() const { return lines - missed_lines.size(); }
+  [[nodiscard]] std::size_t covered_branches() const { return branches - missed_branches.size(); }
 };
 
 struct Coverage {
-  /// A tree has one.
+  /// For a tree, only its HyperLogLog file.
   std::vector<FileCoverage> files;
-  std::size_t lines = 0;
-  std::size_t branches = 0;
-  std::size_t covered_lines = 0;
-  std::size_t covered_branches = 0;
+  /// The sum of all files, without `runs`.
+  FileCoverage total;
 
   /// Nothing for a line that holds no statement.
   [[nodiscard]] std::optional<std::uint64_t> runs_of(const std::string& file,
@@ -41,36 +40,28 @@ class CoverageMeter {
  public:
   explicit CoverageMeter(const Executables& executables);
 
-  /// One that has replayed nothing yet.
-  [[nodiscard]] CoverageMeter afresh() const {
-    return {executables_, merger_, exporter_, has_hung_};
-  }
-
   /// Whether the code runs in process, and LLVM's tools are installed.
   [[nodiscard]] bool works() const { return merger_ && exporter_; }
-  /// An input hung the code. Others would too, so this meter and those made from it then rest.
-  [[nodiscard]] bool has_hung() const { return *has_hung_; }
-  /// Replays those of the inputs that it has not seen in these circumstances. `settings` are those
-  /// of the fuzzers.
+  /// Whether an input hung the code. Other inputs would too, so nothing more is measured.
+  [[nodiscard]] bool has_hung() const { return has_hung_; }
+  /// Replays the inputs that it has not yet seen in these circumstances. `settings` are the
+  /// variables that the fuzzers get.
   void replay(const FuzzTarget& target, const std::vector<fs::path>& inputs,
               Circumstances circumstances, const Arguments& settings);
-  /// Nothing if no input could be replayed, or if one hung.
-  [[nodiscard]] std::optional<Coverage> measure() const;
+  /// What all replays so far have covered. Nothing if no input could be replayed, or if one hung.
+  [[nodiscard]] std::optional<Coverage> measure() const { return measure(profiles_); }
+  /// What just these cases cover. They do not count towards measure().
+  [[nodiscard]] std::optional<Coverage> coverage_of(std::span<const Case> cases);
 
  private:
-  CoverageMeter(const Executables& executables, std::optional<fs::path> merger,
-                std::optional<fs::path> exporter, std::shared_ptr<std::atomic<bool>> has_hung)
-      : executables_(executables),
-        merger_(std::move(merger)),
-        exporter_(std::move(exporter)),
-        has_hung_(std::move(has_hung)) {}
-
-  void replay_batch(std::span<const std::string> inputs, const Arguments& settings);
+  void replay_into(const ScratchFolder& profiles, std::span<const std::string> inputs,
+                   const Arguments& settings);
+  [[nodiscard]] std::optional<Coverage> measure(const ScratchFolder& profiles) const;
 
   const Executables& executables_;
   std::optional<fs::path> merger_;
   std::optional<fs::path> exporter_;
-  std::shared_ptr<std::atomic<bool>> has_hung_ = std::make_shared<std::atomic<bool>>(false);
+  bool has_hung_ = false;
   ScratchFolder profiles_;
   fs::path replayer_;
   std::set<std::pair<std::string, fs::path>> seen_;

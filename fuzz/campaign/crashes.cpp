@@ -1,6 +1,6 @@
 #include "fuzz/campaign/crashes.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "fuzz/runtime/channel.hpp"
 
@@ -61,10 +61,8 @@ bool Crashes::add_if_repeat(const Plan& plan, const CasePrediction& prediction,
 }
 
 Arguments Crashes::settings(Skipping skipping) const {
-  std::string lines;
-  for (const KnownCrash& crash : skipped(skipping)) {
-    lines += crash.line();
-  }
+  const std::string lines =
+      fmt::to_string(fmt::join(mapped(skipped(skipping), &KnownCrash::line), ""));
   return {fmt::format("{}={}", channel::kSkip, lines),
           fmt::format("{}={}", channel::kSkipInputs, fmt::join(inputs_, " "))};
 }

@@ -1,4 +1,4 @@
-// The crashes that a campaign has met, and which inputs its fuzzers skip because of them.
+// The crashes that a campaign has found, and which inputs its fuzzers skip because of them.
 #pragma once
 
 #include <deque>
@@ -13,9 +13,9 @@ namespace hllcheck::fuzz {
 
 /// An input that is skipped for looking like a known crash might have shown another.
 enum class Skipping {
-  /// Those of a kind that has done nothing but repeat known crashes for long, or that hangs.
+  /// Skips a kind of input that hangs, or that has only repeated known crashes many times.
   sparingly,
-  /// Also those of a kind that has begun to.
+  /// Skips a kind of input after it has crashed only a few times.
   readily
 };
 
@@ -23,7 +23,7 @@ enum class Skipping {
 class Crashes {
  public:
   void add(const KnownCrash& crash, const CrashState& state);
-  /// The very input is always skipped.
+  /// From now on, the input with this hash is always skipped.
   void add_input(std::size_t hash);
 
   /// Counts a crash that has not been pinned on a step, if the plan is of a kind that is skipped
@@ -37,7 +37,7 @@ class Crashes {
  private:
   struct Count {
     KnownCrash crash;
-    /// Since it last crashed in a new way.
+    /// How often it has crashed since it last crashed in a new way.
     std::size_t times = 0;
   };
 

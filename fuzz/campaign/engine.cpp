@@ -1,8 +1,11 @@
 #include "fuzz/campaign/engine.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
-#include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
 
@@ -11,11 +14,11 @@ namespace {
 
 // A live server's hang is timed by the campaign, which tries such a case several times.
 int seconds_for_an_input(const Executables& executables, const FuzzTarget& target) {
-  return executables.in_process() || target.read != nullptr ? 10 : 600;
+  return executables.in_process() || target.read != nullptr ? channel::kSecondsPerInput : 600;
 }
 
-// Leaks, and where a block came from, are for the run that confirms a finding; here they would only
-// cost time. A crash needs the names in its stack, which AFL++ forbids.
+// Leak checks and allocation stacks are slow, so only the run that confirms a finding has them.
+// Crashes are told apart by the names in their stacks, but AFL++ does not allow symbolising.
 Arguments environment_of(const EngineRun& run, Engine engine) {
   return run.settings +
          Arguments{
@@ -27,7 +30,7 @@ Arguments environment_of(const EngineRun& run, Engine engine) {
                  engine == Engine::afl ? "symbolize=0" : "handle_abort=1:allow_addr2line=1"),
              engine == Engine::afl ? "UBSAN_OPTIONS=symbolize=0"
                                    : "UBSAN_OPTIONS=print_stacktrace=0",
-             // Each input frees what the next one needs.
+             // Keep freed memory in the process, since the next input needs it again.
              "GLIBC_TUNABLES=glibc.malloc.tcache_count=256:glibc.malloc.trim_threshold="
              "16777216:glibc.malloc.mmap_threshold=4194304"};
 }
@@ -94,14 +97,16 @@ std::string why_not_in_process(const Executables& executables) {
   if (executables.code()->is_library()) {
     return "";
   }
-  // It sends no PF command, so no bug in one can pass for a misfit.
+  // The input has no PF command, so a HyperLogLog bug is not mistaken for a failure to start.
   const EngineRun run{.target = fuzz_target_named("commands"), .work = "."};
   const fs::path input = cached_text("plain.case", "SET a b\n");
   const Ending ending =
       run_program(libfuzzer_launch(executables, run, {input}), std::chrono::minutes(2));
-  return ending.succeeded() ? ""
-                            : fmt::format("it {}: {}", ending.describe(),
-                                          joined(telling_lines(log_excerpt(ending.output)), "; "));
+  return ending.succeeded() ? "" : "it " + describe_failure(ending);
+}
+
+std::string describe_failure(const Ending& ending) {
+  return ending.describe() + ": " + joined(telling_lines(log_excerpt(ending.output)), "; ");
 }
 
 Launch minimiser_launch(const Executables& executables, const EngineRun& run,
@@ -109,6 +114,40 @@ Launch minimiser_launch(const Executables& executables, const EngineRun& run,
   return libfuzzer_launch(
       executables, run,
       {"-merge=1", "-merge_control_file=" + (run.work / "control").string(), kept, run.corpus});
+}
+
+Bridge::Bridge(const fs::path& folder)
+    : listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "open a socket"),
+      request_(kLongestInput, '\0') {
+  // The folder's own path may be too long for a socket's.
+  const Descriptor opened(open(folder.c_str(), O_PATH | O_CLOEXEC), "open a scratch folder");
+  sockaddr_un address{AF_UNIX, {}};
+  fmt::format("/proc/self/fd/{}/{}", opened.get(), channel::kBridgeSocket)
+      .copy(address.sun_path, sizeof address.sun_path - 1);
+  if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      listen(listener_.get(), 4) != 0) {
+    throw CheckError("cannot listen for a fuzz target: " + system_reason());
+  }
+}
+
+void Bridge::serve(Deadline deadline,
+                   const std::function<channel::Outcome(std::string_view text)>& answer) {
+  while (Clock::now() < deadline) {
+    if (fuzzer_.get() < 0) {
+      if (wait_for(listener_.get(), POLLIN, deadline) != 0) {
+        fuzzer_ = Descriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC),
+                             "accept a fuzz target");
+      }
+    } else if (wait_for(fuzzer_.get(), POLLIN, deadline) != 0) {
+      const ssize_t got = recv(fuzzer_.get(), request_.data(), request_.size(), 0);
+      if (got <= 0) {
+        fuzzer_ = Descriptor();
+        return;
+      }
+      const channel::Outcome outcome = answer({request_.data(), static_cast<std::size_t>(got)});
+      send(fuzzer_.get(), &outcome, sizeof outcome, MSG_NOSIGNAL);
+    }
+  }
 }
 
 }  // namespace hllcheck::fuzz

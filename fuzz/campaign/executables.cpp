@@ -1,6 +1,8 @@
 #include "fuzz/campaign/executables.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include "harness/compile/kit.hpp"
 
@@ -8,6 +10,10 @@ namespace hllcheck::fuzz {
 namespace {
 
 constexpr const char* kCounters = "-fsanitize-coverage=inline-8bit-counters,pc-table";
+constexpr const char* kCoreUnit = "fuzz/units/core.cpp";
+constexpr const char* kOracleUnit = "fuzz/units/oracle.cpp";
+constexpr const char* kBody = "fuzz/runtime/body.cpp";
+constexpr const char* kLive = "fuzz/runtime/live.cpp";
 
 // Every file of fuzz/targets, each of which registers its own target.
 fs::path unit_of_targets() {
@@ -20,8 +26,8 @@ fs::path unit_of_targets() {
   return cached_text("targets.cpp", text);
 }
 
-// Its runtime, and its driver in libFuzzer's place. They are linked directly, since AFL++'s own
-// compiler suits only the Clang that it was built for. Empty if they are not installed.
+// AFL++'s runtime, and its driver for libFuzzer's interface. They are linked directly, since
+// AFL++'s own compiler suits only the Clang that it was built for. Empty if they are not installed.
 Arguments afl_libraries() {
   const std::optional<fs::path> program = find_program("afl-fuzz");
   const fs::path home = program ? fs::canonical(*program).parent_path() : "";
@@ -36,58 +42,50 @@ Arguments afl_libraries() {
 
 }  // namespace
 
-void require_installed(Engine engine) {
+Engine installed(Engine engine) {
   if (engine == Engine::afl && afl_libraries().empty()) {
     throw CheckError(
         "--engine afl needs AFL++: afl-fuzz on PATH, and its runtime beside it or in $AFL_PATH. On "
         "Debian: apt-get install afl++");
   }
+  return engine;
 }
 
 Arguments Executables::objects(const Sources& sources, const Arguments& flags) const {
-  std::vector<Arguments> commands;
-  for (const char* source : sources) {
-    commands.push_back(tools_.kit_command(source, flags));
+  return tools_.objects(
+      mapped(sources, [&](const fs::path& one) { return tools_.kit_command(one, flags); }));
+}
+
+Arguments Executables::in_process_objects(Sources more, bool uses_plain_new) const {
+  extend(more,
+         {unit_of_targets(), kCoreUnit, kOracleUnit, kBody,
+          code_->is_library() ? "fuzz/units/with_library.cpp" : "fuzz/units/with_server.cpp"});
+  if (uses_plain_new && code_->is_plain_c()) {
+    more.emplace_back("fuzz/runtime/plain_new.cpp");
   }
-  return tools_.objects(commands);
-}
-
-Arguments Executables::objects_of_every_program() const {
-  return objects({unit_of_targets().c_str(), "fuzz/runtime/linked_target.cpp"});
-}
-
-Executables::Sources Executables::in_process_sources() const {
-  return {"fuzz/units/core.cpp", "fuzz/units/oracle.cpp", "fuzz/runtime/body.cpp",
-          code_->is_library() ? "fuzz/units/with_library.cpp" : "fuzz/units/with_server.cpp"};
+  return objects(more);
 }
 
 fs::path Executables::link_fuzzer(const FuzzTarget& target, Engine engine) const {
-  Sources plain{"fuzz/runtime/body.cpp"};
-  Arguments guided;
-  if (target.read != nullptr) {
-    plain.push_back("fuzz/runtime/live.cpp");
-    guided = objects({"fuzz/units/core.cpp", "fuzz/units/oracle.cpp"},
-                     {kCounters, kSanitizers, "-fno-sanitize-recover=all"}) +
-             Arguments{kSanitizers};
-  } else if (code_ == nullptr) {
-    plain.push_back("fuzz/units/core.cpp");
-    guided = objects({"fuzz/units/oracle.cpp", "fuzz/runtime/live.cpp"}, {kCounters});
-  } else {
-    plain = in_process_sources();
-    if (code_->is_plain_c()) {
-      plain.push_back("fuzz/runtime/plain_new.cpp");
-    }
+  Sources plain;
+  if (engine == Engine::afl || target.space != nullptr) {
+    plain = {engine == Engine::afl ? "fuzz/runtime/afl_counters.cpp"
+                                   : "fuzz/runtime/libfuzzer_mutator.cpp"};
   }
-  if (engine == Engine::afl) {
-    plain.push_back("fuzz/runtime/afl_counters.cpp");
-  } else if (target.space != nullptr) {
-    plain.push_back("fuzz/runtime/libfuzzer_mutator.cpp");
+  const Arguments driver = engine == Engine::afl ? afl_libraries() : Arguments{"-fsanitize=fuzzer"};
+  if (code_ != nullptr && target.read == nullptr) {
+    return code_->link("fuzzer", in_process_objects(plain, true) + driver,
+                       Instrumentation::guidance);
   }
-  const Arguments ours = objects(plain) + objects_of_every_program() + guided +
-                         (engine == Engine::afl ? afl_libraries() : Arguments{"-fsanitize=fuzzer"});
-  return code_ != nullptr && target.read == nullptr
-             ? code_->link("fuzzer", ours, Instrumentation::guidance)
-             : tools_.make("fuzzer", tools_.clang_cxx() + ours);
+  // Without code under test, the engine is guided by the reader or by the oracle.
+  const bool is_reader = target.read != nullptr;
+  extend(plain, {unit_of_targets(), kBody, is_reader ? kLive : kCoreUnit});
+  const Arguments guided = is_reader
+                               ? objects({kCoreUnit, kOracleUnit},
+                                         {kCounters, kSanitizers, "-fno-sanitize-recover=all"}) +
+                                     Arguments{kSanitizers}
+                               : objects({kOracleUnit, kLive}, {kCounters});
+  return tools_.make("fuzzer", tools_.clang_cxx() + objects(plain) + guided + driver);
 }
 
 fs::path Executables::named(const std::string& file, const std::string& kind,
@@ -115,31 +113,34 @@ fs::path Executables::fuzzer(const FuzzTarget& target, Engine engine) const {
 
 fs::path Executables::afl_mutator(const FuzzTarget& target) const {
   return named(fmt::format("{}.so", target.name), "mutator", [&] {
-    return tools_.make("mutator", tools_.clang_cxx() + Arguments{"-shared", "-fPIC"} +
-                                      objects_of_every_program() +
-                                      objects({"fuzz/units/core.cpp", "fuzz/units/oracle.cpp",
-                                               "fuzz/runtime/afl_mutator.cpp"}));
+    const Arguments ours =
+        objects({unit_of_targets(), kCoreUnit, kOracleUnit, "fuzz/runtime/afl_mutator.cpp"});
+    return tools_.make("mutator", tools_.clang_cxx() + Arguments{"-shared", "-fPIC"} + ours);
   });
 }
 
 fs::path Executables::coverage_replayer(const FuzzTarget& target) const {
   return named(std::string(target.name), "replayer", [&] {
-    Sources sources = in_process_sources();
-    sources.push_back("fuzz/runtime/replay_main.cpp");
-    return code_->link(
-        "replayer",
-        objects(sources) + objects_of_every_program() + Arguments{"-fprofile-instr-generate"},
-        Instrumentation::line_coverage);
+    const Arguments ours = in_process_objects({"fuzz/runtime/replay_main.cpp"}, false);
+    return code_->link("replayer", ours + Arguments{"-fprofile-instr-generate"},
+                       Instrumentation::line_coverage);
   });
 }
 
 fs::path Executables::work_meter() const {
-  Sources sources = in_process_sources();
-  sources.push_back("fuzz/runtime/work_meter.cpp");
-  if (code_->is_plain_c()) {
-    sources.push_back("fuzz/runtime/plain_new.cpp");
+  return code_->link("meter", in_process_objects({"fuzz/runtime/work_meter.cpp"}, true),
+                     Instrumentation::work);
+}
+
+std::string read_output(const Process& program, Deadline deadline, std::optional<char> last) {
+  std::string text;
+  std::array<char, 1 << 12> chunk{};
+  for (ssize_t got = 1; got != 0 && (text.empty() || text.back() != last) &&
+                        wait_for(program.output(), POLLIN, deadline) != 0;) {
+    got = read(program.output(), chunk.data(), chunk.size());
+    text.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
   }
-  return code_->link("meter", objects(sources) + objects_of_every_program(), Instrumentation::work);
+  return text;
 }
 
 }  // namespace hllcheck::fuzz

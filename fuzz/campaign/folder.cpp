@@ -19,7 +19,7 @@ constexpr const char* kProfilesFile = "profiles";
 constexpr std::string_view kCampaignFormatVersion = "1";
 
 void check_format(const fs::path& folder) {
-  const std::string version(trimmed(decoded_text(read_input(folder / kFormatFile))));
+  const std::string version(trimmed(read_text(folder / kFormatFile)));
   if (version != kCampaignFormatVersion) {
     throw InputError(fmt::format(
         "{} is a campaign in version {} of the format, and this hllcheck reads version {}",
@@ -27,7 +27,7 @@ void check_format(const fs::path& folder) {
   }
 }
 
-// A campaign removes files from these, so it must not take over the user's own.
+// A campaign removes files from its subfolders, so it must not take over folders of the user's.
 fs::path claimed(const fs::path& path) {
   make_folder(path);
   if (fs::exists(path / kFormatFile)) {
@@ -56,9 +56,15 @@ bool is_fatal_artifact(const fs::path& file) {
          name.starts_with("id:");
 }
 
+std::vector<fs::path> cases_in(const fs::path& folder) {
+  return filtered(files_in(folder),
+                  [](const fs::path& file) { return file.extension() == ".case"; });
+}
+
 }  // namespace
 
 std::string read_input(const fs::path& file) { return read_file(file, kLargestCaseFile); }
+std::string read_text(const fs::path& file) { return decoded_text(read_input(file)); }
 
 CampaignFolder::CampaignFolder(const fs::path& path)
     : root_(claimed(path)), lock_(root_ / "lock", "another campaign is using " + path.string()) {
@@ -95,8 +101,8 @@ fs::path CampaignFolder::add_pending_text(const std::string& text) const {
 
 std::vector<Candidate> CampaignFolder::take_saved_cases(const fs::path& work) const {
   std::vector<Candidate> candidates;
-  for (const fs::path& file : files_in(work)) {
-    if (file.extension() == ".case" && fs::file_size(file) > 0) {
+  for (const fs::path& file : cases_in(work)) {
+    if (fs::file_size(file) > 0) {
       const bool is_about_effects = file.filename().string().starts_with(channel::kEffectsCase);
       candidates.push_back({.file = add_pending_text(preamble_in(work) + read_input(file)),
                             .is_routine = is_about_effects,
@@ -117,12 +123,11 @@ std::vector<Candidate> CampaignFolder::harvest(const fs::path& work,
   }
   std::vector<Candidate> candidates = take_saved_cases(work);
   for (const fs::path& folder : {work, work / "default/crashes", work / "default/hangs"}) {
-    for (const fs::path& file : files_in(folder)) {
-      if (is_fatal_artifact(file) && target.read != nullptr) {
+    for (const fs::path& file : filtered(files_in(folder), is_fatal_artifact)) {
+      if (target.read != nullptr) {
         make_folder(failing_inputs(target));
         fs::rename(file, failing_inputs(target) / short_digest(read_input(file)));
-      } else if (const auto source =
-                     is_fatal_artifact(file) ? target.to_case(read_input(file)) : nullptr) {
+      } else if (const auto source = target.to_case(read_input(file))) {
         const bool crashed =
             folder.filename() == "crashes" || file.filename().string().starts_with("crash-");
         candidates.push_back(
@@ -143,10 +148,8 @@ std::vector<Candidate> CampaignFolder::resume() const {
   }
   std::vector<Candidate> candidates;
   for (const fs::path& folder : {findings(), pending()}) {
-    for (const fs::path& file : files_in(folder)) {
-      if (file.extension() == ".case") {
-        candidates.push_back({file});
-      }
+    for (const fs::path& file : cases_in(folder)) {
+      candidates.push_back({file});
     }
   }
   return candidates;
@@ -155,7 +158,7 @@ std::vector<Candidate> CampaignFolder::resume() const {
 // A line for each target: its profile, then its name.
 RememberedProfiles CampaignFolder::profiles() const {
   const fs::path file = root_ / kProfilesFile;
-  const std::string text = fs::exists(file) ? decoded_text(read_input(file)) : "";
+  const std::string text = fs::exists(file) ? read_text(file) : "";
   RememberedProfiles remembered;
   for (const std::string_view untrimmed : lines_of(text)) {
     const std::string_view line = trimmed(untrimmed);
@@ -192,12 +195,9 @@ void CampaignFolder::merge(const fs::path& other) const {
     }
   }
   for (const char* part : {"findings", "pending"}) {
-    for (const fs::path& file : files_in(other / part)) {
-      if (file.extension() == ".case") {
-        static_cast<void>(
-            add_pending(read_case(decoded_text(read_input(file)), file.string()).content));
-        ++taken;
-      }
+    for (const fs::path& file : cases_in(other / part)) {
+      static_cast<void>(add_pending(read_case(read_text(file), file.string()).content));
+      ++taken;
     }
   }
   if (taken == 0) {

@@ -1,4 +1,4 @@
-// A campaign's folder. Whenever the campaign is killed, all that it had found is in here.
+// A campaign's folder. It holds all that the campaign has found, even if the campaign is killed.
 #pragma once
 
 #include <map>
@@ -14,13 +14,13 @@ struct Candidate {
   fs::path file;
   /// The fuzzer crashed or hung on it.
   bool was_fatal = false;
-  /// Set if it crashed: what is left of its output.
+  /// The end of the fuzzer's output, if it crashed.
   std::optional<std::string> crash_log;
-  /// It is run only to be sure, and nothing has been seen in it.
+  /// No fuzzer saw it fail, so it is not kept as unconfirmed if it passes.
   bool is_routine = false;
   /// What it shows needs a replica or other clients.
   bool is_about_effects = false;
-  /// Of the input that the fuzzer crashed on.
+  /// The hash of the input that the fuzzer crashed on.
   std::optional<std::size_t> input_hash;
 };
 
@@ -46,7 +46,7 @@ class CampaignFolder {
                                          Circumstances circumstances) const;
 
   void add_input(const FuzzTarget& target, std::string_view input) const;
-  /// Inputs that kill one of our own readers are no cases, and are kept as they are.
+  /// Inputs that crash one of our own readers are no cases, and are kept as they are.
   [[nodiscard]] fs::path failing_inputs(const FuzzTarget& reader) const {
     return findings() / reader.name;
   }
@@ -72,7 +72,9 @@ class CampaignFolder {
   FileLock lock_;
 };
 
-/// Up to the limit of a case file.
+/// Reads at most as many bytes as a case file may have.
 std::string read_input(const fs::path& file);
+/// The same for a text that a user may have saved in another encoding.
+std::string read_text(const fs::path& file);
 
 }  // namespace hllcheck::fuzz

@@ -4,14 +4,13 @@
 
 #include <bit>
 
-#include "fuzz/mutate/library_form.hpp"
 #include "fuzz/runtime/sighting.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
-#include "harness/judge/judge.hpp"
 #include "harness/system/digest.hpp"
-#include "harness/system/user_files.hpp"
+#include "harness/triage/coverage.hpp"
+#include "hll/hll.hpp"
 
 namespace hllcheck::fuzz {
 namespace {
@@ -35,20 +34,34 @@ void mark_reply_kinds(const Trial& trial, channel::Outcome& outcome) {
   }
 }
 
+bool all_witnessed(const Trial& trial, Circumstances wanted) {
+  return std::ranges::all_of(wanted.list(), [&](Circumstance one) {
+    return std::ranges::all_of(
+        trial.executions, [&](const Execution& run) { return run.transcript.witnessed.has(one); });
+  });
+}
+
 }  // namespace
 
+bool all_have(const CaseRunner& runner, Feature feature) {
+  return std::ranges::all_of(runner.subjects(),
+                             [&](const Subject& one) { return one.facts().features.has(feature); });
+}
+
+Case without_command(Case whole, std::string_view command) {
+  std::erase_if(whole.steps, [&](const Step& step) { return is_word(step[0], command); });
+  return whole;
+}
+
 Case plain_form(const CaseRunner& runner, const Case& input) {
-  const std::vector<Subject>& subjects = runner.subjects();
-  if (std::ranges::all_of(subjects, [](const Subject& one) {
-        return one.facts().features.has(Feature::keyspace);
-      })) {
+  if (all_have(runner, Feature::keyspace)) {
     return direct_form({input.steps});
   }
   const auto can = [&](Step step) {
     return !runner.reason_to_skip(make_plan({{std::move(step)}}, false));
   };
-  const bool takes_only_text =
-      std::ranges::any_of(subjects, [](const Subject& one) { return one.facts().takes_only_text; });
+  const bool takes_only_text = std::ranges::any_of(
+      runner.subjects(), [](const Subject& one) { return one.facts().takes_only_text; });
   return library_form(input, {can({"PFMERGE", "a", "b"}), can({"PFCOUNT", "a", "b"}),
                               can({"SET", "a", "b"}), can({"GET", "a"}), takes_only_text});
 }
@@ -62,8 +75,7 @@ InputJudge::InputJudge(const CampaignFolder& folder, Progress& progress, Options
     : folder_(folder),
       progress_(progress),
       options_(options),
-      sightings_(
-          known, [this](const auto&... arguments) { return counts(arguments...); }, runner) {}
+      sightings_(known, options.crashes_only, runner) {}
 
 channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   const Clock::time_point start = Clock::now();
@@ -102,30 +114,11 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   }
   outcome.is_worth_keeping = !judged.trial.has_failure();
   mark_reply_kinds(judged.trial, outcome);
-  keep_pending(source, sort_out(runner, source, judged).opens);
+  record(runner, source, judged);
   triage_if_failing_fast(runner);
   const std::lock_guard lock(mutex_);
   (outcome.is_worth_keeping ? time_passing_ : time_failing_) += Clock::now() - start;
   return outcome;
-}
-
-std::vector<Difference> InputJudge::bugs_among(std::vector<Difference> differences,
-                                               const CaseRunner& runner, const Trial& trial,
-                                               std::size_t subject) const {
-  drop_tolerated(differences, runner.subjects()[subject].facts().features, trial.plan,
-                 *trial.executions[subject].prediction);
-  const auto cause = std::ranges::find_if(differences, leaves_a_wrong_cache);
-  const std::size_t last_to_blame = cause == differences.end() ? SIZE_MAX : cause->step;
-  std::erase_if(differences, [&](const Difference& one) {
-    return !one.signature.is_failure() && (options_.crashes_only || one.step > last_to_blame);
-  });
-  return differences;
-}
-
-bool InputJudge::counts(const CaseRunner& runner, const Case& source, std::size_t subject,
-                        const Difference& difference) const {
-  return difference.signature.is_failure() ||
-         !bugs_among({difference}, runner, runner.prepare(source), subject).empty();
 }
 
 void InputJudge::add_note(std::string note) {
@@ -139,47 +132,52 @@ void InputJudge::triage_if_failing_fast(const CaseRunner& runner) {
   }
 }
 
-void InputJudge::observe(const CaseRunner& runner, const Case& source, const Trial& trial,
-                         std::size_t subject, const Difference& difference, Sorted& sorted) {
-  sorted.shows_something = true;
-  if (sightings_.add(source, trial, subject, difference)) {
-    sorted.opens = difference.signature.id();
-    progress_.say(
-        fmt::format("Seen: {} on {}", sorted.opens, runner.subjects()[subject].facts().name));
+bool InputJudge::observe(const CaseRunner& runner, const Case& source, const Trial& trial,
+                         std::size_t subject, const Difference& difference) {
+  const bool is_first = sightings_.add(source, trial, subject, difference);
+  if (is_first) {
+    progress_.say(fmt::format("Seen: {} on {}", difference.signature.id(),
+                              runner.subjects()[subject].facts().name));
   }
+  return is_first;
 }
 
-// Where two servers differ and each fits its profile, that is what their profiles are about.
-InputJudge::Sorted InputJudge::sort_out(const CaseRunner& runner, const Case& source,
-                                        const JudgedCase& judged) {
-  const Trial& trial = judged.trial;
+bool InputJudge::record(const CaseRunner& runner, const Case& source, const JudgedCase& judged) {
+  // A bug that the same steps show without the circumstances is reported without them.
+  const bool shows_plainly =
+      judged.plain && !judged.plain->skipped && record(runner, {source.steps}, *judged.plain);
   const auto name_of = [&](std::size_t subject) { return runner.subjects()[subject].facts().name; };
-  Sorted sorted;
-  for (std::size_t subject = 0; subject < trial.executions.size(); ++subject) {
-    for (const Difference& difference :
-         bugs_among(judged.differences({subject}), runner, trial, subject)) {
+  const auto bugs_of = [&](std::size_t subject, const std::vector<Difference>& differences) {
+    return sightings_.bugs_among(differences, runner, judged.trial, subject);
+  };
+  bool shows = false;
+  std::string new_id;
+  for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
+    for (const Difference& difference : bugs_of(subject, judged.differences({subject}))) {
       if (difference.signature.field == kWordingField) {
         add_note(fmt::format("{} words errors of {} unlike Redis.", name_of(subject),
                              difference.signature.command));
-      } else {
-        observe(runner, source, trial, subject, difference, sorted);
+        continue;
+      }
+      shows = true;
+      if (observe(runner, source, judged.trial, subject, difference)) {
+        new_id = difference.signature.id();
       }
     }
   }
-  for (std::size_t subject = 1; subject < trial.executions.size() && !sorted.shows_something;
-       ++subject) {
-    const std::vector<Difference> between =
-        bugs_among(judged.differences({subject, 0}), runner, trial, 0);
-    for (const Difference& difference : bugs_among(between, runner, trial, subject)) {
-      const Signature& signature = difference.signature;
+  keep_pending(source, new_id);
+  // If each server fits its own profile, a difference between two of them is only a note.
+  for (std::size_t subject = 1; subject < runner.subjects().size() && !shows; ++subject) {
+    for (const Difference& between :
+         bugs_of(subject, bugs_of(0, judged.differences({subject, 0})))) {
       add_note(
-          signature.field == kWordingField
+          between.signature.field == kWordingField
               ? fmt::format("{} and {} word some errors differently.", name_of(0), name_of(subject))
               : fmt::format("{} and {} differ on {}, as their profiles or settings predict.",
-                            name_of(0), name_of(subject), describe(signature.input)));
+                            name_of(0), name_of(subject), describe(between.signature.input)));
     }
   }
-  return sorted;
+  return shows || shows_plainly;
 }
 
 void InputJudge::keep_pending(const Case& source, const std::string& id) {
@@ -200,76 +198,85 @@ void InputJudge::examine(CaseRunner& runner, std::span<const Candidate> candidat
   }
 }
 
-InputJudge::Sorted InputJudge::try_on_fresh_servers(CaseRunner& runner, const Case& source,
-                                                    const Candidate& candidate) {
+bool InputJudge::try_on_fresh_servers(CaseRunner& runner, const Case& source,
+                                      const Candidate& candidate) {
   Trial trial = runner.prepare(source);
   if (candidate.was_fatal) {
     const CrashState state = crash_state_in(candidate.crash_log.value_or(""), "");
     const std::lock_guard lock(mutex_);
     if (crashes_.add_if_repeat(trial.plan, *trial.executions[0].prediction, state)) {
-      return {true};
+      return true;
     }
   }
-  Sorted sorted;
-  for (const auto* way = kEachWay.begin(); way != kEachWay.end() && !sorted.shows_something;
-       ++way) {
-    JudgedCase judged = run_case(runner, source, *way);
-    sorted = judged.skipped ? sorted : sort_out_with_plain(runner, source, judged);
+  const bool shows = std::ranges::any_of(kEachWay, [&](RunOptions way) {
+    JudgedCase judged = run_case(runner, source, way);
+    const bool has_bug = !judged.skipped && record(runner, source, judged);
     trial = std::move(judged.trial);
-  }
+    return has_bug;
+  });
   if (const std::optional<Failure>& failure = trial.executions[0].transcript.failure;
       failure && candidate.was_fatal) {
     const std::lock_guard lock(mutex_);
     crashes_.add(KnownCrash::of(trial.plan, trial.judgement({0}).differences.back().signature),
                  crash_state_of(failure));
   }
-  return sorted;
+  return shows;
 }
 
-// What the same steps show without the circumstances is reported without them.
-InputJudge::Sorted InputJudge::sort_out_with_plain(const CaseRunner& runner, const Case& source,
-                                                   const JudgedCase& judged) {
-  const bool shows_plainly =
-      judged.plain && !judged.plain->skipped &&
-      sort_out_with_plain(runner, {source.steps}, *judged.plain).shows_something;
-  Sorted sorted = sort_out(runner, source, judged);
-  keep_pending(source, sorted.opens);
-  sorted.shows_something |= shows_plainly;
-  return sorted;
-}
-
-std::optional<InputJudge::Sorted> InputJudge::sort_out_in_circumstances(CaseRunner& runner,
-                                                                        const Case& source) {
-  const JudgedCase judged =
-      run_case(runner, source, {.short_timeout = true}, [&](const Trial& trial) {
-        return would_repeat_a_crash(trial) ? std::optional(SkipReason{}) : std::nullopt;
-      });
-  if (judged.skipped) {
-    return std::nullopt;
-  }
-  {
+JudgedCase InputJudge::run_in_circumstances(CaseRunner& runner, const Case& source) {
+  JudgedCase judged = run_case(runner, source, {.short_timeout = true}, [&](const Trial& trial) {
+    return would_repeat_a_crash(trial) ? std::optional(SkipReason{}) : std::nullopt;
+  });
+  if (!judged.skipped) {
     const std::lock_guard lock(mutex_);
     coverage_.add(judged.trial);
   }
-  return sort_out_with_plain(runner, source, judged);
+  return judged;
+}
+
+// A circumstance may hold only for some inputs: "restored" needs a SET, and "counted-on-replica" a
+// PFCOUNT. So it is a gap only if it does not hold for this case either, which has every command.
+void InputJudge::probe_circumstances(CaseRunner& runner, Circumstances circumstances) {
+  const auto is_in_doubt = [&](Circumstance one) {
+    const std::lock_guard lock(mutex_);
+    const auto entry = coverage_.left_out.find(one);
+    return entry != coverage_.left_out.end() && entry->second.type == SkipReason::Type::refused &&
+           !probed_.has(one);
+  };
+  Case probe{{Step{"SET", "s", hll::serialize({})}, Step{"PFADD", "a", "x"}, Step{"PFCOUNT", "a"},
+              Step{"PFMERGE", "s", "a"}, Step{"PFCOUNT", "s", "a"}},
+             circumstances};
+  probe = all_have(runner, Feature::load) ? probe : without_command(probe, "SET");
+  // Some witnesses depend on timing, such as that of I/O threads.
+  constexpr int kTries = 3;
+  for (int tries = 0; tries < kTries; ++tries) {
+    if (has_seen_enough() || std::ranges::none_of(circumstances.list(), is_in_doubt)) {
+      return;
+    }
+    const JudgedCase judged = run_in_circumstances(runner, probe);
+    if (judged.skipped || record(runner, probe, judged)) {
+      return;
+    }
+  }
+  const std::lock_guard lock(mutex_);
+  std::ranges::for_each(circumstances.list(), [&](Circumstance one) { probed_.add(one); });
 }
 
 bool InputJudge::try_in_circumstances(CaseRunner& runner, const Case& source) {
-  const bool has_run = sort_out_in_circumstances(runner, source).has_value();
+  const JudgedCase judged = run_in_circumstances(runner, source);
+  if (judged.skipped) {
+    return false;
+  }
+  record(runner, source, judged);
+  probe_circumstances(runner, source.circumstances);
   triage_if_failing_fast(runner);
-  return has_run;
+  return all_witnessed(judged.trial, source.circumstances);
 }
 
-InputJudge::Sorted InputJudge::try_with_effects(CaseRunner& runner, const Case& plain) {
-  Case watched{plain.steps, circumstances_of_effects()};
-  runner.arrange(watched.circumstances);
-  return sort_out_in_circumstances(runner, watched).value_or(Sorted{});
-}
-
-// Only a bug explains a crash or a wrong reply, even if it needs all that the fuzzer did before.
-InputJudge::Sorted InputJudge::keep_as_unconfirmed(const CaseRunner& runner, const Case& source,
-                                                   const Candidate& candidate,
-                                                   std::string_view text) {
+// A crash or a wrong reply in the fuzzer's process is a bug even if a fresh server does not
+// reproduce it: it may need all the inputs that ran before.
+bool InputJudge::keep_as_unconfirmed(const CaseRunner& runner, const Case& source,
+                                     const Candidate& candidate, std::string_view text) {
   Trial trial = runner.prepare(source);
   std::vector<Difference> seen;
   if (candidate.crash_log) {
@@ -280,46 +287,45 @@ InputJudge::Sorted InputJudge::keep_as_unconfirmed(const CaseRunner& runner, con
   } else if (const std::optional<Difference> sighting = sighting_in(text, source.steps.size())) {
     seen = {*sighting};
   }
-  Sorted sorted;
-  for (const Difference& difference : bugs_among(seen, runner, trial, 0)) {
-    observe(runner, source, trial, 0, difference, sorted);
+  seen = sightings_.bugs_among(seen, runner, trial, 0);
+  for (const Difference& difference : seen) {
+    observe(runner, source, trial, 0, difference);
   }
-  return sorted;
+  return !seen.empty();
 }
 
-InputJudge::Sorted InputJudge::try_each_form(CaseRunner& runner, const Candidate& candidate) {
-  const std::string text = decoded_text(read_input(candidate.file));
+bool InputJudge::try_each_form(CaseRunner& runner, const Candidate& candidate) {
+  const std::string text = read_text(candidate.file);
   Case written = read_case(text, candidate.file.string()).content;
-  const Case plain = plain_form(runner, written);
+  Case plain = plain_form(runner, written);
   if (candidate.is_about_effects) {
-    return try_with_effects(runner, plain);
+    plain.circumstances = circumstances_of_effects();
+    runner.arrange(plain.circumstances);
+    const JudgedCase judged = run_in_circumstances(runner, plain);
+    return !judged.skipped && record(runner, plain, judged);
   }
-  Sorted sorted;
-  // A bug is named after the plain command, unless it needs another way in or a circumstance.
-  if (!plain.steps.empty()) {
-    sorted = try_on_fresh_servers(runner, plain, candidate);
-  }
+  const auto shows_in = [&](const Case& form) {
+    return try_on_fresh_servers(runner, form, candidate);
+  };
+  const bool has_steps = !plain.steps.empty();
+  // A bug is named after the plain command, unless it needs a script, a transaction, RESTORE or a
+  // circumstance.
+  bool shows = has_steps && shows_in(plain);
   // Circumstances are set up only around plain commands.
   if (!written.circumstances.empty() && has_indirect_steps(written)) {
     const Case arranged{plain.steps, std::exchange(written.circumstances, {})};
-    if (!sorted.shows_something && !plain.steps.empty()) {
-      sorted = try_on_fresh_servers(runner, arranged, candidate);
-    }
+    shows = shows || (has_steps && shows_in(arranged));
   }
-  if (!sorted.shows_something && plain != written) {
-    sorted = try_on_fresh_servers(runner, written, candidate);
-  }
-  if (!sorted.shows_something && options_.in_process && !plain.steps.empty()) {
-    const bool is_server = runner.subjects()[0].facts().features.has(Feature::keyspace);
-    sorted = keep_as_unconfirmed(runner, is_server ? written : plain, candidate, text);
-  }
-  return sorted;
+  const Case& as_fuzzed = all_have(runner, Feature::keyspace) ? written : plain;
+  return shows || (plain != written && shows_in(written)) ||
+         (options_.in_process && has_steps &&
+          keep_as_unconfirmed(runner, as_fuzzed, candidate, text));
 }
 
 void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
-  Sorted sorted;
+  bool shows = false;
   try {
-    sorted = try_each_form(runner, candidate);
+    shows = try_each_form(runner, candidate);
   } catch (const InputError& error) {
     if (fs::exists(candidate.file)) {  // else another job had the same case
       add_note(std::string("A saved case was left as it is: ") + error.what());
@@ -332,10 +338,10 @@ void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
   }
   std::error_code gone_already;
   if (candidate.file.parent_path() == folder_.findings()) {
-    if (!sorted.shows_something) {
+    if (!shows) {
       not_seen_again_.push_back(candidate.file);
     }
-  } else if (!sorted.shows_something && !candidate.is_routine) {
+  } else if (!shows && !candidate.is_routine) {
     ++unconfirmed_;
     make_folder(folder_.unconfirmed());
     fs::rename(candidate.file, folder_.unconfirmed() / candidate.file.filename(), gone_already);
@@ -358,13 +364,20 @@ void InputJudge::triage(const CaseRunner& runner, Results& results, const RunCon
   sightings_.triage(runner, how, options_.fails_fast);
   results.take_in(sightings_.results());
   results.take_in(results_);
+  PairCoverage unconfirmed{.left_out = coverage_.left_out};
+  for (auto& [one, skip_reason] : unconfirmed.left_out) {
+    // Without a probe the inputs may be to blame, so the circumstance is only listed as not tested.
+    skip_reason.type = probed_.has(one) ? skip_reason.type : SkipReason::Type::unsafe;
+  }
+  std::map<std::string, std::uint64_t> unused_counts;
+  account_for_coverage(results, unused_counts, unconfirmed);
   if (unconfirmed_ > 0) {
     results.add_note(
         counted(unconfirmed_, "input") +
         " failed in a fuzzer but not on a fresh server; --out keeps them in unconfirmed/.");
   }
   for (const Reproduction& once : triage_set_up(runner, results)) {
-    if (counts(runner, once.shown_by, once.comparison.target, once.difference)) {
+    if (sightings_.counts(runner, once.shown_by, once.comparison.target, once.difference)) {
       results.add(make_finding(once, runner.subjects()));
     }
   }

@@ -21,10 +21,29 @@ Reproduction as_it_was_seen(const Observation& observation) {
 
 }  // namespace
 
-Sightings::Sightings(Known known, Counts counts, const CaseRunner& runner)
+Sightings::Sightings(Known known, bool crashes_only, const CaseRunner& runner)
     : known_(known),
-      counts_(std::move(counts)),
+      crashes_only_(crashes_only),
       names_(runner.subjects().size() == 1 ? runner.subjects()[0].facts().program : "") {}
+
+std::vector<Difference> Sightings::bugs_among(std::vector<Difference> differences,
+                                              const CaseRunner& runner, const Trial& trial,
+                                              std::size_t subject) const {
+  drop_tolerated(differences, runner.subjects()[subject].facts().features, trial.plan,
+                 *trial.executions[subject].prediction);
+  const auto cause = std::ranges::find_if(differences, leaves_a_wrong_cache);
+  const std::size_t last_to_blame = cause == differences.end() ? SIZE_MAX : cause->step;
+  std::erase_if(differences, [&](const Difference& one) {
+    return !one.signature.is_failure() && (crashes_only_ || one.step > last_to_blame);
+  });
+  return differences;
+}
+
+bool Sightings::counts(const CaseRunner& runner, const Case& source, std::size_t subject,
+                       const Difference& difference) const {
+  return difference.signature.is_failure() ||
+         !bugs_among({difference}, runner, runner.prepare(source), subject).empty();
+}
 
 bool Sightings::add(const Case& source, const Trial& trial, std::size_t subject,
                     const Difference& difference) {
@@ -58,29 +77,31 @@ void Sightings::add(Finding finding) {
   has_new_finding_ = has_new_finding_ || is_new;
 }
 
-// Each try of a crash costs a server, so one that is listed is not shrunk, and any other only once.
+// Each try of a crash needs a new server. So a crash that the baseline lists is not shrunk, and any
+// other crash is shrunk only once.
 std::vector<Observation> Sightings::take_waiting(const CaseRunner& runner) {
   const std::lock_guard lock(mutex_);
   std::vector<Observation> waiting;
   std::set<std::string> taken;
   for (Observation& one : fresh_.all()) {
     const std::size_t subject = one.comparison.target;
-    const std::string crash = crash_state_of(one.occurrences.front().failure).key();
-    const std::string key = fmt::format("{} {}", subject, one.occurrences.front().fault().text());
+    const Occurrence& first = one.occurrences.front();
+    const CrashState state = crash_state_of(first.failure);
+    const std::string crash = state.key();
+    const std::string key = fmt::format("{} {}", subject, first.fault().text());
     if (triaged_.contains(key)) {
       continue;
     }
     taken.insert(key);
     one.needs_shrinking =
         crash.empty() || (!is_listed(make_finding(as_it_was_seen(one), runner.subjects())) &&
-                          (!one.occurrences.front().source.circumstances.empty() ||
+                          (!first.source.circumstances.empty() ||
                            shrunk_crashes_.insert(std::to_string(subject) + crash).second));
     // It must not shrink into a case that the base fails too, or that a library has promised
     // nothing about.
-    one.is_alike = [this, &runner, subject,
-                    state = crash_state_of(one.occurrences.front().failure)](
-                       const Case& smaller, const Difference& difference) {
-      return counts_(runner, smaller, subject, difference) &&
+    one.is_alike = [this, &runner, subject, state](const Case& smaller,
+                                                   const Difference& difference) {
+      return counts(runner, smaller, subject, difference) &&
              (known_.base == nullptr || !known_.base->shows(smaller, difference, state));
     };
     waiting.push_back(std::move(one));

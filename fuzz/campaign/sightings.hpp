@@ -1,4 +1,4 @@
-// What a campaign has seen go wrong, on its way to being findings.
+// The differences that a campaign has observed, and their triage into findings.
 #pragma once
 
 #include <atomic>
@@ -19,11 +19,16 @@ struct Known {
 /// Any thread may use it, each with a runner of its own.
 class Sightings {
  public:
-  /// Whether a difference in a case counts against a subject.
-  using Counts =
-      std::function<bool(const CaseRunner&, const Case&, std::size_t, const Difference&)>;
+  /// With `crashes_only`, wrong replies and values are not bugs.
+  Sightings(Known known, bool crashes_only, const CaseRunner& runner);
 
-  Sightings(Known known, Counts counts, const CaseRunner& runner);
+  /// The differences in a trial that count against a subject.
+  [[nodiscard]] std::vector<Difference> bugs_among(std::vector<Difference> differences,
+                                                   const CaseRunner& runner, const Trial& trial,
+                                                   std::size_t subject) const;
+  /// The same question for one difference in a case.
+  [[nodiscard]] bool counts(const CaseRunner& runner, const Case& source, std::size_t subject,
+                            const Difference& difference) const;
 
   /// Notes a difference in a trial of `source`. True for the first of its kind that the base does
   /// not have.
@@ -37,18 +42,18 @@ class Sightings {
   }
   [[nodiscard]] std::size_t size() const;
 
-  /// Confirms and shrinks those that have not been yet. With `stops_at_a_new_one`, it leaves the
-  /// others once has_new_finding().
+  /// Confirms and shrinks the observations that are still waiting. With `stops_at_a_new_one`, it
+  /// stops as soon as has_new_finding() holds.
   void triage(const CaseRunner& runner, const RunContext& how, bool stops_at_a_new_one);
   /// For findings that come from other work.
   void add(Finding finding);
-  /// One that neither the base nor the baseline has.
+  /// Whether there is a finding that neither the base nor the baseline has.
   [[nodiscard]] bool has_new_finding() const { return has_new_finding_; }
 
   /// All that triage has made, without those of the base.
   [[nodiscard]] Results results() const;
   [[nodiscard]] std::vector<Finding> findings_on_base(const CaseRunner& runner) const;
-  /// The user's, with the crashes among these findings whose functions have been renamed.
+  /// The user's baseline, extended to cover crashes in functions that have been renamed.
   [[nodiscard]] Baseline baseline_for(std::span<const Finding> findings) const;
 
  private:
@@ -58,7 +63,7 @@ class Sightings {
                     const RunContext& how);
 
   Known known_;
-  Counts counts_;
+  bool crashes_only_;
   ProgramNames names_;
   mutable std::mutex mutex_;
   std::mutex triage_mutex_;

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "fuzz/campaign/own_dumps.hpp"
 #include "fuzz/mutate/edits.hpp"
-#include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/baseline.hpp"
+#include "harness/case/case_file.hpp"
+#include "harness/generate/law_steps.hpp"
 #include "harness/run/probes.hpp"
 #include "harness/system/secrets.hpp"
 #include "harness/target/open_target.hpp"
@@ -15,7 +14,7 @@
 namespace hllcheck::fuzz {
 namespace {
 
-// The only tree or library of a campaign stays the same one, wherever it has been checked out.
+// A single tree or library is remembered by its kind alone, since its checkout may move.
 const hll::Profile*& remembered_profile(RememberedProfiles& remembered, const std::string& name,
                                         std::size_t targets) {
   const std::string key =
@@ -35,14 +34,31 @@ const hll::Profile*& remembered_profile(RememberedProfiles& remembered, const st
   return remembered[key];
 }
 
-std::vector<std::unique_ptr<Target>> open_all(const FuzzOptions& options, const UserCode* code,
-                                              Progress& progress) {
-  if (code == nullptr) {
-    return open_targets(options.targets, progress, options.access);
+// Seeds the corpus with the subject's own dumps, from an empty sketch to one with many times as
+// many elements as registers. Returns how many of the dumps were usable.
+std::size_t seed_with_own_dumps(const CampaignFolder& folder, const Subject& subject,
+                                Duration timeout) {
+  const FuzzTarget& target = fuzz_target_named(kDumpsTarget);
+  const std::uint64_t largest =
+      std::min<std::uint64_t>(64 * subject.laws.value().registers(), 200'000);
+  std::size_t seeds = 0;
+  for (std::uint64_t size = 0; size <= largest; size = 3 * size + 1) {
+    Case dumping;
+    add_range(dumping, "k", {"seed", 1, size});
+    Case merging = dumping;  // a merged sketch may have a form or flags of its own
+    dumping.add({"GET", "k"});
+    merging.add_all({{Step{"PFADD", "m", "one"}, Step{"PFMERGE", "m", "k"}, Step{"GET", "m"}}});
+    for (const Case* source : {&dumping, &merging}) {
+      const auto replies = replies_to(*subject.target, *source, timeout);
+      Case seed = *target.to_case(target.space->start);
+      seed.steps[0][2] = replies ? replies->back().text : "";
+      if (const std::string text = to_text(seed); replies && text.size() <= kLongestInput) {
+        folder.add_input(target, text);
+        ++seeds;
+      }
+    }
   }
-  std::vector<std::unique_ptr<Target>> targets;
-  targets.push_back(make_compiled_target(options.targets[0], *code));
-  return targets;
+  return seeds;
 }
 
 void seed_the_readers(CampaignSubjects& opened, const FuzzOptions& options,
@@ -53,7 +69,7 @@ void seed_the_readers(CampaignSubjects& opened, const FuzzOptions& options,
     const bool has_both = features.has(Feature::dump) && features.has(Feature::load);
     if ((is_named || options.only.empty()) &&
         (!has_both || seed_with_own_dumps(folder, subject, options.timeout) == 0)) {
-      opened.idle_targets = {&fuzz_target_named(kDumpsTarget)};
+      opened.has_no_dumps = true;
       opened.results.leave_out(
           "The reader of " + subject.facts().name,
           has_both ? "it gave no dump of at most 64 KB" : "it does not both dump and load",
@@ -86,11 +102,12 @@ std::string ProfileChange::describe() const {
           : ", under which it is judged from now on.");
 }
 
-CampaignSubjects open_subjects(const FuzzOptions& options, const UserCode* code,
-                               const CampaignFolder& folder, Progress& progress) {
+CampaignSubjects open_subjects(const FuzzOptions& options,
+                               std::vector<std::unique_ptr<Target>> targets,
+                               const CampaignFolder& folder) {
   CampaignSubjects opened;
   RememberedProfiles remembered = folder.profiles();
-  for (std::unique_ptr<Target>& target : open_all(options, code, progress)) {
+  for (std::unique_ptr<Target>& target : targets) {
     const bool fails = require_pf_commands(*target, options.timeout, true).has_value();
     opened.is_stalled =
         opened.is_stalled || (fails && hangs_on_the_plainest_case(*target, options.timeout));
@@ -115,7 +132,7 @@ CampaignSubjects open_subjects(const FuzzOptions& options, const UserCode* code,
     if (!opened.subjects.back().facts().features.has(Feature::keyspace)) {
       opened.subjects.back().role = "the library";
     }
-    if (!fails && !options.unjudged) {
+    if (!fails && !options.crashes_only) {
       note_if_foreign(opened, opened.subjects.back(), options.timeout);
     }
   }
@@ -124,13 +141,6 @@ CampaignSubjects open_subjects(const FuzzOptions& options, const UserCode* code,
   }
   folder.remember(remembered);
   return opened;
-}
-
-Arguments judging_settings(std::span<const Subject> subjects) {
-  const Subject* first = subjects.empty() ? nullptr : subjects.data();
-  return {fmt::format("{}={}", channel::kProfile, first == nullptr ? "" : first->profile->name),
-          fmt::format("{}={}", channel::kLaws,
-                      first != nullptr && first->laws ? first->laws->text() : "")};
 }
 
 }  // namespace hllcheck::fuzz

@@ -1,9 +1,7 @@
-// Opens a campaign's targets, and settles the profile that each is judged under.
+// Probes a campaign's targets, and decides the profile that each is judged under.
 #pragma once
 
-#include "fuzz/campaign/folder.hpp"
 #include "fuzz/campaign/options.hpp"
-#include "harness/triage/results.hpp"
 
 namespace hllcheck::fuzz {
 
@@ -13,7 +11,7 @@ struct ProfileChange {
   const hll::Profile* before = nullptr;
   const hll::Profile* now = nullptr;
 
-  /// Then it has lost a fix, and is still judged as before.
+  /// Whether the new profile is older. Such a target has lost a fix, and is judged as before.
   [[nodiscard]] bool is_step_back() const { return now > before; }
   [[nodiscard]] std::string describe() const;
 };
@@ -27,17 +25,14 @@ struct CampaignSubjects {
   bool has_wrong_profile = false;
   /// One of them is another HyperLogLog than Redis's, so that only crashes can be looked for.
   bool is_foreign = false;
-  /// Fuzz targets that have nothing to work on.
-  std::vector<const FuzzTarget*> idle_targets;
-  /// The finding that says that one is foreign, and what is left out.
+  /// One of them gives no dump, so the fuzz target "dumps" has nothing to work on.
+  bool has_no_dumps = false;
+  /// The finding about a foreign target, and what cannot be tested.
   Results results;
 };
 
-/// `code` is that of the only target, if it has been opened already.
-CampaignSubjects open_subjects(const FuzzOptions& options, const UserCode* code,
-                               const CampaignFolder& folder, Progress& progress);
-
-/// The variables of channel.hpp that tell a fuzzer what to judge by.
-Arguments judging_settings(std::span<const Subject> subjects);
+CampaignSubjects open_subjects(const FuzzOptions& options,
+                               std::vector<std::unique_ptr<Target>> targets,
+                               const CampaignFolder& folder);
 
 }  // namespace hllcheck::fuzz

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "harness/base/text.hpp"
-#include "harness/judge/judge.hpp"
 #include "harness/judge/leak.hpp"
 #include "harness/triage/causes.hpp"
 #include "harness/triage/own_code.hpp"
@@ -17,31 +16,32 @@ constexpr std::size_t kMostPassingCases = 400;
 // Each costs a replay and two of LLVM's programs.
 constexpr std::size_t kNearMisses = 6;
 
-// The smallest first, which run least that is beside the point.
+// Shortest first, since short cases run the fewest unrelated lines.
 std::vector<Case> passing_cases(std::span<const Case> corpus, CaseRunner& runner) {
   constexpr int kMostFailures = 5;
+  const auto skip_unsuited = [](const Trial& trial) {
+    const bool is_suited =
+        trial.executions[0].prediction->is_defined() && is_cheap_to_repeat(trial.plan);
+    return is_suited ? std::nullopt : std::optional(SkipReason{});
+  };
   std::vector<Case> passing;
   int failures = 0;
-  for (const Case& source : corpus) {
-    Trial trial = runner.prepare(source);
-    if (passing.size() == kMostPassingCases || failures == kMostFailures) {
-      break;
-    }
-    if (runner.reason_to_skip(trial.plan) || !trial.executions[0].prediction->is_defined() ||
-        !is_cheap_to_repeat(trial.plan)) {
+  for (auto one = corpus.begin();
+       one != corpus.end() && passing.size() < kMostPassingCases && failures < kMostFailures;
+       ++one) {
+    const JudgedCase judged = run_case(runner, *one, {}, skip_unsuited);
+    if (judged.skipped) {
       continue;
     }
-    runner.run(trial, {});
-    failures += trial.has_failure() ? 1 : 0;
-    std::vector<Difference> bugs = trial.judgement({0}).differences;
-    drop_tolerated(bugs, runner.subjects()[0].facts().features, trial.plan,
-                   *trial.executions[0].prediction);
+    failures += judged.trial.has_failure() ? 1 : 0;
+    std::vector<Difference> bugs = judged.differences();
+    drop_tolerated(bugs, runner.subjects()[0].facts().features, judged.trial.plan,
+                   *judged.trial.executions[0].prediction);
     if (bugs.empty()) {
-      passing.push_back(source);
+      passing.push_back(*one);
     }
   }
-  std::ranges::stable_sort(
-      passing, [](const Case& a, const Case& b) { return a.steps.size() < b.steps.size(); });
+  std::ranges::stable_sort(passing, {}, [](const Case& one) { return one.steps.size(); });
   return passing;
 }
 
@@ -54,8 +54,7 @@ std::vector<std::vector<Case>> groups_near(const Evidence& evidence,
     groups.push_back(
         {Case{{steps.begin(), steps.begin() + static_cast<std::ptrdiff_t>(evidence.step)}}});
   }
-  std::vector<Case> alike;
-  std::ranges::copy_if(passing, std::back_inserter(alike), [&](const Case& one) {
+  const std::vector<Case> alike = filtered(passing, [&](const Case& one) {
     return std::ranges::any_of(
         one.steps, [&](const Step& step) { return step[0] == steps[evidence.step][0]; });
   });
@@ -68,13 +67,24 @@ std::vector<std::vector<Case>> groups_near(const Evidence& evidence,
   return groups;
 }
 
-// Likeliest first.
+std::vector<Coverage> coverage_of_each(const std::vector<std::vector<Case>>& groups,
+                                       CoverageMeter& meter) {
+  std::vector<Coverage> all;
+  for (const std::vector<Case>& group : groups) {
+    if (std::optional<Coverage> coverage = meter.coverage_of(group)) {
+      all.push_back(std::move(*coverage));
+    }
+  }
+  return all;
+}
+
+// Smaller is likelier.
 struct Rank {
-  enum class Tie { changed_and_run, changed_without_a_statement, run };
+  enum class Tie { edited_and_run, edited, run };
 
   Tie tie = Tie::run;
-  std::size_t passing_groups = 0;
-  /// It decides between lines that are otherwise alike.
+  std::ptrdiff_t passing_groups = 0;
+  /// Decides between lines that are otherwise alike.
   std::uint64_t distance = 0;
   std::string file;
   std::size_t line = 0;
@@ -82,84 +92,52 @@ struct Rank {
   auto operator<=>(const Rank&) const = default;
 };
 
-class Ranking {
- public:
-  Ranking(const Suspicion& about, const Finding& finding, std::span<const Coverage> passing)
-      : about_(about),
-        finding_(finding),
-        passing_(passing),
-        failing_(about.workers.coverage_of({&finding.evidence.shown_by.content, 1})) {}
-
-  [[nodiscard]] std::vector<Rank> ranks() const {
-    std::vector<Rank> all;
-    for (const UserCode::Source& source : about_.code.sources()) {
-      const std::vector<std::string> lines = lines_of_code(source);
-      for (std::size_t line = 1; line <= lines.size(); ++line) {
-        const bool is_statement = lines[line - 1].find_first_not_of(" \t{}") != std::string::npos;
-        if (const std::optional<Rank> rank = rank_of(source.name, line, is_statement)) {
-          all.push_back(*rank);
-        }
-      }
-    }
-    std::sort(all.begin(), all.end());
-    return all;
+// The distance from the line of the crash. For a cost, the line that runs most often is nearest.
+std::uint64_t distance_of(const Finding& finding, const Rank& place, std::uint64_t runs) {
+  if (finding.signature.kind == Kind::cost) {
+    return UINT64_MAX - runs;
   }
-
- private:
-  [[nodiscard]] bool is_changed(const std::string& file, std::size_t line) const {
-    return std::ranges::any_of(about_.changed, [&](const ChangedFile& one) {
-      return one.name == file && std::binary_search(one.compiled.begin(), one.compiled.end(), line);
-    });
+  if (finding.suspects.empty() || finding.suspects[0].file != place.file) {
+    return UINT64_MAX;
   }
+  const std::size_t crash = finding.suspects[0].line;
+  return std::max(place.line, crash) - std::min(place.line, crash);
+}
 
-  // From the crash; for a cost, from running most often.
-  [[nodiscard]] std::uint64_t distance_of(const std::string& file, std::size_t line,
-                                          std::uint64_t runs) const {
-    if (finding_.signature.kind == Kind::cost) {
-      return UINT64_MAX - runs;
-    }
-    if (finding_.suspects.empty() || finding_.suspects[0].file != file) {
-      return UINT64_MAX;
-    }
-    return std::max<std::size_t>(line, finding_.suspects[0].line) -
-           std::min<std::size_t>(line, finding_.suspects[0].line);
+std::optional<Rank> rank_of(const Finding& finding, const SuspectFile& file, std::size_t line,
+                            const Spectrum& spectrum) {
+  const std::string name = printable(file.name);
+  const std::optional<std::uint64_t> runs =
+      spectrum.failing ? spectrum.failing->runs_of(name, line) : std::nullopt;
+  Rank rank{.file = file.name, .line = line};
+  rank.distance = distance_of(finding, rank, runs.value_or(0));
+  rank.passing_groups = std::ranges::count_if(
+      spectrum.passing, [&](const Coverage& group) { return group.runs_of(name, line) > 0U; });
+  // Coverage is measured without the circumstances, in which the case may run more lines.
+  const bool may_have_run = runs != 0U || !finding.evidence.shown_by.content.circumstances.empty();
+  if (may_have_run && contains(file.edited, line)) {
+    rank.tie = runs > 0U ? Rank::Tie::edited_and_run : Rank::Tie::edited;
+    return rank;
   }
+  const bool is_statement = file.lines[line - 1].find_first_not_of(" \t{}") != std::string::npos;
+  const bool stands_out = rank.passing_groups < std::ssize(spectrum.passing);
+  return runs > 0U && is_statement && stands_out ? std::optional(rank) : std::nullopt;
+}
 
-  [[nodiscard]] std::optional<Rank> rank_of(const std::string& file, std::size_t line,
-                                            bool is_statement) const {
-    // A case that kills the replay leaves no counts.
-    const std::optional<std::uint64_t> runs =
-        failing_ ? failing_->runs_of(printable(file), line) : std::nullopt;
-    Rank rank{.distance = distance_of(file, line, runs.value_or(0)), .file = file, .line = line};
-    for (const Coverage& group : passing_) {
-      rank.passing_groups += group.runs_of(printable(file), line).value_or(0) > 0 ? 1U : 0U;
-    }
-    if (runs != 0U && is_changed(file, line)) {
-      rank.tie = runs ? Rank::Tie::changed_and_run : Rank::Tie::changed_without_a_statement;
-      return rank;
-    }
-    return runs > 0U && is_statement && rank.passing_groups < passing_.size() ? std::optional(rank)
-                                                                              : std::nullopt;
-  }
-
-  const Suspicion& about_;
-  const Finding& finding_;
-  std::span<const Coverage> passing_;
-  std::optional<Coverage> failing_;
-};
-
-// A crash has its stack. What needs circumstances, or only costs more, runs the lines of passing
-// cases.
+// Only for these does a comparison with passing cases help. A crash has its stack, and a bug that
+// needs circumstances or only costs more runs the same lines as passing cases do.
 bool is_wrong_answer(const Finding& finding) {
   const Kind kind = finding.signature.kind;
   return kind > Kind::hang && kind != Kind::cost &&
          finding.evidence.shown_by.content.circumstances.empty();
 }
 
-void add_suspects(Finding& finding, const std::vector<SourceLine>& lines) {
+void add_suspects(Finding& finding, const std::vector<SourceLine>& lines, const UserCode& code) {
   std::vector<std::string> words;
-  for (const SourceLine& line : lines) {
-    if (!contains(finding.suspects, line) && finding.suspects.size() < kSuspectsNamed) {
+  for (auto one = lines.begin(); one != lines.end() && finding.suspects.size() < kSuspectsNamed;
+       ++one) {
+    if (const SourceLine line = source_line(code, one->file, one->line);
+        !contains(finding.suspects, line)) {
       finding.suspects.push_back(line);
       words.push_back(fmt::format("{}:{}", printable(line.file), line.line));
     }
@@ -172,31 +150,49 @@ void add_suspects(Finding& finding, const std::vector<SourceLine>& lines) {
 
 }  // namespace
 
-void Suspicion::name_suspects(std::span<Finding> findings) const {
+std::vector<SourceLine> ranked_lines(const Finding& finding, std::span<const SuspectFile> files,
+                                     const Spectrum& spectrum) {
+  std::set<Rank> ranks;
+  for (const SuspectFile& file : files) {
+    for (std::size_t line = 1; line <= file.lines.size(); ++line) {
+      if (const std::optional<Rank> rank = rank_of(finding, file, line, spectrum)) {
+        ranks.insert(*rank);
+      }
+    }
+  }
+  return mapped(ranks, [](const Rank& rank) {
+    return SourceLine{rank.file, static_cast<std::uint32_t>(rank.line)};
+  });
+}
+
+void name_suspects(std::span<Finding> findings, const CampaignSetup& setup,
+                   std::span<const ChangedFile> changed, std::span<const Case> corpus,
+                   CoverageMeter& meter) {
+  const auto files = mapped(setup.code->sources(), [&](const UserCode::Source& source) {
+    const auto change = std::ranges::find(changed, source.name, &ChangedFile::name);
+    return SuspectFile{source.name, lines_of_code(source),
+                       change == changed.end() ? std::vector<std::size_t>() : change->edited};
+  });
   std::optional<std::vector<Case>> passing;
   std::size_t ranked = 0;
   for (const std::span<const Finding> cause : causes_in(findings)) {
     const Finding& lead = cause.front();
-    if (!lead.evidence.has_case() || lead.signature.kind == Kind::hang ||
-        (!is_wrong_answer(lead) && changed.empty()) || ++ranked > kCausesRanked) {
+    if (!lead.evidence.has_case() || (!is_wrong_answer(lead) && changed.empty()) ||
+        ++ranked > kCausesRanked) {
       continue;
     }
-    std::vector<Coverage> passing_coverage;
-    if (is_wrong_answer(lead)) {
-      passing = passing ? passing : passing_cases(corpus, runner);
-      for (const std::vector<Case>& group : groups_near(lead.evidence, *passing)) {
-        if (std::optional<Coverage> coverage = workers.coverage_of(group)) {
-          passing_coverage.push_back(std::move(*coverage));
-        }
-      }
+    Spectrum spectrum;
+    if (lead.signature.kind != Kind::hang) {
+      spectrum.failing = meter.coverage_of({&lead.evidence.shown_by.content, 1});
     }
-    std::vector<SourceLine> lines;
-    for (const Rank& rank : Ranking(*this, lead, passing_coverage).ranks()) {
-      lines.push_back(source_line(code, rank.file, static_cast<std::uint32_t>(rank.line)));
+    if (is_wrong_answer(lead) && meter.works() && !meter.has_hung()) {
+      passing = passing ? passing : passing_cases(corpus, setup.runner);
+      spectrum.passing = coverage_of_each(groups_near(lead.evidence, *passing), meter);
     }
+    const std::vector<SourceLine> lines = ranked_lines(lead, files, spectrum);
     for (Finding& finding :
          findings.subspan(static_cast<std::size_t>(&lead - findings.data()), cause.size())) {
-      add_suspects(finding, lines);
+      add_suspects(finding, lines, *setup.code);
     }
   }
 }

@@ -7,10 +7,10 @@
 using namespace hllcheck::fuzz;
 
 bool read_fuzzed(std::string_view input) {
-  const Coverage coverage = read_lcov(input);
-  require(
-      coverage.covered_lines <= coverage.lines && coverage.covered_branches <= coverage.branches,
-      "no more is missed than there is");
+  const FileCoverage coverage = read_lcov(input).total;
+  require(coverage.covered_lines() <= coverage.lines &&
+              coverage.covered_branches() <= coverage.branches,
+          "no more is missed than there is");
   const std::vector<std::string> versions = versions_listed(input);
   for (const std::string& version : versions) {
     require_printable(version);

@@ -4,13 +4,10 @@
 
 #include <cstring>
 
-#include "fuzz/campaign/bridge.hpp"
-#include "fuzz/campaign/subjects.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/circumstances/record.hpp"
 #include "harness/compile/kit.hpp"
-#include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/target/open_target.hpp"
 
@@ -40,10 +37,11 @@ void add_since(channel::Tally& total, const channel::Tally& before, const channe
 
 }  // namespace
 
-Workers::Workers(Setup setup, std::span<const FuzzTarget* const> targets)
+Workers::Workers(const CampaignSetup& setup)
     : setup_(setup),
       symbolising_(symbolising_environment(setup.executables.tools())),
       meter_(setup.executables) {
+  const std::span<const FuzzTarget* const> targets = setup.fuzz_targets;
   for (const FuzzTarget* target : targets) {
     efforts_.push_back({target});
     setup.folder.add_input(*target, target->space != nullptr ? target->space->start : "\n");
@@ -65,16 +63,6 @@ Workers::Workers(Setup setup, std::span<const FuzzTarget* const> targets)
   });
 }
 
-// It has branches of its own in the PF commands, and cannot be turned on later.
-Circumstances Workers::other_start() const {
-  Circumstances wanted;
-  if (setup_.executables.in_process() && !setup_.executables.code()->is_library()) {
-    wanted.add(circumstance_named("memory-tracking").value());
-    setup_.runner.clone().arrange(wanted);
-  }
-  return wanted;
-}
-
 // Short turns at first, so that every target is tried early; longer ones later, to save restarts.
 std::vector<Workers::Slice> Workers::schedule(seconds time_in_all) {
   const FuzzOptions& options = setup_.options;
@@ -82,14 +70,13 @@ std::vector<Workers::Slice> Workers::schedule(seconds time_in_all) {
   std::vector<Slice> slices;
   seconds left = time_in_all * static_cast<seconds::rep>(options.jobs);
   seconds turn(options.engine == Engine::afl ? 8 : 3);
-  const Circumstances other = other_start();
   do {
     for (std::size_t i = 0; i < turns_in_round; ++i) {
       const seconds share = left / static_cast<seconds::rep>(turns_in_round - i);
       const seconds time =
           std::max(share < 2 * turn ? share : turn, seconds(options.seconds > 0 ? 1 : 0));
       slices.push_back(
-          {i % efforts_.size(), time, (rounds_ + i) % 2 == 1 ? other : Circumstances()});
+          {i % efforts_.size(), time, (rounds_ + i) % 2 == 1 ? other_start_ : Circumstances()});
       left -= time;
     }
     ++rounds_;
@@ -99,11 +86,16 @@ std::vector<Workers::Slice> Workers::schedule(seconds time_in_all) {
 }
 
 Arguments Workers::settings(Circumstances circumstances, Skipping skipping) const {
+  const Subject* first =
+      setup_.runner.subjects().empty() ? nullptr : setup_.runner.subjects().data();
   return setup_.judge.inputs_to_skip(skipping) + symbolising_ +
-         judging_settings(setup_.runner.subjects()) +
-         Arguments{fmt::format("{}={}", channel::kServerFlags,
-                               joined(start_options_for(circumstances).flags, " ")),
-                   fmt::format("{}={}", channel::kUnjudged, setup_.options.unjudged ? "1" : "")};
+         Arguments{
+             fmt::format("{}={}", channel::kProfile, first == nullptr ? "" : first->profile->name),
+             fmt::format("{}={}", channel::kLaws,
+                         first != nullptr && first->laws ? first->laws->text() : ""),
+             fmt::format("{}={}", channel::kServerFlags,
+                         joined(start_options_for(circumstances).flags, " ")),
+             fmt::format("{}={}", channel::kUnjudged, setup_.options.crashes_only ? "1" : "")};
 }
 
 EngineRun Workers::new_run(const FuzzTarget& target, seconds time, Circumstances circumstances,
@@ -153,13 +145,13 @@ Ending Workers::watch(const Launch& launch, const EngineRun& run, CaseRunner& ru
   return was_stopped ? Ending{} : engine.end();
 }
 
-// An engine that crashes of a finding is started again for the rest of its turn.
+// If a finding crashes the engine, it is started again for the rest of its turn.
 void Workers::run_slice(Slice slice) {
   Effort& effort = efforts_[slice.effort];
   const FuzzTarget& target = *effort.target;
   CaseRunner runner = setup_.runner.clone();
   const Deadline end = after(slice.time);
-  const std::size_t failing_before = files_in(setup_.folder.failing_inputs(target)).size();
+
   for (int crashes = 0; crashes < 50 && !setup_.judge.has_seen_enough(); ++crashes) {
     // A replay has few inputs, and a long turn can afford a crash.
     const bool has_time = slice.time.count() == 0 || (crashes == 0 && slice.time >= kLongTurn);
@@ -172,15 +164,13 @@ void Workers::run_slice(Slice slice) {
               slice.time.count() == 0 ? Deadline::max() : end + kOverrun, &effort);
     const std::vector<Candidate> candidates = setup_.folder.harvest(run.work, ending.output);
     setup_.judge.examine(runner, candidates);
-    const bool reader_failed =
-        files_in(setup_.folder.failing_inputs(target)).size() > failing_before;
+    const bool reader_failed = !files_in(setup_.folder.failing_inputs(target)).empty();
     // AFL++ may kill itself along with its children when its time is up.
     const bool has_had_its_turn = slice.time.count() > 0 && after(Duration(500)) > end;
     const bool was_cut_short =
         !ending.succeeded() && !(has_had_its_turn && ending.signal == "SIGKILL");
-    if (was_cut_short && candidates.empty() && !reader_failed && failing_before == 0) {
-      throw CheckError(fmt::format("the fuzzer of {} {}: {}", target.name, ending.describe(),
-                                   joined(telling_lines(log_excerpt(ending.output)), "; ")));
+    if (was_cut_short && candidates.empty() && !reader_failed) {
+      throw CheckError(fmt::format("the fuzzer of {} {}", target.name, describe_failure(ending)));
     }
     if (ending.succeeded() || target.read != nullptr || has_had_its_turn) {
       break;
@@ -191,7 +181,7 @@ void Workers::run_slice(Slice slice) {
   }
 }
 
-// For the first of the turns to come.
+// The share of the remaining time that the first of these turns gets.
 seconds Workers::fitted_time(std::span<const Slice> to_come, Deadline end) const {
   seconds planned(0);
   for (const Slice& slice : to_come) {
@@ -203,12 +193,19 @@ seconds Workers::fitted_time(std::span<const Slice> to_come, Deadline end) const
 }
 
 void Workers::fuzz(seconds time) {
+  // Memory tracking has branches of its own in the PF commands, and can only be turned on at the
+  // start.
+  if (rounds_ == 0 && setup_.executables.in_process() && !setup_.code->is_library()) {
+    Circumstances wanted = circumstances_named("memory-tracking");
+    setup_.runner.clone().arrange(wanted);
+    other_start_ = wanted;
+  }
   const std::vector<Slice> slices = schedule(time);
   start_ = Clock::now() - std::exchange(fuzzed_, fuzzed_ + time);
   const Deadline end = after(time);
   in_parallel(slices.size(), setup_.options.jobs, [&](std::size_t i) {
-    // Restarts and second tries make turns run over. All later turns give way alike, but every
-    // target gets one.
+    // Restarts and second tries make turns run over. Later turns are all shortened in proportion,
+    // but every target gets at least one.
     Slice slice = slices[i];
     const seconds fitted = fitted_time(std::span(slices).subspan(i), end);
     slice.time = std::min(slice.time, std::max(fitted, seconds(i < efforts_.size() ? 1 : 0)));
@@ -220,7 +217,7 @@ void Workers::fuzz(seconds time) {
 
 void Workers::minimise() {
   in_parallel(efforts_.size(), setup_.options.jobs, [&](std::size_t i) {
-    setup_.progress.show("Minimising the corpus", i, efforts_.size());
+    setup_.options.progress->show("Minimising the corpus", i, efforts_.size());
     const FuzzTarget& target = *efforts_[i].target;
     const EngineRun run = new_run(target, seconds(0));
     const fs::path kept = run.work / "kept";
@@ -254,30 +251,13 @@ void Workers::sample_coverage(const FuzzTarget& target, const std::vector<fs::pa
 
 void Workers::sample_coverage() {
   const std::lock_guard measuring(meter_mutex_);
-  std::vector<Circumstances> starts{{}};
-  if (const Circumstances other = meter_.works() ? other_start() : Circumstances();
-      !other.empty()) {
-    starts.push_back(other);
-  }
-  for (const Effort& effort : efforts_) {
-    for (const Circumstances& start : starts) {
-      meter_.replay(*effort.target, files_in(setup_.folder.corpus(*effort.target)), start,
-                    settings(start));
+  for (const FuzzTarget* target : setup_.fuzz_targets) {
+    // If there is no other start, the meter skips the second replay as a repeat.
+    for (const Circumstances& start : {Circumstances(), other_start_}) {
+      meter_.replay(*target, files_in(setup_.folder.corpus(*target)), start, settings(start));
     }
   }
   take_sample();
-}
-
-std::optional<Coverage> Workers::coverage_of(std::span<const Case> cases) {
-  const ScratchFolder folder;
-  std::vector<fs::path> files;
-  for (const Case& source : cases) {
-    write_file(files.emplace_back(folder.path() / fmt::format("{}.case", files.size())),
-               to_text(Case{source.steps}));
-  }
-  CoverageMeter own = meter_.afresh();
-  own.replay(fuzz_target_named("commands"), files, {}, {});
-  return own.measure();
 }
 
 void Workers::take_sample() {
@@ -304,12 +284,12 @@ void Workers::show_progress() {
   std::string detail = fmt::format(" s, {}, {}", counted(inputs, "input"),
                                    counted(setup_.judge.sightings().size(), "observation"));
   if (!samples_.empty()) {
-    const Coverage& coverage = samples_.back().coverage;
-    detail += fmt::format(", {}% of lines", 100 * coverage.covered_lines / coverage.lines);
+    const FileCoverage& coverage = samples_.back().coverage.total;
+    detail += fmt::format(", {}% of lines", 100 * coverage.covered_lines() / coverage.lines);
   }
   const auto elapsed = static_cast<std::size_t>(seconds_since(start_));
-  setup_.progress.show("Fuzzing", std::min<std::size_t>(elapsed, setup_.options.seconds),
-                       setup_.options.seconds, detail);
+  setup_.options.progress->show("Fuzzing", std::min<std::size_t>(elapsed, setup_.options.seconds),
+                                setup_.options.seconds, detail);
 }
 
 }  // namespace hllcheck::fuzz

@@ -1,11 +1,8 @@
 // Shares a campaign's time among its fuzz targets, and runs the engine on each of its cores.
 #pragma once
 
-#include <atomic>
-
 #include "fuzz/campaign/coverage.hpp"
 #include "fuzz/campaign/engine.hpp"
-#include "fuzz/campaign/input_judge.hpp"
 #include "fuzz/campaign/options.hpp"
 
 namespace hllcheck::fuzz {
@@ -25,18 +22,8 @@ struct CoverageSample {
 
 class Workers {
  public:
-  struct Setup {
-    const FuzzOptions& options;
-    const Executables& executables;
-    const CampaignFolder& folder;
-    /// The live targets, or the code under test as a server of its own.
-    const CaseRunner& runner;
-    InputJudge& judge;
-    Progress& progress;
-  };
-
   /// Builds the executables, and seeds the corpus.
-  Workers(Setup setup, std::span<const FuzzTarget* const> targets);
+  explicit Workers(const CampaignSetup& setup);
 
   /// It ends early once the judge has seen enough.
   void fuzz(std::chrono::seconds time);
@@ -48,9 +35,8 @@ class Workers {
 
   /// The same for the whole corpus.
   void sample_coverage();
-  [[nodiscard]] bool has_hung_for_coverage() const { return meter_.has_hung(); }
-  /// How often these cases run each line; nothing if that cannot be measured.
-  [[nodiscard]] std::optional<Coverage> coverage_of(std::span<const Case> cases);
+  /// Only for use once the fuzzers have stopped.
+  [[nodiscard]] CoverageMeter& meter() { return meter_; }
 
   [[nodiscard]] std::vector<Effort> efforts() const;
   [[nodiscard]] const std::vector<CoverageSample>& coverage() const { return samples_; }
@@ -59,14 +45,14 @@ class Workers {
   struct Slice {
     std::size_t effort = 0;
     std::chrono::seconds time{0};
-    /// Those that the server in the fuzzer's process starts in.
+    /// The circumstances that the server in the fuzzer's process starts in.
     Circumstances circumstances;
   };
 
   std::vector<Slice> schedule(std::chrono::seconds time);
   [[nodiscard]] std::chrono::seconds fitted_time(std::span<const Slice> to_come,
                                                  Deadline end) const;
-  [[nodiscard]] Circumstances other_start() const;
+
   [[nodiscard]] Arguments settings(Circumstances circumstances,
                                    Skipping skipping = Skipping::readily) const;
   EngineRun new_run(const FuzzTarget& target, std::chrono::seconds time,
@@ -77,9 +63,11 @@ class Workers {
   void show_progress();
   void take_sample();
 
-  Setup setup_;
+  CampaignSetup setup_;
   Arguments symbolising_;
   fs::path dictionary_;
+  /// The server in the fuzzer's process starts in these in every other turn. There may be none.
+  Circumstances other_start_;
   Clock::time_point start_ = Clock::now();
   std::chrono::seconds fuzzed_{0};
   std::size_t rounds_ = 0;

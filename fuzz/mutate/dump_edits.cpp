@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "fuzz/mutate/edits.hpp"
 
 namespace hllcheck::fuzz {
@@ -64,7 +62,7 @@ void edit_written_number(std::string& bytes, std::size_t at, Random& random) {
   }
 }
 
-// A reader that checks the length against a size in the header lets only both together pass.
+// A reader may check the length against a size in the header, so both are changed together.
 void scale_with_its_header(std::string& bytes, Random& random) {
   const std::size_t header = bytes.size() - std::bit_floor(bytes.size());
   const bool grows = random.one_in(2);

@@ -40,14 +40,14 @@ void splice_bodies(SparseBody& body, const SparseBody& other, Random& random);
 // Edits of a stored value: its header, its opcodes, its registers or its bytes.
 
 /// The engine's own mutator of bytes, which knows the dictionary. It returns the new size.
-using ByteMutator = std::size_t (*)(std::uint8_t* data, std::size_t size, std::size_t room);
+using ByteMutator = std::size_t (*)(std::uint8_t* data, std::size_t size, std::size_t capacity);
 
-/// Gives one value, up to `top`, to a large share of the registers. Code that waits for a certain
-/// value in a certain register is met far sooner so than one register at a time, and the registers
-/// that it has accepted already are often spared.
+/// Gives one value, up to `top`, to a large share of the registers. This reaches code that compares
+/// a certain register with a certain value far sooner than edits of single registers do, and it
+/// often leaves alone the registers that passed earlier comparisons.
 void set_some_registers(hll::Registers& registers, std::uint8_t top, Random& random);
 
-/// Mostly a valid one.
+/// A random value, which is usually valid.
 Argument new_value(Random& random, std::optional<hll::Encoding> encoding);
 
 /// `engine` may be null.
@@ -57,7 +57,7 @@ void edit_value(Argument& value, Random& random, ByteMutator engine);
 void splice_values(Argument& value, const Argument& other, Random& random);
 
 // Edits that leave the data as it is, and change how it gets to the HyperLogLog code. A server
-// allocates a value differently for each way in.
+// allocates a value differently for each of these routes.
 
 /// Shortens the value of a SET, and gives the APPEND or SETRANGE that makes it whole again.
 Step split_off_tail(Step& set, Random& random);

@@ -1,7 +1,4 @@
-#include "fuzz/mutate/library_form.hpp"
-
-#include <algorithm>
-
+#include "fuzz/mutate/search_space.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/generate/text_elements.hpp"

@@ -1,8 +1,5 @@
 #include "fuzz/mutate/mutator.hpp"
 
-#include <algorithm>
-
-#include "fuzz/mutate/edits.hpp"
 #include "harness/case/indirect.hpp"
 #include "harness/generate/steps.hpp"
 #include "harness/generate/values.hpp"
@@ -12,14 +9,16 @@ namespace {
 
 bool is_named(const Step& step, const char* name) { return is_word(step[0], name); }
 
-std::vector<std::size_t> steps_named(const Case& whole, const char* name) {
-  std::vector<std::size_t> found;
-  for (std::size_t at = 0; at < whole.steps.size(); ++at) {
-    if (is_named(whole.steps[at], name)) {
-      found.push_back(at);
+// The values of a case's SET steps.
+template <typename MaybeConstCase>
+auto values_of(MaybeConstCase& whole) {
+  std::vector<decltype(whole.steps.data()->data())> values;
+  for (auto& step : whole.steps) {
+    if (is_named(step, "SET")) {
+      values.push_back(&step[2]);
     }
   }
-  return found;
+  return values;
 }
 
 class CaseEditor {
@@ -37,11 +36,11 @@ class CaseEditor {
   }
 
   void splice(const Case& other) {
-    const std::vector<std::size_t> ours = steps_named(case_, "SET");
-    const std::vector<std::size_t> theirs = steps_named(other, "SET");
+    const std::vector<Argument*> ours = values_of(case_);
+    const std::vector<const Argument*> theirs = values_of(other);
     if (!ours.empty() && !theirs.empty() && random_.one_in(2)) {
-      Argument& value = case_.steps[random_.pick(ours)][2];
-      splice_values(value, other.steps[random_.pick(theirs)][2], random_);
+      Argument& value = *random_.pick(ours);
+      splice_values(value, *random_.pick(theirs), random_);
       return;
     }
     case_.steps.resize(random_.between(1, case_.steps.size()));
@@ -61,28 +60,26 @@ class CaseEditor {
     }
   }
 
+  // Null if the case stores no value.
+  Argument* pick_value() {
+    const std::vector<Argument*> values = values_of(case_);
+    return values.empty() ? nullptr : random_.pick(values);
+  }
+
   // The bytes of one of the case's values; empty if there is none that is cheap to expand.
   std::string some_value() {
-    const std::vector<std::size_t> sets = steps_named(case_, "SET");
-    if (sets.empty()) {
-      return "";
-    }
-    const Argument& value = case_.steps[random_.pick(sets)][2];
-    return extent_of(value).bytes < hll::kDenseSize ? value.bytes() : "";
+    const Argument* value = pick_value();
+    return value != nullptr && extent_of(*value).bytes < hll::kDenseSize ? value->bytes() : "";
   }
 
   bool edit_a_value() {
-    const std::vector<std::size_t> sets = steps_named(case_, "SET");
-    if (sets.empty()) {
-      return false;
+    Argument* value = pick_value();
+    if (value != nullptr && random_.one_in(12)) {
+      *value = new_value(random_, space_.encoding);
+    } else if (value != nullptr) {
+      edit_value(*value, random_, engine_);
     }
-    Argument& value = case_.steps[random_.pick(sets)][2];
-    if (random_.one_in(12)) {
-      value = new_value(random_, space_.encoding);
-    } else {
-      edit_value(value, random_, engine_);
-    }
-    return true;
+    return value != nullptr;
   }
 
   bool edit_arguments() {
@@ -186,12 +183,13 @@ std::string mutate(const SearchSpace& space, const Mutation& mutation) {
   constexpr int kTriesOnTheInput = 2;
   constexpr int kTries = 20;
   constexpr std::uint64_t kOneInIndirect = 24;
-  constexpr std::uint64_t kOneInSpliced = 3;
+  constexpr std::uint64_t kOneInSpliced = 6;
   Random random(mutation.seed);
   std::shared_ptr<const Case> parent = read_directly(space, mutation.input);
-  const std::shared_ptr<const Case> other = space.edit == nullptr && random.one_in(kOneInSpliced)
-                                                ? read_directly(space, mutation.other)
-                                                : nullptr;
+  const bool splices =
+      space.edit == nullptr && random.one_in(kOneInSpliced / mutation.one_in_offered);
+  const std::shared_ptr<const Case> other =
+      splices ? read_directly(space, mutation.other) : nullptr;
   for (int tries = 0; tries < kTries; ++tries) {
     // Nearly every child of a costly input is costly too.
     if (!parent || tries == kTriesOnTheInput) {

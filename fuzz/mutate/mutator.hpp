@@ -13,6 +13,9 @@ struct Mutation {
   std::size_t longest = kLongestInput;
   std::uint64_t seed = 0;
   ByteMutator engine = nullptr;
+  /// The caller offers another input in only one of this many mutations. The mutator then takes
+  /// more of the offers, so that all callers splice at the same rate.
+  std::uint64_t one_in_offered = 1;
 };
 
 /// The text of a case that the search space admits. An input that is no such case counts as its

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "fuzz/mutate/edits.hpp"
-#include "fuzz/mutate/library_form.hpp"
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"

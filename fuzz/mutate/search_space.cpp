@@ -1,7 +1,5 @@
 #include "fuzz/mutate/search_space.hpp"
 
-#include <algorithm>
-
 #include "harness/base/errors.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"

@@ -3,16 +3,15 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
-#include <string_view>
 
 #include "harness/case/case.hpp"
+#include "harness/case/sketch_commands.hpp"
 #include "harness/generate/random.hpp"
 #include "hll/header.hpp"
 
 namespace hllcheck::fuzz {
 
-/// Room for five dense values in hex.
+/// Enough for five dense values in hex.
 inline constexpr std::size_t kLongestInput = 128 << 10;
 /// What an input may expand to: a total of 2^32 in ZEROs, and some more.
 inline constexpr Extent kLargestInput{80 << 20, 20'000};
@@ -26,7 +25,7 @@ struct SearchSpace {
   /// Of the values that the mutator makes up; nothing for both.
   std::optional<hll::Encoding> encoding;
   std::size_t most_steps = 8;
-  /// An input that costs n times this is let through one time in n.
+  /// Slow inputs are sampled: one that costs n times this much runs with probability 1/n.
   std::uint64_t usual_cost = 64 << 10;
   /// A step to insert.
   Step (*new_step)(Random& random, const Aims& aims) = nullptr;
@@ -46,5 +45,10 @@ struct SearchSpace {
 
 /// Whether it is a PF command, or a plain command on keys whose result the oracle knows.
 bool is_fuzzable(const Step& step);
+
+/// What a library can run of a case that was made for a server; there may be no step left. If the
+/// library cannot load a value, it gets the elements that lead to the same registers. If it takes
+/// only text, it gets text.
+Case library_form(Case whole, const SketchClaims& claims);
 
 }  // namespace hllcheck::fuzz

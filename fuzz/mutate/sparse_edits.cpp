@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "fuzz/mutate/edits.hpp"
 #include "harness/generate/values.hpp"
 
@@ -39,7 +37,7 @@ Opcode any_opcode(Random& random) {
   return random.one_in(4) ? Opcode{hll::sparse::Kind::xzero, 0, run} : opcode_for(0, run);
 }
 
-// Zero runs give way first, so that the edit itself survives.
+// Zero runs are shortened first, so that the edit itself survives.
 void set_total(SparseBody& body, std::uint64_t wanted, Random& random) {
   std::uint64_t total = registers_in(body);
   const std::size_t start = random.below(body.size());
@@ -67,7 +65,7 @@ void set_total(SparseBody& body, std::uint64_t wanted, Random& random) {
   }
 }
 
-void mostly_mend_total(SparseBody& body, Random& random) {
+void usually_repair_total(SparseBody& body, Random& random) {
   if (!random.one_in(5)) {
     const std::uint64_t all = hll::kRegisterCount;
     set_total(body, random.one_in(8) ? random.near(all, 4, 2 * all) : all, random);
@@ -87,9 +85,9 @@ void grow_towards_limit(SparseBody& body, std::size_t at, Random& random) {
   const std::uint64_t others =
       registers_in(std::span(body).first(at)) +
       (random.one_in(2) ? 0 : registers_in(std::span(body).subspan(at + 1)));
-  const std::uint64_t room = total - std::min(total, others);
-  body[at].repeat = std::max<std::uint64_t>(room / opcode.run, 1);
-  const auto rest = static_cast<std::uint32_t>(room % opcode.run);
+  const std::uint64_t missing = total - std::min(total, others);
+  body[at].repeat = std::max<std::uint64_t>(missing / opcode.run, 1);
+  const auto rest = static_cast<std::uint32_t>(missing % opcode.run);
   // A total that has wrapped does harm only through what comes after it.
   if (random.one_in(2)) {
     body.insert(place_in(body, at + 1), {any_opcode(random)});
@@ -166,14 +164,14 @@ void edit_body(SparseBody& body, Random& random) {
     default:
       body.insert(place_in(body, at), {random.one_in(3) ? body[at].opcode : any_opcode(random)});
   }
-  mostly_mend_total(body, random);
+  usually_repair_total(body, random);
 }
 
 void splice_bodies(SparseBody& body, const SparseBody& other, Random& random) {
   body.resize(random.below(body.size() + 1));
   body.insert(body.end(), other.begin() + static_cast<std::ptrdiff_t>(random.below(other.size())),
               other.end());
-  mostly_mend_total(body, random);
+  usually_repair_total(body, random);
 }
 
 }  // namespace hllcheck::fuzz

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "fuzz/mutate/edits.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/generate/values.hpp"

@@ -1,6 +1,5 @@
 // Gives AFL++ the counters that libFuzzer reads. So both engines run the same object files, from
 // any version of Clang, whichever one AFL++ was built for.
-#include <algorithm>
 
 #include "fuzz/runtime/runtime.hpp"
 

@@ -1,6 +1,6 @@
 // The mutator's hooks for AFL++, which loads them from a shared library.
 #include "fuzz/mutate/mutator.hpp"
-#include "fuzz/runtime/runtime.hpp"
+#include "fuzz/targets/fuzz_target.hpp"
 #include "harness/case/case_file.hpp"
 
 namespace hllcheck::fuzz {
@@ -30,12 +30,10 @@ extern "C" void afl_custom_deinit(AflMutator* self) { delete self; }
 
 extern "C" std::size_t afl_custom_fuzz(AflMutator* self, const char* input, std::size_t size,
                                        char** out, const char* other, std::size_t other_size,
-                                       std::size_t room) {
-  // As often as libFuzzer offers one.
-  const bool splices = other != nullptr && self->random.one_in(2);
+                                       std::size_t capacity) {
   const Mutation mutation{{input, size},
-                          splices ? std::string_view(other, other_size) : "",
-                          std::min(room, kLongestInput),
+                          {other, other == nullptr ? 0 : other_size},
+                          std::min(capacity, kLongestInput),
                           self->random.bits()};
   return self->hand_over(mutate(*linked_target().space, mutation), out);
 }

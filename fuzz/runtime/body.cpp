@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -31,7 +33,7 @@ channel::Tally& shared_tally() {
   return mapped == MAP_FAILED ? unshared : *static_cast<channel::Tally*>(mapped);
 }
 
-bool is_known_to_kill(std::string_view input) {
+bool is_known_to_crash(std::string_view input) {
   static const std::set<std::size_t> kHashes = [] {
     std::istringstream words{std::string(setting(channel::kSkipInputs))};
     return std::set<std::size_t>(std::istream_iterator<std::size_t>(words), {});
@@ -44,6 +46,14 @@ bool is_known_to_kill(std::string_view input) {
 std::string_view setting(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
+}
+
+int connect_to(std::string_view path, int type) {
+  sockaddr_un address{AF_UNIX, {}};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  const int client = socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
+  return connect(client, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? client
+                                                                                           : -1;
 }
 
 std::span<std::uint8_t> branch_counters() {
@@ -66,7 +76,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   const FuzzTarget& target = linked_target();
-  if (is_known_to_kill(input)) {
+  if (is_known_to_crash(input)) {
     ++tally.skipped;
   } else if (target.read != nullptr) {
     tally.compared += target.read(input) ? 1U : 0U;

@@ -8,6 +8,9 @@
 
 namespace hllcheck::fuzz::channel {
 
+/// An input that takes longer than this in a fuzzer's own process is a hang.
+inline constexpr int kSecondsPerInput = 10;
+
 // Variables of the environment. Without them a target runs alone, and aborts at its first finding.
 
 /// A folder. Cases that show a finding are saved there, and fuzzing goes on.
@@ -19,8 +22,9 @@ inline constexpr const char* kLaws = "HLLCHECK_LAWS";
 inline constexpr const char* kSkip = "HLLCHECK_SKIP";
 /// Inputs that it has crashed on, which are skipped: the input_hash() of each, with spaces between.
 inline constexpr const char* kSkipInputs = "HLLCHECK_SKIP_INPUTS";
-/// For a target that runs alone, what it must pass over in a tree with old bugs: the ids of
-/// findings, with spaces between, and inputs that set hll-sparse-max-bytes below a number.
+/// These two let a target that runs alone ignore a tree's old bugs. The first lists ids of
+/// findings, with spaces between. Inputs that set hll-sparse-max-bytes below the second are
+/// skipped.
 inline constexpr const char* kKnownIds = "HLLCHECK_KNOWN";
 inline constexpr const char* kLeastLimit = "HLLCHECK_LEAST_LIMIT";
 /// Set to look for crashes only.

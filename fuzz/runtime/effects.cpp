@@ -1,9 +1,6 @@
-#include <algorithm>
-
 #include "fuzz/runtime/linked_code.hpp"
-#include "fuzz/runtime/linked_server.hpp"
 
-namespace hllcheck::fuzz {
+namespace hllcheck::fuzz::linked_code {
 namespace {
 
 // What is sent for each PF command, in this order.
@@ -52,8 +49,7 @@ std::optional<hll::Command> command_with_wrong_effects(const Plan& plan) {
       watched.exchanges.push_back(exchange);
     }
   }
-  const std::optional<Transcript> transcript =
-      starts.empty() ? std::nullopt : linked_code::run(watched);
+  const std::optional<Transcript> transcript = starts.empty() ? std::nullopt : run(watched);
   if (!transcript || transcript->failure) {
     return std::nullopt;
   }
@@ -66,4 +62,4 @@ std::optional<hll::Command> command_with_wrong_effects(const Plan& plan) {
   return std::nullopt;
 }
 
-}  // namespace hllcheck::fuzz
+}  // namespace hllcheck::fuzz::linked_code

@@ -6,8 +6,6 @@
 #include <new>
 #include <utility>
 
-#include "fuzz/runtime/linked_server.hpp"
-
 // Only ASan's runtime has them. It must know which stack is in use, to check it.
 extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const void* stack,
                                                              std::size_t size);
@@ -52,7 +50,7 @@ void Fiber::enter() {
 
 // Unlike swapcontext(), a jump makes no system call.
 void Fiber::switch_sides(Side& from, Side& to) {
-  // ASan's own would wipe what it knows of the stack.
+  // ASan's replacement of _longjmp would forget which parts of the stack are poisoned.
   static const auto kJump = from_c_library(_longjmp, "_longjmp");
   void* saved = nullptr;
   if (__sanitizer_start_switch_fiber != nullptr) {

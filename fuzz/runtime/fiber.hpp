@@ -1,6 +1,8 @@
 // A function with a stack of its own, which takes turns with its caller on one thread.
 #pragma once
 
+#include <dlfcn.h>
+
 #include <csetjmp>
 #include <cstddef>
 
@@ -37,5 +39,11 @@ class Fiber {
   Side inside_;
   Side outside_;
 };
+
+/// Reaches a function of the C library that a sanitizer, or this program, has replaced.
+template <typename Function>
+Function* from_c_library(Function* /*replacement*/, const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
 
 }  // namespace hllcheck::fuzz

@@ -1,19 +1,15 @@
 // Runs a case on the code in this process, and judges each reply and stored value.
-#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <set>
 
-#include "fuzz/mutate/library_form.hpp"
 #include "fuzz/runtime/known_crash.hpp"
 #include "fuzz/runtime/linked_code.hpp"
-#include "fuzz/runtime/linked_server.hpp"
 #include "fuzz/runtime/runtime.hpp"
 #include "fuzz/runtime/sighting.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/case/indirect.hpp"
-#include "harness/judge/judge.hpp"
 #include "harness/judge/leak.hpp"
 
 namespace hllcheck::fuzz {
@@ -29,11 +25,6 @@ const std::optional<LawTerms>& judging_laws() {
 CasePrediction prediction_of(const Plan& plan) {
   return judging_laws() ? CasePrediction(plan, *judging_laws())
                         : CasePrediction(plan, hll::Model(judging_profile()));
-}
-
-// A crash is known by the plain command that causes it.
-bool would_repeat_directly(const std::vector<KnownCrash>& crashes, const Plan& direct) {
-  return would_repeat(crashes, direct, prediction_of(direct));
 }
 
 // The campaign runs the case again to see what it shows, so the name only keeps repeats out.
@@ -52,7 +43,7 @@ void report(const Case& source, const std::string& name, const std::string& what
   if (!reported.insert(name).second) {
     return;
   }
-  // The campaign takes it as soon as it has its name.
+  // The file is renamed when it is complete, since the campaign takes any .case file at once.
   const std::string path = std::string(folder) + "/" + name;
   if (std::FILE* file = std::fopen((path + ".part").c_str(), "w")) {
     std::fputs((to_text(source) + comment).c_str(), file);
@@ -61,21 +52,25 @@ void report(const Case& source, const std::string& name, const std::string& what
   }
 }
 
-// Running the case again must not look like new coverage.
+// Runs a check that repeats a case, so that the repeats do not look like new coverage.
+template <typename Check>
+auto without_coverage(Check check) {
+  static std::vector<std::uint8_t> counters;
+  counters.assign(branch_counters().begin(), branch_counters().end());
+  auto result = check();
+  std::ranges::copy(counters, branch_counters().begin());
+  return result;
+}
+
 void look_for_a_leak(const Case& source, const Plan& plan) {
   constexpr int kEnoughLeaks = 4;
   static int leaks = 0;
-  static std::vector<std::uint8_t> counters;
-  if (leaks < kEnoughLeaks) {
-    counters.assign(branch_counters().begin(), branch_counters().end());
-    if (linked_code::leaks(plan)) {
-      report(source, "leak-" + std::to_string(++leaks), "its memory grows each time");
-    }
-    std::copy(counters.begin(), counters.end(), branch_counters().begin());
+  if (leaks < kEnoughLeaks && without_coverage([&] { return linked_code::leaks(plan); })) {
+    report(source, "leak-" + std::to_string(++leaks), "its memory grows each time");
   }
 }
 
-// It costs several runs, so the first inputs get it, which are the corpus, and then a share of all.
+// This check is slow. It runs on the first inputs, which are the corpus, and then on a sample.
 void look_at_effects(const Case& source, const Plan& plan, const CasePrediction& prediction,
                      std::uint64_t inputs) {
   constexpr std::uint64_t kFirstInputs = 200;
@@ -84,12 +79,11 @@ void look_at_effects(const Case& source, const Plan& plan, const CasePrediction&
       has_indirect_steps(source) || !is_cheap_to_repeat(plan) || !prediction.is_defined()) {
     return;
   }
-  const std::vector<std::uint8_t> counters(branch_counters().begin(), branch_counters().end());
-  if (const std::optional<hll::Command> command = command_with_wrong_effects(plan)) {
+  if (const auto command =
+          without_coverage([&] { return linked_code::command_with_wrong_effects(plan); })) {
     report(source, std::string(channel::kEffectsCase) + label_of(*command),
            "it does not propagate or signal as it should");
   }
-  std::copy(counters.begin(), counters.end(), branch_counters().begin());
 }
 
 void judge_and_report(const Case& source, const Plan& plan, const Execution& observed,
@@ -119,7 +113,8 @@ bool run_and_judge(const Case& source, bool reads_back, channel::Tally& tally) {
   }
   if (has_indirect_steps(source)) {
     const Plan direct = make_plan(direct_form(source), false);
-    if (!kSkipped.empty() && would_repeat_directly(kSkipped, direct)) {
+    // A crash is known by the plain command that causes it.
+    if (!kSkipped.empty() && would_repeat(kSkipped, direct, prediction_of(direct))) {
       return false;
     }
     plan.keys = direct.keys;  // to remove these is far quicker than to empty the server

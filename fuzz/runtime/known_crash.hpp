@@ -1,8 +1,7 @@
-// A crash that a campaign has met. Each repeat would cost a restart, so inputs that could only
+// A crash that a campaign has found. Each repeat would cost a restart, so inputs that could only
 // repeat it are skipped.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <sstream>
@@ -25,7 +24,7 @@ inline std::uint64_t lowest_sparse_limit(const Plan& plan) {
 
 struct KnownCrash {
   Signature signature;
-  /// It has been met only under limits up to this, so the same step is still tried under others.
+  /// It has been seen only under limits up to this, so the same step is still tried under others.
   std::uint64_t sparse_limit = 0;
 
   /// The limit is rounded up, so that a few crashes are enough to find where they end.

@@ -1,8 +1,8 @@
 // The mutator's hooks for libFuzzer.
 #include "fuzz/mutate/mutator.hpp"
-#include "fuzz/runtime/runtime.hpp"
+#include "fuzz/targets/fuzz_target.hpp"
 
-extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t capacity);
 
 namespace {
 
@@ -18,13 +18,15 @@ std::size_t mutate_into(std::uint8_t* out, const hllcheck::fuzz::Mutation& mutat
 }  // namespace
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
-                                               std::size_t room, unsigned seed) {
-  return mutate_into(data, {text_at(data, size), {}, room, seed, LLVMFuzzerMutate});
+                                               std::size_t capacity, unsigned seed) {
+  return mutate_into(data, {text_at(data, size), {}, capacity, seed, LLVMFuzzerMutate});
 }
 
 extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t first_size,
                                                  const std::uint8_t* second,
                                                  std::size_t second_size, std::uint8_t* out,
-                                                 std::size_t room, unsigned seed) {
-  return mutate_into(out, {text_at(first, first_size), text_at(second, second_size), room, seed});
+                                                 std::size_t capacity, unsigned seed) {
+  // libFuzzer chooses evenly between its two hooks.
+  return mutate_into(
+      out, {text_at(first, first_size), text_at(second, second_size), capacity, seed, nullptr, 2});
 }

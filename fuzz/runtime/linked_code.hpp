@@ -7,14 +7,19 @@
 
 namespace hllcheck::fuzz::linked_code {
 
-/// Nothing for a server.
+/// What the library can do; nothing for a server.
 std::optional<SketchClaims> claims();
 
-/// With no keys and default settings at the start, given that each plan lists all its keys. Nothing
-/// if it lacks one of the commands.
+/// Runs a plan, which must list all its keys, on an empty keyspace with default settings. Nothing
+/// if the code lacks one of the commands.
 std::optional<Transcript> run(const Plan& plan);
 
 /// Whether the plan that has just run loses memory each time. It may be run again to tell.
 bool leaks(const Plan& plan);
+
+/// Runs a plan again, and returns the first command that changes its key but would not reach a
+/// replica, or that wrongly aborts or spares a WATCH of that key. The campaign then tries the case
+/// with a real replica and other clients.
+std::optional<hll::Command> command_with_wrong_effects(const Plan& plan);
 
 }  // namespace hllcheck::fuzz::linked_code

@@ -14,8 +14,8 @@ std::optional<SketchClaims> claims() { return linked_library_claims(); }
 
 std::optional<Transcript> run(const Plan& plan) {
   const std::uint64_t held_before = bytes_held_by_library();
-  LinkedSketches library;
-  SketchKeys keys(library, linked_library_claims());
+  const std::unique_ptr<Sketches> library = linked_sketches();
+  SketchKeys keys(*library, linked_library_claims());
   Transcript transcript;
   transcript.replies.reserve(plan.exchanges.size());
   for (const Exchange& exchange : plan.exchanges) {
@@ -27,10 +27,11 @@ std::optional<Transcript> run(const Plan& plan) {
 }
 
 bool leaks(const Plan& plan) {
-  return last_run_kept_memory && is_cheap_to_repeat(plan) && bytes_leaked([&] {
-                                                               run(plan);
-                                                               return bytes_held_by_library();
-                                                             }) > 0;
+  const auto repeat = [&] {
+    run(plan);
+    return bytes_held_by_library();
+  };
+  return last_run_kept_memory && is_cheap_to_repeat(plan) && bytes_leaked(repeat) > 0;
 }
 
 }  // namespace hllcheck::fuzz::linked_code

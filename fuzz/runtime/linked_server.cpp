@@ -1,15 +1,12 @@
 // Sends each case to the server in this process, as one pipeline.
 #include "fuzz/runtime/linked_server.hpp"
 
-#include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
 #include "fuzz/runtime/linked_code.hpp"
 #include "fuzz/runtime/runtime.hpp"
-#include "harness/base/resp_stream.hpp"
 #include "harness/judge/leak.hpp"
 
 // Only a sanitizer's runtime has it.
@@ -58,17 +55,18 @@ hll::Reply receive_or_abort(RespStream& stream) {
   return std::move(*reply);
 }
 
-// Adds all that are still to come, those to `wire` included.
-void receive_the_rest(RespStream& stream, std::vector<hll::Reply>& replies, std::string wire = "") {
+// Sends `wire`, and returns all replies that are still to come.
+std::vector<hll::Reply> receive_the_rest(RespStream& stream, std::string wire) {
   append_command(wire, {"ECHO", std::string(kEndMark)});
   send_or_abort(stream, wire);
+  std::vector<hll::Reply> replies;
   for (hll::Reply reply; (reply = receive_or_abort(stream)).text != kEndMark;) {
     replies.push_back(std::move(reply));
   }
+  return replies;
 }
 
-// The end mark costs as much as any command, so it is sent only if the replies do not come out
-// even.
+// The end mark costs as much as any command, so it is sent only if the number of replies is wrong.
 std::vector<hll::Reply> send_and_receive(RespStream& stream, std::string_view wire,
                                          std::size_t commands) {
   std::vector<hll::Reply> replies;
@@ -78,7 +76,7 @@ std::vector<hll::Reply> send_and_receive(RespStream& stream, std::string_view wi
     replies.push_back(receive_or_abort(stream));
   } while (!stream.is_drained());
   if (replies.size() != commands) {
-    receive_the_rest(stream, replies);
+    extend(replies, receive_the_rest(stream, ""));
   }
   return replies;
 }
@@ -86,9 +84,7 @@ std::vector<hll::Reply> send_and_receive(RespStream& stream, std::string_view wi
 std::vector<hll::Reply> ask(RespStream& stream, const hll::Command& command) {
   std::string wire;
   append_command(wire, command);
-  std::vector<hll::Reply> replies;
-  receive_the_rest(stream, replies, std::move(wire));
-  return replies;
+  return receive_the_rest(stream, std::move(wire));
 }
 
 RespStream& server() {
@@ -142,8 +138,7 @@ Transcript run_stepwise(const Plan& plan) {
   }
   std::string wire;
   append_clean_up(wire, plan);
-  std::vector<hll::Reply> ignored;
-  receive_the_rest(server(), ignored, std::move(wire));
+  receive_the_rest(server(), std::move(wire));
   return transcript;
 }
 
@@ -181,7 +176,8 @@ std::optional<Transcript> run(const Plan& plan) {
                                                    : std::optional(std::move(transcript));
 }
 
-// Asking costs more than a case, so that waits until more blocks are in use than ever before.
+// Asking for the server's memory costs more than a case, so it is done only when more blocks are in
+// use than ever before.
 bool leaks(const Plan& plan) {
   static std::int64_t most_blocks = 0;
   const std::int64_t blocks = live_blocks;

@@ -5,11 +5,9 @@
 #include "fuzz/targets/fuzz_target.hpp"
 
 int main() {
-  for (const hllcheck::fuzz::FuzzTarget* target : hllcheck::fuzz::fuzz_targets()) {
-    if (target->is_generic) {
-      continue;
-    }
-    if (target->space != nullptr || target->read != nullptr) {
+  using namespace hllcheck::fuzz;
+  for (const FuzzTarget* target : fuzz_targets()) {
+    if (!target->is_generic && (target->space != nullptr || target->read != nullptr)) {
       std::cout << target->name << (target->read != nullptr ? " reader " : " server ")
                 << "max_len=" << target->longest_input();
       for (const std::string& option : libfuzzer_options(*target)) {

@@ -1,3 +1,5 @@
+// Carries a connection to a server on a fiber through memory. The server finds its socket ready,
+// and reads and writes it as usual, but none of that reaches the kernel.
 #include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/uio.h>
@@ -34,7 +36,7 @@ bool is_servers_end(int descriptor) {
   return Fiber::is_current() && descriptor == wires().servers_end;
 }
 
-[[noreturn]] void stay_away(Wires::State state) {
+[[noreturn]] void yield_forever(Wires::State state) {
   wires().state = state;
   for (;;) {
     Fiber::yield();
@@ -69,8 +71,6 @@ class MemoryConnection : public RespStream {
 
 }  // namespace
 
-void run_until_idle(Fiber& server) { server.resume(); }
-
 std::unique_ptr<RespStream> connection_through(int socket, Fiber& server) {
   auto plain = std::make_unique<RespSocket>(socket);
   if (!plain->send(kGreeting)) {
@@ -89,13 +89,9 @@ std::unique_ptr<RespStream> connection_through(int socket, Fiber& server) {
 
 // These stand in for the C library's, in the whole program.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-using hllcheck::fuzz::Fiber;
-using hllcheck::fuzz::from_c_library;
-using hllcheck::fuzz::is_servers_end;
-using hllcheck::fuzz::Wires;
-using hllcheck::fuzz::wires;
+using namespace hllcheck::fuzz;
 
-extern "C" int epoll_wait(int poller, epoll_event* events, int room, int milliseconds) {
+extern "C" int epoll_wait(int poller, epoll_event* events, int capacity, int milliseconds) {
   static const auto kReal = from_c_library(epoll_wait, "epoll_wait");
   if (Fiber::is_current()) {
     Wires& all = wires();
@@ -110,21 +106,20 @@ extern "C" int epoll_wait(int poller, epoll_event* events, int room, int millise
       return 1;
     }
   }
-  return kReal(poller, events, room, milliseconds);
+  return kReal(poller, events, capacity, milliseconds);
 }
 
-extern "C" ssize_t read(int descriptor, void* bytes, std::size_t room) {
+extern "C" ssize_t read(int descriptor, void* bytes, std::size_t capacity) {
   static const auto kReal = from_c_library(read, "read");
   if (is_servers_end(descriptor)) {
-    const std::size_t got = wires().requests.copy(static_cast<char*>(bytes), room);
+    const std::size_t got = wires().requests.copy(static_cast<char*>(bytes), capacity);
     wires().requests.remove_prefix(got);
     errno = EAGAIN;
     return got == 0 ? -1 : static_cast<ssize_t>(got);
   }
-  const ssize_t got = kReal(descriptor, bytes, room);
+  const ssize_t got = kReal(descriptor, bytes, capacity);
   if (Fiber::is_current() && wires().state == Wires::State::greeting && got > 0 &&
-      std::string_view(static_cast<char*>(bytes), static_cast<std::size_t>(got)) ==
-          hllcheck::fuzz::kGreeting) {
+      std::string_view(static_cast<char*>(bytes), static_cast<std::size_t>(got)) == kGreeting) {
     wires().state = Wires::State::open;
     wires().servers_end = descriptor;
   }
@@ -155,7 +150,7 @@ extern "C" ssize_t writev(int descriptor, const iovec* parts, int count) {
 extern "C" int close(int descriptor) {
   static const auto kReal = from_c_library(close, "close");
   if (is_servers_end(descriptor)) {
-    hllcheck::fuzz::stay_away(Wires::State::closed);
+    yield_forever(Wires::State::closed);
   }
   return kReal(descriptor);
 }
@@ -164,7 +159,7 @@ extern "C" int close(int descriptor) {
 extern "C" int pthread_join(pthread_t thread, void** result) {
   static const auto kReal = from_c_library(pthread_join, "pthread_join");
   if (Fiber::is_current() && wires().state == Wires::State::starting) {
-    hllcheck::fuzz::stay_away(Wires::State::left_to_threads);
+    yield_forever(Wires::State::left_to_threads);
   }
   return kReal(thread, result);
 }

@@ -10,6 +10,7 @@
 #include "harness/case/case_file.hpp"
 
 int main(int argc, char** argv) {
+  using namespace hllcheck::fuzz;
   for (const char* path : std::span(argv, static_cast<std::size_t>(argc)).subspan(1)) {
     const std::ifstream file(path, std::ios::binary);
     if (!file) {
@@ -19,10 +20,10 @@ int main(int argc, char** argv) {
     std::ostringstream content;
     content << file.rdbuf();
     const std::string input = content.str();
-    const itimerval longest{.it_interval = {}, .it_value = {.tv_sec = 10, .tv_usec = 0}};
+    const itimerval longest{.it_value = {.tv_sec = channel::kSecondsPerInput}};
     setitimer(ITIMER_PROF, &longest, nullptr);
-    if (hllcheck::fuzz::channel::Tally unread; std::string_view(path).ends_with(".case")) {
-      hllcheck::fuzz::run_case(hllcheck::fuzz::read_case(input, path).content, unread);
+    if (channel::Tally unread; std::string_view(path).ends_with(".case")) {
+      run_case(read_case(input, path).content, unread);
     } else {
       LLVMFuzzerTestOneInput(reinterpret_cast<const std::uint8_t*>(input.data()), input.size());
     }

@@ -5,20 +5,19 @@
 #include "fuzz/targets/fuzz_target.hpp"
 #include "hll/profile.hpp"
 
-/// The one body: for libFuzzer, AFL++ and plain replay.
+/// The entry point that libFuzzer, AFL++ and plain replay all call.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 
 namespace hllcheck::fuzz {
-
-/// The target that this program, or this shared library, is named after. A whole server takes too
-/// long to link once for each.
-const FuzzTarget& linked_target();
 
 /// Empty if the variable is not set.
 std::string_view setting(const char* name);
 const hll::Profile& judging_profile();
 
-/// One for each branch of the code that guides the engine.
+/// A socket of this type that is connected to a unix socket, or -1.
+int connect_to(std::string_view path, int type);
+
+/// The counters that guide the engine, one for each instrumented branch.
 std::span<std::uint8_t> branch_counters();
 /// Defined only for an engine that does not read them itself.
 [[gnu::weak]] void hand_over_counters();

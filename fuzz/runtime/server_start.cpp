@@ -1,10 +1,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdio>
@@ -12,8 +9,6 @@
 #include <cstring>
 #include <iterator>
 #include <sstream>
-#include <string>
-#include <vector>
 
 #include "fuzz/runtime/linked_server.hpp"
 #include "fuzz/runtime/runtime.hpp"
@@ -23,7 +18,7 @@ extern "C" int hllcheck_server_main(int argc, char** argv);
 namespace hllcheck::fuzz {
 namespace {
 
-// By these, the engine and the sanitizers learn of a crash, a hang or the end of their time.
+// These signals tell the engine and the sanitizers of a crash, a hang or the end of their time.
 constexpr std::array kEngineSignals{SIGABRT, SIGALRM, SIGBUS,  SIGFPE,
                                     SIGILL,  SIGINT,  SIGSEGV, SIGTERM};
 
@@ -40,36 +35,15 @@ std::string socket_path() { return "/proc/self/fd/" + std::to_string(socket_fold
 
 // Only flags that every version takes. With --dir, the whole process would change its folder.
 void run_server() {
-  std::vector<std::string> words{"server",
-                                 "--port",
-                                 "0",
-                                 "--unixsocket",
-                                 socket_path(),
-                                 "--save",
-                                 "",
-                                 "--appendonly",
-                                 "no",
-                                 "--loglevel",
-                                 "warning",
-                                 "--dbfilename",
-                                 "hllcheck-never-written.rdb"};
-  std::istringstream more{std::string(setting(channel::kServerFlags))};
+  std::vector<std::string> words{"server", "--unixsocket", socket_path(), "--save", ""};
+  std::istringstream more(
+      "--port 0 --appendonly no --loglevel warning --dbfilename hllcheck-never-written.rdb " +
+      std::string(setting(channel::kServerFlags)));
   words.insert(words.end(), std::istream_iterator<std::string>(more), {});
   std::vector<char*> arguments(words.size() + 1);
-  std::transform(words.begin(), words.end(), arguments.begin(),
-                 [](std::string& word) { return word.data(); });
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
   hllcheck_server_main(static_cast<int>(words.size()), arguments.data());
   give_up_on_server("its main() returned");
-}
-
-int connect_to_server() {
-  sockaddr_un address{AF_UNIX, {}};
-  socket_path().copy(address.sun_path, sizeof address.sun_path - 1);
-  const int client = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (connect(client, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-    give_up_on_server("it does not listen");
-  }
-  return client;
 }
 
 }  // namespace
@@ -83,8 +57,11 @@ RespStream& start_linked_server() {
   }
   has_server_started = true;
   static Fiber server(run_server);
-  run_until_idle(server);
-  const int client = connect_to_server();
+  server.resume();  // until it first waits for clients
+  const int client = connect_to(socket_path(), SOCK_STREAM);
+  if (client < 0) {
+    give_up_on_server("it does not listen");
+  }
   unlink(socket_path().c_str());
   close(socket_folder);
   rmdir(folder.c_str());
@@ -97,11 +74,12 @@ RespStream& start_linked_server() {
 
 }  // namespace hllcheck::fuzz
 
-// The server's own lets it write its title over all memory from its arguments to the environment.
+// Replaces the server's function, which would let it write its process title over all memory from
+// its arguments to the environment.
 extern "C" void spt_init(int /*argc*/, char** /*argv*/) {}
 
 // A server takes the engine's signals over when it starts, and gives them their default action when
-// an assertion fails. Either way the engine would die without saving its input.
+// an assertion fails. Either way the engine would end without saving its input.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" int sigaction(int signal, const struct sigaction* action,
                          struct sigaction* before) noexcept {

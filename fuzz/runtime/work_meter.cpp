@@ -12,6 +12,8 @@ extern "C" int __sanitizer_install_malloc_and_free_hooks(void (*on_malloc)(const
                                                                            std::size_t),
                                                          void (*on_free)(const volatile void*));
 
+using namespace hllcheck::fuzz;
+
 namespace {
 
 // In instructions. A block is taken to be filled or copied once.
@@ -19,17 +21,18 @@ constexpr std::uint64_t kWorkOfAllocating = 50;
 constexpr std::uint64_t kBytesInOneMove = 32;
 
 thread_local std::uint64_t work = 0;
-// Outside the code under test, a server allocates as its buffers and its clock have it.
+// Allocations outside the code under test are not counted: they depend on the server's buffers and
+// timers.
 thread_local std::uint64_t depth_in_code = 0;
 
-std::string work_of_each_step(const hllcheck::fuzz::Case& whole) {
+std::string work_of_each_step(const Case& whole) {
   std::string line;
-  hllcheck::fuzz::Case start;
+  Case start;
   std::uint64_t before = 0;
-  for (const hllcheck::fuzz::Step& step : whole.steps) {
+  for (const Step& step : whole.steps) {
     start.add(step);
     work = depth_in_code = 0;
-    const auto transcript = hllcheck::fuzz::linked_code::run(make_plan(start, false));
+    const auto transcript = linked_code::run(make_plan(start, false));
     if (!transcript || transcript->failure) {
       return "";
     }
@@ -41,7 +44,7 @@ std::string work_of_each_step(const hllcheck::fuzz::Case& whole) {
 
 }  // namespace
 
-// harness/compile/work_count.cpp puts the calls of these into the code.
+// harness/compile/instrumentation.cpp puts the calls of these into the code.
 extern "C" void hllcheck_work_enter() { ++depth_in_code; }
 extern "C" void hllcheck_work_add(std::uint64_t instructions) { work += instructions; }
 extern "C" void hllcheck_work_move(std::uint64_t bytes) { work += bytes / kBytesInOneMove; }
@@ -61,9 +64,7 @@ int main() {
       },
       [](const volatile void* /*block*/) {});
   for (std::string text; std::getline(std::cin, text, '\0');) {
-    std::fputs(
-        (work_of_each_step(hllcheck::fuzz::read_case(text, "a case").content) + "\n").c_str(),
-        answers);
+    std::fputs((work_of_each_step(read_case(text, "a case").content) + "\n").c_str(), answers);
     std::fflush(answers);
   }
 }

@@ -1,23 +1,27 @@
-// The reader of case files: what it accepts must be written and read back unchanged.
+// The readers of case files and of baselines: what they accept must be written and read back
+// unchanged.
 #include "fuzz/targets/fuzz_target.hpp"
 #include "harness/base/errors.hpp"
+#include "harness/case/baseline.hpp"
 #include "harness/case/case_file.hpp"
 
 namespace hllcheck::fuzz::case_text_target {
 
-static bool read(std::string_view input) {
-  CaseFile file;
+template <auto kRead>
+static bool survives_saving(std::string_view input) {
+  decltype(kRead(input, "")) content;
   try {
-    file = read_case(input, "input");
+    content = kRead(input, "input");
   } catch (const InputError&) {
     return false;
   }
-  if (read_case(to_text(file), "output") != file) {
-    throw std::logic_error("a case changes when it is saved");
+  if (kRead(to_text(content), "output") != content) {
+    throw std::logic_error("a file changes when it is saved");
   }
   return true;
 }
 
-const RegisteredTarget kTarget({"case-text", nullptr, read});
+const RegisteredTarget kCases({"case-text", nullptr, survives_saving<read_case>});
+const RegisteredTarget kBaselines({"baseline-text", nullptr, survives_saving<read_baseline>});
 
 }  // namespace hllcheck::fuzz::case_text_target

@@ -33,7 +33,7 @@ static void edit_load(Case& whole, Random& random) {
   load[2] = Argument(std::move(bytes));
 }
 
-// Only the first step's value gives way to a dump in a seed.
+// A seed is this start, with a real dump as the value of its first step.
 constexpr SearchSpace kSpace{
     .start =
         "SET a x'00'\nPFCOUNT a\nGET a\nPFADD b \"e\"+number(1..20)\n"
@@ -42,11 +42,6 @@ constexpr SearchSpace kSpace{
     .most_steps = kMostSteps,
     .edit = edit_load};
 
-static std::shared_ptr<const Case> load_and_use(std::string_view input) {
-  return kSpace.read(input);
-}
-
-const RegisteredTarget kTarget(
-    {.name = kDumpsTarget, .to_case = load_and_use, .space = &kSpace, .is_generic = true});
+const RegisteredTarget kTarget(case_target<kSpace>(kDumpsTarget, true));
 
 }  // namespace hllcheck::fuzz::dumps_target

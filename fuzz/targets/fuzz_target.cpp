@@ -1,6 +1,9 @@
 #include "fuzz/targets/fuzz_target.hpp"
 
-#include <algorithm>
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstdlib>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
@@ -15,6 +18,19 @@ std::vector<const FuzzTarget*>& registered_targets() {
 
 auto place_in_order(const FuzzTarget* target) {
   return std::pair(target->space != nullptr ? target->space->usual_cost : UINT64_MAX, target->name);
+}
+
+const FuzzTarget& target_named_by_own_file() {
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(&target_named_by_own_file), &own);
+  std::string_view name = own.dli_fname == nullptr ? "" : own.dli_fname;
+  name = name.substr(name.rfind('/') + 1);
+  try {
+    return fuzz_target_named(name.substr(0, name.find('.')));
+  } catch (const InputError& error) {
+    std::fprintf(stderr, "This program must be named after a fuzz target, but %s.\n", error.what());
+    std::_Exit(2);
+  }
 }
 
 }  // namespace
@@ -38,14 +54,19 @@ std::vector<std::string> libfuzzer_options(const FuzzTarget& target) {
 std::span<const FuzzTarget* const> fuzz_targets() { return registered_targets(); }
 
 const FuzzTarget& fuzz_target_named(std::string_view name) {
-  std::vector<std::string> names;
   for (const FuzzTarget* target : fuzz_targets()) {
     if (target->name == name) {
       return *target;
     }
-    names.emplace_back(target->name);
   }
+  const auto names =
+      mapped(fuzz_targets(), [](const FuzzTarget* one) { return std::string(one->name); });
   throw InputError("there is no fuzz target " + quote(name) + "; there are " + joined(names, ", "));
+}
+
+const FuzzTarget& linked_target() {
+  static const FuzzTarget& target = target_named_by_own_file();
+  return target;
 }
 
 }  // namespace hllcheck::fuzz

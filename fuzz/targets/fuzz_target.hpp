@@ -18,10 +18,10 @@ struct FuzzTarget {
   bool (*read)(std::string_view input) = nullptr;
   /// Without one, the engine mutates bytes.
   const SearchSpace* space = nullptr;
-  /// It is for the generic profile, and the others that have cases are not.
+  /// Whether it runs by default under the generic profile, instead of under Redis's profiles.
   bool is_generic = false;
 
-  /// In bytes. The others get libFuzzer's usual length.
+  /// In bytes. A target without a search space gets libFuzzer's default.
   [[nodiscard]] std::size_t longest_input() const {
     return space != nullptr ? kLongestInput : 4096;
   }
@@ -29,8 +29,9 @@ struct FuzzTarget {
 
 /// A target whose inputs are the cases that a search space admits.
 template <const SearchSpace& kSpace>
-constexpr FuzzTarget case_target(std::string_view name) {
-  return {name, [](std::string_view input) { return kSpace.read(input); }, nullptr, &kSpace};
+constexpr FuzzTarget case_target(std::string_view name, bool is_generic = false) {
+  return {name, [](std::string_view input) { return kSpace.read(input); }, nullptr, &kSpace,
+          is_generic};
 }
 
 /// How libFuzzer should share its time among the target's inputs, each as NAME=VALUE.
@@ -51,5 +52,9 @@ class RegisteredTarget {
 std::span<const FuzzTarget* const> fuzz_targets();
 /// Throws InputError, which lists the names.
 const FuzzTarget& fuzz_target_named(std::string_view name);
+
+/// The target that this program or shared library is named after. A whole server takes too long to
+/// link once for each target, so one file has many names.
+const FuzzTarget& linked_target();
 
 }  // namespace hllcheck::fuzz

@@ -1,6 +1,5 @@
 // Code that waits for certain values in certain registers. Only a new branch counts as progress, so
-// the corpus stays small, and an input that has met some of the conditions gets many tries.
-#include <algorithm>
+// the corpus stays small, and an input that passes some of the conditions gets many tries.
 #include <map>
 
 #include "fuzz/mutate/edits.hpp"
@@ -11,18 +10,18 @@
 
 namespace hllcheck::fuzz::registers_target {
 
-// An input that the engine has kept. It has one command, the one that met its conditions.
+// An input that the engine has kept. It has one command, the one that passed its conditions.
 struct Parent {
   hll::Value value;
   Step command{"PFCOUNT", "a"};
   std::uint64_t children = 0;
 };
 
-// By their stale counts. Those mean nothing to a server, so they number the values as they are
-// made.
+// A server ignores a stale cached count, so that field numbers the values in the order in which
+// they were made, and is their key here.
 using Parents = std::map<std::uint64_t, Parent>;
 
-// The engine's choice only shows what it has kept.
+// The engine's input is not mutated itself. It only tells us which values the engine has kept.
 static void take_in(Parents& parents, const Case& shown) {
   const Step& set = shown.steps[0];
   if (shown.steps.size() < 2 || set.size() != 3 ||
@@ -37,17 +36,14 @@ static void take_in(Parents& parents, const Case& shown) {
   }
 }
 
-// Common branches are all met at once, so the newest inputs have mostly come furthest. But the
-// first condition may be met among those, so every input gets its tries.
+// Common branches are all reached early, so the newest inputs have usually passed most conditions.
+// But an early input may have passed the first one, so every input gets some tries.
 static Parent& next_parent(Parents& parents, Random& random) {
   if (random.one_in(2)) {
     const auto age = static_cast<std::ptrdiff_t>(random.scaled(parents.size()) - 1);
     return std::next(parents.rbegin(), age)->second;
   }
-  return std::min_element(parents.begin(), parents.end(),
-                          [](const auto& one, const auto& other) {
-                            return one.second.children < other.second.children;
-                          })
+  return std::ranges::min_element(parents, {}, [](const auto& one) { return one.second.children; })
       ->second;
 }
 

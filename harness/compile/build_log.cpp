@@ -1,9 +1,6 @@
-#include "harness/compile/build_log.hpp"
-
-#include <algorithm>
-
+// Reads what compilers, linkers and make print.
 #include "harness/base/text.hpp"
-#include "harness/system/process.hpp"
+#include "harness/compile/toolchain.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -15,7 +12,7 @@ bool names_an_error(std::string_view line) {
       kWords, [&](std::string_view words) { return line.find(words) != std::string_view::npos; });
 }
 
-// What the linker misses, or has twice. It names each for every place that uses it.
+// The symbols that are missing or defined twice. A linker repeats each for every use.
 std::vector<std::string> linker_errors_in(std::span<const std::string_view> lines) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"undefined reference to ", "undefined symbol: ", "multiple definition of ",
@@ -23,10 +20,8 @@ std::vector<std::string> linker_errors_in(std::span<const std::string_view> line
   std::vector<std::string> errors;
   for (const std::string_view line : lines) {
     for (const std::string_view words : kWords) {
-      const std::size_t at = line.find(words);
-      const std::string error(at == std::string_view::npos ? "" : line.substr(at));
-      if (!error.empty() && !contains(errors, error)) {
-        errors.push_back(error);
+      if (const std::size_t at = line.find(words); at != std::string_view::npos) {
+        add_once(errors, std::string(line.substr(at)));
       }
     }
   }

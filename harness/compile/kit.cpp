@@ -15,10 +15,10 @@ fs::path unpack_kit() {
       all.append(file.path).append(1, '\0').append(file.content);
     }
   }
-  return cached("fuzz/kit-" + short_digest(all), [&](const fs::path& reproducer) {
+  return cached("fuzz/kit-" + short_digest(all), [&](const fs::path& folder) {
     for (const KitFile& file : sources) {
-      make_folder((reproducer / file.path).parent_path());
-      write_file(reproducer / file.path, file.content);
+      make_folder((folder / file.path).parent_path());
+      write_file(folder / file.path, file.content);
     }
   });
 }

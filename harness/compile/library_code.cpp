@@ -1,14 +1,11 @@
-#include "harness/compile/library_code.hpp"
-
+// A library that defines the functions of hllcheck/library.h.
 #include <fmt/core.h>
 #include <glob.h>
-
-#include <algorithm>
-#include <memory>
 
 #include "harness/base/text.hpp"
 #include "harness/compile/kit.hpp"
 #include "harness/compile/prebuilt.hpp"
+#include "harness/compile/user_code.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/system/user_files.hpp"
@@ -53,7 +50,7 @@ std::string cache_flag(const std::string& inputs) {
   return "-DHLLCHECK_INPUTS=" + short_digest(inputs);
 }
 
-// Of archives and object files, whether they are named or lie in a folder that -L names.
+// Covers archives and object files, whether they are named or lie in a folder that -L names.
 std::string digests_of_link_inputs(const Arguments& words) {
   std::string digests;
   for (auto word = words.begin(); word != words.end(); ++word) {
@@ -70,121 +67,140 @@ std::string digests_of_link_inputs(const Arguments& words) {
   return digests;
 }
 
-}  // namespace
-
-LibraryCode::LibraryCode(const Arguments& arguments, const Toolchain& tools) : tools_(tools) {
-  bool has_files = false;
-  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
-    if (is_among(*word, {"-o", "-c", "-S", "-E", "-shared"})) {
-      throw InputError(
-          fmt::format("a library: target takes no {}: hllcheck links the program", *word));
-    }
-    if (word->starts_with('-') || (word != arguments.begin() && takes_a_value(word[-1]))) {
-      has_files = has_files || word->starts_with("-l");
-      others_.push_back(*word);
-      continue;
-    }
-    has_files = true;
-    for (const std::string& file : files_matching(*word)) {
-      note_input(file);
-      // A header that a pattern took in would be precompiled, not linked.
-      if (is_source(file)) {
-        sources_.push_back(file);
-      } else if (!is_among(fs::path(file).extension().native(), {".h", ".hh", ".hpp"})) {
-        others_.push_back(fs::absolute(file));
+class LibraryCode final : public UserCode {
+ public:
+  LibraryCode(const Arguments& arguments, const Toolchain& tools) : UserCode(tools) {
+    bool has_files = false;
+    for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+      if (is_among(*word, {"-o", "-c", "-S", "-E", "-shared"})) {
+        throw InputError(
+            fmt::format("a library: target takes no {}: hllcheck links the program", *word));
+      }
+      if (word->starts_with('-') || (word != arguments.begin() && takes_a_value(word[-1]))) {
+        has_files = has_files || word->starts_with("-l");
+        others_.push_back(*word);
+        continue;
+      }
+      has_files = true;
+      for (const std::string& file : files_matching(*word)) {
+        note_input(file);
+        // A header that a pattern took in would be precompiled, not linked.
+        if (is_source(file)) {
+          sources_.push_back(file);
+        } else if (!is_among(fs::path(file).extension().native(), {".h", ".hh", ".hpp"})) {
+          others_.push_back(fs::absolute(file));
+        }
       }
     }
-  }
-  if (!has_files) {
-    throw InputError("library: must be followed by source files, as in 'library:glue.c hll.c -lm'");
-  }
-}
-
-// The user's flags come last, and so have the last word.
-Arguments LibraryCode::compiler_for(const Source& source, Instrumentation instrumentation) const {
-  const bool is_cxx = is_cxx_source(source.name);
-  Arguments command = in_folder(folder_) + (is_cxx ? tools_.clang_cxx() : tools_.clang()) +
-                      flags_for(instrumentation) +
-                      Arguments{"-Qunused-arguments", "-I", kit_folder() / "harness/library"};
-  std::ranges::copy_if(others_, std::back_inserter(command), [&](const std::string& word) {
-    const bool is_for_cxx = word.find("++") != std::string::npos;
-    return !word.starts_with("-std=") || is_for_cxx == is_cxx;
-  });
-  return command;
-}
-
-Arguments LibraryCode::compile_command(const std::string& source,
-                                       Instrumentation instrumentation) const {
-  const Arguments command = compiler_for({source}, instrumentation);
-  // Only the preprocessor knows which headers it reads.
-  const ScratchFolder scratch;
-  const fs::path expanded = scratch.path() / "expanded";
-  run_build(source, command + Arguments{"-E", source, "-o", expanded});
-  return command + Arguments{cache_flag(sha256_of_file(expanded) + sha256_of_file(source)), source};
-}
-
-Arguments LibraryCode::objects(Instrumentation instrumentation) const {
-  std::vector<Arguments> commands(sources_.size());
-  in_parallel(sources_.size(), usable_cores(),
-              [&](std::size_t i) { commands[i] = compile_command(sources_[i], instrumentation); });
-  return instrumented_objects(tools_, commands, instrumentation);
-}
-
-fs::path LibraryCode::link(const std::string& program, const Arguments& ours,
-                           Instrumentation instrumentation) const {
-  // The optional functions are looked up by name, and may lie in an archive.
-  const Arguments flags{
-      sanitizers_for(instrumentation),
-      "-Qunused-arguments",
-      "-rdynamic",
-      "-Wl,-u,hllcheck_count_union,-u,hllcheck_merge,-u,hllcheck_load,-u,hllcheck_dump",
-      "-Wl,-u,hllcheck_text_only,-u,hllcheck_hello",
-      cache_flag(digests_of_link_inputs(others_))};
-  return tools_.make(program, in_folder(folder_) + tools_.clang_cxx() + flags + ours +
-                                  objects(instrumentation) + others_);
-}
-
-fs::path LibraryCode::server() const {
-  return link("library", tools_.objects({tools_.kit_command("harness/library/server_unit.cpp")}),
-              Instrumentation::guidance);
-}
-
-// hllcheck's own side is not checked, since it uses the C++ library. All that it writes counts as
-// set.
-fs::path LibraryCode::server_for_initialisation() const {
-  require_all_code_instrumented(prebuilt(), objects(Instrumentation::initialisation));
-  const Arguments unchecked{
-      "-O1", "-fsanitize=memory", "-fsanitize-memory-track-origins",
-      "-fsanitize-ignorelist=" + cached_text("ignorelist", "fun:*\n").string()};
-  return link("library",
-              tools_.objects({tools_.kit_command("harness/library/server_unit.cpp", unchecked)}),
-              Instrumentation::initialisation);
-}
-
-std::vector<fs::path> LibraryCode::prebuilt() const { return prebuilt_files(others_); }
-
-std::optional<std::string> LibraryCode::own_file(const std::string& file) const {
-  const fs::path path = (folder_ / file).lexically_normal();
-  for (const Source& source : sources()) {
-    if (source.path == path) {
-      return source.name;
+    if (!has_files) {
+      throw InputError(
+          "library: must be followed by source files, as in 'library:glue.c hll.c -lm'");
     }
   }
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored) || path.native().starts_with("/usr/") ||
-      path.native().starts_with(kit_folder().native())) {
-    return std::nullopt;
-  }
-  const fs::path near = path.lexically_relative(folder_);
-  return *near.begin() == ".." ? path : near;
-}
 
-std::vector<UserCode::Source> LibraryCode::sources() const {
-  std::vector<Source> all;
-  for (const std::string& source : sources_) {
-    all.push_back({source, (folder_ / source).lexically_normal()});
+  [[nodiscard]] fs::path link(const std::string& program, const Arguments& ours,
+                              Instrumentation instrumentation) const override {
+    // The optional functions are looked up by name, and may lie in an archive.
+    const Arguments flags{
+        sanitizers_for(instrumentation),
+        "-Qunused-arguments",
+        "-rdynamic",
+        "-Wl,-u,hllcheck_count_union,-u,hllcheck_merge,-u,hllcheck_load,-u,hllcheck_dump",
+        "-Wl,-u,hllcheck_text_only,-u,hllcheck_hello",
+        cache_flag(digests_of_link_inputs(others_))};
+    return tools_.make(program, in_folder(folder_) + tools_.clang_cxx() + flags + ours +
+                                    objects(instrumentation) + others_);
   }
-  return all;
+
+  [[nodiscard]] fs::path server() const override {
+    return link("library", tools_.objects({tools_.kit_command("harness/library/server_unit.cpp")}),
+                Instrumentation::guidance);
+  }
+
+  // hllcheck's own code is not checked, since it uses the C++ library. All that it writes counts as
+  // initialised.
+  [[nodiscard]] fs::path server_for_initialisation() const override {
+    require_all_code_instrumented(prebuilt(), objects(Instrumentation::initialisation));
+    const Arguments unchecked{
+        "-O1", "-fsanitize=memory", "-fsanitize-memory-track-origins",
+        "-fsanitize-ignorelist=" + cached_text("ignorelist", "fun:*\n").string()};
+    return link("library",
+                tools_.objects({tools_.kit_command("harness/library/server_unit.cpp", unchecked)}),
+                Instrumentation::initialisation);
+  }
+
+  [[nodiscard]] bool is_library() const override { return true; }
+  // An archive may hold anything.
+  [[nodiscard]] bool is_plain_c() const override { return false; }
+
+  [[nodiscard]] std::vector<Source> sources() const override {
+    return mapped(sources_, [&](const std::string& name) {
+      return Source{name, (folder_ / name).lexically_normal()};
+    });
+  }
+
+  // The user's flags come last, and so have the last word.
+  [[nodiscard]] Arguments compiler_for(const Source& source,
+                                       Instrumentation instrumentation) const override {
+    const bool is_cxx = is_cxx_source(source.name);
+    Arguments command = in_folder(folder_) + (is_cxx ? tools_.clang_cxx() : tools_.clang()) +
+                        flags_for(instrumentation) +
+                        Arguments{"-Qunused-arguments", "-I", kit_folder() / "harness/library"};
+    std::ranges::copy_if(others_, std::back_inserter(command), [&](const std::string& word) {
+      const bool is_for_cxx = word.find("++") != std::string::npos;
+      return !word.starts_with("-std=") || is_for_cxx == is_cxx;
+    });
+    return command;
+  }
+
+  [[nodiscard]] std::vector<fs::path> prebuilt() const override { return prebuilt_files(others_); }
+
+  [[nodiscard]] std::optional<std::string> own_file(const std::string& file) const override {
+    const fs::path path = (folder_ / file).lexically_normal();
+    for (const Source& source : sources()) {
+      if (source.path == path) {
+        return source.name;
+      }
+    }
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored) || path.native().starts_with("/usr/") ||
+        path.native().starts_with(kit_folder().native())) {
+      return std::nullopt;
+    }
+    const fs::path near = path.lexically_relative(folder_);
+    return *near.begin() == ".." ? path : near;
+  }
+
+ private:
+  [[nodiscard]] Arguments compile_command(const std::string& source,
+                                          Instrumentation instrumentation) const {
+    const Arguments command = compiler_for({source}, instrumentation);
+    // Only the preprocessor knows which headers it reads.
+    const ScratchFolder scratch;
+    const fs::path expanded = scratch.path() / "expanded";
+    run_build(source, command + Arguments{"-E", source, "-o", expanded});
+    return command +
+           Arguments{cache_flag(sha256_of_file(expanded) + sha256_of_file(source)), source};
+  }
+
+  [[nodiscard]] Arguments objects(Instrumentation instrumentation) const {
+    std::vector<Arguments> commands(sources_.size());
+    in_parallel(sources_.size(), usable_cores(), [&](std::size_t i) {
+      commands[i] = compile_command(sources_[i], instrumentation);
+    });
+    return instrumented_objects(tools_, commands, instrumentation);
+  }
+
+  fs::path folder_ = fs::current_path();
+  Arguments sources_;
+  // Flags, archives and object files. Each command takes what it needs of them.
+  Arguments others_;
+};
+
+}  // namespace
+
+std::unique_ptr<UserCode> open_library_code(const Arguments& arguments, const Toolchain& tools) {
+  return std::make_unique<LibraryCode>(arguments, tools);
 }
 
 }  // namespace hllcheck::harness

@@ -1,7 +1,5 @@
 #include "harness/compile/prebuilt.hpp"
 
-#include <algorithm>
-
 #include "harness/base/text.hpp"
 
 namespace hllcheck::harness {
@@ -9,7 +7,7 @@ namespace {
 
 constexpr std::size_t kLargestArchive = std::size_t{2} << 30;
 
-// Of each "-X VALUE" and "-XVALUE".
+// The value of each "-X VALUE" and "-XVALUE".
 Arguments values_of_flag(const Arguments& words, std::string_view flag) {
   Arguments values;
   for (auto word = words.begin(); word != words.end(); ++word) {
@@ -22,7 +20,8 @@ Arguments values_of_flag(const Arguments& words, std::string_view flag) {
   return values;
 }
 
-// What only throws, or starts the streams, writes nothing that the caller reads.
+// Whether this is a function of the C++ library whose writes MemorySanitizer would miss. Those that
+// only throw or set up the streams write nothing that the caller reads.
 bool writes_unseen(std::string_view symbol) {
   const auto holds = [&](const char* part) { return symbol.find(part) != std::string_view::npos; };
   const bool is_standard =

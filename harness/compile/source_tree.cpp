@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "harness/system/digest.hpp"
 #include "harness/system/process.hpp"
 
@@ -81,7 +79,8 @@ void unpack(const fs::path& tarball, const fs::path& into) {
 
 }  // namespace
 
-// All get one time, so that make does not generate again the sources that a release ships.
+// All files get the same time, so that make does not generate again the sources that a release
+// ships.
 void copy_tree(const fs::path& from, const fs::path& to) {
   const auto now = fs::file_time_type::clock::now();
   for (const fs::path& file : files_of(from)) {
@@ -119,7 +118,7 @@ SourceTree open_source_tree(const std::string& name) {
   }
   const std::string digest = short_digest(listing + read_file(root / hll_file, kLargestSourceFile));
   const fs::path copy =
-      cached("trees/" + digest, [&](const fs::path& reproducer) { copy_tree(root, reproducer); });
+      cached("trees/" + digest, [&](const fs::path& folder) { copy_tree(root, folder); });
   return {name,
           copy,
           hll_file,

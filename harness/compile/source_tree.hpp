@@ -20,7 +20,7 @@ struct SourceTree {
   std::string family;
   /// The digest of each other file, by its path from the root.
   std::map<std::string, std::string> digests;
-  /// The user's own, from the working folder; empty for a tarball.
+  /// The user's own tree, from the working folder; empty for a tarball.
   fs::path users_root;
 };
 

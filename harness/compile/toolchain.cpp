@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <sstream>
 
 #include "harness/base/text.hpp"
-#include "harness/compile/build_log.hpp"
 #include "harness/compile/kit.hpp"
 #include "harness/system/digest.hpp"
 #include "harness/system/parallel.hpp"
@@ -59,11 +57,7 @@ std::vector<Arguments> installed_clangs() {
     found.emplace_back(std::strtol(version.c_str(), nullptr, 10), *program);
   }
   std::sort(found.rbegin(), found.rend());
-  std::vector<Arguments> commands;
-  for (const auto& [version, program] : found) {
-    commands.push_back({program});
-  }
-  return commands;
+  return mapped(found, [](const auto& one) { return Arguments{one.second}; });
 }
 
 // Unlike -march=native, they are part of the command, so a cache that is shared stays safe.
@@ -145,9 +139,9 @@ Arguments Toolchain::quick_linker() {
 }
 
 fs::path Toolchain::make(const std::string& file, const Arguments& command) const {
-  const auto build = [&](const fs::path& reproducer) {
+  const auto build = [&](const fs::path& folder) {
     std::call_once(announced_, [&] { progress_.say("Compiling with sanitizers"); });
-    run_build(file, command + Arguments{"-o", reproducer / file});
+    run_build(file, command + Arguments{"-o", folder / file});
   };
   return cached("fuzz/" + short_digest(identity_ + joined(command, "\n")), build) / file;
 }
@@ -175,7 +169,7 @@ void run_build(const std::string& what, const Arguments& command) {
 }
 
 fs::path cached_text(const std::string& file, const std::string& text) {
-  const auto write = [&](const fs::path& reproducer) { write_file(reproducer / file, text); };
+  const auto write = [&](const fs::path& folder) { write_file(folder / file, text); };
   return cached("fuzz/" + short_digest(file + "\n" + text), write) / file;
 }
 

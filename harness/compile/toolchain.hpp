@@ -49,7 +49,7 @@ class Toolchain {
 
  private:
   void find_clang();
-  /// Empty if it does.
+  /// Empty if it can link libFuzzer and the sanitizers.
   [[nodiscard]] std::string why_it_cannot_fuzz(const Arguments& clang) const;
 
   Arguments c_compiler_;
@@ -62,6 +62,10 @@ class Toolchain {
 
 /// The start of a command that runs in `folder`.
 inline Arguments in_folder(const fs::path& folder) { return {"env", "-C", folder}; }
+
+/// All of a linker's errors, or else the first error with the few lines that explain it, or else
+/// the end of the log. It is safe to show.
+std::string first_error_in(std::string_view log);
 
 /// Runs a compiler or make. Throws CheckError, with the first error in its output, if it fails.
 void run_build(const std::string& what, const Arguments& command);

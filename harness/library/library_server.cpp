@@ -90,19 +90,20 @@ void print_claims() {
 }  // namespace hllcheck::harness
 
 int main(int argc, char** argv) {
+  using namespace hllcheck::harness;
   if (argc == 2 && std::string_view(argv[1]) == "--claims") {
-    hllcheck::harness::print_claims();
+    print_claims();
     return 0;
   }
   std::map<std::string, std::string> flags;
   for (int i = 1; i + 1 < argc; i += 2) {
     flags[argv[i]] = argv[i + 1];
   }
-  const int listener = hllcheck::harness::listen_as_told(std::move(flags));
-  hllcheck::harness::LinkedSketches library;
-  hllcheck::harness::SketchKeys keys(library, hllcheck::harness::linked_library_claims());
+  const int listener = listen_as_told(std::move(flags));
+  const std::unique_ptr<Sketches> library = linked_sketches();
+  SketchKeys keys(*library, linked_library_claims());
   for (int client = 0; (client = accept(listener, nullptr, nullptr)) >= 0;) {
-    hllcheck::harness::serve(client, keys);
+    serve(client, keys);
   }
   return 1;
 }

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -95,6 +94,111 @@ SketchClaims claims_of_linked_library() {
   return claims;
 }
 
+class LinkedSketches final : public Sketches {
+ public:
+  Answer<Id> create() override {
+    void* sketch = metered(hllcheck_new);
+    if (sketch == nullptr) {
+      abort_for("hllcheck_new returned null");
+    }
+    return {keep(sketch)};
+  }
+
+  Answer<Id> load(std::string_view bytes) override {
+    void* sketch =
+        metered([&] { return optional_functions().load(exact_copy(bytes).data(), bytes.size()); });
+    return {sketch == nullptr ? 0 : keep(sketch), refusal_if(sketch == nullptr)};
+  }
+
+  void drop(Id sketch) override {
+    sketches_[sketch].reset();
+    while (!sketches_.empty() && !sketches_.back()) {
+      sketches_.pop_back();
+    }
+  }
+
+  Answer<bool> add(Id sketch, std::span<const std::string> elements) override {
+    const int outcome = metered([&] {
+      int highest = 0;
+      std::vector<unsigned char> copy;
+      for (const std::string& element : elements) {
+        if (copy.size() == element.size() && !copy.empty()) {
+          std::copy(element.begin(), element.end(), copy.begin());
+        } else {
+          copy = exact_copy(element);
+        }
+        const int rose = hllcheck_add(sketches_[sketch].get(), copy.data(), copy.size());
+        if (rose < 0) {
+          return rose;
+        }
+        highest = std::max(highest, rose);
+      }
+      return highest;
+    });
+    return {outcome > 0, refusal_if(outcome < 0)};
+  }
+
+  Refusal merge(Id into, Ids sources) override {
+    const int status = metered([&] {
+      return optional_functions().merge(sketches_[into].get(), pointers_to(sources).data(),
+                                        sources.size());
+    });
+    return refusal_if(status < 0);
+  }
+
+  Answer<std::int64_t> count(Id sketch) override {
+    const std::int64_t number = metered([&] { return hllcheck_count(sketches_[sketch].get()); });
+    return {number, refusal_if(number == -1)};
+  }
+
+  Answer<std::int64_t> count_union(Ids sketches) override {
+    const std::int64_t number = metered([&] {
+      return optional_functions().count_union(pointers_to(sketches).data(), sketches.size());
+    });
+    return {number, refusal_if(number == -1)};
+  }
+
+  Answer<std::string> dump(Id sketch) override {
+    std::vector<unsigned char> buffer(hll::kDenseSize);
+    for (int call = 0; call < 2; ++call) {
+      const std::size_t size = metered([&] {
+        return optional_functions().dump(sketches_[sketch].get(), buffer.data(), buffer.size());
+      });
+      if (size <= buffer.size()) {
+        return {{reinterpret_cast<const char*>(buffer.data()), size}};
+      }
+      buffer = std::vector<unsigned char>(std::min(size, kLargestDump));
+    }
+    abort_for("hllcheck_dump asks for more room than it said it needs, or for more than 1 GiB");
+  }
+
+ private:
+  struct Free {
+    void operator()(void* sketch) const {
+      metered([sketch] {
+        hllcheck_free(sketch);
+        return 0;
+      });
+    }
+  };
+
+  Id keep(void* sketch) {
+    sketches_.emplace_back(sketch);
+    return sketches_.size() - 1;
+  }
+
+  [[nodiscard]] std::vector<void*> pointers_to(Ids sketches) const {
+    std::vector<void*> pointers;
+    pointers.reserve(std::max<std::size_t>(sketches.size(), 1));
+    for (const Id sketch : sketches) {
+      pointers.push_back(sketches_[sketch].get());
+    }
+    return pointers;
+  }
+
+  std::vector<std::unique_ptr<void, Free>> sketches_;
+};
+
 }  // namespace
 
 const char* linked_library_hello() {
@@ -108,100 +212,6 @@ const SketchClaims& linked_library_claims() {
 
 std::uint64_t bytes_held_by_library() { return library_bytes; }
 
-void LinkedSketches::Free::operator()(void* sketch) const {
-  metered([sketch] {
-    hllcheck_free(sketch);
-    return 0;
-  });
-}
-
-Sketches::Id LinkedSketches::keep(void* sketch) {
-  sketches_.emplace_back(sketch);
-  return sketches_.size() - 1;
-}
-
-std::vector<void*> LinkedSketches::pointers_to(Ids sketches) const {
-  std::vector<void*> pointers;
-  pointers.reserve(std::max<std::size_t>(sketches.size(), 1));
-  for (const Id sketch : sketches) {
-    pointers.push_back(sketches_[sketch].get());
-  }
-  return pointers;
-}
-
-Sketches::Answer<Sketches::Id> LinkedSketches::create() {
-  void* sketch = metered(hllcheck_new);
-  if (sketch == nullptr) {
-    abort_for("hllcheck_new returned null");
-  }
-  return {keep(sketch)};
-}
-
-Sketches::Answer<Sketches::Id> LinkedSketches::load(std::string_view bytes) {
-  void* sketch =
-      metered([&] { return optional_functions().load(exact_copy(bytes).data(), bytes.size()); });
-  return {sketch == nullptr ? 0 : keep(sketch), refusal_if(sketch == nullptr)};
-}
-
-void LinkedSketches::drop(Id sketch) {
-  sketches_[sketch].reset();
-  while (!sketches_.empty() && !sketches_.back()) {
-    sketches_.pop_back();
-  }
-}
-
-Sketches::Answer<bool> LinkedSketches::add(Id sketch, std::span<const std::string> elements) {
-  const int outcome = metered([&] {
-    int highest = 0;
-    std::vector<unsigned char> copy;
-    for (const std::string& element : elements) {
-      if (copy.size() == element.size() && !copy.empty()) {
-        std::copy(element.begin(), element.end(), copy.begin());
-      } else {
-        copy = exact_copy(element);
-      }
-      const int rose = hllcheck_add(sketches_[sketch].get(), copy.data(), copy.size());
-      if (rose < 0) {
-        return rose;
-      }
-      highest = std::max(highest, rose);
-    }
-    return highest;
-  });
-  return {outcome > 0, refusal_if(outcome < 0)};
-}
-
-Sketches::Refusal LinkedSketches::merge(Id into, Ids sources) {
-  return refusal_if(metered([&] {
-                      return optional_functions().merge(
-                          sketches_[into].get(), pointers_to(sources).data(), sources.size());
-                    }) < 0);
-}
-
-Sketches::Answer<std::int64_t> LinkedSketches::count(Id sketch) {
-  const std::int64_t number = metered([&] { return hllcheck_count(sketches_[sketch].get()); });
-  return {number, refusal_if(number == -1)};
-}
-
-Sketches::Answer<std::int64_t> LinkedSketches::count_union(Ids sketches) {
-  const std::int64_t number = metered([&] {
-    return optional_functions().count_union(pointers_to(sketches).data(), sketches.size());
-  });
-  return {number, refusal_if(number == -1)};
-}
-
-Sketches::Answer<std::string> LinkedSketches::dump(Id sketch) {
-  std::vector<unsigned char> room(hll::kDenseSize);
-  for (int call = 0; call < 2; ++call) {
-    const std::size_t size = metered([&] {
-      return optional_functions().dump(sketches_[sketch].get(), room.data(), room.size());
-    });
-    if (size <= room.size()) {
-      return {{reinterpret_cast<const char*>(room.data()), size}};
-    }
-    room = std::vector<unsigned char>(std::min(size, kLargestDump));
-  }
-  abort_for("hllcheck_dump asks for more room than it said it needs, or for more than 1 GiB");
-}
+std::unique_ptr<Sketches> linked_sketches() { return std::make_unique<LinkedSketches>(); }
 
 }  // namespace hllcheck::harness

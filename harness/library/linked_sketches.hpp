@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "harness/case/sketch_commands.hpp"
 #include "harness/case/sketches.hpp"
@@ -16,26 +15,7 @@ const SketchClaims& linked_library_claims();
 /// What the library has allocated in its calls, and not freed. It needs AddressSanitizer.
 std::uint64_t bytes_held_by_library();
 
-class LinkedSketches final : public Sketches {
- public:
-  Answer<Id> create() override;
-  Answer<Id> load(std::string_view bytes) override;
-  void drop(Id sketch) override;
-  Answer<bool> add(Id sketch, std::span<const std::string> elements) override;
-  Refusal merge(Id into, Ids sources) override;
-  Answer<std::int64_t> count(Id sketch) override;
-  Answer<std::int64_t> count_union(Ids sketches) override;
-  Answer<std::string> dump(Id sketch) override;
-
- private:
-  struct Free {
-    void operator()(void* sketch) const;
-  };
-
-  Id keep(void* sketch);
-  [[nodiscard]] std::vector<void*> pointers_to(Ids sketches) const;
-
-  std::vector<std::unique_ptr<void, Free>> sketches_;
-};
+/// Calls the library's functions. It frees the sketches that are left when it is destroyed.
+std::unique_ptr<Sketches> linked_sketches();
 
 }  // namespace hllcheck::harness

@@ -1,10 +1,7 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "harness/base/text.hpp"
-#include "harness/compile/library_code.hpp"
-#include "harness/compile/server_code.hpp"
+#include "harness/compile/source_tree.hpp"
 #include "harness/judge/leak.hpp"
 #include "harness/system/secrets.hpp"
 #include "harness/target/open_target.hpp"
@@ -106,25 +103,26 @@ bool is_compiled_target(std::string_view name) {
 
 std::unique_ptr<UserCode> open_user_code(const std::string& name, const Toolchain& tools) {
   if (name.starts_with(kSourcePrefix)) {
-    return std::make_unique<ServerCode>(open_source_tree(name), tools);
+    return open_server_code(name, tools);
   }
-  return std::make_unique<LibraryCode>(split_words(as_written(name).substr(kLibraryPrefix.size())),
-                                       tools);
+  return open_library_code(split_words(as_written(name).substr(kLibraryPrefix.size())), tools);
 }
 
 std::unique_ptr<Target> make_compiled_target(const std::string& target, const UserCode& code,
                                              Instrumentation instrumentation) {
   const std::string name = shown_name(as_written(target));
-  const fs::path program = instrumentation == Instrumentation::initialisation
-                               ? code.server_for_initialisation()
-                               : code.server();
-  const Recipe recipe = symbolising_recipe(program, code.tools());
-  if (name.starts_with(kSourcePrefix)) {
-    return std::make_unique<TreeTarget>(make_managed_target(name, recipe));
+  const bool is_usual = instrumentation != Instrumentation::initialisation;
+  const fs::path program = is_usual ? code.server() : code.server_for_initialisation();
+  const auto start = [&] {
+    return std::make_unique<TreeTarget>(
+        make_managed_target(name, symbolising_recipe(program, code.tools())));
+  };
+  if (!code.is_library()) {
+    return start();
   }
-  const Hello hello = hello_of_library(code.server(), name);
-  return make_library_target(std::make_unique<TreeTarget>(make_managed_target(name, recipe)),
-                             hello);
+  // The hello comes first, since its errors say more than a server that does not start.
+  const Hello hello = hello_of_library(is_usual ? program : code.server(), name);
+  return make_library_target(start(), hello);
 }
 
 std::unique_ptr<Target> make_compiled_target(const std::string& name, Progress& progress) {

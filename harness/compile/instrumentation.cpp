@@ -1,11 +1,9 @@
-#include "harness/compile/work_count.hpp"
-
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "harness/base/text.hpp"
+#include "harness/compile/user_code.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -19,10 +17,6 @@ std::string_view opcode_of(std::string_view line) {
   }
   line.remove_prefix(line.starts_with("  %") ? line.find(" = ") + 3 : 2);
   return line.substr(0, line.find_first_of(" ,"));
-}
-
-bool is_opcode_among(std::string_view opcode, std::initializer_list<std::string_view> opcodes) {
-  return contains(opcodes, opcode);
 }
 
 // The length in "call void @llvm.memcpy.p0.p0.i64(ptr %1, ptr %2, i64 %3, i1 false)"; else empty.
@@ -53,18 +47,18 @@ std::string with_work_counted(std::string_view assembly) {
     if (!opcode.empty() && !std::exchange(is_entered, true)) {
       counted += "  call void @hllcheck_work_enter()\n";
     }
-    // These become no instruction of a processor's, or part of another.
+    // These cost a processor nothing, or become part of another instruction.
     const bool is_free =
-        is_opcode_among(opcode, {"", "phi", "alloca", "bitcast", "getelementptr", "ret"}) ||
+        is_among(opcode, {"", "phi", "alloca", "bitcast", "getelementptr", "ret"}) ||
         line.find(" @llvm.lifetime.") != std::string_view::npos;
     instructions += is_free ? 0 : 1;
     if (const std::string_view bytes = opcode.empty() ? "" : bytes_moved_by(line); !bytes.empty()) {
       counted += fmt::format("  call void @hllcheck_work_move(i64 {})\n", bytes);
     }
     // Nothing may stand between a musttail call and its return.
-    const bool leaves = is_opcode_among(opcode, {"ret", "resume", "musttail"});
+    const bool leaves = is_among(opcode, {"ret", "resume", "musttail"});
     if ((leaves && previous != "musttail") ||
-        is_opcode_among(opcode, {"br", "switch", "indirectbr", "invoke", "callbr"})) {
+        is_among(opcode, {"br", "switch", "indirectbr", "invoke", "callbr"})) {
       counted += fmt::format("  call void @hllcheck_work_{}(i64 {})\n", leaves ? "leave" : "add",
                              std::exchange(instructions, 0));
     } else if (opcode == "unreachable") {
@@ -78,14 +72,52 @@ std::string with_work_counted(std::string_view assembly) {
          "declare void @hllcheck_work_add(i64)\ndeclare void @hllcheck_work_move(i64)\n";
 }
 
-fs::path object_that_counts(const Toolchain& tools, const Arguments& command) {
-  const fs::path optimised = tools.make("optimised.ll", command + Arguments{"-S", "-emit-llvm"});
-  const fs::path counting =
-      cached_text("counting.ll", with_work_counted(read_file(optimised, kLargestAssembly)));
-  return tools
-      .objects(
-          {tools.clang() + Arguments{"-O1", "-fPIC", "-Xclang", "-disable-llvm-passes", counting}})
-      .front();
+Arguments flags_for(Instrumentation instrumentation) {
+  switch (instrumentation) {
+    case Instrumentation::line_coverage:
+      return {"-g1", "-O1", "-fno-sanitize=all", "-fprofile-instr-generate", "-fcoverage-mapping"};
+    case Instrumentation::initialisation:
+      // An optimiser may do away with a read of what was never written. With -g, it names
+      // variables.
+      return {"-g", "-O0", "-fsanitize=memory", "-fsanitize-memory-track-origins"};
+    case Instrumentation::work:
+      return {"-g0", "-O2", "-fno-sanitize=all"};
+    case Instrumentation::guidance:
+      break;
+  }
+  // Hashes read unaligned words on purpose. Tracing comparisons would make each loop over the
+  // registers four times slower. A chain of conditions must stay a chain of branches, or a fuzzer
+  // cannot tell that it has passed some of them. A crash is known by its frames, so all are kept.
+  return {"-g1",
+          "-O2",
+          "-fno-omit-frame-pointer",
+          "-fno-optimize-sibling-calls",
+          "-fsanitize=address,undefined,fuzzer-no-link",
+          "-fno-sanitize=alignment",
+          "-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth",
+          "-mllvm",
+          "-simplifycfg-branch-fold-threshold=0"};
+}
+
+const char* sanitizers_for(Instrumentation instrumentation) {
+  return instrumentation == Instrumentation::initialisation ? "-fsanitize=memory" : kSanitizers;
+}
+
+Arguments instrumented_objects(const Toolchain& tools, const std::vector<Arguments>& commands,
+                               Instrumentation instrumentation) {
+  if (instrumentation != Instrumentation::work) {
+    return tools.objects(commands);
+  }
+  return mapped(commands, [&](const Arguments& command) {
+    if (command.back().ends_with(".S")) {
+      return tools.objects({command}).front();
+    }
+    const fs::path optimised = tools.make("optimised.ll", command + Arguments{"-S", "-emit-llvm"});
+    const fs::path counting =
+        cached_text("counting.ll", with_work_counted(read_file(optimised, kLargestAssembly)));
+    const Arguments flags{"-O1", "-fPIC", "-Xclang", "-disable-llvm-passes", counting};
+    return tools.objects({tools.clang() + flags}).front();
+  });
 }
 
 }  // namespace hllcheck::harness
