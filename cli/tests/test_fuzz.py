@@ -135,6 +135,14 @@ def test_crashes_only_judges_nothing_on_a_live_target(redis):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_few_inputs_in_each_circumstance_leave_no_gap_on_a_sound_server(redis, seed):
+    report = fuzz(redis, "--no-seeds", "--time", 0, "--seed", seed)
+    assert (report["status"], report["gaps"]) == (0, [])
+    assert report["counts"]["run_in_circumstances"] > 0
+
+
+@pytest.mark.slow
 def test_a_wrong_count_that_never_comes_on_a_fresh_server_is_a_finding(tmp_path):
     line = "addReplyLongLong(c,card);"
     tree = edited_tree(

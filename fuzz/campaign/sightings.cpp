@@ -73,6 +73,14 @@ bool Sightings::is_listed(const Finding& finding) const {
 void Sightings::add(Finding finding) {
   const bool is_new = !is_listed(finding);
   const std::lock_guard lock(mutex_);
+  // Several observations may shrink to one finding, which then stands for all their occurrences.
+  for (Finding& same : results_.findings) {
+    if (same.id == finding.id && same.targets == finding.targets &&
+        fault_of(same).is_same_as(fault_of(finding))) {
+      same.evidence.occurrences += finding.evidence.occurrences;
+      break;
+    }
+  }
   results_.add(std::move(finding));
   has_new_finding_ = has_new_finding_ || is_new;
 }

@@ -35,6 +35,21 @@ TEST_F(SightingsTest, ARepeatedDifferenceIsTriagedOnce) {
   EXPECT_EQ(sightings.results().findings.size(), 1);
 }
 
+TEST_F(SightingsTest, ObservationsThatShrinkToOneFindingKeepTheirOccurrences) {
+  CaseRunner crashing(
+      Subject{std::make_unique<FakeTarget>(InjectedFault{InjectedFault::Type::crash})},
+      kDefaultTimeout);
+  Sightings sightings({baseline}, false, crashing);
+  for (const Case& one : {source, source, Case{{Step{"PFCOUNT", "missing"}}}}) {
+    const Trial crashed = crashing.run(one, kCarefully);
+    sightings.add(one, crashed, 0, crashed.judgement({0}).differences.at(0));
+  }
+  sightings.triage(crashing, {}, false);
+  const Results results = sightings.results();
+  ASSERT_EQ(results.findings.size(), 1);
+  EXPECT_EQ(results.findings[0].evidence.occurrences, 3);
+}
+
 TEST_F(SightingsTest, ABugThatTheBaseHasTooIsNoNewFinding) {
   Base base = base_with(bug);
   Sightings sightings({baseline, &base}, false, runner);
