@@ -127,12 +127,19 @@ def test_the_compiler_is_the_one_that_cc_names(tmp_path):
     assert "this is my compiler" in run.err
 
 
-@pytest.mark.slow
 def test_crashes_only_judges_nothing_on_a_live_target(redis):
     options = [with_fault(redis, "count-too-high"), "--only", "dense", "--time", 0]
     assert {one["kind"] for one in fuzz(*options)["findings"]} == {"estimate"}
     report = fuzz(*options, "--crashes-only")
     assert (report["status"], report["counts"]["compared"]) == (0, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_few_inputs_in_each_circumstance_leave_no_gap_on_a_sound_server(redis, seed):
+    report = fuzz(redis, "--no-seeds", "--time", 0, "--seed", seed)
+    assert (report["status"], report["gaps"]) == (0, [])
+    assert report["counts"]["run_in_circumstances"] > 0
 
 
 @pytest.mark.slow
