@@ -5,7 +5,7 @@
 
 #include "fuzz/campaign/campaign.hpp"
 #include "harness/base/text.hpp"
-#include "harness/report/terminal.hpp"
+#include "harness/report/report_parts.hpp"
 #include "harness/triage/advisories.hpp"
 
 namespace hllcheck::fuzz {
@@ -150,6 +150,11 @@ void conclude(Campaign& campaign, const FuzzOptions& options) {
             : "Replies and stored values, because of --crashes-only.");
   }
 
+  result.remarks = {{"engine", std::string(name(campaign.engine))},
+                    {"in_process", campaign.in_process}};
+  if (!campaign.base.empty()) {
+    result.remarks.push_back({"base", campaign.base});
+  }
   const char* fresh = result.known.empty() && campaign.base.empty() ? "" : "new ";
   const bool tested = options.crashes_only ? total.inputs > total.skipped : total.compared > 0;
   if (campaign.has_stopped_early && result.findings.empty()) {
@@ -173,8 +178,7 @@ void conclude(Campaign& campaign, const FuzzOptions& options) {
 
 Json to_json(const Campaign& campaign) {
   Json json = to_json(campaign.report);
-  json["engine"] = name(campaign.engine);
-  json["in_process"] = campaign.in_process;
+
   for (const Effort& effort : campaign.efforts) {
     json["fuzz_targets"].push_back({{"name", effort.target->name},
                                     {"inputs", effort.tally.inputs},
@@ -186,9 +190,7 @@ Json to_json(const Campaign& campaign) {
     json["profile_changes"].push_back(
         {{"target", change.target}, {"from", change.before->name}, {"to", change.now->name}});
   }
-  if (!campaign.base.empty()) {
-    json["base"] = campaign.base;
-  }
+
   if (campaign.changed_files) {
     json["changed_lines"] = Json::array();
     for (const ChangedFile& file : *campaign.changed_files) {
@@ -211,14 +213,12 @@ Json to_json(const Campaign& campaign) {
 
 void print_campaign(Page& page, const Campaign& campaign) {
   const Report& report = campaign.report;
-  print_verdict(page, report);
-  print_targets(page, report);
-  if (!report.findings.empty()) {
-    page.heading("Findings");
-    print_findings(page, report.findings);
-  }
-  print_tables(page, report);
-  print_remarks(page, report);
+  const ReportParts parts(report, page);
+  page.add(parts.verdict());
+  page.add(parts.targets());
+  page.add(parts.findings());
+  page.add(parts.tables());
+  page.add(parts.remarks());
 }
 
 }  // namespace hllcheck::fuzz
