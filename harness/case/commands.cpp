@@ -8,53 +8,93 @@
 namespace hllcheck::harness {
 namespace {
 
-constexpr std::size_t kAllTheRest = std::dynamic_extent;
+constexpr KeyRange kNoKeys{1, 0};
+constexpr KeyRange kOneKey{1, 1};
+constexpr KeyRange kTwoKeys{1, 2};
+constexpr KeyRange kAllKeys{1, std::dynamic_extent};
 
-struct KeySpec {
-  std::string_view name;
-  std::size_t first;
-  std::size_t count;
-};
+constexpr auto kCommands = [] {
+  using enum CommandSpec::Role;
+  using enum CommandSpec::Safety;
+  return std::to_array<CommandSpec>({
+      {"PFADD", kOneKey, pf_write, allowed},
+      {"PFMERGE", kAllKeys, pf_write, allowed},
+      {"PFCOUNT", kAllKeys, pf_count, allowed},
+      {"PFDEBUG", KeyRange{2, 1}, pf_debug, administrative, Feature::pfdebug},
+      {"PFSELFTEST", kNoKeys, pf_debug},
+      {"SET", kOneKey, other, allowed},
+      {"GET", kOneKey, other, allowed, Feature::dump},
+      {"STRLEN", kOneKey, other, allowed, Feature::dump},
+      {"DEL", kAllKeys, deletes, allowed},
+      {"RENAME", kTwoKeys, renames, allowed},
+      {"COPY", kTwoKeys, other, allowed, Feature::copy},
+      {"EXISTS", kAllKeys, other, allowed},
+      {"TYPE", kOneKey, other, allowed},
+      {"EXPIRE", kOneKey, other, changes_expiry},
+      {"PEXPIRE", std::nullopt, other, changes_expiry},
+      {"PERSIST", kOneKey, other, changes_expiry},
+      {"TTL", kOneKey, other, not_for_hyperloglogs},
+      {"APPEND", kOneKey, other, not_for_hyperloglogs, Feature::dump},
+      {"SETRANGE", kOneKey, other, not_for_hyperloglogs, Feature::dump},
+      {"GETRANGE", kOneKey, other, not_for_hyperloglogs, Feature::dump},
+      {"LPUSH", kOneKey, other, not_for_hyperloglogs},
+      {"RPUSH", kOneKey, other, not_for_hyperloglogs},
+      {"SADD", kOneKey, other, not_for_hyperloglogs},
+      {"HSET", kOneKey, other, not_for_hyperloglogs},
+      {"ZADD", kOneKey, other, not_for_hyperloglogs},
+      {"XADD", kOneKey, other, not_for_hyperloglogs},
+      {"PING", kNoKeys, query, not_for_hyperloglogs},
+      {"ECHO", kNoKeys, query, not_for_hyperloglogs},
+      {"INFO", std::nullopt, query},
+      {.name = "CONFIG", .query_subcommands = {"GET"}},
+      {.name = "ACL", .query_subcommands = {"LIST", "WHOAMI"}},
+      {.name = "SUBSCRIBE", .role = changes_replies},
+      {.name = "PSUBSCRIBE", .role = changes_replies},
+      {.name = "SSUBSCRIBE", .role = changes_replies},
+      {.name = "MONITOR", .role = changes_replies},
+      {.name = "SYNC", .role = changes_replies},
+      {.name = "PSYNC", .role = changes_replies},
+      {.name = "HELLO", .role = changes_replies},
+      {.name = "CLIENT", .role = changes_replies},
+      {.name = "QUIT", .role = changes_replies},
+      {.name = "SHUTDOWN", .role = changes_replies},
+      {.name = "REPLICAOF", .role = contacts_a_peer},
+      {.name = "SLAVEOF", .role = contacts_a_peer},
+      {.name = "MIGRATE", .role = contacts_a_peer},
+  });
+}();
+constexpr CommandSpec kUnknownCommand{};
 
-constexpr auto kKeySpecs = std::to_array<KeySpec>({
-    {"GET", 1, 1},
-    {"PFADD", 1, 1},
-    {"PFCOUNT", 1, kAllTheRest},
-    {"PFMERGE", 1, kAllTheRest},
-    {"PFDEBUG", 2, 1},
-    {"PFSELFTEST", 1, 0},
-    {"SET", 1, 1},
-    {"STRLEN", 1, 1},
-    {"APPEND", 1, 1},
-    {"SETRANGE", 1, 1},
-    {"GETRANGE", 1, 1},
-    {"DEL", 1, kAllTheRest},
-    {"EXISTS", 1, kAllTheRest},
-    {"TYPE", 1, 1},
-    {"COPY", 1, 2},
-    {"RENAME", 1, 2},
-    {"EXPIRE", 1, 1},
-    {"PERSIST", 1, 1},
-    {"TTL", 1, 1},
-    {"LPUSH", 1, 1},
-    {"RPUSH", 1, 1},
-    {"SADD", 1, 1},
-    {"HSET", 1, 1},
-    {"ZADD", 1, 1},
-    {"XADD", 1, 1},
-    {"PING", 1, 0},
-    {"ECHO", 1, 0},
-});
+// It ignores case. Every command of every case is looked up several times, so it is cheap.
+constexpr std::uint8_t hash_of_name(std::string_view name) {
+  const auto letter = [](char byte) { return static_cast<unsigned char>(byte) & 0x1fU; };
+  return static_cast<std::uint8_t>(name.size() * 31 +
+                                   (letter(name.front()) * 8 + letter(name.back())));
+}
 
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::any_of(names,
-                             [&](std::string_view one) { return hll::same_word(name, one); });
+// A hash table with linear probing. A slot holds a place in kCommands, counted from 1.
+constexpr auto kCommandsByHash = [] {
+  std::array<std::uint8_t, 256> slots{};
+  std::uint8_t place = 0;
+  for (const CommandSpec& spec : kCommands) {
+    std::uint8_t slot = hash_of_name(spec.name);
+    while (slots[slot] != 0) {
+      ++slot;
+    }
+    slots[slot] = ++place;
+  }
+  return slots;
+}();
+
+bool names_the_sparse_limit(const hll::Command& command) {
+  return command.size() == 4 && hll::same_word(command[0], "CONFIG") &&
+         hll::same_word(command[2], "hll-sparse-max-bytes");
 }
 
 }  // namespace
 
 std::string_view name(Feature feature) {
-  constexpr std::array<std::string_view, kFeatures.size()> kNames{
+  constexpr std::array<std::string_view, kFeatureCount> kNames{
       "CONFIG SET hll-sparse-max-bytes",
       "PFDEBUG",
       "COPY",
@@ -69,47 +109,40 @@ std::string_view name(Feature feature) {
 }
 
 std::optional<Feature> Features::first_missing(Features needed) const {
-  for (const Feature feature : kFeatures) {
-    if (needed.has(feature) && !has(feature)) {
-      return feature;
+  for (std::size_t at = 0; at < kFeatureCount; ++at) {
+    if (needed.bits_[at] && !bits_[at]) {
+      return static_cast<Feature>(at);
     }
   }
   return std::nullopt;
 }
 
+const CommandSpec& spec_of(std::string_view name) {
+  for (std::uint8_t slot = name.empty() ? 0 : hash_of_name(name); kCommandsByHash[slot] != 0;
+       ++slot) {
+    if (const CommandSpec& spec = kCommands[kCommandsByHash[slot] - 1U];
+        hll::same_word(name, spec.name)) {
+      return spec;
+    }
+  }
+  return kUnknownCommand;
+}
+
 std::optional<Feature> feature_needed(const hll::Command& command) {
-  if (hll::same_word(command[0], "PFDEBUG")) {
-    return Feature::pfdebug;
-  }
-  if (is_one_of(command[0], {"GET", "STRLEN", "APPEND", "SETRANGE", "GETRANGE"})) {
-    return Feature::dump;
-  }
   if (hll::same_word(command[0], "SET") && command.size() > 2 &&
       command[2].size() >= hll::kHeaderSize && command[2].starts_with(hll::kMagic)) {
     return Feature::load;
   }
-  if (hll::same_word(command[0], "COPY")) {
-    return Feature::copy;
-  }
-  if (command.size() == 4 && hll::same_word(command[0], "CONFIG") &&
-      hll::same_word(command[2], "hll-sparse-max-bytes")) {
-    return Feature::sparse_limit;
-  }
-  return std::nullopt;
+  return names_the_sparse_limit(command) ? Feature::sparse_limit : spec_of(command[0]).needs;
 }
 
 std::optional<std::span<const std::string>> keys_of(const hll::Command& command) {
   const std::span<const std::string> all(command);
-  for (const KeySpec& spec : kKeySpecs) {
-    if (hll::same_word(command[0], spec.name)) {
-      const auto rest = all.subspan(std::min(spec.first, all.size()));
-      return rest.first(std::min(spec.count, rest.size()));
-    }
+  if (const std::optional<KeyRange>& keys = spec_of(command[0]).keys) {
+    const auto rest = all.subspan(std::min(keys->first, all.size()));
+    return rest.first(std::min(keys->count, rest.size()));
   }
-  if (feature_needed(command) == Feature::sparse_limit) {
-    return all.first(0);
-  }
-  return std::nullopt;
+  return names_the_sparse_limit(command) ? std::optional(all.first(0)) : std::nullopt;
 }
 
 hll::Command with_key_prefix(hll::Command command, const std::string& prefix) {
@@ -120,16 +153,12 @@ hll::Command with_key_prefix(hll::Command command, const std::string& prefix) {
   return command;
 }
 
-bool is_pf_command(const hll::Command& command) {
-  return is_one_of(command[0], {"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG", "PFSELFTEST"});
-}
-
-bool is_pf_write(const hll::Command& command) {
-  return command.size() > 1 && is_one_of(command[0], {"PFADD", "PFMERGE"});
-}
-
-bool is_sure_to_be_served(const hll::Command& command) {
-  return command.size() > 1 && is_one_of(command[0], {"PFADD", "PFCOUNT", "PFMERGE", "DEL"});
+bool is_query(const hll::Command& command) {
+  const CommandSpec& spec = spec_of(command[0]);
+  return spec.role == CommandSpec::Role::query ||
+         std::ranges::any_of(spec.query_subcommands, [&](std::string_view word) {
+           return !word.empty() && command.size() > 1 && hll::same_word(command[1], word);
+         });
 }
 
 std::string label_of(const hll::Command& command) {
@@ -138,11 +167,11 @@ std::string label_of(const hll::Command& command) {
 }
 
 std::optional<std::string_view> why_forbidden(std::string_view name) {
-  if (is_one_of(name, {"SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE", "MONITOR", "SYNC", "PSYNC", "HELLO",
-                       "CLIENT", "QUIT", "SHUTDOWN"})) {
+  const CommandSpec::Role role = spec_of(name).role;
+  if (role == CommandSpec::Role::changes_replies) {
     return "it can stop the server from giving one RESP2 reply to each command";
   }
-  if (is_one_of(name, {"REPLICAOF", "SLAVEOF", "MIGRATE"})) {
+  if (role == CommandSpec::Role::contacts_a_peer) {
     return "it makes the server talk to another";
   }
   return std::nullopt;

@@ -12,7 +12,7 @@
 
 namespace hllcheck::harness {
 
-/// What not every target can do.
+/// A capability that some targets lack.
 enum class Feature {
   sparse_limit,
   pfdebug,
@@ -21,7 +21,7 @@ enum class Feature {
   dump,
   /// SET takes one.
   load,
-  /// It aims at the very bytes that Redis stores.
+  /// It is meant to store exactly the bytes that Redis stores.
   identical,
   /// Adding says whether anything changed.
   changed,
@@ -32,10 +32,7 @@ enum class Feature {
   /// Its count depends on the order in which elements came.
   history,
 };
-inline constexpr std::array kFeatures{
-    Feature::sparse_limit, Feature::pfdebug,   Feature::copy,    Feature::dump,
-    Feature::load,         Feature::identical, Feature::changed, Feature::keyspace,
-    Feature::union_count,  Feature::history};
+inline constexpr std::size_t kFeatureCount = static_cast<std::size_t>(Feature::history) + 1;
 
 /// For people, such as "PFDEBUG".
 std::string_view name(Feature feature);
@@ -60,25 +57,83 @@ class Features {
   [[nodiscard]] std::optional<Feature> first_missing(Features needed) const;
 
  private:
-  std::bitset<kFeatures.size()> bits_;
+  std::bitset<kFeatureCount> bits_;
 };
+
+/// The arguments of a command that are keys: at most `count`, from the place `first`.
+struct KeyRange {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
+/// A row of the command table.
+struct CommandSpec {
+  enum class Role : std::uint8_t {
+    pf_write,
+    pf_count,
+    pf_debug,
+    deletes,
+    renames,
+    /// It only asks about the server, so any server may be sent it outside a case.
+    query,
+    /// After it, the server may no longer give one RESP2 reply to each command.
+    changes_replies,
+    contacts_a_peer,
+    other
+  };
+  /// Whether a case may hold it on a server that hllcheck did not start, or else why not.
+  enum class Safety : std::uint8_t {
+    allowed,
+    changes_expiry,
+    not_for_hyperloglogs,
+    administrative
+  };
+
+  std::string_view name;
+  /// Nothing if it may touch any key or setting.
+  std::optional<KeyRange> keys;
+  Role role = Role::other;
+  Safety safety = Safety::administrative;
+  std::optional<Feature> needs;
+  /// With one of these as its second word, it is a query.
+  std::array<std::string_view, 2> query_subcommands{};
+};
+
+/// The name may be in any case. A command that is not in the table gets the defaults above.
+const CommandSpec& spec_of(std::string_view name);
 
 std::optional<Feature> feature_needed(const hll::Command& command);
 
 /// The arguments that are keys, or nothing for a command that may touch any key or setting.
 std::optional<std::span<const std::string>> keys_of(const hll::Command& command);
 
-/// For a command whose keys are known.
+/// Puts the prefix before each key. The keys of the command must be known.
 hll::Command with_key_prefix(hll::Command command, const std::string& prefix);
 
 /// One of the five PF commands.
-bool is_pf_command(const hll::Command& command);
+inline bool is_pf_command(const hll::Command& command) {
+  return spec_of(command[0]).role <= CommandSpec::Role::pf_debug;
+}
+
+/// PFADD, PFCOUNT or PFMERGE.
+inline bool is_under_test(const hll::Command& command) {
+  return spec_of(command[0]).role <= CommandSpec::Role::pf_count;
+}
 
 /// PFADD or PFMERGE, with a key.
-bool is_pf_write(const hll::Command& command);
+inline bool is_pf_write(const hll::Command& command) {
+  return command.size() > 1 && spec_of(command[0]).role == CommandSpec::Role::pf_write;
+}
 
-/// DEL, PFADD, PFCOUNT or PFMERGE, with a key. hllcheck needs no other command of a server.
-bool is_sure_to_be_served(const hll::Command& command);
+/// DEL, PFADD, PFCOUNT or PFMERGE, with a key. These are the only commands that a server must have.
+inline bool is_essential(const hll::Command& command) {
+  return command.size() > 1 &&
+         (is_under_test(command) || spec_of(command[0]).role == CommandSpec::Role::deletes);
+}
+
+/// Whether it only asks about the server, as INFO and CONFIG GET do.
+bool is_query(const hll::Command& command);
+
 /// The name in upper case. PFCOUNT of several keys runs other code, and is "PFCOUNT union".
 std::string label_of(const hll::Command& command);
 

@@ -12,19 +12,15 @@ constexpr std::size_t kLargestReadBack = 8 << 20;
 // All that is read back is held in memory, so a very long case is read back less often.
 constexpr std::size_t kMostCommandsReadBack = 10'000;
 
-bool is_pf_step(const Step& step) { return is_pf_command({step.front().bytes()}); }
+bool is_pf_step(const Step& step) {
+  return spec_of(step.front().bytes()).role <= CommandSpec::Role::pf_debug;
+}
 
 bool leaves_transaction_open(const hll::Command& command, bool was_open) {
   if (hll::same_word(command[0], "MULTI")) {
     return was_open || command.size() == 1;
   }
   return was_open && !hll::same_word(command[0], "EXEC") && !hll::same_word(command[0], "DISCARD");
-}
-
-void assign_distinct(std::vector<std::string>& sorted, std::span<const std::string> keys) {
-  sorted.assign(keys.begin(), keys.end());
-  std::sort(sorted.begin(), sorted.end());
-  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
 }
 
 }  // namespace
@@ -61,7 +57,10 @@ Plan make_plan(const Case& source, bool reads_back) {
     }
     const auto named = keys_of(command);
     plan.can_be_undone = plan.can_be_undone && named;
-    assign_distinct(keys, named.value_or(std::span<const std::string>()));
+    const auto in_order = named.value_or(std::span<const std::string>());
+    keys.assign(in_order.begin(), in_order.end());
+    std::ranges::sort(keys);
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
     if (hll::same_word(command[0], "SET") && command.size() > 2) {
       if (command[2].size() > kLargestReadBack) {
         huge_keys.insert(command[1]);

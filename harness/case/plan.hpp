@@ -10,7 +10,7 @@ namespace hllcheck::harness {
 
 struct Exchange {
   hll::Command command;
-  /// The step of the case that it is, or whose effect it reads.
+  /// The number of the step that this exchange sends, or whose result it reads back.
   std::size_t step = 0;
   bool is_readback = false;
   /// A transaction is open after it, so nothing else may be sent in between.

@@ -21,14 +21,14 @@ auto with_child(const char* command, const char* field) {
   };
 }
 
-// Only an allocation in a page that is mostly empty is moved. So each value is made among copies,
-// which go at the pause: every key that is then moved is one of the case's.
+// Defragmentation moves only allocations in mostly empty pages. So each value is created among
+// copies, which are deleted at the pause. Every key that is then moved belongs to the case.
 void defragment_at_the_pause(Stage& stage) {
   constexpr int kCopies = 12;
   const auto copies = std::make_shared<hll::Command>();
-  const Wrapper among_copies = [&stage, copies](Call call, const Way& next) {
+  const Wrapper among_copies = [&stage, copies](Call call, const NextLayer& next) {
     const bool makes_a_value = call.is_write || hll::same_word(call.command[0], "SET");
-    for (int copy = 0; copy < kCopies && makes_a_value && !stage.now.has_paused; ++copy) {
+    for (int copy = 0; copy < kCopies && makes_a_value && !stage.current.has_paused; ++copy) {
       hll::Command same = call.command;
       same[1] = copies->emplace_back(same[1] + ":copy" + std::to_string(copy));
       call.to->queue(same);
@@ -47,7 +47,7 @@ void defragment_at_the_pause(Stage& stage) {
     const std::string moved = stage.admin->info("stats", "active_defrag_key_hits");
     stage.admin->need({"CONFIG", "SET", "activedefrag", "yes"});
     const LentTurn lent;
-    // It looks once a second whether to begin.
+    // The server decides once a second whether to begin.
     for (const Deadline deadline = after(Duration(4000));
          Clock::now() < deadline &&
          stage.admin->info("stats", "active_defrag_key_hits") == moved;) {
@@ -60,7 +60,7 @@ void defragment_at_the_pause(Stage& stage) {
   });
 }
 
-// Before Redis 8, the threads sleep until a message goes to so many clients at once.
+// Before Redis 8, I/O threads sleep until replies for several clients are pending at once.
 hll::Command add_listeners_that_wake_threads(Stage& stage) {
   for (int listeners = 0; listeners < 5; ++listeners) {
     stage.new_client("listener").need({"SUBSCRIBE", "wake"});
@@ -82,12 +82,12 @@ void keep_threads_busy(Stage& stage) {
     others.push_back(&stage.new_client("busy client"));
   }
   stage.wrap(Layer::pacing, [&stage, others, waking = add_listeners_that_wake_threads(stage)](
-                                Call call, const Way& next) {
+                                Call call, const NextLayer& next) {
     stage.require(waking);
     for (Client* other : others) {
-      other->send_all({{"PFADD", "hllcheck:busy", std::to_string(stage.now.exchange)}});
+      other->send_all({{"PFADD", "hllcheck:busy", std::to_string(stage.current.exchange)}});
     }
-    Pending reply = next(std::move(call));
+    PendingReply reply = next(std::move(call));
     stage.require(waking);
     for (Client* other : others) {
       other->take_replies(1);
@@ -128,7 +128,7 @@ CircumstanceRecords background_circumstances() {
                     {"hz", "100"}},
        .set_up = defragment_at_the_pause,
        .witness = has_grown("active_defrag_key_hits")},
-      // They spin while several clients get messages.
+      // The threads spin while several clients get messages, which slows those circumstances.
       {.facts = {.name = "io-threads",
                  .phrase = "with I/O threads",
                  .slowed_by = "monitored subscribed tracked replicated counted-on-replica",

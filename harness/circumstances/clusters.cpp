@@ -1,6 +1,5 @@
 // The roles of a node in a cluster. All keys are in one slot.
 #include "harness/circumstances/record.hpp"
-#include "harness/circumstances/replicas.hpp"
 #include "harness/fixture/replication.hpp"
 #include "harness/net/info.hpp"
 
@@ -14,7 +13,7 @@ void make_a_cluster(Stage& stage) {
   form_cluster(stage.fixture, {stage.admin});
 }
 
-// The stage's own server has the slots, or else the other.
+// With `has_the_slots`, the new node owns the slots. Otherwise the first server does.
 Client& add_a_node(Stage& stage, bool has_the_slots) {
   stage.key_prefix += kSlotTag;
   Client& other = stage.start_server("other node", {.in_cluster = true});
@@ -28,32 +27,28 @@ hll::Command move_of_slot(const char* direction, Client& other) {
           direction, other.need({"CLUSTER", "MYID"}).text};
 }
 
-// Its node sends a client away for a key that it lacks, so the slot migrates only while it lacks
-// none.
+// A migrating node redirects a command for a missing key. So the slot is marked as migrating only
+// around commands whose keys all exist.
 void migrate_the_slot(Stage& stage) {
   const hll::Command start = move_of_slot("MIGRATING", add_a_node(stage, false));
   const hll::Command stop{"CLUSTER", "SETSLOT", start[2], "STABLE"};
   stage.admin->need(start);
   stage.admin->need(stop);
-  stage.wrap(Layer::state, [=](Call call, const Way& next) {
-    Client& to = *call.to;
+  stage.wrap(Layer::state, [=](Call call, const NextLayer& next) {
     const std::span<const std::string> keys =
         keys_of(call.command).value_or(std::span<const std::string>());
     hll::Command exists{"EXISTS"};
     extend(exists, keys);
-    if (!keys.empty() && to.ask(exists).number != std::ssize(keys)) {
+    if (!keys.empty() && call.to->ask(exists).number != std::ssize(keys)) {
       return next(std::move(call));
     }
-    to.queue(start);
-    Pending reply = next(std::move(call));
-    to.queue(stop);
-    return reply;
+    return send_between(start, std::move(call), next, stop);
   });
 }
 
 void import_the_slot(Stage& stage) {
   stage.admin->need(move_of_slot("IMPORTING", add_a_node(stage, true)));
-  const Wrapper asking = [](Call call, const Way& next) {
+  const Wrapper asking = [](Call call, const NextLayer& next) {
     call.to->queue({"ASKING"});
     return next(std::move(call));
   };
@@ -61,7 +56,7 @@ void import_the_slot(Stage& stage) {
   stage.wrap_others(Layer::route, asking);
   // It serves a command of several keys only if it has them all.
   stage.after_case.emplace_back([&stage] {
-    for (const std::string& key : stage.now.plan->keys) {
+    for (const std::string& key : stage.current.plan->keys) {
       stage.send({"DEL", key});
     }
   });
@@ -89,64 +84,56 @@ Witness shows_arrow(const char* arrow) {
 }  // namespace
 
 CircumstanceRecords cluster_circumstances() {
-  return {
+  CircumstanceRecords all{
       {.facts = {.name = "cluster",
                  .phrase = "in a cluster",
-                 .traits = {Trait::slow},
                  .takes = "keyspace",
                  .leads = {"script replicated", "transaction"},
-                 .share = 1,
-                 .setting = "cluster-enabled yes"},
-       .start = {.in_cluster = true},
+                 .share = 1},
        .set_up = make_a_cluster,
        .witness = is_in_a_working_cluster},
       {.facts = {.name = "cluster-readonly",
                  .phrase = "in a cluster after READONLY",
                  .plainer = "cluster",
-                 .traits = {Trait::slow},
                  .takes = "keyspace",
                  .leads = {""},
                  .share = 1,
-                 .command = "READONLY",
-                 .setting = "cluster-enabled yes"},
-       .start = {.in_cluster = true},
+                 .command = "READONLY"},
        .set_up =
            [](Stage& stage) {
              make_a_cluster(stage);
-             stage.tell_own_clients({"READONLY"});
+             stage.run_on_case_clients({"READONLY"});
            },
        .witness = client_has("flags", "r")},
       {.facts = {.name = "migrating",
                  .phrase = "in a slot that is migrating",
                  .plainer = "cluster",
-                 .traits = {Trait::slow, Trait::apart},
-                 .conflicts = "*",
-                 .setting = "cluster-enabled yes"},
-       .start = {.in_cluster = true},
+                 .traits = {Trait::apart}},
        .set_up = migrate_the_slot,
        .witness = shows_arrow("->-")},
       {.facts = {.name = "importing",
                  .phrase = "after ASKING, in a slot that is being imported",
                  .plainer = "cluster",
-                 .traits = {Trait::slow, Trait::apart},
-                 .conflicts = "*",
-                 .setting = "cluster-enabled yes"},
-       .start = {.in_cluster = true},
+                 .traits = {Trait::apart}},
        .set_up = import_the_slot,
        .witness = shows_arrow("-<-")},
       {.facts = {.name = "cluster-replica",
                  .phrase = "when a replica in a cluster does the counting",
                  .plainer = "counted-on-replica",
-                 .traits = {Trait::slow, Trait::apart},
-                 .conflicts = "*",
-                 .setting = "cluster-enabled yes"},
-       .start = {.in_cluster = true},
+                 .traits = {Trait::apart}},
        .set_up = count_on_cluster_replica,
        .witness =
            [](Stage& stage) {
              return is_in_a_working_cluster(stage) && has_counted_on_replica(stage);
            }},
   };
+  for (CircumstanceRecord& record : all) {
+    record.facts.traits.push_back(Trait::slow);
+    record.facts.setting = "cluster-enabled yes";
+    record.facts.conflicts = record.facts.has(Trait::apart) ? "*" : "";
+    record.start.in_cluster = true;
+  }
+  return all;
 }
 
 }  // namespace hllcheck::harness

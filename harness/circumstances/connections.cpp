@@ -1,4 +1,4 @@
-// The state of the case's own connection.
+// The state of the connection that sends the case, and the user that it is logged in as.
 #include "harness/base/text.hpp"
 #include "harness/circumstances/record.hpp"
 #include "harness/net/info.hpp"
@@ -6,16 +6,40 @@
 namespace hllcheck::harness {
 namespace {
 
-auto sending(const hll::Command& command) {
-  return [command](Stage& stage) { stage.tell_own_clients(command); };
+void require_password(Stage& stage) {
+  stage.password = "hllcheck";
+  stage.admin->need({"CONFIG", "SET", "requirepass", stage.password});
+  stage.admin->need({"AUTH", stage.password});
+  stage.run_on_all_clients({"AUTH", stage.password});
 }
 
-auto in_database(const char* number) {
-  return [number](Stage& stage) {
+void log_in_as_a_user(Stage& stage) {
+  stage.admin->need(
+      {"ACL", "SETUSER", "hllcheck", "on", ">hllcheck", "~*acl:*", "+@all", "-flushall"});
+  stage.admin->ask({"ACL", "SETUSER", "hllcheck", "allchannels"});
+  stage.run_on_case_clients({"AUTH", "hllcheck", "hllcheck"});
+  stage.key_prefix += "acl:";
+}
+
+// CLIENT LIST shows such a switch as a flag.
+CircumstanceRecord with_client_switch(CircumstanceFacts facts, const char* name, const char* flag) {
+  facts.command = "CLIENT";
+  return {.facts = std::move(facts),
+          .set_up =
+              [name](Stage& stage) {
+                stage.run_on_case_clients({"CLIENT", name, "ON"});
+              },
+          .witness = client_has("flags", flag)};
+}
+
+CircumstanceRecord in_database(CircumstanceFacts facts, const char* number) {
+  facts.takes = "keyspace";
+  facts.command = "SELECT";
+  const auto select = [number](Stage& stage) {
     const std::string key = stage.key_prefix + "hllcheck:first";
     stage.admin->need({"SET", key, "x"});
     stage.database = number;
-    stage.tell_clients({"SELECT", number});
+    stage.run_on_all_clients({"SELECT", number});
     if (stage.client->need({"EXISTS", key}).number != 0) {
       throw Unsupported("it takes SELECT, and has one database all the same");
     }
@@ -23,6 +47,7 @@ auto in_database(const char* number) {
       stage.replica->need({"SELECT", number});
     }
   };
+  return {.facts = std::move(facts), .set_up = select, .witness = client_has("db", number)};
 }
 
 auto tracking_with(const hll::Command& options) {
@@ -32,13 +57,13 @@ auto tracking_with(const hll::Command& options) {
                          std::to_string(listener.need({"CLIENT", "ID"}).number)};
     extend(command, options);
     listener.need({"SUBSCRIBE", "__redis__:invalidate"});
-    stage.tell_own_clients(command);
+    stage.run_on_case_clients(command);
   };
 }
 
 void connect_over_tcp(Stage& stage) {
   stage.is_over_tcp = true;
-  stage.client = stage.writer = &stage.new_own_client();
+  stage.client = stage.writer = &stage.new_case_client();
 }
 
 void switch_protocol(Client& client, const char* version) {
@@ -54,10 +79,10 @@ void speak_resp3(Stage& stage) {
   if (stage.admin->ask({"HELLO", "3", "AUTH", "nobody", "x"}).error_code() == "NOPROTO") {
     throw Unsupported("it answers HELLO 3 with NOPROTO");
   }
-  stage.wrap(Layer::protocol, [](Call call, const Way& next) {
+  stage.wrap(Layer::protocol, [](Call call, const NextLayer& next) {
     Client& to = *call.to;
     switch_protocol(to, "3");
-    Pending reply = next(std::move(call));
+    PendingReply reply = next(std::move(call));
     switch_protocol(to, "2");
     return reply;
   });
@@ -67,29 +92,25 @@ void speak_resp3(Stage& stage) {
 void watch_the_key(Stage& stage) {
   stage.admin->need({"WATCH", kAbsentKey});
   stage.admin->need({"UNWATCH"});
-  stage.wrap(Layer::watch, [](Call call, const Way& next) {
-    Client& to = *call.to;
-    if (!call.key.empty()) {
-      to.queue({"WATCH", call.key});
-    }
-    Pending reply = next(std::move(call));
-    to.queue({"UNWATCH"});
-    return reply;
+  stage.wrap(Layer::watch, [](Call call, const NextLayer& next) {
+    const hll::Command watch =
+        call.key.empty() ? hll::Command{"UNWATCH"} : hll::Command{"WATCH", call.key};
+    return send_between(watch, std::move(call), next, {"UNWATCH"});
   });
 }
 
 void spell_in_lower_case(Stage& stage) {
-  stage.wrap(Layer::spelling, [](Call call, const Way& next) {
+  stage.wrap(Layer::spelling, [](Call call, const NextLayer& next) {
     call.command[0] = lower_case(call.command[0]);
     return next(std::move(call));
   });
 }
 
 void send_as_lines(Stage& stage) {
-  stage.wrap(Layer::line, [](Call call, const Way& next) {
+  stage.wrap(Layer::line, [](Call call, const NextLayer& next) {
     Client& to = *call.to;
     to.sends_lines = true;
-    Pending reply = next(std::move(call));
+    PendingReply reply = next(std::move(call));
     to.sends_lines = false;
     return reply;
   });
@@ -100,10 +121,10 @@ void send_as_lines(Stage& stage) {
 }
 
 void send_one_by_one(Stage& stage) {
-  stage.wrap(Layer::pacing, [&stage](Call call, const Way& next) {
+  stage.wrap(Layer::pacing, [&stage](Call call, const NextLayer& next) {
     Client& to = *call.to;
     stage.fixture.flush();
-    Pending reply = next(std::move(call));
+    PendingReply reply = next(std::move(call));
     to.flush(false);
     return reply;
   });
@@ -113,19 +134,19 @@ void silence_writes(Stage& stage) {
   stage.admin->need({"CLIENT", "REPLY", "ON"});
   stage.admin->queue_unanswered({"CLIENT", "REPLY", "OFF"});
   stage.admin->need({"CLIENT", "REPLY", "ON"});
-  stage.wrap(
-      Layer::transaction,
-      [&stage, none = std::make_shared<hll::Reply>()](Call call, const Way& next) -> Pending {
-        if (!call.is_write) {
-          return next(std::move(call));
-        }
-        call.to->queue_unanswered({"CLIENT", "REPLY", "OFF"});
-        call.to->sends_lines = stage.has_layer(Layer::line);
-        call.to->queue_unanswered(call.command);
-        call.to->sends_lines = false;
-        call.to->queue({"CLIENT", "REPLY", "ON"});
-        return [none]() -> hll::Reply& { return *none; };
-      });
+  stage.wrap(Layer::transaction,
+             [&stage, none = std::make_shared<hll::Reply>()](
+                 Call call, const NextLayer& next) -> PendingReply {
+               if (!call.is_write) {
+                 return next(std::move(call));
+               }
+               call.to->queue_unanswered({"CLIENT", "REPLY", "OFF"});
+               call.to->sends_lines = stage.has_layer(Layer::line);
+               call.to->queue_unanswered(call.command);
+               call.to->sends_lines = false;
+               call.to->queue({"CLIENT", "REPLY", "ON"});
+               return [none]() -> hll::Reply& { return *none; };
+             });
 }
 
 // By how much a field of INFO grows while something is done.
@@ -135,7 +156,8 @@ std::uint64_t growth_of(Stage& stage, const char* field, const std::function<voi
   return std::strtoull(stage.admin->info("stats", field).c_str(), nullptr, 10) - before;
 }
 
-// In a line, each of these bytes takes four. Some servers take no line of more than 16 KB.
+// In an inline command, each zero byte is escaped as four bytes. Some servers take no line of more
+// than 16 KB.
 bool reads_escapes(Stage& stage) {
   return growth_of(stage, "total_net_input_bytes", [&] {
            stage.probe(Layer::line, {"ECHO", std::string(1000, '\0')});
@@ -153,6 +175,27 @@ bool reads_one_by_one(Stage& stage) {
 
 }  // namespace
 
+CircumstanceRecords user_circumstances() {
+  return {
+      {.facts = {.name = "password",
+                 .phrase = "after AUTH with requirepass",
+                 .setting = "requirepass"},
+       .set_up = require_password,
+       .witness =
+           [](Stage& stage) {
+             return stage.fixture.join(*stage.admin, "stranger")
+                        .ask({"EXISTS", "k"})
+                        .error_code() == "NOAUTH";
+           }},
+      {.facts = {.name = "acl-user", .phrase = "as an ACL user with key patterns"},
+       .set_up = log_in_as_a_user,
+       .witness =
+           [](Stage& stage) {
+             return stage.client->need({"ACL", "WHOAMI"}).text == "hllcheck";
+           }},
+  };
+}
+
 CircumstanceRecords connection_circumstances() {
   return {
       {.facts = {.name = "tcp", .phrase = "over TCP"},
@@ -162,25 +205,15 @@ CircumstanceRecords connection_circumstances() {
       {.facts = {.name = "resp3", .phrase = "over RESP3", .command = "HELLO"},
        .set_up = speak_resp3,
        .witness = was_called("hello")},
-      {.facts = {.name = "database",
-                 .phrase = "in database 1",
-                 .takes = "keyspace",
-                 .command = "SELECT"},
-       .set_up = in_database("1"),
-       .witness = client_has("db", "1")},
-      {.facts = {.name = "last-database",
-                 .phrase = "in database 15",
-                 .plainer = "database",
-                 .takes = "keyspace",
-                 .share = 4,
-                 .command = "SELECT"},
-       .set_up = in_database("15"),
-       .witness = client_has("db", "15")},
+      in_database({.name = "database", .phrase = "in database 1"}, "1"),
+      in_database(
+          {.name = "last-database", .phrase = "in database 15", .plainer = "database", .share = 4},
+          "15"),
       {.facts = {.name = "named", .phrase = "from a client with a name", .command = "CLIENT"},
        .set_up =
            [](Stage& stage) {
              stage.client->ask({"CLIENT", "SETINFO", "LIB-NAME", "hllcheck"});
-             stage.tell_own_clients({"CLIENT", "SETNAME", "hllcheck"});
+             stage.run_on_case_clients({"CLIENT", "SETNAME", "hllcheck"});
            },
        .witness = client_has("name", "hllcheck")},
       {.facts = {.name = "tracking",
@@ -201,19 +234,13 @@ CircumstanceRecords connection_circumstances() {
                  .command = "WATCH"},
        .set_up = watch_the_key,
        .witness = was_called("unwatch")},
-      {.facts = {.name = "no-touch",
-                 .phrase = "from a client with CLIENT NO-TOUCH",
-                 .command = "CLIENT"},
-       .set_up = sending({"CLIENT", "NO-TOUCH", "ON"}),
-       .witness = client_has("flags", "T")},
-      {.facts = {.name = "no-evict",
-                 .phrase = "from a client with CLIENT NO-EVICT",
-                 .command = "CLIENT"},
-       .set_up = sending({"CLIENT", "NO-EVICT", "ON"}),
-       .witness = client_has("flags", "e")},
+      with_client_switch({.name = "no-touch", .phrase = "from a client with CLIENT NO-TOUCH"},
+                         "NO-TOUCH", "T"),
+      with_client_switch({.name = "no-evict", .phrase = "from a client with CLIENT NO-EVICT"},
+                         "NO-EVICT", "e"),
       {.facts = {.name = "lower-case", .phrase = "with the command's name in lower case"},
        .set_up = spell_in_lower_case,
-       // A server quotes a command that it does not know.
+       // The error for an unknown command repeats its name as it was sent.
        .witness =
            [](Stage& stage) {
              const std::string error = stage.probe(Layer::spelling, {"PFNONE"}).text;

@@ -45,14 +45,14 @@ std::optional<Contrast> wrong_expiry(bool had_one, std::int64_t left) {
 
 void give_expiries(Stage& stage) {
   stage.admin->need({"EXPIRE", stage.key_prefix + "k", "1"});
-  stage.wrap(Layer::effects, [&stage](Call call, const Way& next) {
-    const std::span<const std::string> keys = keys_of(stage.now.command()).value();
-    Pending given;
+  stage.wrap(Layer::effects, [&stage](Call call, const NextLayer& next) {
+    const std::span<const std::string> keys = keys_of(stage.current.command()).value();
+    PendingReply given;
     for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
       given =
           stage.send({"EXPIRE", *key, std::to_string((*key == keys[0] ? 1 : 2) * kGivenExpiry)});
     }
-    Pending reply = next(std::move(call));
+    PendingReply reply = next(std::move(call));
     if (given) {
       stage.expect_effect([given, left = stage.send({"TTL", keys[0]})](const hll::Reply&) {
         return wrong_expiry(given().number == 1, left().number);
@@ -67,7 +67,7 @@ void let_keys_expire(Stage& stage) {
   hll::Value old;
   old.add("expired");
   stage.before_case.emplace_back([&stage, bytes = hll::serialize(old)] {
-    for (const std::string& key : stage.now.plan->keys) {
+    for (const std::string& key : stage.current.plan->keys) {
       stage.send({"SET", key, bytes, "PX", "1"});
     }
     stage.client->queue({"DEBUG", "SLEEP", "0.0021"});
@@ -80,7 +80,7 @@ void store_by_restore(Stage& stage) {
   }
   stage.client->need({"RESTORE", stage.key_prefix + "k", "0", restore_payload("x"), "REPLACE"});
   stage.client->need({"DEL", stage.key_prefix + "k"});
-  stage.wrap_others(Layer::spelling, [](Call call, const Way& next) {
+  stage.wrap_others(Layer::spelling, [](Call call, const NextLayer& next) {
     if (const hll::Command& set = call.command; set.size() == 3 && hll::same_word(set[0], "SET")) {
       call.command = {"RESTORE", set[1], "0", restore_payload(set[2]), "REPLACE"};
     }
@@ -88,9 +88,13 @@ void store_by_restore(Stage& stage) {
   });
 }
 
+bool has_restored_a_value(Stage& stage) {
+  return stage.current.plan->needs.has(Feature::load) && was_called("restore").holds(stage);
+}
+
 void reload_before_each_command(Stage& stage) {
   stage.admin->need({"DEBUG", "RELOAD"});
-  stage.wrap(Layer::state, [&stage](Call call, const Way& next) {
+  stage.wrap(Layer::state, [&stage](Call call, const NextLayer& next) {
     stage.require({"DEBUG", "RELOAD"});
     return next(std::move(call));
   });
@@ -110,10 +114,10 @@ void replay_after_each_case(Stage& stage) {
   const hll::Command mark{"SET", "hllcheck:mark", ""};  // some servers refuse an empty file
   stage.admin->need(mark);
   stage.admin->need({"DEBUG", "LOADAOF"});
-  // The server only appends, so it goes on at the start, and each replay holds one case.
+  // The server opens the file for appending, so truncating it makes each replay hold one case.
   stage.before_case.emplace_back([log] { fs::resize_file(log, 0); });
   stage.expect_copies("replay", ", after the replay", [&stage, mark]() -> Client* {
-    if (stage.now.plan->needs.has(Feature::sparse_limit)) {
+    if (stage.current.plan->needs.has(Feature::sparse_limit)) {
       return nullptr;  // a replay runs under the last limit, and not under that of its time
     }
     stage.send(mark);
@@ -140,7 +144,7 @@ void leave_keys_alone(Stage& stage) {
 
 bool has_lain_idle(Stage& stage) {
   const hll::Reply idle =
-      stage.client->ask({"OBJECT", "IDLETIME", *stage.now.keys_written.begin()});
+      stage.client->ask({"OBJECT", "IDLETIME", *stage.current.keys_written.begin()});
   return idle.is_error() ? throw Unsupported("it tells no idle time") : idle.number >= 2;
 }
 
@@ -160,7 +164,8 @@ CircumstanceRecords key_circumstances() {
                  .command = "EXPIRE"},
        .set_up = give_expiries,
        .witness = was_called("expire")},
-      // What it conflicts with touches the keys first, and so removes what has expired.
+      // The circumstances that conflict with it touch the keys first, which deletes the expired
+      // values.
       {.facts =
            {.name = "expired",
             .phrase = "on keys whose earlier values have expired",
@@ -175,10 +180,7 @@ CircumstanceRecords key_circumstances() {
                  .phrase = "on values that came by RESTORE",
                  .command = "RESTORE"},
        .set_up = store_by_restore,
-       .witness =
-           [](Stage& stage) {
-             return stage.now.plan->needs.has(Feature::load) && was_called("restore").holds(stage);
-           }},
+       .witness = {has_restored_a_value, true}},
       {.facts = {.name = "reloaded",
                  .phrase = "after a reload from an RDB file",
                  .traits = {Trait::masks, Trait::waits_for_the_disk},

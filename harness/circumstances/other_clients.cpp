@@ -12,7 +12,7 @@ constexpr std::size_t kMostSourcesWatched = 8;
 constexpr std::size_t kMostKeysAwaited = 64;
 constexpr int kCrowdOfClients = 130;
 
-// The last few, without the first key.
+// Appends the last few keys of the call, except its first key.
 hll::Command with_sources(hll::Command command, const Call& call) {
   const std::span<const std::string> keys = keys_of(call.command).value();
   for (const std::string& key : keys.last(std::min(keys.size(), kMostSourcesWatched))) {
@@ -26,12 +26,16 @@ hll::Command with_sources(hll::Command command, const Call& call) {
 // Whether a command changed its first key, given its reply; nothing if that cannot be told.
 using ChangeTest = std::function<std::optional<bool>(const hll::Reply&)>;
 
+ChangeTest change_test_for_writes(const Call& call) {
+  return [is_write = call.is_write](const hll::Reply& reply) {
+    return is_write && reply != hll::Reply::integer(0);
+  };
+}
+
 // PFCOUNT of one key stores its count if the cached one is stale, so this looks at that first.
 ChangeTest change_test_for(Stage& stage, const Call& call) {
   if (call.is_write || call.command.size() != 2) {
-    return [is_write = call.is_write](const hll::Reply& reply) {
-      return is_write && reply != hll::Reply::integer(0);
-    };
+    return change_test_for_writes(call);
   }
   if (!stage.target.facts().features.has(Feature::dump)) {
     return [](const hll::Reply&) { return std::nullopt; };
@@ -43,7 +47,7 @@ ChangeTest change_test_for(Stage& stage, const Call& call) {
   };
 }
 
-std::optional<Contrast> wrong_watch(const Pending& exec, std::optional<bool> is_due,
+std::optional<Contrast> wrong_watch(const PendingReply& exec, std::optional<bool> is_due,
                                     const std::string& keys) {
   const auto words = [&](bool aborts) {
     return "a WATCH of " + keys + (aborts ? " aborts EXEC" : " lets EXEC run");
@@ -59,7 +63,7 @@ void add_watchers(Stage& stage) {
   Client& others = stage.new_client("watcher");
   first.need({"WATCH", kAbsentKey});
   first.need({"UNWATCH"});
-  stage.wrap(Layer::effects, [&](Call call, const Way& next) {
+  stage.wrap(Layer::effects, [&](Call call, const NextLayer& next) {
     const auto exec_on = [](Client& watcher) {
       watcher.queue({"MULTI"});
       return queue_on(watcher, {"EXEC"});
@@ -73,7 +77,7 @@ void add_watchers(Stage& stage) {
     if (sources.size() > 1) {
       others.queue(sources);
     }
-    Pending reply = next(std::move(call));
+    PendingReply reply = next(std::move(call));
     stage.expect_effect([changed, exec = exec_on(first)](const hll::Reply& own) {
       return wrong_watch(exec, changed(own), "its first key");
     });
@@ -86,7 +90,7 @@ void add_watchers(Stage& stage) {
   });
 }
 
-// A subscriber. A message of our own stands before and after those of each command.
+// A subscriber. A marker is published before and after each command, to delimit its messages.
 class Listener {
  public:
   Listener(Stage& stage, const char* field, const hll::Command& subscription)
@@ -103,9 +107,10 @@ class Listener {
   [[nodiscard]] const std::string& id() const { return id_; }
 
   /// The command must cause `message` if it is due, and nothing else.
-  Pending listen_to(Call call, const Way& next, std::string message, ChangeTest is_due) const {
+  PendingReply listen_to(Call call, const NextLayer& next, std::string message,
+                         ChangeTest is_due) const {
     stage_->client->queue({"PUBLISH", field_, ""});
-    Pending reply = next(std::move(call));
+    PendingReply reply = next(std::move(call));
     stage_->client->queue({"PUBLISH", field_, ""});
     stage_->expect_effect(
         [*this, message = std::move(message), is_due = std::move(is_due)](const hll::Reply& own) {
@@ -163,7 +168,7 @@ void add_trackers(Stage& stage) {
   tracker.need({"CLIENT", "TRACKING", "ON", "REDIRECT", listener.id()});
   stage.new_client("tracker").need({"CLIENT", "TRACKING", "ON", "BCAST", "REDIRECT",
                                     Listener(stage, "unread", subscription).id()});
-  stage.wrap(Layer::effects, [&stage, &tracker, listener](Call call, const Way& next) {
+  stage.wrap(Layer::effects, [&stage, &tracker, listener](Call call, const NextLayer& next) {
     ChangeTest changed = change_test_for(stage, call);
     if (call.command.size() > 1) {
       tracker.queue(with_sources({"EXISTS", call.key}, call));
@@ -176,11 +181,9 @@ void add_trackers(Stage& stage) {
 void add_subscriber(Stage& stage) {
   stage.wrap(Layer::effects, [&stage, listener = Listener(stage, "event",
                                                           {"PSUBSCRIBE", "__keyevent@*__:pfadd"})](
-                                 Call call, const Way& next) {
+                                 Call call, const NextLayer& next) {
     std::string message = fmt::format("__keyevent@{}__:pfadd {}", stage.database, call.key);
-    ChangeTest is_due = [is_write = call.is_write](const hll::Reply& reply) {
-      return is_write && reply != hll::Reply::integer(0);
-    };
+    ChangeTest is_due = change_test_for_writes(call);
     return listener.listen_to(std::move(call), next, std::move(message), std::move(is_due));
   });
 }
@@ -192,7 +195,8 @@ Client& client_blocked_on(Stage& stage, std::span<const std::string> keys) {
     blocking.push_back(stage.key_prefix + key);
   }
   blocking.insert(blocking.end(), blocking.size() - 4, "18446744073709551615-0");
-  // Redis replies to the first once it has run both.
+  // Redis replies to the PING only after it has read the XREAD too, so the client is blocked by
+  // then.
   Client& client = stage.new_client("blocked client");
   client.queue({"PING"});
   client.queue_unanswered(blocking);
@@ -205,13 +209,14 @@ void block_on_the_keys(Stage& stage) {
   Client* first = &client_blocked_on(stage, std::vector<std::string>{kAbsentKey});
   stage.before_case.emplace_back([&stage, last = first]() mutable {
     last->hang_up();
-    last = &client_blocked_on(stage, stage.now.plan->keys);
+    last = &client_blocked_on(stage, stage.current.plan->keys);
   });
 }
 
+// These clients need not use TCP, where each connection costs two checks of who holds the port.
 void add_a_crowd(Stage& stage) {
   for (int clients = 0; clients < kCrowdOfClients; ++clients) {
-    Client& client = stage.new_client("idle client");
+    Client& client = stage.new_client("idle client", false);
     client.need({"PING"});
     if (clients % 10 == 0) {
       client.send({"BLPOP", kAbsentKey, "0"});
@@ -226,7 +231,7 @@ CircumstanceRecords other_client_circumstances() {
       {.facts = {.name = "two-clients",
                  .phrase = "when one client writes and another reads",
                  .share = 3},
-       .set_up = [](Stage& stage) { stage.writer = &stage.new_own_client(); },
+       .set_up = [](Stage& stage) { stage.writer = &stage.new_case_client(); },
        .witness =
            [](Stage& stage) {
              return stage.writer->need({"CLIENT", "ID"}) != stage.client->need({"CLIENT", "ID"});

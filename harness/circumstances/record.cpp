@@ -12,7 +12,7 @@ CircumstanceRecords gather_records() {
   std::vector<CircumstanceFacts> facts;
   for (const auto family :
        {user_circumstances, cluster_circumstances, replica_circumstances, setting_circumstances,
-        connection_circumstances, way_in_circumstances, key_circumstances,
+        connection_circumstances, script_circumstances, key_circumstances,
         other_client_circumstances, background_circumstances}) {
     for (CircumstanceRecord& record : family()) {
       facts.push_back(all.emplace_back(std::move(record)).facts);
@@ -62,15 +62,18 @@ Witness reports_at_least(const char* field, std::uint64_t least) {
 }
 
 Witness has_grown(const char* field) {
-  return [=](Stage& stage) {
-    return stage.number_reported(field) > info_number(stage.info_at_start, field).value_or(0);
+  const auto test = [=](Stage& stage) {
+    return stage.number_reported(field) >
+           info_number(stage.info_at_start.value(), field).value_or(0);
   };
+  return {test, true};
 }
 
 Witness was_called(const char* command) {
-  return [=](Stage& stage) {
-    return calls_in(stage.info(), command) > calls_in(stage.info_at_start, command);
+  const auto test = [=](Stage& stage) {
+    return calls_in(stage.info(), command) > calls_in(stage.info_at_start.value(), command);
   };
+  return {test, true};
 }
 
 Witness has_setting(const char* name, const char* value) {

@@ -1,4 +1,4 @@
-// All that there is to one circumstance.
+// The definition of a circumstance: its facts, its set-up and its witness.
 #pragma once
 
 #include "harness/circumstances/stage.hpp"
@@ -10,15 +10,17 @@ namespace hllcheck::harness {
 /// gives no such evidence.
 struct Witness {
   template <std::predicate<Stage&> Test>
-  Witness(Test test) : holds(std::move(test)) {}
+  Witness(Test test, bool compares_info = false)
+      : holds(std::move(test)), needs_info_at_start(compares_info) {}
 
   std::function<bool(Stage&)> holds;
+  bool needs_info_at_start;
 };
 
 struct CircumstanceRecord {
   CircumstanceFacts facts;
   HostOptions start;
-  /// Only the first must be there: the others came with later versions.
+  /// The server must accept the first. The others exist only in later versions.
   Settings settings;
   /// It also adds what must happen around each case and command. Throws Unsupported if the server
   /// lacks the circumstance.
@@ -28,13 +30,13 @@ struct CircumstanceRecord {
 
 using CircumstanceRecords = std::vector<CircumstanceRecord>;
 
-// One file each.
+// The families of circumstances.
 CircumstanceRecords user_circumstances();
 CircumstanceRecords cluster_circumstances();
 CircumstanceRecords replica_circumstances();
 CircumstanceRecords setting_circumstances();
 CircumstanceRecords connection_circumstances();
-CircumstanceRecords way_in_circumstances();
+CircumstanceRecords script_circumstances();
 CircumstanceRecords key_circumstances();
 CircumstanceRecords other_client_circumstances();
 CircumstanceRecords background_circumstances();
@@ -54,5 +56,15 @@ Witness was_called(const char* command);
 Witness has_setting(const char* name, const char* value);
 /// What CLIENT LIST says of the case's client has this field, with this text in its value.
 Witness client_has(const char* field, const char* text);
+
+// For circumstances with a replica.
+
+/// The stage's replica must end each case with the same values, and gives the counts that are
+/// judged. A replica in the `middle` counts too, and its reply is judged if it is not the
+/// primary's.
+void count_on_replica(Stage& stage, Client* middle = nullptr);
+
+/// Whether the stage's replica is in step, and has counted.
+bool has_counted_on_replica(Stage& stage);
 
 }  // namespace hllcheck::harness

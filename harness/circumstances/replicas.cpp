@@ -1,5 +1,4 @@
 // The roles of a server in replication, and the states of its links.
-#include "harness/circumstances/replicas.hpp"
 
 #include "harness/circumstances/record.hpp"
 #include "harness/fixture/replication.hpp"
@@ -24,6 +23,28 @@ void wait_for_replica(Stage& stage) {
   catch_up(stage.fixture, {*stage.client, *stage.replica}, stage.key_prefix);
 }
 
+// Settings are not replicated, so a case that sets the sparse limit sets it on the replica too.
+void forward_sparse_limit(Stage& stage, Client* middle = nullptr) {
+  stage.wrap_others(Layer::state, [&stage, middle](Call call, const NextLayer& next) {
+    if (stage.replica != nullptr && feature_needed(call.command) == Feature::sparse_limit) {
+      wait_for_replica(stage);
+      (middle != nullptr ? middle : stage.replica)->queue(call.command);
+    }
+    return next(std::move(call));
+  });
+}
+
+// Each case must leave the same values on the replica.
+void expect_replica_in_step(Stage& stage) {
+  forward_sparse_limit(stage);
+  stage.expect_copies("replica", ", on the replica", [&stage] {
+    if (stage.replica != nullptr) {
+      wait_for_replica(stage);
+    }
+    return stage.replica;
+  });
+}
+
 void replicate(Stage& stage) {
   add_replica_of(stage, *stage.admin);
   expect_replica_in_step(stage);
@@ -37,13 +58,7 @@ void count_on_new_replica(Stage& stage) {
 void count_at_the_end_of_a_chain(Stage& stage) {
   add_replica_of(stage, *stage.admin);
   Client& middle = *stage.replica;
-  stage.wrap_others(Layer::state, [&stage, &middle](Call call, const Way& next) {
-    if (feature_needed(call.command) == Feature::sparse_limit) {
-      wait_for_replica(stage);
-      middle.queue(call.command);
-    }
-    return next(std::move(call));
-  });
+  forward_sparse_limit(stage, &middle);
   add_replica_of(stage, middle);
   count_on_replica(stage, &middle);
 }
@@ -57,16 +72,15 @@ void count_on_late_replica(Stage& stage) {
   });
 }
 
-void become_writable_replica(Stage& stage) {
-  link_up(stage.fixture, {start_peer(stage, "primary"), *stage.admin});
-  stage.change({{"slave-read-only", "no"}});
+Client& become_writable_replica(Stage& stage) {
+  Client& primary = start_peer(stage, "primary");
+  link_up(stage.fixture, {primary, *stage.admin});
+  stage.configure({{"slave-read-only", "no"}});
+  return primary;
 }
 
 void lose_the_primary(Stage& stage) {
-  Client& primary = start_peer(stage, "primary");
-  link_up(stage.fixture, {primary, *stage.admin});
-  stage.change({{"slave-read-only", "no"}});
-  primary.host().stop();
+  become_writable_replica(stage).host().stop();
   stage.fixture.wait_until("it does not notice that its primary is gone", [&] {
     return stage.admin->info("replication", "master_link_status") == "down";
   });
@@ -91,34 +105,18 @@ bool was_promoted(Stage& stage) {
 
 }  // namespace
 
-void expect_replica_in_step(Stage& stage) {
-  stage.wrap_others(Layer::state, [&stage](Call call, const Way& next) {
-    if (stage.replica != nullptr && feature_needed(call.command) == Feature::sparse_limit) {
-      wait_for_replica(stage);  // settings are not replicated
-      stage.replica->queue(call.command);
-    }
-    return next(std::move(call));
-  });
-  stage.expect_copies("replica", ", on the replica", [&stage] {
-    if (stage.replica != nullptr) {
-      wait_for_replica(stage);
-    }
-    return stage.replica;
-  });
-}
-
 void count_on_replica(Stage& stage, Client* middle) {
   expect_replica_in_step(stage);
-  stage.wrap(Layer::route, [&stage, middle](Call call, const Way& next) -> Pending {
+  stage.wrap(Layer::route, [&stage, middle](Call call, const NextLayer& next) -> PendingReply {
     if (call.is_write || stage.replica == nullptr) {
       return next(std::move(call));
     }
     wait_for_replica(stage);
-    const Pending there = next({stage.replica, call.command, false, call.key});
-    const Pending between =
-        middle == nullptr ? Pending() : next({middle, call.command, false, call.key});
+    const PendingReply there = next({stage.replica, call.command, false, call.key});
+    const PendingReply between =
+        middle == nullptr ? PendingReply() : next({middle, call.command, false, call.key});
     return [&stage, there, between, here = next(std::move(call))]() -> hll::Reply& {
-      if (stage.now.has_failed_write) {
+      if (stage.current.has_failed_write) {
         return here();
       }
       return between && between() != here() ? between() : there();
@@ -134,14 +132,13 @@ bool has_counted_on_replica(Stage& stage) {
 }
 
 CircumstanceRecords replica_circumstances() {
-  return {
+  CircumstanceRecords all{
       {.facts = {.name = "replicated",
                  .phrase = "on a primary with a replica",
                  .effect = "The replica ends with the same bytes.",
                  .takes = "peer",
                  .leads = {""},
-                 .share = 3,
-                 .setting = "replicaof"},
+                 .share = 3},
        .start = {.on_port = true},
        .set_up = replicate,
        .witness = reports_at_least("connected_slaves", 1)},
@@ -152,8 +149,7 @@ CircumstanceRecords replica_circumstances() {
                  .takes = "peer",
                  .conflicts = "function",
                  .leads = {""},
-                 .share = 1,
-                 .setting = "replicaof"},
+                 .share = 1},
        .start = {.on_port = true},
        .set_up = count_on_new_replica,
        .witness = has_counted_on_replica},
@@ -162,24 +158,19 @@ CircumstanceRecords replica_circumstances() {
                  .takes = "peer",
                  .conflicts = "cluster cluster-readonly evicted expired expiring out-of-memory",
                  .leads = {"database"},
-                 .share = 1,
-                 .setting = "replicaof"},
+                 .share = 1},
        .set_up = become_writable_replica,
        .witness = reports("master_link_status", "up")},
       {.facts = {.name = "cut-off-replica",
                  .phrase = "on a writable replica whose primary is gone",
                  .plainer = "writable-replica",
-                 .traits = {Trait::apart},
-                 .conflicts = "*",
-                 .setting = "replicaof"},
+                 .traits = {Trait::apart}},
        .set_up = lose_the_primary,
        .witness = reports("master_link_status", "down")},
       {.facts = {.name = "chained-replica",
                  .phrase = "when a chain of two replicas does the counting",
                  .plainer = "counted-on-replica",
-                 .traits = {Trait::apart},
-                 .conflicts = "*",
-                 .setting = "replicaof"},
+                 .traits = {Trait::apart}},
        .start = {.on_port = true},
        .set_up = count_at_the_end_of_a_chain,
        .witness =
@@ -191,9 +182,7 @@ CircumstanceRecords replica_circumstances() {
       {.facts = {.name = "late-replica",
                  .phrase = "when a replica counts values that came by a full sync",
                  .plainer = "counted-on-replica",
-                 .traits = {Trait::apart, Trait::pauses},
-                 .conflicts = "*",
-                 .setting = "replicaof"},
+                 .traits = {Trait::apart, Trait::pauses}},
        .start = {.on_port = true},
        .set_up = count_on_late_replica,
        .witness = has_grown("sync_full")},
@@ -201,13 +190,18 @@ CircumstanceRecords replica_circumstances() {
                  .phrase = "on a replica that was promoted",
                  .effect = "Its old primary follows it, and ends with the same bytes.",
                  .plainer = "replicated",
-                 .traits = {Trait::apart, Trait::pauses},
-                 .conflicts = "*",
-                 .setting = "replicaof"},
+                 .traits = {Trait::apart, Trait::pauses}},
        .start = {.on_port = true},
        .set_up = fail_over,
        .witness = was_promoted},
   };
+  for (CircumstanceRecord& record : all) {
+    record.facts.setting = "replicaof";
+    if (record.facts.has(Trait::apart)) {
+      record.facts.conflicts = "*";
+    }
+  }
+  return all;
 }
 
 }  // namespace hllcheck::harness

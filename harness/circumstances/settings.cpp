@@ -41,6 +41,14 @@ Settings unrelated_settings() {
           {"list-compress-depth", "1"}};
 }
 
+CircumstanceRecord with_policy(CircumstanceFacts facts, const char* policy) {
+  facts.takes = "policy";
+  facts.setting = "maxmemory-policy";
+  return {.facts = std::move(facts),
+          .settings = {{"maxmemory-policy", policy}, {"maxmemory", "16gb"}},
+          .witness = reports("maxmemory_policy", policy)};
+}
+
 void evict_a_key(Stage& stage) {
   const std::string key = "{t}hllcheck:evicted";
   stage.admin->need({"SET", key, "x", "EX", "1000"});
@@ -48,19 +56,14 @@ void evict_a_key(Stage& stage) {
   stage.fixture.wait_until("it evicts no key", [&] {
     return stage.admin->need({"EXISTS", key}).number == 0;
   });
-  stage.change({{"maxmemory", "16gb"}});
+  stage.configure({{"maxmemory", "16gb"}});
 }
 
 void count_over_the_limit(Stage& stage) {
-  stage.wrap(Layer::memory, [](Call call, const Way& next) {
-    Client& to = *call.to;
-    if (call.is_write) {
-      return next(std::move(call));
-    }
-    to.queue({"CONFIG", "SET", "maxmemory", "1"});
-    Pending reply = next(std::move(call));
-    to.queue({"CONFIG", "SET", "maxmemory", "0"});
-    return reply;
+  stage.wrap(Layer::memory, [](Call call, const NextLayer& next) {
+    return call.is_write ? next(std::move(call))
+                         : send_between({"CONFIG", "SET", "maxmemory", "1"}, std::move(call), next,
+                                        {"CONFIG", "SET", "maxmemory", "0"});
   });
 }
 
@@ -86,20 +89,12 @@ CircumstanceRecords setting_circumstances() {
       {.facts = {.name = "snapshots", .phrase = "with save points", .setting = "save"},
        .settings = {{"save", "86400 1"}},
        .witness = has_setting("save", "86400 1")},
-      {.facts = {.name = "lru",
-                 .phrase = "under maxmemory with an LRU policy",
-                 .takes = "policy",
-                 .setting = "maxmemory-policy"},
-       .settings = {{"maxmemory-policy", "allkeys-lru"}, {"maxmemory", "16gb"}},
-       .witness = reports("maxmemory_policy", "allkeys-lru")},
-      {.facts = {.name = "lfu",
-                 .phrase = "under maxmemory with an LFU policy",
-                 .plainer = "lru",
-                 .takes = "policy",
-                 .share = 4,
-                 .setting = "maxmemory-policy"},
-       .settings = {{"maxmemory-policy", "allkeys-lfu"}, {"maxmemory", "16gb"}},
-       .witness = reports("maxmemory_policy", "allkeys-lfu")},
+      with_policy({.name = "lru", .phrase = "under maxmemory with an LRU policy"}, "allkeys-lru"),
+      with_policy({.name = "lfu",
+                   .phrase = "under maxmemory with an LFU policy",
+                   .plainer = "lru",
+                   .share = 4},
+                  "allkeys-lfu"),
       {.facts = {.name = "evicted",
                  .phrase = "under maxmemory with a volatile policy, after an eviction",
                  .plainer = "lru",

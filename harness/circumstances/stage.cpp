@@ -1,20 +1,23 @@
-#include "harness/circumstances/stage.hpp"
 
 #include "harness/circumstances/record.hpp"
 #include "harness/net/info.hpp"
 
 namespace hllcheck::harness {
 
-Pending queue_on(Client& to, const hll::Command& command) {
+PendingReply queue_on(Client& to, const hll::Command& command) {
   return [&to, ticket = to.queue(command)]() -> hll::Reply& { return to[ticket]; };
 }
 
-bool is_under_test(const hll::Command& command) {
-  return is_pf_command(command) && !hll::same_word(command[0], "PFDEBUG") &&
-         !hll::same_word(command[0], "PFSELFTEST");
+PendingReply send_between(const hll::Command& before, Call call, const NextLayer& next,
+                          const hll::Command& after) {
+  Client& to = *call.to;
+  to.queue(before);
+  PendingReply reply = next(std::move(call));
+  to.queue(after);
+  return reply;
 }
 
-// Freeing the values also gives a corrupted heap its chance to show, while the case is to blame.
+// Freeing the values also lets a corrupted heap crash the server while this case is still blamed.
 std::vector<hll::Command> clean_up_after(const Plan& plan, std::uint64_t sparse_limit) {
   std::vector<hll::Command> commands;
   if (plan.needs.has(Feature::sparse_limit)) {
@@ -44,8 +47,9 @@ Client& Stage::start_server(const char* role, const HostOptions& options) {
 void Stage::set_up(const CircumstanceRecord& record) {
   records_[circumstance_named(record.facts.name).value()] = &record;
   has_a_pause_ |= record.facts.has(Trait::pauses);
+  needs_info_at_start_ |= record.witness.needs_info_at_start;
   fixture.play([&] {
-    change(record.settings);
+    configure(record.settings);
     if (record.set_up) {
       record.set_up(*this);
     }
@@ -53,44 +57,52 @@ void Stage::set_up(const CircumstanceRecord& record) {
 }
 
 void Stage::end_set_up() {
-  fixture.play([&] { info_at_start = admin->ask({"INFO", "all"}).text; });
+  fixture.play([&] {
+    fixture.flush();
+    if (needs_info_at_start_) {
+      info_at_start = admin->ask({"INFO", "all"}).text;
+    }
+  });
 }
 
-Client& Stage::new_client(const char* role) {
+Client& Stage::new_client(const char* role, bool may_use_tcp) {
   Client& added = fixture.join(*admin, role);
-  added.is_over_tcp = is_over_tcp;
-  for (const hll::Command& command : greeting_) {
+  added.is_over_tcp = is_over_tcp && may_use_tcp;
+  for (const hll::Command& command : all_client_commands_) {
     added.need(command);
   }
   return added;
 }
 
-Client& Stage::new_own_client() {
+Client& Stage::new_case_client() {
   Client& added = new_client("client");
-  for (const hll::Command& command : own_greeting_) {
+  for (const hll::Command& command : case_client_commands_) {
     added.need(command);
   }
   return added;
 }
 
-void Stage::tell_clients(const hll::Command& command) {
-  client->need(greeting_.emplace_back(command));
+void Stage::run_on_all_clients(const hll::Command& command) {
+  client->need(all_client_commands_.emplace_back(command));
 }
 
-void Stage::tell_own_clients(const hll::Command& command) {
-  client->need(own_greeting_.emplace_back(command));
+void Stage::run_on_case_clients(const hll::Command& command) {
+  client->need(case_client_commands_.emplace_back(command));
 }
 
-void Stage::change(const Settings& settings) {
+void Stage::configure(const Settings& settings) {
+  const std::vector<hll::Command> commands = mapped(settings, [](const auto& setting) {
+    return hll::Command{"CONFIG", "SET", setting.first, setting.second};
+  });
   for (Client* server : {admin, replica}) {
-    for (std::size_t at = 0; server != nullptr && at < settings.size(); ++at) {
-      const hll::Command command{"CONFIG", "SET", settings[at].first, settings[at].second};
-      at == 0 ? server->need(command) : server->ask(command);
+    if (server != nullptr && !commands.empty()) {
+      server->need(commands.front());
+      server->ask_all({commands.begin() + 1, commands.end()});
     }
   }
 }
 
-Pending Stage::pass(Wrappers::const_iterator first, Wrappers::const_iterator end, Call call) {
+PendingReply Stage::pass(Wrappers::const_iterator first, Wrappers::const_iterator end, Call call) {
   if (first == end) {
     return queue_on(*call.to, call.command);
   }
@@ -98,8 +110,8 @@ Pending Stage::pass(Wrappers::const_iterator first, Wrappers::const_iterator end
                        [&](Call inner) { return pass(std::next(first), end, std::move(inner)); });
 }
 
-Pending Stage::send(hll::Command command) {
-  // Its last word stands where a key would, and must get no prefix.
+PendingReply Stage::send(hll::Command command) {
+  // ON or OFF stands where a key would, and must get no prefix.
   if (command.size() == 3 && hll::same_word(command[0], "PFDEBUG") &&
       hll::same_word(command[1], "SIMD")) {
     return queue_on(*admin, command);
@@ -108,19 +120,19 @@ Pending Stage::send(hll::Command command) {
               {client, with_key_prefix(std::move(command), key_prefix)});
 }
 
-Pending Stage::send_through(Layer layer, hll::Command command) {
+PendingReply Stage::send_through(Layer layer, hll::Command command) {
   return pass(wrappers_.lower_bound(layer), wrappers_.upper_bound(layer),
               {client, std::move(command)});
 }
 
 hll::Reply Stage::probe(Layer layer, hll::Command command) {
-  const Pending reply = send_through(layer, std::move(command));
+  const PendingReply reply = send_through(layer, std::move(command));
   fixture.flush();
   return reply();
 }
 
-// What followed it in a pipeline would meet bugs that are no PF command's. Redis before 5.0 reads
-// it while it loads, and aborts.
+// It waits for the reply, because commands that are pipelined behind it could hit unrelated bugs.
+// For example, Redis before 5.0 reads them during DEBUG RELOAD, and aborts.
 void Stage::require(const hll::Command& command) {
   if (const hll::Reply reply = client->ask(command); reply.is_error()) {
     throw CheckError("it answers " + command[0] + " " + command[1] + " with " + show(reply));
@@ -129,7 +141,7 @@ void Stage::require(const hll::Command& command) {
 
 void Stage::expect_effect(std::function<std::optional<Contrast>(const hll::Reply&)> check) {
   effects_.emplace_back(
-      [at = now.exchange, check = std::move(check)](const Transcript& transcript) {
+      [at = current.exchange, check = std::move(check)](const Transcript& transcript) {
         const hll::Reply& reply = transcript.replies.at(at);
         const std::optional<Contrast> wrong = check(reply);
         return wrong && !reply.is_error() ? std::optional(WrongEffect{at, *wrong}) : std::nullopt;
@@ -140,13 +152,13 @@ void Stage::expect_copies(const char* field, const char* where, std::function<Cl
   struct Copy {
     std::size_t last_use = 0;
     std::optional<std::size_t> last_write;
-    Pending original;
+    PendingReply original;
   };
   after_case.emplace_back([this, field, where, copy = std::move(copy)] {
     const char* reading = target.facts().features.has(Feature::dump) ? "GET" : "PFCOUNT";
     std::map<std::string, Copy> keys;
-    for (std::size_t at = 0; at <= now.exchange; ++at) {
-      if (const hll::Command& command = now.plan->exchanges[at].command;
+    for (std::size_t at = 0; at <= current.exchange; ++at) {
+      if (const hll::Command& command = current.plan->exchanges[at].command;
           is_under_test(command) && command.size() > 1) {
         Copy& one = keys[command[1]];
         one.last_use = at;
@@ -162,7 +174,7 @@ void Stage::expect_copies(const char* field, const char* where, std::function<Cl
           [=, this, key = entry->first, one = entry->second,
            copied = queue_on(*reader, {reading, key_prefix + entry->first})](const Transcript&) {
             std::optional<Contrast> wrong = contrast_stored(key, one.original(), copied());
-            if (!wrong || now.has_failed_write) {
+            if (!wrong || current.has_failed_write) {
               return std::optional<WrongEffect>();
             }
             wrong->field = field;
@@ -188,9 +200,10 @@ std::uint64_t Stage::number_reported(const char* field) {
   return std::strtoull(reported(field).c_str(), nullptr, 10);
 }
 
-// A witness sends commands of its own. If the server cannot take them, that says nothing of the
-// case, whose commands are all answered by then. A crash or a hang may still be its doing.
-bool Stage::hear_witnesses(bool of_the_pause, Transcript& transcript) {
+// A witness sends commands of its own. If one of them gets the connection closed, the case is not
+// to blame, because all its commands have been answered by then. A crash or a hang may still be
+// caused by the case.
+bool Stage::check_witnesses(bool of_the_pause, Transcript& transcript) {
   info_.reset();
   for (const auto& [one, record] : records_) {
     if (record->facts.has(Trait::pauses) != of_the_pause || witnessed_.has(one) ||
@@ -222,7 +235,7 @@ bool Stage::hear_witnesses(bool of_the_pause, Transcript& transcript) {
   return true;
 }
 
-Pending Stage::send_exchange(const hll::Command& command) {
+PendingReply Stage::send_exchange(const hll::Command& command) {
   if (!is_under_test(command)) {
     return send(command);
   }
@@ -239,29 +252,27 @@ void Stage::settle() {
   }
 }
 
-void Stage::take_replies(std::span<const Pending> sent, Transcript& transcript) {
+void Stage::take_replies(std::span<const PendingReply> sent, Transcript& transcript) {
   for (std::size_t at = transcript.replies.size(); at < sent.size(); ++at) {
     hll::Reply& reply = sent[at]();  // an error may stand for a whole transaction
-    now.has_failed_write |= is_pf_write(now.plan->exchanges[at].command) && reply.is_error() &&
-                            reply.error_code() != "WRONGTYPE";
+    current.has_failed_write |= is_pf_write(current.plan->exchanges[at].command) &&
+                                reply.is_error() && reply.error_code() != "WRONGTYPE";
     transcript.replies.push_back(reply.is_error() ? reply : std::move(reply));
   }
 }
 
 bool Stage::is_time_to_pause(const hll::Command& command) {
-  bool names_an_old_key = false;
-  for (const std::string& key : has_a_pause_ && !now.has_paused ? keys_of(command).value()
-                                                                : std::span<const std::string>()) {
-    names_an_old_key |= now.keys_written.contains(key_prefix + key);
+  if (!has_a_pause_ || current.has_paused) {
+    return false;
   }
-  if (names_an_old_key && is_under_test(command)) {
-    return now.has_paused = true;
+  current.has_paused = is_under_test(command) &&
+                       std::ranges::any_of(keys_of(command).value(), [&](const std::string& key) {
+                         return current.keys_written.contains(key_prefix + key);
+                       });
+  if (!current.has_paused && command.size() > 2 && !hll::same_word(command[0], "PFCOUNT")) {
+    current.keys_written.insert(key_prefix + command[1]);
   }
-  if (has_a_pause_ && !now.has_paused && command.size() > 2 &&
-      !hll::same_word(command[0], "PFCOUNT")) {
-    now.keys_written.insert(key_prefix + command[1]);
-  }
-  return false;
+  return current.has_paused;
 }
 
 Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
@@ -271,25 +282,25 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
   const auto is_expected_error = [&](const hll::Reply& reply) {
     return reply.is_error() && !ending_error.empty() && reply.error_code() == ending_error;
   };
-  now = {&plan};
+  current = {&plan};
   effects_.clear();
   fixture.forget_replies();
   Transcript transcript{.witnessed = witnessed_, .without_evidence = without_evidence_};
-  std::vector<Pending> sent;
+  std::vector<PendingReply> sent;
   std::size_t blamed = 0;
   const auto play = [&] {
     call_all(before_case);
     std::size_t last_pf_command = 0;
     for (const Exchange& exchange : exchanges) {
-      blamed = now.exchange = sent.size();
+      blamed = current.exchange = sent.size();
       if (is_time_to_pause(exchange.command)) {
         call_all(at_pause);
-        if (!hear_witnesses(true, transcript)) {
+        if (!check_witnesses(true, transcript)) {
           return take_replies(sent, transcript);
         }
       }
       sent.push_back(send_exchange(exchange.command));
-      last_pf_command = is_pf_command(exchange.command) ? now.exchange : last_pf_command;
+      last_pf_command = is_pf_command(exchange.command) ? current.exchange : last_pf_command;
       if (stepwise) {
         settle();
         take_replies(sent, transcript);
@@ -297,16 +308,16 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
     }
     blamed = last_pf_command;
     call_all(after_case);
-    if (!hear_witnesses(false, transcript)) {
+    if (!check_witnesses(false, transcript)) {
       return take_replies(sent, transcript);
     }
-    Pending removal;
+    PendingReply removal;
     for (hll::Command& command : clean_up_after(plan, target.facts().sparse_limit)) {
       removal = send(std::move(command));
     }
     settle();
-    // The next case would find this one's keys. A circumstance that expects the error has removed
-    // them in its own way.
+    // If DEL failed, the next case would find these keys. A circumstance that expects the error has
+    // removed them in its own way.
     is_spent |= removal().is_error() && !is_expected_error(removal());
     take_replies(sent, transcript);
     for (const auto& effect : effects_) {

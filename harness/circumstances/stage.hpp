@@ -1,21 +1,18 @@
-// A fixture that has been put in some circumstances, and runs cases in them. Nothing on it is
-// undone.
+// A server that has been set up for some circumstances, and runs cases in them. The set-up is never
+// undone, so other circumstances need another stage.
 #pragma once
-
-#include <map>
-#include <set>
 
 #include "harness/fixture/fixture.hpp"
 
 namespace hllcheck::harness {
 
-/// A reply, once all that was queued has been answered.
-using Pending = std::function<hll::Reply&()>;
-Pending queue_on(Client& to, const hll::Command& command);
+/// Gives a reply. Call it only after the fixture has been flushed.
+using PendingReply = std::function<hll::Reply&()>;
+PendingReply queue_on(Client& to, const hll::Command& command);
 
 using Settings = std::vector<std::pair<const char*, const char*>>;
 
-/// What can stand between a case's command and the server, from the outside in.
+/// Wrappers change how a command is sent. They apply in this order, from the outside in.
 enum class Layer {
   state,
   effects,
@@ -34,12 +31,16 @@ enum class Layer {
 struct Call {
   Client* to = nullptr;
   hll::Command command;
-  /// Of the command as the case has it.
+  /// Both describe the command as the case has it, before any wrapper changed it.
   bool is_write = false;
   std::string key;
 };
-using Way = std::function<Pending(Call)>;
-using Wrapper = std::function<Pending(Call, const Way& next)>;
+using NextLayer = std::function<PendingReply(Call)>;
+using Wrapper = std::function<PendingReply(Call, const NextLayer& next)>;
+
+/// Passes a call on, with one more command before it and one after it on the same connection.
+PendingReply send_between(const hll::Command& before, Call call, const NextLayer& next,
+                          const hll::Command& after);
 
 struct CircumstanceRecord;
 
@@ -56,28 +57,29 @@ class Stage {
   /// failure or an exception, the stage is of no more use.
   Transcript run(const Plan& plan, Exchanges exchanges, bool stepwise);
 
-  // The rest is for the records.
+  // The rest is for the set-ups and witnesses of circumstances.
 
   Client& start_server(const char* role, const HostOptions& options);
   /// A client that has logged in and is in the case's database.
-  Client& new_client(const char* role);
-  /// One like the case's own.
-  Client& new_own_client();
-  /// Each sends the command now, and from every client that the function above makes later.
-  void tell_clients(const hll::Command& command);
-  void tell_own_clients(const hll::Command& command);
-  /// On the server, and on its replica.
-  void change(const Settings& settings);
+  Client& new_client(const char* role, bool may_use_tcp = true);
+  /// Another client in the same state as the one that sends the case.
+  Client& new_case_client();
+  /// Both send the command from the client of the case now. new_client() repeats the first on each
+  /// later client, and new_case_client() repeats both.
+  void run_on_all_clients(const hll::Command& command);
+  void run_on_case_clients(const hll::Command& command);
+  /// Sends CONFIG SET to the server and to its replica. Only the first setting must be accepted.
+  void configure(const Settings& settings);
 
-  /// For PFADD, PFCOUNT and PFMERGE, and for the other commands, which prepare or read back.
+  /// wrap() applies to PFADD, PFCOUNT and PFMERGE. wrap_others() applies to all other commands.
   void wrap(Layer layer, Wrapper wrapper) { wrappers_.emplace(layer, std::move(wrapper)); }
   void wrap_others(Layer layer, Wrapper wrapper) {
     others_wrappers_.emplace(layer, std::move(wrapper));
   }
-  /// Sends one of those others from the case's client, and gives its keys their prefix.
-  Pending send(hll::Command command);
+  /// Sends one of the other commands from the client of the case, with the prefix on its keys.
+  PendingReply send(hll::Command command);
   /// Both send a command through one layer alone, for a witness. The second waits for its reply.
-  Pending send_through(Layer layer, hll::Command command);
+  PendingReply send_through(Layer layer, hll::Command command);
   hll::Reply probe(Layer layer, hll::Command command);
   [[nodiscard]] bool has_layer(Layer layer) const { return wrappers_.contains(layer); }
   /// For a command that keeps its client waiting, such as a reload. An error is CheckError.
@@ -90,7 +92,7 @@ class Stage {
   /// the client that reads the copies, or null to leave it.
   void expect_copies(const char* field, const char* where, std::function<Client*()> copy);
 
-  /// INFO, as it is when the witnesses are heard. A field that it lacks is Unsupported.
+  /// INFO, read once for each round of witnesses. A missing field throws Unsupported.
   const std::string& info();
   std::string reported(const char* field);
   std::uint64_t number_reported(const char* field);
@@ -105,10 +107,11 @@ class Stage {
   std::string password;
   std::string database = "0";
   std::string key_prefix;
-  std::string info_at_start;
+  /// INFO at the end of the set-up, if a witness needs it.
+  std::optional<std::string> info_at_start;
   /// An error with this code says that no client could go on here, so the case is cut short.
   std::string ending_error;
-  /// A case has left it in a state in which no other can begin.
+  /// The last case has left the server in a state in which no other case can run.
   bool is_spent = false;
 
   std::vector<std::function<void()>> before_case;
@@ -116,45 +119,43 @@ class Stage {
   std::vector<std::function<void()>> at_pause;
   std::vector<std::function<void()>> after_case;
 
-  /// Of the case that is running.
-  struct Now {
+  /// The state of the case that is running.
+  struct CaseState {
     const Plan* plan = nullptr;
     std::size_t exchange = 0;
     /// Those written before the pause, with their prefix.
     std::set<std::string> keys_written;
     bool has_paused = false;
-    /// Of the replies taken so far. What such a write did before its error is passed on to nobody.
+    /// A write has replied with an error. What it changed before the error is not replicated.
     bool has_failed_write = false;
 
     /// The one that is being sent, as the case has it.
     [[nodiscard]] const hll::Command& command() const { return plan->exchanges[exchange].command; }
-  } now;
+  } current;
 
  private:
   using Wrappers = std::multimap<Layer, Wrapper>;
-  static Pending pass(Wrappers::const_iterator first, Wrappers::const_iterator end, Call call);
+  static PendingReply pass(Wrappers::const_iterator first, Wrappers::const_iterator end, Call call);
   bool is_time_to_pause(const hll::Command& command);
-  Pending send_exchange(const hll::Command& command);
-  void take_replies(std::span<const Pending> sent, Transcript& transcript);
+  PendingReply send_exchange(const hll::Command& command);
+  void take_replies(std::span<const PendingReply> sent, Transcript& transcript);
   void settle();
   /// False if the connection was lost, so that the case must end here.
-  bool hear_witnesses(bool of_the_pause, Transcript& transcript);
+  bool check_witnesses(bool of_the_pause, Transcript& transcript);
 
   Wrappers wrappers_;
   Wrappers others_wrappers_;
-  std::vector<hll::Command> greeting_;
-  std::vector<hll::Command> own_greeting_;
+  std::vector<hll::Command> all_client_commands_;
+  std::vector<hll::Command> case_client_commands_;
   std::vector<std::function<std::optional<WrongEffect>(const Transcript&)>> effects_;
   std::map<Circumstance, const CircumstanceRecord*> records_;
-  /// Those that last, once they are seen to hold.
+  /// The circumstances without a pause that were seen to hold. They are not checked again.
   Circumstances witnessed_;
   Circumstances without_evidence_;
   bool has_a_pause_ = false;
+  bool needs_info_at_start_ = false;
   std::optional<std::string> info_;
 };
-
-/// PFADD, PFCOUNT or PFMERGE.
-bool is_under_test(const hll::Command& command);
 
 /// The memory test in a crash report takes far longer than the crash. Not every build has it.
 inline const hll::Command kNoMemoryTest{"CONFIG", "SET", "crash-memcheck-enabled", "no"};

@@ -5,7 +5,7 @@
 namespace hllcheck::harness {
 namespace {
 
-// Only the server's refusal is a lack. Anything else that goes wrong is a gap.
+// Only a refusal by the server makes a circumstance unsupported. Any other error is a gap.
 std::optional<SkipReason> skip_reason_in(const std::function<void()>& work) {
   try {
     work();
@@ -38,14 +38,16 @@ void start_stage(std::unique_ptr<Stage>& stage, const HostSource& target, Circum
   }
 }
 
-// It stops at the first that fails: what follows may build on it, and would be blamed.
+// It stops at the first circumstance that fails, since later ones may build on it.
 Unarranged try_to_stage(std::unique_ptr<Stage>& stage, const HostSource& target,
                         Circumstances wanted) {
   Unarranged lacking;
   if (const std::optional<SkipReason> skip_reason =
           skip_reason_in([&] { start_stage(stage, target, wanted); })) {
     start_stage(stage, target, {});  // if no server starts at all, no circumstance is to blame
-    for (const Circumstance one : wanted.list()) {
+    // Each is tried alone, unless that is the start that has just failed.
+    for (const Circumstance one :
+         wanted.list().size() > 1 ? wanted.list() : std::vector<Circumstance>()) {
       const HostOptions& its = record_of(one).start;
       if (const auto own = its.needs_flags() || its.on_port
                                ? skip_reason_in([&] { start_stage(stage, target, {one}); })

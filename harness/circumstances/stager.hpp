@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "harness/circumstances/stage.hpp"
-#include "harness/fixture/skip_reason.hpp"
 
 namespace hllcheck::harness {
 

@@ -7,10 +7,10 @@ namespace hllcheck::harness {
 namespace {
 
 constexpr const char* kCallOfArguments = "return redis.pcall((unpack or table.unpack)(ARGV))";
-// Lua unpacks no more.
+// Lua's unpack() fails on much longer lists.
 constexpr std::size_t kMostScriptWords = 7900;
 
-// Each command among the arguments follows the number of its words.
+// In the arguments, each command is preceded by the number of its words.
 constexpr const char* kCallsOfArguments =
     "local replies, at = {}, 1 "
     "while at <= #ARGV do "
@@ -44,8 +44,10 @@ hll::Command script_of_all(const std::vector<hll::Command>& commands) {
   return outer;
 }
 
-// Its own reply, if it was not queued. Else its place in the outer reply, if that has so many.
-Pending reply_within(Pending own, Pending outer, std::size_t place, std::size_t places) {
+// The reply to a command inside EXEC or a script. A command that was not queued keeps its own
+// reply. If the outer reply is no array of the right length, it stands for each command.
+PendingReply reply_within(PendingReply own, PendingReply outer, std::size_t place,
+                          std::size_t places) {
   return [=, own = std::move(own), outer = std::move(outer)]() -> hll::Reply& {
     if (own && own() != hll::Reply::status("QUEUED")) {
       return own();
@@ -61,11 +63,11 @@ void require_transactions(Stage& stage) {
 
 void call_in_transaction(Stage& stage) {
   require_transactions(stage);
-  stage.wrap(Layer::transaction, [](Call call, const Way& next) {
+  stage.wrap(Layer::transaction, [](Call call, const NextLayer& next) {
     Client& to = *call.to;
     to.queue({"MULTI"});
     to.queue({"PING"});
-    Pending own = next(std::move(call));
+    PendingReply own = next(std::move(call));
     return reply_within(std::move(own), queue_on(to, {"EXEC"}), 1, 2);
   });
 }
@@ -74,7 +76,7 @@ void call_in_transaction(Stage& stage) {
 void call_through(Stage& stage, const hll::Command& outer) {
   const std::string key = stage.key_prefix + "hllcheck:never";
   stage.client->need({outer[0], outer[1], "1", key, "EXISTS", key});
-  stage.wrap(Layer::script, [outer](Call call, const Way& next) {
+  stage.wrap(Layer::script, [outer](Call call, const NextLayer& next) {
     if (call.command.size() <= kMostScriptWords) {
       const std::span<const std::string> keys = keys_of(call.command).value();
       hll::Command whole{outer[0], outer[1], std::to_string(keys.size())};
@@ -105,26 +107,27 @@ void call_from_function(Stage& stage) {
 
 struct Batch {
   std::vector<hll::Command> commands;
-  std::vector<Pending> replies;
+  std::vector<PendingReply> replies;
 
   void send(Client& to, bool as_script) {
-    std::vector<Pending> own(commands.size());
+    std::vector<PendingReply> own(commands.size());
     if (!as_script) {
       to.queue({"MULTI"});
       std::transform(commands.begin(), commands.end(), own.begin(),
                      [&](const hll::Command& command) { return queue_on(to, command); });
     }
-    const Pending outer = queue_on(to, as_script ? script_of_all(commands) : hll::Command{"EXEC"});
-    for (Pending& one : own) {
+    const PendingReply outer =
+        queue_on(to, as_script ? script_of_all(commands) : hll::Command{"EXEC"});
+    for (PendingReply& one : own) {
       replies.push_back(reply_within(std::move(one), outer, replies.size(), own.size()));
     }
   }
 };
 
-// Commands are held back for as long as they follow each other.
+// Consecutive commands are held back, and then sent in one transaction or one script.
 void call_all_at_once(Stage& stage, bool as_script) {
   const Wrapper joining = [&stage, as_script, open = std::make_shared<std::shared_ptr<Batch>>()](
-                              Call call, const Way& next) -> Pending {
+                              Call call, const NextLayer& next) -> PendingReply {
     if (!is_sure_to_be_queued(call.command) ||
         (as_script && call.command.size() > kMostScriptWords)) {
       return next(std::move(call));
@@ -152,67 +155,58 @@ constexpr const char* kInterruptions =
 
 }  // namespace
 
-CircumstanceRecords way_in_circumstances() {
-  return {
-      {.facts = {.name = "transaction",
-                 .phrase = "inside MULTI",
-                 .traits = {Trait::masks},
-                 .takes = "multi",
-                 .share = 1,
-                 .command = "MULTI"},
+CircumstanceRecords script_circumstances() {
+  CircumstanceRecords all{
+      {.facts =
+           {.name = "transaction", .phrase = "inside MULTI", .takes = "multi", .command = "MULTI"},
        .set_up = call_in_transaction,
        .witness = was_called("exec")},
       {.facts = {.name = "one-transaction",
                  .phrase = "with many commands inside one MULTI",
                  .plainer = "transaction",
-                 .traits = {Trait::masks},
                  .takes = "multi caller",
                  .conflicts = kInterruptions,
                  .leads = {"replicated"},
-                 .share = 1,
                  .command = "MULTI"},
        .set_up = [](Stage& stage) { call_all_at_once(stage, false); },
        .witness = was_called("exec")},
-      {.facts = {.name = "script",
-                 .phrase = "from a script",
-                 .traits = {Trait::masks, Trait::through_lua},
-                 .takes = "caller",
-                 .share = 1,
-                 .command = "EVAL"},
+      {.facts = {.name = "script", .phrase = "from a script", .takes = "caller", .command = "EVAL"},
        .set_up = call_from_script,
        .witness = was_called("eval")},
       {.facts = {.name = "one-script",
                  .phrase = "with many commands in one script",
                  .plainer = "script",
-                 .traits = {Trait::masks, Trait::through_lua},
                  .takes = "multi caller",
                  .conflicts = kInterruptions,
                  .leads = {""},
-                 .share = 1,
                  .command = "EVAL"},
        .set_up = [](Stage& stage) { call_all_at_once(stage, true); },
        .witness = was_called("eval")},
       {.facts = {.name = "resp3-script",
                  .phrase = "from a script that uses RESP3",
                  .plainer = "script",
-                 .traits = {Trait::masks, Trait::through_lua},
                  .takes = "caller",
                  .leads = {"database transaction"},
-                 .share = 1,
                  .command = "EVAL"},
        .set_up = call_from_resp3_script,
        .witness = was_called("eval")},
       {.facts = {.name = "function",
                  .phrase = "from a function",
                  .plainer = "script",
-                 .traits = {Trait::masks, Trait::through_lua},
                  .takes = "caller",
                  .leads = {""},
-                 .share = 1,
                  .command = "FCALL"},
        .set_up = call_from_function,
        .witness = was_called("fcall")},
   };
+  for (CircumstanceRecord& record : all) {
+    record.facts.share = 1;
+    record.facts.traits = {Trait::masks};
+    if (record.facts.command != "MULTI") {
+      record.facts.traits.push_back(Trait::through_lua);
+    }
+  }
+  return all;
 }
 
 }  // namespace hllcheck::harness

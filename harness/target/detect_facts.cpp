@@ -6,18 +6,25 @@
 namespace hllcheck::harness {
 namespace {
 
-// A network may cut a connection now and then. Only a server does so each time.
+// A network may cut a connection now and then. If it happens on every try, the server does it.
 constexpr int kTriesOnANetwork = 3;
 
-class Questioner {
+struct ProbeResult {
+  hll::Reply reply;
+  std::optional<Failure> failure;
+  /// The connection was closed or broken, and the server neither crashed nor hung.
+  bool is_cut_off = false;
+};
+
+class ServerProber {
  public:
-  Questioner(const HostSource& target, TargetFacts& facts, std::vector<SetUpRun>& runs)
+  ServerProber(const HostSource& target, TargetFacts& facts, std::vector<SetUpRun>& runs)
       : target_(target), facts_(facts), runs_(runs) {}
 
-  /// Nothing if the server crashed or hung. To hang up is a way to refuse what hllcheck does not
-  /// need. Keys get their prefix.
+  /// The reply, or nothing if the server crashed or hung. If it closes the connection at a command
+  /// that is not essential, that counts as an error reply. Keys get their prefix.
   std::optional<hll::Reply> ask(const hll::Command& command) {
-    Response response;
+    ProbeResult response;
     for (int tries = is_shared() ? kTriesOnANetwork : 1; tries > 0; --tries) {
       try {
         response = try_to(command);
@@ -27,7 +34,7 @@ class Questioner {
       tries = response.failure ? tries : 0;
     }
     const bool hangs_up = response.failure && response.failure->type == Failure::Type::disconnect;
-    if (hangs_up && !is_sure_to_be_served(command)) {
+    if (hangs_up && !is_essential(command)) {
       facts_.hangs_up_instead_of_errors = true;
       return hll::Reply::error("ERR unknown command");
     }
@@ -53,11 +60,11 @@ class Questioner {
 
   bool hangs_up_after_errors() {
     for (int tries = is_shared() ? kTriesOnANetwork : 1; tries > 0; --tries) {
-      const Response error = try_to({"GET"});
+      const ProbeResult error = try_to({"GET"});
       if (error.failure) {
         ask({"GET"});
       }
-      if (!error.reply.is_error() || try_to({"DEL", "k"}).type != Response::Type::cut_off) {
+      if (!error.reply.is_error() || !try_to({"DEL", "k"}).is_cut_off) {
         return false;
       }
     }
@@ -65,16 +72,18 @@ class Questioner {
   }
 
  private:
-  Response try_to(const hll::Command& command) {
+  ProbeResult try_to(const hll::Command& command) {
     if (!fixture_) {
       client_ = &fixture_.emplace(kQuestionTimeout).start(target_, "client");
     }
-    Response response = client_->try_to(
-        keys_of(command) ? with_key_prefix(command, client_->host().key_prefix()) : command);
-    if (response.failure) {
+    try {
+      return {client_->ask(keys_of(command) ? with_key_prefix(command, client_->host().key_prefix())
+                                            : command)};
+    } catch (const Mismatch& mismatch) {
       fixture_.reset();
+      const Kind kind = mismatch.signature.kind;
+      return {{}, mismatch.failure, kind != Kind::crash && kind != Kind::hang};
     }
-    return response;
   }
 
   const HostSource& target_;
@@ -84,8 +93,8 @@ class Questioner {
   Client* client_ = nullptr;
 };
 
-// A feature is absent only if the server says so. A command that kills it will be a finding.
-void ask_about_bytes(TargetFacts& facts, Questioner& server, bool is_a_string) {
+// A feature is absent only if the server says so. A command that crashes it will be a finding.
+void ask_about_bytes(TargetFacts& facts, ServerProber& server, bool is_a_string) {
   const std::optional<hll::Reply> added = server.ask({"PFADD", "k", "a"});
   // To a server that keeps them as a type of their own, GET is a command of the wrong type.
   const std::optional<hll::Reply> stored =
@@ -107,7 +116,7 @@ void ask_about_bytes(TargetFacts& facts, Questioner& server, bool is_a_string) {
 
 // Neighbours of different ranks make a sparse value longer by one byte each. So the limit is the
 // length of the longest that stays sparse.
-std::optional<std::uint64_t> sparse_limit_by_experiment(Questioner& server) {
+std::optional<std::uint64_t> sparse_limit_by_experiment(ServerProber& server) {
   const std::uint64_t shortest = hll::serialize({}).size();
   const auto stays_sparse = [&](std::uint64_t length) {
     hll::Command adding{"PFADD", "l"};
@@ -145,7 +154,7 @@ std::optional<std::uint64_t> sparse_limit_by_experiment(Questioner& server) {
 }  // namespace
 
 void detect_facts(const HostSource& target, TargetFacts& facts, std::vector<SetUpRun>& runs) {
-  Questioner server(target, facts, runs);
+  ServerProber server(target, facts, runs);
   facts.features = {Feature::changed, Feature::keyspace};
   facts.hangs_up_after_errors = server.hangs_up_after_errors();
   facts.echoes = !server.ask({"ECHO", "x"}).value_or(hll::Reply{}).is_error();

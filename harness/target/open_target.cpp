@@ -14,8 +14,7 @@ namespace {
 constexpr std::string_view kForms =
     "A target is redis@VERSION, valkey@VERSION, kvrocks@VERSION, fakeredis@VERSION, the path of a "
     "server, cmd:TEMPLATE, source:DIR, library:FILES, adapter:COMMAND, or a redis://, rediss:// or "
-    "unix:// "
-    "address.";
+    "unix:// address.";
 
 struct Product {
   std::string_view prefix;
@@ -114,11 +113,7 @@ std::vector<std::unique_ptr<Target>> open_targets(std::span<const std::string> w
       });
     }
   }
-  std::vector<std::unique_ptr<Target>> targets;
-  for (const auto& open : openers) {
-    targets.push_back(open());
-  }
-  return targets;
+  return mapped(openers, [](const auto& open) { return open(); });
 }
 
 }  // namespace hllcheck::harness

@@ -10,8 +10,8 @@
 
 namespace hllcheck::harness {
 
-/// Each range of versions, such as redis@6.2..8.8, gives way to the newest release of each line in
-/// it.
+/// Replaces each range of versions, such as redis@6.2..8.8, with the newest release of each series
+/// in it.
 std::vector<std::string> with_ranges_expanded(std::span<const std::string> written);
 
 /// Installs and starts what each name stands for. Throws InputError for a name that stands for
@@ -59,11 +59,10 @@ std::unique_ptr<Target> make_compiled_target(
     Instrumentation instrumentation = Instrumentation::guidance);
 std::unique_ptr<Target> make_compiled_target(const std::string& name, Progress& progress);
 
-/// Makes a command of the user's harmless. It may bring someone's production configuration along.
-/// Puts the command in the sandbox, and tries it. If it would reach outside, flags are added that
-/// override each file, address and peer, and that let hllcheck in. Throws CheckError if those do
-/// not help, or if there is no sandbox for a command that needs one. Under --unsafe, the command
-/// runs as it is.
+/// A command from the user may bring a production configuration along. This puts it in the sandbox
+/// and tries it. If it would reach outside, flags are added that override each file, address and
+/// peer, and that let hllcheck in. Throws CheckError if those do not help, or if there is no
+/// sandbox for a command that needs one. Under --unsafe, the command runs as it is.
 Recipe made_harmless(const Recipe& recipe, const std::string& name, const Access& access);
 
 }  // namespace hllcheck::harness

@@ -5,7 +5,6 @@
 #include <random>
 
 #include "harness/fixture/failures.hpp"
-#include "harness/fixture/safety.hpp"
 #include "harness/net/info.hpp"
 #include "harness/net/resp.hpp"
 
@@ -15,6 +14,24 @@ namespace {
 constexpr Duration kLongestOutage{10000};
 constexpr int kTriesOnALink = 4;
 
+// The replies to a pipeline on a new connection; none if it is cut off in each of the tries.
+std::vector<hll::Reply> ask_on_new_connection(RunningServer& server,
+                                              const std::vector<hll::Command>& commands,
+                                              int tries) {
+  std::string wire;
+  for (const hll::Command& command : commands) {
+    append_command(wire, command);
+  }
+  for (; tries > 0 && !commands.empty(); --tries) {
+    std::vector<hll::Reply> replies;
+    if (server.connect()->exchange(wire, {commands.size(), {}, kQuestionTimeout}, replies) ==
+        Connection::Outcome::done) {
+      return replies;
+    }
+  }
+  return {};
+}
+
 class RunningHost final : public Host {
  public:
   RunningHost(std::shared_ptr<RunningServer> server, Visit visit, const std::string& slot_tag)
@@ -22,24 +39,15 @@ class RunningHost final : public Host {
         visit_(std::move(visit)),
         key_prefix_(visit_.prefix() + slot_tag) {}
 
-  // After Ctrl-C too. If the server is gone, the expiry must do.
+  // It cleans up after Ctrl-C too. If the server cannot be reached, the keys will expire.
   ~RunningHost() override {
     const InterruptShield shield;
-    std::string wire;
-    for (const hll::Command& command : visit_.undoing) {
-      append_command(wire, command);
-    }
+    std::vector<hll::Command> clean_up(visit_.undoing.begin(), visit_.undoing.end());
     for (const std::string& key : visit_.keys) {
-      append_command(wire, {"DEL", key});
+      clean_up.push_back({"DEL", key});
     }
-    const Connection::Expectation all{
-        visit_.undoing.size() + visit_.keys.size(), {}, kQuestionTimeout};
     try {
-      std::vector<hll::Reply> ignored;
-      for (int tries = 0; tries < 3 && !wire.empty() &&
-                          connect()->exchange(wire, all, ignored) != Connection::Outcome::done;
-           ++tries) {
-      }
+      ask_on_new_connection(*server_, clean_up, 3);
     } catch (const std::exception&) {
       return;
     }
@@ -69,7 +77,7 @@ RunningServer::RunningServer(Address address, bool is_unsafe)
   const std::optional<hll::Reply> info = ask({"INFO"});
   run_id_ = info ? info_field(info->text, "run_id") : "";
   if (!is_unsafe) {
-    room_ =
+    budget_ =
         std::make_shared<MemoryBudget>(address_.name(), [this, tells = info && !info->is_error()] {
           const std::optional<hll::Reply> now = tells ? ask({"INFO"}) : hll::Reply{};
           return now && !now->is_error()
@@ -81,28 +89,19 @@ RunningServer::RunningServer(Address address, bool is_unsafe)
   prefix_ = fmt::format("hllcheck:{:08x}{:08x}:", chance(), chance());
   slot_tag_ = choose_slot_tag();
   if (!is_unsafe) {
-    limits_ = {.lacks_transactions = !has_transactions(), .hides_memory_limit = !room_->is_known()};
+    limits_ = {.lacks_transactions = !has_transactions(),
+               .hides_memory_limit = !budget_->is_known()};
   }
   if (limits_.lacks_transactions) {
     require_creation_by_set();
   }
 }
 
-// A proxy hangs up each time, and a link that is cut only now and then.
+// A proxy without MULTI hangs up on every try, whereas a bad network does so only now and then.
 bool RunningServer::has_transactions() {
-  std::string wire;
-  for (const hll::Command& command :
-       {hll::Command{"MULTI"}, {"EXPIRE", prefix_ + slot_tag_, kExpirySeconds}, {"EXEC"}}) {
-    append_command(wire, command);
-  }
-  for (int tries = 0; tries < kTriesOnALink; ++tries) {
-    std::vector<hll::Reply> replies;
-    if (connect()->exchange(wire, {3, {}, kQuestionTimeout}, replies) ==
-        Connection::Outcome::done) {
-      return replies.back().elements.size() == 1;
-    }
-  }
-  return false;
+  const std::vector<hll::Reply> replies = ask_on_new_connection(
+      *this, {{"MULTI"}, {"EXPIRE", prefix_ + slot_tag_, kExpirySeconds}, {"EXEC"}}, kTriesOnALink);
+  return !replies.empty() && replies.back().elements.size() == 1;
 }
 
 void RunningServer::require_creation_by_set() {
@@ -143,7 +142,7 @@ std::unique_ptr<Host> RunningServer::host(const HostOptions& options) {
     throw Untestable("it needs servers that hllcheck starts");
   }
   return std::make_unique<RunningHost>(
-      shared_from_this(), Visit(fmt::format("{}{}:", prefix_, hosts_++), room_, limits_),
+      shared_from_this(), Visit(fmt::format("{}{}:", prefix_, hosts_++), budget_, limits_),
       slot_tag_);
 }
 
@@ -173,8 +172,8 @@ std::optional<hll::Reply> RunningServer::ask(const hll::Command& command) {
   return reply;
 }
 
-// Behind a balancer each connection may meet another server, but not one that has only just
-// started.
+// Behind a load balancer, each connection may reach a server with another run_id. So a restart also
+// needs a short uptime.
 bool RunningServer::has_restarted() {
   const std::string info = ask({"INFO", "server"}).value_or(hll::Reply{}).text;
   const std::string run_id = info_field(info, "run_id");

@@ -4,7 +4,6 @@
 #include <atomic>
 
 #include "harness/fixture/host.hpp"
-#include "harness/fixture/memory_budget.hpp"
 #include "harness/net/address.hpp"
 
 namespace hllcheck::harness {
@@ -12,8 +11,8 @@ namespace hllcheck::harness {
 /// Shared by all that use it, on any thread.
 class RunningServer : public std::enable_shared_from_this<RunningServer> {
  public:
-  /// Nothing is written until it is known that there is room, and that keys can be expired and
-  /// removed. `is_unsafe` lifts the safety rule. Throws CheckError.
+  /// Nothing is written until it is known that there is free memory, and that keys can be expired
+  /// and removed. `is_unsafe` lifts the safety rule. Throws CheckError.
   RunningServer(Address address, bool is_unsafe);
 
   /// Its keys lie under a prefix of their own, and are removed when it ends. Throws Untestable.
@@ -23,7 +22,7 @@ class RunningServer : public std::enable_shared_from_this<RunningServer> {
 
   /// It waits for a network that is down for some seconds. Throws LinkLost.
   std::unique_ptr<Connection> connect();
-  /// Since this was last asked. Throws LinkLost.
+  /// Whether it has restarted since the last call. Throws LinkLost.
   bool has_restarted();
 
  private:
@@ -38,7 +37,7 @@ class RunningServer : public std::enable_shared_from_this<RunningServer> {
   std::mutex mutex_;
   std::unique_ptr<Connection> connection_;
   std::string run_id_;
-  std::shared_ptr<MemoryBudget> room_;
+  std::shared_ptr<MemoryBudget> budget_;
   SafetyLimits limits_;
   std::string prefix_;
   std::string slot_tag_;

@@ -89,13 +89,13 @@ class Server final : public Host {
 
   [[nodiscard]] PortHolder holder_of(std::uint16_t port) const;
   [[nodiscard]] bool holds_unix_socket(const Descriptor& connected) const;
-  /// Null unless one of its own processes listens there. If another does, it sets `is_displaced_`.
+  /// Null unless this server listens there. If another process does, it sets `is_displaced_`.
   std::unique_ptr<Connection> open_connection(const Endpoint& endpoint);
   std::unique_ptr<Connection> require_connection(const Endpoint& endpoint);
   /// Gives the reply to a greeting on a new connection, which the next connect() hands out.
   std::optional<hll::Reply> reconnect_and_ping(Duration timeout);
 
-  /// After the connection was lost: whether the server is gone too.
+  /// Whether the server has ended, once a connection to it was lost.
   bool has_crashed();
   /// Its output is not masked. Throws StoppedBySandbox.
   const Ending& end();
@@ -167,7 +167,7 @@ void Server::wait_for_first_reply(bool loads_files) {
 void Server::report_failed_start() {
   const std::string message =
       with_log(fmt::format("{} does not start: it {}", name_, end().describe()), log());
-  // Whoever had the port may have let it go by now.
+  // The process that had the port may have released it by now, so the log counts too.
   if (const std::uint16_t own = how_.endpoint.port;
       own != 0 && (lower_case(end().output).find("already in use") != std::string::npos ||
                    holder_of(own) == PortHolder::outsider)) {
@@ -209,8 +209,8 @@ PortHolder Server::holder_of(std::uint16_t port) const {
   return how_.listens_elsewhere ? PortHolder::descendant : holder_of_port(port, process_.guard());
 }
 
-// The kernel names the process that began to listen. If that has since left the socket to a child,
-// the socket is ours because it is in our private folder.
+// SO_PEERCRED names the process that began to listen. If that process has exited and left the
+// socket to a child, the socket is still ours if it is in our private folder.
 bool Server::holds_unix_socket(const Descriptor& connected) const {
   ucred peer{};
   socklen_t size = sizeof peer;

@@ -4,10 +4,7 @@
 // that one of its own processes listens there.
 #pragma once
 
-#include <memory>
-
 #include "harness/fixture/host.hpp"
-#include "harness/net/connection.hpp"
 #include "harness/target/recipes.hpp"
 
 namespace hllcheck::harness {
