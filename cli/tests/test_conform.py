@@ -30,7 +30,7 @@ def test_redis_meets_every_requirement(redis):
     lacking = {f"circumstances.{name}" for name in ("no-touch", "defrag", "memory-tracking")}
     lacking.add("pfdebug.simd")
     assert not_passed <= OWN_FAULTS | lacking
-    assert report["counts"]["circumstance_pairs_covered"] > 14.5 * report["counts"]["circumstances"]
+    assert report["counts"]["circumstance_pairs_covered"] == 15 * report["counts"]["circumstances"]
     assert report["counts"]["not_tested"] == 0
 
 
@@ -39,7 +39,6 @@ def test_the_quick_requirements_pass_under_the_sanitizers(redis):
     assert report_of("conform", redis, "--only", only)["status"] == 0
 
 
-@pytest.mark.slow
 def test_an_older_redis_is_reported_as_such_and_passes_under_its_profile():
     old, only = (
         debian("built"),
@@ -53,7 +52,6 @@ def test_an_older_redis_is_reported_as_such_and_passes_under_its_profile():
     assert [one["kind"] for one in crash] == ["crash"]
 
 
-@pytest.mark.slow
 def test_levels_are_judged_apart_and_alike_targets_are_grouped(redis):
     faulty = with_fault(redis, "count-too-high")
     only = "pfcount,estimate.every-magnitude,accuracy.union"

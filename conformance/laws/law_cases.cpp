@@ -1,12 +1,11 @@
 #include "conformance/laws/law_cases.hpp"
 
-#include <map>
+#include <iterator>
 #include <sstream>
 
 namespace hllcheck::conformance {
 namespace {
 
-// The sets are A, B and C. Each function reads as the law that it is for.
 class LawCase {
  public:
   explicit LawCase(const LawInput& input) : input_(input), unread_variant_(input.variant) {}
@@ -14,72 +13,67 @@ class LawCase {
   Case of(Law law) &&;
 
  private:
-  /// The next of the variant's choices. Variant 0 makes the plainest.
+  /// Reads the next bit of the variant. Variant 0 gives the simplest case.
   bool chooses() { return (std::exchange(unread_variant_, unread_variant_ >> 1U) & 1U) != 0; }
 
-  void add(const char* key, std::string_view sets, AddOrder order = AddOrder::upwards) {
+  void add(const std::string& key, std::string_view sets, AddOrder order = AddOrder::upwards) {
     for (const char set : sets) {
       add_range(case_, key, input_.sets.at(static_cast<std::size_t>(set - 'A')), order);
     }
   }
-  void count(const char* key) { case_.add({"PFCOUNT", key}); }
-  void merge(const char* into, const char* source) { case_.add({"PFMERGE", into, source}); }
-  void if_it_can(const Step& step) {
-    if (input_.can_run(step)) {
+
+  void append(const Step& step, bool is_optional) {
+    if (!is_optional || input_.can_run(step)) {
       case_.add(step);
     }
   }
-  /// A count may fill a cache or empty a buffer, and so hide a bug or bring one out.
-  void make(const char* key, std::string_view sets) {
-    add(key, sets);
-    if (chooses()) {
-      count(key);
+
+  /// Appends steps that have semicolons between them. Each is a verb, a key, and then the sets A, B
+  /// and C or more keys. A verb that ends in ? is left out if the target cannot run it.
+  void follow(std::string_view script) {
+    std::istringstream steps{std::string(script)};
+    for (std::string step; std::getline(steps, step, ';');) {
+      std::istringstream in(step);
+      const std::vector<std::string> words{std::istream_iterator<std::string>(in), {}};
+      const std::string& verb = words.at(0);
+      const std::string& key = words.at(1);
+      if (verb == "add") {
+        add(key, words.at(2));
+      } else if (verb == "make") {
+        // A count may fill a cache or empty a buffer, and so hide a bug or bring one out.
+        add(key, words.at(2));
+        follow(chooses() ? "count " + key : "");
+      } else if (verb == "add-again") {
+        case_.add({"PFCOUNT", key});
+        add(key, words.at(2), chooses() ? AddOrder::downwards : AddOrder::upwards);
+        case_.add({"PFCOUNT", key});
+      } else if (verb.starts_with("load")) {
+        append(dump_and_load(key, words.at(2)), verb.ends_with('?'));
+      } else {
+        Step command(words.begin(), words.end());
+        command[0] = verb.starts_with("merge") ? "PFMERGE" : "PFCOUNT";
+        append(command, verb.ends_with('?'));
+      }
     }
-  }
-  void add_again(const char* key, std::string_view sets) {
-    count(key);
-    add(key, sets, chooses() ? AddOrder::downwards : AddOrder::upwards);
-    count(key);
-  }
-  void compare_with_adding(const char* key, std::string_view sets) {
-    count(key);
-    add("all", sets);
-    count("all");
   }
 
-  /// Unites A and B in "a", or in a new sketch. Gives its key.
-  const char* merge_two() {
-    make("a", "A");
-    make("b", "B");
+  /// Merges A and B into "a" or into a new sketch, and gives the key of the result.
+  std::string merge_two() {
+    follow("make a A; make b B");
     if (!chooses()) {
-      merge("a", "b");
+      follow("merge a b");
       return "a";
     }
-    if (chooses()) {
-      case_.add({"PFMERGE", "d", "a", "b"});
-    } else {
-      merge("d", "a");
-      merge("d", "b");
-    }
+    follow(chooses() ? "merge d a b" : "merge d a; merge d b");
     return "d";
   }
 
-  void any_story() {
+  void random_steps() {
     Random random(input_.variant);
     for (std::uint64_t steps = random.between(2, 10); steps > 0; --steps) {
-      if_it_can(random_law_step(random, input_.sets[0].size + 1));
+      append(random_law_step(random, input_.sets[0].size + 1), true);
     }
     case_ = with_law_checks(std::move(case_));
-  }
-
-  void empty_sketches() {
-    case_.add({"PFADD", "a"});
-    count("a");
-    if_it_can({"PFMERGE", "b", "a"});
-    count("b");
-    if_it_can({"PFCOUNT", "a", "b"});
-    if_it_can(dump_and_load("a", "c"));
-    count("c");
   }
 
   void single_elements() {
@@ -90,7 +84,7 @@ class LawCase {
     }
   }
 
-  // A hash that passes over some byte of some length counts each of these sets as one element.
+  // A hash that skips some byte of some length counts each of these sets as one element.
   void elements_that_differ_in_one_byte() {
     constexpr std::size_t kShortLengths = 40;
     constexpr int kElements = 32;
@@ -111,104 +105,29 @@ class LawCase {
       adds.front().emplace_back("e" + std::string(length + more, filling));
     }
     for (const Step& step : adds) {
-      if_it_can(step);
+      append(step, true);
       case_.add({"PFCOUNT", step[1]});
     }
   }
 
   void one_at_a_time() {
     constexpr int kAdds = 12;
-    add("k", "A");
-    count("k");
+    follow("add k A; count k");
     for (int i = 0; i < kAdds; ++i) {
       case_.add({"PFADD", "k", input_.sets[0].prefix + "new" + std::to_string(i)});
-      count("k");
+      follow("count k");
     }
     add("k", "A");
   }
 
-  // Steps with semicolons between them. Each is a verb, a key, and sets or another key.
-  void follow(std::string_view script) {
-    std::istringstream steps{std::string(script)};
-    for (std::string step; std::getline(steps, step, ';');) {
-      std::string verb;
-      std::string key;
-      std::string other;
-      std::istringstream(step) >> verb >> key >> other;
-      const std::map<std::string, std::function<void()>> verbs{
-          {"add", [&] { add(key.c_str(), other); }},
-          {"make", [&] { make(key.c_str(), other); }},
-          {"add-again", [&] { add_again(key.c_str(), other); }},
-          {"count", [&] { count(key.c_str()); }},
-          {"merge", [&] { merge(key.c_str(), other.c_str()); }},
-          {"load", [&] { case_.add(dump_and_load(key.c_str(), other.c_str())); }}};
-      verbs.at(verb)();
-    }
-  }
-
-  void merging_twice() {
-    make("a", "AB");
-    make("b", chooses() ? "AB" : "B");
-    if (chooses()) {
-      merge("a", "b");
-    }
-    count("a");
-    merge("a", "b");
-    count("a");
-  }
-
-  // What the sources share with the result shows once the result changes.
-  void watching_the_sources() {
-    add("a", "A");
-    add("b", "B");
-    count("a");
-    count("b");
-    if (chooses()) {
-      if_it_can({"PFCOUNT", "a", "b"});
-      if_it_can(dump_and_load("b", "d"));
-    }
-    if_it_can({"PFMERGE", "d", "a"});
-    if (chooses()) {
-      add("d", "C");
-    }
-    if_it_can({"PFMERGE", "d", "b"});
-    add("d", "C");
-    count("a");
-    count("b");
-  }
-
-  void union_and_merge() {
-    make("a", "A");
-    make("b", "B");
-    Step keys{"a", "b"};
-    if (chooses()) {
-      make("c", "C");
-      keys.emplace_back("c");
-    }
-    for (Step step : {Step{"PFCOUNT"}, Step{"PFMERGE", "d"}}) {
-      extend(step, keys);
-      case_.add(std::move(step));
-    }
-    count("d");
-  }
-
-  // What a reader rebuilds wrongly may show only once the sketch is used.
+  // A bug in loading may show only once the sketch is used.
   void dumping_and_loading() {
-    make("a", "A");
-    if (chooses() && input_.can_run({"PFMERGE", "a", "b"})) {
-      add("b", "B");
-      merge("a", "b");
-    }
-    case_.add(dump_and_load("a", "loaded"));
-    const bool goes_on_by_merging = chooses() && input_.can_run({"PFMERGE", "a", "c"});
-    if (goes_on_by_merging) {
-      add("c", "C");
-    }
-    for (const char* key : {"a", "loaded"}) {
-      count(key);
-      goes_on_by_merging ? merge(key, "c") : add(key, "C");
-      count(key);
-    }
+    follow("make a A");
+    follow(chooses() && input_.can_run({"PFMERGE", "a", "b"}) ? "add b B; merge a b" : "");
+    follow("load a loaded");
+    follow(chooses() && input_.can_run({"PFMERGE", "a", "c"})
+               ? "add c C; count a; merge a c; count a; count loaded; merge loaded c; count loaded"
+               : "count a; add a C; count a; count loaded; add loaded C; count loaded");
   }
 
   const LawInput& input_;
@@ -219,10 +138,11 @@ class LawCase {
 Case LawCase::of(Law law) && {
   switch (law) {
     case Law::answers:
-      any_story();
+      random_steps();
       break;
     case Law::empty:
-      empty_sketches();
+      case_.add({"PFADD", "a"});
+      follow("count a; merge? b a; count b; count? a b; load? a c; count c");
       break;
     case Law::one_element:
       single_elements();
@@ -235,26 +155,35 @@ Case LawCase::of(Law law) && {
       break;
     case Law::order:
       add("k", chooses() ? "ABC" : "CBA", AddOrder::downwards);
-      compare_with_adding("k", "ABC");
+      follow("count k; add all ABC; count all");
       break;
     case Law::merge_keeps_all:
-      add_again(merge_two(), "AB");
+      follow("add-again " + merge_two() + " AB");
       break;
     case Law::merge_equals_adding: {
-      const char* merged = merge_two();
-      const bool goes_on = chooses();
-      add(merged, goes_on ? "C" : "");
-      compare_with_adding(merged, goes_on ? "ABC" : "AB");
+      const std::string merged = merge_two();
+      const bool adds_more = chooses();
+      add(merged, adds_more ? "C" : "");
+      follow("count " + merged + (adds_more ? "; add all ABC" : "; add all AB") + "; count all");
       break;
     }
     case Law::idempotent:
-      merging_twice();
+      follow("make a AB");
+      follow(chooses() ? "make b AB" : "make b B");
+      follow(chooses() ? "merge a b" : "");
+      follow("count a; merge a b; count a");
       break;
     case Law::sources_alone:
-      watching_the_sources();
+      // Memory that a source shares with the result shows once the result changes.
+      follow("add a A; add b B; count a; count b");
+      follow(chooses() ? "count? a b; load? b d; merge? d a" : "merge? d a");
+      follow(chooses() ? "add d C" : "");
+      follow("merge? d b; add d C; count a; count b");
       break;
     case Law::union_count:
-      union_and_merge();
+      follow("make a A; make b B");
+      follow(chooses() ? "make c C; count a b c; merge d a b c" : "count a b; merge d a b");
+      follow("count d");
       break;
     case Law::load_keeps_count:
       dumping_and_loading();

@@ -7,7 +7,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-[[noreturn]] void break_down(CheckContext& context) {
+[[noreturn]] void stop_at_failure(CheckContext& context) {
   context.record().broke_down = true;
   throw CheckError("the target fails on its cases, as a finding shows");
 }
@@ -67,12 +67,12 @@ bool breaks(CheckContext& context, Law law, const Case& source, RunOptions how) 
     state.hangs_left -= difference.signature.kind == Kind::hang ? 1 : 0;
     is_broken = is_broken || difference.signature == signature_of(law);
   }
-  // Undefined behaviour may need a rare element, and the next case can do without.
+  // Undefined behaviour may depend on a rare element, so the next few cases are still tried.
   constexpr int kMostUndefinedCases = 6;
   const std::optional<Failure>& failure = judged.trial.executions[0].transcript.failure;
   if (failure && (failure->type != Failure::Type::undefined_behaviour ||
                   ++record.cases_with_undefined_behaviour > kMostUndefinedCases)) {
-    break_down(context);
+    stop_at_failure(context);
   }
   return is_broken;
 }
@@ -88,7 +88,7 @@ std::vector<hll::Reply> observe_under_laws(CheckContext& context, const Case& so
     // The case runs again, so that the judge logs what went wrong.
     if ((!is_whole || (failure && context.record().cases_with_undefined_behaviour == 0)) &&
         breaks(context, Law::answers, source)) {
-      break_down(context);
+      stop_at_failure(context);
     }
     if (is_whole) {
       ++context.record().comparisons;  // the check compares the replies itself

@@ -1,10 +1,51 @@
-// Counts many independent sets, and holds their errors against the theory.
+// Counts many independent sets, and measures the bias and the spread of the errors. The accuracy
+// checks of every profile use it, each with bounds of its own.
 #pragma once
 
-#include "conformance/laws/error_sample.hpp"
-#include "conformance/laws/laws.hpp"
+#include <cmath>
+#include <set>
+
+#include "harness/generate/law_steps.hpp"
 
 namespace hllcheck::conformance {
+
+/// The errors of many independent sets of one size.
+class ErrorSample {
+ public:
+  void add(double error) {
+    if (std::abs(error) >= largest_) {
+      largest_ = std::abs(error);
+      worst_ = sets_;
+    }
+    ++sets_;
+    sum_ += error;
+    sum_of_squares_ += error * error;
+  }
+
+  [[nodiscard]] double sets() const { return static_cast<double>(sets_); }
+  [[nodiscard]] double bias() const { return sum_ / sets(); }
+  /// The root mean square.
+  [[nodiscard]] double spread() const { return std::sqrt(sum_of_squares_ / sets()); }
+  /// The place of the set with the largest error.
+  [[nodiscard]] std::size_t worst() const { return worst_; }
+
+  /// The spread, in sigmas, that normal errors pass with at most this chance: by Chernoff's bound
+  /// on a chi-square with one degree of freedom for each set.
+  [[nodiscard]] double spread_allowed(double chance) const {
+    double ratio = 1;
+    while (std::pow(ratio * std::exp(1 - ratio), sets() / 2) > chance) {
+      ratio += 0.001;
+    }
+    return std::sqrt(ratio);
+  }
+
+ private:
+  std::size_t sets_ = 0;
+  double sum_ = 0;
+  double sum_of_squares_ = 0;
+  double largest_ = 0;
+  std::size_t worst_ = 0;
+};
 
 /// A case whose counts are known.
 struct CountedCase {
@@ -24,21 +65,34 @@ struct CountedCase {
   }
 };
 
-/// The case of each set, by its number. All have the same counts.
-using SetMaker = std::function<CountedCase(std::uint64_t set)>;
+using TrueSizes = std::set<std::uint64_t>;
+
+/// Adds the prefix with the numbers from 1 up to one key, and sends `question` at each size.
+CountedCase set_counted_at(const std::string& prefix, const TrueSizes& sizes,
+                           std::uint64_t most_in_command = kMostInCommand,
+                           const char* question = "PFCOUNT");
 
 struct MeasuredSize {
   std::uint64_t truth = 0;
-  /// Each is the logarithm of a count over the truth: nearer to normal than the relative error if
-  /// there are few registers, and the same otherwise.
   ErrorSample errors;
 };
+using Measurement = std::vector<MeasuredSize>;
 
-double error_of_count(std::int64_t count, std::uint64_t truth);
+/// Adds the errors of one more set. All sets of a measurement must have the same true counts.
+void add_errors(Measurement& sizes, const CountedCase& set, std::span<const hll::Reply> replies,
+                double (*error_of)(std::int64_t count, std::uint64_t truth));
 
-/// Of as many sets as hold about so many elements in all. Throws Mismatch, with the worst set as
-/// its case, for a bias or a spread that a sound HyperLogLog does not have. `take` sees them first.
-void measure_errors(CheckContext& context, std::uint64_t elements, const SetMaker& make,
-                    const std::function<void(std::span<const MeasuredSize>)>& take);
+/// "over 100 sets, at worst a bias of 0.10% and a spread of 0.80%"
+std::string worst_errors_in(std::span<const Measurement> measurements);
+
+/// Ids as applications have them. A weak hash spreads random bytes well, but these badly.
+struct IdShape {
+  /// In the plural.
+  std::string_view name;
+  /// Appends the ids with the numbers from `first` to `last`. Numbers below 2^32 give distinct ids.
+  void (*append)(Step& step, std::uint64_t first, std::uint64_t last);
+};
+
+std::span<const IdShape> id_shapes();
 
 }  // namespace hllcheck::conformance

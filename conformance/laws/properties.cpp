@@ -49,7 +49,7 @@ struct LawRound {
   rc::Gen<DrawnSets> sets;
   /// Empty for any.
   std::string prefix;
-  /// No other round stands in for it, so a busy machine must not cost it.
+  /// No other round covers what this one does, so it gets more time on a busy machine.
   bool is_vital = false;
 };
 
@@ -90,7 +90,7 @@ std::vector<LawRound> rounds_for(const CheckContext& context, Law law) {
   if (law == Law::empty || law == Law::near) {
     return add_variants(law == Law::near ? kByteVariants : 1);
   }
-  if (law == Law::one_element) {  // enough to meet most registers
+  if (law == Law::one_element) {  // enough to reach most registers
     return add_variants(effort *
                         std::clamp<std::uint64_t>(4 * registers / kSinglesInCase, 16, 128));
   }
@@ -135,16 +135,12 @@ Case case_from(const CheckContext& context, Law law, const DrawnSets& drawn,
 }
 
 void require_that_it_applies(const CheckContext& context, Law law) {
-  const auto require_feature = [&](Feature feature) {
-    if (!context.has(feature)) {
-      throw_error_for(lack_of(name(feature)));
-    }
-  };
   if (context.terms().has_history && facts_of(law).needs_no_history) {
     throw Unsupported("its count depends on the order of the elements, as it says");
   }
-  if (law == Law::changed || law == Law::union_count) {
-    require_feature(law == Law::changed ? Feature::changed : Feature::union_count);
+  const Feature needed = law == Law::changed ? Feature::changed : Feature::union_count;
+  if ((law == Law::changed || law == Law::union_count) && !context.has(needed)) {
+    throw_error_for(lack_of(name(needed)));
   }
   if (law == Law::sources_alone && !context.admits({{Step{"PFCOUNT", "a", "b"}}}) &&
       !context.admits({{dump_and_load("a", "b")}})) {
@@ -152,13 +148,14 @@ void require_that_it_applies(const CheckContext& context, Law law) {
   }
 }
 
-// What breaks a law goes to the log of the target, since any case may break any law.
+// A broken law goes to the log of the target and not to this check, since any case may break any
+// law.
 void check_property(CheckContext& context, Law law) {
   constexpr int kMostShrinks = 120;
   constexpr std::size_t kFewestRounds = 8;
   require_that_it_applies(context, law);
   const std::vector<LawRound> rounds = rounds_for(context, law);
-  // Step by step, a library is also looked at for leaks.
+  // When it runs step by step, a library is also checked for leaks.
   const RunOptions how{.stepwise = law == Law::answers};
   std::size_t done = 0;
   for (std::size_t number = 0; number < rounds.size(); ++number) {

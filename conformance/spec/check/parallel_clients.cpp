@@ -29,32 +29,31 @@ void require_service(const hll::Reply& reply) {
   }
 }
 
-}  // namespace
+/// The sum of the replies to each command.
+using ReplySums = std::map<hll::Command, std::int64_t>;
 
-ParallelClients::ParallelClients(Fixture& fixture, Client& serial, std::size_t clients)
-    : fixture_(fixture), serial_(serial) {
-  while (clients_.size() < clients) {
-    clients_.push_back(&fixture.join(serial, "client"));
-    clients_.back()->ask_all({{"DEL", serial.key("none")}});
-  }
+struct SerialRun {
+  ReplySums before;
+  ReplySums after;
+  /// How many times each PFADD replied 1.
+  ReplySums raised;
+};
+
+hll::Command with_side_prefix(Client& serial, const char* side, const hll::Command& command) {
+  return with_key_prefix(command, serial.host().key_prefix() + side);
 }
 
-hll::Command ParallelClients::on_keys(const char* side, const hll::Command& command) {
-  return with_key_prefix(command, serial_.host().key_prefix() + side);
-}
-
-std::vector<hll::Reply> ParallelClients::ask_serially(const char* side,
-                                                      std::vector<hll::Command> commands) {
+std::vector<hll::Reply> ask_serially(Client& serial, const char* side,
+                                     std::vector<hll::Command> commands) {
   for (hll::Command& command : commands) {
-    command = on_keys(side, command);
+    command = with_side_prefix(serial, side, command);
   }
-  std::vector<hll::Reply> replies = serial_.ask_all(commands);
+  std::vector<hll::Reply> replies = serial.ask_all(commands);
   std::ranges::for_each(replies, require_service);
   return replies;
 }
 
-ParallelClients::SerialRun ParallelClients::run_serially(const Round& round,
-                                                         const std::set<std::string>& written) {
+SerialRun run_serially(Client& serial, const Round& round, const std::set<std::string>& written) {
   std::set<hll::Command> counts;
   std::vector<hll::Command> writes;
   for (const std::vector<hll::Command>& commands : round) {
@@ -69,25 +68,25 @@ ParallelClients::SerialRun ParallelClients::run_serially(const Round& round,
     counts.insert({"PFCOUNT", key});
   }
   extend(all, counts);
-  const std::vector<hll::Reply> replies = ask_serially(kSerialSide, all);
+  const std::vector<hll::Reply> replies = ask_serially(serial, kSerialSide, all);
   SerialRun run;
   for (std::size_t at = 0; at < all.size(); ++at) {
     if (replies[at].is_error()) {
       throw Untestable(
           fmt::format("it answers {} with {} even from one client", all[at][0], show(replies[at])));
     }
-    Counts& kind = is_pf_write(all[at]) ? run.raised : (at < first_write ? run.before : run.after);
+    ReplySums& kind =
+        is_pf_write(all[at]) ? run.raised : (at < first_write ? run.before : run.after);
     kind[all[at]] += replies[at].number;
   }
   return run;
 }
 
-void ParallelClients::check_replies(const Round& round,
-                                    const std::vector<std::vector<hll::Reply>>& replies,
-                                    const SerialRun& serial) {
-  Counts raised;
+void check_replies(const Round& round, const std::vector<std::vector<hll::Reply>>& replies,
+                   const SerialRun& serial) {
+  ReplySums raised;
   for (std::size_t client = 0; client < round.size(); ++client) {
-    Counts least = serial.before;
+    ReplySums least = serial.before;
     for (std::size_t at = 0; at < round[client].size(); ++at) {
       const hll::Command& command = round[client][at];
       const hll::Reply& reply = replies[client][at];
@@ -118,17 +117,18 @@ void ParallelClients::check_replies(const Round& round,
   }
 }
 
-void ParallelClients::check_final_state(const std::string& key, std::int64_t count) {
+void check_final_state(Client& serial, const std::string& key, std::int64_t count) {
   const hll::Command counting{"PFCOUNT", key};
-  if (const hll::Reply got = ask_serially(kParallelSide, {counting}).front();
+  if (const hll::Reply got = ask_serially(serial, kParallelSide, {counting}).front();
       got != hll::Reply::integer(count)) {
     fail_with(Kind::estimate, counting,
               fmt::format("{} then counts {}, as it does after one client", key, count), show(got));
   }
-  fixture_.count_comparison();
-  if (serial_.target().facts().features.has(Feature::dump)) {
+  serial.fixture().count_comparison();
+  if (serial.target().facts().features.has(Feature::dump)) {
     const std::vector<hll::Reply> both =
-        serial_.ask_all({on_keys(kSerialSide, {"GET", key}), on_keys(kParallelSide, {"GET", key})});
+        serial.ask_all({with_side_prefix(serial, kSerialSide, {"GET", key}),
+                        with_side_prefix(serial, kParallelSide, {"GET", key})});
     // The order of the adds decides how a sparse value is spelled, and when it turns dense.
     if (const auto odd = contrast_stored(key, both[0], both[1]); odd && odd->kind != Kind::bytes) {
       fail_with(Kind::registers, counting, odd->expected, odd->actual);
@@ -136,16 +136,18 @@ void ParallelClients::check_final_state(const std::string& key, std::int64_t cou
   }
 }
 
-void ParallelClients::record(const Round& round) {
+void record_round(Fixture& fixture, const Round& round) {
   for (std::size_t client = 0; client < round.size(); ++client) {
     const std::size_t more = round[client].size() - 1;
-    fixture_.record(fmt::format("client {}, at the same time> {}{}", client + 1,
-                                short_form(round[client].front()),
-                                more == 0 ? "" : " (and " + counted(more, "more command") + ")"));
+    fixture.record(fmt::format("client {}, at the same time> {}{}", client + 1,
+                               short_form(round[client].front()),
+                               more == 0 ? "" : " (and " + counted(more, "more command") + ")"));
   }
 }
 
-void ParallelClients::play(const Round& round) {
+}  // namespace
+
+void play_round(Client& serial, std::span<Client* const> clients, const Round& round) {
   throw_if_interrupted();
   std::set<std::string> written;
   Round sent = round;
@@ -154,24 +156,24 @@ void ParallelClients::play(const Round& round) {
       if (is_pf_write(command)) {
         written.insert(command[1]);
       }
-      command = on_keys(kParallelSide, command);
+      command = with_side_prefix(serial, kParallelSide, command);
     }
   }
-  const SerialRun serial = run_serially(round, written);
+  const SerialRun expected = run_serially(serial, round, written);
   try {
     for (std::size_t client = 0; client < sent.size(); ++client) {
-      clients_[client]->send_all(sent[client]);
+      clients[client]->send_all(sent[client]);
     }
     std::vector<std::vector<hll::Reply>> replies;
     for (std::size_t client = 0; client < sent.size(); ++client) {
-      replies.push_back(clients_[client]->take_replies(sent[client].size()));
+      replies.push_back(clients[client]->take_replies(sent[client].size()));
     }
-    check_replies(round, replies, serial);
+    check_replies(round, replies, expected);
     for (const std::string& key : written) {
-      check_final_state(key, serial.after.at({"PFCOUNT", key}));
+      check_final_state(serial, key, expected.after.at({"PFCOUNT", key}));
     }
   } catch (const Mismatch&) {
-    record(round);
+    record_round(serial.fixture(), round);
     throw;
   }
 }

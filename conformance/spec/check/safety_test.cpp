@@ -44,8 +44,8 @@ std::string names_sent(Visit& visit, const hll::Command& command, const void* se
 }
 
 TEST(Safety, AWriteThatMayMakeAKeyIsNeverApartFromItsExpiry) {
-  const auto room = std::make_shared<MemoryBudget>("server", [] { return ""; });
-  Visit visit("p:", room);
+  const auto budget = std::make_shared<MemoryBudget>("server", [] { return ""; });
+  Visit visit("p:", budget);
   EXPECT_EQ(names_sent(visit, {"PFADD", "p:k", "a"}), "MULTI PFADD EXPIRE EXEC");
   EXPECT_EQ(names_sent(visit, {"PFADD", "p:k", "b"}), "PFADD EXPIRE");
   EXPECT_EQ(names_sent(visit, {"PFADD", "p:k", "c"}, &visit), "MULTI PFADD EXPIRE EXEC");
@@ -53,7 +53,7 @@ TEST(Safety, AWriteThatMayMakeAKeyIsNeverApartFromItsExpiry) {
     names_sent(visit, removal);
     EXPECT_EQ(names_sent(visit, {"PFMERGE", "p:k", "p:d"}), "MULTI PFMERGE EXPIRE EXEC");
   }
-  Visit behind_a_proxy("p:", room, {.lacks_transactions = true});
+  Visit behind_a_proxy("p:", budget, {.lacks_transactions = true});
   EXPECT_EQ(names_sent(behind_a_proxy, {"PFADD", "p:k", "a"}), "SET PFADD EXPIRE");
   EXPECT_THROW(names_sent(behind_a_proxy, {"PFADD", "p:d"}), Untestable);
 }
@@ -76,14 +76,14 @@ TEST(Safety, ACommandInOurTransactionGetsTheReplyThatItWouldGetAlone) {
 TEST(Safety, OneEvictionStopsAllWritesWhetherOrNotTheLimitIsKnown) {
   for (const char* limit : {"", "maxmemory:0\r\n", "maxmemory:900000000\r\n"}) {
     std::string evicted = "7";
-    MemoryBudget room(
+    MemoryBudget budget(
         "server", [&] { return std::string(limit) + "used_memory:1\r\nevicted_keys:" + evicted; });
-    room.measure_and_take(1);
+    budget.measure_and_take(1);
     evicted = "8";
-    EXPECT_THROW(room.measure_and_take(1), CheckError) << limit;
+    EXPECT_THROW(budget.measure_and_take(1), CheckError) << limit;
     evicted = "0";
-    EXPECT_FALSE(room.take(1)) << limit;
-    EXPECT_THROW(room.measure_and_take(1), CheckError) << limit;
+    EXPECT_FALSE(budget.take(1)) << limit;
+    EXPECT_THROW(budget.measure_and_take(1), CheckError) << limit;
   }
 }
 

@@ -3,7 +3,6 @@
 #include <random>
 
 #include "conformance/spec/requirements/topics.hpp"
-#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/fixture/replication.hpp"
 #include "harness/judge/contrast.hpp"
@@ -95,11 +94,10 @@ void check_key_patterns(CheckContext& context) {
         return i == foreign ? theirs : admin.key("mine");
       }));
     }
-    if (const hll::Reply own =
-            client.ask(call.with_keys([&](std::size_t) { return admin.key("mine"); }));
-        own.is_error()) {
-      throw Mismatch(Kind::reply, "no error on the user's own keys", show(own));
-    }
+    const hll::Reply own =
+        client.ask(call.with_keys([&](std::size_t) { return admin.key("mine"); }));
+    context.fixture().verify(!own.is_error(), Kind::reply, "no error on the user's own keys",
+                             show(own));
   }
 }
 
@@ -131,40 +129,36 @@ void check_slots(CheckContext& context) {
       node->expect(call.with_keys([&](std::size_t i) { return i == apart ? "{b}k" : "{a}k"; }),
                    hll::Reply::error("CROSSSLOT"));
     }
-    if (const hll::Reply reply =
-            node->ask(call.with_keys([](std::size_t i) { return "{a}k" + std::to_string(i); }));
-        reply.is_error()) {
-      throw Mismatch(Kind::reply, "no error within one slot", show(reply));
-    }
+    const hll::Reply reply =
+        node->ask(call.with_keys([](std::size_t i) { return "{a}k" + std::to_string(i); }));
+    context.fixture().verify(!reply.is_error(), Kind::reply, "no error within one slot",
+                             show(reply));
   }
 }
 
 }  // namespace
 
-Topic access_topic() {
-  return {"access",
-          Level::server,
-          "ACL, key specs and slots",
-          {
-              {"category",
-               "The category @hyperloglog holds the five PF commands, and PFCOUNT is in @read.",
-               check_categories,
-               {},
-               "from 6.0"},
-              {"key-patterns",
-               "Key patterns bind every key of every PF command, at every arity.",
-               check_key_patterns,
-               {},
-               "from 6.0"},
-              {"getkeys", "COMMAND GETKEYS lists every key of every PF command, at every arity.",
-               check_getkeys},
-              {.id = "cluster-slots",
-               .sentence = "In a cluster, keys of different slots give CROSSSLOT, and a shared "
-                           "{tag} avoids it.",
-               .check = check_slots,
-               .versions = "from 3.0",
-               .is_long = true},
-          }};
+Requirements access_requirements() {
+  return {
+      {"category",
+       "The category @hyperloglog holds the five PF commands, and PFCOUNT is in @read.",
+       check_categories,
+       {},
+       "from 6.0"},
+      {"key-patterns",
+       "Key patterns bind every key of every PF command, at every arity.",
+       check_key_patterns,
+       {},
+       "from 6.0"},
+      {"getkeys", "COMMAND GETKEYS lists every key of every PF command, at every arity.",
+       check_getkeys},
+      {.id = "cluster-slots",
+       .sentence = "In a cluster, keys of different slots give CROSSSLOT, and a shared "
+                   "{tag} avoids it.",
+       .check = check_slots,
+       .versions = "from 3.0",
+       .is_long = true},
+  };
 }
 
 }  // namespace hllcheck::conformance

@@ -1,14 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-
-#include "conformance/laws/error_sample.hpp"
-#include "conformance/spec/check/context.hpp"
+#include "conformance/laws/measure.hpp"
 #include "conformance/spec/requirements/topics.hpp"
-#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
-#include "harness/generate/law_steps.hpp"
 #include "harness/judge/contrast.hpp"
 
 namespace hllcheck::conformance {
@@ -23,34 +17,33 @@ constexpr std::size_t kSets = 100;
 constexpr std::size_t kFewestSets = 5;
 constexpr double kSecondsForSets = 45;
 constexpr double kSecondsForFiveMillion = 120;
-// Below 1,000, rounding to a whole number is itself a bias.
-constexpr auto kSetSizes =
-    std::to_array<std::uint64_t>({1000, 3000, 10000, 20000, 40000, 50000, 70000, 100000});
 
 std::string new_set_prefix(CheckContext& context) {
   return to_hex(context.random().bytes(3)) + ":";
 }
 
-void add_numbers(CheckContext& context, Case& whole, const char* key, const std::string& prefix,
-                 std::uint64_t after, std::uint64_t last) {
-  constexpr std::uint64_t kMostInSmallCommand = 1500;
-  add_range(
-      whole, key, {prefix, after + 1, last - after}, AddOrder::upwards,
-      context.target().facts().safety.hides_memory_limit ? kMostInSmallCommand : kMostInCommand);
+std::uint64_t most_in_command(const CheckContext& context) {
+  return context.target().facts().safety.hides_memory_limit ? 1500 : kMostInCommand;
 }
 
 Case counted_set(const std::string& prefix, std::uint64_t size) {
   return {{Step{"PFADD", "k", Argument::numbers(prefix, 1, size)}, Step{"PFCOUNT", "k"}}};
 }
 
-double error_of(const hll::Reply& count, std::uint64_t size) {
-  return static_cast<double>(count.number) / static_cast<double>(size) - 1;
+double relative_error(std::int64_t count, std::uint64_t size) {
+  return static_cast<double>(count) / static_cast<double>(size) - 1;
+}
+
+// Adds the count to the plot, and gives its relative error.
+double plot_error(CheckContext& context, const hll::Reply& count, std::uint64_t size) {
+  const double error = relative_error(count.number, size);
+  context.record().errors.points.emplace_back(size, 100 * error);
+  return error;
 }
 
 void require_near(CheckContext& context, const Case& shown_by, const hll::Reply& count,
                   std::uint64_t size, double allowed) {
-  context.record().errors.points.emplace_back(size, 100 * error_of(count, size));
-  if (std::abs(error_of(count, size)) > allowed) {
+  if (std::abs(plot_error(context, count, size)) > allowed) {
     context.fail(shown_by,
                  {Kind::estimate, fmt::format("{}, within {:.1f}%", grouped(size), 100 * allowed),
                   show(count)});
@@ -58,65 +51,47 @@ void require_near(CheckContext& context, const Case& shown_by, const hll::Reply&
 }
 
 void check_bias_and_spread(CheckContext& context) {
-  std::array<ErrorSample, kSetSizes.size()> samples;
+  // Below 1,000, rounding to a whole number is itself a bias.
+  const TrueSizes sizes{1000, 3000, 10000, 20000, 40000, 50000, 70000, 100000};
+  Measurement measured;
   std::vector<std::string> prefixes;
-  std::size_t done = 0;
-  for (; done < kSets &&
-         (done < kFewestSets || context.is_thorough() || context.seconds_spent() < kSecondsForSets);
-       ++done) {
-    const std::string& prefix = prefixes.emplace_back(new_set_prefix(context));
-    Case whole;
-    std::array<std::size_t, kSetSizes.size()> counted_at{};
-    for (std::size_t i = 0; i < kSetSizes.size(); ++i) {
-      add_numbers(context, whole, "k", prefix, i == 0 ? 0 : kSetSizes[i - 1], kSetSizes[i]);
-      counted_at[i] = whole.steps.size();
-      whole.add({"PFCOUNT", "k"});
-    }
-    const std::vector<hll::Reply> replies = context.observe(whole);
-    for (std::size_t i = 0; i < kSetSizes.size(); ++i) {
-      const double error = error_of(replies[counted_at[i]], kSetSizes[i]);
-      samples[i].add(error);
-      context.record().errors.points.emplace_back(kSetSizes[i], 100 * error);
+  while (prefixes.size() < kSets && (prefixes.size() < kFewestSets || context.is_thorough() ||
+                                     context.seconds_spent() < kSecondsForSets)) {
+    const CountedCase set = set_counted_at(prefixes.emplace_back(new_set_prefix(context)), sizes,
+                                           most_in_command(context));
+    const std::vector<hll::Reply> replies = context.observe(set.whole);
+    add_errors(measured, set, replies, relative_error);
+    for (const CountedCase::Count& count : set.counts) {
+      plot_error(context, replies[count.step], count.truth);
     }
   }
-  const auto sets = static_cast<double>(done);
-  const double bias_allowed = kSigmasAllowed * kStandardError / std::sqrt(sets);
-  const double spread_allowed = samples[0].spread_allowed(kChanceOfEachAlarm) * kStandardError;
-  double worst_bias = 0;
-  double worst_spread = 0;
-  for (std::size_t i = 0; i < kSetSizes.size(); ++i) {
-    const double bias = samples[i].bias();
-    const double spread = samples[i].spread();
-    if (std::abs(bias) > bias_allowed || spread > spread_allowed) {
+  const ErrorSample& any = measured.front().errors;
+  const double bias_allowed = kSigmasAllowed * kStandardError / std::sqrt(any.sets());
+  const double spread_allowed = any.spread_allowed(kChanceOfEachAlarm) * kStandardError;
+  for (const auto& [truth, errors] : measured) {
+    if (std::abs(errors.bias()) > bias_allowed || errors.spread() > spread_allowed) {
       context.fail(
-          counted_set(prefixes[samples[i].worst()], kSetSizes[i]),
+          counted_set(prefixes[errors.worst()], truth),
           {Kind::estimate,
            fmt::format("a bias within {:.2f}% and a spread within {:.2f}%", 100 * bias_allowed,
                        100 * spread_allowed),
            fmt::format(
                "a bias of {:+.2f}% and a spread of {:.2f}% at {} elements; this set is the worst",
-               100 * bias, 100 * spread, grouped(kSetSizes[i]))});
+               100 * errors.bias(), 100 * errors.spread(), grouped(truth))});
     }
-    worst_bias = std::max(worst_bias, std::abs(bias));
-    worst_spread = std::max(worst_spread, spread);
   }
-  context.record().remark =
-      fmt::format("over {} sets, at worst a bias of {:.2f}% and a spread of {:.2f}%", done,
-                  100 * worst_bias, 100 * worst_spread);
+  context.record().remark = worst_errors_in({&measured, 1});
 }
 
-Case counted_in_parts(CheckContext& context, const std::string& prefix, std::uint64_t size) {
-  Case whole;
-  add_numbers(context, whole, "k", prefix, 0, size);
-  whole.add({"PFCOUNT", "k"});
-  return whole;
+hll::Reply count_of_set(CheckContext& context, const std::string& prefix, std::uint64_t size) {
+  return context.observe(set_counted_at(prefix, {size}, most_in_command(context)).whole).back();
 }
 
-// Two rehearsals, since a target that keeps its elements may slow down as the set grows.
+// It times two smaller sets, since a target that keeps its elements may slow down as the set grows.
 bool would_take_minutes(CheckContext& context, const std::string& prefix, std::uint64_t size) {
   const auto seconds_for = [&](std::uint64_t part) {
     const Clock::time_point start = Clock::now();
-    context.observe(counted_in_parts(context, prefix, part));
+    count_of_set(context, prefix, part);
     return seconds_since(start);
   };
   seconds_for(1);  // so that its start is not timed
@@ -134,8 +109,8 @@ void check_five_million(CheckContext& context) {
   if (!context.is_thorough() && would_take_minutes(context, prefix, kSize)) {
     throw Untestable("it would take minutes on this target, so only --thorough runs it");
   }
-  require_near(context, counted_set(prefix, kSize),
-               context.observe(counted_in_parts(context, prefix, kSize)).back(), kSize, 0.04);
+  require_near(context, counted_set(prefix, kSize), count_of_set(context, prefix, kSize), kSize,
+               0.04);
 }
 
 void check_large_unions(CheckContext& context) {
@@ -144,8 +119,9 @@ void check_large_unions(CheckContext& context) {
     const std::string prefix = new_set_prefix(context);
     const std::uint64_t size = first / 2 + second;
     Case sets;
-    add_numbers(context, sets, "a", prefix, 0, first);
-    add_numbers(context, sets, "b", prefix, first / 2, size);
+    add_range(sets, "a", {prefix, 1, first}, AddOrder::upwards, most_in_command(context));
+    add_range(sets, "b", {prefix, first / 2 + 1, second}, AddOrder::upwards,
+              most_in_command(context));
     for (const char* use : {"PFCOUNT a b", "PFMERGE a b; PFCOUNT a"}) {
       Case whole = sets;
       whole.add_all(case_of(use));
@@ -161,21 +137,17 @@ void check_large_unions(CheckContext& context) {
 
 }  // namespace
 
-Topic accuracy_topic() {
+Requirements accuracy_requirements() {
   return {
-      "accuracy",
-      Level::accuracy,
-      "Accuracy",
-      {
-          {"bias-and-spread",
-           "Over 100 independent sets of 1,000 to 100,000 elements, errors have no bias and a "
-           "sigma of at most 0.81%.",
-           check_bias_and_spread},
-          {"five-million", "A set of 5 million elements is counted within 4%.", check_five_million},
-          {"union",
-           "Unions of large sets are counted as well as single sets, by PFCOUNT and by PFMERGE.",
-           check_large_unions},
-      }};
+      {"bias-and-spread",
+       "Over 100 independent sets of 1,000 to 100,000 elements, errors have no bias and a "
+       "sigma of at most 0.81%.",
+       check_bias_and_spread},
+      {"five-million", "A set of 5 million elements is counted within 4%.", check_five_million},
+      {"union",
+       "Unions of large sets are counted as well as single sets, by PFCOUNT and by PFMERGE.",
+       check_large_unions},
+  };
 }
 
 }  // namespace hllcheck::conformance

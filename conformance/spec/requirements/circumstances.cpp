@@ -4,10 +4,23 @@
 namespace hllcheck::conformance {
 namespace {
 
+// Each case costs a pause, so the fixed cases for such a circumstance leave out some classes of
+// input. An audit accepts that to save seconds, but its requirement must cover them all.
+Cases cases_around_a_pause() {
+  // The pause of this circumstance is short, so its fixed cases include the stored values.
+  Cases cases = fixed_cases_for(circumstances_named("promoted"));
+  // The total of w overflows, which crashes old servers. So it comes last, in a case of its own.
+  cases.push_back(
+      case_of("RPUSH l a; SET w H'7fff'*131072; PFADD l a; PFCOUNT l; PFMERGE d l; PFADD; PFCOUNT; "
+              "PFMERGE; PFCOUNT w"));
+  return cases;
+}
+
 Checker alone_in(Circumstance circumstance) {
   return [circumstance](CheckContext& context) {
-    Cases cases = fixed_cases_for({circumstance});
-    if (context.is_thorough() && !facts_of(circumstance).has(Trait::pauses)) {
+    const bool pauses = facts_of(circumstance).has(Trait::pauses);
+    Cases cases = pauses ? cases_around_a_pause() : fixed_cases_for({circumstance});
+    if (context.is_thorough() && !pauses) {
       Cases large;
       sweep_large_commands(large);
       cases.insert(cases.begin(), large.begin(), large.end());
@@ -28,24 +41,19 @@ void check_combinations(CheckContext& context) {
 
 }  // namespace
 
-Topic circumstances_topic() {
-  Topic topic{kCircumstancesTopic,
-              Level::server,
-              "Circumstances",
-              {{.id = "combined",
-                .sentence = "PF commands do the same in many circumstances at once.",
-                .check = check_combinations,
-                .needs = {Feature::keyspace},
-                .is_long = true}}};
+Requirements circumstances_requirements() {
+  Requirements all{{.id = "combined",
+                    .sentence = "PF commands do the same in many circumstances at once.",
+                    .check = check_combinations,
+                    .is_long = true}};
   for (const Circumstance one : all_circumstances()) {
     const CircumstanceFacts& facts = facts_of(one);
     std::string sentence = "PF commands do the same " + std::string(facts.phrase) + ".";
     sentence += facts.effect.empty() ? "" : " " + std::string(facts.effect);
-    topic.requirements.push_back(
-        {std::string(facts.name), sentence, alone_in(one), {Feature::keyspace}});
-    topic.requirements.back().is_long = facts.has(Trait::slow) || facts.has(Trait::pauses);
+    all.push_back({std::string(facts.name), sentence, alone_in(one)});
+    all.back().is_long = facts.has(Trait::slow) || facts.has(Trait::pauses);
   }
-  return topic;
+  return all;
 }
 
 }  // namespace hllcheck::conformance

@@ -1,7 +1,6 @@
 #include "conformance/spec/requirements/situations.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/text.hpp"
-#include "harness/case/commands.hpp"
 #include "harness/judge/contrast.hpp"
 
 namespace hllcheck::conformance {
@@ -40,7 +39,7 @@ Checker watched(Uses uses) {
       expect_abort(watcher, situation.writes, "its first key");
       expect_abort(bystander, false, "its other keys");
     };
-    try_situations(context, client, uses, {before, after});
+    try_situations(context, client, uses, before, after);
   };
 }
 
@@ -61,7 +60,7 @@ void check_pause(CheckContext& context) {
                            "(integer) 1 after the pause", late ? show(*late) : "no reply");
 }
 
-// A message of our own shows where the events end, without waiting.
+// A marker is published last, so that the end of the events is known without waiting.
 std::string events_so_far(CheckContext& context, Client& client, Client& listener) {
   client.need({"PUBLISH", "__keyspace@end__:" + client.host().key_prefix(), "end"});
   std::vector<std::string> events;
@@ -98,10 +97,10 @@ void check_events(CheckContext& context) {
                              is_due ? "pfadd on its first key, in its database" : "no event",
                              printable(abridged(events, 120)));
   };
-  // The first shows an event of the wrong class, and the second one too many.
+  // K$ shows an event of the wrong class, and KA shows an event too many.
   for (const char* classes : {"K$", "KA"}) {
     client.need({"CONFIG", "SET", "notify-keyspace-events", classes});
-    try_situations(context, client, Uses::all, {before, after});
+    try_situations(context, client, Uses::all, before, after);
   }
 }
 
@@ -148,36 +147,31 @@ void check_read_only_scripts(CheckContext& context) {
 
 }  // namespace
 
-Topic clients_topic() {
+Requirements clients_requirements() {
   return {
-      "clients",
-      Level::server,
-      "Other clients",
-      {
-          {"watch-writes",
-           "PFADD that replies 1, and PFMERGE, abort another client's WATCH; PFADD that replies 0 "
-           "does not.",
-           watched(Uses::writes)},
-          {"watch-count",
-           "PFCOUNT of one key with a stale cache is a write: it aborts another client's WATCH.",
-           watched(Uses::counts),
-           {Feature::dump}},
-          {"pause",
-           "That PFCOUNT waits under CLIENT PAUSE WRITE.",
-           check_pause,
-           {Feature::dump},
-           "from 6.2"},
-          {"events",
-           "PFADD that replies 1, and PFMERGE, send the event pfadd; nothing else sends one.",
-           check_events},
-          {"scripts", "From a script, PFADD, PFCOUNT and PFMERGE do what they do from a client.",
-           check_scripts},
-          {"read-only-scripts",
-           "Read-only scripts (EVAL_RO, FCALL_RO, no-writes) may not call PFCOUNT.",
-           check_read_only_scripts,
-           {Feature::dump},
-           "from 7.0.1; they may in 7.0.0"},
-      }};
+      {"watch-writes",
+       "PFADD that replies 1, and PFMERGE, abort another client's WATCH; PFADD that replies 0 "
+       "does not.",
+       watched(Uses::writes)},
+      {"watch-count",
+       "PFCOUNT of one key with a stale cache is a write: it aborts another client's WATCH.",
+       watched(Uses::counts),
+       {Feature::dump}},
+      {"pause",
+       "That PFCOUNT waits under CLIENT PAUSE WRITE.",
+       check_pause,
+       {Feature::dump},
+       "from 6.2"},
+      {"events", "PFADD that replies 1, and PFMERGE, send the event pfadd; nothing else sends one.",
+       check_events},
+      {"scripts", "From a script, PFADD, PFCOUNT and PFMERGE do what they do from a client.",
+       check_scripts},
+      {"read-only-scripts",
+       "Read-only scripts (EVAL_RO, FCALL_RO, no-writes) may not call PFCOUNT.",
+       check_read_only_scripts,
+       {Feature::dump},
+       "from 7.0.1; they may in 7.0.0"},
+  };
 }
 
 }  // namespace hllcheck::conformance

@@ -5,7 +5,6 @@
 
 #include "conformance/spec/requirements/probes.hpp"
 #include "conformance/spec/requirements/topics.hpp"
-#include "harness/base/errors.hpp"
 #include "harness/case/case_file.hpp"
 #include "hll/hll.hpp"
 
@@ -142,78 +141,60 @@ void check_carrying(CheckContext& context) {
 
 }  // namespace
 
-Topic format_topic() {
-  return {
-      "format",
-      Level::format,
-      "Reading and writing values",
-      {
-          {"writes-header",
-           "A value starts with HYLL, an encoding of 0 for dense or 1 for sparse, three reserved "
-           "bytes and the cached count.",
-           judged(Aspect::registers, "PFADD k; PFADD k a"),
-           {Feature::dump}},
-          {"writes-small",
-           "A small set is written so that Redis reads the same registers.",
-           check_small_writes,
-           {Feature::dump}},
-          {"writes-large",
-           "A large set is written so that Redis reads the same registers.",
-           judged(
-               Aspect::registers,
-               "PFADD k number(1..1000); PFADD k number(1001..3000); PFADD k number(3001..100000); "
-               "PFADD k element(0..16383,31); PFADD k element(0..16383,50)"),
-           {Feature::dump}},
-          {"writes-merges",
-           "A merged value is written so that Redis reads the same registers.",
-           judged(Aspect::registers,
-                  "PFADD a number(1..50); PFADD b number(40..90); PFADD c number(1..20000); "
-                  "PFMERGE d a b; PFMERGE e c; PFMERGE a c; PFMERGE c b; PFMERGE f"),
-           {Feature::dump}},
-          {"writes-true-cache",
-           "A cached count that is not marked stale belongs to the registers beside it.",
-           check_written_cache,
-           {Feature::dump}},
-          {"reads-dense",
-           "A dense value has 12,304 bytes, and register i is bits 6i to 6i+5 of its body, low bit "
-           "first.",
-           check_dense_reads,
-           {Feature::load}},
-          {"reads-sparse",
-           "A sparse value is ZERO, XZERO and VAL opcodes whose runs total 16,384.",
-           check_sparse_reads,
-           {Feature::load}},
-          {"reads-any-spelling",
-           "Every spelling of the same registers is valid, such as an XZERO of 3 or a run split in "
-           "two.",
-           check_spellings,
-           {Feature::load}},
-          {"reads-long-sparse",
-           "A sparse value may be longer than hll-sparse-max-bytes.",
-           check_long_sparse,
-           {Feature::load}},
-          {"ignores-reserved",
-           "Header bytes 5 to 7 are never checked.",
-           check_reserved_ignored,
-           {Feature::load}},
-          {"ignores-stale-count",
-           "A cached count whose top bit is set is stale, and is not used.",
-           judged(Aspect::replies,
-                  "SET k x'48594c4c01000000e703000000000080'+x'60f38050b1844bfb80425a'; PFCOUNT k"),
-           {Feature::load}},
-          {"merges-loaded",
-           "Loaded values of either encoding merge to the right registers.",
-           check_loaded_merges,
-           {Feature::load}},
-          {"carried-by-get-and-set",
-           "GET returns the bytes that SET stored, high bytes and all, and they still work.",
-           check_carrying,
-           {Feature::dump, Feature::keyspace}},
-          {"sequences",
-           "Any sequence of commands leaves values that hold Redis's registers.",
-           sequences_of(Aspect::registers),
-           {Feature::dump}},
-      }};
+Requirements format_requirements() {
+  const Requirements writing{
+      {"writes-header",
+       "A value starts with HYLL, an encoding of 0 for dense or 1 for sparse, three reserved "
+       "bytes and the cached count.",
+       judged(Aspect::registers, "PFADD k; PFADD k a")},
+      {"writes-small", "A small set is written so that Redis reads the same registers.",
+       check_small_writes},
+      {"writes-large", "A large set is written so that Redis reads the same registers.",
+       judged(Aspect::registers,
+              "PFADD k number(1..1000); PFADD k number(1001..3000); PFADD k number(3001..100000); "
+              "PFADD k element(0..16383,31); PFADD k element(0..16383,50)")},
+      {"writes-merges", "A merged value is written so that Redis reads the same registers.",
+       judged(Aspect::registers,
+              "PFADD a number(1..50); PFADD b number(40..90); PFADD c number(1..20000); "
+              "PFMERGE d a b; PFMERGE e c; PFMERGE a c; PFMERGE c b; PFMERGE f")},
+      {"writes-true-cache",
+       "A cached count that is not marked stale belongs to the registers beside it.",
+       check_written_cache},
+  };
+  const Requirements reading{
+      {"reads-dense",
+       "A dense value has 12,304 bytes, and register i is bits 6i to 6i+5 of its body, low bit "
+       "first.",
+       check_dense_reads},
+      {"reads-sparse", "A sparse value is ZERO, XZERO and VAL opcodes whose runs total 16,384.",
+       check_sparse_reads},
+      {"reads-any-spelling",
+       "Every spelling of the same registers is valid, such as an XZERO of 3 or a run split in "
+       "two.",
+       check_spellings},
+      {"reads-long-sparse", "A sparse value may be longer than hll-sparse-max-bytes.",
+       check_long_sparse},
+      {"ignores-reserved", "Header bytes 5 to 7 are never checked.", check_reserved_ignored},
+      {"ignores-stale-count", "A cached count whose top bit is set is stale, and is not used.",
+       same_replies("SET k x'48594c4c01000000e703000000000080'+x'60f38050b1844bfb80425a'; "
+                    "PFCOUNT k")},
+      {"merges-loaded", "Loaded values of either encoding merge to the right registers.",
+       check_loaded_merges},
+  };
+  Requirements all = needing(Feature::dump, writing);
+  extend(all, needing(Feature::load, reading));
+  extend(all,
+         {
+             {"carried-by-get-and-set",
+              "GET returns the bytes that SET stored, high bytes and all, and they still work.",
+              check_carrying,
+              {Feature::dump, Feature::keyspace}},
+             {"sequences",
+              "Any sequence of commands leaves values that hold Redis's registers.",
+              sequences_of(Aspect::registers),
+              {Feature::dump}},
+         });
+  return all;
 }
 
 }  // namespace hllcheck::conformance

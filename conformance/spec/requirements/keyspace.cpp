@@ -32,12 +32,12 @@ void check_deadlines(CheckContext& context) {
   const auto after = [&](const Situation& situation) {
     expect_seconds(client, situation.key(), situation.key_exists ? kOwnSeconds : -1);
     for (const std::string& source : situation.sources) {
-      if (client.ask_all({{"EXISTS", source}}).front().number == 1) {
+      if (client.ask_unrecorded({"EXISTS", source}).number == 1) {
         expect_seconds(client, source, kSourceSeconds);
       }
     }
   };
-  try_situations(context, client, Uses::all, {before, after});
+  try_situations(context, client, Uses::all, before, after);
 }
 
 // Nothing may look at the key between its expiry and the command, so another key tells the time.
@@ -51,14 +51,12 @@ void check_expired_keys(CheckContext& context) {
     client.need({"PFADD", old, "a", "b", "c"});
     client.need({"PFCOUNT", old});
     client.need({"PEXPIRE", old, "1"});
-    // Later than the key, which lives through its last millisecond. PEXPIRE itself deletes a key
-    // whose last millisecond has begun.
+    // The clock key expires later, because a key lives through its last millisecond. PEXPIRE itself
+    // deletes a key whose last millisecond has begun.
     client.ask_all({{"SET", clock, ""}, {"PEXPIRE", clock, "3"}});
-    if (!context.fixture().eventually([&] {
-          return client.ask_all({{"EXISTS", clock}}).front().number == 0;
-        })) {
-      throw CheckError("its keys do not expire");
-    }
+    context.fixture().wait_until("its keys do not expire", [&] {
+      return client.ask_unrecorded({"EXISTS", clock}).number == 0;
+    });
   };
   client.need({"PFADD", fresh, "z"});
 
@@ -170,28 +168,24 @@ void check_shards(CheckContext& context) {
 
 }  // namespace
 
-Topic keyspace_topic() {
+Requirements keyspace_requirements() {
   return {
-      "keyspace",
-      Level::server,
-      "Expiry, databases, shards and transactions",
-      {
-          {"deadlines", "No PF command moves the time at which any of its keys expires.",
-           check_deadlines},
-          {"expired-keys",
-           "A key that has expired is missing for every PF command, and a write starts it anew.",
-           check_expired_keys},
-          {"databases", "PF commands read and write only the selected database.", check_databases},
-          {"shards",
-           "A union of keys that lie on different shards takes in all of them, or is refused.",
-           check_shards},
-          {"transactions",
-           "Between MULTI and EXEC, each PF command does what it does alone, after those before "
-           "it.",
-           check_transactions},
-          {"out-of-memory", "Over maxmemory, PFADD and PFMERGE are refused and PFCOUNT works.",
-           check_out_of_memory},
-      }};
+      {"deadlines", "No PF command moves the time at which any of its keys expires.",
+       check_deadlines},
+      {"expired-keys",
+       "A key that has expired is missing for every PF command, and a write starts it anew.",
+       check_expired_keys},
+      {"databases", "PF commands read and write only the selected database.", check_databases},
+      {"shards",
+       "A union of keys that lie on different shards takes in all of them, or is refused.",
+       check_shards},
+      {"transactions",
+       "Between MULTI and EXEC, each PF command does what it does alone, after those before "
+       "it.",
+       check_transactions},
+      {"out-of-memory", "Over maxmemory, PFADD and PFMERGE are refused and PFCOUNT works.",
+       check_out_of_memory},
+  };
 }
 
 }  // namespace hllcheck::conformance

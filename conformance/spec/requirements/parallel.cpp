@@ -27,15 +27,21 @@ using RoundMaker = std::function<Round(std::size_t number, NewElements& elements
 
 Checker in_rounds(std::size_t rounds, RoundMaker make) {
   return [rounds, make = std::move(make)](CheckContext& context) {
-    ParallelClients clients(context.fixture(), context.start("serial"), kClients);
+    Client& serial = context.start("serial");
+    std::vector<Client*> clients;
+    while (clients.size() < kClients) {
+      // Each connects now, so that their first commands can race.
+      clients.emplace_back(&context.fixture().join(serial, "client"))
+          ->ask_unrecorded({"DEL", serial.key("none")});
+    }
     NewElements elements(context.random());
     for (std::size_t number = 0; number < rounds * (context.is_thorough() ? 20 : 1); ++number) {
-      clients.play(make(number, elements));
+      play_round(serial, clients, make(number, elements));
     }
   };
 }
 
-// Every other key is new, so that its making is raced for; the other grows until it is dense.
+// Every second round races to create a new key. The other rounds grow one key until it is dense.
 Round adds(std::size_t number, NewElements& elements) {
   const std::string key =
       fmt::format("{}{}", number % 2 == 0 ? "new" : "old", number % 2 == 0 ? number : number / 80);
@@ -109,28 +115,24 @@ Round many_keys(std::size_t number, NewElements& elements) {
 
 }  // namespace
 
-Topic parallel_topic() {
+Requirements parallel_requirements() {
   return {
-      "parallel",
-      Level::server,
-      "Parallel clients",
-      {
-          {"adds", "When several clients add to one key at once, no element is lost.",
-           in_rounds(80, adds)},
-          {"same-element",
-           "When several clients add the same new element at once, just one of them gets 1.",
-           in_rounds(40, same_elements)},
-          {"merges", "Merges that cross, and merges and adds into one key at once, lose nothing.",
-           in_rounds(40, merges)},
-          {"counts",
-           "While a key grows and turns dense, each count lies between those before and after, "
-           "and never falls.",
-           in_rounds(25, counts_while_growing)},
-          {"shards",
-           "Commands over many keys, which clients name in different orders at once, lose "
-           "nothing and do not deadlock.",
-           in_rounds(20, many_keys)},
-      }};
+      {"adds", "When several clients add to one key at once, no element is lost.",
+       in_rounds(80, adds)},
+      {"same-element",
+       "When several clients add the same new element at once, just one of them gets 1.",
+       in_rounds(40, same_elements)},
+      {"merges", "Merges that cross, and merges and adds into one key at once, lose nothing.",
+       in_rounds(40, merges)},
+      {"counts",
+       "While a key grows and turns dense, each count lies between those before and after, "
+       "and never falls.",
+       in_rounds(25, counts_while_growing)},
+      {"shards",
+       "Commands over many keys, which clients name in different orders at once, lose "
+       "nothing and do not deadlock.",
+       in_rounds(20, many_keys)},
+  };
 }
 
 }  // namespace hllcheck::conformance

@@ -1,4 +1,4 @@
-// What the checks of registers and counts share.
+// Setting registers, and reading them back, with PFADD alone.
 #pragma once
 
 #include "conformance/spec/check/context.hpp"
@@ -6,8 +6,6 @@
 #include "hll/hash.hpp"
 
 namespace hllcheck::conformance {
-
-// Reaching registers, and reading them back, with PFADD alone.
 
 /// Steps whose replies are 0 and 1 only if the register holds exactly this rank. They raise it.
 inline void add_probe(Case& whole, const char* key, hll::Placement held) {
@@ -33,8 +31,5 @@ inline Step raising_to(const char* key, const hll::Registers& registers) {
   }
   return step;
 }
-
-/// Command sequences from RapidCheck's state machine, with the oracle as its model.
-Checker sequences_of(Aspect aspect);
 
 }  // namespace hllcheck::conformance

@@ -1,6 +1,5 @@
 #include "conformance/spec/requirements/situations.hpp"
 #include "conformance/spec/requirements/topics.hpp"
-#include "harness/base/errors.hpp"
 #include "harness/fixture/replication.hpp"
 
 namespace hllcheck::conformance {
@@ -12,9 +11,11 @@ ReplicaPair linked_pair(CheckContext& context) {
   return pair;
 }
 
-// Bytes that differ before the command are another command's bug, so then the count must do.
+// If the bytes differ before the command, that is the bug of another command. Only the counts are
+// compared then.
 void expect_in_step(CheckContext& context, ReplicaPair pair, Uses uses) {
   bool had_same_bytes = false;
+  bool has_compared_written_bytes = false;
   const auto before = [&](const Situation& situation) {
     const hll::Command get{"GET", situation.key()};
     catch_up(context.fixture(), pair);
@@ -26,9 +27,14 @@ void expect_in_step(CheckContext& context, ReplicaPair pair, Uses uses) {
     const hll::Command reading =
         had_same_bytes ? hll::Command{"GET", key} : hll::Command{"PFCOUNT", key, key};
     catch_up(context.fixture(), pair);
-    pair.replica.expect(reading, pair.primary.ask_all({reading}).front());
+    pair.replica.expect(reading, pair.primary.ask_unrecorded(reading));
+    has_compared_written_bytes |= had_same_bytes && situation.writes;
   };
-  try_situations(context, pair.primary, uses, {before, after});
+  try_situations(context, pair.primary, uses, before, after);
+  // Only the bytes show the cached count.
+  if (uses == Uses::counts && !has_compared_written_bytes) {
+    throw Untestable("its replica has other bytes even before PFCOUNT");
+  }
 }
 
 void check_replicated_writes(CheckContext& context) {
@@ -66,7 +72,7 @@ void check_expired_on_replica(CheckContext& context) {
     throw Unsupported("it has no CLIENT PAUSE WRITE");
   }
   const bool has_expired = context.fixture().eventually([&] {
-    return pair.replica.ask_all({{"PTTL", "k"}}).front().number == -2;
+    return pair.replica.ask_unrecorded({"PTTL", "k"}).number == -2;
   });
   if (!has_expired || pair.replica.need({"DBSIZE"}).number != keys) {
     throw Untestable("the replica could not be made to hold an expired key");
@@ -78,9 +84,12 @@ void check_replicated_conversion(CheckContext& context) {
   const ReplicaPair pair = linked_pair(context);
   for (const char* action : {"TODENSE", "GETREG"}) {
     pair.primary.need({"PFADD", action, "a"});
+    const hll::Reply sparse_length = pair.primary.need({"STRLEN", action});
     pair.primary.need({"PFDEBUG", action, action});
     catch_up(context.fixture(), pair);
-    pair.replica.expect({"STRLEN", action}, pair.primary.need({"STRLEN", action}));
+    if (const hll::Reply length = pair.primary.need({"STRLEN", action}); length != sparse_length) {
+      pair.replica.expect({"STRLEN", action}, length);
+    }
   }
 }
 
@@ -95,38 +104,34 @@ void check_failed_add(CheckContext& context) {
 
 }  // namespace
 
-Topic replicas_topic() {
+Requirements replicas_requirements() {
   return {
-      "replicas",
-      Level::server,
-      "Replicas",
-      {
-          {"writes", "PFADD and PFMERGE reach a replica, which refuses them from its own clients.",
-           check_replicated_writes},
-          {"cached-count",
-           "PFCOUNT's update of the cache reaches a replica.",
-           check_replicated_cache,
-           {Feature::dump}},
-          {"counts-locally",
-           "A read-only replica runs PFCOUNT and caches the result, so its header then differs "
-           "from its primary's.",
-           check_local_count,
-           {Feature::dump}},
-          {"expired-key",
-           "A replica does not count a key that has expired.",
-           check_expired_on_replica,
-           {},
-           "from 7.0; it does in 6.2"},
-          {"conversion",
-           "When PFDEBUG turns a key dense, so does a replica.",
-           check_replicated_conversion,
-           {Feature::dump, Feature::pfdebug}},
-          {"failed-add",
-           "What a failing PFADD added before its error is not replicated.",
-           check_failed_add,
-           {Feature::dump, Feature::load},
-           "from 5.0.6"},
-      }};
+      {"writes", "PFADD and PFMERGE reach a replica, which refuses them from its own clients.",
+       check_replicated_writes},
+      {"cached-count",
+       "PFCOUNT's update of the cache reaches a replica.",
+       check_replicated_cache,
+       {Feature::dump}},
+      {"counts-locally",
+       "A read-only replica runs PFCOUNT and caches the result, so its header then differs "
+       "from its primary's.",
+       check_local_count,
+       {Feature::dump}},
+      {"expired-key",
+       "A replica does not count a key that has expired.",
+       check_expired_on_replica,
+       {},
+       "from 7.0; it does in 6.2"},
+      {"conversion",
+       "When PFDEBUG turns a key dense, so does a replica.",
+       check_replicated_conversion,
+       {Feature::dump, Feature::pfdebug}},
+      {"failed-add",
+       "What a failing PFADD added before its error is not replicated.",
+       check_failed_add,
+       {Feature::dump, Feature::load},
+       "from 5.0.6"},
+  };
 }
 
 }  // namespace hllcheck::conformance

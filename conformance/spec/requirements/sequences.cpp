@@ -4,9 +4,8 @@
 
 #include <mutex>
 
-#include "conformance/spec/requirements/probes.hpp"
+#include "conformance/spec/requirements/topics.hpp"
 #include "harness/generate/steps.hpp"
-#include "harness/generate/values.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck::conformance {

@@ -5,15 +5,13 @@
 #include <array>
 #include <deque>
 
-#include "harness/base/errors.hpp"
-#include "harness/case/commands.hpp"
 #include "harness/judge/contrast.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
 struct KeyState {
-  /// The key is named so, which lets a dialogue explain itself.
+  /// It is also the name of the key, so that the dialogue in a finding explains itself.
   const char* name;
   const char* making;
   bool is_loaded = false;
@@ -47,7 +45,7 @@ constexpr auto kUses = std::to_array<const char*>({
     "PFADD source b; PFCOUNT {0} source",
 });
 
-// Nothing for a command that fails halfway, of whose write no one is told.
+// Nothing for a command that fails halfway, because no client or replica is told of its write.
 std::optional<Situation> set_up(const CheckContext& context, Client& client, const Case& steps,
                                 const std::string& prefix) {
   hll::Model model(context.profile(), context.target().facts().sparse_limit);
@@ -78,10 +76,9 @@ std::optional<Situation> set_up(const CheckContext& context, Client& client, con
   return situation;
 }
 
-}  // namespace
-
+// Sets up each situation in turn. `visit` must send its command.
 void for_each_situation(const CheckContext& context, Client& client, Uses uses,
-                        const std::function<void(const Situation&)>& visit) {
+                        const SituationHook& visit) {
   std::size_t number = 0;
   for (const char* use : kUses) {
     const bool is_count = std::string_view(use).find("PFCOUNT") != std::string_view::npos;
@@ -101,25 +98,28 @@ void for_each_situation(const CheckContext& context, Client& client, Uses uses,
   }
 }
 
+}  // namespace
+
 void try_situations(const CheckContext& context, Client& client, Uses uses,
-                    const Observer& observer) {
-  bool any_right = false;
+                    const SituationHook& before, const SituationHook& after) {
+  bool has_observed_a_write = false;
   for_each_situation(context, client, uses, [&](const Situation& situation) {
-    observer.before(situation);
+    before(situation);
     const hll::Reply reply = client.ask(situation.command);
     const bool is_any_count =
         situation.is_count() && !reply.is_error() && !situation.right_reply.is_error();
     if (is_any_count || reply == situation.right_reply) {
-      any_right = true;
-      observer.after(situation);
+      has_observed_a_write |= situation.writes;
+      after(situation);
     }
   });
-  if (!any_right) {
+  // The commands that change nothing would pass every such check.
+  if (!has_observed_a_write) {
     throw Untestable("no PF command gets the right reply");
   }
 }
 
-void expect_same_outcomes(const CheckContext& context, Client& client, const WayToSend& way) {
+void expect_same_outcomes(const CheckContext& context, Client& client, const Sender& send) {
   const auto reading = [&](const Situation& situation) {
     return hll::Command{context.has(Feature::dump) ? "GET" : "PFCOUNT", situation.key()};
   };
@@ -130,7 +130,7 @@ void expect_same_outcomes(const CheckContext& context, Client& client, const Way
   for_each_situation(context, client, Uses::all, [&](const Situation& situation) {
     if (const hll::Reply& reply = plain.front()[0]; !reply.is_error()) {
       if (const auto odd =
-              contrast_replies(situation.command, reply, way(situation.command), false)) {
+              contrast_replies(situation.command, reply, send(situation.command), false)) {
         throw Mismatch(odd->kind, odd->expected, odd->actual);
       }
       client.expect(reading(situation), plain.front()[1]);
@@ -150,7 +150,7 @@ bool leave_first_database(const CheckContext& context, std::initializer_list<Cli
     client->ask({"SELECT", "1"});
   }
   // Some servers accept SELECT, and have one database all the same.
-  return first.ask_all({{"EXISTS", "in-the-first"}}).front() == hll::Reply::integer(0);
+  return first.ask_unrecorded({"EXISTS", "in-the-first"}) == hll::Reply::integer(0);
 }
 
 }  // namespace hllcheck::conformance

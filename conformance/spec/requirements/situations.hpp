@@ -1,10 +1,6 @@
 // Each kind of PF command on each kind of key, for checks of what a command does besides replying.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "conformance/spec/check/context.hpp"
 
 namespace hllcheck::conformance {
@@ -24,25 +20,17 @@ struct Situation {
 
 enum class Uses { writes, counts, all };
 
-/// Sets up each situation in turn, on keys of its own. The command is for `visit` to send.
-void for_each_situation(const CheckContext& context, Client& client, Uses uses,
-                        const std::function<void(const Situation&)>& visit);
+using SituationHook = std::function<void(const Situation&)>;
 
-struct Observer {
-  /// Once the keys are in place.
-  std::function<void(const Situation&)> before = [](const Situation&) {};
-  /// Left out if the reply is wrong, since that is the business of another requirement.
-  std::function<void(const Situation&)> after = [](const Situation&) {};
-};
-
-/// Sets up each situation, and sends its command.
+/// Sets up each situation on keys of its own, and sends its command between the two hooks. `after`
+/// is left out if the reply is wrong, since another requirement judges that.
 void try_situations(const CheckContext& context, Client& client, Uses uses,
-                    const Observer& observer);
+                    const SituationHook& before, const SituationHook& after);
 
-using WayToSend = std::function<hll::Reply(const hll::Command&)>;
+using Sender = std::function<hll::Reply(const hll::Command&)>;
 
-/// Each situation must have the same outcome through `way` as when its command is sent plainly.
-void expect_same_outcomes(const CheckContext& context, Client& client, const WayToSend& way);
+/// Each situation must have the same outcome through `send` as when its command is sent plainly.
+void expect_same_outcomes(const CheckContext& context, Client& client, const Sender& send);
 
 /// Moves the clients to database 1, where a mix-up of databases shows, and says whether it could.
 bool leave_first_database(const CheckContext& context, std::initializer_list<Client*> clients);

@@ -3,14 +3,13 @@
 #include "conformance/spec/requirements/situations.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/crc64.hpp"
-#include "harness/base/errors.hpp"
 #include "harness/fixture/persistence.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kUsesInRound = 200;
-// Less than the smallest block for each use.
+// Less than the smallest allocation for each use.
 constexpr long kHarmlessGrowth = 7 * kUsesInRound;
 
 using Facts = std::vector<std::pair<hll::Command, hll::Reply>>;
@@ -70,6 +69,8 @@ void check_newer_format(CheckContext& context) {
   if (payload.size() < 10 || with_checksum(payload.substr(0, payload.size() - 8)) != payload) {
     throw Unsupported("its payloads are not in Redis's format");
   }
+  // A server without RESTORE would refuse any payload.
+  client.need({"RESTORE", client.key("control"), "0", payload});
   client.expect_refusal({"RESTORE", client.key("r"), "0",
                          with_checksum(payload.substr(0, payload.size() - 10) + "\xff\x7f")});
 }
@@ -138,7 +139,7 @@ void check_changes_counted(CheckContext& context) {
     context.fixture().verify(has_changed == situation.writes, Kind::state, words(situation.writes),
                              words(has_changed));
   };
-  try_situations(context, client, Uses::all, {before, after});
+  try_situations(context, client, Uses::all, before, after);
 }
 
 void check_object_encoding(CheckContext& context) {
@@ -151,33 +152,28 @@ void check_object_encoding(CheckContext& context) {
 
 }  // namespace
 
-Topic storage_topic() {
+Requirements storage_requirements() {
   return {
-      "storage",
-      Level::server,
-      "Persistence and memory",
-      {
-          {"dump-and-restore", "DUMP and RESTORE carry a HyperLogLog whole.",
-           check_dump_and_restore},
-          {"rdb", "A HyperLogLog is the same after a restart from an RDB file.", check_rdb},
-          {"aof", "A HyperLogLog is the same after a restart from an append-only file.", check_aof},
-          {"newer-format",
-           "RESTORE refuses a payload whose format number is higher than its own.",
-           check_newer_format,
-           {Feature::dump}},
-          {"changes",
-           "A PF command counts as a change to save if it wrote to the value, and only then.",
-           check_changes_counted,
-           {Feature::dump}},
-          {"no-leak",
-           "Deleting a key frees all the memory that PF commands took for it.",
-           check_no_leak,
-           {Feature::dump}},
-          {"object-encoding",
-           "OBJECT ENCODING does not tell sparse from dense.",
-           check_object_encoding,
-           {Feature::dump}},
-      }};
+      {"dump-and-restore", "DUMP and RESTORE carry a HyperLogLog whole.", check_dump_and_restore},
+      {"rdb", "A HyperLogLog is the same after a restart from an RDB file.", check_rdb},
+      {"aof", "A HyperLogLog is the same after a restart from an append-only file.", check_aof},
+      {"newer-format",
+       "RESTORE refuses a payload whose format number is higher than its own.",
+       check_newer_format,
+       {Feature::dump}},
+      {"changes",
+       "A PF command counts as a change to save if it wrote to the value, and only then.",
+       check_changes_counted,
+       {Feature::dump}},
+      {"no-leak",
+       "Deleting a key frees all the memory that PF commands took for it.",
+       check_no_leak,
+       {Feature::dump}},
+      {"object-encoding",
+       "OBJECT ENCODING does not tell sparse from dense.",
+       check_object_encoding,
+       {Feature::dump}},
+  };
 }
 
 }  // namespace hllcheck::conformance

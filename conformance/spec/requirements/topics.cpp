@@ -2,13 +2,47 @@
 
 namespace hllcheck::conformance {
 
+Requirements needing(Feature feature, Requirements checks) {
+  for (Check& check : checks) {
+    check.needs.add(feature);
+  }
+  return checks;
+}
+
 const Catalogue& redis_checks() {
   static const Catalogue kAll(
-      {pfadd_topic(),    pfcount_topic(),  pfmerge_topic(),       keys_topic(),     types_topic(),
-       protocol_topic(), accuracy_topic(), hash_topic(),          estimate_topic(), format_topic(),
-       sparse_topic(),   cache_topic(),    merging_topic(),       pfdebug_topic(),  lenient_topic(),
-       survival_topic(), refusal_topic(),  circumstances_topic(), keyspace_topic(), clients_topic(),
-       access_topic(),   replicas_topic(), storage_topic(),       parallel_topic()},
+      {
+          {"pfadd", Level::commands, "PFADD", pfadd_requirements()},
+          {"pfcount", Level::commands, "PFCOUNT", pfcount_requirements()},
+          {"pfmerge", Level::commands, "PFMERGE", pfmerge_requirements()},
+          {"keys", Level::commands, "Keys and arguments",
+           needing(Feature::keyspace, keys_requirements())},
+          {"types", Level::commands, "Keys of other types",
+           needing(Feature::keyspace, types_requirements())},
+          {"protocol", Level::commands, "The connection", protocol_requirements()},
+          {"accuracy", Level::accuracy, "Accuracy", accuracy_requirements()},
+          {"hash", Level::estimates, "From element to register",
+           needing(Feature::changed, hash_requirements())},
+          {"estimate", Level::estimates, "The estimate", estimate_requirements()},
+          {"format", Level::format, "Reading and writing values", format_requirements()},
+          {"sparse", Level::bytes, "Editing a sparse value", sparse_requirements()},
+          {"cache", Level::bytes, "The cached count", cache_requirements()},
+          {"merging", Level::bytes, "What PFMERGE stores", merging_requirements()},
+          {"pfdebug", Level::bytes, "PFDEBUG and PFSELFTEST", pfdebug_requirements()},
+          {"lenient", Level::bytes, "Damage, exactly as Redis treats it",
+           needing(Feature::keyspace, lenient_requirements())},
+          {kSurvivalTopic, Level::robustness, "Surviving any input", survival_requirements()},
+          {"refusal", Level::robustness, "Refusing damage", refusal_requirements()},
+          {kCircumstancesTopic, Level::server, "Circumstances",
+           needing(Feature::keyspace, circumstances_requirements())},
+          {"keyspace", Level::server, "Expiry, databases, shards and transactions",
+           keyspace_requirements()},
+          {"clients", Level::server, "Other clients", clients_requirements()},
+          {"access", Level::server, "ACL, key specs and slots", access_requirements()},
+          {"replicas", Level::server, "Replicas", replicas_requirements()},
+          {"storage", Level::server, "Persistence and memory", storage_requirements()},
+          {"parallel", Level::server, "Parallel clients", parallel_requirements()},
+      },
       " is no requirement, topic or level; conform --list shows them");
   return kAll;
 }

@@ -1,0 +1,181 @@
+#include "conformance/laws/laws.hpp"
+
+#include <gmock/gmock.h>
+
+#include "conformance/laws/law_cases.hpp"
+#include "conformance/laws/measure.hpp"
+#include "harness/run/run_case.hpp"
+#include "harness/target/fake_target.hpp"
+
+namespace hllcheck::conformance::laws_test {
+namespace {
+
+using testing::HasSubstr;
+
+// What a library does wrong after each command of one name.
+struct Bug {
+  std::string command;
+  std::function<void(const hll::Command&, hll::Model&, hll::Reply&)> effect;
+};
+
+Bug counting(const std::function<std::int64_t(std::int64_t)>& instead) {
+  return {"PFCOUNT", [instead](const hll::Command& /*command*/, hll::Model& /*model*/,
+                               hll::Reply& reply) { reply.number = instead(reply.number); }};
+}
+
+Bug also_running(const char* name, const std::function<hll::Command(const hll::Command&)>& more) {
+  return {name, [more](const hll::Command& command, hll::Model& model, hll::Reply& /*reply*/) {
+            model.run(more(command));
+          }};
+}
+
+// The oracle has 2^14 registers, so it meets the bounds of a lower precision, whose sets are small.
+Subject library_with(const Bug& bug = {}, LawTerms terms = {.precision = 6}) {
+  auto target = std::make_unique<FakeTarget>(
+      "fake", [bug](const hll::Command& command, hll::Model& model, hll::Reply& reply) {
+        if (command[0] == bug.command) {
+          bug.effect(command, model, reply);
+        }
+        return std::optional<Failure>();
+      });
+  target->own_facts().features.add(Feature::copy);
+  return {.target = std::move(target), .laws = terms};
+}
+
+CheckOutcome outcome_of(std::string_view id, const Subject& subject, TargetState&& state = {}) {
+  return run_check(*generic_checks().find(id), subject, {}, state);
+}
+
+LawInput three_sets(std::uint64_t variant, bool can_run = true) {
+  return {{{{"e", 1, 20}, {"e", 15, 30}, {"e", 40, 10}}}, variant, [can_run](const Step& /*step*/) {
+            return can_run;
+          }};
+}
+
+TEST(LawCases, EachTestsItsLawAndASoundLibraryBreaksNone) {
+  CaseRunner runner(library_with(), Duration(5000));
+  for (const LawFacts& facts : kLaws) {
+    std::size_t tests = 0;
+    for (const std::uint64_t variant : {0U, 5U, 10U, 31U}) {
+      const JudgedCase judged = run_case(runner, case_for(facts.law, three_sets(variant)), {});
+      EXPECT_THAT(judged.differences(), testing::IsEmpty()) << facts.name << " " << variant;
+      tests += judged.judgements.at({0}).law_tests.at(static_cast<std::size_t>(facts.law));
+    }
+    EXPECT_GT(tests, 0U) << facts.name;
+  }
+}
+
+TEST(LawCases, OptionalStepsAreLeftOutWhereTheyCannotRun) {
+  const Case bare{
+      {Step{"PFADD", "a"}, Step{"PFCOUNT", "a"}, Step{"PFCOUNT", "b"}, Step{"PFCOUNT", "c"}}};
+  EXPECT_EQ(case_for(Law::empty, three_sets(0, false)), bare);
+  EXPECT_EQ(case_for(Law::empty, three_sets(0)).steps.size(), 7U);
+}
+
+// The target is taken to be so slow that only the first few rounds run.
+bool is_found_broken(Law law, const Bug& bug) {
+  TargetState state;
+  state.seconds_for_an_element = 1000;
+  run_check(*generic_checks().find("law." + std::string(facts_of(law).name)), library_with(bug), {},
+            state);
+  return contains(mapped(state.log.all(), &Observation::signature), signature_of(law));
+}
+
+TEST(LawProperties, EachBugBreaksItsLaw) {
+  const auto adding_to_the_source = [](const hll::Command& merge) {
+    return hll::Command{"PFADD", merge.back(), "stray"};
+  };
+  const auto adding_to_the_result = [](const hll::Command& merge) {
+    return hll::Command{"PFADD", merge[1], "stray"};
+  };
+  const auto adding_a_stray = [](const hll::Command& load) {
+    return hll::Command{"PFADD", load[2], "stray"};
+  };
+  const std::map<Law, Bug> bugs{
+      {Law::empty, counting([](std::int64_t count) { return std::max<std::int64_t>(count, 1); })},
+      {Law::one_element, counting([](std::int64_t count) { return count == 1 ? 0 : count; })},
+      {Law::count_again, counting([calls = 0](std::int64_t count) mutable {
+         return count + (count > 2 ? ++calls % 2 : 0);
+       })},
+      {Law::changed,
+       {"PFADD", [](const hll::Command& /*command*/, hll::Model& /*model*/,
+                    hll::Reply& reply) { reply.number = 0; }}},
+      {Law::merge_equals_adding, also_running("PFMERGE", adding_to_the_result)},
+      {Law::sources_alone, also_running("PFMERGE", adding_to_the_source)},
+      {Law::load_keeps_count, also_running("COPY", adding_a_stray)}};
+  for (const auto& [law, bug] : bugs) {
+    EXPECT_TRUE(is_found_broken(law, bug)) << facts_of(law).name;
+    EXPECT_FALSE(is_found_broken(law, {})) << facts_of(law).name;
+  }
+}
+
+TEST(LawProperties, ASlowTargetGetsFewerCasesAndTheResultSaysSo) {
+  const CheckOutcome outcome =
+      outcome_of("law.commutative", library_with(), {.seconds_for_an_element = 1000});
+  EXPECT_EQ(outcome.result(), Result::passed);
+  EXPECT_THAT(outcome.detail, HasSubstr("for which there was time"));
+}
+
+TEST(LawProperties, ARunningEstimatorIsNotHeldToTheOrderLaw) {
+  EXPECT_EQ(outcome_of("law.order", library_with({}, {.has_history = true})).result(),
+            Result::not_supported);
+}
+
+TEST(GenericAccuracy, ASoundLibraryPassesWithItsCurves) {
+  const CheckOutcome outcome = outcome_of("accuracy.small-sets", library_with());
+  EXPECT_EQ(outcome.result(), Result::passed);
+  EXPECT_THAT(outcome.detail, testing::StartsWith("over 500 sets, at worst a bias of "));
+  EXPECT_EQ(outcome.record.curves.size(), 4U);
+}
+
+TEST(GenericAccuracy, ABiasFailsWithACaseThatEndsInItsOnlyCount) {
+  const Bug too_high =
+      counting([](std::int64_t count) { return count < 8 ? count : count * 3 / 2; });
+  const Finding finding = outcome_of("accuracy.small-sets", library_with(too_high)).finding.value();
+  EXPECT_THAT(finding.actual.what, HasSubstr("over 500 sets of 8 elements"));
+  const std::vector<Step>& steps = finding.evidence.shown_by.content.steps;
+  EXPECT_EQ(std::ranges::find(steps, Step{"PFCOUNT", "k"}), steps.end() - 1);
+}
+
+TEST(GenericAccuracy, ChangesOfRepresentationAreTestedOnlyWhereSomeWereFound) {
+  EXPECT_EQ(outcome_of("accuracy.changes", library_with()).result(), Result::not_supported);
+  EXPECT_THAT(outcome_of("accuracy.changes", library_with(), {.changes = {20}}).detail,
+              testing::StartsWith("at 20 elements: over 500 sets"));
+}
+
+TEST(Representations, FindsTheExactSizeAtWhichTheDumpJumps) {
+  const Bug jump{"GET", [](const hll::Command& get, hll::Model& model, hll::Reply& reply) {
+                   const bool is_large = model.run({"PFCOUNT", get[1]}).reply.value().number >= 77;
+                   reply = hll::Reply::bulk(std::string(is_large ? 4000 : 10, 'x'));
+                 }};
+  EXPECT_THAT(changes_of_representation(library_with(jump), Duration(5000)),
+              testing::ElementsAre(77U));
+}
+
+TEST(Measurement, GivesTheBiasTheSpreadAndTheWorstSet) {
+  const CountedCase set = set_counted_at("e", {10, 100}, 50);
+  ASSERT_THAT(mapped(set.counts, &CountedCase::Count::step), testing::ElementsAre(1U, 4U));
+  Measurement sizes;
+  for (const std::int64_t count : {101, 93, 100, 100}) {
+    std::vector replies(5, hll::Reply::integer(10));
+    replies.back().number = count;
+    add_errors(sizes, set, replies, [](std::int64_t got, std::uint64_t truth) {
+      return static_cast<double>(got) / static_cast<double>(truth) - 1;
+    });
+  }
+  EXPECT_EQ(worst_errors_in({&sizes, 1}),
+            "over 4 sets, at worst a bias of 1.50% and a spread of 3.54%");
+  EXPECT_EQ(sizes.back().errors.worst(), 1U);
+}
+
+TEST(IdShapes, EachGivesDistinctIds) {
+  for (const IdShape& shape : id_shapes()) {
+    Step step;
+    shape.append(step, 250, 549);
+    const hll::Command ids = expand(step);
+    EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), 300U) << shape.name;
+  }
+}
+
+}  // namespace
+}  // namespace hllcheck::conformance::laws_test
