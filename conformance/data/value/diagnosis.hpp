@@ -23,24 +23,24 @@ enum class Defect {
 
 struct Problem {
   Defect defect = Defect::damaged;
-  /// For people. Neither holds any of the value's bytes.
+  /// Text for the report. Neither holds any of the value's bytes.
   std::string expected;
   std::string found;
-  /// Of the first damaged byte.
+  /// The offset of the first damaged byte.
   std::optional<std::size_t> offset;
 };
 
 struct Diagnosis {
   /// The worst comes first.
   std::vector<Problem> problems;
-  /// These three are of a valid value.
+  /// These three are set only for a valid value.
   std::optional<hll::Encoding> encoding;
   hll::Histogram counts{};
   std::optional<std::int64_t> count;
   /// Its fresh cached count is what an older estimator gives.
   bool has_older_count = false;
   /// What to store in its place, if all that is wrong can be undone exactly.
-  std::optional<std::string> mended;
+  std::optional<std::string> repaired;
 
   [[nodiscard]] bool has(Defect defect) const;
   /// Its registers can be trusted, whatever count is cached.
@@ -48,5 +48,8 @@ struct Diagnosis {
 };
 
 Diagnosis diagnose(const StoredValue& stored);
+
+/// The bytes themselves if they have no problem, or else their repaired form if there is one.
+std::optional<std::string> sound_form_of(const StoredValue& stored);
 
 }  // namespace hllcheck::conformance
