@@ -1,7 +1,6 @@
 // hllcheck audit
 #include "cli/source_options.hpp"
 #include "conformance/audit/audit.hpp"
-#include "conformance/audit/workload/workload.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/target/open_target.hpp"
 
@@ -12,7 +11,6 @@ struct AuditCall {
   std::string from;
   std::vector<std::string> to;
   std::vector<std::string> workloads;
-  Access access;
   AuditOptions options;
   BaselineFiles baselines;
 };
@@ -25,14 +23,13 @@ Status run_audit(const AuditCall& call, Output& output) {
   std::vector<std::string> names{call.from};
   extend(names, call.to);
   AuditOptions options = output.with_progress(call.options);
-  options.data.access = call.access;
   options.data.timeout = options.timeout;
   if (!options.config_file.empty()) {
     options.config = read_config(options.config_file);
   }
   const std::unique_ptr<Traffic> traffic =
       call.workloads.empty() ? nullptr : read_traffic(call.workloads, output.progress());
-  const Audit result = audit(open_targets(names, output.progress(), call.access), options,
+  const Audit result = audit(open_targets(names, output.progress(), options.data.access), options,
                              traffic.get(), baselines.baseline());
   print_audit(output.page(), result.report(), output.is_verbose());
   baselines.add_to(output, result.report());
@@ -95,8 +92,8 @@ Action define_audit(CLI::App& command, OutputOptions& output) {
   add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256,
                           "Pairs of servers to run at once");
   add_timeout(command, options.timeout);
-  add_access(command, call->access);
-  add_unsafe(command, call->access);
+  add_access(command, options.data.access);
+  add_unsafe(command, options.data.access);
   add_probe(command, options.advisories.probes);
   return [call](Output& chosen) { return run_audit(*call, chosen); };
 }

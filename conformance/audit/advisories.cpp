@@ -1,13 +1,11 @@
-#include <algorithm>
 #include <fstream>
 
 #include "conformance/audit/parts.hpp"
-#include "conformance/audit/upgrade/change.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-// The server takes 4 GiB. Without them the kernel would end some process, and perhaps not ours.
+// The server needs 4 GiB. With less free memory the kernel would kill a process, perhaps not ours.
 bool has_memory_for_huge_element() {
   constexpr std::uint64_t kNeeded = std::uint64_t{6} << 30;
   std::uint64_t kilobytes = 0;
@@ -20,7 +18,7 @@ bool has_memory_for_huge_element() {
   return kilobytes * 1024 >= kNeeded && (!is_limited || group_limit >= kNeeded);
 }
 
-void bring_within_reach(Advisory& advisory, bool was_sent) {
+void mark_as_allowed(Advisory& advisory, bool was_sent) {
   if (!was_sent) {
     advisory.is_gap = true;
     advisory.evidence =
@@ -33,11 +31,10 @@ void bring_within_reach(Advisory& advisory, bool was_sent) {
 }
 
 Presence presence_of(std::span<const Advisory> advisories, const std::string& id) {
-  if (id.empty()) {  // a crash that did not come again, and the other side got the same trigger
+  if (id.empty()) {  // a crash that did not reproduce; the other version got the same trigger
     return Presence::absent;
   }
-  const auto found =
-      std::ranges::find_if(advisories, [&](const Advisory& one) { return one.id == id; });
+  const auto found = std::ranges::find(advisories, id, &Advisory::id);
   if (found == advisories.end() || found->exposure == Exposure::unknown) {
     return Presence::unknown;
   }
@@ -49,15 +46,15 @@ Presence presence_of(std::span<const Advisory> advisories, const std::string& id
 std::vector<std::vector<Advisory>> advisories_under(CaseRunner runner, AdvisoryOptions options,
                                                     const Configuration& configuration) {
   std::vector<std::vector<Advisory>> all;
-  const bool is_let_in = std::ranges::any_of(
-      configuration.clients, [](const Clients& clients) { return clients.may_send_huge_element; });
+  const bool is_allowed =
+      std::ranges::any_of(configuration.clients, &Clients::may_send_huge_element);
   options.sends_huge_element =
-      options.sends_huge_element || (is_let_in && has_memory_for_huge_element());
+      options.sends_huge_element || (is_allowed && has_memory_for_huge_element());
   for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
     for (Advisory& advisory : all.emplace_back(check_advisories(runner, subject, options))) {
-      if (is_let_in && advisory.id == kHugeElementAdvisory) {
-        bring_within_reach(advisory, options.sends_huge_element &&
-                                         !runner.subjects()[subject].target->is_shared());
+      if (is_allowed && advisory.id == kHugeElementAdvisory) {
+        mark_as_allowed(advisory, options.sends_huge_element &&
+                                      !runner.subjects()[subject].target->is_shared());
       }
     }
   }
@@ -79,8 +76,7 @@ void record_advisories(Upgrade& upgrade, std::span<const Advisory> of_old,
                        std::span<const Advisory> of_new) {
   for (const bool is_new : {true, false}) {
     for (Finding& finding :
-         take_advisories(upgrade.report, (is_new ? upgrade.new_version : upgrade.old_version).name,
-                         is_new ? of_new : of_old)) {
+         take_advisories(upgrade.report, upgrade.version(is_new).name, is_new ? of_new : of_old)) {
       const Presence other = presence_of(is_new ? of_old : of_new, finding.advisory);
       record_finding(upgrade, std::move(finding), seen_on(is_new, other));
     }

@@ -1,16 +1,15 @@
-// What changes for HyperLogLogs between two targets.
+// Finds what changes for HyperLogLogs in an upgrade, and advises on it.
 #pragma once
 
-#include "conformance/audit/lineup.hpp"
+#include "conformance/audit/targets.hpp"
 #include "conformance/audit/workload/traffic.hpp"
-#include "harness/case/baseline.hpp"
 
 namespace hllcheck::conformance {
 
 struct Audit {
   /// One for each new version.
   std::vector<Upgrade> upgrades;
-  /// The place of the one to take, whose report is the audit's.
+  /// The index of the recommended upgrade, whose report is the audit's.
   std::size_t best = 0;
   Configuration configuration;
   std::vector<StandInUse> stand_ins;

@@ -1,10 +1,12 @@
-#include <algorithm>
-
 #include "conformance/audit/parts.hpp"
-#include "conformance/audit/upgrade/change.hpp"
 
 namespace hllcheck::conformance {
 namespace {
+
+// Any other class of input may turn out to be irrelevant, which only the shrunk case shows.
+bool is_settled(const Signature& signature) {
+  return is_valid_data(signature.input) || signature.input == hll::InputClass::wrapping_total;
+}
 
 class Classifier {
  public:
@@ -22,7 +24,7 @@ class Classifier {
           } else if (seen.comparison.against) {
             take_difference(seen);
           } else {
-            take_departure(seen);
+            take_deviation(seen);
           }
         });
     if (!was_compared) {
@@ -39,14 +41,14 @@ class Classifier {
     return make_finding(seen, runner_.subjects());
   }
 
-  void take_as_seen(const Reproduction& seen, Presence on_the_other) {
+  void take_as_seen(const Reproduction& seen, Presence on_other) {
     Finding finding = finding_of(seen);
     if (seen.comparison.against) {
       finding.targets.clear();
     }
-    record_finding(upgrade_, std::move(finding),
-                   seen.comparison.against ? Presences{}
-                                           : seen_on(seen.comparison.target == to_, on_the_other));
+    record_finding(
+        upgrade_, std::move(finding),
+        seen.comparison.against ? Presences{} : seen_on(seen.comparison.target == to_, on_other));
   }
 
   // Where the outcome of a case is not defined, a version that crashes on others of its kind
@@ -70,8 +72,8 @@ class Classifier {
     Trial trial = runner_.prepare(seen.shown_by, Comparison{other});
     if (const std::optional<SkipReason> skip_reason =
             runner_.subjects()[other].target->reason_to_skip(trial.plan)) {
-      const bool lacks_the_means = skip_reason->type == SkipReason::Type::unsupported;
-      return take_as_seen(seen, lacks_the_means ? Presence::absent : Presence::unknown);
+      const bool is_unsupported = skip_reason->type == SkipReason::Type::unsupported;
+      return take_as_seen(seen, is_unsupported ? Presence::absent : Presence::unknown);
     }
     const ProgramPair programs{ProgramNames(runner_.subjects()[other].facts().program),
                                ProgramNames(runner_.subjects()[failed].facts().program)};
@@ -92,22 +94,20 @@ class Classifier {
       return take_as_seen(seen, Presence::unknown);
     }
     Finding finding = finding_of(seen);
-    finding.expected = {name_of(other), at < transcript.replies.size()
-                                            ? show(transcript.replies[at])
-                                            : transcript.failure.value_or(Failure{}).detail};
+    finding.expected = {name_of(other), reply_or_failure(transcript, at)};
     record_finding(upgrade_, std::move(finding), seen_on(failed == to_, Presence::absent));
   }
 
-  // What both have is shown by the new version's case, if it has one.
+  // A bug that both versions have is reported with the new version's case, if there is one.
   void take_as_shared(const Reproduction& seen) {
-    const auto is_its_twin = [&](const Reproduction& other) {
+    const auto is_the_same_on_new = [&](const Reproduction& other) {
       const Signature& its = other.difference.signature;
       const Signature& signature = seen.difference.signature;
       return other.comparison == Comparison{to_} && !other.spares_the_first && its.is_failure() &&
              (is_valid_data(its.input) ? its == signature && other.fault().fails_like(seen.fault())
                                        : its.input == signature.input);
     };
-    if (seen.comparison.target == to_ || std::ranges::none_of(all_, is_its_twin)) {
+    if (seen.comparison.target == to_ || std::ranges::none_of(all_, is_the_same_on_new)) {
       record_finding(upgrade_, finding_of(seen), kOnBoth);
     }
   }
@@ -125,33 +125,33 @@ class Classifier {
   }
 
   // A target that differs from itself makes any comparison with it meaningless.
-  bool both_are_unsteady(const Trial& first, const Reproduction& seen) {
+  bool both_are_unstable(const Trial& first, const Reproduction& seen) {
     const Trial second = runner_.run(seen.shown_by, seen.options, seen.comparison);
-    const auto is_unsteady = [&](std::size_t subject) {
+    const auto is_unstable = [&](std::size_t subject) {
       return !compare(first.plan, first.executions[subject], second.executions[subject])
                   .differences.empty();
     };
-    return is_unsteady(kFrom) && is_unsteady(to_);
+    return is_unstable(kFrom) && is_unstable(to_);
   }
 
   void take_difference(const Reproduction& seen) {
     const Difference& difference = seen.difference;
     const Trial trial = runner_.run(seen.shown_by, seen.options, seen.comparison);
     Finding finding = finding_of(seen);
-    if (both_are_unsteady(trial, seen)) {
+    if (both_are_unstable(trial, seen)) {
       finding.title += " from run to run";
       return record_finding(upgrade_, std::move(finding), kOnBoth);
     }
     const auto is_right = [&](std::size_t subject) {
       return follows(hll::newest_profile(), trial, subject, difference.step);
     };
-    const auto keeps_to_its_profile = [&](std::size_t subject) {
+    const auto follows_its_profile = [&](std::size_t subject) {
       return follows(*runner_.subjects()[subject].profile, trial, subject, difference.step);
     };
-    // Another estimator is no bug that is fixed.
-    if (is_right(kFrom) == is_right(to_) || (touches_valid_data(difference.signature) &&
-                                             is_right(to_) && keeps_to_its_profile(kFrom))) {
-      if (keeps_to_its_profile(to_)) {
+    // A change of estimator does not count as a fixed bug.
+    if (is_right(kFrom) == is_right(to_) ||
+        (touches_valid_data(difference.signature) && is_right(to_) && follows_its_profile(kFrom))) {
+      if (follows_its_profile(to_)) {
         finding.targets.clear();
       }
       return record_finding(upgrade_, std::move(finding), kOnNeither);
@@ -164,9 +164,9 @@ class Classifier {
     record_finding(upgrade_, std::move(finding), seen_on(!is_right(to_), Presence::absent));
   }
 
-  // The new version departs from its profile where the old version does the same, or was not
+  // The new version deviates from its profile, and the old version did the same or was not
   // compared.
-  void take_departure(const Reproduction& seen) {
+  void take_deviation(const Reproduction& seen) {
     const bool is_shared =
         reproduce(runner_, seen.shown_by, {kFrom}, seen.difference.signature, seen.options)
             .has_value();
@@ -180,6 +180,39 @@ class Classifier {
 };
 
 }  // namespace
+
+// Where only the old version deviates from its profile, the difference between the versions has
+// been observed already. Where all fail in the same way, the report shows the new version's case.
+std::vector<Observation> observations_to_report(std::vector<Observation> all,
+                                                const CaseRunner& runner) {
+  std::erase_if(all, [](const Observation& one) {
+    return one.comparison == Comparison{kFrom} && !one.signature.is_failure();
+  });
+  for (Observation& one : all) {
+    const auto is_same = [&](const Observation& other) {
+      return !other.comparison.against && !other.spares_the_first &&
+             other.occurrences.front().fault().is_same_as(one.occurrences.front().fault());
+    };
+    one.needs_shrinking =
+        one.comparison != Comparison{kFrom} || !is_settled(one.signature) ||
+        static_cast<std::size_t>(std::ranges::count_if(all, is_same)) < runner.subjects().size();
+    // A new bug must not shrink into one that the old version has as well.
+    if (one.spares_the_first) {
+      one.is_alike = [own = std::make_shared<CaseRunner>(runner.clone()),
+                      crash = one.occurrences.front().fault().crash](const Case& smaller,
+                                                                     const Difference& difference) {
+        return !fails_alike(own->run(smaller, {.stepwise = true}, Comparison{kFrom}), kFrom,
+                            difference, crash);
+      };
+    }
+  }
+  return all;
+}
+
+std::string reply_or_failure(const Transcript& transcript, std::size_t at) {
+  return at < transcript.replies.size() ? show(transcript.replies[at])
+                                        : transcript.failure.value_or(Failure{}).detail;
+}
 
 void classify(CaseRunner& runner, std::span<const Reproduction> all, Upgrade& upgrade) {
   Classifier classifier(runner, all, upgrade);

@@ -1,17 +1,13 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <utility>
-
 #include "conformance/audit/parts.hpp"
-#include "conformance/audit/upgrade/change.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/system/parallel.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-// They mostly wait.
+// Scenarios mostly wait, so several run at once.
 constexpr std::size_t kScenariosAtOnce = 4;
 
 std::vector<const Check*> server_requirements() {
@@ -38,7 +34,7 @@ Presence presence_on(const Outcome& outcome) {
   return outcome.was_tested() ? Presence::absent : Presence::unknown;
 }
 
-// Says whether the two differ. A side that was not tested does not differ from one that was.
+// Returns whether the two differ. A version that was not tested never counts as different.
 bool compare_outcomes(const Check& requirement, const CheckOutcome& from, const CheckOutcome& to,
                       Upgrade& upgrade) {
   if (to.finding && from.finding && fail_alike(*from.finding, *to.finding)) {
@@ -53,10 +49,10 @@ bool compare_outcomes(const Check& requirement, const CheckOutcome& from, const 
       finding.expected = {upgrade.old_version.name,
                           from.finding ? from.detail : finding.expected.what};
     }
-    const bool only_fails_otherwise = from.finding && !is_dangerous(finding.signature);
+    const bool both_fail_differently = from.finding && !is_dangerous(finding.signature);
     if (from.was_tested() || to.older_profile == nullptr) {
       record_finding(upgrade, std::move(finding),
-                     only_fails_otherwise ? kOnNeither : seen_on(true, presence_on(from)));
+                     both_fail_differently ? kOnNeither : seen_on(true, presence_on(from)));
     }
     return from.was_tested();
   }
@@ -84,7 +80,7 @@ bool compare_outcomes(const Check& requirement, const CheckOutcome& from, const 
 
 }  // namespace
 
-ServerOutcomes run_server_checks(const CaseRunner& runner, std::uint64_t seed) {
+ServerOutcomes run_server_checks(const CaseRunner& runner, const RunContext& context) {
   const std::vector<const Check*> requirements = server_requirements();
   const std::vector<Subject>& subjects = runner.subjects();
   const CheckOutcome not_run{Outcome::error("the audit stopped first")};
@@ -92,11 +88,11 @@ ServerOutcomes run_server_checks(const CaseRunner& runner, std::uint64_t seed) {
   in_parallel(
       subjects.size() * requirements.size(), runner.jobs(kScenariosAtOnce), [&](std::size_t task) {
         const Subject& subject = subjects[task % subjects.size()];
-        const std::size_t place = task / subjects.size();
+        const std::size_t i = task / subjects.size();
         TargetState state;
-        outcomes[task % subjects.size()][place] = run_check(
-            *requirements[place], {subject.target->clone(), &hll::newest_profile(), subject.role},
-            {{runner.timeout(), seed}}, state);
+        outcomes[task % subjects.size()][i] = run_check(
+            *requirements[i], {subject.target->clone(), &hll::newest_profile(), subject.role},
+            {{context.timeout, context.seed}}, state);
       });
   return outcomes;
 }
@@ -105,10 +101,10 @@ std::vector<std::string> prefer_tested(std::vector<CheckOutcome>& outcomes,
                                        std::span<const CheckOutcome> preferred) {
   const std::vector<const Check*> requirements = server_requirements();
   std::vector<std::string> ids;
-  for (std::size_t place = 0; place < requirements.size(); ++place) {
-    if (preferred[place].was_tested() || preferred[place].is_gap()) {
-      outcomes[place] = preferred[place];
-      ids.push_back(requirements[place]->id);
+  for (std::size_t i = 0; i < requirements.size(); ++i) {
+    if (preferred[i].was_tested() || preferred[i].is_gap()) {
+      outcomes[i] = preferred[i];
+      ids.push_back(requirements[i]->id);
     }
   }
   return ids;
@@ -120,29 +116,27 @@ void compare_server_checks(const ServerOutcomes& outcomes, Upgrade& upgrade) {
   std::size_t compared = 0;
   bool any_differs = false;
   bool any_untested = false;
-  for (std::size_t place = 0; place < requirements.size(); ++place) {
-    const CheckOutcome& from = outcomes[kFrom][place];
-    const CheckOutcome& to = outcomes[upgrade.to][place];
+  for (std::size_t i = 0; i < requirements.size(); ++i) {
+    const CheckOutcome& from = outcomes[kFrom][i];
+    const CheckOutcome& to = outcomes[upgrade.to][i];
     for (const std::size_t subject : {kFrom, upgrade.to}) {
-      Results aside = outcomes[subject][place].aside;
+      Results aside = outcomes[subject][i].aside;
       for (Finding& once : std::exchange(aside.findings, {})) {
         record_finding(upgrade, std::move(once),
                        seen_on(subject != kFrom, presence_on(subject == kFrom ? to : from)));
       }
       upgrade.report.take_in(std::move(aside));
     }
-    omissions.add(requirements[place]->id, "",
+    omissions.add(requirements[i]->id, "",
                   from.is_gap() || to.shown() != Result::not_tested ? from : to);
     any_untested = any_untested || from.shown() == Result::not_tested ||
                    to.shown() == Result::not_tested || from.was_tested() != to.was_tested();
     compared += from.was_tested() && to.was_tested() ? 1U : 0U;
-    any_differs = compare_outcomes(*requirements[place], from, to, upgrade) || any_differs;
+    any_differs = compare_outcomes(*requirements[i], from, to, upgrade) || any_differs;
   }
   omissions.move_to(upgrade.report, "server-level check");
-  const Sameness otherwise =
-      any_untested || compared == 0 ? Sameness::unknown : Sameness::unchanged;
   upgrade.report.verdict.push_back(
-      answer_of("server", "Scripts, ACL, replicas", any_differs ? Sameness::changed : otherwise,
+      answer_of("server", "Scripts, ACL, replicas", any_differs, !any_untested && compared > 0,
                 fmt::format("{} of {} checks compared", compared, requirements.size())));
 }
 

@@ -1,7 +1,4 @@
-#include <algorithm>
-
-#include "conformance/audit/config/running_server.hpp"
-#include "conformance/audit/lineup.hpp"
+#include "conformance/audit/targets.hpp"
 #include "harness/net/info.hpp"
 #include "harness/target/open_target.hpp"
 #include "harness/target/versions.hpp"
@@ -9,9 +6,16 @@
 namespace hllcheck::conformance {
 namespace {
 
+struct StandIn {
+  /// Null if there is none.
+  std::unique_ptr<Target> target;
+  bool is_same_build = false;
+  std::string why_none;
+};
+
 std::string build_of(const Target& target, Duration timeout) {
-  const std::vector<hll::Command> question{{"INFO", "server"}};
-  return info_field(ask_harmlessly(target, question, timeout).front().text, "redis_build_id");
+  const hll::Reply info = ask_harmlessly(target, {{"INFO", "server"}}, timeout).front();
+  return info_field(info.text, "redis_build_id");
 }
 
 std::unique_ptr<Target> opened_if_possible(const std::string& name, Progress& progress,
@@ -26,23 +30,25 @@ std::unique_ptr<Target> opened_if_possible(const std::string& name, Progress& pr
   return nullptr;
 }
 
-}  // namespace
-
+// Takes the target that the user `named`, if any. Otherwise it looks for the same build among
+// `others` and on PATH, and then for the same version on conda-forge and on PATH. It never runs a
+// path that the server reports.
 StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Target>> others,
-                      const std::string& named, const Access& access, const RunContext& context) {
-  Progress& progress = *context.progress;
+                      const std::string& named, const AuditOptions& options) {
+  Progress& progress = *options.progress;
   const std::string& version = running.facts().version;
-  const std::string build = build_of(running, context.timeout);
+  const std::string build = build_of(running, options.timeout);
   const auto is_same_build = [&](const Target& other) {
     return !other.is_shared() && other.facts().version == version && !build.empty() &&
-           build_of(other, context.timeout) == build;
+           build_of(other, options.timeout) == build;
   };
   const auto taking = [&](std::unique_ptr<Target> target) {
     const bool is_same = is_same_build(*target);
     return StandIn{std::move(target), is_same};
   };
   if (!named.empty()) {
-    std::vector<std::unique_ptr<Target>> opened = open_targets({&named, 1}, progress, access);
+    std::vector<std::unique_ptr<Target>> opened =
+        open_targets({&named, 1}, progress, options.data.access);
     if (opened.size() != 1 || opened.front()->is_shared()) {
       throw InputError("--stand-in takes one server that hllcheck starts");
     }
@@ -72,6 +78,34 @@ StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Tar
   }
   return local && local->facts().version == version ? StandIn{std::move(local)}
                                                     : StandIn{.why_none = why_none};
+}
+
+}  // namespace
+
+std::vector<std::unique_ptr<Target>> swap_in_stand_ins(
+    std::vector<std::unique_ptr<Target>>& targets, const AuditOptions& options,
+    std::vector<StandInUse>& uses, Results& results) {
+  if (!options.stand_in.empty() && !targets[kFrom]->is_shared()) {
+    throw InputError("--stand-in is for a FROM that is a running server");
+  }
+  std::vector<std::unique_ptr<Target>> running(targets.size());
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    if (!targets[i]->is_shared()) {
+      continue;
+    }
+    const std::string name = targets[i]->facts().name;
+    StandIn found =
+        find_stand_in(*targets[i], targets, i == kFrom ? options.stand_in : "", options);
+    if (!found.target) {
+      const std::string unnamed = i == kFrom ? "--stand-in names none, and " : "";
+      results.add_gap({"All that the safety rule withholds from " + name,
+                       unnamed + "there is no scratch server of its version: " + found.why_none});
+      continue;
+    }
+    uses.push_back({i, found.target->facts().name, name, found.is_same_build});
+    running[i] = std::exchange(targets[i], std::move(found.target));
+  }
+  return running;
 }
 
 }  // namespace hllcheck::conformance

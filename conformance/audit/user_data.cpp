@@ -1,15 +1,129 @@
 #include <fmt/format.h>
 
+#include "conformance/audit/advice/advice.hpp"
 #include "conformance/audit/parts.hpp"
-#include "conformance/audit/upgrade/change.hpp"
-#include "conformance/data/source/open_source.hpp"
-#include "conformance/data/value/findings.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
 constexpr std::size_t kLargestValueTried = 64 << 20;
+// With a different estimator every key differs, so later keys are confirmed without a restart.
+constexpr std::size_t kMostFreshStarts = 30;
+constexpr std::size_t kCountingStep = 2;
+
+std::optional<Mismatch> first_change(const Trial& trial, std::span<const Subject> subjects,
+                                     std::size_t to_index) {
+  const Transcript& from = trial.executions[kFrom].transcript;
+  const Transcript& to = trial.executions[to_index].transcript;
+  const std::size_t failed = to.failure ? to_index : kFrom;
+  const Transcript& cut_short = trial.executions[failed].transcript;
+  std::size_t step =
+      cut_short.failure ? std::min(cut_short.replies.size(), trial.plan.exchanges.size() - 1) : 0;
+  while (!cut_short.failure && (from.replies[step] == to.replies[step] ||
+                                (from.replies[step].is_error() && to.replies[step].is_error()))) {
+    if (++step == trial.plan.exchanges.size()) {
+      return std::nullopt;
+    }
+  }
+  const bool both_reply =
+      !cut_short.failure && !from.replies[step].is_error() && !to.replies[step].is_error();
+  Mismatch mismatch = cut_short.failure
+                          ? Mismatch(*cut_short.failure, subjects[failed].target.get())
+                          : Mismatch(both_reply ? Kind::estimate : Kind::reply, "", "");
+  mismatch.expected = fmt::format("{} {}", label_of(trial.plan.exchanges[step].command),
+                                  reply_or_failure(from, step));
+  mismatch.actual = reply_or_failure(to, step);
+  mismatch.evidence.log.clear();  // a crash report may quote the value
+  return mismatch;
+}
+
+// Uses one stored value at a time on scratch servers of every version.
+class KeyTrials {
+ public:
+  explicit KeyTrials(CaseRunner runner) : runner_(std::move(runner)) {
+    runner_.set_reading_back(false);
+  }
+
+  // Returns false if a target cannot take the value.
+  bool run(const std::string& value) {
+    // A union is counted from the registers, whatever is cached.
+    static const Case kUses =
+        case_of("PFMERGE d k; PFCOUNT k k; PFCOUNT k; PFADD k a; PFADD k element(0,33); PFCOUNT k");
+    Case whole{{Step{"SET", "k", value}}};
+    whole.add_all(kUses);
+    trial_ = runner_.prepare(whole);
+    if (runner_.reason_to_skip(trial_.plan)) {
+      return false;
+    }
+    runner_.run(trial_, {});
+    return !runner_.refused_step(trial_);
+  }
+
+  // Returns a finding, still without a key, if the last value crashed a version or the two treated
+  // it differently. It also gives the upgrade the shift of the value's count.
+  std::optional<Finding> judge(Upgrade& upgrade) {
+    const std::vector<Subject>& subjects = runner_.subjects();
+    const std::vector<hll::Reply>& before = trial_.executions[kFrom].transcript.replies;
+    const std::vector<hll::Reply>& after = trial_.executions[upgrade.to].transcript.replies;
+    if (std::min(before.size(), after.size()) > kCountingStep && before[kCountingStep].number > 0 &&
+        after[kCountingStep].number > 0) {
+      upgrade.own_shifts.add(before[kCountingStep].number, after[kCountingStep].number);
+    }
+    std::optional<Trial> again;
+    Outcome outcome = triage_check("A key of yours", *subjects[upgrade.to].target, [&] {
+      if (again) {
+        runner_.run(*again, {.fresh = second_tries_++ < kMostFreshStarts});
+      }
+      if (const std::optional<Mismatch> change =
+              first_change(again ? *again : trial_, subjects, upgrade.to)) {
+        again = trial_;
+        throw Mismatch(*change);
+      }
+      return Outcome::passed(after.size());
+    });
+    upgrade.report.take_in(std::move(outcome.aside));
+    if (outcome.is_gap()) {
+      upgrade.report.add_gap({"Some of your keys", outcome.detail});
+    }
+    if (!outcome.finding) {
+      return std::nullopt;
+    }
+    Finding& finding = *outcome.finding;
+    finding.change = change_of(kOnNeither);
+    finding.targets.clear();
+    finding.expected.who = subjects[kFrom].role;
+    finding.actual.who = subjects[upgrade.to].role;
+    if (finding.signature.is_failure()) {
+      const bool crashes_new = outcome.blamed == subjects[upgrade.to].target.get();
+      const bool crashes_both =
+          crashes_new && trial_.executions[upgrade.to].transcript.failure &&
+          fails_alike(trial_, kFrom, trial_.judgement({upgrade.to}).differences.back(),
+                      crash_state_of(trial_.executions[upgrade.to].transcript.failure));
+      finding.id = "data.kills";
+      finding.title = fmt::format(
+          "A key of yours brings {} down",
+          crashes_both ? "both versions" : subjects[crashes_new ? upgrade.to : kFrom].role);
+      finding.change =
+          change_of(seen_on(crashes_new, crashes_both ? Presence::present : Presence::absent));
+      upgrade.own_key_crashes_new = upgrade.own_key_crashes_new || crashes_new;
+    } else if (finding.signature.kind == Kind::estimate) {
+      finding.id = "data.count-changes";
+      finding.title = "A key of yours gets another count";
+      finding.remedies = {{kExpectCountsToJump}};
+    } else {
+      finding.id = "data.acceptance-changes";
+      finding.title = "A key of yours is refused by one version only";
+    }
+    finding.signature = {Kind::data};
+    return finding;
+  }
+
+ private:
+  CaseRunner runner_;
+  Trial trial_;
+  std::size_t second_tries_ = 0;
+};
 
 }  // namespace
 
@@ -65,9 +179,8 @@ bool audit_user_data(CaseRunner runner, const DataSource& source, const AuditOpt
   }
   for (std::size_t i = 0; i < upgrades.size(); ++i) {
     Report& report = upgrades[i].report;
-    const Sameness otherwise = common.gaps.empty() ? Sameness::unchanged : Sameness::unknown;
     report.verdict.push_back(
-        answer_of("data", "Your own keys", changed[i] > 0 ? Sameness::changed : otherwise,
+        answer_of("data", "Your own keys", changed[i] > 0, common.gaps.empty(),
                   fmt::format("{} of {} in {}", changed[i], counted(tried, "HyperLogLog"), name)));
     report.counts["hll_keys"] = tried;
     findings[i].move_to(report);

@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "conformance/audit/parts.hpp"
 #include "harness/base/text.hpp"
+#include "harness/report/costs.hpp"
 #include "harness/triage/coverage.hpp"
 
 namespace hllcheck::conformance {
@@ -47,20 +46,20 @@ bool any_finding(const Report& report, Test test) {
   return std::ranges::any_of(report.findings, test) || std::ranges::any_of(report.known, test);
 }
 
-bool valid_data_changes(const Report& report, bool (*upgrades)(const Signature&)) {
+bool valid_data_changes(const Report& report, bool (*changes)(const Signature&)) {
   return any_finding(report, [&](const Finding& one) {
     const Signature& signature = one.signature;
     const bool is_count_in_a_scenario = signature.kind == Kind::estimate &&
                                         signature.input == hll::InputClass::unknown &&
                                         !one.evidence.confirmed;
-    return (touches_valid_data(signature) || is_count_in_a_scenario) && upgrades(signature);
+    return (touches_valid_data(signature) || is_count_in_a_scenario) && changes(signature);
   });
 }
 
 Answer crashes_answer(const Upgrade& upgrade, const Tally& tally) {
   const Report& report = upgrade.report;
   const auto crashes_it = [&](const Finding& one) {
-    // An upgrade that the old version does not survive is no fix, and no crash of the new version.
+    // If only the old version crashes during a migration, that is neither a fix nor a new crash.
     const bool is_on_old_alone = one.change == Change::changes &&
                                  one.targets == std::vector{upgrade.old_version.name} &&
                                  upgrade.old_version.name != upgrade.new_version.name;
@@ -71,14 +70,14 @@ Answer crashes_answer(const Upgrade& upgrade, const Tally& tally) {
                     ? "none found, on valid or malformed values"
                     : "none found in the cases that were run"};
   if (upgrade.own_key_crashes_new || any_finding(report, crashes_it)) {
-    const bool in_reach =
+    const bool is_exposed =
         upgrade.own_key_crashes_new || any_finding(report, [&](const Finding& one) {
-          return crashes_it(one) && is_in_reach(one);
+          return crashes_it(one) && is_reachable(one);
         });
     answer = {answer.key, answer.question, "found",
-              in_reach ? "a client can cause one"
-                       : "only under settings that the audited configuration lacks",
-              in_reach ? Tone::bad : Tone::warn};
+              is_exposed ? "a client can cause one"
+                         : "only under settings that the audited configuration lacks",
+              is_exposed ? Tone::bad : Tone::warn};
   }
   return answer;
 }
@@ -136,21 +135,50 @@ bool counts_change(const Report& report) { return valid_data_changes(report, cha
 
 void give_answers(Upgrade& upgrade, const Tally& tally) {
   Report& report = upgrade.report;
-  const auto sameness = [&](bool (*upgrades)(const Signature&)) {
-    const Sameness otherwise =
-        is_thorough(tally, upgrade.to) ? Sameness::unchanged : Sameness::unknown;
-    return valid_data_changes(report, upgrades) ? Sameness::changed : otherwise;
-  };
+  const bool is_complete = is_thorough(tally, upgrade.to);
   const Tally::Compared compared = compared_with(tally, upgrade.to);
   report.verdict.insert(
       report.verdict.begin(),
-      {answer_of("counts", "Counts", sameness(changes_counts),
+      {answer_of("counts", "Counts", valid_data_changes(report, changes_counts), is_complete,
                  upgrade.shifts.any() ? shift_text(upgrade.shifts.overall())
                                       : counted(compared.counts, "count") + " compared"),
-       answer_of("stored_values", "Valid stored values", sameness(changes_values),
-                 counted(compared.values, "value") + " compared, byte for byte"),
-       answer_of("replies", "Other replies on valid data", sameness(changes_replies)),
+       answer_of("stored_values", "Valid stored values", valid_data_changes(report, changes_values),
+                 is_complete, counted(compared.values, "value") + " compared, byte for byte"),
+       answer_of("replies", "Other replies on valid data",
+                 valid_data_changes(report, changes_replies), is_complete),
        crashes_answer(upgrade, tally)});
+  if (upgrade.shifts.any()) {
+    report.tables.push_back(upgrade.shifts.table("How far counts move", "counts"));
+  }
+  if (upgrade.own_shifts.any()) {
+    report.tables.push_back(
+        upgrade.own_shifts.table("How far the counts of your keys move", "keys"));
+  }
+  if (!report.costs.empty()) {
+    report.tables.push_back(
+        cost_table(report.costs, upgrade.old_version.role, upgrade.new_version.role));
+  }
+}
+
+std::string scope_text(const AuditTargets& targets, bool has_tried_keys, bool has_data,
+                       bool has_traffic) {
+  const std::string& origin = targets.configuration.origin;
+  std::string text = fmt::format(
+      "This covers HyperLogLog alone, under {}. {} {}",
+      origin.empty() ? "each server's own settings (--config takes yours)" : origin,
+      has_tried_keys
+          ? "It tried your keys."
+          : (has_data ? "It tried none of your keys." : "It read none of your keys (--data)."),
+      has_traffic ? "It ran your traffic." : "It ran none of your traffic (--workload).");
+  for (const StandInUse& use : targets.stand_ins) {
+    text += fmt::format(
+        " {} got only harmless commands. Crashes, advisories, exposure, the moving of data and all "
+        "else come from its stand-in, {}: {}.",
+        use.stands_for, use.name,
+        use.is_same_build ? "the same build, with its settings"
+                          : "another build, with its settings, which may lack a backported fix");
+  }
+  return text;
 }
 
 }  // namespace hllcheck::conformance

@@ -1,41 +1,36 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <set>
-
 #include "conformance/audit/advice/advice.hpp"
 #include "harness/base/text.hpp"
 #include "harness/target/versions.hpp"
-#include "harness/triage/vulnerabilities.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-// The rest is in the evidence.
+// Any further reasons and gaps are left to the evidence.
 constexpr std::size_t kMostReasons = 9;
 constexpr std::size_t kMostGapsShown = 3;
 
-void add_point(std::vector<Point>& points, Point point) {
-  if (std::ranges::none_of(points,
-                           [&](const Point& other) { return other.sentence == point.sentence; })) {
-    points.push_back(std::move(point));
+void add_summary(std::vector<SummaryItem>& items, SummaryItem item) {
+  if (!contains(mapped(items, &SummaryItem::sentence), item.sentence)) {
+    items.push_back(std::move(item));
   }
 }
 
 void sort_into_lists(Upgrade& upgrade, const std::vector<Finding>& findings, bool are_accepted) {
   Decision& decision = upgrade.decision;
   for (const std::span<const Finding> cause : causes_in(findings)) {
-    const Finding& lead = cause.front();
-    Point point = point_of(cause, upgrade);
-    point.sentence += are_accepted ? " Your baseline accepts it." : "";
-    const bool is_on_old = lead.change == Change::fixes || lead.change == Change::remains;
-    if (is_on_old && lead.severity == Severity::critical) {
-      add_point(decision.exposed_today, point);
+    const Finding& first = cause.front();
+    SummaryItem item = summary_of(cause, upgrade);
+    item.sentence += are_accepted ? " Your baseline accepts it." : "";
+    const bool is_on_old = first.change == Change::fixes || first.change == Change::remains;
+    if (is_on_old && is_critical(first)) {
+      add_summary(decision.exposed_today, item);
     }
-    if (lead.change == Change::fixes) {
-      add_point(decision.closes, {point.label, point.sentence, Tone::good});
+    if (first.change == Change::fixes) {
+      add_summary(decision.closes, {item.label, item.sentence, Tone::good});
     } else {
-      add_point(is_on_old ? decision.stays_open : decision.brings, point);
+      add_summary(is_on_old ? decision.stays_open : decision.brings, item);
     }
   }
 }
@@ -60,7 +55,7 @@ std::string opening_for(const Finding& finding, const std::string& to) {
   return "New in " + to + ". ";
 }
 
-// Each sentence once, weightiest first.
+// Collects the reasons for the advice, most important first and each only once.
 class Reasons {
  public:
   explicit Reasons(const Upgrade& upgrade) : upgrade_(upgrade) {}
@@ -74,17 +69,17 @@ class Reasons {
   void add_causes(std::span<const Finding> findings,
                   const std::function<bool(const Finding&)>& picks) {
     for (const std::span<const Finding> cause : causes_in(findings)) {
-      const Finding& lead = cause.front();
-      const Point point = point_of(cause, upgrade_);
-      if (!picks(lead) || !is_in_reach(lead) || !said_.insert(point.sentence + "\n").second) {
+      const Finding& first = cause.front();
+      const SummaryItem item = summary_of(cause, upgrade_);
+      if (!picks(first) || !is_reachable(first) || !said_.insert(item.sentence + "\n").second) {
         continue;
       }
       if (++causes_ <= kMostReasons) {
-        const bool is_closed = lead.change == Change::fixes && !lead.is_of_stored_key();
-        const bool is_danger = is_dangerous(lead.signature);
-        add((is_closed && !is_danger ? "" : opening_for(lead, upgrade_.new_version.role)) +
-                point.sentence,
-            is_closed && is_danger ? Tone::good : point.tone);
+        const bool is_closed = first.change == Change::fixes && !first.is_of_stored_key();
+        const bool is_danger = is_dangerous(first.signature);
+        add((is_closed && !is_danger ? "" : opening_for(first, upgrade_.new_version.role)) +
+                item.sentence,
+            is_closed && is_danger ? Tone::good : item.tone);
       }
     }
   }
@@ -118,13 +113,12 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
   const Report& report = upgrade.report;
   const std::vector<Finding>& findings = report.findings;
   const Decision& decision = upgrade.decision;
-  const auto is_critical = [](const Finding& one) { return one.severity == Severity::critical; };
   Reasons reasons(upgrade);
   reasons.add_causes(findings,
                      [&](const Finding& one) { return forbids_the_upgrade(one, upgrade); });
   reasons.add_gaps();
   reasons.add_causes(findings,
-                     [&](const Finding& one) { return needs_action(one) && is_critical(one); });
+                     [](const Finding& one) { return needs_action(one) && is_critical(one); });
   reasons.add_causes(findings, is_critical);
   reasons.add_causes(report.warnings, is_critical);
   reasons.add_causes(findings, needs_action);
@@ -132,7 +126,7 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
     return std::move(reasons).take();
   }
   if (std::ranges::any_of(
-          findings, [](const Finding& one) { return needs_action(one) && !is_in_reach(one); })) {
+          findings, [](const Finding& one) { return needs_action(one) && !is_reachable(one); })) {
     reasons.add("Your configuration must stay as it is, to keep a new fault out of reach.",
                 Tone::plain);
   }
@@ -143,9 +137,9 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
     reasons.add("Counts and stored values stay exactly the same, and no new fault was found.",
                 Tone::good);
   }
-  if (upgrade.commands_alike > 0) {
+  if (upgrade.matching_commands > 0) {
     reasons.add(fmt::format("Your traffic gets the same answers, in {} on HyperLogLogs.",
-                            counted(upgrade.commands_alike, "command")),
+                            counted(upgrade.matching_commands, "command")),
                 Tone::good);
   }
   if (!upgrade.gains.empty()) {
@@ -161,18 +155,22 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
 }
 
 // Bugs that the configuration does not reach, and those that only a version number hints at.
-Section section_outside_the_verdict(const Upgrade& upgrade, std::span<const Point> hints) {
+Section section_outside_the_verdict(const Upgrade& upgrade, std::span<const Advisory> advisories) {
   Section section{"Open, but not reached by your configuration"};
   std::set<std::string> said;
   for (const std::span<const Finding> cause : causes_in(upgrade.report.findings)) {
-    const Finding& lead = cause.front();
-    const std::string sentence = point_of(cause, upgrade).sentence;
-    if (!is_in_reach(lead) && lead.change != Change::fixes && said.insert(sentence).second) {
-      section.items.push_back({(lead.change == Change::remains ? "" : "New: ") + sentence});
+    const Finding& first = cause.front();
+    const std::string sentence = summary_of(cause, upgrade).sentence;
+    if (!is_reachable(first) && first.change != Change::fixes && said.insert(sentence).second) {
+      section.items.push_back({(first.change == Change::remains ? "" : "New: ") + sentence});
     }
   }
-  for (const Point& hint : hints) {
-    section.items.push_back({hint.sentence});
+  for (const Advisory& advisory : advisories) {
+    // The configured limits keep a huge element out, or else it would have been tried.
+    if (const auto hint = version_hint(advisory, upgrade);
+        hint && advisory.id == kHugeElementAdvisory) {
+      section.items.push_back({hint->sentence});
+    }
   }
   return section;
 }
@@ -189,13 +187,11 @@ Advice advice_for(const Upgrade& upgrade) {
   return std::ranges::any_of(findings, needs_action) ? Advice::prepare_first : Advice::upgrade;
 }
 
-Words labels_of(const std::vector<Point>& points, Tone tone) {
+Words labels_of(const std::vector<SummaryItem>& items, Tone tone) {
   std::vector<std::string> labels;
-  for (const Point& point : points) {
-    tone = point.tone == Tone::bad ? Tone::bad : tone;
-    if (!contains(labels, point.label)) {
-      labels.push_back(point.label);
-    }
+  for (const SummaryItem& item : items) {
+    tone = item.tone == Tone::bad ? Tone::bad : tone;
+    add_once(labels, item.label);
   }
   return labels.empty() ? Words("nothing found", Tone::faint) : Words(joined(labels, ", "), tone);
 }
@@ -207,7 +203,7 @@ Tone tone_of_advice(Advice advice) {
 
 }  // namespace
 
-void decide(Upgrade& upgrade, std::span<const Advisory> advisories, const Scope& scope) {
+void decide(Upgrade& upgrade, std::span<const Advisory> advisories, bool has_read_keys) {
   constexpr std::array kHeadlines{"upgrade from {} to {}.",
                                   "prepare first, then move from {} to {}.",
                                   "unknown. The move from {} to {} was not examined in full.",
@@ -218,30 +214,26 @@ void decide(Upgrade& upgrade, std::span<const Advisory> advisories, const Scope&
   sort_into_lists(upgrade, report.findings, false);
   sort_into_lists(upgrade, report.known, true);
   for (const std::span<const Finding> cause : causes_in(report.warnings)) {
-    if (cause.front().severity == Severity::critical) {
-      add_point(decision.exposed_today, point_of(cause, upgrade));
+    if (is_critical(cause.front())) {
+      add_summary(decision.exposed_today, summary_of(cause, upgrade));
     }
   }
-  std::vector<Point> hints;
+
   for (const Advisory& advisory : advisories) {
-    if (const std::optional<Point> hint = hinted_point(advisory, upgrade)) {
+    if (const std::optional<SummaryItem> hint = version_hint(advisory, upgrade)) {
       decision.stays_open.push_back(*hint);
-      if (advisory.id == kHugeElementAdvisory) {  // the limits keep it out, or it would be tried
-        hints.push_back(*hint);
-      }
     }
   }
-  decision.rollback = rollback_point(upgrade);
+  decision.rollback = rollback_summary(upgrade);
   decision.reasons = reasons_for(upgrade);
-  decision.steps = steps_for(upgrade, scope.has_read_keys);
+  decision.steps = steps_for(upgrade, has_read_keys);
 
   report.headline =
       fmt::format(fmt::runtime(kHeadlines.at(static_cast<std::size_t>(decision.advice))),
                   upgrade.old_version.role, upgrade.new_version.role);
   report.tone = tone_of_advice(decision.advice);
   report.reasons = decision.reasons;
-  report.scope = scope.text;
-  report.sections = {{"What to do", {}, true}, section_outside_the_verdict(upgrade, hints)};
+  report.sections = {{"What to do", {}, true}, section_outside_the_verdict(upgrade, advisories)};
   for (const std::string& step : decision.steps) {
     report.sections.front().items.push_back({step});
   }
@@ -254,10 +246,10 @@ std::size_t best_of(std::span<const Upgrade> upgrades) {
   const auto rank = [](const Upgrade& upgrade) {
     const std::vector<Finding>& findings = upgrade.report.findings;
     const auto is_left = [](const Finding& one) {
-      return one.change != Change::fixes && one.severity == Severity::critical;
+      return one.change != Change::fixes && is_critical(one);
     };
     return std::tuple(upgrade.decision.advice, std::ranges::any_of(findings, is_left),
-                      !upgrade.ways_that(Result::failed, false).empty(),
+                      !upgrade.methods_that(Result::failed, false).empty(),
                       upgrade.decision.brings.size(), upgrade.decision.stays_open.size());
   };
   const auto line_of = [](const std::string& release) {

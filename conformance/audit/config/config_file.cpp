@@ -1,11 +1,9 @@
-#include "conformance/audit/config/config_file.hpp"
-
 #include <fmt/format.h>
 #include <glob.h>
 
-#include <algorithm>
 #include <memory>
 
+#include "conformance/audit/config/directives.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/user_files.hpp"
 
@@ -69,8 +67,15 @@ class ConfigReader {
     std::size_t number = 0;
     for (const std::string_view line : lines_of(text)) {
       const std::string place = fmt::format("{}, line {}", file.string(), ++number);
-      if (!trimmed(line).empty() && !trimmed(line).starts_with('#')) {
-        take(directive_in(line, place), file);
+      if (trimmed(line).empty() || trimmed(line).starts_with('#')) {
+        continue;
+      }
+      const Directive directive = directive_in(line, place);
+      directives_.push_back(directive);
+      if (directive.name == "dir" && directive.arguments.size() == 1) {
+        folder_ /= directive.arguments[0];
+      } else if (directive.name == "include") {
+        follow(directive, file);
       }
     }
     open_files_.pop_back();
@@ -90,15 +95,6 @@ class ConfigReader {
       return {name, {words.begin() + 1, words.end()}, place};
     } catch (const InputError& error) {
       throw InputError(place + ": " + error.what());
-    }
-  }
-
-  void take(const Directive& directive, const fs::path& file) {
-    directives_.push_back(directive);
-    if (directive.name == "dir" && directive.arguments.size() == 1) {
-      folder_ /= directive.arguments[0];
-    } else if (directive.name == "include") {
-      follow(directive, file);
     }
   }
 

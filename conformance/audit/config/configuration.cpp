@@ -2,11 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <iterator>
-#include <map>
-
-#include "conformance/audit/config/running_server.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/target/recipes.hpp"
@@ -15,13 +10,15 @@
 namespace hllcheck::conformance {
 namespace {
 
-// Every version refuses this value, and quotes it.
+// Every version refuses this value and quotes it, which shows that it read all the flags before it.
 constexpr const char* kStopMark = "hllcheck-stops-here";
 
-// Those that the new version knows, and would have otherwise.
-std::vector<Directive> settings_that_differ(const Settings& running, const Settings& new_versions) {
+bool is_used(const Directive& directive) { return handling_of(directive) != Handling::dropped; }
+
+// The running server's settings that the scratch server knows, and has other values for.
+std::vector<Directive> settings_that_differ(const Settings& running, const Settings& scratch) {
   std::vector<Directive> directives;
-  for (const auto& [name, own] : new_versions) {
+  for (const auto& [name, own] : scratch) {
     if (const auto theirs = running.find(name); theirs != running.end() && theirs->second != own) {
       const bool is_list = theirs->second.find(' ') != std::string::npos &&
                            theirs->second.find_first_of("\"'") == std::string::npos;
@@ -29,9 +26,7 @@ std::vector<Directive> settings_that_differ(const Settings& running, const Setti
           {name, is_list ? split_words(theirs->second) : std::vector{theirs->second}});
     }
   }
-  std::erase_if(directives,
-                [](const Directive& one) { return handling_of(one) == Handling::dropped; });
-  return directives;
+  return filtered(directives, is_used);
 }
 
 // The line after the one that quotes the directive, or else what looks most like a complaint.
@@ -43,13 +38,13 @@ std::string complaint_about_config(const std::string& log) {
                                                               : complaint_in(log);
 }
 
-// What it says if it does not start. If `only_reads`, it is stopped as soon as it has read the
-// directives, so that none takes effect.
-std::optional<std::string> objection_to(const Target& target, std::span<const Directive> directives,
-                                        bool only_reads) {
+// Returns the server's error if it does not start. With `only_reads`, the server exits as soon as
+// it has read the directives, so that none of them takes effect.
+std::optional<std::string> start_error(const Target& target, std::span<const Directive> directives,
+                                       bool only_reads) {
   HostOptions options{.flags = flags_of(directives)};
   if (only_reads) {
-    options.flags.insert(options.flags.end(), {"--daemonize", kStopMark});
+    extend(options.flags, {"--daemonize", kStopMark});
   }
   try {
     const std::unique_ptr<Host> started = target.host(options);
@@ -76,30 +71,31 @@ std::string without_value_of(const Directive& directive, std::string complaint) 
 
 // Some directives clash only with an earlier one, so each part is tried after all that was
 // accepted.
-void sort_out(const Target& target, std::span<const Directive> part, bool only_reads,
-              std::vector<Directive>& accepted, std::vector<Refusal>& refusals) {
+void bisect_refusals(const Target& target, std::span<const Directive> part, bool only_reads,
+                     std::vector<Directive>& accepted, std::vector<Refusal>& refusals) {
   std::vector<Directive> all = accepted;
   extend(all, part);
-  const std::optional<std::string> objection =
-      part.empty() ? std::nullopt : objection_to(target, all, only_reads);
-  if (!objection) {
+  const std::optional<std::string> error =
+      part.empty() ? std::nullopt : start_error(target, all, only_reads);
+  if (!error) {
     accepted = std::move(all);
   } else if (part.size() == 1) {
-    refusals.push_back({part.front(), without_value_of(part.front(), *objection)});
+    refusals.push_back({part.front(), without_value_of(part.front(), *error)});
   } else {
-    sort_out(target, part.first(part.size() / 2), only_reads, accepted, refusals);
-    sort_out(target, part.subspan(part.size() / 2), only_reads, accepted, refusals);
+    bisect_refusals(target, part.first(part.size() / 2), only_reads, accepted, refusals);
+    bisect_refusals(target, part.subspan(part.size() / 2), only_reads, accepted, refusals);
   }
 }
 
-// Of the dropped ones, those that do nothing while they are read, with no secret in them.
+// The dropped directives that have no effect while they are being read, with their secrets
+// replaced.
 std::vector<Directive> safe_to_read(std::span<const Directive> directives) {
   std::vector<Directive> safe;
   for (Directive one : directives) {
     const auto holds = [&](const char* part) { return one.name.find(part) != std::string::npos; };
     const bool acts_at_once = one.name == "dir" || one.name == "include" || holds("logfile") ||
                               holds("module") || holds("storage") || one.name == "sentinel";
-    if (handling_of(one) == Handling::dropped && !acts_at_once) {
+    if (!is_used(one) && !acts_at_once) {
       const bool is_secret =
           holds("pass") || one.name.ends_with("auth") || holds("secret") || holds("token");
       one.arguments = is_secret ? std::vector<std::string>{"secret"} : one.arguments;
@@ -114,35 +110,20 @@ std::vector<Directive> safe_to_read(std::span<const Directive> directives) {
 void try_late_refusals(const Target& target, std::span<const Directive> read, Duration timeout,
                        std::vector<Refusal>& refusals) {
   const std::vector<Directive> made_up{{"hllcheck-no-such-directive", {"x"}}};
-  if (read.empty() || objection_to(target, made_up, true)) {
+  if (read.empty() || start_error(target, made_up, true)) {
     return;
   }
-  std::vector<hll::Command> questions;
-  for (const Directive& directive : read) {
-    questions.push_back({"CONFIG", "GET", directive.name});
-  }
-  const std::vector<hll::Reply> settings = ask_harmlessly(target, questions, timeout);
+  const auto question = [](const Directive& one) {
+    return hll::Command{"CONFIG", "GET", one.name};
+  };
+  const std::vector<hll::Reply> settings = ask_harmlessly(target, mapped(read, question), timeout);
   for (std::size_t i = 0; i < settings.size(); ++i) {
     const std::vector<Directive> alone{{read[i].name, {"no"}}};
     if (!settings[i].is_error() && settings[i].elements.empty() &&
-        objection_to(target, alone, false)) {
+        start_error(target, alone, false)) {
       refusals.push_back({read[i], "it does not know the directive"});
     }
   }
-}
-
-void put_under(std::unique_ptr<Target>& target, std::span<const Directive> directives,
-               Duration timeout, std::vector<Refusal>& refusals) {
-  std::vector<Directive> used;
-  std::ranges::copy_if(directives, std::back_inserter(used),
-                       [](const Directive& one) { return handling_of(one) != Handling::dropped; });
-  std::vector<Directive> taken;
-  std::vector<Directive> read;
-  sort_out(*target, used, false, taken, refusals);
-  sort_out(*target, safe_to_read(directives), true, read, refusals);
-  try_late_refusals(*target, read, timeout, refusals);
-  std::erase_if(taken, [](const Directive& one) { return handling_of(one) != Handling::kept; });
-  target = target->with_flags(flags_of(taken));
 }
 
 class Configurer {
@@ -150,25 +131,25 @@ class Configurer {
   Configurer(Configuration& configuration, Duration timeout, Results& results)
       : configuration_(configuration), timeout_(timeout), results_(results) {}
 
-  void from_file(std::unique_ptr<Target>& target, std::size_t place) {
-    // A wrapper may bring users and limits of its own. A user that this version refuses still says
-    // who the clients are.
-    std::vector<Directive> all = read_server(*target, timeout_).directives_for_reach();
+  void from_file(std::unique_ptr<Target>& target, std::size_t index) {
+    // A wrapper may add users and limits of its own. A user that this version refuses still counts
+    // as a client.
+    std::vector<Directive> all = read_server(*target, timeout_).for_exposure;
     std::erase_if(all, [](const Directive& one) {
       return one.name == "user" && one.arguments[0] == "hllcheck";
     });
     extend(all, configuration_.directives);
-    configuration_.clients[place] = clients_under(all);
-    apply(target, place, configuration_.directives);
+    configuration_.clients[index] = clients_under(all);
+    apply(target, index, configuration_.directives);
   }
 
-  void from_server(std::unique_ptr<Target>& target, std::size_t place, const Target& running) {
+  void from_server(std::unique_ptr<Target>& target, std::size_t index, const Target& running) {
     if (!servers_.contains(&running)) {
       servers_[&running] = read_server(running, timeout_);
     }
     const ServerSettings& server = servers_[&running];
-    configuration_.clients[place] = clients_under(server.directives_for_reach());
-    configuration_.clients[place].are_known = !server.users.empty();
+    configuration_.clients[index] = clients_under(server.for_exposure);
+    configuration_.clients[index].are_known = !server.users.empty();
     if (server.users.empty()) {
       results_.leave_out("Which users of " + running.facts().name + " can reach a fault",
                          "it does not answer ACL LIST, so every fault counts as within reach",
@@ -188,21 +169,27 @@ class Configurer {
         settings_that_differ(theirs, read_server(*target, timeout_).settings);
     if (!configuration_.is_a_file && !server.settings.empty()) {
       configuration_.origin = "the settings of " + running.facts().name;
-      for (const std::vector<Directive>* some : {&own, &server.users}) {
-        configuration_.directives.insert(configuration_.directives.end(), some->begin(),
-                                         some->end());
-      }
+      extend(configuration_.directives, own);
+      extend(configuration_.directives, server.users);
     }
-    apply(target, place, own);
+    apply(target, index, own);
   }
 
  private:
-  void apply(std::unique_ptr<Target>& target, std::size_t place,
+  void apply(std::unique_ptr<Target>& target, std::size_t index,
              std::span<const Directive> directives) {
+    if (directives.empty()) {
+      return;
+    }
     try {
-      if (!directives.empty()) {
-        put_under(target, directives, timeout_, configuration_.refusals[place]);
-      }
+      std::vector<Refusal>& refusals = configuration_.refusals[index];
+      std::vector<Directive> taken;
+      std::vector<Directive> read;
+      bisect_refusals(*target, filtered(directives, is_used), false, taken, refusals);
+      bisect_refusals(*target, safe_to_read(directives), true, read, refusals);
+      try_late_refusals(*target, read, timeout_, refusals);
+      std::erase_if(taken, [](const Directive& one) { return handling_of(one) != Handling::kept; });
+      target = target->with_flags(flags_of(taken));
     } catch (const Untestable& error) {
       results_.leave_out(fmt::format("{} under your settings", target->facts().name), error.what(),
                          configuration_.is_a_file);
@@ -219,11 +206,12 @@ class Configurer {
 
 Configuration configure(std::vector<std::unique_ptr<Target>>& targets,
                         std::span<const Target* const> running, const std::string& file,
-                        std::vector<Directive> directives, Duration timeout, Results& results) {
+                        std::vector<Directive> directives, const RunContext& context,
+                        Results& results) {
   Configuration configuration{file, !file.empty(), std::move(directives),
                               std::vector<std::vector<Refusal>>(targets.size()),
                               std::vector<Clients>(targets.size())};
-  Configurer configurer(configuration, timeout, results);
+  Configurer configurer(configuration, context.timeout, results);
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const Target* source = running[i] != nullptr || !file.empty() ? running[i] : running.front();
     source != nullptr ? configurer.from_server(targets[i], i, *source)

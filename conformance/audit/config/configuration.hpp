@@ -1,37 +1,61 @@
-// Puts the targets of an audit under the user's configuration.
+// Starts the targets of an audit with the user's configuration.
 #pragma once
 
 #include "conformance/audit/config/directives.hpp"
-#include "harness/target/target.hpp"
-#include "harness/triage/results.hpp"
+#include "conformance/audit/upgrade/upgrade.hpp"
 
 namespace hllcheck::conformance {
 
+using Settings = std::map<std::string, std::string>;
+
+/// What a server says about itself. Each part is empty if the server does not report it.
+struct ServerSettings {
+  Settings settings;
+  /// Without any password.
+  std::vector<Directive> users;
+  /// The users, and all else that decides who can trigger a bug.
+  std::vector<Directive> for_exposure;
+};
+
+ServerSettings read_server(const Target& target, Duration timeout);
+
+/// For commands that only read. If the target cannot be asked one, or fails on it, the reply is an
+/// error.
+std::vector<hll::Reply> ask_harmlessly(const Target& target,
+                                       const std::vector<hll::Command>& commands, Duration timeout);
+
 struct Refusal {
   Directive directive;
-  /// What the server says of it.
+  /// The server's error message.
   std::string complaint;
 };
 
 struct Configuration {
   /// Where it comes from; empty for each version's defaults.
   std::string origin;
-  /// A server that will not start with it stops an upgrade. That is not so of settings that a
-  /// running server reports, since those include its defaults.
+  /// A directive in a file that the new version refuses blocks the upgrade. A setting that a
+  /// running server reports does not, since it may be only that server's default.
   bool is_a_file = false;
   std::vector<Directive> directives;
-  /// By target: the directives with which it does not start, and which it runs without.
+  /// By target: the directives with which it does not start, and which it therefore runs without.
   std::vector<std::vector<Refusal>> refusals;
   /// By target.
   std::vector<Clients> clients;
 };
 
-/// Replaces each target with one under `directives`, which come from `file`. Without a file, and if
-/// the old server is running, they get its settings and users. A stand-in gets those of its own
-/// server: `running` has that at its place, and is null at that of any other target that hllcheck
-/// starts. What cannot be done goes to `results`.
+/// Replaces each target with one that has `directives`, which come from `file`. Without a file, and
+/// if the old server is running, the targets get its settings and users. `running` has, by target,
+/// the running server that the target is or stands in for, or else null. What cannot be done goes
+/// to `results`.
 Configuration configure(std::vector<std::unique_ptr<Target>>& targets,
                         std::span<const Target* const> running, const std::string& file,
-                        std::vector<Directive> directives, Duration timeout, Results& results);
+                        std::vector<Directive> directives, const RunContext& context,
+                        Results& results);
+
+/// Adds what was kept and dropped, and a finding for each directive that only the new version
+/// refuses.
+void report_configuration(const Configuration& configuration, Upgrade& upgrade);
+
+Json configuration_json(const Configuration& configuration);
 
 }  // namespace hllcheck::conformance

@@ -1,7 +1,5 @@
 #include "conformance/audit/config/directives.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <map>
 
@@ -18,9 +16,10 @@ bool has_part(const std::string& name, std::initializer_list<std::string_view> p
       parts, [&](std::string_view part) { return padded.find(part) != std::string::npos; });
 }
 
-// By parts of the name, so that a directive of a later release or of a fork is told too.
-bool reaches_out(const Directive& directive) {
-  const auto is_a_place = [](const std::string& word) {
+// Whether it names a file, an address, a peer or a secret. Parts of the name are matched, so that
+// directives of later releases and of forks are recognized too.
+bool is_external(const Directive& directive) {
+  const auto is_a_path = [](const std::string& word) {
     return word.find('/') != std::string::npos;
   };
   return has_part(
@@ -33,7 +32,7 @@ bool reaches_out(const Directive& directive) {
          is_among(directive.name,
                   {"include", "daemonize", "supervised", "save", "appendonly", "loglevel",
                    "protected-mode", "storage-provider", "import-mode"}) ||
-         std::ranges::any_of(directive.arguments, is_a_place);
+         std::ranges::any_of(directive.arguments, is_a_path);
 }
 
 // "(~a:* +get)" is one rule, however the line was split.
@@ -76,11 +75,11 @@ Handling handling_of(const Directive& directive) {
   if (is_among(directive.name,
                {"user", "rename-command", "maxmemory", "maxmemory-clients", "maxclients", "timeout",
                 "proto-max-bulk-len", "client-query-buffer-limit", "client-output-buffer-limit"})) {
-    return Handling::kept_for_reach;
+    return Handling::kept_for_exposure;
   }
   const bool only_tunes = has_part(directive.name, {"lazy"}) ||
                           is_among(directive.name, {"crash-log-enabled", "enable-module-command"});
-  return reaches_out(directive) && !only_tunes ? Handling::dropped : Handling::kept;
+  return is_external(directive) && !only_tunes ? Handling::dropped : Handling::kept;
 }
 
 std::string directive_text(const Directive& directive) {
@@ -91,7 +90,7 @@ std::string directive_text(const Directive& directive) {
   if (is_among(directive.name, {"user", "rename-command"})) {
     return directive.name + " " + abridged(arguments[0], 40);
   }
-  // Of a directive that we do not know, a number or a switch is safe to show.
+  // Even for an unknown directive, a number or a yes or no is safe to show.
   const std::string value = joined(arguments, " ");
   const bool is_plain =
       is_among(lower_case(value), {"yes", "no"}) ||
@@ -111,8 +110,8 @@ std::vector<std::string> flags_of(std::span<const Directive> directives) {
       arguments[1] = "renamed-" + arguments[0];
     }
     flags.push_back("--" + directive.name);
-    for (const std::string& argument :
-         arguments) {  // one that looks like a flag would be taken for a directive
+    // An argument that looks like a flag would be taken for another directive.
+    for (const std::string& argument : arguments) {
       flags.push_back(argument.starts_with("--") ? " " + argument : argument);
     }
   }
@@ -124,8 +123,8 @@ std::vector<Directive> users_listed(const hll::Reply& list) {
   for (const hll::Reply& line : list.elements) {
     const std::vector<std::string> words = acl_words(line.text);
     if (words.size() > 1) {
-      users.push_back({"user", rules_without_passwords(std::span(words).subspan(2))});
-      users.back().arguments.insert(users.back().arguments.begin(), words[1]);
+      users.push_back({"user", {words[1]}});
+      extend(users.back().arguments, rules_without_passwords(std::span(words).subspan(2)));
     }
   }
   return users;
@@ -147,7 +146,7 @@ Clients clients_under(std::span<const Directive> directives) {
         clients.removed_commands.insert(upper_case(words[0]));
       }
     } else if (is_among(directive.name, {"loadmodule", "replicaof", "slaveof"})) {
-      clients.values_come_otherwise = clients.values_come_otherwise || lower_case(words[0]) != "no";
+      clients.has_other_writers = clients.has_other_writers || lower_case(words[0]) != "no";
     } else if (limits.contains(directive.name)) {
       limits[directive.name] = bytes_in(words[0]);
     }

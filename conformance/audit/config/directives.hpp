@@ -1,27 +1,44 @@
-// What becomes of each of the user's directives on a scratch server.
+// Reads a redis.conf or valkey.conf, and decides what a scratch server gets of each directive.
 #pragma once
 
 #include <set>
 #include <span>
+#include <string>
+#include <vector>
 
-#include "conformance/audit/config/config_file.hpp"
+#include "harness/system/files.hpp"
 #include "hll/reply.hpp"
 
 namespace hllcheck::conformance {
 
+struct Directive {
+  /// In lower case.
+  std::string name;
+  std::vector<std::string> arguments;
+  /// "redis.conf, line 12"
+  std::string place;
+};
+
+/// As the server splits a line of an ACL file: at spaces only, so a quote is a plain character.
+std::vector<std::string> acl_words(std::string_view line);
+
+/// In order, with the directives of each include and the users of the ACL file after the directive
+/// that names them. Throws InputError.
+std::vector<Directive> read_config(const fs::path& file);
+
 enum class Handling {
   /// Every server gets it.
   kept,
-  /// It limits clients, and would limit hllcheck's checks too. So it only decides who can reach a
-  /// bug.
-  kept_for_reach,
-  /// It reaches out to a file, an address or a peer, or it is a secret.
+  /// It limits clients, and would limit hllcheck's checks too. So it is used only to decide who can
+  /// trigger a bug.
+  kept_for_exposure,
+  /// It names a file, an address or a peer, or it is a secret.
   dropped
 };
 
 Handling handling_of(const Directive& directive);
 
-/// Its name, and its value unless that may be a secret or a place.
+/// Its name, and its value unless that may be a secret, a path or an address.
 std::string directive_text(const Directive& directive);
 
 /// As flags of redis-server, with no password and no secret name of a command.
@@ -35,15 +52,15 @@ struct AclUser {
 
 /// Who may do what under a configuration.
 struct Clients {
-  /// Those that are on.
+  /// The users that are enabled.
   std::vector<AclUser> users;
   /// Commands that were renamed to nothing, in upper case.
   std::set<std::string> removed_commands;
   /// False for a running server that does not list its users.
   bool are_known = true;
   /// A module or a primary may store a value, whatever the users may run.
-  bool values_come_otherwise = false;
-  /// The limits on what they may send let in an element of 2 GiB.
+  bool has_other_writers = false;
+  /// The limits on requests allow an element of 2 GiB.
   bool may_send_huge_element = false;
 };
 

@@ -1,25 +1,11 @@
-#include "conformance/audit/config/running_server.hpp"
-
+#include "conformance/audit/config/configuration.hpp"
 #include "harness/base/text.hpp"
 #include "harness/fixture/fixture.hpp"
 
 namespace hllcheck::conformance {
 
-std::vector<Directive> ServerSettings::directives_for_reach() const {
-  std::vector<Directive> directives = users;
-  for (const char* name :
-       {"proto-max-bulk-len", "client-query-buffer-limit", "replicaof", "slaveof"}) {
-    if (settings.contains(name)) {
-      directives.push_back({name, {settings.at(name)}});
-    }
-  }
-  if (has_modules) {
-    directives.push_back({"loadmodule", {"some"}});
-  }
-  return directives;
-}
-
-std::vector<hll::Reply> ask_harmlessly(const Target& target, std::span<const hll::Command> commands,
+std::vector<hll::Reply> ask_harmlessly(const Target& target,
+                                       const std::vector<hll::Command>& commands,
                                        Duration timeout) {
   std::vector<hll::Reply> replies;
   // A proxy hangs up on a command that it lacks, so the rest get a new connection.
@@ -42,19 +28,25 @@ std::vector<hll::Reply> ask_harmlessly(const Target& target, std::span<const hll
 
 ServerSettings read_server(const Target& target, Duration timeout) {
   const std::vector<hll::Reply> replies = ask_harmlessly(
-      target,
-      std::vector<hll::Command>{{"CONFIG", "GET", "*"}, {"ACL", "LIST"}, {"INFO", "modules"}},
-      timeout);
+      target, {{"CONFIG", "GET", "*"}, {"ACL", "LIST"}, {"INFO", "modules"}}, timeout);
   ServerSettings server{.users = users_listed(replies[1])};
   const std::vector<hll::Reply>& words = replies[0].elements;
   for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
     server.settings[words[at].text] = words[at + 1].text;
   }
-  // The modules that Redis 8 and Valkey 9 are built with are on a scratch server too.
+  server.for_exposure = server.users;
+  for (const char* name :
+       {"proto-max-bulk-len", "client-query-buffer-limit", "replicaof", "slaveof"}) {
+    if (server.settings.contains(name)) {
+      server.for_exposure.push_back({name, {server.settings.at(name)}});
+    }
+  }
+  // The modules that are built into Redis 8 and Valkey 9 are on a scratch server too.
   for (const std::string_view line : lines_of(replies[2].text)) {
-    server.has_modules = server.has_modules || (line.starts_with("module:name=") &&
-                                                !line.starts_with("module:name=vectorset,") &&
-                                                !line.starts_with("module:name=lua,"));
+    if (line.starts_with("module:name=") && !line.starts_with("module:name=vectorset,") &&
+        !line.starts_with("module:name=lua,")) {
+      server.for_exposure.push_back({"loadmodule", {"some"}});
+    }
   }
   return server;
 }

@@ -1,19 +1,10 @@
-#include "conformance/audit/cost/judge_costs.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "conformance/audit/upgrade/change.hpp"
-#include "harness/base/text.hpp"
+#include "conformance/audit/cost/costs.hpp"
 
 namespace hllcheck::conformance {
 
 void CostTrend::confirm_by(const CostTrend& again) {
   for (const auto list : {&CostTrend::risen, &CostTrend::fallen}) {
-    std::erase_if(this->*list, [&](std::size_t place) {
-      return std::count((again.*list).begin(), (again.*list).end(), place) == 0;
-    });
+    std::erase_if(this->*list, [&](std::size_t i) { return !contains(again.*list, i); });
   }
   is_steeper = is_steeper && again.is_steeper;
 }
@@ -26,8 +17,9 @@ CostTrend trend_of(std::span<const SizedCost> costs, double least) {
       (cost.has_risen() ? trend.risen : trend.fallen).push_back(i);
     }
   }
-  const auto& [size, cost] = costs.back();
-  for (const SizedCost& smaller : costs.first(costs.size() - 1)) {
+  for (std::size_t i = 0; i + 1 < costs.size(); ++i) {
+    const auto& [size, cost] = costs.back();
+    const SizedCost& smaller = costs[i];
     // A gain at small sizes alone makes the curve steeper too, and costs nobody anything.
     const bool outgrows_its_input = cost.to / smaller.cost.to > 1.5 * size / smaller.size;
     trend.is_steeper = trend.is_steeper || (cost.ratio() >= 2 * smaller.cost.ratio() &&
@@ -37,35 +29,37 @@ CostTrend trend_of(std::span<const SizedCost> costs, double least) {
   return trend;
 }
 
-void record_costs(Upgrade& upgrade, const std::string& slug, const std::string& input,
-                  std::span<const SizedCost> costs, const CostTrend& trend) {
-  for (const SizedCost& one : costs) {
-    upgrade.report.costs.push_back(one.cost);
+void CostMeasurement::update(std::vector<SizedCost> latest) {
+  costs = std::move(latest);
+  const CostTrend earlier = std::exchange(trend, trend_of(costs, least));
+  if (runs++ > 0) {
+    trend.confirm_by(earlier);
   }
-  const auto by_ratio = [](const Cost& a, const Cost& b) { return a.ratio() < b.ratio(); };
-  for (const std::size_t place : trend.fallen) {
-    upgrade.gains.push_back(costs[place].cost);
-  }
-  std::sort(upgrade.gains.begin(), upgrade.gains.end(), by_ratio);
-  if (trend.risen.empty() && !trend.is_steeper) {
+}
+
+void record_costs(Upgrade& upgrade, const CostMeasurement& measurement) {
+  const CostTrend& trend = measurement.trend;
+  const std::vector<Cost> costs = mapped(measurement.costs, &SizedCost::cost);
+  const auto cost_at = [&](std::size_t i) { return costs[i]; };
+  const std::vector<Cost> risen = mapped(trend.risen, cost_at);
+  extend(upgrade.report.costs, costs);
+  extend(upgrade.gains, mapped(trend.fallen, cost_at));
+  extend(upgrade.losses, risen);
+  std::ranges::sort(upgrade.gains, std::less(), &Cost::ratio);
+  std::ranges::sort(upgrade.losses, std::greater(), &Cost::ratio);
+  if (risen.empty() && !trend.is_steeper) {
     return;
   }
-  std::vector<Cost> risen;
-  for (const std::size_t place : trend.risen) {
-    risen.push_back(costs[place].cost);
-  }
-  extend(upgrade.losses, risen);
-  std::sort(upgrade.losses.rbegin(), upgrade.losses.rend(), by_ratio);
-  const Cost& worst =
-      risen.empty() ? costs.back().cost : *std::max_element(risen.begin(), risen.end(), by_ratio);
-  Finding finding = cost_finding(slug, worst, upgrade.old_version.name, upgrade.new_version.name);
+  const Cost worst = risen.empty() ? costs.back() : std::ranges::max(risen, {}, &Cost::ratio);
+  Finding finding =
+      cost_finding(measurement.slug, worst, upgrade.old_version.name, upgrade.new_version.name);
   if (trend.is_steeper) {
-    finding.title += fmt::format(", and grows faster than before with the number of {}", input);
+    finding.title += ", and grows faster than before with the number of " + measurement.input;
   }
   finding.remedies = {
       {"See that your servers have room for the higher cost; --workload measures your own "
        "traffic."}};
-  record_finding(upgrade, std::move(finding), kOnNewAlone);
+  record_finding(upgrade, std::move(finding), kOnNewOnly);
 }
 
 }  // namespace hllcheck::conformance

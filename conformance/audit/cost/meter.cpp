@@ -1,9 +1,7 @@
-#include "conformance/audit/cost/meter.hpp"
-
-#include <algorithm>
 #include <fstream>
 #include <sstream>
 
+#include "conformance/audit/cost/costs.hpp"
 #include "harness/base/text.hpp"
 #include "harness/net/info.hpp"
 
@@ -28,7 +26,7 @@ double microseconds_in(std::string_view stats, const std::string& command) {
 }
 
 double time_of(Client& client, std::span<const hll::Command> commands, const std::string& timed) {
-  std::vector<hll::Command> all{{"INFO", "commandstats"}};
+  Commands all{{"INFO", "commandstats"}};
   extend(all, commands);
   all.push_back(all.front());
   const std::vector<hll::Reply> replies = client.ask_all(all);
@@ -43,11 +41,11 @@ double time_of(Client& client, std::span<const hll::Command> commands, const std
   return std::max(rise_of("usec") / rise_of("calls"), kShortestTime);
 }
 
-// A server keeps count from the first replica on, and goes on when that has left.
-bool count_replicated_bytes(Fixture& fixture, Client& client) {
-  Client& passing = fixture.join(client, "replica");
+// A server counts replicated bytes once it has had a replica, and goes on after that has left.
+bool count_replicated_bytes(Client& client) {
+  Client& replica = client.fixture().join(client, "replica");
   if (client.info("replication", "master_repl_offset").empty() ||
-      passing.ask({"PSYNC", "?", "-1"}).is_error()) {
+      replica.ask({"PSYNC", "?", "-1"}).is_error()) {
     return false;
   }
   client.ask({"CLIENT", "KILL", "TYPE", "slave"});
@@ -87,7 +85,7 @@ void PlainTimes::sample(Client& from, Client& to) {
       {"BITPOS", "hllcheck:plain", "1"},
       {"INCRBYFLOAT", "hllcheck:number", "0.1"}};
   for (std::size_t i = 0; i < plain.size(); ++i) {
-    const std::vector<hll::Command> commands(i == 0 ? 300 : 60, plain[i]);
+    const Commands commands(i == 0 ? 300 : 60, plain[i]);
     for (std::size_t side = 0; side < 2; ++side) {
       const double time = time_of(side == 0 ? from : to, commands, lower_case(plain[i][0]));
       double& least = least_.at(side).at(i);

@@ -1,15 +1,12 @@
-#include "conformance/audit/exposure/acl_rules.hpp"
-
-#include <algorithm>
-
+#include "conformance/audit/exposure/acl.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-// Says whether the rule is of a known form.
+// Returns whether the rule has a known form.
 bool take_acl_rule(Grant& grant, const std::string& rule) {
-  constexpr auto kWithoutBearing = std::to_array<std::string_view>(
+  constexpr auto kIrrelevant = std::to_array<std::string_view>(
       {"on", "off", "nopass", "resetpass", "allchannels", "resetchannels", "alldbs", "resetdbs",
        "sanitize-payload", "skip-sanitize-payload"});
   const std::string word = lower_case(rule);
@@ -22,7 +19,7 @@ bool take_acl_rule(Grant& grant, const std::string& rule) {
     grant.has_every_key = false;
   } else {
     return word.find_first_of("~%&") == 0 || word.starts_with("db=") || word.empty() ||
-           contains(kWithoutBearing, word);
+           contains(kIrrelevant, word);
   }
   return true;
 }

@@ -1,6 +1,6 @@
-#include "conformance/audit/exposure/acl_rules.hpp"
-
 #include <gtest/gtest.h>
+
+#include "conformance/audit/exposure/acl.hpp"
 
 namespace hllcheck::conformance {
 namespace {

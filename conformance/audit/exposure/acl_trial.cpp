@@ -1,18 +1,16 @@
-#include "conformance/audit/exposure/acl_trial.hpp"
-
-#include <algorithm>
-
+#include "conformance/audit/exposure/acl.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
 constexpr const char* kTrialUser = "hllcheck-client";
-// No command of interest needs more, so one of the calls has the right number.
+// No relevant command needs more arguments, so one of the trial calls has the right number.
 constexpr std::size_t kMostTrialArguments = 7;
 
-// They move, remove or expire a string, or write only digits. Any other command that writes, and
-// does not belong to another type, is taken to store bytes: a later release's too.
+// These commands move, remove or expire a string, or write only digits. Every other writing command
+// that does not belong to another type is assumed to store bytes, including those of later
+// releases.
 bool cannot_choose_bytes(const std::string& name) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"del",      "unlink", "expire", "pexpire",     "expireat", "pexpireat", "persist", "rename",
@@ -38,7 +36,7 @@ AclTrial::AclTrial(Fixture& fixture, const Target& target, const std::set<std::s
       client_(fixture.join(admin_, "client")),
       has_acls_(!admin_.ask({"ACL", "SETUSER", kTrialUser, "on", "nopass"}).is_error()) {
   admin_.ask({"CONFIG", "SET", "crash-memcheck-enabled", "no"});
-  for (const char* name : {"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG", "PFSELFTEST"}) {
+  for (const char* name : kPfCommandNames) {
     known_.push_back({name, Ability::use, "-@hyperloglog"});
   }
   if (has_acls_) {
@@ -73,12 +71,12 @@ void AclTrial::list_commands() {
     }
   }
   std::erase_if(writers, cannot_choose_bytes);
-  // The plainest ways come first, since a report names the first that a user has.
+  // SET and MSET come first, since a report names the first command that a user has.
   std::vector<std::string> names(writers.begin(), writers.end());
   std::stable_partition(names.begin(), names.end(),
                         [](const std::string& name) { return name == "set" || name == "mset"; });
   // A primary of the client's choice can send any value, and DEBUG can load a file.
-  names.insert(names.end(), {"replicaof", "slaveof", "debug"});
+  extend(names, {"replicaof", "slaveof", "debug"});
   const std::set<std::string> strings = category("string");
   const std::set<std::string> bitmaps = category("bitmap");
   for (const std::string& name : names) {
@@ -115,7 +113,7 @@ bool AclTrial::become(const Grant& grant) {
 }
 
 // In a transaction that is discarded, the server checks each command and runs none.
-std::vector<Right> AclTrial::rights_of_client() {
+void AclTrial::add_rights_of_client(Rights& rights) {
   std::vector<hll::Command> calls;
   for (const Right& right : known_) {
     hll::Command call = acl_words(right.command);
@@ -127,14 +125,13 @@ std::vector<Right> AclTrial::rights_of_client() {
   client_.need({"MULTI"});
   const std::vector<hll::Reply> replies = client_.ask_all(calls);
   client_.need({"DISCARD"});
-  std::vector<Right> rights;
   for (std::size_t i = 0; i < known_.size(); ++i) {
     const auto own = std::span(replies).subspan(i * kMostTrialArguments, kMostTrialArguments);
-    if (!std::ranges::all_of(own, std::mem_fn(&hll::Reply::is_error))) {
-      rights.push_back(known_[i]);
+    if (!std::ranges::all_of(own, std::mem_fn(&hll::Reply::is_error)) &&
+        !rights.include(known_[i].command)) {
+      rights.all.push_back(known_[i]);
     }
   }
-  return rights;
 }
 
 Rights AclTrial::rights_of(const AclUser& user) {
@@ -145,11 +142,7 @@ Rights AclTrial::rights_of(const AclUser& user) {
   Rights rights{user, {}, grants.are_understood};
   for (const Grant& grant : grants.all) {
     rights.are_understood = become(grant) && rights.are_understood;
-    for (Right& right : rights_of_client()) {
-      if (!rights.include(right.command)) {
-        rights.all.push_back(std::move(right));
-      }
-    }
+    add_rights_of_client(rights);
   }
   return rights;
 }

@@ -1,64 +1,74 @@
-// Finds by experiment what a dangerous finding needs, and which stopgaps close it.
+// Finds by experiment what it takes to trigger a dangerous bug, and which workarounds prevent it.
 #pragma once
 
-#include <map>
-#include <mutex>
-
-#include "conformance/audit/exposure/client_reach.hpp"
-#include "harness/case/circumstance.hpp"
-#include "harness/run/case_runner.hpp"
-#include "harness/target/target.hpp"
-#include "harness/triage/finding.hpp"
+#include "conformance/audit/exposure/acl.hpp"
+#include "conformance/audit/upgrade/upgrade.hpp"
 
 namespace hllcheck::conformance {
 
-class ExposureMeter {
- public:
-  ExposureMeter(CaseRunner runner, std::size_t subject, const Clients& clients);
+/// Gives each dangerous finding its needs, its workarounds and the severity that follows. It uses
+/// the version that has the bug, or the new version if both have it. `clients` is by subject.
+void measure_exposure(const CaseRunner& runner, std::span<const Clients> clients,
+                      std::span<Upgrade> upgrades, const RunContext& context);
 
-  /// Gives a finding that the subject has its needs, its stopgaps and the severity that follows.
-  /// Threads take turns.
-  void measure(Finding& finding);
-
- private:
-  struct Measured {
-    Reach reach;
-    /// If the experiments say more than the finding's own.
-    std::string title;
-  };
-
-  const ClientReach& client_reach();
-  Reach of_crash(const Finding& finding);
-  Measured of_way_past_acl(const Finding& finding);
-
-  std::mutex turn_;
-  CaseRunner runner_;
-  std::size_t subject_;
-  const Clients& clients_;
-  std::optional<ClientReach> client_reach_;
-  /// By id and case, since the old version is part of every upgrade.
-  std::map<std::string, Measured> measured_;
+struct BugExposure {
+  Needs needs;
+  /// A clause that names the users who can trigger the bug; empty if there is nothing to say.
+  std::string users;
+  std::vector<Remedy> remedies;
+  /// Replaces the finding's title, if the experiments showed more than that says.
+  std::string title;
 };
 
-/// The commands and settings that stand behind a case's circumstances.
-/// It leaves the reach alone: a server may come to be in any circumstance.
-void add_needs_of(Circumstances circumstances, Needs& needs);
+/// Whether the user's clients together can trigger a bug on one version, and which ACL rules would
+/// stop them. Whatever it cannot understand or try counts as exposed.
+class ClientExposure {
+ public:
+  ClientExposure(const Target& target, const Clients& clients, Duration timeout);
 
-// Under which values of hll-sparse-max-bytes a crash occurs.
+  /// `needs` has the commands of the trigger. `stores` says that the trigger needs a value that PF
+  /// commands cannot make.
+  [[nodiscard]] BugExposure of_crash(const Case& trigger, Needs needs, bool stores) const;
+  /// For a command that ignores key patterns.
+  [[nodiscard]] BugExposure of_acl_bypass(const std::string& command) const;
+
+ private:
+  /// ACL SETUSER commands, and whether a trial showed that they leave nobody the ability.
+  struct Denial {
+    std::string commands;
+    bool works = false;
+    bool locks_rules = false;
+  };
+
+  /// Returns false if the server lacks what the trial needs, or fails in it.
+  bool try_acl(const std::function<void(AclTrial&)>& work) const;
+  [[nodiscard]] std::vector<Rights> those_who_may(Ability ability) const;
+  /// Takes the ability from every user, with any right by which a user could get it back.
+  [[nodiscard]] Denial denial_of(Ability ability, const Case& trigger) const;
+  [[nodiscard]] Remedy removing_pf_commands(const Case& trigger) const;
+  [[nodiscard]] std::vector<Remedy> workarounds(const Case& trigger, bool stores) const;
+
+  const Target& target_;
+  const Clients& clients_;
+  Duration timeout_;
+  bool has_acls_ = false;
+  std::vector<Rights> rights_;
+  bool are_rights_known_ = false;
+};
 
 bool sets_sparse_limit(const Case& source);
-/// With each step that sets the limit setting this one.
+/// Makes each step that sets hll-sparse-max-bytes set it to `limit`.
 Case with_sparse_limit(Case source, std::uint64_t limit);
 
 /// With PFADD in place of each SET; nothing if it takes a damaged value, or another command.
 std::optional<Case> rebuilt_with_pfadd(Case source);
 
 struct LimitRange {
-  /// Those of the limits that were tried under which it occurs.
+  /// The values of hll-sparse-max-bytes, among those tried, under which the crash occurs.
   std::vector<std::uint64_t> limits;
   /// It occurs under the target's own limit.
-  bool holds_own = false;
-  /// A case of PF commands alone that kills the server under one of them, if there is one.
+  bool includes_own = false;
+  /// A case with only PF commands that crashes the server under one of them, if there is one.
   std::optional<Case> without_stored_value;
 
   /// "from 20 to 31"
@@ -69,16 +79,15 @@ struct LimitRange {
 LimitRange measure_limit_range(CaseRunner& runner, std::size_t subject, const Case& trigger,
                                const Signature& signature);
 
-// What a command that does not keep to key patterns lets a user do.
-
-struct PastAcl {
+/// What a command that ignores key patterns lets a user do.
+struct AclBypass {
   /// For keys outside the user's patterns: it learns what one holds, changes what one holds, makes
   /// an empty one, and learns whether one has another type.
   bool reads = false;
   bool changes = false;
   bool creates = false;
   bool tells_type = false;
-  /// It was let through only with one argument.
+  /// The ACL check was bypassed only by calls with one argument.
   bool needs_lone_key = true;
 
   /// Such as "create empty keys"; empty if nothing was seen.
@@ -86,6 +95,6 @@ struct PastAcl {
 };
 
 /// Tries a foreign key in each place of each form. Throws Mismatch, Untestable and CheckError.
-PastAcl try_past_acl(const Target& target, const std::string& command, Duration timeout);
+AclBypass try_acl_bypass(const Target& target, const std::string& command, Duration timeout);
 
 }  // namespace hllcheck::conformance

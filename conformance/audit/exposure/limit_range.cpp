@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <charconv>
-#include <set>
 
 #include "conformance/audit/exposure/exposure.hpp"
 #include "conformance/spec/requirements/probes.hpp"
@@ -24,63 +22,43 @@ std::optional<std::uint64_t> limit_set_by(const Step& step) {
   return limit;
 }
 
-std::uint64_t limit_of(const Case& source) {
-  std::uint64_t limit = 0;
+std::optional<std::uint64_t> last_limit_in(const Case& source) {
+  std::optional<std::uint64_t> limit;
   for (const Step& step : source.steps) {
-    limit = limit_set_by(step).value_or(limit);
+    limit = limit_set_by(step) ? limit_set_by(step) : limit;
   }
   return limit;
 }
 
-const Cases& edits_under_limits() {
-  static const Cases kCases = [] {
-    Cases all;
-    sweep_limits(all);
-    std::erase_if(all, [](const Case& one) {
-      return !sets_sparse_limit(one) || limit_of(one) > kSmallLimits;
-    });
-    return all;
-  }();
-  return kCases;
+Cases edits_under_small_limits() {
+  Cases all;
+  sweep_limits(all);
+  return filtered(all, [](const Case& one) {
+    return last_limit_in(one).value_or(kSmallLimits + 1) <= kSmallLimits;
+  });
 }
 
-class LimitSearch {
- public:
-  LimitSearch(CaseRunner& runner, std::size_t subject, const Signature& signature)
-      : runner_(runner), subject_(subject), signature_(signature) {}
-
-  // The first of them that kills the server in the command of the signature.
-  std::optional<Case> first_fatal(const Cases& cases, std::uint64_t limit) {
-    for (const Case& source : cases) {
-      Case limited = with_sparse_limit(source, limit);
-      Trial trial = runner_.prepare(limited, Comparison{subject_});
-      const auto is_its_command = [&](const Exchange& one) {
-        return label_of(one.command) == signature_.command;
-      };
-      if (std::ranges::none_of(trial.plan.exchanges, is_its_command)) {
-        continue;
-      }
-      runner_.run(trial, {.stepwise = true});
-      if (trial.has_failure() &&
-          trial.judgement({subject_}).differences.back().signature.command == signature_.command) {
-        return limited;
-      }
+// Returns the first of the cases that crashes the server in `command` under this limit.
+std::optional<Case> first_crash(CaseRunner& runner, std::size_t subject, const std::string& command,
+                                const Cases& cases, std::uint64_t limit) {
+  const auto is_the_command = [&](const Exchange& one) { return label_of(one.command) == command; };
+  for (const Case& source : cases) {
+    Case limited = with_sparse_limit(source, limit);
+    Trial trial = runner.prepare(limited, Comparison{subject});
+    if (std::ranges::any_of(trial.plan.exchanges, is_the_command)) {
+      runner.run(trial, {.stepwise = true});
     }
-    return std::nullopt;
+    if (trial.has_failure() &&
+        trial.judgement({subject}).differences.back().signature.command == command) {
+      return limited;
+    }
   }
-
- private:
-  CaseRunner& runner_;
-  std::size_t subject_;
-  const Signature& signature_;
-};
+  return std::nullopt;
+}
 
 }  // namespace
 
-bool sets_sparse_limit(const Case& source) {
-  return std::ranges::any_of(source.steps,
-                             [](const Step& step) { return limit_set_by(step).has_value(); });
-}
+bool sets_sparse_limit(const Case& source) { return last_limit_in(source).has_value(); }
 
 Case with_sparse_limit(Case source, std::uint64_t limit) {
   for (Step& step : source.steps) {
@@ -111,33 +89,35 @@ std::string LimitRange::text() const {
 
 LimitRange measure_limit_range(CaseRunner& runner, std::size_t subject, const Case& trigger,
                                const Signature& signature) {
+  static const Cases kEdits = edits_under_small_limits();
+  const std::uint64_t seen_at = last_limit_in(trigger).value_or(0);
   const std::uint64_t own = runner.subjects()[subject].facts().sparse_limit;
-  std::set<std::uint64_t> limits{own,  limit_of(trigger),        100,  200,   500,   1000,
-                                 2000, hll::kDefaultSparseLimit, 5000, 10000, 16000, 100000};
+  std::set<std::uint64_t> limits{own,  seen_at, 100,   200,
+                                 500,  1000,    2000,  hll::kDefaultSparseLimit,
+                                 5000, 10000,   16000, 100000};
   for (std::uint64_t limit = 0; limit <= kSmallLimits; ++limit) {
-    limits.insert({limit, limit_of(trigger) + limit / 8,
-                   limit_of(trigger) - std::min(limit_of(trigger), limit / 8)});
+    limits.insert({limit, seen_at + limit / 8, seen_at - std::min(seen_at, limit / 8)});
   }
-  LimitSearch search(runner, subject, signature);
+
   LimitRange range;
   for (const std::uint64_t limit : limits) {
     Cases cases{trigger};
-    std::copy_if(edits_under_limits().begin(), edits_under_limits().end(),
-                 std::back_inserter(cases),
-                 [&](const Case& one) { return limit == own || limit_of(one) == limit; });
-    const std::optional<Case> fatal = search.first_fatal(cases, limit);
-    if (!fatal && limit != limit_of(trigger)) {
+    extend(cases, filtered(kEdits, [&](const Case& one) {
+             return limit == own || last_limit_in(one) == limit;
+           }));
+    const std::optional<Case> fatal = first_crash(runner, subject, signature.command, cases, limit);
+    if (!fatal && limit != seen_at) {
       continue;
     }
     range.limits.push_back(limit);
-    range.holds_own = range.holds_own || limit == own;
+    range.includes_own = range.includes_own || limit == own;
     if (!range.without_stored_value) {
       Cases plain{{{set_sparse_limit(limit), Step{"PFADD", "k", Argument::numbers("", 1, 100)},
                     Step{"PFMERGE", "d", "k"}}}};
       if (std::optional<Case> rebuilt = rebuilt_with_pfadd(fatal.value_or(trigger))) {
         plain.push_back(std::move(*rebuilt));
       }
-      range.without_stored_value = search.first_fatal(plain, limit);
+      range.without_stored_value = first_crash(runner, subject, signature.command, plain, limit);
     }
   }
   return range;

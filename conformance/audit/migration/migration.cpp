@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
-#include "conformance/audit/upgrade/change.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/parallel.hpp"
 
@@ -17,88 +14,74 @@ Words result_words(Result result) {
              : Words(result == Result::passed ? "works" : "fails", tone_of(result));
 }
 
-struct Direction {
-  const Way& way;
-  bool is_forward;
-  const Subject& from;
-  const Subject& to;
+std::string migration_id(const MigrationMethod& method, bool is_forward) {
+  return fmt::format("migration.{}.{}", is_forward ? "forward" : "back", method.id);
+}
 
-  [[nodiscard]] std::string id() const {
-    return fmt::format("migration.{}.{}", is_forward ? "forward" : "back", way.id);
-  }
-};
-
-void report_failure(Upgrade& upgrade, const Direction& direction, const MigrationOutcome& outcome,
-                    const MigrationOutcome& opposite) {
+void report_failure(Upgrade& upgrade, const MigrationMethod& method, bool is_forward,
+                    const MigrationOutcome& outcome, const MigrationOutcome& opposite) {
+  const std::string& destination = upgrade.version(is_forward).role;
   Finding finding = *outcome.finding;
-  finding.id = direction.id();
-  const std::string& blamed = (outcome.blames_new ? direction.to : direction.from).role;
+  finding.id = migration_id(method, is_forward);
   if (finding.signature.is_failure()) {
-    finding.title = fmt::format("{} {} while data is moved {} by {}", blamed,
-                                finding.signature.kind == Kind::crash ? "dies" : "stops answering",
-                                direction.is_forward ? "forward" : "back", direction.way.title);
+    finding.title =
+        fmt::format("{} {} while data is moved {} by {}", upgrade.version(outcome.blames_new).role,
+                    finding.signature.kind == Kind::crash ? "dies" : "stops answering",
+                    is_forward ? "forward" : "back", method.title);
   } else {
     finding.signature = {Kind::migration};
-    finding.title = direction.is_forward ? fmt::format("You cannot move to {} by {}",
-                                                       direction.to.role, direction.way.title)
-                                         : fmt::format("You cannot roll back to {} by {}",
-                                                       direction.from.role, direction.way.title);
+    finding.title = fmt::format("You cannot {} to {} by {}", is_forward ? "move" : "roll back",
+                                destination, method.title);
   }
   if (!outcome.fixed_by.empty()) {
     finding.remedies = {
         {fmt::format("Set {} on {}: HyperLogLogs then arrive whole. Keys of a type that it lacks "
                      "still do not load, so try it on a copy of your data.",
-                     outcome.fixed_by, (direction.is_forward ? direction.to : direction.from).role),
+                     outcome.fixed_by, destination),
          true}};
   }
   if (finding.signature.is_failure() && outcome.blames_new) {
     const bool is_shared =
         opposite.finding && !opposite.blames_new && fail_alike(*opposite.finding, finding);
-    record_finding(upgrade, std::move(finding), is_shared ? kOnBoth : kOnNewAlone);
-  } else if (direction.is_forward) {
-    record_finding(upgrade, std::move(finding), outcome.blames_new ? kOnNewAlone : kOnNeither);
+    record_finding(upgrade, std::move(finding), is_shared ? kOnBoth : kOnNewOnly);
+  } else if (is_forward) {
+    record_finding(upgrade, std::move(finding), outcome.blames_new ? kOnNewOnly : kOnNeither);
   } else {
     finding.severity = finding.signature.is_failure() ? finding.severity : Severity::info;
     upgrade.report.warnings.push_back(std::move(finding));
   }
 }
 
-void report_divergence(Report& report, const Direction& direction, const Divergence& divergence) {
+void report_divergence(Upgrade& upgrade, const MigrationMethod& method, bool is_forward,
+                       const Divergence& divergence) {
   if (const std::optional<Case>& source = divergence.shown_by) {
-    const auto [primary, replica] = direction.is_forward ? std::tie(direction.from, direction.to)
-                                                         : std::tie(direction.to, direction.from);
-    report.warnings.push_back(
-        {.id = direction.id() + ".replica-diverges",
+    upgrade.report.warnings.push_back(
+        {.id = migration_id(method, is_forward) + ".replica-diverges",
          .signature = {Kind::migration},
          .title = fmt::format("A malformed value makes {} as a replica of {} diverge silently",
-                              replica.role, primary.role),
+                              upgrade.version(is_forward).role, upgrade.version(!is_forward).role),
          .severity = Severity::info,
          .expected = {"the primary", divergence.on_primary},
          .actual = {"the replica", divergence.on_replica},
          .evidence = {{*source}, source->steps.size() - 1}});
   }
-  if (divergence.after_errors && direction.is_forward) {
-    report.add_note(
+  if (divergence.after_errors && is_forward) {
+    upgrade.report.add_note(
         "What a PFADD adds before it fails on a malformed value does not reach a replica.");
   }
 }
 
-Answer direction_answer(std::span<const Migration> migrations, bool is_forward) {
-  std::map<Result, std::vector<std::string>> ways;
-  for (const Migration& migration : migrations) {
-    ways[std::min(is_forward ? migration.forward : migration.back, Result::not_supported)]
-        .push_back(migration.title);
-  }
-  const std::vector<std::string>& working = ways[Result::passed];
-  const std::vector<std::string>& failing = ways[Result::failed];
+Answer direction_answer(const Upgrade& upgrade, bool is_forward) {
+  const std::vector<std::string> working = upgrade.methods_that(Result::passed, is_forward);
+  const std::vector<std::string> failing = upgrade.methods_that(Result::failed, is_forward);
   Answer answer{is_forward ? "forward" : "back", is_forward ? "Moving forward" : "Rolling back",
                 "works", "in all five ways"};
-  if (working.size() == migrations.size()) {
+  if (working.size() == upgrade.migrations.size()) {
     return answer;
   }
   answer.answer = failing.empty() ? "unknown" : "fails";
   answer.tone = failing.empty() ? Tone::warn : Tone::bad;
-  const std::size_t untested = ways[Result::not_supported].size();
+  const std::size_t untested = upgrade.methods_that(Result::not_tested, is_forward).size();
   std::vector<std::string> parts;
   if (!working.empty() || untested == 0) {
     parts.push_back(working.empty() ? "no way works" : "works by " + joined(working, ", "));
@@ -110,107 +93,100 @@ Answer direction_answer(std::span<const Migration> migrations, bool is_forward) 
   return answer;
 }
 
-// Settings with which a server takes data in a format that it otherwise refuses.
-constexpr std::array<std::array<const char*, 2>, 1> kLenientSettings{
-    {{"rdb-version-check", "relaxed"}}};
+struct MigrationAttempt {
+  const MigrationMethod& method;
+  const Subject& source;
+  const MigrationSamples& samples;
+  Duration timeout;
+  Divergence divergence;
 
-Outcome outcome_of_transfer(Duration timeout, const std::function<void(Fixture&)>& transfer) {
-  std::size_t comparisons = 0;
-  Fixture::run(timeout, [&](Fixture& fixture) {
-    transfer(fixture);
-    comparisons = fixture.comparisons();
-  });
-  return Outcome::passed(comparisons);
-}
-
-// The first with which `transfer` works; empty if there is none.
-std::string setting_that_fixes(const Subject& destination, Duration timeout,
-                               const std::function<void(const Subject&, Fixture&)>& transfer) {
-  for (const auto& [setting, value] : kLenientSettings) {
-    const Outcome outcome = triage_check(
-        setting, *destination.target, [&, flag = std::string("--") + setting, choice = value] {
-          const Subject lenient =
-              destination.with_target(destination.target->with_flags({flag, choice}));
-          try {
-            return outcome_of_transfer(timeout,
-                                       [&](Fixture& fixture) { transfer(lenient, fixture); });
-          } catch (const Mismatch&) {  // it points to a target that ends here
-            return Outcome::unsupported("it fails all the same");
-          }
-        });
-    if (outcome.result() == Result::passed) {
-      return fmt::format("{} {}", setting, value);
-    }
+  Outcome run(const Subject& destination) {
+    std::size_t comparisons = 0;
+    Fixture::run(timeout, [&](Fixture& fixture) {
+      Divergence seen;
+      method.run({source, destination, samples, fixture, seen});
+      divergence = std::move(seen);
+      comparisons = fixture.comparisons();
+    });
+    return Outcome::passed(comparisons);
   }
-  return "";
+};
+
+// With this setting, a server loads data in a newer format than its own. Returns the setting if the
+// transfer then works, and otherwise an empty string.
+std::string setting_that_fixes(MigrationAttempt attempt, const Subject& destination) {
+  const Outcome outcome = triage_check("rdb-version-check", *destination.target, [&] {
+    const Subject lenient =
+        destination.with_target(destination.target->with_flags({"--rdb-version-check", "relaxed"}));
+    try {
+      return attempt.run(lenient);
+    } catch (const Mismatch&) {  // it points to `lenient`, so it must not leave this scope
+      return Outcome::unsupported("it fails all the same");
+    }
+  });
+  return outcome.result() == Result::passed ? "rdb-version-check relaxed" : "";
 }
 
 }  // namespace
 
 std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size_t to,
-                                             std::uint64_t seed) {
+                                             const RunContext& context) {
   const std::array sides{&runner.subjects()[kFrom], &runner.subjects()[to]};
-  const Samples samples = valid_samples(seed, *sides[0]->target, *sides[1]->target);
-  std::vector<MigrationOutcome> outcomes(2 * ways_to_move().size(),
+  const MigrationSamples samples =
+      valid_samples(context.seed, *sides[0]->target, *sides[1]->target);
+  std::vector<MigrationOutcome> outcomes(2 * migration_methods().size(),
                                          {Outcome::error("the audit stopped first")});
-  // A replica that fails waits a second before it tries again, so those go first.
+  // Replication starts first, since a replica that fails waits a second before it tries again.
   in_parallel(outcomes.size(), 3, [&](std::size_t task) {
     const std::size_t at = outcomes.size() - 1 - task;
-    const Way& way = ways_to_move()[at / 2];
     const Subject& destination = *sides.at(1 - at % 2);
-    Divergence divergence;
+    MigrationAttempt attempt{migration_methods()[at / 2], *sides.at(at % 2), samples,
+                             context.timeout};
     const Outcome outcome =
-        triage_check(fmt::format("Moving the data by {}", way.title), *destination.target, [&] {
-          return outcome_of_transfer(runner.timeout(), [&](Fixture& fixture) {
-            divergence = way.transfer(*sides.at(at % 2), destination, samples, fixture);
-          });
-        });
-    outcomes[at] = {outcome, outcome.blamed == sides[1]->target.get(), divergence};
+        triage_check(fmt::format("Moving the data by {}", attempt.method.title),
+                     *destination.target, [&] { return attempt.run(destination); });
+    outcomes[at] = {outcome, outcome.blamed == sides[1]->target.get(), attempt.divergence};
     if (outcome.finding && !outcome.finding->signature.is_failure()) {
-      outcomes[at].fixed_by = setting_that_fixes(
-          destination, runner.timeout(), [&](const Subject& lenient, Fixture& fixture) {
-            way.transfer(*sides.at(at % 2), lenient, samples, fixture);
-          });
+      outcomes[at].fixed_by = setting_that_fixes(attempt, destination);
     }
   });
   return outcomes;
 }
 
-void report_migrations(std::span<const MigrationOutcome> outcomes,
-                       std::span<const Subject> subjects, Upgrade& upgrade) {
+void report_migrations(std::span<const MigrationOutcome> outcomes, Upgrade& upgrade) {
   Report& report = upgrade.report;
   Table table{"Moving the data",
-              {"by", "to " + subjects[upgrade.to].role, "back to " + subjects[kFrom].role}};
+              {"by", "to " + upgrade.new_version.role, "back to " + upgrade.old_version.role}};
   std::map<std::pair<std::string, bool>, std::set<std::string>> untested;
   for (std::size_t at = 0; at < outcomes.size(); ++at) {
     const MigrationOutcome& outcome = outcomes[at];
-    const Direction direction{ways_to_move()[at / 2], at % 2 == 0, subjects[kFrom],
-                              subjects[upgrade.to]};
-    if (direction.is_forward) {
+    const MigrationMethod& method = migration_methods()[at / 2];
+    const bool is_forward = at % 2 == 0;
+    if (is_forward) {
       upgrade.migrations.push_back(
-          {direction.way.id, direction.way.title, outcome.shown(), outcomes[at + 1].shown()});
-      table.rows.push_back({direction.way.title, result_words(outcome.shown()),
-                            result_words(outcomes[at + 1].shown())});
+          {method.id, method.title, outcome.shown(), outcomes[at + 1].shown()});
+      table.rows.push_back(
+          {method.title, result_words(outcome.shown()), result_words(outcomes[at + 1].shown())});
     }
     if (outcome.finding) {
-      report_failure(upgrade, direction, outcome, outcomes[at ^ 1U]);
-      upgrade.cannot_replicate_back =
-          upgrade.cannot_replicate_back || (!direction.is_forward && direction.way.replicates);
+      report_failure(upgrade, method, is_forward, outcome, outcomes[at ^ 1U]);
+      upgrade.cannot_replicate_back |= !is_forward && method.replicates;
     } else if (!outcome.was_tested()) {
-      untested[{outcome.detail, outcome.is_gap()}].insert(direction.way.title);
+      untested[{outcome.detail, outcome.is_gap()}].insert(method.title);
     }
     report.take_in(outcome.aside);
-    report_divergence(report, direction, outcome.divergence);
+    report_divergence(upgrade, method, is_forward, outcome.divergence);
   }
-  for (const auto& [why, ways] : untested) {
-    report.leave_out("Moving the data by " + joined(std::vector(ways.begin(), ways.end()), ", "),
-                     why.first, why.second);
+  for (const auto& [why, titles] : untested) {
+    report.leave_out(
+        "Moving the data by " + joined(std::vector(titles.begin(), titles.end()), ", "), why.first,
+        why.second);
   }
-  if (upgrade.ways_that(Result::not_tested, true).size() == upgrade.migrations.size()) {
+  if (upgrade.methods_that(Result::not_tested, true).size() == upgrade.migrations.size()) {
     report.add_gap({"Whether the data can be moved", "no way of moving it could be tried"});
   }
-  report.verdict.push_back(direction_answer(upgrade.migrations, true));
-  report.verdict.push_back(direction_answer(upgrade.migrations, false));
+  report.verdict.push_back(direction_answer(upgrade, true));
+  report.verdict.push_back(direction_answer(upgrade, false));
   report.tables.push_back(std::move(table));
 }
 

@@ -1,10 +1,53 @@
-// Whether data gets to a new version and back, found by really moving it.
+// Finds out whether data can be moved to a new version and back, by really moving it.
 #pragma once
 
-#include "conformance/audit/migration/transfer.hpp"
 #include "conformance/audit/upgrade/upgrade.hpp"
+#include "harness/fixture/fixture.hpp"
 
 namespace hllcheck::conformance {
+
+/// A case, as commands with keys of their own, so that many can run on one server.
+struct MigrationSample {
+  Case source;
+  std::vector<hll::Command> commands;
+  std::vector<std::string> keys;
+};
+using MigrationSamples = std::vector<MigrationSample>;
+
+/// Random commands on valid data that both targets can run.
+MigrationSamples valid_samples(std::uint64_t seed, const Target& first, const Target& second);
+
+/// Malformed values under every command, except those that may corrupt a server of either profile.
+MigrationSamples malformed_samples(const hll::Profile& first, const hll::Profile& second);
+
+/// What replication does with malformed values.
+struct Divergence {
+  /// The smallest case that the primary accepts, and after which the replica holds something else.
+  std::optional<Case> shown_by;
+  std::string on_primary;
+  std::string on_replica;
+  /// They also diverge after commands that the primary refuses.
+  bool after_errors = false;
+};
+
+/// One attempt to move the samples from one version to another.
+struct Transfer {
+  const Subject& source;
+  const Subject& destination;
+  std::span<const MigrationSample> samples;
+  Fixture& fixture;
+  Divergence& divergence;
+};
+
+struct MigrationMethod {
+  const char* id;
+  const char* title;
+  /// Throws Mismatch, or CheckError.
+  void (*run)(const Transfer&);
+  bool replicates = false;
+};
+
+std::span<const MigrationMethod> migration_methods();
 
 struct MigrationOutcome : Outcome {
   bool blames_new = false;
@@ -13,14 +56,13 @@ struct MigrationOutcome : Outcome {
   std::string fixed_by;
 };
 
-/// Each way: forwards, then backwards.
+/// Tries each method forwards and then backwards, between the old version and the subject `to`.
 std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size_t to,
-                                             std::uint64_t seed);
+                                             const RunContext& context);
 
-/// A way that fails forwards is a finding, and so is a crash of the new version. Any other way that
-/// fails backwards is a warning. It also adds the table, and two lines of the verdict.
-void report_migrations(std::span<const MigrationOutcome> outcomes,
-                       std::span<const Subject> subjects, Upgrade& upgrade);
+/// A method that fails forwards is a finding, and so is a crash of the new version. Any other
+/// failure backwards is a warning. It also adds the table, and two lines of the verdict.
+void report_migrations(std::span<const MigrationOutcome> outcomes, Upgrade& upgrade);
 
 Json migration_json(std::span<const Migration> migrations);
 

@@ -1,6 +1,4 @@
-#include "conformance/audit/upgrade/change.hpp"
-
-#include <algorithm>
+#include "conformance/audit/upgrade/upgrade.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -23,9 +21,8 @@ void add_with_change(std::vector<Finding>& all, Finding finding, Change change) 
 
 }  // namespace
 
-Presences seen_on(bool is_new, Presence on_the_other) {
-  return is_new ? Presences{on_the_other, Presence::present}
-                : Presences{Presence::present, on_the_other};
+Presences seen_on(bool is_new, Presence on_other) {
+  return is_new ? Presences{on_other, Presence::present} : Presences{Presence::present, on_other};
 }
 
 bool fail_alike(const Finding& one, const Finding& other) {
@@ -50,7 +47,7 @@ void record_finding(Upgrade& upgrade, Finding finding, Presences presences) {
   if (is_shared) {
     finding.targets = {upgrade.old_version.name, upgrade.new_version.name};
   } else if (!change || change == Change::remains) {
-    const Version& other = change ? upgrade.old_version : upgrade.new_version;
+    const Version& other = upgrade.version(!change);
     finding.remarks.push_back({"untested_on", other.name, "it was not tried on " + other.role});
   }
   if (change && (change != Change::remains || is_dangerous(finding.signature))) {

@@ -1,10 +1,9 @@
-#include "conformance/audit/upgrade/change.hpp"
-
 #include <gtest/gtest.h>
 
 #include "conformance/audit/advice/advice.hpp"
-#include "conformance/audit/cost/judge_costs.hpp"
+#include "conformance/audit/cost/costs.hpp"
 #include "conformance/audit/parts.hpp"
+#include "conformance/audit/upgrade/upgrade.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/target/fake_target.hpp"
 

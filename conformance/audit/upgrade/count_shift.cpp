@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "harness/base/text.hpp"
 
@@ -23,6 +21,21 @@ CountShifts::Shift shift_of(std::vector<float> percents) {
 std::string percent_text(double percent) {
   return percent > 0 && percent < 0.01 ? "under 0.01%" : fmt::format("{:.2f}%", percent);
 }
+
+// One set that grows to 300,000 elements. Every second step counts it, at these `sizes`.
+struct GrowingSet {
+  explicit GrowingSet(const std::string& prefix) {
+    for (std::uint64_t size = 10, held = 0; size <= 300'000;
+         held = std::exchange(size, size + size / 6)) {
+      steps.add({"PFADD", "k", Argument::numbers(prefix, held + 1, size)});
+      steps.add({"PFCOUNT", "k"});
+      sizes.push_back(static_cast<double>(size));
+    }
+  }
+
+  Case steps;
+  std::vector<double> sizes;
+};
 
 }  // namespace
 
@@ -69,24 +82,12 @@ std::string shift_text(CountShifts::Shift shift) {
                      percent_text(shift.worst));
 }
 
-Case growing_set(const std::string& prefix, std::vector<std::uint64_t>& sizes) {
-  Case whole;
-  for (std::uint64_t size = 10, held = 0; size <= 300'000;
-       held = std::exchange(size, size + size / 6)) {
-    whole.add({"PFADD", "k", Argument::numbers(prefix, held + 1, size)});
-    whole.add({"PFCOUNT", "k"});
-    sizes.push_back(size);
-  }
-  return whole;
-}
-
-CountShifts measure_shifts(Target& from, Target& to, std::uint64_t seed, Duration timeout) {
+CountShifts measure_shifts(Target& from, Target& to, const RunContext& context) {
   CountShifts shifts;
   for (int set = 0; set < kSetsMeasured; ++set) {
-    std::vector<std::uint64_t> sizes;
-    const Plan plan = make_plan(growing_set(fmt::format("{}:{}:", seed, set), sizes), false);
-    const Transcript before = from.run(plan, plan.exchanges.size(), {false, timeout});
-    const Transcript after = to.run(plan, plan.exchanges.size(), {false, timeout});
+    const Plan plan = make_plan(GrowingSet(fmt::format("{}:{}:", context.seed, set)).steps, false);
+    const Transcript before = from.run(plan, plan.exchanges.size(), {false, context.timeout});
+    const Transcript after = to.run(plan, plan.exchanges.size(), {false, context.timeout});
     for (std::size_t at = 1; !before.failure && !after.failure &&
                              at < std::min(before.replies.size(), after.replies.size());
          at += 2) {
@@ -94,6 +95,20 @@ CountShifts measure_shifts(Target& from, Target& to, std::uint64_t seed, Duratio
     }
   }
   return shifts;
+}
+
+Curve error_curve(const Subject& subject, const RunContext& context) {
+  const GrowingSet set(fmt::format("{}:", context.seed));
+  if (subject.target->reason_to_skip(make_plan(set.steps, false))) {
+    return {};
+  }
+  const Transcript transcript = subject.target->run_for_set_up(set.steps, false, context.timeout);
+  Curve curve{subject.role};
+  for (std::size_t at = 1; at < transcript.replies.size(); at += 2) {
+    const auto count = static_cast<double>(transcript.replies[at].number);
+    curve.points.emplace_back(set.sizes[at / 2], 100 * (count / set.sizes[at / 2] - 1));
+  }
+  return curve;
 }
 
 }  // namespace hllcheck::conformance

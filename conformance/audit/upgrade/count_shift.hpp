@@ -2,10 +2,10 @@
 #pragma once
 
 #include <map>
-#include <vector>
 
 #include "harness/report/json.hpp"
 #include "harness/run/case_runner.hpp"
+#include "harness/system/run_context.hpp"
 
 namespace hllcheck::conformance {
 
@@ -35,10 +35,10 @@ class CountShifts {
 /// "typically by 0.12% and at worst by 1.4%"
 std::string shift_text(CountShifts::Shift shift);
 
-/// One set that grows to 300,000 elements. Its odd steps count, at the sizes that it returns.
-Case growing_set(const std::string& prefix, std::vector<std::uint64_t>& sizes);
-
 /// Counts the same growing sets on both.
-CountShifts measure_shifts(Target& from, Target& to, std::uint64_t seed, Duration timeout);
+CountShifts measure_shifts(Target& from, Target& to, const RunContext& context);
+
+/// The error of a subject's counts of one growing set, in percent.
+Curve error_curve(const Subject& subject, const RunContext& context);
 
 }  // namespace hllcheck::conformance

@@ -1,15 +1,14 @@
-// All that an audit learns about moving to one new version.
+// All that an audit learns about the upgrade to one new version.
 #pragma once
 
 #include "conformance/audit/upgrade/count_shift.hpp"
-#include "harness/report/report.hpp"
 
 namespace hllcheck::conformance {
 
-/// The place of the old version among an audit's subjects. The new versions follow.
+/// The index of the old version among an audit's subjects. The new versions follow.
 inline constexpr std::size_t kFrom = 0;
 
-/// One way of moving the data.
+/// The results of one migration method.
 struct Migration {
   std::string id;
   std::string title;
@@ -19,20 +18,18 @@ struct Migration {
 
 /// One side of an upgrade.
 struct Version {
-  /// Of its target.
+  /// The name of its target.
   std::string name;
   /// What sentences call it.
   std::string role;
-  /// What it says it is. It gives hints, and decides nothing.
+  /// The version that it reports. This gives only hints, and decides nothing.
   std::string release;
 };
 
-/// Whether something differs between the two versions.
-enum class Sameness { unchanged, changed, unknown };
-
-inline Answer answer_of(std::string key, std::string question, Sameness sameness,
+/// A line of the verdict. Something is "unchanged" only if the comparison `is_complete`.
+inline Answer answer_of(std::string key, std::string question, bool differs, bool is_complete,
                         std::string basis = "") {
-  const auto at = static_cast<std::size_t>(sameness);
+  const std::size_t at = differs ? 1 : (is_complete ? 0 : 2);
   return {std::move(key), std::move(question), std::array{"unchanged", "changed", "unknown"}.at(at),
           std::move(basis), std::array{Tone::good, Tone::bad, Tone::warn}.at(at)};
 }
@@ -50,28 +47,31 @@ inline std::string_view name(Advice advice) {
       static_cast<std::size_t>(advice));
 }
 
-/// One cause, for someone who has never seen an opcode.
-struct Point {
+/// One line of a report's summary, for a reader who does not know the HyperLogLog format.
+struct SummaryItem {
   /// A few words, for a table.
   std::string label;
   std::string sentence;
   Tone tone = Tone::plain;
 };
 
+/// audit_output.cpp still uses the earlier name.
+using Point = SummaryItem;
+
 struct Decision {
   Advice advice = Advice::unknown;
   std::vector<Words> reasons;
   /// What to do, in order.
   std::vector<std::string> steps;
-  std::vector<Point> exposed_today;
-  std::vector<Point> closes;
-  std::vector<Point> brings;
-  std::vector<Point> stays_open;
-  Point rollback;
+  std::vector<SummaryItem> exposed_today;
+  std::vector<SummaryItem> closes;
+  std::vector<SummaryItem> brings;
+  std::vector<SummaryItem> stays_open;
+  SummaryItem rollback;
 };
 
 struct Upgrade {
-  /// The new version's place among the subjects.
+  /// The new version's index among the subjects.
   std::size_t to = 1;
   Version old_version;
   Version new_version;
@@ -82,36 +82,69 @@ struct Upgrade {
   std::vector<Migration> migrations;
   /// The old version failed as a replica of the new version.
   bool cannot_replicate_back = false;
-  /// Of generated sets, if counts change, and of the user's own keys.
+  /// How far counts change: for generated sets, and for the user's own keys.
   CountShifts shifts;
   CountShifts own_shifts;
   bool own_key_crashes_new = false;
-  /// Of a user's traffic, if all of it came out the same.
-  std::uint64_t commands_alike = 0;
-  /// Costs that fell by as much as would make a finding of a rise, largest first.
+  /// How many commands of the user's traffic were compared, if none of them differed.
+  std::uint64_t matching_commands = 0;
+  /// Costs that fell beyond their bounds, with the largest fall first.
   std::vector<Cost> gains;
-  /// Those that did rise so, worst first.
+  /// Costs that rose beyond their bounds, with the largest rise first.
   std::vector<Cost> losses;
   Decision decision;
 
-  /// The titles of the ways that have this result, forwards or back.
-  [[nodiscard]] std::vector<std::string> ways_that(Result result, bool is_forward) const {
-    std::vector<std::string> titles;
-    for (const Migration& migration : migrations) {
-      if (std::min(is_forward ? migration.forward : migration.back, Result::not_supported) ==
-          std::min(result, Result::not_supported)) {
-        titles.push_back(migration.title);
-      }
-    }
-    return titles;
+  [[nodiscard]] const Version& version(bool is_new) const {
+    return is_new ? new_version : old_version;
+  }
+
+  /// The titles of the migration methods that have this result, forwards or back. A method that is
+  /// not supported counts as not tested.
+  [[nodiscard]] std::vector<std::string> methods_that(Result result, bool is_forward) const {
+    const auto has_it = [&](const Migration& one) {
+      const Result its = is_forward ? one.forward : one.back;
+      return (its > Result::failed ? Result::not_tested : its) == result;
+    };
+    return mapped(filtered(migrations, has_it), &Migration::title);
   }
 };
 
-inline bool is_in_reach(const Finding& finding) {
+inline bool is_critical(const Finding& finding) { return finding.severity == Severity::critical; }
+
+inline bool is_reachable(const Finding& finding) {
   return !finding.needs || finding.needs->is_reachable;
 }
 
-/// The advice does not bend to --fail-on.
+/// --fail-on affects the status, but not the advice.
 inline bool needs_action(const Finding& finding) { return is_to_act_on(finding, Severity::low); }
+
+// change.cpp is the one place that decides whether an upgrade fixes a bug, keeps it or brings it.
+
+/// What was seen of a bug on one version. It is `absent` only if it was looked for there.
+enum class Presence { present, absent, unknown };
+
+struct Presences {
+  Presence old_version = Presence::unknown;
+  Presence new_version = Presence::unknown;
+};
+
+inline constexpr Presences kOnBoth{Presence::present, Presence::present};
+inline constexpr Presences kOnNewOnly{Presence::absent, Presence::present};
+/// The two differ, and neither is shown to be to blame.
+inline constexpr Presences kOnNeither{Presence::absent, Presence::absent};
+
+/// The presences of a bug that was seen on one version, given what is known of the other.
+Presences seen_on(bool is_new, Presence on_other);
+
+/// For one check on two versions: whether it fails in the same way on both. In a scenario, one bug
+/// may crash a server at any of several commands.
+bool fail_alike(const Finding& one, const Finding& other);
+
+/// Returns nothing if the old version has the bug, and nothing is known of the new version.
+std::optional<Change> change_of(Presences presences);
+
+/// Adds a finding, with its change and the severity that follows. A harmless one on both versions
+/// becomes a quirk. One on which the upgrade's effect is unknown becomes a warning.
+void record_finding(Upgrade& upgrade, Finding finding, Presences presences);
 
 }  // namespace hllcheck::conformance

@@ -17,7 +17,7 @@ std::int64_t number_in(std::string_view word) {
   return number;
 }
 
-void put_off(std::string& time, bool in_milliseconds) {
+void postpone(std::string& time, bool in_milliseconds) {
   constexpr std::int64_t kDecades = 1'000'000'000;
   if (const std::int64_t number = number_in(time); number > 0 && number < kDecades * kDecades) {
     time = std::to_string(number + kDecades * (in_milliseconds ? 1000 : 1));
@@ -46,7 +46,7 @@ bool may_block(const hll::Command& command) {
   return kNames.contains(command[0]);
 }
 
-bool has_unsteady_reply(const hll::Command& command) {
+bool has_unstable_reply(const hll::Command& command) {
   static const CommandNames kNames{"DUMP", "EXPIRETIME", "KEYS", "MEMORY", "OBJECT", "PEXPIRETIME",
                                    "PTTL", "RANDOMKEY",  "SCAN", "TIME",   "TTL"};
   return kNames.contains(command[0]);
@@ -56,7 +56,7 @@ bool is_script_call(const hll::Command& command) {
   return command.size() > 2 && (command[0].starts_with("EVAL") || command[0].starts_with("FCALL"));
 }
 
-std::span<const std::string> keys_named(const hll::Command& command) {
+std::span<const std::string> key_arguments(const hll::Command& command) {
   static const CommandNames kOfSeveralKeys{"BITOP",    "MGET",  "MSET",  "MSETNX",
                                            "RENAMENX", "TOUCH", "UNLINK"};
   const std::span<const std::string> words(command);
@@ -72,24 +72,24 @@ std::span<const std::string> keys_named(const hll::Command& command) {
                                                                  : words.subspan(1, 1);
 }
 
-void put_off_expiry(hll::Command& command) {
+void postpone_expiry(hll::Command& command) {
   static const CommandNames kNames{"EXPIRE", "EXPIREAT", "PEXPIRE", "PEXPIREAT",
                                    "PSETEX", "RESTORE",  "SETEX"};
   const std::string& name = command[0];
   if (command.size() > 2 && kNames.contains(name)) {
-    put_off(command[2], name.starts_with('P') || name == "RESTORE");
+    postpone(command[2], name.starts_with('P') || name == "RESTORE");
   } else if (name == "SET" || name == "GETEX") {
     for (std::size_t at = name == "SET" ? 3 : 2; at + 1 < command.size(); ++at) {
       for (const std::string_view option : {"EX", "EXAT", "PX", "PXAT"}) {
         if (hll::same_word(command[at], option)) {
-          put_off(command[at + 1], option.starts_with('P'));
+          postpone(command[at + 1], option.starts_with('P'));
         }
       }
     }
   }
 }
 
-void unpack_transactions(std::span<const hll::Command> commands, std::vector<hll::Reply>& replies) {
+void unpack_transactions(std::span<const hll::Command> commands, Replies& replies) {
   std::size_t first = 0;
   for (std::size_t at = 0; at < commands.size(); ++at) {
     const std::string& name = commands[at][0];
@@ -104,14 +104,19 @@ void unpack_transactions(std::span<const hll::Command> commands, std::vector<hll
 }
 
 bool are_alike(const hll::Reply& one, const hll::Reply& other) {
-  if (one.type != other.type) {
-    return false;
+  if (one.type == hll::Reply::Type::array && other.type == one.type) {
+    return std::ranges::equal(one.elements, other.elements, are_alike);
   }
-  if (one.type == hll::Reply::Type::array) {
-    return std::equal(one.elements.begin(), one.elements.end(), other.elements.begin(),
-                      other.elements.end(), are_alike);
+  return one.is_error() && other.is_error() ? one.error_code() == other.error_code() : one == other;
+}
+
+Agreement agreement_at(std::span<const Replies> replies, std::size_t at) {
+  for (std::size_t second = 2; second < replies.size(); ++second) {
+    if (!are_alike(replies[second - 2][at], replies[second][at])) {
+      return Agreement::by_chance;
+    }
   }
-  return one.is_error() ? one.error_code() == other.error_code() : one == other;
+  return are_alike(replies[0][at], replies[1][at]) ? Agreement::same : Agreement::differ;
 }
 
 }  // namespace hllcheck::conformance

@@ -1,7 +1,5 @@
 // A line of MONITOR's output.
 
-#include "conformance/audit/workload/calls.hpp"
-#include "conformance/audit/workload/monitor.hpp"
 #include "conformance/audit/workload/reproducers.hpp"
 #include "harness/base/reader_fuzzer.hpp"
 #include "harness/base/text.hpp"
@@ -22,9 +20,9 @@ bool read_fuzzed(std::string_view input) {
   MonitorLine same;
   require(parse_monitor_line(again, same) && same.call.command == command,
           "a command comes back from its line");
-  put_off_expiry(command);
-  const std::optional<Reproducer> other = disguised({command}, {});
+  postpone_expiry(command);
+  const std::optional<Reproducer> other = anonymized({command}, {});
   require(!other || other->front().size() == command.size(),
-          "a disguise keeps the number of words");
+          "anonymizing keeps the number of words");
   return true;
 }

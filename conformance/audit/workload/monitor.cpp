@@ -1,10 +1,9 @@
-#include "conformance/audit/workload/monitor.hpp"
-
 #include <fmt/format.h>
 
 #include <charconv>
 #include <set>
 
+#include "conformance/audit/workload/traffic.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
@@ -14,7 +13,8 @@ constexpr std::size_t kLongestCaptureLine = std::size_t{256} << 20;
 // A client that leaves within a transaction never closes it.
 constexpr std::size_t kMostOpenTransactions = 100'000;
 
-// Without its line feed; it is not taken. Nothing at the end.
+// Returns the next line without its line feed, and does not consume it. Nothing at the end of
+// input.
 std::optional<std::string_view> peek_capture_line(Input& input) {
   for (std::size_t wanted = 1;;) {
     const std::string_view ahead = input.peek(wanted);

@@ -1,7 +1,6 @@
 #include <charconv>
 
-#include "conformance/audit/workload/monitor.hpp"
-#include "conformance/audit/workload/workload.hpp"
+#include "conformance/audit/workload/traffic.hpp"
 #include "conformance/data/backup/aof_commands.hpp"
 #include "conformance/data/backup/archive.hpp"
 #include "conformance/data/backup/log.hpp"
@@ -15,54 +14,40 @@ namespace {
 constexpr std::size_t kLargestScript = std::size_t{16} << 20;
 constexpr std::size_t kStartOfCapture = 4096;
 
-class LogFollower {
- public:
-  explicit LogFollower(Traffic& traffic) : traffic_(traffic) {}
-
-  template <typename Source>
-  void read(Source& source) {
-    Reading reading;
-    read_log(source,
-             {[&] { start(); }, [&](const StoredValue& value) { store(value); },
-              [&](hll::Command& command) { take(command); }},
-             reading);
-    add_reading(traffic_.remarks, reading);
-  }
-
- private:
-  // A server does not load a transaction that was cut.
-  void start() {
-    call_.database = 0;
-    transaction_.reset();
-  }
-
-  void store(const StoredValue& value) {
-    TrafficCall call{value.database, {"SET", value.key, value.bytes}};
-    traffic_.add(call);
-  }
-
-  void take(hll::Command& command) {
+// Adds the keys and commands of an append-only file.
+template <typename Source>
+void read_logged_traffic(Source& source, Traffic& traffic) {
+  TrafficCall call;
+  std::optional<std::vector<TrafficCall>> transaction;
+  const auto start_file = [&] {
+    call.database = 0;
+    transaction.reset();  // a server does not load an unfinished transaction
+  };
+  const auto take_value = [&](const StoredValue& value) {
+    TrafficCall set{value.database, {"SET", value.key, value.bytes}};
+    traffic.add(set);
+  };
+  const auto take_command = [&](hll::Command& command) {
     if (command[0] == "SELECT" && command.size() == 2) {
-      std::from_chars(command[1].data(), command[1].data() + command[1].size(), call_.database);
+      std::from_chars(command[1].data(), command[1].data() + command[1].size(), call.database);
     } else if (command[0] == "MULTI") {
-      transaction_.emplace();
-    } else if (!transaction_) {
-      call_.command.swap(command);
-      traffic_.add(call_);
+      transaction.emplace();
+    } else if (!transaction) {
+      call.command.swap(command);
+      traffic.add(call);
     } else if (command[0] == "EXEC") {
-      traffic_.add_transaction(*transaction_);
-      transaction_.reset();
+      traffic.add_transaction(*transaction);
+      transaction.reset();
     } else {
-      transaction_->push_back({call_.database, command});
+      transaction->push_back({call.database, command});
     }
-  }
+  };
+  Reading reading;
+  read_log(source, {start_file, take_value, take_command}, reading);
+  add_reading(traffic.remarks, reading);
+}
 
-  Traffic& traffic_;
-  TrafficCall call_;
-  std::optional<std::vector<TrafficCall>> transaction_;
-};
-
-// Says whether it is a capture. If not, none of it is taken.
+// Returns whether the input is a capture. If it is not, none of it is consumed.
 bool read_if_capture(Input& input, Traffic& traffic) {
   const std::string_view start = input.peek(kStartOfCapture).substr(0, kStartOfCapture);
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {  // as PowerShell saves it
@@ -104,13 +89,13 @@ void read_commands(const std::string& file, Traffic& traffic) {
       return;
     }
     if (!fs::is_regular_file(file, ignored)) {  // a pipe cannot be opened again
-      return LogFollower(traffic).read(input);
+      return read_logged_traffic(input, traffic);
     }
     if (!input.peek().empty() && read_if_packed_capture(input, traffic)) {
       return;
     }
   }
-  LogFollower(traffic).read(file);
+  read_logged_traffic(file, traffic);
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include "conformance/audit/workload/scripts.hpp"
-
 #include <openssl/evp.h>
 
 #include <algorithm>
@@ -41,8 +39,8 @@ std::string slug_of(std::string_view words) {
   return slug;
 }
 
-// Alike for scripts that differ only in what was pasted into them: their brackets and commas, and
-// the names of the commands that they call.
+// A script's brackets and commas, and the names of the commands that it calls. These are the same
+// for scripts that differ only in what was pasted into them.
 std::string outline_of(std::string_view body) {
   std::string outline;
   for (std::size_t at = 0; (at = body.find_first_of("(),", at)) != std::string_view::npos; ++at) {

@@ -1,11 +1,7 @@
 #include "conformance/audit/workload/traffic.hpp"
 
-#include <algorithm>
-
-#include "conformance/audit/workload/calls.hpp"
 #include "conformance/data/backup/aof_commands.hpp"
 #include "harness/base/resp_stream.hpp"
-#include "harness/system/waiting.hpp"
 #include "hll/hash.hpp"
 
 namespace hllcheck::conformance {
@@ -23,12 +19,12 @@ std::uint32_t selected_by(const hll::Command& select) {
 void NameFilter::add(std::string_view name) {
   const std::uint64_t hash = hll::hash(name);
   bits_[hash % bits_.size()] = true;
-  bits_[(hash >> kBitsOfPlace) % bits_.size()] = true;
+  bits_[(hash >> kIndexBits) % bits_.size()] = true;
 }
 
-bool NameFilter::may_hold(std::string_view name) const {
+bool NameFilter::may_contain(std::string_view name) const {
   const std::uint64_t hash = hll::hash(name);
-  return bits_[hash % bits_.size()] && bits_[(hash >> kBitsOfPlace) % bits_.size()];
+  return bits_[hash % bits_.size()] && bits_[(hash >> kIndexBits) % bits_.size()];
 }
 
 std::vector<std::uint32_t> Batch::databases() const {
@@ -65,7 +61,7 @@ bool Traffic::uses_hyperloglogs(const hll::Command& command) const {
          (is_script_call(command) && scripts.may_use_hyperloglogs(command));
 }
 
-bool Traffic::admit(TrafficCall& call) {
+bool Traffic::accept(TrafficCall& call) {
   hll::Command& command = call.command;
   scripts.learn_from(command);
   if (is_left_out(command)) {
@@ -74,13 +70,13 @@ bool Traffic::admit(TrafficCall& call) {
   }
   const bool carries_a_value = command.size() > 2 &&
                                (command[0].starts_with("RENAME") || command[0] == "COPY") &&
-                               keys_.may_hold(command[1]);
+                               keys_.may_contain(command[1]);
   if (carries_a_value || uses_hyperloglogs(command)) {
-    for (const std::string& key : keys_named(command)) {
+    for (const std::string& key : key_arguments(command)) {
       keys_.add(key);
     }
   } else {
-    put_off_expiry(command);
+    postpone_expiry(command);
   }
   last_database_ = std::max(last_database_, call.database);
   ++commands_;
@@ -90,7 +86,7 @@ bool Traffic::admit(TrafficCall& call) {
 void Traffic::add(TrafficCall& call) {
   if (may_block(call.command)) {
     add_transaction({&call, 1});
-  } else if (admit(call)) {
+  } else if (accept(call)) {
     calls_.write(call.database, call.command);
   }
 }
@@ -102,7 +98,7 @@ void Traffic::add_transaction(std::span<TrafficCall> calls) {
   std::uint32_t database = calls.front().database;
   calls_.write(database, {"MULTI"});
   for (TrafficCall& call : calls) {
-    if (admit(call)) {
+    if (accept(call)) {
       database = call.database;
       calls_.write(database, call.command);
     }
@@ -129,13 +125,13 @@ std::string Traffic::title_of(const Shape& shape) const {
 
 void Traffic::note_call_by_script(const hll::Command& command) {
   for (const std::string& key :
-       command[0].starts_with("PF") ? keys_named(command) : std::span<const std::string>()) {
+       command[0].starts_with("PF") ? key_arguments(command) : std::span<const std::string>()) {
     keys_.add(key);
   }
 }
 
 void Traffic::start_from(const StoredValue& value) {
-  if (value.is_whole() && keys_.may_hold(value.key)) {
+  if (value.is_whole() && keys_.may_contain(value.key)) {
     last_database_ = std::max(last_database_, value.database);
     keys_before_.write(value.database, {"SET", value.key, value.bytes});
   }

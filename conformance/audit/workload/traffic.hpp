@@ -4,22 +4,23 @@
 
 #include <fstream>
 
-#include "conformance/audit/workload/scripts.hpp"
+#include "conformance/audit/workload/calls.hpp"
 #include "conformance/data/backup/input.hpp"
 #include "conformance/data/value/stored_value.hpp"
+#include "harness/system/run_context.hpp"
 #include "harness/triage/results.hpp"
 
 namespace hllcheck::conformance {
 
-/// A set of names in fixed memory. It may hold a few that were never added.
+/// A Bloom filter of names: it has a fixed size, and may contain a few that were never added.
 class NameFilter {
  public:
   void add(std::string_view name);
-  [[nodiscard]] bool may_hold(std::string_view name) const;
+  [[nodiscard]] bool may_contain(std::string_view name) const;
 
  private:
-  static constexpr unsigned kBitsOfPlace = 27;
-  std::vector<bool> bits_ = std::vector<bool>(std::size_t{1} << kBitsOfPlace);
+  static constexpr unsigned kIndexBits = 27;
+  std::vector<bool> bits_ = std::vector<bool>(std::size_t{1} << kIndexBits);
 };
 
 struct TrafficCall {
@@ -34,10 +35,10 @@ struct Batch {
   /// The database at its start.
   std::uint32_t database = 0;
   std::vector<hll::Command> commands;
-  /// It stores the user's keys, before their traffic.
+  /// The batch stores the user's keys, before their traffic starts.
   bool is_preparation = false;
 
-  /// Of each command.
+  /// The database of each command.
   [[nodiscard]] std::vector<std::uint32_t> databases() const;
 };
 
@@ -49,15 +50,18 @@ class Traffic {
   void note_line(const hll::Command& command, const std::string& file, std::uint64_t line);
   /// The shape's title, with the first line of a capture that calls it if it is a script.
   [[nodiscard]] std::string title_of(const Shape& shape) const;
-  /// It is not run, but shows which keys a script uses.
+  /// A command that a script issued is not replayed, but it shows which keys the script uses.
   void note_call_by_script(const hll::Command& command);
-  /// After all commands: a key that is there before them. One that they do not name is left out.
+  /// Adds a key that exists before the traffic, if the traffic names it. Call it after adding all
+  /// commands.
   void start_from(const StoredValue& value);
 
   /// Whether it is a PF command or a script that holds one.
   [[nodiscard]] bool uses_hyperloglogs(const hll::Command& command) const;
   /// Whether such a command names the key.
-  [[nodiscard]] bool may_be_hyperloglog(std::string_view key) const { return keys_.may_hold(key); }
+  [[nodiscard]] bool may_be_hyperloglog(std::string_view key) const {
+    return keys_.may_contain(key);
+  }
   [[nodiscard]] std::uint32_t last_database() const { return last_database_; }
   [[nodiscard]] std::uint64_t commands() const { return commands_; }
 
@@ -86,7 +90,7 @@ class Traffic {
     std::optional<std::uint32_t> database_;
   };
 
-  bool admit(TrafficCall& call);
+  bool accept(TrafficCall& call);
 
   ScratchFolder folder_;
   Spool keys_before_{folder_.path() / "keys"};
@@ -98,5 +102,25 @@ class Traffic {
   std::uint32_t last_database_ = 0;
   std::uint64_t commands_ = 0;
 };
+
+/// Reads the files of --workload. Captures and append-only files run in the order given, and a .lua
+/// file supplies the body of a script. Throws InputError.
+std::unique_ptr<Traffic> read_traffic(std::span<const std::string> files, Progress& progress);
+
+/// One line of the output of MONITOR, as redis-cli saves it.
+struct MonitorLine {
+  /// Such as "127.0.0.1:50412", or "lua" for a command that a script issued.
+  std::string_view client;
+  TrafficCall call;
+};
+
+/// Returns false for a line of any other form. `parsed` points into the line.
+bool parse_monitor_line(std::string_view line, MonitorLine& parsed);
+
+/// Whether one of the first lines is a line of MONITOR, or the OK that comes before them.
+bool starts_as_capture(std::string_view start);
+
+/// Lines that cannot be parsed become a gap that does not quote them. Throws InputError at a limit.
+void read_capture(Input& input, Traffic& traffic);
 
 }  // namespace hllcheck::conformance

@@ -2,128 +2,106 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <numeric>
 
-#include "conformance/audit/cost/judge_costs.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
 constexpr int kWorkloadConfirmations = 3;
-// A first call takes a page fault or two, which in a short capture is most of the time.
+// A first call causes a page fault or two, which in a short capture take most of the time.
 constexpr double kLeastWorkloadMicroseconds = 1000;
 
+// A few small keys may differ by one size class of the allocator.
+constexpr double kLeastWorkloadBytes = 1024;
+
+// Returns no cost if either amount is not known.
+std::vector<SizedCost> if_known(Cost cost) {
+  return cost.from > 0 && cost.to > 0 ? std::vector<SizedCost>{{1, std::move(cost)}}
+                                      : std::vector<SizedCost>();
+}
+
 std::vector<SizedCost> time_in(const WorkloadCosts& costs) {
-  const auto& [old_version, new_version] = costs.microseconds;
-  const double from = std::accumulate(old_version.begin(), old_version.end(), 0.0);
-  const double to = std::accumulate(new_version.begin(), new_version.end(), 0.0);
-  if (from <= 0 || to <= 0) {
-    return {};
-  }
-  return {{1,
-           {"Running the PF commands of your traffic", kTimeUnit, from,
-            costs.plain.adjusted(from, to)}}};
+  const auto& [on_old, on_new] = costs.microseconds;
+  const double from = std::accumulate(on_old.begin(), on_old.end(), 0.0);
+  const double to = std::accumulate(on_new.begin(), on_new.end(), 0.0);
+  return if_known(
+      {"Running the PF commands of your traffic", kTimeUnit, from, costs.plain.adjusted(from, to)});
 }
 
 // A busy machine may slow a few batches of the old version, but not most.
 bool falls_in_most_batches(const WorkloadCosts& costs) {
-  const auto& [old_version, new_version] = costs.microseconds;
+  const auto& [on_old, on_new] = costs.microseconds;
   std::size_t fallen = 0;
-  for (std::size_t i = 0; i < old_version.size(); ++i) {
-    fallen += old_version[i] > kTimeBound * new_version[i] ? 1U : 0U;
+  for (std::size_t i = 0; i < on_old.size(); ++i) {
+    fallen += on_old[i] > kTimeBound * on_new[i] ? 1U : 0U;
   }
-  return fallen > 2 && 2 * fallen > old_version.size();
+  return fallen > 2 && 2 * fallen > on_old.size();
 }
 
-// Whatever else the machine does can only add to a batch's time, so the least of each counts.
-void keep_least_times(WorkloadCosts& costs, const WorkloadCosts& again) {
+// Other work on the machine can only add to a batch's time, so the shortest time of each counts.
+WorkloadCosts with_least_times(WorkloadCosts latest, const WorkloadCosts& earlier) {
   for (std::size_t side = 0; side < 2; ++side) {
-    std::vector<double>& least = costs.microseconds.at(side);
-    const std::vector<double>& times = again.microseconds.at(side);
-    for (std::size_t i = 0; i < std::min(least.size(), times.size()); ++i) {
-      least[i] = std::min(least[i], times[i]);
+    std::vector<double> least = earlier.microseconds.at(side);
+    for (std::size_t i = 0; i < std::min(least.size(), latest.microseconds.at(side).size()); ++i) {
+      least[i] = std::min(least[i], latest.microseconds.at(side)[i]);
     }
+    latest.microseconds.at(side) = std::move(least);
   }
-  costs.plain = again.plain;
-  costs.memory = again.memory;
-  costs.replicated = again.replicated;
+  return latest;
 }
 
-struct WorkloadCost {
-  const char* slug;
-  std::vector<SizedCost> costs;
-  CostTrend trend;
-};
-
-std::array<WorkloadCost, 3> costs_in(const WorkloadCosts& costs) {
-  const auto sized = [](const char* what, std::array<double, 2> bytes, double bound) {
-    return bytes[0] > 0 && bytes[1] > 0
-               ? std::vector<SizedCost>{{1, {what, kSizeUnit, bytes[0], bytes[1], bound}}}
-               : std::vector<SizedCost>();
-  };
-  std::array all{WorkloadCost{"time.workload", time_in(costs)},
-                 WorkloadCost{"memory.workload", sized("Holding the HyperLogLogs of your traffic",
-                                                       costs.memory, kMemoryBound)},
-                 WorkloadCost{"traffic.workload",
-                              sized("Replicating your traffic", costs.replicated, kTimeBound)}};
-  for (WorkloadCost& one : all) {
-    // A few small keys differ by an allocator's step.
-    const double least = &one == all.data() ? kLeastWorkloadMicroseconds : 1024;
-    one.trend = one.costs.empty() ? CostTrend{} : trend_of(one.costs, least);
-  }
-  if (!falls_in_most_batches(costs)) {
-    all[0].trend.fallen.clear();
-  }
-  return all;
-}
-
-void record_workload_costs(WorkloadCosts costs, Traffic& traffic, const WorkloadSetting& setting,
-                           Upgrade& upgrade, Progress& progress) {
-  std::array all = costs_in(costs);
-  for (int again = 0; again < kWorkloadConfirmations; ++again) {
-    // Bytes do not depend on the machine, so they need to come only once more.
-    if (std::all_of(all.begin(), again == 0 ? all.end() : all.begin() + 1,
-                    [](const WorkloadCost& one) { return one.trend.risen.empty(); })) {
+void record_workload_costs(WorkloadCosts costs, const Workload& workload, Upgrade& upgrade) {
+  CostMeasurement time{"time.workload", "", kLeastWorkloadMicroseconds};
+  CostMeasurement memory{"memory.workload", "", kLeastWorkloadBytes};
+  CostMeasurement replicated{"traffic.workload", "", kLeastWorkloadBytes};
+  for (int repeats = 0;; ++repeats) {
+    time.update(time_in(costs));
+    memory.update(if_known({"Holding the HyperLogLogs of your traffic", kSizeUnit, costs.memory[0],
+                            costs.memory[1], kMemoryBound}));
+    replicated.update(if_known({"Replicating your traffic", kSizeUnit, costs.replicated[0],
+                                costs.replicated[1], kTimeBound}));
+    if (!falls_in_most_batches(costs)) {
+      time.trend.fallen.clear();
+    }
+    // Bytes do not depend on the machine's load, so one more run is enough to confirm them.
+    const bool bytes_rose = !memory.trend.risen.empty() || !replicated.trend.risen.empty();
+    if (repeats == kWorkloadConfirmations ||
+        (time.trend.risen.empty() && (repeats > 0 || !bytes_rose))) {
       break;
     }
-    const Pass pass = run_pass(traffic, setting, PassKind::for_costs, progress);
-    if (pass.is_cut) {
+    const TrafficRun run = run_traffic(workload, TrafficRun::Mode::for_costs);
+    if (run.stopped_early) {
       throw CheckError("a server failed when they were measured again");
     }
-    keep_least_times(costs, pass.costs);
-    std::array repeated = costs_in(costs);
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      repeated.at(i).trend.confirm_by(all.at(i).trend);
-    }
-    all = repeated;
+    costs = with_least_times(run.costs, costs);
   }
-  for (const WorkloadCost& one : all) {
-    record_costs(upgrade, one.slug, "", one.costs, one.trend);
+  for (const CostMeasurement* one : {&time, &memory, &replicated}) {
+    record_costs(upgrade, *one);
   }
 }
 
-void record_what_was_not_run(const Pass& pass, const Traffic& traffic, Report& report) {
-  for (const auto& [slug, calls] : pass.without_body) {
+void record_what_was_not_run(const TrafficRun& run, const Traffic& traffic, Report& report) {
+  for (const auto& [slug, calls] : run.without_body) {
     report.add_gap({counted(calls.count, "call") + " of " + traffic.title_of(calls.shape),
                     "the workload does not hold its body; give that as a .lua file to --workload"});
   }
-  if (pass.failure) {
+  if (run.failure) {
     report.add_gap({"The rest of your traffic", "a server failed in it"});
-  } else if (pass.compared == 0) {
+  } else if (run.compared == 0) {
     report.add_gap({"Your traffic", "none of its commands ran on a HyperLogLog"});
   }
-  if (pass.aborted > 0) {
-    report.add_gap({counted(pass.aborted, "command") + " on HyperLogLogs in your traffic",
+  if (run.aborted > 0) {
+    report.add_gap({counted(run.aborted, "command") + " on HyperLogLogs in your traffic",
                     "both versions abort their transactions, as for a command of a module"});
   }
-  if (pass.refused_by_both > 0) {
-    report.leave_out(counted(pass.refused_by_both, "command") + " on HyperLogLogs in your traffic",
-                     "both versions answer with an error", pass.refused_by_both > pass.compared);
+  if (run.refused_by_both > 0) {
+    report.leave_out(counted(run.refused_by_both, "command") + " on HyperLogLogs in your traffic",
+                     "both versions answer with an error", run.refused_by_both > run.compared);
   }
-  if (pass.by_chance > 0) {
-    report.leave_out(grouped(pass.by_chance) + " of the replies and values of your traffic",
+  if (run.by_chance > 0) {
+    report.leave_out(grouped(run.by_chance) + " of the replies and values of your traffic",
                      "they differ between two runs of one version", false);
   }
   std::vector<std::string> names;
@@ -140,38 +118,37 @@ void record_what_was_not_run(const Pass& pass, const Traffic& traffic, Report& r
 
 }  // namespace
 
-void compare_workload(Traffic& traffic, const WorkloadSetting& setting, Upgrade& upgrade,
-                      Progress& progress) {
+void compare_workload(const Workload& workload, Upgrade& upgrade) {
+  const Traffic& traffic = workload.traffic;
   Report& report = upgrade.report;
   const std::size_t gaps_before = report.gaps.size();
   report.take_in(traffic.remarks);
-  Pass pass;
+  TrafficRun run;
   bool differs = false;
   report.attempt("Your traffic", [&] {
-    pass = run_pass(traffic, setting, PassKind::quick, progress);
-    if (pass.is_cut && !pass.failure) {
-      pass = run_pass(traffic, setting, PassKind::with_twins, progress);
+    run = run_traffic(workload, TrafficRun::Mode::quick);
+    if (run.stopped_early && !run.failure) {
+      run = run_traffic(workload, TrafficRun::Mode::duplicated);
     }
-    record_what_was_not_run(pass, traffic, report);
+    record_what_was_not_run(run, traffic, report);
     try {
-      differs = record_differences(pass, traffic, setting, upgrade, progress);
+      differs = record_differences(run, workload, upgrade);
     } catch (const Mismatch& failure) {
       throw CheckError("while its differences were tried again, a server " + failure.actual);
     }
-    if (!pass.is_cut) {
-      record_workload_costs(pass.costs, traffic, setting, upgrade, progress);
+    if (!run.stopped_early) {
+      record_workload_costs(run.costs, workload, upgrade);
     }
   });
-  const bool is_whole = report.gaps.size() == gaps_before;
-  upgrade.commands_alike = is_whole && !differs ? pass.compared : 0;
+  const bool is_complete = report.gaps.size() == gaps_before;
+  upgrade.matching_commands = is_complete && !differs ? run.compared : 0;
   report.counts.insert({{"workload_commands", traffic.commands()},
-                        {"workload_commands_compared", pass.compared},
-                        {"workload_values_compared", pass.values_compared}});
-  const Sameness otherwise = is_whole ? Sameness::unchanged : Sameness::unknown;
+                        {"workload_commands_compared", run.compared},
+                        {"workload_values_compared", run.values_compared}});
   report.verdict.push_back(
-      answer_of("workload", "Your traffic", differs ? Sameness::changed : otherwise,
-                fmt::format("{} on HyperLogLogs and {} compared", counted(pass.compared, "command"),
-                            counted(pass.values_compared, "final value"))));
+      answer_of("workload", "Your traffic", differs, is_complete,
+                fmt::format("{} on HyperLogLogs and {} compared", counted(run.compared, "command"),
+                            counted(run.values_compared, "final value"))));
 }
 
 }  // namespace hllcheck::conformance

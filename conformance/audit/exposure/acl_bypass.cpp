@@ -1,11 +1,10 @@
 #include "conformance/audit/exposure/exposure.hpp"
 #include "harness/base/text.hpp"
-#include "harness/fixture/fixture.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-void try_foreign_call(Client& admin, Client& user, const hll::Command& call, PastAcl& seen) {
+void try_foreign_call(Client& admin, Client& user, const hll::Command& call, AclBypass& seen) {
   admin.ask_all({{"DEL", "mine", "theirs"}, {"PFADD", "mine", "a"}});
   if (user.ask(call).error_code() == "NOPERM") {
     return;
@@ -24,21 +23,21 @@ void try_foreign_call(Client& admin, Client& user, const hll::Command& call, Pas
 
 }  // namespace
 
-std::string PastAcl::text() const {
-  std::vector<std::string> deeds;
-  for (const auto& [was_seen, deed] : {std::pair(reads, "read sets"),
-                                       {changes, "change sets"},
-                                       {creates, "create empty keys"},
-                                       {tells_type, "probe types"}}) {
+std::string AclBypass::text() const {
+  std::vector<std::string> effects;
+  for (const auto& [was_seen, effect] : {std::pair(reads, "read sets"),
+                                         {changes, "change sets"},
+                                         {creates, "create empty keys"},
+                                         {tells_type, "probe types"}}) {
     if (was_seen) {
-      deeds.emplace_back(deed);
+      effects.emplace_back(effect);
     }
   }
-  return listed_with(deeds, " and ");
+  return listed_with(effects, " and ");
 }
 
-PastAcl try_past_acl(const Target& target, const std::string& command, Duration timeout) {
-  PastAcl seen;
+AclBypass try_acl_bypass(const Target& target, const std::string& command, Duration timeout) {
+  AclBypass seen;
   Fixture::run(timeout, [&](Fixture& fixture) {
     Client& admin = fixture.start(target, "admin");
     admin.need({"ACL", "SETUSER", "hllcheck-client", "on", "nopass", "~mine", "+@hyperloglog"});

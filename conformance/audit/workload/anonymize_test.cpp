@@ -5,13 +5,13 @@
 namespace hllcheck::conformance {
 namespace {
 
-TEST(Disguise, NoWordSurvivesEvenIfItStartsLikeAValue) {
-  const Reproducer shown = disguised({{"PFADD", "HYLLalice", "HYLLalice", "alice", "alice"},
-                                      {"SET", "alice", "HYLLalice"},
-                                      {"MSET", "alice",
-                                       "HYLL\x01"
-                                       "alice"}},
-                                     {})
+TEST(Anonymization, NoWordSurvivesEvenIfItStartsLikeAValue) {
+  const Reproducer shown = anonymized({{"PFADD", "HYLLalice", "HYLLalice", "alice", "alice"},
+                                       {"SET", "alice", "HYLLalice"},
+                                       {"MSET", "alice",
+                                        "HYLL\x01"
+                                        "alice"}},
+                                      {})
                                .value();
   ASSERT_EQ(shown.size(), 3U);
   EXPECT_EQ(shown[0][3], shown[0][4]);
@@ -22,9 +22,9 @@ TEST(Disguise, NoWordSurvivesEvenIfItStartsLikeAValue) {
   }
 }
 
-TEST(Disguise, ACaseWithAScriptIsNeverShown) {
+TEST(Anonymization, ACaseWithAScriptIsNeverShown) {
   for (const char* name : {"EVAL", "EVAL_RO", "EVALSHA", "FCALL", "FUNCTION"}) {
-    EXPECT_FALSE(disguised({{"PFADD", "k", "a"}, {name, "x", "0"}}, {})) << name;
+    EXPECT_FALSE(anonymized({{"PFADD", "k", "a"}, {name, "x", "0"}}, {})) << name;
   }
 }
 

@@ -1,14 +1,12 @@
-#include <algorithm>
 #include <random>
 
-#include "conformance/audit/workload/calls.hpp"
 #include "conformance/audit/workload/reproducers.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck::conformance {
 namespace {
 
-// Such a word is a count or a switch, and names nobody.
+// A word of this length is a count or an option, and identifies nobody.
 constexpr std::size_t kLongestPlainWord = 2;
 
 bool is_option(const std::string& word) {
@@ -20,12 +18,12 @@ bool is_option(const std::string& word) {
                              [&](std::string_view option) { return hll::same_word(word, option); });
 }
 
-class Disguiser {
+class Anonymizer {
  public:
-  explicit Disguiser(Disguise how) : how_(how), random_(how.seed) {}
+  explicit Anonymizer(Anonymization how) : how_(how), random_(how.seed) {}
 
-  void disguise(hll::Command& command) {
-    const std::span<const std::string> keys = keys_named(command);
+  void anonymize(hll::Command& command) {
+    const std::span<const std::string> keys = key_arguments(command);
     for (std::size_t at = 1; at < command.size() && command[0] != "SELECT"; ++at) {
       std::string& word = command[at];
       const bool is_key = !keys.empty() && &word >= keys.data() && &word <= &keys.back();
@@ -34,7 +32,7 @@ class Disguiser {
       } else if (is_key) {
         word = keys_.try_emplace(word, "k" + std::to_string(keys_.size() + 1)).first->second;
       } else if (command[0] == "PFADD") {
-        word = other_element(word);
+        word = how_.keeps_registers ? hll::element_for(hll::place(word)) : look_alike(word);
       } else if (!is_option(word)) {
         word = look_alike(word);
       }
@@ -47,7 +45,7 @@ class Disguiser {
                              static_cast<int>(random_() % static_cast<unsigned>(last - first + 1)));
   }
 
-  // One word always gets the same, so that repeats stay repeats.
+  // A word always gets the same replacement, so that repeated words stay equal.
   std::string look_alike(const std::string& word) {
     const auto [entry, is_new] = words_.try_emplace(word, word);
     for (char& c : is_new ? std::span(entry->second) : std::span<char>()) {
@@ -61,10 +59,6 @@ class Disguiser {
       }
     }
     return entry->second;
-  }
-
-  std::string other_element(const std::string& element) {
-    return how_.keeps_registers ? hll::element_for(hll::place(element)) : look_alike(element);
   }
 
   // All values are shuffled alike, so that their unions keep their counts.
@@ -81,9 +75,9 @@ class Disguiser {
     return hll::serialize(value);
   }
 
-  Disguise how_;
+  Anonymization how_;
   std::mt19937_64 random_;
-  /// Whoever knew it could put the registers back.
+  /// It must stay secret, since whoever knew it could undo the shuffle.
   std::uint64_t shuffle_ = std::random_device()();
   std::map<std::string, std::string> keys_;
   std::map<std::string, std::string> words_;
@@ -91,16 +85,16 @@ class Disguiser {
 
 }  // namespace
 
-std::optional<Reproducer> disguised(Reproducer reproducer, Disguise how) {
+std::optional<Reproducer> anonymized(Reproducer reproducer, Anonymization how) {
   if (std::ranges::any_of(reproducer, [](const hll::Command& command) {
         return command[0].starts_with("EVAL") || command[0].starts_with("FCALL") ||
                command[0] == "FUNCTION";
       })) {
     return std::nullopt;
   }
-  Disguiser disguiser(how);
+  Anonymizer anonymizer(how);
   for (hll::Command& command : reproducer) {
-    disguiser.disguise(command);
+    anonymizer.anonymize(command);
   }
   return reproducer;
 }

@@ -1,11 +1,14 @@
-#include "conformance/audit/workload/monitor.hpp"
+#include "conformance/audit/workload/traffic.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
 namespace {
+
+using testing::ElementsAre;
+using testing::SizeIs;
 
 std::string replayed(Traffic& traffic, const std::string& capture) {
   MemoryInput input("capture", capture);
@@ -53,6 +56,51 @@ TEST(Capture, AScriptIsNamedByItsDigestAndItsFirstLine) {
   replayed(traffic, "OK\n1.1 [0 a] \"pfadd\" \"k\"\n" + call + call);
   EXPECT_EQ(traffic.title_of(traffic.scripts.shape_of({"EVAL", "return 1", "0"})),
             "the script e0e1f9fabfc9d4800c877a703b823ac0578ff8db at line 3 of capture");
+}
+
+void add_to_traffic(Traffic& traffic, const hll::Command& command, std::uint32_t database = 0) {
+  TrafficCall call{database, command};
+  traffic.add(call);
+}
+
+std::vector<Batch> batches_of(Traffic& traffic) {
+  std::vector<Batch> batches;
+  traffic.replay([&](const Batch& batch) {
+    batches.push_back(batch);
+    return true;
+  });
+  return batches;
+}
+
+TEST(Traffic, ATransactionIsNeverSplitAndABatchKnowsItsDatabase) {
+  Traffic traffic;
+  std::vector<TrafficCall> calls(1500, {3, {"PFADD", "k", "a"}});
+  traffic.add_transaction(calls);
+  add_to_traffic(traffic, {"PFCOUNT", "k"}, 3);
+  const std::vector<Batch> batches = batches_of(traffic);
+  ASSERT_THAT(batches, SizeIs(2));
+  EXPECT_THAT(batches[0].commands.back(), ElementsAre("EXEC"));
+  EXPECT_THAT(batches[1].databases(), ElementsAre(3));
+}
+
+TEST(Traffic, OnlyStoredKeysThatItNamesAreLoadedBeforeIt) {
+  Traffic traffic;
+  add_to_traffic(traffic, {"PFCOUNT", "named"});
+  traffic.start_from({.key = "named", .size = 1, .bytes = "v"});
+  traffic.start_from({.key = "other", .size = 1, .bytes = "v"});
+  const std::vector<Batch> batches = batches_of(traffic);
+  EXPECT_THAT(mapped(batches, &Batch::is_preparation), ElementsAre(true, false));
+  EXPECT_THAT(batches[0].commands,
+              ElementsAre(ElementsAre("SELECT", "0"), ElementsAre("SET", "named", "v")));
+}
+
+TEST(Traffic, ARenamedHyperLogLogIsFollowed) {
+  Traffic traffic;
+  add_to_traffic(traffic, {"PFADD", "k", "a"});
+  add_to_traffic(traffic, {"RENAME", "k", "moved"});
+  add_to_traffic(traffic, {"RENAME", "list", "moved-list"});
+  EXPECT_TRUE(traffic.may_be_hyperloglog("moved"));
+  EXPECT_FALSE(traffic.may_be_hyperloglog("moved-list"));
 }
 
 }  // namespace

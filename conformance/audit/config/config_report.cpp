@@ -1,9 +1,6 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "conformance/audit/parts.hpp"
-#include "conformance/audit/upgrade/change.hpp"
+#include "conformance/audit/config/configuration.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
@@ -12,9 +9,8 @@ namespace {
 std::vector<std::string> texts_of(const Configuration& configuration, Handling handling) {
   std::vector<std::string> texts;
   for (const Directive& directive : configuration.directives) {
-    const std::string text = directive_text(directive);
-    if (handling_of(directive) == handling && !contains(texts, text)) {
-      texts.push_back(text);
+    if (handling_of(directive) == handling) {
+      add_once(texts, directive_text(directive));
     }
   }
   return texts;
@@ -26,7 +22,7 @@ bool refuses(std::span<const Refusal> refusals, const Directive& directive) {
   });
 }
 
-Finding refusal_finding(const Refusal& refusal, const Subject& from, const Subject& to) {
+Finding refusal_finding(const Refusal& refusal, const Version& from, const Version& to) {
   const std::string text = directive_text(refusal.directive);
   std::string slug = refusal.directive.name;
   std::replace(slug.begin(), slug.end(), '_', '-');
@@ -34,9 +30,9 @@ Finding refusal_finding(const Refusal& refusal, const Subject& from, const Subje
       .id = "config.refused." + slug,
       .signature = {Kind::migration},
       .title = fmt::format("{} does not start with \"{}\" in your configuration", to.role, text),
-      .targets = {to.facts().name},
-      .expected = {from.facts().name, "no objection to " + refusal.directive.place},
-      .actual = {to.facts().name, refusal.complaint},
+      .targets = {to.name},
+      .expected = {from.name, "no objection to " + refusal.directive.place},
+      .actual = {to.name, refusal.complaint},
       .needs = Needs{.settings = {text}},
       .remedies = {
           {fmt::format("Remove or replace {} ({}) before the move. The audit ran {} without it.",
@@ -46,14 +42,13 @@ Finding refusal_finding(const Refusal& refusal, const Subject& from, const Subje
 
 }  // namespace
 
-void report_configuration(const Configuration& configuration, std::span<const Subject> subjects,
-                          Upgrade& upgrade) {
+void report_configuration(const Configuration& configuration, Upgrade& upgrade) {
   Report& report = upgrade.report;
   if (configuration.origin.empty()) {
     return;
   }
-  const bool loads_modules = std::ranges::any_of(
-      configuration.directives, [](const Directive& one) { return one.name == "loadmodule"; });
+  const bool loads_modules =
+      contains(mapped(configuration.directives, &Directive::name), "loadmodule");
   if (loads_modules) {
     report.leave_out("Your modules",
                      "hllcheck loads none, since a module may reach out to anything", false);
@@ -62,31 +57,31 @@ void report_configuration(const Configuration& configuration, std::span<const Su
   for (const Refusal& refusal : configuration.refusals[upgrade.to]) {
     const Directive& directive = refusal.directive;
     if (configuration.is_a_file && !refuses(of_from, directive)) {
-      record_finding(upgrade, refusal_finding(refusal, subjects[kFrom], subjects[upgrade.to]),
-                     kOnNewAlone);
+      record_finding(upgrade, refusal_finding(refusal, upgrade.old_version, upgrade.new_version),
+                     kOnNewOnly);
       continue;
     }
-    // The old server does start with it, so it is these builds that lack something.
+    // The user's own server starts with this file, so these builds must lack something.
     const bool matters =
         configuration.is_a_file && handling_of(directive) != Handling::dropped && !loads_modules;
     report.leave_out(fmt::format("The directive {}{}", directive_text(directive),
                                  directive.place.empty() ? "" : " (" + directive.place + ")"),
                      fmt::format("{} it: {}",
                                  configuration.is_a_file ? "both versions refuse"
-                                                         : subjects[upgrade.to].role + " refuses",
+                                                         : upgrade.new_version.role + " refuses",
                                  refusal.complaint),
                      matters);
   }
   for (const Refusal& refusal : of_from) {
     if (!refuses(configuration.refusals[upgrade.to], refusal.directive)) {
-      report.add_note(fmt::format("{} ran without {}, which it refuses.", subjects[kFrom].role,
+      report.add_note(fmt::format("{} ran without {}, which it refuses.", upgrade.old_version.role,
                                   directive_text(refusal.directive)));
     }
   }
   Section section{"Your configuration: " + configuration.origin};
   for (const auto& [handling, title] :
        {std::pair(Handling::kept, "Kept: "),
-        {Handling::kept_for_reach, "Kept for measuring who can reach a fault: "},
+        {Handling::kept_for_exposure, "Kept for measuring who can reach a fault: "},
         {Handling::dropped, "Dropped, since they name a file, an address, a peer or a secret: "}}) {
     if (const std::vector<std::string> texts = texts_of(configuration, handling); !texts.empty()) {
       section.items.push_back({title + joined(texts, ", ") + "."});
@@ -98,7 +93,7 @@ void report_configuration(const Configuration& configuration, std::span<const Su
 Json configuration_json(const Configuration& configuration) {
   return {{"origin", configuration.origin},
           {"kept", texts_of(configuration, Handling::kept)},
-          {"kept_for_reach", texts_of(configuration, Handling::kept_for_reach)},
+          {"kept_for_reach", texts_of(configuration, Handling::kept_for_exposure)},
           {"dropped", texts_of(configuration, Handling::dropped)}};
 }
 

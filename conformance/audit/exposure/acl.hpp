@@ -1,18 +1,37 @@
-// Asks a scratch server what each of the user's clients may run.
-//
-// Key patterns and databases count for nothing here. Commands such as RENAME, COPY and SWAPDB carry
-// a value across them, and on some releases PFMERGE ignores them.
+// What the user's ACL rules allow: read from the rules, and tried on a scratch server.
 #pragma once
 
-#include <map>
-
-#include "conformance/audit/exposure/acl_rules.hpp"
+#include "conformance/audit/config/directives.hpp"
 #include "harness/fixture/fixture.hpp"
 #include "harness/target/target.hpp"
 
 namespace hllcheck::conformance {
 
-/// What a command lets a client do towards a bug.
+/// The root rules of a user, or one of its selectors. A command needs only one that allows it.
+struct Grant {
+  /// Those that allow or deny commands, in order.
+  std::vector<std::string> command_rules;
+  bool has_every_key = false;
+  /// As it was written, without its brackets; empty for the root.
+  std::string selector;
+};
+
+struct Grants {
+  /// The root's first.
+  std::vector<Grant> all{1};
+  /// False if a rule is of no known form. It may then allow anything.
+  bool are_understood = true;
+};
+
+Grants grants_of(const AclUser& user);
+
+/// The arguments of ACL SETUSER that add these rules to the root and to every selector.
+std::vector<std::string> added_everywhere(const AclUser& user, std::span<const std::string> rules);
+
+/// The same as a command, for redis-cli.
+std::string setuser_text(const AclUser& user, std::span<const std::string> rules);
+
+/// What a command lets a client do that may trigger a bug.
 enum class Ability {
   /// Have the server read or write a HyperLogLog.
   use,
@@ -36,17 +55,22 @@ struct Rights {
   /// False if hllcheck does not know a rule, or the server refuses one that allows something.
   bool are_understood = true;
 
-  /// Whether it has the ability, can get it, or cannot be shown to lack it.
+  /// Whether the user has the ability, can get it, or cannot be shown to lack it.
   [[nodiscard]] bool may(Ability ability) const;
   [[nodiscard]] bool include(std::string_view command) const;
 };
 
+inline constexpr std::array kPfCommandNames{"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG", "PFSELFTEST"};
+
+/// Asks a scratch server what each of the user's clients may run. Key patterns and databases are
+/// ignored: RENAME, COPY and SWAPDB carry a value across them, and on some releases PFMERGE ignores
+/// them.
 class AclTrial {
  public:
   /// `removed` names the commands that are renamed to nothing.
   AclTrial(Fixture& fixture, const Target& target, const std::set<std::string>& removed);
 
-  /// Without them, every client may run every command.
+  /// Without ACLs, every client may run every command.
   [[nodiscard]] bool has_acls() const { return has_acls_; }
   Rights rights_of(const AclUser& user);
   /// The user as the server lists it after these rules were added everywhere. Nothing if it refuses
@@ -59,9 +83,10 @@ class AclTrial {
  private:
   void list_commands();
   std::set<std::string> category(const char* name);
-  /// Says whether the server took every rule that allows something.
+  /// Gives the trial user this grant. Returns whether the server took every rule that allows
+  /// something.
   bool become(const Grant& grant);
-  std::vector<Right> rights_of_client();
+  void add_rights_of_client(Rights& rights);
 
   Client& admin_;
   Client& client_;

@@ -1,9 +1,6 @@
-#include "conformance/audit/exposure/client_reach.hpp"
-
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "conformance/audit/exposure/exposure.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
@@ -14,7 +11,7 @@ constexpr const char* kLockedRules =
     "could be lifted.";
 
 // False if the server lacks what the trial needs, or fails in it.
-bool comes_through(Duration timeout, const std::function<void(Fixture&)>& trial) {
+bool survives(Duration timeout, const std::function<void(Fixture&)>& trial) {
   try {
     Fixture::run(timeout, trial);
     return true;
@@ -38,7 +35,7 @@ std::string names_of(std::span<const Rights> users) {
   return (users.size() == 1 ? "the user " : "the users ") + listed_with(names, " and ");
 }
 
-// With a command that some user has in the place of each that none has.
+// Replaces a storing command that no user may run with one that some user may.
 void use_their_commands(std::vector<std::string>& commands, std::span<const Rights> users) {
   std::vector<Right> held;
   for (const Rights& rights : users) {
@@ -57,53 +54,52 @@ void use_their_commands(std::vector<std::string>& commands, std::span<const Righ
 }
 
 bool has_key_patterns(const Rights& rights) {
-  const std::vector<Grant> grants = grants_of(rights.user).all;
-  return std::ranges::any_of(grants, [](const Grant& grant) {
+  return std::ranges::any_of(grants_of(rights.user).all, [](const Grant& grant) {
     return !grant.has_every_key && !grant.command_rules.empty();
   });
 }
 
 }  // namespace
 
-ClientReach::ClientReach(const Target& target, const Clients& clients, Duration timeout)
+ClientExposure::ClientExposure(const Target& target, const Clients& clients, Duration timeout)
     : target_(target), clients_(clients), timeout_(timeout) {
-  std::vector<Rights> rights;
-  if (clients.are_known && comes_through(timeout, [&](Fixture& fixture) {
-        AclTrial trial(fixture, target, clients.removed_commands);
+  are_rights_known_ =
+      clients.are_known && try_acl([&](AclTrial& trial) {
         has_acls_ = trial.has_acls();
-        for (const AclUser& user : clients.users) {
-          rights.push_back(trial.rights_of(user));
-        }
-      })) {
-    rights_ = std::move(rights);
-  }
+        rights_ = mapped(clients.users, [&](const AclUser& user) { return trial.rights_of(user); });
+      });
+  rights_.resize(are_rights_known_ ? rights_.size() : 0);
 }
 
-std::vector<Rights> ClientReach::those_who_may(Ability ability) const {
-  std::vector<Rights> users = rights_.value_or(std::vector<Rights>());
-  std::erase_if(users, [&](const Rights& one) { return !one.may(ability); });
-  return users;
+bool ClientExposure::try_acl(const std::function<void(AclTrial&)>& work) const {
+  return survives(timeout_, [&](Fixture& fixture) {
+    AclTrial trial(fixture, target_, clients_.removed_commands);
+    work(trial);
+  });
 }
 
-ClientReach::Denial ClientReach::denial(std::vector<Rights> users, const Picks& picks,
-                                        const Case& trigger, bool values_are_stored) const {
+std::vector<Rights> ClientExposure::those_who_may(Ability ability) const {
+  return filtered(rights_, [&](const Rights& one) { return one.may(ability); });
+}
+
+ClientExposure::Denial ClientExposure::denial_of(Ability ability, const Case& trigger) const {
+  std::vector<Rights> users = those_who_may(ability);
   const auto must_go = [&](const Right& one) {
-    return picks(one) || one.ability == Ability::escalate;
+    return one.ability == ability || one.ability == Ability::escalate;
   };
-  // Whoever types the commands is one of the last.
+  // The user who runs these commands loses ACL SETUSER, and so must come last.
   std::stable_partition(users.begin(), users.end(),
                         [](const Rights& one) { return !one.include("ACL SETUSER"); });
   Denial denial{.works = !users.empty()};
   std::vector<std::string> commands;
-  const bool server_lives = comes_through(timeout_, [&](Fixture& fixture) {
-    AclTrial trial(fixture, target_, clients_.removed_commands);
+  const bool survived = try_acl([&](AclTrial& trial) {
     const Rights everything = trial.rights_of({"", {"+@all"}});
     std::vector<std::pair<AclUser, std::vector<std::string>>> changes;
     for (const Rights& rights : users) {
       std::vector<std::string> rules;
       for (const Right& right : rights.are_understood ? rights.all : everything.all) {
-        if (must_go(right) && !contains(rules, right.denial)) {
-          rules.push_back(right.denial);
+        if (must_go(right)) {
+          add_once(rules, right.denial);
         }
       }
       commands.push_back(setuser_text(rights.user, rules));
@@ -116,22 +112,22 @@ ClientReach::Denial ClientReach::denial(std::vector<Rights> users, const Picks& 
       if (!changed || !left.are_understood || std::ranges::any_of(left.all, must_go)) {
         denial.works = false;
       } else {
-        trial.send_as(*changed, trigger, values_are_stored);
+        trial.send_as(*changed, trigger, ability == Ability::use);
       }
     }
   });
-  denial.works = denial.works && server_lives;
+  denial.works = denial.works && survived;
   denial.commands = joined(commands, "; ");
   return denial;
 }
 
-Remedy ClientReach::removing_pf_commands(const Case& trigger) const {
+Remedy ClientExposure::removing_pf_commands(const Case& trigger) const {
   HostOptions options;
-  for (const char* command : {"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG", "PFSELFTEST"}) {
-    options.flags.insert(options.flags.end(), {"--rename-command", command, ""});
+  for (const char* command : kPfCommandNames) {
+    extend(options.flags, {"--rename-command", command, ""});
   }
   bool is_refused = false;
-  const bool server_lives = comes_through(timeout_, [&](Fixture& fixture) {
+  const bool survived = survives(timeout_, [&](Fixture& fixture) {
     Client* client = nullptr;
     try {
       client = &fixture.start(target_, "client", options);
@@ -145,28 +141,22 @@ Remedy ClientReach::removing_pf_commands(const Case& trigger) const {
   return {
       "Meanwhile, remove the HyperLogLog commands with rename-command PFADD \"\", and the same for "
       "PFCOUNT, PFMERGE, PFDEBUG and PFSELFTEST. No client can then use a HyperLogLog.",
-      server_lives && is_refused};
+      survived && is_refused};
 }
 
-// Denying only the command in which it crashes would be half a remedy: the others walk the same
-// value.
-std::vector<Remedy> ClientReach::stopgaps(const Case& trigger, bool stores) const {
+// Denying only the command that crashes would not be enough, since the others parse the same value.
+std::vector<Remedy> ClientExposure::workarounds(const Case& trigger, bool stores) const {
   if (!has_acls_) {
     return {removing_pf_commands(trigger)};
   }
-  const auto denying = [&](Ability ability) {
-    return denial(
-        those_who_may(ability), [&](const Right& one) { return one.ability == ability; }, trigger,
-        ability == Ability::use);
-  };
-  const Denial of_use = denying(Ability::use);
+  const Denial of_use = denial_of(Ability::use, trigger);
   std::vector<Remedy> remedies{
       {fmt::format("Meanwhile, deny the HyperLogLog commands: {}. That also covers stored values, "
                    "but no client can then use a HyperLogLog.{}",
                    of_use.commands, of_use.locks_rules ? kLockedRules : ""),
        of_use.works}};
-  if (stores && !clients_.values_come_otherwise) {
-    const Denial of_storing = denying(Ability::store);
+  if (stores && !clients_.has_other_writers) {
+    const Denial of_storing = denial_of(Ability::store, trigger);
     remedies.push_back(
         {fmt::format("Or keep HyperLogLogs, and deny every way of storing raw bytes: {}. Those "
                      "clients, and their scripts, can then write no string or bitmap. It does "
@@ -177,15 +167,15 @@ std::vector<Remedy> ClientReach::stopgaps(const Case& trigger, bool stores) cons
   return remedies;
 }
 
-Reach ClientReach::of_crash(const Case& trigger, Needs needs, bool stores) const {
+BugExposure ClientExposure::of_crash(const Case& trigger, Needs needs, bool stores) const {
   const bool is_by_pf_command = std::ranges::any_of(
       needs.commands, [](const std::string& one) { return is_pf_command({one}); });
-  if (!rights_ || !is_by_pf_command) {
+  if (!are_rights_known_ || !is_by_pf_command) {
     return {std::move(needs), clients_.are_known ? "" : "its users could not be read"};
   }
   const std::vector<Rights> users = those_who_may(Ability::use);
   const std::vector<Rights> storers = those_who_may(Ability::store);
-  if (users.empty() || (stores && storers.empty() && !clients_.values_come_otherwise)) {
+  if (users.empty() || (stores && storers.empty() && !clients_.has_other_writers)) {
     needs.is_reachable = false;
     needs.settings.emplace_back(users.empty() ? "an ACL user who may run PF commands"
                                               : "an ACL user who may store raw bytes");
@@ -204,39 +194,36 @@ Reach ClientReach::of_crash(const Case& trigger, Needs needs, bool stores) const
     who = fmt::format("{} may store the value, and {} may use it", names_of(storers),
                       names_of(users));
   }
-  return {std::move(needs), has_acls_ ? who : "", stopgaps(trigger, stores)};
+  return {std::move(needs), has_acls_ ? who : "", workarounds(trigger, stores)};
 }
 
-Reach ClientReach::of_way_past_acl(const std::string& command) const {
-  std::vector<Rights> users = rights_.value_or(std::vector<Rights>());
-  std::erase_if(users, [&](const Rights& one) {
-    return one.are_understood && (!one.include(command) || !has_key_patterns(one));
+BugExposure ClientExposure::of_acl_bypass(const std::string& command) const {
+  std::vector<Rights> users = filtered(rights_, [&](const Rights& one) {
+    return !one.are_understood || (one.include(command) && has_key_patterns(one));
   });
-  Reach reach{{{command}, {"an ACL user with key patterns"}, !rights_ || !users.empty()}};
+  BugExposure exposure{
+      {{command}, {"an ACL user with key patterns"}, !are_rights_known_ || !users.empty()}};
   if (users.empty()) {
-    reach.users = clients_.are_known ? "" : "its users could not be read";
+    exposure.users = clients_.are_known ? "" : "its users could not be read";
     users.push_back({{"NAME", {"on", "~app:*", "+" + lower_case(command)}}, {{command}}});
   } else {
-    reach.users = names_of(users) + " can do so";
+    exposure.users = names_of(users) + " can do so";
   }
   bool works = true;
-  std::vector<std::string> commands;
   const std::vector<std::string> rules{"-" + lower_case(command)};
-  for (const Rights& rights : users) {
-    commands.push_back(setuser_text(rights.user, rules));
-  }
-  const bool was_tried = comes_through(timeout_, [&](Fixture& fixture) {
-    AclTrial trial(fixture, target_, clients_.removed_commands);
+  const std::vector<std::string> commands =
+      mapped(users, [&](const Rights& one) { return setuser_text(one.user, rules); });
+  const bool was_tried = try_acl([&](AclTrial& trial) {
     for (const Rights& rights : users) {
       const std::optional<AclUser> changed = trial.with_rules(rights.user, rules);
       works = works && changed && !trial.rights_of(*changed).include(command);
     }
   });
-  reach.remedies.push_back(
+  exposure.remedies.push_back(
       {fmt::format("Deny {} to each user who has key patterns: {}. Those clients then lose {}.",
                    command, joined(commands, "; "), command),
-       works && was_tried && rights_});
-  return reach;
+       works && was_tried && are_rights_known_});
+  return exposure;
 }
 
 }  // namespace hllcheck::conformance

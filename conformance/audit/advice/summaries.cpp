@@ -1,11 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "conformance/audit/advice/advice.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/costs.hpp"
-#include "harness/triage/vulnerabilities.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -15,16 +12,15 @@ std::string commands_in(std::span<const Finding> cause) {
   for (const Finding& finding : cause) {
     const std::string word =
         finding.signature.command.substr(0, finding.signature.command.find(' '));
-    if (is_pf_command({word}) && (word != "PFDEBUG" || commands.empty()) &&
-        !contains(commands, word)) {
-      commands.push_back(word);
+    if (is_pf_command({word}) && (word != "PFDEBUG" || commands.empty())) {
+      add_once(commands, word);
     }
   }
   return commands.empty() ? "A command" : listed_with(commands, " and ");
 }
 
 std::string condition_of(const Finding& finding) {
-  if (!is_in_reach(finding)) {
+  if (!is_reachable(finding)) {
     return ", but only with " + listed_with(finding.needs->settings, " and ");
   }
   if (const Circumstances needed = finding.evidence.shown_by.content.circumstances;
@@ -44,121 +40,122 @@ std::string without_full_stop(std::string sentence) {
   return sentence;
 }
 
-Point point_of_keys(std::span<const Finding> cause, const Upgrade& upgrade) {
-  const Finding& lead = cause.front();
+SummaryItem summary_of_keys(std::span<const Finding> cause, const Upgrade& upgrade) {
+  const Finding& first = cause.front();
   const std::string keys =
-      cause.size() == 1 ? place_of_key(lead)
-                        : fmt::format("{} and {} more", place_of_key(lead), cause.size() - 1);
-  const bool shifts = is_by_design(lead) && upgrade.own_shifts.any();
+      cause.size() == 1 ? place_of_key(first)
+                        : fmt::format("{} and {} more", place_of_key(first), cause.size() - 1);
+  const bool shifts = is_by_design(first) && upgrade.own_shifts.any();
   return {
       "your keys",
-      fmt::format("{}: {}{}", lead.title, keys,
+      fmt::format("{}: {}{}", first.title, keys,
                   shifts ? ". Your counts move " + shift_text(upgrade.own_shifts.overall()) : "")};
 }
 
-Point point_of_danger(std::span<const Finding> cause) {
-  const Finding& lead = cause.front();
-  if (lead.signature.field == kPastAclField) {
-    return {"ACL bypass", lead.title};
+SummaryItem summary_of_danger(std::span<const Finding> cause) {
+  const Finding& first = cause.front();
+  if (first.signature.field == kPastAclField) {
+    return {"ACL bypass", first.title};
   }
-  const char* harm = lead.signature.kind == Kind::hang ? "hang" : "crash";
-  if (lead.is_named()) {
-    return {harm, without_full_stop(lead.title) + condition_of(lead)};
+  const char* harm = first.signature.kind == Kind::hang ? "hang" : "crash";
+  if (first.is_named()) {
+    return {harm, without_full_stop(first.title) + condition_of(first)};
   }
-  const bool needs_a_setting = lead.needs && !lead.needs->settings.empty();
+  const bool needs_a_setting = first.needs && !first.needs->settings.empty();
   const char* input =
-      is_valid_data(lead.signature.input) ? " on ordinary data" : " on a damaged value";
+      is_valid_data(first.signature.input) ? " on ordinary data" : " on a damaged value";
   return {fmt::format("{}{}", harm, needs_a_setting ? " under a setting" : ""),
           fmt::format("{} can {} the server{}{}", commands_in(cause), harm,
-                      is_in_reach(lead) ? input : "", condition_of(lead))};
+                      is_reachable(first) ? input : "", condition_of(first))};
 }
 
-Point point_of_valid_data(std::span<const Finding> cause, const Upgrade& upgrade) {
-  const Finding& lead = cause.front();
+SummaryItem summary_of_valid_data(std::span<const Finding> cause, const Upgrade& upgrade) {
+  const Finding& first = cause.front();
   const char* state =
-      is_by_design(lead) ? "change" : (lead.change == Change::fixes ? "were wrong" : "go wrong");
-  if (lead.signature.kind == Kind::estimate) {
+      is_by_design(first) ? "change" : (first.change == Change::fixes ? "were wrong" : "go wrong");
+  if (first.signature.kind == Kind::estimate) {
     return {"counts",
             fmt::format("Counts {}{}{}", state,
                         upgrade.shifts.any() ? ", " + shift_text(upgrade.shifts.overall()) : "",
-                        condition_of(lead))};
+                        condition_of(first))};
   }
-  if (lead.signature.kind == Kind::bytes) {
+  if (first.signature.kind == Kind::bytes) {
     return {"stored bytes", "The same sets are stored in other bytes"};
   }
-  const bool is_reply = lead.signature.kind == Kind::reply || lead.signature.kind == Kind::protocol;
+  const bool is_reply =
+      first.signature.kind == Kind::reply || first.signature.kind == Kind::protocol;
   return {is_reply ? "replies" : "stored sets",
           fmt::format("{} on ordinary data {}{}", is_reply ? "Some replies" : "Some stored sets",
-                      state, condition_of(lead))};
+                      state, condition_of(first))};
 }
 
-Point untoned_point_of(std::span<const Finding> cause, const Upgrade& upgrade) {
-  const Finding& lead = cause.front();
+SummaryItem bare_summary_of(std::span<const Finding> cause, const Upgrade& upgrade) {
+  const Finding& first = cause.front();
   const auto named =
       std::ranges::find_if(cause, [](const Finding& one) { return !one.advisory.empty(); });
   if (named != cause.end()) {
     return {named->advisory, fmt::format("{}: {}{}", named->advisory,
-                                         harm_of_advisory(named->advisory), condition_of(lead))};
+                                         harm_of_advisory(named->advisory), condition_of(first))};
   }
-  if (lead.signature.kind == Kind::cost) {
-    return {"costs", upgrade.losses.empty() ? lead.title : costs_sentence(upgrade.losses)};
+  if (first.signature.kind == Kind::cost) {
+    return {"costs", upgrade.losses.empty() ? first.title : costs_sentence(upgrade.losses)};
   }
-  if (lead.origin == Origin::workload) {
-    return {"your traffic", lead.title};
+  if (first.origin == Origin::workload) {
+    return {"your traffic", first.title};
   }
-  if (lead.is_of_stored_key()) {
-    return point_of_keys(cause, upgrade);
+  if (first.is_of_stored_key()) {
+    return summary_of_keys(cause, upgrade);
   }
-  if (is_dangerous(lead.signature)) {
-    return point_of_danger(cause);
+  if (is_dangerous(first.signature)) {
+    return summary_of_danger(cause);
   }
-  if (lead.signature.kind == Kind::migration && !lead.needs) {
-    const std::vector<std::string> working = upgrade.ways_that(Result::passed, true);
+  if (first.signature.kind == Kind::migration && !first.needs) {
+    const std::vector<std::string> working = upgrade.methods_that(Result::passed, true);
     return {"harder move",
             fmt::format("The data cannot be moved by {}{}",
-                        listed_with(upgrade.ways_that(Result::failed, true), ", or by "),
+                        listed_with(upgrade.methods_that(Result::failed, true), ", or by "),
                         working.empty() ? "" : ". It can by " + listed_with(working, ", or by "))};
   }
-  if (lead.is_named()) {
-    return {lead.needs ? "refused directive" : "server behaviour", without_full_stop(lead.title)};
+  if (first.is_named()) {
+    return {first.needs ? "refused directive" : "server behaviour", without_full_stop(first.title)};
   }
-  if (touches_valid_data(lead.signature)) {
-    return point_of_valid_data(cause, upgrade);
+  if (touches_valid_data(first.signature)) {
+    return summary_of_valid_data(cause, upgrade);
   }
-  if (lead.signature.command == "PFDEBUG" && lead.signature.field != kAcceptanceField) {
+  if (first.signature.command == "PFDEBUG" && first.signature.field != kAcceptanceField) {
     return {"PFDEBUG", "PFDEBUG, a command for debugging, replies otherwise"};
   }
-  return {"damaged values", lead.change == Change::fixes
+  return {"damaged values", first.change == Change::fixes
                                 ? "Today's lax handling of some damaged values or wrong calls"
                                 : "Some damaged values or wrong calls are treated otherwise"};
 }
 
 }  // namespace
 
-Point point_of(std::span<const Finding> cause, const Upgrade& upgrade) {
-  Point point = untoned_point_of(cause, upgrade);
-  const Finding& lead = cause.front();
+SummaryItem summary_of(std::span<const Finding> cause, const Upgrade& upgrade) {
+  SummaryItem item = bare_summary_of(cause, upgrade);
+  const Finding& first = cause.front();
   std::vector<std::string> remarks;
-  for (const Remark& remark : lead.remarks) {
-    if (!remark.words.empty() && is_dangerous(lead.signature) && is_in_reach(lead)) {
+  for (const Remark& remark : first.remarks) {
+    if (!remark.words.empty() && is_dangerous(first.signature) && is_reachable(first)) {
       remarks.push_back(remark.words);
     }
   }
-  point.sentence += remarks.empty() ? "." : " (" + joined(remarks, "; ") + ").";
-  if (!lead.advisory.empty() && lead.change == Change::fixes) {
-    point.sentence += " Fixed in " + releases_that_fix(lead.advisory) + ".";
+  item.sentence += remarks.empty() ? "." : " (" + joined(remarks, "; ") + ").";
+  if (!first.advisory.empty() && first.change == Change::fixes) {
+    item.sentence += " Fixed in " + releases_that_fix(first.advisory) + ".";
   }
-  point.tone = lead.severity <= Severity::high ? Tone::bad : Tone::plain;
-  return point;
+  item.tone = first.severity <= Severity::high ? Tone::bad : Tone::plain;
+  return item;
 }
 
-std::optional<Point> hinted_point(const Advisory& advisory, const Upgrade& upgrade) {
+std::optional<SummaryItem> version_hint(const Advisory& advisory, const Upgrade& upgrade) {
   if (advisory.exposure != Exposure::unknown || advisory.is_gap ||
       !version_lacks_fix(advisory.id, upgrade.new_version.release)) {
     return std::nullopt;
   }
-  return Point{advisory.id, fmt::format("{}, by the version alone: {}.", advisory.id,
-                                        harm_of_advisory(advisory.id))};
+  return SummaryItem{advisory.id, fmt::format("{}, by the version alone: {}.", advisory.id,
+                                              harm_of_advisory(advisory.id))};
 }
 
 std::string costs_sentence(std::span<const Cost> costs) {
@@ -173,11 +170,11 @@ std::string costs_sentence(std::span<const Cost> costs) {
                          : "");
 }
 
-Point rollback_point(const Upgrade& upgrade) {
+SummaryItem rollback_summary(const Upgrade& upgrade) {
   const std::string& from = upgrade.old_version.role;
-  const std::vector<std::string> working = upgrade.ways_that(Result::passed, false);
-  const std::vector<std::string> failing = upgrade.ways_that(Result::failed, false);
-  const std::vector<std::string> untested = upgrade.ways_that(Result::not_tested, false);
+  const std::vector<std::string> working = upgrade.methods_that(Result::passed, false);
+  const std::vector<std::string> failing = upgrade.methods_that(Result::failed, false);
+  const std::vector<std::string> untested = upgrade.methods_that(Result::not_tested, false);
   if (working.empty() && failing.empty()) {
     return {"not tested", fmt::format("Rolling back to {} was not tested.", from), Tone::warn};
   }

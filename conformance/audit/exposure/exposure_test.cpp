@@ -1,0 +1,174 @@
+#include "conformance/audit/exposure/exposure.hpp"
+
+#include <gmock/gmock.h>
+
+#include "conformance/spec/check/context.hpp"
+#include "harness/base/text.hpp"
+#include "harness/target/fake_target.hpp"
+#include "hll/hll.hpp"
+
+namespace hllcheck::conformance {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// As much of a server's ACLs as a trial uses. Only commands inside MULTI are checked.
+class FakeAcls {
+ public:
+  std::optional<Failure> operator()(const hll::Command& command, hll::Model& /*model*/,
+                                    hll::Reply& reply) {
+    if (command[0] == "MULTI" || command[0] == "DISCARD") {
+      is_in_transaction_ = command[0] == "MULTI";
+    } else if (is_in_transaction_ && command[0] != "ECHO") {
+      reply = allows(lower_case(command[0])) ? hll::Reply::ok() : hll::Reply::error("NOPERM");
+    } else if (command[0] == "ACL") {
+      administer(command, reply);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  void administer(const hll::Command& command, hll::Reply& reply) {
+    std::vector<std::string> lines;
+    if (command[1] == "SETUSER") {
+      extend(users_[command[2]], std::span(command).subspan(3));
+    } else if (command[1] == "DELUSER") {
+      users_.erase(command[2]);
+    } else if (command[1] == "CAT") {
+      lines = categories_[command[2]];
+    } else {
+      lines = mapped(users_, [](const auto& user) {
+        return "user " + user.first + " " + joined(user.second, " ");
+      });
+    }
+    reply.type = lines.empty() ? reply.type : hll::Reply::Type::array;
+    reply.elements = mapped(lines, [](const std::string& line) { return hll::Reply::bulk(line); });
+  }
+
+  bool allows(const std::string& name) {
+    bool is_allowed = false;
+    for (const std::string& rule : users_["hllcheck-client"]) {
+      const bool is_in_category = rule[1] == '@' && contains(categories_[rule.substr(2)], name);
+      if (rule.substr(1) == name || rule.substr(1) == "@all" || is_in_category) {
+        is_allowed = rule[0] == '+';
+      }
+    }
+    return is_allowed;
+  }
+
+  std::map<std::string, std::vector<std::string>> categories_{
+      {"write", {"set", "mset", "del", "pfadd", "pfmerge"}},
+      {"string", {"set", "mset"}},
+      {"hyperloglog", {"pfadd", "pfcount", "pfmerge", "pfdebug", "pfselftest"}}};
+  std::map<std::string, std::vector<std::string>> users_;
+  bool is_in_transaction_ = false;
+};
+
+class ExposureOfClients : public testing::Test {
+ protected:
+  void add_user(const char* name, const std::string& rules) {
+    clients.users.push_back({name, acl_words("on " + rules)});
+  }
+
+  // For a crash in PFCOUNT of a value that the client must store first.
+  [[nodiscard]] BugExposure of_crash() const {
+    return ClientExposure(target, clients, kDefaultTimeout)
+        .of_crash(case_of("SET k v; PFCOUNT k"), {{"SET", "PFCOUNT"}}, true);
+  }
+
+  FakeTarget target{"fake", FakeAcls()};
+  Clients clients;
+};
+
+TEST_F(ExposureOfClients, ACrashIsUnreachableIfNobodyMayStoreRawBytes) {
+  add_user("app", "~* +@hyperloglog +del");
+  EXPECT_FALSE(of_crash().needs.is_reachable);
+  clients.has_other_writers = true;
+  EXPECT_TRUE(of_crash().needs.is_reachable);
+}
+
+TEST_F(ExposureOfClients, OneUserMayStoreTheValueThatAnotherUses) {
+  add_user("reader", "~a:* +pfcount");
+  add_user("writer", "~b:* +mset");
+  const BugExposure exposure = of_crash();
+  EXPECT_TRUE(exposure.needs.is_reachable);
+  EXPECT_THAT(exposure.needs.commands, ElementsAre("MSET", "PFCOUNT"));
+  EXPECT_EQ(exposure.users, "the user writer may store the value, and the user reader may use it");
+  EXPECT_THAT(mapped(exposure.remedies, &Remedy::text),
+              ElementsAre(HasSubstr("ACL SETUSER reader -@hyperloglog."),
+                          HasSubstr("ACL SETUSER writer -@string.")));
+  EXPECT_THAT(mapped(exposure.remedies, &Remedy::verified), Each(true));
+}
+
+TEST_F(ExposureOfClients, AUserWhoMayChangeAclsMayDoAnything) {
+  add_user("admin", "+acl");
+  const BugExposure exposure = of_crash();
+  EXPECT_TRUE(exposure.needs.is_reachable);
+  EXPECT_THAT(exposure.remedies.at(0).text, HasSubstr("ACL SETUSER admin -acl."));
+}
+
+TEST_F(ExposureOfClients, WhatIsNotUnderstoodOrNotKnownCountsAsReachable) {
+  add_user("app", "role=reader");
+  EXPECT_THAT(of_crash().users, HasSubstr("whose rules are not all understood"));
+  clients = {.are_known = false};
+  EXPECT_TRUE(of_crash().needs.is_reachable);
+}
+
+TEST_F(ExposureOfClients, RemovedCommandsCannotBeUsed) {
+  add_user("app", "+set +pfcount");
+  clients.removed_commands = {"PFCOUNT"};
+  EXPECT_FALSE(of_crash().needs.is_reachable);
+}
+
+TEST_F(ExposureOfClients, AnAclBypassConcernsOnlyUsersWithKeyPatterns) {
+  const auto bypass = [&] {
+    return ClientExposure(target, clients, kDefaultTimeout).of_acl_bypass("PFMERGE");
+  };
+  add_user("all-keys", "~* +pfmerge");
+  add_user("no-merge", "~a:* +pfcount");
+  EXPECT_FALSE(bypass().needs.is_reachable);
+  add_user("tenant", "~a:* +pfmerge");
+  EXPECT_EQ(bypass().users, "the user tenant can do so");
+}
+
+LimitRange range_of_crash(std::uint64_t least, std::uint64_t most) {
+  const auto crashing = [=](const hll::Command& command, hll::Model& model, hll::Reply& /*reply*/) {
+    const bool crashes =
+        command[0] == "PFMERGE" && model.sparse_limit() >= least && model.sparse_limit() <= most;
+    return crashes ? std::optional(crash_of("SIGABRT")) : std::nullopt;
+  };
+  CaseRunner runner({std::make_unique<FakeTarget>("fake", crashing)}, kDefaultTimeout);
+  runner.set_reading_back(false);
+  const Case trigger{{set_sparse_limit(least), Step{"PFMERGE", "k"}}};
+  return measure_limit_range(runner, 0, trigger, {Kind::crash, "PFMERGE"});
+}
+
+TEST(LimitRange, ItIsFoundAroundTheLimitOfTheTrigger) {
+  const LimitRange range = range_of_crash(20, 31);
+  EXPECT_EQ(range.text(), "from 20 to 31");
+  EXPECT_FALSE(range.includes_own);
+  EXPECT_TRUE(range.without_stored_value);
+}
+
+TEST(LimitRange, ItSaysIfTheServersOwnLimitIsAffected) {
+  const LimitRange range = range_of_crash(hll::kDefaultSparseLimit, hll::kDefaultSparseLimit);
+  EXPECT_EQ(range.text(), "at 3000");
+  EXPECT_TRUE(range.includes_own);
+}
+
+TEST(LimitRange, OnlyAValidValueCanBeRebuiltWithPfadd) {
+  hll::Value value;
+  value.add("a");
+  const auto storing_value = [](const std::string& bytes) {
+    return Case{{Step{"SET", "k", bytes}}};
+  };
+  EXPECT_EQ(expand(rebuilt_with_pfadd(storing_value(hll::serialize(value))).value().steps.at(0))[0],
+            "PFADD");
+  EXPECT_FALSE(rebuilt_with_pfadd(storing_value("HYLL and nothing valid")));
+  EXPECT_FALSE(rebuilt_with_pfadd(case_of("APPEND k a")));
+}
+
+}  // namespace
+}  // namespace hllcheck::conformance
