@@ -154,7 +154,7 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
   return std::move(reasons).take();
 }
 
-// Bugs that the configuration does not reach, and those that only a version number hints at.
+// Bugs that the configuration prevents, and those that only a version number hints at.
 Section section_outside_the_verdict(const Upgrade& upgrade, std::span<const Advisory> advisories) {
   Section section{"Open, but not reached by your configuration"};
   std::set<std::string> said;

@@ -47,7 +47,7 @@ AclTrial::AclTrial(Fixture& fixture, const Target& target, const std::set<std::s
     return removed.contains(one.command.substr(0, one.command.find(' ')));
   });
   if (!has_acls_) {
-    known_.push_back({"SET", Ability::store});  // it stands for all ways, so it is never removed
+    known_.push_back({"SET", Ability::store});  // it stands for every storing command
   }
 }
 

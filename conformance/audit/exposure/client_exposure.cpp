@@ -68,7 +68,9 @@ ClientExposure::ClientExposure(const Target& target, const Clients& clients, Dur
         has_acls_ = trial.has_acls();
         rights_ = mapped(clients.users, [&](const AclUser& user) { return trial.rights_of(user); });
       });
-  rights_.resize(are_rights_known_ ? rights_.size() : 0);
+  if (!are_rights_known_) {
+    rights_.clear();
+  }
 }
 
 bool ClientExposure::try_acl(const std::function<void(AclTrial&)>& work) const {

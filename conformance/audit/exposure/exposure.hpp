@@ -94,7 +94,8 @@ struct AclBypass {
   [[nodiscard]] std::string text() const;
 };
 
-/// Tries a foreign key in each place of each form. Throws Mismatch, Untestable and CheckError.
+/// Tries a forbidden key as each argument of the command. Throws Mismatch, Untestable and
+/// CheckError.
 AclBypass try_acl_bypass(const Target& target, const std::string& command, Duration timeout);
 
 }  // namespace hllcheck::conformance

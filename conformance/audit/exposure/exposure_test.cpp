@@ -43,8 +43,7 @@ class FakeAcls {
         return "user " + user.first + " " + joined(user.second, " ");
       });
     }
-    reply.type = lines.empty() ? reply.type : hll::Reply::Type::array;
-    reply.elements = mapped(lines, [](const std::string& line) { return hll::Reply::bulk(line); });
+    reply = lines.empty() ? reply : hll::Reply::array(mapped(lines, hll::Reply::bulk));
   }
 
   bool allows(const std::string& name) {

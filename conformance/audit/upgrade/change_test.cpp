@@ -107,7 +107,7 @@ Upgrade after_a_crash_of_old(std::unique_ptr<Target> new_version) {
   return upgrade;
 }
 
-TEST(Classify, ACrashIsFixedOnlyIfTheCandidateCameThroughIt) {
+TEST(Classify, ACrashIsFixedOnlyIfTheNewVersionSurvivedIt) {
   const Decision fixed = decided(after_a_crash_of_old(std::make_unique<FakeTarget>()));
   EXPECT_EQ(fixed.advice, Advice::upgrade);
   EXPECT_EQ(fixed.closes.size(), 1U);
@@ -122,7 +122,7 @@ TEST(Classify, ACrashIsFixedOnlyIfTheCandidateCameThroughIt) {
   EXPECT_EQ(untried.exposed_today.size(), 1U);
 }
 
-TEST(Advisories, OneThatCouldNotBeTriedOnTheCandidateIsNotClosed) {
+TEST(Advisories, OneThatCouldNotBeTriedOnTheNewVersionIsNotClosed) {
   for (const Exposure exposure : {Exposure::fixed, Exposure::unknown}) {
     Upgrade upgrade = plain_upgrade();
     const std::vector<Advisory> old_version{
@@ -145,7 +145,7 @@ TEST(Decision, ABugOutOfReachStaysOutOfTheReasons) {
   }
 }
 
-TEST(Decision, OfEqualCandidatesTheNewestOfALineIsTaken) {
+TEST(Decision, OfEqualVersionsTheNewestOfALineIsTaken) {
   std::vector<Upgrade> upgrades(3, plain_upgrade());
   upgrades[0].new_version.release = "redis 7.2.10";
   upgrades[1].new_version.release = "redis 7.4.7";

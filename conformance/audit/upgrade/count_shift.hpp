@@ -1,4 +1,4 @@
-// How far counts move between two versions.
+// How far counts differ between two versions.
 #pragma once
 
 #include <map>

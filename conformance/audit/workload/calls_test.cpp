@@ -38,9 +38,7 @@ TEST(Calls, AnExpiryIsPostponedUnlessItRemovesTheKeyAtOnce) {
 TEST(Calls, TheRepliesOfExecGoToItsCommandsUnlessItWasAborted) {
   const std::vector<hll::Command> commands{{"MULTI"}, {"PFCOUNT", "k"}, {"EXEC"}};
   const hll::Reply queued = hll::Reply::bulk("QUEUED");
-  hll::Reply results;
-  results.type = hll::Reply::Type::array;
-  results.elements = {hll::Reply::integer(7)};
+  const hll::Reply results = hll::Reply::array({hll::Reply::integer(7)});
   Replies replies{hll::Reply::ok(), queued, results};
   unpack_transactions(commands, replies);
   EXPECT_EQ(replies[1].number, 7);

@@ -54,7 +54,7 @@ class DifferenceRecorder {
   }
 
   void take_failure(const Mismatch& seen, const TrafficDifference& traced) {
-    const auto [verdict, reproducer] = minimizer_.try_each(traced);
+    const Reproducer* reproducer = minimizer_.try_each(traced).second;
     WorkloadCase shown =
         reproducer != nullptr ? minimizer_.case_from(*reproducer, traced.type) : WorkloadCase();
     const bool has_case = shown.result.has_failure();
@@ -66,7 +66,7 @@ class DifferenceRecorder {
     const Shape shape = culprit_in(has_case ? shown.own_content : Case(), 0);
     const auto key_of = [](const Mismatch& one) { return FaultKey(one.signature, one.failure); };
     const bool is_on_both = on_old && on_new && key_of(*on_old).fails_like(key_of(*on_new));
-    const Version& failed = on_new ? upgrade_.new_version : upgrade_.old_version;
+    const Version& failed = upgrade_.version(on_new.has_value());
     Finding finding = finding_for(std::string(name(failure.signature.kind)), shape, shown);
     finding.signature.kind = failure.signature.kind;
     finding.title =

@@ -95,8 +95,8 @@ class Traffic {
   ScratchFolder folder_;
   Spool keys_before_{folder_.path() / "keys"};
   Spool calls_{folder_.path() / "commands"};
-  /// Each line has a script's slug and a place. An application may make up a script for each call,
-  /// so these are kept on disk.
+  /// Each line has a script's slug and the line that calls it. An application may generate a script
+  /// for each call, so these are kept on disk.
   mutable std::fstream script_lines_{folder_.path() / "lines", std::ios::in | std::ios::app};
   NameFilter keys_;
   std::uint32_t last_database_ = 0;

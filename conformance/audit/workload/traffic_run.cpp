@@ -189,13 +189,7 @@ class TrafficRunner {
       std::vector<std::string> keys = mapped(page.elements[1].elements, &hll::Reply::text);
       std::erase_if(keys,
                     [&](const std::string& key) { return !traffic_.may_be_hyperloglog(key); });
-      if (version == 1) {
-        const Replies exist = servers_[0]->ask_all(for_each_key({"EXISTS"}, keys));
-        keys = filtered(keys, [&](const std::string& key) {
-          return exist[static_cast<std::size_t>(&key - keys.data())].number == 0;
-        });
-      }
-      compare_values(database, keys);
+      compare_values(database, version == 0 ? keys : missing_on_old(keys));
     } while (cursor != "0" && !run_.stopped_early);
   }
 
@@ -205,6 +199,17 @@ class TrafficRunner {
       commands[i].push_back(keys[i]);
     }
     return commands;
+  }
+
+  std::vector<std::string> missing_on_old(std::span<const std::string> keys) {
+    const Replies exist = servers_[0]->ask_all(for_each_key({"EXISTS"}, keys));
+    std::vector<std::string> missing;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (exist[i].number == 0) {
+        missing.push_back(keys[i]);
+      }
+    }
+    return missing;
   }
 
   void compare_values(std::uint32_t database, std::span<const std::string> keys) {

@@ -22,9 +22,8 @@ Misbehaviour serving_traffic(const Misbehaviour& bug) {
     if (command[0] == "FLUSHALL") {
       model = hll::Model();
     } else if (command[0] == "SCAN") {
-      reply.type = hll::Reply::Type::array;
-      reply.elements = {hll::Reply::bulk("0"), reply};
-      reply.elements[1].elements = {hll::Reply::bulk(kVisitorsKey)};
+      reply = hll::Reply::array(
+          {hll::Reply::bulk("0"), hll::Reply::array({hll::Reply::bulk(kVisitorsKey)})});
     }
     return bug(command, model, reply);
   };
