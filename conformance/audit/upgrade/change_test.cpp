@@ -1,10 +1,9 @@
-#include "conformance/audit/upgrade/change.hpp"
-
 #include <gtest/gtest.h>
 
 #include "conformance/audit/advice/advice.hpp"
-#include "conformance/audit/cost/judge_costs.hpp"
+#include "conformance/audit/cost/costs.hpp"
 #include "conformance/audit/parts.hpp"
+#include "conformance/audit/upgrade/upgrade.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/target/fake_target.hpp"
 
@@ -108,7 +107,7 @@ Upgrade after_a_crash_of_old(std::unique_ptr<Target> new_version) {
   return upgrade;
 }
 
-TEST(Classify, ACrashIsFixedOnlyIfTheCandidateCameThroughIt) {
+TEST(Classify, ACrashIsFixedOnlyIfTheNewVersionSurvivedIt) {
   const Decision fixed = decided(after_a_crash_of_old(std::make_unique<FakeTarget>()));
   EXPECT_EQ(fixed.advice, Advice::upgrade);
   EXPECT_EQ(fixed.closes.size(), 1U);
@@ -123,7 +122,7 @@ TEST(Classify, ACrashIsFixedOnlyIfTheCandidateCameThroughIt) {
   EXPECT_EQ(untried.exposed_today.size(), 1U);
 }
 
-TEST(Advisories, OneThatCouldNotBeTriedOnTheCandidateIsNotClosed) {
+TEST(Advisories, OneThatCouldNotBeTriedOnTheNewVersionIsNotClosed) {
   for (const Exposure exposure : {Exposure::fixed, Exposure::unknown}) {
     Upgrade upgrade = plain_upgrade();
     const std::vector<Advisory> old_version{
@@ -146,7 +145,7 @@ TEST(Decision, ABugOutOfReachStaysOutOfTheReasons) {
   }
 }
 
-TEST(Decision, OfEqualCandidatesTheNewestOfALineIsTaken) {
+TEST(Decision, OfEqualVersionsTheNewestOfALineIsTaken) {
   std::vector<Upgrade> upgrades(3, plain_upgrade());
   upgrades[0].new_version.release = "redis 7.2.10";
   upgrades[1].new_version.release = "redis 7.4.7";
