@@ -9,7 +9,9 @@
 namespace hllcheck::conformance {
 namespace {
 
-Json sentences_json(std::span<const Point> points) { return mapped(points, &Point::sentence); }
+Json sentences_json(std::span<const SummaryItem> points) {
+  return mapped(points, &SummaryItem::sentence);
+}
 
 Json decision_json(const Upgrade& upgrade) {
   const Decision& decision = upgrade.decision;

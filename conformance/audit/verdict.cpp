@@ -2,7 +2,7 @@
 
 #include "conformance/audit/parts.hpp"
 #include "harness/base/text.hpp"
-#include "harness/report/costs.hpp"
+#include "harness/report/report.hpp"
 #include "harness/triage/coverage.hpp"
 
 namespace hllcheck::conformance {

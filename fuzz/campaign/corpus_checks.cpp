@@ -83,7 +83,7 @@ void CorpusChecks::check_initialisation(std::span<const Case> cases) {
 // Some circumstances wait for a disk or a clock at each command, so each set has only so long.
 void CorpusChecks::run_in(Circumstances wanted, std::span<const Case> cases) {
   CaseRunner runner = setup_.runner.clone();
-  const Unarranged lacking = runner.arrange(wanted);
+  const SkippedCircumstances lacking = runner.arrange(wanted);
   const Deadline deadline = after(std::chrono::seconds(3 + setup_.options.seconds / 30));
   std::size_t ran = 0;
   auto one = cases.begin();

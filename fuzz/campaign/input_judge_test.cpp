@@ -28,7 +28,9 @@ class WitnessedTarget final : public Target {
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
     return std::make_unique<WitnessedTarget>(testimony_);
   }
-  [[nodiscard]] Unarranged known_to_lack(Circumstances /*wanted*/) const override { return {}; }
+  [[nodiscard]] SkippedCircumstances known_to_lack(Circumstances /*wanted*/) const override {
+    return {};
+  }
   Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
     Transcript transcript = fake_.run(plan, count, sending);
     testimony_(plan, transcript);

@@ -67,7 +67,7 @@ void count_on_late_replica(Stage& stage) {
   stage.admin->need({"SLAVEOF", "NO", "ONE"});
   count_on_replica(stage);
   stage.at_pause.emplace_back([&stage] {
-    stage.is_spent = true;
+    stage.needs_restart = true;
     add_replica_of(stage, *stage.admin);
   });
 }
@@ -90,7 +90,7 @@ void lose_the_primary(Stage& stage) {
 void fail_over(Stage& stage) {
   replicate(stage);
   stage.at_pause.emplace_back([&stage] {
-    stage.is_spent = true;
+    stage.needs_restart = true;
     wait_for_replica(stage);
     Client& demoted = *stage.admin;
     stage.admin = stage.client = stage.writer = std::exchange(stage.replica, &demoted);

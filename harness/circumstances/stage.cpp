@@ -225,10 +225,10 @@ bool Stage::check_witnesses(bool of_the_pause, Transcript& transcript) {
         throw;
       }
       without_evidence_.add(one);
-      is_spent = true;
+      needs_restart = true;
     }
     transcript.without_evidence = without_evidence_;
-    if (is_spent && without_evidence_.has(one)) {
+    if (needs_restart && without_evidence_.has(one)) {
       return false;
     }
   }
@@ -318,7 +318,7 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
     settle();
     // If DEL failed, the next case would find these keys. A circumstance that expects the error has
     // removed them in its own way.
-    is_spent |= removal().is_error() && !is_expected_error(removal());
+    needs_restart |= removal().is_error() && !is_expected_error(removal());
     take_replies(sent, transcript);
     for (const auto& effect : effects_) {
       const std::optional<WrongEffect> wrong = effect(transcript);

@@ -112,7 +112,7 @@ class Stage {
   /// An error with this code says that no client could go on here, so the case is cut short.
   std::string ending_error;
   /// The last case has left the server in a state in which no other case can run.
-  bool is_spent = false;
+  bool needs_restart = false;
 
   std::vector<std::function<void()>> before_case;
   /// Once in a case, before a PF command first names a key that an earlier step has written.

@@ -83,7 +83,7 @@ TEST_F(StageOnAFakeServer, AServerThatCannotTellIsWithoutEvidence) {
   const Transcript transcript = run();
   EXPECT_FALSE(transcript.witnessed.has(circumstance));
   EXPECT_TRUE(transcript.without_evidence.has(circumstance));
-  EXPECT_FALSE(stage->is_spent);
+  EXPECT_FALSE(stage->needs_restart);
 }
 
 TEST_F(StageOnAFakeServer, AWitnessThatGetsItsConnectionClosedDoesNotFailTheCase) {
@@ -93,7 +93,7 @@ TEST_F(StageOnAFakeServer, AWitnessThatGetsItsConnectionClosedDoesNotFailTheCase
   EXPECT_FALSE(transcript.failure);
   EXPECT_EQ(transcript.replies.size(), 3U);
   EXPECT_TRUE(transcript.without_evidence.has(circumstance));
-  EXPECT_TRUE(stage->is_spent);
+  EXPECT_TRUE(stage->needs_restart);
 }
 
 TEST_F(StageOnAFakeServer, ACrashUnderAWitnessIsBlamedOnTheLastPfCommand) {
@@ -118,10 +118,10 @@ TEST_F(StageOnAFakeServer, AFailedCleanUpEndsTheStageUnlessTheErrorIsExpected) {
   replies["DEL"] = replies["PFCOUNT"] = hll::Reply::error("TRYAGAIN later");
   set_up(always);
   EXPECT_EQ(run().replies.size(), 3U);
-  EXPECT_TRUE(stage->is_spent);
+  EXPECT_TRUE(stage->needs_restart);
   set_up(always).ending_error = "TRYAGAIN";
   EXPECT_EQ(run().replies.size(), 1U);
-  EXPECT_FALSE(stage->is_spent);
+  EXPECT_FALSE(stage->needs_restart);
 }
 
 TEST_F(StageOnAFakeServer, ThePauseComesBeforeTheFirstUseOfAWrittenKey) {

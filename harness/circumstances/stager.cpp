@@ -39,9 +39,9 @@ void start_stage(std::unique_ptr<Stage>& stage, const HostSource& target, Circum
 }
 
 // It stops at the first circumstance that fails, since later ones may build on it.
-Unarranged try_to_stage(std::unique_ptr<Stage>& stage, const HostSource& target,
-                        Circumstances wanted) {
-  Unarranged lacking;
+SkippedCircumstances try_to_stage(std::unique_ptr<Stage>& stage, const HostSource& target,
+                                  Circumstances wanted) {
+  SkippedCircumstances lacking;
   if (const std::optional<SkipReason> skip_reason =
           skip_reason_in([&] { start_stage(stage, target, wanted); })) {
     start_stage(stage, target, {});  // if no server starts at all, no circumstance is to blame
@@ -55,7 +55,7 @@ Unarranged try_to_stage(std::unique_ptr<Stage>& stage, const HostSource& target,
         lacking[one] = *own;
       }
     }
-    return lacking.empty() ? Unarranged{{wanted.list().back(), *skip_reason}} : lacking;
+    return lacking.empty() ? SkippedCircumstances{{wanted.list().back(), *skip_reason}} : lacking;
   }
   for (const Circumstance one : wanted.list()) {
     if (const std::optional<SkipReason> skip_reason = skip_reason_in([&] {
@@ -72,9 +72,9 @@ Unarranged try_to_stage(std::unique_ptr<Stage>& stage, const HostSource& target,
 
 }  // namespace
 
-Unarranged Stager::known_to_lack(Circumstances wanted) const {
+SkippedCircumstances Stager::known_to_lack(Circumstances wanted) const {
   const std::lock_guard lock(mutex_);
-  Unarranged lacking = lacking_;
+  SkippedCircumstances lacking = lacking_;
   std::erase_if(lacking, [&](const auto& entry) { return !wanted.has(entry.first); });
   return lacking;
 }
@@ -83,7 +83,7 @@ std::unique_ptr<Stage> Stager::stage(const HostSource& target, Circumstances wan
   // Another program may take a free port first, and a busy machine may be late once.
   for (int tries = 1; known_to_lack(wanted).empty(); ++tries) {
     std::unique_ptr<Stage> stage;
-    Unarranged lacking = try_to_stage(stage, target, wanted);
+    SkippedCircumstances lacking = try_to_stage(stage, target, wanted);
     if (lacking.empty()) {
       return stage;
     }

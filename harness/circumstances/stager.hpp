@@ -13,11 +13,11 @@ class Stager {
   /// Null if some circumstance is lacking; known_to_lack() then has it. Throws CheckError if no
   /// server starts.
   std::unique_ptr<Stage> stage(const HostSource& target, Circumstances wanted);
-  [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const;
+  [[nodiscard]] SkippedCircumstances known_to_lack(Circumstances wanted) const;
 
  private:
   mutable std::mutex mutex_;
-  Unarranged lacking_;
+  SkippedCircumstances lacking_;
 };
 
 }  // namespace hllcheck::harness

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/report/costs.hpp"
 #include "harness/report/formats.hpp"
+#include "harness/report/report.hpp"
 
 namespace hllcheck::harness {
 namespace {

@@ -108,9 +108,9 @@ std::optional<SkipReason> CaseRunner::reason_to_skip(const Plan& plan) const {
       [&](std::size_t i) { return subjects_[i].target->reason_to_skip(plan); });
 }
 
-Unarranged CaseRunner::arrange(Circumstances& wanted) {
-  Unarranged all;
-  const auto drop = [&](std::size_t i, const Unarranged& lacking) {
+SkippedCircumstances CaseRunner::arrange(Circumstances& wanted) {
+  SkippedCircumstances all;
+  const auto drop = [&](std::size_t i, const SkippedCircumstances& lacking) {
     for (auto [one, skip_reason] : lacking) {
       skip_reason.reason.insert(0, subjects_.size() > 1 ? subjects_[i].facts().name + ": " : "");
       all.emplace(one, skip_reason);

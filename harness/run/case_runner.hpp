@@ -91,7 +91,7 @@ class CaseRunner {
   [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const;
 
   /// Sets up as many of the circumstances as every subject can, and leaves only those in `wanted`.
-  Unarranged arrange(Circumstances& wanted);
+  SkippedCircumstances arrange(Circumstances& wanted);
 
   /// Why a trial that has run cannot be judged. A trial in which a subject failed always can.
   [[nodiscard]] std::optional<SkipReason> refused_step(const Trial& trial) const;

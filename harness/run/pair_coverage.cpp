@@ -40,7 +40,7 @@ void PairCoverage::add(const Trial& trial) {
   }
 }
 
-void PairCoverage::leave_out(const Unarranged& more) {
+void PairCoverage::leave_out(const SkippedCircumstances& more) {
   for (const auto& [one, skip_reason] : more) {
     if (!met.contains(one)) {
       left_out.insert_or_assign(one, skip_reason);

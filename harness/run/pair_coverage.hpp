@@ -15,11 +15,11 @@ struct PairCoverage {
   /// Only the circumstances that every subject has confirmed.
   std::map<Circumstance, std::set<hll::InputClass>> met;
   /// For each of the other circumstances, why it is not covered.
-  Unarranged left_out;
+  SkippedCircumstances left_out;
 
   /// Counts the commands that every subject of a trial answered, or failed at.
   void add(const Trial& trial);
-  void leave_out(const Unarranged& more);
+  void leave_out(const SkippedCircumstances& more);
 };
 
 }  // namespace hllcheck::harness

@@ -112,7 +112,7 @@ bool Survey::take(CaseRunner& runner, std::optional<std::size_t> number, const C
 }
 
 Circumstances Survey::arrange(CaseRunner& runner, Circumstances wanted) {
-  const Unarranged lacking = runner.arrange(wanted);
+  const SkippedCircumstances lacking = runner.arrange(wanted);
   const std::lock_guard lock(mutex_);
   tally_.coverage.leave_out(lacking);
   return wanted;

@@ -29,8 +29,8 @@ class TreeTarget final : public Target {
     return std::make_unique<TreeTarget>(server_->with_flags(flags));
   }
 
-  Unarranged arrange(Circumstances wanted) override { return server_->arrange(wanted); }
-  [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const override {
+  SkippedCircumstances arrange(Circumstances wanted) override { return server_->arrange(wanted); }
+  [[nodiscard]] SkippedCircumstances known_to_lack(Circumstances wanted) const override {
     return server_->known_to_lack(wanted);
   }
 

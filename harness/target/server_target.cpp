@@ -172,13 +172,13 @@ class OwnServer final : public ServerTarget {
     }
   }
 
-  [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const override {
+  [[nodiscard]] SkippedCircumstances known_to_lack(Circumstances wanted) const override {
     return facts().hangs_up_after_errors || facts().hangs_up_instead_of_errors
                ? all_lacking(wanted, lack_of("going on with a connection after an error"))
                : stager_->known_to_lack(wanted);
   }
 
-  Unarranged arrange(Circumstances wanted) override {
+  SkippedCircumstances arrange(Circumstances wanted) override {
     if (!wanted.empty() && known_to_lack(wanted).empty() && (!stage_ || staged_ != wanted)) {
       stage_.reset();
       stage_ = stager_->stage(*this, wanted);
@@ -201,13 +201,13 @@ class OwnServer final : public ServerTarget {
   }
 
   Transcript run_staged(const Plan& plan, Exchanges exchanges, const SendOptions& sending) {
-    if (const Unarranged lacking = arrange(plan.circumstances); !lacking.empty()) {
+    if (const SkippedCircumstances lacking = arrange(plan.circumstances); !lacking.empty()) {
       throw_error_for(lacking.begin()->second);
     }
     std::unique_ptr<Stage> stage = std::move(stage_);
     stage->fixture.timeout = timeout_for(exchanges, sending.timeout);
     Transcript transcript = stage->run(plan, exchanges, sending.stepwise);
-    stage_ = transcript.failure || stage->is_spent ? nullptr : std::move(stage);
+    stage_ = transcript.failure || stage->needs_restart ? nullptr : std::move(stage);
     return transcript;
   }
 
@@ -244,12 +244,12 @@ class SharedServer final : public ServerTarget {
                                            "hllcheck could not undo it on a running server"};
   }
 
-  [[nodiscard]] Unarranged known_to_lack(Circumstances wanted) const override {
+  [[nodiscard]] SkippedCircumstances known_to_lack(Circumstances wanted) const override {
     return all_lacking(wanted, {SkipReason::Type::unsafe, "it needs servers that hllcheck starts"});
   }
 
   Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
-    if (const Unarranged lacking = known_to_lack(plan.circumstances); !lacking.empty()) {
+    if (const SkippedCircumstances lacking = known_to_lack(plan.circumstances); !lacking.empty()) {
       throw_error_for(lacking.begin()->second);
     }
     if (reason_to_skip(plan)) {

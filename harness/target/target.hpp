@@ -40,14 +40,14 @@ class Target : public HostSource {
       return SkipReason{SkipReason::Type::unsafe,
                         "only commands whose keys hllcheck knows can run in a circumstance"};
     }
-    const Unarranged lacking = known_to_lack(plan.circumstances);
+    const SkippedCircumstances lacking = known_to_lack(plan.circumstances);
     return lacking.empty() ? std::nullopt : std::optional(lacking.begin()->second);
   }
 
   /// Sets the circumstances up, and gives those that it cannot.
-  virtual Unarranged arrange(Circumstances wanted) { return known_to_lack(wanted); }
+  virtual SkippedCircumstances arrange(Circumstances wanted) { return known_to_lack(wanted); }
   /// The same without trying, from what is known so far.
-  [[nodiscard]] virtual Unarranged known_to_lack(Circumstances wanted) const {
+  [[nodiscard]] virtual SkippedCircumstances known_to_lack(Circumstances wanted) const {
     return all_lacking(wanted, lack_of(name(Feature::keyspace)));
   }
 

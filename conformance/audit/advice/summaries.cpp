@@ -2,7 +2,7 @@
 
 #include "conformance/audit/advice/advice.hpp"
 #include "harness/base/text.hpp"
-#include "harness/report/costs.hpp"
+#include "harness/report/report.hpp"
 
 namespace hllcheck::conformance {
 namespace {

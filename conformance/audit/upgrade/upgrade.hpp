@@ -55,9 +55,6 @@ struct SummaryItem {
   Tone tone = Tone::plain;
 };
 
-/// audit_output.cpp still uses the earlier name.
-using Point = SummaryItem;
-
 struct Decision {
   Advice advice = Advice::unknown;
   std::vector<Words> reasons;
