@@ -22,6 +22,10 @@ function(hllcheck_strict target)
   # Leaving out a field with a default is how aggregates are meant to be used here.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow
                          -Wno-missing-field-initializers $<$<BOOL:${HLLCHECK_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Below this many kilobytes GCC collects no garbage, which saves it a quarter of its time.
+    target_compile_options(${target} PRIVATE --param=ggc-min-heapsize=700000)
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 sees an overlap in every "literal" + std::string.
     target_compile_options(${target} PRIVATE -Wno-restrict)
@@ -29,11 +33,21 @@ function(hllcheck_strict target)
 endfunction()
 
 # The build joins sources into units of a few files, so that an edit compiles quickly. Each unit
-# would spend a third of its time on these headers.
+# would spend seconds on the same library headers, so those are precompiled.
 function(hllcheck_precompile target)
-  target_precompile_headers(${target} PRIVATE
-    <algorithm> <array> <atomic> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex>
-    <optional> <set> <span> <sstream> <string> <variant> <vector> <fmt/format.h> ${ARGN})
+  if(NOT CMAKE_UNITY_BUILD_BATCH_SIZE EQUAL 0)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <array> <atomic> <chrono> <deque> <filesystem> <fstream> <functional> <map> <memory>
+      <mutex> <optional> <set> <span> <sstream> <string> <variant> <vector> <fmt/format.h>
+      <nlohmann/json.hpp> ${ARGN})
+  endif()
+endfunction()
+
+# Each of these takes as long to compile as a whole unit, so it is not joined with others.
+function(hllcheck_slow_sources)
+  if(NOT CMAKE_UNITY_BUILD_BATCH_SIZE EQUAL 0)
+    set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
 endfunction()
 
 # For code that mostly directs the work. Optimising it fully would double the time of the build.

@@ -9,6 +9,8 @@ hllcheck_sources(campaign campaign)
 add_library(hllcheck_fuzz STATIC ${campaign} ${CMAKE_CURRENT_BINARY_DIR}/targets.cpp)
 target_link_libraries(hllcheck_fuzz PUBLIC hllcheck_harness ${CMAKE_DL_LIBS})
 hllcheck_strict(hllcheck_fuzz)
+hllcheck_precompile(hllcheck_fuzz)
+hllcheck_slow_sources(${CMAKE_CURRENT_BINARY_DIR}/targets.cpp)
 hllcheck_cold(hllcheck_fuzz -Og)
 
 if(HLLCHECK_TESTS)

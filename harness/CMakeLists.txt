@@ -21,6 +21,7 @@ target_link_libraries(hllcheck_harness
   PUBLIC hllcheck_core fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE OpenSSL::SSL PkgConfig::hiredis PkgConfig::seccomp PkgConfig::uriparser pugixml::pugixml)
 target_compile_definitions(hllcheck_harness PUBLIC HLLCHECK_VERSION="${PROJECT_VERSION}")
+hllcheck_slow_sources(net/address.cpp target/wrapper.cpp report/report_parts.cpp)
 include(compile/kit.cmake)
 hllcheck_strict(hllcheck_harness)
 hllcheck_precompile(hllcheck_harness)

@@ -11,6 +11,13 @@
 
 namespace hllcheck::harness {
 
+Report::Report(std::string of_command) : command(std::move(of_command)) {}
+Report::Report(const Report& other) = default;
+Report::Report(Report&& other) noexcept = default;
+Report& Report::operator=(const Report& other) = default;
+Report& Report::operator=(Report&& other) noexcept = default;
+Report::~Report() = default;
+
 TargetReport describe_target(const Subject& subject) {
   const TargetFacts& facts = subject.facts();
   return {facts.name, facts.version, subject.profile_name(), {}, sha256_of_file(facts.program)};

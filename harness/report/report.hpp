@@ -57,7 +57,13 @@ struct Section {
 };
 
 struct Report : Results {
-  explicit Report(std::string of_command = "") : command(std::move(of_command)) {}
+  explicit Report(std::string of_command = "");
+  // These are defined in report.cpp, since each takes seconds to compile.
+  Report(const Report& other);
+  Report(Report&& other) noexcept;
+  Report& operator=(const Report& other);
+  Report& operator=(Report&& other) noexcept;
+  ~Report();
 
   std::string command;
   std::string headline;

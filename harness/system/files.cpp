@@ -230,7 +230,7 @@ std::vector<fs::path> files_in(const fs::path& folder) {
 
 ScratchFolder::ScratchFolder() {
   do {  // another run may clear it away before it is locked
-    std::string pattern = scratch_root() / (std::string(kScratchPrefix) + "XXXXXX");
+    std::string pattern = scratch_root() / fmt::format("{}XXXXXX", kScratchPrefix);
     if (mkdtemp(pattern.data()) == nullptr) {
       fail_on<CheckError>("create a scratch folder in", scratch_root());
     }
