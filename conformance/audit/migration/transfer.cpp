@@ -8,7 +8,7 @@ namespace {
 
 using SampleSpan = std::span<const MigrationSample>;
 
-void require_service(const hll::Reply& reply) {
+void require_no_refusal(const hll::Reply& reply) {
   if (is_refusal_to_serve(reply)) {
     throw CheckError("a step of it gets " + show(reply));
   }
@@ -26,7 +26,7 @@ std::vector<bool> run_samples(Client& client, SampleSpan samples) {
     }
   }
   const std::vector<hll::Reply> replies = client.ask_all(commands);
-  std::ranges::for_each(replies, require_service);
+  std::ranges::for_each(replies, require_no_refusal);
   auto reply = replies.begin();
   return mapped(samples, [&](const MigrationSample& sample) {
     const auto first = std::exchange(reply, reply + std::ssize(sample.commands));
@@ -95,7 +95,7 @@ void require_arrival(const KeyContents& before, Client& destination, const Trans
 
 void require_success(std::span<const hll::Reply> replies, const std::string& command) {
   for (const hll::Reply& reply : replies) {
-    require_service(reply);
+    require_no_refusal(reply);
     if (reply.is_error()) {
       throw Mismatch(Kind::migration, "every key arrives", command + " gets " + show(reply));
     }
