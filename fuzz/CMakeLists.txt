@@ -33,3 +33,5 @@ endif()
 hllcheck_sources(kit mutate runtime targets)
 hllcheck_test(fuzz_test SOURCES ${campaign_tests} ${kit_tests} runtime/effects.cpp runtime/fiber.cpp LINK hllcheck_fuzz)
 hllcheck_fuzzers(hllcheck_fuzz ${campaign_fuzzers})
+# A fuzzer builds it without ASan too, whose checks of the stack do not follow its jumps.
+set_source_files_properties(runtime/fiber.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=address)

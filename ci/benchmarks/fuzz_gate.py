@@ -167,7 +167,11 @@ def print_results(done: dict[Trial, Outcome]) -> None:
 
 def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
-    parts: dict[str, list[Trial]] = {"mistakes": [*mistakes()], "harmless": [*harmless()], "report": []}
+    parts: dict[str, list[Trial]] = {
+        "mistakes": [*mistakes()],
+        "harmless": [*harmless()],
+        "report": [],
+    }
     if not FULL:
         parts |= {"mistakes": parts["mistakes"][: len(MISTAKES) : 3]}
         parts |= {"harmless": parts["harmless"][:4]}

@@ -45,7 +45,7 @@ Json listing_json(Checks checks);
 
 /// For a target that is another HyperLogLog than Redis's. Of the checks that fail only for that
 /// reason, one keeps its finding, which then says so. The others become "not supported".
-void fold_foreign_outcomes(Checks checks, std::span<CheckOutcome> outcomes,
+void fold_foreign_outcomes(Checks requirements, std::span<CheckOutcome> outcomes,
                            const Foreignness& foreign, const TargetFacts& facts);
 
 /// Any case may break any law, so a law's outcome is known only once all `findings` are there.

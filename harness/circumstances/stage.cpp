@@ -275,12 +275,24 @@ bool Stage::is_time_to_pause(const hll::Command& command) {
   return current.has_paused;
 }
 
+bool Stage::is_expected_error(const hll::Reply& reply) const {
+  return reply.is_error() && !ending_error.empty() && reply.error_code() == ending_error;
+}
+
+void Stage::clean_up(const Plan& plan) {
+  PendingReply removal;
+  for (hll::Command& command : clean_up_after(plan, target.facts().sparse_limit)) {
+    removal = send(std::move(command));
+  }
+  settle();
+  // If DEL failed, the next case would find these keys. A circumstance that expects the error has
+  // removed them in its own way.
+  needs_restart |= removal().is_error() && !is_expected_error(removal());
+}
+
 Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
   const auto call_all = [](const std::vector<std::function<void()>>& hooks) {
     std::ranges::for_each(hooks, [](const auto& hook) { hook(); });
-  };
-  const auto is_expected_error = [&](const hll::Reply& reply) {
-    return reply.is_error() && !ending_error.empty() && reply.error_code() == ending_error;
   };
   current = {&plan};
   effects_.clear();
@@ -311,14 +323,7 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
     if (!check_witnesses(false, transcript)) {
       return take_replies(sent, transcript);
     }
-    PendingReply removal;
-    for (hll::Command& command : clean_up_after(plan, target.facts().sparse_limit)) {
-      removal = send(std::move(command));
-    }
-    settle();
-    // If DEL failed, the next case would find these keys. A circumstance that expects the error has
-    // removed them in its own way.
-    needs_restart |= removal().is_error() && !is_expected_error(removal());
+    clean_up(plan);
     take_replies(sent, transcript);
     for (const auto& effect : effects_) {
       const std::optional<WrongEffect> wrong = effect(transcript);
@@ -333,7 +338,8 @@ Transcript Stage::run(const Plan& plan, Exchanges exchanges, bool stepwise) {
     transcript.failure->exchange = stepwise ? std::optional(blamed) : std::nullopt;
     transcript.replies.resize(stepwise ? std::min(blamed, transcript.replies.size()) : 0);
   }
-  transcript.replies.erase(std::ranges::find_if(transcript.replies, is_expected_error),
+  const auto ends_the_case = [&](const hll::Reply& reply) { return is_expected_error(reply); };
+  transcript.replies.erase(std::ranges::find_if(transcript.replies, ends_the_case),
                            transcript.replies.end());
   return transcript;
 }

@@ -140,6 +140,8 @@ class Stage {
   PendingReply send_exchange(const hll::Command& command);
   void take_replies(std::span<const PendingReply> sent, Transcript& transcript);
   void settle();
+  [[nodiscard]] bool is_expected_error(const hll::Reply& reply) const;
+  void clean_up(const Plan& plan);
   /// False if the connection was lost, so that the case must end here.
   bool check_witnesses(bool of_the_pause, Transcript& transcript);
 
