@@ -14,7 +14,7 @@ Action define_scan(CLI::App& command, OutputOptions& output) {
   add_source(command, *call, call->most_keys);
   command
       .add_option("--repair", call->repair,
-                  "Write a script for redis-cli that mends what can be mended; it is not run")
+                  "Write a script for redis-cli that repairs what it can; it is not run")
       ->type_name("FILE");
   command
       .add_option("--expect", call->expected,

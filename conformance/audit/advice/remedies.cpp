@@ -48,7 +48,7 @@ std::optional<Remedy> permanent_remedy(const Finding& finding, const Upgrade& up
   }
   if (finding.is_of_stored_key()) {
     return Remedy{fmt::format(
-        "Mend it or set it aside, with the script that hllcheck scan {} --repair FILE writes.",
+        "Repair it or set it aside, with the script that hllcheck scan {} --repair FILE writes.",
         data)};
   }
   if (signature.kind == Kind::migration) {

@@ -68,7 +68,7 @@ std::vector<std::string> steps_for(const Upgrade& upgrade, bool has_read_keys) {
   if (advice == Advice::hold) {
     add_from(0, 1, [&](const Finding& one) { return forbids_the_upgrade(one, upgrade); });
   } else if (advice == Advice::unknown) {
-    add_once(steps, "Mend what kept a part from being examined, and run the audit again.");
+    add_once(steps, "Fix the errors under \"Not examined\", then run the audit again.");
   }
   add_from(0, 3,
            [](const Finding& one) { return is_critical(one) && one.change == Change::remains; });
