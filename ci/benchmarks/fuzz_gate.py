@@ -1,27 +1,36 @@
 """Whether the gate fails mistakes, how soon and at which line, and whether it passes the rest.
 
-Arguments pick parts: mistakes, harmless; or, as "report", only print what has been run. Each run is
-kept in build/fuzz_gate.jsonl, and is not made again. Every change is tried once before any is tried
-twice, so that a benchmark which is stopped early has still tried them all. Only --full runs all 52
-mistakes and 200 harmless changes.
+Run it again to resume. Every change is tried once before any is tried twice, so that a benchmark
+which is stopped early has still tried them all.
 """
 
+import functools
 import json
 import os
 import shutil
 import subprocess
 import sys
 import time
+import uuid
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from statistics import median
 
 from changes import HARMLESS, MISTAKES, Edit
-from fuzz_campaigns import FULL, NEW_TREES, PARTS
-from measure import HLLCHECK, ROOT, Report, busy_seconds, debian, print_header, print_row
+from fuzz_campaigns import NEW_TREES
+from measure import (
+    ROOT,
+    Build,
+    Options,
+    Report,
+    SavedResults,
+    debian,
+    print_header,
+    print_row,
+    run_benchmark,
+)
 
 WORK = ROOT / "build/fuzz_gate"
-RECORD = ROOT / "build/fuzz_gate.jsonl"
 # The seconds of fuzzing. A mistake ends its run as soon as it is found.
 FOR_A_MISTAKE, FOR_A_HARMLESS_CHANGE, FOR_THE_BASELINE = 30, 4, 30
 SEEDS = 5
@@ -47,17 +56,14 @@ class Trial:
 class Outcome:
     status: int
     seconds: float
-    # Of the whole machine; above twice `seconds` it cannot be.
-    cpu: float
-    load: float
     ids: list[str]
     # The place of an edited line among those that the first finding names, from 1; else 0.
     rank: int
 
 
-def gate(*arguments: object) -> Report:
+def gate(build: Build, *arguments: object) -> Report:
     command = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))]
-    command += map(str, [HLLCHECK, "fuzz", *arguments, "--json", "-", "--quiet"])
+    command += build.command("fuzz", *arguments, "--json", "-")
     report: Report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
     return report
 
@@ -70,23 +76,27 @@ def checkout(tree: str, edits: list[Edit]) -> tuple[str, range]:
     code, lines = (original / "src/hyperloglog.c").read_text(), range(0)
     for edit in edits:
         code, lines = edit.apply(code)
-    (copy / "src/hyperloglog.c").write_text(code)
+    # The comment makes it a new file, so that no run finds it compiled already.
+    (copy / "src/hyperloglog.c").write_text(f"{code}/* {uuid.uuid4()} */\n")
     return f"source:{copy}", lines
 
 
-def known(trial: Trial) -> list[object]:
-    """The options that say what is old. The base is built by the time they are."""
-    base = f"source:{debian('upstream', *NEW_TREES[trial.tree])}"
-    baseline = WORK / f"{NEW_TREES[trial.tree][0]}.txt"
-    if not baseline.exists():
-        unchanged, _ = checkout(trial.tree, [])
-        gate(unchanged, "--time", FOR_THE_BASELINE, "--seed", 100, "--write-baseline", baseline)
-        gate(unchanged, "--time", 0, "--only", "add", "--base", base)
-    return ["--base", base] if trial.against == "base" else ["--baseline", baseline]
+@functools.cache
+def known(build: Build, tree: str, against: str) -> list[object]:
+    """The options that say what is old. All but the change is built by the time they are."""
+    base = f"source:{debian('upstream', *NEW_TREES[tree])}"
+    unchanged, _ = checkout(tree, [])
+    if against == "base":
+        gate(build, unchanged, "--time", 0, "--only", "add", "--base", base)
+        return ["--base", base]
+    baseline = WORK / f"{NEW_TREES[tree][0]}.txt"
+    baseline.unlink(missing_ok=True)
+    gate(build, unchanged, "--time", FOR_THE_BASELINE, "--seed", 100, "--write-baseline", baseline)
+    return ["--baseline", baseline]
 
 
-def run(trial: Trial) -> Outcome:
-    options = [*known(trial), "--fail-fast", "--seed", trial.seed]
+def run(build: Build, trial: Trial) -> Outcome:
+    options = [*known(build, trial.tree, trial.against), "--fail-fast", "--seed", trial.seed]
     is_mistake = trial.change in MISTAKES
     if is_mistake:
         # The mistake's pattern is in the old names. The others move no line.
@@ -94,15 +104,13 @@ def run(trial: Trial) -> Outcome:
         target, _ = checkout(trial.tree, [MISTAKES[trial.change], *ALONGSIDE])
     else:
         target, lines = checkout(trial.tree, HARMLESS[trial.change])
-    start, busy = time.monotonic(), busy_seconds()
-    report = gate(
-        target, *options, "--time", FOR_A_MISTAKE if is_mistake else FOR_A_HARMLESS_CHANGE
-    )
+    start, limit = time.monotonic(), FOR_A_MISTAKE if is_mistake else FOR_A_HARMLESS_CHANGE
+    report = gate(build, target, *options, "--time", limit)
     seconds, findings = time.monotonic() - start, report["findings"]
     named = [one["line"] for one in findings[0].get("suspects", [])] if findings else []
     rank = next((place for place, line in enumerate(named, 1) if line in lines), 0)
     ids = [one["id"] for one in findings] + [one["what"] for one in report["gaps"]]
-    return Outcome(report["status"], seconds, busy_seconds() - busy, os.getloadavg()[0], ids, rank)
+    return Outcome(report["status"], seconds, ids, rank)
 
 
 def mistakes() -> Iterator[Trial]:
@@ -120,11 +128,6 @@ def harmless() -> Iterator[Trial]:
             yield Trial(tree, change, against, 1 + (place + turn // len(ways)) % SEEDS)
 
 
-def recorded() -> dict[Trial, Outcome]:
-    lines = RECORD.read_text().splitlines() if RECORD.exists() else []
-    return {Trial(**trial): Outcome(**outcome) for trial, outcome in map(json.loads, lines)}
-
-
 def print_results(done: dict[Trial, Outcome]) -> None:
     print_header(
         "tree",
@@ -135,7 +138,6 @@ def print_results(done: dict[Trial, Outcome]) -> None:
         "slowest s",
         "line first",
         "in the first three",
-        "median load",
     )
     for tree in NEW_TREES:
         runs = [done[one] for one in mistakes() if one.tree == tree and one in done]
@@ -147,11 +149,10 @@ def print_results(done: dict[Trial, Outcome]) -> None:
                     f"{len(runs)} of {len(MISTAKES)}",
                     len(caught),
                     sum(one <= LIMIT for one in times),
-                    f"{median(times):.0f}",
+                    f"{median(times):.1f}",
                     f"{max(times):.0f}",
                     sum(one.rank == 1 for one in caught),
                     sum(1 <= one.rank <= 3 for one in caught),
-                    f"{median(one.load for one in runs):.1f}",
                 ]
             )
     print()
@@ -165,25 +166,26 @@ def print_results(done: dict[Trial, Outcome]) -> None:
             print(f"- {trial} gave status {outcome.status}: {outcome.ids}")
 
 
-def main() -> None:
+def main(build: Build, options: Options) -> None:
     WORK.mkdir(parents=True, exist_ok=True)
-    parts: dict[str, list[Trial]] = {
-        "mistakes": [*mistakes()],
-        "harmless": [*harmless()],
-        "report": [],
-    }
-    if not FULL:
-        parts |= {"mistakes": parts["mistakes"][: len(MISTAKES) : 3]}
-        parts |= {"harmless": parts["harmless"][:4]}
-    for part in PARTS or ["mistakes", "harmless"]:
-        for trial in parts[part]:
-            if trial not in recorded():
-                outcome = run(trial)
-                print(trial, outcome, file=sys.stderr)
-                with RECORD.open("a") as record:
-                    print(json.dumps([asdict(trial), asdict(outcome)]), file=record)
-    print_results(recorded())
+    parts = {"mistakes": [*mistakes()], "harmless": [*harmless()]}
+    if not options.full:
+        parts = {"mistakes": parts["mistakes"][: len(MISTAKES)], "harmless": parts["harmless"][:4]}
+    results = SavedResults(WORK / "results.json", build)
+    trials = [trial for part in options.parts or parts for trial in parts[part]]
+    trials = [trial for trial in trials if options.only in trial.change]
+    for trial in trials:
+        if repr(trial) not in results:
+            results[repr(trial)] = asdict(run(build, trial))
+            print(trial, results[repr(trial)], file=sys.stderr)
+            results.save()
+    print_results({trial: Outcome(**results[repr(trial)]) for trial in trials})
 
 
 if __name__ == "__main__":
-    main()
+    run_benchmark(
+        main,
+        parts=([], "mistakes, harmless, or by default both"),
+        full=(False, "all 52 mistakes and 200 harmless changes"),
+        only=("", "the changes whose names hold this"),
+    )

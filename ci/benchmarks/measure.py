@@ -104,10 +104,10 @@ class Build:
 
 
 class SavedResults(dict[str, Any]):
-    """Results in a file, so that a run can be resumed. Each program's path has its own file."""
+    """Results in a file, so that a run can be resumed. Each build has its own file."""
 
     def __init__(self, file: Path, build: Build) -> None:
-        digest = hashlib.sha256(bytes(build.program)).hexdigest()[:8]
+        digest = hashlib.sha256(build.program.read_bytes()).hexdigest()[:8]
         self.file = file.with_suffix(f".{digest}.json")
         super().__init__(json.loads(self.file.read_text()) if self.file.exists() else {})
 

@@ -91,8 +91,6 @@ def main(build: Build, options: Options) -> None:
     mutants: list[Mutant] = []
     for mutant in islice(distinct_mutants(tree.original, compiled_digest), options.mutants):
         result = results.setdefault(mutant.name, {})
-        if options.retry_survivors and not result.get("audit"):
-            result.pop("audit", None)
         wanted = checks if len(mutants) < options.sample else ["audit"]
         if missing := [name for name in wanted if name not in result]:
             tree.build(mutant.applied_to(tree.original))
@@ -110,5 +108,4 @@ if __name__ == "__main__":
         mutants=(30, "how many to draw"),
         sample=(0, "how many of them conform, fuzz and Redis's own tests get too"),
         work=WORK_FLAG,
-        retry_survivors=(False, "audit the survivors of an earlier run again"),
     )
