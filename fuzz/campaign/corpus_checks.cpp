@@ -111,7 +111,7 @@ void CorpusChecks::run(bool is_last) {
           .search(fresh, is_last ? kCostTriesForASecond * setup_.options.seconds : kFirstCostTries);
     });
   }
-  const bool are_servers = all_have(setup_.runner, Feature::keyspace);
+  const bool are_servers = setup_.runner.all_have(Feature::keyspace);
   if (are_servers && (setup_.code != nullptr || setup_.options.only.empty())) {
     checks.emplace_back("What the corpus propagates and signals",
                         [&] { run_in(circumstances_of_effects(), fresh); });

@@ -43,18 +43,13 @@ bool all_witnessed(const Trial& trial, Circumstances wanted) {
 
 }  // namespace
 
-bool all_have(const CaseRunner& runner, Feature feature) {
-  return std::ranges::all_of(runner.subjects(),
-                             [&](const Subject& one) { return one.facts().features.has(feature); });
-}
-
 Case without_command(Case whole, std::string_view command) {
   std::erase_if(whole.steps, [&](const Step& step) { return is_word(step[0], command); });
   return whole;
 }
 
 Case plain_form(const CaseRunner& runner, const Case& input) {
-  if (all_have(runner, Feature::keyspace)) {
+  if (runner.all_have(Feature::keyspace)) {
     return direct_form({input.steps});
   }
   const auto can = [&](Step step) {
@@ -246,7 +241,7 @@ void InputJudge::probe_circumstances(CaseRunner& runner, Circumstances circumsta
   Case probe{{Step{"SET", "s", hll::serialize({})}, Step{"PFADD", "a", "x"}, Step{"PFCOUNT", "a"},
               Step{"PFMERGE", "s", "a"}, Step{"PFCOUNT", "s", "a"}},
              circumstances};
-  probe = all_have(runner, Feature::load) ? probe : without_command(probe, "SET");
+  probe = runner.all_have(Feature::load) ? probe : without_command(probe, "SET");
   // Some witnesses depend on timing, such as that of I/O threads.
   constexpr int kTries = 3;
   for (int tries = 0; tries < kTries; ++tries) {
@@ -316,7 +311,7 @@ bool InputJudge::try_each_form(CaseRunner& runner, const Candidate& candidate) {
     const Case arranged{plain.steps, std::exchange(written.circumstances, {})};
     shows = shows || (has_steps && shows_in(arranged));
   }
-  const Case& as_fuzzed = all_have(runner, Feature::keyspace) ? written : plain;
+  const Case& as_fuzzed = runner.all_have(Feature::keyspace) ? written : plain;
   return shows || (plain != written && shows_in(written)) ||
          (options_.in_process && has_steps &&
           keep_as_unconfirmed(runner, as_fuzzed, candidate, text));

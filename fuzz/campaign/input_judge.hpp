@@ -15,8 +15,6 @@ Case plain_form(const CaseRunner& runner, const Case& input);
 /// The case without the steps that have this command.
 Case without_command(Case whole, std::string_view command);
 
-bool all_have(const CaseRunner& runner, Feature feature);
-
 /// The circumstances that show what a command propagates and signals.
 Circumstances circumstances_of_effects();
 

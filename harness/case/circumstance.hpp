@@ -47,7 +47,7 @@ struct CircumstanceFacts {
   std::string_view effect;
   /// The simpler circumstance of which this is a special form. A bug that shows in both is reported
   /// with the simpler one.
-  std::string_view plainer;
+  std::string_view simpler;
   std::vector<Trait> traits;
 
   // Each of these three is a list of words with spaces between.

@@ -207,7 +207,7 @@ CircumstanceRecords connection_circumstances() {
        .witness = was_called("hello")},
       in_database({.name = "database", .phrase = "in database 1"}, "1"),
       in_database(
-          {.name = "last-database", .phrase = "in database 15", .plainer = "database", .share = 4},
+          {.name = "last-database", .phrase = "in database 15", .simpler = "database", .share = 4},
           "15"),
       {.facts = {.name = "named", .phrase = "from a client with a name", .command = "CLIENT"},
        .set_up =
@@ -223,7 +223,7 @@ CircumstanceRecords connection_circumstances() {
        .witness = client_has("flags", "t")},
       {.facts = {.name = "tracking-all",
                  .phrase = "from a client with CLIENT TRACKING, BCAST and NOLOOP",
-                 .plainer = "tracking",
+                 .simpler = "tracking",
                  .conflicts = "tracking",
                  .share = 4,
                  .command = "CLIENT"},

@@ -194,7 +194,7 @@ CircumstanceRecords key_circumstances() {
       {.facts = {.name = "replayed",
                  .phrase = "when an append-only file is replayed",
                  .effect = "The replay gives the same bytes.",
-                 .plainer = "append-only",
+                 .simpler = "append-only",
                  .takes = "keyspace peer child",
                  .conflicts = "crowded function append-only",
                  .leads = {""},

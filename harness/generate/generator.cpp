@@ -47,7 +47,7 @@ Case Generator::at(std::size_t number) const {
   return random_case(random);
 }
 
-std::vector<Case> Generator::cases_for(std::size_t combination) const {
+std::vector<Case> Generator::cases_for(std::size_t combination, bool may_set) const {
   const Circumstances circumstances = combinations_.at(combination);
   if (circumstances.has(Trait::apart)) {
     return fixed_cases_for(circumstances);
@@ -63,7 +63,7 @@ std::vector<Case> Generator::cases_for(std::size_t combination) const {
     }
   }
   if (!is_slow) {
-    sweep_large_commands(cases);
+    sweep_large_commands(cases, may_set);
   }
   sweep_for_circumstances(cases);
   return cases;

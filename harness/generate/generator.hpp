@@ -21,7 +21,8 @@ class Generator {
 
   [[nodiscard]] const std::vector<Circumstances>& combinations() const { return combinations_; }
   /// The cases to run in one of them. The caller gives them the circumstances that it can arrange.
-  [[nodiscard]] std::vector<Case> cases_for(std::size_t combination) const;
+  /// `may_set` says that every target takes SET of a HyperLogLog.
+  [[nodiscard]] std::vector<Case> cases_for(std::size_t combination, bool may_set) const;
 
  private:
   std::uint64_t seed_;

@@ -9,6 +9,11 @@ const Cases& whole_walks() {
   return kWalks;
 }
 
+const Cases& distinct_walks() {
+  static const Cases kWalks{whole_walks()[0], whole_walks()[2], whole_walks()[3]};
+  return kWalks;
+}
+
 const Cases& all_paths() {
   static const Cases kPaths = [] {
     Cases paths = mapped(std::array{"PFADD k", "PFADD k element(0,3) element(16383,3) a",

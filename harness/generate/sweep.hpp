@@ -22,13 +22,16 @@ void sweep_strings(Cases& cases);
 void sweep_types(Cases& cases);
 void sweep_bodies(Cases& cases);
 void sweep_totals(Cases& cases);
+/// Each value has 32 MiB. The audit leaves them out, since an advisory's triggers do the same.
+void sweep_totals_of_short_runs(Cases& cases);
 
 /// What runs in every circumstance: each class of input through each command.
 void sweep_for_circumstances(Cases& cases);
 /// The same cases. If the circumstances pause, they are joined, so that one pause serves them all.
 Cases fixed_cases_for(Circumstances circumstances);
-/// Hundreds of keys, and thousands of elements.
-void sweep_large_commands(Cases& cases);
+/// Hundreds of keys, and thousands of elements. With `may_set`, the keys are made by SET, which is
+/// far quicker than PFADD in circumstances that watch each PF command.
+void sweep_large_commands(Cases& cases, bool may_set);
 
 /// Ranks, registers, runs, limits, caches, estimates, elements and keys.
 Cases sweep_of_valid_data();
@@ -41,6 +44,8 @@ Cases sweep_of_bad_input();
 /// Each makes a server walk the whole body of the key k: the first by counting, the others by
 /// merging or by turning it dense.
 const Cases& whole_walks();
+/// One whole walk for each of a server's three loops: counting, merging and turning dense.
+const Cases& distinct_walks();
 
 /// The whole walks, and every other use of k by a PF command.
 const Cases& all_paths();

@@ -125,11 +125,13 @@ void sweep_totals(Cases& cases) {
   const std::uint64_t just_under = hll::kWrappingTotal / xzero.run - 1;
   add_with_each_path(cases, repeated_opcode(xzero, just_under, {opcode_for(0, xzero.run - 1), val}),
                      whole_walks());
-  // 32 MiB each, so only once for each of the three loops that a server has.
-  const Argument small_steps = repeated_opcode(zero, hll::kWrappingTotal / zero.run, {val});
-  for (const std::size_t walk : {0U, 2U, 3U}) {
-    cases.push_back(with_value(small_steps, whole_walks().at(walk)));
-  }
+}
+
+void sweep_totals_of_short_runs(Cases& cases) {
+  const Opcode zero = opcode_for(0, hll::sparse::kMaxZeroRun);
+  const Opcode val = opcode_for(1, hll::sparse::kMaxValRun);
+  add_with_each_path(cases, repeated_opcode(zero, hll::kWrappingTotal / zero.run, {val}),
+                     distinct_walks());
 }
 
 Cases sweep_of_bad_input() {

@@ -61,11 +61,18 @@ void add_merges(Cases& cases) {
 }
 
 // Each key has a register of its own, so none can be left out unseen.
-Case many_keys(std::size_t keys, std::size_t dense_ones) {
+Case many_keys(std::size_t keys, std::size_t dense_ones, bool by_set = false) {
+  constexpr std::uint8_t kSparseRank = 3;
+  constexpr std::uint8_t kDenseRank = 34;
   Case whole;
   for (std::size_t key = 1; key <= keys; ++key) {
-    const std::uint8_t rank = key + dense_ones > keys ? 34 : 3;
-    whole.add({"PFADD", "k" + std::to_string(key), Argument::element({key * 37 % 16384, rank})});
+    const bool is_dense = key + dense_ones > keys;
+    const hll::Placement own{key * 37 % hll::kRegisterCount, is_dense ? kDenseRank : kSparseRank};
+    hll::Value value{{is_dense ? hll::Encoding::dense : hll::Encoding::sparse}};
+    value.registers[own.index] = own.rank;
+    const std::string name = "k" + std::to_string(key);
+    whole.add(by_set ? Step{"SET", name, hll::serialize(value)}
+                     : Step{"PFADD", name, Argument::element(own)});
   }
   whole.add({"PFCOUNT", Argument::numbers("k", 1, keys)});
   whole.add({"PFMERGE", "d", Argument::numbers("k", keys, 1)});
@@ -172,11 +179,12 @@ void sweep_for_circumstances(Cases& cases) {
                      {parse_steps("PFCOUNT k")});
 }
 
-void sweep_large_commands(Cases& cases) {
-  cases.push_back(many_keys(270, 1));
+void sweep_large_commands(Cases& cases, bool may_set) {
+  cases.push_back(many_keys(270, 1, may_set));
   add_case(cases, {"PFADD k a; PFADD k1 b; PFADD k1100 c",
                    "PFCOUNT 'k'+number(1..1100); PFMERGE k 'k'+number(1..1100)"});
-  add_case(cases, {"PFADD k number(1..17000); PFCOUNT k"});
+  // The key turns dense at once. Sparse growth is slow, and add_growth() has it.
+  add_case(cases, {"PFADD k element(0,33) number(1..17000); PFCOUNT k"});
 }
 
 }  // namespace hllcheck::harness

@@ -49,7 +49,7 @@ struct Transcript {
   std::vector<hll::Reply> replies;
   std::optional<Failure> failure;
   /// Set if the replies went through the filter below.
-  std::shared_ptr<const CasePrediction> foretold;
+  std::shared_ptr<const CasePrediction> predicted;
   /// The first that the plan's circumstances brought to light.
   std::optional<WrongEffect> wrong_effect;
   /// Those of the plan's circumstances that the server has shown to hold,
@@ -60,7 +60,7 @@ struct Transcript {
   bool refused_to_load = false;
 
   /// Values are most of a case's memory, so one that is just as predicted is not kept twice.
-  static ReplyFilter dropping_foretold_values(const Plan& plan, const CasePrediction& prediction) {
+  static ReplyFilter dropping_predicted_values(const Plan& plan, const CasePrediction& prediction) {
     return [&plan, &prediction](std::size_t at, hll::Reply& reply) {
       if (at < prediction.size() && plan.exchanges[at].is_readback &&
           reply.type == hll::Reply::Type::bulk && reply == prediction[at].reply) {
@@ -72,7 +72,7 @@ struct Transcript {
 
   [[nodiscard]] const hll::Reply& reply(std::size_t at) const {
     const hll::Reply& kept = replies[at];
-    return kept.type == hll::Reply::Type::bulk && kept.number != 0 ? *(*foretold)[at].reply : kept;
+    return kept.type == hll::Reply::Type::bulk && kept.number != 0 ? *(*predicted)[at].reply : kept;
   }
 };
 

@@ -81,6 +81,11 @@ CaseRunner::CaseRunner(Subject alone, Duration timeout) : quarantined_(1), timeo
   subjects_.push_back(std::move(alone));
 }
 
+bool CaseRunner::all_have(Feature feature) const {
+  return std::ranges::all_of(subjects_,
+                             [&](const Subject& one) { return one.facts().features.has(feature); });
+}
+
 bool CaseRunner::has_shared_server() const {
   return std::ranges::any_of(subjects_, [](const Subject& one) { return one.target->is_shared(); });
 }
@@ -179,7 +184,7 @@ void CaseRunner::run(Trial& trial, RunOptions options) {
       observed.transcript = {};  // so that the next run can reuse its memory
       observed.transcript = observe(target_for(i, trial.plan, *observed.prediction, options),
                                     trial.plan, *observed.prediction, options);
-      observed.transcript.foretold = observed.prediction;
+      observed.transcript.predicted = observed.prediction;
     }
   });
 }
@@ -229,7 +234,7 @@ Transcript CaseRunner::observe(Target& target, const Plan& plan, const CasePredi
   const bool short_timeout = options.short_timeout && (options.stepwise || !risky);
   const SendOptions sending{options.stepwise || risky,
                             short_timeout ? timeout_ / kShortTimeoutDivisor : timeout_,
-                            Transcript::dropping_foretold_values(plan, prediction)};
+                            Transcript::dropping_predicted_values(plan, prediction)};
   Transcript transcript = target.run(plan, plan.exchanges.size(), sending);
   if (transcript.failure && !transcript.failure->exchange) {
     transcript = pin(target, plan, *transcript.failure);

@@ -79,6 +79,7 @@ class CaseRunner {
   [[nodiscard]] CaseRunner clone() const;
   [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
   [[nodiscard]] Duration timeout() const { return timeout_; }
+  [[nodiscard]] bool all_have(Feature feature) const;
   /// Whether any subject is someone's running server.
   [[nodiscard]] bool has_shared_server() const;
   /// How many threads may use the subjects. A running server's settings are shared, and its other

@@ -121,6 +121,7 @@ Circumstances Survey::arrange(CaseRunner& runner, Circumstances wanted) {
 void Survey::run(const CaseRunner& runner, const Generator& generator, const RunContext& context,
                  bool stops_at_a_difference) {
   Progress& progress = *context.progress;
+  const bool may_set = runner.all_have(Feature::load);
   std::atomic<bool> stopped{false};
   std::atomic<std::size_t> done{0};
   const std::vector<Circumstances>& combinations = generator.combinations();
@@ -156,7 +157,8 @@ void Survey::run(const CaseRunner& runner, const Generator& generator, const Run
       progress.show("Running cases in other circumstances", place, combinations.size());
     }
     const Circumstances arranged = arrange(own, combinations[place]);
-    for (Case& source : arranged.empty() ? std::vector<Case>() : generator.cases_for(place)) {
+    for (Case& source :
+         arranged.empty() ? std::vector<Case>() : generator.cases_for(place, may_set)) {
       source.circumstances = arranged;
       if (!stopped) {
         run_one(std::nullopt, source);

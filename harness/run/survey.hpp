@@ -15,7 +15,7 @@ namespace hllcheck::harness {
 
 /// Cases run in blocks, each on fresh servers, so that what came before a case is the same in every
 /// run, however many threads there are.
-inline constexpr std::size_t kCasesInBlock = 400;
+inline constexpr std::size_t kCasesInBlock = 1200;
 
 struct Tally {
   /// How much of valid data was compared with the first subject.

@@ -304,9 +304,9 @@ class Shrinker {
   void try_plainer(Circumstance one) {
     Circumstances others = best_.circumstances;
     others.remove(one);
-    if (const auto plainer = circumstance_named(facts_of(one).plainer);
-        plainer && !conflict_of(*plainer, others)) {
-      others.add(*plainer);
+    if (const auto simpler = circumstance_named(facts_of(one).simpler);
+        simpler && !conflict_of(*simpler, others)) {
+      others.add(*simpler);
       offer([&](Case& changed) { changed.circumstances = others; });
     }
   }
@@ -350,7 +350,7 @@ Weight weight_of(const Case& whole) {
   constexpr std::size_t kNumberText = 4;
   Weight weight{.steps = whole.steps.size(), .bytes = extent_of(whole).bytes};
   for (const Circumstance one : whole.circumstances.list()) {
-    weight.circumstances += facts_of(one).plainer.empty() ? 1U : 2U;
+    weight.circumstances += facts_of(one).simpler.empty() ? 1U : 2U;
   }
   for (const Step& step : whole.steps) {
     for (const Argument& argument : step) {

@@ -115,14 +115,14 @@ void group_by_cause(std::vector<Finding>& findings) {
   using Group = std::pair<std::optional<Change>, std::string>;
   std::map<Group, std::pair<Severity, Kind>> worst;
   for (auto one = findings.begin(); one != findings.end(); ++one) {
-    const auto plainer = one->is_of_stored_key()
+    const auto simpler = one->is_of_stored_key()
                              ? one
                              : std::find_if(findings.begin(), one, [&](const Finding& plain) {
                                  return explains(plain, *one);
                                });
     one->crash_state = crash_state_of(*one).parts();
     if (one->cause.empty()) {
-      one->cause = plainer == one ? own_cause(*one) : plainer->cause;
+      one->cause = simpler == one ? own_cause(*one) : simpler->cause;
     }
     worst.try_emplace({one->change, one->cause}, one->severity, one->signature.kind);
   }

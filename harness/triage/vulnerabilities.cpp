@@ -63,13 +63,14 @@ std::vector<Case> wrapping_triggers() {
         repeated_opcode(zeros, hll::kWrappingTotal / run * 9 / 8, {hll::sparse::opcode_for(1, 1)});
     const Argument whole =
         repeated_opcode(zeros, (2 * hll::kWrappingTotal + hll::kRegisterCount) / run);
+    // With ZERO runs a value has up to 64 MiB, so it is sent only once for each loop of a server.
+    const bool is_huge = run == hll::sparse::kMaxZeroRun;
+    const std::span<const Case> walks = is_huge ? distinct_walks() : whole_walks();
     // The first walk only counts. It writes no register, so only what it accepts gives it away.
-    for (const Case& walk : std::span(whole_walks()).subspan(1)) {
+    for (const Case& walk : walks.subspan(1)) {
       triggers.push_back(with_value(negative, walk));
     }
-    for (const Case& walk :
-         std::span(whole_walks())
-             .first(run == hll::sparse::kMaxZeroRun ? 1 : whole_walks().size())) {
+    for (const Case& walk : is_huge ? walks.first(1) : walks) {
       triggers.push_back(with_value(whole, walk));
     }
   }

@@ -89,7 +89,8 @@ Result<Registers> decode(std::string_view body) {
   Registers registers{};
   for (std::size_t offset = 0, index = 0; offset < body.size();) {
     const Opcode opcode = opcode_at(body, offset);
-    // A fixed length is one store. The next opcode mends a surplus, and a longer run is of zeros.
+    // A fixed length is one store. The next opcode overwrites a surplus, and a longer run is of
+    // zeros.
     if (index + kMaxValRun <= kRegisterCount) {
       std::fill_n(&registers[index], kMaxValRun, opcode.value);
     } else {

@@ -22,7 +22,7 @@ Checker alone_in(Circumstance circumstance) {
     Cases cases = pauses ? cases_around_a_pause() : fixed_cases_for({circumstance});
     if (context.is_thorough() && !pauses) {
       Cases large;
-      sweep_large_commands(large);
+      sweep_large_commands(large, context.has(Feature::load));
       cases.insert(cases.begin(), large.begin(), large.end());
     }
     context.judge_in({circumstance}, std::move(cases));
@@ -34,7 +34,7 @@ void check_combinations(CheckContext& context) {
   for (std::size_t place = 0; place < generator.combinations().size(); ++place) {
     if (const Circumstances combination = generator.combinations()[place];
         !combination.has(Trait::apart)) {
-      context.judge_in(combination, generator.cases_for(place));
+      context.judge_in(combination, generator.cases_for(place, context.has(Feature::load)));
     }
   }
 }

@@ -97,7 +97,11 @@ Requirements survival_requirements() {
        "from 5.0.6"},
       {"totals",
        "It survives runs whose total passes the limits of 16-, 31- and 32-bit integers.",
-       judged(Aspect::survival, sweep_totals),
+       judged(Aspect::survival,
+              [](Cases& cases) {
+                sweep_totals(cases);
+                sweep_totals_of_short_runs(cases);
+              }),
        {Feature::load},
        "with the 2025 fix"},
       {"any-limit",
