@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
 #include "fuzz/campaign/corpus_checks.hpp"
 #include "fuzz/campaign/suspicion.hpp"
 #include "fuzz/mutate/edits.hpp"
@@ -69,6 +71,12 @@ class CampaignRun {
     } else if (!fuzz_targets_.empty()) {
       report().attempt("The rest of the fuzzing", [&] { fuzz(runner, judge, workers, checks); });
     }
+    // With --fail-fast, coverage was not measured between turns. It is measured beside the triage.
+    std::future<void> sampling = std::async(std::launch::async, [&] {
+      if (options_.fails_fast && campaign_.in_process) {
+        workers.sample_coverage();
+      }
+    });
     judge.triage(runner, report(), options_);
     campaign_.has_stopped_early = judge.has_seen_enough();
     checks.conclude(report());
@@ -77,8 +85,10 @@ class CampaignRun {
     save_cases(judge);
     settle(runner, judge, checks);
     campaign_.efforts = workers.efforts();
-    report().attempt("The lines at fault, and those of the change",
-                     [&] { look_at_lines(setup, workers, checks); });
+    report().attempt("The lines at fault, and those of the change", [&] {
+      sampling.get();
+      look_at_lines(setup, workers, checks);
+    });
     campaign_.coverage = workers.coverage();
     campaign_.has_hung_for_coverage = workers.meter().has_hung();
     campaign_.has_sources = code_ && !code_->sources().empty();
@@ -101,6 +111,22 @@ class CampaignRun {
     return targets;
   }
 
+  [[nodiscard]] bool has_comparable_code() const {
+    return code_ && base_code_ && code_->is_library() == base_code_->is_library();
+  }
+
+  // Fills the cache while another core compiles and probes the server. An error is reported later,
+  // by the step that needs the program.
+  void build_ahead() const {
+    if (code_ && !options_.live) {
+      error_in([&] {
+        const Executables ahead(tools_, code_.get());
+        CoverageMeter(ahead).build();
+        static_cast<void>(ahead.fuzzer(fuzz_target_named("commands"), Engine::libfuzzer));
+      });
+    }
+  }
+
   CaseRunner open_runner() {
     static_cast<void>(tools_.clang());  // fails if there is none, before anything is built
     // The base comes first, since the change's build starts from a copy of it.
@@ -109,6 +135,13 @@ class CampaignRun {
     }
     if (options_.targets.size() == 1 && is_compiled_target(options_.targets[0])) {
       code_ = open_user_code(options_.targets[0], tools_);
+    }
+    // It is awaited on return, so that it takes no time from the fuzzers.
+    const std::future<void> building = std::async(std::launch::async, [this] { build_ahead(); });
+    if (has_comparable_code() && !options_.live) {
+      changed_files_ = std::async(std::launch::async, [this] {
+        return changed_files(*base_code_, *code_, of_changed_files_);
+      });
     }
     CampaignSubjects& opened = campaign_.opened;
     opened = open_subjects(options_, open_all(options_.targets, code_.get()), folder_);
@@ -153,7 +186,7 @@ class CampaignRun {
       }
     }
     base_ = std::make_unique<Base>(std::move(target), changed, options_.timeout);
-    if (base_code_ && (!code_ || code_->is_library() != base_code_->is_library())) {
+    if (!has_comparable_code()) {
       base_code_.reset();
     }
   }
@@ -167,17 +200,20 @@ class CampaignRun {
          campaign_.opened.has_wrong_profile ? profile_probes() : std::vector<Case>()) {
       run_routinely(probe, runner, judge);
     }
-    // With --fail-fast the corpus is also checked early, since some bugs show only in those checks.
+    // With --fail-fast, the saved inputs go first, since they show most bugs within a second. The
+    // corpus is also checked early, since some bugs show only in those checks.
     std::chrono::seconds left(options_.seconds);
     const std::chrono::seconds first_round((fuzz_targets_.size() + options_.jobs - 1) /
                                            options_.jobs);
     if (options_.fails_fast && left > 2 * first_round) {
+      workers.fuzz(std::chrono::seconds(0));
+      checks.run(CorpusChecks::When::before_fuzzing);
       workers.fuzz(first_round);
-      checks.run(false);
+      checks.run(CorpusChecks::When::after_first_round);
       left -= first_round;
     }
     workers.fuzz(left);
-    checks.run(true);
+    checks.run(CorpusChecks::When::at_the_end);
     if (judge.has_seen_enough()) {
       return;
     }
@@ -258,11 +294,9 @@ class CampaignRun {
     if (!campaign_.in_process) {
       return;
     }
-    if (options_.fails_fast) {
-      workers.sample_coverage();
-    }
     std::vector<ChangedFile> changed =
-        base_code_ ? changed_files(*base_code_, *code_, report()) : std::vector<ChangedFile>();
+        base_code_ ? changed_files_.get() : std::vector<ChangedFile>();
+    report().take_in(of_changed_files_);
     for (ChangedFile& file : changed) {
       if (!file.not_compiled.empty()) {
         report().add_gap({fmt::format("The change to {} at {} {}", printable(file.name),
@@ -316,7 +350,6 @@ class CampaignRun {
   }
 
   FuzzOptions options_;
-
   Clock::time_point start_ = Clock::now();
   std::vector<const FuzzTarget*> fuzz_targets_;
   ScratchFolder scratch_;
@@ -324,10 +357,11 @@ class CampaignRun {
   Campaign campaign_;
   Toolchain tools_;
   std::unique_ptr<UserCode> code_;
-
   std::unique_ptr<UserCode> base_code_;
   std::unique_ptr<Base> base_;
   std::optional<Executables> executables_;
+  Results of_changed_files_;
+  std::future<std::vector<ChangedFile>> changed_files_;
 };
 
 }  // namespace

@@ -101,14 +101,17 @@ void CorpusChecks::run_in(Circumstances wanted, std::span<const Case> cases) {
   }
 }
 
-void CorpusChecks::run(bool is_last) {
+void CorpusChecks::run(When when) {
+  const bool is_last = when == When::at_the_end;
+  const std::size_t early_cost_tries = when == When::before_fuzzing ? 0 : kFirstCostTries;
   const std::span<const Case> all = corpus();
   const std::span<const Case> fresh = all.subspan(std::exchange(checked_, all.size()));
   std::vector<std::pair<std::string, std::function<void()>>> checks;
   if (setup_.base_code != nullptr && setup_.executables.in_process()) {
     checks.emplace_back("The cost of the change", [&] {
       (costs_ ? *costs_ : costs_.emplace(setup_))
-          .search(fresh, is_last ? kCostTriesForASecond * setup_.options.seconds : kFirstCostTries);
+          .search(fresh,
+                  is_last ? kCostTriesForASecond * setup_.options.seconds : early_cost_tries);
     });
   }
   const bool are_servers = setup_.runner.all_have(Feature::keyspace);
@@ -152,7 +155,6 @@ void CorpusChecks::conclude(Report& report) {
   }
   if (costs_) {
     costs_->add_costs(report);
-
   } else if (setup_.base != nullptr &&
              (setup_.base_code == nullptr || !setup_.executables.in_process())) {
     report.leave_out("The cost of the change, and its lines",

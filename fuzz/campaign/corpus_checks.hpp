@@ -11,9 +11,11 @@ class CorpusChecks {
  public:
   explicit CorpusChecks(const CampaignSetup& setup) : setup_(setup) {}
 
+  /// When the corpus is checked. Costly inputs are searched for briefly after the first round, and
+  /// at length at the end. Only the end uses all circumstances.
+  enum class When { before_fuzzing, after_first_round, at_the_end };
   /// Checks the inputs that are new since the last call, and gives what they show to the judge.
-  /// Only the last call uses all circumstances, and the longer search for costs.
-  void run(bool is_last);
+  void run(When when);
   /// Tries the findings under MemorySanitizer, and adds the costs, the counts and what was left
   /// out.
   void conclude(Report& report);

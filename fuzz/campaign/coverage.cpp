@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "fuzz/campaign/folder.hpp"
 #include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
@@ -63,6 +64,17 @@ CoverageMeter::CoverageMeter(const Executables& executables) : executables_(exec
   }
 }
 
+// The replayers of all targets are one program under several names.
+fs::path CoverageMeter::case_replayer() const {
+  return executables_.coverage_replayer(fuzz_target_named("commands"));
+}
+
+void CoverageMeter::build() const {
+  if (works()) {
+    static_cast<void>(case_replayer());
+  }
+}
+
 void CoverageMeter::replay(const FuzzTarget& target, const std::vector<fs::path>& inputs,
                            Circumstances circumstances, const Arguments& settings) {
   if (works() && target.to_case != nullptr) {
@@ -70,8 +82,7 @@ void CoverageMeter::replay(const FuzzTarget& target, const std::vector<fs::path>
     std::ranges::copy_if(inputs, std::back_inserter(fresh), [&](const fs::path& input) {
       return seen_.emplace(names_of(circumstances), input).second;
     });
-    replayer_ = executables_.coverage_replayer(target);
-    replay_into(profiles_, fresh, settings);
+    replay_into(profiles_, executables_.coverage_replayer(target), fresh, settings);
   }
 }
 
@@ -86,37 +97,33 @@ std::optional<Coverage> CoverageMeter::coverage_of(std::span<const Case> cases) 
                to_text(Case{source.steps}));
   }
   const ScratchFolder profiles;
-  replayer_ = executables_.coverage_replayer(fuzz_target_named("commands"));
-  replay_into(profiles, files, {});
+  replay_into(profiles, case_replayer(), files, {});
   return measure(profiles);
 }
 
-// A replay that crashes writes no profile, so its inputs are halved until the one that crashes is
-// alone.
-void CoverageMeter::replay_into(const ScratchFolder& profiles, std::span<const std::string> inputs,
-                                const Arguments& settings) {
+// A replay that crashes writes no profile, so the inputs before the crash are replayed again.
+void CoverageMeter::replay_into(const ScratchFolder& profiles, const fs::path& replayer,
+                                std::span<const std::string> inputs, const Arguments& settings) {
   constexpr std::size_t kBatch = 500;
-  for (; inputs.size() > kBatch; inputs = inputs.subspan(kBatch)) {
-    replay_into(profiles, inputs.first(kBatch), settings);
-  }
-  if (has_hung_ || inputs.empty()) {
-    return;
-  }
-  const ScratchFolder folder;
-  Process replay(
-      {.command = Arguments{replayer_} + Arguments(inputs.begin(), inputs.end()),
-       .environment = Arguments{"LLVM_PROFILE_FILE=" + (profiles.path() / "%m.profraw").string(),
-                                fmt::format("{}={}", channel::kWork, folder.path().string()),
-                                fmt::format("{}=1", channel::kUnjudged),
-                                "ASAN_OPTIONS=detect_leaks=0:symbolize=0"} +
-                      settings},
-      folder);
-  const bool ended = replay.ends_by(after(kLongestReplay));
-  if (!ended || replay.end().signal == "SIGPROF") {
-    has_hung_ = true;
-  } else if (!replay.end().succeeded() && inputs.size() > 1) {
-    replay_into(profiles, inputs.first(inputs.size() / 2), settings);
-    replay_into(profiles, inputs.subspan(inputs.size() / 2), settings);
+  while (!has_hung_ && !inputs.empty()) {
+    const std::span<const std::string> batch = inputs.first(std::min(inputs.size(), kBatch));
+    const ScratchFolder folder;
+    Process replay(
+        {.command = Arguments{replayer} + Arguments(batch.begin(), batch.end()),
+         .environment = Arguments{"LLVM_PROFILE_FILE=" + (profiles.path() / "%m.profraw").string(),
+                                  fmt::format("{}={}", channel::kWork, folder.path().string()),
+                                  fmt::format("{}=1", channel::kUnjudged),
+                                  "ASAN_OPTIONS=detect_leaks=0:symbolize=0"} +
+                        settings},
+        folder);
+    std::size_t done = batch.size();
+    if (!replay.ends_by(after(kLongestReplay)) || replay.end().signal == "SIGPROF") {
+      has_hung_ = true;
+    } else if (!replay.end().succeeded()) {
+      done = std::min(read_input(folder.path() / channel::kReplayedFile).size() + 1, done);
+      replay_into(profiles, replayer, batch.first(done - 1), settings);
+    }
+    inputs = inputs.subspan(done);
   }
 }
 
@@ -130,7 +137,7 @@ std::optional<Coverage> CoverageMeter::measure(const ScratchFolder& profiles) co
   run_program({Arguments{*merger_, "merge", "-o", merged} + Arguments(raw.begin(), raw.end())},
               kLongestReplay);
   Arguments command{*exporter_,       "export", "-format=lcov", "-skip-functions",
-                    "-instr-profile", merged,   replayer_};
+                    "-instr-profile", merged,   case_replayer()};
   const std::vector<UserCode::Source> sources = executables_.code()->sources();
   extend(command, mapped(sources, &UserCode::Source::path));
   // A large library's export is longer than the output that is kept of a program.

@@ -1,6 +1,7 @@
 // Line and branch coverage of the code under test, from replaying the corpus.
 #pragma once
 
+#include <atomic>
 #include <set>
 
 #include "fuzz/campaign/executables.hpp"
@@ -35,7 +36,7 @@ struct Coverage {
 /// Reads what `llvm-cov export -format=lcov` prints.
 Coverage read_lcov(std::string_view text);
 
-/// For one thread at a time.
+/// replay() and measure() are for one thread at a time.
 class CoverageMeter {
  public:
   explicit CoverageMeter(const Executables& executables);
@@ -44,6 +45,8 @@ class CoverageMeter {
   [[nodiscard]] bool works() const { return merger_ && exporter_; }
   /// Whether an input hung the code. Other inputs would too, so nothing more is measured.
   [[nodiscard]] bool has_hung() const { return has_hung_; }
+  /// Compiles what the other calls would have to wait for.
+  void build() const;
   /// Replays the inputs that it has not yet seen in these circumstances. `settings` are the
   /// variables that the fuzzers get.
   void replay(const FuzzTarget& target, const std::vector<fs::path>& inputs,
@@ -54,16 +57,16 @@ class CoverageMeter {
   [[nodiscard]] std::optional<Coverage> coverage_of(std::span<const Case> cases);
 
  private:
-  void replay_into(const ScratchFolder& profiles, std::span<const std::string> inputs,
-                   const Arguments& settings);
+  [[nodiscard]] fs::path case_replayer() const;
+  void replay_into(const ScratchFolder& profiles, const fs::path& replayer,
+                   std::span<const std::string> inputs, const Arguments& settings);
   [[nodiscard]] std::optional<Coverage> measure(const ScratchFolder& profiles) const;
 
   const Executables& executables_;
   std::optional<fs::path> merger_;
   std::optional<fs::path> exporter_;
-  bool has_hung_ = false;
+  std::atomic<bool> has_hung_ = false;
   ScratchFolder profiles_;
-  fs::path replayer_;
   std::set<std::pair<std::string, fs::path>> seen_;
 };
 

@@ -220,7 +220,13 @@ bool InputJudge::try_on_fresh_servers(CaseRunner& runner, const Case& source,
 
 JudgedCase InputJudge::run_in_circumstances(CaseRunner& runner, const Case& source) {
   JudgedCase judged = run_case(runner, source, {.short_timeout = true}, [&](const Trial& trial) {
-    return would_repeat_a_crash(trial) ? std::optional(SkipReason{}) : std::nullopt;
+    // A sanitizer's report ends the server too, and so costs as much as a crash.
+    constexpr std::size_t kEnoughRepeats = 3;
+    const bool repeats =
+        would_repeat_a_crash(trial) || sightings_.could_repeat(trial, [](const Observation& seen) {
+          return seen.signature.is_undefined_behaviour() && seen.count >= kEnoughRepeats;
+        });
+    return repeats ? std::optional(SkipReason{}) : std::nullopt;
   });
   if (!judged.skipped) {
     const std::lock_guard lock(mutex_);

@@ -4,6 +4,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/judge/leak.hpp"
+#include "harness/system/parallel.hpp"
 #include "harness/triage/causes.hpp"
 #include "harness/triage/own_code.hpp"
 
@@ -19,9 +20,12 @@ constexpr std::size_t kNearMisses = 6;
 // Shortest first, since short cases run the fewest unrelated lines.
 std::vector<Case> passing_cases(std::span<const Case> corpus, CaseRunner& runner) {
   constexpr int kMostFailures = 5;
-  const auto skip_unsuited = [](const Trial& trial) {
+  // Each failure costs a restart, so a case that may fail as an earlier one did is left out.
+  ObservationLog failed;
+  const auto skip_unsuited = [&](const Trial& trial) {
     const bool is_suited =
-        trial.executions[0].prediction->is_defined() && is_cheap_to_repeat(trial.plan);
+        trial.executions[0].prediction->is_defined() && is_cheap_to_repeat(trial.plan) &&
+        !failed.could_repeat(trial, [](const Observation& /*any*/) { return true; });
     return is_suited ? std::nullopt : std::optional(SkipReason{});
   };
   std::vector<Case> passing;
@@ -33,8 +37,11 @@ std::vector<Case> passing_cases(std::span<const Case> corpus, CaseRunner& runner
     if (judged.skipped) {
       continue;
     }
-    failures += judged.trial.has_failure() ? 1 : 0;
     std::vector<Difference> bugs = judged.differences();
+    if (judged.trial.has_failure()) {
+      ++failures;
+      failed.add(*one, std::nullopt, judged.trial, {0}, bugs.back());
+    }
     drop_tolerated(bugs, runner.subjects()[0].facts().features, judged.trial.plan,
                    *judged.trial.executions[0].prediction);
     if (bugs.empty()) {
@@ -69,9 +76,12 @@ std::vector<std::vector<Case>> groups_near(const Evidence& evidence,
 
 std::vector<Coverage> coverage_of_each(const std::vector<std::vector<Case>>& groups,
                                        CoverageMeter& meter) {
+  std::vector<std::optional<Coverage>> each(groups.size());
+  in_parallel(groups.size(), usable_cores(),
+              [&](std::size_t i) { each[i] = meter.coverage_of(groups[i]); });
   std::vector<Coverage> all;
-  for (const std::vector<Case>& group : groups) {
-    if (std::optional<Coverage> coverage = meter.coverage_of(group)) {
+  for (std::optional<Coverage>& coverage : each) {
+    if (coverage) {
       all.push_back(std::move(*coverage));
     }
   }

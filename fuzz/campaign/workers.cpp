@@ -57,9 +57,6 @@ Workers::Workers(const CampaignSetup& setup)
   in_parallel(targets.size(), usable_cores(), [&](std::size_t i) {
     const EngineRun any{.target = *targets[i], .time = seconds(setup.options.seconds)};
     engine_launch(setup.executables, setup.options.engine, any);
-    if (meter_.works() && targets[i]->to_case != nullptr && !setup.options.fails_fast) {
-      static_cast<void>(setup.executables.coverage_replayer(*targets[i]));
-    }
   });
 }
 
@@ -74,7 +71,7 @@ std::vector<Workers::Slice> Workers::schedule(seconds time_in_all) {
     for (std::size_t i = 0; i < turns_in_round; ++i) {
       const seconds share = left / static_cast<seconds::rep>(turns_in_round - i);
       const seconds time =
-          std::max(share < 2 * turn ? share : turn, seconds(options.seconds > 0 ? 1 : 0));
+          std::max(share < 2 * turn ? share : turn, std::min(time_in_all, seconds(1)));
       slices.push_back(
           {i % efforts_.size(), time, (rounds_ + i) % 2 == 1 ? other_start_ : Circumstances()});
       left -= time;
@@ -154,7 +151,7 @@ void Workers::run_slice(Slice slice) {
 
   for (int crashes = 0; crashes < 50 && !setup_.judge.has_seen_enough(); ++crashes) {
     // A replay has few inputs, and a long turn can afford a crash.
-    const bool has_time = slice.time.count() == 0 || (crashes == 0 && slice.time >= kLongTurn);
+    const bool has_time = setup_.options.seconds == 0 || (crashes == 0 && slice.time >= kLongTurn);
     const EngineRun run = new_run(
         target,
         std::max(std::chrono::round<seconds>(end - Clock::now()), std::min(slice.time, seconds(1))),

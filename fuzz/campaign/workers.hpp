@@ -25,7 +25,7 @@ class Workers {
   /// Builds the executables, and seeds the corpus.
   explicit Workers(const CampaignSetup& setup);
 
-  /// It ends early once the judge has seen enough.
+  /// With a time of 0, it only replays the corpus. It ends early once the judge has seen enough.
   void fuzz(std::chrono::seconds time);
   /// Removes the inputs that add no coverage.
   void minimise();

@@ -42,6 +42,8 @@ inline constexpr std::string_view kEffectsCase = "effects-";
 
 /// A file in the work folder that holds a Tally, and stays true if the target crashes.
 inline constexpr const char* kTallyFile = "tally";
+/// A plain replay adds a byte to this file, in the folder that it runs in, after each input.
+inline constexpr const char* kReplayedFile = "replayed";
 
 struct Tally {
   std::uint64_t inputs = 0;

@@ -11,6 +11,7 @@
 
 int main(int argc, char** argv) {
   using namespace hllcheck::fuzz;
+  std::ofstream replayed(channel::kReplayedFile);
   for (const char* path : std::span(argv, static_cast<std::size_t>(argc)).subspan(1)) {
     const std::ifstream file(path, std::ios::binary);
     if (!file) {
@@ -27,6 +28,7 @@ int main(int argc, char** argv) {
     } else {
       LLVMFuzzerTestOneInput(reinterpret_cast<const std::uint8_t*>(input.data()), input.size());
     }
+    replayed.put('.').flush();
   }
   return 0;
 }

@@ -130,8 +130,12 @@ Arguments Toolchain::cxx_compiler() const {
 }
 
 std::optional<fs::path> Toolchain::llvm_tool(const std::string& name) const {
-  return find_program(
-      std::string(trimmed(run_compiler(clang() + Arguments{"-print-prog-name=" + name}).output)));
+  const std::lock_guard lock(mutex_);
+  if (!llvm_tools_.contains(name)) {
+    const Ending ending = run_compiler(clang() + Arguments{"-print-prog-name=" + name});
+    llvm_tools_[name] = find_program(std::string(trimmed(ending.output)));
+  }
+  return llvm_tools_[name];
 }
 
 Arguments Toolchain::quick_linker() {

@@ -20,8 +20,10 @@ class Base {
   [[nodiscard]] const Subject& subject() const { return runner_.subjects().front(); }
 
   /// Whether the case goes wrong on it at the same step and in the same way. Throws CheckError if
-  /// it cannot be started.
-  bool shows(const Case& source, const Difference& difference, const CrashState& crash);
+  /// it cannot be started. Shrinking asks too often to afford a fresh server each time, and so
+  /// turns off `may_restart`.
+  bool shows(const Case& source, const Difference& difference, const CrashState& crash,
+             bool may_restart = true);
   bool shows(const Finding& finding);
 
   /// Moves each finding that it shows too to the known ones. `its_own` are its findings in the same
@@ -32,7 +34,7 @@ class Base {
   [[nodiscard]] bool is_same_finding(const Finding& own, const Finding& changed) const;
   bool survives(const Finding& finding, std::span<const Finding> its_own);
   bool shows_on(CaseRunner& runner, const Case& source, const Difference& difference,
-                const CrashState& crash) const;
+                const CrashState& crash, bool may_restart) const;
 
   std::mutex mutex_;
   CaseRunner runner_;
