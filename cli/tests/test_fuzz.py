@@ -229,6 +229,13 @@ def test_live_servers_are_fuzzed_and_the_one_at_fault_is_named(redis):
 
 
 @pytest.mark.slow
+def test_a_hang_in_the_fuzzers_own_process_is_a_finding(tmp_path):
+    tree = edited_tree(tmp_path / "tree", PFMERGE, PFMERGE + " while (c->argc == 7) sleep(1);")
+    places = with_inputs(tmp_path, "merge", "PFMERGE d a b c e f\n")
+    report = fuzz(tree, *places, "--timeout", 0.5, "--fail-fast")
+    assert ids(report["findings"]) == {"hang.pfmerge.missing-key"}
+
+
 def test_a_server_that_always_hangs_is_one_finding(redis):
     report = fuzz(with_fault(redis, "silent-always"), "--time", 1000, "--timeout", 0.5)
     assert ids(report["findings"]) == {"hang.pfadd.missing-key"}

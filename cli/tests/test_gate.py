@@ -58,6 +58,17 @@ def adding(*ranks):
     return [f"PFADD a element(7,{rank})\n" for rank in ranks] + PASSING_INPUTS
 
 
+def test_inputs_before_and_after_a_crash_count_for_coverage(tmp_path):
+    marks = "".join(f"  if (rank == {rank})\n    size += {rank};\n" for rank in range(30, 39))
+    library = Library(tmp_path / "library", OLD_ASSERTION, (ADDING, marks + ADDING))
+    # The fuzzer stops at the first crash, so the others happen where coverage is measured.
+    crashing = [f"PFADD a element({index},40)\n" for index in range(6)]
+    report = library.replay(adding(*range(30, 38)) + crashing, "--fail-fast")
+    (file,) = [one for one in report["coverage"]["files"] if one["name"] == library.file]
+    missed = [n for n in range(30, 39) if library.line_of(f"size += {n};") in file["lines"]["missed"]]
+    assert (report["status"], missed) == (1, [38])
+
+
 def test_a_baseline_knows_a_crash_by_its_stack_and_hides_no_other(tmp_path):
     known = tmp_path / "known"
     base = Library(tmp_path / "base", OLD_ASSERTION)

@@ -4,7 +4,6 @@
 
 #include <charconv>
 
-#include "fuzz/campaign/folder.hpp"
 #include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
@@ -108,6 +107,8 @@ void CoverageMeter::replay_into(const ScratchFolder& profiles, const fs::path& r
   while (!has_hung_ && !inputs.empty()) {
     const std::span<const std::string> batch = inputs.first(std::min(inputs.size(), kBatch));
     const ScratchFolder folder;
+    const fs::path replayed = folder.path() / channel::kReplayedFile;
+    write_file(replayed, "");
     Process replay(
         {.command = Arguments{replayer} + Arguments(batch.begin(), batch.end()),
          .environment = Arguments{"LLVM_PROFILE_FILE=" + (profiles.path() / "%m.profraw").string(),
@@ -120,7 +121,7 @@ void CoverageMeter::replay_into(const ScratchFolder& profiles, const fs::path& r
     if (!replay.ends_by(after(kLongestReplay)) || replay.end().signal == "SIGPROF") {
       has_hung_ = true;
     } else if (!replay.end().succeeded()) {
-      done = std::min(read_input(folder.path() / channel::kReplayedFile).size() + 1, done);
+      done = std::min(std::size_t{fs::file_size(replayed)} + 1, done);
       replay_into(profiles, replayer, batch.first(done - 1), settings);
     }
     inputs = inputs.subspan(done);

@@ -59,6 +59,18 @@ TEST_F(SightingsTest, ABugThatTheBaseHasTooIsNoNewFinding) {
   EXPECT_EQ(sightings.findings_on_base(runner).size(), 1);
 }
 
+TEST_F(SightingsTest, ShrinkingDoesNotRestartTheBase) {
+  auto sound = std::make_unique<FakeTarget>();
+  const int& restarts = sound->restarts;
+  Base base(std::move(sound), runner.subjects()[0], kDefaultTimeout);
+  Sightings sightings({baseline, &base}, false, runner);
+  add_to(sightings);
+  EXPECT_EQ(restarts, 1);
+  sightings.triage(runner, {}, false);
+  EXPECT_EQ(sightings.results().findings.at(0).evidence.shown_by.content.steps.size(), 2);
+  EXPECT_EQ(restarts, 1);
+}
+
 TEST_F(SightingsTest, ABaseThatFailsInAnotherWayHidesNothing) {
   Base base = base_with({InjectedFault::Type::vanished_key});
   Sightings sightings({baseline, &base}, false, runner);

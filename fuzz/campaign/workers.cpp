@@ -17,8 +17,9 @@ namespace {
 using std::chrono::seconds;
 
 constexpr Duration kTick{100};
-// An engine looks at its clock only between inputs, and not while it loads its corpus.
-constexpr seconds kOverrun{12};
+// An engine looks at its clock only between inputs, and not while it loads its corpus. It must
+// also get to report a hang, which libFuzzer may notice half a timeout late.
+constexpr seconds kOverrun{2 * channel::kSecondsPerInput};
 constexpr seconds kLongTurn{6};
 
 channel::Tally tally_in(const fs::path& work) {

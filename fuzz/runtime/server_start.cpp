@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -57,7 +58,11 @@ RespStream& start_linked_server() {
   }
   has_server_started = true;
   static Fiber server(run_server);
+  // libFuzzer notices a hang by this timer, and Redis stops it when it turns its own watchdog off.
+  itimerval engine_timer{};
+  getitimer(ITIMER_REAL, &engine_timer);
   server.resume();  // until it first waits for clients
+  setitimer(ITIMER_REAL, &engine_timer, nullptr);
   const int client = connect_to(socket_path(), SOCK_STREAM);
   if (client < 0) {
     give_up_on_server("it does not listen");

@@ -48,6 +48,22 @@ TEST(Circumstances, TheirSweepReachesEveryClassOfInput) {
   EXPECT_EQ(found.size(), static_cast<std::size_t>(hll::InputClass::unknown) + 1);
 }
 
+TEST(Circumstances, LargeCommandsMeetTheSameValuesWhetherSetOrPfaddMadeThem) {
+  const auto stored_by = [](bool may_set) {
+    Cases cases;
+    sweep_large_commands(cases, may_set);
+    EXPECT_EQ(make_plan(cases.front()).needs.has(Feature::load), may_set);
+    hll::Model model;
+    for (const Step& step : cases.front().steps) {
+      model.run(expand(step));
+    }
+    return mapped(make_plan(cases.front()).keys,
+                  [&](const std::string& key) { return std::string(model.stored(key).value()); });
+  };
+  EXPECT_EQ(stored_by(true).size(), 271U);
+  EXPECT_TRUE(stored_by(true) == stored_by(false));
+}
+
 TEST(Circumstances, ShrinkingKeepsThoseThatAreNeededAndAFileHoldsThem) {
   const Case small =
       shrink({{Step{"PFCOUNT", "k"}}, circumstances_named("cluster lfu script watched")},

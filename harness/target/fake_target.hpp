@@ -57,7 +57,7 @@ class FakeTarget final : public Target {
   TargetFacts& own_facts() { return facts_; }
   [[nodiscard]] const TargetFacts& facts() const override { return facts_; }
   [[nodiscard]] bool is_shared() const override { return is_shared_; }
-  void discard() override {}
+  void discard() override { ++restarts; }
   [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& /*options*/) const override {
     return misbehaviour_ ? std::make_unique<FakeServer>(misbehaviour_)
                          : throw Unsupported("it is no server");
@@ -104,6 +104,8 @@ class FakeTarget final : public Target {
     }
     return transcript;
   }
+
+  int restarts = 0;
 
  private:
   bool strikes() {

@@ -71,10 +71,10 @@ class Reasons {
     for (const std::span<const Finding> cause : causes_in(findings)) {
       const Finding& first = cause.front();
       const SummaryItem item = summary_of(cause, upgrade_);
-      if (!picks(first) || !is_reachable(first) || !said_.insert(item.sentence + "\n").second) {
+      if (!picks(first) || !is_reachable(first) || !summaries_.insert(item.sentence).second) {
         continue;
       }
-      if (++causes_ <= kMostReasons) {
+      if (summaries_.size() <= kMostReasons) {
         const bool is_closed = first.change == Change::fixes && !first.is_of_stored_key();
         const bool is_danger = is_dangerous(first.signature);
         add((is_closed && !is_danger ? "" : opening_for(first, upgrade_.new_version.role)) +
@@ -96,8 +96,9 @@ class Reasons {
   }
 
   std::vector<Words> take() && {
-    if (causes_ > kMostReasons) {
-      add("The evidence has " + counted(causes_ - kMostReasons, "more finding") + ".", Tone::warn);
+    if (summaries_.size() > kMostReasons) {
+      add("The evidence has " + counted(summaries_.size() - kMostReasons, "more finding") + ".",
+          Tone::warn);
     }
     return std::move(all_);
   }
@@ -105,8 +106,8 @@ class Reasons {
  private:
   const Upgrade& upgrade_;
   std::set<std::string> said_;
+  std::set<std::string> summaries_;
   std::vector<Words> all_;
-  std::size_t causes_ = 0;
 };
 
 std::vector<Words> reasons_for(const Upgrade& upgrade) {
