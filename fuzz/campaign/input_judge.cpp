@@ -94,9 +94,8 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
     return {.skipped = true};
   }
   if (judged.skipped) {
-    const std::lock_guard lock(mutex_);
     if (judged.skipped->type == SkipReason::Type::refused) {
-      results_.add_gap({"Some inputs", judged.skipped->reason});
+      add_gap({"Some inputs", judged.skipped->reason});
     }
     return {.skipped = true};
   }
@@ -114,6 +113,11 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   const std::lock_guard lock(mutex_);
   (outcome.is_worth_keeping ? time_passing_ : time_failing_) += Clock::now() - start;
   return outcome;
+}
+
+void InputJudge::add_gap(Gap gap) {
+  const std::lock_guard lock(mutex_);
+  results_.add_gap(std::move(gap));
 }
 
 void InputJudge::add_note(std::string note) {

@@ -45,6 +45,7 @@ class InputJudge {
   /// The variables of channel.hpp that say which inputs to skip.
   [[nodiscard]] Arguments inputs_to_skip(Skipping skipping) const;
   [[nodiscard]] bool would_repeat_a_crash(const Trial& trial) const;
+  void add_gap(Gap gap);
 
   [[nodiscard]] Sightings& sightings() { return sightings_; }
   [[nodiscard]] bool has_seen_enough() const {

@@ -21,6 +21,8 @@ constexpr Duration kTick{100};
 // also get to report a hang, which libFuzzer may notice half a timeout late.
 constexpr seconds kOverrun{2 * channel::kSecondsPerInput};
 constexpr seconds kLongTurn{6};
+constexpr int kLibFuzzerTimeoutStatus = 70;
+constexpr std::size_t kMostHangsInAReplay = 6;
 
 channel::Tally tally_in(const fs::path& work) {
   channel::Tally tally;
@@ -143,6 +145,20 @@ Ending Workers::watch(const Launch& launch, const EngineRun& run, CaseRunner& ru
   return was_stopped ? Ending{} : engine.end();
 }
 
+// A replay has no deadline, and a hang that a fresh server does not reproduce may come again with
+// every input. The replay before the fuzzing is only a shortcut, so it ends at the first hang.
+bool Workers::has_hung_too_often(Slice slice) {
+  const bool is_shortcut = setup_.options.seconds > 0;
+  if (slice.time.count() > 0 || hangs_ < (is_shortcut ? 1 : kMostHangsInAReplay)) {
+    return false;
+  }
+  if (!is_shortcut) {
+    setup_.judge.add_gap(
+        {"The rest of the replay", "too many inputs hang in the fuzzer's process"});
+  }
+  return true;
+}
+
 // If a finding crashes the engine, it is started again for the rest of its turn.
 void Workers::run_slice(Slice slice) {
   Effort& effort = efforts_[slice.effort];
@@ -150,7 +166,8 @@ void Workers::run_slice(Slice slice) {
   CaseRunner runner = setup_.runner.clone();
   const Deadline end = after(slice.time);
 
-  for (int crashes = 0; crashes < 50 && !setup_.judge.has_seen_enough(); ++crashes) {
+  for (int crashes = 0;
+       crashes < 50 && !setup_.judge.has_seen_enough() && !has_hung_too_often(slice); ++crashes) {
     // A replay has few inputs, and a long turn can afford a crash.
     const bool has_time = setup_.options.seconds == 0 || (crashes == 0 && slice.time >= kLongTurn);
     const EngineRun run = new_run(
@@ -160,6 +177,7 @@ void Workers::run_slice(Slice slice) {
     const Ending ending =
         watch(engine_launch(setup_.executables, setup_.options.engine, run), run, runner,
               slice.time.count() == 0 ? Deadline::max() : end + kOverrun, &effort);
+    hangs_ += ending.exit_status == kLibFuzzerTimeoutStatus ? 1 : 0;
     const std::vector<Candidate> candidates = setup_.folder.harvest(run.work, ending.output);
     setup_.judge.examine(runner, candidates);
     const bool reader_failed = !files_in(setup_.folder.failing_inputs(target)).empty();

@@ -57,6 +57,7 @@ class Workers {
                                    Skipping skipping = Skipping::readily) const;
   EngineRun new_run(const FuzzTarget& target, std::chrono::seconds time,
                     Circumstances circumstances = {}, Skipping skipping = Skipping::readily);
+  bool has_hung_too_often(Slice slice);
   void run_slice(Slice slice);
   Ending watch(const Launch& launch, const EngineRun& run, CaseRunner& runner, Deadline deadline,
                Effort* effort);
@@ -72,6 +73,7 @@ class Workers {
   std::chrono::seconds fuzzed_{0};
   std::size_t rounds_ = 0;
   std::atomic<std::size_t> runs_{0};
+  std::atomic<std::size_t> hangs_{0};
   mutable std::mutex mutex_;
   std::vector<Effort> efforts_;
   std::vector<CoverageSample> samples_;
