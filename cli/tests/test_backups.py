@@ -255,7 +255,7 @@ def test_an_append_only_file_gives_what_its_server_holds(start, writer, has_head
 
 
 def test_a_part_of_an_append_only_file_never_passes_as_the_whole(start, redis, tmp_path):
-    server = start("--appendonly", "yes", "--appendfilename", "my log.aof")
+    server = start("--appendonly", "yes", "--appendfsync", "no", "--appendfilename", "my log.aof")
     server.ask("MSET", "early", ABC, "spoilt", ABC)
     rewrite(server)
     server.ask("APPEND", "spoilt", "x")

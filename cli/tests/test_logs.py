@@ -148,7 +148,7 @@ def test_the_logs_of_a_cluster_whose_slots_move(start, version, runs):
 
 
 def test_a_key_that_changed_its_type_is_what_it_is_now(start):
-    server, old = start("--appendonly", "yes"), start()
+    server, old = start("--appendonly", "yes", "--appendfsync", "no"), start()
     server.ask("RPUSH", "was-a-list", "x")
     server.ask("SET", "was-a-value", SURPLUS)
     rewrite(server, random.Random(1))

@@ -36,7 +36,8 @@ def test_a_baseline_knows_its_keys_in_every_backup_and_hides_no_other(start, tmp
 
 @pytest.mark.usefixtures("_conda")
 def test_expect_finds_what_no_longer_starts_as_a_value(start, tmp_path):
-    server, script = start("--appendonly", "yes"), tmp_path / "mend.redis"
+    server = start("--appendonly", "yes", "--appendfsync", "no")
+    script = tmp_path / "repair.redis"
     ask = server.ask
     ask("PFADD", "u:dense", *range(5000))
     count = ask("PFCOUNT", "u:dense")

@@ -100,7 +100,17 @@ def test_the_words_of_an_adapter_and_of_a_loader(start, redis, tmp_path):
     everything_from(tmp_path, "scan", server.folder / "dump.rdb", "--with", loader)
 
 
-def test_a_configuration_and_its_acl_file(redis, tmp_path):
+@pytest.fixture
+def marked_data(start):
+    """The address of a server with the marker in its values, and its backup."""
+    server = start()
+    values = {"marked-tail": ABC + MARK.encode(), "header": f"HYLL{MARK * 4}", "u:text": MARK}
+    server.ask("MSET", *(word for pair in values.items() for word in pair), "replaced", ABC)
+    server.ask("SAVE")
+    return server.url, server.folder / "dump.rdb"
+
+
+def test_a_configuration_with_its_acl_file_and_its_data(redis, marked_data, tmp_path):
     digest = hashlib.sha256(MARK.encode()).hexdigest()
     users = f"user default on nopass ~* +@all\nuser app on >{MARK} #{digest} ~uv:* +@hyperloglog\n"
     (tmp_path / "users.acl").write_text(users + f"user odd on >{MARK} +no-such-command\n")
@@ -108,8 +118,8 @@ def test_a_configuration_and_its_acl_file(redis, tmp_path):
     lines += [f"rename-command FLUSHDB {MARK}", f"aclfile {tmp_path}/users.acl"]
     (tmp_path / "redis.conf").write_text("\n".join(lines) + "\n")
     call = ("audit", redis, redis, "--cases", 0, "--config", tmp_path / "redis.conf")
-    text = everything_from(tmp_path, *call)[1]
-    assert ("unknown-word" in text, digest in text) == (True, False)
+    text = everything_from(tmp_path, *call, "--data", marked_data[1])[1]
+    assert ("unknown-word" in text, "marked-tail" in text, digest in text) == (True, True, False)
     for line in [*lines[2:4], f"requirepass {MARK} b", f"user app on #{MARK}", f"user x >{MARK} ?"]:
         (tmp_path / "brought.conf").write_text(line + "\n")
         wrapper = script(tmp_path / "run", f'exec {redis} {tmp_path}/brought.conf "$@"')
@@ -143,20 +153,12 @@ def test_a_capture_and_its_scripts(start, tmp_path):
     assert ("workload.reply.expire" in text, "redis.call" in text) == (True, False)
 
 
-def test_a_stored_value(start, redis, tmp_path):
-    old, new = start(), start()
-    values = {"tail": ABC + MARK.encode(), "header": f"HYLL{MARK * 4}", "u:text": MARK}
-    old.ask("MSET", *(word for pair in values.items() for word in pair), "replaced", ABC)
+def test_a_stored_value(start, marked_data, tmp_path):
+    url, dump = marked_data
+    new = start()
     new.ask("SET", "replaced", MARK)
-    old.ask("SAVE")
-    dump = old.folder / "dump.rdb"
-    for call in [
-        ("scan", old.url, "--expect", "u:*"),
-        ("scan", dump),
-        ("compare", dump, new.url),
-        ("audit", redis, redis, "--cases", 0, "--data", dump),
-    ]:
-        assert "tail" in everything_from(tmp_path, *call)[1]
+    for call in [("scan", url, "--expect", "u:*"), ("scan", dump), ("compare", dump, new.url)]:
+        assert "marked-tail" in everything_from(tmp_path, *call)[1]
 
 
 @pytest.mark.parametrize("command", ["conform", "scan"])

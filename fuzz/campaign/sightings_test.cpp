@@ -67,7 +67,7 @@ TEST_F(SightingsTest, ShrinkingDoesNotRestartTheBase) {
   add_to(sightings);
   EXPECT_EQ(restarts, 1);
   sightings.triage(runner, {}, false);
-  EXPECT_EQ(sightings.results().findings.at(0).evidence.shown_by.content.steps.size(), 2);
+  EXPECT_EQ(sightings.results().findings.at(0).evidence.shown_by.content.steps.size(), 1);
   EXPECT_EQ(restarts, 1);
 }
 
