@@ -72,7 +72,7 @@ class CampaignRun {
       report().attempt("The rest of the fuzzing", [&] { fuzz(runner, judge, workers, checks); });
     }
     // With --fail-fast, coverage was not measured between turns. It is measured beside the triage.
-    std::future<void> sampling = std::async(std::launch::async, [&] {
+    std::future<void> sampling = std::async([&] {
       if (options_.fails_fast && campaign_.in_process) {
         workers.sample_coverage();
       }
@@ -137,11 +137,10 @@ class CampaignRun {
       code_ = open_user_code(options_.targets[0], tools_);
     }
     // It is awaited on return, so that it takes no time from the fuzzers.
-    const std::future<void> building = std::async(std::launch::async, [this] { build_ahead(); });
+    const std::future<void> building = std::async([this] { build_ahead(); });
     if (has_comparable_code() && !options_.live) {
-      changed_files_ = std::async(std::launch::async, [this] {
-        return changed_files(*base_code_, *code_, of_changed_files_);
-      });
+      changed_files_ =
+          std::async([this] { return changed_files(*base_code_, *code_, of_changed_files_); });
     }
     CampaignSubjects& opened = campaign_.opened;
     opened = open_subjects(options_, open_all(options_.targets, code_.get()), folder_);
