@@ -65,7 +65,9 @@ def test_inputs_before_and_after_a_crash_count_for_coverage(tmp_path):
     crashing = [f"PFADD a element({index},40)\n" for index in range(6)]
     report = library.replay(adding(*range(30, 38)) + crashing, "--fail-fast")
     (file,) = [one for one in report["coverage"]["files"] if one["name"] == library.file]
-    missed = [n for n in range(30, 39) if library.line_of(f"size += {n};") in file["lines"]["missed"]]
+    missed = [
+        n for n in range(30, 39) if library.line_of(f"size += {n};") in file["lines"]["missed"]
+    ]
     assert (report["status"], missed) == (1, [38])
 
 
