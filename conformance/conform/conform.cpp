@@ -9,7 +9,6 @@
 
 #include "conformance/spec/check/context.hpp"
 #include "harness/base/text.hpp"
-#include "harness/generate/sweep.hpp"
 #include "harness/run/probes.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
@@ -136,12 +135,7 @@ class ConformRun {
       account_for_coverage(report_, report_.counts, coverage_of(examinees_[0].outcomes));
     }
     for (const Subject& one : runner_.subjects()) {
-      // Memory that was never set often holds zeros, and so fails no requirement.
-      Cases for_memory_sanitizer;
-      if (one.facts().features.has(Feature::keyspace)) {
-        sweep_for_circumstances(for_memory_sanitizer);
-      }
-      examine_own_code(report_, one, options_, for_memory_sanitizer);
+      examine_own_code(report_, one, options_);
     }
     report_.settle(known.baseline);
     if (known.base != nullptr && !report_.findings.empty()) {

@@ -222,14 +222,18 @@ bool InputJudge::try_on_fresh_servers(CaseRunner& runner, const Case& source,
   return shows;
 }
 
+// A sanitizer's report of undefined behaviour ends the server too, and so costs as much as a crash.
+// The fuzzers' own processes survive it, which is why Crashes does not hold it.
+bool InputJudge::would_end_the_server(const Trial& trial) const {
+  return would_repeat_a_crash(trial) || sightings_.could_repeat(trial, [](const Observation& seen) {
+    return seen.signature.is_undefined_behaviour() && seen.was_seen_enough();
+  });
+}
+
 JudgedCase InputJudge::run_in_circumstances(CaseRunner& runner, const Case& source) {
   JudgedCase judged = run_case(runner, source, {.short_timeout = true}, [&](const Trial& trial) {
-    // A sanitizer's report ends the server too, and so costs as much as a crash.
-    constexpr std::size_t kEnoughRepeats = 3;
-    const bool repeats =
-        would_repeat_a_crash(trial) || sightings_.could_repeat(trial, [](const Observation& seen) {
-          return seen.signature.is_undefined_behaviour() && seen.count >= kEnoughRepeats;
-        });
+    const bool repeats = would_end_the_server(trial);
+    left_out_as_repeats_ += repeats ? 1 : 0;
     return repeats ? std::optional(SkipReason{}) : std::nullopt;
   });
   if (!judged.skipped) {
@@ -376,6 +380,10 @@ void InputJudge::triage(const CaseRunner& runner, Results& results, const RunCon
   }
   std::map<std::string, std::uint64_t> unused_counts;
   account_for_coverage(results, unused_counts, unconfirmed);
+  if (left_out_as_repeats_ > 0) {
+    results.leave_out(counted(left_out_as_repeats_, "input") + " in circumstances",
+                      "they would only repeat a crash that was already found", false);
+  }
   if (unconfirmed_ > 0) {
     results.add_note(
         counted(unconfirmed_, "input") +

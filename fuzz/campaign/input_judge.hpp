@@ -70,6 +70,7 @@ class InputJudge {
   bool keep_as_unconfirmed(const CaseRunner& runner, const Case& source, const Candidate& candidate,
                            std::string_view text);
 
+  [[nodiscard]] bool would_end_the_server(const Trial& trial) const;
   JudgedCase run_in_circumstances(CaseRunner& runner, const Case& source);
   void probe_circumstances(CaseRunner& runner, Circumstances circumstances);
   void keep_pending(const Case& source, const std::string& id);
@@ -90,6 +91,7 @@ class InputJudge {
   /// The circumstances in which probe_circumstances() has run its case to the end.
   Circumstances probed_;
   std::size_t unconfirmed_ = 0;
+  std::atomic<std::size_t> left_out_as_repeats_{0};
   Clock::duration time_failing_{};
   Clock::duration time_passing_{};
 };

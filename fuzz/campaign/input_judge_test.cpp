@@ -203,6 +203,25 @@ TEST(InputsInCircumstances, AreNotTestedIfTheServerHasNoWayToShowIt) {
   EXPECT_THAT(results.not_tested, testing::ElementsAre(HasSubstr("no way to show")));
 }
 
+TEST(InputsInCircumstances, AreLeftOutAndCountedOnceTheyWouldOnlyRepeatUndefinedBehaviour) {
+  JudgeBench bench([](const Plan& plan, Transcript& said) {
+    said.witnessed = plan.circumstances;
+    const auto count = std::ranges::find(plan.exchanges, "PFCOUNT",
+                                         [](const Exchange& one) { return one.command[0]; });
+    if (count != plan.exchanges.end()) {
+      const auto at = static_cast<std::size_t>(count - plan.exchanges.begin());
+      said.replies.resize(at);
+      said.failure = {Failure::Type::undefined_behaviour, "shifts too far", at, "shift-base"};
+    }
+  });
+  for (int times = 0; times < 3; ++times) {
+    EXPECT_TRUE(bench.try_restored(kAddAndCount));
+  }
+  EXPECT_FALSE(bench.try_restored(kAddAndCount));
+  EXPECT_TRUE(bench.try_restored("PFADD a x\n"));
+  EXPECT_THAT(bench.results().not_tested, testing::Contains(HasSubstr("1 input in circumstances")));
+}
+
 // On a real server, "restored" holds only for a case that stores a value.
 TEST(InputsInCircumstances, LeaveNoGapIfOnlyTheInputWasUnsuited) {
   JudgeBench bench([](const Plan& plan, Transcript& said) {

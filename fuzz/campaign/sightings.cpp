@@ -110,7 +110,8 @@ std::vector<Observation> Sightings::take_waiting(const CaseRunner& runner) {
     one.is_alike = [this, &runner, subject, state](const Case& smaller,
                                                    const Difference& difference) {
       return counts(runner, smaller, subject, difference) &&
-             (known_.base == nullptr || !known_.base->shows(smaller, difference, state, false));
+             (known_.base == nullptr ||
+              !known_.base->shows(smaller, difference, state, Base::kWithoutRestart));
     };
     waiting.push_back(std::move(one));
   }

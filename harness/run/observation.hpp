@@ -47,6 +47,9 @@ struct Observation {
   std::function<bool(const Case&, const Difference&)> is_alike;
   /// Repeats the whole check in which it was seen, and returns whether it was seen again.
   std::function<bool()> repeat_work;
+
+  /// It is not worth a new server to see it again in each circumstance.
+  [[nodiscard]] bool was_seen_enough() const { return count >= 3; }
 };
 
 /// For one thread at a time.

@@ -19,19 +19,17 @@ Base::Base(std::unique_ptr<Target> target, const Subject& changed, Duration time
     : runner_(changed.with_target(std::move(target)), timeout),
       programs_{ProgramNames(subject().facts().program), ProgramNames(changed.facts().program)} {}
 
-// A fuzzer asks this of each difference, so the first try is on a server that is already running.
 bool Base::shows_on(CaseRunner& runner, const Case& source, const Difference& difference,
-                    const CrashState& crash, bool may_restart) const {
-  const std::array ways{RunOptions{.stepwise = true}, RunOptions{.fresh = may_restart}};
+                    const CrashState& crash, std::span<const RunOptions> ways) const {
   Trial trial = runner.prepare(source);
   const auto shows = [&] { return fails_alike(trial, 0, difference, crash, &programs_); };
   return can_run(runner, trial) && confirm(runner, trial, shows, ways);
 }
 
 bool Base::shows(const Case& source, const Difference& difference, const CrashState& crash,
-                 bool may_restart) {
+                 std::span<const RunOptions> ways) {
   const std::lock_guard lock(mutex_);
-  return shows_on(runner_, source, difference, crash, may_restart);
+  return shows_on(runner_, source, difference, crash, ways);
 }
 
 bool Base::shows(const Finding& finding) {
@@ -46,7 +44,7 @@ bool Base::shows(const Finding& finding) {
   CaseRunner runner(std::move(judged), runner_.timeout());
   return shows_on(runner, evidence.shown_by.content,
                   {finding.signature, evidence.step, "", finding.actual.what},
-                  crash_state_of(finding), true);
+                  crash_state_of(finding), kThoroughly);
 }
 
 // A check that fails in the same way on both shrinks to the same case. A check without a case may

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "harness/compile/prebuilt.hpp"
+#include "harness/generate/sweep.hpp"
 #include "harness/system/crash_log.hpp"
 #include "harness/target/open_target.hpp"
 
@@ -71,8 +72,7 @@ void note_unchecked_archives(Results& results, const UserCode& code) {
   }
 }
 
-void examine_own_code(Results& results, const Subject& subject, const RunContext& context,
-                      std::span<const Case> more) {
+void examine_own_code(Results& results, const Subject& subject, const RunContext& context) {
   const std::string& name = subject.facts().name;
   if (!is_compiled_target(name)) {
     return;
@@ -81,14 +81,18 @@ void examine_own_code(Results& results, const Subject& subject, const RunContext
     const Toolchain tools(*context.progress);
     const std::unique_ptr<UserCode> code = open_user_code(name, tools);
     note_unchecked_archives(results, *code);
-    // A second build of a whole server is not worth it for findings that a sanitizer has already
-    // explained.
+    // Memory that was never set often holds zeros, and so fails no requirement.
+    Cases fixed;
+    if (subject.facts().features.has(Feature::keyspace)) {
+      sweep_for_circumstances(fixed);
+    }
+    // A second build is not worth it only for findings that a sanitizer has already explained.
     const bool is_wanted =
-        !more.empty() || std::ranges::any_of(results.findings, may_be_of_uninitialised_memory);
+        !fixed.empty() || std::ranges::any_of(results.findings, may_be_of_uninitialised_memory);
     if (const auto check = is_wanted
                                ? try_initialisation_check(*code, subject, context.timeout, results)
                                : nullptr) {
-      check->run(more);
+      check->run(fixed);
       check->explain(results);
     }
     locate_crashes(results, *code);

@@ -13,10 +13,10 @@ void locate_crashes(Results& results, const UserCode& code);
 /// Lists the archives whose memory ASan does not check as not tested.
 void note_unchecked_archives(Results& results, const UserCode& code);
 
-/// Runs the findings and `more` under MemorySanitizer, and then does the two steps above. Call it
-/// before Results::settle(). It does nothing unless hllcheck has compiled the subject.
-void examine_own_code(Results& results, const Subject& subject, const RunContext& context,
-                      std::span<const Case> more = {});
+/// Runs the findings under MemorySanitizer, along with a fixed set of cases for a server, and then
+/// does the two steps above. Call it before Results::settle(). It does nothing unless hllcheck has
+/// compiled the subject.
+void examine_own_code(Results& results, const Subject& subject, const RunContext& context);
 
 /// Moves uses of uninitialised memory that the base has too, and what they explain, to the known
 /// findings.

@@ -1,4 +1,4 @@
-// Pairs the keys of two sides, and reads those that differ again.
+// Pairs the keys of two sides.
 #pragma once
 
 #include "conformance/data/compare/compare.hpp"

@@ -93,6 +93,15 @@ bool ComparedSide::has_live_source() const {
   return std::ranges::any_of(sources, [](const DataSource& one) { return one->live(); });
 }
 
+std::optional<std::uint32_t> database_in(const ComparedSide& old_side, const Source& new_source,
+                                         std::uint32_t old_database) {
+  Source& old_source = *old_side.sources[0];
+  const bool is_one_database =
+      old_source.database || (old_source.live() == nullptr && old_side.databases.size() == 1);
+  const std::uint32_t database = new_source.database.value_or(old_database);
+  return is_one_database || database == old_database ? std::optional(database) : std::nullopt;
+}
+
 void require_distinct_servers(ComparedSide& old_side, ComparedSide& new_side, Report& report) {
   if (narrow_to_replicas(old_side, new_side) || narrow_to_replicas(new_side, old_side)) {
     report.add_note("A replica was named against its primary, so each was read itself.");

@@ -26,6 +26,11 @@ struct ComparedSide {
   [[nodiscard]] bool has_live_source() const;
 };
 
+/// The database in which a source of NEW should have the keys of a database of OLD; nothing if that
+/// source does not cover it. A backup with values in only one database counts as that database.
+std::optional<std::uint32_t> database_in(const ComparedSide& old_side, const Source& new_source,
+                                         std::uint32_t old_database);
+
 /// Where one side names replicas in the cluster of the other, each side is narrowed to those nodes.
 /// Throws InputError if they then share a server, and adds a gap if that cannot be told.
 void require_distinct_servers(ComparedSide& old_side, ComparedSide& new_side, Report& report);

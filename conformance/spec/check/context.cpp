@@ -98,10 +98,9 @@ std::optional<SkipReason> CheckContext::reason_not_to_judge(Aspect aspect,
     return std::nullopt;
   }
   // Each circumstance would run into the same failures again, and pay for each with a new server.
-  constexpr std::size_t kEnoughRepeats = 3;
   const std::lock_guard lock(state_.log_mutex);
   if (state_.log.could_repeat(trial, [](const Observation& seen) {
-        return seen.signature.kind == Kind::hang || seen.count >= kEnoughRepeats;
+        return seen.signature.kind == Kind::hang || seen.was_seen_enough();
       })) {
     return SkipReason{SkipReason::Type::unsupported, "it fails on such a case in any circumstance"};
   }
