@@ -32,14 +32,15 @@ conda_installer() {
   return 1
 }
 
-# Prints the path of a program from the conda-forge package of the same name.
+# Prints the path of a program from conda-forge. Usage: conda_program NAME [PACKAGE...]
+# The package is NAME by default.
 conda_program() {
   local name=$1 prefix=$cache/tools/$1 installer
   if [[ ! -x $prefix/bin/$name ]]; then
     installer=$(conda_installer) || return 1
     rm -rf "$prefix"
     MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} quietly "$installer" create --yes \
-      --prefix "$prefix" --override-channels --channel conda-forge "${2:-$name}" || return 1
+      --prefix "$prefix" --override-channels --channel conda-forge "${2:-$name}" "${@:3}" || return 1
   fi
   printf '%s\n' "$prefix/bin/$name"
 }

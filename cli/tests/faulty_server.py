@@ -1,14 +1,13 @@
 """A real server behind a relay that adds one fault. Usage: SERVER SOCKET FAULT"""
 
+# It starts a thousand times in a run of the tests, so it does without modules that load slowly.
 import itertools
 import os
 import signal
 import socket
-import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 
 
 def read_message(stream):
@@ -106,7 +105,7 @@ def miscount_once(command, reply):
 def first_time():
     """True for one server only, so that no second try can confirm a fault. It needs --unsafe."""
     try:
-        Path(os.environ["FAULT_MARK"]).touch(exist_ok=False)
+        os.close(os.open(os.environ["FAULT_MARK"], os.O_CREAT | os.O_EXCL | os.O_WRONLY))
     except FileExistsError:
         return False
     return True
@@ -285,8 +284,9 @@ def relay(client, inner_path, fault):
 def main(server, path, fault):
     assert fault in {*FAULTS, *SIDE_EFFECTS, *IN_CIRCUMSTANCE, "lost-update"}
     inner_path = path + "i"
-    inner = subprocess.Popen([server, "--port", "0", "--unixsocket", inner_path, "--save", ""])
-    threading.Thread(target=lambda: os._exit(abs(inner.wait()))).start()
+    words = [server, "--port", "0", "--unixsocket", inner_path, "--save", ""]
+    os.posix_spawn(server, words, os.environ, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ])
+    threading.Thread(target=lambda: os._exit(abs(os.waitstatus_to_exitcode(os.wait()[1])))).start()
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(path)
     listener.listen(2)

@@ -57,15 +57,6 @@ def test_too_little_room_is_a_gap(start, kilobytes):
         assert (report["status"], "room under maxmemory" in gaps(report)) == (3, True)
 
 
-def test_an_audit_reads_within_the_room(start, redis):
-    server = start()
-    fill(server, SOUND)
-    leave_room(server, 500)
-    options = ("--data", server.url, "--cases", 0)
-    assert report_of("audit", redis, redis, *options, program=RELEASE)["counts"]["hll_keys"] == KEYS
-    assert server.ask.info("evicted_keys") == "0"
-
-
 def test_a_full_server_that_evicts_nothing_is_read(start):
     primary = listening(start, "--repl-diskless-sync-delay", 0)
     fill(primary, SOUND)

@@ -181,6 +181,16 @@ def test_code_that_hangs_only_where_coverage_is_measured_holds_nothing_up(tmp_pa
     assert "an input hangs the code" in " ".join(report["not_tested"])
 
 
+@pytest.mark.slow
+def test_a_replay_whose_inputs_hang_only_in_the_fuzzer_ends_with_a_gap(tmp_path):
+    declared = "#include <unistd.h>\nextern char LLVMFuzzerMutate __attribute__((weak));\nenum {"
+    waiting = "  while (&LLVMFuzzerMutate && rank == 40) sleep(1);\n" + ADDING
+    library = Library(tmp_path / "library", ("enum {", declared), (ADDING, waiting))
+    report = library.replay([f"PFADD a element({index},40)\n" for index in range(20)])
+    assert report["status"] != 0
+    assert "The rest of the replay" in {gap["what"] for gap in report["gaps"]}
+
+
 def test_an_archive_without_asan_is_not_tested(tmp_path):
     library = Library(tmp_path / "library")
     for command in (

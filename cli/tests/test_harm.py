@@ -5,8 +5,9 @@ import subprocess
 import threading
 
 import pytest
+from leaks import MARK, everything_from
 from link import CommandLink, hiding_maxmemory
-from servers import Client, wait_until
+from servers import Client, free_port, wait_until
 from support import RELEASE, report_of, results
 from values import gaps
 
@@ -22,8 +23,7 @@ def nearly_full(start, room, policy="allkeys-lru"):
 
 
 @pytest.mark.parametrize(
-    ("command", "room"),
-    [("conform", 300_000), ("conform", 4_800_000), ("audit", 300_000), ("audit", 10_000_000)],
+    ("command", "room"), [("conform", 300_000), ("conform", 4_800_000), ("audit", 300_000)]
 )
 def test_no_key_is_evicted(start, redis, command, room):
     server = nearly_full(start, room)
@@ -35,7 +35,17 @@ def test_no_key_is_evicted(start, redis, command, room):
         assert "too little room" in report["gaps"][0]["why"]
         assert "pfadd" not in server.ask.commands_seen()
     else:
-        assert report["counts"].get("cases" if command == "audit" else "passed", 0) > 50
+        assert report["counts"]["passed"] > 50
+
+
+def test_an_audit_evicts_no_key_and_shows_no_password(start, redis, tmp_path):
+    port = free_port()
+    server = nearly_full(lambda *flags: start(*flags, "--port", port), 10_000_000)
+    server.ask("CONFIG", "SET", "requirepass", MARK, "masterauth", MARK)
+    url = f"redis://:{MARK}@127.0.0.1:{port}"
+    run = everything_from(tmp_path, "audit", url, redis, "--cases", 200, "--stand-in", redis)
+    assert (server.ask.info("evicted_keys"), server.ask("DBSIZE")) == ("0", KEYS)
+    assert run.report["counts"]["cases"] > 50
 
 
 def pfadd_calls(server):

@@ -1,6 +1,7 @@
 """What was released keeps working. A release wrote each release-N/, which never changes."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -38,12 +39,15 @@ def fields(value, path=""):
     return {f"{path} {'number' if type(value) in (int, float) else type(value).__name__}"}
 
 
-def as_in_third(redis, folder, fault):
-    """The target that the third release's files name. It must be run in `folder`."""
+def as_in_third(command, redis, folder, fault, *options):
+    """The report of a command on the target that the third release's files name."""
     shutil.copy(Path(__file__).with_name("faulty_server.py"), folder)
     shutil.copy(redis, folder / "redis-server")
     words = "env DB_PWD=hunter2 API_TOKEN=t0ken python3 -S faulty_server.py ./redis-server {socket}"
-    return f"cmd:{words} {fault}"
+    # A version manager's python3 is a script that takes a tenth of a second at each start.
+    env = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    target = f"cmd:{words} {fault}"
+    return report_of(command, target, *options, program=RELEASE, cwd=folder, env=env)
 
 
 def sample_call(command, redis, start, folder):
@@ -131,15 +135,13 @@ def test_a_case_keeps_its_circumstances(redis):
 )
 def test_a_baseline_covers_what_it_accepted(redis, tmp_path, fault, accepted, record):
     options = ("--only", ",".join(accepted), "--baseline", record / "baseline.txt")
-    target = as_in_third(redis, tmp_path, fault)
-    report = report_of("conform", target, *options, program=RELEASE, cwd=tmp_path)
+    report = as_in_third("conform", redis, tmp_path, fault, *options)
     assert (report["status"], ids(report["known"])) == (0, accepted)
 
 
 def test_a_baseline_covers_no_other_command(redis, tmp_path):
     options = ("--only", "pfmerge.twice", "--baseline", THIRD / "baseline.txt")
-    target = as_in_third(redis, tmp_path, "crash-mid-reply")
-    report = report_of("conform", target, *options, program=RELEASE, cwd=tmp_path)
+    report = as_in_third("conform", redis, tmp_path, "crash-mid-reply", *options)
     assert (report["status"], report["known"]) == (1, [])
 
 
@@ -148,8 +150,7 @@ def test_a_campaign_still_knows_the_profile_of_its_target(redis, tmp_path):
     profiles = out / "profiles"
     profiles.write_text(profiles.read_text().replace("ertl-2025", "ertl-2019"))
     options = ("--only", "merge", "--no-seeds", "--time", 0, "--jobs", 1, "--out", out)
-    target = as_in_third(redis, tmp_path, "crash")
-    hllcheck("fuzz", target, *options, program=RELEASE, cwd=tmp_path)
+    as_in_third("fuzz", redis, tmp_path, "crash", *options)
     assert len(profiles.read_text().splitlines()) == 1
 
 

@@ -1,36 +1,19 @@
-"""A marker is planted in each kind of input, and looked for in everything that hllcheck writes."""
+"""A marker is planted in each kind of input, and looked for in everything that hllcheck writes.
+
+An audit takes long, so test_harm.py and test_workload.py plant it in audits of their own.
+"""
 
 import hashlib
 import sys
 
 import pytest
+from leaks import MARK, everything_from
 from servers import listening
 from support import RELEASE, ROOT, hllcheck, report_of, script, with_fault
-from test_workload import monitored
 from values import ABC, SURPLUS
 
-MARK = "zq7xmark"
-FORMATS = ("json", "html", "markdown", "junit", "sarif", "write-baseline")
 
-
-def everything_from(folder, command, *arguments, **options):
-    """The status, and the text of the terminal, of each report and of each other file."""
-    out = folder / f"out-{len(list(folder.iterdir()))}"
-    out.mkdir()
-    forms = ("json",) if command == "replay" else FORMATS
-    files = [word for form in forms for word in (f"--{form}", out / form)]
-    files += ["--out", out / "cases"] if command in ("audit", "conform", "fuzz") else []
-    files += ["--verbose"] if command == "audit" else []
-    run = hllcheck(command, *arguments, *files, program=RELEASE, **options)
-    text = run.out + run.err
-    for file in out.rglob("*"):
-        text += file.read_text(errors="replace") if file.is_file() else ""
-    for form in (MARK, MARK.encode().hex()):
-        assert form not in text.lower(), [one for one in text.splitlines() if form in one.lower()]
-    return run.status, text
-
-
-def test_the_password_of_an_address(start, redis, tmp_path):
+def test_the_password_of_an_address(start, tmp_path):
     server = listening(start)
     server.ask("SET", "k", SURPLUS)
     server.ask("CONFIG", "SET", "requirepass", MARK)
@@ -44,8 +27,7 @@ def test_the_password_of_an_address(start, redis, tmp_path):
         (2, "fuzz", url),
     ]
     for status, *call in calls:
-        assert everything_from(tmp_path, *call)[0] == status
-    everything_from(tmp_path, "audit", url, redis, "--cases", 0, "--stand-in", redis)
+        assert everything_from(tmp_path, *call).status == status
 
 
 WORDS = f"-a {MARK}1 --pass {MARK}2 redis://:{MARK}3@host --x='a {MARK}4' {MARK}5"
@@ -60,8 +42,8 @@ def talkative(redis, tmp_path):
 
 
 def test_the_words_of_a_template(redis, talkative, tmp_path):
-    status, text = everything_from(tmp_path, "conform", talkative, "--only", "pfmerge.twice")
-    assert (status, "{socket} -a *** --pass *** *** --x=*** ***" in text) == (1, True)
+    run = everything_from(tmp_path, "conform", talkative, "--only", "pfmerge.twice")
+    assert (run.status, "{socket} -a *** --pass *** *** --x=*** ***" in run.text) == (1, True)
     quoting = with_fault(redis, "quote-password").replace(":", f":env DB_PWD={MARK} ", 1)
     calls = [
         (1, "conform", quoting, "--only", "pfmerge.twice"),
@@ -78,7 +60,7 @@ def test_the_words_of_a_template(redis, talkative, tmp_path):
         (2, "conform", redis, "--seed", talkative),
     ]
     for status, *call in calls:
-        assert everything_from(tmp_path, *call, stdin="PFMERGE d k")[0] == status, call
+        assert everything_from(tmp_path, *call, stdin="PFMERGE d k").status == status, call
 
 
 def test_a_written_baseline_matches_its_template_and_tells_two_apart(redis, tmp_path):
@@ -93,7 +75,7 @@ def test_a_written_baseline_matches_its_template_and_tells_two_apart(redis, tmp_
 
 def test_the_words_of_an_adapter_and_of_a_loader(start, redis, tmp_path):
     adapter = f"adapter:{sys.executable} -S {ROOT}/examples/adapter.py {WORDS}"
-    assert everything_from(tmp_path, "conform", adapter, "--only", "pfadd.repeats")[0] == 0
+    assert everything_from(tmp_path, "conform", adapter, "--only", "pfadd.repeats").status == 0
     server = start()
     server.ask("SAVE")
     loader = f"cmd:env DB_PWD={MARK} {redis} --port {{port}}"
@@ -118,39 +100,12 @@ def test_a_configuration_with_its_acl_file_and_its_data(redis, marked_data, tmp_
     lines += [f"rename-command FLUSHDB {MARK}", f"aclfile {tmp_path}/users.acl"]
     (tmp_path / "redis.conf").write_text("\n".join(lines) + "\n")
     call = ("audit", redis, redis, "--cases", 0, "--config", tmp_path / "redis.conf")
-    text = everything_from(tmp_path, *call, "--data", marked_data[1])[1]
+    text = everything_from(tmp_path, *call, "--data", marked_data[1]).text
     assert ("unknown-word" in text, "marked-tail" in text, digest in text) == (True, True, False)
     for line in [*lines[2:4], f"requirepass {MARK} b", f"user app on #{MARK}", f"user x >{MARK} ?"]:
         (tmp_path / "brought.conf").write_text(line + "\n")
         wrapper = script(tmp_path / "run", f'exec {redis} {tmp_path}/brought.conf "$@"')
-        assert everything_from(tmp_path, "conform", wrapper)[0] == 3
-
-
-@pytest.mark.usefixtures("_conda")
-def test_a_capture_and_its_scripts(start, tmp_path):
-    # The first word of a script's error changed in Redis 7, so each of these differs.
-    bodies = [
-        f"return redis.call('pfadd', KEYS[1], [[{MARK}]])",
-        f"redis.call('pfadd', KEYS[1], 'it\\'s {MARK}', ARGV[1]) -- {MARK}",
-        f"local {MARK} = ARGV[1]; return redis.call('pfcount', KEYS[1])",
-    ]
-    server, key = start(), f"{MARK}:{MARK}"
-    with monitored(server, tmp_path / "capture"):
-        server.ask("SET", key, MARK)
-        for body in bodies[:2]:
-            server.ask.raw("EVAL", body, 1, key, f"HYLL{MARK}")
-        server.ask.raw("EVALSHA", server.ask("SCRIPT", "LOAD", bodies[2]), 1, key, MARK)
-        server.ask.raw("EVALSHA", MARK, 0)
-        server.ask("PFADD", f"uv:{MARK}", f"HYLL{MARK}", MARK)
-        server.ask("EXPIRE", f"uv:{MARK}", 1000, "NX")
-    call = ("audit", "redis@6.2.6", "redis@7.2.11", "--cases", 0)
-    call += ("--workload", tmp_path / "capture")
-    text = everything_from(tmp_path, *call)[1]
-    lines = (tmp_path / "capture").read_text().splitlines()
-    calls = [n for n, line in enumerate(lines, 1) if '] "EVAL' in line]
-    for body, line in zip(bodies, calls, strict=False):
-        assert f"the script {hashlib.sha1(body.encode()).hexdigest()} at line {line} of" in text
-    assert ("workload.reply.expire" in text, "redis.call" in text) == (True, False)
+        assert everything_from(tmp_path, "conform", wrapper).status == 3
 
 
 def test_a_stored_value(start, marked_data, tmp_path):
@@ -158,7 +113,7 @@ def test_a_stored_value(start, marked_data, tmp_path):
     new = start()
     new.ask("SET", "replaced", MARK)
     for call in [("scan", url, "--expect", "u:*"), ("scan", dump), ("compare", dump, new.url)]:
-        assert "marked-tail" in everything_from(tmp_path, *call)[1]
+        assert "marked-tail" in everything_from(tmp_path, *call).text
 
 
 @pytest.mark.parametrize("command", ["conform", "scan"])

@@ -2,12 +2,15 @@
 
 import contextlib
 import gzip
+import hashlib
 import random
 import socket
 
 import pytest
+from leaks import MARK, everything_from
 from servers import Client, free_port, wait_until
 from support import RELEASE, hllcheck, report_of, with_fault
+from test_data_harm import KEYS, SOUND, fill, leave_room
 
 VISIT = "redis.call('pfadd', KEYS[1], ARGV[1]); return redis.call('pfcount', KEYS[1])"
 NOISY = [
@@ -75,8 +78,11 @@ def random_traffic(server, seed, steps):
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 12))]
 )
-def test_times_and_chance_are_no_difference_and_nothing_reaches_out(redis, start, tmp_path, seed):
-    server, port = start("--databases", 32), free_port()
+def test_times_and_chance_are_no_difference_and_nothing_is_harmed(redis, start, tmp_path, seed):
+    """The traffic reaches no peer, and reading the data evicts no key."""
+    server, port, nearly_full = start("--databases", 32), free_port(), start()
+    fill(nearly_full, SOUND)
+    leave_room(nearly_full, 500)
     with monitored(server, tmp_path / "capture"):
         uses = random_traffic(server, seed, 3000)
         server.ask("PFADD", "moved", "a")
@@ -84,7 +90,7 @@ def test_times_and_chance_are_no_difference_and_nothing_reaches_out(redis, start
         script = f"return redis.call('migrate', '127.0.0.1', {port}, 'moved', 0, 100)"
         server.ask.raw("EVAL", script, 0)
     with socket.create_server(("127.0.0.1", port)) as peer:
-        report = audit(redis, redis, "--workload", tmp_path / "capture")
+        report = audit(redis, redis, "--workload", tmp_path / "capture", "--data", nearly_full.url)
         peer.setblocking(False)
         with pytest.raises(BlockingIOError):
             peer.accept()
@@ -94,48 +100,65 @@ def test_times_and_chance_are_no_difference_and_nothing_reaches_out(redis, start
     assert report["counts"]["workload_commands_compared"] == uses + 1
     assert report["counts"]["workload_values_compared"] > 8
     assert any("two runs of one version" in line for line in report["not_tested"])
+    assert (report["counts"]["hll_keys"], nearly_full.ask.info("evicted_keys")) == (KEYS, "0")
     assert "Replicating your traffic" in {cost["what"] for cost in report["costs"]}
 
 
+# The first word of a script's error changed in Redis 7, so each of these differs on a string.
+MARKED_SCRIPTS = [
+    f"return redis.call('pfadd', KEYS[1], [[{MARK}]])",
+    f"redis.call('pfadd', KEYS[1], 'it\\'s {MARK}', ARGV[1]) -- {MARK}",
+    f"local {MARK} = ARGV[1]; return redis.call('pfcount', KEYS[1])",
+]
+
+
 @pytest.mark.usefixtures("_conda")
-def test_differences_are_grouped_and_shrunk_and_name_nobody(start, tmp_path):
-    server = start()
+def test_differences_are_grouped_and_shrunk_and_show_no_secret(start, tmp_path):
+    server, text = start(), f"{MARK}:{MARK}"
     known, unknown = (server.ask("SCRIPT", "LOAD", body) for body in (VISIT, VISIT + " -- other"))
     (tmp_path / "visit.lua").write_bytes(b"\xef\xbb\xbf" + VISIT.encode() + b"\r\n")
-    server.ask("SET", "uv:alice-text", "alice-secret")
-    server.ask("PFADD", "uv:alice-old", "alice")
+    server.ask("SET", text, MARK)
+    server.ask("PFADD", f"uv:{MARK}-old", MARK)
     server.ask("SAVE")
     with monitored(server, tmp_path / "capture"):
         for number in range(1500):
-            server.ask("PFADD", f"uv:alice-{number % 5}", f"alice-{number}")
+            server.ask("PFADD", f"uv:{MARK}-{number % 5}", f"{MARK}-{number}", f"HYLL{MARK}")
         for number in range(7):
-            server.ask("EXPIRE", f"uv:alice-{number % 5}", 1000, "NX")  # new in Redis 7
-            server.ask("SET", "uv:alice-text", "alice-secret")
-            # The first word of a script's error changed in Redis 7.
-            server.ask.raw("EVALSHA", known, 1, "uv:alice-text", f"alice-{number}")
-        server.ask("EVALSHA", unknown, 1, "uv:alice-0", "alice")
-        server.ask("PFCOUNT", "uv:alice-old")
+            server.ask("EXPIRE", f"uv:{MARK}-{number % 5}", 1000, "NX")  # new in Redis 7
+            server.ask("SET", text, MARK)
+            server.ask.raw("EVALSHA", known, 1, text, f"{MARK}-{number}")
+        for body in MARKED_SCRIPTS[:2]:
+            server.ask.raw("EVAL", body, 1, text, f"HYLL{MARK}")
+        server.ask.raw("EVALSHA", server.ask("SCRIPT", "LOAD", MARKED_SCRIPTS[2]), 1, text, MARK)
+        server.ask.raw("EVALSHA", MARK, 0)
+        server.ask("EVALSHA", unknown, 1, f"uv:{MARK}-0", MARK)
+        server.ask("PFCOUNT", f"uv:{MARK}-old")
     (tmp_path / "capture.gz").write_bytes(gzip.compress((tmp_path / "capture").read_bytes()))
-    files = ("--workload", tmp_path / "capture.gz", "--workload", tmp_path / "visit.lua")
-    outputs = ("--out", tmp_path / "cases", "--html", tmp_path / "page")
-    report = audit(
-        "redis@6.2.6", "redis@7.2.11", *files, *outputs, "--data", server.folder / "dump.rdb"
-    )
+    inputs = ("--workload", tmp_path / "capture.gz", "--workload", tmp_path / "visit.lua")
+    inputs += ("--data", server.folder / "dump.rdb", "--cases", 0)
+    run = everything_from(tmp_path, "audit", "redis@6.2.6", "redis@7.2.11", *inputs)
 
-    script = f"workload.reply.script-{known[:12].decode()}"
+    report, script = run.report, f"workload.reply.script-{known[:12].decode()}"
+    digests = [hashlib.sha1(body.encode()).hexdigest() for body in MARKED_SCRIPTS]
     found = of_workload(report)
     assert {name: one["occurrences"] for name, one in found.items()} == {
         "workload.reply.expire": 7,
         script: 7,
+        **{f"workload.reply.script-{digest[:12]}": 1 for digest in digests},
     }
     assert "visit.lua" in found[script]["title"]
     assert len(found["workload.reply.expire"]["case"].splitlines()) < 8
     assert "case" not in found[script]
-    assert [unknown.decode() in gap["what"] for gap in report["gaps"]] == [True]
+    # The other gap is the script that was called by the marker, which is no digest.
+    assert [unknown.decode() in gap["what"] for gap in report["gaps"]] == [False, True]
     assert report["counts"]["workload_values_compared"] == 6
-    saved = "".join(file.read_text() for file in (tmp_path / "cases").iterdir())
-    assert "alice" not in str(report) + (tmp_path / "page").read_text() + saved
-    case = tmp_path / "cases/workload.reply.expire.case"
+
+    lines = (tmp_path / "capture").read_text().splitlines()
+    calls = [n for n, line in enumerate(lines, 1) if '] "EVAL' in line][7:]
+    for digest, line in zip(digests, calls, strict=False):
+        assert f"the script {digest} at line {line} of" in run.text
+    assert "redis.call" not in run.text
+    case = run.folder / "cases/workload.reply.expire.case"
     assert report_of("replay", case, "redis@6.2.6", "redis@7.2.11")["status"] == 1
 
 

@@ -137,7 +137,7 @@ class CampaignRun {
       code_ = open_user_code(options_.targets[0], tools_);
     }
     // It is awaited on return, so that it takes no time from the fuzzers.
-    const std::future<void> building = std::async([this] { build_ahead(); });
+    [[maybe_unused]] const std::future<void> building = std::async([this] { build_ahead(); });
     if (has_comparable_code() && !options_.live) {
       changed_files_ =
           std::async([this] { return changed_files(*base_code_, *code_, of_changed_files_); });

@@ -211,7 +211,8 @@ TEST(InputsInCircumstances, AreLeftOutAndCountedOnceTheyWouldOnlyRepeatUndefined
     if (count != plan.exchanges.end()) {
       const auto at = static_cast<std::size_t>(count - plan.exchanges.begin());
       said.replies.resize(at);
-      said.failure = {Failure::Type::undefined_behaviour, "shifts too far", at, "shift-base"};
+      said.failure = {
+          .type = Failure::Type::undefined_behaviour, .exchange = at, .check = "shift-base"};
     }
   });
   for (int times = 0; times < 3; ++times) {

@@ -183,14 +183,27 @@ class LibraryCode final : public UserCode {
            Arguments{cache_flag(sha256_of_file(expanded) + sha256_of_file(source)), source};
   }
 
+  // A campaign links several programs from the same objects, so they are looked up only once.
   [[nodiscard]] Arguments objects(Instrumentation instrumentation) const {
-    std::vector<Arguments> commands(sources_.size());
-    in_parallel(sources_.size(), usable_cores(), [&](std::size_t i) {
-      commands[i] = compile_command(sources_[i], instrumentation);
-    });
-    return instrumented_objects(tools_, commands, instrumentation);
+    Objects& made = objects_.at(static_cast<std::size_t>(instrumentation));
+    const std::lock_guard lock(made.mutex);
+    if (made.files.empty()) {
+      std::vector<Arguments> commands(sources_.size());
+      in_parallel(sources_.size(), usable_cores(), [&](std::size_t i) {
+        commands[i] = compile_command(sources_[i], instrumentation);
+      });
+      made.files = instrumented_objects(tools_, commands, instrumentation);
+    }
+    return made.files;
   }
 
+  struct Objects {
+    std::mutex mutex;
+    Arguments files;
+  };
+
+  /// By kind of instrumentation.
+  mutable std::array<Objects, static_cast<std::size_t>(Instrumentation::work) + 1> objects_;
   fs::path folder_ = fs::current_path();
   Arguments sources_;
   // Flags, archives and object files. Each command takes what it needs of them.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <sstream>
 
 #include "harness/base/text.hpp"
@@ -40,9 +41,19 @@ Arguments compiler_named_by(const char* variable) {
   return command;
 }
 
-std::string version_of(const Arguments& compiler) {
-  return run_compiler(compiler + Arguments{"--version"}).output;
+// Clang takes tens of milliseconds to start, so a compiler is asked each question only once.
+std::string answer_of(const Arguments& compiler, const std::string& question) {
+  static std::mutex mutex;
+  static std::map<Arguments, std::string> answers;
+  const Arguments command = compiler + Arguments{question};
+  const std::lock_guard lock(mutex);
+  if (!answers.contains(command)) {
+    answers.emplace(command, run_compiler(command).output);
+  }
+  return answers.at(command);
 }
+
+std::string version_of(const Arguments& compiler) { return answer_of(compiler, "--version"); }
 
 // Newest first, since new trees need new compilers.
 std::vector<Arguments> installed_clangs() {
@@ -53,7 +64,7 @@ std::vector<Arguments> installed_clangs() {
     }
   }
   if (const std::optional<fs::path> program = find_program("clang")) {
-    const std::string version = run_compiler({*program, "-dumpversion"}).output;
+    const std::string version = answer_of({*program}, "-dumpversion");
     found.emplace_back(std::strtol(version.c_str(), nullptr, 10), *program);
   }
   std::sort(found.rbegin(), found.rend());
@@ -130,12 +141,7 @@ Arguments Toolchain::cxx_compiler() const {
 }
 
 std::optional<fs::path> Toolchain::llvm_tool(const std::string& name) const {
-  const std::lock_guard lock(mutex_);
-  if (!llvm_tools_.contains(name)) {
-    const Ending ending = run_compiler(clang() + Arguments{"-print-prog-name=" + name});
-    llvm_tools_[name] = find_program(std::string(trimmed(ending.output)));
-  }
-  return llvm_tools_[name];
+  return find_program(std::string(trimmed(answer_of(clang(), "-print-prog-name=" + name))));
 }
 
 Arguments Toolchain::quick_linker() {

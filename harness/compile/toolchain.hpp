@@ -1,7 +1,6 @@
 // The compilers, with everything that they make kept in the cache.
 #pragma once
 
-#include <map>
 #include <mutex>
 
 #include "harness/system/process.hpp"
@@ -61,8 +60,6 @@ class Toolchain {
   std::string identity_;
   Progress& progress_;
   mutable std::once_flag announced_;
-  mutable std::mutex mutex_;
-  mutable std::map<std::string, std::optional<fs::path>> llvm_tools_;
 };
 
 /// The start of a command that runs in `folder`.

@@ -38,7 +38,7 @@ void sweep_rank_pairs(Cases& cases) {
       brought.registers[index] = static_cast<std::uint8_t>(index / ranks);
     }
     Step add{"PFADD", "k"};
-    for (std::uint8_t rank = 1; rank < ranks; ++rank) {
+    for (std::uint8_t rank = 1; rank < static_cast<std::uint8_t>(ranks); ++rank) {
       add.push_back(Argument::elements(rank * ranks, (rank + 1U) * ranks - 1, rank));
     }
     cases.push_back(with_value(hll::serialize(held), Case{{add}}));

@@ -70,6 +70,9 @@ class Filter {
     seccomp_api_set(kLevelWithNotification);
     context_.reset(seccomp_init(SCMP_ACT_NOTIFY));
     check(seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_NOTIFY));
+    // At each start the kernel runs the filter once for every call, which is slow for a plain list.
+    constexpr std::uint32_t kBinaryTree = 2;
+    check(seccomp_attr_set(context_.get(), SCMP_FLTATR_CTL_OPTIMIZE, kBinaryTree));
   }
 
   /// The call is let through if all the conditions hold.

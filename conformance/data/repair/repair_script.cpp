@@ -41,7 +41,7 @@ std::string spare_name(std::string_view start, const StoredValue& stored, const 
   return slot_of(plain) == slot_of(key) ? plain : prefix + tag_for_slot(slot_of(key)) + key;
 }
 
-const fs::path& regular_file(const fs::path& path) {
+fs::path regular_file(fs::path path) {
   std::error_code ignored;
   if (path == "-" || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
     throw InputError(
