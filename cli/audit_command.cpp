@@ -31,9 +31,9 @@ Status run_audit(const AuditCall& call, Output& output) {
       call.workloads.empty() ? nullptr : read_traffic(call.workloads, output.progress());
   const Audit result = audit(open_targets(names, output.progress(), options.data.access), options,
                              traffic.get(), baselines.baseline());
-  print_audit(output.page(), result.report(), output.is_verbose());
-  baselines.add_to(output, result.report());
-  return output.finish(audit_json(result), result.report());
+  print_audit(output.page(), result.report, output.is_verbose());
+  baselines.add_to(output, result.report);
+  return output.finish(audit_json(result), result.report);
 }
 
 Action define_audit(CLI::App& command, OutputOptions& output) {

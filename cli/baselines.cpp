@@ -17,6 +17,8 @@ Baseline with_findings_of(const Report& report, Baseline baseline) {
   std::vector<Finding> batch;
   for_each_finding(report.findings, report.more_findings, [&](const Finding& finding) {
     batch.push_back(finding);
+    // The id has only a digest of the key, so the entry's comment names it.
+    batch.back().title += finding.evidence.key ? ": " + place_of_key(finding) : "";
     for (std::string& target : batch.back().targets) {  // a backup has another name each night
       target = finding.is_of_stored_key() && !is_address(target) ? "*" : target;
     }
@@ -74,7 +76,7 @@ void Baselines::add_to(Output& output, const Report& report) const {
   }
   if (!files_.write_baseline.empty()) {
     output.add_claimed_file(files_.write_baseline,
-                            to_text(with_findings_of(report, entries_to_keep_)));
+                            to_text(with_findings_of(report, entries_to_keep_)), kLargestBaseline);
   }
 }
 

@@ -33,6 +33,9 @@ Action define_compare(CLI::App& command, OutputOptions& output) {
       ->check(CLI::Range(0.0, 1e9).description(""))
       ->type_name("SECONDS")
       ->default_str(std::to_string(kDefaultExpiryTolerance / 1000));
+  command.add_flag("--exact", call->is_exact,
+                   "Writers have stopped: also report a key that grew, a key that only NEW has, "
+                   "and a later expiry");
   command
       .add_option("--repair", call->repair,
                   "Write a script for redis-cli that brings back what was lost; it is not run")

@@ -60,8 +60,14 @@ void Output::add_file(const fs::path& file, std::string text) {
   });
 }
 
-void Output::add_claimed_file(const fs::path& file, std::string text) {
-  writes_.emplace_back([file, text = std::move(text)] { write_file(file, text); });
+void Output::add_claimed_file(const fs::path& file, std::string text, std::size_t most) {
+  writes_.emplace_back([file, most, text = std::move(text)] {
+    if (text.size() > most) {
+      throw InputError("cannot write " + file.string() + ": it would be longer than the limit of " +
+                       std::to_string(most >> 20) + " MiB, and so could not be read again");
+    }
+    write_file(file, text);
+  });
 }
 
 Status Output::finish(const Json& json, const Report& report) {

@@ -47,7 +47,7 @@ class Output {
   /// private as the reports,
   void add_file(const fs::path& file, std::string text);
   /// or one that claim_output() was given.
-  void add_claimed_file(const fs::path& file, std::string text);
+  void add_claimed_file(const fs::path& file, std::string text, std::size_t most = SIZE_MAX);
 
   /// Writes the files, prints the page, and gives the report's status. If one of them fails, the
   /// others are still written, and then it throws.

@@ -21,6 +21,12 @@ Action define_scan(CLI::App& command, OutputOptions& output) {
                   "Every key that matches must be a HyperLogLog; it can be repeated")
       ->allow_extra_args(false)
       ->type_name("PATTERN");
+  command
+      .add_option("--max-age", call->most_age, "A backup that was saved longer ago is a finding")
+      ->check(CLI::Range(0.0, 1e12).description(""))
+      ->type_name("SECONDS");
+  add_number<std::uint64_t>(command, "--min-keys", call->fewest_keys, 0, 1'000'000'000'000,
+                            "Fewer HyperLogLogs than this is a finding");
   add_choice(command, "--from-estimator", call->from_estimator, hll::kEstimators,
              "Predict how far counts move from this estimator: classic to 3.2, beta in 4.0");
   command.add_flag(

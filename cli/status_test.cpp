@@ -25,7 +25,7 @@ std::vector<std::unique_ptr<Target>> fakes(const std::vector<Bug>& bugs) {
 Status of_audit(const Bug& bug, std::uint64_t seed) {
   AuditOptions options{.sweeps = false, .random_cases = 25};
   options.seed = seed;
-  Report report = audit(fakes({{}, bug}), options, nullptr, {}).report();
+  Report report = audit(fakes({{}, bug}), options, nullptr, {}).report;
   // A fake has no files and no replicas, which alone keeps it from a pass.
   EXPECT_NE(report.status(), Status::nothing_to_act_on);
   std::erase_if(report.gaps,

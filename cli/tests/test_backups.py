@@ -311,3 +311,13 @@ def test_valkeys_envelope_is_read_alone_and_as_a_base(start, redis, tmp_path):
 def test_a_run_of_zeros_is_refused_at_its_start():
     run = hllcheck("scan", "-", stdin=gzip.compress(b"REDIS0009" + bytes(1000)))
     assert (run.status, "run of zeros, at byte 14" in run.err) == (2, True), run.err
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress])
+def test_the_seventh_layer_of_packing_is_refused(pack):
+    packed = b"REDIS0009\xff" + bytes(8)
+    for _ in range(6):
+        packed = pack(packed)
+    assert hllcheck("scan", "-", stdin=packed).status == 0
+    run = hllcheck("scan", "-", stdin=pack(packed))
+    assert (run.status, "more layers than the limit of 6" in run.err) == (2, True), run.err

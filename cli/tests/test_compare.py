@@ -5,7 +5,6 @@ import socket
 import subprocess
 import threading
 import time
-from itertools import permutations
 
 import pytest
 from faulty_server import wire_of
@@ -144,7 +143,10 @@ def test_a_move_into_a_cluster_and_between_databases(start):
     second.ask("SET", "a", HEADER + b"\x7f\xff")
     report = report_of("compare", old.url + "?db=3", first.tcp + "/0")
     assert [(one["key"], one["node"]) for one in report["findings"]] == [("a", second.tcp)]
-    assert "other databases" in gaps(report_of("compare", old.url, first.tcp + "/0"))
+    old.ask("MOVE", "b", 5)
+    report = report_of("compare", old.url, first.tcp + "/0")
+    assert [(one["key"], one["old_database"]) for one in report["findings"]] == [("a", 3)]
+    assert (report["counts"]["arrived"], report["gaps"]) == (1, [])
 
 
 def test_what_cannot_be_seen_is_a_gap_and_never_a_pass(move, start, tmp_path):
@@ -165,7 +167,7 @@ def test_what_cannot_be_seen_is_a_gap_and_never_a_pass(move, start, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("_conda")
-def test_a_side_that_hides_its_bytes_is_a_gap(start):
+def test_hidden_bytes_are_compared_by_count_in_new_and_are_a_gap_in_old(start):
     old, port = start(), free_port()
     python = installed("fakeredis@2.34.1").with_name("python")
     program = f"import fakeredis; fakeredis.TcpFakeServer(('127.0.0.1', {port})).serve_forever()"
@@ -176,9 +178,15 @@ def test_a_side_that_hides_its_bytes_is_a_gap(start):
                 client.sendall(wire_of([b"PFADD", b"k", b"a"]))
                 client.recv(10)
             old.ask("PFADD", "k", "a")
-            for sides in permutations([old.url, f"redis://127.0.0.1:{port}"]):
-                report = report_of("compare", *sides)
-                assert (report["status"], report["findings"]) == (3, [])
+            hidden = f"redis://127.0.0.1:{port}"
+            report = report_of("compare", hidden, old.url)
+            assert (report["status"], report["findings"]) == (3, [])
+            old.ask("SAVE")
+            report = report_of("compare", old.folder / "dump.rdb", hidden)
+            assert (report["status"], report["counts"]["same_count"]) == (0, 1)
+            assert "only counts were compared" in report["verdict"]["summary"]
+            old.ask("PFADD", "k", "b", "c")
+            assert problems(report_of("compare", old.url, hidden)) == {b"k": "compare.count-fell"}
         finally:
             fake.kill()
 
@@ -220,7 +228,7 @@ def test_one_database_of_a_backup(start):
         server.ask("SELECT", database)
         server.ask("SET", "k", ABC)
     backup = source_of(old, "backup")
-    assert "?db=N" in gaps(report_of("compare", backup, new.url + "?db=7"))
+    assert report_of("compare", backup, new.url + "?db=7")["counts"]["identical"] == 2
     assert report_of("compare", f"{backup}?db=2", new.url + "?db=7")["status"] == 0
 
 

@@ -82,7 +82,10 @@ def test_of_several_candidates_the_security_fix_is_taken(tmp_path):
         ADVISORY,
     )
     assert fixed["needs"] == {"commands": ["SET", "PFMERGE"], "settings": [], "reachable": True}
-    assert [remedy["verified"] for remedy in fixed["remedies"]] == [True] * 3
+    assert [(one["verified"], one.get("trusted")) for one in fixed["remedies"]] == [
+        (True, None),
+        (False, ["default"]),
+    ]
     assert all(one["remedies"] for one in report["findings"] + report["warnings"])
     assert on_valid_data(report)
     for dormant in on_valid_data(report):
@@ -121,7 +124,9 @@ def test_a_configuration_that_reaches_a_fault_makes_it_critical(start, tmp_path)
     assert finding(report, CRASH)["needs"]["commands"] == ["MSET", "PFMERGE"]
     bypass = finding(report, "access.key-patterns")
     assert (bypass["severity"], bypass["remedies"][0]["verified"]) == ("critical", True)
-    assert "ACL SETUSER app -pfmerge" in bypass["remedies"][0]["text"]
+    assert bypass["remedies"][0]["commands"] == ["ACL SETUSER app -pfmerge"]
+    (limit,) = {str(one["remedies"][0]["undo"]) for one in on_valid_data(report)}
+    assert limit == "['CONFIG SET hll-sparse-max-bytes 22']"
 
 
 @pytest.mark.slow
@@ -187,6 +192,39 @@ def test_the_decision_fits_one_screen_and_says_each_thing_once(redis):
         False,
     )
     assert "create empty keys" in " ".join(run.out.split())
+    assert "our configuration" not in " ".join(run.out.split())
+
+
+@pytest.mark.usefixtures("_conda")
+def test_a_lesser_new_bug_a_failing_script_and_a_refused_acl_file_are_each_named(tmp_path):
+    (tmp_path / "redis.conf").write_text("aclfile users.acl\n")
+    users = ["# hunter2", "user app on >hunter2 ~uv:* +@all -@admin"]
+    (tmp_path / "users.acl").write_text("\n".join(users))
+    body = "table.first = unpack; return redis.call('pfadd', KEYS[1], 'a')"
+    (tmp_path / "capture").write_text(
+        f'1.1 [0 a] "EVAL" "{body}" "1" "uv:1"\n1.2 [0 a] "PFADD" "k"\n'
+    )
+    inputs = ("--config", tmp_path / "redis.conf", "--workload", tmp_path / "capture")
+    report = audit("redis@6.2.6", "redis@7.2.11", *inputs)
+    reasons = " ".join(report["decision"]["reasons"])
+    assert "Both versions refuse to start with a comment in the ACL file" in reasons
+    assert "fails on Redis 7.2.11, once, with an error: it changes a global table" in reasons
+    assert "Counts and stored values stay exactly the same" in reasons
+    assert finding(report, "access.key-patterns")["change"] == "breaks"
+    # Only the refused comment keeps it from being "prepare-first".
+    assert (report["decision"]["advice"], len(report["gaps"])) == ("unknown", 1)
+    assert "hunter2" not in str(report)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_conda")
+def test_a_candidate_gets_the_same_result_beside_a_server_that_lacks_much():
+    def result(*candidates):
+        report = audit("redis@7.2.8", *candidates)
+        own = report["candidates"][0] if len(candidates) > 1 else report | report["decision"]
+        return own["advice"], own["steps"], own["gaps"], ids(own["findings"])
+
+    assert result("redis@7.2.11", "kvrocks@2.14.0") == result("redis@7.2.11")
 
 
 @pytest.mark.usefixtures("_conda")

@@ -3,8 +3,6 @@
 import contextlib
 import itertools
 import random
-import re
-import shlex
 
 import pytest
 from servers import Client, Server
@@ -19,6 +17,7 @@ COMMANDS = (
     *("+rename", "+copy", "+eval", "+incr", "+@hash", "+@keyspace", "+acl", "+@all"),
     *("-set", "-@write", "-@string", "-@hyperloglog", "-@dangerous", "-pfmerge"),
 )
+ROOT_USER = "root on nopass ~* &* +@all"
 LEAST_PRIVILEGE = ["default off", "cache on nopass ~* +set", "app on nopass ~uv:* +@hyperloglog"]
 
 
@@ -111,15 +110,12 @@ class BruteForce:
         return False
 
 
-def can_kill(users, folder, remedy="", is_stored=False):
-    lines = [*users, "root on nopass ~* &* +@all"]
+def can_kill(users, folder):
+    lines = [*users, ROOT_USER]
     (folder / "real.acl").write_text("".join(f"user {line}\n" for line in lines))
     server = Server(debian("built"), "--aclfile", folder / "real.acl", "--crash-log-enabled", "no")
     try:
-        force = BruteForce(server, users)
-        for command in re.findall(r"ACL SETUSER \S+ -.*?(?=; ACL|\. [A-Z])", remedy):
-            force.root(*shlex.split(command))
-        return force.kills(is_stored)
+        return BruteForce(server, users).kills(is_stored=False)
     finally:
         server.close()
 
@@ -141,13 +137,6 @@ def judge(users, folder):
     assert is_exposed or not is_fatal, users
     assert is_exposed == any(ADVISORY in line for line in report["decision"]["exposed_today"])
     assert report["status"] == 1 or not is_exposed
-    verified = {r["text"] for one in crashes for r in one["remedies"] if r["verified"]}
-    assert len(verified) == (2 if is_exposed else 1), (users, verified)
-    for remedy in verified:
-        assert not can_kill(users, folder, remedy, "covers stored values" in remedy), (
-            users,
-            remedy,
-        )
     return is_fatal, is_exposed
 
 

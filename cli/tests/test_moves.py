@@ -46,6 +46,11 @@ CHANGES = [
     (overwrite(lambda _: WRAPPING), "compare.damaged", False),
     (overwrite(lambda _: "text"), "compare.damaged", False),
     (retype, "compare.damaged", False),
+    (
+        overwrite(lambda value: value[:8] + bytes(8) + value[16:]),
+        "compare.wrong-cached-count",
+        False,
+    ),
     (lambda ask, key, _: ask("PERSIST", key), "compare.expiry-lost", True),
     (lambda ask, key, _: ask("EXPIRE", key, 600), "compare.expiry-changed", False),
 ]
@@ -138,7 +143,14 @@ def test_any_move_is_judged_exactly_and_passes_after_its_script(start, request, 
 
     for _ in range(2):
         for port in new.ports:
-            assert "ERR" not in run_script(script, "-c", "-p", port)
+            replies = run_script(script, "-c", "-p", port)
+            assert "ERR" not in replies
+            assert new_kind == "proxy" or replies.splitlines()[-1].startswith("0 of ")
+    if len(new.ports) > 1:
+        missing = [key for key, found in expected.items() if found == "compare.missing"]
+        assert not any(node.ask("EXISTS", "", *missing) for node in new.nodes)
+        if missing:
+            run_script(tmp_path / "back.redis.missing", "-p", new.ports[0])
     report = report_of("compare", *old_names, *new.names(), *options, program=RELEASE)
     assert (report["status"], report["counts"]["arrived"]) == (0, 62), report
     assert all(new.ask("PFADD", key, "since") == b":0\r\n" for key in grown)

@@ -77,7 +77,12 @@ def test_the_script_works_on_a_cluster_whatever_braces_a_name_has(start, tmp_pat
         for node in nodes:
             node.ask.raw("SET", key, as_utf8(ABC))
     assert len(report_of("scan", nodes[0].tcp, "--repair", script)["findings"]) == len(keys)
-    run_script(script, "-c", "-p", nodes[0].port)
+    # Without -c, the other node's lines are redirected, and so fail.
+    assert "MOVED" in run_script(script, "-p", nodes[0].port)
+    counts = re.findall(
+        r"(?m)^0 of (\d+) lines? failed", run_script(script, "-c", "-p", nodes[0].port)
+    )
+    assert (len(counts), sum(map(int, counts))) == (2, len(keys))
     report = report_of("scan", nodes[0].tcp)
     assert (report["status"], report["hll_keys"]) == (0, len(keys))
 
@@ -96,7 +101,9 @@ def test_the_script_never_writes_to_another_database_than_it_means(start, tmp_pa
     old.ask("SELECT", 3)
     old.ask("SET", "k", ABC)
     assert hllcheck("compare", old.url, new.url, "--repair", script).status == 1
-    assert "cannot be selected" in run_script(script, "-s", new.path)
+    replies = run_script(script, "-s", new.path)
+    assert "cannot be selected" in replies
+    assert replies.strip().endswith("ERR 1 of 1 line failed")
     assert new.ask("DBSIZE") == 0
 
 

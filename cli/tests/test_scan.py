@@ -131,3 +131,18 @@ def test_a_count_that_moves_is_named_by_its_key(start, redis):
         ("breaks", "estimate")
     }
     assert min(len(one["case"]) for one in report["findings"] if "case" in one) < 250
+
+
+def test_a_nightly_scan_shows_the_backups_age_and_its_baseline_names_each_key(server, tmp_path):
+    server.ask("SAVE")
+    dump, baseline = server.folder / "dump.rdb", tmp_path / "known"
+    report = report_of("scan", dump, "--max-age", 600, "--write-baseline", baseline)
+    assert report["totals"]["nodes"][0]["saved"] <= report["started"]
+    comments = [line.split("  # ")[1] for line in baseline.read_text().splitlines()[2:]]
+    assert sorted(comment.split(": ", 1)[1] for comment in comments) == sorted(
+        one["key"] for one in report["findings"]
+    )
+    assert hllcheck("scan", dump, "--baseline", baseline).status == 0
+    with baseline.open("r+") as file:
+        file.truncate((256 << 20) + 1)
+    assert "limit of 256 MiB" in hllcheck("scan", dump, "--baseline", baseline).err

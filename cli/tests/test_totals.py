@@ -60,6 +60,9 @@ def test_one_server_is_never_two_sides(start, request, tmp_path):
     assert refused_as_one(server.url + login, server.tcp + login)
     assert refused_as_one(server.url, other.url, server.tcp)
     assert hllcheck("compare", server.url + login, other.url + login).status == 0
+    server.ask("ACL", "SETUSER", "default", "resetkeys", "~k*", "~[0-9]*")
+    assert refused_as_one(server.url, proxy.tcp)
+    server.ask("ACL", "SETUSER", "default", "allkeys")
     assert hllcheck("compare", server.tcp + "/0", server.tcp + "/1").status == 1
     assert report_of("scan", server.url, server.tcp + "/0", server.tcp)["hll_keys"] == 50
 
@@ -188,7 +191,9 @@ def test_new_must_count_what_it_holds_and_nothing_is_written(start):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("_conda")
-def test_values_that_are_copied_into_kvrocks_are_refused_there(start, tmp_path):
+def test_values_that_are_copied_into_kvrocks_are_refused_there_and_its_own_are_counted(
+    start, tmp_path
+):
     old, port = start(), free_port()
     old.ask("SET", "k", ABC)
     flags = ["--bind", "127.0.0.1", "--port", str(port), "--dir", tmp_path, "--workers", "1"]
@@ -203,6 +208,14 @@ def test_values_that_are_copied_into_kvrocks_are_refused_there(start, tmp_path):
                 "compare.not-counted"
             }
             assert ids(report_of("scan", address)["findings"]) == {"data.not-counted"}
+            with socket.create_connection(("127.0.0.1", port)) as client:
+                client.sendall(
+                    wire_of([b"DEL", b"k"]) + wire_of([b"PFADD", b"k", b"a", b"b", b"c"])
+                )
+                replies = client.makefile("rb")
+                assert [replies.readline(), replies.readline()] == [b":1\r\n"] * 2
+            report = report_of("compare", old.url, address)
+            assert (report["status"], report["counts"]["same_count"]) == (0, 1)
         finally:
             new.kill()
 

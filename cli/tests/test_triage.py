@@ -192,7 +192,7 @@ def test_no_output_replaces_an_input_or_another_output(start, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "sign"),
     [
-        (["audit", "SOUND", "FAULTY", "--cases", "100000000"], b"Running cases"),
+        (["audit", "SOUND", "FAULTY", "SOUND", "--cases", "100000000"], b"Running cases"),
         (["conform", "FAULTY", "--thorough", "--jobs", "1"], b"Checking requirements"),
         (["fuzz", "FAULTY", "--only", "merge", "--jobs", "1", "--time", "1000"], b"Seen: crash"),
     ],
@@ -209,6 +209,8 @@ def test_a_signal_leaves_a_report_with_a_gap(redis, tmp_path, arguments, sign):
     assert any("interrupted" in gap["why"] for gap in report["gaps"])
     assert report["status"] == (1 if report["findings"] else 3)
     assert report["findings"] or arguments[0] != "fuzz"
+    assert "best of" not in report["verdict"]["summary"]
+    assert all(candidate["gaps"] for candidate in report.get("candidates", []))
 
 
 def test_a_run_that_cannot_start_still_has_a_report(tmp_path):

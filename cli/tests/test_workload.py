@@ -30,9 +30,11 @@ def of_workload(report):
 
 
 @contextlib.contextmanager
-def monitored(server, file):
+def monitored(server, file, login=()):
     """Writes what redis-cli MONITOR would."""
     monitor = Client(server.path)
+    if login:
+        monitor("AUTH", *login)
     lines = [monitor("MONITOR")]
     yield
     server.ask("ECHO", "the-end")
@@ -149,8 +151,9 @@ def test_differences_are_grouped_and_shrunk_and_show_no_secret(start, tmp_path):
     assert "visit.lua" in found[script]["title"]
     assert len(found["workload.reply.expire"]["case"].splitlines()) < 8
     assert "case" not in found[script]
-    # The other gap is the script that was called by the marker, which is no digest.
-    assert [unknown.decode() in gap["what"] for gap in report["gaps"]] == [False, True]
+    # The marker is no digest, so the script that it called is named by the marker's own digest.
+    missing = [hashlib.sha1(MARK.encode()).hexdigest(), unknown.decode()]
+    assert [gap["what"].split()[5] for gap in report["gaps"]] == missing
     assert report["counts"]["workload_values_compared"] == 6
 
     lines = (tmp_path / "capture").read_text().splitlines()

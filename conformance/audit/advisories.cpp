@@ -26,7 +26,6 @@ void mark_as_allowed(Advisory& advisory, bool was_sent) {
         "free memory";
   } else if (advisory.finding) {
     advisory.finding->needs = Needs{{"PFADD"}, {"proto-max-bulk-len of 2gb or more"}};
-    advisory.finding->remedies = {{"Meanwhile, set proto-max-bulk-len below 2gb."}};
   }
 }
 

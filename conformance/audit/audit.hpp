@@ -7,14 +7,14 @@
 namespace hllcheck::conformance {
 
 struct Audit {
-  /// One for each new version.
+  /// One for each new version. Each is what an audit of that version alone gives.
   std::vector<Upgrade> upgrades;
-  /// The index of the recommended upgrade, whose report is the audit's.
+  /// The index of the upgrade with the best advice.
   std::size_t best = 0;
+  /// That upgrade's report, with every target and the table of candidates.
+  Report report;
   Configuration configuration;
   std::vector<StandInUse> stand_ins;
-
-  [[nodiscard]] const Report& report() const { return upgrades[best].report; }
 };
 
 /// `targets` holds the old version, then the new versions. `traffic` may be null.

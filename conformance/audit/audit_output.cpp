@@ -16,7 +16,7 @@ Json sentences_json(std::span<const SummaryItem> points) {
 Json decision_json(const Upgrade& upgrade) {
   const Decision& decision = upgrade.decision;
   return {{"advice", name(decision.advice)},
-          {"to", upgrade.report.targets[upgrade.to].name},
+          {"to", upgrade.report.targets[kTo].name},
           {"reasons", mapped(decision.reasons, &Words::text)},
           {"steps", decision.steps},
           {"exposed_today", sentences_json(decision.exposed_today)},
@@ -27,9 +27,9 @@ Json decision_json(const Upgrade& upgrade) {
           {"scope", upgrade.report.scope}};
 }
 
-Json upgrade_json(const Upgrade& upgrade) {
+Json upgrade_json(const Upgrade& upgrade, const Report& report) {
   Json json{{"decision", decision_json(upgrade)}};
-  json.update(to_json(upgrade.report));
+  json.update(to_json(report));
   json["migration"] = migration_json(upgrade.migrations);
   for (const auto& [field, shifts] :
        {std::pair("count_shifts", &upgrade.shifts), {"own_count_shifts", &upgrade.own_shifts}}) {
@@ -56,7 +56,7 @@ void print_evidence_of_audit(Page& page, const Report& report) {
 }  // namespace
 
 Json audit_json(const Audit& audit) {
-  Json json = upgrade_json(audit.upgrades[audit.best]);
+  Json json = upgrade_json(audit.upgrades[audit.best], audit.report);
   if (!audit.configuration.origin.empty()) {
     json["configuration"] = configuration_json(audit.configuration);
   }
@@ -66,7 +66,7 @@ Json audit_json(const Audit& audit) {
   }
   for (const Upgrade& upgrade :
        audit.upgrades.size() > 1 ? std::span(audit.upgrades) : std::span<const Upgrade>()) {
-    const Json whole = upgrade_json(upgrade);
+    const Json whole = upgrade_json(upgrade, upgrade.report);
     Json& new_version = json["candidates"].emplace_back(whole["decision"]);
     for (const char* field :
          {"status", "verdict", "migration", "findings", "warnings", "known", "gaps", "costs"}) {

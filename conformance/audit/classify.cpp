@@ -11,7 +11,7 @@ bool is_settled(const Signature& signature) {
 class Classifier {
  public:
   Classifier(CaseRunner& runner, std::span<const Reproduction> all, Upgrade& upgrade)
-      : runner_(runner), all_(all), upgrade_(upgrade), to_(upgrade.to) {}
+      : runner_(runner), all_(all), upgrade_(upgrade) {}
 
   void take(const Reproduction& seen) {
     const bool is_failure = seen.difference.signature.is_failure();
@@ -48,7 +48,7 @@ class Classifier {
     }
     record_finding(
         upgrade_, std::move(finding),
-        seen.comparison.against ? Presences{} : seen_on(seen.comparison.target == to_, on_other));
+        seen.comparison.against ? Presences{} : seen_on(seen.comparison.target == kTo, on_other));
   }
 
   // Where the outcome of a case is not defined, a version that crashes on others of its kind
@@ -68,7 +68,7 @@ class Classifier {
   void take_failure(const Reproduction& seen) {
     const Difference& difference = seen.difference;
     const std::size_t failed = seen.comparison.target;
-    const std::size_t other = failed == to_ ? kFrom : to_;
+    const std::size_t other = failed == kTo ? kFrom : kTo;
     Trial trial = runner_.prepare(seen.shown_by, Comparison{other});
     if (const std::optional<SkipReason> skip_reason =
             runner_.subjects()[other].target->reason_to_skip(trial.plan)) {
@@ -95,7 +95,7 @@ class Classifier {
     }
     Finding finding = finding_of(seen);
     finding.expected = {name_of(other), reply_or_failure(transcript, at)};
-    record_finding(upgrade_, std::move(finding), seen_on(failed == to_, Presence::absent));
+    record_finding(upgrade_, std::move(finding), seen_on(failed == kTo, Presence::absent));
   }
 
   // A bug that both versions have is reported with the new version's case, if there is one.
@@ -103,11 +103,11 @@ class Classifier {
     const auto is_the_same_on_new = [&](const Reproduction& other) {
       const Signature& its = other.difference.signature;
       const Signature& signature = seen.difference.signature;
-      return other.comparison == Comparison{to_} && !other.spares_the_first && its.is_failure() &&
+      return other.comparison == Comparison{kTo} && !other.spares_the_first && its.is_failure() &&
              (is_valid_data(its.input) ? its == signature && other.fault().fails_like(seen.fault())
                                        : its.input == signature.input);
     };
-    if (seen.comparison.target == to_ || std::ranges::none_of(all_, is_the_same_on_new)) {
+    if (seen.comparison.target == kTo || std::ranges::none_of(all_, is_the_same_on_new)) {
       record_finding(upgrade_, finding_of(seen), kOnBoth);
     }
   }
@@ -131,7 +131,7 @@ class Classifier {
       return !compare(first.plan, first.executions[subject], second.executions[subject])
                   .differences.empty();
     };
-    return is_unstable(kFrom) && is_unstable(to_);
+    return is_unstable(kFrom) && is_unstable(kTo);
   }
 
   void take_difference(const Reproduction& seen) {
@@ -149,19 +149,19 @@ class Classifier {
       return follows(*runner_.subjects()[subject].profile, trial, subject, difference.step);
     };
     // A change of estimator does not count as a fixed bug.
-    if (is_right(kFrom) == is_right(to_) ||
-        (touches_valid_data(difference.signature) && is_right(to_) && follows_its_profile(kFrom))) {
-      if (follows_its_profile(to_)) {
+    if (is_right(kFrom) == is_right(kTo) ||
+        (touches_valid_data(difference.signature) && is_right(kTo) && follows_its_profile(kFrom))) {
+      if (follows_its_profile(kTo)) {
         finding.targets.clear();
       }
       return record_finding(upgrade_, std::move(finding), kOnNeither);
     }
     finding.evidence.shown_by.profile = hll::newest_profile().name;
-    if (is_right(to_)) {
+    if (is_right(kTo)) {
       finding.targets = {name_of(kFrom)};
       std::swap(finding.expected, finding.actual);
     }
-    record_finding(upgrade_, std::move(finding), seen_on(!is_right(to_), Presence::absent));
+    record_finding(upgrade_, std::move(finding), seen_on(!is_right(kTo), Presence::absent));
   }
 
   // The new version deviates from its profile, and the old version did the same or was not
@@ -176,13 +176,12 @@ class Classifier {
   CaseRunner& runner_;
   std::span<const Reproduction> all_;
   Upgrade& upgrade_;
-  std::size_t to_;
 };
 
 }  // namespace
 
 // Where only the old version deviates from its profile, the difference between the versions has
-// been observed already. Where all fail in the same way, the report shows the new version's case.
+// been observed already. Where both fail in the same way, the report shows the new version's case.
 std::vector<Observation> observations_to_report(std::vector<Observation> all,
                                                 const CaseRunner& runner) {
   std::erase_if(all, [](const Observation& one) {
@@ -217,9 +216,7 @@ std::string reply_or_failure(const Transcript& transcript, std::size_t at) {
 void classify(CaseRunner& runner, std::span<const Reproduction> all, Upgrade& upgrade) {
   Classifier classifier(runner, all, upgrade);
   for (const Reproduction& seen : all) {
-    if (seen.comparison.target == kFrom || seen.comparison.target == upgrade.to) {
-      classifier.take(seen);
-    }
+    classifier.take(seen);
   }
 }
 

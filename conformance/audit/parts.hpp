@@ -15,7 +15,7 @@ std::vector<Observation> observations_to_report(std::vector<Observation> all,
                                                 const CaseRunner& runner);
 
 /// Runs each finding's case on the other version, to learn whether the upgrade fixes the bug,
-/// brings it or keeps it. Adds those that concern this upgrade to its findings and quirks.
+/// brings it or keeps it. Adds them to the upgrade's findings and quirks.
 void classify(CaseRunner& runner, std::span<const Reproduction> all, Upgrade& upgrade);
 
 /// The reply to an exchange, or else the failure that prevented it.
@@ -50,12 +50,18 @@ void compare_server_checks(const ServerOutcomes& outcomes, Upgrade& upgrade);
 
 // user_data.cpp
 
-/// Tries the user's own values on scratch servers of every version. Each upgrade gets all that a
-/// scan would find, a finding for each key that crashes a version or is treated differently, and a
-/// line of the verdict. No value's bytes go into a report. A source can be read only once, so
-/// `also_visit` gets each value too. Returns whether any key was tried.
-bool audit_user_data(CaseRunner runner, const DataSource& source, const AuditOptions& options,
-                     std::span<Upgrade> upgrades,
+/// An upgrade, and scratch servers of its two versions.
+struct UpgradeServers {
+  Upgrade& upgrade;
+  const CaseRunner& runner;
+};
+
+/// Tries the user's own values on each upgrade's servers. Each gets all that a scan would find, a
+/// finding for each key that crashes a version or is treated differently, and a line of the
+/// verdict. No value's bytes go into a report. A source can be read only once, so it is read for
+/// all upgrades together, and `also_visit` gets each value too.
+void audit_user_data(std::span<const UpgradeServers> upgrades, const DataSource& source,
+                     const AuditOptions& options,
                      const std::function<void(const StoredValue&)>& also_visit);
 
 // verdict.cpp

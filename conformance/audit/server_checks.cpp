@@ -118,8 +118,8 @@ void compare_server_checks(const ServerOutcomes& outcomes, Upgrade& upgrade) {
   bool any_untested = false;
   for (std::size_t i = 0; i < requirements.size(); ++i) {
     const CheckOutcome& from = outcomes[kFrom][i];
-    const CheckOutcome& to = outcomes[upgrade.to][i];
-    for (const std::size_t subject : {kFrom, upgrade.to}) {
+    const CheckOutcome& to = outcomes[kTo][i];
+    for (const std::size_t subject : {kFrom, kTo}) {
       Results aside = outcomes[subject][i].aside;
       for (Finding& once : std::exchange(aside.findings, {})) {
         record_finding(upgrade, std::move(once),

@@ -100,5 +100,24 @@ TEST(SharedFaults, AWholeAuditHoldsTheUpgradeForTheNewCrash) {
             Advice::hold);
 }
 
+TEST(Candidates, EachGetsTheResultThatItGetsAlone) {
+  const auto results = [](const std::vector<int>& kinds) {
+    std::vector<std::unique_ptr<Target>> targets;
+    for (const int kind : kinds) {
+      const InjectedFault bug{static_cast<InjectedFault::Type>(kind), "PFMERGE"};
+      auto target = std::make_unique<FakeTarget>(bug, false, "fake-" + std::to_string(kind));
+      target->own_facts().version = target->facts().name;
+      targets.push_back(std::move(target));
+    }
+    const AuditOptions options{.sweeps = false, .random_cases = 30, .fails_fast = true};
+    return mapped(audit(std::move(targets), options, nullptr, {}).upgrades,
+                  [](const Upgrade& one) { return to_json(one.report).dump(); });
+  };
+  const int crash = static_cast<int>(InjectedFault::Type::crash);
+  const int refusal = static_cast<int>(InjectedFault::Type::refusal);
+  EXPECT_THAT(results({0, refusal, crash}),
+              ElementsAre(results({0, refusal}).at(0), results({0, crash}).at(0)));
+}
+
 }  // namespace
 }  // namespace hllcheck::conformance

@@ -9,7 +9,19 @@
 namespace hllcheck::conformance {
 namespace {
 
-// The names of the targets in the report: their versions, with more detail where two are the same.
+// If the old version does not work, there is nothing to compare. A new version that hangs at once
+// is a finding.
+bool must_stop_early(const std::vector<Target*>& targets, Duration timeout) {
+  Target& from = *targets[kFrom];
+  if (require_pf_commands(from, timeout, false) && hangs_on_the_plainest_case(from, timeout)) {
+    throw CheckError(from.facts().name +
+                     " cannot be tested: it hangs on adding one element and counting it");
+  }
+  return hangs_on_the_plainest_case(*targets[kTo], timeout);
+}
+
+}  // namespace
+
 std::vector<std::string> roles_of(std::span<const std::unique_ptr<Target>> targets) {
   const auto is_alone = [&](std::size_t i, std::string TargetFacts::*text) {
     return std::ranges::count_if(targets, [&](const auto& other) {
@@ -34,22 +46,8 @@ std::vector<std::string> roles_of(std::span<const std::unique_ptr<Target>> targe
   return roles;
 }
 
-// If the old version does not work, there is nothing to compare. A new version that hangs at once
-// is a finding.
-bool must_stop_early(const std::vector<Target*>& targets, Duration timeout) {
-  Target& from = *targets[kFrom];
-  if (require_pf_commands(from, timeout, false) && hangs_on_the_plainest_case(from, timeout)) {
-    throw CheckError(from.facts().name +
-                     " cannot be tested: it hangs on adding one element and counting it");
-  }
-  return std::any_of(targets.begin() + 1, targets.end(),
-                     [&](Target* one) { return hangs_on_the_plainest_case(*one, timeout); });
-}
-
-}  // namespace
-
-std::string AuditTargets::why_no_costs(std::size_t to) const {
-  for (const std::size_t i : {kFrom, to}) {
+std::string AuditTargets::why_no_costs() const {
+  for (const std::size_t i : {kFrom, kTo}) {
     const TargetFacts& facts = runner.subjects()[i].facts();
     if (runner.subjects()[i].target->is_shared()) {
       return facts.name + " is running, and serves others too";

@@ -39,6 +39,8 @@ struct StandInUse {
   std::string stands_for;
   /// It has the build id of the running server. Another build may differ by a backported fix.
   bool is_same_build = false;
+
+  bool operator==(const StandInUse&) const = default;
 };
 
 /// Replaces each running server with a stand-in, and returns those servers by their indexes. A
@@ -48,20 +50,23 @@ std::vector<std::unique_ptr<Target>> swap_in_stand_ins(
     std::vector<StandInUse>& uses, Results& results);
 
 struct AuditTargets {
-  /// The old version, then the new versions. A stand-in takes the place of its server.
+  /// The old version, then the new one. A stand-in takes the place of its server.
   CaseRunner runner;
   /// If there are stand-ins: the same subjects, but with the running servers themselves.
   std::optional<CaseRunner> as_named;
   std::vector<StandInUse> stand_ins;
   Configuration configuration;
-  /// A new version hangs on the simplest case.
+  /// The new version hangs on the simplest case.
   bool hangs_at_once = false;
   /// The errors of the counts, by subject.
   std::vector<Curve> errors;
 
-  /// Empty if the costs of the old version and of the subject `to` can be compared.
-  [[nodiscard]] std::string why_no_costs(std::size_t to) const;
+  /// Empty if the costs of the two versions can be compared.
+  [[nodiscard]] std::string why_no_costs() const;
 };
+
+/// What sentences call each target: its version, with more detail where two are the same.
+std::vector<std::string> roles_of(std::span<const std::unique_ptr<Target>> targets);
 
 /// Throws CheckError if the old version cannot be tested. Other problems go to `results`.
 AuditTargets prepare_targets(std::vector<std::unique_ptr<Target>> targets,

@@ -12,11 +12,10 @@ constexpr std::size_t kLargestValueTried = 64 << 20;
 constexpr std::size_t kMostFreshStarts = 30;
 constexpr std::size_t kCountingStep = 2;
 
-std::optional<Mismatch> first_change(const Trial& trial, std::span<const Subject> subjects,
-                                     std::size_t to_index) {
+std::optional<Mismatch> first_change(const Trial& trial, std::span<const Subject> subjects) {
   const Transcript& from = trial.executions[kFrom].transcript;
-  const Transcript& to = trial.executions[to_index].transcript;
-  const std::size_t failed = to.failure ? to_index : kFrom;
+  const Transcript& to = trial.executions[kTo].transcript;
+  const std::size_t failed = to.failure ? kTo : kFrom;
   const Transcript& cut_short = trial.executions[failed].transcript;
   std::size_t step =
       cut_short.failure ? std::min(cut_short.replies.size(), trial.plan.exchanges.size() - 1) : 0;
@@ -38,7 +37,7 @@ std::optional<Mismatch> first_change(const Trial& trial, std::span<const Subject
   return mismatch;
 }
 
-// Uses one stored value at a time on scratch servers of every version.
+// Uses one stored value at a time on scratch servers of both versions.
 class KeyTrials {
  public:
   explicit KeyTrials(CaseRunner runner) : runner_(std::move(runner)) {
@@ -65,18 +64,17 @@ class KeyTrials {
   std::optional<Finding> judge(Upgrade& upgrade) {
     const std::vector<Subject>& subjects = runner_.subjects();
     const std::vector<hll::Reply>& before = trial_.executions[kFrom].transcript.replies;
-    const std::vector<hll::Reply>& after = trial_.executions[upgrade.to].transcript.replies;
+    const std::vector<hll::Reply>& after = trial_.executions[kTo].transcript.replies;
     if (std::min(before.size(), after.size()) > kCountingStep && before[kCountingStep].number > 0 &&
         after[kCountingStep].number > 0) {
       upgrade.own_shifts.add(before[kCountingStep].number, after[kCountingStep].number);
     }
     std::optional<Trial> again;
-    Outcome outcome = triage_check("A key of yours", *subjects[upgrade.to].target, [&] {
+    Outcome outcome = triage_check("A key of yours", *subjects[kTo].target, [&] {
       if (again) {
         runner_.run(*again, {.fresh = second_tries_++ < kMostFreshStarts});
       }
-      if (const std::optional<Mismatch> change =
-              first_change(again ? *again : trial_, subjects, upgrade.to)) {
+      if (const std::optional<Mismatch> change = first_change(again ? *again : trial_, subjects)) {
         again = trial_;
         throw Mismatch(*change);
       }
@@ -93,17 +91,17 @@ class KeyTrials {
     finding.change = change_of(kOnNeither);
     finding.targets.clear();
     finding.expected.who = subjects[kFrom].role;
-    finding.actual.who = subjects[upgrade.to].role;
+    finding.actual.who = subjects[kTo].role;
     if (finding.signature.is_failure()) {
-      const bool crashes_new = outcome.blamed == subjects[upgrade.to].target.get();
+      const bool crashes_new = outcome.blamed == subjects[kTo].target.get();
       const bool crashes_both =
-          crashes_new && trial_.executions[upgrade.to].transcript.failure &&
-          fails_alike(trial_, kFrom, trial_.judgement({upgrade.to}).differences.back(),
-                      crash_state_of(trial_.executions[upgrade.to].transcript.failure));
+          crashes_new && trial_.executions[kTo].transcript.failure &&
+          fails_alike(trial_, kFrom, trial_.judgement({kTo}).differences.back(),
+                      crash_state_of(trial_.executions[kTo].transcript.failure));
       finding.id = "data.kills";
-      finding.title = fmt::format(
-          "A key of yours brings {} down",
-          crashes_both ? "both versions" : subjects[crashes_new ? upgrade.to : kFrom].role);
+      finding.title =
+          fmt::format("A key of yours brings {} down",
+                      crashes_both ? "both versions" : subjects[crashes_new ? kTo : kFrom].role);
       finding.change =
           change_of(seen_on(crashes_new, crashes_both ? Presence::present : Presence::absent));
       upgrade.own_key_crashes_new = upgrade.own_key_crashes_new || crashes_new;
@@ -125,35 +123,87 @@ class KeyTrials {
   std::size_t second_tries_ = 0;
 };
 
+// What one upgrade learns from the user's keys.
+class KeyAudit {
+ public:
+  KeyAudit(const UpgradeServers& servers, std::string source, const AuditOptions& options)
+      : upgrade_(servers.upgrade),
+        trials_(servers.runner.clone()),
+        findings_(options.most_keys),
+        source_(std::move(source)) {}
+
+  // If its servers fail, this upgrade gets a gap, and the others go on.
+  void take(const StoredValue& stored, const std::vector<Finding>& bugs) {
+    if (remarks_.gaps.empty()) {
+      remarks_.attempt("The rest of " + source_, [&] { try_value(stored, bugs); });
+    }
+  }
+
+  void finish(const Results& of_reading, bool has_pattern) {
+    remarks_.take_in(of_reading);
+    if (left_out_ > 0) {
+      remarks_.add_gap(
+          {counted(left_out_, "value") + " of yours", "over 64 MiB, or a target does not take it"});
+    } else if (tried_ == 0 && remarks_.gaps.empty()) {
+      remarks_.add_gap({"Your own keys", fmt::format("{} has no HyperLogLog{}", source_,
+                                                     has_pattern ? " that matches --match" : "")});
+    }
+    Report& report = upgrade_.report;
+    report.verdict.push_back(answer_of(
+        "data", "Your own keys", changed_ > 0, remarks_.gaps.empty(),
+        fmt::format("{} of {} in {}", changed_, counted(tried_, "HyperLogLog"), source_)));
+    report.counts["hll_keys"] = tried_;
+    upgrade_.has_tried_keys = tried_ > 0;
+    findings_.move_to(report);
+    report.take_in(remarks_);
+  }
+
+ private:
+  void try_value(const StoredValue& stored, std::vector<Finding> bugs) {
+    for (Finding& bug : bugs) {
+      bug.change = change_of(kOnBoth);  // an upgrade fixes no key
+      bug.targets = {source_};
+      add(std::move(bug), stored);
+    }
+    const bool was_run = stored.is_whole() && trials_.run(stored.bytes);
+    ++(was_run ? tried_ : left_out_);
+    if (std::optional<Finding> finding = was_run ? trials_.judge(upgrade_) : std::nullopt) {
+      add(std::move(*finding), stored);
+      ++changed_;
+    }
+  }
+
+  void add(Finding finding, const StoredValue& stored) {
+    place_finding(finding, stored, source_);
+    findings_.add(std::move(finding), stored.node);
+  }
+
+  Upgrade& upgrade_;
+  KeyTrials trials_;
+  KeyFindings findings_;
+  std::string source_;
+  Results remarks_;
+  std::uint64_t tried_ = 0;
+  std::uint64_t left_out_ = 0;
+  std::uint64_t changed_ = 0;
+};
+
 }  // namespace
 
-bool audit_user_data(CaseRunner runner, const DataSource& source, const AuditOptions& options,
-                     std::span<Upgrade> upgrades,
+void audit_user_data(std::span<const UpgradeServers> upgrades, const DataSource& source,
+                     const AuditOptions& options,
                      const std::function<void(const StoredValue&)>& also_visit) {
-  KeyTrials trials(std::move(runner));
-  std::vector<KeyFindings> findings(upgrades.size(), KeyFindings(options.most_keys));
-  std::vector<std::uint64_t> changed(upgrades.size());
-  std::uint64_t tried = 0;
-  std::uint64_t left_out = 0;
   const std::string& name = source->about.name;
+  std::deque<KeyAudit> audits;
+  for (const UpgradeServers& servers : upgrades) {
+    audits.emplace_back(servers, name, options);
+  }
   const auto try_value = [&](const StoredValue& stored) {
     const std::vector<Finding> bugs = findings_of(diagnose(stored));
-    const bool was_run = stored.is_whole() && trials.run(stored.bytes);
-    ++(was_run ? tried : left_out);
-    also_visit(stored);
-    for (std::size_t i = 0; i < upgrades.size(); ++i) {
-      for (Finding bug : bugs) {
-        bug.change = change_of(kOnBoth);  // an upgrade fixes no key
-        bug.targets = {name};
-        place_finding(bug, stored, name);
-        findings[i].add(std::move(bug), stored.node);
-      }
-      if (std::optional<Finding> finding = was_run ? trials.judge(upgrades[i]) : std::nullopt) {
-        place_finding(*finding, stored, name);
-        findings[i].add(std::move(*finding), stored.node);
-        ++changed[i];
-      }
+    for (KeyAudit& audit : audits) {
+      audit.take(stored, bugs);
     }
+    also_visit(stored);
   };
   Reading reading;
   Results common;
@@ -169,24 +219,9 @@ bool audit_user_data(CaseRunner runner, const DataSource& source, const AuditOpt
   if (!options.data.match.empty()) {
     common.not_tested.push_back("Keys that do not match " + quote(options.data.match) + ".");
   }
-  if (left_out > 0) {
-    common.add_gap(
-        {counted(left_out, "value") + " of yours", "over 64 MiB, or a target does not take it"});
-  } else if (tried == 0 && common.gaps.empty()) {
-    common.add_gap(
-        {"Your own keys", fmt::format("{} has no HyperLogLog{}", name,
-                                      options.data.match.empty() ? "" : " that matches --match")});
+  for (KeyAudit& audit : audits) {
+    audit.finish(common, !options.data.match.empty());
   }
-  for (std::size_t i = 0; i < upgrades.size(); ++i) {
-    Report& report = upgrades[i].report;
-    report.verdict.push_back(
-        answer_of("data", "Your own keys", changed[i] > 0, common.gaps.empty(),
-                  fmt::format("{} of {} in {}", changed[i], counted(tried, "HyperLogLog"), name)));
-    report.counts["hll_keys"] = tried;
-    findings[i].move_to(report);
-    report.take_in(common);
-  }
-  return tried > 0;
 }
 
 }  // namespace hllcheck::conformance

@@ -35,9 +35,11 @@ class UserData : public testing::Test {
         {std::make_unique<FakeTarget>(InjectedFault{on_old}), &hll::newest_profile(), "Old"});
     subjects.push_back(
         {std::make_unique<FakeTarget>(InjectedFault{on_new}), &hll::newest_profile(), "New"});
-    return audit_user_data({std::move(subjects), kDefaultTimeout},
-                           open_source(options.data, *options.progress), options, {&upgrade, 1},
-                           [](const StoredValue& /*value*/) {});
+    const CaseRunner runner(std::move(subjects), kDefaultTimeout);
+    audit_user_data(std::array{UpgradeServers{upgrade, runner}},
+                    open_source(options.data, *options.progress), options,
+                    [](const StoredValue& /*value*/) {});
+    return upgrade.has_tried_keys;
   }
 
   using Bug = InjectedFault::Type;

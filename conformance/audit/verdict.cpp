@@ -28,12 +28,12 @@ bool skips_many(const Tally& tally) {
   return tally.skipped > 0 && tally.skipped * 10 >= tally.cases;
 }
 
-Tally::Compared compared_with(const Tally& tally, std::size_t subject) {
-  return tally.compared.contains(subject) ? tally.compared.at(subject) : Tally::Compared{};
+Tally::Compared compared_in(const Tally& tally) {
+  return tally.compared.contains(kTo) ? tally.compared.at(kTo) : Tally::Compared{};
 }
 
-bool is_thorough(const Tally& tally, std::size_t subject) {
-  const Tally::Compared compared = compared_with(tally, subject);
+bool is_thorough(const Tally& tally) {
+  const Tally::Compared compared = compared_in(tally);
   const bool any_refused = std::ranges::any_of(tally.left_out, [](const auto& entry) {
     return entry.first.type == SkipReason::Type::refused;
   });
@@ -86,7 +86,7 @@ Answer crashes_answer(const Upgrade& upgrade, const Tally& tally) {
 
 void record_coverage(Upgrade& upgrade, std::span<const Subject> subjects, const Tally& tally) {
   Report& report = upgrade.report;
-  const Tally::Compared compared = compared_with(tally, upgrade.to);
+  const Tally::Compared compared = compared_in(tally);
   upgrade.comparison = Outcome::passed(compared.counts);
   report.counts.insert({{"cases", tally.cases},
                         {"commands", tally.commands},
@@ -101,21 +101,20 @@ void record_coverage(Upgrade& upgrade, std::span<const Subject> subjects, const 
                      "they would have repeated a hang, a huge reply or a frequent failure",
                      skips_many(tally));
   }
-  for (const std::size_t subject : {kFrom, upgrade.to}) {
+  for (const std::size_t subject : {kFrom, kTo}) {
     if (!subjects[subject].facts().features.has(Feature::dump)) {
       report.add_gap(
           {"Stored values", subjects[subject].role + " does not show them in Redis's format"});
     }
   }
-  if (report.gaps.empty() && tally.is_whole && !is_thorough(tally, upgrade.to)) {
+  if (report.gaps.empty() && tally.is_whole && !is_thorough(tally)) {
     report.add_gap({"Counts and stored values", "none could be compared"});
   }
   const std::uint64_t from_limit = subjects[kFrom].facts().sparse_limit;
-  const std::uint64_t to_limit = subjects[upgrade.to].facts().sparse_limit;
+  const std::uint64_t to_limit = subjects[kTo].facts().sparse_limit;
   if (from_limit != to_limit) {
     report.add_note(fmt::format("hll-sparse-max-bytes starts at {} on {} and at {} on {}.",
-                                from_limit, subjects[kFrom].role, to_limit,
-                                subjects[upgrade.to].role));
+                                from_limit, subjects[kFrom].role, to_limit, subjects[kTo].role));
   }
 }
 
@@ -126,7 +125,7 @@ void record_running_coverage(Upgrade& upgrade, const Tally& tally) {
     report.leave_out(counted(cases, "case") + " on a running server, but for its stand-in",
                      skip_reason);
   }
-  if (tally.is_whole && compared_with(tally, upgrade.to).counts == 0) {
+  if (tally.is_whole && compared_in(tally).counts == 0) {
     report.add_gap({"Counts on a running server", "none could be compared"});
   }
 }
@@ -135,14 +134,19 @@ bool counts_change(const Report& report) { return valid_data_changes(report, cha
 
 void give_answers(Upgrade& upgrade, const Tally& tally) {
   Report& report = upgrade.report;
-  const bool is_complete = is_thorough(tally, upgrade.to);
-  const Tally::Compared compared = compared_with(tally, upgrade.to);
+  const bool is_complete = is_thorough(tally);
+  const Tally::Compared compared = compared_in(tally);
+  const auto presence = [&](bool differs) {
+    return differs ? Presence::present : (is_complete ? Presence::absent : Presence::unknown);
+  };
+  upgrade.count_changes = presence(counts_change(report) || upgrade.own_shifts.any());
+  upgrade.value_changes = presence(valid_data_changes(report, changes_values));
   report.verdict.insert(
       report.verdict.begin(),
-      {answer_of("counts", "Counts", valid_data_changes(report, changes_counts), is_complete,
+      {answer_of("counts", "Counts", upgrade.count_changes == Presence::present, is_complete,
                  upgrade.shifts.any() ? shift_text(upgrade.shifts.overall())
                                       : counted(compared.counts, "count") + " compared"),
-       answer_of("stored_values", "Valid stored values", valid_data_changes(report, changes_values),
+       answer_of("stored_values", "Valid stored values", upgrade.value_changes == Presence::present,
                  is_complete, counted(compared.values, "value") + " compared, byte for byte"),
        answer_of("replies", "Other replies on valid data",
                  valid_data_changes(report, changes_replies), is_complete),

@@ -1,5 +1,6 @@
 find_package(LibArchive REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(lzf REQUIRED IMPORTED_TARGET liblzf)
 
@@ -8,7 +9,7 @@ hllcheck_sources(readers value backup)
 add_library(hllcheck_backup STATIC ${readers})
 target_link_libraries(hllcheck_backup
   PUBLIC hllcheck_harness OpenSSL::Crypto PkgConfig::lzf
-  PRIVATE LibArchive::LibArchive)
+  PRIVATE LibArchive::LibArchive ZLIB::ZLIB)
 hllcheck_strict(hllcheck_backup)
 hllcheck_cold(hllcheck_backup -O2)
 

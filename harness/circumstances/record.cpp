@@ -32,7 +32,7 @@ std::uint64_t calls_in(const std::string& info, const std::string& command) {
   if (const std::size_t bar = command.find('|'); counts.empty() && bar != std::string::npos) {
     return calls_in(info, command.substr(0, bar));  // before Redis 7.0, subcommands count as one
   }
-  return counts.starts_with("calls=") ? std::strtoull(&counts[6], nullptr, 10) : 0;
+  return info_figure(info, "cmdstat_" + command, "calls");
 }
 
 }  // namespace

@@ -5,16 +5,6 @@
 namespace hllcheck::harness {
 namespace {
 
-std::string_view raw_info_field(std::string_view info, const std::string& field) {
-  const std::string start = field + ":";
-  for (const std::string_view line : lines_of(info)) {
-    if (line.starts_with(start)) {
-      return line.substr(start.size());
-    }
-  }
-  return "";
-}
-
 std::uint64_t figure_in(std::string_view figures, const std::string& name) {
   const std::string text = "," + std::string(figures);
   const std::size_t at = text.find("," + name + "=");
@@ -28,16 +18,22 @@ std::optional<std::uint64_t> leading_number(std::string_view text) {
 }  // namespace
 
 std::string info_field(std::string_view info, const std::string& field) {
-  return printable(abridged(raw_info_field(info, field), 40));
+  const std::string start = field + ":";
+  for (const std::string_view line : lines_of(info)) {
+    if (line.starts_with(start)) {
+      return std::string(line.substr(start.size()));
+    }
+  }
+  return "";
 }
 
 std::optional<std::uint64_t> info_number(std::string_view info, const std::string& field) {
-  return leading_number(raw_info_field(info, field));
+  return leading_number(info_field(info, field));
 }
 
 std::uint64_t info_figure(std::string_view info, const std::string& field,
                           const std::string& name) {
-  return figure_in(raw_info_field(info, field), name);
+  return figure_in(info_field(info, field), name);
 }
 
 std::map<std::uint32_t, DatabaseSize> keyspace_in(std::string_view info) {
@@ -58,7 +54,7 @@ std::string version_in(std::string_view info) {
   for (const char* product : {"kvrocks", "dragonfly", "garnet", "pika", "valkey", "redis"}) {
     if (const std::string version = info_field(info, product + std::string("_version"));
         !version.empty()) {
-      return product + (" " + version);
+      return product + (" " + printable(abridged(version, 40)));
     }
   }
   return "";

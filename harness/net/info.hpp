@@ -29,7 +29,7 @@ std::optional<Number> parse_decimal(std::string_view text) {
   return is_number ? std::optional(number) : std::nullopt;
 }
 
-/// The value of a field of INFO, shortened and safe to show. Empty if there is no such field.
+/// The whole value of a field of INFO. Empty if there is no such field.
 std::string info_field(std::string_view info, const std::string& field);
 std::optional<std::uint64_t> info_number(std::string_view info, const std::string& field);
 

@@ -10,6 +10,7 @@ TEST(Info, AFieldIsFoundByItsWholeName) {
   EXPECT_EQ(info_number(info, "used_memory"), 5U);
   EXPECT_EQ(info_number(info, "role"), std::nullopt);
   EXPECT_EQ(info_field(info, "memory"), "");
+  EXPECT_EQ(info_field("master_host:" + std::string(90, 'h'), "master_host").size(), 90U);
 }
 
 TEST(Info, AFigureAtTheEndOfALongLineIsRead) {

@@ -36,6 +36,8 @@ struct List {
 /// Text that is shown as it is, so that it can be copied.
 struct Code {
   std::string text;
+  /// It is to be pasted, so no format cuts it short.
+  bool is_commands = false;
 };
 
 struct Table {

@@ -53,6 +53,23 @@ Json cost_json(const Cost& cost) {
 
 Json gap_json(const Gap& gap) { return {{"what", gap.what}, {"why", gap.why}}; }
 
+Json remedy_json(const Remedy& remedy) {
+  const Stopgap stopgap = remedy.stopgap.value_or(Stopgap{});
+  Json json{{"text", remedy.text +
+                         (stopgap.commands.empty() ? "" : std::string(" ") + kHowToApplyStopgaps)},
+            {"verified", remedy.verified},
+            {"commands", stopgap.commands},
+            {"undo", stopgap.undo}};
+  if (remedy.stopgap) {
+    json["stopgap_for"] = stopgap.versions;
+    json["trusted"] = stopgap.trusted;
+  }
+  if (stopgap.breaks) {
+    json["breaks"] = *stopgap.breaks;
+  }
+  return json;
+}
+
 void add_remarks(Json& json, std::span<const Remark> remarks) {
   for (const Remark& remark : remarks) {
     json[remark.field] = std::visit([](const auto& value) { return Json(value); }, remark.value);
@@ -102,7 +119,7 @@ Json finding_json(const Finding& finding) {
                      {"reachable", needs->is_reachable}};
   }
   for (const Remedy& remedy : finding.remedies) {
-    json["remedies"].push_back({{"text", remedy.text}, {"verified", remedy.verified}});
+    json["remedies"].push_back(remedy_json(remedy));
   }
   for (const auto& [field, text] : {std::pair("advisory", &finding.advisory),
                                     {"dialogue", &evidence.dialogue},
@@ -126,6 +143,7 @@ Json to_json(const Report& report) {
   Json json{{"schema", kReportFormatVersion},
             {"command", report.command},
             {"hllcheck", HLLCHECK_VERSION},
+            {"started", time_text(start_of_run())},
             {"status", static_cast<int>(report.status())},
             {"verdict", verdict},
             {"targets", mapped(report.targets, target_json)},

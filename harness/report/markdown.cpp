@@ -62,7 +62,8 @@ struct MarkdownWriter {
   // just before it, so a comment ends that list.
   void operator()(const Code& code) {
     text += "<!-- -->\n\n";
-    const std::string shown = printable(abridged(code.text, kLongestMarkdownCase));
+    const std::string shown =
+        printable(code.is_commands ? code.text : abridged(code.text, kLongestMarkdownCase));
     for (const std::string_view line : lines_of(shown)) {
       text += fmt::format("    {}\n", line);
     }

@@ -1,5 +1,6 @@
 #include "harness/report/report.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +11,11 @@
 #include "harness/system/digest.hpp"
 
 namespace hllcheck::harness {
+namespace {
+
+const std::time_t kStartOfRun = std::time(nullptr);
+
+}  // namespace
 
 Report::Report(std::string of_command) : command(std::move(of_command)) {}
 Report::Report(const Report& other) = default;
@@ -46,7 +52,8 @@ Tone tone_of(const Finding& finding) {
 }
 
 std::string full_title(const Finding& finding) {
-  return (finding.advisory.empty() ? "" : finding.advisory + ": ") + finding.title;
+  return (finding.advisory.empty() ? "" : finding.advisory + ": ") + finding.title +
+         (finding.fixed_in.empty() ? "" : ". It is fixed in " + finding.fixed_in);
 }
 
 std::string circumstances_of(const Finding& finding) {
@@ -75,7 +82,7 @@ std::string needs_text(const Finding& finding) {
   }
   const Needs& needs = *finding.needs;
   if (needs.commands.empty()) {
-    return "";
+    return needs.is_reachable ? "" : "It needs " + listed_with(needs.settings, " and ") + ".";
   }
   const bool only_pf = std::ranges::all_of(
       needs.commands, [](const std::string& one) { return is_pf_command({one}); });
@@ -120,12 +127,22 @@ std::string finding_text(const Finding& finding) {
   text += finding.needs ? needs_text(finding) + "\n" : "";
   for (const Remedy& remedy : finding.remedies) {
     text += remedy_text(remedy) + "\n";
+    if (remedy.stopgap && !remedy.stopgap->commands.empty()) {
+      text += fmt::format("{}\nTo undo it:\n{}\n{}\n", joined(remedy.stopgap->commands, "\n"),
+                          joined(remedy.stopgap->undo, "\n"), kHowToApplyStopgaps);
+    }
   }
   return printable(text + "\n" + abridged(evidence_text(finding), 20000) + finding.evidence.log);
 }
 
 std::string gap_text(const Gap& gap) {
   return gap.what + ": " + gap.why + (gap.why.ends_with('.') ? "" : ".");
+}
+
+std::int64_t start_of_run() { return kStartOfRun; }
+
+std::string time_text(std::int64_t seconds) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(seconds));
 }
 
 std::string amount_text(double amount) {

@@ -54,6 +54,8 @@ struct Section {
   std::string title;
   std::vector<Words> items;
   bool is_numbered = false;
+  /// What follows the items.
+  Document rest;
 };
 
 struct Report : Results {
@@ -109,6 +111,11 @@ std::string circumstances_of(const Finding& finding);
 std::string needs_text(const Finding& finding);
 /// With whether it was tried.
 std::string remedy_text(const Remedy& remedy);
+inline constexpr const char* kHowToApplyStopgaps =
+    "Paste the commands into redis-cli on each node, replicas too: they are not replicated. Then "
+    "save them, or a restart loses them: with ACL SAVE for users in an ACL file, and otherwise "
+    "with CONFIG REWRITE. The same goes for an undo, which restores the audited rules of its "
+    "users.";
 /// A key as text that cannot be mistaken for another: quoted, unless it is plain.
 std::string key_text(std::string_view key);
 /// The key of a finding, with its database unless that is 0.
@@ -119,6 +126,11 @@ std::string evidence_text(const Finding& finding);
 std::string finding_text(const Finding& finding);
 
 std::string gap_text(const Gap& gap);
+
+/// When this run started, in seconds since 1970.
+std::int64_t start_of_run();
+/// Seconds since 1970 in the form of RFC 3339, such as "2025-07-06T09:30:00Z".
+std::string time_text(std::int64_t seconds);
 
 /// "0.42", "31" or "12,304"
 std::string amount_text(double amount);

@@ -1,6 +1,5 @@
 #include "harness/report/report_parts.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include "harness/base/text.hpp"
@@ -17,16 +16,15 @@ Document section_of(const std::string& title, Document content) {
   return part_of(Part::Type::section, title, std::move(content));
 }
 
-template <typename Items>
-Document list_of(const std::string& title, const Items& items, bool is_numbered = false) {
-  return items.empty() ? Document()
-                       : section_of(title, {List{{items.begin(), items.end()}, is_numbered}});
+Document list_of(const std::string& title, const std::vector<std::string>& items) {
+  return items.empty() ? Document() : section_of(title, {List{{items.begin(), items.end()}}});
 }
 
 Document sections_of(std::span<const Section> sections) {
   Document all;
   for (const Section& section : sections) {
-    extend(all, list_of(section.title, section.items, section.is_numbered));
+    const Document list(section.items.empty() ? 0 : 1, List{section.items, section.is_numbered});
+    extend(all, section_of(section.title, joined({list, section.rest})));
   }
   return all;
 }
@@ -64,10 +62,8 @@ Document figures_of(const Report& report) {
 }
 
 Document record_of_the_run(const Report& report) {
-  std::vector<std::string> facts{
-      "hllcheck " HLLCHECK_VERSION,
-      fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr))),
-      fmt::format("{:.1f} seconds", report.seconds)};
+  std::vector<std::string> facts{"hllcheck " HLLCHECK_VERSION, time_text(start_of_run()),
+                                 fmt::format("{:.1f} seconds", report.seconds)};
   if (report.seed) {
     facts.push_back(fmt::format("seed {}", *report.seed));
   }
@@ -87,6 +83,14 @@ Document joined(std::initializer_list<Document> parts) {
     extend(all, part);
   }
   return all;
+}
+
+Document commands_of(const Remedy& remedy) {
+  if (!remedy.stopgap || remedy.stopgap->commands.empty()) {
+    return {};
+  }
+  return {Code{joined(remedy.stopgap->commands, "\n"), true}, Paragraph{"To undo it:"},
+          Code{joined(remedy.stopgap->undo, "\n"), true}};
 }
 
 Document ReportParts::verdict() const {
@@ -193,9 +197,17 @@ Part ReportParts::entry_for(std::span<const Finding> cause) const {
     entry.badges.emplace_back(kChanges.at(static_cast<std::size_t>(*lead.change)),
                               lead.change == Change::fixes ? Tone::good : Tone::plain);
   }
-  entry.content.emplace_back(List{mapped(lead.remedies, [](const Remedy& remedy) {
-    return Words(remedy_text(remedy), remedy.verified ? Tone::good : Tone::plain);
-  })});
+  bool has_commands = false;
+  for (const Remedy& remedy : lead.remedies) {
+    const std::string versions =
+        remedy.stopgap ? "On " + listed_with(remedy.stopgap->versions, " and ") + ": " : "";
+    entry.content.emplace_back(
+        List{{{versions + remedy_text(remedy), remedy.verified ? Tone::good : Tone::plain}}});
+    const Document commands = commands_of(remedy);
+    extend(entry.content, commands);
+    has_commands = has_commands || !commands.empty();
+  }
+  entry.content.emplace_back(Paragraph{has_commands ? kHowToApplyStopgaps : ""});
   extend(entry.content, lead.is_of_stored_key()
                             ? keys_of(cause)
                             : part_of(Part::Type::fold, decides() ? "The case and its ids" : "",

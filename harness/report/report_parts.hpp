@@ -51,6 +51,9 @@ class ReportParts {
   Detail detail_;
 };
 
+/// A stopgap's commands and its undo, as blocks to paste. Nothing for any other remedy.
+Document commands_of(const Remedy& remedy);
+
 /// The parts, one after another.
 Document joined(std::initializer_list<Document> parts);
 

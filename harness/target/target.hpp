@@ -74,6 +74,12 @@ class Target : public HostSource {
     return set_up_runs_.back().transcript;
   }
   [[nodiscard]] const std::vector<SetUpRun>& set_up_runs() const { return set_up_runs_; }
+  /// A clone that also remembers those runs, so that it can be examined as this one would be.
+  [[nodiscard]] std::unique_ptr<Target> clone_as_opened() const {
+    std::unique_ptr<Target> copy = clone();
+    copy->set_up_runs_ = set_up_runs_;
+    return copy;
+  }
 
  protected:
   std::vector<SetUpRun> set_up_runs_;

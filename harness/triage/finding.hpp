@@ -37,12 +37,32 @@ struct Needs {
   std::vector<std::string> settings;
   /// An ordinary client can cause it under the configuration that was tested.
   bool is_reachable = true;
+  /// For a way past an ACL: it was seen to read no set and to change none.
+  bool spares_sets = false;
+};
+
+/// What keeps a bug out of reach on a version that has it.
+struct Stopgap {
+  /// Lines for redis-cli. Both are empty if no command does it.
+  std::vector<std::string> commands;
+  std::vector<std::string> undo;
+  /// The ACL users whom it does not stop.
+  std::vector<std::string> trusted;
+  /// The names of the commands that fail in the user's traffic under it, if that was run.
+  std::optional<std::vector<std::string>> breaks;
+  /// The versions that it is for, as sentences call them.
+  std::vector<std::string> versions;
+
+  bool operator==(const Stopgap&) const = default;
 };
 
 struct Remedy {
   std::string text;
   /// It was tried on a server, and worked.
   bool verified = false;
+  std::optional<Stopgap> stopgap;
+
+  bool operator==(const Remedy&) const = default;
 };
 
 /// A fact that only one command has. Reports show it, and nothing is decided by it.
@@ -104,6 +124,8 @@ struct Finding {
   std::vector<SourceLine> suspects;
   /// Of a crash: the base was given the same commands, and did not crash in any way.
   bool is_absent_on_base = false;
+  /// A release that is known to fix it, such as "Redis 8.8.0", if it has no advisory.
+  std::string fixed_in;
 
   [[nodiscard]] bool is_named() const { return origin != Origin::a_case; }
   [[nodiscard]] bool is_of_stored_key() const { return origin == Origin::stored_key; }

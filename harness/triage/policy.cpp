@@ -14,23 +14,6 @@ bool only_a_bug_explains(const Signature& signature, OtherCauses other_causes) {
          (signature.kind != Kind::protocol && !other_causes.keys_may_be_disturbed);
 }
 
-Severity harm_of(const Signature& signature) {
-  if (is_dangerous(signature)) {
-    return Severity::critical;
-  }
-  // A scenario has no class of input, but it counts and moves only valid data.
-  const bool spoils_a_scenario =
-      signature.input == hll::InputClass::unknown &&
-      (signature.kind == Kind::estimate || signature.kind == Kind::registers ||
-       signature.kind == Kind::migration);
-  if (spoils_a_scenario || (touches_valid_data(signature) && !signature.is_undefined_behaviour())) {
-    return signature.kind == Kind::bytes ? Severity::medium : Severity::high;
-  }
-  const bool marginal =
-      signature.command == "PFDEBUG" || signature.input == hll::InputClass::bad_arguments;
-  return marginal ? Severity::low : Severity::medium;
-}
-
 // A fix that changes the counts or bytes of valid data is not pure, since users must know of it. An
 // upgrade does not repair a stored key either.
 bool is_pure_fix(const Finding& finding) {
@@ -66,6 +49,28 @@ bool is_dangerous(const Signature& signature) {
   return signature.is_fatal() || signature.field == kPastAclField;
 }
 
+bool is_only_in_pfdebug(const Finding& finding) {
+  return finding.change && finding.signature.command == "PFDEBUG" &&
+         !is_dangerous(finding.signature);
+}
+
+Severity harm_of(const Signature& signature) {
+  if (is_dangerous(signature)) {
+    return Severity::critical;
+  }
+  // A scenario has no class of input, but it counts and moves only valid data.
+  const bool spoils_a_scenario =
+      signature.input == hll::InputClass::unknown &&
+      (signature.kind == Kind::estimate || signature.kind == Kind::registers ||
+       signature.kind == Kind::migration);
+  if (spoils_a_scenario || (touches_valid_data(signature) && !signature.is_undefined_behaviour())) {
+    return signature.kind == Kind::bytes ? Severity::medium : Severity::high;
+  }
+  const bool marginal =
+      signature.command == "PFDEBUG" || signature.input == hll::InputClass::bad_arguments;
+  return marginal ? Severity::low : Severity::medium;
+}
+
 Severity severity_of(const Finding& finding) {
   if (is_dangerous(finding.signature) && is_out_of_reach(finding)) {
     // Many operators add key patterns to their ACL later on, but nobody picks the odd setting that
@@ -82,8 +87,8 @@ Severity severity_of(const Finding& finding) {
 }
 
 bool is_to_act_on(const Finding& finding, std::optional<Severity> threshold) {
-  const bool changes_nothing = finding.change == Change::remains && is_out_of_reach(finding);
-  const bool only_informs = is_pure_fix(finding) || changes_nothing;
+  const bool only_informs =
+      is_pure_fix(finding) || is_out_of_reach(finding) || is_only_in_pfdebug(finding);
   return threshold && (only_informs ? Severity::info : finding.severity) <= *threshold;
 }
 

@@ -27,6 +27,11 @@ bool touches_valid_data(const Signature& signature);
 /// A crash, a hang, or a way past an ACL.
 bool is_dangerous(const Signature& signature);
 
+/// A harmless difference between two versions that only PFDEBUG shows. No application runs that.
+bool is_only_in_pfdebug(const Finding& finding);
+
+/// The severity of a bug that any client can trigger.
+Severity harm_of(const Signature& signature);
 /// The severity depends on the harm and on who can trigger it. It is computed from the signature,
 /// the needs, and what an upgrade does about the finding.
 Severity severity_of(const Finding& finding);

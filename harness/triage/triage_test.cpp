@@ -215,7 +215,8 @@ TEST(Severity, IsHarmTimesReach) {
   for (const auto& [change, reachable, severity, acted_on] :
        {std::tuple(Change::remains, true, Severity::critical, true),
         {Change::remains, false, Severity::low, false},
-        {Change::breaks, false, Severity::low, true},
+        {Change::breaks, false, Severity::low, false},
+        {Change::breaks, true, Severity::critical, true},
         {Change::fixes, true, Severity::critical, false}}) {
     crash.change = change;
     crash.needs = Needs{.is_reachable = reachable};

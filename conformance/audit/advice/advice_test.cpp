@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "harness/report/report_parts.hpp"
+
 namespace hllcheck::conformance {
 namespace {
 
@@ -31,7 +33,8 @@ class UpgradeAdvice : public testing::Test {
   const Decision& decision(bool has_read_keys = true) {
     add_remedies(upgrade, "dump.rdb");
     upgrade.report.settle();
-    decide(upgrade, {}, has_read_keys);
+    upgrade.has_tried_keys = has_read_keys;
+    decide(upgrade, {});
     return upgrade.decision;
   }
 
@@ -39,19 +42,25 @@ class UpgradeAdvice : public testing::Test {
     return mapped(upgrade.decision.reasons, &Words::text);
   }
 
+  [[nodiscard]] std::string printed() const {
+    Page page(false);
+    page.add(ReportParts(upgrade.report, page).verdict());
+    return page.text();
+  }
+
   Upgrade upgrade{.old_version = {"old", "Old"}, .new_version = {"new", "New"}};
 };
 
 TEST_F(UpgradeAdvice, WithoutFindingsItIsToScanMoveAndCompare) {
   EXPECT_EQ(decision(false).advice, Advice::upgrade);
-  EXPECT_THAT(upgrade.decision.steps, ElementsAre(HasSubstr("hllcheck scan"), "Move to New.",
+  EXPECT_THAT(upgrade.decision.steps, ElementsAre(HasSubstr("hllcheck scan"), "Upgrade to New.",
                                                   HasSubstr("hllcheck compare")));
 }
 
 TEST_F(UpgradeAdvice, ItIsUnknownIfNoCountWasCompared) {
   upgrade.comparison = Outcome::passed(0);
   EXPECT_EQ(decision().advice, Advice::unknown);
-  EXPECT_THAT(upgrade.decision.steps, Not(Contains("Move to New.")));
+  EXPECT_THAT(upgrade.decision.steps, Not(Contains("Upgrade to New.")));
 }
 
 TEST_F(UpgradeAdvice, GapsMakeItUnknownAndOnlyTheFirstThreeAreReasons) {
@@ -68,26 +77,69 @@ TEST_F(UpgradeAdvice, ANewCrashHoldsTheUpgradeEvenWithAGap) {
   record_finding(upgrade, bug(Kind::crash), kOnNewOnly);
   EXPECT_EQ(decision().advice, Advice::hold);
   EXPECT_EQ(reasons().at(0), "New in New. PFCOUNT can crash the server on ordinary data.");
-  EXPECT_THAT(upgrade.decision.steps, ElementsAre(StartsWith("Stay on Old")));
+  EXPECT_THAT(upgrade.decision.steps, ElementsAre(StartsWith("Do not upgrade to New")));
 }
 
-TEST_F(UpgradeAdvice, ANewCrashThatTheConfigurationPreventsDoesNotHoldIt) {
+TEST_F(UpgradeAdvice, ANewCrashThatNoClientReachesDoesNotChangeIt) {
   Finding crash = bug(Kind::crash);
   crash.needs = Needs{{"PFCOUNT"}, {"a tiny limit"}, false};
   record_finding(upgrade, crash, kOnNewOnly);
-  EXPECT_EQ(decision().advice, Advice::prepare_first);
-  EXPECT_THAT(reasons(), Contains(StartsWith("Your configuration must stay as it is")));
+  EXPECT_EQ(decision().advice, Advice::upgrade);
+  EXPECT_EQ(upgrade.report.status(), Status::nothing_to_act_on);
   EXPECT_THAT(upgrade.decision.brings.at(0).sentence, EndsWith("but only with a tiny limit."));
+  EXPECT_THAT(printed(), HasSubstr("New: PFCOUNT can crash the server, but only with"));
+  EXPECT_THAT(printed(), Not(HasSubstr("our configuration")));
 }
 
-TEST_F(UpgradeAdvice, AFixedCrashIsExposedTodayAndItsWorkaroundIsAStep) {
+TEST_F(UpgradeAdvice, OnlyACrashOfPfdebugChangesIt) {
+  for (const Kind kind : {Kind::reply, Kind::protocol, Kind::bytes, Kind::crash}) {
+    Finding finding = bug(kind);
+    finding.signature.command = "PFDEBUG";
+    finding.id = finding.signature.id();
+    record_finding(upgrade, finding, kOnNewOnly);
+    EXPECT_EQ(decision().advice, kind == Kind::crash ? Advice::hold : Advice::upgrade);
+    EXPECT_THAT(printed(), HasSubstr("PFDEBUG"));
+  }
+}
+
+TEST_F(UpgradeAdvice, AStopgapIsInItsOwnSectionAndNeverAStep) {
   Finding crash = bug(Kind::crash);
-  crash.remedies = {{"Deny PFCOUNT."}};
+  const std::string line = "ACL SETUSER app" + std::string(200, ' ') + "-pfcount";
+  crash.remedies = {{"Deny PFCOUNT.", true, Stopgap{{line}, {"UNDO IT"}, {}, {}, {"Old"}}}};
   record_finding(upgrade, crash, seen_on(false, Presence::absent));
   EXPECT_EQ(decision().advice, Advice::upgrade);
   EXPECT_THAT(upgrade.decision.exposed_today, SizeIs(1));
   EXPECT_THAT(upgrade.decision.closes, SizeIs(1));
-  EXPECT_THAT(upgrade.decision.steps, Contains(StartsWith("Deny PFCOUNT.")));
+  EXPECT_THAT(upgrade.decision.steps, Not(Contains(HasSubstr("PFCOUNT"))));
+  const std::string section = printed().substr(printed().find("If you cannot upgrade yet"));
+  for (const std::string& part :
+       std::vector<std::string>{"  " + line + "\n", "  UNDO IT\n", "each node", "ACL SAVE"}) {
+    EXPECT_THAT(section, HasSubstr(part));
+  }
+}
+
+TEST_F(UpgradeAdvice, ALesserNewBugNeedsItsStopgapAndNamesTheReleaseThatFixesBoth) {
+  Finding bypass{.id = "bypass",
+                 .signature = {Kind::reply, "PFMERGE", {}, std::string(kPastAclField)}};
+  bypass.fixed_in = "Newest";
+  bypass.remedies = {{"Deny PFMERGE.", true, Stopgap{{"DENY"}, {"UNDO"}, {}, {}, {"New"}}}};
+  record_finding(upgrade, bypass, kOnNewOnly);
+  record_finding(upgrade, bug(Kind::crash), seen_on(false, Presence::absent));
+  EXPECT_EQ(decision().advice, Advice::prepare_first);
+  EXPECT_THAT(upgrade.decision.steps, Contains(HasSubstr("to Newest, which fixes both")));
+  EXPECT_THAT(upgrade.decision.steps, Contains(HasSubstr("Stopgaps for New")));
+  EXPECT_THAT(printed(), HasSubstr("  DENY\n"));
+}
+
+TEST_F(UpgradeAdvice, EveryVerdictSaysWhetherCountsChange) {
+  record_finding(upgrade, bug(Kind::crash), kOnNewOnly);
+  for (const auto& [presence, words] : {std::pair(Presence::absent, "Counts stay exactly the same"),
+                                        {Presence::present, "Counts change"},
+                                        {Presence::unknown, "It is not known whether counts"}}) {
+    upgrade.count_changes = presence;
+    EXPECT_EQ(decision().advice, Advice::hold);
+    EXPECT_THAT(reasons(), Contains(StartsWith(words)));
+  }
 }
 
 TEST_F(UpgradeAdvice, ADifferentEstimatorNeedsOnlyPreparation) {
@@ -135,8 +187,16 @@ TEST_F(UpgradeAdvice, BetterAdviceOutranksANewerRelease) {
   upgrades[1].new_version.release = "redis 7.2.10";
   upgrades[1].decision.advice = Advice::prepare_first;
   ASSERT_EQ(best_of(upgrades), 1U);
-  compare_new_versions(upgrades, 1);
-  EXPECT_EQ(upgrades[1].report.choices.value().rows[1][1].text, "prepare-first: take this one");
+  const std::vector<std::string> names{"A", "B"};
+  Report report;
+  compare_new_versions(upgrades, names, 1, report);
+  EXPECT_EQ(report.choices.value().rows[1][1].text, "prepare-first: take this one");
+
+  upgrades[1].decision.advice = Advice::unknown;
+  report = Report();
+  compare_new_versions(upgrades, names, best_of(upgrades), report);
+  EXPECT_EQ(report.headline, " None of the 2 candidates can be recommended.");
+  EXPECT_EQ(report.choices.value().rows[1][1].text, "unknown");
 }
 
 }  // namespace

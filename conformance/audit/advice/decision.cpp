@@ -71,7 +71,9 @@ class Reasons {
     for (const std::span<const Finding> cause : causes_in(findings)) {
       const Finding& first = cause.front();
       const SummaryItem item = summary_of(cause, upgrade_);
-      if (!picks(first) || !is_reachable(first) || !summaries_.insert(item.sentence).second) {
+      const bool is_picked = std::ranges::any_of(
+          cause, [&](const Finding& one) { return picks(one) && is_reachable(one); });
+      if (!is_picked || !summaries_.insert(item.sentence).second) {
         continue;
       }
       if (summaries_.size() <= kMostReasons) {
@@ -110,6 +112,22 @@ class Reasons {
   std::vector<Words> all_;
 };
 
+// Every verdict has this line, unless a finding among its reasons says that counts change.
+Words counts_line(const Upgrade& upgrade) {
+  if (upgrade.count_changes == Presence::unknown) {
+    return {"It is not known whether counts change.", Tone::warn};
+  }
+  if (upgrade.count_changes == Presence::present) {
+    const CountShifts& shifts = upgrade.shifts.any() ? upgrade.shifts : upgrade.own_shifts;
+    return {"Counts change" + (shifts.any() ? ", " + shift_text(shifts.overall()) : "") + ".",
+            Tone::warn};
+  }
+  return {upgrade.value_changes == Presence::absent
+              ? "Counts and stored values stay exactly the same for the same elements."
+              : "Counts stay exactly the same for the same elements.",
+          Tone::good};
+}
+
 std::vector<Words> reasons_for(const Upgrade& upgrade) {
   const Report& report = upgrade.report;
   const std::vector<Finding>& findings = report.findings;
@@ -123,20 +141,19 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
   reasons.add_causes(findings, is_critical);
   reasons.add_causes(report.warnings, is_critical);
   reasons.add_causes(findings, needs_action);
+  const Words counts = counts_line(upgrade);
+  reasons.add(counts.text, counts.tone);
   if (decision.advice == Advice::hold) {
     return std::move(reasons).take();
   }
-  if (std::ranges::any_of(
-          findings, [](const Finding& one) { return needs_action(one) && !is_reachable(one); })) {
-    reasons.add("Your configuration must stay as it is, to keep a new fault out of reach.",
-                Tone::plain);
+  const std::vector<Finding> unclear_costs = filtered(
+      report.warnings, [](const Finding& one) { return one.signature.kind == Kind::cost; });
+  for (const Finding& cost : unclear_costs) {
+    reasons.add("Warning: " + cost.title + ".", Tone::warn);
   }
   if (!report.known.empty()) {
     reasons.add("Your baseline accepts " + counted(report.known.size(), "finding") + ".",
                 Tone::plain);
-  } else if (decision.advice == Advice::upgrade) {
-    reasons.add("Counts and stored values stay exactly the same, and no new fault was found.",
-                Tone::good);
   }
   if (upgrade.matching_commands > 0) {
     reasons.add(fmt::format("Your traffic gets the same answers, in {} on HyperLogLogs.",
@@ -145,7 +162,7 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
   }
   if (!upgrade.gains.empty()) {
     reasons.add("It is cheaper: " + costs_sentence(upgrade.gains) + ".", Tone::good);
-  } else if (upgrade.losses.empty() && !report.costs.empty() &&
+  } else if (upgrade.losses.empty() && unclear_costs.empty() && !report.costs.empty() &&
              decision.advice == Advice::upgrade && report.known.empty()) {
     reasons.add(fmt::format("None of the {} that were measured changes much.",
                             counted(report.costs.size(), "cost")),
@@ -155,17 +172,19 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
   return std::move(reasons).take();
 }
 
-// Bugs that the configuration prevents, and those that only a version number hints at.
+// What no client can reach, what only PFDEBUG shows, and what only a version number hints at.
 Section section_outside_the_verdict(const Upgrade& upgrade, std::span<const Advisory> advisories) {
-  Section section{"Open, but not reached by your configuration"};
-  std::set<std::string> said;
+  Section section{"Also found, with no effect on the advice"};
+  std::vector<std::string> lines;
   for (const std::span<const Finding> cause : causes_in(upgrade.report.findings)) {
     const Finding& first = cause.front();
-    const std::string sentence = summary_of(cause, upgrade).sentence;
-    if (!is_reachable(first) && first.change != Change::fixes && said.insert(sentence).second) {
-      section.items.push_back({(first.change == Change::remains ? "" : "New: ") + sentence});
+    if (first.change != Change::fixes && std::ranges::none_of(cause, needs_action)) {
+      add_once(lines, (first.change == Change::breaks ? "New: " : "") +
+                          summary_of(cause, upgrade).sentence);
     }
   }
+  extend(lines, upgrade.asides);
+  section.items.assign(lines.begin(), lines.end());
   for (const Advisory& advisory : advisories) {
     // The configured limits keep a huge element out, or else it would have been tried.
     if (const auto hint = version_hint(advisory, upgrade);
@@ -204,7 +223,7 @@ Tone tone_of_advice(Advice advice) {
 
 }  // namespace
 
-void decide(Upgrade& upgrade, std::span<const Advisory> advisories, bool has_read_keys) {
+void decide(Upgrade& upgrade, std::span<const Advisory> advisories) {
   constexpr std::array kHeadlines{"upgrade from {} to {}.",
                                   "prepare first, then move from {} to {}.",
                                   "unknown. The move from {} to {} was not examined in full.",
@@ -227,20 +246,17 @@ void decide(Upgrade& upgrade, std::span<const Advisory> advisories, bool has_rea
   }
   decision.rollback = rollback_summary(upgrade);
   decision.reasons = reasons_for(upgrade);
-  decision.steps = steps_for(upgrade, has_read_keys);
+  decision.steps = steps_for(upgrade);
 
   report.headline =
       fmt::format(fmt::runtime(kHeadlines.at(static_cast<std::size_t>(decision.advice))),
                   upgrade.old_version.role, upgrade.new_version.role);
   report.tone = tone_of_advice(decision.advice);
   report.reasons = decision.reasons;
-  report.sections = {{"What to do", {}, true}, section_outside_the_verdict(upgrade, advisories)};
-  for (const std::string& step : decision.steps) {
-    report.sections.front().items.push_back({step});
-  }
-  if (report.sections.back().items.empty()) {
-    report.sections.pop_back();
-  }
+  report.sections = {{"What to do", {decision.steps.begin(), decision.steps.end()}, true},
+                     stopgap_section(upgrade, false),
+                     decision.advice == Advice::hold ? Section{} : stopgap_section(upgrade, true),
+                     section_outside_the_verdict(upgrade, advisories)};
 }
 
 std::size_t best_of(std::span<const Upgrade> upgrades) {
@@ -269,13 +285,14 @@ std::size_t best_of(std::span<const Upgrade> upgrades) {
   return best;
 }
 
-void compare_new_versions(std::span<Upgrade> upgrades, std::size_t best) {
+void compare_new_versions(std::span<const Upgrade> upgrades, std::span<const std::string> names,
+                          std::size_t best, Report& report) {
   Table table{"The candidates",
               {"candidate", "advice", "closes", "brings", "keeps open", "rolls back"}};
   for (const Upgrade& upgrade : upgrades) {
     const Decision& decision = upgrade.decision;
     const bool is_taken = &upgrade == &upgrades[best] && decision.advice < Advice::unknown;
-    table.rows.push_back({{upgrade.new_version.role, is_taken ? Tone::strong : Tone::plain},
+    table.rows.push_back({{names[table.rows.size()], is_taken ? Tone::strong : Tone::plain},
                           {std::string(name(decision.advice)) + (is_taken ? ": take this one" : ""),
                            tone_of_advice(decision.advice)},
                           labels_of(decision.closes, Tone::good),
@@ -283,8 +300,10 @@ void compare_new_versions(std::span<Upgrade> upgrades, std::size_t best) {
                           labels_of(decision.stays_open, Tone::plain),
                           {decision.rollback.label, decision.rollback.tone}});
   }
-  Report& report = upgrades[best].report;
-  report.headline += fmt::format(" It is the best of {} candidates.", upgrades.size());
+  report.headline +=
+      upgrades[best].decision.advice < Advice::unknown
+          ? fmt::format(" It is the best of {} candidates.", upgrades.size())
+          : fmt::format(" None of the {} candidates can be recommended.", upgrades.size());
   report.choices = std::move(table);
 }
 

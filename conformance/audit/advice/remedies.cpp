@@ -30,12 +30,41 @@ Remedy remedy_for_transfer(const Finding& finding, const Upgrade& upgrade) {
           true};
 }
 
+// For a crash, a way past an ACL or a wrong result of the new version.
+std::optional<Remedy> remedy_for_risk(const Finding& finding, const Upgrade& upgrade) {
+  const std::string& to = upgrade.new_version.role;
+  const std::string other_release =
+      finding.fixed_in.empty()
+          ? fmt::format(
+                "Audit other releases to find one without it, and report it to the makers "
+                "of {}.",
+                to)
+          : finding.fixed_in + " fixes it.";
+  if (forbids_the_upgrade(finding, upgrade)) {
+    return Remedy{fmt::format("Do not upgrade to {}: it has the bug above. {}", to, other_release)};
+  }
+  if (!is_new_risk(finding)) {
+    return has_stopgap(finding) || !finding.fixed_in.empty()
+               ? std::nullopt
+               : std::optional(Remedy{fmt::format("{} has the bug above. {}", to, other_release)});
+  }
+  const std::string weighed =
+      fmt::format("Do not stay on {}: the bug that the upgrade fixes is worse than the new one.",
+                  upgrade.old_version.role);
+  return Remedy{finding.fixed_in.empty()
+                    ? weighed + " Audit other releases to find one that has neither."
+                    : weighed};
+}
+
 std::optional<Remedy> permanent_remedy(const Finding& finding, const Upgrade& upgrade,
                                        const std::string& data) {
   const std::string& from = upgrade.old_version.role;
   const std::string& to = upgrade.new_version.role;
   const Signature& signature = finding.signature;
-  if (finding.origin == Origin::workload || signature.kind == Kind::cost) {  // these have remedies
+  const bool has_its_remedies = finding.origin == Origin::workload ||
+                                signature.kind == Kind::cost ||
+                                (!is_reachable(finding) && !is_dangerous(signature));
+  if (has_its_remedies) {
     return std::nullopt;
   }
   if (is_by_design(finding) && touches_valid_data(signature)) {
@@ -55,28 +84,25 @@ std::optional<Remedy> permanent_remedy(const Finding& finding, const Upgrade& up
     return finding.needs ? std::nullopt : std::optional(remedy_for_transfer(finding, upgrade));
   }
   if (finding.change == Change::fixes) {
-    return Remedy{fmt::format("Move to {}, which does not have it.", to),
-                  finding.evidence.confirmed};
+    return Remedy{fmt::format("Upgrade to {}, which fixes it.", to), finding.evidence.confirmed};
   }
-  if (!finding.advisory.empty()) {
+  if (!finding.advisory.empty() && finding.change) {
     const std::string least = release_with_every_fix(upgrade.new_version.release);
-    return Remedy{least.empty()
-                      ? "Take the newest release of a line that is still maintained."
-                      : fmt::format("Take the newest release of its line, and none before "
-                                    "{}: that is the first with every published fix.",
-                                    least)};
+    return Remedy{fmt::format(
+        "{} has {}. Upgrade to {} instead.", to, finding.advisory,
+        least.empty() ? "the newest release of a line that is still maintained"
+                      : least + " or later, the first release with every published fix,")};
   }
-  if (!is_reachable(finding) || (finding.change == Change::remains && !finding.remedies.empty())) {
+  if (!is_reachable(finding)) {
     return std::nullopt;
   }
-  if (is_dangerous(signature) || finding.severity <= Severity::high) {
-    return Remedy{fmt::format(
-        "{}ake a release that does not have it: hllcheck replay tries it on each. Report it to "
-        "those who make {}.",
-        finding.change == Change::breaks ? "Stay on " + from + ", or t" : "T", to)};
+  if (is_only_in_pfdebug(finding)) {
+    return Remedy{"Nothing needs doing, unless one of your tools runs PFDEBUG."};
   }
-  if (finding.evidence.has_case() && !is_valid_data(signature.input) &&
-      (signature.command != "PFDEBUG" || signature.field == kAcceptanceField)) {
+  if (is_dangerous(signature) || finding.severity <= Severity::high) {
+    return remedy_for_risk(finding, upgrade);
+  }
+  if (finding.evidence.has_case() && !is_valid_data(signature.input)) {
     return Remedy{
         "Run hllcheck scan, to see that you store no damaged value. Only those, and wrong calls, "
         "are treated otherwise."};

@@ -21,7 +21,7 @@ std::string commands_in(std::span<const Finding> cause) {
 
 std::string condition_of(const Finding& finding) {
   if (!is_reachable(finding)) {
-    return ", but only with " + listed_with(finding.needs->settings, " and ");
+    return "";  // summary_of() says what it would take
   }
   if (const Circumstances needed = finding.evidence.shown_by.content.circumstances;
       !needed.empty()) {
@@ -29,7 +29,7 @@ std::string condition_of(const Finding& finding) {
   }
   if (finding.needs && !finding.needs->settings.empty() &&
       finding.signature.field != kPastAclField) {
-    return fmt::format(", with {}, as in your configuration",
+    return fmt::format(", with {}, as on the audited servers",
                        listed_with(finding.needs->settings, " and "));
   }
   return finding.evidence.confirmed ? "" : ", but it was seen only once";
@@ -109,6 +109,9 @@ SummaryItem bare_summary_of(std::span<const Finding> cause, const Upgrade& upgra
   if (is_dangerous(first.signature)) {
     return summary_of_danger(cause);
   }
+  if (std::ranges::all_of(cause, is_only_in_pfdebug)) {
+    return {"PFDEBUG", "The debugging command PFDEBUG gives different results on the two versions"};
+  }
   if (first.signature.kind == Kind::migration && !first.needs) {
     const std::vector<std::string> working = upgrade.methods_that(Result::passed, true);
     return {"harder move",
@@ -117,13 +120,11 @@ SummaryItem bare_summary_of(std::span<const Finding> cause, const Upgrade& upgra
                         working.empty() ? "" : ". It can by " + listed_with(working, ", or by "))};
   }
   if (first.is_named()) {
-    return {first.needs ? "refused directive" : "server behaviour", without_full_stop(first.title)};
+    return {first.signature.kind == Kind::migration ? "refused directive" : "server behaviour",
+            without_full_stop(first.title)};
   }
   if (touches_valid_data(first.signature)) {
     return summary_of_valid_data(cause, upgrade);
-  }
-  if (first.signature.command == "PFDEBUG" && first.signature.field != kAcceptanceField) {
-    return {"PFDEBUG", "PFDEBUG, a command for debugging, replies otherwise"};
   }
   return {"damaged values", first.change == Change::fixes
                                 ? "Today's lax handling of some damaged values or wrong calls"
@@ -135,6 +136,9 @@ SummaryItem bare_summary_of(std::span<const Finding> cause, const Upgrade& upgra
 SummaryItem summary_of(std::span<const Finding> cause, const Upgrade& upgrade) {
   SummaryItem item = bare_summary_of(cause, upgrade);
   const Finding& first = cause.front();
+  if (!is_reachable(first)) {
+    item.sentence += ", but only with " + listed_with(first.needs->settings, " and ");
+  }
   std::vector<std::string> remarks;
   for (const Remark& remark : first.remarks) {
     if (!remark.words.empty() && is_dangerous(first.signature) && is_reachable(first)) {
@@ -144,6 +148,8 @@ SummaryItem summary_of(std::span<const Finding> cause, const Upgrade& upgrade) {
   item.sentence += remarks.empty() ? "." : " (" + joined(remarks, "; ") + ").";
   if (!first.advisory.empty() && first.change == Change::fixes) {
     item.sentence += " Fixed in " + releases_that_fix(first.advisory) + ".";
+  } else if (!first.fixed_in.empty() && first.change != Change::fixes) {
+    item.sentence += " It is fixed in " + first.fixed_in + ".";
   }
   item.tone = first.severity <= Severity::high ? Tone::bad : Tone::plain;
   return item;

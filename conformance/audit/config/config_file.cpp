@@ -67,11 +67,17 @@ class ConfigReader {
     std::size_t number = 0;
     for (const std::string_view line : lines_of(text)) {
       const std::string place = fmt::format("{}, line {}", file.string(), ++number);
+      if (trimmed(line).starts_with('#') && is_in_acl_file_) {
+        directives_.push_back({kAclComment, {}, place, true});
+      }
       if (trimmed(line).empty() || trimmed(line).starts_with('#')) {
         continue;
       }
       const Directive directive = directive_in(line, place);
       directives_.push_back(directive);
+      if (is_in_acl_file_) {
+        continue;
+      }
       if (directive.name == "dir" && directive.arguments.size() == 1) {
         folder_ /= directive.arguments[0];
       } else if (directive.name == "include") {
@@ -86,13 +92,16 @@ class ConfigReader {
     try {
       std::vector<std::string> words =
           is_in_acl_file_ ? acl_words(trimmed(line)) : words_of_directive(line);
+      if (is_in_acl_file_ && words.front() != "user") {
+        return {"acl-line", {}, place, true};
+      }
       const std::string name = lower_case(words.front());
       if (name.empty() || name.starts_with('-') ||
           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") != std::string::npos ||
           line.find('\0') != std::string_view::npos) {
         throw InputError("it does not start with the name of a directive; is this a redis.conf?");
       }
-      return {name, {words.begin() + 1, words.end()}, place};
+      return {name, {words.begin() + 1, words.end()}, place, is_in_acl_file_};
     } catch (const InputError& error) {
       throw InputError(place + ": " + error.what());
     }

@@ -65,6 +65,12 @@ TEST_F(ConfigFile, OnlyTheLastAclFileIsReadAndItsQuotesArePlainCharacters) {
               ElementsAre("aclfile|first.acl", "aclfile|last.acl", "user|last|on|~a\"b"));
 }
 
+TEST_F(ConfigFile, AnAclFileKeepsItsCommentsAndHoldsNoDirective) {
+  write("users.acl", "# hunter2\ninclude other.conf\nuser app on\n");
+  EXPECT_THAT(read("aclfile users.acl\n"),
+              ElementsAre("aclfile|users.acl", "acl-comment|", "acl-line|", "user|app|on"));
+}
+
 TEST_F(ConfigFile, AMissingOrCircularIncludeIsRefused) {
   EXPECT_THAT(error_for("include absent.conf\n"), HasSubstr("absent.conf is not there"));
   EXPECT_THAT(error_for("include redis.conf\n"), HasSubstr("includes itself"));

@@ -9,7 +9,7 @@ namespace {
 std::vector<std::string> texts_of(const Configuration& configuration, Handling handling) {
   std::vector<std::string> texts;
   for (const Directive& directive : configuration.directives) {
-    if (handling_of(directive) == handling) {
+    if (handling_of(directive) == handling && directive.name != kAclComment) {
       add_once(texts, directive_text(directive));
     }
   }
@@ -22,22 +22,40 @@ bool refuses(std::span<const Refusal> refusals, const Directive& directive) {
   });
 }
 
+// Such as "the rule +json.get of user app (users.acl, line 3)".
+std::string refused_text(const Refusal& refusal) {
+  const Directive& directive = refusal.directive;
+  const bool is_named = directive.is_in_acl_file || directive.name == "user";
+  return fmt::format(
+      "{}{}{}", refusal.rule.empty() ? (is_named ? "" : "the directive ") : refusal.rule + " of ",
+      directive_text(directive), directive.place.empty() ? "" : " (" + directive.place + ")");
+}
+
 Finding refusal_finding(const Refusal& refusal, const Version& from, const Version& to) {
-  const std::string text = directive_text(refusal.directive);
+  const std::string text = refused_text(refusal);
   std::string slug = refusal.directive.name;
   std::replace(slug.begin(), slug.end(), '_', '-');
-  return {
-      .id = "config.refused." + slug,
-      .signature = {Kind::migration},
-      .title = fmt::format("{} does not start with \"{}\" in your configuration", to.role, text),
-      .targets = {to.name},
-      .expected = {from.name, "no objection to " + refusal.directive.place},
-      .actual = {to.name, refusal.complaint},
-      .needs = Needs{.settings = {text}},
-      .remedies = {
-          {fmt::format("Remove or replace {} ({}) before the move. The audit ran {} without it.",
-                       refusal.directive.name, refusal.directive.place, to.role),
-           true}}};
+  return {.id = "config.refused." + slug,
+          .signature = {Kind::migration},
+          .title = fmt::format("{} refuses to start with {}", to.role, text),
+          .targets = {to.name},
+          .expected = {from.name, "no objection to " + refusal.directive.place},
+          .actual = {to.name, refusal.complaint},
+          .needs = Needs{.settings = {directive_text(refusal.directive)}},
+          .remedies = {{fmt::format("Before the upgrade, remove or replace {}. The audit ran {} "
+                                    "without that line.",
+                                    text, to.role),
+                        true}}};
+}
+
+// Findings with one id become one, so that one must name every refused line.
+void record_refusal(Upgrade& upgrade, const Refusal& refusal) {
+  Finding finding = refusal_finding(refusal, upgrade.old_version, upgrade.new_version);
+  const auto same = std::ranges::find(upgrade.report.findings, finding.id, &Finding::id);
+  if (same == upgrade.report.findings.end()) {
+    return record_finding(upgrade, std::move(finding), kOnNewOnly);
+  }
+  same->remedies.front().text += " It also refuses " + refused_text(refusal) + ".";
 }
 
 }  // namespace
@@ -54,31 +72,35 @@ void report_configuration(const Configuration& configuration, Upgrade& upgrade) 
                      "hllcheck loads none, since a module may reach out to anything", false);
   }
   const std::vector<Refusal>& of_from = configuration.refusals[kFrom];
-  for (const Refusal& refusal : configuration.refusals[upgrade.to]) {
+  for (const Refusal& refusal : configuration.refusals[kTo]) {
     const Directive& directive = refusal.directive;
     if (configuration.is_a_file && !refuses(of_from, directive)) {
-      record_finding(upgrade, refusal_finding(refusal, upgrade.old_version, upgrade.new_version),
-                     kOnNewOnly);
-      continue;
+      record_refusal(upgrade, refusal);
+    } else if (!configuration.is_a_file) {
+      report.leave_out(upgrade.new_version.role + " with " + refused_text(refusal),
+                       "it refuses that: " + refusal.complaint, false);
+    } else {
+      // The user's own server may have a module or a build option that these builds lack.
+      const bool matters = directive.name == kAclComment || (is_used(directive) && !loads_modules);
+      const std::string what = "Both versions refuse to start with " + refused_text(refusal);
+      report.leave_out(what, refusal.complaint, matters);
+      if (!matters) {
+        upgrade.asides.push_back(what + ". Check that your own builds take it.");
+      }
     }
-    // The user's own server starts with this file, so these builds must lack something.
-    const bool matters =
-        configuration.is_a_file && handling_of(directive) != Handling::dropped && !loads_modules;
-    report.leave_out(fmt::format("The directive {}{}", directive_text(directive),
-                                 directive.place.empty() ? "" : " (" + directive.place + ")"),
-                     fmt::format("{} it: {}",
-                                 configuration.is_a_file ? "both versions refuse"
-                                                         : upgrade.new_version.role + " refuses",
-                                 refusal.complaint),
-                     matters);
   }
   for (const Refusal& refusal : of_from) {
-    if (!refuses(configuration.refusals[upgrade.to], refusal.directive)) {
-      report.add_note(fmt::format("{} ran without {}, which it refuses.", upgrade.old_version.role,
-                                  directive_text(refusal.directive)));
+    if (!refuses(configuration.refusals[kTo], refusal.directive)) {
+      const std::string note =
+          fmt::format("{} refuses to start with {}, so it ran without that line.",
+                      upgrade.old_version.role, refused_text(refusal));
+      report.add_note(note);
+      if (configuration.is_a_file) {
+        upgrade.asides.push_back(note);
+      }
     }
   }
-  Section section{"Your configuration: " + configuration.origin};
+  Section section{"The audited configuration: " + configuration.origin};
   for (const auto& [handling, title] :
        {std::pair(Handling::kept, "Kept: "),
         {Handling::kept_for_exposure, "Kept for measuring who can reach a fault: "},

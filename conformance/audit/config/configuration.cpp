@@ -3,17 +3,10 @@
 #include <fmt/format.h>
 
 #include "harness/base/text.hpp"
-#include "harness/system/crash_log.hpp"
-#include "harness/target/recipes.hpp"
-#include "harness/target/server.hpp"
+#include "harness/system/words.hpp"
 
 namespace hllcheck::conformance {
 namespace {
-
-// Every version refuses this value and quotes it, which shows that it read all the flags before it.
-constexpr const char* kStopMark = "hllcheck-stops-here";
-
-bool is_used(const Directive& directive) { return handling_of(directive) != Handling::dropped; }
 
 // The running server's settings that the scratch server knows, and has other values for.
 std::vector<Directive> settings_that_differ(const Settings& running, const Settings& scratch) {
@@ -27,103 +20,6 @@ std::vector<Directive> settings_that_differ(const Settings& running, const Setti
     }
   }
   return filtered(directives, is_used);
-}
-
-// The line after the one that quotes the directive, or else what looks most like a complaint.
-std::string complaint_about_config(const std::string& log) {
-  const std::vector<std::string_view> lines = lines_of(log);
-  const auto quoting =
-      std::ranges::find_if(lines, [](std::string_view line) { return line.starts_with(">>> "); });
-  return quoting != lines.end() && quoting + 1 != lines.end() ? std::string(quoting[1])
-                                                              : complaint_in(log);
-}
-
-// Returns the server's error if it does not start. With `only_reads`, the server exits as soon as
-// it has read the directives, so that none of them takes effect.
-std::optional<std::string> start_error(const Target& target, std::span<const Directive> directives,
-                                       bool only_reads) {
-  HostOptions options{.flags = flags_of(directives)};
-  if (only_reads) {
-    extend(options.flags, {"--daemonize", kStopMark});
-  }
-  try {
-    const std::unique_ptr<Host> started = target.host(options);
-  } catch (const LockedOut&) {
-    return std::nullopt;
-  } catch (const StartFailure& failure) {
-    if (!failure.mentions(kStopMark)) {
-      return complaint_about_config(failure.failure.log);
-    }
-  }
-  return std::nullopt;
-}
-
-// A server may quote the line that it refuses.
-std::string without_value_of(const Directive& directive, std::string complaint) {
-  const std::string shown = directive_text(directive);
-  for (const std::string& word : directive.arguments) {
-    if (shown.find(word) == std::string::npos && complaint.find(word) != std::string::npos) {
-      complaint = "it refuses the line; its words are left out, since they quote the value";
-    }
-  }
-  return complaint;
-}
-
-// Some directives clash only with an earlier one, so each part is tried after all that was
-// accepted.
-void bisect_refusals(const Target& target, std::span<const Directive> part, bool only_reads,
-                     std::vector<Directive>& accepted, std::vector<Refusal>& refusals) {
-  std::vector<Directive> all = accepted;
-  extend(all, part);
-  const std::optional<std::string> error =
-      part.empty() ? std::nullopt : start_error(target, all, only_reads);
-  if (!error) {
-    accepted = std::move(all);
-  } else if (part.size() == 1) {
-    refusals.push_back({part.front(), without_value_of(part.front(), *error)});
-  } else {
-    bisect_refusals(target, part.first(part.size() / 2), only_reads, accepted, refusals);
-    bisect_refusals(target, part.subspan(part.size() / 2), only_reads, accepted, refusals);
-  }
-}
-
-// The dropped directives that have no effect while they are being read, with their secrets
-// replaced.
-std::vector<Directive> safe_to_read(std::span<const Directive> directives) {
-  std::vector<Directive> safe;
-  for (Directive one : directives) {
-    const auto holds = [&](const char* part) { return one.name.find(part) != std::string::npos; };
-    const bool acts_at_once = one.name == "dir" || one.name == "include" || holds("logfile") ||
-                              holds("module") || holds("storage") || one.name == "sentinel";
-    if (!is_used(one) && !acts_at_once) {
-      const bool is_secret =
-          holds("pass") || one.name.ends_with("auth") || holds("secret") || holds("token");
-      one.arguments = is_secret ? std::vector<std::string>{"secret"} : one.arguments;
-      safe.push_back(std::move(one));
-    }
-  }
-  return safe;
-}
-
-// Redis 8 keeps a directive that it does not know for its modules, and refuses it only once it has
-// loaded them. So those must be tried on a whole start, which is safe: no setting has their name.
-void try_late_refusals(const Target& target, std::span<const Directive> read, Duration timeout,
-                       std::vector<Refusal>& refusals) {
-  const std::vector<Directive> made_up{{"hllcheck-no-such-directive", {"x"}}};
-  if (read.empty() || start_error(target, made_up, true)) {
-    return;
-  }
-  const auto question = [](const Directive& one) {
-    return hll::Command{"CONFIG", "GET", one.name};
-  };
-  const std::vector<hll::Reply> settings = ask_harmlessly(target, mapped(read, question), timeout);
-  for (std::size_t i = 0; i < settings.size(); ++i) {
-    const std::vector<Directive> alone{{read[i].name, {"no"}}};
-    if (!settings[i].is_error() && settings[i].elements.empty() &&
-        start_error(target, alone, false)) {
-      refusals.push_back({read[i], "it does not know the directive"});
-    }
-  }
 }
 
 class Configurer {
@@ -182,12 +78,8 @@ class Configurer {
       return;
     }
     try {
-      std::vector<Refusal>& refusals = configuration_.refusals[index];
-      std::vector<Directive> taken;
-      std::vector<Directive> read;
-      bisect_refusals(*target, filtered(directives, is_used), false, taken, refusals);
-      bisect_refusals(*target, safe_to_read(directives), true, read, refusals);
-      try_late_refusals(*target, read, timeout_, refusals);
+      std::vector<Directive> taken =
+          try_directives(*target, directives, timeout_, configuration_.refusals[index]);
       std::erase_if(taken, [](const Directive& one) { return handling_of(one) != Handling::kept; });
       target = target->with_flags(flags_of(taken));
     } catch (const Untestable& error) {

@@ -28,7 +28,14 @@ struct Refusal {
   Directive directive;
   /// The server's error message.
   std::string complaint;
+  /// For a user: the first rule that is refused, in words that hold no secret.
+  std::string rule;
 };
+
+/// Finds the directives with which the target does not start, and returns the others. Throws
+/// Untestable if the target takes no flags.
+std::vector<Directive> try_directives(const Target& target, std::span<const Directive> directives,
+                                      Duration timeout, std::vector<Refusal>& refusals);
 
 struct Configuration {
   /// Where it comes from; empty for each version's defaults.

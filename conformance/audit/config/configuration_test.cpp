@@ -78,15 +78,30 @@ TEST(Configuration, ADirectiveThatBothRefuseIsAGapUnlessItIsDroppedAnyway) {
   const ConfiguredUpgrade used("--hz", "--hz");
   EXPECT_THAT(used.upgrade.report.findings, IsEmpty());
   EXPECT_THAT(mapped(used.upgrade.report.gaps, &Gap::what),
-              ElementsAre("The directive hz 10 (line 1)"));
+              ElementsAre("Both versions refuse to start with the directive hz 10 (line 1)"));
   const ConfiguredUpgrade dropped("--pidfile", "--pidfile");
   EXPECT_THAT(dropped.upgrade.report.gaps, IsEmpty());
   EXPECT_THAT(dropped.upgrade.report.not_tested, ElementsAre(HasSubstr("pidfile")));
+  EXPECT_THAT(dropped.upgrade.asides, ElementsAre(HasSubstr("pidfile")));
 }
 
 TEST(Configuration, ADirectiveThatOnlyTheOldVersionRefusesIsANote) {
   const ConfiguredUpgrade run("--hz", "--none");
-  EXPECT_THAT(run.upgrade.report.notes, ElementsAre("Old ran without hz 10, which it refuses."));
+  EXPECT_THAT(run.upgrade.asides,
+              ElementsAre(HasSubstr("Old refuses to start with the directive hz")));
+  EXPECT_EQ(run.upgrade.report.notes, run.upgrade.asides);
+}
+
+TEST(Configuration, ARefusedUserIsReportedWithItsRuleUnlessThatMayBeAPassword) {
+  const auto rule_of = [](const char* refused) {
+    std::vector<std::string> flags;
+    std::vector<Refusal> refusals;
+    const std::vector<Directive> users{{"user", acl_words("app on >a hunter2 ~* +json.get +get")}};
+    try_directives(FlagRefusingTarget(refused, flags), users, kDefaultTimeout, refusals);
+    return refusals.at(0).rule;
+  };
+  EXPECT_EQ(rule_of("+json.get"), "the rule +json.get");
+  EXPECT_EQ(rule_of("hunter2"), "rule number 3");
 }
 
 }  // namespace

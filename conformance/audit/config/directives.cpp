@@ -36,16 +36,22 @@ bool is_external(const Directive& directive) {
 }
 
 // "(~a:* +get)" is one rule, however the line was split.
-std::vector<std::string> rules_without_passwords(std::span<const std::string> words) {
+std::vector<std::string> with_whole_selectors(std::span<const std::string> words) {
   std::vector<std::string> rules;
   for (const std::string& word : words) {
     if (!rules.empty() && rules.back().starts_with('(') && !rules.back().ends_with(')')) {
       rules.back() += " " + word;
-    } else if (word.find_first_of("><#!") != 0) {
+    } else {
       rules.push_back(word);
     }
   }
   return rules;
+}
+
+bool is_password(const std::string& rule) { return rule.find_first_of("><#!") == 0; }
+
+std::vector<std::string> rules_without_passwords(std::span<const std::string> words) {
+  return filtered(with_whole_selectors(words), std::not_fn(is_password));
 }
 
 bool is_on(const AclUser& user) {
@@ -72,7 +78,8 @@ double bytes_in(const std::string& size) {
 }  // namespace
 
 Handling handling_of(const Directive& directive) {
-  if (is_among(directive.name,
+  if (directive.is_in_acl_file ||
+      is_among(directive.name,
                {"user", "rename-command", "maxmemory", "maxmemory-clients", "maxclients", "timeout",
                 "proto-max-bulk-len", "client-query-buffer-limit", "client-output-buffer-limit"})) {
     return Handling::kept_for_exposure;
@@ -84,6 +91,10 @@ Handling handling_of(const Directive& directive) {
 
 std::string directive_text(const Directive& directive) {
   const std::vector<std::string>& arguments = directive.arguments;
+  if (directive.is_in_acl_file && directive.name != "user") {
+    return directive.name == kAclComment ? "a comment in the ACL file"
+                                         : "a line of the ACL file that defines no user";
+  }
   if (handling_of(directive) == Handling::dropped || arguments.empty()) {
     return directive.name;
   }
@@ -99,12 +110,41 @@ std::string directive_text(const Directive& directive) {
   return directive.name + (is_plain ? " " + abridged(value, 40) : "");
 }
 
+bool is_plain_rule(const std::string& word) {
+  const auto is_plain = [](std::string_view part) {
+    const std::string rule = lower_case(part);
+    return rule.find_first_of("~%&") == 0 || rule.starts_with("db=") ||
+           (rule.find_first_of("+-") == 0 &&
+            rule.find_first_not_of("abcdefghijklmnopqrstuvwxyz@|._-", 1) == std::string::npos) ||
+           is_among(rule,
+                    {"on", "off", "nopass", "resetpass", "reset", "allkeys", "resetkeys",
+                     "allchannels", "resetchannels", "allcommands", "nocommands", "alldbs",
+                     "resetdbs", "clearselectors", "sanitize-payload", "skip-sanitize-payload"});
+  };
+  return word.starts_with('(') ? std::ranges::all_of(split_at(word, " ()"), is_plain)
+                               : is_plain(word);
+}
+
+std::vector<std::string> rules_with_made_up_passwords(const Directive& user) {
+  constexpr std::size_t kHashDigits = 64;
+  std::vector<std::string> rules =
+      with_whole_selectors(std::span(user.arguments).subspan(user.arguments.empty() ? 0 : 1));
+  for (std::string& rule : rules) {
+    const bool is_bad_hash = rule.find_first_of("#!") == 0 &&
+                             (rule.size() != 1 + kHashDigits ||
+                              rule.find_first_not_of("0123456789abcdef", 1) != std::string::npos);
+    rule = is_password(rule) ? (is_bad_hash ? "#made-up" : ">made-up") : rule;
+  }
+  return rules;
+}
+
 std::vector<std::string> flags_of(std::span<const Directive> directives) {
   std::vector<std::string> flags;
   for (const Directive& directive : directives) {
     std::vector<std::string> arguments = directive.arguments;
     if (directive.name == "user") {
-      arguments = rules_without_passwords(arguments);
+      arguments.resize(std::min<std::size_t>(arguments.size(), 1));
+      extend(arguments, rules_with_made_up_passwords(directive));
     } else if (directive.name == "rename-command" && arguments.size() == 2 &&
                !arguments[1].empty()) {
       arguments[1] = "renamed-" + arguments[0];
@@ -142,6 +182,7 @@ Clients clients_under(std::span<const Directive> directives) {
     if (directive.name == "user") {
       users[words[0]] = {words[0], rules_without_passwords(std::span(words).subspan(1))};
     } else if (directive.name == "rename-command") {
+      clients.renamed_commands.insert(upper_case(words[0]));
       if (words.size() == 2 && words[1].empty()) {  // whoever knows a new name can still run it
         clients.removed_commands.insert(upper_case(words[0]));
       }
@@ -149,6 +190,7 @@ Clients clients_under(std::span<const Directive> directives) {
       clients.has_other_writers = clients.has_other_writers || lower_case(words[0]) != "no";
     } else if (limits.contains(directive.name)) {
       limits[directive.name] = bytes_in(words[0]);
+      clients.bulk_limit = directive.name == "proto-max-bulk-len" ? words[0] : clients.bulk_limit;
     }
   }
   for (auto& [name, user] : users) {

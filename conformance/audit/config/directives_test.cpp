@@ -47,7 +47,8 @@ TEST(Directives, FlagsHaveNoSecretAndNoArgumentBecomesAFlag) {
                                directive_of("rename-command CONFIG hunter2"),
                                directive_of("hz --dir")};
   EXPECT_EQ(joined(flags_of(directives), "|"),
-            "--user|app|on|(~a +get)|--rename-command|CONFIG|renamed-CONFIG|--hz| --dir");
+            "--user|app|on|>made-up|#made-up|(~a "
+            "+get)|--rename-command|CONFIG|renamed-CONFIG|--hz| --dir");
 }
 
 TEST(Clients, OnlyEnabledUsersCount) {

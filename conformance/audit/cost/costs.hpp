@@ -51,40 +51,47 @@ struct SizedCost {
   Cost cost;
 };
 
-/// How the costs of one operation changed, from its smallest input to its largest.
+/// How the costs of one operation changed in one run, from its smallest input to its largest. Each
+/// score is 1 at the threshold of a finding, and 2 at twice that.
 struct CostTrend {
-  /// The indexes of the costs that rose, and that fell, beyond their bounds.
-  std::vector<std::size_t> risen;
+  /// For each cost: how much it rose.
+  std::vector<double> rises;
+  /// How much faster the cost grows with its input than it did.
+  double steepness = 0;
+  /// The indexes of the costs that fell beyond their bounds.
   std::vector<std::size_t> fallen;
-  /// The cost grows at least twice as fast with its input as it did.
-  bool is_steeper = false;
 
-  [[nodiscard]] bool shows_nothing() const {
-    return risen.empty() && fallen.empty() && !is_steeper;
-  }
-  /// Keeps only what `again` shows too.
-  void confirm_by(const CostTrend& again);
+  [[nodiscard]] double score() const;
 };
 
-/// A change of less than `least`, in the costs' unit, is ignored.
+/// A change of less than `least`, in the costs' unit, stays below the threshold.
 CostTrend trend_of(std::span<const SizedCost> costs, double least);
 
-/// The latest costs of one operation, and the changes that every run so far has shown.
+/// The costs of one operation, in each of the runs so far.
 struct CostMeasurement {
+  enum class Rise { none, unclear, clear };
+
   /// For ids, such as "time.pfcount-dense-keys".
   std::string slug;
   /// What the sizes count, such as "keys".
   std::string input;
   /// The smallest change that counts.
   double least = 0;
-  std::vector<SizedCost> costs;
-  CostTrend trend;
-  int runs = 0;
+  /// The command that is timed, in lower case, if there is one.
+  std::string timed;
+  /// With the lowest score first.
+  std::vector<std::vector<SizedCost>> runs;
+  /// The indexes of the costs that fell in every run.
+  std::vector<std::size_t> fallen;
 
-  void update(std::vector<SizedCost> latest);
+  /// A run without costs is left out.
+  void add_run(std::vector<SizedCost> costs);
+  /// What the runs so far show. More runs can make an unclear rise clear.
+  [[nodiscard]] Rise rise() const;
 };
 
-/// Adds the costs to the report. For a trend it adds the gains, the losses and a finding.
+/// Adds the costs of the median run to the report, with the gains and the losses. A clear rise is a
+/// finding, and an unclear one is a warning.
 void record_costs(Upgrade& upgrade, const CostMeasurement& measurement);
 
 enum class Resource {
@@ -107,7 +114,6 @@ struct Operation {
 /// One operation, by growing size of its input.
 struct CostSeries : CostMeasurement {
   Resource resource = Resource::time;
-  std::string timed;
   std::vector<Operation> sizes;
 };
 

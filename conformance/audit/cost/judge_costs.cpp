@@ -1,64 +1,126 @@
+#include <fmt/format.h>
+
 #include "conformance/audit/cost/costs.hpp"
+#include "harness/base/text.hpp"
 
 namespace hllcheck::conformance {
+namespace {
 
-void CostTrend::confirm_by(const CostTrend& again) {
-  for (const auto list : {&CostTrend::risen, &CostTrend::fallen}) {
-    std::erase_if(this->*list, [&](std::size_t i) { return !contains(again.*list, i); });
-  }
-  is_steeper = is_steeper && again.is_steeper;
+constexpr std::size_t kFewestRuns = 3;
+// From this many runs on, their spread shows how far a time can be trusted.
+constexpr std::size_t kManyRuns = 7;
+// How far from the threshold a time must be, after a few runs and after many.
+constexpr double kWideMargin = 1.25;
+constexpr double kNarrowMargin = 1.05;
+
+double in_units_of(double least, double change) {
+  return least > 0 ? change / least : std::numeric_limits<double>::infinity();
+}
+
+// The runs at either end that do not count. The rest hold the true median with a probability of
+// about 90% or more.
+std::size_t outliers_among(std::size_t runs) {
+  return runs < kManyRuns ? 0 : (runs - kFewestRuns) / 4;
+}
+
+}  // namespace
+
+double CostTrend::score() const {
+  return rises.empty() ? 0 : std::max(steepness, std::ranges::max(rises));
 }
 
 CostTrend trend_of(std::span<const SizedCost> costs, double least) {
   CostTrend trend;
   for (std::size_t i = 0; i < costs.size(); ++i) {
     const Cost& cost = costs[i].cost;
-    if (std::abs(cost.to - cost.from) >= least && (cost.has_risen() || cost.has_fallen())) {
-      (cost.has_risen() ? trend.risen : trend.fallen).push_back(i);
+    trend.rises.push_back(
+        std::min(cost.ratio() / cost.bound, in_units_of(least, cost.to - cost.from)));
+    if (cost.from - cost.to >= least && cost.has_fallen()) {
+      trend.fallen.push_back(i);
     }
   }
   for (std::size_t i = 0; i + 1 < costs.size(); ++i) {
     const auto& [size, cost] = costs.back();
     const SizedCost& smaller = costs[i];
     // A gain at small sizes alone makes the curve steeper too, and costs nobody anything.
-    const bool outgrows_its_input = cost.to / smaller.cost.to > 1.5 * size / smaller.size;
-    trend.is_steeper = trend.is_steeper || (cost.ratio() >= 2 * smaller.cost.ratio() &&
-                                            cost.to - smaller.cost.to >= least &&
-                                            (cost.ratio() >= 1.4 || outgrows_its_input));
+    const double beyond_its_input = cost.to / smaller.cost.to / (1.5 * size / smaller.size);
+    trend.steepness =
+        std::max(trend.steepness, std::min({cost.ratio() / (2 * smaller.cost.ratio()),
+                                            in_units_of(least, cost.to - smaller.cost.to),
+                                            std::max(cost.ratio() / 1.4, beyond_its_input)}));
   }
   return trend;
 }
 
-void CostMeasurement::update(std::vector<SizedCost> latest) {
-  costs = std::move(latest);
-  const CostTrend earlier = std::exchange(trend, trend_of(costs, least));
-  if (runs++ > 0) {
-    trend.confirm_by(earlier);
+void CostMeasurement::add_run(std::vector<SizedCost> costs) {
+  if (costs.empty()) {
+    return;
   }
+  fallen = filtered(trend_of(costs, least).fallen,
+                    [&](std::size_t i) { return runs.empty() || contains(fallen, i); });
+  runs.push_back(std::move(costs));
+  std::ranges::stable_sort(runs, {}, [&](const auto& run) { return trend_of(run, least).score(); });
+}
+
+CostMeasurement::Rise CostMeasurement::rise() const {
+  if (runs.empty()) {
+    return Rise::none;
+  }
+  const auto score_at = [&](std::size_t i) { return trend_of(runs[i], least).score(); };
+  // Bytes do not depend on the machine's load.
+  const bool is_time = runs[0][0].cost.unit == kTimeUnit;
+  const double wide = is_time ? kWideMargin : 1;
+  const double margin = runs.size() < kManyRuns ? wide : std::min(wide, kNarrowMargin);
+  const std::size_t outliers = outliers_among(runs.size());
+  if (score_at(runs.size() / 2) < 1 / wide || score_at(runs.size() - 1 - outliers) < 1 / margin) {
+    return Rise::none;
+  }
+  return runs.size() >= kFewestRuns && score_at(outliers) >= margin ? Rise::clear : Rise::unclear;
 }
 
 void record_costs(Upgrade& upgrade, const CostMeasurement& measurement) {
-  const CostTrend& trend = measurement.trend;
-  const std::vector<Cost> costs = mapped(measurement.costs, &SizedCost::cost);
-  const auto cost_at = [&](std::size_t i) { return costs[i]; };
-  const std::vector<Cost> risen = mapped(trend.risen, cost_at);
-  extend(upgrade.report.costs, costs);
-  extend(upgrade.gains, mapped(trend.fallen, cost_at));
-  extend(upgrade.losses, risen);
-  std::ranges::sort(upgrade.gains, std::less(), &Cost::ratio);
-  std::ranges::sort(upgrade.losses, std::greater(), &Cost::ratio);
-  if (risen.empty() && !trend.is_steeper) {
+  const auto& runs = measurement.runs;
+  if (runs.empty()) {
     return;
   }
-  const Cost worst = risen.empty() ? costs.back() : std::ranges::max(risen, {}, &Cost::ratio);
-  Finding finding =
-      cost_finding(measurement.slug, worst, upgrade.old_version.name, upgrade.new_version.name);
-  if (trend.is_steeper) {
-    finding.title += ", and grows faster than before with the number of " + measurement.input;
+  const CostTrend trend = trend_of(runs[runs.size() / 2], measurement.least);
+  const std::vector<Cost> costs = mapped(runs[runs.size() / 2], &SizedCost::cost);
+  extend(upgrade.report.costs, costs);
+  extend(upgrade.gains, mapped(measurement.fallen, [&](std::size_t i) { return costs[i]; }));
+  std::ranges::sort(upgrade.gains, std::less(), &Cost::ratio);
+  const CostMeasurement::Rise rise = measurement.rise();
+  if (rise == CostMeasurement::Rise::none) {
+    return;
   }
+  const auto highest = std::ranges::max_element(trend.rises);
+  const bool is_only_steeper = *highest < std::min(trend.steepness, 1.0);
+  const std::size_t worst =
+      is_only_steeper ? costs.size() - 1 : static_cast<std::size_t>(highest - trend.rises.begin());
+  Finding finding = cost_finding(measurement.slug, costs[worst], upgrade.old_version.name,
+                                 upgrade.new_version.name);
+  finding.signature.command = upper_case(measurement.timed);
+  const std::string steeper = "faster than before with the number of " + measurement.input;
+  if (rise == CostMeasurement::Rise::unclear) {
+    const auto [least, most] =
+        std::ranges::minmax(mapped(runs, [&](const auto& run) { return run[worst].cost.ratio(); }));
+    finding.title = fmt::format(
+        "{} costs {:.1f} to {:.1f} times as much in {}{}, which is too near the threshold of a "
+        "finding to tell",
+        costs[worst].what, least, most, counted(runs.size(), "measurement"),
+        is_only_steeper ? ", and may grow " + steeper : "");
+    finding.severity = Severity::info;
+    finding.remedies = {{"If you depend on its speed, measure it again on an idle machine."}};
+    return upgrade.report.warnings.push_back(std::move(finding));
+  }
+  for (std::size_t i = 0; i < costs.size(); ++i) {
+    if (trend.rises[i] >= 1) {
+      upgrade.losses.push_back(costs[i]);
+    }
+  }
+  std::ranges::sort(upgrade.losses, std::greater(), &Cost::ratio);
+  finding.title += trend.steepness >= 1 ? ", and grows " + steeper : "";
   finding.remedies = {
-      {"See that your servers have room for the higher cost; --workload measures your own "
-       "traffic."}};
+      {"Check that your servers can bear the higher cost; --workload measures your own traffic."}};
   record_finding(upgrade, std::move(finding), kOnNewOnly);
 }
 

@@ -14,9 +14,7 @@ constexpr double kShortestTime = 0.01;
 constexpr double kAnotherMachine = 1.6;
 
 double statistic_in(std::string_view stats, const std::string& command, const std::string& name) {
-  const std::string line = "," + info_field(stats, "cmdstat_" + command);
-  const std::size_t at = line.find("," + name + "=");
-  return at == std::string::npos ? 0 : std::strtod(&line[at + name.size() + 2], nullptr);
+  return static_cast<double>(info_figure(stats, "cmdstat_" + command, name));
 }
 
 }  // namespace

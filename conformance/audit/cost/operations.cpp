@@ -63,7 +63,6 @@ hll::Command storing(std::size_t elements, const std::string& key = "w") {
 void add_series(std::vector<CostSeries>& all, CostSeries series, const std::string& what,
                 const std::vector<std::size_t>& sizes,
                 const std::function<Commands(std::size_t)>& commands) {
-  series.least = series.resource == Resource::time ? kLeastMicroseconds : 0;
   series.sizes = mapped(sizes, [&](std::size_t size) {
     return Operation{fmt::format(fmt::runtime(what), grouped(size)), static_cast<double>(size),
                      commands(size)};
@@ -74,38 +73,38 @@ void add_series(std::vector<CostSeries>& all, CostSeries series, const std::stri
 // A sample lasts at least about 40 microseconds, which is 40 ticks of the server's clock. It is not
 // much longer, so that at least one of several samples runs without being preempted.
 void add_time_series(std::vector<CostSeries>& all) {
-  add_series(all, {{"time.pfadd-new", "elements in the set"}, Resource::time, "pfadd"},
+  add_series(all, {{"time.pfadd-new", "elements in the set", kLeastMicroseconds, "pfadd"}},
              "PFADD of 100 new elements to a set of {}", {10, 1000, kDenseSet}, [&](std::size_t n) {
                return times(n == kDenseSet ? 16 : 3, {storing(n), adding("w", "new", 100)});
              });
-  add_series(all, {{"time.pfadd-elements", "elements"}, Resource::time, "pfadd"},
+  add_series(all, {{"time.pfadd-elements", "elements", kLeastMicroseconds, "pfadd"}},
              "PFADD of {} elements to a dense key", {10, 300, 3000}, [&](std::size_t n) {
                return preceded_by({storing(kDenseSet)}, times(3000 / n, {adding("w", "new", n)}));
              });
-  add_series(all, {{"time.pfadd-length", "bytes in an element"}, Resource::time, "pfadd"},
+  add_series(all, {{"time.pfadd-length", "bytes in an element", kLeastMicroseconds, "pfadd"}},
              "PFADD of an element of {} bytes", {1000, 16'000}, [&](std::size_t n) {
                return preceded_by({storing(kDenseSet)},
                                   times(200'000 / n, {{"PFADD", "w", std::string(n, 'x')}}));
              });
   add_series(
-      all, {{"time.pfcount", "elements in the set"}, Resource::time, "pfcount"},
+      all, {{"time.pfcount", "elements in the set", kLeastMicroseconds, "pfcount"}},
       "PFCOUNT of a changed set of {}", {10, 1000, kDenseSet}, [&](std::size_t n) {
         return times(n == 10 ? 200 : (n == kDenseSet ? 5 : 20), {storing(n), {"PFCOUNT", "w"}});
       });
-  add_series(all, {{"time.pfcount-cached"}, Resource::time, "pfcount"},
+  add_series(all, {{"time.pfcount-cached", "", kLeastMicroseconds, "pfcount"}},
              "PFCOUNT of an unchanged set of {}", {kDenseSet}, [&](std::size_t /*n*/) {
                return times(600, {{"PFCOUNT", "counted"}});
              });
   for (const std::string encoding : {"sparse", "dense"}) {
     const std::vector<std::size_t> keys{2, kMostDenseKeys};
-    add_series(all, {{"time.pfcount-" + encoding + "-keys", "keys"}, Resource::time, "pfcount"},
+    add_series(all, {{"time.pfcount-" + encoding + "-keys", "keys", kLeastMicroseconds, "pfcount"}},
                "PFCOUNT of {} " + encoding + " keys",
                encoding == "dense" ? keys : std::vector{keys[0], keys[1], kMostSparseKeys},
                [&](std::size_t n) {
                  return times(n > 2 || encoding == "dense" ? 1 : 8,
                               {on_keys({"PFCOUNT"}, encoding, n)});
                });
-    add_series(all, {{"time.pfmerge-" + encoding + "-keys", "keys"}, Resource::time, "pfmerge"},
+    add_series(all, {{"time.pfmerge-" + encoding + "-keys", "keys", kLeastMicroseconds, "pfmerge"}},
                "PFMERGE of {} " + encoding + " keys", keys, [&](std::size_t n) {
                  return Commands{{"DEL", "w"}, on_keys({"PFMERGE", "w"}, encoding, n)};
                });

@@ -7,8 +7,9 @@ namespace {
 
 // The shortest time of these rounds counts, since other work on the machine can only add to a time.
 constexpr int kTimedRounds = 7;
-// A change counts only if it reproduces on this many more pairs of fresh servers.
-constexpr int kCostConfirmations = 2;
+// Each run is on a fresh pair of servers. A rise is measured until it is clear, or this often.
+constexpr int kMostCostRuns = 15;
+constexpr int kRunsForAGain = 3;
 
 using Costs = std::vector<SizedCost>;
 
@@ -61,14 +62,14 @@ class CostRun {
     std::vector<Costs> times(timed.size());
     unless_unsupported("Costs in time", [&] { times = least_times(timed); });
     for (std::size_t i = 0; i < timed.size(); ++i) {
-      timed[i]->update(times[i]);
+      timed[i]->add_run(times[i]);
     }
     for (CostSeries* one : filtered(all, std::not_fn(is_timed))) {
       Costs costs;
       const bool is_traffic = one->resource == Resource::traffic;
       unless_unsupported(is_traffic ? "Replicated bytes" : "Costs in memory",
                          [&] { costs = sizes_of(*one); });
-      one->update(costs);
+      one->add_run(costs);
     }
   }
 
@@ -140,7 +141,7 @@ void measure_and_confirm(const Target& from, const Target& to, Duration timeout,
   for (CostSeries& series : all) {
     pending.push_back(&series);
   }
-  for (int repeats = 0; repeats <= kCostConfirmations && !pending.empty(); ++repeats) {
+  for (int repeats = 0; repeats < kMostCostRuns && !pending.empty(); ++repeats) {
     Fixture::run(timeout, [&](Fixture& fixture) {
       Results already_reported;
       CostRun run(fixture, from, to, repeats == 0 ? upgrade.report : already_reported);
@@ -150,7 +151,10 @@ void measure_and_confirm(const Target& from, const Target& to, Duration timeout,
       }
       run.measure(pending);
     });
-    std::erase_if(pending, [](auto* one) { return one->trend.shows_nothing(); });
+    std::erase_if(pending, [&](auto* one) {
+      return one->rise() != CostMeasurement::Rise::unclear &&
+             (one->fallen.empty() || repeats + 1 >= kRunsForAGain);
+    });
   }
   for (const CostSeries& one : all) {
     record_costs(upgrade, one);

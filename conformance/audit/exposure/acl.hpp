@@ -25,10 +25,18 @@ struct Grants {
 
 Grants grants_of(const AclUser& user);
 
-/// The arguments of ACL SETUSER that add these rules to the root and to every selector.
-std::vector<std::string> added_everywhere(const AclUser& user, std::span<const std::string> rules);
+/// A change to one user, as arguments of ACL SETUSER.
+struct AclChange {
+  AclUser user;
+  std::vector<std::string> rules;
+  /// Restores the user's original rules.
+  std::vector<std::string> undo;
+};
 
-/// The same as a command, for redis-cli.
+/// Adds the denials to the root rules, and with `in_selectors` to every selector too.
+AclChange denying(const AclUser& user, std::span<const std::string> denials, bool in_selectors);
+
+/// ACL SETUSER with these rules, as a line for redis-cli.
 std::string setuser_text(const AclUser& user, std::span<const std::string> rules);
 
 /// What a command lets a client do that may trigger a bug.
@@ -38,15 +46,19 @@ enum class Ability {
   /// Put bytes of its choice into a string.
   store,
   /// Give itself any right.
-  escalate
+  escalate,
+  /// Nothing that concerns a stored value.
+  none
 };
 
 struct Right {
   /// In capitals, such as "MSET" or "ACL SETUSER".
   std::string command;
   Ability ability = Ability::use;
-  /// The rule that takes it away.
+  /// The rule that takes it away. Empty for a command that a stopgap must leave.
   std::string denial;
+  /// A selector grants it, so a denial in the root rules is not enough.
+  bool is_in_selector = false;
 };
 
 struct Rights {
@@ -58,9 +70,17 @@ struct Rights {
   /// Whether the user has the ability, can get it, or cannot be shown to lack it.
   [[nodiscard]] bool may(Ability ability) const;
   [[nodiscard]] bool include(std::string_view command) const;
+  /// Whether the user could undo any rule.
+  [[nodiscard]] bool is_administrator() const { return include("ACL SETUSER"); }
 };
 
 inline constexpr std::array kPfCommandNames{"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG", "PFSELFTEST"};
+
+/// Runs `work` on a new fixture. Returns false if a server lacks what it needs, or fails in it.
+bool survives(Duration timeout, const std::function<void(Fixture&)>& work);
+
+/// Such as "the users app and batch".
+std::string names_of(std::span<const Rights> users);
 
 /// Asks a scratch server what each of the user's clients may run. Key patterns and databases are
 /// ignored: RENAME, COPY and SWAPDB carry a value across them, and on some releases PFMERGE ignores
@@ -73,9 +93,9 @@ class AclTrial {
   /// Without ACLs, every client may run every command.
   [[nodiscard]] bool has_acls() const { return has_acls_; }
   Rights rights_of(const AclUser& user);
-  /// The user as the server lists it after these rules were added everywhere. Nothing if it refuses
-  /// the user or the change.
-  std::optional<AclUser> with_rules(const AclUser& user, std::span<const std::string> rules);
+  /// The user as the server lists it after the change. Nothing if it refuses the user or the
+  /// change, or if the undo does not bring back the rules that it listed before.
+  std::optional<AclUser> after(const AclChange& change);
   /// Sends the case under each grant of the user, with every key open to it. With
   /// `values_are_stored`, an administrator sends all but the PF commands. Throws Mismatch.
   void send_as(const AclUser& user, const Case& trigger, bool values_are_stored);
@@ -86,7 +106,7 @@ class AclTrial {
   /// Gives the trial user this grant. Returns whether the server took every rule that allows
   /// something.
   bool become(const Grant& grant);
-  void add_rights_of_client(Rights& rights);
+  void add_rights_of_client(Rights& rights, bool is_selector);
 
   Client& admin_;
   Client& client_;

@@ -48,22 +48,31 @@ Grants grants_of(const AclUser& user) {
   return grants;
 }
 
-// A selector cannot be changed, only written anew.
-std::vector<std::string> added_everywhere(const AclUser& user, std::span<const std::string> rules) {
-  std::vector<std::string> words(rules.begin(), rules.end());
+AclChange denying(const AclUser& user, std::span<const std::string> denials, bool in_selectors) {
   const std::vector<Grant> grants = grants_of(user).all;
-  if (grants.size() > 1) {
-    words.emplace_back("clearselectors");
+  AclChange change{user, {denials.begin(), denials.end()}, grants.front().command_rules};
+  // Allowing each command again would leave the user with a longer list of rules.
+  if (change.undo.empty() ||
+      !is_among(change.undo.front(), {"+@all", "-@all", "allcommands", "nocommands"})) {
+    change.undo.insert(change.undo.begin(), "-@all");
   }
+  if (!in_selectors || grants.size() == 1) {
+    return change;
+  }
+  // A selector cannot be changed, only written anew.
+  change.rules.emplace_back("clearselectors");
+  change.undo.emplace_back("clearselectors");
   for (const Grant& grant : std::span(grants).subspan(1)) {
-    words.push_back("(" + std::string(trimmed(grant.selector + " " + joined(rules, " "))) + ")");
+    const std::string own(trimmed(grant.selector));
+    change.rules.push_back("(" + std::string(trimmed(own + " " + joined(denials, " "))) + ")");
+    change.undo.push_back("(" + own + ")");
   }
-  return words;
+  return change;
 }
 
 std::string setuser_text(const AclUser& user, std::span<const std::string> rules) {
-  std::vector<std::string> words = added_everywhere(user, rules);
-  words.insert(words.begin(), user.name);
+  std::vector<std::string> words{user.name};
+  extend(words, rules);
   for (std::string& word : words) {
     const bool is_plain =
         word.find_first_of(" ';") == std::string::npos && quote(word).size() == word.size() + 2;

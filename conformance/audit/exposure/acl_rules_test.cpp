@@ -22,10 +22,15 @@ TEST(AclRules, ARuleOfNoKnownFormIsNotUnderstood) {
   EXPECT_FALSE(grants_of(user_with("(~a +set")).are_understood);
 }
 
-TEST(AclRules, ADenialReachesEverySelectorAndShowsNoPassword) {
-  const std::vector<std::string> rules{"-set"};
-  EXPECT_EQ(setuser_text(user_with(">secret +get (~a:* +set)"), rules),
+TEST(AclRules, ADenialReachesEverySelectorAndItsUndoRestoresThemWithoutAPassword) {
+  const std::vector<std::string> denials{"-set"};
+  const AclUser user = user_with(">secret +get (~a:* +set)");
+  const AclChange change = denying(user, denials, true);
+  EXPECT_EQ(setuser_text(user, change.rules),
             R"x(ACL SETUSER app -set clearselectors "(~a:* +set -set)")x");
+  EXPECT_EQ(setuser_text(user, change.undo),
+            R"x(ACL SETUSER app -@all +get clearselectors "(~a:* +set)")x");
+  EXPECT_EQ(denying(user, denials, false).rules, denials);
 }
 
 TEST(Clients, BothLimitsMustLetInAHugeElement) {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "conformance/audit/exposure/acl.hpp"
 #include "harness/base/text.hpp"
 
@@ -13,9 +15,10 @@ constexpr std::size_t kMostTrialArguments = 7;
 // releases.
 bool cannot_choose_bytes(const std::string& name) {
   constexpr auto kNames = std::to_array<std::string_view>(
-      {"del",      "unlink", "expire", "pexpire",     "expireat", "pexpireat", "persist", "rename",
-       "renamenx", "copy",   "move",   "swapdb",      "migrate",  "flushall",  "flushdb", "incr",
-       "decr",     "incrby", "decrby", "incrbyfloat", "getdel",   "getex"});
+      {"del",     "unlink",   "expire",  "pexpire",  "expireat", "pexpireat",   "persist",
+       "rename",  "renamenx", "copy",    "move",     "swapdb",   "migrate",     "flushall",
+       "flushdb", "incr",     "decr",    "incrby",   "decrby",   "incrbyfloat", "getdel",
+       "getex",   "delex",    "delifeq", "trimslots"});
   return contains(kNames, name);
 }
 
@@ -31,13 +34,38 @@ bool Rights::include(std::string_view command) const {
   return std::ranges::any_of(all, [&](const Right& one) { return one.command == command; });
 }
 
+bool survives(Duration timeout, const std::function<void(Fixture&)>& work) {
+  try {
+    Fixture::run(timeout, work);
+    return true;
+  } catch (const Untestable&) {
+    return false;
+  } catch (const Mismatch&) {
+    return false;
+  }
+}
+
+std::string names_of(std::span<const Rights> users) {
+  constexpr std::size_t kMostNamed = 4;
+  std::vector<std::string> names;
+  for (const Rights& rights : users.first(std::min(users.size(), kMostNamed))) {
+    names.push_back(abridged(rights.user.name, 40) +
+                    (rights.are_understood ? "" : " (whose rules are not all understood)"));
+  }
+  if (users.size() > kMostNamed) {
+    names.push_back(fmt::format("{} more", users.size() - kMostNamed));
+  }
+  return (users.size() == 1 ? "the user " : "the users ") + listed_with(names, " and ");
+}
+
 AclTrial::AclTrial(Fixture& fixture, const Target& target, const std::set<std::string>& removed)
     : admin_(fixture.start(target, "admin")),
       client_(fixture.join(admin_, "client")),
       has_acls_(!admin_.ask({"ACL", "SETUSER", kTrialUser, "on", "nopass"}).is_error()) {
   admin_.ask({"CONFIG", "SET", "crash-memcheck-enabled", "no"});
-  for (const char* name : kPfCommandNames) {
-    known_.push_back({name, Ability::use, "-@hyperloglog"});
+  for (const std::string_view name : kPfCommandNames) {
+    known_.push_back({std::string(name), name == "PFSELFTEST" ? Ability::none : Ability::use,
+                      "-" + lower_case(name)});
   }
   if (has_acls_) {
     client_.need({"AUTH", kTrialUser, "any"});
@@ -75,22 +103,21 @@ void AclTrial::list_commands() {
   std::vector<std::string> names(writers.begin(), writers.end());
   std::stable_partition(names.begin(), names.end(),
                         [](const std::string& name) { return name == "set" || name == "mset"; });
-  // A primary of the client's choice can send any value, and DEBUG can load a file.
-  extend(names, {"replicaof", "slaveof", "debug"});
-  const std::set<std::string> strings = category("string");
-  const std::set<std::string> bitmaps = category("bitmap");
+  names.emplace_back("debug");  // it can load a file
   for (const std::string& name : names) {
     std::string command = upper_case(name);
     std::replace(command.begin(), command.end(), '|', ' ');
-    const char* type = strings.contains(name) ? "@string" : "@bitmap";
-    known_.push_back({command, Ability::store,
-                      "-" + (strings.contains(name) || bitmaps.contains(name) ? type : name)});
+    known_.push_back({command, Ability::store, "-" + name});
   }
-  const bool denies_subcommands = category("admin").contains("acl|setuser");
-  known_.push_back(
-      {"ACL SETUSER", Ability::escalate, denies_subcommands ? "-acl|setuser" : "-acl"});
+  // A primary of the client's choice can send any value. But a failover needs these commands.
+  extend(known_, std::vector<Right>{{"REPLICAOF", Ability::store},
+                                    {"SLAVEOF", Ability::store},
+                                    {"ACL SETUSER", Ability::escalate}});
+  const bool denies_subcommands = category("admin").contains("module|load");
   for (const char* command : {"MODULE LOAD", "MODULE LOADEX"}) {
-    known_.push_back({command, Ability::escalate, "-module"});
+    const std::string subcommand = "|" + lower_case(text_after(command, " "));
+    known_.push_back(
+        {command, Ability::escalate, "-module" + (denies_subcommands ? subcommand : "")});
   }
 }
 
@@ -113,7 +140,7 @@ bool AclTrial::become(const Grant& grant) {
 }
 
 // In a transaction that is discarded, the server checks each command and runs none.
-void AclTrial::add_rights_of_client(Rights& rights) {
+void AclTrial::add_rights_of_client(Rights& rights, bool is_selector) {
   std::vector<hll::Command> calls;
   for (const Right& right : known_) {
     hll::Command call = acl_words(right.command);
@@ -127,10 +154,12 @@ void AclTrial::add_rights_of_client(Rights& rights) {
   client_.need({"DISCARD"});
   for (std::size_t i = 0; i < known_.size(); ++i) {
     const auto own = std::span(replies).subspan(i * kMostTrialArguments, kMostTrialArguments);
-    if (!std::ranges::all_of(own, std::mem_fn(&hll::Reply::is_error)) &&
-        !rights.include(known_[i].command)) {
-      rights.all.push_back(known_[i]);
+    if (std::ranges::all_of(own, std::mem_fn(&hll::Reply::is_error))) {
+      continue;
     }
+    const auto held = std::ranges::find(rights.all, known_[i].command, &Right::command);
+    (held != rights.all.end() ? *held : rights.all.emplace_back(known_[i])).is_in_selector =
+        is_selector;
   }
 }
 
@@ -142,27 +171,29 @@ Rights AclTrial::rights_of(const AclUser& user) {
   Rights rights{user, {}, grants.are_understood};
   for (const Grant& grant : grants.all) {
     rights.are_understood = become(grant) && rights.are_understood;
-    add_rights_of_client(rights);
+    add_rights_of_client(rights, &grant != &grants.all.front());
   }
   return rights;
 }
 
-std::optional<AclUser> AclTrial::with_rules(const AclUser& user,
-                                            std::span<const std::string> rules) {
+std::optional<AclUser> AclTrial::after(const AclChange& change) {
   constexpr const char* kCopy = "hllcheck-copy";
   admin_.ask({"ACL", "DELUSER", kCopy});
-  for (hll::Command command : {user.rules, added_everywhere(user, rules)}) {
+  std::vector<std::vector<std::string>> listed;
+  for (hll::Command command : {change.user.rules, change.rules, change.undo}) {
     command.insert(command.begin(), {"ACL", "SETUSER", kCopy});
     if (admin_.ask(command).is_error()) {
       return std::nullopt;
     }
-  }
-  for (AclUser& listed : clients_under(users_listed(admin_.need({"ACL", "LIST"}))).users) {
-    if (listed.name == kCopy) {
-      return AclUser{user.name, std::move(listed.rules)};
+    for (const AclUser& user : clients_under(users_listed(admin_.need({"ACL", "LIST"}))).users) {
+      if (user.name == kCopy) {
+        listed.push_back(user.rules);
+      }
     }
   }
-  return std::nullopt;
+  return listed.size() == 3 && listed[0] == listed[2]
+             ? std::optional(AclUser{change.user.name, listed[1]})
+             : std::nullopt;
 }
 
 void AclTrial::send_as(const AclUser& user, const Case& trigger, bool values_are_stored) {

@@ -1,15 +1,17 @@
-// Finds by experiment what it takes to trigger a dangerous bug, and which workarounds prevent it.
+// Finds by experiment what it takes to trigger a dangerous bug, and which stopgaps prevent it.
 #pragma once
 
-#include "conformance/audit/exposure/acl.hpp"
+#include "conformance/audit/exposure/stopgaps.hpp"
 #include "conformance/audit/upgrade/upgrade.hpp"
 
 namespace hllcheck::conformance {
 
-/// Gives each dangerous finding its needs, its workarounds and the severity that follows. It uses
-/// the version that has the bug, or the new version if both have it. `clients` is by subject.
-void measure_exposure(const CaseRunner& runner, std::span<const Clients> clients,
-                      std::span<Upgrade> upgrades, const RunContext& context);
+/// Gives each dangerous finding its needs, its stopgaps and the severity that follows. The needs
+/// are those on the version that has the bug, or on the new version if both have it. A harmless
+/// difference gets needs only if no client can reach it. `clients` is by subject, and `traffic` may
+/// be null.
+void measure_exposure(const CaseRunner& runner, std::span<const Clients> clients, Traffic* traffic,
+                      const RunContext& context, Upgrade& upgrade);
 
 struct BugExposure {
   Needs needs;
@@ -18,39 +20,31 @@ struct BugExposure {
   std::vector<Remedy> remedies;
   /// Replaces the finding's title, if the experiments showed more than that says.
   std::string title;
+  std::string fixed_in;
 };
 
-/// Whether the user's clients together can trigger a bug on one version, and which ACL rules would
-/// stop them. Whatever it cannot understand or try counts as exposed.
+/// Whether the user's clients together can trigger a bug on one version. Whatever it cannot
+/// understand or try counts as exposed.
 class ClientExposure {
  public:
-  ClientExposure(const Target& target, const Clients& clients, Duration timeout);
+  ClientExposure(const Target& target, const Clients& clients, const RunContext& context,
+                 Traffic* traffic = nullptr);
 
-  /// `needs` has the commands of the trigger. `stores` says that the trigger needs a value that PF
-  /// commands cannot make.
-  [[nodiscard]] BugExposure of_crash(const Case& trigger, Needs needs, bool stores) const;
+  /// `needs` has the commands of the trigger.
+  BugExposure of_crash(const CrashTrigger& trigger, Needs needs);
   /// For a command that ignores key patterns.
-  [[nodiscard]] BugExposure of_acl_bypass(const std::string& command) const;
+  BugExposure of_acl_bypass(const std::string& command);
+  /// The kind of user that it would take to run this PF command, or any if it is empty, and to
+  /// store a damaged value for it if `stores` is set. Empty if there are such users.
+  [[nodiscard]] std::string missing_user(const std::string& command, bool stores) const;
+
+  Stopgaps& stopgaps() { return stopgaps_; }
 
  private:
-  /// ACL SETUSER commands, and whether a trial showed that they leave nobody the ability.
-  struct Denial {
-    std::string commands;
-    bool works = false;
-    bool locks_rules = false;
-  };
-
-  /// Returns false if the server lacks what the trial needs, or fails in it.
-  bool try_acl(const std::function<void(AclTrial&)>& work) const;
   [[nodiscard]] std::vector<Rights> those_who_may(Ability ability) const;
-  /// Takes the ability from every user, with any right by which a user could get it back.
-  [[nodiscard]] Denial denial_of(Ability ability, const Case& trigger) const;
-  [[nodiscard]] Remedy removing_pf_commands(const Case& trigger) const;
-  [[nodiscard]] std::vector<Remedy> workarounds(const Case& trigger, bool stores) const;
 
-  const Target& target_;
   const Clients& clients_;
-  Duration timeout_;
+  Stopgaps stopgaps_;
   bool has_acls_ = false;
   std::vector<Rights> rights_;
   bool are_rights_known_ = false;

@@ -33,7 +33,15 @@ class FakeAcls {
   void administer(const hll::Command& command, hll::Reply& reply) {
     std::vector<std::string> lines;
     if (command[1] == "SETUSER") {
-      extend(users_[command[2]], std::span(command).subspan(3));
+      std::vector<std::string>& rules = users_[command[2]];
+      for (const std::string& rule : std::span(command).subspan(3)) {
+        std::erase_if(rules, [&](const std::string& old) {
+          return rule.ends_with("@all") && old.find_first_of("+-") == 0;
+        });
+        if (rule != "-@all") {
+          rules.push_back(rule);
+        }
+      }
     } else if (command[1] == "DELUSER") {
       users_.erase(command[2]);
     } else if (command[1] == "CAT") {
@@ -58,8 +66,8 @@ class FakeAcls {
   }
 
   std::map<std::string, std::vector<std::string>> categories_{
-      {"write", {"set", "mset", "del", "pfadd", "pfmerge"}},
-      {"string", {"set", "mset"}},
+      {"write", {"set", "mset", "incr", "del", "pfadd", "pfmerge"}},
+      {"string", {"set", "mset", "get", "incr"}},
       {"hyperloglog", {"pfadd", "pfcount", "pfmerge", "pfdebug", "pfselftest"}}};
   std::map<std::string, std::vector<std::string>> users_;
   bool is_in_transaction_ = false;
@@ -73,8 +81,13 @@ class ExposureOfClients : public testing::Test {
 
   // For a crash in PFCOUNT of a value that the client must store first.
   [[nodiscard]] BugExposure of_crash() const {
-    return ClientExposure(target, clients, kDefaultTimeout)
-        .of_crash(case_of("SET k v; PFCOUNT k"), {{"SET", "PFCOUNT"}}, true);
+    return ClientExposure(target, clients, {})
+        .of_crash({case_of("SET k v; PFCOUNT k"), true, {"PFADD", "PFCOUNT"}},
+                  {{"SET", "PFCOUNT"}});
+  }
+
+  [[nodiscard]] std::vector<Stopgap> stopgaps() const {
+    return mapped(of_crash().remedies, [](const Remedy& one) { return one.stopgap.value(); });
   }
 
   FakeTarget target{"fake", FakeAcls()};
@@ -95,17 +108,35 @@ TEST_F(ExposureOfClients, OneUserMayStoreTheValueThatAnotherUses) {
   EXPECT_TRUE(exposure.needs.is_reachable);
   EXPECT_THAT(exposure.needs.commands, ElementsAre("MSET", "PFCOUNT"));
   EXPECT_EQ(exposure.users, "the user writer may store the value, and the user reader may use it");
-  EXPECT_THAT(mapped(exposure.remedies, &Remedy::text),
-              ElementsAre(HasSubstr("ACL SETUSER reader -@hyperloglog."),
-                          HasSubstr("ACL SETUSER writer -@string.")));
+  EXPECT_THAT(mapped(stopgaps(), &Stopgap::commands),
+              ElementsAre(ElementsAre("ACL SETUSER writer -mset"),
+                          ElementsAre("ACL SETUSER reader -pfcount")));
   EXPECT_THAT(mapped(exposure.remedies, &Remedy::verified), Each(true));
 }
 
-TEST_F(ExposureOfClients, AUserWhoMayChangeAclsMayDoAnything) {
+TEST_F(ExposureOfClients, AStopgapTakesNoReadAndNothingFromAnAdministratorOrAFailover) {
+  add_user("admin", "+@all");
+  add_user("app", "+@string +pfadd +debug");
+  add_user("sentinel", "+slaveof");
+  const Stopgap first = stopgaps().at(0);
+  EXPECT_THAT(first.commands, ElementsAre("ACL SETUSER app -mset -set -debug"));
+  EXPECT_THAT(first.undo, ElementsAre("ACL SETUSER app -@all +@string +pfadd +debug"));
+  EXPECT_THAT(first.trusted, ElementsAre("admin", "sentinel"));
+}
+
+TEST_F(ExposureOfClients, AUserWhoMayChangeAclsMayDoAnythingAndIsTrusted) {
   add_user("admin", "+acl");
-  const BugExposure exposure = of_crash();
-  EXPECT_TRUE(exposure.needs.is_reachable);
-  EXPECT_THAT(exposure.remedies.at(0).text, HasSubstr("ACL SETUSER admin -acl."));
+  EXPECT_TRUE(of_crash().needs.is_reachable);
+  EXPECT_FALSE(of_crash().remedies.at(0).verified);
+  EXPECT_THAT(stopgaps(), ElementsAre(Stopgap{.trusted = {"admin"}}));
+}
+
+TEST_F(ExposureOfClients, ADifferenceNeedsAUserWhoMayRunItsCommandAndStoreItsValue) {
+  add_user("app", "+pfadd +pfcount");
+  const ClientExposure exposure(target, clients, {});
+  EXPECT_EQ(exposure.missing_user("PFCOUNT", false), "");
+  EXPECT_EQ(exposure.missing_user("PFMERGE", false), "an ACL user who may run PFMERGE");
+  EXPECT_EQ(exposure.missing_user("PFCOUNT", true), "an ACL user who may store raw bytes");
 }
 
 TEST_F(ExposureOfClients, WhatIsNotUnderstoodOrNotKnownCountsAsReachable) {
@@ -122,9 +153,7 @@ TEST_F(ExposureOfClients, RemovedCommandsCannotBeUsed) {
 }
 
 TEST_F(ExposureOfClients, AnAclBypassConcernsOnlyUsersWithKeyPatterns) {
-  const auto bypass = [&] {
-    return ClientExposure(target, clients, kDefaultTimeout).of_acl_bypass("PFMERGE");
-  };
+  const auto bypass = [&] { return ClientExposure(target, clients, {}).of_acl_bypass("PFMERGE"); };
   add_user("all-keys", "~* +pfmerge");
   add_user("no-merge", "~a:* +pfcount");
   EXPECT_FALSE(bypass().needs.is_reachable);

@@ -129,9 +129,8 @@ std::string setting_that_fixes(MigrationAttempt attempt, const Subject& destinat
 
 }  // namespace
 
-std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size_t to,
-                                             const RunContext& context) {
-  const std::array sides{&runner.subjects()[kFrom], &runner.subjects()[to]};
+std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, const RunContext& context) {
+  const std::array sides{&runner.subjects()[kFrom], &runner.subjects()[kTo]};
   const MigrationSamples samples =
       valid_samples(context.seed, *sides[0]->target, *sides[1]->target);
   std::vector<MigrationOutcome> outcomes(2 * migration_methods().size(),

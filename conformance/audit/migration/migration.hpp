@@ -56,9 +56,8 @@ struct MigrationOutcome : Outcome {
   std::string fixed_by;
 };
 
-/// Tries each method forwards and then backwards, between the old version and the subject `to`.
-std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, std::size_t to,
-                                             const RunContext& context);
+/// Tries each method forwards and then backwards.
+std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, const RunContext& context);
 
 /// A method that fails forwards is a finding, and so is a crash of the new version. Any other
 /// failure backwards is a warning. It also adds the table, and two lines of the verdict.

@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include "conformance/audit/advice/advice.hpp"
-#include "conformance/audit/cost/costs.hpp"
 #include "conformance/audit/parts.hpp"
 #include "conformance/audit/upgrade/upgrade.hpp"
 #include "harness/case/case_file.hpp"
@@ -25,7 +24,7 @@ Finding finding_of_kind(Kind kind) {
 Decision decided(Upgrade upgrade) {
   add_remedies(upgrade, "");
   upgrade.report.settle();
-  decide(upgrade, {}, {});
+  decide(upgrade, {});
   return upgrade.decision;
 }
 
@@ -151,24 +150,6 @@ TEST(Decision, OfEqualVersionsTheNewestOfALineIsTaken) {
   upgrades[1].new_version.release = "redis 7.4.7";
   upgrades[2].new_version.release = "redis 7.2.11";
   EXPECT_EQ(best_of(upgrades), 2U);
-}
-
-CostTrend trend_at(double small_to, double large_to) {
-  return trend_of(std::vector<SizedCost>{{10, {"small", "", 10, small_to}},
-                                         {100, {"large", "", 100, large_to}}},
-                  1);
-}
-
-TEST(Costs, ARiseAFallOrASteeperCurveCounts) {
-  EXPECT_TRUE(trend_at(19, 190).shows_nothing());
-  EXPECT_EQ(trend_at(19, 200).risen, std::vector<std::size_t>{1});
-  EXPECT_EQ(trend_at(5, 100).fallen, std::vector<std::size_t>{0});
-  EXPECT_TRUE(trend_at(7, 150).is_steeper);
-  EXPECT_FALSE(trend_at(7, 100).is_steeper);
-
-  CostTrend once = trend_at(7, 200);
-  once.confirm_by(trend_at(10, 110));
-  EXPECT_TRUE(once.shows_nothing());
 }
 
 }  // namespace

@@ -5,8 +5,9 @@
 
 namespace hllcheck::conformance {
 
-/// The index of the old version among an audit's subjects. The new versions follow.
+/// The indexes of the old and the new version among an upgrade's subjects.
 inline constexpr std::size_t kFrom = 0;
+inline constexpr std::size_t kTo = 1;
 
 /// The results of one migration method.
 struct Migration {
@@ -25,6 +26,9 @@ struct Version {
   /// The version that it reports. This gives only hints, and decides nothing.
   std::string release;
 };
+
+/// What was seen of a bug or a difference. It is `absent` only if it was looked for.
+enum class Presence { present, absent, unknown };
 
 /// A line of the verdict. Something is "unchanged" only if the comparison `is_complete`.
 inline Answer answer_of(std::string key, std::string question, bool differs, bool is_complete,
@@ -68,8 +72,6 @@ struct Decision {
 };
 
 struct Upgrade {
-  /// The new version's index among the subjects.
-  std::size_t to = 1;
   Version old_version;
   Version new_version;
   Report report{"audit"};
@@ -83,12 +85,18 @@ struct Upgrade {
   CountShifts shifts;
   CountShifts own_shifts;
   bool own_key_crashes_new = false;
+  bool has_tried_keys = false;
+  /// Whether the same elements give different counts, and different stored values.
+  Presence count_changes = Presence::unknown;
+  Presence value_changes = Presence::unknown;
   /// How many commands of the user's traffic were compared, if none of them differed.
   std::uint64_t matching_commands = 0;
   /// Costs that fell beyond their bounds, with the largest fall first.
   std::vector<Cost> gains;
   /// Costs that rose beyond their bounds, with the largest rise first.
   std::vector<Cost> losses;
+  /// What the user should see without --verbose, although it is neither a finding nor a gap.
+  std::vector<std::string> asides;
   Decision decision;
 
   [[nodiscard]] const Version& version(bool is_new) const {
@@ -112,13 +120,15 @@ inline bool is_reachable(const Finding& finding) {
   return !finding.needs || finding.needs->is_reachable;
 }
 
+inline bool has_stopgap(const Finding& finding) {
+  return std::ranges::any_of(finding.remedies,
+                             [](const Remedy& one) { return one.stopgap.has_value(); });
+}
+
 /// --fail-on affects the status, but not the advice.
 inline bool needs_action(const Finding& finding) { return is_to_act_on(finding, Severity::low); }
 
 // change.cpp is the one place that decides whether an upgrade fixes a bug, keeps it or brings it.
-
-/// What was seen of a bug on one version. It is `absent` only if it was looked for there.
-enum class Presence { present, absent, unknown };
 
 struct Presences {
   Presence old_version = Presence::unknown;

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <unordered_set>
 
+#include "harness/base/text.hpp"
 #include "harness/case/commands.hpp"
 
 namespace hllcheck::conformance {
@@ -108,6 +109,35 @@ bool are_alike(const hll::Reply& one, const hll::Reply& other) {
     return std::ranges::equal(one.elements, other.elements, are_alike);
   }
   return one.is_error() && other.is_error() ? one.error_code() == other.error_code() : one == other;
+}
+
+std::string kind_of_error(const hll::Reply& error) {
+  constexpr auto kKinds = std::to_array<std::pair<std::string_view, const char*>>(
+      {{"readonly table", "it changes a global table, which is read-only"},
+       {"create global", "it creates a global variable"},
+       {"nonexistent global", "it uses a global variable that does not exist"},
+       {"error compiling", "it does not compile"},
+       {"noscript", "it could not be loaded"},
+       {"function not found", "it could not be loaded"},
+       {"not allowed from script", "it calls a command that scripts may not call"},
+       {"write commands are not allowed", "it writes where it may only read"},
+       {"unknown redis command", "it calls an unknown command"},
+       {"unknown command", "the command is unknown"},
+       {"wrong number of arg", "a command has the wrong number of arguments"},
+       {"syntax error", "a command has a syntax error"},
+       {"must be strings or integers", "it passes an argument of the wrong type"},
+       {"attempt to", "a Lua runtime error"},
+       {"bad argument", "a Lua runtime error"},
+       {"wrongtype", "WRONGTYPE"},
+       {"invalidobj", "INVALIDOBJ"},
+       {"noperm", "NOPERM"},
+       {"crossslot", "CROSSSLOT"},
+       {"execabort", "EXECABORT"},
+       {"oom command", "OOM"}});
+  const std::string text = lower_case(error.text);
+  const auto* const kind =
+      std::ranges::find_if(kKinds, [&](const auto& one) { return contains(text, one.first); });
+  return kind != kKinds.end() ? kind->second : "of an unknown kind, which --show-values shows";
 }
 
 Agreement agreement_at(std::span<const Replies> replies, std::size_t at) {

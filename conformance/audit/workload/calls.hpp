@@ -39,6 +39,9 @@ void unpack_transactions(std::span<const hll::Command> commands, Replies& replie
 /// Compares two replies. Two errors are alike if their first words are equal.
 bool are_alike(const hll::Reply& one, const hll::Reply& other);
 
+/// The kind of an error, in words of our own: its text may quote the user's script or data.
+std::string kind_of_error(const hll::Reply& error);
+
 enum class Agreement { same, differ, by_chance };
 
 /// Compares the replies to one command. They come from the old and the new version, and then

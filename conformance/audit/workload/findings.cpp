@@ -19,7 +19,7 @@ std::string masked(const hll::Reply& reply, bool is_count) {
     case hll::Reply::Type::integer:
       return is_count ? show(reply) : "a number";
     case hll::Reply::Type::error:
-      return "an error";
+      return "an error: " + kind_of_error(reply);
     case hll::Reply::Type::nil:
     case hll::Reply::Type::array:
       return show(reply);
@@ -80,7 +80,7 @@ class DifferenceRecorder {
     finding.needs = Needs{};
     finding.remedies = {
         {on_new ? "Take a release that comes through your traffic."
-                : "Move to " + upgrade_.new_version.role + ", which comes through it."}};
+                : "Upgrade to " + upgrade_.new_version.role + ", which comes through it."}};
     // The old version's replies are read first. So even without a case, it survived if the new one
     // failed.
     const Presence on_other = has_case || on_new ? Presence::absent : Presence::unknown;
@@ -127,7 +127,18 @@ class DifferenceRecorder {
     const bool is_count = shape.slug.starts_with("pf");
     finding.signature.kind = contrast.kind;
     const std::string times = group.count == 1 ? "once" : grouped(group.count) + " times";
-    finding.title = title + (is_value ? " leaves another value" : " gets another reply, " + times);
+    const bool fails = !is_value && on_new.is_error() && !on_old.is_error();
+    const std::string& to = upgrade_.new_version.role;
+    if (fails) {
+      finding.title = fmt::format("{} fails on {}, {}, with an error: {}", title, to, times,
+                                  kind_of_error(on_new));
+      finding.targets = {upgrade_.new_version.name};
+    } else if (!is_value && on_old.is_error() && !on_new.is_error()) {
+      finding.title = fmt::format("{} no longer fails on {}, {}", title, to, times);
+    } else {
+      finding.title =
+          title + (is_value ? " leaves a different value" : " gets a different reply, " + times);
+    }
     finding.expected = {upgrade_.old_version.role,
                         may_show ? contrast.expected : masked(on_old, is_count)};
     finding.actual = {upgrade_.new_version.role,
@@ -143,8 +154,12 @@ class DifferenceRecorder {
                                                       : pattern_of_key(difference.keys.front());
       finding.remarks.push_back({"keys", keys, keys == "*" ? "" : "on keys such as " + keys});
     }
-    finding.remedies = {advice_to_check_clients(upgrade_.old_version.role)};
-    record_finding(upgrade_, std::move(finding), kOnNeither);
+    finding.remedies = {fails
+                            ? Remedy{fmt::format("Before the upgrade, change {} so that it runs on "
+                                                 "{}. Then run the audit on a new capture.",
+                                                 workload_.traffic.title_of(shape), to)}
+                            : advice_to_check_clients(upgrade_.old_version.role)};
+    record_finding(upgrade_, std::move(finding), fails ? kOnNewOnly : kOnNeither);
   }
 
   Minimizer minimizer_;

@@ -17,7 +17,7 @@ constexpr std::size_t kMostOpenTransactions = 100'000;
 // input.
 std::optional<std::string_view> peek_capture_line(Input& input) {
   for (std::size_t wanted = 1;;) {
-    const std::string_view ahead = input.peek(wanted);
+    const std::string_view ahead = peek_until_cut(input, wanted);
     const std::size_t end = ahead.find('\n');
     if (end != std::string_view::npos || ahead.size() < wanted) {
       return ahead.empty() ? std::nullopt : std::optional(ahead.substr(0, end));
@@ -29,10 +29,27 @@ std::optional<std::string_view> peek_capture_line(Input& input) {
   }
 }
 
+// What `ts` or a log collector may put before each line.
+bool is_prefix(std::string_view text) {
+  constexpr std::size_t kLongestPrefix = 100;
+  return text.empty() || (text.size() <= kLongestPrefix && !contains(text, '"') &&
+                          text.find_first_of("0123456789") != std::string_view::npos &&
+                          contains(kBlanks, text.back()));
+}
+
+// Whether one of the words follows the prefix. It must end the line, unless it ends in a blank.
+bool says_after_prefix(std::string_view line, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    const std::size_t at = line.find(word);
+    return at != std::string_view::npos && is_prefix(line.substr(0, at)) &&
+           (at + word.size() == line.size() || word.ends_with(' '));
+  });
+}
+
 // What redis-cli writes itself, at the start and the end.
 bool is_remark_of_client(std::string_view line) {
-  return line.empty() || line == "OK" || line == "+OK" || line == "^C" ||
-         line.starts_with("Warning: ") || line.starts_with("Error: ") || line.starts_with("(");
+  return line.empty() || line.starts_with("(") ||
+         says_after_prefix(line, {"OK", "+OK", "^C", "Warning: ", "Error: "});
 }
 
 // The server shows MULTI when it comes, and the commands only when they run, just before EXEC.
@@ -83,12 +100,28 @@ class Transactions {
 
 }  // namespace
 
+std::string_view peek_until_cut(Input& input, std::size_t least) {
+  try {
+    return input.peek(least);
+  } catch (const CutShort&) {
+    return input.peek(0);
+  }
+}
+
 bool parse_monitor_line(std::string_view line, MonitorLine& parsed) {
-  const std::size_t bracket = line.find('[');
   const std::size_t words = line.find("] \"");
-  if (bracket == 0 || words == std::string_view::npos || bracket > words ||
-      line.find_first_not_of("+0123456789. ") != bracket) {
-    return false;
+  // The client's address may be in brackets too, so it takes a time and a database to find the
+  // start.
+  std::size_t bracket = 0;
+  for (bool is_start = false; !is_start;) {
+    bracket = line.find(" [", bracket);
+    if (bracket++ >= words || words == std::string_view::npos) {
+      return false;
+    }
+    const std::size_t time = line.substr(0, bracket - 1).find_last_not_of("+0123456789.") + 1;
+    const std::size_t blank = line.find_first_not_of("0123456789", bracket + 1);
+    is_start = time + 1 < bracket && blank > bracket + 1 && line[blank] == ' ' &&
+               is_prefix(line.substr(0, time));
   }
   const char* end = line.data() + words;
   const auto [next, error] = std::from_chars(&line[bracket + 1], end, parsed.call.database);
@@ -114,7 +147,7 @@ bool starts_as_capture(std::string_view start) {
   MonitorLine parsed;
   for (const std::string_view line : lines_of(start)) {
     // The line may go on beyond `start`.
-    const std::string_view first_word = line.substr(0, line.find("\" \"")).substr(0, 200);
+    const std::string_view first_word = line.substr(0, line.find("\" \"")).substr(0, 300);
     if (trimmed(line) == "OK" || parse_monitor_line(trimmed(line), parsed) ||
         parse_monitor_line(std::string(trimmed(first_word)) + '"', parsed)) {
       return true;
@@ -131,7 +164,7 @@ void read_capture(Input& input, Traffic& traffic) {
   std::uint64_t first_unread = 0;
   while (const std::optional<std::string_view> line = peek_capture_line(input)) {
     ++number;
-    const bool is_ended = input.peek().size() > line->size();
+    const bool is_ended = input.peek(0).size() > line->size();
     if (parse_monitor_line(trimmed(*line), parsed)) {
       traffic.note_line(parsed.call.command, input.name(), number);
       parsed.client == "lua" ? traffic.note_call_by_script(parsed.call.command)

@@ -2,8 +2,8 @@
 
 #include "conformance/audit/workload/traffic.hpp"
 #include "conformance/data/backup/aof_commands.hpp"
-#include "conformance/data/backup/archive.hpp"
-#include "conformance/data/backup/log.hpp"
+#include "conformance/data/backup/backup.hpp"
+#include "conformance/data/backup/rdb.hpp"
 #include "conformance/data/source/totals.hpp"
 #include "harness/base/text.hpp"
 #include "harness/system/user_files.hpp"
@@ -14,49 +14,69 @@ namespace {
 constexpr std::size_t kLargestScript = std::size_t{16} << 20;
 constexpr std::size_t kStartOfCapture = 4096;
 
-// Adds the keys and commands of an append-only file.
-template <typename Source>
-void read_logged_traffic(Source& source, Traffic& traffic) {
-  TrafficCall call;
+// Adds the HyperLogLogs of the RDB data that an append-only file may start with.
+void read_logged_keys(Input& input, Traffic& traffic) {
+  while (rdb_dialect_of(input.peek(16))) {
+    RdbReader reader(input, [](const RdbReader&, const std::string&) {
+      return BytesWanted{.of_value = kLongestString};
+    });
+    for (StoredValue stored; reader.next(stored);) {
+      if (stored.kind == KeyKind::value) {
+        TrafficCall set{stored.database, {"SET", stored.key, stored.bytes}};
+        traffic.add(set);
+      }
+    }
+  }
+}
+
+// A server does not load an unfinished transaction, so one at the end is left out.
+void read_logged_commands(Input& input, Traffic& traffic) {
   std::optional<std::vector<TrafficCall>> transaction;
-  const auto start_file = [&] {
-    call.database = 0;
-    transaction.reset();  // a server does not load an unfinished transaction
-  };
-  const auto take_value = [&](const StoredValue& value) {
-    TrafficCall set{value.database, {"SET", value.key, value.bytes}};
-    traffic.add(set);
-  };
-  const auto take_command = [&](hll::Command& command) {
+  for (TrafficCall call; read_command(input, call.command);) {
+    const hll::Command& command = call.command;
     if (command[0] == "SELECT" && command.size() == 2) {
       std::from_chars(command[1].data(), command[1].data() + command[1].size(), call.database);
     } else if (command[0] == "MULTI") {
       transaction.emplace();
     } else if (!transaction) {
-      call.command.swap(command);
       traffic.add(call);
     } else if (command[0] == "EXEC") {
       traffic.add_transaction(*transaction);
       transaction.reset();
     } else {
-      transaction->push_back({call.database, command});
+      transaction->push_back(call);
     }
-  };
-  Reading reading;
-  read_log(source, {start_file, take_value, take_command}, reading);
-  add_reading(traffic.remarks, reading);
+  }
 }
+
+void read_log(Input& input, Traffic& traffic) {
+  try {
+    read_logged_keys(input, traffic);
+  } catch (const UnknownFormat& unknown) {
+    return traffic.remarks.add_gap(
+        {"The rest of " + input.name(), std::string("hllcheck does not know ") + unknown.what()});
+  }
+  try {
+    read_logged_commands(input, traffic);
+  } catch (const BadBackup& error) {
+    traffic.remarks.add_gap({"The last commands of " + input.name(), error.what()});
+  }
+}
+
+bool is_script_name(const fs::path& name) { return lower_case(name.string()).ends_with(".lua"); }
 
 // Returns whether the input is a capture. If it is not, none of it is consumed.
 bool read_if_capture(Input& input, Traffic& traffic) {
-  const std::string_view start = input.peek(kStartOfCapture).substr(0, kStartOfCapture);
+  const std::string_view start = peek_until_cut(input, kStartOfCapture).substr(0, kStartOfCapture);
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {  // as PowerShell saves it
     std::string bytes;
-    for (std::string_view piece; !(piece = input.peek()).empty(); input.advance(piece.size())) {
+    for (std::string_view piece; !(piece = peek_until_cut(input, 1)).empty();
+         input.advance(piece.size())) {
       if ((bytes += piece).size() > kLongestString) {
         throw InputError(input.name() + " is UTF-16 of more than 512 MiB; save it as UTF-8");
       }
     }
+    bytes.resize(bytes.size() / 2 * 2);  // it may be cut within a character
     const std::string text = decoded_text(std::move(bytes));
     MemoryInput decoded(input.name(), text);
     return read_if_capture(decoded, traffic);
@@ -71,49 +91,48 @@ bool read_if_capture(Input& input, Traffic& traffic) {
   return true;
 }
 
-bool read_if_packed_capture(Input& input, Traffic& traffic) {
-  ExpansionLimit limit(input);
-  const std::unique_ptr<Archive> archive = Archive::open(input, limit, 0);
-  bool has_capture = false;
-  while (archive && archive->next()) {
-    has_capture = read_if_capture(*archive->content(input.name()), traffic) || has_capture;
+// macOS puts its metadata in a file that is named after the script.
+bool read_if_script(Input& input, const fs::path& name, Traffic& traffic) {
+  if (!is_script_name(name) || name.string().starts_with("._")) {
+    return false;
   }
-  return has_capture;
+  const std::string_view bytes = input.peek(kLargestScript + 1);
+  if (bytes.size() > kLargestScript) {
+    throw InputError(input.name() + " is longer than the limit of 16 MiB");
+  }
+  traffic.scripts.add_file(name, std::string(bytes));
+  return true;
 }
 
-void read_commands(const std::string& file, Traffic& traffic) {
-  std::error_code ignored;
-  if (!fs::is_directory(file, ignored)) {
-    FileInput input(file, file == "-" ? "standard input" : file);
-    if (read_if_capture(input, traffic)) {
-      return;
+void read_source(const std::string& path, Traffic& traffic) {
+  const auto read_logs = [&](const Backup& backup) {
+    read_log(backup.start, traffic);
+    for (const Backup::Increment& increment : backup.increments) {
+      FileInput input(increment.path, increment.name);
+      read_log(input, traffic);
     }
-    if (!fs::is_regular_file(file, ignored)) {  // a pipe cannot be opened again
-      return read_logged_traffic(input, traffic);
-    }
-    if (!input.peek().empty() && read_if_packed_capture(input, traffic)) {
-      return;
-    }
-  }
-  read_logged_traffic(file, traffic);
+  };
+  Reading reading;
+  find_backups(path, read_logs, reading, {}, [&](Input& input, const fs::path& name) {
+    return read_if_script(input, name, traffic) || read_if_capture(input, traffic);
+  });
+  add_reading(traffic.remarks, reading);
 }
 
 }  // namespace
 
 std::unique_ptr<Traffic> read_traffic(std::span<const std::string> files, Progress& progress) {
   auto traffic = std::make_unique<Traffic>();
-  const auto is_script = [](const std::string& file) { return lower_case(file).ends_with(".lua"); };
-  for (const std::string& file : files) {
-    if (is_script(file)) {
-      traffic->scripts.add_file(fs::path(file).filename(), read_file(file, kLargestScript));
-    }
+  if (std::ranges::count(files, "-") > 1) {
+    throw InputError("standard input can be read only once");
   }
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    progress.show("Reading the workload", i, files.size());
+  // A script's body shows which of its calls use HyperLogLogs, so scripts are read first.
+  std::vector<std::string> in_order(files.begin(), files.end());
+  std::stable_partition(in_order.begin(), in_order.end(), is_script_name);
+  for (std::size_t i = 0; i < in_order.size(); ++i) {
+    progress.show("Reading the workload", i, in_order.size());
     try {
-      if (!is_script(files[i])) {
-        read_commands(files[i], *traffic);
-      }
+      read_source(in_order[i], *traffic);
     } catch (const InputError& error) {
       throw InputError(
           std::string("--workload takes the output of MONITOR, an append-only file or a "
@@ -122,8 +141,10 @@ std::unique_ptr<Traffic> read_traffic(std::span<const std::string> files, Progre
     }
   }
   if (traffic->commands() == 0) {
+    const std::vector<Gap>& gaps = traffic->remarks.gaps;
     throw InputError(
-        "--workload holds no command to run; it needs a capture or an append-only file");
+        "--workload holds no command to run; it needs a capture or an append-only file" +
+        (gaps.empty() ? "" : ". " + gaps.front().why));
   }
   return traffic;
 }

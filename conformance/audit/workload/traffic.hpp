@@ -114,11 +114,15 @@ struct MonitorLine {
   TrafficCall call;
 };
 
-/// Returns false for a line of any other form. `parsed` points into the line.
+/// The line may start with a prefix, such as the time that `ts` adds. Returns false for a line of
+/// any other form. `parsed` points into the line.
 bool parse_monitor_line(std::string_view line, MonitorLine& parsed);
 
 /// Whether one of the first lines is a line of MONITOR, or the OK that comes before them.
 bool starts_as_capture(std::string_view start);
+
+/// As Input::peek(), but a compressed file that is cut short ends there, as a plain one does.
+std::string_view peek_until_cut(Input& input, std::size_t least);
 
 /// Lines that cannot be parsed become a gap that does not quote them. Throws InputError at a limit.
 void read_capture(Input& input, Traffic& traffic);

@@ -121,13 +121,15 @@ class TrafficRunner {
     }
     run_.stopped_early = mode_ == RunMode::quick;
     const Shape shape = traffic_.scripts.shape_of(command);
-    if (run_.replies.size() == kMostGroups && !run_.replies.contains(shape.family)) {
+    // A call that starts to fail must not hide among calls that only get another reply.
+    const bool fails = replies[1][at].is_error() && !replies[0][at].is_error();
+    const std::string family = shape.family + (fails ? " fails" : "");
+    if (run_.replies.size() == kMostGroups && !run_.replies.contains(family)) {
       ++(agreement == Agreement::differ ? run_.ungrouped : run_.by_chance);
       return;
     }
-    DifferenceGroup& group =
-        run_.replies.try_emplace(shape.family, DifferenceGroup{shape}).first->second;
-    note(group, shape.family, agreement,
+    DifferenceGroup& group = run_.replies.try_emplace(family, DifferenceGroup{shape}).first->second;
+    note(group, family, agreement,
          {.batch = batch.number,
           .at = at,
           .database = databases_[at],

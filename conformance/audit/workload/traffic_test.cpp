@@ -50,6 +50,18 @@ TEST(Capture, ALineThatCannotBeReadIsAGapThatDoesNotQuoteIt) {
   EXPECT_EQ(traffic.commands(), 1U);
 }
 
+TEST(Capture, EachLineMayHaveATimeBeforeIt) {
+  for (const std::string prefix :
+       {"Dec 30 12:00:01 ", "1798632001.5 ", "[2026-12-30 12:00:01] ", "00:00:01 +"}) {
+    const std::string capture =
+        prefix + "OK\n" + prefix + "1.1 [2 [::1]:3] \"pfadd\" \"k [0 a] \"\n";
+    Traffic traffic;
+    EXPECT_TRUE(starts_as_capture(capture)) << prefix;
+    EXPECT_EQ(replayed(traffic, capture), "SELECT 2; PFADD k [0 a] ") << prefix;
+    EXPECT_TRUE(traffic.remarks.gaps.empty()) << prefix;
+  }
+}
+
 TEST(Capture, AScriptIsNamedByItsDigestAndItsFirstLine) {
   Traffic traffic;
   const std::string call = "1.1 [0 a] \"eval\" \"return 1\" \"0\"\n";

@@ -9,7 +9,8 @@
 namespace hllcheck::conformance {
 namespace {
 
-constexpr int kWorkloadConfirmations = 3;
+// A rise is measured until it is clear, or this often.
+constexpr int kMostWorkloadRuns = 7;
 // A first call causes a page fault or two, which in a short capture take most of the time.
 constexpr double kLeastWorkloadMicroseconds = 1000;
 
@@ -56,19 +57,19 @@ void record_workload_costs(WorkloadCosts costs, const Workload& workload, Upgrad
   CostMeasurement time{"time.workload", "", kLeastWorkloadMicroseconds};
   CostMeasurement memory{"memory.workload", "", kLeastWorkloadBytes};
   CostMeasurement replicated{"traffic.workload", "", kLeastWorkloadBytes};
-  for (int repeats = 0;; ++repeats) {
-    time.update(time_in(costs));
-    memory.update(if_known({"Holding the HyperLogLogs of your traffic", kSizeUnit, costs.memory[0],
-                            costs.memory[1], kMemoryBound}));
-    replicated.update(if_known({"Replicating your traffic", kSizeUnit, costs.replicated[0],
-                                costs.replicated[1], kTimeBound}));
+  const std::array all{&time, &memory, &replicated};
+  for (int runs = 1;; ++runs) {
+    time.add_run(time_in(costs));
+    memory.add_run(if_known({"Holding the HyperLogLogs of your traffic", kSizeUnit, costs.memory[0],
+                             costs.memory[1], kMemoryBound}));
+    replicated.add_run(if_known({"Replicating your traffic", kSizeUnit, costs.replicated[0],
+                                 costs.replicated[1], kTimeBound}));
     if (!falls_in_most_batches(costs)) {
-      time.trend.fallen.clear();
+      time.fallen.clear();
     }
-    // Bytes do not depend on the machine's load, so one more run is enough to confirm them.
-    const bool bytes_rose = !memory.trend.risen.empty() || !replicated.trend.risen.empty();
-    if (repeats == kWorkloadConfirmations ||
-        (time.trend.risen.empty() && (repeats > 0 || !bytes_rose))) {
+    if (runs == kMostWorkloadRuns || std::ranges::none_of(all, [](const CostMeasurement* one) {
+          return one->rise() == CostMeasurement::Rise::unclear;
+        })) {
       break;
     }
     const TrafficRun run = run_traffic(workload, TrafficRun::Mode::for_costs);
@@ -77,7 +78,7 @@ void record_workload_costs(WorkloadCosts costs, const Workload& workload, Upgrad
     }
     costs = with_least_times(run.costs, costs);
   }
-  for (const CostMeasurement* one : {&time, &memory, &replicated}) {
+  for (const CostMeasurement* one : all) {
     record_costs(upgrade, *one);
   }
 }

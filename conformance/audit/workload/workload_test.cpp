@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "conformance/audit/workload/breakage.hpp"
 #include "harness/target/fake_target.hpp"
 
 namespace hllcheck::conformance {
@@ -42,13 +43,16 @@ std::optional<Failure> crash_in_pfcount(const hll::Command& command, hll::Model&
 
 class WorkloadComparison : public testing::Test {
  protected:
-  // Returns the answer of the verdict.
-  std::string compare(const Misbehaviour& of_old, const Misbehaviour& of_new) {
-    Traffic traffic;
+  void capture() {
     for (const hll::Command& command : commands) {
       TrafficCall call{0, command};
       traffic.add(call);
     }
+  }
+
+  // Returns the answer of the verdict.
+  std::string compare(const Misbehaviour& of_old, const Misbehaviour& of_new) {
+    capture();
     const FakeTarget from("old", serving_traffic(of_old));
     const FakeTarget to("new", serving_traffic(of_new));
     compare_workload({{}, traffic, {&from, &to}, shows_values}, upgrade);
@@ -61,6 +65,7 @@ class WorkloadComparison : public testing::Test {
                     {"SET", "unrelated", "1"},
                     {"PFADD", kVisitorsKey, "bobby", "carol"},
                     {"PFCOUNT", kVisitorsKey}};
+  Traffic traffic;
   bool shows_values = false;
   Upgrade upgrade{.old_version = {"old", "Old"}, .new_version = {"new", "New"}};
   const Report& report = upgrade.report;
@@ -106,6 +111,37 @@ TEST_F(WorkloadComparison, ADifferentFinalValueIsBlamedOnTheCommandThatLeftIt) {
   };
   EXPECT_EQ(compare(behave, adding_more), "changed");
   EXPECT_THAT(mapped(report.findings, &Finding::id), ElementsAre("workload.value.pfadd"));
+}
+
+TEST_F(WorkloadComparison, ACallThatStartsToFailIsReportedAsFailingWithTheKindOfError) {
+  commands.push_back({"PFCOUNT", "empty"});
+  const auto failing = [](const hll::Command& command, hll::Model& /*model*/, hll::Reply& reply) {
+    if (command[0] == "PFCOUNT") {
+      reply = reply.number == 0 ? hll::Reply::error("ERR alice: Attempt to modify a readonly table")
+                                : hll::Reply::integer(reply.number + 1);
+    }
+    return std::optional<Failure>();
+  };
+  compare(behave, failing);
+  ASSERT_THAT(mapped(report.findings, &Finding::change), ElementsAre(Change::breaks));
+  EXPECT_THAT(report.findings[0].title, HasSubstr("fails on New, once, with an error: it changes"));
+  EXPECT_EQ(kind_of_error(hll::Reply::error("ALICE alice")).find("alice"), std::string::npos);
+}
+
+TEST_F(WorkloadComparison, AStopgapBreaksWhatFailsOnlyUnderIt) {
+  const auto refusing = [](const std::vector<std::string>& names) {
+    return [=](const hll::Command& command, hll::Model& /*model*/, hll::Reply& reply) {
+      reply = contains(names, command[0]) ? hll::Reply::error("NOPERM") : reply;
+      return std::optional<Failure>();
+    };
+  };
+  capture();
+  const FakeTarget plain("plain", refusing({"SET"}));
+  const FakeTarget restricted("restricted", refusing({"SET", "PFADD", "PFCOUNT"}));
+  const Breakage breakage = breakage_under({{}, traffic, {&plain, &restricted}}, {});
+  EXPECT_THAT(breakage.commands, ElementsAre("PFADD", "PFCOUNT"));
+  EXPECT_EQ(breakage.text, "PFADD (2 calls) and PFCOUNT (1 call)");
+  EXPECT_EQ(breakage.calls, 3U);
 }
 
 TEST_F(WorkloadComparison, ARandomReplyIsNoFinding) {

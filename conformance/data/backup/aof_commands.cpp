@@ -63,9 +63,13 @@ bool starts_as_commands(std::string_view start) {
          (start.size() >= 2 && start[0] == '*' && start[1] >= '1' && start[1] <= '9');
 }
 
-bool read_command(Input& input, hll::Command& command) {
+bool read_command(Input& input, hll::Command& command, std::optional<std::int64_t>* time) {
   while (input.peek().starts_with('#')) {
-    input.advance(peek_line(input).size() + 2);
+    const std::string_view line = peek_line(input);
+    if (time != nullptr && line.starts_with("#TS:")) {
+      *time = parse_decimal<std::uint32_t>(line.substr(4));
+    }
+    input.advance(line.size() + 2);
   }
   if (input.peek().empty()) {
     return false;

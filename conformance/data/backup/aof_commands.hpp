@@ -10,6 +10,7 @@ namespace hllcheck::conformance {
 bool starts_as_commands(std::string_view start);
 
 /// Reads the next command, with its name in capitals. False at the end. Throws BadBackup.
-bool read_command(Input& input, hll::Command& command);
+/// A timestamp before it goes to `time`.
+bool read_command(Input& input, hll::Command& command, std::optional<std::int64_t>* time = nullptr);
 
 }  // namespace hllcheck::conformance

@@ -3,6 +3,8 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 #include "harness/base/text.hpp"
 
@@ -13,6 +15,7 @@ namespace {
 constexpr std::uint64_t kFreeExpansion = 640 << 20;
 constexpr std::uint64_t kMostExpansion = 200;
 constexpr std::size_t kDeepestPacking = 6;
+constexpr std::string_view kGzipMagic = "\x1f\x8b";
 
 bool starts_as_tar_or_zip(Input& input) {
   constexpr std::size_t kTarMagicAt = 257;
@@ -24,12 +27,12 @@ bool starts_as_tar_or_zip(Input& input) {
 }  // namespace
 
 void ExpansionLimit::charge(std::size_t depth, std::uint64_t bytes) {
-  if (depth >= kDeepestPacking) {
+  if (depth > kDeepestPacking) {
     throw InputError(fmt::format("{} is packed in more layers than the limit of {}", file_.name(),
                                  kDeepestPacking));
   }
   unpacked_.resize(kDeepestPacking);
-  if ((unpacked_[depth] += bytes) > kFreeExpansion + kMostExpansion * file_.offset()) {
+  if ((unpacked_[depth - 1] += bytes) > kFreeExpansion + kMostExpansion * file_.offset()) {
     throw InputError(
         fmt::format("{} expands past the limit of {} MiB plus {} times its size. If it is a real "
                     "backup, unpack it into standard input.",
@@ -41,37 +44,44 @@ void ExpansionLimit::charge(std::size_t depth, std::uint64_t bytes) {
 Archive::Archive(Input& packed, ExpansionLimit& limit, std::size_t depth)
     : packed_(packed),
       limit_(limit),
-      depth_(depth),
+      depth_(depth + 1),
       has_many_members_(starts_as_tar_or_zip(packed)),
-      reader_(archive_read_new()) {
-  if (reader_ == nullptr) {
-    throw std::bad_alloc();
-  }
+      reader_(archive_read_new(), archive_read_free) {
+  archive* reader = reader_ ? reader_.get() : throw std::bad_alloc();
   if (has_many_members_) {
-    archive_read_support_format_tar(reader_);
-    archive_read_support_format_zip_streamable(reader_);
-    archive_read_set_format_option(reader_, "tar", "read_concatenated_archives", "1");
+    archive_read_support_format_tar(reader);
+    archive_read_support_format_zip_streamable(reader);
+    archive_read_set_format_option(reader, "tar", "read_concatenated_archives", "1");
+  } else if (packed.peek(2).starts_with(kGzipMagic)) {
+    gzip_.reset(new z_stream(),
+                [](z_stream* stream) { inflateEnd(std::unique_ptr<z_stream>(stream).get()); });
+    is_in_member_ =
+        inflateInit2(gzip_.get(), 16 + MAX_WBITS) == Z_OK ? true : throw std::bad_alloc();
     return;
+  } else {
+    for (const auto support :
+         {archive_read_support_format_raw, archive_read_support_format_empty,
+          archive_read_support_filter_zstd, archive_read_support_filter_xz,
+          archive_read_support_filter_bzip2, archive_read_support_filter_lz4}) {
+      support(reader);
+    }
   }
-  archive_read_support_format_raw(reader_);
-  archive_read_support_format_empty(reader_);
-  for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_zstd,
-                             archive_read_support_filter_xz, archive_read_support_filter_bzip2,
-                             archive_read_support_filter_lz4}) {
-    support(reader_);
+  if (archive_read_open(reader, this, nullptr, supply, nullptr) != ARCHIVE_OK) {
+    fail();
+  }
+  depth_ += has_many_members_ ? 0 : static_cast<std::size_t>(archive_filter_count(reader)) - 2;
+  if (!has_many_members_ && depth_ > depth) {
+    next();
   }
 }
 
-Archive::~Archive() { archive_read_free(reader_); }
-
 std::unique_ptr<Archive> Archive::open(Input& packed, ExpansionLimit& limit, std::size_t depth) {
-  limit.charge(depth, 0);
   auto opened = std::make_unique<Archive>(packed, limit, depth);
-  if (archive_read_open(opened->reader_, opened.get(), nullptr, supply, nullptr) != ARCHIVE_OK) {
-    opened->fail();
+  if (opened->depth_ == depth) {
+    return nullptr;
   }
-  const bool is_packed = opened->has_many_members_ || archive_filter_count(opened->reader_) > 1;
-  return is_packed ? std::move(opened) : nullptr;
+  limit.charge(opened->depth_, 0);
+  return opened;
 }
 
 ssize_t Archive::supply(archive* /*reader*/, void* self, const void** bytes) {
@@ -91,9 +101,13 @@ void Archive::fail() {
   if (pending_) {
     std::rethrow_exception(pending_);
   }
-  const char* reason = archive_error_string(reader_);
-  throw damaged_file(packed_.name(),
-                     printable(reason != nullptr ? reason : "it cannot be unpacked"));
+  const char* text = archive_error_string(reader_.get());
+  const std::string reason = printable(text != nullptr ? text : "it cannot be unpacked");
+  if (!has_many_members_ && packed_.peek().empty() &&
+      contains_any(lower_case(reason), {"truncated", "no progress"})) {
+    throw CutShort(damaged_file(packed_.name(), reason));
+  }
+  throw damaged_file(packed_.name(), reason);
 }
 
 std::optional<Archive::Member> Archive::next() {
@@ -103,7 +117,7 @@ std::optional<Archive::Member> Archive::next() {
   }
   for (;;) {
     archive_entry* entry = nullptr;
-    const int result = archive_read_next_header(reader_, &entry);
+    const int result = archive_read_next_header(reader_.get(), &entry);
     if (result == ARCHIVE_EOF && !pending_) {
       return std::nullopt;
     }
@@ -129,10 +143,36 @@ std::unique_ptr<Input> Archive::content(std::string name) {
                                  [this](std::span<char> buffer) { return read(buffer); });
 }
 
+std::size_t Archive::inflate(std::span<char> buffer) {
+  z_stream& stream = *gzip_;
+  stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
+  const auto room = stream.avail_out =
+      static_cast<uInt>(std::min<std::size_t>(buffer.size(), 1 << 20));
+  while (stream.avail_out == room && is_in_member_) {
+    const std::string_view piece = packed_.peek();
+    stream.next_in = reinterpret_cast<const Bytef*>(piece.data());
+    stream.avail_in = static_cast<uInt>(piece.size());
+    const int result = ::inflate(&stream, Z_NO_FLUSH);
+    packed_.advance(piece.size() - stream.avail_in);
+    if (result == Z_STREAM_END) {  // cat may have joined several files
+      is_in_member_ = packed_.peek(2).starts_with(kGzipMagic) && inflateReset(&stream) == Z_OK;
+    } else if (result == Z_BUF_ERROR) {
+      throw CutShort(damaged_file(packed_.name(), "its gzip data ends too soon"));
+    } else if (result != Z_OK) {
+      throw damaged_file(packed_.name(), "its gzip data is corrupt");
+    }
+  }
+  return room - stream.avail_out;
+}
+
 std::size_t Archive::read(std::span<char> buffer) {
-  const la_ssize_t got =
-      is_in_member_ ? archive_read_data(reader_, buffer.data(), buffer.size()) : 0;
-  is_in_member_ = got > 0;
+  la_ssize_t got = 0;
+  if (gzip_) {
+    got = static_cast<la_ssize_t>(inflate(buffer));
+  } else if (is_in_member_) {
+    got = archive_read_data(reader_.get(), buffer.data(), buffer.size());
+    is_in_member_ = got > 0;
+  }
   if (got < 0 || pending_) {
     fail();
   }

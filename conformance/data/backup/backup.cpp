@@ -146,10 +146,11 @@ class BackupReader {
           "{} is in RDB format {}, which is newer than hllcheck. It holds nothing unknown, and its "
           "checksum is right.",
           input.name(), reader.format()));
-    } else if (!reader.was_verified()) {
+    } else if (!reader.was_verified() && !backup_.has_outer_checksum) {
       reading_.notes.push_back(input.name() + " has no checksum, so damage to it may go unseen.");
     }
     holder_.version = reader.writer();
+    holder_.saved_at = reader.saved_at();
     for (const auto& [database, count] : reader.key_counts()) {
       if (selection_.database.value_or(database) == database) {
         holder_.databases.push_back(count);
@@ -190,7 +191,9 @@ class BackupReader {
     held_.selected = 0;
     std::optional<std::vector<hll::Command>> transaction;
     try {
-      for (hll::Command command; most-- > 0 && read_command(input, command);) {
+      for (hll::Command command; most-- > 0 && read_command(input, command, &logged_at_);) {
+        holder_.saved_at = logged_at_ ? logged_at_ : holder_.saved_at;
+        holder_.has_later_writes = !logged_at_;
         if (command[0] == "MULTI") {
           transaction.emplace();
         } else if (!transaction) {
@@ -286,6 +289,7 @@ class BackupReader {
   std::vector<std::uint64_t> previewed_;
   HeldKeys held_{backup_.name, visitor_.expects ? kEnoughOfAValue : HeldKeys::kStartOfAString};
   bool has_passed_keys_on_ = false;
+  std::optional<std::int64_t> logged_at_;
   std::uint64_t not_replayed_ = 0;
   std::string first_not_replayed_;
 };

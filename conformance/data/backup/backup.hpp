@@ -23,6 +23,8 @@ struct Backup {
   bool may_be_log = false;
   /// Where `start` can be read again, if it is a plain file.
   fs::path file;
+  /// It came in Valkey's envelope, which has a checksum in place of the RDB file's.
+  bool has_outer_checksum = false;
 };
 
 /// Asks a server to load the backup, and returns whether one has read it.
@@ -35,10 +37,14 @@ void read_backup(const Backup& backup, const KeySelection& selection, const Valu
 
 using BackupHandler = std::function<void(const Backup&)>;
 
+/// Gets each file or member first, with its own name. If it reads the file, it returns true.
+using OtherReader = std::function<bool(Input&, const fs::path& name)>;
+
 /// `path` is "-" for standard input. One bad file among several is a gap. Throws InputError if
-/// there is no backup, if the only one is bad, and at a limit.
+/// there is no backup, if the only one is bad, and at a limit. With `read_other`, any text may be
+/// meant for it, so a file that neither can read is a gap whatever its name.
 void find_backups(const std::string& path, const BackupHandler& handle, Reading& reading,
-                  const FileInput::Observer& observer);
+                  const FileInput::Observer& observer, const OtherReader& read_other = {});
 
 /// The same, in a stream that has no files beside it.
 void find_backups(Input& input, const BackupHandler& handle, Reading& reading);

@@ -68,8 +68,12 @@ fs::path unpacked_name(const fs::path& path) {
 
 class BackupFinder {
  public:
-  BackupFinder(const BackupHandler& handle, Reading& reading, FileInput::Observer observer)
-      : handle_(handle), reading_(reading), observer_(std::move(observer)) {}
+  BackupFinder(const BackupHandler& handle, Reading& reading, FileInput::Observer observer = {},
+               OtherReader read_other = {})
+      : handle_(handle),
+        reading_(reading),
+        observer_(std::move(observer)),
+        read_other_(std::move(read_other)) {}
 
   void search(const fs::path& path) {
     std::error_code ignored;
@@ -94,7 +98,7 @@ class BackupFinder {
     for (const auto& [shown, folder] : std::exchange(unpacked_folders_, {})) {
       search_folder(folder, shown);
     }
-    if (found_ == 0 && !has_duplicate_ && reading_.gaps.size() == gaps_before_) {
+    if (found_ == 0 && !has_duplicate_ && !read_other_ && reading_.gaps.size() == gaps_before_) {
       throw BadBackup(name + " holds no RDB file and no append-only file");
     }
     if (found_ > 1) {
@@ -114,6 +118,7 @@ class BackupFinder {
     bool may_be_log = false;
     /// Empty inside an archive.
     fs::path file;
+    bool has_envelope = false;
   };
 
   void leave_out(const std::string& name) {
@@ -222,14 +227,17 @@ class BackupFinder {
     }
     ExpansionLimit limit(base);
     if (const auto packed = take_valkey_envelope(base) ? Archive::open(base, limit, 0) : nullptr) {
-      packed->next();
-      pass_to_handler({name, *packed->content(base.name()), increments});
+      pass_to_handler({name, *packed->content(base.name()), increments, false, {}, true});
     } else {
       pass_to_handler({name, base, increments, base.ends_with("\r\n"), parts[0].path});
     }
   }
 
   void search_content(Input& input, const fs::path& own_name, const Layer& layer) {
+    if (read_other_ && read_other_(input, own_name)) {
+      ++reading_.files_read;
+      return;
+    }
     const std::string start(input.peek(512).substr(0, 512));
     const bool is_backup = rdb_dialect_of(start) || starts_as_commands(start);
     const bool has_envelope = take_valkey_envelope(input);
@@ -239,20 +247,27 @@ class BackupFinder {
     if (layer.depth > 0 && (is_manifest_name(own_name) || may_be_part)) {
       unpack_to_scratch(input, own_name);
     } else if (is_backup) {
-      pass_to_handler(
-          {input.name(), input, {}, layer.may_be_log || is_log_name(own_name), layer.file});
+      pass_to_handler({input.name(),
+                       input,
+                       {},
+                       layer.may_be_log || is_log_name(own_name),
+                       layer.file,
+                       layer.has_envelope});
     } else if (start.empty() && is_log_name(own_name)) {
       give_up(input.name(), "it is empty, as the log of an idle server is, and a copy that failed");
     } else if (const auto archive =
                    start.empty() ? nullptr : Archive::open(input, layer.limit, layer.depth)) {
-      search_archive(*archive, input.name(), own_name, {layer.limit, layer.depth + 1});
+      search_archive(*archive, input.name(), own_name,
+                     {layer.limit, archive->depth(), false, {}, has_envelope});
     } else if (has_envelope) {
       throw BadBackup(input.name() + " has Valkey's envelope, but no known compression within it");
     } else {
-      const std::string message = fmt::format(
-          "{} is not an RDB file, an append-only file or an archive of them: {}", input.name(),
-          start.empty() ? "it is empty" : "it starts with neither REDIS nor VALKEY nor a command");
-      if (is_clearly_not_a_backup(own_name, start)) {
+      const std::string message =
+          fmt::format("{} is not {}, an append-only file or an archive of them: {}", input.name(),
+                      read_other_ ? "the output of MONITOR" : "an RDB file",
+                      start.empty() ? "it is empty" : "it starts as none of them does");
+      if (read_other_ ? is_desktop_metadata(own_name, start)
+                      : is_clearly_not_a_backup(own_name, start)) {
         throw ClearlyNotABackup(message);
       }
       throw BadBackup(message);
@@ -262,7 +277,6 @@ class BackupFinder {
   void search_archive(Archive& archive, const std::string& name, const fs::path& own_name,
                       const Layer& layer) {
     if (!archive.has_many_members()) {
-      archive.next();
       search_content(*archive.content(name), unpacked_name(own_name), layer);
       return;
     }
@@ -304,6 +318,7 @@ class BackupFinder {
   const BackupHandler& handle_;
   Reading& reading_;
   FileInput::Observer observer_;
+  OtherReader read_other_;
   std::size_t gaps_before_ = reading_.gaps.size();
   std::set<fs::path> own_paths_;
   /// This source includes a file that an earlier source has read.
@@ -320,14 +335,14 @@ class BackupFinder {
 }  // namespace
 
 void find_backups(const std::string& path, const BackupHandler& handle, Reading& reading,
-                  const FileInput::Observer& observer) {
-  BackupFinder finder(handle, reading, observer);
+                  const FileInput::Observer& observer, const OtherReader& read_other) {
+  BackupFinder finder(handle, reading, observer, read_other);
   finder.search(path);
   finder.finish(path == "-" ? "standard input" : path);
 }
 
 void find_backups(Input& input, const BackupHandler& handle, Reading& reading) {
-  BackupFinder finder(handle, reading, {});
+  BackupFinder finder(handle, reading);
   finder.search_stream(input, "", false);
   finder.finish(input.name());
 }

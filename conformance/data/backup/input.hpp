@@ -16,6 +16,11 @@ struct BadBackup : InputError {
   using InputError::InputError;
 };
 
+/// A compressed file ends too soon, but all that came out of it is sound.
+struct CutShort : BadBackup {
+  explicit CutShort(const BadBackup& error) : BadBackup(error) {}
+};
+
 /// The error for a file that is cut short or corrupt.
 BadBackup damaged_file(std::string_view name, std::string_view reason);
 

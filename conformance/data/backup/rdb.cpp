@@ -5,6 +5,7 @@
 #include "conformance/data/value/text_forms.hpp"
 #include "harness/base/crc64.hpp"
 #include "harness/base/text.hpp"
+#include "harness/net/info.hpp"
 #include "hll/header.hpp"
 
 namespace hllcheck::conformance {
@@ -13,7 +14,7 @@ namespace {
 constexpr std::size_t kSignatureSize = 9;
 constexpr unsigned kFirstFormatWithChecksum = 5;
 constexpr unsigned kNewestRedisFormat = 15;
-constexpr unsigned kNewestValkeyFormat = 80;
+constexpr unsigned kNewestValkeyFormat = 82;
 
 enum RdbOpcode : std::uint8_t {
   kStringKey = 0,
@@ -130,6 +131,8 @@ void RdbReader::read_property() {
   fields_.read_string(text, kLongestProperty);
   if (name == "aof-preamble" || name == "aof-base") {
     starts_a_log_ = text == "1";
+  } else if (name == "ctime") {
+    saved_at_ = parse_decimal<std::uint32_t>(text);
   } else if (name == "valkey-ver" || (name == "redis-ver" && writer_.empty())) {
     writer_ = name.substr(0, name.find('-')) + " " + printable(text);
   }

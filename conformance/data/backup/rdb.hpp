@@ -130,6 +130,8 @@ class RdbReader {
   [[nodiscard]] bool starts_a_log() const { return starts_a_log_; }
   /// The server that wrote the file, such as "redis 7.2.4"; empty if the file does not say.
   [[nodiscard]] const std::string& writer() const { return writer_; }
+  /// In seconds since 1970.
+  [[nodiscard]] std::optional<std::int64_t> saved_at() const { return saved_at_; }
 
   // These are known at the end.
   [[nodiscard]] const std::map<std::uint32_t, KeyCount>& key_counts() const { return key_counts_; }
@@ -151,6 +153,7 @@ class RdbReader {
   bool starts_a_log_ = false;
   bool was_verified_ = false;
   std::string writer_;
+  std::optional<std::int64_t> saved_at_;
   std::map<std::uint32_t, KeyCount> key_counts_;
   KeyCount* count_ = nullptr;
   std::set<std::uint32_t> databases_with_empty_name_;

@@ -55,7 +55,9 @@ TEST(Rdb, ModuleDataAndRareRecordsAreSteppedOver) {
        "0201660167"
        "c001c002"},
       {"REDIS0099", ""},
-      {"VALKEY081", ""},
+      {"VALKEY081", "17016b010170010166c001"},
+      {"VALKEY082", "18016b01016dffffffffffffffff"},
+      {"VALKEY083", ""},
       {"REDIS0012", "6b4043"},
       {"REDIS0012", "f4010203"},
       {"REDIS0010", "f6016c034c5541010164026363"},
@@ -80,7 +82,7 @@ TEST(Rdb, WhatIsUnknownIsAGapThatNamesIt) {
   EXPECT_EQ(read.values.size(), 1);
   EXPECT_THAT(read.gaps.at(0).why, AllOf(HasSubstr("opcode 99"), HasSubstr("--with")));
   for (const std::string& file :
-       {"REDIS0016\xff" + std::string(8, '\0'), std::string("VALKEY081\0\x90", 11)}) {
+       {"REDIS0016\xff" + std::string(8, '\0'), std::string("VALKEY083\0\x90", 11)}) {
     EXPECT_THAT(contents_of(file).gaps.at(0).why, HasSubstr("not one that hllcheck knows"));
   }
 }

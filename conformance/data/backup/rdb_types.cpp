@@ -169,8 +169,10 @@ constexpr auto kKeyLayouts = std::to_array<RdbLayout>({
     {19, skip_stream<2>},
     {20, skip_text},  // set in a listpack
     {21, skip_stream<3>},
-    // 22 to 25 are hashes whose fields expire. Redis wrote 22 and 23 in release candidates of 7.4.
-    {22, list_of<skip_text, skip_text, skip_time>, Dialect::valkey},
+    {22, list_of<skip_text, skip_text, skip_time>, Dialect::valkey},  // hash whose fields expire
+    {23, list_of<skip_text, list_of<skip_text, skip_text>>, Dialect::valkey},  // path hash
+    {24, list_of<skip_text, skip_time>, Dialect::valkey},  // set whose members expire
+    // In Redis, 22 to 25 are hashes whose fields expire. Only candidates of 7.4 wrote 22 and 23.
     {22, list_of<skip_number, skip_text, skip_text>, Dialect::redis},
     {23, skip_text, Dialect::redis},
     {24, sequence_of<skip_time, list_of<skip_number, skip_text, skip_text>>, Dialect::redis},

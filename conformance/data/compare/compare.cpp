@@ -20,12 +20,10 @@ class SideComparison {
  public:
   SideComparison(const CompareOptions& options, const Baseline& baseline)
       : options_(options),
-
         renames_(options.renames),
         old_({&options.old_name, 1}, options),
         new_(options.new_names, options_for_new_side(options)),
-        script_(options.repair.empty() ? nullptr : std::make_unique<RepairScript>(options.repair)),
-        tally_(old_.name(), {options.most_keys, baseline}, script_.get()) {}
+        tally_(old_, new_, options, baseline) {}
 
   DataReport run(Clock::time_point start) {
     require_distinct_servers(old_, new_, report_);
@@ -33,10 +31,12 @@ class SideComparison {
     const KeyFindings::Totals problems = tally_.move_to(report_);
     describe_sides();
     require_evidence(problems);
-    if (script_) {
-      finish_script();
-    }
     report_.headline = headline(problems);
+    if (tally_.by_count() > 0) {
+      report_.headline += fmt::format(
+          " For {}, only counts were compared, to within 5%: the new side hides its bytes.",
+          counted(tally_.by_count(), "key"));
+    }
     report_.seconds = seconds_since(start);
     Json json = to_json(report_);
     json["totals"] = {{"old", totals_json(old_.reading)}, {"new", totals_json(new_.reading)}};
@@ -47,8 +47,8 @@ class SideComparison {
   void describe_sides() {
     // The old side's keys were looked up by name, so only what is new there is unknown.
     for (const Gap& gap : std::exchange(new_.reading.unlisted, {})) {
-      report_.not_tested.push_back("Keys that only the new side has, which could not be listed. " +
-                                   gap_text(gap));
+      report_.leave_out("Keys that only the new side has, which could not be listed. " + gap.what,
+                        gap.why, options_.is_exact);
     }
     for (const ComparedSide* side : {&old_, &new_}) {
       for (const DataSource& source : side->sources) {
@@ -81,23 +81,21 @@ class SideComparison {
   }
 
   void require_evidence(KeyFindings::Totals problems) {
-    if (!report_.gaps.empty() || (old_.values > 0 && problems.unknown > 0) ||
-        tally_.arrived() > 0) {
-      return;
-    }
-    report_.add_gap(
-        {"The move", old_.values == 0
-                         ? old_.name() + " shows no HyperLogLog, so there was nothing to compare"
-                         : "no key is whole on both sides, so there was nothing to compare"});
-  }
-
-  void finish_script() {
-    script_->finish(report_);
-    if (new_.sources.size() > 1 && tally_.of(KeyStatus::missing) > 0) {
-      report_.add_note(
-          "hllcheck cannot know on which shard a missing key belongs. The script makes it wherever "
-          "it is run, so give it to the proxy that routes your keys, or divide its lines "
-          "yourself.");
+    const std::uint64_t expired = tally_.of(KeyStatus::expired);
+    const std::uint64_t unseen =
+        expired + tally_.of(KeyStatus::deleted) + tally_.of(KeyStatus::damaged_before);
+    if (report_.gaps.empty() && tally_.arrived() == 0 &&
+        (old_.values == 0 || problems.unknown == 0)) {
+      report_.add_gap(
+          {"The move", old_.values == 0
+                           ? old_.name() + " shows no HyperLogLog, so there was nothing to compare"
+                           : "no key is whole on both sides, so there was nothing to compare"});
+    } else if (unseen > std::min(2 + old_.values / 4, old_.values / 2)) {
+      report_.add_gap(
+          {fmt::format("{} of {}", grouped(unseen), counted(old_.values, "HyperLogLog")),
+           2 * expired > unseen
+               ? "they had expired, so compare a newer backup or the old server itself"
+               : "they were deleted or damaged on the old side"});
     }
   }
 
@@ -119,21 +117,20 @@ class SideComparison {
                          grouped(problems.known), of_all);
     }
     return fmt::format(
-        "nothing was lost in the move: {} arrived whole{}.", of_all,
+        "{}: {} arrived{}{}.",
+        tally_.by_count() > 0 ? "no loss was found" : "nothing was lost in the move", of_all,
+        tally_.by_count() > 0 ? "" : " whole",
         tally_.arrived() < old_.values
             ? ", and the rest had expired, or were deleted or damaged on the old side"
             : "");
   }
 
   const CompareOptions& options_;
-
   Report report_{"compare"};
   Renames renames_;
   ComparedSide old_;
   ComparedSide new_;
-  std::unique_ptr<RepairScript> script_;
   ComparisonTally tally_;
-
   std::string suggestion_;
 };
 

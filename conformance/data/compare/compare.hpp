@@ -6,15 +6,13 @@
 
 namespace hllcheck::conformance {
 
-struct CompareOptions : DataOptions {
+struct CompareOptions : DataOptions, Strictness {
   std::string old_name;
   /// These sources together are the new side.
   std::vector<std::string> new_names;
 
   /// Each is OLD=NEW.
   std::vector<std::string> renames;
-  /// In milliseconds.
-  std::int64_t expiry_tolerance = kDefaultExpiryTolerance;
 };
 
 DataReport compare(const CompareOptions& options, const Baseline& baseline);

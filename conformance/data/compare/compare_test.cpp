@@ -58,6 +58,33 @@ TEST_F(BackupComparison, EachKindOfLossIsAFinding) {
   EXPECT_EQ(report.findings.at(0).targets, options.new_names);
 }
 
+TEST_F(BackupComparison, ExactAlsoReportsWhatNewHasMore) {
+  const auto until = [](int bit) { return '\xfc' + little_endian_bytes(std::uint64_t{1} << bit); };
+  options.is_exact = true;
+  EXPECT_THAT(ids(run(key("same") + key("merged") + until(42) + key("expiring"),
+                      {key("same") + key("merged", 9) + until(45) + key("expiring") + key("new")})),
+              ::testing::UnorderedElementsAre("compare.grew", "compare.expiry-later",
+                                              "compare.only-in-new"));
+}
+
+TEST_F(BackupComparison, AWrongCachedCountIsAFindingUnlessOldHadIt) {
+  const std::string wrong = string_key("k", value_with(3).replace(8, 8, little_endian_bytes(0)));
+  EXPECT_THAT(ids(run(key("k"), {wrong})), ::testing::ElementsAre("compare.wrong-cached-count"));
+  EXPECT_THAT(ids(run(wrong, {wrong})), ::testing::IsEmpty());
+}
+
+TEST_F(BackupComparison, ItIsAGapIfManyKeysHadExpired) {
+  for (const int expired : {4, 5}) {
+    std::string records;
+    for (int i = 0; i < 10; ++i) {
+      records += (i < expired ? '\xfc' + little_endian_bytes(1) : "") + key(std::to_string(i));
+    }
+    EXPECT_EQ(
+        run(records, {records.substr(records.find(key(std::to_string(expired))))}).gaps.size(),
+        expired == 5 ? 1U : 0U);
+  }
+}
+
 TEST_F(BackupComparison, AKeyInAnotherDatabaseIsMissingWithAHint) {
   const Report report = run(key("k"), {"\xfe\x02" + key("k")});
   EXPECT_THAT(report.findings.at(0).actual.what, ::testing::HasSubstr("database 2 has a key"));

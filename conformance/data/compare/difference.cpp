@@ -26,7 +26,8 @@ KeyStatus compare_values(const StoredValue* before, const StoredValue& after,
                          KeyDifference& difference) {
   const Diagnosis arrived = diagnose(after);
   difference.new_count = arrived.count;
-  difference.has_wrong_cache = arrived.has(Defect::wrong_cached_count);
+  difference.has_wrong_cache = arrived.is_sound() && arrived.has(Defect::wrong_cached_count) &&
+                               (before == nullptr || before->bytes != after.bytes);
   Diagnosis sent = before != nullptr ? diagnose(*before) : Diagnosis{};
   difference.old_count = sent.count;
   if (!arrived.is_sound()) {
@@ -46,6 +47,19 @@ KeyStatus compare_values(const StoredValue* before, const StoredValue& after,
   }
   difference.old_count = diagnose(value_of(*sent.repaired)).count;
   return compare_registers(*sent.repaired, after.bytes, difference);
+}
+
+KeyStatus compare_counts(const StoredValue& before, std::int64_t count, KeyDifference& difference) {
+  const std::optional<std::string> sent = sound_form_of(before);
+  if (!sent) {
+    return KeyStatus::damaged_before;
+  }
+  const std::int64_t expected = diagnose(value_of(*sent)).count.value_or(0);
+  difference = {.old_count = expected, .new_count = count, .is_by_count = true};
+  if (is_near(count, expected)) {
+    return KeyStatus::same_count;
+  }
+  return count > expected ? KeyStatus::grew : KeyStatus::count_fell;
 }
 
 }  // namespace
@@ -71,7 +85,7 @@ ExpiryChange compare_expiries(const Expiry& before, const Expiry& after, std::in
 
 KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side, std::int64_t now,
                                  std::int64_t tolerance) {
-  if (old_side.is_unknown() || new_side.is_unknown()) {
+  if (old_side.is_unknown() || (new_side.is_unknown() && !new_side.count)) {
     return {KeyStatus::not_compared};
   }
   KeyDifference difference;
@@ -82,7 +96,7 @@ KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side,
                             : KeyStatus::deleted;
     return difference;
   }
-  if (new_side.held != Held::value) {
+  if (new_side.held != Held::value && !new_side.count) {
     if (before.expiry.is_before(now + tolerance)) {
       return {KeyStatus::expired};
     }
@@ -93,13 +107,15 @@ KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side,
     return {.status = new_side.held == Held::nothing ? KeyStatus::missing : KeyStatus::damaged,
             .old_count = sent.count};
   }
-  difference.status = compare_values(&before, new_side.stored, difference);
+  difference.status = new_side.count ? compare_counts(before, *new_side.count, difference)
+                                     : compare_values(&before, new_side.stored, difference);
   difference.expiry = compare_expiries(before.expiry, new_side.stored.expiry, tolerance);
-  difference.old_size = before.size;
+  difference.old_size = new_side.count ? 0 : before.size;
   difference.new_size = new_side.stored.size;
   // A key that has expired may have been created again.
   if (before.expiry.is_before(now) && difference.status != KeyStatus::damaged &&
-      (difference.status == KeyStatus::registers_lost ||
+      !difference.has_wrong_cache &&
+      (difference.status >= KeyStatus::registers_lost ||
        (difference.expiry != ExpiryChange::lost && difference.expiry != ExpiryChange::renewed))) {
     return {KeyStatus::expired};
   }

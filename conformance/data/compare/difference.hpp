@@ -11,6 +11,8 @@ enum class KeyStatus {
   /// The same registers in different bytes: another encoding, other opcodes or another cached
   /// count.
   reencoded,
+  /// NEW hides its bytes, and its count is near to that of OLD.
+  same_count,
   grew,
   /// Only NEW has it.
   is_new,
@@ -21,6 +23,8 @@ enum class KeyStatus {
 
   missing,
   registers_lost,
+  /// NEW hides its bytes, and its count is lower.
+  count_fell,
   damaged,
   /// One side could not be read.
   not_compared,
@@ -32,6 +36,13 @@ enum class ExpiryChange { kept, renewed, lost, earlier, unknown };
 /// A tool that copies a key takes a while to do so, and clocks differ.
 inline constexpr std::int64_t kDefaultExpiryTolerance = 10'000;
 
+struct Strictness {
+  /// In milliseconds.
+  std::int64_t expiry_tolerance = kDefaultExpiryTolerance;
+  /// Writers have stopped, so NEW must not have more than OLD either.
+  bool is_exact = false;
+};
+
 struct KeyDifference {
   KeyStatus status = KeyStatus::identical;
   ExpiryChange expiry = ExpiryChange::kept;
@@ -41,7 +52,9 @@ struct KeyDifference {
   std::uint64_t registers_lost = 0;
   /// The worst problem of the value in NEW.
   std::optional<Problem> damage;
+  /// PFCOUNT gives a wrong cached count in NEW, and did not give that count in OLD.
   bool has_wrong_cache = false;
+  bool is_by_count = false;
   /// The sizes are set only if both sides hold a HyperLogLog.
   std::uint64_t old_size = 0;
   std::uint64_t new_size = 0;
@@ -50,8 +63,12 @@ struct KeyDifference {
   [[nodiscard]] bool has_wrong_expiry() const {
     return expiry == ExpiryChange::lost || expiry == ExpiryChange::earlier;
   }
-  [[nodiscard]] bool is_harmless() const {
-    return status < KeyStatus::missing && !has_wrong_expiry();
+  [[nodiscard]] bool has_more() const {
+    return status == KeyStatus::grew || status == KeyStatus::is_new;
+  }
+  [[nodiscard]] bool is_harmless(const Strictness& strictness) const {
+    return status < KeyStatus::missing && !has_wrong_expiry() && !has_wrong_cache &&
+           !(strictness.is_exact && (has_more() || expiry == ExpiryChange::renewed));
   }
 };
 

@@ -36,6 +36,14 @@ TEST(KeyDifference, AKeyOnOneSideOnly) {
   EXPECT_EQ(status_of({Held::unreadable}, value), KeyStatus::not_compared);
 }
 
+TEST(KeyDifference, HiddenBytesAreComparedByCount) {
+  for (const auto& [count, status] : {std::pair(90, KeyStatus::count_fell),
+                                      {99, KeyStatus::same_count},
+                                      {110, KeyStatus::grew}}) {
+    EXPECT_EQ(status_of(holding(value_with(100)), {.held = Held::hidden, .count = count}), status);
+  }
+}
+
 TEST(KeyDifference, AnExpiredKeyMayBeGoneOrStartedAgain) {
   EXPECT_EQ(status_of(holding(value_with(5), 105'000), {}), KeyStatus::expired);
   EXPECT_EQ(status_of(holding(value_with(5), 115'000), {}), KeyStatus::missing);

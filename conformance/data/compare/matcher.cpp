@@ -67,12 +67,6 @@ class Matcher {
   // Adds the gaps and the notes of the matching.
   void finish(Report& report) {
     count_check_.finish(report);
-    if (out_of_scope_ > 0) {
-      report.add_gap(
-          {fmt::format("{} of {}", counted(out_of_scope_, "HyperLogLog"), old_.name()),
-           "they are in other databases than the one that the new side names; name one of "
-           "the old side too, with /N after an address or ?db=N after a file"});
-    }
     if (in_several_sources_ > 0) {
       report.add_note(
           fmt::format("The new side has {} in more than one source. Each copy had to be whole.",
@@ -117,14 +111,8 @@ class Matcher {
   // Compares a key of OLD with the keys of the same name in NEW, and marks those as paired.
   void match(const SpooledKey& before, std::span<SpooledKey> same_name) {
     const Fingerprint& sent = before.fingerprint;
-    if (std::ranges::none_of(new_.sources, [&](const DataSource& one) {
-          return database_in(old_, *one, sent.database).has_value();
-        })) {
-      ++out_of_scope_;
-      return;
-    }
     const auto is_copy = [&](const SpooledKey& after) {
-      return database_in(old_, *new_.sources[after.fingerprint.from.source], sent.database) ==
+      return new_.sources[after.fingerprint.from.source]->database.value_or(sent.database) ==
              after.fingerprint.database;
     };
     const Fingerprint* got = nullptr;
@@ -141,10 +129,10 @@ class Matcher {
       const KeyDifference same{
           .status = sent.header == got->header ? KeyStatus::identical : KeyStatus::reencoded,
           .expiry = compare_expiries(sent.expiry, got->expiry, options_.expiry_tolerance),
-          .has_wrong_cache = got->has_wrong_cache,
+          .has_wrong_cache = got->has_wrong_cache && sent.header != got->header,
           .old_size = sent.size,
           .new_size = got->size};
-      if (same.is_harmless()) {
+      if (same.is_harmless(options_)) {
         tally_.count(same);
         check_count(*new_.sources[got->from.source], new_.spool.node_of(*got), before.key, *got);
         return;
@@ -175,8 +163,8 @@ class Matcher {
     if (!is_selected(options_.match, old_key)) {
       return;
     }
-    if (fingerprint.is_sound) {
-      tally_.count({.status = KeyStatus::is_new, .has_wrong_cache = fingerprint.has_wrong_cache});
+    if (fingerprint.is_sound && !fingerprint.has_wrong_cache && !options_.is_exact) {
+      tally_.count({.status = KeyStatus::is_new});
       return;
     }
     const bool is_mapped = new_.sources[fingerprint.from.source]->database.has_value();
@@ -191,7 +179,7 @@ class Matcher {
     tally_.add(pair);
     if (pair.difference.status == KeyStatus::missing && one.old_fingerprint) {
       guesser_.add_missing(one.old_key, one.old_fingerprint->digest());
-    } else if (pair.difference.has_arrived() && pair.new_source->live() != nullptr) {
+    } else if (pair.difference.has_arrived() && !pair.difference.is_by_count) {
       check_count(*pair.new_source, arrived.node, one.key, fingerprint_of(arrived));
     }
   }
@@ -203,8 +191,6 @@ class Matcher {
   const CompareOptions& options_;
   CountCheck count_check_;
   RenameGuesser guesser_;
-  /// Keys of OLD in other databases than those that NEW's names give.
-  std::uint64_t out_of_scope_ = 0;
   std::uint64_t in_several_sources_ = 0;
   Suspects suspects_;
 };

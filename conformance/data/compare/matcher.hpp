@@ -1,8 +1,6 @@
 // Pairs the keys of two sides.
 #pragma once
 
-#include "conformance/data/compare/compare.hpp"
-#include "conformance/data/compare/sides.hpp"
 #include "conformance/data/compare/tally.hpp"
 
 namespace hllcheck::conformance {

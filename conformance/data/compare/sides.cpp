@@ -47,7 +47,6 @@ void read_side(ComparedSide& side, const Renames* renames, const std::atomic<boo
         throw OtherSideFailed();
       }
       ++side.values;
-      side.databases.insert(stored.database);
       const std::uint32_t rule = renames != nullptr ? renames->rule_for(stored.key) : 0;
       const Provenance from{number, rule, source.live() == nullptr};
       rule == 0 ? side.spool.add(stored.key, stored, from)
@@ -91,15 +90,6 @@ std::string ComparedSide::name() const {
 
 bool ComparedSide::has_live_source() const {
   return std::ranges::any_of(sources, [](const DataSource& one) { return one->live(); });
-}
-
-std::optional<std::uint32_t> database_in(const ComparedSide& old_side, const Source& new_source,
-                                         std::uint32_t old_database) {
-  Source& old_source = *old_side.sources[0];
-  const bool is_one_database =
-      old_source.database || (old_source.live() == nullptr && old_side.databases.size() == 1);
-  const std::uint32_t database = new_source.database.value_or(old_database);
-  return is_one_database || database == old_database ? std::optional(database) : std::nullopt;
 }
 
 void require_distinct_servers(ComparedSide& old_side, ComparedSide& new_side, Report& report) {

@@ -14,8 +14,6 @@ struct ComparedSide {
   Reading reading;
   std::vector<DataSource> sources;
   Spool spool;
-  /// The databases that hold its values.
-  std::set<std::uint32_t> databases;
   std::uint64_t values = 0;
   /// Keys that one source holds twice, with different values.
   std::uint64_t conflicts = 0;
@@ -24,12 +22,11 @@ struct ComparedSide {
 
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool has_live_source() const;
+  /// Whether it is several servers, or the backups of several. Call it after reading.
+  [[nodiscard]] bool has_shards() const {
+    return sources.size() > 1 || (!has_live_source() && reading.holders.size() > 1);
+  }
 };
-
-/// The database in which a source of NEW should have the keys of a database of OLD; nothing if that
-/// source does not cover it. A backup with values in only one database counts as that database.
-std::optional<std::uint32_t> database_in(const ComparedSide& old_side, const Source& new_source,
-                                         std::uint32_t old_database);
 
 /// Where one side names replicas in the cluster of the other, each side is narrowed to those nodes.
 /// Throws InputError if they then share a server, and adds a gap if that cannot be told.

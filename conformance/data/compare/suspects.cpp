@@ -34,34 +34,33 @@ void Suspects::finish() {
   confirm_differences();
 }
 
-// Reads each suspect from one source. An entry is empty if the source does not cover its
-// database.
-std::vector<std::optional<Lookup>> Suspects::fetch(ComparedSide& side, std::uint32_t number,
-                                                   std::span<const Suspect> suspects) {
+// Reads each suspect from one source. If that is of NEW and names a database, all keys went there.
+std::vector<Lookup> Suspects::fetch(ComparedSide& side, std::uint32_t number,
+                                    std::span<const Suspect> suspects) {
   const bool is_old = &side == &old_;
   Source& source = *side.sources[number];
-  std::vector<std::optional<Lookup>> lookups(suspects.size());
+  std::vector<Lookup> lookups(suspects.size());
   std::map<std::uint32_t, std::pair<std::vector<std::size_t>, std::vector<std::string>>>
       by_database;
   for (std::size_t i = 0; i < suspects.size(); ++i) {
     const Suspect& one = suspects[i];
     const std::string& key = is_old ? one.old_key : one.key;
-    const std::optional<std::uint32_t> database =
-        is_old ? one.old_database : database_in(old_, source, one.old_database);
+    const std::uint32_t database = source.database.value_or(one.old_database);
     const Fingerprint* fingerprint =
         is_old && one.old_fingerprint ? &*one.old_fingerprint : nullptr;
     for (const Fingerprint& copy : one.new_fingerprints) {
       fingerprint = !is_old && copy.from.source == number ? &copy : fingerprint;
     }
-    if (database && source.live() == nullptr) {
-      lookups[i] = from_spool(side, key, *database, fingerprint);
-    } else if (database) {
-      by_database[*database].first.push_back(i);
-      by_database[*database].second.push_back(key);
+    if (source.live() == nullptr) {
+      lookups[i] = from_spool(side, key, database, fingerprint);
+    } else {
+      by_database[database].first.push_back(i);
+      by_database[database].second.push_back(key);
     }
   }
   for (const auto& [database, wanted] : by_database) {
-    std::vector<Lookup> found = source.live()->look_up(database, wanted.second);
+    std::vector<Lookup> found = source.live()->look_up(
+        database, wanted.second, is_old ? Counting::not_asked : Counting::only_if_hidden);
     for (std::size_t i = 0; i < found.size(); ++i) {
       lookups[wanted.first[i]] = std::move(found[i]);
     }
@@ -85,7 +84,7 @@ KeyPair Suspects::judge(const Suspect& one, const Lookup& old_now, std::vector<C
     pair.difference = judge_copy(one, old_now, copy.lookup);
     pair.new_side = std::move(copy.lookup);
     pair.new_source = copy.source;
-    if (!pair.difference.is_harmless()) {
+    if (!pair.difference.is_harmless(options_)) {
       break;
     }
   }
@@ -101,10 +100,10 @@ KeyDifference Suspects::judge_copy(const Suspect& one, const Lookup& old_now,
   const std::int64_t tolerance = options_.expiry_tolerance;
   KeyDifference difference = difference_between(old_now, copy, now, tolerance);
   // A busy key is always ahead of its copy, so the copy only has to match an earlier reading.
-  if ((!difference.is_harmless() || difference.status == KeyStatus::is_new) && one.earlier &&
-      one.earlier->held == Held::value) {
+  if ((!difference.is_harmless(options_) || difference.status == KeyStatus::is_new) &&
+      one.earlier && one.earlier->held == Held::value) {
     const KeyDifference with_earlier = difference_between(*one.earlier, copy, now, tolerance);
-    difference = with_earlier.is_harmless() ? with_earlier : difference;
+    difference = with_earlier.is_harmless(options_) ? with_earlier : difference;
   }
   if (one.old_fingerprint &&
       (difference.status == KeyStatus::deleted || difference.status == KeyStatus::is_new)) {
@@ -124,23 +123,20 @@ KeyDifference Suspects::judge_copy(const Suspect& one, const Lookup& old_now,
 // other. NEW is read after OLD, so a write that reaches both sides cannot look lost.
 bool Suspects::read_and_judge(std::vector<Suspect>& suspects) {
   const Deadline start = Clock::now();
-  const std::vector<std::optional<Lookup>> olds = fetch(old_, 0, suspects);
+  const std::vector<Lookup> olds = fetch(old_, 0, suspects);
   std::vector<std::vector<Copy>> copies(suspects.size());
   for (std::uint32_t number = 0; number < new_.sources.size(); ++number) {
-    std::vector<std::optional<Lookup>> found = fetch(new_, number, suspects);
+    std::vector<Lookup> found = fetch(new_, number, suspects);
     for (std::size_t i = 0; i < suspects.size(); ++i) {
-      if (std::optional<Lookup>& lookup = found[i]) {
-        copies[i].push_back({new_.sources[number].get(), std::move(*lookup)});
-      }
+      copies[i].push_back({new_.sources[number].get(), std::move(found[i])});
     }
   }
   bool is_catching_up = false;
   std::vector<Suspect> left;
   for (std::size_t i = 0; i < suspects.size(); ++i) {
     Suspect& one = suspects[i];
-    const KeyPair last =
-        std::exchange(one.pair, judge(one, olds[i].value_or(Lookup{}), std::move(copies[i])));
-    if (one.pair.difference.is_harmless()) {
+    const KeyPair last = std::exchange(one.pair, judge(one, olds[i], std::move(copies[i])));
+    if (one.pair.difference.is_harmless(options_)) {
       settle_(one);
       continue;
     }

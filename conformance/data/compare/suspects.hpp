@@ -1,8 +1,6 @@
 // Keys that seem to differ between the two sides, and are read again before they count.
 #pragma once
 
-#include "conformance/data/compare/compare.hpp"
-#include "conformance/data/compare/sides.hpp"
 #include "conformance/data/compare/tally.hpp"
 
 namespace hllcheck::conformance {
@@ -43,8 +41,8 @@ class Suspects {
     Lookup lookup;
   };
 
-  std::vector<std::optional<Lookup>> fetch(ComparedSide& side, std::uint32_t number,
-                                           std::span<const Suspect> suspects);
+  std::vector<Lookup> fetch(ComparedSide& side, std::uint32_t number,
+                            std::span<const Suspect> suspects);
   [[nodiscard]] KeyPair judge(const Suspect& one, const Lookup& old_now,
                               std::vector<Copy> copies) const;
   [[nodiscard]] KeyDifference judge_copy(const Suspect& one, const Lookup& old_now,

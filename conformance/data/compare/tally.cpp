@@ -1,9 +1,9 @@
 #include "conformance/data/compare/tally.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include "harness/base/text.hpp"
+#include "harness/system/user_files.hpp"
 #include "hll/value.hpp"
 
 namespace hllcheck::conformance {
@@ -32,6 +32,22 @@ constexpr KeyFindingKind kExpiryChanged{
     "compare.expiry-changed", Severity::medium, "A key expires sooner than it did",
     "Unless your application has changed it since, compare --repair writes a script that sets it "
     "again."};
+constexpr KeyFindingKind kWrongCache{
+    "compare.wrong-cached-count", Severity::high, "PFCOUNT gives a wrong cached count",
+    "compare --repair writes a script that makes the server count again."};
+constexpr KeyFindingKind kCountFell{"compare.count-fell", Severity::high,
+                                    "A HyperLogLog has a lower count",
+                                    "Keep the old data, and add the elements again."};
+constexpr const char* kFindTheWriter =
+    "Find out what wrote to the new side, or leave out --exact if writers are still running.";
+constexpr KeyFindingKind kGrew{"compare.grew", Severity::high,
+                               "A HyperLogLog has gained elements, as from a merge with another",
+                               kFindTheWriter};
+constexpr KeyFindingKind kOnlyInNew{"compare.only-in-new", Severity::medium,
+                                    "A HyperLogLog is only on the new side", kFindTheWriter};
+constexpr KeyFindingKind kExpiryLater{
+    "compare.expiry-later", Severity::medium, "A key expires later than it did",
+    "Check that the tool that moved it does not take milliseconds for seconds."};
 
 struct KeyStatusText {
   /// The name of the count in JSON.
@@ -43,6 +59,7 @@ struct KeyStatusText {
 constexpr auto kKeyStatusTexts = std::to_array<KeyStatusText>(
     {{"identical", "the same bytes"},
      {"respelled", "the same registers, in another spelling or with another cached count"},
+     {"same_count", "about the same count; the registers are hidden"},
      {"grew", "grew, and lost nothing"},
      {"new", "new"},
      {"expired", "expired"},
@@ -50,6 +67,7 @@ constexpr auto kKeyStatusTexts = std::to_array<KeyStatusText>(
      {"damaged_before", "damaged before the move"},
      {"missing", "missing"},
      {"registers_lost", "lost registers"},
+     {"count_fell", "a lower count; the registers are hidden"},
      {"damaged", "arrived damaged"},
      {"not_compared", "could not be compared"}});
 
@@ -59,11 +77,9 @@ std::string count_text(std::optional<std::int64_t> count) {
 
 std::string expiry_text(const Expiry& expiry) {
   constexpr std::int64_t kEndOf9999 = 253'402'300'799;
-  if (!expiry.at) {
-    return "no expiry";
-  }
-  const std::time_t seconds = std::clamp<std::int64_t>(*expiry.at / 1000, 0, kEndOf9999);
-  return fmt::format("an expiry at {:%Y-%m-%d %H:%M:%S} UTC", fmt::gmtime(seconds));
+  return expiry.at ? "an expiry at " +
+                         time_text(std::clamp<std::int64_t>(*expiry.at / 1000, 0, kEndOf9999))
+                   : "no expiry";
 }
 
 std::string why_unknown(const Lookup& side, const std::string& name) {
@@ -74,11 +90,22 @@ std::string why_unknown(const Lookup& side, const std::string& name) {
 
 }  // namespace
 
+ComparisonTally::ComparisonTally(const ComparedSide& old_side, const ComparedSide& new_side,
+                                 const CompareOptions& options, const Baseline& baseline)
+    : old_name_(old_side.name()),
+      new_(new_side),
+      options_(options),
+      findings_(options.most_keys, baseline) {
+  if (Source& first = *new_.sources[0]; !options.repair.empty()) {
+    script_.emplace(options.repair, first.live() != nullptr && first.about.version.empty());
+  }
+}
+
 void ComparisonTally::count(const KeyDifference& difference) {
   ++statuses_.at(static_cast<std::size_t>(difference.status));
   ++expiries_.at(static_cast<std::size_t>(difference.expiry));
   arrived_ += difference.has_arrived() ? 1U : 0U;
-  wrong_caches_ += difference.has_wrong_cache ? 1U : 0U;
+  by_count_ += difference.is_by_count ? 1U : 0U;
   old_bytes_ += difference.old_size;
   new_bytes_ += difference.new_size;
 }
@@ -92,16 +119,24 @@ void ComparisonTally::add(const KeyPair& pair) {
                             : why_unknown(pair.new_side, pair.new_source->about.name);
     return;
   }
-  if (difference.status >= KeyStatus::missing) {
+  if (difference.status >= KeyStatus::missing || (options_.is_exact && difference.has_more())) {
     add_value_finding(pair);
   }
-  if (difference.has_wrong_expiry()) {
+  const bool is_later = options_.is_exact && difference.expiry == ExpiryChange::renewed;
+  if (difference.has_wrong_expiry() || is_later) {
     const std::string before = expiry_text(pair.old_side.stored.expiry);
     add_finding(
-        pair, difference.expiry == ExpiryChange::lost ? kExpiryLost : kExpiryChanged, before,
+        pair,
+        is_later ? kExpiryLater
+                 : (difference.expiry == ExpiryChange::lost ? kExpiryLost : kExpiryChanged),
+        before,
         fmt::format("it has {}, and had {}", expiry_text(pair.new_side.stored.expiry), before));
   }
-  if (script_ != nullptr && !difference.is_harmless()) {
+  if (difference.has_wrong_cache && difference.status < KeyStatus::missing) {
+    const Diagnosis diagnosis = diagnose(pair.new_side.stored);
+    add_finding(pair, kWrongCache, count_text(diagnosis.count), diagnosis.problems.back().found);
+  }
+  if (script_ && !difference.is_harmless(options_)) {
     add_to_script(pair);
   }
 }
@@ -110,7 +145,7 @@ void ComparisonTally::add_uncounted(const std::string& new_name, const Lookup& l
   --arrived_;
   ++uncounted_;
   record(kNotCounted.finding({old_name_, "a count"}, {new_name, lookup.detail}), lookup.stored);
-  if (script_ != nullptr) {
+  if (script_) {
     script_->leave();
   }
 }
@@ -124,9 +159,14 @@ void ComparisonTally::add_to_script(const KeyPair& pair) {
   if (difference.has_wrong_expiry() || (!has_value && before.expiry.is_known)) {
     restoration.expiry = before.expiry;
   }
+  if (difference.is_by_count || difference.is_harmless({})) {  // undoing those could lose data
+    return script_->leave();
+  }
   if (difference.status < KeyStatus::missing) {
-    script_->restore(after, restoration);
-    return;
+    if (difference.has_wrong_cache) {
+      script_->repair(after, diagnose(after));
+    }
+    return difference.has_wrong_expiry() ? script_->restore(after, restoration) : void();
   }
   // A script may copy only bytes that are sound.
   const std::optional<std::string> sent =
@@ -147,7 +187,12 @@ void ComparisonTally::add_to_script(const KeyPair& pair) {
       restoration.value = hll::serialize(both);
     }
   }
-  script_->restore(after, restoration);
+  const bool needs_a_route = restoration.found == Found::nothing && new_.has_shards();
+  if (needs_a_route && !script_for_missing_) {
+    claim_output(options_.repair + ".missing");
+    script_for_missing_.emplace(options_.repair + ".missing", true);
+  }
+  (needs_a_route ? script_for_missing_ : script_).value().restore(after, restoration);
 }
 
 void ComparisonTally::add_value_finding(const KeyPair& pair) {
@@ -165,18 +210,23 @@ void ComparisonTally::add_value_finding(const KeyPair& pair) {
     const std::string hint =
         pair.elsewhere ? fmt::format("; database {} has a key of this name", *pair.elsewhere) : "";
     add_finding(pair, kMissingKey, before, "no such key, where there was " + before + hint, counts);
-  } else if (difference.status == KeyStatus::registers_lost) {
-    const std::int64_t from = difference.old_count.value_or(0);
-    const std::int64_t to = difference.new_count.value_or(0);
-    counts.push_back({"registers_lost", difference.registers_lost});
-    add_finding(pair, kRegistersLost, before,
-                fmt::format("{} fell; the count goes from {} to {} ({:+})",
-                            counted(difference.registers_lost, "register"), from, to, to - from),
-                counts);
-  } else {
+  } else if (difference.status == KeyStatus::is_new) {
+    add_finding(pair, kOnlyInNew, before, "it has " + count_text(difference.new_count), counts);
+  } else if (difference.status == KeyStatus::damaged) {
     add_finding(pair, kArrivedDamaged, before,
                 difference.damage ? difference.damage->found : "it is " + pair.new_side.detail,
                 counts);
+  } else {
+    const std::int64_t from = difference.old_count.value_or(0);
+    const std::int64_t to = difference.new_count.value_or(0);
+    const std::string change =
+        fmt::format("the count goes from {} to {} ({:+})", from, to, to - from);
+    if (difference.status != KeyStatus::registers_lost) {
+      return add_finding(pair, difference.has_more() ? kGrew : kCountFell, before, change, counts);
+    }
+    counts.push_back({"registers_lost", difference.registers_lost});
+    add_finding(pair, kRegistersLost, before,
+                counted(difference.registers_lost, "register") + " fell; " + change, counts);
   }
 }
 
@@ -193,6 +243,10 @@ void ComparisonTally::add_finding(const KeyPair& pair, const KeyFindingKind& kin
   if (const std::string& old_key = pair.old_side.stored.key; old_key != pair.new_side.stored.key) {
     finding.remarks.push_back(
         {"old_key", key_text(old_key), "was " + abridged(key_text(old_key), 200)});
+  }
+  if (const std::uint64_t from = pair.old_side.stored.database;
+      from != pair.new_side.stored.database) {
+    finding.remarks.push_back({"old_database", from, fmt::format("from database {}", from)});
   }
   record(std::move(finding), pair.new_side.stored);
 }
@@ -253,9 +307,8 @@ void ComparisonTally::warn_of_growth(Report& report) const {
        .expected = {"OLD", counted(old_bytes_, "byte")},
        .actual = {"NEW", counted(new_bytes_, "byte")},
        .remedies = {{"Unless they have gained that many elements, they were made dense, which "
-                     "takes 12 KB each and "
-                     "is never undone. Check hll-sparse-max-bytes on the new side, and copy values "
-                     "rather than merge them."}}});
+                     "takes 12 KB each and is never undone. Check hll-sparse-max-bytes on the new "
+                     "side, and copy values rather than merge them."}}});
 }
 
 KeyFindings::Totals ComparisonTally::move_to(Report& report) {
@@ -272,12 +325,16 @@ KeyFindings::Totals ComparisonTally::move_to(Report& report) {
                                 old_name_,
                                 counted(of(KeyStatus::damaged_before), "damaged value")));
   }
-  if (wrong_caches_ > 0) {
+  if (script_) {
+    script_->finish(report);
+  }
+  if (script_for_missing_) {
+    script_for_missing_->finish(report);
     report.add_note(
-        fmt::format("The new side has {} whose cached count disagrees with its registers, so that "
-                    "PFCOUNT is wrong; scan "
-                    "lists them, and scan --repair mends them.",
-                    counted(wrong_caches_, "key")));
+        "hllcheck cannot know on which shard a missing key belongs. So never run " +
+        options_.repair +
+        ".missing on each shard: give it to the proxy that routes your keys, or divide its "
+        "lines yourself.");
   }
   return totals;
 }

@@ -1,10 +1,9 @@
 // The counts and the findings of a comparison.
 #pragma once
 
-#include "conformance/data/compare/difference.hpp"
+#include "conformance/data/compare/compare.hpp"
+#include "conformance/data/compare/sides.hpp"
 #include "conformance/data/repair/repair_script.hpp"
-#include "conformance/data/source/source.hpp"
-#include "conformance/data/value/findings.hpp"
 
 namespace hllcheck::conformance {
 
@@ -20,9 +19,9 @@ struct KeyPair {
 
 class ComparisonTally {
  public:
-  /// `script` may be null.
-  ComparisonTally(std::string old_name, KeyFindings findings, RepairScript* script)
-      : old_name_(std::move(old_name)), findings_(std::move(findings)), script_(script) {}
+  /// It also writes the repair script, if there is to be one. Throws InputError.
+  ComparisonTally(const ComparedSide& old_side, const ComparedSide& new_side,
+                  const CompareOptions& options, const Baseline& baseline);
 
   /// Counts a difference that needs no finding.
   void count(const KeyDifference& difference);
@@ -34,6 +33,7 @@ class ComparisonTally {
   [[nodiscard]] std::uint64_t findings() const { return findings_.added(); }
   /// The keys whose registers are all in NEW.
   [[nodiscard]] std::uint64_t arrived() const { return arrived_; }
+  [[nodiscard]] std::uint64_t by_count() const { return by_count_; }
   [[nodiscard]] std::uint64_t of(KeyStatus status) const {
     return statuses_.at(static_cast<std::size_t>(status));
   }
@@ -51,8 +51,12 @@ class ComparisonTally {
   void warn_of_growth(Report& report) const;
 
   std::string old_name_;
+  const ComparedSide& new_;
+  const CompareOptions& options_;
   KeyFindings findings_;
-  RepairScript* script_;
+  std::optional<RepairScript> script_;
+  /// A line for a missing key makes it wherever it runs, so with shards those lines go here.
+  std::optional<RepairScript> script_for_missing_;
   std::array<std::uint64_t, static_cast<std::size_t>(KeyStatus::not_compared) + 1> statuses_{};
   std::array<std::uint64_t, static_cast<std::size_t>(ExpiryChange::unknown) + 1> expiries_{};
   std::uint64_t arrived_ = 0;
@@ -60,7 +64,7 @@ class ComparisonTally {
   /// The total size of the keys that both sides hold as HyperLogLogs.
   std::uint64_t old_bytes_ = 0;
   std::uint64_t new_bytes_ = 0;
-  std::uint64_t wrong_caches_ = 0;
+  std::uint64_t by_count_ = 0;
   std::string why_not_compared_;
 };
 

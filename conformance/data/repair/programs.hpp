@@ -6,7 +6,28 @@
 
 namespace hllcheck::conformance {
 
-// Comes before each of the others.
+// The body of each line runs between these two. A line that fails may be unable to write anything,
+// so each line that succeeds sets a bit instead. The key for that is in another slot of the same
+// node, and so cannot be declared.
+//   ARGV, before the last: that key or none, and the number of the line.
+inline constexpr std::string_view kOpenLine = "local reply = (function() ";
+inline constexpr std::string_view kCloseLine =
+    " end)() local done = ARGV[#ARGV - 2] "
+    "if type(reply) == 'string' and done ~= '' then redis.pcall('SELECT', 0) "
+    "redis.pcall('SETBIT', done, ARGV[#ARGV - 1], 1) redis.pcall('EXPIRE', done, 3600) end "
+    "return reply";
+
+// Ends the lines of one node.
+//   KEYS: a key of that node.
+//   ARGV: the key with the bits, the number of lines, and the words that follow the count.
+inline constexpr std::string_view kCountFailures =
+    "redis.pcall('SELECT', 0) local done = redis.pcall('BITCOUNT', ARGV[1]) "
+    "if type(done) ~= 'number' then return {err = 'ERR cannot count the lines that failed'} end "
+    "redis.pcall('DEL', ARGV[1]) "
+    "local text = (ARGV[2] - done) .. ARGV[3] "
+    "return done == tonumber(ARGV[2]) and text or {err = 'ERR ' .. text}";
+
+// Starts the body of each line.
 //   KEYS: the key, and a spare name in its slot.
 //   ARGV: the key's name in a form that is safe to show, and the free memory that the line needs.
 //   The last is the key's database.

@@ -52,8 +52,9 @@ fs::path regular_file(fs::path path) {
 
 }  // namespace
 
-RepairScript::RepairScript(const fs::path& path)
+RepairScript::RepairScript(const fs::path& path, bool is_for_a_proxy)
     : path_(regular_file(path)),
+      is_for_a_proxy_(is_for_a_proxy),
       file_(path, Readers::owner),
       salt_(std::to_string(std::random_device()()) + ":") {
   file_.write("ECHO \"hllcheck repair script, format 2\"\n");
@@ -65,16 +66,23 @@ void RepairScript::add_line(std::string_view program, const StoredValue& place,
   if (std::exchange(database_, place.database) != place.database) {
     file_.write(fmt::format("SELECT {}\n", place.database));
   }
+  NodeLines& lines = by_node_[place.node];
+  if (lines.count == 0 && !is_for_a_proxy_) {
+    lines.done =
+        fmt::format("hllcheck:done:{}{}{}", tag_for_slot(slot_of(place.key)), salt_, lines_);
+  }
   // Allocations are rounded up, by a quarter at most.
-  const std::uint64_t needed = kSpareMemory + (memory + 3 * place.key.size()) * 5 / 4;
-  file_.write(fmt::format("EVAL {} 2 {} {} {} {}",
-                          quote(std::string(kCheckFreeMemory).append(program)), quote(place.key),
-                          quote(spare_name(spare_prefix, place, salt_ + std::to_string(lines_++))),
-                          quote(abridged(key_text(place.key), 200)), needed));
+  const std::uint64_t needed =
+      kSpareMemory + (memory + 3 * place.key.size() + lines.count / 4) * 5 / 4;
+  file_.write(fmt::format(
+      "EVAL {} 2 {} {} {} {}",
+      quote(fmt::format("{}{}{}{}", kOpenLine, kCheckFreeMemory, program, kCloseLine)),
+      quote(place.key), quote(spare_name(spare_prefix, place, salt_ + std::to_string(lines_++))),
+      quote(abridged(key_text(place.key), 200)), needed));
   for (const std::string& argument : arguments) {
     file_.write(" " + quote(argument));
   }
-  file_.write(fmt::format(" {}\n", place.database));
+  file_.write(fmt::format(" {} {} {}\n", quote(lines.done), lines.count++, place.database));
 }
 
 void RepairScript::repair(const StoredValue& stored, const Diagnosis& diagnosis) {
@@ -113,11 +121,29 @@ void RepairScript::restore(const StoredValue& place, const Restoration& restorat
 }
 
 void RepairScript::finish(Report& report) {
-  if (!report.attempt("The repair script", [&] { file_.finish(); })) {
+  const auto write_the_end = [&] {
+    if (is_for_a_proxy_ || by_node_.empty()) {
+      by_node_.clear();
+      file_.write(lines_ == 0 ? "ECHO \"0 of 0 lines failed\"\n"
+                              : "EVAL \"return 'Each error above is a line that failed. Behind a "
+                                "proxy, they cannot be counted.'\" 1 hllcheck:done\n");
+    }
+    for (const auto& [node, lines] : by_node_) {
+      const std::string words =
+          fmt::format(" of {} failed{}", counted(lines.count, "line"),
+                      by_node_.size() > 1 ? ", for the keys of " + key_text(node) : "");
+      file_.write(fmt::format("EVAL {} 1 {} {} {} {}\n", quote(kCountFailures),
+                              quote(lines.done + ":route"), quote(lines.done), lines.count,
+                              quote(words)));
+    }
+    file_.finish();
+  };
+  if (!report.attempt("The repair script", write_the_end)) {
     return;
   }
-  report.counts.insert(
-      {{"repair_mends", repaired_}, {"repair_sets_aside", set_aside_}, {"repair_leaves", left_}});
+  report.counts["repair_mends"] += repaired_;
+  report.counts["repair_sets_aside"] += set_aside_;
+  report.counts["repair_leaves"] += left_;
   report.add_note(fmt::format(
       "The script {} mends {}, sets {} aside, and leaves {} that it cannot mend. It has not been "
       "run: read it, then give it to redis-cli as standard input, with -c for a cluster. It keeps "

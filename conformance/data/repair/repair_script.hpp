@@ -20,8 +20,8 @@ struct Restoration {
 
 class RepairScript {
  public:
-  /// Throws InputError if it cannot be written there.
-  explicit RepairScript(const fs::path& path);
+  /// Throws InputError if it cannot be written there. Behind a proxy, failures cannot be counted.
+  explicit RepairScript(const fs::path& path, bool is_for_a_proxy = false);
 
   /// Adds a line that repairs the value or sets it aside, if that is needed and possible.
   void repair(const StoredValue& stored, const Diagnosis& diagnosis);
@@ -39,7 +39,15 @@ class RepairScript {
   void add_line(std::string_view program, const StoredValue& place, std::string_view spare_prefix,
                 std::uint64_t memory, const std::vector<std::string>& arguments);
 
+  struct NodeLines {
+    /// The key in which they note their success.
+    std::string done;
+    std::uint64_t count = 0;
+  };
+
   fs::path path_;
+  bool is_for_a_proxy_;
+  std::map<std::string, NodeLines> by_node_;
   OutputFile file_;
   /// The salt and the line number give each saved original a unique name.
   std::string salt_;

@@ -17,7 +17,7 @@ class RepairLines : public ::testing::Test {
     script.repair(stored, diagnose(stored));
   }
 
-  // The lines after the banner, split as redis-cli splits them.
+  // The lines between the banner and the count of failures, split as redis-cli splits them.
   std::vector<hll::Command> commands() {
     script.finish(report);
     const std::string text = read_file(path, 1 << 20);
@@ -31,7 +31,7 @@ class RepairLines : public ::testing::Test {
         line.remove_prefix(is_quoted ? 0 : words.back().size());
       }
     }
-    return {all.begin() + 1, all.end()};
+    return {all.begin() + 1, all.end() - 1};
   }
 
   static constexpr std::size_t kKey = 3;

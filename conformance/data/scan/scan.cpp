@@ -16,6 +16,13 @@
 namespace hllcheck::conformance {
 namespace {
 
+constexpr KeyFindingKind kBackupTooOld{"data.backup-too-old", Severity::high,
+                                       "A backup is older than --max-age allows",
+                                       "Check that backups are still made, and scan the newest."};
+constexpr KeyFindingKind kTooFewKeys{"data.too-few-keys", Severity::high,
+                                     "There are fewer HyperLogLogs than --min-keys asks for",
+                                     "Check that this is the right source, and that it is whole."};
+
 bool has_whole_body(std::string bytes) {
   for (const hll::Encoding encoding : {hll::Encoding::dense, hll::Encoding::sparse}) {
     bytes.replace(0, hll::kHeaderSize, hll::serialize({{.encoding = encoding}}), 0,
@@ -50,7 +57,6 @@ class Scanner {
  public:
   Scanner(const ScanOptions& options, const Baseline& baseline)
       : options_(options),
-
         summary_(options.from_estimator, options.most_keys),
         findings_(options.most_keys, baseline),
         unmatched_patterns_(options.expected) {}
@@ -158,8 +164,36 @@ class Scanner {
     }
   }
 
+  void add_whole_finding(const KeyFindingKind& kind, std::string expected, Side actual) {
+    Finding finding = kind.finding({"expected", std::move(expected)}, actual);
+    finding.targets = {actual.who};
+    findings_.add(std::move(finding), actual.who);
+  }
+
+  void check_age(const Holder& backup, double most) {
+    const auto age = start_of_run() - backup.saved_at.value_or(0);
+    if (!backup.saved_at || (static_cast<double>(age) > most && backup.has_later_writes)) {
+      report_.add_gap({"The age of " + backup.name,
+                       "it does not say when it was saved. An append-only file does so with "
+                       "aof-timestamp-enabled yes"});
+    } else if (static_cast<double>(age) > most) {
+      add_whole_finding(
+          kBackupTooOld, fmt::format("saved at most {} seconds ago", most),
+          {backup.name, fmt::format("saved {}, {} seconds ago", time_text(*backup.saved_at), age)});
+    }
+  }
+
   void finish_report() {
     add_reading(report_, reading_);
+    for (const Holder& holder : reading_.holders) {
+      if (options_.most_age && holder.is_file()) {
+        check_age(holder, *options_.most_age);
+      }
+    }
+    if (summary_.keys() < options_.fewest_keys) {
+      add_whole_finding(kTooFewKeys, "at least " + grouped(options_.fewest_keys),
+                        {"found", grouped(summary_.keys())});
+    }
     for (const std::string& pattern : unmatched_patterns_) {
       report_.add_gap({"The keys that --expect " + quote(pattern) + " stands for", "none was met"});
     }
@@ -190,7 +224,6 @@ class Scanner {
   }
 
   const ScanOptions& options_;
-
   Report report_{"scan"};
   Reading reading_;
   Summary summary_;

@@ -12,6 +12,9 @@ struct ScanOptions : DataOptions {
   /// Patterns for keys that must be HyperLogLogs.
   std::vector<std::string> expected;
   std::optional<hll::Estimator> from_estimator;
+  /// In seconds.
+  std::optional<double> most_age;
+  std::uint64_t fewest_keys = 0;
   /// A value's bytes can reveal who is in the set.
   bool shows_values = false;
 };

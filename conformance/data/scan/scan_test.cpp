@@ -50,6 +50,20 @@ TEST(Scan, AnExpectedPatternThatMatchesNoKeyIsAGap) {
   EXPECT_THAT(report.gaps[0].what, ::testing::HasSubstr("typo*"));
 }
 
+TEST(Scan, AnOldOrNearlyEmptyBackupIsAFindingAndOneOfUnknownAgeIsAGap) {
+  const auto status_of = [](std::optional<int> age, std::uint64_t fewest_keys) {
+    const std::string saved = std::to_string(start_of_run() - age.value_or(0));
+    return scan_of((age ? '\xfa' + rdb_string("ctime") + rdb_string(saved) : "") +
+                       string_key("a", value_with(1)),
+                   {.most_age = 60, .fewest_keys = fewest_keys})
+        .report.status();
+  };
+  EXPECT_EQ(status_of(60, 1), Status::nothing_to_act_on);
+  EXPECT_EQ(status_of(61, 1), Status::findings);
+  EXPECT_EQ(status_of(60, 2), Status::findings);
+  EXPECT_EQ(status_of({}, 1), Status::not_checked);
+}
+
 TEST(Scan, TheBackgroundThreadVisitsEveryValueInOrder) {
   std::vector<std::uint32_t> sent(2000);
   std::iota(sent.begin(), sent.end(), 0U);

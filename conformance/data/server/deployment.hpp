@@ -30,7 +30,7 @@ class Deployment {
   void read(const ValueVisitor& visitor, Reading& reading, Progress& progress);
 
   std::vector<Lookup> look_up(std::uint32_t database, std::span<const std::string> keys,
-                              Counting counting = Counting::not_asked);
+                              Counting counting);
 
   /// Whether a node says that it has been flushed since it was read.
   bool was_flushed();

@@ -7,25 +7,31 @@ namespace {
 
 constexpr int kIdentityRounds = 3;
 
-// If `watched` serves the reads that we send to `probed`, its command counters rise. The key names
-// vary, so that a proxy sends some to each of its servers.
+// If `watched` serves the reads that we send to `probed`, its command counters rise. Made-up names
+// reach each server of a proxy. Its own keys get past key patterns and routes that those do not.
 Identity identity_by_traffic(Session& watched, Session& probed) {
   constexpr std::uint64_t kProbes = 512;
   constexpr std::uint64_t kLeastShare = 4;
+  const std::uint64_t count = keys_in_a_page(watched, kUsualKeySize);
+  const hll::Reply page =
+      watched.ask({"SCAN", "0", "COUNT", std::to_string(count)}, count * kUsualKeySize);
+  const auto& own = (page.elements.empty() ? page : page.elements.back()).elements;
+  bool was_served = false;
   const auto reads_during = [&](ReadCommand probe) {
     const std::uint64_t before = Activity(watched).calls_of("getrange").value_or(0);
     for (std::uint64_t i = 0; i < kProbes; ++i) {
-      probe.set_key("hllcheck:" + std::to_string(i * 0x9e3779b97f4a7c15));
+      probe.set_key(i % 2 == 0 || own.empty() ? "hllcheck:" + std::to_string(i * 0x9e3779b97f4a7c15)
+                                              : own[i / 2 % own.size()].text);
       probed.queue(probe);
     }
-    probed.replies();
+    was_served = !std::ranges::all_of(probed.replies(), std::mem_fn(&hll::Reply::is_error));
     return Activity(watched).calls_of("getrange").value_or(0) - before;
   };
   int shown = 0;
   for (int round = 0; round < kIdentityRounds; ++round) {
     const std::uint64_t with_ours = reads_during({"GETRANGE", "", "0", "0"});
     if (with_ours == 0) {
-      return Identity::different;
+      return was_served ? Identity::different : Identity::unknown;
     }
     shown += with_ours >= 2 * reads_during({"TTL", ""}) + kLeastShare ? 1 : 0;
   }

@@ -92,9 +92,19 @@ void name_types(KeyPipeline& pipeline, std::span<Lookup* const> lookups) {
   }
 }
 
-// Estimators differ by a percent or two.
-bool is_near(std::int64_t count, std::int64_t expected) {
-  return count >= 0 && std::abs(count - expected) <= 1 + expected / 20;
+void count_hidden(KeyPipeline& pipeline, std::vector<Lookup*> lookups) {
+  std::erase_if(lookups, [](const Lookup* one) {
+    return one->held != Held::hidden || one->counting != Counting::only_if_hidden;
+  });
+  for (const Lookup* lookup : lookups) {
+    pipeline.queue(ReadCommand::count(lookup->stored.key));
+  }
+  const std::vector<hll::Reply> counts = pipeline.replies();
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i].type == hll::Reply::Type::integer && counts[i].number >= 0) {
+      lookups[i]->count = counts[i].number;
+    }
+  }
 }
 
 // Checks the server's own count. Only a value that was just seen to be sound is counted, since a
@@ -265,6 +275,7 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
     }
   }
   name_types(pipeline, of_other_types);
+  count_hidden(pipeline, of_other_types);
   check_server_counts(pipeline, lookups);
 }
 

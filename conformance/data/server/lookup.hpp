@@ -19,7 +19,12 @@ enum class Held {
 };
 
 /// What the server's own PFCOUNT makes of a sound value.
-enum class Counting { not_asked, asked, right, wrong };
+enum class Counting { not_asked, only_if_hidden, asked, right, wrong };
+
+/// Estimators differ by a percent or two, and two elements of a small set may share a register.
+inline bool is_near(std::int64_t count, std::int64_t expected) {
+  return (count > 0 || expected == 0) && std::abs(count - expected) <= 1 + expected / 20;
+}
 
 struct Lookup {
   Held held = Held::nothing;
@@ -28,6 +33,8 @@ struct Lookup {
   /// What else it is, why it cannot be read, or what is wrong with its count.
   std::string detail;
   Counting counting = Counting::not_asked;
+  /// The server's count of a hidden value, if that was asked for.
+  std::optional<std::int64_t> count;
 
   /// It is not known what the key holds.
   [[nodiscard]] bool is_unknown() const { return held == Held::hidden || held == Held::unreadable; }

@@ -75,9 +75,9 @@ class NodeScanner {
           {fmt::format("{} of {}", counted(unreadable_, "key"), session_.name()), reason_});
     }
     if (hidden_ > 0) {
-      found_.gaps.push_back({fmt::format("{} of {} that may be HyperLogLogs",
-                                         counted(hidden_, "key"), session_.name()),
-                             "this server does not show a HyperLogLog's bytes"});
+      found_.unlisted.push_back({fmt::format("{} of {} that may be HyperLogLogs",
+                                             counted(hidden_, "key"), session_.name()),
+                                 "this server does not show a HyperLogLog's bytes"});
     }
   }
 

@@ -79,6 +79,9 @@ Row holder_row(const Holder& holder) {
   std::string role(name_of(holder.kind));
   role += holder.id.empty() ? "" : " " + holder.id.substr(0, 8);
   role += holder.slots ? ", " + counted(*holder.slots, "slot") : "";
+  if (holder.saved_at) {
+    role += ", saved " + time_text(*holder.saved_at) + (holder.has_later_writes ? " or later" : "");
+  }
   return {holder.name,          role,
           holder.version,       stated ? grouped(*stated) : "-",
           grouped(holder.keys), grouped(holder.values)};
@@ -170,6 +173,9 @@ Json totals_json(const Reading& reading) {
               {"keys", holder.keys}, {"hll_keys", holder.values},    {"databases", Json::array()}};
     if (!holder.id.empty()) {
       node["id"] = holder.id;
+    }
+    if (holder.saved_at && !holder.has_later_writes) {
+      node["saved"] = time_text(*holder.saved_at);
     }
     if (holder.slots) {
       node["slots"] = *holder.slots;

@@ -62,6 +62,10 @@ struct Holder {
   std::string run_id;
   /// Such as "redis 7.2.4". For a backup, the version that wrote it. Empty if it is not known.
   std::string version;
+  /// For a backup: the latest time that it gives, in seconds since 1970.
+  std::optional<std::int64_t> saved_at;
+  /// It is a log whose last commands have no timestamp.
+  bool has_later_writes = false;
   std::optional<std::uint64_t> slots;
   /// The databases that were read to their end. For a log, these come from its RDB base.
   std::vector<KeyCount> databases;
@@ -99,7 +103,7 @@ struct Reading {
   std::uint64_t strings = 0;
 
   std::vector<Gap> gaps;
-  /// Servers whose keys cannot be listed, though they may still be read by name.
+  /// Servers whose values cannot be listed, though they may still be read by name.
   std::vector<Gap> unlisted;
   std::vector<std::string> notes;
 

@@ -1,0 +1,61 @@
+#include "conformance/audit/advice/advice.hpp"
+#include "harness/report/report_parts.hpp"
+
+namespace hllcheck::conformance {
+namespace {
+
+bool is_for(const Remedy& remedy, const Version& version) {
+  return remedy.stopgap && contains(remedy.stopgap->versions, version.role);
+}
+
+// Those of the first finding that has any.
+std::vector<Remedy> stopgaps_for(std::span<const Finding> cause, const Version& version) {
+  std::vector<Remedy> stopgaps;
+  for (std::size_t i = 0; i < cause.size() && stopgaps.empty(); ++i) {
+    stopgaps = filtered(cause[i].remedies, [&](const Remedy& one) { return is_for(one, version); });
+  }
+  return stopgaps;
+}
+
+Document blocks_for(std::span<const Remedy> stopgaps) {
+  Document blocks;
+  for (const Remedy& remedy : stopgaps) {
+    const std::string choice = blocks.empty() ? "First choice: " : "Or else: ";
+    blocks.emplace_back(Paragraph{(stopgaps.size() > 1 ? choice : "") + remedy_text(remedy)});
+    extend(blocks, commands_of(remedy));
+  }
+  return blocks;
+}
+
+}  // namespace
+
+Section stopgap_section(const Upgrade& upgrade, bool is_for_new) {
+  Section section{is_for_new ? "Stopgaps for " + upgrade.new_version.role
+                             : "If you cannot upgrade yet"};
+  std::vector<std::vector<Remedy>> shown;
+  bool has_commands = false;
+  for (const auto* findings : {&upgrade.report.findings, &upgrade.report.warnings}) {
+    for (const std::span<const Finding> cause : causes_in(*findings)) {
+      const std::vector<Remedy> stopgaps = stopgaps_for(cause, upgrade.version(is_for_new));
+      if (stopgaps.empty() || contains(shown, stopgaps)) {
+        continue;
+      }
+      shown.push_back(stopgaps);
+      const bool is_above = is_for_new && stopgaps == stopgaps_for(cause, upgrade.old_version);
+      const std::string label = summary_of(cause, upgrade).label;
+      const bool is_advisory = contains(mapped(cause, &Finding::advisory), label);
+      section.rest.emplace_back(
+          Part{Part::Type::entry,
+               {{(is_advisory ? "Against " : "Against the ") + label, Tone::strong}},
+               is_above ? Document{Paragraph{"The same as under \"If you cannot upgrade yet\"."}}
+                        : blocks_for(stopgaps)});
+      has_commands = has_commands || (!is_above && !commands_of(stopgaps.front()).empty());
+    }
+  }
+  if (has_commands) {
+    section.rest.emplace_back(Paragraph{kHowToApplyStopgaps});
+  }
+  return section;
+}
+
+}  // namespace hllcheck::conformance
