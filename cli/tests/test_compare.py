@@ -5,6 +5,7 @@ import socket
 import subprocess
 import threading
 import time
+from itertools import permutations
 
 import pytest
 from faulty_server import wire_of
@@ -167,7 +168,7 @@ def test_what_cannot_be_seen_is_a_gap_and_never_a_pass(move, start, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("_conda")
-def test_hidden_bytes_are_compared_by_count_in_new_and_are_a_gap_in_old(start):
+def test_a_side_that_hides_its_bytes_is_a_gap(start):
     old, port = start(), free_port()
     python = installed("fakeredis@2.34.1").with_name("python")
     program = f"import fakeredis; fakeredis.TcpFakeServer(('127.0.0.1', {port})).serve_forever()"
@@ -178,15 +179,9 @@ def test_hidden_bytes_are_compared_by_count_in_new_and_are_a_gap_in_old(start):
                 client.sendall(wire_of([b"PFADD", b"k", b"a"]))
                 client.recv(10)
             old.ask("PFADD", "k", "a")
-            hidden = f"redis://127.0.0.1:{port}"
-            report = report_of("compare", hidden, old.url)
-            assert (report["status"], report["findings"]) == (3, [])
-            old.ask("SAVE")
-            report = report_of("compare", old.folder / "dump.rdb", hidden)
-            assert (report["status"], report["counts"]["same_count"]) == (0, 1)
-            assert "only counts were compared" in report["verdict"]["summary"]
-            old.ask("PFADD", "k", "b", "c")
-            assert problems(report_of("compare", old.url, hidden)) == {b"k": "compare.count-fell"}
+            for sides in permutations([old.url, f"redis://127.0.0.1:{port}"]):
+                report = report_of("compare", *sides)
+                assert (report["status"], report["findings"]) == (3, [])
         finally:
             fake.kill()
 

@@ -186,7 +186,7 @@ def test_a_wrapper_around_a_production_file_is_harmless(redis, start, tmp_path):
 def test_the_decision_fits_one_screen_and_says_each_thing_once(redis):
     run = hllcheck("audit", debian("built"), redis, "--cases", 0, "-q", program=RELEASE)
     assert len(run.out.splitlines()) <= 40
-    assert (run.out.count(ADVISORY), "\n  1. " in run.out, "Evidence" in run.out) == (
+    assert (run.out.count(ADVISORY + ":"), "\n  1. " in run.out, "Evidence" in run.out) == (
         1,
         True,
         False,

@@ -121,7 +121,7 @@ def test_each_stopgap_does_what_it_says_and_can_be_undone(redis, start, tmp_path
     outputs = ("--cases", 0, "-q", "--json", tmp_path / "report")
     out = hllcheck("audit", debian("built"), redis, *inputs, *outputs, program=RELEASE).out
     report = json.loads((tmp_path / "report").read_text())
-    assert not any("ACL" in step for step in report["decision"]["steps"])
+    assert not any("SETUSER" in step for step in report["decision"]["steps"])
     stopgaps = {
         "\n".join(remedy["commands"]): (remedy, finding.get("advisory") == ADVISORY)
         for finding in report["findings"]

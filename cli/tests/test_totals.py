@@ -216,6 +216,10 @@ def test_values_that_are_copied_into_kvrocks_are_refused_there_and_its_own_are_c
                 assert [replies.readline(), replies.readline()] == [b":1\r\n"] * 2
             report = report_of("compare", old.url, address)
             assert (report["status"], report["counts"]["same_count"]) == (0, 1)
+            assert "only counts were compared" in report["verdict"]["summary"]
+            old.ask("PFADD", "k", *"defghij")
+            report = report_of("compare", old.url, address)
+            assert ids(report["findings"]) == {"compare.count-fell"}
         finally:
             new.kill()
 

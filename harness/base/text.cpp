@@ -1,5 +1,9 @@
 #include "harness/base/text.hpp"
 
+#include <iconv.h>
+
+#include <memory>
+
 namespace hllcheck::harness {
 namespace {
 
@@ -128,6 +132,40 @@ std::optional<std::string> take_quoted(std::string_view& text) {
     bytes += escapes ? take_escape(rest) : next;
   }
   return std::nullopt;
+}
+
+std::optional<std::vector<std::string>> redis_words(std::string_view line) {
+  std::vector<std::string> words;
+  while (!(line = trimmed(line)).empty()) {
+    std::string& word = words.emplace_back(line.substr(0, line.find_first_of(" \t\"'")));
+    line.remove_prefix(word.size());
+    if (line.starts_with('"') || line.starts_with('\'')) {
+      const std::optional<std::string> quoted = take_quoted(line);
+      if (!quoted) {
+        return std::nullopt;
+      }
+      word += *quoted;
+    }
+  }
+  return words;
+}
+
+std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to) {
+  iconv_t opened = iconv_open(to, from);
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    return std::nullopt;
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+  std::string result(3 * text.size() + 4, '\0');
+  char* input = const_cast<char*>(text.data());
+  char* output = result.data();
+  std::size_t unread = text.size();
+  std::size_t unwritten = result.size();
+  if (iconv(opened, &input, &unread, &output, &unwritten) != 0) {
+    return std::nullopt;
+  }
+  result.resize(result.size() - unwritten);
+  return result;
 }
 
 std::string printable(std::string_view text) {

@@ -23,6 +23,12 @@ std::string quote(std::string_view bytes);
 /// Reads a string in double or single quotes from the front of `text`, as redis-cli does, and
 /// removes it. Nothing if the quote is not closed.
 std::optional<std::string> take_quoted(std::string_view& text);
+/// Splits a line as Redis does: a quote may open in the middle of a word, and a # starts no
+/// comment. Nothing if a quote is not closed.
+std::optional<std::vector<std::string>> redis_words(std::string_view line);
+
+/// From one of iconv's character sets to another. Nothing if the text is not whole in both.
+std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to);
 
 /// Safe to show anywhere: control characters, broken UTF-8 and marks that reorder text become \xNN.
 /// Line feeds stay.

@@ -18,6 +18,11 @@ TEST(Text, QuotingKeepsEveryByte) {
   EXPECT_EQ(from_hex(upper_case(to_hex(bytes))), bytes);
 }
 
+TEST(Text, ALineIsSplitAsRedisSplitsIt) {
+  EXPECT_EQ(redis_words(R"( a  b"c\x41 d" '#' )"), (std::vector<std::string>{"a", "bcA d", "#"}));
+  EXPECT_EQ(redis_words("a 'b"), std::nullopt);
+}
+
 TEST(Text, HexMustBeWholePairs) {
   for (const char* digits : {"a", "0g", "0G", "+1", "-1", " 1", "0:", "/0", "0@", "`0", "0\xe1"}) {
     EXPECT_EQ(from_hex(digits), std::nullopt) << digits;

@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
+#include <array>
 #include <fstream>
 
 #include "harness/base/errors.hpp"
@@ -31,6 +32,12 @@ std::string sha256(std::string_view bytes) {
   Sha256 digest;
   digest.add(bytes);
   return to_hex(digest.take());
+}
+
+std::string sha1(std::string_view bytes) {
+  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
+  EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_sha1(), nullptr);
+  return to_hex(std::string(digest.begin(), digest.end()));
 }
 
 std::string sha256_of_file(const std::string& path) {

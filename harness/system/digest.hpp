@@ -1,4 +1,4 @@
-// SHA-256, to name things by their content.
+// Digests, to name things by their content.
 #pragma once
 
 #include <memory>
@@ -23,6 +23,9 @@ class Sha256 {
 
 /// In hex.
 std::string sha256(std::string_view bytes);
+
+/// In hex. Redis names scripts by it, and it is the only digest that its Lua has.
+std::string sha1(std::string_view bytes);
 
 /// In hex; empty if the file cannot be read.
 std::string sha256_of_file(const std::string& path);

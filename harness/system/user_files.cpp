@@ -1,10 +1,10 @@
 #include "harness/system/user_files.hpp"
 
 #include <fmt/format.h>
-#include <iconv.h>
 
-#include <memory>
 #include <mutex>
+
+#include "harness/base/text.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -82,19 +82,8 @@ std::string decoded_text(std::string bytes) {
   if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) {
     return std::move(bytes.erase(0, bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
   }
-  const std::unique_ptr<void, decltype(&iconv_close)> converter(iconv_open("UTF-8", "UTF-16"),
-                                                                iconv_close);
-  std::string text(2 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t left = bytes.size();
-  std::size_t space = text.size();
-  if (iconv(converter.get(), &from, &left, &to, &space) != 0) {
-    throw InputError(
-        fmt::format("it starts as UTF-16, which ends at byte {}", bytes.size() - left));
-  }
-  text.resize(text.size() - space);
-  return text;
+  std::optional<std::string> text = transcoded(bytes, "UTF-16", "UTF-8");
+  return text ? std::move(*text) : throw InputError("it starts as UTF-16, but is cut or damaged");
 }
 
 std::string read_text_file(const fs::path& path, std::size_t most) {

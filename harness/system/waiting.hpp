@@ -18,6 +18,11 @@ inline double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
+/// Milliseconds since 1970.
+inline std::int64_t unix_milliseconds() {
+  return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 struct Interrupted : std::exception {
   explicit Interrupted(int number) : signal(number) {}
   [[nodiscard]] const char* what() const noexcept override { return "the run was interrupted"; }

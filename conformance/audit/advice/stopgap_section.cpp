@@ -37,16 +37,23 @@ Section stopgap_section(const Upgrade& upgrade, bool is_for_new) {
   for (const auto* findings : {&upgrade.report.findings, &upgrade.report.warnings}) {
     for (const std::span<const Finding> cause : causes_in(*findings)) {
       const std::vector<Remedy> stopgaps = stopgaps_for(cause, upgrade.version(is_for_new));
-      if (stopgaps.empty() || contains(shown, stopgaps)) {
+      if (stopgaps.empty()) {
+        continue;
+      }
+      const std::string label = summary_of(cause, upgrade).label;
+      const std::string bug =
+          contains(mapped(cause, &Finding::advisory), label) ? label : "the " + label;
+      if (const auto same = std::ranges::find(shown, stopgaps); same != shown.end()) {
+        const auto at = static_cast<std::size_t>(same - shown.begin());
+        std::string& title = std::get<Part>(section.rest[at].value).title.front().text;
+        title += contains(title, bug) ? "" : " and " + bug;
         continue;
       }
       shown.push_back(stopgaps);
       const bool is_above = is_for_new && stopgaps == stopgaps_for(cause, upgrade.old_version);
-      const std::string label = summary_of(cause, upgrade).label;
-      const bool is_advisory = contains(mapped(cause, &Finding::advisory), label);
       section.rest.emplace_back(
           Part{Part::Type::entry,
-               {{(is_advisory ? "Against " : "Against the ") + label, Tone::strong}},
+               {{"Against " + bug, Tone::strong}},
                is_above ? Document{Paragraph{"The same as under \"If you cannot upgrade yet\"."}}
                         : blocks_for(stopgaps)});
       has_commands = has_commands || (!is_above && !commands_of(stopgaps.front()).empty());

@@ -13,24 +13,6 @@ namespace {
 constexpr std::size_t kLargestConfigFile = std::size_t{16} << 20;
 constexpr std::size_t kMostConfigFiles = 1000;
 
-// As Redis splits a line: a quote may open in the middle of a word, and a # there starts no
-// comment.
-std::vector<std::string> words_of_directive(std::string_view line) {
-  std::vector<std::string> words;
-  while (!(line = trimmed(line)).empty()) {
-    std::string& word = words.emplace_back(line.substr(0, line.find_first_of(" \t\"'")));
-    line.remove_prefix(word.size());
-    if (line.starts_with('"') || line.starts_with('\'')) {
-      const std::optional<std::string> quoted = take_quoted(line);
-      if (!quoted) {
-        throw InputError("a quote is not closed");
-      }
-      word += *quoted;
-    }
-  }
-  return words;
-}
-
 std::vector<fs::path> files_matching(const fs::path& pattern) {
   glob_t found{};
   const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
@@ -90,8 +72,8 @@ class ConfigReader {
   // No error repeats the line, which may hold a password.
   [[nodiscard]] Directive directive_in(std::string_view line, const std::string& place) const {
     try {
-      std::vector<std::string> words =
-          is_in_acl_file_ ? acl_words(trimmed(line)) : words_of_directive(line);
+      const auto split = is_in_acl_file_ ? acl_words(trimmed(line)) : redis_words(line);
+      std::vector<std::string> words = split ? *split : throw InputError("a quote is not closed");
       if (is_in_acl_file_ && words.front() != "user") {
         return {"acl-line", {}, place, true};
       }

@@ -1,11 +1,9 @@
-#include <openssl/evp.h>
-
 #include <algorithm>
-#include <array>
 
 #include "conformance/audit/workload/calls.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/commands.hpp"
+#include "harness/system/digest.hpp"
 #include "harness/system/user_files.hpp"
 
 namespace hllcheck::conformance {
@@ -13,12 +11,6 @@ namespace {
 
 // An application may make up a new script for each call. Later ones still run, by their EVAL.
 constexpr std::size_t kMostBytesOfEvals = 2 << 20;
-
-std::string sha1_of(std::string_view body) {
-  std::array<unsigned char, 20> digest{};
-  EVP_Digest(body.data(), body.size(), digest.data(), nullptr, EVP_sha1(), nullptr);
-  return to_hex(std::string(digest.begin(), digest.end()));
-}
 
 bool names_pf_command(std::string_view body) {
   for (std::size_t at = 0; (at = body.find_first_of("pP", at)) != std::string_view::npos; ++at) {
@@ -59,7 +51,7 @@ void Scripts::add(Script script) {
     libraries_[first_line] = std::move(script);
     return;
   }
-  const auto [known, is_new] = scripts_.try_emplace(sha1_of(script.body), script);
+  const auto [known, is_new] = scripts_.try_emplace(sha1(script.body), script);
   bytes_of_evals_ += is_new && !script.is_code ? script.body.size() + 200 : 0;
   known->second.is_code = known->second.is_code || script.is_code;
   known->second.file = script.file.empty() ? known->second.file : script.file;
@@ -132,13 +124,13 @@ Shape Scripts::shape_of(const hll::Command& command) const {
   const bool has_body = !command[0].starts_with("EVALSHA");
   // A client may have sent a body where the digest belongs.
   const bool is_digest = !has_body && command[1].size() == 40 && from_hex(command[1]);
-  const std::string digest = is_digest ? lower_case(command[1]) : sha1_of(command[1]);
+  const std::string digest = is_digest ? lower_case(command[1]) : sha1(command[1]);
   const auto found = scripts_.find(digest);
   const std::string file = found == scripts_.end() ? "" : found->second.file;
   Shape shape = named("script-" + slug_of(digest.substr(0, 12)),
                       "the script " + digest + (file.empty() ? "" : " (" + file + ")"));
   if (has_body && (found == scripts_.end() || !found->second.is_code)) {
-    shape.family = sha1_of(outline_of(command[1]));
+    shape.family = sha1(outline_of(command[1]));
   }
   return shape;
 }

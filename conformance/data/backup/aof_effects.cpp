@@ -1,9 +1,9 @@
 #include "conformance/data/backup/aof_effects.hpp"
 
-#include <sstream>
-
 #include "conformance/data/backup/aof_bits.hpp"
 #include "conformance/data/backup/rdb.hpp"
+#include "harness/base/text.hpp"
+#include "harness/system/waiting.hpp"
 #include "hll/hll.hpp"
 
 namespace hllcheck::conformance {
@@ -387,8 +387,7 @@ const Effect* effect_of(const hll::Command& command) {
   static const auto kByName = [] {
     std::unordered_map<std::string, const Effect*> by_name;
     for (const Effect& effect : kEffects) {
-      std::istringstream names(effect.commands);
-      for (std::string name; names >> name;) {
+      for (const std::string_view name : split_at(effect.commands)) {
         by_name.emplace(name, &effect);
       }
     }

@@ -24,7 +24,7 @@ struct CutShort : BadBackup {
 /// The error for a file that is cut short or corrupt.
 BadBackup damaged_file(std::string_view name, std::string_view reason);
 
-class Input {
+class Input : NonCopyable {
  public:
   /// Fills the start of a buffer and returns the number of bytes, or 0 at the end. Throws
   /// InputError.
@@ -32,8 +32,6 @@ class Input {
 
   Input(std::string name, Producer produce)
       : name_(std::move(name)), produce_(std::move(produce)) {}
-  Input(const Input&) = delete;
-  Input& operator=(const Input&) = delete;
   virtual ~Input() = default;
 
   /// The name that messages show.

@@ -12,12 +12,7 @@ namespace {
 
 // A line is pairs of a field and its value, such as "file x.1.base.rdb seq 1 type b".
 std::map<std::string, std::string> fields_in(std::string_view line) {
-  std::vector<std::string> words;
-  while (!(line = trimmed(line)).empty()) {
-    const std::optional<std::string> quoted = line[0] == '"' ? take_quoted(line) : std::nullopt;
-    words.push_back(quoted ? *quoted : std::string(line.substr(0, line.find_first_of(kBlanks))));
-    line.remove_prefix(quoted ? 0 : words.back().size());
-  }
+  const auto words = redis_words(line).value_or(std::vector<std::string>());
   std::map<std::string, std::string> fields;
   for (std::size_t i = 0; i + 1 < words.size(); i += 2) {
     fields[lower_case(words[i])] = words[i + 1];

@@ -81,9 +81,7 @@ class SideComparison {
   }
 
   void require_evidence(KeyFindings::Totals problems) {
-    const std::uint64_t expired = tally_.of(KeyStatus::expired);
-    const std::uint64_t unseen =
-        expired + tally_.of(KeyStatus::deleted) + tally_.of(KeyStatus::damaged_before);
+    const std::uint64_t unseen = tally_.unmatched();
     if (report_.gaps.empty() && tally_.arrived() == 0 &&
         (old_.values == 0 || problems.unknown == 0)) {
       report_.add_gap(
@@ -93,7 +91,7 @@ class SideComparison {
     } else if (unseen > std::min(2 + old_.values / 4, old_.values / 2)) {
       report_.add_gap(
           {fmt::format("{} of {}", grouped(unseen), counted(old_.values, "HyperLogLog")),
-           2 * expired > unseen
+           2 * tally_.of(KeyStatus::expired) > unseen
                ? "they had expired, so compare a newer backup or the old server itself"
                : "they were deleted or damaged on the old side"});
     }

@@ -106,6 +106,8 @@ void ComparisonTally::count(const KeyDifference& difference) {
   ++expiries_.at(static_cast<std::size_t>(difference.expiry));
   arrived_ += difference.has_arrived() ? 1U : 0U;
   by_count_ += difference.is_by_count ? 1U : 0U;
+  damaged_and_unmatched_ +=
+      difference.status == KeyStatus::damaged_before && !difference.damage ? 1U : 0U;
   old_bytes_ += difference.old_size;
   new_bytes_ += difference.new_size;
 }

@@ -33,6 +33,10 @@ class ComparisonTally {
   [[nodiscard]] std::uint64_t findings() const { return findings_.added(); }
   /// The keys whose registers are all in NEW.
   [[nodiscard]] std::uint64_t arrived() const { return arrived_; }
+  /// The keys of OLD that are no finding, but have no equal in NEW either.
+  [[nodiscard]] std::uint64_t unmatched() const {
+    return of(KeyStatus::expired) + of(KeyStatus::deleted) + damaged_and_unmatched_;
+  }
   [[nodiscard]] std::uint64_t by_count() const { return by_count_; }
   [[nodiscard]] std::uint64_t of(KeyStatus status) const {
     return statuses_.at(static_cast<std::size_t>(status));
@@ -65,6 +69,7 @@ class ComparisonTally {
   std::uint64_t old_bytes_ = 0;
   std::uint64_t new_bytes_ = 0;
   std::uint64_t by_count_ = 0;
+  std::uint64_t damaged_and_unmatched_ = 0;
   std::string why_not_compared_;
 };
 

@@ -1,13 +1,13 @@
 #include "conformance/data/repair/repair_script.hpp"
 
 #include <fmt/format.h>
-#include <openssl/sha.h>
 
 #include <random>
 
 #include "conformance/data/repair/programs.hpp"
 #include "conformance/data/value/key_names.hpp"
 #include "harness/base/text.hpp"
+#include "harness/system/digest.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -17,14 +17,6 @@ constexpr std::uint64_t kSpareMemory = 160 << 10;
 
 constexpr std::string_view kForOriginals = "hllcheck:original:";
 constexpr std::string_view kForMerging = "hllcheck:merging:";
-
-// The only digest that a server's Lua has.
-std::string sha1(std::string_view bytes) {
-  std::string digest(SHA_DIGEST_LENGTH, '\0');
-  SHA1(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
-       reinterpret_cast<unsigned char*>(digest.data()));
-  return to_hex(digest);
-}
 
 std::string fingerprint_text(const StoredValue& stored) {
   static_assert(kEnoughOfAValue == 131072, "as in kCheckFreeMemory");

@@ -21,16 +21,7 @@ class RepairLines : public ::testing::Test {
   std::vector<hll::Command> commands() {
     script.finish(report);
     const std::string text = read_file(path, 1 << 20);
-    std::vector<hll::Command> all;
-    for (std::string_view line : lines_of(text)) {
-      hll::Command& words = all.emplace_back();
-      while (!(line = trimmed(line)).empty()) {
-        const bool is_quoted = line[0] == '"';
-        words.push_back(is_quoted ? take_quoted(line).value()
-                                  : std::string(line.substr(0, line.find(' '))));
-        line.remove_prefix(is_quoted ? 0 : words.back().size());
-      }
-    }
+    const auto all = mapped(lines_of(text), [](auto line) { return redis_words(line).value(); });
     return {all.begin() + 1, all.end() - 1};
   }
 

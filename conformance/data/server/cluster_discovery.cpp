@@ -1,6 +1,4 @@
 // Finds the nodes of a cluster and their slots, from CLUSTER's replies or from redirections.
-#include <sstream>
-
 #include "conformance/data/server/topology.hpp"
 #include "harness/base/text.hpp"
 
@@ -15,11 +13,6 @@ Redirection place_in(const std::string& text) {
 
 // ID HOST:PORT@BUS[,HOSTNAME] FLAGS PRIMARY PING PONG EPOCH LINK, then slots and [SLOT->-ID].
 constexpr std::size_t kWordsBeforeSlots = 8;
-
-std::vector<std::string> node_line_words(std::string_view line) {
-  std::istringstream stream{std::string(line)};
-  return {std::istream_iterator<std::string>(stream), {}};
-}
 
 // An ACL may limit the key names that the user can read, so we probe with parts of a readable name.
 // A hash tag between the two parts puts the name in any slot.
@@ -215,7 +208,7 @@ class TopologyFinder {
         id = own->id;
         topology_.migrating |= own->migrating;
         for (const std::string_view line : lines_of(nodes.text)) {
-          add_if_empty_primary(node_line_words(line));
+          add_if_empty_primary(split_at(line));
         }
       } else if (probe_name()) {
         probe_own_slots(session, slots);
@@ -231,12 +224,11 @@ class TopologyFinder {
     topology_.assign(slots, Topology::kNoOwner);
   }
 
-  void add_if_empty_primary(const std::vector<std::string>& words) {
+  void add_if_empty_primary(const std::vector<std::string_view>& words) {
     if (words.size() == kWordsBeforeSlots && words[2] == "master") {
-      const Redirection place = place_in(words[1].substr(0, words[1].find_first_of("@,")));
-      const std::size_t comma = words[1].find(',');
-      const std::string extras = comma == std::string::npos ? "" : words[1].substr(comma + 1);
-      Node node = node_at(place.host, place.port, extras.substr(0, extras.find(',')));
+      const Redirection place = place_in(std::string(text_before(text_before(words[1], ","), "@")));
+      const std::string hostname(text_before(text_after(words[1], ","), ","));
+      Node node = node_at(place.host, place.port, hostname);
       node.id = printable(abridged(words[0], 64));
       topology_.add(std::move(node));
     }
@@ -270,7 +262,7 @@ class TopologyFinder {
 
 std::optional<OwnLine> own_line_in(std::string_view nodes) {
   for (const std::string_view line : lines_of(nodes)) {
-    const std::vector<std::string> words = node_line_words(line);
+    const auto words = mapped(split_at(line), [](auto word) { return std::string(word); });
     if (words.size() < kWordsBeforeSlots || !words[2].starts_with("myself")) {
       continue;
     }

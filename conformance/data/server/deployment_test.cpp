@@ -196,6 +196,8 @@ TEST_F(FakeNodes, ALookupTellsWhatEachKeyHolds) {
   EXPECT_EQ(look_up("text").stored.kind, KeyKind::other_string);
   EXPECT_EQ(look_up("list").stored.kind, KeyKind::other_type);
   EXPECT_EQ(look_up("native").held, Held::hidden);
+  first.canned["PFCOUNT"] = Reply::integer(7);
+  EXPECT_EQ(look_up("native", Counting::only_if_hidden).count, 7);
   EXPECT_EQ(look_up("denied").held, Held::unreadable);
 }
 

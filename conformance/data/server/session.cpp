@@ -231,11 +231,8 @@ std::optional<hll::Reply> Session::select(std::uint32_t database) {
 }
 
 bool denies_database(const hll::Reply& refusal) {
-  const auto says = [&](const char* words) {
-    return refusal.text.find(words) != std::string::npos;
-  };
   return refusal.error_code() == "ERR" &&
-         (says("out of range") || says("invalid DB index") || says("in cluster mode"));
+         contains_any(refusal.text, {"out of range", "invalid DB index", "in cluster mode"});
 }
 
 std::string refusal_text(const hll::Reply& refusal) {

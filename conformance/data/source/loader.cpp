@@ -13,25 +13,22 @@ namespace {
 
 bool has_commands(const Backup& backup) {
   const std::string_view start = backup.start.peek(512).substr(0, 512);
-  const auto says = [&](std::string_view property) { return start.find(property) != start.npos; };
   return backup.may_be_log || !backup.increments.empty() || !rdb_dialect_of(start) ||
-         says("aof-preamble\xc0\x01") || says("aof-base\xc0\x01");
+         contains_any(start, {"aof-preamble\xc0\x01", "aof-base\xc0\x01"});
 }
 
 [[noreturn]] void explain_load_failure(const std::string& file, const std::string& loader,
                                        std::string_view log) {
-  const auto says = [&](const char* words) { return log.find(words) != std::string_view::npos; };
   const std::string complaint = complaint_in(log);
-  if (says("Can't handle RDB format") || says("Wrong signature")) {
+  if (contains_any(log, {"Can't handle RDB format", "Wrong signature"})) {
     throw BadBackup(fmt::format(
         "{} is in a format that {} cannot read; name another server with --with. It says: {}", file,
         loader, complaint));
   }
-  if (!says("Unknown RDB") && !says("module") &&
-      (says("Short read") || says("Unexpected EOF") || says("Unexpected end of file") ||
-       says("checksum") || says("RDB ERROR"))) {
-    throw BadBackup(
-        fmt::format("{} is truncated or damaged. {} says: {}", file, loader, complaint));
+  if (!contains_any(log, {"Unknown RDB", "module"}) &&
+      contains_any(log, {"Short read", "Unexpected EOF", "Unexpected end of file", "checksum",
+                         "RDB ERROR"})) {
+    throw damaged_file(file, loader + " says: " + complaint);
   }
   throw Untestable(fmt::format("{} cannot load it: {}", loader, complaint));
 }

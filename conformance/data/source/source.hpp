@@ -20,11 +20,8 @@ struct SourceOptions : RunContext {
   std::uint64_t rate = 0;
 };
 
-class Source {
+class Source : NonCopyable {
  public:
-  Source() = default;
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
 
   /// A file's version and digest are known only once it has been read.

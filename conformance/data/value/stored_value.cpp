@@ -1,6 +1,5 @@
 #include "conformance/data/value/stored_value.hpp"
 
-#include <chrono>
 #include <utility>
 
 #include "hll/header.hpp"
@@ -8,11 +7,6 @@
 #include "hll/walk.hpp"
 
 namespace hllcheck::conformance {
-
-std::int64_t unix_milliseconds() {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
-}
 
 ValueBuilder::ValueBuilder(StoredValue& value, std::size_t most_bytes)
     : value_(value), most_bytes_(most_bytes) {

@@ -13,9 +13,6 @@ inline constexpr std::size_t kEnoughOfAValue = 128 << 10;
 /// The longest string that a server takes by default.
 inline constexpr std::size_t kLongestString = 512 << 20;
 
-/// Milliseconds since 1970.
-std::int64_t unix_milliseconds();
-
 struct Expiry {
   /// In milliseconds since 1970; nothing if the key has no expiry.
   std::optional<std::int64_t> at;

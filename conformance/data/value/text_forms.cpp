@@ -1,11 +1,9 @@
 #include "conformance/data/value/text_forms.hpp"
 
-#include <iconv.h>
 #include <nlohmann/json.hpp>
 #include <openssl/evp.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "harness/base/text.hpp"
 
@@ -129,24 +127,6 @@ std::optional<std::string> decode_numbers(std::string_view text) {
     bytes += static_cast<char>(number.get<int>());
   }
   return bytes;
-}
-
-std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to) {
-  iconv_t opened = iconv_open(to, from);
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    return std::nullopt;
-  }
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  std::string result(3 * text.size() + 4, '\0');
-  char* input = const_cast<char*>(text.data());
-  char* output = result.data();
-  std::size_t unread = text.size();
-  std::size_t unwritten = result.size();
-  if (iconv(opened, &input, &unread, &output, &unwritten) != 0) {
-    return std::nullopt;
-  }
-  result.resize(result.size() - unwritten);
-  return result;
 }
 
 }  // namespace hllcheck::conformance

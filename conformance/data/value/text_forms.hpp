@@ -24,9 +24,6 @@ std::optional<std::string> decode_python(std::string_view text);
 /// [72, 89, ...], with signed or unsigned bytes.
 std::optional<std::string> decode_numbers(std::string_view text);
 
-/// From one of iconv's character sets to another.
-std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to);
-
 /// Whether the first 16 bytes are those of a HyperLogLog, even a damaged one or one written as
 /// text.
 bool starts_like_a_value(std::string_view start);
