@@ -1,9 +1,5 @@
 #include "harness/base/text.hpp"
 
-#include <iconv.h>
-
-#include <memory>
-
 namespace hllcheck::harness {
 namespace {
 
@@ -148,24 +144,6 @@ std::optional<std::vector<std::string>> redis_words(std::string_view line) {
     }
   }
   return words;
-}
-
-std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to) {
-  iconv_t opened = iconv_open(to, from);
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    return std::nullopt;
-  }
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  std::string result(3 * text.size() + 4, '\0');
-  char* input = const_cast<char*>(text.data());
-  char* output = result.data();
-  std::size_t unread = text.size();
-  std::size_t unwritten = result.size();
-  if (iconv(opened, &input, &unread, &output, &unwritten) != 0) {
-    return std::nullopt;
-  }
-  result.resize(result.size() - unwritten);
-  return result;
 }
 
 std::string printable(std::string_view text) {

@@ -27,9 +27,6 @@ std::optional<std::string> take_quoted(std::string_view& text);
 /// comment. Nothing if a quote is not closed.
 std::optional<std::vector<std::string>> redis_words(std::string_view line);
 
-/// From one of iconv's character sets to another. Nothing if the text is not whole in both.
-std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to);
-
 /// Safe to show anywhere: control characters, broken UTF-8 and marks that reorder text become \xNN.
 /// Line feeds stay.
 std::string printable(std::string_view text);

@@ -1,10 +1,10 @@
 #include "harness/system/user_files.hpp"
 
 #include <fmt/format.h>
+#include <iconv.h>
 
+#include <memory>
 #include <mutex>
-
-#include "harness/base/text.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -76,6 +76,24 @@ void claim_output(const fs::path& path) {
   }
   require_writable(path);
   enter_user_file({path, place_of(path), true});
+}
+
+std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to) {
+  iconv_t opened = iconv_open(to, from);
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    return std::nullopt;
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+  std::string result(3 * text.size() + 4, '\0');
+  char* input = const_cast<char*>(text.data());
+  char* output = result.data();
+  std::size_t unread = text.size();
+  std::size_t unwritten = result.size();
+  if (iconv(opened, &input, &unread, &output, &unwritten) != 0) {
+    return std::nullopt;
+  }
+  result.resize(result.size() - unwritten);
+  return result;
 }
 
 std::string decoded_text(std::string bytes) {

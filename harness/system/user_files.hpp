@@ -1,6 +1,7 @@
 // The files that the user names. None that is read is ever written.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,8 @@ void note_input(const fs::path& path);
 /// Call it before the work starts. "-" is standard output. It also tries whether it can be written.
 void claim_output(const fs::path& path);
 
+/// From one of iconv's character sets to another. Nothing if the text is not whole in both.
+std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to);
 /// Converts to UTF-8 a text that may start with the byte order mark of UTF-8 or UTF-16. Throws
 /// InputError.
 std::string decoded_text(std::string bytes);

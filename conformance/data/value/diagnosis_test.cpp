@@ -5,6 +5,7 @@
 #include "conformance/data/backup/testing.hpp"
 #include "conformance/data/value/text_forms.hpp"
 #include "harness/base/text.hpp"
+#include "harness/system/user_files.hpp"
 #include "hll/estimate.hpp"
 #include "hll/testing.hpp"
 

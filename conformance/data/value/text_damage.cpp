@@ -4,7 +4,7 @@
 
 #include "conformance/data/value/stored_value.hpp"
 #include "conformance/data/value/text_forms.hpp"
-#include "harness/base/text.hpp"
+#include "harness/system/user_files.hpp"
 #include "hll/value.hpp"
 
 namespace hllcheck::conformance {

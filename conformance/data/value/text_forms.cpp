@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "harness/base/text.hpp"
+#include "harness/system/user_files.hpp"
 
 namespace hllcheck::conformance {
 namespace {
