@@ -13,12 +13,22 @@ constexpr std::size_t kLongestCaptureLine = std::size_t{256} << 20;
 // A client that leaves within a transaction never closes it.
 constexpr std::size_t kMostOpenTransactions = 100'000;
 
-// Returns the next line without its line feed, and does not consume it. Nothing at the end of
+// The offset of a line's last byte: an LF, or a CR that no LF follows. It is npos if that is not
+// yet known. MONITOR escapes both within a command.
+std::size_t end_of_line(std::string_view text) {
+  const auto* const mark =
+      std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
+  const std::size_t next =
+      text.find_first_not_of('\r', static_cast<std::size_t>(mark - text.begin()));
+  return next == std::string_view::npos || text[next] == '\n' ? next : next - 1;
+}
+
+// Returns the next line without its last byte, and does not consume it. Nothing at the end of
 // input.
 std::optional<std::string_view> peek_capture_line(Input& input) {
   for (std::size_t wanted = 1;;) {
     const std::string_view ahead = peek_until_cut(input, wanted);
-    const std::size_t end = ahead.find('\n');
+    const std::size_t end = end_of_line(ahead);
     if (end != std::string_view::npos || ahead.size() < wanted) {
       return ahead.empty() ? std::nullopt : std::optional(ahead.substr(0, end));
     }

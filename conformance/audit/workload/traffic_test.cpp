@@ -50,6 +50,14 @@ TEST(Capture, ALineThatCannotBeReadIsAGapThatDoesNotQuoteIt) {
   EXPECT_EQ(traffic.commands(), 1U);
 }
 
+TEST(Capture, LinesMayEndInAnyWay) {
+  for (const std::string end : {"\n", "\r\n", "\r", "\r\r\n"}) {
+    const std::string line = R"(1.1 [0 a] "pfadd" "k")" + end;
+    Traffic traffic;
+    EXPECT_EQ(replayed(traffic, line + line), "SELECT 0; PFADD k; PFADD k") << quote(end);
+  }
+}
+
 TEST(Capture, EachLineMayHaveATimeBeforeIt) {
   for (const std::string prefix :
        {"Dec 30 12:00:01 ", "1798632001.5 ", "[2026-12-30 12:00:01] ", "00:00:01 +"}) {
