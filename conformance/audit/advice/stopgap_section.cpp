@@ -8,11 +8,14 @@ bool is_for(const Remedy& remedy, const Version& version) {
   return remedy.stopgap && contains(remedy.stopgap->versions, version.role);
 }
 
-// Those of the first finding that has any.
+// Those of the first finding that has any. Two are equal if they read the same.
 std::vector<Remedy> stopgaps_for(std::span<const Finding> cause, const Version& version) {
   std::vector<Remedy> stopgaps;
   for (std::size_t i = 0; i < cause.size() && stopgaps.empty(); ++i) {
     stopgaps = filtered(cause[i].remedies, [&](const Remedy& one) { return is_for(one, version); });
+  }
+  for (Remedy& remedy : stopgaps) {
+    remedy.stopgap.value().versions.clear();
   }
   return stopgaps;
 }
