@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "harness/base/text.hpp"
+#include "harness/system/digest.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -73,6 +74,12 @@ TEST(Scripts, AFileIsFoundByItsDigestWhateverItsLastLineEndsIn) {
   EXPECT_EQ(*scripts.body_of(call), "return 1");
   EXPECT_THAT(scripts.shape_of(call).title, EndsWith("(one.lua)"));
   EXPECT_FALSE(scripts.may_use_hyperloglogs(call));
+}
+
+TEST(Scripts, AFileIsFoundAfterBlanksWereAddedToItsLines) {
+  Scripts scripts;
+  scripts.add_file("one.lua", "local a = 1 \nreturn a\t\n  \n");
+  EXPECT_NE(scripts.body_of({"EVALSHA", sha1("local a = 1\nreturn a\n"), "0"}), nullptr);
 }
 
 TEST(Scripts, AFunctionIsFoundInItsLibrary) {

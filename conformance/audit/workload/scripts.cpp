@@ -61,13 +61,17 @@ void Scripts::add(Script script) {
 // the ends of lines since.
 void Scripts::add_file(const std::string& name, const std::string& bytes) {
   const std::string text = decoded_text(bytes);
-  const std::vector<std::string_view> lines = lines_of(text);
-  for (const std::string_view line_end : {"\n", "\r\n"}) {
-    std::string body = joined(std::vector<std::string>(lines.begin(), lines.end()), line_end);
-    body.erase(body.find_last_not_of("\r\n") + 1);
-    for (const std::string& form :
-         {std::string(trimmed(body)), body + std::string(line_end), body}) {
-      add({form, name, true});
+  const auto lines = mapped(lines_of(text), [](std::string_view one) { return std::string(one); });
+  const auto without_blanks = mapped(lines, [](const std::string& one) {
+    return one.substr(0, one.find_last_not_of(kBlanks) + 1);
+  });
+  for (const auto* spelling : {&lines, &without_blanks}) {
+    for (const std::string line_end : {"\n", "\r\n"}) {
+      std::string body = joined(*spelling, line_end);
+      body.erase(body.find_last_not_of("\r\n") + 1);
+      for (const std::string& form : {std::string(trimmed(body)), body + line_end, body}) {
+        add({form, name, true});
+      }
     }
   }
   add({text, name, true});
