@@ -84,7 +84,7 @@ def test_the_package_runs_every_command_away_from_the_checkout(tmp_path, redis, 
         'source "$0"; COMP_WORDS=(x scan --ma); COMP_CWORD=2; _hllcheck; echo ${COMPREPLY[@]}'
     )
     completion = tmp_path / "usr/share/bash-completion/completions/hllcheck"
-    assert run("bash", "-c", complete, completion) == "--match --max-keys --markdown\n"
+    assert run("bash", "-c", complete, completion) == "--match --max-keys --max-age --markdown\n"
 
 
 @pytest.mark.parametrize("way", ["find_package", "FetchContent"])

@@ -129,7 +129,7 @@ class ExposureMeter {
 
   // Every command parses a damaged value, and which of them survive that is a matter of luck.
   [[nodiscard]] std::vector<std::string> commands_that_crash_like(const Finding& finding) const {
-    const std::vector<std::string> all{"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG"};
+    std::vector<std::string> all{"PFADD", "PFCOUNT", "PFMERGE", "PFDEBUG"};
     if (finding.signature.command == "PFSELFTEST") {
       return {finding.signature.command};
     }

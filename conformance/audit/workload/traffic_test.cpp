@@ -1,5 +1,6 @@
 #include "conformance/audit/workload/traffic.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "harness/base/text.hpp"
@@ -62,7 +63,7 @@ TEST(Capture, EachLineMayHaveATimeBeforeIt) {
   for (const std::string prefix :
        {"Dec 30 12:00:01 ", "1798632001.5 ", "[2026-12-30 12:00:01] ", "00:00:01 +"}) {
     const std::string capture =
-        prefix + "OK\n" + prefix + "1.1 [2 [::1]:3] \"pfadd\" \"k [0 a] \"\n";
+        fmt::format("{0}OK\n{0}1.1 [2 [::1]:3] \"pfadd\" \"k [0 a] \"\n", prefix);
     Traffic traffic;
     EXPECT_TRUE(starts_as_capture(capture)) << prefix;
     EXPECT_EQ(replayed(traffic, capture), "SELECT 2; PFADD k [0 a] ") << prefix;

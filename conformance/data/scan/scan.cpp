@@ -164,7 +164,7 @@ class Scanner {
     }
   }
 
-  void add_whole_finding(const KeyFindingKind& kind, std::string expected, Side actual) {
+  void add_whole_finding(const KeyFindingKind& kind, std::string expected, const Side& actual) {
     Finding finding = kind.finding({"expected", std::move(expected)}, actual);
     finding.targets = {actual.who};
     findings_.add(std::move(finding), actual.who);
