@@ -49,6 +49,20 @@ std::map<std::uint32_t, DatabaseSize> keyspace_in(std::string_view info) {
   return sizes;
 }
 
+const hll::Reply* find_field(const hll::Reply& pairs, std::string_view field) {
+  for (std::size_t i = 0; i + 1 < pairs.elements.size(); i += 2) {
+    if (pairs.elements[i].text == field) {
+      return &pairs.elements[i + 1];
+    }
+  }
+  return nullptr;
+}
+
+std::string field_in(const hll::Reply& pairs, std::string_view field) {
+  const hll::Reply* value = find_field(pairs, field);
+  return value != nullptr ? printable(abridged(value->text, 255)) : "";
+}
+
 std::string version_in(std::string_view info) {
   // Redis comes last, because the others also report a redis_version for compatibility.
   for (const char* product : {"kvrocks", "dragonfly", "garnet", "pika", "valkey", "redis"}) {

@@ -47,6 +47,11 @@ std::map<std::uint32_t, DatabaseSize> keyspace_in(std::string_view info);
 /// Such as "valkey 9.1.0"; empty if INFO does not say.
 std::string version_in(std::string_view info);
 
+/// A value in a reply of alternating fields and values; null if it is missing.
+const hll::Reply* find_field(const hll::Reply& pairs, std::string_view field);
+/// Its text, shortened and safe to show; empty if it is missing.
+std::string field_in(const hll::Reply& pairs, std::string_view field);
+
 /// Gives the reply to a command, or nothing if there was none.
 using Ask = std::function<std::optional<hll::Reply>(const hll::Command&)>;
 

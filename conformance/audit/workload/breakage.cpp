@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/base/text.hpp"
+#include "harness/net/info.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -25,15 +26,12 @@ class BrokenCalls {
   // A script may catch the error with redis.pcall, and go on as if the command had run.
   void add_refusals_in_scripts(const hll::Reply& acl_log) {
     for (const hll::Reply& entry : acl_log.elements) {
-      std::map<std::string, hll::Reply> fields;
-      for (std::size_t at = 0; at + 1 < entry.elements.size(); at += 2) {
-        fields[entry.elements[at].text] = entry.elements[at + 1];
-      }
-      if (fields["context"].text == "lua") {
-        const std::string name = upper_case(fields["object"].text);
+      const hll::Reply* count = find_field(entry, "count");
+      if (count != nullptr && field_in(entry, "context") == "lua") {
+        const std::string name = upper_case(field_in(entry, "object"));
         names_.insert(name);
         groups_.try_emplace("lua " + name, DifferenceGroup{{"", name + " within scripts"}})
-            .first->second.count += static_cast<std::uint64_t>(fields["count"].number);
+            .first->second.count += static_cast<std::uint64_t>(count->number);
       }
     }
   }

@@ -13,15 +13,6 @@ namespace {
 // Stands for the reply of a server that hung up instead.
 constexpr std::string_view kHangUpCode = "HUNGUP";
 
-const hll::Reply* value_of_field(const hll::Reply& pairs, std::string_view field) {
-  for (std::size_t i = 0; i + 1 < pairs.elements.size(); i += 2) {
-    if (pairs.elements[i].text == field) {
-      return &pairs.elements[i + 1];
-    }
-  }
-  return nullptr;
-}
-
 ServerMode mode_named(std::string_view name) {
   if (name == "standalone") {
     return ServerMode::standalone;
@@ -42,11 +33,6 @@ ReadCommand ReadCommand::count(const std::string& key) {
 
 std::uint64_t keys_in_a_page(const Session& session, std::size_t key_size) {
   return std::clamp<std::uint64_t>(session.budget().allowance() / (key_size + 32), 1, 1000);
-}
-
-std::string field_in(const hll::Reply& pairs, std::string_view field) {
-  const hll::Reply* value = value_of_field(pairs, field);
-  return value != nullptr ? printable(abridged(value->text, 255)) : "";
 }
 
 Session::Session(std::string name, Connect connect, Duration timeout)
@@ -216,7 +202,7 @@ void Session::read_as_replica() {
 
 std::optional<std::int64_t> Session::next_client_number() {
   const hll::Reply hello = connect_()->ask({"HELLO", "2"}, timeout_).value_or(hll::Reply{});
-  const hll::Reply* id = value_of_field(hello, "id");
+  const hll::Reply* id = find_field(hello, "id");
   return id != nullptr ? std::optional(id->number) : std::nullopt;
 }
 

@@ -166,9 +166,6 @@ inline constexpr std::size_t kUsualKeySize = 200;
 /// The COUNT for a SCAN: as many keys of this size as fit in the memory budget.
 std::uint64_t keys_in_a_page(const Session& session, std::size_t key_size);
 
-/// A value from a reply of alternating fields and values, safe to show; empty if it is missing.
-std::string field_in(const hll::Reply& pairs, std::string_view field);
-
 /// Whether a refusal of SELECT says that there is no such database.
 bool denies_database(const hll::Reply& refusal);
 
