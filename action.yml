@@ -10,8 +10,9 @@ inputs:
     required: true
   base:
     description: >-
-      A target whose findings do not fail the job, or "none". By default, on a pull request, it is the
-      same target in the commit that the request is merged into, if hllcheck builds or runs it from source.
+      A target whose findings do not fail the job, or "none". By default, on a pull request or in a merge
+      queue, it is the same target in the commit that the change is merged into, if hllcheck builds or runs
+      it from source.
     default: auto
   baseline:
     description: A file of known findings, which do not fail the job.
@@ -85,12 +86,13 @@ runs:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_TARGET: ${{ inputs.target }}
         INPUT_BASE: ${{ inputs.base }}
-        BASE_COMMIT: ${{ github.event.pull_request.base.sha }}
+        BASE_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_LOCATION: ${{ inputs.location }}
 
-    - if: inputs.command == 'fuzz' && github.event_name != 'pull_request'
+    # No later run could read a cache that a pull request or a merge queue saved.
+    - if: inputs.command == 'fuzz' && github.event_name != 'pull_request' && github.event_name != 'merge_group'
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/hllcheck/campaign

@@ -1,6 +1,7 @@
 """The steps of the GitHub Action, run as action.yml runs them, in a repository of a user's."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -9,6 +10,29 @@ from pathlib import Path
 
 import pytest
 from support import RELEASE, ROOT, debian, environment, hllcheck, with_fault
+
+# The user's own settings could trust every repository, or sign commits.
+PLAIN_GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+MERGE_CHECK = "--only pfmerge.keeps-destination"
+
+
+def git(folder, *words):
+    settings = ["user.name=test", "user.email=test@example.invalid", "protocol.file.allow=always"]
+    command = ["git", *(word for one in settings for word in ("-c", one)), *words]
+    return subprocess.check_output(command, cwd=folder, env=environment(**PLAIN_GIT), text=True)
+
+
+def commit(folder):
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "A change", "--allow-empty"]):
+        git(folder, *words)
+    return git(folder, "rev-parse", "HEAD").strip()
+
+
+def write_library(folder, *, breaks_merge):
+    code = (ROOT / "examples/tiny_hll.py").read_text()
+    folder.mkdir(parents=True, exist_ok=True)
+    code = code.replace("max(pair)", "pair[1]") if breaks_merge else code
+    (folder / "tiny_hll.py").write_text(code)
 
 
 class Job:
@@ -23,6 +47,7 @@ class Job:
             "RUNNER_TEMP": self.temp,
             "GITHUB_WORKFLOW_REF": "owner/name/.github/workflows/ci.yml@refs/heads/main",
             "HLLCHECK_PROGRAM": RELEASE,
+            **PLAIN_GIT,
         }
 
     def step(self, name, **variables):
@@ -173,27 +198,167 @@ def test_each_job_has_a_campaign_and_a_category_of_its_own_and_all_share_the_pro
 
 
 def test_a_pull_request_fails_only_for_what_its_base_does_not_do(job):
-    def commit(message):
-        for words in (["init", "-q"], ["add", "."], ["commit", "-qm", message]):
-            user = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-            subprocess.run(["git", *user, *words], cwd=job.repository, check=True)
-        return subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=job.repository, text=True)
-
     inputs = {
         "target": job.broken_adapter(),
         "arguments": "--only hash.index,pfmerge.keeps-destination",
     }
-    job.variables["BASE_COMMIT"] = commit("An old fault").strip()
+    job.variables["BASE_COMMIT"] = commit(job.repository)
     assert job.run(**inputs) == 0
     assert job.run(**inputs, base="none") == 1
 
     library = job.repository / "test tools/tiny_hll.py"
     library.write_text(library.read_text().replace("max(pair)", "pair[1]"))
-    commit("A new fault")
+    commit(job.repository)
     assert job.run(**inputs) == 1
     with open(job.output("sarif"), encoding="utf-8") as file:
         rules = {one["ruleId"] for one in json.load(file)["runs"][0]["results"]}
     assert rules == {"pfmerge.keeps-destination"}
+
+
+def test_a_merge_queue_has_a_base_and_saves_no_corpus(job):
+    action = (ROOT / "action.yml").read_text()
+    assert re.search(r"BASE_COMMIT:.* \|\| github\.event\.merge_group\.base_sha ", action)
+    assert all("merge_group" in line for line in action.splitlines() if "pull_request" in line)
+    inputs = {"target": job.broken_adapter(), "arguments": "--only hash.index"}
+    job.variables |= {
+        "BASE_COMMIT": commit(job.repository),
+        "GITHUB_SHA": commit(job.repository),
+        "GITHUB_EVENT_NAME": "merge_group",
+        "GITHUB_REF": "refs/heads/gh-readonly-queue/main/pr-1",
+    }
+    assert job.run(**inputs) == 0
+    assert "Known already" in job.summary()
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A project whose adapter is in the submodule lib/inner, which is inside the submodule lib.
+
+    Its base has a broken merge. The change moves both submodules, and keeps that bug.
+    """
+    inner, lib, top = (tmp_path / "remotes" / name for name in ("inner", "lib", "top"))
+    write_library(inner, breaks_merge=True)
+    shutil.copy(ROOT / "examples/adapter.py", inner)
+    (inner / "version").write_text("base")
+    commit(inner)
+    for parent, child in [(lib, "inner"), (top, "lib")]:
+        parent.mkdir()
+        git(parent, "init", "-q")
+        git(parent, "submodule", "-q", "add", f"../{child}", child)
+        base = commit(parent)
+    (inner / "version").write_text("change")
+    commit(inner)
+    for parent, child in [(lib, "inner"), (top, "lib")]:
+        git(parent / child, "pull", "-q", "--no-recurse-submodules")
+        commit(parent)
+
+    job = Job(tmp_path)
+    job.variables["BASE_COMMIT"] = base
+    shutil.rmtree(job.repository)
+    shallow = ["--depth=1", "--recurse-submodules", "--shallow-submodules"]
+    git(tmp_path, "clone", "-q", *shallow, top.as_uri(), job.repository)
+    return job
+
+
+def run_project(job):
+    return job.run(target=f"adapter:{sys.executable} lib/inner/adapter.py", arguments=MERGE_CHECK)
+
+
+def version_in_base(job):
+    return (job.temp / "hllcheck/base/lib/inner/version").read_text()
+
+
+def test_the_base_has_the_submodules_that_it_records(project):
+    assert (project.repository / "lib/inner/version").read_text() == "change"
+    assert run_project(project) == 0
+    assert version_in_base(project) == "base"
+    assert "Known already" in project.summary()
+
+
+def test_a_submodule_that_the_job_lacks_is_fetched_with_the_settings_of_the_job(project, tmp_path):
+    git(project.repository, "submodule", "-q", "deinit", "--all")
+    shutil.copytree(tmp_path / "remotes/inner", project.repository / "lib/inner")
+    shutil.rmtree(project.repository / "lib/inner/.git")
+    (tmp_path / "remotes").rename(tmp_path / "moved")
+    old, new = ((tmp_path / name).as_uri() for name in ("remotes", "moved"))
+    git(project.repository, "config", f"url.{new}.insteadOf", old)
+    assert run_project(project) == 0
+    assert version_in_base(project) == "base"
+
+
+def test_there_is_no_base_if_a_submodule_cannot_be_fetched(project, tmp_path):
+    shutil.rmtree(tmp_path / "remotes/inner")
+    assert run_project(project) == 1
+    assert "::warning title=hllcheck::The base's submodule lib/inner cannot" in project.log.stderr
+    assert "Known already" not in project.summary()
+
+
+def test_the_base_can_lack_a_submodule_that_the_job_leaves_empty(job):
+    inputs = {"target": job.broken_adapter(), "arguments": "--only hash.index"}
+    (job.repository / "private").mkdir()
+    git(job.repository, "init", "-q")
+    git(job.repository, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},private")
+    job.variables["BASE_COMMIT"] = commit(job.repository)
+    assert job.run(**inputs) == 0
+    assert "The base's submodule private cannot be fetched" in job.log.stderr
+
+
+def test_a_checkout_of_another_user_has_a_base_and_stays_theirs(project):
+    if os.geteuid() == 0:
+        subprocess.run(["chown", "-R", "1001", project.repository], check=True)
+    else:
+        project.variables["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
+    env = environment(**project.variables)
+    plain = subprocess.run(["git", "log"], cwd=project.repository, env=env, capture_output=True)
+    assert b"safe.directory" in plain.stderr
+    before = set((project.repository / ".git").rglob("*"))
+    assert run_project(project) == 0
+    assert version_in_base(project) == "base"
+    assert set((project.repository / ".git").rglob("*")) == before
+
+
+def install_editable(job, folder):
+    """Does what `pip install -e .` does, in a virtual environment. Returns the adapter's target."""
+    (job.repository / "tools").mkdir()
+    shutil.copy(ROOT / "examples/adapter.py", job.repository / "tools")
+    (job.repository / ".gitignore").write_text(".venv\n_version.py\n")
+    venv = job.repository / ".venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    (packages,) = venv.glob("lib/*/site-packages")
+    (packages / "__editable__.tiny_hll.pth").write_text(f"{job.repository / folder}\n")
+    return "adapter:.venv/bin/python tools/adapter.py"
+
+
+@pytest.mark.parametrize("folder", [".", "src", "bindings/python"])
+@pytest.mark.parametrize(("base_is_broken", "status"), [(False, 1), (True, 0)])
+def test_the_base_imports_its_own_python_library(job, folder, base_is_broken, status):
+    target = install_editable(job, folder)
+    write_library(job.repository / folder, breaks_merge=base_is_broken)
+    job.variables["BASE_COMMIT"] = commit(job.repository)
+    write_library(job.repository / folder, breaks_merge=True)
+    assert job.run(target=target, arguments=MERGE_CHECK) == status
+    assert "title=hllcheck" not in job.log.stderr
+
+
+def test_a_pythonpath_in_the_target_is_moved_to_the_base(job):
+    shutil.copy(ROOT / "examples/adapter.py", job.repository)
+    write_library(job.repository / "code", breaks_merge=True)
+    job.variables |= {"BASE_COMMIT": commit(job.repository), "PYTHONDONTWRITEBYTECODE": ""}
+    target = f"adapter:env PYTHONPATH=code {sys.executable} adapter.py"
+    assert job.run(target=target, arguments=MERGE_CHECK) == 0
+    assert list((job.temp / "hllcheck/base/code").glob("__pycache__/tiny_hll.*"))
+
+
+def test_findings_count_if_the_python_base_lacks_a_generated_file(job):
+    target = install_editable(job, "src")
+    package = job.repository / "src/tiny_hll"
+    write_library(package, breaks_merge=True)
+    (package / "__init__.py").write_text("from . import _version\nfrom .tiny_hll import *\n")
+    (package / "_version.py").touch()
+    job.variables["BASE_COMMIT"] = commit(job.repository)
+    assert job.run(target=target, arguments=MERGE_CHECK) == 1
+    assert "_version" in job.log.stderr
+    assert "old findings count too" in job.log.stderr
 
 
 @pytest.mark.slow
