@@ -21,7 +21,7 @@ class Template:
     folder: str
     build: list[str]
     command: list[str]
-    # The file, a part of its merge, and what replaces that part to make a bug.
+    # A file, a text in it and its replacement, with which a merge skips 99 registers.
     bug: tuple[str, str, str]
 
 
@@ -29,13 +29,13 @@ JAVA = Template(
     "java",
     ["javac", "Adapter.java"],
     ["java", "-cp", ".", "Adapter"],
-    ("Adapter.java", "Math.max(registers[i], source.registers[i])", "source.registers[i]"),
+    ("Adapter.java", "int i = 0; i < registers.length", "int i = 99; i < registers.length"),
 )
 GO = Template(
     "go",
     ["go", "build", "-buildvcs=false"],
     ["./adapter"],
-    ("tiny_hll.go", "rank > s.registers[i]", "rank > 0"),
+    ("tiny_hll.go", "rank > s.registers[i]", "rank > s.registers[i] && i >= 99"),
 )
 JAVASCRIPT = Template(
     "javascript",
@@ -48,7 +48,10 @@ JAVASCRIPT = Template(
     ),
 )
 SQL = Template(
-    "sql", [], [sys.executable, "sql_adapter.py"], ("sqlite_hll.py", "a if a > b else b", "a | b")
+    "sql",
+    [],
+    [sys.executable, "sql_adapter.py"],
+    ("sqlite_hll.py", "source, strict", "bytes(99) + source[99:], strict"),
 )
 each_template = pytest.mark.parametrize(
     "template", [JAVA, GO, JAVASCRIPT, SQL], ids=lambda one: one.folder
