@@ -93,6 +93,8 @@ void note_refused_elements(Report& report, std::span<const CheckOutcome> outcome
   }
 }
 
+bool needs_a_base(const Check* check) { return check->topic == kStoredTopic; }
+
 void note_what_was_not_chosen(Report& report, const Catalogue& catalogue, std::size_t chosen) {
   const std::size_t usual = catalogue.select().size();
   if (chosen < usual) {
@@ -125,6 +127,7 @@ class ConformRun {
 
   Report run(const KnownFailures& known) && {
     report_.seed = options_.seed;
+    examinees_.front().state.base = known.base;
     add_findings(report_, runner_, triage_set_up(runner_, report_));
     run_checks();
     for (std::size_t target = 0; target < examinees_.size(); ++target) {
@@ -142,7 +145,6 @@ class ConformRun {
       report_.attempt("The base", [&] { take_known_from(*known.base); });
     }
     add_error_plot(report_, std::move(errors_), true);
-    note_what_was_not_chosen(report_, options_.catalogue(), checks_.size());
     add_conform_verdict(report_, known.baseline);
     report_.seconds = seconds_since(start_);
     return std::move(report_);
@@ -234,7 +236,11 @@ class ConformRun {
     triage_log_of(target);
     take_broken_laws(checks_, examinees_[target].outcomes, findings_on(target));
     take_outcomes_of(target);
-    describe_generic_results(report_, subject(target), examinees_[target].outcomes);
+    const Examinee& examinee = examinees_[target];
+    describe_generic_results(report_, subject(target), examinee.outcomes, examinees_.size() == 1);
+    if (examinee.state.base != nullptr) {
+      check_rollback(report_, checks_, subject(target), options_, examinee.state);
+    }
   }
 
   void conclude_as_redis(std::size_t target) {
@@ -268,7 +274,7 @@ class ConformRun {
   void take_known_from(const Target& target) {
     std::vector<const Check*> failed;
     for (std::size_t place = 0; place < checks_.size(); ++place) {
-      if (report_.checks[place].result == Result::failed) {
+      if (report_.checks[place].result == Result::failed && !needs_a_base(checks_[place])) {
         failed.push_back(checks_[place]);
       }
     }
@@ -293,7 +299,18 @@ class ConformRun {
 
 Report conform(std::vector<std::unique_ptr<Target>> targets, Checks checks,
                const ConformOptions& options, const KnownFailures& known) {
-  return ConformRun(std::move(targets), checks, options).run(known);
+  const std::vector<const Check*> possible = filtered(
+      checks, [&](const Check* one) { return known.base != nullptr || !needs_a_base(one); });
+  if (possible.empty()) {
+    throw InputError("the requirements on stored sketches need the older version as --base");
+  }
+  Report report = ConformRun(std::move(targets), possible, options).run(known);
+  note_what_was_not_chosen(report, options.catalogue(), checks.size());
+  if (possible.size() < checks.size()) {
+    report.not_tested.emplace_back(
+        "Sketches that an older version stored. To test them, give that version as --base.");
+  }
+  return report;
 }
 
 }  // namespace hllcheck::conformance

@@ -48,13 +48,18 @@ Json listing_json(Checks checks);
 void fold_foreign_outcomes(Checks requirements, std::span<CheckOutcome> outcomes,
                            const Foreignness& foreign, const TargetFacts& facts);
 
+/// The id of a finding is that of its check, or starts with it, as "law.high-ranks.order" does.
+bool is_of_check(const Finding& finding, const std::string& check);
 /// Any case may break any law, so a law's outcome is known only once all `findings` are there.
 void take_broken_laws(Checks checks, std::span<CheckOutcome> outcomes,
                       std::span<const Finding> findings);
-/// Adds the plot of bias and spread, and a note for each failure that may only mean that hllcheck
-/// was not told something about the target.
+/// Adds the plot of bias and spread, says how far the counts and the precisions went, and adds a
+/// note for each failure that may only mean that hllcheck was not told something about the target.
 void describe_generic_results(Report& report, const Subject& subject,
-                              std::span<const CheckOutcome> outcomes);
+                              std::span<const CheckOutcome> outcomes, bool is_alone);
+/// Runs the checks of stored sketches with the two versions swapped. What fails is a warning.
+void check_rollback(Report& report, Checks checks, const Subject& changed,
+                    const CheckOptions& options, const TargetState& state);
 
 /// For a report that is settled: the headline, the levels, the matrix and the unexpected passes.
 void add_conform_verdict(Report& report, const Baseline& baseline);

@@ -24,9 +24,12 @@ void note_unexpected_passes(Report& report, const Baseline& baseline) {
 std::string conform_headline(const Report& report) {
   std::set<std::string> failed;
   for (const Finding& finding : report.findings) {
-    if (redis_checks().find(finding.id) != nullptr ||
-        generic_checks().find(finding.id) != nullptr) {
-      failed.insert(finding.id);
+    for (const Catalogue* catalogue : {&redis_checks(), &generic_checks()}) {
+      for (const Check* check : catalogue->select({}, true)) {
+        if (is_of_check(finding, check->id)) {
+          failed.insert(check->id);
+        }
+      }
     }
   }
   const std::string known = report.known.empty() ? "" : ", beyond those that are known";

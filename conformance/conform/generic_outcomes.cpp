@@ -4,6 +4,8 @@
 
 #include "conformance/conform/conform.hpp"
 #include "conformance/laws/laws.hpp"
+#include "harness/base/text.hpp"
+#include "harness/triage/cases.hpp"
 #include "harness/triage/describe.hpp"
 
 namespace hllcheck::conformance {
@@ -35,14 +37,48 @@ void note_what_may_be_unsaid(Report& report, const TargetFacts& facts, unsigned 
   }
 }
 
+// A pass says nothing of counts and precisions that were not reached.
+std::vector<Remark> limits_of_the_run(const Subject& subject,
+                                      std::span<const CheckOutcome> outcomes) {
+  std::uint64_t largest = 0;
+  for (const CheckOutcome& outcome : outcomes) {
+    largest = std::max(largest, outcome.record.largest_count);
+  }
+  if (largest == 0) {
+    return {};
+  }
+  const Features& features = subject.facts().features;
+  const bool is_library = !features.has(Feature::keyspace);
+  std::string words = "Counts were accurate up to " + counted(largest, "element") + ".";
+  if (!features.has(Feature::raw_hashes)) {
+    words += " Larger counts and ranks above about 25 were not tested";
+    words += is_library ? ": they need hllcheck_add_hash, or add_hash in an adapter." : ".";
+  }
+  std::vector<Remark> remarks{{"largest_count", largest, words}};
+  if (is_library && !features.has(Feature::precisions)) {
+    const unsigned precision = subject.laws->precision;
+    remarks.push_back(
+        {"only_precision", std::uint64_t{precision},
+         fmt::format("Only precision {} was tested. If the library has others, try its least and "
+                     "its greatest too: define hllcheck_new_with, or list \"precisions\" in an "
+                     "adapter's hello.",
+                     precision)});
+  }
+  return remarks;
+}
+
 }  // namespace
+
+bool is_of_check(const Finding& finding, const std::string& check) {
+  return finding.id == check || finding.id.starts_with(check + ".");
+}
 
 void take_broken_laws(Checks checks, std::span<CheckOutcome> outcomes,
                       std::span<const Finding> findings) {
   for (std::size_t place = 0; place < checks.size(); ++place) {
     Outcome& outcome = outcomes[place];
     const auto found = std::ranges::find_if(findings, [&](const Finding& one) {
-      return one.id == checks[place]->id ||
+      return is_of_check(one, checks[place]->id) ||
              (checks[place]->law == Law::answers && one.signature.is_failure());
     });
     if (found != findings.end()) {
@@ -54,7 +90,11 @@ void take_broken_laws(Checks checks, std::span<CheckOutcome> outcomes,
 }
 
 void describe_generic_results(Report& report, const Subject& subject,
-                              std::span<const CheckOutcome> outcomes) {
+                              std::span<const CheckOutcome> outcomes, bool is_alone) {
+  for (Remark& remark : limits_of_the_run(subject, outcomes)) {
+    is_alone ? report.remarks.push_back(std::move(remark))
+             : report.add_note(subject.facts().name + ": " + remark.words);
+  }
   note_what_may_be_unsaid(report, subject.facts(), subject.laws->precision);
   Plot plot{.title = "Error against true count, of " + given_name(subject.facts()),
             .x_label = "true count",
@@ -72,6 +112,42 @@ void describe_generic_results(Report& report, const Subject& subject,
   if (!plot.curves.empty()) {
     report.plots.push_back(std::move(plot));
   }
+}
+
+void check_rollback(Report& report, Checks checks, const Subject& changed,
+                    const CheckOptions& options, const TargetState& state) {
+  const Subject base = changed.with_target(state.base->clone());
+  TargetState swapped{.changes = state.changes, .base = changed.target.get()};
+  std::vector<Outcome> parts;
+  for (const Check* check : checks) {
+    if (check->topic == kStoredTopic) {
+      parts.push_back(run_check(*check, base, options, swapped));
+    }
+  }
+  if (parts.empty()) {
+    return;
+  }
+  Outcome outcome = combined(parts);
+  // The log holds a crash of the base, which ended its check.
+  const std::vector<Observation> crashes = swapped.log.all();
+  const auto crash = std::ranges::find_if(crashes, &Signature::is_failure, &Observation::signature);
+  if (!outcome.finding && crash != crashes.end()) {
+    const Occurrence& seen = crash->occurrences.front();
+    outcome = Outcome::failed(
+        make_finding({{0}, seen.difference, seen.source, seen.failure}, {&base, 1}));
+  }
+  if (outcome.finding) {
+    Finding& warning = report.warnings.emplace_back(std::move(*outcome.finding));
+    warning.title =
+        "After a rollback, the base would misread the sketches that this version stores.";
+    warning.id = std::string(kStoredTopic) + ".rollback";  // its case keeps the id that replays it
+    warning.severity = Severity::medium;
+  }
+  const std::string words = outcome.finding
+                                ? "the base misreads what this version stores. See the warning."
+                            : outcome.was_tested() ? "the base reads what this version stores."
+                                                   : "not tested: " + outcome.detail + ".";
+  report.remarks.push_back({"rollback", std::string(name(outcome.shown())), "Rollback: " + words});
 }
 
 }  // namespace hllcheck::conformance

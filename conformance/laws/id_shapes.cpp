@@ -1,8 +1,9 @@
+#include "conformance/laws/id_shapes.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "conformance/laws/measure.hpp"
 #include "harness/generate/random.hpp"
 
 namespace hllcheck::conformance {

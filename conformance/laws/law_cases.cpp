@@ -1,6 +1,7 @@
 #include "conformance/laws/law_cases.hpp"
 
 #include <iterator>
+#include <set>
 #include <sstream>
 
 namespace hllcheck::conformance {
@@ -12,14 +13,66 @@ class LawCase {
 
   Case of(Law law) &&;
 
+  Case of_all_laws() && {
+    const std::string into = chooses() ? "d" : "a";
+    const bool merges_all_at_once = chooses();
+    follow("make a A; make b B; make c C");
+    // A sketch that was loaded may lack something that only a merge needs.
+    const bool loads_a_source = chooses() && input_.can_run(dump_and_load("b", "b2"));
+    follow(loads_a_source ? "load b b2" : "");
+    const std::string merge = "merge? " + into;
+    const std::string a = into == "a" ? "" : " a";
+    const std::string b = loads_a_source ? " b2" : " b";
+    follow(merges_all_at_once
+               ? merge + a + b + " c"
+               : (a.empty() ? "" : merge + a + ";") + merge + b + ";" + merge + " c");
+    follow("count b; count c; count " + into);
+    const bool loads = chooses() && input_.can_run(dump_and_load(into, "loaded"));
+    follow(loads ? "load " + into + " loaded; add-again loaded ABC" : "add-again " + into + " ABC");
+    follow("add all ABC; count all");
+    return std::move(case_);
+  }
+
+  Case of_subsets() && {
+    follow("add a A; count a; add c C; merge a c; count a");
+    const auto& part = std::get<ElementRange>(input_.sets[1]);
+    for (std::uint64_t added = 0, halvings = 6; halvings-- > 0;) {
+      const std::uint64_t first = std::exchange(added, part.size >> halvings);
+      add_range(case_, "b", {part.prefix, part.first + first, added - first});
+      follow("merge a b; count a");
+    }
+    follow("merge b a; count b; merge c a; count c; merge d a; count d; add-again b B");
+    follow(input_.can_run(dump_and_load("a", "loaded")) ? "load a loaded; add-again loaded B" : "");
+    return std::move(case_);
+  }
+
+  Case of_every_size() && {
+    const ElementRange& all = first_range();
+    for (std::uint64_t number = 1; number <= all.size; ++number) {
+      add_range(case_, "a", {all.prefix, number, 1});
+      follow("load a loaded; count a; count loaded; merge? d loaded; count d");
+    }
+    follow("load a loaded; add-again loaded A");
+    return std::move(case_);
+  }
+
  private:
   /// Reads the next bit of the variant. Variant 0 gives the simplest case.
   bool chooses() { return (std::exchange(unread_variant_, unread_variant_ >> 1U) & 1U) != 0; }
 
   void add(const std::string& key, std::string_view sets, AddOrder order = AddOrder::upwards) {
     for (const char set : sets) {
-      add_range(case_, key, input_.sets.at(static_cast<std::size_t>(set - 'A')), order);
+      const auto& one = input_.sets.at(static_cast<std::size_t>(set - 'A'));
+      if (const Hashes* hashes = std::get_if<Hashes>(&one)) {
+        add_hashes(case_, key, *hashes);
+      } else {
+        add_range(case_, key, std::get<ElementRange>(one), order);
+      }
     }
+  }
+
+  [[nodiscard]] const ElementRange& first_range() const {
+    return std::get<ElementRange>(input_.sets[0]);
   }
 
   void append(const Step& step, bool is_optional) {
@@ -71,17 +124,9 @@ class LawCase {
   void random_steps() {
     Random random(input_.variant);
     for (std::uint64_t steps = random.between(2, 10); steps > 0; --steps) {
-      append(random_law_step(random, input_.sets[0].size + 1), true);
+      append(random_law_step(random, first_range().size + 1), true);
     }
     case_ = with_law_checks(std::move(case_));
-  }
-
-  void single_elements() {
-    for (std::uint64_t i = 0; i < kSinglesInCase; ++i) {
-      const std::string key = "k" + std::to_string(i);
-      case_.add({"PFADD", key, "e" + std::to_string(input_.variant * kSinglesInCase + i)});
-      case_.add({"PFCOUNT", key});
-    }
   }
 
   // A hash that skips some byte of some length counts each of these sets as one element.
@@ -114,7 +159,7 @@ class LawCase {
     constexpr int kAdds = 12;
     follow("add k A; count k");
     for (int i = 0; i < kAdds; ++i) {
-      case_.add({"PFADD", "k", input_.sets[0].prefix + "new" + std::to_string(i)});
+      case_.add({"PFADD", "k", first_range().prefix + "new" + std::to_string(i)});
       follow("count k");
     }
     add("k", "A");
@@ -143,9 +188,6 @@ Case LawCase::of(Law law) && {
     case Law::empty:
       case_.add({"PFADD", "a"});
       follow("count a; merge? b a; count b; count? a b; load? a c; count c");
-      break;
-    case Law::one_element:
-      single_elements();
       break;
     case Law::near:
       elements_that_differ_in_one_byte();
@@ -197,5 +239,26 @@ Case LawCase::of(Law law) && {
 }  // namespace
 
 Case case_for(Law law, const LawInput& input) { return LawCase(input).of(law); }
+
+Case case_of_all_laws(const LawInput& input) { return LawCase(input).of_all_laws(); }
+
+Case case_of_subsets(const LawInput& input) { return LawCase(input).of_subsets(); }
+
+Case case_of_every_size(const LawInput& input) { return LawCase(input).of_every_size(); }
+
+Case with_precisions(const Case& source, unsigned others,
+                     const std::map<std::string, unsigned>& chosen) {
+  Case whole;
+  std::set<std::string> made;
+  for (const Step& step : source.steps) {
+    const bool loads = is_word(step[0], "COPY");
+    const std::string key = step.at(loads ? 2 : 1).bytes();
+    if (made.insert(key).second && !loads) {
+      whole.add(new_sketch(key, chosen.contains(key) ? chosen.at(key) : others));
+    }
+    whole.add(step);
+  }
+  return whole;
+}
 
 }  // namespace hllcheck::conformance

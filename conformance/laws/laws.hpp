@@ -1,4 +1,4 @@
-// The checks of the generic profile: one for each law, and those of accuracy.
+// The checks of the generic profile, and how they run their cases.
 #pragma once
 
 #include "conformance/spec/check/context.hpp"
@@ -7,10 +7,8 @@ namespace hllcheck::conformance {
 
 const Catalogue& generic_checks();
 
-/// Each law as a property of three sets, which RapidCheck draws and shrinks.
-Topic laws_topic();
-/// Whether counts are as accurate as the number of registers allows.
-Topic generic_accuracy_topic();
+/// Its checks load what the base has dumped, so they need a base.
+inline constexpr std::string_view kStoredTopic = "stored";
 
 /// The sizes in TargetState::changes are those of this prefix with the numbers from 1 up.
 inline constexpr const char* kProbedPrefix = "e";
@@ -23,15 +21,57 @@ std::vector<std::uint64_t> changes_of_representation(const Subject& subject, Dur
 /// Measures what the generic checks need to know of a target.
 void probe_for_laws(const Subject& subject, Duration timeout, TargetState& state);
 
-/// Whether there is time to add so many more elements. A slow target gets fewer cases, unless the
-/// run is thorough. `allowance` multiplies the time that a check may take.
-bool has_time_for(const CheckContext& context, std::uint64_t elements, double allowance = 1);
+/// How many times as many cases a check runs as it does by default.
+inline std::uint64_t effort_of(const CheckContext& context) {
+  return context.is_thorough() ? 5 : 1;
+}
 
-/// Runs a case, and logs each law that it breaks. Throws Untestable. If the target crashes, hangs
-/// or refuses a command, that is logged too, and it throws CheckError.
-bool breaks(CheckContext& context, Law law, const Case& source, RunOptions how = {});
+/// The elements and raw hashes in a case. Work is budgeted in these and never in seconds, so that a
+/// pass means the same on every machine.
+std::uint64_t elements_in(const Case& source);
 
-/// The reply to each step. It logs and throws as breaks() does.
+/// Runs a case, and logs each law that it breaks. Throws Untestable. If the target crashes or
+/// hangs, that is logged too, and it throws CheckError.
+JudgedCase run_under_laws(CheckContext& context, const Case& source, RunOptions how = {});
+
+/// The reply to each step. Only a case that goes wrong is judged, logged and thrown as above.
+/// Nothing if the library refuses a step that it may refuse, such as a merge of two precisions.
+std::optional<std::vector<hll::Reply>> replies_unless_refused(CheckContext& context,
+                                                              const Case& source);
+/// The same, but such a refusal throws Unsupported.
 std::vector<hll::Reply> observe_under_laws(CheckContext& context, const Case& source);
+
+/// Ends a check with a bug that the judge of the laws cannot see. The last step shows it.
+[[noreturn]] void fail_under_laws(const CheckContext& context, Case shown_by, std::string expected,
+                                  std::string actual);
+
+/// The precisions from 4 to 22 for which the library makes a sketch. Throws Unsupported if it takes
+/// none, and Mismatch if it refuses the least or the greatest that its hello names.
+std::vector<unsigned> offered_precisions(CheckContext& context);
+
+// The checks. docs/generic.md describes each.
+
+void check_law(CheckContext& context, Law law);
+void check_lone_elements(CheckContext& context);
+void check_growth(CheckContext& context);
+void check_laws_at_each_precision(CheckContext& context);
+void check_laws_of_mixed_precisions(CheckContext& context);
+void check_laws_of_high_ranks(CheckContext& context);
+
+void check_stored_counts(CheckContext& context);
+void check_stored_elements(CheckContext& context);
+/// Judges a case that one of those two has saved, without the base that made it.
+void check_stored_case(CheckContext& context, const CaseFile& file);
+
+void check_small_sets(CheckContext& context);
+void check_large_sets(CheckContext& context);
+void check_around_changes(CheckContext& context);
+void check_millions(CheckContext& context);
+void check_overlaps(CheckContext& context);
+void check_ids(CheckContext& context);
+void check_accuracy_at_each_precision(CheckContext& context);
+void check_accuracy_of_mixed_precisions(CheckContext& context);
+void check_each_rank(CheckContext& context);
+void check_huge_counts(CheckContext& context);
 
 }  // namespace hllcheck::conformance

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "conformance/laws/id_shapes.hpp"
 #include "conformance/laws/law_cases.hpp"
-#include "conformance/laws/measure.hpp"
 #include "harness/run/run_case.hpp"
 #include "harness/target/fake_target.hpp"
 

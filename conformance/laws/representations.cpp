@@ -1,6 +1,4 @@
-
 #include "conformance/laws/laws.hpp"
-#include "conformance/laws/measure.hpp"
 #include "harness/run/probes.hpp"
 
 namespace hllcheck::conformance {
@@ -16,29 +14,34 @@ using SizeReadings = std::vector<SizeReading>;
 /// The place of the first reading after a change; 0 if there is none.
 using ChangeFinder = std::function<std::size_t(const SizeReadings&)>;
 
-class GrowingSketch {
+class SketchReader {
  public:
-  GrowingSketch(Target& target, Duration timeout, const char* question)
+  SketchReader(Target& target, Duration timeout, const char* question)
       : target_(target), timeout_(timeout), question_(question) {}
 
-  /// Empty if the target does not answer.
+  /// Empty if the target does not answer. A count or a dump may empty a buffer, and so put the
+  /// change off or bring it about, so each size gets a sketch of its own.
   SizeReadings at_sizes(const TrueSizes& sizes) {
-    const CountedCase growing = set_counted_at(kProbedPrefix, sizes, kMostInCommand, question_);
     SizeReadings readings;
-    if (const auto replies = replies_to(target_, growing.whole, timeout_)) {
-      for (const CountedCase::Count& count : growing.counts) {
-        const hll::Reply& reply = (*replies)[count.step];
-        readings.push_back({count.truth, reply.type == hll::Reply::Type::integer
-                                             ? reply.number
-                                             : static_cast<std::int64_t>(reply.text.size())});
+    for (const std::uint64_t size : sizes) {
+      Case alone;
+      add_range(alone, "k", {kProbedPrefix, 1, size});
+      alone.add({question_, "k"});
+      const auto replies = replies_to(target_, alone, timeout_);
+      if (!replies) {
+        return {};
       }
+      const hll::Reply& reply = replies->back();
+      readings.push_back({size, reply.type == hll::Reply::Type::integer
+                                    ? reply.number
+                                    : static_cast<std::int64_t>(reply.text.size())});
     }
     return readings;
   }
 
   /// Narrows a change down to one size, between two sizes that enclose it.
   std::uint64_t narrow(std::uint64_t before, std::uint64_t after, const ChangeFinder& find) {
-    constexpr std::uint64_t kParts = 24;
+    constexpr std::uint64_t kParts = 8;
     while (after > before + 1) {
       TrueSizes sizes;
       for (std::uint64_t part = 0; part <= kParts; ++part) {
@@ -86,7 +89,7 @@ std::size_t largest_step(const SizeReadings& readings) {
   return best;
 }
 
-void add_changes_of_the_dump(TrueSizes& changes, GrowingSketch sketch, std::uint64_t largest) {
+void add_changes_of_the_dump(TrueSizes& changes, SketchReader sketch, std::uint64_t largest) {
   constexpr std::size_t kMostChanges = 6;
   constexpr std::int64_t kMostBytesForAnElement = 16;
   constexpr std::size_t kSteadyReadings = 4;
@@ -113,7 +116,7 @@ void add_changes_of_the_dump(TrueSizes& changes, GrowingSketch sketch, std::uint
   }
 }
 
-void add_end_of_exactness(TrueSizes& changes, GrowingSketch sketch, const LawTerms& terms) {
+void add_end_of_exactness(TrueSizes& changes, SketchReader sketch, const LawTerms& terms) {
   const ChangeFinder first_inexact = [&](const SizeReadings& readings) {
     const auto found = std::ranges::find_if(readings, [&](const SizeReading& one) {
       const auto truth = static_cast<double>(one.size);

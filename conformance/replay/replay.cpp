@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "conformance/spec/check/context.hpp"
+#include "conformance/laws/laws.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
@@ -27,11 +27,17 @@ void check_as_requirement(Report& report, const CaseRunner& runner, std::size_t 
       context.judge(aspect, file.content);
     };
   }
-  const Subject& judged = runner.subjects()[subject];
-  const hll::Profile* profile = file.profile.empty() ? &hll::newest_profile() : judged.profile;
+  if (requirement.topic == kStoredTopic) {
+    requirement.check = [&](CheckContext& context) { check_stored_case(context, file); };
+  }
+  Subject judged = runner.subjects()[subject].clone();
+  judged.profile = file.profile.empty() ? &hll::newest_profile() : judged.profile;
   TargetState state;
-  CheckOutcome outcome = run_check(requirement, {judged.target->clone(), profile, judged.role},
-                                   {{runner.timeout(), file.seed.value_or(1)}}, state);
+  if (judged.laws) {
+    probe_for_laws(judged, runner.timeout(), state);
+  }
+  CheckOutcome outcome =
+      run_check(requirement, judged, {{runner.timeout(), file.seed.value_or(1)}}, state);
   report.take_in(std::move(outcome.aside));
   if (outcome.finding) {
     report.add(std::move(*outcome.finding));
@@ -246,8 +252,10 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
   for (const std::size_t subject : ran) {
     account_for_undefined(report, trial, subject);
   }
-  if (const Check* requirement = redis_checks().find(file.id);
-      requirement != nullptr && file.profile != kGenericProfile) {
+  // Under the generic profile, only a case that the judge of the laws cannot judge has a seed.
+  const bool is_generic = file.profile == kGenericProfile;
+  const Check* requirement = (is_generic ? generic_checks() : redis_checks()).find(file.id);
+  if (requirement != nullptr && (!is_generic || file.seed)) {
     for (const std::size_t subject : ran) {
       check_as_requirement(report, runner, subject, *requirement, file);
     }

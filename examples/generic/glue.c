@@ -4,15 +4,21 @@
 
 #include "own_hll.h"
 
-const char* hllcheck_hello(void) { return "{\"name\":\"own_hll\",\"supports\":[\"changed\"]}"; }
+const char* hllcheck_hello(void) {
+  return "{\"name\":\"own_hll\",\"supports\":[\"changed\"],\"precisions\":[4,16]}";
+}
 
-void* hllcheck_new(void) { return own_hll_new(); }
+void* hllcheck_new(void) { return own_hll_new(11); }
+
+void* hllcheck_new_with(int precision) { return own_hll_new(precision); }
 
 void hllcheck_free(void* sketch) { own_hll_free(sketch); }
 
 int hllcheck_add(void* sketch, const unsigned char* element, size_t size) {
   return own_hll_add(sketch, element, size);
 }
+
+int hllcheck_add_hash(void* sketch, uint64_t hash) { return own_hll_add_hash(sketch, hash); }
 
 int64_t hllcheck_count(void* sketch) { return own_hll_count(sketch); }
 

@@ -5,16 +5,15 @@
 #include <string.h>
 
 enum {
-  INDEX_BITS = 11,
-  REGISTERS = 1 << INDEX_BITS,
   RANK_BITS = 6,
   TOP_RANK = 39,
   LONGEST_LIST = 300,
-  HEADER_SIZE = 6,
+  HEADER_SIZE = 7,
 };
 
 /* A coupon is 26 bits of an element's hash above its rank. Their lowest choose its register. */
 struct own_hll {
+  int precision;
   /* Null until the list is full. */
   uint8_t* registers;
   /* Ascending. */
@@ -24,21 +23,22 @@ struct own_hll {
   int64_t cached_count;
 };
 
-static uint32_t coupon_of(const uint8_t* element, size_t size) {
+static uint64_t hash_of(const uint8_t* element, size_t size) {
   uint64_t hash = 0xcbf29ce484222325;
   for (size_t i = 0; i < size; ++i) {
     hash = (hash ^ element[i]) * 0x100000001b3;
   }
   hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
   hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-  hash ^= hash >> 32;
-  const int rank = 1 + __builtin_ctzll(hash >> 26 | (uint64_t)1 << (TOP_RANK - 1));
-  return (uint32_t)hash << RANK_BITS | (uint32_t)rank;
+  return hash ^ hash >> 32;
 }
+
+static size_t registers_in(const struct own_hll* hll) { return (size_t)1 << hll->precision; }
 
 static uint8_t rank_of(uint32_t coupon) { return coupon % (1 << RANK_BITS); }
 
 static bool raise_register(struct own_hll* hll, size_t index, uint8_t rank) {
+  index &= registers_in(hll) - 1;
   if (rank <= hll->registers[index]) {
     return false;
   }
@@ -50,7 +50,7 @@ static bool raise_register(struct own_hll* hll, size_t index, uint8_t rank) {
 static bool take_coupon(struct own_hll* hll, uint32_t coupon);
 
 static void give_up_the_list(struct own_hll* hll) {
-  hll->registers = calloc(REGISTERS, 1);
+  hll->registers = calloc(registers_in(hll), 1);
   hll->cached_count = -1;
   for (size_t i = 0; i < hll->listed; ++i) {
     take_coupon(hll, hll->list[i]);
@@ -76,7 +76,7 @@ static size_t place_in_list(const struct own_hll* hll, uint32_t coupon) {
 
 static bool take_coupon(struct own_hll* hll, uint32_t coupon) {
   if (hll->registers != NULL) {
-    return raise_register(hll, (coupon >> RANK_BITS) % REGISTERS, rank_of(coupon));
+    return raise_register(hll, coupon >> RANK_BITS, rank_of(coupon));
   }
   const size_t place = place_in_list(hll, coupon);
   if (place < hll->listed && hll->list[place] == coupon) {
@@ -91,8 +91,13 @@ static bool take_coupon(struct own_hll* hll, uint32_t coupon) {
   return true;
 }
 
-struct own_hll* own_hll_new(void) {
-  return calloc(1, sizeof(struct own_hll));
+struct own_hll* own_hll_new(int precision) {
+  if (precision < OWN_HLL_LEAST_PRECISION || precision > OWN_HLL_GREATEST_PRECISION) {
+    return NULL;
+  }
+  struct own_hll* hll = calloc(1, sizeof(struct own_hll));
+  hll->precision = precision;
+  return hll;
 }
 
 void own_hll_free(struct own_hll* hll) {
@@ -101,16 +106,21 @@ void own_hll_free(struct own_hll* hll) {
   free(hll);
 }
 
+bool own_hll_add_hash(struct own_hll* hll, uint64_t hash) {
+  const int rank = 1 + __builtin_ctzll(hash >> 26 | (uint64_t)1 << (TOP_RANK - 1));
+  return take_coupon(hll, (uint32_t)hash << RANK_BITS | (uint32_t)rank);
+}
+
 bool own_hll_add(struct own_hll* hll, const uint8_t* element, size_t size) {
-  return take_coupon(hll, coupon_of(element, size));
+  return own_hll_add_hash(hll, hash_of(element, size));
 }
 
 /* The estimator of Flajolet, Fusy, Gandouet and Meunier (2007). */
-static double estimate(const uint8_t* registers) {
-  const double all = REGISTERS;
+static double estimate(const uint8_t* registers, size_t size) {
+  const double all = (double)size;
   double sum = 0;
   double zeros = 0;
-  for (size_t i = 0; i < REGISTERS; ++i) {
+  for (size_t i = 0; i < size; ++i) {
     sum += 1 / (double)((uint64_t)1 << registers[i]);
     zeros += registers[i] == 0;
   }
@@ -123,12 +133,25 @@ int64_t own_hll_count(struct own_hll* hll) {
     return (int64_t)hll->listed;
   }
   if (hll->cached_count < 0) {
-    hll->cached_count = llround(estimate(hll->registers));
+    hll->cached_count = llround(estimate(hll->registers, registers_in(hll)));
   }
   return hll->cached_count;
 }
 
+/* Registers whose numbers agree in their low bits become one. */
+static void fold(struct own_hll* hll, int precision) {
+  const size_t before = registers_in(hll);
+  hll->precision = precision;
+  hll->cached_count = -1;
+  for (size_t i = registers_in(hll); hll->registers != NULL && i < before; ++i) {
+    raise_register(hll, i, hll->registers[i]);
+  }
+}
+
 void own_hll_merge(struct own_hll* into, const struct own_hll* other) {
+  if (other->precision < into->precision) {
+    fold(into, other->precision);
+  }
   for (size_t i = 0; i < other->listed; ++i) {
     take_coupon(into, other->list[i]);
   }
@@ -138,19 +161,20 @@ void own_hll_merge(struct own_hll* into, const struct own_hll* other) {
   if (into->registers == NULL) {
     give_up_the_list(into);
   }
-  for (size_t i = 0; i < REGISTERS; ++i) {
+  for (size_t i = 0; i < registers_in(other); ++i) {
     raise_register(into, i, other->registers[i]);
   }
 }
 
-/* "OWN", then L or R, then the length of the list in two bytes, then the list or the registers. */
+/* "OWN", L or R, the length of the list in two bytes, the precision, and the list or registers. */
 size_t own_hll_save(const struct own_hll* hll, uint8_t* out, size_t room) {
   const bool is_list = hll->registers == NULL;
-  const size_t body = is_list ? hll->listed * sizeof(uint32_t) : REGISTERS;
+  const size_t body = is_list ? hll->listed * sizeof(uint32_t) : registers_in(hll);
   if (HEADER_SIZE + body <= room) {
     memcpy(out, is_list ? "OWNL" : "OWNR", 4);
     out[4] = (uint8_t)(hll->listed % 256);
     out[5] = (uint8_t)(hll->listed / 256);
+    out[6] = (uint8_t)hll->precision;
     if (body > 0) {
       memcpy(out + HEADER_SIZE, is_list ? (const void*)hll->list : hll->registers, body);
     }
@@ -174,11 +198,11 @@ static bool read_list(struct own_hll* hll, const uint8_t* body, size_t size, siz
 }
 
 static bool read_registers(struct own_hll* hll, const uint8_t* body, size_t size) {
-  if (size != REGISTERS) {
+  if (size != registers_in(hll)) {
     return false;
   }
   give_up_the_list(hll);
-  for (size_t i = 0; i < REGISTERS; ++i) {
+  for (size_t i = 0; i < size; ++i) {
     if (body[i] > TOP_RANK) {
       return false;
     }
@@ -191,7 +215,10 @@ struct own_hll* own_hll_read(const uint8_t* bytes, size_t size) {
   if (size < HEADER_SIZE || memcmp(bytes, "OWN", 3) != 0) {
     return NULL;
   }
-  struct own_hll* hll = own_hll_new();
+  struct own_hll* hll = own_hll_new(bytes[6]);
+  if (hll == NULL) {
+    return NULL;
+  }
   const uint8_t* body = bytes + HEADER_SIZE;
   const bool is_read = bytes[3] == 'L'
                            ? read_list(hll, body, size - HEADER_SIZE, bytes[4] + 256U * bytes[5])

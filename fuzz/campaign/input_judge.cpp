@@ -57,8 +57,13 @@ Case plain_form(const CaseRunner& runner, const Case& input) {
   };
   const bool takes_only_text = std::ranges::any_of(
       runner.subjects(), [](const Subject& one) { return one.facts().takes_only_text; });
-  return library_form(input, {can({"PFMERGE", "a", "b"}), can({"PFCOUNT", "a", "b"}),
-                              can({"SET", "a", "b"}), can({"GET", "a"}), takes_only_text});
+  return library_form(input, {.merges = can({"PFMERGE", "a", "b"}),
+                              .counts_unions = can({"PFCOUNT", "a", "b"}),
+                              .loads = can({"SET", "a", "b"}),
+                              .dumps = can({"GET", "a"}),
+                              .takes_only_text = takes_only_text,
+                              .takes_precisions = runner.all_have(Feature::precisions),
+                              .takes_hashes = runner.all_have(Feature::raw_hashes)});
 }
 
 Circumstances circumstances_of_effects() {

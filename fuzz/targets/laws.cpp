@@ -27,6 +27,8 @@ static void edit_story(Case& story, Random& random) {
     resize(*series, random);
   } else if ((choice == 2 && steps.size() > 1) || steps.size() == kMostSteps) {
     steps.erase(at);
+  } else if (choice == 4 && random.one_in(2)) {
+    steps.insert(at, random_library_step(random));
   } else if (choice == 3) {
     *at = random_law_step(random, largest_set(random));
   } else {

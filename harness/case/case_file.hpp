@@ -31,6 +31,8 @@ struct CaseFile {
   std::optional<std::uint64_t> seed;
   /// Under the generic profile: the target has 2^precision registers.
   std::optional<unsigned> precision;
+  /// For a case that loads another version's sketch: its count in that version.
+  std::optional<std::uint64_t> stored_count;
 
   bool operator==(const CaseFile&) const = default;
 };

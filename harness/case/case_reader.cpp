@@ -37,6 +37,8 @@ class LineReader {
       file.aspect = printable(trimmed(rest_));
     } else if (take("drawn from seed: ")) {
       file.seed = number();
+    } else if (take("stored count: ")) {
+      file.stored_count = number();
     } else if (take("precision: ")) {
       const std::uint64_t precision = number();
       if (precision < kLowestPrecision || precision > kHighestPrecision) {

@@ -168,6 +168,7 @@ std::string to_text(const CaseFile& file) {
   text += file.precision ? "# precision: " + std::to_string(*file.precision) + "\n" : "";
   text += file.aspect.empty() ? "" : "# aspect: " + file.aspect + "\n";
   text += file.seed ? "# drawn from seed: " + std::to_string(*file.seed) + "\n" : "";
+  text += file.stored_count ? "# stored count: " + std::to_string(*file.stored_count) + "\n" : "";
   return text + to_text(file.content);
 }
 

@@ -22,6 +22,8 @@ constexpr auto kCommands = [] {
       {"PFCOUNT", kAllKeys, pf_count, allowed},
       {"PFDEBUG", KeyRange{2, 1}, pf_debug, administrative, Feature::pfdebug},
       {"PFSELFTEST", kNoKeys, pf_debug},
+      {"NEWSKETCH", kOneKey, other, administrative, Feature::precisions},
+      {"ADDHASH", kOneKey, other, administrative, Feature::raw_hashes},
       {"SET", kOneKey, other, allowed},
       {"GET", kOneKey, other, allowed, Feature::dump},
       {"STRLEN", kOneKey, other, allowed, Feature::dump},
@@ -104,7 +106,9 @@ std::string_view name(Feature feature) {
       "saying whether an add changed anything",
       "a server's keys and replies",
       "counting a union",
-      "a running estimator"};
+      "a running estimator",
+      "other precisions",
+      "raw hashes"};
   return kNames.at(static_cast<std::size_t>(feature));
 }
 

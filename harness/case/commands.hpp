@@ -31,8 +31,12 @@ enum class Feature {
   union_count,
   /// Its count depends on the order in which elements came.
   history,
+  /// It is a library that makes sketches of several precisions.
+  precisions,
+  /// It is a library that takes an element's hash in place of the element.
+  raw_hashes,
 };
-inline constexpr std::size_t kFeatureCount = static_cast<std::size_t>(Feature::history) + 1;
+inline constexpr std::size_t kFeatureCount = static_cast<std::size_t>(Feature::raw_hashes) + 1;
 
 /// For people, such as "PFDEBUG".
 std::string_view name(Feature feature);

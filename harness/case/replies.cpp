@@ -47,9 +47,16 @@ std::string show(const hll::Reply& reply) {
   return "(array of " + grouped(reply.elements.size()) + ")";
 }
 
+std::string refusal_text(const hll::Reply& reply) {
+  const bool has_own_words = reply.error_code() == "INVALIDOBJ" && reply.text != hll::kCorruptError;
+  return has_own_words ? "it refuses: " + std::string(text_after(show(reply), "INVALIDOBJ "))
+                       : "it refuses";
+}
+
 bool disowns_command(const hll::Reply& reply) {
   const std::string text = lower_case(reply.text.substr(0, 200));
-  return reply.is_error() &&
+  // INVALIDOBJ is about a value, although a library may say "unknown format" after it.
+  return reply.is_error() && reply.error_code() != "INVALIDOBJ" &&
          (contains_any(text, {"unknown", "not supported", "unsupported", "not allowed"}) ||
           reply.error_code() == "NOPERM");
 }

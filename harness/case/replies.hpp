@@ -24,6 +24,8 @@ inline std::atomic<std::string (*)(std::string_view)> error_mask{nullptr};
 
 /// A reply on one short line, much as redis-cli shows it.
 std::string show(const hll::Reply& reply);
+/// A library's refusal, in its own words and without the code that a server would put in front.
+std::string refusal_text(const hll::Reply& reply);
 /// A string, from a little before `offset` if it is too long to show whole.
 std::string excerpt(std::string_view bytes, std::size_t offset);
 

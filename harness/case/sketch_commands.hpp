@@ -1,6 +1,7 @@
 // The commands that a library can be given. It has sketches, and no keys or settings.
 #pragma once
 
+#include <charconv>
 #include <optional>
 
 #include "harness/case/commands.hpp"
@@ -9,6 +10,40 @@ namespace hllcheck::harness {
 
 /// How a library's server answers a SET whose value the library would not load.
 inline constexpr std::string_view kRefusedLoad = "REFUSED";
+
+/// Two commands are only for libraries. "NEWSKETCH key P" makes an empty sketch of 2^P registers.
+/// "ADDHASH key BYTES..." adds hashes, each of which is eight bytes with the highest first.
+inline constexpr const char* kNewSketch = "NEWSKETCH";
+inline constexpr const char* kAddHash = "ADDHASH";
+inline constexpr std::size_t kHashBytes = 8;
+
+/// The precisions that hllcheck asks a library for. Below these the theory does not hold, and above
+/// them one count can take a slow library longer than the timeout.
+inline constexpr unsigned kLeastPrecisionTried = 4;
+inline constexpr unsigned kGreatestPrecisionTried = 22;
+
+/// The P of NEWSKETCH; nothing if the word is no precision that hllcheck tries.
+inline std::optional<unsigned> precision_in(std::string_view word) {
+  unsigned precision = 0;
+  const bool is_number = std::from_chars(word.begin(), word.end(), precision).ptr == word.end();
+  return is_number && precision >= kLeastPrecisionTried && precision <= kGreatestPrecisionTried
+             ? std::optional(precision)
+             : std::nullopt;
+}
+
+/// The hashes in the last arguments of ADDHASH.
+inline std::vector<std::uint64_t> hashes_in(std::span<const std::string> words) {
+  std::vector<std::uint64_t> hashes;
+  for (const std::string& word : words) {
+    for (std::size_t at = 0; at + kHashBytes <= word.size(); at += kHashBytes) {
+      std::uint64_t& hash = hashes.emplace_back(0);
+      for (std::size_t byte = 0; byte < kHashBytes; ++byte) {
+        hash = hash << 8U | static_cast<unsigned char>(word[at + byte]);
+      }
+    }
+  }
+  return hashes;
+}
 
 /// What a library says that it can do, beyond adding and counting.
 struct SketchClaims {
@@ -21,6 +56,8 @@ struct SketchClaims {
   bool says_changed = false;
   bool is_identical = false;
   bool has_history = false;
+  bool takes_precisions = false;
+  bool takes_hashes = false;
 
   /// The feature that it lacks for a command of this name and length, or nothing if it can run it.
   [[nodiscard]] std::optional<std::string_view> lack_for(std::string_view name,
@@ -43,6 +80,12 @@ struct SketchClaims {
     if (words == 4 && hll::same_word(name, "COPY")) {
       return unless(dumps && loads, "dumping and loading");
     }
+    if (words == 3 && hll::same_word(name, kNewSketch)) {
+      return unless(takes_precisions, "other precisions");
+    }
+    if (words >= 2 && hll::same_word(name, kAddHash)) {
+      return unless(takes_hashes, "raw hashes");
+    }
     return unless(words >= 2 && hll::same_word(name, "PFADD"), "a server's keys and replies");
   }
 
@@ -54,7 +97,9 @@ struct SketchClaims {
                                        {loads, Feature::load},
                                        {dumps && loads, Feature::copy},
                                        {is_identical, Feature::identical},
-                                       {has_history, Feature::history}}) {
+                                       {has_history, Feature::history},
+                                       {takes_precisions, Feature::precisions},
+                                       {takes_hashes, Feature::raw_hashes}}) {
       if (has) {
         all.add(feature);
       }
@@ -77,6 +122,8 @@ inline constexpr auto kClaimWords = std::to_array<ClaimWord>({
     {"count_union", &SketchClaims::counts_unions, true},
     {"dump", &SketchClaims::dumps, true},
     {"load", &SketchClaims::loads, true},
+    {"add_hash", &SketchClaims::takes_hashes, true},
+    {"new_with", &SketchClaims::takes_precisions, true},
     {"identical", &SketchClaims::is_identical},
     {"text", &SketchClaims::takes_only_text},
     {"history", &SketchClaims::has_history},

@@ -19,18 +19,22 @@ hll::Reply SketchKeys::run(const hll::Command& command) {
     return hll::Reply::ok();
   }
   if (is("GET")) {
-    return dump(words[0]);
+    return dump(words[0], false);
   }
   if (is("COPY")) {
     return copy(words[0], words[1]);
   }
-  for (const std::string& key : is("PFADD") ? words.first(1) : words) {
+  if (is(kNewSketch)) {
+    return create(words[0], words[1]);
+  }
+  const bool adds = is("PFADD") || is(kAddHash);
+  for (const std::string& key : adds ? words.first(1) : words) {
     if (has_refused(key)) {
       return *entries_.at(key).refusal;
     }
   }
-  if (is("PFADD")) {
-    return add(words[0], words.subspan(1));
+  if (adds) {
+    return add(words[0], words.subspan(1), is(kAddHash));
   }
   if (is("PFCOUNT")) {
     const auto [number, refusal] = count(words);
@@ -79,7 +83,7 @@ Sketches::Refusal SketchKeys::write(const std::string& key, Change change) {
   if (const auto found = entries_.find(key); found != entries_.end()) {
     return change(found->second.sketch);
   }
-  const Sketches::Answer<Id> made = library_.create();
+  const Sketches::Answer<Id> made = library_.create(std::nullopt);
   if (made.refusal) {
     return made.refusal;
   }
@@ -88,10 +92,19 @@ Sketches::Refusal SketchKeys::write(const std::string& key, Change change) {
   return refusal;
 }
 
-hll::Reply SketchKeys::add(const std::string& key, Words elements) {
+hll::Reply SketchKeys::create(const std::string& key, const std::string& precision) {
+  const std::optional<unsigned> number = precision_in(precision);
+  const Sketches::Answer<Id> made =
+      number ? library_.create(number) : Sketches::Answer<Id>{.refusal = "no such precision"};
+  store(key, made.refusal ? Entry{.refusal = reply_to_refusal(*made.refusal)} : Entry{made.value});
+  return entries_.at(key).refusal.value_or(hll::Reply::ok());
+}
+
+hll::Reply SketchKeys::add(const std::string& key, Words elements, bool are_hashes) {
   bool changed = !entries_.contains(key) && elements.empty();
   const Sketches::Refusal refusal = write(key, [&](Id sketch) {
-    Sketches::Answer<bool> added = library_.add(sketch, elements);
+    Sketches::Answer<bool> added = are_hashes ? library_.add_hashes(sketch, hashes_in(elements))
+                                              : library_.add(sketch, elements);
     changed = changed || added.value;
     return std::move(added.refusal);
   });
@@ -103,7 +116,7 @@ Sketches::Answer<std::int64_t> SketchKeys::count(Words keys) {
   if (!sketches.empty() && (keys.size() == 1 || claims_.counts_unions)) {
     return keys.size() == 1 ? library_.count(sketches[0]) : library_.count_union(sketches);
   }
-  const Sketches::Answer<Id> all = library_.create();
+  const Sketches::Answer<Id> all = library_.create(std::nullopt);
   if (all.refusal) {
     return {.refusal = all.refusal};
   }
@@ -126,12 +139,13 @@ Sketches::Refusal SketchKeys::load(const std::string& key, const std::string& by
   return std::move(loaded.refusal);
 }
 
-hll::Reply SketchKeys::dump(const std::string& key) {
+hll::Reply SketchKeys::dump(const std::string& key, bool is_tight) {
   const auto found = entries_.find(key);
   if (found == entries_.end() || found->second.refusal) {
     return found == entries_.end() ? hll::Reply{} : hll::Reply::bulk(found->second.bytes);
   }
-  auto [bytes, refusal] = library_.dump(found->second.sketch);
+  const Id sketch = found->second.sketch;
+  auto [bytes, refusal] = is_tight ? library_.dump_tightly(sketch) : library_.dump(sketch);
   return refusal ? reply_to_refusal(*refusal) : hll::Reply::bulk(std::move(bytes));
 }
 
@@ -139,7 +153,7 @@ hll::Reply SketchKeys::copy(const std::string& from, const std::string& to) {
   if (from == to) {
     return hll::Reply::error("ERR source and destination objects are the same");
   }
-  hll::Reply dumped = dump(from);
+  hll::Reply dumped = dump(from, true);
   if (dumped.type != hll::Reply::Type::bulk) {
     return dumped.is_error() ? std::move(dumped) : hll::Reply::integer(0);
   }

@@ -27,8 +27,8 @@ class SketchKeys {
 
   struct Entry {
     Id sketch = 0;
-    /// Set if the library would not load `bytes`. It is the reply to each later use of the key,
-    /// because Redis too accepts the SET and refuses the use.
+    /// Set if the library would not make the sketch, or load `bytes`. It is the reply to each later
+    /// use of the key, because Redis too accepts the SET and refuses the use.
     std::optional<hll::Reply> refusal;
     std::string bytes;
   };
@@ -40,10 +40,11 @@ class SketchKeys {
   template <typename Change>
   Sketches::Refusal write(const std::string& key, Change change);
 
-  hll::Reply add(const std::string& key, Words elements);
+  hll::Reply create(const std::string& key, const std::string& precision);
+  hll::Reply add(const std::string& key, Words elements, bool are_hashes);
   Sketches::Answer<std::int64_t> count(Words keys);
   Sketches::Refusal load(const std::string& key, const std::string& bytes);
-  hll::Reply dump(const std::string& key);
+  hll::Reply dump(const std::string& key, bool is_tight);
   hll::Reply copy(const std::string& from, const std::string& to);
 
   Sketches& library_;

@@ -14,7 +14,14 @@ namespace {
 // Exact sets of one-letter elements. It refuses the element "!", and loads only lower-case text.
 class LetterSketches final : public Sketches {
  public:
-  Answer<Id> create() override { return load(""); }
+  Answer<Id> create(std::optional<unsigned> precision) override {
+    return load(precision == 5U ? "REFUSED" : "");
+  }
+  Answer<bool> add_hashes(Id sketch, std::span<const std::uint64_t> hashes) override {
+    return add(sketch, mapped(hashes, [](std::uint64_t hash) {
+                 return std::string(1, static_cast<char>(hash));
+               }));
+  }
   Answer<Id> load(std::string_view bytes) override {
     if (lower_case(bytes) != bytes) {
       return {.refusal = "upper case"};
@@ -83,6 +90,18 @@ TEST(SketchKeys, ARefusedValueIsStoredAndFailsEachUseUntilItIsReplaced) {
   EXPECT_THAT(
       replies_of_letters("SET k A; GET k; PFADD k a; PFMERGE d k; GET d; SET k a; PFCOUNT k"),
       testing::ElementsAre("OK", "\"A\"", is_refused, is_refused, "(nil)", "OK", "1"));
+}
+
+TEST(SketchKeys, AHashIsEightBytesWithTheHighestFirst) {
+  EXPECT_THAT(replies_of_letters("ADDHASH k 0000000a0000000b 0000000c; ADDHASH k 1111111a; GET k"),
+              testing::ElementsAre("1", "0", "\"abc\""));
+}
+
+TEST(SketchKeys, ANewSketchReplacesTheKeyAndARefusedOneFailsEachUse) {
+  const auto is_refused = testing::HasSubstr("INVALIDOBJ");
+  EXPECT_THAT(replies_of_letters("PFADD k a; NEWSKETCH k 4; PFCOUNT k; NEWSKETCH k 5; PFADD k a"),
+              testing::ElementsAre("1", "OK", "0", is_refused, is_refused));
+  EXPECT_THAT(replies_of_letters("NEWSKETCH k 99; NEWSKETCH k 4x"), testing::Each(is_refused));
 }
 
 TEST(SketchKeys, ARefusedAddCreatesNoKey) {

@@ -27,13 +27,15 @@ class Sketches : NonCopyable {
 
   virtual ~Sketches() = default;
 
-  virtual Answer<Id> create() = 0;
+  /// Without a precision, the sketch has the library's usual one.
+  virtual Answer<Id> create(std::optional<unsigned> precision) = 0;
   virtual Answer<Id> load(std::string_view bytes) = 0;
   /// The sketch will not be used again.
   virtual void drop(Id sketch) = 0;
 
   /// Whether the sketch changed.
   virtual Answer<bool> add(Id sketch, std::span<const std::string> elements) = 0;
+  virtual Answer<bool> add_hashes(Id sketch, std::span<const std::uint64_t> hashes) = 0;
   /// The sources may be none, and never hold `into`.
   virtual Refusal merge(Id into, Ids sources) = 0;
 
@@ -41,6 +43,8 @@ class Sketches : NonCopyable {
   /// There is at least one sketch.
   virtual Answer<std::int64_t> count_union(Ids sketches) = 0;
   virtual Answer<std::string> dump(Id sketch) = 0;
+  /// The same, but a library that writes into our buffer gets no byte more than it needs.
+  virtual Answer<std::string> dump_tightly(Id sketch) { return dump(sketch); }
 };
 
 }  // namespace hllcheck::harness

@@ -106,7 +106,7 @@ class LibraryCode final : public UserCode {
         "-Qunused-arguments",
         "-rdynamic",
         "-Wl,-u,hllcheck_count_union,-u,hllcheck_merge,-u,hllcheck_load,-u,hllcheck_dump",
-        "-Wl,-u,hllcheck_text_only,-u,hllcheck_hello",
+        "-Wl,-u,hllcheck_text_only,-u,hllcheck_hello,-u,hllcheck_new_with,-u,hllcheck_add_hash",
         cache_flag(digests_of_link_inputs(others_))};
     return tools_.make(program, in_folder(folder_) + tools_.clang_cxx() + flags + ours +
                                     objects(instrumentation) + others_);

@@ -2,8 +2,6 @@
 
 #include <map>
 
-#include "harness/case/indirect.hpp"
-
 namespace hllcheck::harness {
 namespace {
 
@@ -27,9 +25,9 @@ Argument odd_element(Random& random) {
   }
 }
 
-void add_each_once(std::vector<Argument>& all, std::span<const Argument> more) {
-  for (const Argument& argument : more) {
-    add_once(all, argument);
+void add_each_once(std::vector<Step>& all, std::span<const Step> more) {
+  for (const Step& step : more) {
+    add_once(all, step);
   }
 }
 
@@ -48,6 +46,21 @@ void add_range(Case& whole, const std::string& key, const ElementRange& range, A
                Argument::numbers(range.prefix, all.at(done),
                                  all.at(std::min(done + most_in_command, range.size) - 1))});
   }
+}
+
+void add_hashes(Case& whole, const std::string& key, std::span<const std::uint64_t> hashes) {
+  // The shrinker looks inside an argument of this size, and no command is long enough to time out.
+  constexpr std::size_t kMostHashes = 4096;
+  do {
+    std::string bytes;
+    for (const std::uint64_t hash : hashes.first(std::min(hashes.size(), kMostHashes))) {
+      for (std::size_t byte = kHashBytes; byte-- > 0;) {
+        bytes.push_back(static_cast<char>(hash >> 8 * byte));
+      }
+    }
+    hashes = hashes.subspan(bytes.size() / kHashBytes);
+    whole.add(bytes.empty() ? Step{"PFADD", key} : Step{kAddHash, key, std::move(bytes)});
+  } while (!hashes.empty());
 }
 
 Argument random_law_elements(Random& random, std::uint64_t largest) {
@@ -82,13 +95,31 @@ Step random_law_step(Random& random, std::uint64_t largest) {
   }
 }
 
+Step random_library_step(Random& random) {
+  const std::string key = random.pick({"a", "b", "c"});
+  if (random.one_in(2)) {
+    return new_sketch(key, static_cast<unsigned>(random.between(kLeastPrecisionTried, 16)));
+  }
+  // A run of zeros, wherever it lies, is a high rank to some library.
+  const std::uint64_t run = (std::uint64_t{1} << random.below(48)) - 1;
+  const std::uint64_t zeros = std::rotl(run, static_cast<int>(random.below(64)));
+  Case one;
+  add_hashes(one, key, std::array{random.bits() & ~zeros});
+  return one.steps.front();
+}
+
 Case with_law_checks(Case whole) {
-  std::map<std::string, std::vector<Argument>> held;
+  // For each key, the adds whose elements it holds, each as a command and one argument.
+  std::map<std::string, std::vector<Step>> held;
   for (const Step& step : whole.steps) {
     const std::span<const Argument> rest =
         std::span(step).subspan(std::min(step.size(), size_t{2}));
-    if (step.size() >= 2 && is_word(step[0], "PFADD")) {
-      add_each_once(held[step[1].bytes()], rest);
+    if (step.size() >= 2 && (is_word(step[0], "PFADD") || is_word(step[0], kAddHash))) {
+      add_each_once(held[step[1].bytes()], mapped(rest, [&](const Argument& one) {
+                      return Step{step[0], one};
+                    }));
+    } else if (step.size() >= 2 && is_word(step[0], kNewSketch)) {
+      held[step[1].bytes()].clear();
     } else if (step.size() >= 2 && is_word(step[0], "PFMERGE")) {
       for (const Argument& source : rest) {
         add_each_once(held[step[1].bytes()], std::vector(held[source.bytes()]));
@@ -101,7 +132,7 @@ Case with_law_checks(Case whole) {
     whole.add({"PFCOUNT", key});
     for (const std::string& into : {key, "all-of-" + key}) {
       for (auto one = elements.rbegin(); one != elements.rend(); ++one) {
-        whole.add({"PFADD", into, *one});
+        whole.add({one->front(), into, one->back()});
       }
       whole.add({"PFCOUNT", into});
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/case/case.hpp"
+#include "harness/case/sketch_commands.hpp"
 #include "harness/generate/random.hpp"
 
 namespace hllcheck::harness {
@@ -22,6 +23,14 @@ inline constexpr std::uint64_t kMostInCommand = 10'000;
 void add_range(Case& whole, const std::string& key, const ElementRange& range,
                AddOrder order = AddOrder::upwards, std::uint64_t most_in_command = kMostInCommand);
 
+using Hashes = std::vector<std::uint64_t>;
+
+void add_hashes(Case& whole, const std::string& key, std::span<const std::uint64_t> hashes);
+
+inline Step new_sketch(const std::string& key, unsigned precision) {
+  return {kNewSketch, key, std::to_string(precision)};
+}
+
 /// A library dumps one sketch and loads the other.
 inline Step dump_and_load(const std::string& from, const std::string& to) {
   return {"COPY", from, to, "REPLACE"};
@@ -31,6 +40,9 @@ inline Step dump_and_load(const std::string& from, const std::string& to) {
 Argument random_law_elements(Random& random, std::uint64_t largest);
 /// An add, a count, a union, a merge, or a dump and a load, on a few keys.
 Step random_law_step(Random& random, std::uint64_t largest);
+
+/// One of the steps that only some libraries have: another precision, or a raw hash.
+Step random_library_step(Random& random);
 
 /// The case, and then for each key that it writes: a count, all of its elements again, a second
 /// count, and the count of a new sketch of those elements.

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/case/plan.hpp"
+#include "harness/case/sketch_commands.hpp"
 #include "harness/generate/random.hpp"
 
 namespace hllcheck::harness {
@@ -13,10 +15,28 @@ namespace hllcheck::harness {
 /// Gives the distinct elements of one case the numbers from 0 up, by their 64-bit hashes.
 class ElementNumbers {
  public:
-  explicit ElementNumbers(std::size_t most) : slots_(std::bit_ceil(2 * most + 1)) {}
+  explicit ElementNumbers(const Plan& plan) {
+    std::size_t most = 0;
+    for (const Exchange& exchange : plan.exchanges) {
+      const hll::Command& command = exchange.command;
+      most += command.size();
+      for (const std::string& word : hll::same_word(command[0], kAddHash)
+                                         ? std::span(command)
+                                         : std::span(command).first(0)) {
+        most += word.size() / kHashBytes;
+      }
+    }
+    slots_.resize(std::bit_ceil(2 * most + 1));
+  }
 
   std::uint32_t of(std::string_view element) {
-    const std::uint64_t hash = std::hash<std::string_view>{}(element);
+    return number_of(std::hash<std::string_view>{}(element));
+  }
+  /// Raw hashes may differ in only a few bits, so they are mixed first.
+  std::uint32_t of_raw_hash(std::uint64_t hash) { return number_of(Random(hash).bits()); }
+
+ private:
+  std::uint32_t number_of(std::uint64_t hash) {
     std::size_t at = hash & (slots_.size() - 1);
     while (slots_[at] != 0 && hashes_[slots_[at] - 1] != hash) {
       at = (at + 1) & (slots_.size() - 1);
@@ -28,7 +48,6 @@ class ElementNumbers {
     return slots_[at] - 1;
   }
 
- private:
   /// Each holds a number plus one, or 0.
   std::vector<std::uint32_t> slots_;
   std::vector<std::uint64_t> hashes_;

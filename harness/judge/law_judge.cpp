@@ -1,8 +1,9 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "harness/base/text.hpp"
-#include "harness/judge/element_set.hpp"
+#include "harness/judge/followed_sketch.hpp"
 #include "harness/judge/judge.hpp"
 #include "hll/hash.hpp"
 
@@ -16,94 +17,14 @@ bool is_aimed(std::string_view element) {
          std::popcount(hll::hash(element) >> 14U) <= 1;
 }
 
-// How a sketch came to hold its elements.
-struct Making {
-  /// Of every element that was added, in order.
-  std::uint64_t sequence = 0;
-  /// Of the sets that were merged, in any order.
-  std::uint64_t parts = 0;
-  std::size_t part_count = 0;
-  bool was_loaded = false;
-  bool was_a_source = false;
-  bool was_counted_between = false;
-  bool is_a_union = false;
-
-  [[nodiscard]] bool was_merged() const { return part_count > 0; }
-};
-
-struct SeenCount {
-  std::int64_t count = 0;
-  std::size_t step = 0;
-  Making making;
-};
-
-struct FollowedSketch {
-  ElementSet elements;
-  Making making;
-  bool has_aimed_elements = false;
-  /// Some libraries pass over the empty element by design.
-  bool has_empty_element = false;
-  bool was_counted = false;
-  /// An add has reported a change, although it added nothing new.
-  bool has_claimed_a_change = false;
-  /// It holds foreign bytes, or has broken a law.
-  bool is_unknown = false;
-  /// The count that it must still have, and the law that says so.
-  std::optional<SeenCount> held;
-  Law holding_law = Law::count_again;
-
-  /// Notes that something was done that must not change the count. Of several such steps, the one
-  /// most likely to break it takes the blame.
-  void hold_by(Law law) {
-    if (holding_law == Law::count_again || law != Law::sources_alone) {
-      holding_law = law;
-    }
-  }
-
-  [[nodiscard]] Law law_of_adding_again() const {
-    if (making.was_loaded || making.was_merged()) {
-      return making.was_loaded ? Law::load_keeps_all : Law::merge_keeps_all;
-    }
-    return making.was_a_source ? Law::sources_alone : Law::add_again;
-  }
-};
-
-// The law by which two sketches of the same elements count alike.
-Law law_between(const Making& first, const Making& second) {
-  if (first.is_a_union || second.is_a_union) {
-    return Law::union_count;
-  }
-  if (first.was_loaded || second.was_loaded) {
-    return Law::load_keeps_count;
-  }
-  if (first.was_merged() && first.parts == second.parts) {
-    return first.part_count <= 2 ? Law::commutative : Law::associative;
-  }
-  if (first.was_merged() || second.was_merged()) {
-    return Law::merge_equals_adding;
-  }
-  if (first.sequence != second.sequence) {
-    return Law::order;
-  }
-  if (first.was_a_source || second.was_a_source) {
-    return Law::sources_alone;
-  }
-  return first.was_counted_between || second.was_counted_between ? Law::counting_between
-                                                                 : Law::count_again;
-}
-
-std::size_t words_in(const Plan& plan) {
-  std::size_t words = 0;
-  for (const Exchange& exchange : plan.exchanges) {
-    words += exchange.command.size();
-  }
-  return words;
+std::string count_text(std::int64_t count) {
+  return count < 0 ? std::to_string(count) : grouped(static_cast<std::uint64_t>(count));
 }
 
 class LawJudge {
  public:
   LawJudge(const Plan& plan, const LawTerms& terms, bool says_changed)
-      : terms_(terms), says_changed_(says_changed), numbers_(words_in(plan)) {}
+      : terms_(terms), says_changed_(says_changed), numbers_(plan) {}
 
   void take(const Exchange& exchange, const hll::Reply& reply) {
     const hll::Command& command = exchange.command;
@@ -117,8 +38,10 @@ class LawJudge {
       has_lost_track_ = true;
     } else if (has_lost_track_) {
       return;
-    } else if (is("PFADD", 2)) {
-      add(words[0], words.subspan(1));
+    } else if (is("PFADD", 2) || is(kAddHash, 2)) {
+      add(words[0], words.subspan(1), is(kAddHash, 2));
+    } else if (is(kNewSketch, 3)) {
+      create(words[0], precision_in(words[1]));
     } else if (is("PFCOUNT", 2)) {
       count(words);
     } else if (is("PFMERGE", 2)) {
@@ -137,25 +60,49 @@ class LawJudge {
  private:
   using Keys = std::span<const std::string>;
 
+  /// What a law asks for, and what the target did instead.
+  struct Complaint {
+    std::string expected;
+    std::string actual;
+  };
+
   /// Notes that a law was put to the test, and what broke it.
-  template <typename Expected>
-  bool check(Law law, bool holds, Expected expected) {
+  template <typename Complain>
+  bool check(Law law, bool holds, const FollowedSketch& sketch, Complain complain) {
     ++judgement_.law_tests.at(static_cast<std::size_t>(law));
     if (!holds) {
-      judgement_.differences.push_back({.signature = signature_of(law),
-                                        .step = step_,
-                                        .expected = expected(),
-                                        .actual = show(*reply_),
-                                        .actual_reply = {reply_->type, reply_->number}});
+      Complaint complaint = complain();
+      judgement_.differences.push_back(
+          {.signature = signature_of(law, sketch.setting(terms_.precision)),
+           .step = step_,
+           .expected = std::move(complaint.expected),
+           .actual = std::move(complaint.actual),
+           .actual_reply = {reply_->type, reply_->number}});
     }
     return holds;
   }
 
   /// The same for a law whose breach leaves the sketch's contents in doubt.
-  template <typename Expected>
-  bool require(Law law, bool holds, FollowedSketch& sketch, Expected expected) {
+  template <typename Complain>
+  bool require(Law law, bool holds, FollowedSketch& sketch, Complain complain) {
     sketch.is_unknown |= !holds;
-    return check(law, holds, expected);
+    return check(law, holds, sketch, complain);
+  }
+
+  [[nodiscard]] Complaint about_the_count(std::string expected) const {
+    return {std::move(expected), "a count of " + count_text(reply_->number)};
+  }
+
+  [[nodiscard]] LawTerms terms_of(const FollowedSketch& sketch) const {
+    return terms_.at_precision(sketch.precision, sketch.highest_precision);
+  }
+
+  static FollowedSketch new_sketch(unsigned precision) {
+    return {.precision = precision, .highest_precision = precision};
+  }
+
+  FollowedSketch& sketch_at(const std::string& key) {
+    return sketches_.try_emplace(key, usual_).first->second;
   }
 
   [[nodiscard]] bool applies(Law law) const {
@@ -163,46 +110,70 @@ class LawJudge {
   }
 
   /// Whether there is an answer to judge.
-  bool answers(FollowedSketch& sketch, hll::Reply::Type type) {
+  bool answers(FollowedSketch& sketch, hll::Reply::Type type, bool may_refuse = false) {
+    sketch.is_unknown |= may_refuse && reply_->is_error();
     if (sketch.is_unknown) {
       ++judgement_.counts_compared;
       return false;
     }
-    return require(Law::answers, reply_->type == type, sketch,
-                   [&] { return type == hll::Reply::Type::integer ? "a number" : "OK"; });
+    return require(Law::answers, reply_->type == type, sketch, [&] {
+      return terms_.is_library
+                 ? Complaint{"no refusal", refusal_text(*reply_)}
+                 : Complaint{type == hll::Reply::Type::integer ? "a number" : "OK", show(*reply_)};
+    });
   }
 
-  void add(const std::string& key, Keys elements) {
-    if (elements.empty() && reply_->is_error()) {
-      return;  // that a server takes a key alone is no law
-    }
-    FollowedSketch& sketch = sketches_[key];
-    if (!answers(sketch, hll::Reply::Type::integer)) {
-      return;
-    }
-    const std::uint64_t before = sketch.elements.size();
-    for (const std::string& element : elements) {
-      const std::uint32_t number = numbers_.of(element);
+  void create(const std::string& key, std::optional<unsigned> precision) {
+    FollowedSketch& sketch = sketches_[key] = new_sketch(precision.value_or(terms_.precision));
+    answers(sketch, hll::Reply::Type::status, true);
+  }
+
+  void insert(FollowedSketch& sketch, Keys elements, bool are_hashes) {
+    const auto take = [&](std::uint32_t number) {
       sketch.elements.insert(number);
       sketch.making.sequence = Random(sketch.making.sequence + number).bits();
+    };
+    for (const std::uint64_t hash : hashes_in(are_hashes ? elements : Keys())) {
+      take(numbers_.of_raw_hash(hash));
+      sketch.has_raw_hashes = sketch.has_aimed_elements = true;
+    }
+    for (const std::string& element : are_hashes ? Keys() : elements) {
+      take(numbers_.of(element));
       sketch.has_empty_element |= element.empty();
       sketch.has_aimed_elements |= is_aimed(element);
     }
     sketch.making.was_counted_between |= sketch.was_counted;
+  }
+
+  void add(const std::string& key, Keys elements, bool are_hashes) {
+    if (elements.empty() && reply_->is_error()) {
+      return;  // that a server takes a key alone is no law
+    }
+    FollowedSketch& sketch = sketch_at(key);
+    const std::uint64_t before = sketch.elements.size();
+    insert(sketch, elements, are_hashes);
+    if (!answers(sketch, hll::Reply::Type::integer)) {
+      return;
+    }
     const std::uint64_t after = sketch.elements.size();
     const bool says_unchanged = says_changed_ && reply_->number == 0;
     if (after == before) {
-      sketch.hold_by(sketch.law_of_adding_again());
+      const Law law = sketch.law_of_adding_again();
+      sketch.hold_by(law);
       if (says_changed_ && !elements.empty() && !sketch.has_claimed_a_change) {
         // The count may still tell a lost register from an add that merely says the wrong thing.
-        const Law law = sketch.law_of_adding_again();
         sketch.has_claimed_a_change =
-            !check(law == Law::add_again ? Law::changed : law, says_unchanged,
-                   [] { return "0: each of these elements went in before"; });
+            !check(law == Law::add_again ? Law::changed : law, says_unchanged, sketch, [] {
+              return Complaint{"no change, since each of these went in before",
+                               "it says that the sketch changed"};
+            });
       }
-    } else if (says_changed_ && before == 0 && after > (sketch.has_empty_element ? 1U : 0U)) {
+    } else if (says_changed_ && before == 0 && after > (sketch.has_empty_element ? 1U : 0U) &&
+               !are_hashes) {  // some libraries pass over a hash that is all zeros
       sketch.held.reset();
-      require(Law::changed, !says_unchanged, sketch, [] { return "1: the sketch was empty"; });
+      require(Law::changed, !says_unchanged, sketch, [] {
+        return Complaint{"a change, since the sketch was empty", "it says that nothing changed"};
+      });
     } else if (says_unchanged) {
       sketch.hold_by(Law::changed);
     } else {
@@ -210,38 +181,41 @@ class LawJudge {
     }
   }
 
-  /// Takes the sketches of `keys` into `all`, which may be one of them.
-  void unite(FollowedSketch& all, Keys keys) {
-    const auto take_part = [&](const FollowedSketch& part, Making& making) {
-      const bool is_whole = !part.making.was_merged() && part.elements.size() > 0;
-      making.parts += is_whole ? part.elements.fingerprint() : part.making.parts;
-      making.part_count += is_whole ? 1 : part.making.part_count;
-      making.was_loaded |= part.making.was_loaded;
-    };
+  /// Takes the sketches of `keys` into `all`, which may be one of them. Says whether their
+  /// precisions may differ, in which case the library is free to refuse.
+  bool unite(FollowedSketch& all, Keys keys) {
     Making making;
-    take_part(all, making);
+    making.take_part(all);
+    bool mixes = false;
     for (const std::string& key : keys) {
       const auto found = sketches_.find(key);
       if (found == sketches_.end() || &found->second == &all) {
         continue;
       }
-      FollowedSketch& source = found->second;
-      take_part(source, making);
-      all.elements.insert_all(source.elements);
-      all.has_aimed_elements |= source.has_aimed_elements;
-      all.has_empty_element |= source.has_empty_element;
-      all.is_unknown |= source.is_unknown;
+      const FollowedSketch& source = found->second;
+      if (!all.has_the_precision_of(source)) {
+        mixes = true;
+        all.mix_precision_with(source, keeps_registers(all), keeps_registers(source));
+      }
+      making.take_part(source);
+      all.take_in(source);
       read(key);
     }
     all.making = making;
+    return mixes;
+  }
+
+  [[nodiscard]] bool keeps_registers(const FollowedSketch& sketch) const {
+    const LawTerms terms = terms_of(sketch);
+    return sketch.elements.size() > std::max(terms.largest_small_set(), terms.registers());
   }
 
   void merge(Keys keys) {
-    FollowedSketch& into = sketches_[keys[0]];
+    FollowedSketch& into = sketch_at(keys[0]);
     const std::uint64_t before = into.elements.size();
-    unite(into, keys.subspan(1));
-    answers(into, hll::Reply::Type::status);
-    if (into.elements.size() == before && applies(Law::idempotent)) {
+    const bool mixes = unite(into, keys.subspan(1));
+    answers(into, hll::Reply::Type::status, mixes);
+    if (into.elements.size() == before && applies(Law::idempotent) && !mixes) {
       into.hold_by(Law::idempotent);
     } else {
       into.held.reset();
@@ -261,7 +235,7 @@ class LawJudge {
     }
     FollowedSketch& loaded = sketches_[to] = sketches_[from];
     read(from);
-    answers(loaded, hll::Reply::Type::integer);
+    answers(loaded, hll::Reply::Type::integer, !loaded.has_the_precision_of(usual_));
     loaded.making.was_loaded = true;
     loaded.hold_by(Law::load_keeps_count);
     if (!applies(Law::load_keeps_count)) {
@@ -273,25 +247,30 @@ class LawJudge {
     for (const std::string& key : keys) {
       sketches_.erase(key);
       if (!removes) {
-        sketches_[key].is_unknown = true;
+        sketch_at(key).is_unknown = true;
       }
     }
   }
 
   void count(Keys keys) {
-    FollowedSketch temporary;
-    const auto found = keys.size() == 1 ? sketches_.find(keys[0]) : sketches_.end();
-    FollowedSketch& sketch = found == sketches_.end() ? temporary : found->second;
-    if (keys.size() > 1) {
-      unite(sketch, keys);
-      sketch.making.is_a_union = terms_.counts_unions;
-    }
-    if (!answers(sketch, hll::Reply::Type::integer)) {
+    const auto first = sketches_.find(keys[0]);
+    const bool is_one = keys.size() == 1 && first != sketches_.end();
+    // Without a function for unions, hllcheck merges into a sketch of the usual precision.
+    FollowedSketch temporary = terms_.counts_unions && first != sketches_.end()
+                                   ? new_sketch(first->second.precision)
+                                   : usual_;
+    FollowedSketch& sketch = is_one ? first->second : temporary;
+    const bool mixes = keys.size() > 1 && unite(sketch, keys);
+    sketch.making.is_a_union = keys.size() > 1 && terms_.counts_unions;
+    if (!answers(sketch, hll::Reply::Type::integer, mixes)) {
       return;
     }
     ++judgement_.counts_compared;
     const SeenCount now{reply_->number, step_, sketch.making};
-    std::vector<SeenCount>& of_same_set = counts_[sketch.elements.fingerprint()];
+    std::vector<SeenCount> none;
+    std::vector<SeenCount>& of_same_set =
+        sketch.is_precision_known ? counts_[{sketch.elements.fingerprint(), sketch.precision}]
+                                  : none;
     if (is_still_held(sketch, now) && agrees_with(of_same_set, sketch, now) &&
         is_near_the_truth(sketch, now.count)) {
       of_same_set.push_back(now);
@@ -301,25 +280,48 @@ class LawJudge {
     sketch.was_counted = true;
   }
 
+  // Either count may be the wrong one, so neither is called the expected one.
   bool require_same(Law law, bool is_excused, FollowedSketch& sketch, const SeenCount& earlier) {
     return require(law, is_excused || earlier.count == reply_->number, sketch, [&] {
-      return show(hll::Reply::integer(earlier.count)) + ", as at step " +
-             std::to_string(earlier.step + 1);
+      const std::string then = std::to_string(earlier.step + 1);
+      const std::string now = std::to_string(step_ + 1);
+      return Complaint{
+          "equal counts at steps " + then + " and " + now + ", of the same " +
+              (sketch.has_raw_hashes ? "hashes" : counted(sketch.elements.size(), "element")),
+          count_text(earlier.count) + " at step " + then + ", but " + count_text(reply_->number) +
+              " at step " + now};
     });
   }
 
   [[nodiscard]] bool may_coarsen(const FollowedSketch& sketch, std::int64_t from,
                                  std::int64_t to) const {
+    const LawTerms terms = terms_of(sketch);
     const std::uint64_t size = sketch.elements.size();
-    return terms_.allows_coarsening(size, from, to) ||
-           (sketch.has_aimed_elements && size <= 4 * terms_.exact_up_to) ||
-           (sketch.has_empty_element && terms_.allows_coarsening(size - 1, from, to));
+    return terms.allows_coarsening(size, from, to) ||
+           (sketch.has_aimed_elements && size <= 4 * terms.exact_up_to) ||
+           (sketch.has_empty_element && terms.allows_coarsening(size - 1, from, to));
+  }
+
+  // A library may keep the sum over its registers up to date as they rise. The highest ranks then
+  // fall below the last digit of a double, and the count depends a little on their order.
+  static bool is_rounding(const FollowedSketch& sketch, std::int64_t one, std::int64_t other) {
+    const auto count = static_cast<double>(one);
+    return std::abs(count - static_cast<double>(other)) <=
+           std::min(std::ldexp(count * count, -48 - static_cast<int>(sketch.precision)),
+                    count / 1000);
   }
 
   bool is_still_held(FollowedSketch& sketch, const SeenCount& now) {
-    return !sketch.held ||
-           require_same(sketch.holding_law, may_coarsen(sketch, sketch.held->count, now.count),
-                        sketch, *sketch.held);
+    if (!sketch.held) {
+      return true;
+    }
+    // A sketch that was only read has no reason to leave its exact form.
+    const Law law = sketch.holding_law;
+    const bool is_excused =
+        (law != Law::sources_alone && may_coarsen(sketch, sketch.held->count, now.count)) ||
+        ((law == Law::idempotent || law == Law::load_keeps_count) &&
+         is_rounding(sketch, sketch.held->count, now.count));
+    return require_same(law, is_excused, sketch, *sketch.held);
   }
 
   // The latest counts were made in the most similar way, so they name the broken law best.
@@ -330,7 +332,8 @@ class LawJudge {
     return std::all_of(others.rbegin(), others.rend(), [&](const SeenCount& other) {
       const Law law = law_between(other.making, now.making);
       const bool is_excused = may_coarsen(sketch, other.count, now.count) ||
-                              may_coarsen(sketch, now.count, other.count);
+                              may_coarsen(sketch, now.count, other.count) ||
+                              is_rounding(sketch, other.count, now.count);
       return !applies(law) || sketch.elements.size() == 0 ||
              require_same(law, is_excused, sketch, other);
     });
@@ -339,30 +342,32 @@ class LawJudge {
   bool is_near_the_truth(FollowedSketch& sketch, std::int64_t count) {
     const std::uint64_t size = sketch.elements.size();
     if (size == 0) {
-      return require(Law::empty, count == 0, sketch, [] { return "0"; });
+      return require(Law::empty, count == 0, sketch, [&] { return about_the_count("0"); });
     }
     if (sketch.has_aimed_elements) {
       return true;
     }
     if (!sketch.has_empty_element && (size == 1 || count == 0)) {
       return require(Law::one_element, count == 1, sketch,
-                     [&] { return size == 1 ? "1" : "more than 0"; });
+                     [&] { return about_the_count(size == 1 ? "1" : "more than 0"); });
     }
-    const std::pair<std::int64_t, std::int64_t> near = terms_.counts_near(size);
+    const std::pair<std::int64_t, std::int64_t> near = terms_of(sketch).counts_near(size);
     // The sketch is still followed, since the exact laws may tell why it is off.
-    return check(Law::near, near.first <= count && count <= near.second, [&] {
-      return "about " + grouped(size) + ": with 2^" + std::to_string(terms_.precision) +
-             " registers, from " + grouped(static_cast<std::uint64_t>(near.first)) + " to " +
-             grouped(static_cast<std::uint64_t>(near.second));
+    return check(Law::near, near.first <= count && count <= near.second, sketch, [&] {
+      return about_the_count("about " + grouped(size) + ": with 2^" +
+                             std::to_string(sketch.precision) + " registers, from " +
+                             count_text(near.first) + " to " + count_text(near.second));
     });
   }
 
   LawTerms terms_;
   bool says_changed_;
   ElementNumbers numbers_;
+  /// An empty sketch of the usual precision.
+  FollowedSketch usual_ = new_sketch(terms_.precision);
   std::map<std::string, FollowedSketch> sketches_;
-  /// By the fingerprint of the set.
-  std::map<std::uint64_t, std::vector<SeenCount>> counts_;
+  /// By the fingerprint of the set, and the precision.
+  std::map<std::pair<std::uint64_t, unsigned>, std::vector<SeenCount>> counts_;
   /// A command may have touched any key.
   bool has_lost_track_ = false;
   std::size_t step_ = 0;

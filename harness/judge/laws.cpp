@@ -8,18 +8,60 @@ namespace hllcheck::harness {
 
 const LawFacts& facts_of(Law law) { return kLaws.at(static_cast<std::size_t>(law)); }
 
-Signature signature_of(Law law) {
-  return {Kind::law, "", hll::InputClass::sketch, std::string(facts_of(law).name)};
+const SettingFacts& facts_of(Setting setting) {
+  static constexpr auto kSettings = std::to_array<SettingFacts>({
+      {"", ""},
+      {"each-precision", " at another precision"},
+      {"high-ranks", " with raw hashes"},
+      {"mixed-precisions", " with mixed precisions"},
+  });
+  return kSettings.at(static_cast<std::size_t>(setting));
+}
+
+Signature signature_of(Law law, Setting setting) {
+  const std::string prefix(facts_of(setting).name);
+  return {Kind::law, "", hll::InputClass::sketch,
+          prefix + (prefix.empty() ? "" : ".") + std::string(facts_of(law).name)};
 }
 
 const LawFacts* law_of(const Signature& signature) {
-  const auto* found = std::ranges::find_if(kLaws, [&](const LawFacts& one) {
-    return signature.kind == Kind::law && one.name == signature.field;
-  });
-  return found == kLaws.end() ? nullptr : found;
+  const std::string name = signature.field.substr(signature.field.find('.') + 1);
+  const auto* found = std::ranges::find(kLaws, name, &LawFacts::name);
+  return signature.kind != Kind::law || found == kLaws.end() ? nullptr : found;
+}
+
+Setting setting_of(const Signature& signature) {
+  for (const Setting one :
+       {Setting::each_precision, Setting::high_ranks, Setting::mixed_precisions}) {
+    if (signature.field.starts_with(facts_of(one).name)) {
+      return one;
+    }
+  }
+  return Setting::usual;
+}
+
+// An exact form either has a fixed length and error, or grows and gets finer with the registers.
+LawTerms LawTerms::at_precision(unsigned lowest, unsigned highest) const {
+  highest = std::max(lowest, highest);
+  LawTerms other = *this;
+  if (lowest == precision && highest == precision) {
+    return other;
+  }
+  other.precision = lowest;
+  other.exact_up_to = std::max(exact_up_to, least_telling_size())
+                      << (highest - std::min(highest, precision));
+  other.fine_error *= std::exp2(0.5 * (precision - std::min(lowest, precision)));
+  if (exact_up_to == 0 && highest > precision) {
+    other.fine_error = other.standard_error(1) / 3;
+  }
+  return other;
 }
 
 std::uint64_t LawTerms::least_telling_size() const { return std::uint64_t{2} << (precision / 2); }
+
+std::uint64_t LawTerms::largest_small_set() const {
+  return std::max(4 * exact_up_to, 2 * least_telling_size());
+}
 
 // Linear counting serves up to 2.5 m in the first HyperLogLog, and its error outlasts it a little.
 double LawTerms::standard_error(std::uint64_t size) const {
@@ -41,7 +83,7 @@ std::pair<std::int64_t, std::int64_t> LawTerms::counts_near(std::uint64_t size) 
 // The size at which a sketch leaves its small form may depend on buffers, and so on the order of
 // the elements, on repeats and on counts in between.
 bool LawTerms::allows_coarsening(std::uint64_t size, std::int64_t fine, std::int64_t coarse) const {
-  if (size > std::max(4 * exact_up_to, 2 * least_telling_size())) {
+  if (size > largest_small_set()) {
     return false;
   }
   const auto truth = static_cast<double>(size);

@@ -82,10 +82,22 @@ inline constexpr std::array<LawFacts, kLawCount> kLaws{{
      true},
 }};
 
+/// The kind of sketch on which a law is tested. Each but the first has a requirement of its own,
+/// whose id starts the ids of its findings, as in "law.high-ranks.add-again".
+enum class Setting { usual, each_precision, high_ranks, mixed_precisions };
+
+struct SettingFacts {
+  std::string_view name;
+  /// For a title: "Not met" and this.
+  std::string_view phrase;
+};
+
 const LawFacts& facts_of(Law law);
-Signature signature_of(Law law);
+const SettingFacts& facts_of(Setting setting);
+Signature signature_of(Law law, Setting setting = Setting::usual);
 /// Null for a signature that is no law's.
 const LawFacts* law_of(const Signature& signature);
+Setting setting_of(const Signature& signature);
 
 /// What the laws allow one implementation.
 struct LawTerms {
@@ -99,10 +111,18 @@ struct LawTerms {
   std::uint64_t exact_up_to = 0;
   /// Its relative error there.
   double fine_error = 0;
+  /// Its refusals are told in its own words, and not as a server's errors.
+  bool is_library = false;
+
+  /// For a sketch of 2^`lowest` registers, parts of which may have had up to 2^`highest`. Its exact
+  /// form was not measured, so it is allowed the most that the usual sketch leads one to expect.
+  [[nodiscard]] LawTerms at_precision(unsigned lowest, unsigned highest = 0) const;
 
   [[nodiscard]] std::uint64_t registers() const { return std::uint64_t{1} << precision; }
   /// Below this size, two elements seldom share a register, so any counter looks exact.
   [[nodiscard]] std::uint64_t least_telling_size() const;
+  /// A larger set is certain to be kept in registers.
+  [[nodiscard]] std::uint64_t largest_small_set() const;
 
   /// In theory: the relative error of linear counting while that is used, and then 1.04 / sqrt(m).
   [[nodiscard]] double standard_error(std::uint64_t size) const;

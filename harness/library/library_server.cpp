@@ -91,6 +91,7 @@ void print_claims() {
 
 int main(int argc, char** argv) {
   using namespace hllcheck::harness;
+  const std::unique_ptr<Sketches> library = linked_sketches();
   if (argc == 2 && std::string_view(argv[1]) == "--claims") {
     print_claims();
     return 0;
@@ -100,7 +101,6 @@ int main(int argc, char** argv) {
     flags[argv[i]] = argv[i + 1];
   }
   const int listener = listen_as_told(std::move(flags));
-  const std::unique_ptr<Sketches> library = linked_sketches();
   SketchKeys keys(*library, linked_library_claims());
   for (int client = 0; (client = accept(listener, nullptr, nullptr)) >= 0;) {
     serve(client, keys);

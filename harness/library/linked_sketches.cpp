@@ -9,6 +9,11 @@
 #include "hll/header.hpp"
 
 extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
+extern "C" [[gnu::weak]] void __msan_unpoison(const volatile void* start, std::size_t size);
+extern "C" [[gnu::weak]] void __msan_check_mem_is_initialized(const volatile void* start,
+                                                              std::size_t size);
+extern "C" [[gnu::weak]] void __msan_scoped_disable_interceptor_checks();
+extern "C" [[gnu::weak]] void __msan_scoped_enable_interceptor_checks();
 
 namespace hllcheck::harness {
 namespace {
@@ -26,6 +31,10 @@ struct OptionalFunctions {
   decltype(hllcheck_count_union)* count_union =
       if_defined<decltype(hllcheck_count_union)>("hllcheck_count_union");
   decltype(hllcheck_merge)* merge = if_defined<decltype(hllcheck_merge)>("hllcheck_merge");
+  decltype(hllcheck_new_with)* new_with =
+      if_defined<decltype(hllcheck_new_with)>("hllcheck_new_with");
+  decltype(hllcheck_add_hash)* add_hash =
+      if_defined<decltype(hllcheck_add_hash)>("hllcheck_add_hash");
   decltype(hllcheck_load)* load = if_defined<decltype(hllcheck_load)>("hllcheck_load");
   decltype(hllcheck_dump)* dump = if_defined<decltype(hllcheck_dump)>("hllcheck_dump");
   decltype(hllcheck_text_only)* text_only =
@@ -40,6 +49,24 @@ const OptionalFunctions& optional_functions() {
 
 std::uint64_t library_bytes = 0;
 
+// MemorySanitizer does not see what the compiled part of the C++ library writes, and which part
+// that is differs between versions. So all that our own code holds may look uninitialised. The
+// checks in memcmp(), send() and the like are therefore on only during a call of the library, and
+// all that the library is given is marked as initialised.
+void set_memory_checks(bool are_on) {
+  if (__msan_unpoison != nullptr) {
+    are_on ? __msan_scoped_enable_interceptor_checks() : __msan_scoped_disable_interceptor_checks();
+  }
+}
+
+template <typename Item>
+const Item* as_initialised(const std::vector<Item>& items) {
+  if (__msan_unpoison != nullptr) {
+    __msan_unpoison(items.data(), items.size() * sizeof(Item));
+  }
+  return items.data();
+}
+
 // Whatever else `call` allocates, it must free.
 template <typename Call>
 auto metered(Call call) {
@@ -49,7 +76,9 @@ auto metered(Call call) {
                : __sanitizer_get_current_allocated_bytes();
   };
   const std::size_t before = allocated();
+  set_memory_checks(true);
   const auto result = call();
+  set_memory_checks(false);
   library_bytes += allocated() - before;
   return result;
 }
@@ -87,7 +116,9 @@ SketchClaims claims_of_linked_library() {
                       .loads = has.load != nullptr,
                       .dumps = has.dump != nullptr,
                       .takes_only_text = has.text_only != nullptr && has.text_only() != 0,
-                      .says_changed = hello == nullptr};
+                      .says_changed = hello == nullptr,
+                      .takes_precisions = has.new_with != nullptr,
+                      .takes_hashes = has.add_hash != nullptr};
   for (const auto& [word, claim, needs_a_function] : kClaimWords) {
     claims.*claim |= !needs_a_function && hello != nullptr && hello_lists(hello, word);
   }
@@ -96,18 +127,20 @@ SketchClaims claims_of_linked_library() {
 
 class LinkedSketches final : public Sketches {
  public:
-  Answer<Id> create() override {
-    void* sketch = metered(hllcheck_new);
-    if (sketch == nullptr) {
+  LinkedSketches() { set_memory_checks(false); }
+
+  Answer<Id> create(std::optional<unsigned> precision) override {
+    void* sketch = metered(
+        [&] { return precision ? has_.new_with(static_cast<int>(*precision)) : hllcheck_new(); });
+    if (sketch == nullptr && !precision) {
       abort_for("hllcheck_new returned null");
     }
-    return {keep(sketch)};
+    return keep(sketch);
   }
 
   Answer<Id> load(std::string_view bytes) override {
-    void* sketch =
-        metered([&] { return optional_functions().load(exact_copy(bytes).data(), bytes.size()); });
-    return {sketch == nullptr ? 0 : keep(sketch), refusal_if(sketch == nullptr)};
+    const std::vector<unsigned char> copy = exact_copy(bytes);
+    return keep(metered([&] { return has_.load(as_initialised(copy), copy.size()); }));
   }
 
   void drop(Id sketch) override {
@@ -118,30 +151,26 @@ class LinkedSketches final : public Sketches {
   }
 
   Answer<bool> add(Id sketch, std::span<const std::string> elements) override {
-    const int outcome = metered([&] {
-      int highest = 0;
-      std::vector<unsigned char> copy;
-      for (const std::string& element : elements) {
-        if (copy.size() == element.size() && !copy.empty()) {
-          std::copy(element.begin(), element.end(), copy.begin());
-        } else {
-          copy = exact_copy(element);
-        }
-        const int rose = hllcheck_add(sketches_[sketch].get(), copy.data(), copy.size());
-        if (rose < 0) {
-          return rose;
-        }
-        highest = std::max(highest, rose);
+    return add_each(elements, [this, sketch, copy = std::vector<unsigned char>()](
+                                  const std::string& element) mutable {
+      if (copy.size() == element.size() && !copy.empty()) {
+        std::copy(element.begin(), element.end(), copy.begin());
+      } else {
+        copy = exact_copy(element);
       }
-      return highest;
+      return hllcheck_add(sketches_[sketch].get(), as_initialised(copy), copy.size());
     });
-    return {outcome > 0, refusal_if(outcome < 0)};
+  }
+
+  Answer<bool> add_hashes(Id sketch, std::span<const std::uint64_t> hashes) override {
+    return add_each(
+        hashes, [&](std::uint64_t hash) { return has_.add_hash(sketches_[sketch].get(), hash); });
   }
 
   Refusal merge(Id into, Ids sources) override {
     const int status = metered([&] {
-      return optional_functions().merge(sketches_[into].get(), pointers_to(sources).data(),
-                                        sources.size());
+      return has_.merge(sketches_[into].get(), as_initialised(pointers_to(sources)),
+                        sources.size());
     });
     return refusal_if(status < 0);
   }
@@ -152,27 +181,53 @@ class LinkedSketches final : public Sketches {
   }
 
   Answer<std::int64_t> count_union(Ids sketches) override {
-    const std::int64_t number = metered([&] {
-      return optional_functions().count_union(pointers_to(sketches).data(), sketches.size());
-    });
+    const std::int64_t number = metered(
+        [&] { return has_.count_union(as_initialised(pointers_to(sketches)), sketches.size()); });
     return {number, refusal_if(number == -1)};
   }
 
-  Answer<std::string> dump(Id sketch) override {
-    std::vector<unsigned char> buffer(hll::kDenseSize);
+  Answer<std::string> dump(Id sketch) override { return {dump_from(sketch, hll::kDenseSize)}; }
+
+  // The first call is one byte short of room, and the second has just enough.
+  Answer<std::string> dump_tightly(Id sketch) override {
+    return {dump_from(sketch, std::max<std::size_t>(dump(sketch).value.size(), 2) - 1)};
+  }
+
+ private:
+  std::string dump_from(Id sketch, std::size_t room) {
     for (int call = 0; call < 2; ++call) {
-      const std::size_t size = metered([&] {
-        return optional_functions().dump(sketches_[sketch].get(), buffer.data(), buffer.size());
-      });
-      if (size <= buffer.size()) {
-        return {{reinterpret_cast<const char*>(buffer.data()), size}};
+      std::vector<unsigned char> buffer(room);
+      as_initialised(buffer);
+      const std::size_t size =
+          metered([&] { return has_.dump(sketches_[sketch].get(), buffer.data(), room); });
+      if (size <= room) {
+        if (__msan_check_mem_is_initialized != nullptr) {
+          __msan_check_mem_is_initialized(buffer.data(), size);
+        }
+        return {reinterpret_cast<const char*>(buffer.data()), size};
       }
-      buffer = std::vector<unsigned char>(std::min(size, kLargestDump));
+      room = std::min(size, kLargestDump);
     }
     abort_for("hllcheck_dump asks for more room than it said it needs, or for more than 1 GiB");
   }
 
- private:
+  template <typename Items, typename Add>
+  static Answer<bool> add_each(const Items& items, const Add& add_one) {
+    const int outcome = metered([&] {
+      Add add = add_one;  // what it allocates is freed while the memory is metered
+      int highest = 0;
+      for (const auto& item : items) {
+        const int rose = add(item);
+        if (rose < 0) {
+          return rose;
+        }
+        highest = std::max(highest, rose);
+      }
+      return highest;
+    });
+    return {outcome > 0, refusal_if(outcome < 0)};
+  }
+
   struct Free {
     void operator()(void* sketch) const {
       metered([sketch] {
@@ -182,9 +237,13 @@ class LinkedSketches final : public Sketches {
     }
   };
 
-  Id keep(void* sketch) {
+  /// Null is a refusal.
+  Answer<Id> keep(void* sketch) {
+    if (sketch == nullptr) {
+      return {.refusal = refusal_if(true)};
+    }
     sketches_.emplace_back(sketch);
-    return sketches_.size() - 1;
+    return {sketches_.size() - 1};
   }
 
   [[nodiscard]] std::vector<void*> pointers_to(Ids sketches) const {
@@ -196,6 +255,7 @@ class LinkedSketches final : public Sketches {
     return pointers;
   }
 
+  const OptionalFunctions& has_ = optional_functions();
   std::vector<std::unique_ptr<void, Free>> sketches_;
 };
 

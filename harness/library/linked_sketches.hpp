@@ -16,6 +16,7 @@ const SketchClaims& linked_library_claims();
 std::uint64_t bytes_held_by_library();
 
 /// Calls the library's functions. It frees the sketches that are left when it is destroyed.
+/// Under MemorySanitizer, make it before any other work, and make only one.
 std::unique_ptr<Sketches> linked_sketches();
 
 }  // namespace hllcheck::harness

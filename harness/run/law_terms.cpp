@@ -29,9 +29,10 @@ std::optional<double> relative_error_at(Target& target, std::uint64_t size, Dura
 // tries. At the smallest sizes, rounding may hide a more exact form, so the search ends only at a
 // second miss.
 void find_exact_range(Target& target, LawTerms& terms, Duration timeout) {
+  // With few registers, a list of a fixed length may hold many times as many elements.
+  const std::uint64_t largest = std::max<std::uint64_t>(2 * terms.registers(), 4096);
   int misses = 0;
-  for (std::uint64_t size = terms.least_telling_size(); size <= 2 * terms.registers() && misses < 2;
-       size *= 2) {
+  for (std::uint64_t size = terms.least_telling_size(); size <= largest && misses < 2; size *= 2) {
     const std::optional<double> error = relative_error_at(target, size, timeout);
     if (!error) {
       return;  // the laws will meet the same bug, and show it
@@ -63,6 +64,7 @@ std::optional<std::vector<hll::Reply>> replies_to(Target& target, const Case& so
 Subject judged_by_laws(std::unique_ptr<Target> target, unsigned precision, Duration timeout) {
   const Features& features = target->facts().features;
   LawTerms terms{precision, features.has(Feature::history), features.has(Feature::union_count)};
+  terms.is_library = !features.has(Feature::keyspace);
   find_exact_range(*target, terms, timeout);
   std::string role = target->facts().role();
   return {.target = std::move(target), .role = std::move(role), .laws = terms};

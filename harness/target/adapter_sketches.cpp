@@ -60,9 +60,10 @@ void AdapterSketches::require_field(bool is_there, const char* op, const char* w
   }
 }
 
-Sketches::Answer<Sketches::Id> AdapterSketches::create() {
+Sketches::Answer<Sketches::Id> AdapterSketches::create(std::optional<unsigned> precision) {
   const Id sketch = ++last_id_;
-  return {sketch, ask("new", sketch).refusal};
+  const std::string more = precision ? fmt::format(R"(,"precision":{})", *precision) : "";
+  return {sketch, ask("new", sketch, more).refusal};
 }
 
 Sketches::Answer<Sketches::Id> AdapterSketches::load(std::string_view bytes) {
@@ -70,24 +71,36 @@ Sketches::Answer<Sketches::Id> AdapterSketches::load(std::string_view bytes) {
   return {sketch, ask("load", sketch, R"(,"bytes":")" + to_hex(bytes) + '"').refusal};
 }
 
-// The elements go in several requests, each with its own timeout, so that a slow adapter is not
+// The items go in several requests, each with its own timeout, so that a slow adapter is not
 // reported as hung.
-Sketches::Answer<bool> AdapterSketches::add(Id sketch, std::span<const std::string> elements) {
+Sketches::Answer<bool> AdapterSketches::add_in_parts(
+    const char* op, const char* field, Id sketch, std::size_t items,
+    const std::function<std::string(std::size_t)>& digits) {
   constexpr std::size_t kMostInRequest = 1000;
   Answer<bool> all;
+  std::size_t at = 0;
   do {
-    const std::size_t count = std::min(elements.size(), kMostInRequest);
     std::string list;
-    for (const std::string& element : elements.first(count)) {
-      list.append(list.empty() ? "\"" : ",\"").append(to_hex(element)).push_back('"');
+    for (const std::size_t end = std::min(items, at + kMostInRequest); at < end; ++at) {
+      list.append(list.empty() ? "\"" : ",\"").append(digits(at)).push_back('"');
     }
-    auto [reply, refusal] = ask("add", sketch, R"(,"elements":[)" + list + "]");
-    require_field(refusal || !says_changed_ || reply["changed"].is_boolean(), "add",
+    auto [reply, refusal] = ask(op, sketch, fmt::format(R"(,"{}":[{}])", field, list));
+    require_field(refusal || !says_changed_ || reply["changed"].is_boolean(), op,
                   "\"changed\", true or false");
     all = {all.value || reply["changed"] == true, std::move(refusal)};
-    elements = elements.subspan(count);
-  } while (!elements.empty() && !all.refusal);
+  } while (at < items && !all.refusal);
   return all;
+}
+
+Sketches::Answer<bool> AdapterSketches::add(Id sketch, std::span<const std::string> elements) {
+  return add_in_parts("add", "elements", sketch, elements.size(),
+                      [&](std::size_t at) { return to_hex(elements[at]); });
+}
+
+Sketches::Answer<bool> AdapterSketches::add_hashes(Id sketch,
+                                                   std::span<const std::uint64_t> hashes) {
+  return add_in_parts("add_hash", "hashes", sketch, hashes.size(),
+                      [&](std::size_t at) { return fmt::format("{:016x}", hashes[at]); });
 }
 
 Sketches::Refusal AdapterSketches::merge(Id into, Ids sources) {
@@ -118,7 +131,7 @@ Sketches::Answer<std::int64_t> AdapterSketches::count(Id sketch) {
 Sketches::Answer<std::int64_t> AdapterSketches::count_union(Ids sketches) {
   std::vector<Id> ids(sketches.begin(), sketches.end());
   if (ids.size() == 1) {  // the protocol promises two
-    ids.push_back(create().value);
+    ids.push_back(create(std::nullopt).value);
   }
   return count_in(ask(fmt::format(R"("op":"count_union","ids":[{}])", fmt::join(ids, ","))));
 }

@@ -42,11 +42,12 @@ class AdapterSketches final : public Sketches {
 
   void set_timeout(Duration timeout) { timeout_ = timeout; }
 
-  Answer<Id> create() override;
+  Answer<Id> create(std::optional<unsigned> precision) override;
   Answer<Id> load(std::string_view bytes) override;
   /// The protocol drops them only all at once.
   void drop(Id /*sketch*/) override {}
   Answer<bool> add(Id sketch, std::span<const std::string> elements) override;
+  Answer<bool> add_hashes(Id sketch, std::span<const std::uint64_t> hashes) override;
   Refusal merge(Id into, Ids sources) override;
   Answer<std::int64_t> count(Id sketch) override;
   Answer<std::int64_t> count_union(Ids sketches) override;
@@ -55,6 +56,9 @@ class AdapterSketches final : public Sketches {
  private:
   Answer<nlohmann::json> ask(const std::string& fields);
   Answer<nlohmann::json> ask(const char* op, Id sketch, const std::string& more = "");
+  /// `digits` gives the hex digits of each item, by its place.
+  Answer<bool> add_in_parts(const char* op, const char* field, Id sketch, std::size_t items,
+                            const std::function<std::string(std::size_t)>& digits);
   Answer<std::int64_t> count_in(Answer<nlohmann::json> reply);
   void require_field(bool is_there, const char* op, const char* what);
 

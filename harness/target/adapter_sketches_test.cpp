@@ -33,6 +33,14 @@ TEST(AdapterProtocol, ElementsAreSentInHexAndAThousandAtATime) {
   EXPECT_EQ(adapter.requests[1], R"({"op":"add","id":7,"elements":["61","61"]})");
 }
 
+TEST(AdapterProtocol, APrecisionAndHashesAreSentAsTheGuideShows) {
+  FixedReplyAdapter adapter(R"({"changed":true})");
+  adapter.sketches.add_hashes(adapter.sketches.create(12).value, std::vector<std::uint64_t>{255});
+  EXPECT_THAT(adapter.requests,
+              testing::ElementsAre(R"({"op":"new","id":1,"precision":12})",
+                                   R"({"op":"add_hash","id":1,"hashes":["00000000000000ff"]})"));
+}
+
 TEST(AdapterProtocol, AnErrorIsARefusalAndEndsTheAdding) {
   FixedReplyAdapter adapter(R"({"error":"full"})");
   EXPECT_EQ(adapter.sketches.add(1, std::vector<std::string>(1002, "a")).refusal, "full");
@@ -76,15 +84,32 @@ TEST(AdapterHello, ItsWordsBecomeClaimsAndAnUnknownOneIsNamed) {
   EXPECT_THROW(read_hello({{"supports", "merge"}}, "t"), CheckError);
 }
 
+TEST(AdapterHello, ItsPrecisionsAndItsHashWidthAreCheckedAndKept) {
+  const auto with = [](const std::string& field) {
+    return read_hello(nlohmann::json::parse(R"({"supports":[],)" + field + "}"), "t");
+  };
+  const Hello hello = with(R"("precisions":[4,18],"hash_bits":32)");
+  EXPECT_TRUE(hello.claims.takes_precisions);
+  EXPECT_EQ(hello.ranges.precisions, std::pair(4U, 18U));
+  EXPECT_EQ(hello.ranges.hash_bits, 32U);
+  for (const char* field :
+       {R"("precisions":[18,4])", R"("precisions":[4,12,18])", R"("precisions":["4","18"])",
+        R"("precisions":14)", R"("hash_bits":128)", R"("hash_bits":"32")", R"("hash_bits":-1)"}) {
+    EXPECT_THROW(with(field), CheckError) << field;
+  }
+}
+
 TEST(AdapterHello, APlanIsSkippedForTheFirstThingThatTheLibraryLacks) {
   const auto reason = [](const SketchClaims& claims, const char* steps) {
     const Plan plan = make_plan(parse_steps(steps), false);
-    return reason_to_skip_on_library(claims, plan).value_or(SkipReason{}).reason;
+    return reason_to_skip_on_library({"", claims, {{{8, 12}}}}, plan).value_or(SkipReason{}).reason;
   };
   EXPECT_EQ(reason({}, "PFADD k x'ff'; PFCOUNT k"), "");
   EXPECT_EQ(reason({}, "PFCOUNT a b; GET a"), "it does not support merging");
   EXPECT_EQ(reason({.merges = true}, "PFCOUNT a b; GET a"),
             "it does not support showing its bytes");
+  EXPECT_THAT(reason({.takes_precisions = true}, "NEWSKETCH k 13"), testing::HasSubstr("\"13\""));
+  EXPECT_THAT(reason({.takes_hashes = true}, "ADDHASH k 1234"), testing::HasSubstr("eight bytes"));
   EXPECT_EQ(reason({.takes_only_text = true}, "PFADD k x'ff'"),
             "it does not support elements that are not text");
 }

@@ -79,7 +79,7 @@ class AdapterChild final : public AdapterLine {
 struct AdapterFacts {
   TargetFacts facts;
   std::vector<std::string> command;
-  SketchClaims claims;
+  Hello hello;
 };
 
 class AdapterTarget final : public Target {
@@ -96,7 +96,7 @@ class AdapterTarget final : public Target {
   }
 
   [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const override {
-    const std::optional<SkipReason> skip_reason = reason_to_skip_on_library(adapter_.claims, plan);
+    const std::optional<SkipReason> skip_reason = reason_to_skip_on_library(adapter_.hello, plan);
     return skip_reason ? skip_reason : Target::reason_to_skip(plan);
   }
 
@@ -111,8 +111,8 @@ class AdapterTarget final : public Target {
         child_ = std::make_unique<AdapterChild>(adapter_.command);
         check_for_extra_lines(kLongestHello);
       }
-      AdapterSketches library(*child_, adapter_.claims.says_changed);
-      SketchKeys keys(library, adapter_.claims);
+      AdapterSketches library(*child_, adapter_.hello.claims.says_changed);
+      SketchKeys keys(library, adapter_.hello.claims);
       Duration timeout = sending.timeout;
       for (; at < count; ++at) {
         timeout = std::max(timeout, timeout_for({&plan.exchanges[at], 1}, sending.timeout));
@@ -170,8 +170,7 @@ std::unique_ptr<Target> make_adapter_target(const std::string& written) {
   }
   const Hello hello = read_hello(reply, name);
   TargetFacts facts = facts_of_library({.name = name, .program = command.front()}, hello);
-  return std::make_unique<AdapterTarget>(
-      AdapterFacts{std::move(facts), std::move(command), hello.claims});
+  return std::make_unique<AdapterTarget>(AdapterFacts{std::move(facts), std::move(command), hello});
 }
 
 }  // namespace hllcheck::harness

@@ -27,7 +27,7 @@ class LibraryTarget final : public Target {
   }
 
   [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const override {
-    const std::optional<SkipReason> skip_reason = reason_to_skip_on_library(hello_.claims, plan);
+    const std::optional<SkipReason> skip_reason = reason_to_skip_on_library(hello_, plan);
     return skip_reason ? skip_reason : Target::reason_to_skip(plan);
   }
 
@@ -77,6 +77,7 @@ Hello hello_of_library(const fs::path& program, const std::string& name) {
     }
   }
   hello.name = said.name;
+  hello.ranges = said.ranges;
   return hello;
 }
 

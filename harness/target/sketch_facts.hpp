@@ -12,6 +12,7 @@ struct Hello {
   /// Safe to show; it may be empty.
   std::string name;
   SketchClaims claims;
+  StatedRanges ranges;
 };
 
 /// Throws CheckError, which names the target, for a reply that is malformed.
@@ -21,6 +22,6 @@ Hello read_hello(const nlohmann::json& reply, const std::string& target);
 TargetFacts facts_of_library(TargetFacts process, const Hello& hello);
 
 /// What the library lacks for a plan, if anything.
-std::optional<SkipReason> reason_to_skip_on_library(const SketchClaims& claims, const Plan& plan);
+std::optional<SkipReason> reason_to_skip_on_library(const Hello& hello, const Plan& plan);
 
 }  // namespace hllcheck::harness

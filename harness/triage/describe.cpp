@@ -49,6 +49,8 @@ std::string what_happens(const Difference& difference, const std::string& role) 
 std::optional<std::string> what_a_library_does(const Signature& signature) {
   constexpr auto kDeeds = std::to_array<std::array<std::string_view, 2>>({
       {"PFADD", "Adding to"},
+      {"ADDHASH", "Adding a raw hash to"},
+      {"NEWSKETCH", "Choosing the precision of"},
       {"PFCOUNT", "Counting"},
       {"PFCOUNT union", "Counting a union with"},
       {"PFMERGE", "Merging"},
@@ -82,7 +84,8 @@ std::string given_name(const TargetFacts& facts) {
 std::string title_of(const Difference& difference, const Subject& subject) {
   const TargetFacts& facts = subject.facts();
   if (const LawFacts* law = law_of(difference.signature)) {
-    return "Not met: " + std::string(law->sentence);
+    return fmt::format("Not met{}: {}", facts_of(setting_of(difference.signature)).phrase,
+                       law->sentence);
   }
   if (facts.features.has(Feature::keyspace)) {
     return title_of(difference, subject.role);

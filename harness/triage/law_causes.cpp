@@ -1,6 +1,6 @@
 #include <bitset>
 
-#include "harness/case/indirect.hpp"
+#include "harness/case/sketch_commands.hpp"
 #include "harness/judge/laws.hpp"
 #include "harness/triage/causes.hpp"
 
@@ -8,15 +8,19 @@ namespace hllcheck::harness {
 namespace {
 
 // What a case does besides adding and counting. A union is mostly counted by merging.
-std::bitset<3> operations_in(const Finding& finding) {
+std::bitset<5> operations_in(const Finding& finding) {
   constexpr unsigned kMerge = 1;
   constexpr unsigned kUnion = 2 | kMerge;
   constexpr unsigned kLoad = 4;
-  std::bitset<3> all;
+  constexpr unsigned kPrecision = 8;
+  constexpr unsigned kRawHash = 16;
+  std::bitset<5> all;
   for (const Step& step : finding.evidence.shown_by.content.steps) {
     all |= is_word(step[0], "PFMERGE") ? kMerge : 0;
     all |= is_word(step[0], "PFCOUNT") && step.size() > 2 ? kUnion : 0;
     all |= is_word(step[0], "COPY") || is_word(step[0], "GET") ? kLoad : 0;
+    all |= is_word(step[0], kNewSketch) ? kPrecision : 0;
+    all |= is_word(step[0], kAddHash) ? kRawHash : 0;
   }
   return all;
 }
@@ -33,8 +37,8 @@ Breach breach_in(const Finding& finding) {
     return Breach::refusal;
   }
   const Step& shown_at = finding.evidence.shown_by.content.steps.at(finding.evidence.step);
-  return law->law == Law::changed || is_word(shown_at[0], "PFADD") ? Breach::wrong_word_of_an_add
-                                                                   : Breach::unequal_counts;
+  const bool adds = is_word(shown_at[0], "PFADD") || is_word(shown_at[0], kAddHash);
+  return law->law == Law::changed || adds ? Breach::wrong_word_of_an_add : Breach::unequal_counts;
 }
 
 }  // namespace
@@ -55,7 +59,7 @@ bool one_bug_breaks_both(const Finding& plain, const Finding& other) {
   const Breach others = breach_in(other);
   const bool has_lost_a_register =
       its == Breach::unequal_counts ||
-      (its == Breach::wrong_word_of_an_add && plain.signature != signature_of(Law::changed));
+      (its == Breach::wrong_word_of_an_add && law_of(plain.signature)->law != Law::changed);
   const bool shows_so =
       its == others || (has_lost_a_register && its < others && others != Breach::refusal);
   return shows_so && (operations_in(plain) & ~operations_in(other)).none();

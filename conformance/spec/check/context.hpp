@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "conformance/spec/check/check.hpp"
+#include "conformance/spec/check/measure.hpp"
 #include "harness/fixture/fixture.hpp"
 #include "harness/generate/random.hpp"
 #include "harness/generate/sweep.hpp"
@@ -41,10 +42,10 @@ struct CheckOptions : RunContext {
 struct TargetState {
   /// Each hang is waited out several times, so a target that keeps hanging is given up on.
   std::atomic<int> hangs_left{8};
-  /// Under the generic profile: the sizes at which it was seen to change its representation, and
-  /// how long it takes to add one element.
+  /// Under the generic profile: the sizes at which it was seen to change its representation,
   std::vector<std::uint64_t> changes;
-  double seconds_for_an_element = 0;
+  /// and the version whose stored sketches it must read, if there is one.
+  const Target* base = nullptr;
 
   /// What a check saw but does not report itself: a broken law, or a crash that showed in some
   /// circumstance and does not need it. It is triaged once all checks have run.
@@ -84,6 +85,9 @@ struct CheckRecord {
   bool broke_down = false;
   /// Bias and spread in percent, by true count.
   std::vector<Curve> curves;
+  NearestToBounds nearest_to_bounds;
+  /// The largest set that was counted within its bounds.
+  std::uint64_t largest_count = 0;
 };
 
 class CheckContext {
@@ -110,7 +114,6 @@ class CheckContext {
   [[nodiscard]] Random random(std::uint64_t number) const {
     return {Random(options_.seed, hll::hash(check_.id)).bits(), number};
   }
-  [[nodiscard]] double seconds_spent() const { return seconds_since(start_); }
 
   /// Runs cases, and compares this aspect of them with the oracle.
   void judge(Aspect aspect, const Case& source) { judge(aspect, source, false); }
@@ -161,7 +164,6 @@ class CheckContext {
   TargetState& state_;
   CheckRecord& record_;
   Random random_;
-  Clock::time_point start_ = Clock::now();
 };
 
 /// A case from the text form that CheckContext::judge() takes.

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "conformance/laws/measure.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/base/text.hpp"
 #include "harness/judge/contrast.hpp"
@@ -13,9 +12,7 @@ namespace {
 constexpr double kSigmasAllowed = 5.85;
 constexpr double kChanceOfEachAlarm = 5e-9;
 constexpr std::size_t kSets = 100;
-// A target that would take far longer gets fewer sets and wider bounds, unless --thorough is given.
-constexpr std::size_t kFewestSets = 5;
-constexpr double kSecondsForSets = 45;
+// A target that would take far longer leaves a gap, unless --thorough is given.
 constexpr double kSecondsForFiveMillion = 120;
 
 std::string new_set_prefix(CheckContext& context) {
@@ -41,13 +38,20 @@ double plot_error(CheckContext& context, const hll::Reply& count, std::uint64_t 
   return error;
 }
 
-void require_near(CheckContext& context, const Case& shown_by, const hll::Reply& count,
-                  std::uint64_t size, double allowed) {
-  if (std::abs(plot_error(context, count, size)) > allowed) {
+// Gives the size of the error.
+double require_near(CheckContext& context, const Case& shown_by, const hll::Reply& count,
+                    std::uint64_t size, double allowed) {
+  const double error = std::abs(plot_error(context, count, size));
+  if (error > allowed) {
     context.fail(shown_by,
                  {Kind::estimate, fmt::format("{}, within {:.1f}%", grouped(size), 100 * allowed),
                   show(count)});
   }
+  return error;
+}
+
+std::string error_text(double error, double allowed) {
+  return fmt::format("an error of {:.2f}% (bound {:.2f}%)", 100 * error, 100 * allowed);
 }
 
 void check_bias_and_spread(CheckContext& context) {
@@ -55,8 +59,7 @@ void check_bias_and_spread(CheckContext& context) {
   const TrueSizes sizes{1000, 3000, 10000, 20000, 40000, 50000, 70000, 100000};
   Measurement measured;
   std::vector<std::string> prefixes;
-  while (prefixes.size() < kSets && (prefixes.size() < kFewestSets || context.is_thorough() ||
-                                     context.seconds_spent() < kSecondsForSets)) {
+  while (prefixes.size() < kSets) {
     const CountedCase set = set_counted_at(prefixes.emplace_back(new_set_prefix(context)), sizes,
                                            most_in_command(context));
     const std::vector<hll::Reply> replies = context.observe(set.whole);
@@ -68,7 +71,10 @@ void check_bias_and_spread(CheckContext& context) {
   const ErrorSample& any = measured.front().errors;
   const double bias_allowed = kSigmasAllowed * kStandardError / std::sqrt(any.sets());
   const double spread_allowed = any.spread_allowed(kChanceOfEachAlarm) * kStandardError;
+  NearestToBounds& nearest = context.record().nearest_to_bounds;
+  nearest.add_sets(any.sets());
   for (const auto& [truth, errors] : measured) {
+    nearest.add(errors, bias_allowed, spread_allowed);
     if (std::abs(errors.bias()) > bias_allowed || errors.spread() > spread_allowed) {
       context.fail(
           counted_set(prefixes[errors.worst()], truth),
@@ -80,7 +86,7 @@ void check_bias_and_spread(CheckContext& context) {
                100 * errors.bias(), 100 * errors.spread(), grouped(truth))});
     }
   }
-  context.record().remark = worst_errors_in({&measured, 1});
+  context.record().remark = nearest.text();
 }
 
 hll::Reply count_of_set(CheckContext& context, const std::string& prefix, std::uint64_t size) {
@@ -105,15 +111,20 @@ bool would_take_minutes(CheckContext& context, const std::string& prefix, std::u
 
 void check_five_million(CheckContext& context) {
   constexpr std::uint64_t kSize = 5'000'000;
+  constexpr double kAllowed = 0.04;
   const std::string prefix = new_set_prefix(context);
   if (!context.is_thorough() && would_take_minutes(context, prefix, kSize)) {
-    throw Untestable("it would take minutes on this target, so only --thorough runs it");
+    throw CheckError("it would take minutes on this target; --thorough waits for it");
   }
-  require_near(context, counted_set(prefix, kSize), count_of_set(context, prefix, kSize), kSize,
-               0.04);
+  const double error = require_near(context, counted_set(prefix, kSize),
+                                    count_of_set(context, prefix, kSize), kSize, kAllowed);
+  context.record().remark = error_text(error, kAllowed);
 }
 
 void check_large_unions(CheckContext& context) {
+  constexpr double kAllowed = kSigmasAllowed * kStandardError;
+  const bool counts_unions = context.has(Feature::union_count);
+  double worst = 0;
   for (const auto& [first, second] :
        {std::pair<std::uint64_t, std::uint64_t>{1200, 1200}, {1000, 30000}, {60000, 60000}}) {
     const std::string prefix = new_set_prefix(context);
@@ -125,14 +136,15 @@ void check_large_unions(CheckContext& context) {
     for (const char* use : {"PFCOUNT a b", "PFMERGE a b; PFCOUNT a"}) {
       Case whole = sets;
       whole.add_all(case_of(use));
-      if (whole.steps.back().size() > 2 && !context.has(Feature::union_count)) {
-        context.record().remark = "by merging alone: it does not support counting a union";
-        continue;
+      if (whole.steps.back().size() == 2 || counts_unions) {
+        worst = std::max(
+            worst, require_near(context, whole, context.observe(whole).back(), size, kAllowed));
       }
-      require_near(context, whole, context.observe(whole).back(), size,
-                   kSigmasAllowed * kStandardError);
     }
   }
+  context.record().remark =
+      (counts_unions ? "" : "by merging alone: it does not support counting a union; ") +
+      ("at worst " + error_text(worst, kAllowed));
 }
 
 }  // namespace

@@ -196,6 +196,16 @@ Requirements keys_requirements() {
                     "PFCOUNT c k"),
        {},
        "from 6.2"},
+      {"rename-keeps-expiry",
+       "RENAME carries a HyperLogLog's expiry, and drops that of the key it replaces.",
+       same_replies("PFADD k a; EXPIRE k 1000; RENAME k r; PFCOUNT r; PERSIST r; PFADD m b; "
+                    "EXPIRE m 1000; RENAME r m; PERSIST m")},
+      {"copy-keeps-expiry",
+       "COPY gives the copy the expiry of its source, which keeps its own.",
+       same_replies("PFADD k a; EXPIRE k 1000; COPY k c; PFCOUNT c; PERSIST c; PERSIST k; "
+                    "EXPIRE c 1000; COPY k c REPLACE; PERSIST c"),
+       {},
+       "from 6.2"},
       {"add-keeps-expiry", "PFADD and PFCOUNT keep a key's expiry.",
        same_replies("PFADD k a; EXPIRE k 1000; PFADD k b; PFCOUNT k; PFADD k number(1..3000); "
                     "PERSIST k")},

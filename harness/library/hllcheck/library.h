@@ -18,6 +18,8 @@ extern "C" {
  *   identical  hllcheck_dump gives the very bytes that Redis would store
  *   text       as hllcheck_text_only
  *   history    the count depends on the order in which elements came
+ * Beside "supports", it may have "precisions":[4,18], the least and the greatest for
+ * hllcheck_new_with, and "hash_bits":32, if hllcheck_add_hash uses only so many low bits.
  * Without this function, a library claims "changed" alone. */
 const char* hllcheck_hello(void);
 
@@ -25,8 +27,14 @@ const char* hllcheck_hello(void);
 void* hllcheck_new(void);
 void hllcheck_free(void* sketch);
 
+/* An empty sketch with 2^precision registers; null if the library has no such size. */
+void* hllcheck_new_with(int precision);
+
 /* 1 if a register rose, 0 if none did or it cannot tell, -1 to refuse a damaged sketch. */
 int hllcheck_add(void* sketch, const unsigned char* element, size_t size);
+
+/* As hllcheck_add, for an element that has this hash. */
+int hllcheck_add_hash(void* sketch, uint64_t hash);
 
 /* The estimate, or -1 to refuse. */
 int64_t hllcheck_count(void* sketch);
@@ -35,7 +43,7 @@ int64_t hllcheck_count(void* sketch);
 int64_t hllcheck_count_union(void* const* sketches, size_t count);
 
 /* Unites the sources with `into`: 0, or -1 to refuse. They are distinct, may be none, and never
- * hold `into`. */
+ * hold `into`. A library may refuse a source of another precision. */
 int hllcheck_merge(void* into, void* const* sources, size_t count);
 
 /* A sketch from bytes that may be malformed; null to refuse. They are in Redis's format or, under

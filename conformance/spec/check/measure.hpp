@@ -67,10 +67,10 @@ struct CountedCase {
 
 using TrueSizes = std::set<std::uint64_t>;
 
-/// Adds the prefix with the numbers from 1 up to one key, and sends `question` at each size.
+/// Adds the prefix with the numbers from 1 up to the key k, and counts it at each size.
 CountedCase set_counted_at(const std::string& prefix, const TrueSizes& sizes,
                            std::uint64_t most_in_command = kMostInCommand,
-                           const char* question = "PFCOUNT");
+                           CountedCase growing = {});
 
 struct MeasuredSize {
   std::uint64_t truth = 0;
@@ -82,17 +82,24 @@ using Measurement = std::vector<MeasuredSize>;
 void add_errors(Measurement& sizes, const CountedCase& set, std::span<const hll::Reply> replies,
                 double (*error_of)(std::int64_t count, std::uint64_t truth));
 
-/// "over 100 sets, at worst a bias of 0.10% and a spread of 0.80%"
-std::string worst_errors_in(std::span<const Measurement> measurements);
+/// Of all the sizes that were measured, the bias and the spread that came nearest to their bounds.
+class NearestToBounds {
+ public:
+  void add_sets(double sets) { sets_ += sets; }
+  void add(const ErrorSample& errors, double bias_allowed, double spread_allowed);
 
-/// Ids as applications have them. A weak hash spreads random bytes well, but these badly.
-struct IdShape {
-  /// In the plural.
-  std::string_view name;
-  /// Appends the ids with the numbers from `first` to `last`. Numbers below 2^32 give distinct ids.
-  void (*append)(Step& step, std::uint64_t first, std::uint64_t last);
+  /// "over 100 sets, at worst a bias of 0.10% (bound 0.48%) and a spread of 0.80% (bound 1.19%)"
+  [[nodiscard]] std::string text() const;
+
+ private:
+  struct Figure {
+    double value = 0;
+    double bound = 0;
+  };
+
+  double sets_ = 0;
+  Figure bias_;
+  Figure spread_;
 };
-
-std::span<const IdShape> id_shapes();
 
 }  // namespace hllcheck::conformance

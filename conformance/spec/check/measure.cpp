@@ -1,4 +1,4 @@
-#include "conformance/laws/measure.hpp"
+#include "conformance/spec/check/measure.hpp"
 
 #include <fmt/format.h>
 
@@ -7,13 +7,12 @@
 namespace hllcheck::conformance {
 
 CountedCase set_counted_at(const std::string& prefix, const TrueSizes& sizes,
-                           std::uint64_t most_in_command, const char* question) {
-  CountedCase growing;
+                           std::uint64_t most_in_command, CountedCase growing) {
   std::uint64_t added = 0;
   for (const std::uint64_t size : sizes) {
     add_range(growing.whole, "k", {prefix, added + 1, size - added}, AddOrder::upwards,
               most_in_command);
-    growing.count({question, "k"}, size, counted(size, "element"));
+    growing.count({"PFCOUNT", "k"}, size, counted(size, "element"));
     added = size;
   }
   return growing;
@@ -29,19 +28,19 @@ void add_errors(Measurement& sizes, const CountedCase& set, std::span<const hll:
   }
 }
 
-std::string worst_errors_in(std::span<const Measurement> measurements) {
-  std::uint64_t sets = 0;
-  double bias = 0;
-  double spread = 0;
-  for (const Measurement& sizes : measurements) {
-    sets += static_cast<std::uint64_t>(sizes.front().errors.sets());
-    for (const auto& [truth, errors] : sizes) {
-      bias = std::max(bias, std::abs(errors.bias()));
-      spread = std::max(spread, errors.spread());
-    }
-  }
-  return fmt::format("over {}, at worst a bias of {:.2f}% and a spread of {:.2f}%",
-                     counted(sets, "set"), 100 * bias, 100 * spread);
+void NearestToBounds::add(const ErrorSample& errors, double bias_allowed, double spread_allowed) {
+  const auto keep_the_nearer = [](Figure& kept, Figure other) {
+    kept = other.value * kept.bound >= kept.value * other.bound ? other : kept;
+  };
+  keep_the_nearer(bias_, {std::abs(errors.bias()), bias_allowed});
+  keep_the_nearer(spread_, {errors.spread(), spread_allowed});
+}
+
+std::string NearestToBounds::text() const {
+  return fmt::format(
+      "over {}, at worst a bias of {:.2f}% (bound {:.2f}%) and a spread of {:.2f}% (bound {:.2f}%)",
+      counted(static_cast<std::uint64_t>(sets_), "set"), 100 * bias_.value, 100 * bias_.bound,
+      100 * spread_.value, 100 * spread_.bound);
 }
 
 }  // namespace hllcheck::conformance
