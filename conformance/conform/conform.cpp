@@ -13,6 +13,7 @@
 #include "harness/system/crash_log.hpp"
 #include "harness/system/parallel.hpp"
 #include "harness/triage/advisories.hpp"
+#include "harness/triage/base_files.hpp"
 #include "harness/triage/cases.hpp"
 #include "harness/triage/coverage.hpp"
 #include "harness/triage/describe.hpp"
@@ -127,7 +128,11 @@ class ConformRun {
 
   Report run(const KnownFailures& known) && {
     report_.seed = options_.seed;
-    examinees_.front().state.base = known.base;
+    TargetState& state = examinees_.front().state;
+    state.base = known.base;
+    if (known.base != nullptr) {
+      state.doubt_about_base = doubt_about_base(*known.base, *subject(0).target, options_.timeout);
+    }
     add_findings(report_, runner_, triage_set_up(runner_, report_));
     run_checks();
     for (std::size_t target = 0; target < examinees_.size(); ++target) {
@@ -141,7 +146,9 @@ class ConformRun {
       examine_own_code(report_, one, options_);
     }
     report_.settle(known.baseline);
-    if (known.base != nullptr && !report_.findings.empty()) {
+    if (state.doubt_about_base) {
+      report_.remarks.push_back(remark_on_doubt(*state.doubt_about_base));
+    } else if (known.base != nullptr && !report_.findings.empty()) {
       report_.attempt("The base", [&] { take_known_from(*known.base); });
     }
     add_error_plot(report_, std::move(errors_), true);
@@ -238,7 +245,7 @@ class ConformRun {
     take_outcomes_of(target);
     const Examinee& examinee = examinees_[target];
     describe_generic_results(report_, subject(target), examinee.outcomes, examinees_.size() == 1);
-    if (examinee.state.base != nullptr) {
+    if (examinee.state.base != nullptr && !examinee.state.doubt_about_base) {
       check_rollback(report_, checks_, subject(target), options_, examinee.state);
     }
   }

@@ -41,8 +41,10 @@ void note_what_may_be_unsaid(Report& report, const TargetFacts& facts, unsigned 
 std::vector<Remark> limits_of_the_run(const Subject& subject,
                                       std::span<const CheckOutcome> outcomes) {
   std::uint64_t largest = 0;
+  bool has_reached_capacity = false;
   for (const CheckOutcome& outcome : outcomes) {
     largest = std::max(largest, outcome.record.largest_count);
+    has_reached_capacity |= outcome.record.has_reached_capacity;
   }
   if (largest == 0) {
     return {};
@@ -53,6 +55,8 @@ std::vector<Remark> limits_of_the_run(const Subject& subject,
   if (!features.has(Feature::raw_hashes)) {
     words += " Larger counts and ranks above about 25 were not tested";
     words += is_library ? ": they need hllcheck_add_hash, or add_hash in an adapter." : ".";
+  } else if (has_reached_capacity) {
+    words += " Its hash or its registers are too narrow for much more.";
   }
   std::vector<Remark> remarks{{"largest_count", largest, words}};
   if (is_library && !features.has(Feature::precisions)) {

@@ -88,7 +88,7 @@ void require_within_bounds(CheckContext& context, const AccuracyTest& test,
                       worst.counts[place].of));
     }
     record.nearest_to_bounds.add(errors, bias_allowed, spread_allowed);
-    record.largest_count = std::max(record.largest_count, truth);
+    record.largest_count = std::max(record.largest_count, test.precision == 0 ? truth : 0);
   }
   record.remark = record.nearest_to_bounds.text();
 }

@@ -136,6 +136,7 @@ void check_huge_counts(CheckContext& context) {
   if (context.record().comparisons == 0) {
     throw Unsupported(fmt::format("its registers stop at rank {}", usual.top_rank()));
   }
+  context.record().has_reached_capacity = context.record().largest_count < kLargestCount;
   if (!context.has(Feature::precisions)) {
     return;
   }

@@ -104,6 +104,7 @@ void fail_under_laws(const CheckContext& context, Case shown_by, std::string exp
                                 .profile = std::string(kGenericProfile),
                                 .seed = context.options().seed,
                                 .precision = context.terms().precision};
+  mismatch.evidence.is_of_calls = context.terms().is_library;
   throw Mismatch(mismatch);
 }
 

@@ -213,6 +213,9 @@ void check_each_stored_set(CheckContext& context, bool adds_again) {
   if (!context.has(Feature::load)) {
     throw_error_for(lack_of(name(Feature::load)));
   }
+  if (context.state().doubt_about_base) {
+    throw CheckError("the base may not be running its own code, as the verdict says");
+  }
   const std::unique_ptr<Target> base = stored_by->clone();
   std::size_t sketches = 0;
   for (const StoredSet& set : sets_to_store(context)) {

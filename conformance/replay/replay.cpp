@@ -10,6 +10,7 @@
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
 #include "harness/judge/contrast.hpp"
+#include "harness/report/calls.hpp"
 #include "harness/report/report_parts.hpp"
 #include "harness/run/probes.hpp"
 #include "harness/triage/advisories.hpp"
@@ -228,8 +229,15 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
     report.targets.push_back(describe_target(subjects.back()));
     report.targets.back().advisories = unchecked_advisories("only an audit checks it");
   }
-  for (const Step& step : file.content.steps) {
-    result.steps.push_back({to_text(step), {}});
+  if (std::ranges::all_of(subjects,
+                          [](const Subject& one) { return one.laws && one.laws->is_library; })) {
+    for (const Call& call : calls_of(file.content)) {
+      result.steps.push_back({call.text + (call.size.empty() ? "" : "  # " + call.size), {}});
+    }
+  } else {
+    for (const Step& step : file.content.steps) {
+      result.steps.push_back({to_text(step), {}});
+    }
   }
 
   CaseRunner runner(std::move(subjects), timeout);

@@ -13,6 +13,7 @@
 #include "harness/system/crash_log.hpp"
 #include "harness/system/secrets.hpp"
 #include "harness/target/open_target.hpp"
+#include "harness/triage/base_files.hpp"
 #include "harness/triage/own_code.hpp"
 
 namespace hllcheck::fuzz {
@@ -174,6 +175,11 @@ class CampaignRun {
         std::move(open_all({&options_.base, 1}, base_code_.get()).front());
     campaign_.base = target->facts().name;
     require_pf_commands(*target, options_.timeout, true);
+    if (const auto doubt = doubt_about_base(*target, *changed.target, options_.timeout)) {
+      report().remarks.push_back(remark_on_doubt(*doubt));
+      changed_files_ = {};  // this waits for the work that uses the base's code
+      return base_code_.reset();
+    }
     if (options_.profile == nullptr && !changed.laws && changed.profile != &hll::newest_profile()) {
       const hll::Profile* own = &detect_profile(*target, options_.timeout, changed.profile);
       if (own < changed.profile) {

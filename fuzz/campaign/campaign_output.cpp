@@ -150,8 +150,8 @@ void conclude(Campaign& campaign, const FuzzOptions& options) {
             : "Replies and stored values, because of --crashes-only.");
   }
 
-  result.remarks = {{"engine", std::string(name(campaign.engine))},
-                    {"in_process", campaign.in_process}};
+  result.remarks.insert(result.remarks.begin(), {{"engine", std::string(name(campaign.engine))},
+                                                 {"in_process", campaign.in_process}});
   if (!campaign.base.empty()) {
     result.remarks.push_back({"base", campaign.base});
   }

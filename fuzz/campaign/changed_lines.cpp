@@ -61,10 +61,13 @@ std::vector<bool> compiled_lines(const UserCode& code, const UserCode::Source& s
   const ScratchFolder folder;
   const fs::path copy = folder.path() / source.path.filename();
   write_file(copy, marked);
-  run_build("the changed lines of " + source.name,
-            code.compiler_for(source, Instrumentation::guidance) +
-                Arguments{"-iquote", source.path.parent_path(), "-E", "-P", copy, "-o",
-                          folder.path() / "out"});
+  // A header may depend on what its includer defines, so the copy takes its place there.
+  const std::string unit = source.includer.empty() ? source.path.string() : source.includer;
+  run_build(
+      "the changed lines of " + source.name,
+      code.compiler_for(source, Instrumentation::guidance) +
+          Arguments{"-Xclang", "-remap-file", "-Xclang", source.path.string() + ";" + copy.string(),
+                    "-E", "-P", unit, "-o", folder.path() / "out"});
   const std::string kept = read_file(folder.path() / "out", kLargestSource);
   std::set<std::size_t> kept_marks{0};
   for (std::size_t at = kept.find(kLineMark); at != std::string::npos;
@@ -326,7 +329,8 @@ std::vector<ChangedFile> changed_files(const UserCode& base, const UserCode& cha
   const std::vector<UserCode::Source> old_sources = base.sources();
   std::vector<ChangedFile> files;
   for (const UserCode::Source& source : changed.sources()) {
-    const bool is_only = old_sources.size() == 1 && changed.sources().size() == 1;
+    const bool is_only =
+        source.includer.empty() && base.units().size() == 1 && changed.units().size() == 1;
     ChangedFile file = changes_between(
         base, is_only ? old_sources.data() : counterpart(source, old_sources), changed, source);
     if (!file.compiled.empty() || !file.not_compiled.empty()) {

@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <glob.h>
 
+#include <fstream>
+
 #include "harness/base/text.hpp"
 #include "harness/compile/kit.hpp"
 #include "harness/compile/prebuilt.hpp"
@@ -109,7 +111,7 @@ class LibraryCode final : public UserCode {
         "-Wl,-u,hllcheck_text_only,-u,hllcheck_hello,-u,hllcheck_new_with,-u,hllcheck_add_hash",
         cache_flag(digests_of_link_inputs(others_))};
     return tools_.make(program, in_folder(folder_) + tools_.clang_cxx() + flags + ours +
-                                    objects(instrumentation) + others_);
+                                    compiled(instrumentation).files + others_);
   }
 
   [[nodiscard]] fs::path server() const override {
@@ -120,7 +122,7 @@ class LibraryCode final : public UserCode {
   // hllcheck's own code is not checked, since it uses the C++ library. All that it writes counts as
   // initialised.
   [[nodiscard]] fs::path server_for_initialisation() const override {
-    require_all_code_instrumented(prebuilt(), objects(Instrumentation::initialisation));
+    require_all_code_instrumented(prebuilt(), compiled(Instrumentation::initialisation).files);
     const Arguments unchecked{
         "-O1", "-fsanitize=memory", "-fsanitize-memory-track-origins",
         "-fsanitize-ignorelist=" + cached_text("ignorelist", "fun:*\n").string()};
@@ -134,15 +136,28 @@ class LibraryCode final : public UserCode {
   [[nodiscard]] bool is_plain_c() const override { return false; }
 
   [[nodiscard]] std::vector<Source> sources() const override {
-    return mapped(sources_, [&](const std::string& name) {
+    std::vector<Source> all = mapped(sources_, [&](const std::string& name) {
       return Source{name, (folder_ / name).lexically_normal()};
     });
+    for (const auto& [path, header] : compiled(Instrumentation::guidance).headers) {
+      const std::optional<std::string> name =
+          header.is_of_the_system ? std::nullopt : own_file(path);
+      if (name && !contains(sources_, *name)) {
+        all.push_back({*name, path, header.includer});
+      }
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::vector<fs::path> included() const override {
+    return mapped(compiled(Instrumentation::guidance).headers,
+                  [](const auto& entry) { return entry.first; });
   }
 
   // The user's flags come last, and so have the last word.
   [[nodiscard]] Arguments compiler_for(const Source& source,
                                        Instrumentation instrumentation) const override {
-    const bool is_cxx = is_cxx_source(source.name);
+    const bool is_cxx = is_cxx_source(source.includer.empty() ? source.name : source.includer);
     Arguments command = in_folder(folder_) + (is_cxx ? tools_.clang_cxx() : tools_.clang()) +
                         flags_for(instrumentation) +
                         Arguments{"-Qunused-arguments", "-I", kit_folder() / "harness/library"};
@@ -157,9 +172,9 @@ class LibraryCode final : public UserCode {
 
   [[nodiscard]] std::optional<std::string> own_file(const std::string& file) const override {
     const fs::path path = (folder_ / file).lexically_normal();
-    for (const Source& source : sources()) {
-      if (source.path == path) {
-        return source.name;
+    for (const std::string& source : sources_) {
+      if ((folder_ / source).lexically_normal() == path) {
+        return source;
       }
     }
     std::error_code ignored;
@@ -172,35 +187,61 @@ class LibraryCode final : public UserCode {
   }
 
  private:
+  struct Header {
+    std::string includer;
+    bool is_of_the_system = false;
+  };
+  using Headers = std::map<fs::path, Header>;
+
+  struct Objects {
+    std::mutex mutex;
+    Arguments files;
+    Headers headers;
+  };
+
+  // The preprocessor writes '# 1 "PATH" 1' where it enters a header, and adds 3 for the system's.
+  [[nodiscard]] Headers headers_in(const fs::path& expanded, const std::string& source) const {
+    Headers headers;
+    std::ifstream lines(expanded);
+    for (std::string line; std::getline(lines, line);) {
+      std::string_view rest = line;
+      const auto path = take_prefix(rest, "# 1 ") ? take_quoted(rest) : std::nullopt;
+      if (path && rest.starts_with(" 1") && !path->starts_with('<')) {
+        headers.emplace((folder_ / *path).lexically_normal(), Header{source, contains(rest, '3')});
+      }
+    }
+    return headers;
+  }
+
   [[nodiscard]] Arguments compile_command(const std::string& source,
-                                          Instrumentation instrumentation) const {
+                                          Instrumentation instrumentation, Headers& headers) const {
     const Arguments command = compiler_for({source}, instrumentation);
     // Only the preprocessor knows which headers it reads.
     const ScratchFolder scratch;
     const fs::path expanded = scratch.path() / "expanded";
     run_build(source, command + Arguments{"-E", source, "-o", expanded});
+    headers = headers_in(expanded, source);
     return command +
            Arguments{cache_flag(sha256_of_file(expanded) + sha256_of_file(source)), source};
   }
 
   // A campaign links several programs from the same objects, so they are looked up only once.
-  [[nodiscard]] Arguments objects(Instrumentation instrumentation) const {
+  [[nodiscard]] const Objects& compiled(Instrumentation instrumentation) const {
     Objects& made = objects_.at(static_cast<std::size_t>(instrumentation));
     const std::lock_guard lock(made.mutex);
-    if (made.files.empty()) {
+    if (made.files.empty() && !sources_.empty()) {
       std::vector<Arguments> commands(sources_.size());
+      std::vector<Headers> headers(sources_.size());
       in_parallel(sources_.size(), usable_cores(), [&](std::size_t i) {
-        commands[i] = compile_command(sources_[i], instrumentation);
+        commands[i] = compile_command(sources_[i], instrumentation, headers[i]);
       });
       made.files = instrumented_objects(tools_, commands, instrumentation);
+      for (Headers& more : headers) {
+        made.headers.merge(more);
+      }
     }
-    return made.files;
+    return made;
   }
-
-  struct Objects {
-    std::mutex mutex;
-    Arguments files;
-  };
 
   /// By kind of instrumentation.
   mutable std::array<Objects, static_cast<std::size_t>(Instrumentation::work) + 1> objects_;

@@ -42,7 +42,7 @@ std::vector<fs::path> prebuilt_files(const Arguments& words) {
     }
   }
   for (const std::string& name : values_of_flag(words, "-l")) {
-    for (const fs::path folder : values_of_flag(words, "-L")) {
+    for (const fs::path folder : values_of_flag(words, "-L") + Arguments{"/usr/local/lib"}) {
       files.insert(files.end(), {folder / ("lib" + name + ".so"), folder / ("lib" + name + ".a")});
     }
   }

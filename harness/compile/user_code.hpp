@@ -57,9 +57,17 @@ class UserCode {
     /// The name to show.
     std::string name;
     fs::path path;
+    /// For a header: the name of a source file that includes it.
+    std::string includer;
   };
-  /// The files that are instrumented.
+  /// The files that are instrumented, and then a library's own headers.
   [[nodiscard]] virtual std::vector<Source> sources() const = 0;
+  /// Those that are no headers.
+  [[nodiscard]] std::vector<Source> units() const {
+    return filtered(sources(), [](const Source& one) { return one.includer.empty(); });
+  }
+  /// All the headers of a library, with those of the system.
+  [[nodiscard]] virtual std::vector<fs::path> included() const { return {}; }
   /// The start of the command that compiles one of those files. The caller appends the file and the
   /// flags for its output.
   [[nodiscard]] virtual Arguments compiler_for(const Source& source,

@@ -32,6 +32,8 @@ struct Evidence {
   bool confirmed = true;
   /// If false, no fresh server could be started, and `confirmed` says nothing about the bug.
   bool was_tried_again = true;
+  /// It is a library's case under the laws, so reports show it as calls on sketches.
+  bool is_of_calls = false;
 
   [[nodiscard]] bool has_case() const { return !shown_by.content.steps.empty(); }
 };

@@ -8,6 +8,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/case/case_file.hpp"
+#include "harness/report/calls.hpp"
 #include "harness/system/digest.hpp"
 
 namespace hllcheck::harness {
@@ -112,8 +113,11 @@ std::string place_of_key(const Finding& finding) {
 }
 
 std::string evidence_text(const Finding& finding) {
-  return finding.evidence.has_case() ? to_text(finding.evidence.shown_by)
-                                     : finding.evidence.dialogue;
+  const Evidence& evidence = finding.evidence;
+  if (evidence.is_of_calls) {
+    return calls_text(evidence.shown_by.content, evidence.step);
+  }
+  return evidence.has_case() ? to_text(evidence.shown_by) : evidence.dialogue;
 }
 
 std::string finding_text(const Finding& finding) {

@@ -152,6 +152,14 @@ Document ReportParts::case_of(const Finding& finding) const {
   if (is_dangerous(finding.signature) && !may_show) {
     return {Code{"(It may be a vulnerability, so its case is only in --out and --json.)"}};
   }
+  if (finding.evidence.is_of_calls) {
+    constexpr std::size_t kLongestShownFile = 100'000;
+    const std::string file = detail_.is_brief ? "" : to_text(finding.evidence.shown_by);
+    const bool shows_file = !file.empty() && file.size() <= kLongestShownFile;
+    return joined({{Code{evidence_text(finding)}},
+                   part_of(Part::Type::details, "The case file",
+                           shows_file ? Document{Code{file}} : Document())});
+  }
   std::string text = detail_.is_brief
                          ? to_text(finding.evidence.shown_by.content) + finding.evidence.dialogue
                          : evidence_text(finding);

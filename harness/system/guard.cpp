@@ -24,8 +24,9 @@ constexpr std::size_t kKeptOutput = 256 << 10;
 // Enters the sandbox and sends its listener to the guard, or prints why it cannot and exits.
 void go_into_sandbox(char** order, int guard) {
   try {
-    Parcel().send(guard, std::array{enter_sandbox(from_hex(order[kFilterInHex]).value_or(""),
-                                                  order[kScratchFolder])});
+    Parcel().send(
+        guard, std::array{enter_sandbox(from_hex(order[kFilterInHex]).value_or(""),
+                                        *order[kOnlyLists] == '1' ? "" : order[kScratchFolder])});
     // This changes nothing. It shows whether the supervisor works, before the program is run.
     mkdir(order[kScratchFolder], 0);
   } catch (const CheckError& error) {
@@ -127,7 +128,8 @@ class Guard {
     if (Parcel::Numbers numbers{}; Parcel().receive(program_socket, numbers)) {
       const auto port = static_cast<std::uint16_t>(std::strtol(order[kPort], nullptr, 10));
       supervisor_.emplace(Descriptor(numbers[0], "start the sandbox"), order[kScratchFolder],
-                          Sandbox{port, *order[kAllowsLogCheck] == '1'});
+                          Sandbox{port, *order[kAllowsLogCheck] == '1', order[kListOfFiles],
+                                  *order[kOnlyLists] == '1'});
     } else {
       drain();
       stop_ = {SandboxStop::Cause::unavailable, log_};

@@ -36,6 +36,8 @@ enum OrderField {
   kFilterInHex,
   kPort,
   kAllowsLogCheck,
+  kListOfFiles,
+  kOnlyLists,
   kWordCount,
   kFields
 };

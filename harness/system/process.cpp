@@ -38,10 +38,12 @@ void send_order(int socket, const Launch& launch, const fs::path& folder) {
   head[kGraceMs] = std::to_string(launch.grace.count());
   head[kScratchFolder] = folder;
   head[kStartsThere] = launch.talks || launch.stays_in_working_folder ? "0" : "1";
-  head[kFilterInHex] = launch.sandbox ? to_hex(sandbox_filter()) : "";
+  head[kFilterInHex] = launch.sandbox ? to_hex(sandbox_filter(*launch.sandbox)) : "";
   const Sandbox rules = launch.sandbox.value_or(Sandbox{});
   head[kPort] = std::to_string(rules.port);
   head[kAllowsLogCheck] = rules.allows_log_check ? "1" : "0";
+  head[kListOfFiles] = rules.list_of_files;
+  head[kOnlyLists] = rules.only_lists ? "1" : "0";
   head[kWordCount] = std::to_string(launch.command.size());
   std::string order;
   for (const std::vector<std::string>& words : {head, launch.command, environment_for(launch)}) {

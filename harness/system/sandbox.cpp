@@ -51,7 +51,7 @@ constexpr const char* kHarmlessCalls =
     "rt_sigaction rt_sigprocmask rt_sigreturn sigreturn rt_sigpending rt_sigsuspend "
     "rt_sigtimedwait sigaltstack signalfd signalfd4 "
     // Its threads and children, which stay in the sandbox.
-    "fork vfork execve execveat exit exit_group wait4 waitid waitpid setsid setpgid rseq "
+    "fork vfork execveat exit exit_group wait4 waitid waitpid setsid setpgid rseq "
     "set_tid_address set_robust_list get_robust_list set_thread_area set_tls arch_prctl prctl "
     "personality seccomp setrlimit sched_yield "
     // Its user.
@@ -64,12 +64,13 @@ constexpr const char* kHarmlessCalls =
 
 class Filter {
  public:
-  Filter() {
+  /// `usual` is what happens to a call that no rule names.
+  explicit Filter(std::uint32_t usual) {
     // The filter is only compiled here, so libseccomp need not ask the kernel what it supports.
     constexpr unsigned kLevelWithNotification = 6;
     seccomp_api_set(kLevelWithNotification);
-    context_.reset(seccomp_init(SCMP_ACT_NOTIFY));
-    check(seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_NOTIFY));
+    context_.reset(seccomp_init(usual));
+    check(seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, usual));
     // At each start the kernel runs the filter once for every call, which is slow for a plain list.
     constexpr std::uint32_t kBinaryTree = 2;
     check(seccomp_attr_set(context_.get(), SCMP_FLTATR_CTL_OPTIMIZE, kBinaryTree));
@@ -77,8 +78,13 @@ class Filter {
 
   /// The call is let through if all the conditions hold.
   void allow(const char* name, std::initializer_list<scmp_arg_cmp> conditions = {}) {
+    add_rule(SCMP_ACT_ALLOW, name, conditions);
+  }
+
+  void add_rule(std::uint32_t action, const char* name,
+                std::initializer_list<scmp_arg_cmp> conditions = {}) {
     if (const int number = seccomp_syscall_resolve_name(name); number >= 0) {
-      check(seccomp_rule_add_array(context_.get(), SCMP_ACT_ALLOW, number,
+      check(seccomp_rule_add_array(context_.get(), action, number,
                                    static_cast<unsigned>(conditions.size()), conditions.begin()));
     }
   }
@@ -131,15 +137,27 @@ void allow_sockets(Filter& filter) {
   filter.allow("sendmmsg", {argument_lacks(3, MSG_FASTOPEN)});
 }
 
-std::string compile_filter() {
-  Filter filter;
+// The guard's first call, which tests the supervisor, is mkdir().
+std::string compile_listing_filter() {
+  Filter filter(SCMP_ACT_ALLOW);
+  for (const char* name : {"open", "openat", "execve", "mkdir", "mkdirat"}) {
+    filter.add_rule(SCMP_ACT_NOTIFY, name);
+  }
+  return filter.code();
+}
+
+std::string compile_filter(bool lists_files) {
+  Filter filter(SCMP_ACT_NOTIFY);
   for (const std::string_view name : split_at(kHarmlessCalls)) {
     filter.allow(std::string(name).c_str());
   }
   allow_sockets(filter);
   constexpr unsigned kWriting = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC;
-  filter.allow("open", {argument_lacks(1, kWriting)});
-  filter.allow("openat", {argument_lacks(2, kWriting)});
+  if (!lists_files) {
+    filter.allow("open", {argument_lacks(1, kWriting)});
+    filter.allow("openat", {argument_lacks(2, kWriting)});
+    filter.allow("execve");
+  }
   for (const int command : {F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_GETLK,
                             F_SETLK, F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW, F_GETPIPE_SZ,
                             F_SETPIPE_SZ, F_GET_SEALS, F_ADD_SEALS}) {
@@ -211,15 +229,20 @@ void restrict_writes_to(const fs::path& folder) {
 
 }  // namespace
 
-const std::string& sandbox_filter() {
-  static const std::string kCode = compile_filter();
+std::string sandbox_filter(const Sandbox& rules) {
+  if (!rules.list_of_files.empty()) {
+    return rules.only_lists ? compile_listing_filter() : compile_filter(true);
+  }
+  static const std::string kCode = compile_filter(false);
   return kCode;
 }
 
 Descriptor enter_sandbox(std::string filter, const fs::path& folder) {
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  drop_capabilities();
-  restrict_writes_to(folder);
+  if (!folder.empty()) {
+    drop_capabilities();
+    restrict_writes_to(folder);
+  }
   const sock_fprog program{static_cast<unsigned short>(filter.size() / sizeof(sock_filter)),
                            reinterpret_cast<sock_filter*>(filter.data())};
   const auto install = [&](unsigned long flag) {

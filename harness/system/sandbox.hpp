@@ -22,6 +22,10 @@ struct Sandbox {
   /// Redis checks that it can open the log of its configuration, even if a later flag names
   /// another. With this, opening a file to append to it is no violation yet. Writing to it is one.
   bool allows_log_check = false;
+  /// If it is set, the path of each file that the program opens to read, or runs, is appended here.
+  fs::path list_of_files;
+  /// It only makes that list, and denies nothing.
+  bool only_lists = false;
 };
 
 /// Why the sandbox ended a program.
@@ -50,11 +54,12 @@ inline constexpr const char* kOldKernelMessage =
 inline constexpr auto kHarmlessDevices =
     std::to_array({"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"});
 
-/// The seccomp filter, as BPF code. It is compiled once. Throws CheckError.
-const std::string& sandbox_filter();
+/// The seccomp filter, as BPF code. The usual one is compiled once. Throws CheckError.
+std::string sandbox_filter(const Sandbox& rules = {});
 
 /// Puts the calling process in the sandbox, and gives the descriptor on which its calls wait for
-/// the supervisor. Throws CheckError, whose message says what this system lacks.
+/// the supervisor. Without a folder, only the filter applies. Throws CheckError, whose message says
+/// what this system lacks.
 Descriptor enter_sandbox(std::string filter, const fs::path& folder);
 
 }  // namespace hllcheck::harness

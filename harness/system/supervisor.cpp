@@ -138,7 +138,7 @@ std::optional<fs::path> real_path(const fs::path& path, bool follows, const fs::
 }
 
 Supervisor::Supervisor(Descriptor calls, const fs::path& folder, Sandbox rules)
-    : calls_(std::move(calls)), folder_(fs::canonical(folder)), rules_(rules) {
+    : calls_(std::move(calls)), folder_(fs::canonical(folder)), rules_(std::move(rules)) {
   std::tie(appended_, appending_) = open_pipe();
 }
 
@@ -186,6 +186,9 @@ int Supervisor::decide() {
   const std::unique_ptr<char, decltype(&free)> name(
       seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, call_.data.nr), free);
   const std::string_view call = name ? name.get() : "of an unknown number";
+  if (!rules_.list_of_files.empty() && (lists_the_file_of(call) || rules_.only_lists)) {
+    return 0;
+  }
   if (call == "bind" || call == "connect") {
     return decide_on_address(call == "connect");
   }
@@ -361,6 +364,18 @@ int Supervisor::decide_on_port(std::uint16_t port) const {
     deny(fmt::format("listen on port {}", port));
   }
   return 0;
+}
+
+bool Supervisor::lists_the_file_of(std::string_view call) const {
+  const int name = call == "openat" ? 1 : 0;
+  if (call != "execve" && (!is_among(call, {"open", "openat"}) ||
+                           (argument(name + 1) & (O_ACCMODE | O_CREAT | O_TRUNC)) != 0)) {
+    return false;
+  }
+  const fs::path file =
+      resolve(name == 1 ? argument(0) : AT_FDCWD, memory_at(name, PATH_MAX), true);
+  std::ofstream(rules_.list_of_files, std::ios::app) << file.native() << '\0';
+  return true;
 }
 
 int Supervisor::argument(int place) const { return static_cast<int>(call_.data.args[place]); }

@@ -38,6 +38,9 @@ class Supervisor {
   [[nodiscard]] int decide_on_address(bool connects) const;
   [[nodiscard]] int decide_on_port(std::uint16_t port) const;
 
+  /// Says whether the call only reads or runs a file, and adds that to the list if so.
+  [[nodiscard]] bool lists_the_file_of(std::string_view call) const;
+
   [[nodiscard]] int argument(int place) const;
   /// Up to `size` bytes of the caller's memory, at the address that an argument holds.
   [[nodiscard]] std::string memory_at(int place, std::size_t size) const;

@@ -21,8 +21,9 @@ constexpr std::size_t kLongestAdapterLine = std::size_t{80} << 20;
 // The process behind an adapter.
 class AdapterChild final : public AdapterLine {
  public:
-  explicit AdapterChild(const std::vector<std::string>& command)
-      : process_({.command = command, .talks = true}, folder_) {}
+  explicit AdapterChild(const std::vector<std::string>& command,
+                        std::optional<Sandbox> sandbox = {})
+      : process_({.command = command, .talks = true, .sandbox = std::move(sandbox)}, folder_) {}
 
  private:
   std::string end() override { return log_excerpt(without_secrets(process_.end().output)); }
@@ -80,6 +81,7 @@ struct AdapterFacts {
   TargetFacts facts;
   std::vector<std::string> command;
   Hello hello;
+  std::optional<Sandbox> sandbox;
 };
 
 class AdapterTarget final : public Target {
@@ -90,6 +92,15 @@ class AdapterTarget final : public Target {
   void discard() override { child_.reset(); }
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
     return std::make_unique<AdapterTarget>(adapter_);
+  }
+  [[nodiscard]] std::optional<FilesRead> files_read(Duration timeout) const override {
+    return watch(
+        [&](const fs::path& list) {
+          AdapterFacts watched = adapter_;
+          watched.sandbox = {.list_of_files = list, .only_lists = true};
+          return std::make_unique<AdapterTarget>(std::move(watched));
+        },
+        timeout);
   }
   [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& /*options*/) const override {
     throw Unsupported(lack_of(name(Feature::keyspace)).reason);
@@ -108,7 +119,7 @@ class AdapterTarget final : public Target {
     std::size_t at = 0;
     try {
       if (!child_) {
-        child_ = std::make_unique<AdapterChild>(adapter_.command);
+        child_ = std::make_unique<AdapterChild>(adapter_.command, adapter_.sandbox);
         check_for_extra_lines(kLongestHello);
       }
       AdapterSketches library(*child_, adapter_.hello.claims.says_changed);

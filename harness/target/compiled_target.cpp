@@ -122,7 +122,10 @@ std::unique_ptr<Target> make_compiled_target(const std::string& target, const Us
   }
   // The hello comes first, since its errors say more than a server that does not start.
   const Hello hello = hello_of_library(is_usual ? program : code.server(), name);
-  return make_library_target(start(), hello);
+  FilesRead files{mapped(code.units(), &UserCode::Source::path), code.units().size()};
+  extend(files.paths, code.included());
+  extend(files.paths, code.prebuilt());
+  return make_library_target(start(), hello, std::move(files));
 }
 
 std::unique_ptr<Target> make_compiled_target(const std::string& name, Progress& progress) {

@@ -10,9 +10,10 @@ namespace {
 
 class LibraryTarget final : public Target {
  public:
-  LibraryTarget(std::unique_ptr<Target> server, Hello hello)
+  LibraryTarget(std::unique_ptr<Target> server, Hello hello, FilesRead files)
       : server_(std::move(server)),
         hello_(std::move(hello)),
+        files_(std::move(files)),
         facts_(facts_of_library(server_->facts(), hello_)) {
     set_up_runs_ = server_->set_up_runs();
   }
@@ -23,7 +24,10 @@ class LibraryTarget final : public Target {
     throw Unsupported(lack_of(name(Feature::keyspace)).reason);
   }
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
-    return std::make_unique<LibraryTarget>(server_->clone(), hello_);
+    return std::make_unique<LibraryTarget>(server_->clone(), hello_, files_);
+  }
+  [[nodiscard]] std::optional<FilesRead> files_read(Duration /*timeout*/) const override {
+    return files_;
   }
 
   [[nodiscard]] std::optional<SkipReason> reason_to_skip(const Plan& plan) const override {
@@ -46,6 +50,7 @@ class LibraryTarget final : public Target {
  private:
   std::unique_ptr<Target> server_;
   Hello hello_;
+  FilesRead files_;
   TargetFacts facts_;
 };
 
@@ -81,8 +86,9 @@ Hello hello_of_library(const fs::path& program, const std::string& name) {
   return hello;
 }
 
-std::unique_ptr<Target> make_library_target(std::unique_ptr<Target> server, const Hello& hello) {
-  return std::make_unique<LibraryTarget>(std::move(server), hello);
+std::unique_ptr<Target> make_library_target(std::unique_ptr<Target> server, const Hello& hello,
+                                            FilesRead files) {
+  return std::make_unique<LibraryTarget>(std::move(server), hello, std::move(files));
 }
 
 }  // namespace hllcheck::harness

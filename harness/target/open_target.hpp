@@ -41,7 +41,8 @@ std::unique_ptr<Target> make_external_target(const Address& address, bool unsafe
 Hello hello_of_library(const fs::path& program, const std::string& name);
 
 /// Holds that server to what the library claims.
-std::unique_ptr<Target> make_library_target(std::unique_ptr<Target> server, const Hello& hello);
+std::unique_ptr<Target> make_library_target(std::unique_ptr<Target> server, const Hello& hello,
+                                            FilesRead files);
 
 // The targets that hllcheck compiles with sanitizers: source: and library:.
 

@@ -154,6 +154,23 @@ class OwnServer final : public ServerTarget {
     return std::make_unique<OwnServer>(facts_, recipe_, stager_);
   }
 
+  // Only a user's wrapper or command has a sandbox, or may be a proxy.
+  [[nodiscard]] std::optional<FilesRead> files_read(Duration timeout) const override {
+    if (const ServerLaunch how = recipe_(ScratchFolder().path());
+        !how.launch.sandbox && !how.may_be_a_proxy) {
+      return std::nullopt;
+    }
+    return watch(
+        [&](const fs::path& list) {
+          const auto listing = [list](ServerLaunch& how) {
+            how.launch.sandbox = how.launch.sandbox.value_or(Sandbox{.only_lists = true});
+            how.launch.sandbox->list_of_files = list;
+          };
+          return std::make_unique<OwnServer>(facts_, changed_by(recipe_, listing), stager_);
+        },
+        timeout);
+  }
+
   [[nodiscard]] std::unique_ptr<Target> with_flags(
       const std::vector<std::string>& flags) const override {
     return make_managed_target(facts().name, recipe_with_flags(recipe_, flags));

@@ -28,6 +28,14 @@ struct SendOptions {
   ReplyFilter filter;
 };
 
+/// What a target's code comes from.
+struct FilesRead {
+  /// Files and folders, in the order in which they were first read. Some may not exist.
+  std::vector<fs::path> paths;
+  /// So many of the first were named by the user.
+  std::size_t named = 0;
+};
+
 /// For one thread at a time.
 class Target : public HostSource {
  public:
@@ -64,6 +72,11 @@ class Target : public HostSource {
       const std::vector<std::string>& /*flags*/) const {
     throw Untestable("hllcheck cannot start this kind of target with other settings");
   }
+  /// Nothing if it is a program or a tree that holds all of its own code. Otherwise it may start
+  /// the target once, to watch it. Throws CheckError.
+  [[nodiscard]] virtual std::optional<FilesRead> files_read(Duration /*timeout*/) const {
+    return std::nullopt;
+  }
   /// Another of the same, for another thread.
   [[nodiscard]] virtual std::unique_ptr<Target> clone() const = 0;
 
@@ -82,6 +95,10 @@ class Target : public HostSource {
   }
 
  protected:
+  /// Uses each function of a target that lists its files in the given place, and reads that list.
+  static FilesRead watch(const std::function<std::unique_ptr<Target>(const fs::path&)>& listing,
+                         Duration timeout);
+
   std::vector<SetUpRun> set_up_runs_;
 };
 

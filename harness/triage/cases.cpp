@@ -225,6 +225,7 @@ Finding make_finding(const Reproduction& reproduction, std::span<const Subject> 
   if (subject.laws) {
     finding.evidence.shown_by.profile = kGenericProfile;
     finding.evidence.shown_by.precision = subject.laws->precision;
+    finding.evidence.is_of_calls = subject.laws->is_library;
   }
   if (const Circumstances held = reproduction.shown_by.circumstances; !held.empty()) {
     finding.title += ", " + phrase_of(held);

@@ -46,6 +46,8 @@ struct TargetState {
   std::vector<std::uint64_t> changes;
   /// and the version whose stored sketches it must read, if there is one.
   const Target* base = nullptr;
+  /// Set if that version may not be running its own code.
+  std::optional<std::string> doubt_about_base;
 
   /// What a check saw but does not report itself: a broken law, or a crash that showed in some
   /// circumstance and does not need it. It is triaged once all checks have run.
@@ -86,8 +88,10 @@ struct CheckRecord {
   /// Bias and spread in percent, by true count.
   std::vector<Curve> curves;
   NearestToBounds nearest_to_bounds;
-  /// The largest set that was counted within its bounds.
+  /// The largest set that the usual sketches counted within its bounds.
   std::uint64_t largest_count = 0;
+  /// The library's hash or registers allow little more.
+  bool has_reached_capacity = false;
 };
 
 class CheckContext {
