@@ -7,6 +7,8 @@
 namespace hllcheck::conformance {
 namespace {
 
+constexpr const char* kCopyPrefix = "copy";
+
 // A run makes fewer than 2,000 such tests, so a sound target fails less than once in a million
 // runs, if errors are normal.
 constexpr double kChanceOfEachTest = 5e-10;
@@ -33,12 +35,14 @@ double rounding_bias(const LawTerms& terms, std::uint64_t truth) {
   return std::min(1.0, 0.25 + size * size / static_cast<double>(2 * terms.registers())) / size;
 }
 
-// The case ends at one count, and leaves out the earlier counts.
+// The case ends at one count. It leaves out the earlier counts, and the sketches made only for
+// them.
 Case case_up_to(const CountedCase& set, std::size_t place) {
   Case shown = set.whole;
   shown.steps.resize(set.counts[place].step + 1);
   while (place-- > 0) {
-    shown.steps.erase(shown.steps.begin() + static_cast<std::ptrdiff_t>(set.counts[place].step));
+    const auto count = shown.steps.begin() + static_cast<std::ptrdiff_t>(set.counts[place].step);
+    shown.steps.erase(count - (count->at(1).bytes().starts_with(kCopyPrefix) ? 1 : 0), count + 1);
   }
   return shown;
 }
@@ -101,17 +105,26 @@ std::string prefix_of_set(const CheckContext& context, std::uint64_t set) {
   return to_hex(context.random(set).bytes(4)) + ":";
 }
 
+AccuracyTest growing_sets(const CheckContext& context, const TrueSizes& sizes,
+                          std::uint64_t elements, unsigned precision) {
+  const auto make = [&context, sizes, precision](std::uint64_t set) {
+    CountedCase empty{precision == 0 ? Case{} : Case{{new_sketch("k", precision)}}};
+    return set_counted_at(prefix_of_set(context, set), sizes, kMostInCommand, std::move(empty));
+  };
+  return {make, elements, precision};
+}
+
 void count_merged_and_loaded(const CheckContext& context, CountedCase& set,
                              const std::string& key) {
   const CountedCase::Count last = set.counts.back();
-  const std::string merged = "merged" + std::to_string(set.counts.size());
+  const std::string merged = kCopyPrefix + std::to_string(set.counts.size());
   if (const Step merge{"PFMERGE", merged, key}; context.admits({{merge}})) {
     set.whole.add(merge);
     set.count({"PFCOUNT", merged}, last.truth, last.of + ", after a merge");
   }
-  if (const Step load = dump_and_load(key, "loaded"); context.admits({{load}})) {
+  if (const Step load = dump_and_load(key, kCopyPrefix); context.admits({{load}})) {
     set.whole.add(load);
-    set.count({"PFCOUNT", "loaded"}, last.truth, last.of + ", after a load");
+    set.count({"PFCOUNT", kCopyPrefix}, last.truth, last.of + ", after a load");
   }
 }
 

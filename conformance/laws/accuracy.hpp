@@ -35,6 +35,10 @@ double error_of_count(std::int64_t count, std::uint64_t truth);
 /// The prefix of the elements of one set.
 std::string prefix_of_set(const CheckContext& context, std::uint64_t set);
 
+/// Sets that are counted at each of these sizes, as they grow.
+AccuracyTest growing_sets(const CheckContext& context, const TrueSizes& sizes,
+                          std::uint64_t elements, unsigned precision = 0);
+
 /// Counts the sketch after it was merged into an empty one, and after a dump and a load, where the
 /// target can. The sketch's last count must be the case's last.
 void count_merged_and_loaded(const CheckContext& context, CountedCase& set, const std::string& key);

@@ -10,14 +10,6 @@
 namespace hllcheck::conformance {
 namespace {
 
-AccuracyTest growing_sets(const CheckContext& context, const TrueSizes& sizes,
-                          std::uint64_t elements) {
-  return {[&context, sizes](std::uint64_t set) {
-            return set_counted_at(prefix_of_set(context, set), sizes);
-          },
-          elements};
-}
-
 // The errors of the oracle, which counts as Redis does, on the first of the same sets.
 Curve spread_of_redis(const CheckContext& context, const TrueSizes& sizes, std::uint64_t sets) {
   std::map<std::uint64_t, ErrorSample> errors;

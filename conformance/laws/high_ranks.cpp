@@ -119,6 +119,18 @@ void check_laws_of_high_ranks(CheckContext& context) {
     std::swap((*round.hashes)[0], round.hashes->at(turn % 3));
     tester.run(round);
   }
+  // Hashes of high ranks in one register also share the longer index of a list.
+  for (unsigned rank = 1; rank <= layout.rank_bits(); ++rank) {
+    const std::uint64_t index = random.below(layout.registers());
+    const auto in_it = [&](unsigned its_rank) {
+      return layout.hashes_for(random, index, 1, its_rank);
+    };
+    LawRound round = draw_round(random, case_of_all_laws, {});
+    round.hashes = {in_it(rank), in_it(rank + 1), layout.low_hashes(random, 1, 3)};
+    extend(round.hashes->at(random.below(3)),
+           in_it(static_cast<unsigned>(random.between(1, layout.rank_bits()))));
+    tester.run(round);
+  }
   tester.conclude(", with " + ranks_text(probes));
 }
 

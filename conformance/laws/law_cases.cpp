@@ -95,7 +95,7 @@ class LawCase {
       } else if (verb == "make") {
         // A count may fill a cache or empty a buffer, and so hide a bug or bring one out.
         add(key, words.at(2));
-        follow(chooses() ? "count " + key : "");
+        follow(chooses() ? "count " + key + "; count " + key : "");
       } else if (verb == "add-again") {
         case_.add({"PFCOUNT", key});
         add(key, words.at(2), chooses() ? AddOrder::downwards : AddOrder::upwards);
@@ -217,7 +217,7 @@ Case LawCase::of(Law law) && {
       break;
     case Law::sources_alone:
       // Memory that a source shares with the result shows once the result changes.
-      follow("add a A; add b B; count a; count b");
+      follow("add a A; add b B; count a; count a; count b; count b");
       follow(chooses() ? "count? a b; load? b d; merge? d a" : "merge? d a");
       follow(chooses() ? "add d C" : "");
       follow("merge? d b; add d C; count a; count b");
@@ -245,6 +245,16 @@ Case case_of_all_laws(const LawInput& input) { return LawCase(input).of_all_laws
 Case case_of_subsets(const LawInput& input) { return LawCase(input).of_subsets(); }
 
 Case case_of_every_size(const LawInput& input) { return LawCase(input).of_every_size(); }
+
+Case case_of_steady_counts(std::uint64_t batch, const LawInput& input) {
+  const auto& all = std::get<ElementRange>(input.sets[0]);
+  Case whole;
+  for (std::uint64_t done = 0; done < all.size; done += batch) {
+    add_range(whole, "k", {all.prefix, 1 + done, batch});
+    whole.add({"PFCOUNT", "k"});
+  }
+  return whole;
+}
 
 Case with_precisions(const Case& source, unsigned others,
                      const std::map<std::string, unsigned>& chosen) {

@@ -33,6 +33,9 @@ Case case_of_subsets(const LawInput& input);
 /// Adds the first set one element at a time, and dumps, loads and merges it at every size.
 Case case_of_every_size(const LawInput& input);
 
+/// Counts the first set as it grows, after each batch of elements.
+Case case_of_steady_counts(std::uint64_t batch, const LawInput& input);
+
 /// Makes each sketch with a precision before its first use: `others`, unless `chosen` has its key.
 Case with_precisions(const Case& source, unsigned others,
                      const std::map<std::string, unsigned>& chosen = {});

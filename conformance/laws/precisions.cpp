@@ -233,12 +233,11 @@ void check_accuracy_at_each_precision(CheckContext& context) {
     for (const std::uint64_t eighths : {1U, 8U, 16U, 24U, 36U, 128U}) {
       sizes.insert(std::min(registers_at(precision) * eighths / 8, largest));
     }
-    const auto make = [&](std::uint64_t set) {
-      CountedCase one{{{new_sketch("k", precision)}}};
-      return set_counted_at(prefix_of_set(context, set), sizes, kMostInCommand, std::move(one));
-    };
-    require_accuracy(context, {make, 100'000, precision});
+    require_accuracy(context, growing_sets(context, sizes, 100'000, precision));
   }
+  // With the fewest registers, a set of this size has ranks that others reach only in the billions.
+  require_accuracy(context,
+                   growing_sets(context, {registers_at(16), registers_at(19)}, 1, offered.front()));
   context.record().remark.insert(0, "at " + range_text(offered) + ", ");
 }
 

@@ -18,6 +18,9 @@ class LawProperty {
            ++variant) {
         tester_.run({.write = write_, .variant = variant});
       }
+      if (law_ == Law::near) {
+        run_steady_counts();
+      }
       return tester_.conclude();
     }
     run_up_to(12, 10);
@@ -89,6 +92,14 @@ class LawProperty {
         tester_.run(round_of({first, second, 1}));
       }
     }
+  }
+
+  // An estimator may fail only at the very end of a table of corrections, which is near 5 m.
+  void run_steady_counts() {
+    const std::uint64_t counts = std::min<std::uint64_t>(4096, (1U << 26U) / registers_);
+    const std::uint64_t size = 6 * registers_;
+    tester_.run(draw_round(
+        random_, std::bind_front(case_of_steady_counts, (size + counts - 1) / counts), {size}));
   }
 
   void run_largest_sets() {

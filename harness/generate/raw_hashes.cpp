@@ -82,33 +82,39 @@ Hashes highest_hashes(const HashLayout& layout, Random& random, unsigned level) 
   return hashes;
 }
 
-std::uint64_t HugeSet::draw_above(std::uint64_t index, unsigned floor) {
+// Some libraries keep ranks in a window above their lowest register, and drop or cut one that is
+// far above. The lower hashes that follow it still matter to those, so such a rank is not
+// remembered.
+std::uint64_t HugeSet::draw_above(std::uint64_t index, unsigned floor, double size) {
+  constexpr int kFarAbove = 8;
   const unsigned rank = std::min(
       floor + 1 + static_cast<unsigned>(std::countr_zero(random_.bits())), layout_.rank_bits() + 1);
-  ranks_[index] = std::max(ranks_[index], static_cast<std::uint8_t>(rank));
+  if (rank <= kFarAbove ||
+      std::ldexp(size, kFarAbove - static_cast<int>(rank + layout_.precision)) >= 1) {
+    ranks_[index] = std::max(ranks_[index], static_cast<std::uint8_t>(rank));
+  }
   return layout_.hash_for(random_, index, rank);
 }
 
 Hashes HugeSet::all_of_next(std::uint64_t count) {
   Hashes hashes(count);
   for (std::uint64_t& hash : hashes) {
-    hash = draw_above(random_.below(ranks_.size()), 0);
+    hash = draw_above(random_.below(ranks_.size()), 0, static_cast<double>(size_++));
   }
-  size_ += count;
   return hashes;
 }
 
 // One element in m 2^k raises a register that holds k.
 Hashes HugeSet::grow_to(std::uint64_t size) {
-  const auto more = static_cast<double>(size - std::exchange(size_, size));
+  const auto start = static_cast<double>(std::exchange(size_, size));
   std::vector<std::pair<double, std::uint64_t>> rises;
   for (std::uint64_t index = 0; index < ranks_.size(); ++index) {
-    for (double at = 0; ranks_[index] <= layout_.rank_bits();) {
+    for (double at = start; ranks_[index] <= layout_.rank_bits();) {
       at += std::ldexp(waiting_time(random_), static_cast<int>(layout_.precision + ranks_[index]));
-      if (at > more) {
+      if (at > static_cast<double>(size)) {
         break;
       }
-      rises.emplace_back(at, draw_above(index, ranks_[index]));
+      rises.emplace_back(at, draw_above(index, ranks_[index], at));
     }
   }
   std::ranges::sort(rises);

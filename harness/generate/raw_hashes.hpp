@@ -50,8 +50,8 @@ class HugeSet {
   Hashes grow_to(std::uint64_t size);
 
  private:
-  /// Raises a register to a rank above `floor`, and gives a hash that does the same.
-  std::uint64_t draw_above(std::uint64_t index, unsigned floor);
+  /// A hash for a register, of a rank above `floor`, that comes when the set has this size.
+  std::uint64_t draw_above(std::uint64_t index, unsigned floor, double size);
 
   HashLayout layout_;
   Random random_;

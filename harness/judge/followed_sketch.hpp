@@ -55,6 +55,8 @@ struct FollowedSketch {
   /// The count that it must still have, and the law that says so.
   std::optional<SeenCount> held;
   Law holding_law = Law::count_again;
+  /// It was counted twice in a row, so it is not the count that makes it leave its exact form.
+  bool is_settled = false;
 
   /// Notes that something was done that must not change the count. Of several such steps, the one
   /// most likely to break it takes the blame.

@@ -275,6 +275,9 @@ class LawJudge {
         is_near_the_truth(sketch, now.count)) {
       of_same_set.push_back(now);
     }
+    sketch.is_settled =
+        sketch.held && sketch.held->count == now.count &&
+        (sketch.holding_law == Law::count_again || sketch.holding_law == Law::sources_alone);
     sketch.held = now;
     sketch.holding_law = Law::count_again;
     sketch.was_counted = true;
@@ -297,8 +300,11 @@ class LawJudge {
                                  std::int64_t to) const {
     const LawTerms terms = terms_of(sketch);
     const std::uint64_t size = sketch.elements.size();
+    // A handful of aimed elements may share registers, but cannot count as more in them.
+    const bool may_rise = 4 * size >= terms.least_telling_size();
     return terms.allows_coarsening(size, from, to) ||
-           (sketch.has_aimed_elements && size <= 4 * terms.exact_up_to) ||
+           (sketch.has_aimed_elements && size <= 4 * terms.exact_up_to &&
+            (to < from || may_rise)) ||
            (sketch.has_empty_element && terms.allows_coarsening(size - 1, from, to));
   }
 
@@ -317,10 +323,10 @@ class LawJudge {
     }
     // A sketch that was only read has no reason to leave its exact form.
     const Law law = sketch.holding_law;
-    const bool is_excused =
-        (law != Law::sources_alone && may_coarsen(sketch, sketch.held->count, now.count)) ||
-        ((law == Law::idempotent || law == Law::load_keeps_count) &&
-         is_rounding(sketch, sketch.held->count, now.count));
+    const bool is_excused = ((law != Law::sources_alone || !sketch.is_settled) &&
+                             may_coarsen(sketch, sketch.held->count, now.count)) ||
+                            ((law == Law::idempotent || law == Law::load_keeps_count) &&
+                             is_rounding(sketch, sketch.held->count, now.count));
     return require_same(law, is_excused, sketch, *sketch.held);
   }
 
