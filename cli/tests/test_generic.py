@@ -1,5 +1,6 @@
 """The generic profile, on libraries that have nothing of Redis's: sound ones, and faulty ones."""
 
+import re
 import shutil
 import sys
 
@@ -13,6 +14,12 @@ GENERIC = ("--profile", "generic", "--precision", 11)
 SAYS_NOTHING = ("glue.c", '[\\"changed\\"]', "[]")
 MERGING = "raise_register(into, i, other->registers[i]);"
 LOSES_A_REGISTER = ("own_hll.c", MERGING, "if (i != 1234) " + MERGING)
+ESTIMATING = "return raw <= 2.5 * all && zeros > 0 ? all * log(all / zeros) : raw;"
+CORRECTS_FOR_32_BITS = "if (raw > 0x1p32 / 30) return -0x1p32 * log(1 - fmin(raw, 4e9) / 0x1p32);"
+LISTED = "return (int64_t)hll->listed;"
+RAISING = "  if (rank <= hll->registers[index]) {"
+TAKING_A_HASH = "const int rank = 1 +"
+MERGE_START = "  if (other->precision < into->precision) {"
 
 
 def example(folder, *edits):
@@ -40,6 +47,9 @@ def test_a_sound_library_meets_every_law_and_its_errors_are_plotted(tmp_path):
     assert unmet == {"law.union-count": "not supported"}
     details = {check["id"]: check["detail"] for check in report["requirements"]}
     assert details["accuracy.changes"].startswith("at 301 elements")
+    assert details["law.each-precision"].endswith("at precisions 4 to 16")
+    assert details["accuracy.large-sets"].count("(bound ") == 2
+    assert report["largest_count"] > 10**13
     target = report["targets"][0]
     assert (target["version"], target["profile"]) == ("own_hll", "generic")
     assert not target["advisories"]
@@ -64,6 +74,7 @@ def test_one_lost_register_is_one_cause_with_a_case_that_replays(tmp_path):
     assert report["findings"][0]["actual"]["who"] == "own_hll"
     case = tmp_path / "law.merge-keeps-all.case"
     assert len(case.read_text().splitlines()) <= 12
+    assert "PFMERGE" in case.read_text()
     assert "law.merge-keeps-all" in ids(run(faulty, "replay", case, TARGET)["findings"])
     assert run(EXAMPLE, "replay", case, TARGET)["status"] == 0
 
@@ -73,7 +84,16 @@ def test_one_lost_register_is_one_cause_with_a_case_that_replays(tmp_path):
     [
         (MERGING, "into->registers[i] |= other->registers[i];", "law.merge-equals-adding"),
         ("= body[i];", "= body[i] & 15;", "law.load-keeps-all"),
-        ("return (int64_t)hll->listed;", "return hll->listed * 0.999;", "law.one-element"),
+        (LISTED, "return hll->listed * 0.999;", "law.one-element"),
+        (LISTED, "if (hll->listed == 1 && *hll->list >> 17 == 5) return 0;" + LISTED, "law.one-element"),
+        ("i < before; ++i", "i < before / 2; ++i", "law.mixed-precisions"),
+        (" && zeros > 0", "", "accuracy.each-precision"),
+        ("= body[i];", "= body[i] & 31;", "law.high-ranks"),
+        (RAISING, "rank -= rank == 26;" + RAISING, "accuracy.ranks"),
+        (RAISING, "rank &= 31;" + RAISING, "accuracy.ranks"),
+        (ESTIMATING, CORRECTS_FOR_32_BITS + ESTIMATING, "accuracy.huge-counts"),
+        (MERGE_START, "if (own_hll_count(into) > 1e6) into->registers[7] += 3, into->cached_count = -1;" + MERGE_START, "law.idempotent"),
+        (MERGE_START, "if (into->registers && !other->registers) give_up_the_list((void*)other);" + MERGE_START, "law.sources-alone"),
         ("i < size; ++i) {\n    hash", "i < size && i < 256; ++i) {\n    hash", "law.near"),
         ("0.7213 /", "0.7 /", "accuracy.large-sets"),
         ("hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;", "", "accuracy.ids"),
@@ -84,6 +104,80 @@ def test_a_fault_fails_the_requirement_that_says_why(tmp_path, old, new, require
     report = run(tmp_path, "conform", TARGET, *GENERIC, "--only", requirement)
     assert results(report) == {requirement: "failed"}
     assert len(causes(report)) == 1
+
+
+def test_a_case_is_shown_as_calls_with_the_failing_step_marked(tmp_path):
+    example(tmp_path, LOSES_A_REGISTER)
+    only = ("--only", "law.merge-equals-adding")
+    shown = hllcheck("conform", TARGET, *GENERIC, *only, program=RELEASE, cwd=tmp_path).out
+    assert re.search(r"-> +\d+\. count\(\w+\) +# [\d,]+ elements", shown)
+    assert re.search(r"\d\. merge\(", shown)
+    assert "PF" not in shown
+
+
+def test_a_list_that_counting_keeps_for_ever_is_found_and_its_case_replays(tmp_path):
+    waits = ("own_hll.c", "> LONGEST_LIST", "> LONGEST_LIST && ++hll->cached_count > 50")
+    example(tmp_path, waits, ("own_hll.c", LISTED, "hll->cached_count = 0;" + LISTED))
+    report = run(tmp_path, "conform", TARGET, *GENERIC, "--only", "law.growth", "--out", tmp_path)
+    assert "law.growth" in ids(report["findings"])
+    case = tmp_path / "law.growth.case"
+    assert "law.growth" in ids(run(tmp_path, "replay", case, TARGET)["findings"])
+
+
+RAW_HASHES = ("--only", "law.high-ranks,accuracy.ranks,accuracy.huge-counts")
+
+
+def test_capped_registers_are_no_bug_and_limit_the_counts(tmp_path):
+    example(tmp_path, ("own_hll.c", RAISING, "rank = rank > 15 ? 15 : rank;" + RAISING))
+    report = run(tmp_path, "conform", TARGET, *GENERIC, *RAW_HASHES)
+    assert set(results(report).values()) == {"passed"}
+    assert report["largest_count"] == 2 ** (11 + 15 - 3)
+
+
+def test_a_hash_of_32_bits_must_be_stated(tmp_path):
+    narrow = ("own_hll.c", "hash >> 26 |", "hash >> hll->precision | 1ULL << (32 - hll->precision) |")
+    report = run(example(tmp_path, narrow), "conform", TARGET, *GENERIC, *RAW_HASHES)
+    assert '"hash_bits":32' in report["findings"][0]["actual"]["what"]
+    stated = ("glue.c", '\\"precisions', '\\"hash_bits\\":32,\\"precisions')
+    report = run(example(tmp_path, narrow, stated), "conform", TARGET, *GENERIC, *RAW_HASHES)
+    assert set(results(report).values()) == {"passed"}
+
+
+def test_a_hash_that_is_mixed_again_is_a_gap(tmp_path):
+    example(tmp_path, ("own_hll.c", TAKING_A_HASH, "hash = hash_of((void*)&hash, 8);" + TAKING_A_HASH))
+    report = run(tmp_path, "conform", TARGET, *GENERIC, "--only", "accuracy.ranks")
+    assert (report["status"], report["findings"]) == (3, [])
+
+
+OLDER = ("--only", "stored", "--base", f"library:{EXAMPLE}/*.c")
+
+
+def test_a_hash_that_changed_for_some_elements_spoils_stored_sketches(tmp_path):
+    example(tmp_path, ("own_hll.c", "hash ^ element[i]", "hash ^ (int8_t)element[i]"))
+    report = run(tmp_path, "conform", TARGET, *GENERIC, *OLDER, "--out", tmp_path)
+    assert results(report) == {"stored.count": "passed", "stored.elements": "failed"}
+    assert (report["status"], ids(report["warnings"])) == (1, {"stored.rollback"})
+    case = tmp_path / "stored.elements.case"
+    assert ids(run(tmp_path, "replay", case, TARGET)["findings"]) == {"stored.elements"}
+    assert run(EXAMPLE, "replay", case, TARGET)["status"] == 0
+
+
+def test_a_stored_sketch_must_keep_its_count(tmp_path):
+    example(tmp_path, ("own_hll.c", "0.7213 /", "0.72 /"))
+    report = run(tmp_path, "conform", TARGET, *GENERIC, *OLDER, "--out", tmp_path)
+    assert results(report) == {"stored.count": "failed", "stored.elements": "passed"}
+    case = tmp_path / "stored.count.case"
+    assert run(tmp_path, "replay", case, TARGET)["status"] == 1
+    assert run(EXAMPLE, "replay", case, TARGET)["status"] == 0
+
+
+def test_a_new_format_that_the_base_cannot_read_is_only_a_warning(tmp_path):
+    reads_both = ("own_hll.c", '"OWN", 3)', '"OW", 2)')
+    example(tmp_path, ("own_hll.c", '"OWNR"', '"OW2R"'), reads_both)
+    report = run(tmp_path, "conform", TARGET, *GENERIC, *OLDER)
+    assert (report["status"], report["rollback"]) == (0, "failed")
+    assert ids(report["warnings"]) == {"stored.rollback"}
+    assert run(EXAMPLE, "conform", TARGET, *GENERIC, *OLDER)["rollback"] == "passed"
 
 
 def test_too_few_registers_fail_accuracy_and_its_case_replays(tmp_path):
@@ -100,6 +194,28 @@ def test_a_base_excuses_only_what_it_does_too(tmp_path):
     same = run(faulty, *call, TARGET)
     assert (same["status"], "law.merge-keeps-all" in ids(same["known"])) == (0, True)
     assert run(faulty, *call, f"library:{EXAMPLE}/*.c")["status"] == 1
+
+
+def test_a_base_that_is_compiled_with_the_changes_header_excuses_nothing(tmp_path):
+    def header_only(folder, *edits):
+        example(folder, *edits, ("glue.c", '"own_hll.h"', "<sketch.h>"))
+        (folder / "include").mkdir()
+        (folder / "own_hll.h").rename(folder / "include/own_hll.h")
+        (folder / "own_hll.c").rename(folder / "include/sketch.h")
+        return folder
+
+    base, change = header_only(tmp_path / "base"), header_only(tmp_path / "new", LOSES_A_REGISTER)
+    call = ("library:glue.c -I include", *GENERIC, "--base")
+    only = ("--only", "law.merge-keeps-all")
+    report = run(change, "conform", *call, f"library:{base}/glue.c -I include", *only)
+    assert (report["status"], report["known"]) == (1, [])
+    assert "include/sketch.h" in report["base_not_used"]
+    quickly = ("--only", "laws", "--time", 1, "--jobs", 1)
+    report = run(change, "fuzz", *call, f"library:{base}/glue.c -I {base}/include", *quickly)
+    assert "base_not_used" not in report
+    files = {one["name"]: one["lines"] for one in report["coverage"]["files"]}
+    assert files["include/sketch.h"]["total"] > 100
+    assert [one["file"] for one in report["changed_lines"]] == ["include/sketch.h"]
 
 
 def adapter(folder, supports, sketch):
@@ -167,6 +283,27 @@ def test_a_library_may_be_more_exact_while_small_and_stop_when_it_likes(tmp_path
     assert set(results(report).values()) == {"passed"}
 
 
+@pytest.mark.parametrize("command", ["conform", "fuzz"])
+def test_a_base_counts_only_if_it_imports_its_own_library(tmp_path, command):
+    """Both versions have the same bug, and the change's is installed."""
+    for side in ("base", "change"):
+        (tmp_path / side / "src").mkdir(parents=True)
+        (tmp_path / side / "src/sketch.py").write_text(f"# {side}\n{RUNNING_ESTIMATOR}")
+        adapter(tmp_path / side, [], "from sketch import Sketch")
+
+    def importing(own, library):
+        path = f"PYTHONPATH={tmp_path / library / 'src'}"
+        return f"adapter:env {path} {sys.executable} -S {tmp_path / own}/adapter.py"
+
+    only = ("law.order",) if command == "conform" else ("laws", "--time", 1, "--jobs", 1)
+    call = (command, importing("change", "change"), *SMALL[:-1], *only, "--base")
+    report = run(None, *call, importing("base", "change"))
+    assert (report["status"], report["known"]) == (1, [])
+    assert "change/src/sketch.py" in report["base_not_used"]
+    report = run(None, *call, importing("base", "base"))
+    assert (report["status"], "law.order" in ids(report["known"])) == (0, True)
+
+
 def test_under_the_default_profile_another_hash_and_format_are_one_finding():
     only = "pfmerge,hash.murmur,estimate.small-counts,format.writes-small,refusal.short-body"
     checked = run(EXAMPLE, "conform", TARGET, "--only", only)
@@ -193,7 +330,7 @@ def test_a_campaign_on_a_sound_library_reads_its_own_dumps():
 @pytest.mark.parametrize(
     ("old", "new", "target", "words"),
     [
-        ("size != REGISTERS", "size > REGISTERS", "dumps", "Loading an altered dump kills own_hll"),
+        ("size != registers_in(hll)", "size > registers_in(hll)", "dumps", "Loading an altered dump kills own_hll"),
         ("    own_hll_free(hll);\n", "", "dumps", "leaks memory in own_hll"),
         (*LOSES_A_REGISTER[1:], "laws", "Not met: "),
     ],
@@ -212,6 +349,7 @@ def test_a_campaign_finds_a_fault_of_the_reader_or_of_a_law(tmp_path, old, new, 
     [
         (("--precision", 11), "--precision needs --profile generic"),
         (("--profile", "generic", "--precision", 3), "from 4 to 20"),
+        (("--profile", "generic", "--only", "stored"), "need the older version as --base"),
         (("--profile", "generic", "--only", "pfadd"), "no requirement or level of the generic"),
     ],
 )

@@ -26,6 +26,12 @@ std::vector<std::int64_t> counts_in(const Case& whole, std::span<const hll::Repl
   return counts;
 }
 
+std::vector<std::int64_t> counts_unless_it_fails(CheckContext& context, const Case& whole) {
+  const Trial trial = context.run_unjudged(whole);
+  return trial.has_failure() ? std::vector<std::int64_t>()
+                             : counts_in(whole, trial.executions[0].transcript.replies);
+}
+
 }  // namespace
 
 HashProbes::HashProbes(const CheckContext& context, unsigned precision, const HashLayout& layout)
@@ -123,16 +129,27 @@ void HashProbes::find_top_rank(CheckContext& context) {
     for (unsigned next = rank; next <= std::min(rank + 2, highest); ++next) {
       add_and_count(whole, layout_.hashes_for(random, 0, raised, next));
     }
-    const Trial trial = context.run_unjudged(whole);
-    const std::vector<std::int64_t> counts =
-        counts_in(whole, trial.executions[0].transcript.replies);
-    if (trial.has_failure() || counts.size() < 3 || counts[1] <= counts[0]) {
+    const std::vector<std::int64_t> counts = counts_unless_it_fails(context, whole);
+    if (counts.size() < 3 || counts[1] <= counts[0]) {
       return;
     }
-    if (const auto same = std::adjacent_find(counts.begin(), counts.end()); same != counts.end()) {
-      top_rank_ = rank + static_cast<unsigned>(same - counts.begin()) - 1;
+    const auto same = std::adjacent_find(counts.begin(), counts.end());
+    if (same == counts.end()) {
+      continue;
+    }
+    // It is a cap only if no higher rank counts either.
+    const unsigned last = rank + static_cast<unsigned>(same - counts.begin()) - 1;
+    Hashes higher;
+    for (unsigned next = last + 1; next <= layout_.rank_bits(); ++next) {
+      extend(higher, layout_.hashes_for(random, 0, raised, next));
+    }
+    add_and_count(whole, higher);
+    const std::vector<std::int64_t> more = counts_unless_it_fails(context, whole);
+    if (!more.empty() && more.back() == *same) {
+      top_rank_ = last;
       return;
     }
+    lost_rank_ = lost_rank_ == 0 ? last + 1 : lost_rank_;
   }
 }
 

@@ -18,6 +18,8 @@ class HashProbes {
   [[nodiscard]] const HashLayout& layout() const { return layout_; }
   /// The highest rank that it tells from the one below. Many libraries cap their registers.
   [[nodiscard]] unsigned top_rank() const { return top_rank_; }
+  /// A rank that raised no register from the one below, although higher ranks do; 0 if none.
+  [[nodiscard]] unsigned lost_rank() const { return lost_rank_; }
   /// About so many elements bring all registers to that rank.
   [[nodiscard]] double capacity() const;
   /// So many hashes make a sketch leave its list for registers.
@@ -43,6 +45,7 @@ class HashProbes {
   unsigned chosen_precision_;
   HashLayout layout_;
   unsigned top_rank_;
+  unsigned lost_rank_ = 0;
   std::uint64_t past_the_list_;
 };
 

@@ -70,6 +70,29 @@ void check_rises(CheckContext& context, const HashProbes& probes, Random& random
   }
 }
 
+void check_lost_rank(CheckContext& context, const HashProbes& probes, Random& random) {
+  const unsigned rank = probes.lost_rank();
+  if (rank == 0) {
+    return;
+  }
+  Case whole = probes.filled_case(random, rank - 3);
+  for (const unsigned next : {rank - 1, rank}) {
+    add_hashes(whole, "k",
+               probes.layout().hashes_for(random, 0, probes.layout().registers() / 2, next));
+    whole.add({"PFCOUNT", "k"});
+  }
+  const std::vector<hll::Reply> replies = observe_under_laws(context, whole);
+  const auto earlier = std::find(whole.steps.rbegin() + 1, whole.steps.rend(), whole.steps.back());
+  if (const std::int64_t count = replies.back().number;
+      count == replies.rbegin()[earlier - whole.steps.rbegin()].number) {
+    fail_under_laws(
+        context, whole,
+        fmt::format("a higher count, since half of the registers rose from rank {} to {}", rank - 1,
+                    rank),
+        fmt::format("the same count of {}, although higher ranks do raise it", count));
+  }
+}
+
 // A correction for 32-bit hashes starts at 143 million, and 32-bit counts end at 2 and 4 billion.
 void check_up_to(CheckContext& context, const HashProbes& probes, unsigned precision,
                  std::uint64_t largest, std::uint64_t hashes) {
@@ -139,6 +162,7 @@ void check_each_rank(CheckContext& context) {
   Random random = context.random(1);
   check_lone_hashes(context, probes, random);
   check_rises(context, probes, random);
+  check_lost_rank(context, probes, random);
   context.record().remark = ranks_text(probes);
 }
 

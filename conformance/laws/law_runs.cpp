@@ -72,7 +72,7 @@ std::optional<std::vector<hll::Reply>> replies_unless_refused(CheckContext& cont
     // The case runs again, so that the judge logs what went wrong.
     if (!is_whole || (failure && context.record().cases_with_undefined_behaviour == 0)) {
       const JudgedCase judged = run_under_laws(context, source);
-      if (shows_a_refusal(judged)) {
+      if (shows_a_refusal(judged) || (attempt > 0 && !is_whole && judged.trial.has_failure())) {
         stop_at_failure(context);
       }
       if (has_refusal(judged.trial)) {

@@ -47,14 +47,17 @@ CheckOutcome outcome_of(std::string_view id, const Subject& subject, TargetState
 }
 
 LawInput three_sets(std::uint64_t variant, bool can_run = true) {
-  return {{{{"e", 1, 20}, {"e", 15, 30}, {"e", 40, 10}}}, variant, [can_run](const Step& /*step*/) {
-            return can_run;
-          }};
+  return {{ElementRange{"e", 1, 20}, ElementRange{"e", 15, 30}, ElementRange{"e", 40, 10}},
+          variant,
+          [can_run](const Step& /*step*/) { return can_run; }};
 }
 
 TEST(LawCases, EachTestsItsLawAndASoundLibraryBreaksNone) {
   CaseRunner runner(library_with(), Duration(5000));
   for (const LawFacts& facts : kLaws) {
+    if (facts.law == Law::one_element) {
+      continue;  // it is not tested on three sets
+    }
     std::size_t tests = 0;
     for (const std::uint64_t variant : {0U, 5U, 10U, 31U}) {
       const JudgedCase judged = run_case(runner, case_for(facts.law, three_sets(variant)), {});
@@ -72,10 +75,29 @@ TEST(LawCases, OptionalStepsAreLeftOutWhereTheyCannotRun) {
   EXPECT_EQ(case_for(Law::empty, three_sets(0)).steps.size(), 7U);
 }
 
-// The target is taken to be so slow that only the first few rounds run.
+TEST(LawCases, TheCaseOfAllLawsTestsMergingAndLoadingInEachOfItsForms) {
+  CaseRunner runner(library_with(), Duration(5000));
+  for (std::uint64_t variant = 0; variant < 128; ++variant) {
+    const JudgedCase judged = run_case(runner, case_of_all_laws(three_sets(variant)), {});
+    EXPECT_THAT(judged.differences(), testing::IsEmpty()) << variant;
+    const auto tests = [&](Law law) {
+      return judged.judgements.at({0}).law_tests.at(static_cast<std::size_t>(law));
+    };
+    EXPECT_GT(tests(Law::merge_keeps_all) + tests(Law::load_keeps_all), 0U) << variant;
+  }
+}
+
+TEST(LawCases, EachSketchGetsItsPrecisionBeforeItsFirstUse) {
+  EXPECT_EQ(
+      with_precisions(parse_steps("PFADD a x; PFMERGE d a; COPY d e REPLACE; PFCOUNT e"), 6,
+                      {{"d", 9}}),
+      parse_steps(
+          "NEWSKETCH a 6; PFADD a x; NEWSKETCH d 9; PFMERGE d a; COPY d e REPLACE; PFCOUNT e"));
+}
+
+// The small sets come first, and one broken law ends the rounds.
 bool is_found_broken(Law law, const Bug& bug) {
   TargetState state;
-  state.seconds_for_an_element = 1000;
   run_check(*generic_checks().find("law." + std::string(facts_of(law).name)), library_with(bug), {},
             state);
   return contains(mapped(state.log.all(), &Observation::signature), signature_of(law));
@@ -105,15 +127,7 @@ TEST(LawProperties, EachBugBreaksItsLaw) {
       {Law::load_keeps_count, also_running("COPY", adding_a_stray)}};
   for (const auto& [law, bug] : bugs) {
     EXPECT_TRUE(is_found_broken(law, bug)) << facts_of(law).name;
-    EXPECT_FALSE(is_found_broken(law, {})) << facts_of(law).name;
   }
-}
-
-TEST(LawProperties, ASlowTargetGetsFewerCasesAndTheResultSaysSo) {
-  const CheckOutcome outcome =
-      outcome_of("law.commutative", library_with(), {.seconds_for_an_element = 1000});
-  EXPECT_EQ(outcome.result(), Result::passed);
-  EXPECT_THAT(outcome.detail, HasSubstr("for which there was time"));
 }
 
 TEST(LawProperties, ARunningEstimatorIsNotHeldToTheOrderLaw) {
@@ -152,6 +166,18 @@ TEST(Representations, FindsTheExactSizeAtWhichTheDumpJumps) {
               testing::ElementsAre(77U));
 }
 
+// Like a library whose count or dump empties the buffer that would make it leave its list.
+TEST(Representations, TheSearchDoesNotDisturbTheSketch) {
+  const Bug jump{
+      "GET", [](const hll::Command& get, hll::Model& model, hll::Reply& reply) {
+        const bool is_first = model.run({"PFADD", get[1], "dumped"}).reply.value().number == 1;
+        const bool is_large = model.run({"PFCOUNT", get[1]}).reply.value().number > 77;
+        reply = hll::Reply::bulk(std::string(is_first && is_large ? 4000 : 10, 'x'));
+      }};
+  EXPECT_THAT(changes_of_representation(library_with(jump), Duration(5000)),
+              testing::ElementsAre(77U));
+}
+
 TEST(Measurement, GivesTheBiasTheSpreadAndTheWorstSet) {
   const CountedCase set = set_counted_at("e", {10, 100}, 50);
   ASSERT_THAT(mapped(set.counts, &CountedCase::Count::step), testing::ElementsAre(1U, 4U));
@@ -163,8 +189,14 @@ TEST(Measurement, GivesTheBiasTheSpreadAndTheWorstSet) {
       return static_cast<double>(got) / static_cast<double>(truth) - 1;
     });
   }
-  EXPECT_EQ(worst_errors_in({&sizes, 1}),
-            "over 4 sets, at worst a bias of 1.50% and a spread of 3.54%");
+  NearestToBounds nearest;
+  nearest.add_sets(4);
+  nearest.add(sizes.back().errors, 0.02, 0.05);
+  nearest.add(sizes.back().errors, 0.1, 0.04);
+  nearest.add(sizes.front().errors, 0.001, 0.001);
+  EXPECT_EQ(
+      nearest.text(),
+      "over 4 sets, at worst a bias of 1.50% (bound 2.00%) and a spread of 3.54% (bound 4.00%)");
   EXPECT_EQ(sizes.back().errors.worst(), 1U);
 }
 

@@ -12,6 +12,8 @@ namespace {
 // Above this, filling the registers takes so many elements that only the greatest precision gets
 // large sets.
 constexpr unsigned kHighestCheapPrecision = 16;
+// The published tables of corrections end at precision 18.
+constexpr unsigned kPastTheTables = 19;
 
 struct PrecisionPair {
   unsigned low = 0;
@@ -225,10 +227,10 @@ void check_laws_of_mixed_precisions(CheckContext& context) {
 void check_accuracy_at_each_precision(CheckContext& context) {
   const std::vector<unsigned> offered = offered_precisions(context);
   for (const unsigned precision : offered) {
-    const bool is_cheap = precision <= kHighestCheapPrecision;
-    const std::uint64_t largest = is_cheap || precision == offered.back() || context.is_thorough()
-                                      ? registers_at(20)
-                                      : registers_at(15);
+    const bool gets_a_million = precision <= kHighestCheapPrecision ||
+                                precision == kPastTheTables || precision == offered.back() ||
+                                context.is_thorough();
+    const std::uint64_t largest = registers_at(gets_a_million ? 20 : 15);
     TrueSizes sizes;
     for (const std::uint64_t eighths : {1U, 8U, 16U, 24U, 36U, 128U}) {
       sizes.insert(std::min(registers_at(precision) * eighths / 8, largest));

@@ -18,7 +18,7 @@ std::vector<std::string> laws_broken(std::string text, std::vector<std::int64_t>
   auto next = numbers.begin();
   for (const Exchange& exchange : plan.exchanges) {
     const std::string& word = exchange.command[0];
-    observed.transcript.replies.push_back(word == "PFMERGE" || word == "SET"
+    observed.transcript.replies.push_back(word == "PFMERGE" || word == "SET" || word == kNewSketch
                                               ? hll::Reply::ok()
                                               : hll::Reply::integer(word == "COPY" ? 1 : *next++));
   }
@@ -66,6 +66,32 @@ TEST(LawJudge, AnExactFormMayGiveWayToRegistersButNothingMayComeBack) {
   EXPECT_EQ(laws_broken(again, {1, 500, 0, 497}, exact), Broken{});
   EXPECT_EQ(laws_broken(again, {1, 499, 0, 500}, exact), Broken{"add-again"});
   EXPECT_EQ(laws_broken(again, {1, 500, 0, 530}, exact), Broken{"add-again"});
+}
+
+TEST(LawJudge, ASourceMayNotLeaveItsExactFormUnlessItsOwnCountMadeIt) {
+  const LawTerms exact{.exact_up_to = 2048};
+  const std::string counted = "PFADD a number(1..500);PFCOUNT a;";
+  const std::string merged = "PFMERGE b a;PFCOUNT a";
+  EXPECT_EQ(laws_broken(counted + "PFCOUNT a;" + merged, {1, 500, 500, 497}, exact),
+            Broken{"sources-alone"});
+  EXPECT_EQ(laws_broken(counted + merged, {1, 500, 497}, exact), Broken{});
+}
+
+TEST(LawJudge, AMergeOfTwoPrecisionsIsJudgedAtTheLowerOne) {
+  const std::string merged =
+      "NEWSKETCH a 16;PFADD a number(1..500);NEWSKETCH b 8;PFADD b number(1..9000);PFMERGE a b;"
+      "PFCOUNT a";
+  EXPECT_EQ(laws_broken(merged, {1, 1, 10'000}), Broken{});
+  EXPECT_EQ(laws_broken(merged, {1, 1, 4500}), Broken{"mixed-precisions.near"});
+  EXPECT_EQ(laws_broken("NEWSKETCH a 16;PFADD a number(1..9000);PFCOUNT a", {1, 10'000}),
+            Broken{"each-precision.near"});
+}
+
+TEST(LawJudge, RawHashesAreHeldToTheLawsButNotToTheirNumber) {
+  const std::string add = "ADDHASH a x'00000000000000010000000000000002';PFCOUNT a;";
+  EXPECT_EQ(laws_broken(add + add, {1, 1, 0, 1}, {.exact_up_to = 2048}), Broken{});
+  EXPECT_EQ(laws_broken(add + add, {1, 1, 0, 2}, {.exact_up_to = 2048}),
+            Broken{"high-ranks.add-again"});
 }
 
 TEST(LawJudge, AlteredBytesAndWhatTheyReachNeedOnlyBeSurvived) {
