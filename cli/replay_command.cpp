@@ -66,9 +66,10 @@ Status run_replay(const ReplayCall& call, Output& output) {
   file.profile = call.profile.empty() ? file.profile : call.profile;
   const std::optional<unsigned> precision = generic_precision(file.profile, call.precision);
   file.precision = call.precision == 0 && precision && file.precision ? file.precision : precision;
-  // One set shows no bias or spread, so all of them are drawn again.
+  // One set shows no bias or spread, so all of them are drawn again. The case of a stored sketch
+  // holds that sketch, and needs no base.
   if (const Check* check = generic_checks().find(file.id);
-      precision && check != nullptr && !check->law) {
+      precision && check != nullptr && !check->law && check->topic != kStoredTopic) {
     return replay_check(call, check, file, output);
   }
   const Replay result =

@@ -1,5 +1,6 @@
 """The generic profile: mutants of examples/generic, and false alarms. Run it again to resume."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -16,7 +17,13 @@ ORIGINAL = (EXAMPLE / "own_hll.c").read_text()
 TARGET = "library:glue.c own_hll.c"
 PRECISION = 11
 # The default run, in the order in which a failure is likeliest to come early.
-STAGES = ("law.answers,law.empty,law.load-keeps-count", "laws", "accuracy")
+STAGES = ("law.answers,law.empty,law.load-keeps-count", "law", "accuracy")
+
+
+def machine_seconds() -> float:
+    """The CPU time of all processes, since hllcheck's servers are not its direct children."""
+    user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
+    return (user + nice + system) / os.sysconf("SC_CLK_TCK")
 
 
 def object_code(source: str) -> bytes | None:
@@ -27,34 +34,40 @@ def object_code(source: str) -> bytes | None:
 
 
 @contextmanager
-def example_with(source: str) -> Iterator[Path]:
-    """A copy of the example that has this source."""
+def example_with(source: str, precision: int = PRECISION) -> Iterator[Path]:
+    """A copy of the example that has this source, and this precision for its usual sketches."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(shutil.copytree(EXAMPLE, name, dirs_exist_ok=True))
         (folder / "own_hll.c").write_text(source)
+        glue = (folder / "glue.c").read_text()
+        (folder / "glue.c").write_text(glue.replace(f"_new({PRECISION})", f"_new({precision})"))
         yield folder
 
 
 def catches(build: Build, source: str, seconds: int) -> dict[str, list[str]]:
+    """Each command gets only the mutants that those before it miss."""
+
     def findings(command: str, *options: object) -> list[str]:
         call = (command, TARGET, "--profile", "generic", "--precision", PRECISION, *options)
-        return [finding["id"] for finding in build.report(*call, cwd=folder)["findings"]]
+        _, report = build.run(*call, cwd=folder)
+        return [finding["id"] for finding in report.get("findings", [])]
 
     with example_with(source) as folder:
-        stages = (findings("conform", "--only", stage) for stage in STAGES)
-        return {
-            "conform": next((found for found in stages if found), []),
-            "fuzz": findings("fuzz", "--time", seconds, "--jobs", 1, "--fail-fast"),
-        }
+        for stage in STAGES:
+            if found := findings("conform", "--only", stage):
+                return {"conform": found}
+        if found := findings("conform", "--only", "stored", "--base", f"library:{EXAMPLE}/*.c"):
+            return {"base": found}
+        return {"fuzz": findings("fuzz", "--time", seconds, "--fail-fast")}
 
 
 def print_mutants(mutants: list[Mutant], results: SavedResults) -> None:
-    print_header("kind of mutant", "mutants", "caught by conform", "by fuzz", "by either")
+    print_header("kind of mutant", "mutants", "by conform", "with --base", "by fuzz", "survivors")
     for kind in [*sorted({one.kind for one in mutants}), "all"]:
         own = [results[one.name] for one in mutants if kind in (one.kind, "all")]
-        caught = (sum(bool(one[command]) for one in own) for command in ("conform", "fuzz"))
-        print_row([kind, len(own), *caught, sum(any(one.values()) for one in own)])
-    print("\nSurvivors of both:")
+        caught = [sum(bool(one.get(command)) for one in own) for command in ("conform", "base", "fuzz")]
+        print_row([kind, len(own), *caught, len(own) - sum(caught)])
+    print("\nSurvivors:")
     for mutant in sorted(mutants, key=lambda one: one.line):
         if not any(results[mutant.name].values()):
             line = mutant.applied_to(ORIGINAL).split("\n")[mutant.line - 1]
@@ -63,14 +76,14 @@ def print_mutants(mutants: list[Mutant], results: SavedResults) -> None:
 
 def print_sound_runs(build: Build, seeds: int) -> None:
     """The example as it is, and with other numbers of registers."""
-    print_header("precision", "runs", "false alarms", "seconds, at most")
-    for precision in (6, 8, PRECISION, 14, 16):
-        source = ORIGINAL.replace(f"INDEX_BITS = {PRECISION}", f"INDEX_BITS = {precision}")
-        with example_with(source) as folder:
+    print_header("precision", "runs", "false alarms", "seconds of CPU for each")
+    for precision in (6, PRECISION, 14):
+        with example_with(ORIGINAL, precision) as folder:
             call = ("conform", f"library:{folder}/*.c", "--profile", "generic", "--precision")
+            before = machine_seconds()
             reports = [build.report(*call, precision, "--seed", n + 1) for n in range(seeds)]
-        slowest = max(report["seconds"] for report in reports)
-        print_row([precision, seeds, sum(one["status"] for one in reports), f"{slowest:.1f}"])
+        each = (machine_seconds() - before) / seeds
+        print_row([precision, seeds, sum(one["status"] != 0 for one in reports), f"{each:.1f}"])
 
 
 def main(build: Build, options: Options) -> None:
@@ -91,8 +104,8 @@ def main(build: Build, options: Options) -> None:
 if __name__ == "__main__":
     run_benchmark(
         main,
-        mutants=(12, "how many to draw"),
-        seconds=(6, "of fuzzing, for each mutant"),
+        mutants=(80, "how many to draw"),
+        seconds=(6, "of fuzzing, for each mutant that conform misses"),
         seeds=(1, "for each sound library"),
         work=(ROOT / "build/generic-mutants.json", "where results are saved"),
     )

@@ -87,7 +87,7 @@ def test_one_lost_register_is_one_cause_with_a_case_that_replays(tmp_path):
         (LISTED, "return hll->listed * 0.999;", "law.one-element"),
         (LISTED, "if (hll->listed == 1 && *hll->list >> 17 == 5) return 0;" + LISTED, "law.one-element"),
         ("i < before; ++i", "i < before / 2; ++i", "law.mixed-precisions"),
-        (" && zeros > 0", "", "accuracy.each-precision"),
+        ("0.7213 /", "(size == 512 ? 0.66 : 0.7213) /", "accuracy.each-precision"),
         ("= body[i];", "= body[i] & 31;", "law.high-ranks"),
         (RAISING, "rank -= rank == 26;" + RAISING, "accuracy.ranks"),
         (RAISING, "rank &= 31;" + RAISING, "accuracy.ranks"),
@@ -330,7 +330,7 @@ def test_a_campaign_on_a_sound_library_reads_its_own_dumps():
 @pytest.mark.parametrize(
     ("old", "new", "target", "words"),
     [
-        ("size != registers_in(hll)", "size > registers_in(hll)", "dumps", "Loading an altered dump kills own_hll"),
+        ("size != registers_in(hll)", "size < registers_in(hll)", "dumps", "Loading an altered dump kills own_hll"),
         ("    own_hll_free(hll);\n", "", "dumps", "leaks memory in own_hll"),
         (*LOSES_A_REGISTER[1:], "laws", "Not met: "),
     ],

@@ -229,8 +229,9 @@ class ConformRun {
 
   void triage_log_of(std::size_t target) {
     const CaseRunner alone(subject(target).clone(), options_.timeout);
-    add_findings(report_, alone,
-                 triage_cases(alone, examinees_[target].state.log.all(), report_, options_));
+    add_findings(
+        report_, alone,
+        triage_cases(alone, without_echoes(examinees_[target].state.log.all()), report_, options_));
   }
 
   void take_outcomes_of(std::size_t target) {

@@ -50,6 +50,9 @@ void fold_foreign_outcomes(Checks requirements, std::span<CheckOutcome> outcomes
 
 /// The id of a finding is that of its check, or starts with it, as "law.high-ranks.order" does.
 bool is_of_check(const Finding& finding, const std::string& check);
+/// A law that is broken on the usual sketches is broken at other precisions and with raw hashes
+/// too. Of those repeats, this keeps one for each setting, so that its requirement still fails.
+std::vector<Observation> without_echoes(std::vector<Observation> observations);
 /// Any case may break any law, so a law's outcome is known only once all `findings` are there.
 void take_broken_laws(Checks checks, std::span<CheckOutcome> outcomes,
                       std::span<const Finding> findings);

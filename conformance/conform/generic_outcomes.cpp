@@ -51,7 +51,7 @@ std::vector<Remark> limits_of_the_run(const Subject& subject,
   }
   const Features& features = subject.facts().features;
   const bool is_library = !features.has(Feature::keyspace);
-  std::string words = "Counts were accurate up to " + counted(largest, "element") + ".";
+  std::string words = "Counts were tested up to " + counted(largest, "element") + ".";
   if (!features.has(Feature::raw_hashes)) {
     words += " Larger counts and ranks above about 25 were not tested";
     words += is_library ? ": they need hllcheck_add_hash, or add_hash in an adapter." : ".";
@@ -75,6 +75,18 @@ std::vector<Remark> limits_of_the_run(const Subject& subject,
 
 bool is_of_check(const Finding& finding, const std::string& check) {
   return finding.id == check || finding.id.starts_with(check + ".");
+}
+
+std::vector<Observation> without_echoes(std::vector<Observation> observations) {
+  const std::vector<Signature> all = mapped(observations, &Observation::signature);
+  std::set<Setting> shown;
+  std::erase_if(observations, [&](const Observation& one) {
+    const LawFacts* law = law_of(one.signature);
+    const Setting setting = setting_of(one.signature);
+    return law != nullptr && setting != Setting::usual && contains(all, signature_of(law->law)) &&
+           !shown.insert(setting).second;
+  });
+  return observations;
 }
 
 void take_broken_laws(Checks checks, std::span<CheckOutcome> outcomes,
@@ -146,6 +158,7 @@ void check_rollback(Report& report, Checks checks, const Subject& changed,
         "After a rollback, the base would misread the sketches that this version stores.";
     warning.id = std::string(kStoredTopic) + ".rollback";  // its case keeps the id that replays it
     warning.severity = Severity::medium;
+    warning.actual.who = "the base";
   }
   const std::string words = outcome.finding
                                 ? "the base misreads what this version stores. See the warning."

@@ -70,6 +70,8 @@ void require_within_bounds(CheckContext& context, const AccuracyTest& test,
   const double sigmas_of_spread = sizes.front().errors.spread_allowed(kChanceOfEachTest);
   CheckRecord& record = context.record();
   record.nearest_to_bounds.add_sets(sizes.front().errors.sets());
+  record.largest_count =
+      std::max(record.largest_count, test.precision == 0 ? sizes.back().truth : 0);
   for (std::size_t place = 0; place < sizes.size(); ++place) {
     const auto& [truth, errors] = sizes[place];
     const double sigma = sigma_allowed(terms, truth);
@@ -92,7 +94,6 @@ void require_within_bounds(CheckContext& context, const AccuracyTest& test,
                       worst.counts[place].of));
     }
     record.nearest_to_bounds.add(errors, bias_allowed, spread_allowed);
-    record.largest_count = std::max(record.largest_count, test.precision == 0 ? truth : 0);
   }
   record.remark = record.nearest_to_bounds.text();
 }

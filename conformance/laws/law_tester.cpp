@@ -100,16 +100,16 @@ std::uint64_t LawTester::run(const LawRound& round) {
 // The log keeps the smallest case that it is given.
 void LawTester::shrink(const LawRound& round, const Signature& broken) {
   constexpr std::uint64_t kLeastCostOfACase = 40'000;
-  rc::shrinkable::findLocalMin(
-      rc::shrinkable::shrinkRecur(numbers_of(round), smaller_than), [&](const RoundNumbers& fewer) {
-        if (shrinking_left_ <= 0) {
-          return false;
-        }
-        const Case source = case_from(context_, round, fewer);
-        shrinking_left_ -=
-            static_cast<std::int64_t>(std::max(elements_in(source), kLeastCostOfACase));
-        return contains(broken_by(source), broken);
-      });
+  rc::shrinkable::findLocalMin(rc::shrinkable::shrinkRecur(numbers_of(round), &smaller_than),
+                               [&](const RoundNumbers& fewer) {
+                                 if (shrinking_left_ <= 0) {
+                                   return false;
+                                 }
+                                 const Case source = case_from(context_, round, fewer);
+                                 shrinking_left_ -= static_cast<std::int64_t>(
+                                     std::max(elements_in(source), kLeastCostOfACase));
+                                 return contains(broken_by(source), broken);
+                               });
 }
 
 void LawTester::conclude(const std::string& where) {

@@ -231,7 +231,7 @@ void check_accuracy_at_each_precision(CheckContext& context) {
                                 precision == kPastTheTables || precision == offered.back() ||
                                 context.is_thorough();
     const std::uint64_t largest = registers_at(gets_a_million ? 20 : 15);
-    TrueSizes sizes;
+    TrueSizes sizes{std::min(filling_size(context, precision), largest)};
     for (const std::uint64_t eighths : {1U, 8U, 16U, 24U, 36U, 128U}) {
       sizes.insert(std::min(registers_at(precision) * eighths / 8, largest));
     }

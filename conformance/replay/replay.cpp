@@ -34,9 +34,6 @@ void check_as_requirement(Report& report, const CaseRunner& runner, std::size_t 
   Subject judged = runner.subjects()[subject].clone();
   judged.profile = file.profile.empty() ? &hll::newest_profile() : judged.profile;
   TargetState state;
-  if (judged.laws) {
-    probe_for_laws(judged, runner.timeout(), state);
-  }
   CheckOutcome outcome =
       run_check(requirement, judged, {{runner.timeout(), file.seed.value_or(1)}}, state);
   report.take_in(std::move(outcome.aside));
@@ -231,7 +228,7 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
   }
   if (std::ranges::all_of(subjects,
                           [](const Subject& one) { return one.laws && one.laws->is_library; })) {
-    for (const Call& call : calls_of(file.content)) {
+    for (const SketchCall& call : calls_of(file.content)) {
       result.steps.push_back({call.text + (call.size.empty() ? "" : "  # " + call.size), {}});
     }
   } else {
@@ -260,10 +257,9 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
   for (const std::size_t subject : ran) {
     account_for_undefined(report, trial, subject);
   }
-  // Under the generic profile, only a case that the judge of the laws cannot judge has a seed.
   const bool is_generic = file.profile == kGenericProfile;
   const Check* requirement = (is_generic ? generic_checks() : redis_checks()).find(file.id);
-  if (requirement != nullptr && (!is_generic || file.seed)) {
+  if (requirement != nullptr && (!is_generic || requirement->topic == kStoredTopic)) {
     for (const std::size_t subject : ran) {
       check_as_requirement(report, runner, subject, *requirement, file);
     }

@@ -156,9 +156,9 @@ bool absorbs(Step& step, const Step& next) {
 
 }  // namespace
 
-std::vector<Call> calls_of(const Case& source) {
-  std::vector<Call> calls =
-      mapped(source.steps, [](const Step& step) { return Call{call_text(step)}; });
+std::vector<SketchCall> calls_of(const Case& source) {
+  std::vector<SketchCall> calls =
+      mapped(source.steps, [](const Step& step) { return SketchCall{call_text(step)}; });
   const Plan plan = make_plan(source, false);
   TrueSets sets(plan);
   for (const Exchange& exchange : plan.exchanges) {
@@ -169,10 +169,10 @@ std::vector<Call> calls_of(const Case& source) {
 
 std::string calls_text(const Case& source, std::size_t failing_step) {
   constexpr std::size_t kLinesAtEachEnd = 12;
-  const std::vector<Call> calls = calls_of(source);
+  const std::vector<SketchCall> calls = calls_of(source);
   struct Line {
     std::string number;
-    Call call;
+    SketchCall call;
     bool fails = false;
   };
   std::vector<Line> lines;

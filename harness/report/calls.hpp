@@ -5,7 +5,7 @@
 
 namespace hllcheck::harness {
 
-struct Call {
+struct SketchCall {
   /// Such as "merge(a, b)".
   std::string text;
   /// The true size of the set that it changes or counts, such as "301 elements". It is empty for a
@@ -14,7 +14,7 @@ struct Call {
 };
 
 /// One for each step.
-std::vector<Call> calls_of(const Case& source);
+std::vector<SketchCall> calls_of(const Case& source);
 
 /// The calls with their numbers, one to a line, and an arrow at the step that fails. Adds in a row
 /// become one line, and the middle of a long case is left out.

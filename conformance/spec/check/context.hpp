@@ -88,7 +88,7 @@ struct CheckRecord {
   /// Bias and spread in percent, by true count.
   std::vector<Curve> curves;
   NearestToBounds nearest_to_bounds;
-  /// The largest set that the usual sketches counted within its bounds.
+  /// The largest set that the usual sketches were tested on.
   std::uint64_t largest_count = 0;
   /// The library's hash or registers allow little more.
   bool has_reached_capacity = false;
