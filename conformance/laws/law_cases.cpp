@@ -134,11 +134,14 @@ class LawCase {
     constexpr std::size_t kShortLengths = 40;
     constexpr int kElements = 32;
     const std::size_t which = input_.variant % kByteVariants / 3;
+    // The longest is past what 16 bits can count.
+    constexpr auto kLongLengths = std::to_array<std::size_t>({67, 259, 1027, 4099, 65'539});
     const std::size_t length =
-        which < kShortLengths ? which + 1 : (std::size_t{64} << 2 * (which - kShortLengths)) + 3;
+        which < kShortLengths ? which + 1 : kLongLengths.at(which - kShortLengths);
+    const std::size_t in_a_row = length == kLongLengths.back() ? 1 : kShortLengths;
     const char filling = std::array{'x', '\0', '\xee'}.at(input_.variant % 3);
     std::vector<Step> adds(1, Step{"PFADD", "lengths"});
-    for (std::size_t back = 0; back < length; back += 1 + back / kShortLengths * back) {
+    for (std::size_t back = 0; back < length; back += 1 + back / in_a_row * back) {
       Step& step = adds.emplace_back(Step{"PFADD", "k" + std::to_string(back)});
       for (int value = 0; value < kElements; ++value) {
         std::string element(length, filling);

@@ -23,7 +23,7 @@ struct LawInput {
 Case case_for(Law law, const LawInput& input);
 
 /// The variants that the case of Law::near has: each length of element, on each filling.
-inline constexpr std::uint64_t kByteVariants = 3 * 44;
+inline constexpr std::uint64_t kByteVariants = 3 * 45;
 
 /// Puts the sets into the sketches a, b and c, merges them into a or d, and tests most laws on the
 /// result. The first two bits of the variant choose where the merge goes, and in how many calls.

@@ -60,7 +60,8 @@ std::vector<StoredSet> sets_to_store(const CheckContext& context) {
   std::vector<StoredSet> sets{range_of(1), range_of(0), range_of(20)};
   extend(sets, sets_of_each_kind(random));
   for (const std::uint64_t change : context.state().changes) {
-    extend(sets, {range_of(change * 3 / 4), range_of(change + 1)});
+    extend(sets, {range_of(change * 3 / 4), range_of(change - 1), range_of(change),
+                  range_of(change + 1)});
   }
   for (const std::uint64_t size : {registers / 16, registers / 2, 3 * registers}) {
     sets.push_back(range_of(size));

@@ -77,11 +77,14 @@ Sketches::Answer<bool> AdapterSketches::add_in_parts(
     const char* op, const char* field, Id sketch, std::size_t items,
     const std::function<std::string(std::size_t)>& digits) {
   constexpr std::size_t kMostInRequest = 1000;
+  // A request of long elements is no longer than one of many short ones.
+  constexpr std::size_t kEnoughBytes = 200'000;
   Answer<bool> all;
   std::size_t at = 0;
   do {
     std::string list;
-    for (const std::size_t end = std::min(items, at + kMostInRequest); at < end; ++at) {
+    for (const std::size_t end = std::min(items, at + kMostInRequest);
+         at < end && list.size() < kEnoughBytes; ++at) {
       list.append(list.empty() ? "\"" : ",\"").append(digits(at)).push_back('"');
     }
     auto [reply, refusal] = ask(op, sketch, fmt::format(R"(,"{}":[{}])", field, list));
