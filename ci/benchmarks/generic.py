@@ -65,7 +65,9 @@ def print_mutants(mutants: list[Mutant], results: SavedResults) -> None:
     print_header("kind of mutant", "mutants", "by conform", "with --base", "by fuzz", "survivors")
     for kind in [*sorted({one.kind for one in mutants}), "all"]:
         own = [results[one.name] for one in mutants if kind in (one.kind, "all")]
-        caught = [sum(bool(one.get(command)) for one in own) for command in ("conform", "base", "fuzz")]
+        caught = [
+            sum(bool(one.get(command)) for one in own) for command in ("conform", "base", "fuzz")
+        ]
         print_row([kind, len(own), *caught, len(own) - sum(caught)])
     print("\nSurvivors:")
     for mutant in sorted(mutants, key=lambda one: one.line):

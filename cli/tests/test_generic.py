@@ -19,6 +19,9 @@ CORRECTS_FOR_32_BITS = "if (raw > 0x1p32 / 30) return -0x1p32 * log(1 - fmin(raw
 LISTED = "return (int64_t)hll->listed;"
 RAISING = "  if (rank <= hll->registers[index]) {"
 TAKING_A_HASH = "const int rank = 1 +"
+DRIFTS_IN_THE_MILLIONS = "if (own_hll_count(into) > 1e6) raise_register(into, 7, 30);"
+CONVERTS_ITS_SOURCE = "if (into->registers && !other->registers) give_up_the_list((void*)other);"
+DROPS_ONE_IN_32768 = "if (hll->listed == 1 && *hll->list >> 17 == 5) return 0;"
 MERGE_START = "  if (other->precision < into->precision) {"
 
 
@@ -85,15 +88,15 @@ def test_one_lost_register_is_one_cause_with_a_case_that_replays(tmp_path):
         (MERGING, "into->registers[i] |= other->registers[i];", "law.merge-equals-adding"),
         ("= body[i];", "= body[i] & 15;", "law.load-keeps-all"),
         (LISTED, "return hll->listed * 0.999;", "law.one-element"),
-        (LISTED, "if (hll->listed == 1 && *hll->list >> 17 == 5) return 0;" + LISTED, "law.one-element"),
+        (LISTED, DROPS_ONE_IN_32768 + LISTED, "law.one-element"),
         ("i < before; ++i", "i < before / 2; ++i", "law.mixed-precisions"),
         ("0.7213 /", "(size == 512 ? 0.66 : 0.7213) /", "accuracy.each-precision"),
         ("= body[i];", "= body[i] & 31;", "law.high-ranks"),
         (RAISING, "rank -= rank == 26;" + RAISING, "accuracy.ranks"),
         (RAISING, "rank &= 31;" + RAISING, "accuracy.ranks"),
         (ESTIMATING, CORRECTS_FOR_32_BITS + ESTIMATING, "accuracy.huge-counts"),
-        (MERGE_START, "if (own_hll_count(into) > 1e6) into->registers[7] += 3, into->cached_count = -1;" + MERGE_START, "law.idempotent"),
-        (MERGE_START, "if (into->registers && !other->registers) give_up_the_list((void*)other);" + MERGE_START, "law.sources-alone"),
+        (MERGE_START, DRIFTS_IN_THE_MILLIONS + MERGE_START, "law.idempotent"),
+        (MERGE_START, CONVERTS_ITS_SOURCE + MERGE_START, "law.sources-alone"),
         ("i < size; ++i) {\n    hash", "i < size && i < 256; ++i) {\n    hash", "law.near"),
         ("0.7213 /", "0.7 /", "accuracy.large-sets"),
         ("hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;", "", "accuracy.ids"),
@@ -135,7 +138,7 @@ def test_capped_registers_are_no_bug_and_limit_the_counts(tmp_path):
 
 
 def test_a_hash_of_32_bits_must_be_stated(tmp_path):
-    narrow = ("own_hll.c", "hash >> 26 |", "hash >> hll->precision | 1ULL << (32 - hll->precision) |")
+    narrow = ("own_hll.c", "hash >> 26 |", "(hash | 1ULL << 32) >> hll->precision |")
     report = run(example(tmp_path, narrow), "conform", TARGET, *GENERIC, *RAW_HASHES)
     assert '"hash_bits":32' in report["findings"][0]["actual"]["what"]
     stated = ("glue.c", '\\"precisions', '\\"hash_bits\\":32,\\"precisions')
@@ -144,7 +147,8 @@ def test_a_hash_of_32_bits_must_be_stated(tmp_path):
 
 
 def test_a_hash_that_is_mixed_again_is_a_gap(tmp_path):
-    example(tmp_path, ("own_hll.c", TAKING_A_HASH, "hash = hash_of((void*)&hash, 8);" + TAKING_A_HASH))
+    mixing = "hash = hash_of((void*)&hash, 8);"
+    example(tmp_path, ("own_hll.c", TAKING_A_HASH, mixing + TAKING_A_HASH))
     report = run(tmp_path, "conform", TARGET, *GENERIC, "--only", "accuracy.ranks")
     assert (report["status"], report["findings"]) == (3, [])
 
@@ -330,7 +334,12 @@ def test_a_campaign_on_a_sound_library_reads_its_own_dumps():
 @pytest.mark.parametrize(
     ("old", "new", "target", "words"),
     [
-        ("size != registers_in(hll)", "size < registers_in(hll)", "dumps", "Loading an altered dump kills own_hll"),
+        (
+            "size != registers_in",
+            "size < registers_in",
+            "dumps",
+            "Loading an altered dump kills own_hll",
+        ),
         ("    own_hll_free(hll);\n", "", "dumps", "leaks memory in own_hll"),
         (*LOSES_A_REGISTER[1:], "laws", "Not met: "),
     ],

@@ -95,7 +95,9 @@ class LawCase {
       } else if (verb == "make") {
         // A count may fill a cache or empty a buffer, and so hide a bug or bring one out.
         add(key, words.at(2));
-        follow(chooses() ? "count " + key + "; count " + key : "");
+        if (chooses()) {
+          extend(case_.steps, std::vector(2, Step{"PFCOUNT", key}));
+        }
       } else if (verb == "add-again") {
         case_.add({"PFCOUNT", key});
         add(key, words.at(2), chooses() ? AddOrder::downwards : AddOrder::upwards);

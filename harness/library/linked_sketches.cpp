@@ -62,7 +62,7 @@ void set_memory_checks(bool are_on) {
 template <typename Item>
 const Item* as_initialised(const std::vector<Item>& items) {
   if (__msan_unpoison != nullptr) {
-    __msan_unpoison(items.data(), items.size() * sizeof(Item));
+    __msan_unpoison(static_cast<const void*>(items.data()), items.size() * sizeof(Item));
   }
   return items.data();
 }
