@@ -175,6 +175,13 @@ void check_laws_at_each_precision(CheckContext& context) {
     if (precision <= 12) {
       run({2 * registers, 3 * registers, registers});
     }
+    // Few registers are cheap to count after every element, up to the end of any table.
+    const auto counting = [&](const LawInput& input) {
+      return with_precisions(case_of_steady_counts(1, input), precision);
+    };
+    for (std::uint64_t set = 0; set < 512 / registers; ++set) {
+      tester.run(draw_round(random, counting, {6 * registers}));
+    }
     const std::uint64_t rounds =
         precision <= 12 ? 12 : (precision <= kHighestCheapPrecision ? 2 : 0);
     for (std::uint64_t round = 0; round < rounds * effort_of(context); ++round) {

@@ -77,7 +77,7 @@ inline constexpr std::array<LawFacts, kLawCount> kLaws{{
     {Law::union_count, "union-count", "A union's count is that of the merge.", true},
     {Law::load_keeps_all, "load-keeps-all",
      "After a dump and a load, adding any element that went in changes nothing.", false, false,
-     "make a A; load a loaded; add-again loaded A"},
+     "make a A; load a loaded; add-again loaded A; add loaded C; count loaded"},
     {Law::load_keeps_count, "load-keeps-count", "A loaded sketch counts as the dumped one does.",
      true},
 }};
