@@ -175,6 +175,12 @@ def test_a_stored_sketch_must_keep_its_count(tmp_path):
     assert run(EXAMPLE, "replay", case, TARGET)["status"] == 0
 
 
+def test_a_base_that_crashes_on_some_elements_leaves_a_gap(tmp_path):
+    example(tmp_path, ("own_hll.c", "hash ^ element[i]", "hash ^ element[i + (size == 32)]"))
+    report = run(EXAMPLE, "conform", TARGET, *GENERIC, *OLDER[:-1], f"library:{tmp_path}/*.c")
+    assert (report["status"], report["findings"]) == (3, [])
+
+
 def test_a_new_format_that_the_base_cannot_read_is_only_a_warning(tmp_path):
     reads_both = ("own_hll.c", '"OWN", 3)', '"OW", 2)')
     example(tmp_path, ("own_hll.c", '"OWNR"', '"OW2R"'), reads_both)

@@ -89,14 +89,28 @@ std::vector<StoredSet> sets_to_store(const CheckContext& context) {
   return sets;
 }
 
-/// The replies up to a failure.
-std::vector<hll::Reply> replies_of(Target& target, const Case& source, Duration timeout) {
+/// Nothing if the base refuses a step or lacks it. If it crashes or hangs, that is a gap: without
+/// the sanitizers it may well have stored such a sketch.
+std::optional<std::vector<hll::Reply>> replies_of_base(CheckContext& context, Target& base,
+                                                       const Case& source) {
   throw_if_interrupted();
   const Plan plan = make_plan(source, false);
-  if (target.reason_to_skip(plan)) {
-    return {};
+  if (base.reason_to_skip(plan)) {
+    return std::nullopt;
   }
-  return target.run(plan, plan.exchanges.size(), {false, timeout}).replies;
+  Transcript transcript = base.run(plan, plan.exchanges.size(), {false, context.options().timeout});
+  if (transcript.failure) {
+    context.record().skip_reason = {
+        SkipReason::Type::refused,
+        "the version that stores the sketches fails on some of them: it " +
+            transcript.failure->detail};
+    if (transcript.failure->type == Failure::Type::hang) {
+      throw_error_for(*context.record().skip_reason);
+    }
+  }
+  return transcript.failure || std::ranges::any_of(transcript.replies, &hll::Reply::is_error)
+             ? std::nullopt
+             : std::optional(std::move(transcript.replies));
 }
 
 /// A case that loads the set as the base stored it, and the base's own counts in that case.
@@ -109,16 +123,16 @@ bool is_count(const Step& step) { return is_word(step[0], "PFCOUNT"); }
 
 // The elements are added again at once, and once more after the sketch has left its small form,
 // since a list may be converted wrongly. Nothing if the base cannot store and load this set itself.
-std::optional<StoredCase> stored_case(const CheckContext& context, Target& base,
-                                      const StoredSet& set, bool adds_again) {
+std::optional<StoredCase> stored_case(CheckContext& context, Target& base, const StoredSet& set,
+                                      bool adds_again) {
   Case storing = set.making.steps.empty() ? set.adding : set.making;
   storing.add({"GET", "k"});
-  const std::vector<hll::Reply> stored = replies_of(base, storing, context.options().timeout);
-  if (stored.size() < storing.steps.size() || std::ranges::any_of(stored, &hll::Reply::is_error)) {
+  const auto stored = replies_of_base(context, base, storing);
+  if (!stored) {
     return std::nullopt;
   }
   const Step count{"PFCOUNT", "k"};
-  StoredCase loading{{{Step{"SET", "k", stored.back().text}, count}}};
+  StoredCase loading{{{Step{"SET", "k", stored->back().text}, count}}};
   if (adds_again) {
     loading.whole.add_all(set.adding);
     loading.whole.add(count);
@@ -131,15 +145,13 @@ std::optional<StoredCase> stored_case(const CheckContext& context, Target& base,
     loading.whole.add_all(set.adding);
     loading.whole.add(count);
   }
-  const std::vector<hll::Reply> replies =
-      replies_of(base, loading.whole, context.options().timeout);
-  if (replies.size() < loading.whole.steps.size() ||
-      std::ranges::any_of(replies, &hll::Reply::is_error) || !context.admits(loading.whole)) {
+  const auto replies = replies_of_base(context, base, loading.whole);
+  if (!replies || !context.admits(loading.whole)) {
     return std::nullopt;
   }
-  for (std::size_t at = 0; at < replies.size(); ++at) {
+  for (std::size_t at = 0; at < replies->size(); ++at) {
     if (is_count(loading.whole.steps[at])) {
-      loading.base_counts.push_back(replies[at].number);
+      loading.base_counts.push_back(replies->at(at).number);
     }
   }
   return loading;
@@ -175,18 +187,18 @@ void require_stored_count(CheckContext& context, const Case& whole, std::int64_t
   }
 }
 
-// The counts come in pairs, with the same elements added between. A pair in which the base's own
-// counts differ says nothing. A sketch that is refused is left to the other check.
+// The counts come in pairs, with the same elements added between. A bug that gives the base the
+// very same counts is not the upgrade's, and a sketch that is refused is left to the other check.
 void require_same_elements(CheckContext& context, Case whole,
                            std::span<const std::int64_t> base_counts) {
   const auto counts = counts_on_target(context, whole);
   for (std::size_t at = 0; at + 1 < counts.size(); at += 2) {
     const auto& [first_step, before] = counts[at];
     const auto& [step, after] = counts[at + 1];
-    if (before.is_error() || (!base_counts.empty() && base_counts[at] != base_counts[at + 1])) {
+    context.record().comparisons += before.is_error() ? 0U : 1U;
+    if (before.is_error() || (!base_counts.empty() && base_counts[at + 1] == after.number)) {
       continue;
     }
-    ++context.record().comparisons;
     // Adding again may fill a buffer, at which a list gives way to registers.
     const LawTerms& terms = context.terms();
     const auto size = static_cast<std::uint64_t>(before.number);
