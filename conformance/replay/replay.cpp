@@ -104,7 +104,7 @@ void account_for_undefined(Report& report, const Trial& trial, std::size_t subje
     tested = tested || trial.steady.contains(at) ||
              (is_pf_command(exchange.command) && predictions[at].input != hll::InputClass::unknown);
   }
-  if (!undefined.empty()) {
+  if (!undefined.empty() && report.targets[subject].profile != kGenericProfile) {
     report.not_tested.push_back(fmt::format(
         "The reply of {} at step{} {}: the oracle does not define it, so only survival was judged.",
         target, undefined.size() > 1 ? "s" : "", abridged(joined(undefined, ", "), 60)));

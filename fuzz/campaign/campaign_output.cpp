@@ -56,6 +56,26 @@ void describe_change(Campaign& campaign) {
   }
 }
 
+// A header-only library may have dozens of files, which then share one table.
+std::vector<Table> coverage_tables(const Coverage& coverage) {
+  constexpr std::size_t kMostTables = 3;
+  if (coverage.files.size() <= kMostTables) {
+    return mapped(coverage.files, [](const FileCoverage& file) {
+      return Table{"Coverage of " + file.name,
+                   {"of", "covered", "share", "missed at lines"},
+                   {coverage_row("lines", file.lines, file.missed_lines),
+                    coverage_row("branches", file.branches, file.missed_branches)}};
+    });
+  }
+  Table lines{"Coverage of lines", {"file", "covered", "share", "missed at lines"}};
+  for (const FileCoverage& file : coverage.files) {
+    lines.rows.push_back(coverage_row(file.name.c_str(), file.lines, file.missed_lines));
+  }
+  lines.rows.push_back(coverage_row("all", coverage.total.lines, coverage.total.missed_lines));
+  lines.rows.back().back() = "";
+  return {lines};
+}
+
 void describe_effort(Campaign& campaign) {
   describe_change(campaign);
   Table effort{
@@ -72,13 +92,7 @@ void describe_effort(Campaign& campaign) {
     return;
   }
   const Coverage& last = campaign.coverage.back().coverage;
-  for (const FileCoverage& file : last.files) {
-    campaign.report.tables.push_back(
-        {"Coverage of " + file.name,
-         {"of", "covered", "share", "missed at lines"},
-         {coverage_row("lines", file.lines, file.missed_lines),
-          coverage_row("branches", file.branches, file.missed_branches)}});
-  }
+  extend(campaign.report.tables, coverage_tables(last));
   Plot plot{.title = "Coverage over time",
             .x_label = "seconds",
             .y_label = "% covered",
