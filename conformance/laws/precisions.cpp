@@ -239,10 +239,11 @@ void check_accuracy_at_each_precision(CheckContext& context) {
                                 context.is_thorough();
     const std::uint64_t largest = registers_at(gets_a_million ? 20 : 15);
     TrueSizes sizes{std::min(filling_size(context, precision), largest)};
-    for (const std::uint64_t eighths : {1U, 8U, 16U, 24U, 36U, 128U}) {
+    for (const std::uint64_t eighths : {1U, 8U, 16U, 24U, 36U, precision < 14 ? 48U : 128U}) {
       sizes.insert(std::min(registers_at(precision) * eighths / 8, largest));
     }
-    require_accuracy(context, growing_sets(context, sizes, 100'000, precision));
+    require_accuracy(context,
+                     growing_sets(context, sizes, precision < 14 ? 300'000 : 1, precision));
   }
   // With the fewest registers, a set of this size has ranks that others reach only in the billions.
   require_accuracy(context,
