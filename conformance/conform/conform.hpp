@@ -49,7 +49,7 @@ void fold_foreign_outcomes(Checks requirements, std::span<CheckOutcome> outcomes
                            const Foreignness& foreign, const TargetFacts& facts);
 
 /// The id of a finding is that of its check, or starts with it, as "law.high-ranks.order" does.
-bool is_of_check(const Finding& finding, const std::string& check);
+bool is_of_check(const std::string& id, const std::string& check);
 /// A law that is broken on the usual sketches is broken at other precisions and with raw hashes
 /// too. Of those repeats, this keeps one for each setting, so that its requirement still fails.
 std::vector<Observation> without_echoes(std::vector<Observation> observations);

@@ -12,8 +12,7 @@ namespace {
 void note_unexpected_passes(Report& report, const Baseline& baseline) {
   for (const CheckResult& check : report.checks) {
     const auto lists_it = [&](const BaselineEntry& entry) {
-      return (entry.id == check.id || entry.id.starts_with(check.id + ".")) &&
-             names_target(entry, check.target);
+      return is_of_check(entry.id, check.id) && names_target(entry, check.target);
     };
     if (check.result == Result::passed && std::ranges::any_of(baseline, lists_it)) {
       report.unexpected_passes.emplace_back(check.id, check.target);
@@ -26,7 +25,7 @@ std::string conform_headline(const Report& report) {
   for (const Finding& finding : report.findings) {
     for (const Catalogue* catalogue : {&redis_checks(), &generic_checks()}) {
       for (const Check* check : catalogue->select({}, true)) {
-        if (is_of_check(finding, check->id)) {
+        if (is_of_check(finding.id, check->id)) {
           failed.insert(check->id);
         }
       }

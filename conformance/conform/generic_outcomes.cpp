@@ -73,8 +73,8 @@ std::vector<Remark> limits_of_the_run(const Subject& subject,
 
 }  // namespace
 
-bool is_of_check(const Finding& finding, const std::string& check) {
-  return finding.id == check || finding.id.starts_with(check + ".");
+bool is_of_check(const std::string& id, const std::string& check) {
+  return id == check || id.starts_with(check + ".");
 }
 
 std::vector<Observation> without_echoes(std::vector<Observation> observations) {
@@ -94,7 +94,7 @@ void take_broken_laws(Checks checks, std::span<CheckOutcome> outcomes,
   for (std::size_t place = 0; place < checks.size(); ++place) {
     Outcome& outcome = outcomes[place];
     const auto found = std::ranges::find_if(findings, [&](const Finding& one) {
-      return is_of_check(one, checks[place]->id) ||
+      return is_of_check(one.id, checks[place]->id) ||
              (checks[place]->law == Law::answers && one.signature.is_failure());
     });
     if (found != findings.end()) {

@@ -94,10 +94,10 @@ void check_lost_rank(CheckContext& context, const HashProbes& probes, Random& ra
 }
 
 // A correction for 32-bit hashes starts at 143 million, and 32-bit counts end at 2 and 4 billion.
-void check_up_to(CheckContext& context, const HashProbes& probes, unsigned precision,
-                 std::uint64_t largest, std::uint64_t hashes) {
-  largest =
-      static_cast<std::uint64_t>(std::min(static_cast<double>(largest), probes.capacity() / 4));
+void check_huge_sets(CheckContext& context, const HashProbes& probes, unsigned precision,
+                     std::uint64_t hashes) {
+  const auto largest = static_cast<std::uint64_t>(
+      std::min(static_cast<double>(kLargestCount), probes.capacity() / 4));
   const std::uint64_t least = 8 * std::max(probes.layout().registers(), probes.past_the_list());
   if (largest < least) {
     return;
@@ -168,7 +168,7 @@ void check_each_rank(CheckContext& context) {
 
 void check_huge_counts(CheckContext& context) {
   const HashProbes usual = HashProbes::require(context);
-  check_up_to(context, usual, 0, kLargestCount, 1'200'000);
+  check_huge_sets(context, usual, 0, 1'200'000);
   if (context.record().comparisons == 0) {
     throw Unsupported(fmt::format("its registers stop at rank {}", usual.top_rank()));
   }
@@ -183,7 +183,7 @@ void check_huge_counts(CheckContext& context) {
     if (const std::optional<HashProbes> probes = precision == usual.layout().precision
                                                      ? std::nullopt
                                                      : HashProbes::find(context, precision)) {
-      check_up_to(context, *probes, precision, kLargestCount, 200'000);
+      check_huge_sets(context, *probes, precision, 200'000);
     }
   }
 }

@@ -96,14 +96,15 @@ std::vector<hll::Reply> observe_under_laws(CheckContext& context, const Case& so
 }
 
 void fail_under_laws(const CheckContext& context, Case shown_by, std::string expected,
-                     std::string actual) {
+                     std::string actual, std::optional<std::uint64_t> stored_count) {
   Mismatch mismatch(Kind::law, std::move(expected), std::move(actual));
   mismatch.signature.input = hll::InputClass::sketch;
   mismatch.evidence.step = shown_by.steps.size() - 1;
   mismatch.evidence.shown_by = {.content = std::move(shown_by),
                                 .profile = std::string(kGenericProfile),
                                 .seed = context.options().seed,
-                                .precision = context.terms().precision};
+                                .precision = context.terms().precision,
+                                .stored_count = stored_count};
   mismatch.evidence.is_of_calls = context.terms().is_library;
   throw Mismatch(mismatch);
 }

@@ -43,7 +43,8 @@ std::vector<hll::Reply> observe_under_laws(CheckContext& context, const Case& so
 
 /// Ends a check with a bug that the judge of the laws cannot see. The last step shows it.
 [[noreturn]] void fail_under_laws(const CheckContext& context, Case shown_by, std::string expected,
-                                  std::string actual);
+                                  std::string actual,
+                                  std::optional<std::uint64_t> stored_count = {});
 
 /// The precisions from 4 to 22 for which the library makes a sketch. Throws Unsupported if it takes
 /// none, and Mismatch if it refuses the least or the greatest that its hello names.

@@ -14,6 +14,8 @@ namespace {
 constexpr unsigned kHighestCheapPrecision = 16;
 // The published tables of corrections end at precision 18.
 constexpr unsigned kPastTheTables = 19;
+// The ways to give four sketches one of two precisions, so that not all have the same.
+constexpr std::uint64_t kChoices = 14;
 
 struct PrecisionPair {
   unsigned low = 0;
@@ -118,7 +120,7 @@ void for_each_accepted_merge(
 void mix_high_ranks(CheckContext& context, LawTester& tester, PrecisionPair pair) {
   const std::optional<HashProbes> probes = HashProbes::find(context, pair.high);
   Random random = context.random(1);
-  for (std::uint64_t which = 1; probes && which < 15; ++which) {
+  for (std::uint64_t which = 1; probes && which <= kChoices; ++which) {
     LawRound round = draw_round(random, mixing(pair, which), {});
     round.hashes = {probes->of_each_rank(random, registers_at(pair.low) / 4, which),
                     probes->drawn_set(random, 3), probes->drawn_set(random, 9)};
@@ -159,7 +161,7 @@ void check_laws_at_each_precision(CheckContext& context) {
   Random random = context.random(0);
   for (const unsigned precision : offered) {
     const auto run = [&](const SetSizes& sizes) {
-      return tester.run(draw_round(
+      tester.run(draw_round(
           random,
           [&](const LawInput& input) {
             return with_precisions(case_of_all_laws(input), precision);
@@ -194,7 +196,6 @@ void check_laws_at_each_precision(CheckContext& context) {
 // A union may lose an earlier source only when a later one lowers its precision, so there are three
 // sources. The first pair gets every choice of precisions, with each way to merge.
 void check_laws_of_mixed_precisions(CheckContext& context) {
-  constexpr std::uint64_t kChoices = 14;
   const std::vector<PrecisionPair> pairs = pairs_to_mix(context);
   for_each_accepted_merge(context, {pairs.data(), 1}, [](auto /*precisions*/, auto /*sizes*/) {});
   LawTester tester(context, Setting::mixed_precisions);

@@ -175,14 +175,10 @@ void require_stored_count(CheckContext& context, const Case& whole, std::int64_t
   for (const auto& [step, count] : counts_on_target(context, whole)) {
     ++context.record().comparisons;
     if (count.is_error() || count.number != stored) {
-      try {
-        fail_under_laws(
-            context, whole, fmt::format("{}, as in the version that stored the sketch", stored),
-            count.is_error() ? refusal_text(count) : fmt::format("a count of {}", count.number));
-      } catch (Mismatch& mismatch) {
-        mismatch.evidence.shown_by.stored_count = static_cast<std::uint64_t>(stored);
-        throw;
-      }
+      fail_under_laws(
+          context, whole, fmt::format("{}, as in the version that stored the sketch", stored),
+          count.is_error() ? refusal_text(count) : fmt::format("a count of {}", count.number),
+          static_cast<std::uint64_t>(stored));
     }
   }
 }
