@@ -195,14 +195,8 @@ void require_same_elements(CheckContext& context, Case whole,
     if (before.is_error() || (!base_counts.empty() && base_counts[at + 1] == after.number)) {
       continue;
     }
-    // Adding again may fill a buffer, at which a list gives way to registers.
-    const LawTerms& terms = context.terms();
-    const auto size = static_cast<std::uint64_t>(before.number);
-    const bool left_its_list = 2 * size >= terms.exact_up_to && terms.exact_up_to > 0 &&
-                               size <= terms.largest_small_set() &&
-                               std::abs(static_cast<double>(after.number - before.number)) <=
-                                   1 + 5 * terms.standard_error(size) * static_cast<double>(size);
-    if (after != before && (after.is_error() || !left_its_list)) {
+    if (after != before &&
+        (after.is_error() || !context.terms().allows_leaving_list(before.number, after.number))) {
       whole.steps.resize(step + 1);
       fail_under_laws(
           context, std::move(whole),

@@ -77,6 +77,15 @@ TEST(LawJudge, ASourceMayNotLeaveItsExactFormUnlessItsOwnCountMadeIt) {
   EXPECT_EQ(laws_broken(counted + merged, {1, 500, 497}, exact), Broken{});
 }
 
+TEST(LawTerms, AStoredSketchMayLeaveItsListOnlyNearTheSizeAtWhichListsEnd) {
+  const LawTerms exact{.exact_up_to = 2048};
+  EXPECT_TRUE(exact.allows_leaving_list(2000, 1985));
+  EXPECT_FALSE(exact.allows_leaving_list(2000, 2100));
+  EXPECT_FALSE(exact.allows_leaving_list(100, 101));
+  EXPECT_FALSE(exact.allows_leaving_list(100'000, 100'001));
+  EXPECT_FALSE(LawTerms{}.allows_leaving_list(200, 201));
+}
+
 TEST(LawJudge, AMergeOfTwoPrecisionsIsJudgedAtTheLowerOne) {
   const std::string merged =
       "NEWSKETCH a 16;PFADD a number(1..500);NEWSKETCH b 8;PFADD b number(1..9000);PFMERGE a b;"

@@ -97,6 +97,13 @@ bool LawTerms::allows_coarsening(std::uint64_t size, std::int64_t fine, std::int
          static_cast<double>(coarse) <= highest;
 }
 
+bool LawTerms::allows_leaving_list(std::int64_t before, std::int64_t after) const {
+  const auto size = static_cast<std::uint64_t>(before);
+  return exact_up_to > 0 && 2 * size >= exact_up_to && size <= largest_small_set() &&
+         std::abs(static_cast<double>(after - before)) <=
+             1 + 5 * standard_error(size) * static_cast<double>(size);
+}
+
 std::string LawTerms::text() const {
   std::ostringstream words;
   words << precision << ' ' << has_history << ' ' << counts_unions << ' ' << exact_up_to << ' '

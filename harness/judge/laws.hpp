@@ -132,6 +132,9 @@ struct LawTerms {
   /// form to registers.
   [[nodiscard]] bool allows_coarsening(std::uint64_t size, std::int64_t fine,
                                        std::int64_t coarse) const;
+  /// The same for a stored sketch, whose true size is not known: adding its elements again may fill
+  /// a buffer, at which its list gives way to registers.
+  [[nodiscard]] bool allows_leaving_list(std::int64_t before, std::int64_t after) const;
 
   /// For a fuzzer's environment.
   [[nodiscard]] std::string text() const;
