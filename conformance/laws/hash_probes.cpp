@@ -11,21 +11,6 @@ constexpr unsigned kNarrowHash = 32;
 // So many registers are raised at once, so that the count moves by more than any rounding.
 constexpr std::uint64_t kRaisedAtOnce = 256;
 
-void add_and_count(Case& whole, const Hashes& hashes) {
-  add_hashes(whole, "k", hashes);
-  whole.add({"PFCOUNT", "k"});
-}
-
-std::vector<std::int64_t> counts_in(const Case& whole, std::span<const hll::Reply> replies) {
-  std::vector<std::int64_t> counts;
-  for (std::size_t at = 0; at < replies.size(); ++at) {
-    if (is_word(whole.steps[at][0], "PFCOUNT") && !replies[at].is_error()) {
-      counts.push_back(replies[at].number);
-    }
-  }
-  return counts;
-}
-
 std::vector<std::int64_t> counts_unless_it_fails(CheckContext& context, const Case& whole) {
   const Trial trial = context.run_unjudged(whole);
   return trial.has_failure() ? std::vector<std::int64_t>()
@@ -33,6 +18,11 @@ std::vector<std::int64_t> counts_unless_it_fails(CheckContext& context, const Ca
 }
 
 }  // namespace
+
+void add_and_count(Case& whole, const Hashes& hashes) {
+  add_hashes(whole, "k", hashes);
+  whole.add({"PFCOUNT", "k"});
+}
 
 HashProbes::HashProbes(const CheckContext& context, unsigned precision, const HashLayout& layout)
     : chosen_precision_(precision),

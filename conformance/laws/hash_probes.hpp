@@ -6,6 +6,9 @@
 
 namespace hllcheck::conformance {
 
+/// Adds the hashes to the sketch k, and then counts it.
+void add_and_count(Case& whole, const Hashes& hashes);
+
 class HashProbes {
  public:
   /// Finds the layout at a precision, or for 0 that of the usual sketches. Nothing if none of the

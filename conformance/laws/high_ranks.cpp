@@ -26,8 +26,7 @@ void check_lone_hashes(CheckContext& context, const HashProbes& probes, Random& 
     for (const std::uint64_t index :
          {std::uint64_t{0}, random.below(layout.registers()), layout.registers() - 1}) {
       Case alone;
-      add_hashes(alone, "k", layout.hashes_for(random, index, 1, rank));
-      alone.add({"PFCOUNT", "k"});
+      add_and_count(alone, layout.hashes_for(random, index, 1, rank));
       if (const std::int64_t count = observe_under_laws(context, alone).back().number; count != 1) {
         fail_under_laws(context, alone,
                         fmt::format("1, for one hash of rank {} in register {}", rank, index),
@@ -50,8 +49,7 @@ void check_rises(CheckContext& context, const HashProbes& probes, Random& random
     const unsigned first_rank = rank;
     for (std::uint64_t raised = 0; rank <= layout.rank_bits() && 2 * raised < layout.registers();
          raised += group) {
-      add_hashes(whole, "k", layout.hashes_for(random, raised, group, rank++));
-      whole.add({"PFCOUNT", "k"});
+      add_and_count(whole, layout.hashes_for(random, raised, group, rank++));
     }
     const std::vector<hll::Reply> replies = observe_under_laws(context, whole);
     for (std::size_t at = first_count + 2; at < replies.size(); at += 2) {
@@ -77,14 +75,11 @@ void check_lost_rank(CheckContext& context, const HashProbes& probes, Random& ra
   }
   Case whole = probes.filled_case(random, rank - 3);
   for (const unsigned next : {rank - 1, rank}) {
-    add_hashes(whole, "k",
-               probes.layout().hashes_for(random, 0, probes.layout().registers() / 2, next));
-    whole.add({"PFCOUNT", "k"});
+    add_and_count(whole,
+                  probes.layout().hashes_for(random, 0, probes.layout().registers() / 2, next));
   }
-  const std::vector<hll::Reply> replies = observe_under_laws(context, whole);
-  const auto earlier = std::find(whole.steps.rbegin() + 1, whole.steps.rend(), whole.steps.back());
-  if (const std::int64_t count = replies.back().number;
-      count == replies.rbegin()[earlier - whole.steps.rbegin()].number) {
+  const std::vector<std::int64_t> counts = counts_in(whole, observe_under_laws(context, whole));
+  if (const std::int64_t count = counts.back(); count == counts.at(counts.size() - 2)) {
     fail_under_laws(
         context, whole,
         fmt::format("a higher count, since half of the registers rose from rank {} to {}", rank - 1,

@@ -95,6 +95,16 @@ std::vector<hll::Reply> observe_under_laws(CheckContext& context, const Case& so
   return std::move(*replies);
 }
 
+std::vector<std::int64_t> counts_in(const Case& whole, std::span<const hll::Reply> replies) {
+  std::vector<std::int64_t> counts;
+  for (std::size_t at = 0; at < replies.size(); ++at) {
+    if (is_word(whole.steps[at][0], "PFCOUNT") && !replies[at].is_error()) {
+      counts.push_back(replies[at].number);
+    }
+  }
+  return counts;
+}
+
 void fail_under_laws(const CheckContext& context, Case shown_by, std::string expected,
                      std::string actual, std::optional<std::uint64_t> stored_count) {
   Mismatch mismatch(Kind::law, std::move(expected), std::move(actual));

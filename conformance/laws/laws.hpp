@@ -41,6 +41,9 @@ std::optional<std::vector<hll::Reply>> replies_unless_refused(CheckContext& cont
 /// The same, but such a refusal throws Unsupported.
 std::vector<hll::Reply> observe_under_laws(CheckContext& context, const Case& source);
 
+/// The counts among the replies to a case, without those that were refused.
+std::vector<std::int64_t> counts_in(const Case& whole, std::span<const hll::Reply> replies);
+
 /// Ends a check with a bug that the judge of the laws cannot see. The last step shows it.
 [[noreturn]] void fail_under_laws(const CheckContext& context, Case shown_by, std::string expected,
                                   std::string actual,

@@ -119,8 +119,6 @@ struct StoredCase {
   std::vector<std::int64_t> base_counts;
 };
 
-bool is_count(const Step& step) { return is_word(step[0], "PFCOUNT"); }
-
 // The elements are added again at once, and once more after the sketch has left its small form,
 // since a list may be converted wrongly. Nothing if the base cannot store and load this set itself.
 std::optional<StoredCase> stored_case(CheckContext& context, Target& base, const StoredSet& set,
@@ -149,11 +147,7 @@ std::optional<StoredCase> stored_case(CheckContext& context, Target& base, const
   if (!replies || !context.admits(loading.whole)) {
     return std::nullopt;
   }
-  for (std::size_t at = 0; at < replies->size(); ++at) {
-    if (is_count(loading.whole.steps[at])) {
-      loading.base_counts.push_back(replies->at(at).number);
-    }
-  }
+  loading.base_counts = counts_in(loading.whole, *replies);
   return loading;
 }
 
@@ -164,7 +158,7 @@ std::vector<std::pair<std::size_t, hll::Reply>> counts_on_target(CheckContext& c
   const std::vector<hll::Reply>& replies = judged.trial.executions[0].transcript.replies;
   std::vector<std::pair<std::size_t, hll::Reply>> counts;
   for (std::size_t at = 0; at < replies.size(); ++at) {
-    if (is_count(whole.steps[at])) {
+    if (is_word(whole.steps[at][0], "PFCOUNT")) {
       counts.emplace_back(at, replies[at]);
     }
   }
