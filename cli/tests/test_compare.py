@@ -11,7 +11,7 @@ import pytest
 from faulty_server import wire_of
 from servers import Client, cluster, free_port, installed, wait_until
 from support import HEADER, hllcheck, report_of
-from values import ABC, HOSTILE, SURPLUS, WRAPPING, gaps, problems
+from values import ABC, HOSTILE, READS, SURPLUS, WRAPPING, gaps, problems
 
 LOST = {
     b"missing": "compare.missing",
@@ -86,19 +86,7 @@ def test_each_loss_is_found_and_the_rest_is_only_counted(move, old_kind, new_kin
     assert "Latin-1" in by_key["text"]["actual"]["what"]
     assert "database 4" in by_key["other-database"]["actual"]["what"]
     assert ABC[16:].hex() not in json.dumps(report)
-    reads = {
-        "scan",
-        "getrange",
-        "strlen",
-        "ttl",
-        "type",
-        "pfcount",
-        "dbsize",
-        "select",
-        "ping",
-        "info",
-    }
-    assert new.ask.commands_seen() <= reads | {"config|get", "config|resetstat", "cluster|slots"}
+    assert new.ask.commands_seen() <= READS | {"pfcount"}
 
 
 def test_a_key_that_has_expired_since_the_backup_is_no_loss(move):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from servers import wait_until
 from support import ADVISORY, HEADER, RELEASE, debian, hllcheck, ids, report_of, with_fault
-from values import ABC, DENSE, EXPECTED, FAULTY, HOSTILE, gaps, problems, store_faulty
+from values import ABC, DENSE, EXPECTED, FAULTY, HOSTILE, READS, gaps, problems, store_faulty
 
 
 @pytest.fixture
@@ -37,8 +37,7 @@ def test_each_problem_is_named_and_the_server_is_only_read(server):
     assert report["prefixes"]["visits:"]["keys"] == 2
     assert report["counts"]["near_promotion"] == 1
     assert report["counts"]["without_expiry"] == report["hll_keys"] - 1
-    reads = {"scan", "getrange", "strlen", "ttl", "dbsize", "select", "ping", "info"}
-    assert server.ask.commands_seen() <= reads | {"config|get", "config|resetstat", "cluster|slots"}
+    assert server.ask.commands_seen() <= READS
     assert ABC[16:].hex() not in json.dumps(report)
     assert ABC[16:].hex() in json.dumps(report_of("scan", server.url, "--show-values"))
     assert "\x1b" not in hllcheck("scan", server.url).out

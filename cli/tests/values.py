@@ -28,6 +28,10 @@ FAULTY = {
     b"base64": (base64.b64encode(ABC), "data.passed-through-text"),
 }
 EXPECTED = {key: problem for key, (_, problem) in FAULTY.items()}
+# What a server's statistics may show after it was read. TYPE is sent only now and then, as when
+# the server grows its table during a scan. CONFIG RESETSTAT is the test's own.
+READS = {"scan", "getrange", "strlen", "ttl", "type", "dbsize", "select", "ping", "info"}
+READS |= {"config|get", "cluster|slots", "config|resetstat"}
 
 
 def store_faulty(ask):
