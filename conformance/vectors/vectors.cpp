@@ -28,37 +28,37 @@ std::string dense_sample(const std::string& body) {
 std::vector<VectorSample> hash_samples() {
   std::vector<VectorSample> samples{
       {"empty", "the empty element is skipped", "\"\""},
-      {"one-letter", "another hash or seed, such as MurmurHash3", "a"},
-      {"one-word", "words are read big-endian", "12345678"},
-      {"word-and-tail", "the tail after a whole word is dropped", "user:1001"},
-      {"inner-nul", "an element ends at a NUL", "x'610062'"},
-      {"long", "the length is cut to 16 bits", "\"ab\"*32772"},
+      {"one-letter", "a different hash function or seed is used, such as MurmurHash3", "a"},
+      {"one-word", "8-byte words are read as big-endian", "12345678"},
+      {"word-and-tail", "the bytes after the last complete 8-byte word are ignored", "user:1001"},
+      {"inner-nul", "an element is truncated at a NUL byte", "x'610062'"},
+      {"long", "the element's length is truncated to 16 bits", "\"ab\"*32772"},
   };
   for (int length = 1; length <= 16; ++length) {
-    samples.push_back({fmt::format("high-bytes-{}", length), "bytes are taken as signed",
+    samples.push_back({fmt::format("high-bytes-{}", length), "bytes are treated as signed",
                        fmt::format("x'fe'*{}", length)});
   }
   for (const hll::Placement one : std::initializer_list<hll::Placement>{
            {0, 1}, {1, 2}, {8192, 18}, {255, 19}, {256, 32}, {5, 33}, {16382, 50}, {16383, 51}}) {
-    samples.push_back(
-        {fmt::format("index-{}-rank-{}", one.index, one.rank),
-         one.rank > 50
-             ? "the rank stops at 50"
-             : "the index is the top bits, or the rank counts leading zeros or only 32 bits",
-         "x'" + to_hex(hll::element_for(one)) + "'"});
+    samples.push_back({fmt::format("index-{}-rank-{}", one.index, one.rank),
+                       one.rank > 50 ? "the rank is limited to 50 instead of 51"
+                                     : "the index is taken from the top bits of the hash, or the "
+                                       "rank counts leading zeros or uses only 32 bits",
+                       "x'" + to_hex(hll::element_for(one)) + "'"});
   }
   return samples;
 }
 
 std::vector<VectorSample> value_samples() {
   return {
-      {"empty-sparse", "encoding 1 is taken for dense", "H'7fff'"},
+      {"empty-sparse", "encoding 1 is treated as dense", "H'7fff'"},
       {"a-b-c", "XZERO's length is read low byte first", "H'60f38050b1844bfb80425a'"},
-      {"longest-runs", "a run or a value is off by one", "H'3fff40409c7f79'"},
-      {"short-xzero", "only the shortest spelling is accepted", "H'400284847ffa'"},
+      {"longest-runs", "a run length or a register value is off by one", "H'3fff40409c7f79'"},
+      {"short-xzero", "sparse opcodes are accepted only in their shortest form", "H'400284847ffa'"},
       {"last-register", "the last register is dropped", "H'7ffefc'"},
-      {"longer-than-the-limit", "a long sparse value is refused", "H'80'*16384"},
-      {"reserved-bytes", "reserved bytes are checked",
+      {"longer-than-the-limit", "a sparse value longer than hll-sparse-max-bytes is rejected",
+       "H'80'*16384"},
+      {"reserved-bytes", "a value with non-zero reserved bytes is rejected",
        "x'48594c4c01ffffff0000000000000080'+x'807ffe'"},
       {"stale-count", "a stale cached count is used",
        "x'48594c4c01000000e703000000000080'+x'807ffe'"},
@@ -66,12 +66,13 @@ std::vector<VectorSample> value_samples() {
        dense_sample("x'00'*12288")},
       {"dense-offsets", "registers are packed high bit first",
        dense_sample("x'813010f33ccf'+x'00'*12279+x'0000cc'")},
-      {"first-sixteen", "a vector path skips the first registers",
+      {"first-sixteen", "the SIMD code skips the first registers",
        dense_sample("x'411004'*4+x'00'*12276")},
-      {"all-at-one", "linear counting, or another constant", dense_sample("x'411004'*4096")},
-      {"one-zero-left", "the correction for zeros is left out",
+      {"all-at-one", "linear counting or a different constant is used",
+       dense_sample("x'411004'*4096")},
+      {"one-zero-left", "the estimator's correction for registers with rank 0 is missing",
        dense_sample("x'004551'+x'144551'*4095")},
-      {"many-at-the-top", "the correction for rank 51 is left out",
+      {"many-at-the-top", "the estimator's correction for registers with rank 51 is missing",
        dense_sample("x'f33ccf'*2048+x'effbbe'*2048")},
       {"saturated", "a crash on an estimate of 2^63 or more", dense_sample("x'b22ccb'*4096")},
   };
@@ -79,34 +80,39 @@ std::vector<VectorSample> value_samples() {
 
 std::vector<VectorSample> operation_samples() {
   std::vector<VectorSample> samples{
-      {"add-a-b-c", "another spelling of a split", "PFADD k a b c"},
-      {"no-arguments", "forms without arguments are refused", "PFADD k; PFADD k; PFMERGE d"},
-      {"new-element-replies-0", "a reply of 1 means a new element",
+      {"add-a-b-c", "a run is split into different opcodes than in Redis", "PFADD k a b c"},
+      {"no-arguments", "PFADD without elements or PFMERGE without sources is rejected",
+       "PFADD k; PFADD k; PFMERGE d"},
+      {"new-element-replies-0", "PFADD replies 1 for a new element that changes no register",
        "PFADD k element(5,9); PFADD k element(5,3)"},
-      {"cache", "the cache is not stored, or not marked stale",
+      {"cache", "the cached count is not stored, or is not marked stale",
        "PFADD k a; PFCOUNT k; PFADD k b; PFADD j a; PFCOUNT j; PFADD j a"},
-      {"forged-cache", "a fresh cache is not trusted, or a union uses it",
+      {"forged-cache",
+       "PFCOUNT of one key ignores a cached count that is not marked stale, or PFCOUNT of several "
+       "keys uses it",
        "SET k x'48594c4c010000000700000000000000'+x'7fff'; PFCOUNT k; PFCOUNT k k"},
-      {"tidy-up", "runs are joined in another order, or not at all",
+      {"tidy-up", "adjacent VAL opcodes are joined in a different order, or are not joined",
        "PFADD k element(0..5,1); PFADD j element(5..0,1)"},
-      {"rank-33", "a rank above 32 is put in a sparse value",
+      {"rank-33", "a rank above 32 is stored in a sparse value",
        "PFADD k element(5,32); PFADD j element(5,33)"},
-      {"promotion", "the limit is off by one, or leaves out the header",
+      {"promotion", "the hll-sparse-max-bytes limit is off by one, or does not include the header",
        "PFADD k \"e\"+number(0..1682); STRLEN k; PFADD k e1683; STRLEN k"},
-      {"union", "counts are summed",
+      {"union", "PFCOUNT of several keys returns the sum of their counts",
        "PFADD a 1 2 3; PFADD b 3 4 5; PFCOUNT a a; PFCOUNT a b missing"},
-      {"merge-twice", "a merge raises the wrong registers",
+      {"merge-twice", "PFMERGE changes the wrong registers",
        "PFADD a 1 2 3; PFADD b 3 4 5; PFMERGE d a b; PFMERGE d a b; PFCOUNT d"},
-      {"merge-keeps-destination", "the destination is overwritten",
+      {"merge-keeps-destination", "PFMERGE overwrites the destination",
        "PFADD d 1; PFADD s 2; PFMERGE d s; PFCOUNT d"},
-      {"merge-dense", "a dense input gives a sparse result",
+      {"merge-dense", "PFMERGE stores a sparse value although a source is dense",
        "SET z " + dense_sample("x'00'*12288") + "; PFADD s a; PFMERGE d s z"},
-      {"failed-merge", "a failed merge changes its destination",
+      {"failed-merge", "a failed PFMERGE changes the destination",
        "PFADD d a; PFADD s b; SET k H'00'; PFMERGE d s k"},
-      {"failed-add", "elements before a failing one are taken back", "SET k H'72c7'; PFADD k a e1"},
+      {"failed-add", "a failed PFADD undoes the elements that it added before the error",
+       "SET k H'72c7'; PFADD k a e1"},
   };
   for (const int size : {10, 1000, 10000, 40000, 45000, 60000, 100000, 1000000}) {
-    samples.push_back({fmt::format("count-{}", size), "another estimator, or another rounding",
+    samples.push_back({fmt::format("count-{}", size),
+                       "a different estimator or different rounding is used",
                        fmt::format("PFADD k number(0..{}); PFCOUNT k", size - 1)});
   }
   return samples;
@@ -114,21 +120,25 @@ std::vector<VectorSample> operation_samples() {
 
 std::vector<VectorSample> malformed_samples() {
   return {
-      {"magic-alone", "any string gets a count", "HYLL"},
+      {"magic-alone", "PFCOUNT returns a count for a string that is not a HyperLogLog", "HYLL"},
       {"integer", "a crash on an integer-encoded string", "9223372036854775807"},
-      {"wrong-magic", "the magic is not checked", "x'48594c4d010000000000000000000080'+x'7fff'"},
-      {"encoding-2", "an unknown encoding is read", "x'48594c4c020000000000000000000080'+x'7fff'"},
+      {"wrong-magic", "the magic bytes HYLL are not checked",
+       "x'48594c4d010000000000000000000080'+x'7fff'"},
+      {"encoding-2", "an unknown encoding is accepted",
+       "x'48594c4c020000000000000000000080'+x'7fff'"},
       {"short-dense", "a read past the end of a dense body", dense_sample("x'00'*12287")},
-      {"long-dense", "the dense length is only a minimum", dense_sample("x'00'*12289")},
+      {"long-dense", "a dense value with extra bytes is accepted", dense_sample("x'00'*12289")},
       {"no-body", "a read past the header", "x'48594c4c010000000000000000000080'"},
-      {"short-body", "an error is turned into success", "H'00'"},
-      {"one-too-few", "the total is not checked", "H'7ffe'"},
+      {"short-body", "a command reports success on a damaged value", "H'00'"},
+      {"one-too-few", "the total run length is not checked", "H'7ffe'"},
       {"appended-byte", "a crash on appended bytes", "H'7fff00'"},
       {"val-over-the-end", "a write past the last register", "H'7ffe83'"},
-      {"surplus-val", "a walk stops early and succeeds", "H'7fff80'"},
+      {"surplus-val",
+       "a command stops reading at the last register and accepts an extra VAL opcode", "H'7fff80'"},
       {"cut-xzero", "a read past the last byte", "H'7ffe40'"},
-      {"total-wraps-16-bits", "the total is kept in 16 bits", "H'7fff'*5"},
-      {"total-wraps-32-bits", "the total is kept in 32 bits (CVE-2025-32023)", "H'7fff'*262145"},
+      {"total-wraps-16-bits", "the total run length overflows a 16-bit integer", "H'7fff'*5"},
+      {"total-wraps-32-bits", "the total run length overflows a 32-bit integer (CVE-2025-32023)",
+       "H'7fff'*262145"},
   };
 }
 

@@ -11,13 +11,14 @@ auto with_child(const char* command, const char* field) {
     const auto is_zero = [&](const char* name) {
       return stage.admin->info("persistence", name) != "1";
     };
-    stage.fixture.wait_until("its last child does not end", [&] {
-      return is_zero("rdb_bgsave_in_progress") && is_zero("aof_rewrite_in_progress");
-    });
+    stage.fixture.wait_until(
+        "the server's previous background save or AOF rewrite did not finish",
+        [&] { return is_zero("rdb_bgsave_in_progress") && is_zero("aof_rewrite_in_progress"); });
     stage.admin->need({"CONFIG", "SET", "rdb-key-save-delay", "2000000000"});
     stage.admin->need({"SET", "{t}hllcheck:saved", "x"});
     stage.admin->need({command});
-    stage.fixture.wait_until("it starts no child", [&] { return !is_zero(field); });
+    stage.fixture.wait_until("the server did not start the background save or AOF rewrite",
+                             [&] { return !is_zero(field); });
   };
 }
 

@@ -74,7 +74,7 @@ bool is_in_a_working_cluster(Stage& stage) {
   return info_field(stage.admin->ask({"CLUSTER", "INFO"}).text, "cluster_state") == "ok";
 }
 
-// CLUSTER NODES marks a slot that moves with an arrow.
+// CLUSTER NODES marks a migrating or importing slot with an arrow.
 Witness shows_arrow(const char* arrow) {
   return [arrow](Stage& stage) {
     return stage.probe(Layer::state, {"CLUSTER", "NODES"}).text.find(arrow) != std::string::npos;
@@ -118,7 +118,7 @@ CircumstanceRecords cluster_circumstances() {
        .set_up = import_the_slot,
        .witness = shows_arrow("-<-")},
       {.facts = {.name = "cluster-replica",
-                 .phrase = "when a replica in a cluster does the counting",
+                 .phrase = "when PFCOUNT runs on a replica in a cluster",
                  .simpler = "counted-on-replica",
                  .traits = {Trait::apart}},
        .set_up = count_on_cluster_replica,

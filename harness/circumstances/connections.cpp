@@ -41,7 +41,7 @@ CircumstanceRecord in_database(CircumstanceFacts facts, const char* number) {
     stage.database = number;
     stage.run_on_all_clients({"SELECT", number});
     if (stage.client->need({"EXISTS", key}).number != 0) {
-      throw Unsupported("it takes SELECT, and has one database all the same");
+      throw Unsupported("the server accepts SELECT but has only one database");
     }
     if (stage.replica != nullptr) {
       stage.replica->need({"SELECT", number});
@@ -77,7 +77,7 @@ void speak_resp3(Stage& stage) {
   stage.admin->need({"HELLO", "2"});
   // The login fails, so the protocol stays as it is.
   if (stage.admin->ask({"HELLO", "3", "AUTH", "nobody", "x"}).error_code() == "NOPROTO") {
-    throw Unsupported("it answers HELLO 3 with NOPROTO");
+    throw Unsupported("the server does not support RESP3: it replies to HELLO 3 with NOPROTO");
   }
   stage.wrap(Layer::protocol, [](Call call, const NextLayer& next) {
     Client& to = *call.to;
@@ -116,7 +116,7 @@ void send_as_lines(Stage& stage) {
   });
   const std::string bytes("a\0 \"\xff", 5);
   if (stage.probe(Layer::line, {"ECHO", bytes}) != hll::Reply::bulk(bytes)) {
-    throw Unsupported("it does not take inline commands with quotes");
+    throw Unsupported("the server does not accept inline commands with quoted arguments");
   }
 }
 
@@ -156,7 +156,7 @@ std::uint64_t growth_of(Stage& stage, const char* field, const std::function<voi
   return std::strtoull(stage.admin->info("stats", field).c_str(), nullptr, 10) - before;
 }
 
-// In an inline command, each zero byte is escaped as four bytes. Some servers take no line of more
+// In an inline command, each zero byte is escaped as four bytes. Some servers reject a line of more
 // than 16 KB.
 bool reads_escapes(Stage& stage) {
   return growth_of(stage, "total_net_input_bytes", [&] {
@@ -187,7 +187,7 @@ CircumstanceRecords user_circumstances() {
                         .ask({"EXISTS", "k"})
                         .error_code() == "NOAUTH";
            }},
-      {.facts = {.name = "acl-user", .phrase = "as an ACL user with key patterns"},
+      {.facts = {.name = "acl-user", .phrase = "from an ACL user with key patterns"},
        .set_up = log_in_as_a_user,
        .witness =
            [](Stage& stage) {
@@ -209,7 +209,9 @@ CircumstanceRecords connection_circumstances() {
       in_database(
           {.name = "last-database", .phrase = "in database 15", .simpler = "database", .share = 4},
           "15"),
-      {.facts = {.name = "named", .phrase = "from a client with a name", .command = "CLIENT"},
+      {.facts = {.name = "named",
+                 .phrase = "from a client that has sent CLIENT SETNAME",
+                 .command = "CLIENT"},
        .set_up =
            [](Stage& stage) {
              stage.client->ask({"CLIENT", "SETINFO", "LIB-NAME", "hllcheck"});
@@ -238,17 +240,19 @@ CircumstanceRecords connection_circumstances() {
                          "NO-TOUCH", "T"),
       with_client_switch({.name = "no-evict", .phrase = "from a client with CLIENT NO-EVICT"},
                          "NO-EVICT", "e"),
-      {.facts = {.name = "lower-case", .phrase = "with the command's name in lower case"},
+      {.facts = {.name = "lower-case", .phrase = "with the command name in lower case"},
        .set_up = spell_in_lower_case,
        // The error for an unknown command repeats its name as it was sent.
        .witness =
            [](Stage& stage) {
              const std::string error = stage.probe(Layer::spelling, {"PFNONE"}).text;
              return lower_case(error).find("pfnone") == std::string::npos
-                        ? throw Unsupported("it quotes none")
+                        ? throw Unsupported(
+                              "the server's error for an unknown command does not include the "
+                              "command name")
                         : error.find("pfnone") != std::string::npos;
            }},
-      {.facts = {.name = "inline", .phrase = "as inline commands"},
+      {.facts = {.name = "inline", .phrase = "in the inline command format"},
        .set_up = send_as_lines,
        .witness = reads_escapes},
       {.facts = {.name = "unpipelined", .phrase = "outside a pipeline", .share = 3},

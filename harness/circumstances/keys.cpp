@@ -13,7 +13,7 @@ namespace {
 // In seconds: far off, and far from any that a case sets.
 constexpr std::int64_t kGivenExpiry = 700'000;
 constexpr int kCrowdOfKeys = 10'100;
-// A server tells idle time in whole seconds.
+// A server reports idle time in whole seconds.
 constexpr Duration kIdleTime{2100};
 
 CircumstanceRecord named_with(CircumstanceFacts facts, const std::string& part) {
@@ -32,11 +32,13 @@ CircumstanceRecord named_with(CircumstanceFacts facts, const std::string& part) 
 
 std::optional<Contrast> wrong_expiry(bool had_one, std::int64_t left) {
   const auto words = [](bool has_one) {
-    return has_one ? "its first key has an expiry" : "its first key has no expiry";
+    return has_one ? "the command's first key has an expiry"
+                   : "the command's first key has no expiry";
   };
   if (had_one && left >= 0 && (left < kGivenExpiry - 3600 || left > kGivenExpiry + 1)) {
-    return Contrast{Kind::state, "expiry", "its first key has the expiry that it was given",
-                    "its first key has another expiry"};
+    return Contrast{Kind::state, "expiry",
+                    "the command's first key has the same expiry as before the command",
+                    "the command's first key has a different expiry"};
   }
   return had_one == (left >= 0)
              ? std::nullopt
@@ -76,7 +78,9 @@ void let_keys_expire(Stage& stage) {
 
 void store_by_restore(Stage& stage) {
   if (!stage.target.facts().features.has(Feature::load)) {
-    throw Unsupported("it takes no HyperLogLog in Redis's format, so none can be restored");
+    throw Unsupported(
+        "the server does not accept HyperLogLogs in Redis's format, so hllcheck cannot create one "
+        "with RESTORE");
   }
   stage.client->need({"RESTORE", stage.key_prefix + "k", "0", restore_payload("x"), "REPLACE"});
   stage.client->need({"DEL", stage.key_prefix + "k"});
@@ -109,16 +113,17 @@ void replay_after_each_case(Stage& stage) {
               : log;
   }
   if (log.empty()) {
-    throw Unsupported("it keeps no append-only file in its folder");
+    throw Unsupported("the server wrote no append-only file in its data directory");
   }
   const hll::Command mark{"SET", "hllcheck:mark", ""};  // some servers refuse an empty file
   stage.admin->need(mark);
   stage.admin->need({"DEBUG", "LOADAOF"});
   // The server opens the file for appending, so truncating it makes each replay hold one case.
   stage.before_case.emplace_back([log] { fs::resize_file(log, 0); });
-  stage.expect_copies("replay", ", after the replay", [&stage, mark]() -> Client* {
+  stage.expect_copies("replay", ", after the AOF replay", [&stage, mark]() -> Client* {
     if (stage.current.plan->needs.has(Feature::sparse_limit)) {
-      return nullptr;  // a replay runs under the last limit, and not under that of its time
+      // A replay uses the current sparse limit, not the limit at the time of each write.
+      return nullptr;
     }
     stage.send(mark);
     stage.require({"DEBUG", "LOADAOF"});
@@ -142,10 +147,11 @@ void leave_keys_alone(Stage& stage) {
   });
 }
 
-bool has_lain_idle(Stage& stage) {
+bool has_been_idle(Stage& stage) {
   const hll::Reply idle =
       stage.client->ask({"OBJECT", "IDLETIME", *stage.current.keys_written.begin()});
-  return idle.is_error() ? throw Unsupported("it tells no idle time") : idle.number >= 2;
+  return idle.is_error() ? throw Unsupported("the server does not support OBJECT IDLETIME")
+                         : idle.number >= 2;
 }
 
 }  // namespace
@@ -159,7 +165,7 @@ CircumstanceRecords key_circumstances() {
       named_with({.name = "tagged-key", .phrase = "with a hash tag in the key names"}, "{user:1}:"),
       {.facts = {.name = "expiring",
                  .phrase = "on keys with an expiry",
-                 .effect = "They keep it.",
+                 .effect = "The keys keep their expiry.",
                  .traits = {Trait::adds_expiries},
                  .command = "EXPIRE"},
        .set_up = give_expiries,
@@ -177,7 +183,7 @@ CircumstanceRecords key_circumstances() {
        .set_up = let_keys_expire,
        .witness = has_grown("expired_keys")},
       {.facts = {.name = "restored",
-                 .phrase = "on values that came by RESTORE",
+                 .phrase = "on values that were created with RESTORE",
                  .command = "RESTORE"},
        .set_up = store_by_restore,
        .witness = {has_restored_a_value, true}},
@@ -193,7 +199,7 @@ CircumstanceRecords key_circumstances() {
        .witness = was_called("debug")},
       {.facts = {.name = "replayed",
                  .phrase = "when an append-only file is replayed",
-                 .effect = "The replay gives the same bytes.",
+                 .effect = "The replayed values have the same bytes as the originals.",
                  .simpler = "append-only",
                  .takes = "keyspace peer child",
                  .conflicts = "crowded function append-only",
@@ -203,16 +209,16 @@ CircumstanceRecords key_circumstances() {
        .start = {.flags = with_append_only_file().flags, .with_debug = true},
        .set_up = replay_after_each_case,
        .witness = was_called("debug")},
-      {.facts = {.name = "crowded", .phrase = "among many other keys"},
+      {.facts = {.name = "crowded", .phrase = "in a database with many other keys"},
        .set_up = add_other_keys,
        .witness =
            [](Stage& stage) { return stage.client->need({"DBSIZE"}).number >= kCrowdOfKeys; }},
       {.facts = {.name = "idle",
-                 .phrase = "on keys that have lain idle",
+                 .phrase = "on keys that have been idle for 2 seconds",
                  .traits = {Trait::slow, Trait::apart, Trait::pauses},
                  .conflicts = "*"},
        .set_up = leave_keys_alone,
-       .witness = has_lain_idle},
+       .witness = has_been_idle},
   };
 }
 

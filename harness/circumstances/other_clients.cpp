@@ -23,7 +23,7 @@ hll::Command with_sources(hll::Command command, const Call& call) {
   return command;
 }
 
-// Whether a command changed its first key, given its reply; nothing if that cannot be told.
+// Whether a command changed its first key, given its reply; nothing if that is unknown.
 using ChangeTest = std::function<std::optional<bool>(const hll::Reply&)>;
 
 ChangeTest change_test_for_writes(const Call& call) {
@@ -50,7 +50,7 @@ ChangeTest change_test_for(Stage& stage, const Call& call) {
 std::optional<Contrast> wrong_watch(const PendingReply& exec, std::optional<bool> is_due,
                                     const std::string& keys) {
   const auto words = [&](bool aborts) {
-    return "a WATCH of " + keys + (aborts ? " aborts EXEC" : " lets EXEC run");
+    return "WATCH on " + keys + (aborts ? " aborts EXEC" : " does not abort EXEC");
   };
   const bool aborts = exec().type == hll::Reply::Type::nil;
   return is_due == !aborts
@@ -79,11 +79,11 @@ void add_watchers(Stage& stage) {
     }
     PendingReply reply = next(std::move(call));
     stage.expect_effect([changed, exec = exec_on(first)](const hll::Reply& own) {
-      return wrong_watch(exec, changed(own), "its first key");
+      return wrong_watch(exec, changed(own), "the command's first key");
     });
     if (sources.size() > 1) {
       stage.expect_effect([exec = exec_on(others)](const hll::Reply&) {
-        return wrong_watch(exec, false, "its other keys");
+        return wrong_watch(exec, false, "the command's other keys");
       });
     }
     return reply;
@@ -130,7 +130,7 @@ class Listener {
   std::vector<hll::Reply> next_message() const {
     std::optional<hll::Reply> message = client_->next(stage_->fixture.timeout);
     if (!message) {
-      throw Mismatch(Kind::state, "a message", "a subscriber gets no message");
+      throw Mismatch(Kind::state, "a Pub/Sub message", "a subscriber receives no Pub/Sub message");
     }
     return message->elements.size() < 3
                ? std::vector{hll::Reply::bulk(show(*message)), hll::Reply{}}
@@ -188,7 +188,7 @@ void add_subscriber(Stage& stage) {
   });
 }
 
-// No entry of a stream comes after this id, so the client takes nothing from the keys.
+// No entry of a stream comes after this id, so the client stays blocked and reads nothing.
 Client& client_blocked_on(Stage& stage, std::span<const std::string> keys) {
   hll::Command blocking{"XREAD", "BLOCK", "0", "STREAMS"};
   for (const std::string& key : keys.first(std::min(keys.size(), kMostKeysAwaited))) {
@@ -237,15 +237,15 @@ CircumstanceRecords other_client_circumstances() {
              return stage.writer->need({"CLIENT", "ID"}) != stage.client->need({"CLIENT", "ID"});
            }},
       {.facts = {.name = "watched",
-                 .phrase = "under another client's WATCH",
-                 .effect = "A write to the key aborts it, and nothing else does.",
+                 .phrase = "while another client watches the keys",
+                 .effect = "Only a write to a watched key aborts that client's transaction.",
                  .share = 3,
                  .command = "WATCH"},
        .set_up = add_watchers,
        .witness = was_called("watch")},
       {.facts = {.name = "tracked",
-                 .phrase = "while another client tracks the keys",
-                 .effect = "A write invalidates its key, and nothing else is invalidated.",
+                 .phrase = "while another client uses CLIENT TRACKING on the keys",
+                 .effect = "Each write invalidates only the key that it changes.",
                  .share = 3,
                  .command = "CLIENT"},
        .set_up = add_trackers,
@@ -266,7 +266,7 @@ CircumstanceRecords other_client_circumstances() {
        .witness = reports_at_least("pubsub_patterns", 1)},
       // MONITOR quotes a key a character at a time.
       {.facts = {.name = "monitored",
-                 .phrase = "under MONITOR",
+                 .phrase = "while another client runs MONITOR",
                  .slowed_by = "long-key",
                  .share = 2,
                  .command = "MONITOR"},
@@ -276,7 +276,7 @@ CircumstanceRecords other_client_circumstances() {
              return stage.admin->need({"CLIENT", "LIST"}).text.find(" cmd=monitor") !=
                     std::string::npos;
            }},
-      {.facts = {.name = "many-clients", .phrase = "among many idle and blocked clients"},
+      {.facts = {.name = "many-clients", .phrase = "with many idle and blocked clients connected"},
        .set_up = add_a_crowd,
        .witness = reports_at_least("connected_clients", kCrowdOfClients)},
   };

@@ -26,7 +26,7 @@ const CircumstanceRecords kRecords = gather_records();
 
 std::uint64_t calls_in(const std::string& info, const std::string& command) {
   if (info.find("cmdstat_") == std::string::npos) {
-    throw Unsupported("it counts no calls");
+    throw Unsupported("the server's INFO has no command statistics");
   }
   const std::string counts = info_field(info, "cmdstat_" + command);
   if (const std::size_t bar = command.find('|'); counts.empty() && bar != std::string::npos) {
@@ -96,7 +96,8 @@ Witness client_has(const char* field, const char* text) {
         return line.substr(0, line.find(' ')).find(text) != std::string_view::npos;
       }
     }
-    throw Unsupported("it does not list its clients so");
+    throw Unsupported(std::string("the server's CLIENT LIST does not report the field ") + field +
+                      " for this client");
   };
 }
 

@@ -1,13 +1,13 @@
-// The definition of a circumstance: its facts, its set-up and its witness.
+// The definition of a circumstance: its facts, its set-up and the test that confirms the set-up.
 #pragma once
 
 #include "harness/circumstances/stage.hpp"
 
 namespace hllcheck::harness {
 
-/// Whether the server's own evidence shows that a circumstance held. It is asked after a case, or
-/// at its pause, and must not rest on the set-up having run. It throws Unsupported if the server
-/// gives no such evidence.
+/// Confirms from the server's own reports that a circumstance was really in effect. It is called
+/// after a case, or at its pause, and must not assume that the set-up has run. It throws
+/// Unsupported if the server does not report what is needed.
 struct Witness {
   template <std::predicate<Stage&> Test>
   Witness(Test test, bool compares_info = false)

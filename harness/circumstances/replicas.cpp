@@ -81,9 +81,9 @@ Client& become_writable_replica(Stage& stage) {
 
 void lose_the_primary(Stage& stage) {
   become_writable_replica(stage).host().stop();
-  stage.fixture.wait_until("it does not notice that its primary is gone", [&] {
-    return stage.admin->info("replication", "master_link_status") == "down";
-  });
+  stage.fixture.wait_until(
+      "the replica did not report master_link_status:down after its primary was stopped",
+      [&] { return stage.admin->info("replication", "master_link_status") == "down"; });
 }
 
 // The two change places, so the copy that is checked at the end is that of a demoted primary.
@@ -135,7 +135,7 @@ CircumstanceRecords replica_circumstances() {
   CircumstanceRecords all{
       {.facts = {.name = "replicated",
                  .phrase = "on a primary with a replica",
-                 .effect = "The replica ends with the same bytes.",
+                 .effect = "The replica stores the same bytes as the primary.",
                  .takes = "peer",
                  .leads = {""},
                  .share = 3},
@@ -143,7 +143,7 @@ CircumstanceRecords replica_circumstances() {
        .set_up = replicate,
        .witness = reports_at_least("connected_slaves", 1)},
       {.facts = {.name = "counted-on-replica",
-                 .phrase = "when a read-only replica does the counting",
+                 .phrase = "when PFCOUNT runs on a read-only replica",
                  .simpler = "replicated",
                  .traits = {Trait::masks},
                  .takes = "peer",
@@ -162,13 +162,13 @@ CircumstanceRecords replica_circumstances() {
        .set_up = become_writable_replica,
        .witness = reports("master_link_status", "up")},
       {.facts = {.name = "cut-off-replica",
-                 .phrase = "on a writable replica whose primary is gone",
+                 .phrase = "on a writable replica whose primary is down",
                  .simpler = "writable-replica",
                  .traits = {Trait::apart}},
        .set_up = lose_the_primary,
        .witness = reports("master_link_status", "down")},
       {.facts = {.name = "chained-replica",
-                 .phrase = "when a chain of two replicas does the counting",
+                 .phrase = "when PFCOUNT runs on a chain of two replicas",
                  .simpler = "counted-on-replica",
                  .traits = {Trait::apart}},
        .start = {.on_port = true},
@@ -180,15 +180,15 @@ CircumstanceRecords replica_circumstances() {
                         std::to_string(stage.admin->host().port());
            }},
       {.facts = {.name = "late-replica",
-                 .phrase = "when a replica counts values that came by a full sync",
+                 .phrase = "when PFCOUNT runs on a replica after a full sync",
                  .simpler = "counted-on-replica",
                  .traits = {Trait::apart, Trait::pauses}},
        .start = {.on_port = true},
        .set_up = count_on_late_replica,
        .witness = has_grown("sync_full")},
       {.facts = {.name = "promoted",
-                 .phrase = "on a replica that was promoted",
-                 .effect = "Its old primary follows it, and ends with the same bytes.",
+                 .phrase = "on a replica that was promoted to primary",
+                 .effect = "The old primary, now a replica, stores the same bytes.",
                  .simpler = "replicated",
                  .traits = {Trait::apart, Trait::pauses}},
        .start = {.on_port = true},

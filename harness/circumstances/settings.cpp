@@ -53,7 +53,7 @@ void evict_a_key(Stage& stage) {
   const std::string key = "{t}hllcheck:evicted";
   stage.admin->need({"SET", key, "x", "EX", "1000"});
   stage.admin->need({"CONFIG", "SET", "maxmemory", "1"});
-  stage.fixture.wait_until("it evicts no key", [&] {
+  stage.fixture.wait_until("the server did not evict a key although it was over maxmemory", [&] {
     return stage.admin->need({"EXISTS", key}).number == 0;
   });
   stage.configure({{"maxmemory", "16gb"}});
@@ -86,7 +86,9 @@ CircumstanceRecords setting_circumstances() {
                  .setting = "appendonly yes"},
        .start = with_append_only_file(),
        .witness = has_grown("aof_current_size")},
-      {.facts = {.name = "snapshots", .phrase = "with save points", .setting = "save"},
+      {.facts = {.name = "snapshots",
+                 .phrase = "with RDB save points configured",
+                 .setting = "save"},
        .settings = {{"save", "86400 1"}},
        .witness = has_setting("save", "86400 1")},
       with_policy({.name = "lru", .phrase = "under maxmemory with an LRU policy"}, "allkeys-lru"),
@@ -105,7 +107,7 @@ CircumstanceRecords setting_circumstances() {
        .set_up = evict_a_key,
        .witness = reports_at_least("evicted_keys", 1)},
       {.facts = {.name = "out-of-memory",
-                 .phrase = "when counting over maxmemory",
+                 .phrase = "when PFCOUNT runs while the server is over maxmemory",
                  .takes = "policy",
                  .conflicts =
                      "transaction script resp3-script function replicated counted-on-replica",
@@ -120,7 +122,7 @@ CircumstanceRecords setting_circumstances() {
                         .error_code() == "OOM";
            }},
       {.facts = {.name = "lazy-free",
-                 .phrase = "with lazy freeing",
+                 .phrase = "with the lazyfree settings on",
                  .setting = "lazyfree settings"},
        .settings = {{"lazyfree-lazy-server-del", "yes"},
                     {"lazyfree-lazy-user-del", "yes"},
@@ -130,7 +132,7 @@ CircumstanceRecords setting_circumstances() {
                     {"replica-lazy-flush", "yes"}},
        .witness = has_setting("lazyfree-lazy-server-del", "yes")},
       {.facts = {.name = "memory-tracking",
-                 .phrase = "with the memory of each key tracked",
+                 .phrase = "with key-memory-histograms on",
                  .share = 2,
                  .setting = "key-memory-histograms yes"},
        .start = {.flags = {"--key-memory-histograms", "yes"}},

@@ -135,7 +135,8 @@ hll::Reply Stage::probe(Layer layer, hll::Command command) {
 // For example, Redis before 5.0 reads them during DEBUG RELOAD, and aborts.
 void Stage::require(const hll::Command& command) {
   if (const hll::Reply reply = client->ask(command); reply.is_error()) {
-    throw CheckError("it answers " + command[0] + " " + command[1] + " with " + show(reply));
+    throw CheckError("the server replies to " + command[0] + " " + command[1] + " with " +
+                     show(reply));
   }
 }
 
@@ -193,7 +194,8 @@ const std::string& Stage::info() {
 
 std::string Stage::reported(const char* field) {
   std::string value = info_field(info(), field);
-  return value.empty() ? throw Unsupported("its INFO lacks a field") : value;
+  return value.empty() ? throw Unsupported(std::string("the server's INFO has no field ") + field)
+                       : value;
 }
 
 std::uint64_t Stage::number_reported(const char* field) {

@@ -6,7 +6,7 @@
 
 namespace hllcheck::harness {
 
-/// Gives a reply. Call it only after the fixture has been flushed.
+/// Returns a reply. Call it only after the fixture has been flushed.
 using PendingReply = std::function<hll::Reply&()>;
 PendingReply queue_on(Client& to, const hll::Command& command);
 
@@ -54,7 +54,7 @@ class Stage {
   void end_set_up();
 
   /// The replies are those that the plan's own commands got, however they were sent. After a
-  /// failure or an exception, the stage is of no more use.
+  /// failure or an exception, the stage cannot be used again.
   Transcript run(const Plan& plan, Exchanges exchanges, bool stepwise);
 
   // The rest is for the set-ups and witnesses of circumstances.
@@ -109,7 +109,7 @@ class Stage {
   std::string key_prefix;
   /// INFO at the end of the set-up, if a witness needs it.
   std::optional<std::string> info_at_start;
-  /// An error with this code says that no client could go on here, so the case is cut short.
+  /// An error with this code says that no client could go on here, so the case ends early.
   std::string ending_error;
   /// The last case has left the server in a state in which no other case can run.
   bool needs_restart = false;
@@ -151,7 +151,7 @@ class Stage {
   std::vector<hll::Command> case_client_commands_;
   std::vector<std::function<std::optional<WrongEffect>(const Transcript&)>> effects_;
   std::map<Circumstance, const CircumstanceRecord*> records_;
-  /// The circumstances without a pause that were seen to hold. They are not checked again.
+  /// The circumstances without a pause that have been confirmed. They are not checked again.
   Circumstances witnessed_;
   Circumstances without_evidence_;
   bool has_a_pause_ = false;

@@ -19,8 +19,8 @@ std::optional<SkipReason> skip_reason_in(const std::function<void()>& work) {
   } catch (const Mismatch& mismatch) {
     const std::string& command = mismatch.signature.command;
     return SkipReason{SkipReason::Type::refused,
-                      (command.empty() ? "in the set-up" : "on " + command) +
-                          (mismatch.failure ? " it " : ", ") + mismatch.actual};
+                      "the set-up failed" + (command.empty() ? "" : " on " + command) +
+                          (mismatch.failure ? ": the server " : ": ") + mismatch.actual};
   }
 }
 
@@ -32,7 +32,7 @@ void start_stage(std::unique_ptr<Stage>& stage, const HostSource& target, Circum
     options.flags.emplace_back(options.in_cluster ? "--cluster" : "");
     if (std::ranges::any_of(options.flags,
                             [&](const std::string& flag) { return failure.refuses(flag); })) {
-      throw Unsupported("it does not start with the flags for that");
+      throw Unsupported("the server does not start with the flags that this circumstance needs");
     }
     throw;
   }
@@ -80,7 +80,8 @@ SkippedCircumstances Stager::known_to_lack(Circumstances wanted) const {
 }
 
 std::unique_ptr<Stage> Stager::stage(const HostSource& target, Circumstances wanted) {
-  // Another program may take a free port first, and a busy machine may be late once.
+  // An error gets a second try, because another program may have taken the port, or a busy machine
+  // may have caused a timeout.
   for (int tries = 1; known_to_lack(wanted).empty(); ++tries) {
     std::unique_ptr<Stage> stage;
     SkippedCircumstances lacking = try_to_stage(stage, target, wanted);

@@ -1,4 +1,4 @@
-// Puts the servers of one target in circumstances, and remembers in which it cannot.
+// Sets up circumstances on the servers of one target, and remembers those that cannot be set up.
 #pragma once
 
 #include <mutex>

@@ -45,7 +45,7 @@ hll::Command script_of_all(const std::vector<hll::Command>& commands) {
 }
 
 // The reply to a command inside EXEC or a script. A command that was not queued keeps its own
-// reply. If the outer reply is no array of the right length, it stands for each command.
+// reply. If the outer reply is not an array of the right length, it stands for each command.
 PendingReply reply_within(PendingReply own, PendingReply outer, std::size_t place,
                           std::size_t places) {
   return [=, own = std::move(own), outer = std::move(outer)]() -> hll::Reply& {
@@ -92,7 +92,7 @@ void call_from_script(Stage& stage) { call_through(stage, {"EVAL", kCallOfArgume
 
 void call_from_resp3_script(Stage& stage) {
   if (stage.client->need({"EVAL", "return redis.setresp and 1 or 0", "0"}).number != 1) {
-    throw Unsupported("its scripts have no redis.setresp");
+    throw Unsupported("the server does not support redis.setresp in scripts");
   }
   call_through(stage, {"EVAL", std::string("redis.setresp(3) ") + kCallOfArguments});
 }
@@ -125,7 +125,7 @@ struct Batch {
 };
 
 // Consecutive commands are held back, and then sent in one transaction or one script.
-void call_all_at_once(Stage& stage, bool as_script) {
+void call_in_batches(Stage& stage, bool as_script) {
   const Wrapper joining = [&stage, as_script, open = std::make_shared<std::shared_ptr<Batch>>()](
                               Call call, const NextLayer& next) -> PendingReply {
     if (!is_sure_to_be_queued(call.command) ||
@@ -168,7 +168,7 @@ CircumstanceRecords script_circumstances() {
                  .conflicts = kInterruptions,
                  .leads = {"replicated"},
                  .command = "MULTI"},
-       .set_up = [](Stage& stage) { call_all_at_once(stage, false); },
+       .set_up = [](Stage& stage) { call_in_batches(stage, false); },
        .witness = was_called("exec")},
       {.facts = {.name = "script", .phrase = "from a script", .takes = "caller", .command = "EVAL"},
        .set_up = call_from_script,
@@ -180,7 +180,7 @@ CircumstanceRecords script_circumstances() {
                  .conflicts = kInterruptions,
                  .leads = {""},
                  .command = "EVAL"},
-       .set_up = [](Stage& stage) { call_all_at_once(stage, true); },
+       .set_up = [](Stage& stage) { call_in_batches(stage, true); },
        .witness = was_called("eval")},
       {.facts = {.name = "resp3-script",
                  .phrase = "from a script that uses RESP3",
@@ -191,7 +191,7 @@ CircumstanceRecords script_circumstances() {
        .set_up = call_from_resp3_script,
        .witness = was_called("eval")},
       {.facts = {.name = "function",
-                 .phrase = "from a function",
+                 .phrase = "from a function called with FCALL",
                  .simpler = "script",
                  .takes = "caller",
                  .leads = {""},

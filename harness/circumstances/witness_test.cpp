@@ -1,4 +1,4 @@
-// A witness that holds without the set-up would be no witness.
+// A Witness must confirm its circumstance after the set-up, and must not confirm it without.
 #include <gtest/gtest.h>
 
 #include "harness/circumstances/record.hpp"

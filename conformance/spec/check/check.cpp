@@ -18,11 +18,13 @@ int number_of(Level level) {
 
 std::string_view describe(Level level) {
   constexpr auto kClaims = std::to_array<std::string_view>(
-      {"Clients get the replies that they expect, whatever is stored inside.",
-       "Counts are at least as accurate as Redis's.", "Counts equal Redis's, to the digit.",
-       "Values can be carried to and from Redis.", "Stored bytes are identical to Redis's.",
-       "No value or key can bring it down, and damage is refused.",
-       "HyperLogLogs work with the rest of the server as they do in Redis.", "", ""});
+      {"PF commands return the replies that clients expect, however the server stores the data.",
+       "Counts are at least as accurate as Redis's.", "Counts are exactly the same as in Redis.",
+       "Stored values can be copied to and from Redis.", "Stored bytes are identical to Redis's.",
+       "No value or key crashes the server, and damaged values are rejected.",
+       "HyperLogLogs work with other server features, such as replication and ACLs, as they do in "
+       "Redis.",
+       "", ""});
   return kClaims.at(static_cast<std::size_t>(level));
 }
 

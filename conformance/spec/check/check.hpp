@@ -32,10 +32,10 @@ std::string_view describe(Level level);
 
 inline constexpr std::string_view kAllVersions = "all";
 
-/// Its checks run generated cases, as an audit does anyway.
+/// The checks of this topic run generated cases. An audit runs such cases anyway.
 inline constexpr std::string_view kCircumstancesTopic = "circumstances";
 
-/// Only a crash, a hang or a broken reply can fail its checks.
+/// Only a crash, a hang or a broken reply can fail the checks of this topic.
 inline constexpr std::string_view kSurvivalTopic = "survival";
 
 class CheckContext;
@@ -46,9 +46,9 @@ struct Check {
   std::string id;
   std::string sentence;
   std::function<void(CheckContext&)> check;
-  /// Beyond what its cases' own commands need.
+  /// The features that it needs in addition to those that the commands of its cases need.
   Features needs;
-  /// For people; the profile decides what is expected.
+  /// Only shown to the user. The profile decides what is expected.
   std::string_view versions = kAllVersions;
   /// It runs only if --only names its id.
   bool is_opt_in = false;

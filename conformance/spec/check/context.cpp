@@ -16,7 +16,7 @@ namespace {
 // Enough to find a small example, without paying for every case of a target that fails them all.
 constexpr std::size_t kEnoughBugs = 20;
 
-bool bears_on(Aspect aspect, const Difference& difference) {
+bool is_relevant_to(Aspect aspect, const Difference& difference) {
   const Signature& signature = difference.signature;
   if (signature.is_failure() || aspect == Aspect::everything) {
     return true;
@@ -50,8 +50,8 @@ std::array<std::set<std::string>, 2> pf_commands_around(const Case& source, std:
   return commands;
 }
 
-// Shrinking must not trade the wrong reply for another, which may have another cause, nor drop the
-// commands that the requirement is about.
+// Shrinking must keep the same wrong reply, because a different one may have a different cause. It
+// must also keep the commands that the requirement is about.
 std::function<bool(const Case&, const Difference&)> likeness_to(const Case& source,
                                                                 const Difference& seen,
                                                                 bool is_about_each_command) {
@@ -77,7 +77,7 @@ std::string_view name(Aspect aspect) { return kAspectNames.at(static_cast<std::s
 Aspect aspect_named(std::string_view word) {
   const auto* found = std::ranges::find(kAspectNames, word);
   if (found == kAspectNames.end()) {
-    throw InputError("the case has an unknown aspect: " + quote(abridged(word, 40)));
+    throw InputError("the case file has an unknown value for aspect: " + quote(abridged(word, 40)));
   }
   return static_cast<Aspect>(found - kAspectNames.begin());
 }
@@ -93,7 +93,8 @@ std::optional<SkipReason> CheckContext::reason_not_to_judge(Aspect aspect,
                                                             const Trial& trial) const {
   if (trial.plan.circumstances.empty()) {
     if (aspect != Aspect::survival && trial.executions.front().prediction->is_unsafe()) {
-      return SkipReason{SkipReason::Type::unsupported, "the profile does not define the outcome"};
+      return SkipReason{SkipReason::Type::unsupported,
+                        "the profile does not define the correct result for this input"};
     }
     return std::nullopt;
   }
@@ -102,7 +103,8 @@ std::optional<SkipReason> CheckContext::reason_not_to_judge(Aspect aspect,
   if (state_.log.could_repeat(trial, [](const Observation& seen) {
         return seen.signature.kind == Kind::hang || seen.was_seen_enough();
       })) {
-    return SkipReason{SkipReason::Type::unsupported, "it fails on such a case in any circumstance"};
+    return SkipReason{SkipReason::Type::unsupported,
+                      "the target fails on this kind of case even without the circumstance"};
   }
   return std::nullopt;
 }
@@ -133,7 +135,7 @@ void CheckContext::judge(Aspect aspect, const Case& written, bool is_about_each_
   if (judged.skipped) {
     return leave_out(*judged.skipped);
   }
-  // A failure that needs an odd setting says nothing of other cases.
+  // A failure that needs an unusual sparse limit does not predict failures of other cases.
   if (const JudgedCase* plain = judged.plain.get();
       plain != nullptr && plain->trial.has_failure() &&
       !plain->trial.plan.needs.has(Feature::sparse_limit)) {
@@ -148,7 +150,7 @@ void CheckContext::judge(Aspect aspect, const Case& written, bool is_about_each_
   std::optional<Difference> bug;
   for (const Difference& difference : judged.differences()) {
     const Signature& signature = difference.signature;
-    if (bears_on(aspect, difference)) {
+    if (is_relevant_to(aspect, difference)) {
       bug = !bug || signature.is_failure() ? difference : bug;
     } else if (touches_valid_data(signature) && signature.kind != Kind::bytes &&
                record_.in_passing.size() == 0) {
@@ -202,15 +204,15 @@ std::vector<hll::Reply> CheckContext::observe(const Case& source) {
     throw_error_for(*skip_reason);
   }
   for (std::size_t at = 0; at < transcript.replies.size(); ++at) {
-    // A set that was refused would pass for one that is counted badly.
+    // Otherwise a rejected write would be reported as an inaccurate count.
     if (const hll::Reply& reply = transcript.replies[at];
         reply.is_error() && is_pf_write(plan.exchanges[at].command)) {
       Mismatch refusal(Kind::reply, "no error", show(reply));
       refusal.signature = {Kind::reply, label_of(plan.exchanges[at].command),
                            hll::InputClass::missing_key, std::string(kAcceptanceField)};
-      Case cut = source;
-      cut.steps.resize(at + 1);
-      fail(std::move(cut), refusal);
+      Case truncated = source;
+      truncated.steps.resize(at + 1);
+      fail(std::move(truncated), refusal);
     }
   }
   ++record_.comparisons;  // the check compares the replies itself

@@ -40,7 +40,7 @@ struct CheckOptions : RunContext {
 
 /// What the checks of one target share. Any thread may use it.
 struct TargetState {
-  /// Each hang is waited out several times, so a target that keeps hanging is given up on.
+  /// Each hang costs several timeouts, so testing stops for a target that keeps hanging.
   std::atomic<int> hangs_left{8};
   /// Under the generic profile: the sizes at which it was seen to change its representation,
   std::vector<std::uint64_t> changes;
@@ -70,7 +70,7 @@ struct CheckRecord {
   /// The first wrong reply on valid data that this check is not about.
   ObservationLog in_passing;
   PairCoverage coverage;
-  /// What hllcheck did in a library's place.
+  /// What hllcheck did on behalf of a library: it merged to count a union, or rejected a value.
   bool merged_for_a_union = false;
   bool refused_for_it = false;
   /// What was measured.
@@ -157,7 +157,7 @@ class CheckContext {
   void judge(Aspect aspect, const Case& written, bool is_about_each_command);
   [[nodiscard]] std::optional<SkipReason> reason_not_to_judge(Aspect aspect,
                                                               const Trial& trial) const;
-  /// With text for a target that takes nothing else.
+  /// The case with text elements, if the target accepts only text.
   [[nodiscard]] Case suited(const Case& source) const;
   void leave_out(const SkipReason& skip_reason);
 
@@ -180,7 +180,7 @@ Checker judged(Aspect aspect, std::string text);
 Checker judged(Aspect aspect, void (*sweep)(Cases&));
 
 struct CheckOutcome : Outcome {
-  /// If it failed: an older profile under which the target meets the requirement.
+  /// If it failed: an older profile under which the target passes the requirement.
   const hll::Profile* older_profile = nullptr;
   CheckRecord record;
 };

@@ -38,7 +38,8 @@ void NearestToBounds::add(const ErrorSample& errors, double bias_allowed, double
 
 std::string NearestToBounds::text() const {
   return fmt::format(
-      "over {}, at worst a bias of {:.2f}% (bound {:.2f}%) and a spread of {:.2f}% (bound {:.2f}%)",
+      "over {}, the worst bias is {:.2f}% (limit {:.2f}%) and the worst spread is {:.2f}% (limit "
+      "{:.2f}%)",
       counted(static_cast<std::uint64_t>(sets_), "set"), 100 * bias_.value, 100 * bias_.bound,
       100 * spread_.value, 100 * spread_.bound);
 }

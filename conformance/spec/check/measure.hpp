@@ -29,7 +29,7 @@ class ErrorSample {
   /// The place of the set with the largest error.
   [[nodiscard]] std::size_t worst() const { return worst_; }
 
-  /// The spread, in sigmas, that normal errors pass with at most this chance: by Chernoff's bound
+  /// The spread, in sigmas, that normal errors exceed with at most this chance: by Chernoff's bound
   /// on a chi-square with one degree of freedom for each set.
   [[nodiscard]] double spread_allowed(double chance) const {
     double ratio = 1;
@@ -88,7 +88,7 @@ class NearestToBounds {
   void add_sets(double sets) { sets_ += sets; }
   void add(const ErrorSample& errors, double bias_allowed, double spread_allowed);
 
-  /// "over 100 sets, at worst a bias of 0.10% (bound 0.48%) and a spread of 0.80% (bound 1.19%)"
+  /// "over 100 sets, the worst bias is 0.10% (limit 0.48%) and the worst spread is ..."
   [[nodiscard]] std::string text() const;
 
  private:

@@ -25,7 +25,7 @@ std::string short_form(const hll::Command& command) {
 
 void require_service(const hll::Reply& reply) {
   if (is_refusal_to_serve(reply)) {
-    throw CheckError("it replies " + show(reply));
+    throw CheckError("the server refused a command with " + show(reply));
   }
 }
 
@@ -73,7 +73,8 @@ SerialRun run_serially(Client& serial, const Round& round, const std::set<std::s
   for (std::size_t at = 0; at < all.size(); ++at) {
     if (replies[at].is_error()) {
       throw Untestable(
-          fmt::format("it answers {} with {} even from one client", all[at][0], show(replies[at])));
+          fmt::format("the server replies to {} with {} even without concurrent clients",
+                      all[at][0], show(replies[at])));
     }
     ReplySums& kind =
         is_pf_write(all[at]) ? run.raised : (at < first_write ? run.before : run.after);
@@ -98,20 +99,21 @@ void check_replies(const Round& round, const std::vector<std::vector<hll::Reply>
         raised[command] += reply.number;
       } else if (const std::int64_t floor = std::exchange(least[command], reply.number);
                  reply.number < floor || reply.number > serial.after.at(command)) {
-        fail_with(
-            Kind::estimate, command,
-            fmt::format("{} gives {} to {}", short_form(command), floor, serial.after.at(command)),
-            show(reply));
+        fail_with(Kind::estimate, command,
+                  fmt::format("{} returns a count from {} to {}", short_form(command), floor,
+                              serial.after.at(command)),
+                  show(reply));
       }
     }
   }
-  // Which of two elements of one register comes first is open, unless all send the same list.
+  // The replies of PFADD depend on the order of the elements of a register. That order is known
+  // only if all clients send the same list.
   if (std::count(round.begin(), round.end(), round.front()) == std::ssize(round)) {
     for (const auto& [command, times] : raised) {
       if (const std::int64_t due = serial.raised.at(command); times != due) {
         fail_with(Kind::reply, command,
                   fmt::format("{} replies 1 to {} of the clients", short_form(command), due),
-                  fmt::format("it replies 1 to {}", times));
+                  fmt::format("replies 1 to {} of the clients", times));
       }
     }
   }
@@ -122,14 +124,16 @@ void check_final_state(Client& serial, const std::string& key, std::int64_t coun
   if (const hll::Reply got = ask_serially(serial, kParallelSide, {counting}).front();
       got != hll::Reply::integer(count)) {
     fail_with(Kind::estimate, counting,
-              fmt::format("{} then counts {}, as it does after one client", key, count), show(got));
+              fmt::format("the final count of {} is {}, as when one client sends all the commands",
+                          key, count),
+              show(got));
   }
   serial.fixture().count_comparison();
   if (serial.target().facts().features.has(Feature::dump)) {
     const std::vector<hll::Reply> both =
         serial.ask_all({with_side_prefix(serial, kSerialSide, {"GET", key}),
                         with_side_prefix(serial, kParallelSide, {"GET", key})});
-    // The order of the adds decides how a sparse value is spelled, and when it turns dense.
+    // The order of the adds decides a sparse value's opcodes, and when it converts to dense.
     if (const auto odd = contrast_stored(key, both[0], both[1]); odd && odd->kind != Kind::bytes) {
       fail_with(Kind::registers, counting, odd->expected, odd->actual);
     }

@@ -33,7 +33,7 @@ Round adds_and_a_count() {
   return {{{"PFADD", "k", "a"}, {"PFCOUNT", "k", "other"}}, {{"PFADD", "k", "b"}}};
 }
 
-TEST(ParallelClients, ASoundServerPasses) { EXPECT_EQ(wrong_with(adds_and_a_count(), {}), ""); }
+TEST(ParallelClients, ACorrectServerPasses) { EXPECT_EQ(wrong_with(adds_and_a_count(), {}), ""); }
 
 TEST(ParallelClients, ALostElementShowsInTheFinalCount) {
   const auto overwrite = [](const hll::Command& command, hll::Model& model, hll::Reply& /*reply*/) {
@@ -43,14 +43,15 @@ TEST(ParallelClients, ALostElementShowsInTheFinalCount) {
     }
   };
   EXPECT_EQ(wrong_with(adds_and_a_count(), overwrite),
-            "k then counts 2, as it does after one client");
+            "the final count of k is 2, as when one client sends all the commands");
 }
 
 TEST(ParallelClients, ACountMustLieBetweenThoseBeforeAndAfter) {
   const auto overcount = [](const hll::Command& command, hll::Model& /*model*/, hll::Reply& reply) {
     reply.number += command[0] == "PFCOUNT" ? 5 : 0;
   };
-  EXPECT_EQ(wrong_with(adds_and_a_count(), overcount), "PFCOUNT k other gives 0 to 2");
+  EXPECT_EQ(wrong_with(adds_and_a_count(), overcount),
+            "PFCOUNT k other returns a count from 0 to 2");
 }
 
 TEST(ParallelClients, OnlyOneClientMayBeToldThatItAddedAnElement) {

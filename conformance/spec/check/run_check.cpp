@@ -10,27 +10,28 @@
 namespace hllcheck::conformance {
 namespace {
 
-// What a check comes to if nothing failed.
+// The outcome of a check in which nothing failed.
 Outcome outcome_without_failure(const CheckRecord& record) {
-  // Of several circumstances, some may be lacking, but none may be a gap.
+  // A check of several circumstances can pass if some are unsupported, but not if one is a gap.
   const PairCoverage& coverage = record.coverage;
-  const auto gravest = std::ranges::max_element(coverage.left_out, std::less(),
-                                                [](const auto& entry) { return entry.second; });
-  if (gravest != coverage.left_out.end() &&
-      (coverage.met.empty() || gravest->second.type == SkipReason::Type::refused)) {
-    Outcome outcome = Outcome::of(gravest->second);
+  const auto most_serious = std::ranges::max_element(
+      coverage.left_out, std::less(), [](const auto& entry) { return entry.second; });
+  if (most_serious != coverage.left_out.end() &&
+      (coverage.met.empty() || most_serious->second.type == SkipReason::Type::refused)) {
+    Outcome outcome = Outcome::of(most_serious->second);
     outcome.detail.insert(
-        0, coverage.met.empty() ? "" : std::string(facts_of(gravest->first).name) + ": ");
+        0, coverage.met.empty() ? "" : std::string(facts_of(most_serious->first).name) + ": ");
     return outcome;
   }
   std::vector<Outcome> parts;
   std::string detail = record.remark;
   if (const std::optional<SkipReason>& skipped = record.skip_reason) {
     parts.push_back(Outcome::of(*skipped));
-    detail = fmt::format("without {}: {}", counted(record.cases_left_out, "case"), skipped->reason);
+    detail = fmt::format("{} skipped: {}", counted(record.cases_left_out, "case"), skipped->reason);
   }
   if (record.merged_for_a_union) {
-    detail += std::string(detail.empty() ? "" : "; ") + "by merging, where a case counts a union";
+    detail += std::string(detail.empty() ? "" : "; ") +
+              "unions were counted by merging, because the target cannot count a union directly";
   }
   if (record.comparisons > 0) {
     parts.push_back(Outcome::passed(record.comparisons, detail));
@@ -125,7 +126,7 @@ const hll::Profile* older_profile_that_passes(const Check& check, const Subject&
                                               const CheckOptions& options, TargetState& state) {
   std::set<Traits> tried{traits_at(check.level, *subject.profile)};
   const hll::Profile* found = nullptr;
-  error_in([&] {  // it only adds a remark, so an error is no gap
+  error_in([&] {  // it only adds a remark, so an error is not a gap
     for (const hll::Profile& older : hll::profiles()) {
       if (found == nullptr && tried.insert(traits_at(check.level, older)).second &&
           Attempts(check, {subject.target->clone(), &older, subject.role}, options, state)
@@ -142,7 +143,9 @@ const hll::Profile* older_profile_that_passes(const Check& check, const Subject&
 CheckOutcome run_check(const Check& check, const Subject& subject, const CheckOptions& options,
                        TargetState& state) {
   if (state.hangs_left <= 0) {
-    return {Outcome::error("the target fails too often to go on")};
+    return {
+        Outcome::error("the target crashed or hung too often, so hllcheck stopped testing it. Fix "
+                       "those failures, then run hllcheck again")};
   }
   Features needs = check.needs;
   if (check.level == Level::bytes) {
@@ -163,10 +166,10 @@ CheckOutcome run_check(const Check& check, const Subject& subject, const CheckOp
   Finding& finding = *outcome.finding;
   finding.id = finding.evidence.shown_by.id = check.id;
   finding.origin = check.topic == kSurvivalTopic ? Origin::survival : Origin::check;
-  // A failure is best named by its cause, and so is what needs a circumstance.
+  // A crash, a hang or a bug that needs a circumstance keeps its own title, which names the cause.
   if (finding.title.empty() || (!finding.signature.is_failure() &&
                                 finding.evidence.shown_by.content.circumstances.empty())) {
-    finding.title = "Not met: " + check.sentence;
+    finding.title = "Failed requirement: " + check.sentence;
   }
   if (subject.laws) {
     finding.actual.who = given_name(subject.facts());
@@ -177,7 +180,7 @@ CheckOutcome run_check(const Check& check, const Subject& subject, const CheckOp
   }
   if (outcome.older_profile != nullptr) {
     const std::string older(outcome.older_profile->name);
-    finding.remarks.push_back({"older_profile", older, "as in profile " + older});
+    finding.remarks.push_back({"older_profile", older, "passes under profile " + older});
   }
   return outcome;
 }

@@ -12,7 +12,7 @@ CheckOutcome outcome_on(const Misbehaviour& bug, const Check& check) {
 }
 
 CheckOutcome outcome_of_checker(const Checker& checker, const Misbehaviour& bug = behave) {
-  return outcome_on(bug, {"topic.name", "It holds.", checker});
+  return outcome_on(bug, {"topic.name", "PFCOUNT is correct.", checker});
 }
 
 std::optional<Failure> count_one_too_many(const hll::Command& command, hll::Model& /*model*/,
@@ -39,7 +39,7 @@ TEST(RunCheck, AComparedReplyPassesOrFails) {
     const CheckOutcome failed = outcome_of_checker(checker, count_one_too_many);
     ASSERT_EQ(failed.result(), Result::failed);
     EXPECT_EQ(failed.finding->id, "topic.name");
-    EXPECT_EQ(failed.finding->title, "Not met: It holds.");
+    EXPECT_EQ(failed.finding->title, "Failed requirement: PFCOUNT is correct.");
     EXPECT_TRUE(failed.finding->evidence.confirmed);
   }
 }
@@ -59,7 +59,7 @@ TEST(RunCheck, ACaseThatTheTargetLacksIsNamedAndOneThatItRefusesIsAGap) {
   };
   const CheckOutcome lacking = outcome_of_checker(two_cases);
   EXPECT_EQ(lacking.result(), Result::passed);
-  EXPECT_EQ(lacking.detail, "without 1 case: it does not support PFDEBUG");
+  EXPECT_EQ(lacking.detail, "1 case skipped: " + lack_of("PFDEBUG").reason);
 
   const auto deny_merging = [](const hll::Command& command, hll::Model& /*model*/,
                                hll::Reply& reply) {
@@ -72,7 +72,7 @@ TEST(RunCheck, ACaseThatTheTargetLacksIsNamedAndOneThatItRefusesIsAGap) {
 TEST(RunCheck, ATargetThatHasHungTooOftenIsNotAskedAgain) {
   TargetState state;
   state.hangs_left = 0;
-  const Check check{"topic.name", "It holds.", [](CheckContext& /*context*/) { FAIL(); }};
+  const Check check{"topic.name", "PFCOUNT is correct.", [](CheckContext& /*context*/) { FAIL(); }};
   EXPECT_TRUE(run_check(check, {std::make_unique<FakeTarget>()}, {}, state).is_gap());
 }
 

@@ -51,7 +51,7 @@ std::string sorted_words(const hll::Reply& list, std::string_view prefix) {
 
 void expect_words(CheckContext& context, const std::string& expected, const std::string& actual) {
   context.fixture().verify(expected == actual, Kind::reply, expected,
-                           actual.empty() ? "none" : actual);
+                           actual.empty() ? "an empty list" : actual);
 }
 
 void check_categories(CheckContext& context) {
@@ -121,7 +121,7 @@ void check_slots(CheckContext& context) {
     if (!failure.refuses("--cluster")) {
       throw;
     }
-    throw Unsupported("it does not start with --cluster-enabled yes");
+    throw Unsupported("the server does not start with --cluster-enabled yes");
   }
   form_cluster(context.fixture(), {node});
   for (const KeyedCall& call : keyed_calls(context)) {
@@ -131,7 +131,7 @@ void check_slots(CheckContext& context) {
     }
     const hll::Reply reply =
         node->ask(call.with_keys([](std::size_t i) { return "{a}k" + std::to_string(i); }));
-    context.fixture().verify(!reply.is_error(), Kind::reply, "no error within one slot",
+    context.fixture().verify(!reply.is_error(), Kind::reply, "no error for keys in the same slot",
                              show(reply));
   }
 }
@@ -141,22 +141,25 @@ void check_slots(CheckContext& context) {
 Requirements access_requirements() {
   return {
       {"category",
-       "The category @hyperloglog holds the five PF commands, and PFCOUNT is in @read.",
+       "The ACL category @hyperloglog contains exactly the PF commands, and PFCOUNT is the only PF "
+       "command in @read.",
        check_categories,
        {},
-       "from 6.0"},
+       "Redis 6.0 and later"},
       {"key-patterns",
-       "Key patterns bind every key of every PF command, at every arity.",
+       "The server checks every key of a PF command against the ACL user's key patterns, for any "
+       "number of arguments.",
        check_key_patterns,
        {},
-       "from 6.0"},
-      {"getkeys", "COMMAND GETKEYS lists every key of every PF command, at every arity.",
+       "Redis 6.0 and later"},
+      {"getkeys",
+       "COMMAND GETKEYS lists all the keys of a PF command, for any number of arguments.",
        check_getkeys},
       {.id = "cluster-slots",
-       .sentence = "In a cluster, keys of different slots give CROSSSLOT, and a shared "
-                   "{tag} avoids it.",
+       .sentence = "In a cluster, PFCOUNT and PFMERGE reply with CROSSSLOT for keys in different "
+                   "slots, and accept keys that share a hash tag.",
        .check = check_slots,
-       .versions = "from 3.0",
+       .versions = "Redis 3.0 and later",
        .is_long = true},
   };
 }

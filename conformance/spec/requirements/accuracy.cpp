@@ -31,14 +31,14 @@ double relative_error(std::int64_t count, std::uint64_t size) {
   return static_cast<double>(count) / static_cast<double>(size) - 1;
 }
 
-// Adds the count to the plot, and gives its relative error.
+// Adds the count to the plot, and returns its relative error.
 double plot_error(CheckContext& context, const hll::Reply& count, std::uint64_t size) {
   const double error = relative_error(count.number, size);
   context.record().errors.points.emplace_back(size, 100 * error);
   return error;
 }
 
-// Gives the size of the error.
+// Returns the size of the error.
 double require_near(CheckContext& context, const Case& shown_by, const hll::Reply& count,
                     std::uint64_t size, double allowed) {
   const double error = std::abs(plot_error(context, count, size));
@@ -51,7 +51,7 @@ double require_near(CheckContext& context, const Case& shown_by, const hll::Repl
 }
 
 std::string error_text(double error, double allowed) {
-  return fmt::format("an error of {:.2f}% (bound {:.2f}%)", 100 * error, 100 * allowed);
+  return fmt::format("the error is {:.2f}% (limit {:.2f}%)", 100 * error, 100 * allowed);
 }
 
 void check_bias_and_spread(CheckContext& context) {
@@ -76,14 +76,13 @@ void check_bias_and_spread(CheckContext& context) {
   for (const auto& [truth, errors] : measured) {
     nearest.add(errors, bias_allowed, spread_allowed);
     if (std::abs(errors.bias()) > bias_allowed || errors.spread() > spread_allowed) {
-      context.fail(
-          counted_set(prefixes[errors.worst()], truth),
-          {Kind::estimate,
-           fmt::format("a bias within {:.2f}% and a spread within {:.2f}%", 100 * bias_allowed,
-                       100 * spread_allowed),
-           fmt::format(
-               "a bias of {:+.2f}% and a spread of {:.2f}% at {} elements; this set is the worst",
-               100 * errors.bias(), 100 * errors.spread(), grouped(truth))});
+      context.fail(counted_set(prefixes[errors.worst()], truth),
+                   {Kind::estimate,
+                    fmt::format("a bias within {:.2f}% and a spread within {:.2f}%",
+                                100 * bias_allowed, 100 * spread_allowed),
+                    fmt::format("a bias of {:+.2f}% and a spread of {:.2f}% at {} elements (the "
+                                "set shown has the largest error)",
+                                100 * errors.bias(), 100 * errors.spread(), grouped(truth))});
     }
   }
   context.record().remark = nearest.text();
@@ -114,7 +113,9 @@ void check_five_million(CheckContext& context) {
   constexpr double kAllowed = 0.04;
   const std::string prefix = new_set_prefix(context);
   if (!context.is_thorough() && would_take_minutes(context, prefix, kSize)) {
-    throw CheckError("it would take minutes on this target; --thorough waits for it");
+    throw CheckError(
+        "adding 5 million elements would take minutes on this target. Add --thorough to run this "
+        "check anyway");
   }
   const double error = require_near(context, counted_set(prefix, kSize),
                                     count_of_set(context, prefix, kSize), kSize, kAllowed);
@@ -143,8 +144,10 @@ void check_large_unions(CheckContext& context) {
     }
   }
   context.record().remark =
-      (counts_unions ? "" : "by merging alone: it does not support counting a union; ") +
-      ("at worst " + error_text(worst, kAllowed));
+      (counts_unions
+           ? ""
+           : "tested only by merging, because the target cannot count a union directly; ") +
+      ("at worst, " + error_text(worst, kAllowed));
 }
 
 }  // namespace
@@ -152,12 +155,14 @@ void check_large_unions(CheckContext& context) {
 Requirements accuracy_requirements() {
   return {
       {"bias-and-spread",
-       "Over 100 independent sets of 1,000 to 100,000 elements, errors have no bias and a "
-       "sigma of at most 0.81%.",
+       "Over 100 sets of 1,000 to 100,000 elements, PFCOUNT has no significant bias, and a "
+       "standard error not significantly above 0.81%.",
        check_bias_and_spread},
-      {"five-million", "A set of 5 million elements is counted within 4%.", check_five_million},
+      {"five-million", "PFCOUNT of a set of 5 million elements is within 4% of the true count.",
+       check_five_million},
       {"union",
-       "Unions of large sets are counted as well as single sets, by PFCOUNT and by PFMERGE.",
+       "PFCOUNT of two keys, and PFCOUNT after PFMERGE, are within 4.75% of the true count for "
+       "unions of up to 90,000 elements.",
        check_large_unions},
   };
 }

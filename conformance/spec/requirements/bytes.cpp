@@ -18,7 +18,7 @@ void check_splits(CheckContext& context) {
   }
 }
 
-// The spelling depends on the order of insertion, so every order of five neighbours is tried.
+// The opcodes depend on the order of insertion, so every order of five adjacent registers is tried.
 void check_tidy_up(CheckContext& context) {
   std::array<std::size_t, 5> order{0, 1, 2, 3, 4};
   do {
@@ -60,7 +60,7 @@ void check_merge_order(CheckContext& context) {
 void check_dense_bodies(CheckContext& context) {
   const bool has_switch = context.admits(case_of("PFDEBUG SIMD ON")) &&
                           !context.observe(case_of("PFDEBUG SIMD ON")).front().is_error();
-  context.record().comparisons = 0;  // that probe is no evidence
+  context.record().comparisons = 0;  // the probe for SIMD must not count as a comparison
   for (int round = 0; round < 20; ++round) {
     hll::Registers registers;
     std::generate(registers.begin(), registers.end(),
@@ -75,7 +75,7 @@ void check_simd_switch(CheckContext& context) {
   const Case whole = case_of("PFDEBUG SIMD OFF; PFDEBUG SIMD ON");
   const std::vector<hll::Reply> replies = context.observe(whole);
   if (replies[0].is_error() && replies[1].is_error()) {
-    throw Unsupported("it has no PFDEBUG SIMD");
+    throw Unsupported("the server does not support PFDEBUG SIMD");
   }
   if (replies[0].is_error() || replies[1].is_error()) {
     context.fail(whole, {Kind::reply, "no error", show(replies[replies[0].is_error() ? 0 : 1])});
@@ -86,37 +86,46 @@ void check_simd_switch(CheckContext& context) {
 
 Requirements sparse_requirements() {
   return {
-      {"new-key", "A new key is a sparse header with a stale count of 0, then one XZERO of 16,384.",
+      {"new-key",
+       "PFADD creates a key as a sparse header with a stale cached count of 0, followed by one "
+       "XZERO opcode for 16,384 registers.",
        same_bytes("PFADD k; PFADD j a b c")},
       {"split",
-       "Raising a register replaces its opcode with what came before, a VAL of 1 and what "
-       "comes after, each in its shortest form.",
+       "PFADD splits the opcode that covers a changed register into the run before, a VAL and the "
+       "run after, each in its shortest form.",
        check_splits},
-      {"keeps-spelling", "Nothing else is normalised: the other opcodes keep their spelling.",
+      {"keeps-spelling",
+       "When PFADD changes a sparse value, the opcodes away from the change keep their bytes, even "
+       "if a shorter form exists.",
        judged(Aspect::bytes, sweep_runs)},
       {"tidy-up",
-       "After an edit, five steps from the opcode before join neighbouring VALs of one value, "
-       "up to a run of 4.",
+       "After a change, PFADD joins adjacent equal VAL opcodes into runs of up to 4, in five steps "
+       "that start at the previous opcode.",
        check_tidy_up},
-      {"high-rank", "A rank above 32 turns the value dense.",
+      {"high-rank", "PFADD converts a sparse value to dense when an element has a rank above 32.",
        same_bytes("PFADD k element(5,32); PFADD k element(6,33); PFADD k element(5,1)")},
       {"default-limit",
-       "An edit that makes a value longer than hll-sparse-max-bytes, 3000 with the header, "
-       "turns it dense for good.",
+       "PFADD permanently converts a sparse value to dense when it grows past hll-sparse-max-bytes "
+       "(default 3000, including the header).",
        same_bytes("PFADD k \"e\"+number(0..999); PFADD k \"e\"+number(1000..1682); "
                   "PFADD k e1683; PFADD k e1684")},
-      {"other-limits", "The limit is whatever hll-sparse-max-bytes says at the time.",
+      {"other-limits",
+       "PFADD uses the current setting of hll-sparse-max-bytes to decide when to convert a value "
+       "to dense.",
        check_other_limits},
       {"only-when-longer",
-       "A value over the limit stays sparse through an edit that does not lengthen it.",
+       "A sparse value that is already longer than hll-sparse-max-bytes stays sparse if PFADD does "
+       "not make it longer.",
        same_bytes("SET k H'80'*16384; PFADD k element(9,2); SET k H'83'*4096; "
                   "PFADD k element(9,2)")},
       {"keeps-header",
-       "Every command keeps the reserved bytes, and turning dense keeps the cached count too.",
+       "PF commands preserve the reserved header bytes, and conversion to dense also preserves the "
+       "cached count.",
        same_bytes("SET k x'48594c4c01a1b2c30700000000000000'+x'7fff'; PFADD k a; "
                   "PFADD k element(1,33); PFCOUNT k; PFMERGE k"),
        {Feature::load}},
-      {"sequences", "Any sequence of commands leaves the very bytes that Redis would hold.",
+      {"sequences",
+       "Random sequences of PFADD, PFCOUNT and PFMERGE store exactly the same bytes as in Redis.",
        sequences_of(Aspect::bytes)},
   };
 }
@@ -124,32 +133,38 @@ Requirements sparse_requirements() {
 Requirements cache_requirements() {
   return {
       {"count-stores",
-       "PFCOUNT of one key stores its result in bytes 8 to 15, little-endian and not stale.",
+       "PFCOUNT of one key caches its result in header bytes 8 to 15, little-endian, with the "
+       "stale bit cleared.",
        same_bytes("PFADD k a b c; PFCOUNT k; PFADD k number(1..70000); PFCOUNT k")},
       {"add-marks-stale",
-       "PFADD sets the stale bit when it replies 1, and leaves the old count beside it.",
+       "When PFADD replies 1, it sets the stale bit of the cached count and leaves the other bits "
+       "of that count unchanged.",
        same_bytes("PFADD k a; PFCOUNT k; PFADD k b; PFADD k element(1,33); PFCOUNT k; PFADD k c")},
-      {"idle-add", "PFADD changes no byte when it replies 0.",
+      {"idle-add", "When PFADD replies 0, it does not change any byte of the value.",
        same_bytes("PFADD k a; PFCOUNT k; PFADD k a; PFADD k; PFADD k element(1,33); PFCOUNT k; "
                   "PFADD k a")},
-      {"merge-marks-stale", "PFMERGE sets the stale bit, even if no register rises.",
+      {"merge-marks-stale",
+       "PFMERGE marks the cached count of the destination as stale, even if no register changes.",
        same_bytes("PFADD k a; PFCOUNT k; PFMERGE k k; PFADD k element(1,33); PFCOUNT k; "
                   "PFMERGE k")},
       {"union-has-none",
-       "PFCOUNT of several keys neither reads nor writes a cache.",
+       "PFCOUNT of several keys does not use or update the cached count of any key.",
        same_bytes("SET k x'48594c4c010000000700000000000000'+x'7fff'; PFADD j a; PFCOUNT k k; "
                   "PFCOUNT j k"),
        {Feature::union_count}},
       {"is-trusted",
-       "PFCOUNT of one key replies with a fresh cached count, forged or not, over all 63 bits.",
+       "PFCOUNT of one key returns all 63 bits of a cached count that is not marked stale, even if "
+       "that count is wrong.",
        judged(Aspect::bytes, sweep_cached_counts)},
       {"any-count",
-       "Each count up to 2,000, and a fine ladder of larger ones, is cached as it is replied.",
+       "PFCOUNT caches the same count that it returns, for every count up to 2,000 and for many "
+       "larger counts.",
        judged(Aspect::bytes, sweep_stairs),
        {},
        kEstimatorVersions},
       {"any-number-of-changes",
-       "PFADD marks the cache stale however many registers it raises, 256 and 65,536 included.",
+       "PFADD marks the cached count as stale for any number of register changes, including "
+       "exactly 256 and 65,536.",
        judged(Aspect::bytes, sweep_change_counts)},
   };
 }
@@ -157,57 +172,61 @@ Requirements cache_requirements() {
 Requirements merging_requirements() {
   return {
       {"stays-sparse",
-       "Merging sparse values gives a sparse value, and with no input an empty one of 18 "
-       "bytes.",
+       "PFMERGE of small sparse values stores a sparse value, and PFMERGE of only a missing key "
+       "stores an empty value of 18 bytes.",
        same_bytes("PFADD a 1 2 3; PFADD b 3 4 5; PFMERGE d a b; PFMERGE a b; PFMERGE e"),
        {},
-       "from 4.0.7; always dense before"},
-      {"dense-input", "If any input is dense, so is the result.",
+       "Redis 4.0.7 and later; older versions always store a dense value"},
+      {"dense-input", "PFMERGE stores a dense value if the destination or any source key is dense.",
        same_bytes("PFADD s a; SET z x'48594c4c000000000000000000000080'+x'00'*12288; "
                   "PFMERGE d s z; PFMERGE e z s; PFMERGE s z; PFMERGE z")},
       {"index-order",
-       "Sparse registers are raised one at a time in index order, so the result can turn "
-       "dense although it would have fitted.",
+       "PFMERGE updates sparse registers one by one in index order, so it can convert to dense "
+       "although the final value would fit.",
        check_merge_order,
        {},
-       "from 4.0.7; always dense before"},
+       "Redis 4.0.7 and later; older versions always store a dense value"},
       {"dense-bodies",
-       "Merging one dense value into a new key copies its body, on the vector path and the "
-       "scalar one.",
+       "PFMERGE of one dense value into a new key copies the registers exactly, with and without "
+       "SIMD.",
        check_dense_bodies},
       {"any-two-ranks",
-       "Of any two ranks in a register, in either encoding, the higher is stored.",
+       "PFMERGE stores the higher rank in each register, for every pair of ranks and for both "
+       "sparse and dense values.",
        judged(Aspect::bytes, sweep_rank_pairs),
        {},
-       "from 5.0"},
+       "Redis 5.0 and later"},
   };
 }
 
 Requirements pfdebug_requirements() {
   return {
-      {"encoding", "PFDEBUG ENCODING replies the status sparse or dense.",
+      {"encoding", "PFDEBUG ENCODING replies with the simple string sparse or dense.",
        same_bytes("PFADD k a; PFDEBUG ENCODING k; PFADD k element(1,33); PFDEBUG ENCODING k")},
       {"todense",
-       "PFDEBUG TODENSE replies 1 if it converted and 0 if not, and leaves the stale bit "
-       "alone.",
+       "PFDEBUG TODENSE replies 1 if it converted the value and 0 if the value was already dense, "
+       "and does not change the stale bit.",
        same_bytes("PFADD k a b; PFDEBUG TODENSE k; PFDEBUG TODENSE k; PFADD j a; PFCOUNT j; "
                   "PFDEBUG TODENSE j")},
-      {"getreg", "PFDEBUG GETREG turns the key dense, and replies its 16,384 registers.",
+      {"getreg", "PFDEBUG GETREG converts the value to dense and returns its 16,384 registers.",
        same_bytes("PFADD k a b c; PFCOUNT k; PFDEBUG GETREG k; PFADD k element(16383,51); "
                   "PFDEBUG GETREG k")},
       {"decode",
-       "PFDEBUG DECODE spells out the opcodes without checking them, and refuses a dense key.",
+       "PFDEBUG DECODE lists the opcodes of a sparse value without validating them, and rejects a "
+       "dense value.",
        same_bytes("PFADD k a element(3..4,7); PFDEBUG DECODE k; SET j H'0083'; "
                   "PFDEBUG DECODE j; PFDEBUG TODENSE k; PFDEBUG DECODE k")},
-      {"key-first", "PFDEBUG ignores the case of its subcommand, and checks the key before it.",
+      {"key-first",
+       "PFDEBUG subcommands are case-insensitive, and PFDEBUG checks the key before it checks the "
+       "subcommand.",
        same_bytes("PFDEBUG ENCODING k; PFDEBUG nonsense k; PFADD k a; PFDEBUG eNcOdInG k; "
                   "PFDEBUG nonsense k; SET s text; PFDEBUG DECODE s")},
       {"simd",
-       "PFDEBUG SIMD takes ON or OFF.",
+       "PFDEBUG SIMD accepts ON and OFF.",
        check_simd_switch,
        {Feature::pfdebug},
-       "from Redis 8 and Valkey 8.1"},
-      {"one-reply", "PFDEBUG sends one reply, whatever its arguments.",
+       "Redis 8 and later, Valkey 8.1 and later"},
+      {"one-reply", "PFDEBUG sends exactly one reply, even when its arguments are invalid.",
        judged(Aspect::survival,
               "PFADD k a; PFDEBUG SIMD k; PFDEBUG SIMD; PFDEBUG GETREG k k; PFDEBUG")},
       {"selftest", "PFSELFTEST replies OK.", same_bytes("PFSELFTEST"), {Feature::pfdebug}},
@@ -217,44 +236,53 @@ Requirements pfdebug_requirements() {
 Requirements lenient_requirements() {
   return {
       {"error-texts",
-       "Errors for wrong types, wrong headers, bad bodies and missing keys have Redis's words.",
+       "The error messages for a wrong key type, an invalid header and a damaged sparse value have "
+       "exactly the same text as in Redis.",
        judged(Aspect::everything,
               "RPUSH l a; PFADD l a; SET s text; PFCOUNT s; SET k H'00'; PFCOUNT k")},
       {"first-error",
-       "Keys are checked one at a time in argument order, and the first error is the reply.",
+       "PFCOUNT and PFMERGE check their keys in argument order, and reply with the error for the "
+       "first invalid key.",
        same_bytes("RPUSH l a; SET s text; SET k H'00'; PFCOUNT k l; PFCOUNT l k; PFCOUNT s l; "
                   "PFMERGE k s; PFMERGE s k; PFMERGE d k l")},
-      {"cut-xzero", "An XZERO that is cut off after its first byte reads as if 00 followed.",
+      {"cut-xzero",
+       "PFCOUNT and PFMERGE read an XZERO opcode that is truncated after its first byte as if the "
+       "second byte were 00.",
        same_bytes("SET k H'7ffe40'; PFCOUNT k missing; PFMERGE d k; PFCOUNT k")},
       {"add-walks-so-far",
-       "PFADD walks only as far as its register, and edits a body whose damage lies beyond.",
+       "PFADD reads a sparse value only up to the element's register, so PFADD succeeds if the "
+       "damage comes after that register.",
        same_bytes("SET k H'72c7'; PFADD k a; SET j H'7fff80'; PFADD j a")},
       {"add-stops-at-error",
-       "PFADD stops at a failing element, and those before it stay added.",
+       "On a damaged value, PFADD stops at the first element that fails, and keeps the elements "
+       "that it added before.",
        same_bytes("SET k H'72c7'; PFADD k a e1 b"),
        {},
-       "from 5.0.6"},
-      {"fresh-count-hides", "PFCOUNT with a fresh cache does not read the body.",
+       "Redis 5.0.6 and later"},
+      {"fresh-count-hides",
+       "PFCOUNT of one key returns a cached count that is not marked stale, even if the rest of "
+       "the value is damaged.",
        same_bytes("SET k x'48594c4c010000000700000000000000'+x'00'; PFCOUNT k")},
       {"forged-registers",
-       "Dense registers of 52 to 63 are kept, and fall in no term of the estimate.",
+       "PFMERGE keeps dense registers that have the invalid ranks 52 to 63, and PFCOUNT leaves "
+       "them out of the estimate.",
        same_bytes("SET k x'48594c4c000000000000000000000080'+x'ffffff344ddb'+x'411004'*4094; "
                   "PFCOUNT k; PFMERGE d k; PFCOUNT d k"),
        {},
-       "from 5.0.4"},
+       "Redis 5.0.4 and later"},
       {"every-walk",
-       "Each walk treats each kind of malformed body as Redis does, down to the bytes that it "
-       "leaves.",
+       "For each kind of damage to the opcodes or registers, PF commands return the same replies "
+       "and store the same bytes as in Redis.",
        judged(Aspect::bytes, sweep_bodies),
        {},
-       "by profile: with the 2025 fix, with only the 2019 fix, or with none"},
+       "differs by profile, depending on the fixes for CVE-2019-10192 and CVE-2025-32023"},
       {"joined-surplus",
-       "A tidy-up can join a surplus VAL to a real one, and PFMERGE then treats the value as "
-       "Redis does.",
+       "PFMERGE behaves as in Redis after a write has joined the last VAL opcode with an extra VAL "
+       "that is past the last register.",
        same_bytes("SET k H'7ffe0080'; PFADD s element(16383,1); PFMERGE k s; PFMERGE d k; "
                   "SET k H'7ffe0080'; PFADD k element(16383,1); PFMERGE k s"),
        {},
-       "by profile: with the 2025 fix, with only the 2019 fix, or with none"},
+       "differs by profile, depending on the fixes for CVE-2019-10192 and CVE-2025-32023"},
   };
 }
 

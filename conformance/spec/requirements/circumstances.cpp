@@ -43,12 +43,13 @@ void check_combinations(CheckContext& context) {
 
 Requirements circumstances_requirements() {
   Requirements all{{.id = "combined",
-                    .sentence = "PF commands do the same in many circumstances at once.",
+                    .sentence = "PF commands work normally when several circumstances are "
+                                "combined, such as a script in a cluster.",
                     .check = check_combinations,
                     .is_long = true}};
   for (const Circumstance one : all_circumstances()) {
     const CircumstanceFacts& facts = facts_of(one);
-    std::string sentence = "PF commands do the same " + std::string(facts.phrase) + ".";
+    std::string sentence = "PF commands work normally " + std::string(facts.phrase) + ".";
     sentence += facts.effect.empty() ? "" : " " + std::string(facts.effect);
     all.push_back({std::string(facts.name), sentence, alone_in(one)});
     all.back().is_long = facts.has(Trait::slow) || facts.has(Trait::pauses);

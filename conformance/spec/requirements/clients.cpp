@@ -16,10 +16,10 @@ void watch(Client& watcher, const std::vector<std::string>& keys) {
 void expect_abort(Client& watcher, bool aborts, const std::string& watched) {
   const std::vector<hll::Reply> replies = watcher.ask_all({{"MULTI"}, {"PING"}, {"EXEC"}});
   if (replies[0].is_error()) {
-    throw Unsupported("it answers MULTI with " + show(replies[0]));
+    throw Unsupported("the server replies to MULTI with " + show(replies[0]));
   }
   const auto outcome = [&](bool is_aborted) {
-    return "a WATCH of " + watched + (is_aborted ? " aborts EXEC" : " lets EXEC run");
+    return "WATCH on " + watched + (is_aborted ? " aborts EXEC" : " does not abort EXEC");
   };
   watcher.fixture().verify((replies[2].type == hll::Reply::Type::nil) == aborts, Kind::state,
                            outcome(aborts), outcome(!aborts));
@@ -36,8 +36,8 @@ Checker watched(Uses uses) {
       watch(watcher, {situation.key()});
     };
     const auto after = [&](const Situation& situation) {
-      expect_abort(watcher, situation.writes, "its first key");
-      expect_abort(bystander, false, "its other keys");
+      expect_abort(watcher, situation.writes, "the command's first key");
+      expect_abort(bystander, false, "the command's other keys");
     };
     try_situations(context, client, uses, before, after);
   };
@@ -67,7 +67,8 @@ std::string events_so_far(CheckContext& context, Client& client, Client& listene
   while (events.size() < 100) {
     const std::optional<hll::Reply> message = listener.next(context.fixture().timeout);
     if (!message || message->elements.size() != 4) {
-      throw Mismatch(Kind::state, "a message", message ? show(*message) : "no message");
+      throw Mismatch(Kind::state, "a Pub/Sub message",
+                     message ? show(*message) : "no Pub/Sub message");
     }
     if (message->elements[3].text == "end") {
       break;
@@ -93,11 +94,13 @@ void check_events(CheckContext& context) {
                                        events.ends_with("__:" + situation.key()) &&
                                        events.find(", ") == std::string::npos
                                  : events == "no event";
-    context.fixture().verify(is_right, Kind::state,
-                             is_due ? "pfadd on its first key, in its database" : "no event",
-                             printable(abridged(events, 120)));
+    context.fixture().verify(
+        is_right, Kind::state,
+        is_due ? "one pfadd event for the command's first key, in the selected database"
+               : "no event",
+        printable(abridged(events, 120)));
   };
-  // K$ shows an event of the wrong class, and KA shows an event too many.
+  // K$ detects an event of the wrong class, and KA detects an extra event.
   for (const char* classes : {"K$", "KA"}) {
     client.need({"CONFIG", "SET", "notify-keyspace-events", classes});
     try_situations(context, client, Uses::all, before, after);
@@ -150,27 +153,34 @@ void check_read_only_scripts(CheckContext& context) {
 Requirements clients_requirements() {
   return {
       {"watch-writes",
-       "PFADD that replies 1, and PFMERGE, abort another client's WATCH; PFADD that replies 0 "
-       "does not.",
+       "PFMERGE, and a PFADD that replies 1, abort the transaction of a client that watches the "
+       "key. A PFADD that replies 0 does not.",
        watched(Uses::writes)},
       {"watch-count",
-       "PFCOUNT of one key with a stale cache is a write: it aborts another client's WATCH.",
+       "PFCOUNT of one key is a write when the cached count is stale, so it aborts the transaction "
+       "of a client that watches the key.",
        watched(Uses::counts),
        {Feature::dump}},
       {"pause",
-       "That PFCOUNT waits under CLIENT PAUSE WRITE.",
+       "During CLIENT PAUSE WRITE, PFCOUNT of a key with a stale cached count waits until the "
+       "pause ends.",
        check_pause,
        {Feature::dump},
-       "from 6.2"},
-      {"events", "PFADD that replies 1, and PFMERGE, send the event pfadd; nothing else sends one.",
+       "Redis 6.2 and later"},
+      {"events",
+       "PFMERGE, and a PFADD that replies 1, send one pfadd keyspace event. PFCOUNT, and a PFADD "
+       "that replies 0, send no event.",
        check_events},
-      {"scripts", "From a script, PFADD, PFCOUNT and PFMERGE do what they do from a client.",
+      {"scripts",
+       "PFADD, PFCOUNT and PFMERGE have the same results in a Lua script as when a client sends "
+       "them directly.",
        check_scripts},
       {"read-only-scripts",
-       "Read-only scripts (EVAL_RO, FCALL_RO, no-writes) may not call PFCOUNT.",
+       "The server rejects PFCOUNT in read-only scripts (EVAL_RO, FCALL_RO, and scripts with the "
+       "no-writes flag).",
        check_read_only_scripts,
        {Feature::dump},
-       "from 7.0.1; they may in 7.0.0"},
+       "Redis 7.0.1 and later; 7.0.0 allows the call"},
   };
 }
 

@@ -29,7 +29,7 @@ void check_hashes(CheckContext& context) {
   }
   for (const std::string& element : elements) {
     const hll::Placement placement = hll::place(element);
-    // A high rank elsewhere turns the key dense.
+    // A high rank in a different register converts the key to dense.
     for (Case whole :
          {Case{}, Case{{Step{"PFADD", "k", Argument::element({placement.index ^ 1U, 33})}}}}) {
       whole.add({"PFADD", "k", element});
@@ -71,7 +71,7 @@ void check_keeps_highest(CheckContext& context) {
   }
 }
 
-// Each register of a block is raised by one, so a write that spills into a neighbour shows too.
+// Each register of a block is raised by one, so a write that spills into a neighbour is found too.
 void check_placements(CheckContext& context) {
   const std::size_t block = context.is_thorough() ? 512 : 8;
   for (std::uint8_t rank = 1; rank <= context.profile().max_rank; ++rank) {
@@ -181,21 +181,27 @@ Checker on_pairs(const char* uses) {
 Requirements hash_requirements() {
   return {
       {"murmur",
-       "An element is hashed with MurmurHash64A and the seed 0xadc83b19, as unsigned bytes "
-       "in little-endian words.",
+       "PFADD hashes an element with MurmurHash64A and the seed 0xadc83b19, reading unsigned bytes "
+       "as little-endian words.",
        check_hashes},
-      {"index", "The low 14 bits of the hash are the register's index.", check_index_bits},
-      {"rank", "The rank is 1 plus the trailing zeros of the other 50 bits.", check_ranks},
+      {"index", "PFADD uses the low 14 bits of an element's hash as the register index.",
+       check_index_bits},
+      {"rank",
+       "PFADD computes an element's rank as 1 plus the number of trailing zeros in the upper 50 "
+       "bits of its hash.",
+       check_ranks},
       {"top-rank",
-       "The highest rank is 51.",
+       "PFADD can raise a register to the maximum rank of 51.",
        same_replies("PFADD k element(7,50); PFADD k element(7,51); PFADD k element(7,51)"),
        {},
-       "from 5.0; 50 before"},
-      {"keeps-highest", "A register keeps its highest rank, so PFADD of a new element can reply 0.",
+       "Redis 5.0 and later; the maximum is 50 in older versions"},
+      {"keeps-highest",
+       "PFADD never lowers a register, and replies 0 for a new element whose rank is not higher "
+       "than its register.",
        check_keeps_highest},
       {"placements",
-       "Every register can hold every rank, beside any neighbour (all 835,584 with "
-       "--thorough).",
+       "PFADD can store every rank in a register without changing its neighbours (--thorough tests "
+       "all 835,584 combinations).",
        check_placements},
   };
 }
@@ -203,24 +209,32 @@ Requirements hash_requirements() {
 Requirements estimate_requirements() {
   Requirements all{
       {"decimal-strings",
-       "The counts of the strings 0 to n-1 are those of Redis, from n = 10 to a million.",
+       "PFCOUNT returns the same count as Redis for the strings 0 to n-1, for n from 10 to "
+       "1,000,000.",
        check_decimal_strings},
       {"small-counts",
-       "Small counts come from the same estimator as large ones, not from linear counting.",
+       "PFCOUNT uses the same estimator for small counts as for large ones, and does not switch to "
+       "linear counting.",
        check_small_counts},
       {"every-magnitude",
-       "The estimator is Ertl's, in doubles and rounded to nearest, for every count below "
-       "2^63.",
+       "PFCOUNT uses Ertl's estimator, in double precision and rounded to the nearest integer, for "
+       "counts of every size below 2^63.",
        check_magnitudes},
-      {"ends", "Registers at 0 and at 51 enter the estimate through its two corrections.",
+      {"ends",
+       "PFCOUNT applies the estimator's two corrections, for registers with rank 0 and for "
+       "registers with rank 51.",
        check_estimator_ends},
       {"union",
-       "A union is estimated from the highest rank of each register, with none dropped.",
+       "PFCOUNT of several keys estimates the union from the highest rank in each register, and "
+       "skips no register.",
        on_pairs("PFCOUNT a b; PFCOUNT b a missing; PFCOUNT a missing"),
        {Feature::union_count}},
-      {"merge", "PFMERGE leaves each register at its highest rank, in its own place.",
+      {"merge",
+       "PFMERGE keeps the highest rank of each register, so the merged key has the same count as "
+       "in Redis.",
        on_pairs("PFMERGE d a; PFMERGE d b; PFCOUNT d; PFCOUNT d a b; PFMERGE a b; PFCOUNT a")},
-      {"sequences", "Any sequence of adds, counts and merges gets Redis's replies.",
+      {"sequences",
+       "Random sequences of PFADD, PFCOUNT and PFMERGE return the same replies as in Redis.",
        sequences_of(Aspect::replies)},
   };
   for (Check& check : all) {

@@ -20,7 +20,9 @@ void read_value(CheckContext& context, const std::string& value, std::vector<std
     add_probe(whole, "k", {index, registers[index]});
   }
   if (!context.has(Feature::dump) && !context.has(Feature::changed)) {
-    throw Unsupported("it has no way to show the registers that it read");
+    throw Unsupported(
+        "hllcheck cannot read the registers back, because the target can neither dump a value nor "
+        "report whether an add changed it");
   }
   context.judge(Aspect::registers, whole);
 }
@@ -37,7 +39,8 @@ void check_small_writes(CheckContext& context) {
   }
 }
 
-// Another estimator may cache another number, but not the count of half the elements.
+// A different estimator may cache a slightly different number. A cached count that was not updated
+// is far outside the tolerance, because it covers only half of the elements.
 void check_written_cache(CheckContext& context) {
   for (const char* text : {"PFADD k number(1..20); PFCOUNT k; PFADD k number(21..40)",
                            "PFADD k number(1..9000); PFCOUNT k; PFADD k number(9001..18000)",
@@ -55,8 +58,10 @@ void check_written_cache(CheckContext& context) {
     const auto count = static_cast<double>(hll::estimate(value->registers).value_or(0));
     if (!value->header.stale &&
         std::abs(static_cast<double>(value->header.cached_count) - count) > 1 + count / 20) {
-      context.fail(whole, {Kind::estimate, fmt::format("a stale count, or about {}", count),
-                           fmt::format("a fresh count of {}", value->header.cached_count)});
+      context.fail(whole, {Kind::estimate,
+                           fmt::format("a cached count that is marked stale or is about {}", count),
+                           fmt::format("a cached count of {} that is not marked stale",
+                                       value->header.cached_count)});
     }
   }
 }
@@ -91,7 +96,7 @@ void check_sparse_reads(CheckContext& context) {
   }
 }
 
-void check_spellings(CheckContext& context) {
+void check_longer_forms(CheckContext& context) {
   read_value(context,
              sparse_value(Opcodes{{hll::sparse::Kind::xzero, 0, 3},
                                   hll::sparse::opcode_for(2, 1),
@@ -132,7 +137,7 @@ void check_loaded_merges(CheckContext& context) {
   }
 }
 
-void check_carrying(CheckContext& context) {
+void check_get_and_set(CheckContext& context) {
   for (const std::string& value : {sparse_value(random_opcodes(context.random(), 300)),
                                    dense_value(random_registers(context.random(), 48))}) {
     context.judge(Aspect::registers, with_value(value, case_of("GET k; STRLEN k; PFMERGE d k")));
@@ -144,56 +149,70 @@ void check_carrying(CheckContext& context) {
 Requirements format_requirements() {
   const Requirements writing{
       {"writes-header",
-       "A value starts with HYLL, an encoding of 0 for dense or 1 for sparse, three reserved "
-       "bytes and the cached count.",
+       "A stored value starts with HYLL, an encoding byte (0 for dense, 1 for sparse), three "
+       "reserved bytes and the cached count.",
        judged(Aspect::registers, "PFADD k; PFADD k a")},
-      {"writes-small", "A small set is written so that Redis reads the same registers.",
+      {"writes-small",
+       "After PFADD of a few elements, Redis can read the stored value and finds the correct "
+       "registers in it.",
        check_small_writes},
-      {"writes-large", "A large set is written so that Redis reads the same registers.",
+      {"writes-large",
+       "After PFADD of up to 100,000 elements, Redis can read the stored value and finds the "
+       "correct registers in it.",
        judged(Aspect::registers,
               "PFADD k number(1..1000); PFADD k number(1001..3000); PFADD k number(3001..100000); "
               "PFADD k element(0..16383,31); PFADD k element(0..16383,50)")},
-      {"writes-merges", "A merged value is written so that Redis reads the same registers.",
+      {"writes-merges",
+       "After PFMERGE, Redis can read the stored value and finds the correct registers in it.",
        judged(Aspect::registers,
               "PFADD a number(1..50); PFADD b number(40..90); PFADD c number(1..20000); "
               "PFMERGE d a b; PFMERGE e c; PFMERGE a c; PFMERGE c b; PFMERGE f")},
       {"writes-true-cache",
-       "A cached count that is not marked stale belongs to the registers beside it.",
+       "After PFADD, PFCOUNT or PFMERGE, the cached count is either marked stale or within about "
+       "5% of the registers' estimate.",
        check_written_cache},
   };
   const Requirements reading{
       {"reads-dense",
-       "A dense value has 12,304 bytes, and register i is bits 6i to 6i+5 of its body, low bit "
-       "first.",
+       "PF commands can read a dense value: 12,304 bytes, in which register i is bits 6i to 6i+5 "
+       "after the header, low bit first.",
        check_dense_reads},
-      {"reads-sparse", "A sparse value is ZERO, XZERO and VAL opcodes whose runs total 16,384.",
+      {"reads-sparse",
+       "PF commands can read a sparse value: ZERO, XZERO and VAL opcodes whose runs total 16,384 "
+       "registers.",
        check_sparse_reads},
       {"reads-any-spelling",
-       "Every spelling of the same registers is valid, such as an XZERO of 3 or a run split in "
-       "two.",
-       check_spellings},
-      {"reads-long-sparse", "A sparse value may be longer than hll-sparse-max-bytes.",
+       "PF commands can read sparse values that are not in their shortest form, such as an XZERO "
+       "of 3 registers or a run split in two.",
+       check_longer_forms},
+      {"reads-long-sparse",
+       "PF commands can read a sparse value that is longer than hll-sparse-max-bytes.",
        check_long_sparse},
-      {"ignores-reserved", "Header bytes 5 to 7 are never checked.", check_reserved_ignored},
-      {"ignores-stale-count", "A cached count whose top bit is set is stale, and is not used.",
+      {"ignores-reserved", "PF commands accept any content in the reserved header bytes 5 to 7.",
+       check_reserved_ignored},
+      {"ignores-stale-count",
+       "PFCOUNT ignores a cached count that is marked stale (its top bit is set).",
        same_replies("SET k x'48594c4c01000000e703000000000080'+x'60f38050b1844bfb80425a'; "
                     "PFCOUNT k")},
-      {"merges-loaded", "Loaded values of either encoding merge to the right registers.",
+      {"merges-loaded",
+       "PFMERGE computes the correct registers from sparse and dense values that were stored with "
+       "SET.",
        check_loaded_merges},
   };
   Requirements all = needing(Feature::dump, writing);
   extend(all, needing(Feature::load, reading));
-  extend(all,
-         {
-             {"carried-by-get-and-set",
-              "GET returns the bytes that SET stored, high bytes and all, and they still work.",
-              check_carrying,
-              {Feature::dump, Feature::keyspace}},
-             {"sequences",
-              "Any sequence of commands leaves values that hold Redis's registers.",
-              sequences_of(Aspect::registers),
-              {Feature::dump}},
-         });
+  extend(all, {
+                  {"carried-by-get-and-set",
+                   "GET returns exactly the bytes of a HyperLogLog that SET stored, including "
+                   "non-ASCII bytes, and PFMERGE can use the value.",
+                   check_get_and_set,
+                   {Feature::dump, Feature::keyspace}},
+                  {"sequences",
+                   "Random sequences of PFADD, PFCOUNT and PFMERGE store values with the same "
+                   "registers as in Redis.",
+                   sequences_of(Aspect::registers),
+                   {Feature::dump}},
+              });
   return all;
 }
 

@@ -17,8 +17,8 @@ void expect_seconds(Client& client, const std::string& key, std::int64_t seconds
   const std::int64_t left = client.need({"TTL", key}).number;
   const bool is_right = seconds < 0 ? left < 0 : left <= seconds + 1 && left >= seconds - 3600;
   client.fixture().verify(is_right, Kind::state,
-                          seconds < 0 ? "no expiry" : "the expiry that it had",
-                          left < 0 ? "no expiry" : "another expiry");
+                          seconds < 0 ? "no expiry" : "the same expiry as before the command",
+                          left < 0 ? "no expiry" : "a different expiry");
 }
 
 void check_deadlines(CheckContext& context) {
@@ -40,7 +40,8 @@ void check_deadlines(CheckContext& context) {
   try_situations(context, client, Uses::all, before, after);
 }
 
-// Nothing may look at the key between its expiry and the command, so another key tells the time.
+// Reading the key after its expiry would delete it before the command under test runs. So the check
+// waits for a second key to expire instead.
 void check_expired_keys(CheckContext& context) {
   Client& client = context.start();
   const std::string old = client.key("expired");
@@ -54,7 +55,7 @@ void check_expired_keys(CheckContext& context) {
     // The clock key expires later, because a key lives through its last millisecond. PEXPIRE itself
     // deletes a key whose last millisecond has begun.
     client.ask_all({{"SET", clock, ""}, {"PEXPIRE", clock, "3"}});
-    context.fixture().wait_until("its keys do not expire", [&] {
+    context.fixture().wait_until("a key with an expiry of 3 ms did not expire on the server", [&] {
       return client.ask_unrecorded({"EXISTS", clock}).number == 0;
     });
   };
@@ -79,7 +80,7 @@ void check_databases(CheckContext& context) {
   Client& first = context.start("first", {.alone = true});
   Client& second = context.fixture().join(first, "second");
   if (!leave_first_database(context, {&second})) {
-    throw Unsupported("hllcheck cannot stay in a second database of it");
+    throw Unsupported("hllcheck cannot use a second database on this server");
   }
   first.need({"PFADD", "a", "1", "2", "3", "4"});
   first.need({"PFADD", "b", "5", "6", "7", "8"});
@@ -128,7 +129,8 @@ void check_out_of_memory(CheckContext& context) {
   client.need({"CONFIG", "SET", "maxmemory-policy", "noeviction"});
   client.need({"CONFIG", "SET", "maxmemory", "1"});
   if (client.ask({"SET", "other", "x"}).error_code() != "OOM") {
-    throw Unsupported("it does not keep to maxmemory");
+    throw Unsupported(
+        "the server does not reject writes with an OOM error when it is over maxmemory");
   }
   client.expect({"PFADD", "k", "b"}, hll::Reply::error("OOM"));
   client.expect({"PFMERGE", "d", "k"}, hll::Reply::error("OOM"));
@@ -148,13 +150,14 @@ void check_shards(CheckContext& context) {
     const std::string key = fmt::format("{}{}{{{}}}{}", prefix, name, name, name);
     if (client.ask_all({{"PFADD", key, hll::element_for({index, 1})}}).front() ==
         hll::Reply::integer(1)) {
-      keys.push_back(key);  // one node of a cluster takes only some
+      keys.push_back(key);  // a cluster node accepts only the keys of its own slots
     }
   }
   if (keys.size() < 2) {
-    throw Untestable("it serves too few of the keys");
+    throw Untestable(
+        "the server accepted fewer than two of the test keys, which have different hash tags");
   }
-  // Counts are judged elsewhere, so this only tells a union from a part of it.
+  // Other requirements check the counts. This one only checks that both keys are included.
   for (std::size_t at = 1; at < keys.size(); ++at) {
     const hll::Reply both = client.ask({"PFCOUNT", keys[at], keys[0]});
     context.fixture().verify(both.is_error() || both.number >= 2, Kind::estimate,
@@ -170,20 +173,24 @@ void check_shards(CheckContext& context) {
 
 Requirements keyspace_requirements() {
   return {
-      {"deadlines", "No PF command moves the time at which any of its keys expires.",
+      {"deadlines", "PF commands do not change the expiry time of any of their keys.",
        check_deadlines},
       {"expired-keys",
-       "A key that has expired is missing for every PF command, and a write starts it anew.",
+       "PF commands treat an expired key as missing, so PFADD and PFMERGE create a new key without "
+       "an expiry.",
        check_expired_keys},
       {"databases", "PF commands read and write only the selected database.", check_databases},
       {"shards",
-       "A union of keys that lie on different shards takes in all of them, or is refused.",
+       "With keys on different shards, PFCOUNT and PFMERGE either include all the keys or reply "
+       "with an error.",
        check_shards},
       {"transactions",
-       "Between MULTI and EXEC, each PF command does what it does alone, after those before "
-       "it.",
+       "PF commands inside MULTI and EXEC run in order, and have the same results as outside a "
+       "transaction.",
        check_transactions},
-      {"out-of-memory", "Over maxmemory, PFADD and PFMERGE are refused and PFCOUNT works.",
+      {"out-of-memory",
+       "When the server is over maxmemory with noeviction, PFADD and PFMERGE fail with an OOM "
+       "error and PFCOUNT still works.",
        check_out_of_memory},
   };
 }

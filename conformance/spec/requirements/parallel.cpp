@@ -62,7 +62,7 @@ Round same_elements(std::size_t number, NewElements& elements) {
   return Round(kClients, commands);
 }
 
-// Two merges that cross leave both keys as the union, in either order.
+// When two keys are merged into each other, both end as the union, whichever merge runs first.
 Round merges(std::size_t number, NewElements& elements) {
   const auto key = [&](const char* name) { return fmt::format("{}{}", name, number / 20); };
   const std::uint64_t most = number / 20 % 2 == 0 ? 20 : 600;
@@ -91,8 +91,8 @@ Round counts_while_growing(std::size_t number, NewElements& elements) {
   return round;
 }
 
-// Of so many keys, some are on different shards or under different locks. Each client takes them in
-// an order of its own, which is how locks deadlock.
+// With this many keys, some are on different shards or under different locks. Each client lists
+// them in a different order, because that is what causes a deadlock.
 Round many_keys(std::size_t number, NewElements& elements) {
   constexpr std::size_t kKeys = 11;
   Round round(kClients);
@@ -117,20 +117,23 @@ Round many_keys(std::size_t number, NewElements& elements) {
 
 Requirements parallel_requirements() {
   return {
-      {"adds", "When several clients add to one key at once, no element is lost.",
+      {"adds", "When several clients run PFADD on the same key concurrently, no element is lost.",
        in_rounds(80, adds)},
       {"same-element",
-       "When several clients add the same new element at once, just one of them gets 1.",
+       "When several clients add the same new element concurrently, PFADD replies 1 to only one of "
+       "them.",
        in_rounds(40, same_elements)},
-      {"merges", "Merges that cross, and merges and adds into one key at once, lose nothing.",
+      {"merges",
+       "No element is lost when clients concurrently merge two keys into each other, or run "
+       "PFMERGE and PFADD on the same key.",
        in_rounds(40, merges)},
       {"counts",
-       "While a key grows and turns dense, each count lies between those before and after, "
-       "and never falls.",
+       "While other clients add to a key until it is dense, PFCOUNT never decreases, and stays "
+       "between the counts before and after.",
        in_rounds(25, counts_while_growing)},
       {"shards",
-       "Commands over many keys, which clients name in different orders at once, lose "
-       "nothing and do not deadlock.",
+       "When clients concurrently run PFCOUNT and PFMERGE on many keys in different orders, there "
+       "is no deadlock and no element is lost.",
        in_rounds(20, many_keys)},
   };
 }

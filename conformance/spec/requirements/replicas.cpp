@@ -31,9 +31,11 @@ void expect_in_step(CheckContext& context, ReplicaPair pair, Uses uses) {
     has_compared_written_bytes |= had_same_bytes && situation.writes;
   };
   try_situations(context, pair.primary, uses, before, after);
-  // Only the bytes show the cached count.
+  // The cached count can only be compared through the stored bytes.
   if (uses == Uses::counts && !has_compared_written_bytes) {
-    throw Untestable("its replica has other bytes even before PFCOUNT");
+    throw Untestable(
+        "the replica and the primary store different bytes even before PFCOUNT, so their cached "
+        "counts cannot be compared");
   }
 }
 
@@ -69,13 +71,13 @@ void check_expired_on_replica(CheckContext& context) {
   if (pair.primary.ask_all({{"PEXPIRE", "k", "200"}, {"CLIENT", "PAUSE", "60000", "WRITE"}})
           .back()
           .is_error()) {
-    throw Unsupported("it has no CLIENT PAUSE WRITE");
+    throw Unsupported("the server does not support CLIENT PAUSE WRITE");
   }
   const bool has_expired = context.fixture().eventually([&] {
     return pair.replica.ask_unrecorded({"PTTL", "k"}).number == -2;
   });
   if (!has_expired || pair.replica.need({"DBSIZE"}).number != keys) {
-    throw Untestable("the replica could not be made to hold an expired key");
+    throw Untestable("hllcheck could not make the replica keep a key after its expiry");
   }
   pair.replica.expect({"PFCOUNT", "k"}, context.profile().replica_counts_expired ? 2 : 0);
 }
@@ -106,31 +108,34 @@ void check_failed_add(CheckContext& context) {
 
 Requirements replicas_requirements() {
   return {
-      {"writes", "PFADD and PFMERGE reach a replica, which refuses them from its own clients.",
+      {"writes",
+       "PFADD and PFMERGE are replicated, and a read-only replica rejects them from its own "
+       "clients.",
        check_replicated_writes},
       {"cached-count",
-       "PFCOUNT's update of the cache reaches a replica.",
+       "When PFCOUNT updates the cached count on the primary, the update is replicated.",
        check_replicated_cache,
        {Feature::dump}},
       {"counts-locally",
-       "A read-only replica runs PFCOUNT and caches the result, so its header then differs "
-       "from its primary's.",
+       "PFCOUNT on a read-only replica works, and updates the cached count on the replica but not "
+       "on the primary.",
        check_local_count,
        {Feature::dump}},
       {"expired-key",
-       "A replica does not count a key that has expired.",
+       "PFCOUNT on a replica returns 0 for an expired key that the primary has not deleted yet.",
        check_expired_on_replica,
        {},
-       "from 7.0; it does in 6.2"},
+       "Redis 7.0 and later; 6.2 counts the expired key"},
       {"conversion",
-       "When PFDEBUG turns a key dense, so does a replica.",
+       "When PFDEBUG TODENSE or GETREG converts a value to dense, the conversion is replicated.",
        check_replicated_conversion,
        {Feature::dump, Feature::pfdebug}},
       {"failed-add",
-       "What a failing PFADD added before its error is not replicated.",
+       "When PFADD fails on a damaged value, the elements that it added before the error are not "
+       "replicated.",
        check_failed_add,
        {Feature::dump, Feature::load},
-       "from 5.0.6"},
+       "Redis 5.0.6 and later"},
   };
 }
 

@@ -1,4 +1,4 @@
-// The level `robustness`: surviving any input, and refusing damaged values.
+// The level `robustness`: no crash on any input, and an error for damaged values.
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/fixture/persistence.hpp"
 #include "harness/run/probes.hpp"
@@ -30,13 +30,14 @@ void check_element_of_2_gib(CheckContext& context) {
   context.fixture().count_comparison();
 }
 
-Checker on_each_walk(std::vector<std::string> values) {
+// Each value is given to every command that reads the whole value.
+Checker on_each_full_read(std::vector<std::string> values) {
   return [values = std::move(values)](CheckContext& context) {
     for (const std::string& value : values) {
-      for (const Case& walk : whole_walks()) {
+      for (const Case& path : whole_walks()) {
         Case whole = case_of("SET k " + value);
-        whole.add_all(walk);
-        if (context.has(Feature::pfdebug) || !make_plan(walk).needs.has(Feature::pfdebug)) {
+        whole.add_all(path);
+        if (context.has(Feature::pfdebug) || !make_plan(path).needs.has(Feature::pfdebug)) {
           context.judge(Aspect::replies, whole);
         }
       }
@@ -49,7 +50,8 @@ void check_failed_merge(CheckContext& context) {
                 "PFADD d a; PFADD s b element(1,33); SET k H'7fff00'; PFMERGE d s k; PFMERGE new "
                 "s k; PFADD d b");
   if (context.record().refused_for_it && !context.record().observation) {
-    throw Unsupported("it does not load damage, so none of its merges fails");
+    throw Unsupported(
+        "the target refuses to load a damaged value, so hllcheck cannot make a merge fail");
   }
 }
 
@@ -66,7 +68,8 @@ void check_restore_and_reload(CheckContext& context) {
     reloaded.expect_refusal({"PFCOUNT", stored});
     reloaded.expect_refusal({"PFMERGE", "d", stored});
   } catch (const Untestable& error) {
-    context.record().remark = std::string("without the reload: ") + error.what();
+    context.record().remark =
+        std::string("the reload from an RDB file was not tested: ") + error.what();
   }
 }
 
@@ -74,49 +77,60 @@ void check_restore_and_reload(CheckContext& context) {
 
 Requirements survival_requirements() {
   return {
-      {"strings", "It survives any string in place of a value, integers and cut headers included.",
+      {"strings",
+       "PF commands do not crash or hang on a key that contains a plain string, an integer or a "
+       "truncated header.",
        judged(Aspect::survival, sweep_strings)},
       {"headers",
-       "It survives any byte in the header.",
+       "PF commands do not crash or hang on a value in which any one header byte was changed.",
        judged(Aspect::survival, sweep_header_bytes),
        {Feature::load}},
       {"types",
-       "It survives a key of any type, at every place of every command.",
+       "PF commands do not crash or hang when any of their keys is a list, set, hash, sorted set "
+       "or stream.",
        judged(Aspect::survival, sweep_types),
        {Feature::keyspace}},
-      {"arguments", "It survives any number of arguments.", check_any_arity, {Feature::keyspace}},
+      {"arguments",
+       "PFADD, PFCOUNT and PFMERGE do not crash or hang when they are called with 0 to 4 "
+       "arguments.",
+       check_any_arity,
+       {Feature::keyspace}},
       {"bodies",
-       "It survives runs that end before or after the last register, and registers above 51.",
+       "PF commands do not crash or hang on a sparse value with too few or too many registers, or "
+       "on a dense rank above 51.",
        judged(Aspect::survival, sweep_bodies),
        {Feature::load},
-       "from 5.0.6"},
+       "Redis 5.0.6 and later"},
       {"random-damage",
-       "It survives randomly damaged values.",
+       "PF commands do not crash or hang on randomly damaged values.",
        check_random_damage,
        {Feature::load},
-       "from 5.0.6"},
+       "Redis 5.0.6 and later"},
       {"totals",
-       "It survives runs whose total passes the limits of 16-, 31- and 32-bit integers.",
+       "PF commands do not crash or hang on a sparse value whose total run length overflows a "
+       "16-bit, 31-bit or 32-bit integer.",
        judged(Aspect::survival,
               [](Cases& cases) {
                 sweep_totals(cases);
                 sweep_totals_of_short_runs(cases);
               }),
        {Feature::load},
-       "with the 2025 fix"},
+       "with the fix for CVE-2025-32023"},
       {"any-limit",
-       "It survives every edit of a valid value, under any sparse limit.",
+       "PF commands do not crash or hang when they change a valid value, with any setting of "
+       "hll-sparse-max-bytes.",
        judged(Aspect::survival, sweep_limits),
        {Feature::sparse_limit}},
-      {"saturation", "It survives an estimate of 2^63 or more, whose reply is not defined.",
+      {"saturation",
+       "PFCOUNT does not crash or hang when the estimate is 2^63 or more. Any reply is accepted.",
        judged(Aspect::survival,
               "PFADD k element(0..16383,50); PFCOUNT k; PFADD k element(0..16383,51); PFCOUNT "
               "k; PFCOUNT k k")},
       {"huge-element",
-       "It takes an element of 2 GiB.",
+       "PFADD hashes an element of 2 GiB correctly, and does not crash or hang.",
        check_element_of_2_gib,
        {},
-       "from 6.2.21, 7.2.12, 7.4.7, 8.0.5 and 8.2.3",
+       "from Redis 6.2.21, 7.2.12, 7.4.7, 8.0.5 and 8.2.3, each in its release series",
        true},
   };
 }
@@ -124,58 +138,65 @@ Requirements survival_requirements() {
 Requirements refusal_requirements() {
   return {
       {"headers",
-       "A value is refused if it has under 16 bytes, other magic, an encoding above 1, or is "
-       "dense with another length.",
-       on_each_walk({"HYLL", "x'48594c4c0100000000000000000000'",
-                     "x'48594c4d010000000000000000000080'+x'7fff'",
-                     "x'68796c6c010000000000000000000080'+x'7fff'",
-                     "x'48594c4c020000000000000000000080'+x'7fff'",
-                     "x'48594c4cff0000000000000000000080'+x'00'*12288",
-                     "x'48594c4c000000000000000000000080'+x'00'*12287",
-                     "x'48594c4c000000000000000000000080'+x'00'*12289"}),
+       "PF commands reject a value that is under 16 bytes, does not start with HYLL, has an "
+       "encoding above 1, or has a wrong dense length.",
+       on_each_full_read({"HYLL", "x'48594c4c0100000000000000000000'",
+                          "x'48594c4d010000000000000000000080'+x'7fff'",
+                          "x'68796c6c010000000000000000000080'+x'7fff'",
+                          "x'48594c4c020000000000000000000080'+x'7fff'",
+                          "x'48594c4cff0000000000000000000080'+x'00'*12288",
+                          "x'48594c4c000000000000000000000080'+x'00'*12287",
+                          "x'48594c4c000000000000000000000080'+x'00'*12289"}),
        {Feature::load}},
       {"short-body",
-       "A whole walk refuses runs that total less than 16,384.",
-       on_each_walk({"H'00'", "H'7ffe'", "H'7ffa83'", "x'48594c4c010000000000000000000080'"}),
+       "PFCOUNT, PFMERGE and conversion to dense reject a sparse value with fewer than 16,384 "
+       "registers.",
+       on_each_full_read({"H'00'", "H'7ffe'", "H'7ffa83'", "x'48594c4c010000000000000000000080'"}),
        {Feature::load}},
       {"long-body",
-       "A whole walk refuses runs that total more, such as a value with a byte appended.",
-       on_each_walk({"H'7fff00'", "H'7fff7fff'", "H'7ffe81'", "H'7fff'*5"}),
+       "PFCOUNT, PFMERGE and conversion to dense reject a sparse value with more than 16,384 "
+       "registers, such as one with a byte appended.",
+       on_each_full_read({"H'7fff00'", "H'7fff7fff'", "H'7ffe81'", "H'7fff'*5"}),
        {Feature::load},
-       "from 5.0.4"},
+       "Redis 5.0.4 and later"},
       {"surplus-val",
-       "A whole walk refuses a VAL after the last register.",
-       on_each_walk({"H'7fff80'", "H'83'*5000"}),
+       "PFCOUNT, PFMERGE and conversion to dense reject a sparse value that has a VAL opcode after "
+       "the last register.",
+       on_each_full_read({"H'7fff80'", "H'83'*5000"}),
        {Feature::load},
-       "with the 2025 fix; before it, only a count does"},
+       "with the fix for CVE-2025-32023; without it, only PFCOUNT of one key rejects the value"},
       {"wrapped-total",
-       "A whole walk refuses a total that is 16,384 only in 32 bits.",
-       on_each_walk({"H'7fff'*262145"}),
+       "PFCOUNT, PFMERGE and conversion to dense reject a sparse value whose total run length "
+       "wraps around to 16,384 in 32 bits.",
+       on_each_full_read({"H'7fff'*262145"}),
        {Feature::load},
-       "with the 2025 fix"},
+       "with the fix for CVE-2025-32023"},
       {"add-past-the-end",
-       "PFADD refuses a register beyond the end of a short body.",
+       "PFADD replies with an error if a damaged sparse value ends before the element's register.",
        same_replies("SET k H'00'; PFADD k a; SET k H'7ffe'; PFADD k element(16383,1)"),
        {Feature::load},
-       "from 5.0.6"},
+       "Redis 5.0.6 and later"},
       {"error-codes",
-       "A bad header gives WRONGTYPE, and a bad body INVALIDOBJ.",
+       "PF commands reply with WRONGTYPE for an invalid header, and with INVALIDOBJ for damaged "
+       "sparse opcodes.",
        judged(Aspect::error_codes,
               "SET k x'48594c4c020000000000000000000080'+x'7fff'; PFCOUNT k; SET k H'7fff00'; "
               "PFCOUNT k; PFMERGE d k; SET k H'00'; PFADD k a"),
        {Feature::load, Feature::keyspace}},
       {"failed-merge",
-       "A PFMERGE that fails changes nothing.",
+       "A PFMERGE that fails on a damaged source key does not change or create the destination "
+       "key.",
        check_failed_merge,
        {Feature::load}},
       {"append-and-setrange",
-       "Damage is refused after APPEND or SETRANGE as it is after SET.",
+       "PF commands reject a value that was damaged by APPEND or SETRANGE.",
        same_replies("PFADD k a; APPEND k x'00'; PFCOUNT k; PFMERGE d k; PFADD j a; "
                     "SETRANGE j 16 x'00'; PFCOUNT j; PFADD h a; SETRANGE h 4 x'00'; PFADD h b; "
                     "PFADD e element(1,33); APPEND e x; PFCOUNT e"),
        {Feature::keyspace}},
       {"restore-and-reload",
-       "Damage is stored by RESTORE and by a reload, and then refused as it is after SET.",
+       "RESTORE and a reload from an RDB file accept a damaged value, and PFCOUNT and PFMERGE then "
+       "reject that value.",
        check_restore_and_reload,
        {Feature::load}},
   };

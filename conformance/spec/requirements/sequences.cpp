@@ -73,7 +73,7 @@ void check_sequences(CheckContext& context, Aspect aspect) {
   const auto next_command = [&](const hll::Model& model) {
     return rc::gen::exec([&context, model, aspect] {
       Step step = drawn_step(model);
-      // Loading values is a level of its own.
+      // Loading values with SET is tested by the level `format`.
       if (!context.admits(Case{{step}}) ||
           (aspect == Aspect::replies && step[0].bytes() == "SET")) {
         step = drawn_add(model);
@@ -83,7 +83,7 @@ void check_sequences(CheckContext& context, Aspect aspect) {
     });
   };
 
-  // RapidCheck only draws. The cases are judged and shrunk like all others.
+  // RapidCheck only generates. The cases are judged and shrunk like all others.
   const rc::Gen<rc::state::Commands<StepCommand::CommandType>> sequences =
       rc::state::gen::commands(start, next_command);
   rc::Random random(context.random().bits());

@@ -23,7 +23,7 @@ constexpr auto kKeyStates = std::to_array<KeyState>({
     {"sparse-counted", "PFADD {0} a; PFCOUNT {0}"},
     {"dense", "PFADD {0} a element(1,33)"},
     {"dense-counted", "PFADD {0} a element(1,33); PFCOUNT {0}"},
-    // Every build refuses this safely, where it notices.
+    // This damage crashes no known build. A command that detects it replies with an error.
     {"damaged", "SET {0} H'7fff00'", true},
 });
 
@@ -115,7 +115,9 @@ void try_situations(const CheckContext& context, Client& client, Uses uses,
   });
   // The commands that change nothing would pass every such check.
   if (!has_observed_a_write) {
-    throw Untestable("no PF command gets the right reply");
+    throw Untestable(
+        "no PF command that writes returned the correct reply, so its side effects could not be "
+        "checked");
   }
 }
 
@@ -140,7 +142,7 @@ void expect_same_outcomes(const CheckContext& context, Client& client, const Sen
 }
 
 bool leave_first_database(const CheckContext& context, std::initializer_list<Client*> clients) {
-  // A new connection would be back in the first, and so would the removal of keys.
+  // A new connection would start in database 0 again, and the clean-up removes keys only there.
   if (context.target().is_shared() || context.target().facts().hangs_up_after_errors) {
     return false;
   }
@@ -149,7 +151,7 @@ bool leave_first_database(const CheckContext& context, std::initializer_list<Cli
   for (Client* client : clients) {
     client->ask({"SELECT", "1"});
   }
-  // Some servers accept SELECT, and have one database all the same.
+  // Some servers accept SELECT, but have only one database.
   return first.ask_unrecorded({"EXISTS", "in-the-first"}) == hll::Reply::integer(0);
 }
 

@@ -32,7 +32,7 @@ using Sender = std::function<hll::Reply(const hll::Command&)>;
 /// Each situation must have the same outcome through `send` as when its command is sent plainly.
 void expect_same_outcomes(const CheckContext& context, Client& client, const Sender& send);
 
-/// Moves the clients to database 1, where a mix-up of databases shows, and says whether it could.
+/// Moves the clients to database 1, to expose a mix-up of databases. False if that is impossible.
 bool leave_first_database(const CheckContext& context, std::initializer_list<Client*> clients);
 
 }  // namespace hllcheck::conformance

@@ -14,8 +14,8 @@ constexpr long kHarmlessGrowth = 7 * kUsesInRound;
 
 using Facts = std::vector<std::pair<hll::Command, hll::Reply>>;
 
-// Writes a sparse, a dense and a merged key, and gives the commands that tell whether they are
-// whole.
+// Writes a sparse, a dense and a merged key. Returns the commands, with their replies, that check
+// later whether the keys are intact.
 Facts write_samples(const CheckContext& context, Client& client) {
   const std::array keys{client.key("sparse"), client.key("dense"), client.key("merged")};
   client.need({"PFADD", keys[0], "a", "b", "c"});
@@ -67,7 +67,7 @@ void check_newer_format(CheckContext& context) {
   client.need({"PFADD", client.key("k"), "a"});
   const std::string payload = client.need({"DUMP", client.key("k")}).text;
   if (payload.size() < 10 || with_checksum(payload.substr(0, payload.size() - 8)) != payload) {
-    throw Unsupported("its payloads are not in Redis's format");
+    throw Unsupported("the server's DUMP payloads are not in Redis's format");
   }
   // A server without RESTORE would refuse any payload.
   client.need({"RESTORE", client.key("control"), "0", payload});
@@ -75,8 +75,8 @@ void check_newer_format(CheckContext& context) {
                          with_checksum(payload.substr(0, payload.size() - 10) + "\xff\x7f")});
 }
 
-// The least that its memory grew in any of ten rounds, after one that warms it up. Buffers come
-// and go, and on a busy machine the slow log fills, but only a leak grows every time.
+// The smallest growth of used_memory in ten rounds, after one warm-up round. Buffers and the slow
+// log can make it grow in some rounds, but only a leak makes it grow in every round.
 long growth_under(Client& client, const std::vector<hll::Command>& round) {
   long least = std::numeric_limits<long>::max();
   for (long before = 0, rounds = 0; rounds <= 10 && least > kHarmlessGrowth; ++rounds) {
@@ -84,7 +84,7 @@ long growth_under(Client& client, const std::vector<hll::Command>& round) {
     client.ask_all({{"SLOWLOG", "RESET"}});
     const long used = std::strtol(client.info("memory", "used_memory").c_str(), nullptr, 10);
     if (used == 0) {
-      throw Unsupported("it does not say how much memory it uses");
+      throw Unsupported("the server does not report used_memory in INFO");
     }
     least = std::min(least, used - std::exchange(before, used));
   }
@@ -108,7 +108,9 @@ void check_no_leak(CheckContext& context) {
     return round;
   };
   if (growth_under(client, round_of(R"(SET k "x"*12304; SET d "x"*100)")) > kHarmlessGrowth) {
-    throw Untestable("its memory grows without any PF command");
+    throw Untestable(
+        "the server's used_memory grows even without PF commands, so a leak in PF commands cannot "
+        "be detected");
   }
   for (const char* uses :
        {"PFADD k number(1..20); PFMERGE d k; PFDEBUG DECODE k; PFCOUNT k; PFADD k element(1,33); "
@@ -117,7 +119,8 @@ void check_no_leak(CheckContext& context) {
         "SET k H'00'; PFADD k element(0,33); PFCOUNT k; PFCOUNT k d; PFMERGE d k"}) {
     if (growth_under(client, round_of(uses)) > kHarmlessGrowth) {
       context.fixture().record(std::string(uses) + "; DEL k d e");
-      throw Mismatch(Kind::state, "used_memory stays as it was", "used_memory grows each time");
+      throw Mismatch(Kind::state, "used_memory does not grow",
+                     "used_memory grows each time these commands are repeated");
     }
     context.fixture().count_comparison();
   }
@@ -127,13 +130,14 @@ void check_changes_counted(CheckContext& context) {
   Client& client = context.start("client", {.alone = true});
   const auto changes = [&] { return client.info("persistence", "rdb_changes_since_last_save"); };
   if (changes().empty()) {
-    throw Unsupported("it does not count its changes");
+    throw Unsupported("the server does not report rdb_changes_since_last_save in INFO");
   }
   std::string earlier;
   const auto before = [&](const Situation&) { earlier = changes(); };
   const auto after = [&](const Situation& situation) {
     const auto words = [](bool has_changed) {
-      return has_changed ? "a change to save" : "nothing to save";
+      return has_changed ? "rdb_changes_since_last_save changes"
+                         : "rdb_changes_since_last_save stays the same";
     };
     const bool has_changed = changes() != earlier;
     context.fixture().verify(has_changed == situation.writes, Kind::state, words(situation.writes),
@@ -154,23 +158,27 @@ void check_object_encoding(CheckContext& context) {
 
 Requirements storage_requirements() {
   return {
-      {"dump-and-restore", "DUMP and RESTORE carry a HyperLogLog whole.", check_dump_and_restore},
-      {"rdb", "A HyperLogLog is the same after a restart from an RDB file.", check_rdb},
-      {"aof", "A HyperLogLog is the same after a restart from an append-only file.", check_aof},
+      {"dump-and-restore", "A HyperLogLog is unchanged after DUMP and RESTORE.",
+       check_dump_and_restore},
+      {"rdb", "A HyperLogLog is unchanged after the server restarts from an RDB file.", check_rdb},
+      {"aof", "A HyperLogLog is unchanged after the server restarts from an append-only file.",
+       check_aof},
       {"newer-format",
-       "RESTORE refuses a payload whose format number is higher than its own.",
+       "RESTORE rejects a payload whose RDB version is newer than the server supports.",
        check_newer_format,
        {Feature::dump}},
       {"changes",
-       "A PF command counts as a change to save if it wrote to the value, and only then.",
+       "A PF command increases rdb_changes_since_last_save if and only if the command writes to "
+       "the value.",
        check_changes_counted,
        {Feature::dump}},
       {"no-leak",
-       "Deleting a key frees all the memory that PF commands took for it.",
+       "PF commands do not leak memory: used_memory does not grow when keys are repeatedly "
+       "created, used and deleted.",
        check_no_leak,
        {Feature::dump}},
       {"object-encoding",
-       "OBJECT ENCODING does not tell sparse from dense.",
+       "OBJECT ENCODING returns the same encoding for a sparse and a dense HyperLogLog.",
        check_object_encoding,
        {Feature::dump}},
   };

@@ -21,18 +21,18 @@ const Catalogue& redis_checks() {
            needing(Feature::keyspace, types_requirements())},
           {"protocol", Level::commands, "The connection", protocol_requirements()},
           {"accuracy", Level::accuracy, "Accuracy", accuracy_requirements()},
-          {"hash", Level::estimates, "From element to register",
+          {"hash", Level::estimates, "Hashing elements into registers",
            needing(Feature::changed, hash_requirements())},
-          {"estimate", Level::estimates, "The estimate", estimate_requirements()},
+          {"estimate", Level::estimates, "Estimating the count", estimate_requirements()},
           {"format", Level::format, "Reading and writing values", format_requirements()},
-          {"sparse", Level::bytes, "Editing a sparse value", sparse_requirements()},
+          {"sparse", Level::bytes, "Changing a sparse value", sparse_requirements()},
           {"cache", Level::bytes, "The cached count", cache_requirements()},
           {"merging", Level::bytes, "What PFMERGE stores", merging_requirements()},
           {"pfdebug", Level::bytes, "PFDEBUG and PFSELFTEST", pfdebug_requirements()},
-          {"lenient", Level::bytes, "Damage, exactly as Redis treats it",
+          {"lenient", Level::bytes, "Handling damaged values exactly as Redis does",
            needing(Feature::keyspace, lenient_requirements())},
-          {kSurvivalTopic, Level::robustness, "Surviving any input", survival_requirements()},
-          {"refusal", Level::robustness, "Refusing damage", refusal_requirements()},
+          {kSurvivalTopic, Level::robustness, "No crashes on any input", survival_requirements()},
+          {"refusal", Level::robustness, "Rejecting damaged values", refusal_requirements()},
           {kCircumstancesTopic, Level::server, "Circumstances",
            needing(Feature::keyspace, circumstances_requirements())},
           {"keyspace", Level::server, "Expiry, databases, shards and transactions",
@@ -43,7 +43,8 @@ const Catalogue& redis_checks() {
           {"storage", Level::server, "Persistence and memory", storage_requirements()},
           {"parallel", Level::server, "Parallel clients", parallel_requirements()},
       },
-      " is no requirement, topic or level; conform --list shows them");
+      " is not a requirement id, a topic or a level. Add --list instead of --only to see the valid "
+      "names");
   return kAll;
 }
 

@@ -22,7 +22,7 @@ inline Checker same_bytes(const char* text) { return judged(Aspect::bytes, text)
 Checker sequences_of(Aspect aspect);
 
 inline constexpr std::string_view kEstimatorVersions =
-    "Ertl from 5.0; LogLog-Beta in 4.0; the classic one before";
+    "Ertl's estimator in Redis 5.0 and later, LogLog-Beta in 4.0, the classic estimator before 4.0";
 
 Requirements pfadd_requirements();
 Requirements pfcount_requirements();
