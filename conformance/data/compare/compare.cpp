@@ -34,9 +34,11 @@ class SideComparison {
     report_.headline = headline(problems);
     if (tally_.by_count() > 0) {
       report_.headline += fmt::format(
-          " For {}, only counts were compared, to within 5%: the new side hides its bytes.",
+          " For {}, only counts were compared, to within 5%, because NEW does not expose the bytes "
+          "of its HyperLogLogs.",
           counted(tally_.by_count(), "key"));
     }
+    suggest_renames(problems);
     report_.seconds = seconds_since(start);
     Json json = to_json(report_);
     json["totals"] = {{"old", totals_json(old_.reading)}, {"new", totals_json(new_.reading)}};
@@ -45,10 +47,10 @@ class SideComparison {
 
  private:
   void describe_sides() {
-    // The old side's keys were looked up by name, so only what is new there is unknown.
+    // The keys of OLD were looked up by name, so only the keys that exist only in NEW are unknown.
     for (const Gap& gap : std::exchange(new_.reading.unlisted, {})) {
-      report_.leave_out("Keys that only the new side has, which could not be listed. " + gap.what,
-                        gap.why, options_.is_exact);
+      report_.leave_out(gap.what + " (only the keys that are not in OLD)", gap.why,
+                        options_.is_exact);
     }
     for (const ComparedSide* side : {&old_, &new_}) {
       for (const DataSource& source : side->sources) {
@@ -56,27 +58,40 @@ class SideComparison {
         report_.targets.push_back({about.name, about.version, "", {}, about.sha256});
         if (source->live() == nullptr) {
           report_.leave_out(
-              fmt::format("Later writes to the {} side", side == &old_ ? "old" : "new"),
-              "it is a backup, so what was written after it was saved cannot be seen", false);
+              fmt::format("Writes to {} after its backup was saved", side == &old_ ? "OLD" : "NEW"),
+              "a backup does not contain later writes. To include them, compare the running server",
+              false);
         }
       }
       add_reading(report_, side->reading);
-      report_.tables.push_back(
-          totals_table(side == &old_ ? "Read of OLD" : "Read of NEW", side->reading));
+      report_.tables.push_back(totals_table(
+          side == &old_ ? "What was read from OLD" : "What was read from NEW", side->reading));
       if (side->conflicts > 0) {
-        report_.add_gap(
-            {fmt::format("{} of {}", counted(side->conflicts, "key"), side->name()),
-             "each is in several of its files, which differ; give the files of one time"});
+        report_.add_gap({fmt::format("{} in {}", counted(side->conflicts, "key"), side->name()),
+                         "several backup files contain the same key with different values or "
+                         "expiries. Compare only files that were saved at the same time"});
       }
     }
     report_.counts.insert({{"hll_keys", old_.values}, {"new_hll_keys", new_.values}});
     if (!options_.match.empty()) {
-      report_.not_tested.push_back("Keys that do not match " + quote(options_.match) + ".");
+      report_.not_tested.push_back("Keys that are excluded by --match " + quote(options_.match) +
+                                   ".");
     }
-    if (!suggestion_.empty()) {
-      report_.add_note(
-          "Many keys are missing, and about as many are new. If they were renamed, add " +
-          suggestion_);
+  }
+
+  // The suggested options come last, so that they are easy to copy.
+  void suggest_renames(KeyFindings::Totals problems) {
+    if (suggestion_.empty()) {
+      return;
+    }
+    const std::string hint =
+        "Keys were probably renamed, not lost: many are missing, and NEW has similar keys with a "
+        "different prefix. To match them, run the comparison again and add " +
+        suggestion_;
+    if (problems.unknown > 0) {
+      report_.headline += " " + hint;
+    } else {
+      report_.add_note(hint);
     }
   }
 
@@ -85,15 +100,16 @@ class SideComparison {
     if (report_.gaps.empty() && tally_.arrived() == 0 &&
         (old_.values == 0 || problems.unknown == 0)) {
       report_.add_gap(
-          {"The move", old_.values == 0
-                           ? old_.name() + " shows no HyperLogLog, so there was nothing to compare"
-                           : "no key is whole on both sides, so there was nothing to compare"});
+          {"The migration",
+           old_.values == 0
+               ? "no HyperLogLog was found in " + old_.name() + ", so there was nothing to compare"
+               : "no HyperLogLog is intact in both OLD and NEW, so there was nothing to compare"});
     } else if (unseen > std::min(2 + old_.values / 4, old_.values / 2)) {
       report_.add_gap(
-          {fmt::format("{} of {}", grouped(unseen), counted(old_.values, "HyperLogLog")),
+          {fmt::format("{} of {} in OLD", grouped(unseen), counted(old_.values, "HyperLogLog")),
            2 * tally_.of(KeyStatus::expired) > unseen
-               ? "they had expired, so compare a newer backup or the old server itself"
-               : "they were deleted or damaged on the old side"});
+               ? "most of these keys had expired. Compare a newer backup, or the old server itself"
+               : "these keys were already damaged in OLD, were deleted from OLD, or had expired"});
     }
   }
 
@@ -101,25 +117,26 @@ class SideComparison {
     const std::string of_all =
         fmt::format("{} of {}", grouped(tally_.arrived()), counted(old_.values, "HyperLogLog"));
     if (problems.unknown > 0) {
-      return fmt::format(
-          "{}; {} arrived whole.{}", counted(problems.unknown, "problem"), of_all,
-          suggestion_.empty() ? "" : " If the keys were renamed, add " + suggestion_);
+      return fmt::format("the comparison found {}. {} arrived intact in NEW.",
+                         counted(problems.unknown, "problem"), of_all);
     }
     if (!report_.gaps.empty()) {
       return fmt::format(
-          "the comparison is partial. {} So far, {} can be shown to have arrived whole.",
-          gap_text(report_.gaps.front()), of_all);
+          "the comparison is incomplete (see \"Not examined\"). So far, it confirmed that {} "
+          "arrived intact in NEW.",
+          of_all);
     }
     if (problems.known > 0) {
-      return fmt::format("no new problem, beside {} in the baseline; {} arrived whole.",
-                         grouped(problems.known), of_all);
+      return fmt::format(
+          "the comparison found no new problems. {} arrived intact in NEW. The baseline covers {}.",
+          of_all, counted(problems.known, "known problem"));
     }
     return fmt::format(
-        "{}: {} arrived{}{}.",
-        tally_.by_count() > 0 ? "no loss was found" : "nothing was lost in the move", of_all,
-        tally_.by_count() > 0 ? "" : " whole",
+        "{}: {} arrived{} in NEW.{}",
+        tally_.by_count() > 0 ? "no loss was found" : "nothing was lost in the migration", of_all,
+        tally_.by_count() > 0 ? "" : " intact",
         tally_.arrived() < old_.values
-            ? ", and the rest had expired, or were deleted or damaged on the old side"
+            ? " The other keys had expired, were deleted from OLD, or were already damaged in OLD."
             : "");
   }
 

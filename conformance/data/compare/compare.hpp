@@ -1,4 +1,4 @@
-// Did every HyperLogLog survive the move?
+// Did every HyperLogLog survive the migration?
 #pragma once
 
 #include "conformance/data/compare/difference.hpp"

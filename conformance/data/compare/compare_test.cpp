@@ -85,12 +85,13 @@ TEST_F(BackupComparison, ItIsAGapIfManyKeysHadExpired) {
   }
 }
 
-TEST_F(BackupComparison, AKeyInAnotherDatabaseIsMissingWithAHint) {
+TEST_F(BackupComparison, AKeyInADifferentDatabaseIsMissingWithAHint) {
   const Report report = run(key("k"), {"\xfe\x02" + key("k")});
-  EXPECT_THAT(report.findings.at(0).actual.what, ::testing::HasSubstr("database 2 has a key"));
+  EXPECT_THAT(report.findings.at(0).actual.what,
+              ::testing::HasSubstr("database 2 of NEW has a key"));
 }
 
-TEST_F(BackupComparison, AnyShardMayHaveAKeyButEveryCopyMustBeWhole) {
+TEST_F(BackupComparison, AnyShardMayHaveAKeyButEveryCopyMustBeIntact) {
   EXPECT_EQ(run(key("a") + key("b"), {key("a"), key("b")}).status(), Status::nothing_to_act_on);
   EXPECT_THAT(ids(run(key("a"), {key("a"), key("a", 1)})),
               ::testing::ElementsAre("compare.registers-lost"));
@@ -114,9 +115,10 @@ TEST_F(BackupComparison, TheSuggestedRenameMakesItPass) {
   EXPECT_EQ(run(before, {after}).status(), Status::nothing_to_act_on);
 }
 
-TEST_F(BackupComparison, TheRepairScriptCopiesOnlySoundValues) {
+TEST_F(BackupComparison, TheRepairScriptCopiesOnlyValidValues) {
   options.repair = folder.path() / "script";
-  const Report report = run(key("sound") + string_key("cut", value_with(9).substr(0, 18)), {""});
+  const Report report =
+      run(key("valid") + string_key("truncated", value_with(9).substr(0, 18)), {""});
   EXPECT_EQ(report.counts.at("repair_mends"), 1U);
   EXPECT_EQ(report.counts.at("repair_leaves"), 1U);
   EXPECT_THAT(read_file(options.repair, 1 << 20), ::testing::HasSubstr(quote(value_with(3))));

@@ -50,7 +50,7 @@ KeyStatus compare_values(const StoredValue* before, const StoredValue& after,
 }
 
 KeyStatus compare_counts(const StoredValue& before, std::int64_t count, KeyDifference& difference) {
-  const std::optional<std::string> sent = sound_form_of(before);
+  const std::optional<std::string> sent = valid_form_of(before);
   if (!sent) {
     return KeyStatus::damaged_before;
   }
@@ -101,7 +101,7 @@ KeyDifference difference_between(const Lookup& old_side, const Lookup& new_side,
       return {KeyStatus::expired};
     }
     const Diagnosis sent = diagnose(before);
-    if (sent.has(Defect::can_crash)) {  // a repair sets such a value aside, so do not restore it
+    if (sent.has(Defect::can_crash)) {  // a repair quarantines such a value, so do not restore it
       return {KeyStatus::damaged_before};
     }
     return {.status = new_side.held == Held::nothing ? KeyStatus::missing : KeyStatus::damaged,

@@ -8,8 +8,8 @@ namespace hllcheck::conformance {
 
 enum class KeyStatus {
   identical,
-  /// The same registers in different bytes: another encoding, other opcodes or another cached
-  /// count.
+  /// The same registers in different bytes: a different encoding, different opcodes or a
+  /// different cached count.
   reencoded,
   /// NEW hides its bytes, and its count is near to that of OLD.
   same_count,
@@ -17,7 +17,7 @@ enum class KeyStatus {
   /// Only NEW has it.
   is_new,
   expired,
-  /// OLD had it when it was scanned, and no longer has.
+  /// OLD had the key when it was scanned, but the key has been deleted since.
   deleted,
   damaged_before,
 

@@ -50,10 +50,10 @@ TEST(KeyDifference, AnExpiredKeyMayBeGoneOrStartedAgain) {
   EXPECT_EQ(status_of(holding(value_with(5), 99'000), holding(value_with(1))), KeyStatus::expired);
 }
 
-TEST(KeyDifference, DamageIsBlamedOnTheMoveOnlyIfItIsNew) {
-  const Lookup cut = holding(value_with(5).substr(0, 18));
-  EXPECT_EQ(status_of(holding(value_with(5)), cut), KeyStatus::damaged);
-  EXPECT_EQ(status_of(cut, cut), KeyStatus::damaged_before);
+TEST(KeyDifference, DamageIsBlamedOnTheMigrationOnlyIfItIsNew) {
+  const Lookup truncated = holding(value_with(5).substr(0, 18));
+  EXPECT_EQ(status_of(holding(value_with(5)), truncated), KeyStatus::damaged);
+  EXPECT_EQ(status_of(truncated, truncated), KeyStatus::damaged_before);
   EXPECT_EQ(status_of(holding(to_hex(value_with(5))), holding(value_with(4))),
             KeyStatus::registers_lost);
 }

@@ -58,9 +58,9 @@ class Matcher {
     Deployment* server = old_.sources[0]->live();
     if (deleted > 2 + old_.values / 10 ||
         (deleted > 0 && server != nullptr && server->was_flushed())) {
-      report.add_gap({fmt::format("{} of {}", counted(deleted, "HyperLogLog"), old_.name()),
-                      "it was emptied of them during the comparison, and the new side was not "
-                      "seen to have them"});
+      report.add_gap({fmt::format("{} in {}", counted(deleted, "HyperLogLog"), old_.name()),
+                      "these keys were deleted from OLD during the comparison, and hllcheck could "
+                      "not confirm that NEW has them. Compare NEW with a backup of OLD instead"});
     }
   }
 
@@ -69,7 +69,8 @@ class Matcher {
     count_check_.finish(report);
     if (in_several_sources_ > 0) {
       report.add_note(
-          fmt::format("The new side has {} in more than one source. Each copy had to be whole.",
+          fmt::format("NEW has {} on more than one of its servers or backups. Such a key passes "
+                      "only if every copy is intact.",
                       counted(in_several_sources_, "key")));
     }
   }
@@ -201,9 +202,9 @@ std::string match_keys(ComparedSide& old_side, ComparedSide& new_side, const Ren
                        ComparisonTally& tally, const CompareOptions& options, Report& report) {
   Matcher matcher(old_side, new_side, renames, tally, options);
   std::string suggestion;
-  if (report.attempt("Every key",
+  if (report.attempt("All keys",
                      [&] { read_both(old_side, new_side, renames, *options.progress); })) {
-    report.attempt("The rest of the keys", [&] {
+    report.attempt("The remaining keys", [&] {
       matcher.run();
       matcher.account_for_deletions(report);
       suggestion = matcher.suggest_renames();

@@ -5,6 +5,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
+#include "harness/system/words.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -20,13 +21,13 @@ std::pair<std::string, std::string> rename_rule_in(const std::string& text) {
     }
   }
   if (sides.size() != 2) {
-    throw InputError("--rename takes OLD=NEW, with \\= for a = in a prefix, and not " +
-                     quote(text));
+    throw InputError("--rename requires the form OLD=NEW, but got " + quote(text) +
+                     ". If a prefix contains an equals sign, write it as \\=");
   }
   return {sides[0], sides[1]};
 }
 
-// Quotes a rule for a shell. The $'' form can hold any byte.
+// Returns a rule as one word for a shell.
 std::string rename_argument(const std::string& from, const std::string& to) {
   std::string rule;
   for (const std::string* side : {&from, &to}) {
@@ -35,22 +36,16 @@ std::string rename_argument(const std::string& from, const std::string& to) {
     }
     rule += side == &from ? "=" : "";
   }
-  const auto is_plain = [](char byte) {
-    return std::isalnum(static_cast<unsigned char>(byte)) != 0 ||
-           std::string_view(":=._-/").find(byte) != std::string_view::npos;
-  };
-  // zsh expands a word that starts with =.
-  if (std::ranges::all_of(rule, is_plain)) {
-    return rule.starts_with('=') ? "'" + rule + "'" : rule;
+  if (std::ranges::all_of(rule, [](char byte) { return byte >= ' ' && byte <= '~'; })) {
+    return shell_command({rule});
   }
+  // A key name can hold bytes that a report cannot show, and only the $'' form can escape them.
   std::string word;
-  bool has_escapes = false;
   for (const char byte : rule) {
     const bool is_escaped = byte < ' ' || byte > '~' || byte == '\'' || byte == '\\';
     word += is_escaped ? "\\x" + to_hex({&byte, 1}) : std::string(1, byte);
-    has_escapes = has_escapes || is_escaped;
   }
-  return (has_escapes ? "$'" : "'") + word + "'";
+  return "$'" + word + "'";
 }
 
 }  // namespace
@@ -60,7 +55,8 @@ Renames::Renames(std::span<const std::string> rules) {
     const auto rule = rename_rule_in(text);
     if (std::any_of(rules_.begin() + 1, rules_.end(),
                     [&](const auto& one) { return one.first == rule.first && one != rule; })) {
-      throw InputError("--rename gives two new prefixes for " + quote(rule.first));
+      throw InputError("two --rename options map the prefix " + quote(rule.first) +
+                       " to different new prefixes. Remove one of the options");
     }
     rules_.push_back(rule);
   }

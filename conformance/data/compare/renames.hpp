@@ -1,4 +1,4 @@
-// Keys that have another prefix after a move.
+// Keys that have a different prefix after a migration.
 #pragma once
 
 #include <cstdint>

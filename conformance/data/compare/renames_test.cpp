@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "harness/base/errors.hpp"
+#include "harness/system/words.hpp"
 
 namespace hllcheck::conformance::testing {
 namespace {
@@ -38,8 +39,9 @@ TEST(Renames, MalformedAndConflictingRulesAreRefused) {
 
 TEST(Renames, ASuggestionKeepsWholePartsAndIsQuotedForAShell) {
   EXPECT_EQ(suggestion_for("old:", "world:"), "--rename old:=world:");
-  EXPECT_EQ(suggestion_for("", "v2:"), "--rename '=v2:'");
-  EXPECT_EQ(suggestion_for("a:", "it's:"), "--rename $'a:=it\\x27s:'");
+  EXPECT_EQ(suggestion_for("", "v2:"), shell_command({"--rename", "=v2:"}));
+  EXPECT_EQ(suggestion_for("a:", "it's:"), shell_command({"--rename", "a:=it's:"}));
+  EXPECT_EQ(suggestion_for("a:", "\x1b':"), "--rename $'a:=\\x1b\\x27:'");
   EXPECT_EQ(suggestion_for("same:", "same:"), "");
 }
 

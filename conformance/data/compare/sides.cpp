@@ -67,7 +67,10 @@ void refuse_shared_files(const ComparedSide& old_side, const ComparedSide& new_s
   });
   for (const std::string& path : old_side.reading.paths) {
     if (may_share && new_side.reading.paths.contains(path)) {
-      throw InputError(fmt::format("both sides lead to {}, so nothing could be shown", path));
+      throw InputError(
+          fmt::format("both sides include {}, so the comparison would prove nothing. Use different "
+                      "backups for OLD and NEW",
+                      path));
     }
   }
 }
@@ -94,8 +97,10 @@ bool ComparedSide::has_live_source() const {
 
 void require_distinct_servers(ComparedSide& old_side, ComparedSide& new_side, Report& report) {
   if (narrow_to_replicas(old_side, new_side) || narrow_to_replicas(new_side, old_side)) {
-    report.add_note("A replica was named against its primary, so each was read itself.");
-    report.not_tested.emplace_back("The cluster's other primaries and replicas.");
+    report.add_note(
+        "One side is a replica of the other side, so hllcheck read each replica and its primary "
+        "directly, instead of reading the whole cluster.");
+    report.not_tested.emplace_back("The other primaries and replicas of the cluster.");
   }
   drop_repeats(new_side.sources, new_side.reading);
   Source& old_source = *old_side.sources[0];
@@ -108,17 +113,19 @@ void require_distinct_servers(ComparedSide& old_side, ComparedSide& new_side, Re
     const std::string both = old_source.about.name + " and " + source->about.name;
     if (identity == Identity::same) {
       throw InputError(both +
-                       " lead to the same server, so nothing could be shown. Name two that share "
-                       "none, two databases, or a primary and its own replica.");
+                       " connect to the same server, so the comparison would prove nothing. "
+                       "Compare two separate servers or clusters, two different databases, or a "
+                       "primary and its own replica");
     }
     if (identity == Identity::unknown) {
       report.add_gap(
-          {"Whether " + both + " lead to the same server", "they do not say who they are"});
+          {"Whether " + both + " connect to the same server",
+           "hllcheck could not identify the servers. If possible, allow the INFO command on both"});
     }
   }
 }
 
-// Each server spends half of a scan waiting for us, so both are read at once.
+// Each server spends half of a scan waiting for us, so both are read in parallel.
 void read_both(ComparedSide& old_side, ComparedSide& new_side, const Renames& renames,
                Progress& progress) {
   std::atomic<bool> has_failed = false;

@@ -29,7 +29,7 @@ struct ComparedSide {
 };
 
 /// Where one side names replicas in the cluster of the other, each side is narrowed to those nodes.
-/// Throws InputError if they then share a server, and adds a gap if that cannot be told.
+/// Throws InputError if they then share a server, and adds a gap if that cannot be determined.
 void require_distinct_servers(ComparedSide& old_side, ComparedSide& new_side, Report& report);
 
 /// Reads both sides into their spools. Throws InputError if they share a file.

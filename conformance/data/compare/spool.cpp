@@ -20,7 +20,9 @@ static_assert(std::is_trivially_copyable_v<SpoolRecord>);
 
 [[noreturn]] void refuse_spool(const char* action) {
   const std::string reason = system_reason();
-  throw CheckError(std::string("cannot ") + action + " a scratch file in $TMPDIR: " + reason);
+  throw CheckError(
+      std::string("cannot ") + action + " a temporary file: " + reason +
+      ". Free some disk space in the temporary folder, or set TMPDIR to a different folder");
 }
 
 }  // namespace
@@ -47,11 +49,11 @@ Fingerprint fingerprint_of(const StoredValue& stored) {
   return fingerprint;
 }
 
-// The folder is removed at once. The file then has no name, so even SIGKILL leaves no values
+// The folder is removed immediately. The file then has no name, so even SIGKILL leaves no values
 // behind.
 Spool::Spool()
     : file_(open((ScratchFolder().path() / "spool").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600),
-            "create a scratch file") {}
+            "create a temporary file") {}
 
 void Spool::add(std::string_view key, const StoredValue& stored, Provenance from) {
   if (nodes_.empty() || nodes_.back() != stored.node) {

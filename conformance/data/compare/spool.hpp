@@ -21,11 +21,11 @@ struct Provenance {
   bool keeps_bytes = false;
 };
 
-/// Enough of a key to tell that the other side has the same.
+/// Enough information about a key to check that the other side has the same value.
 struct Fingerprint {
   std::uint32_t database = 0;
   Provenance from;
-  /// False for a key that is no HyperLogLog; nothing below is then set.
+  /// False for a key that is not a HyperLogLog; nothing below is then set.
   bool is_value = false;
   bool is_sound = false;
   bool has_wrong_cache = false;

@@ -13,11 +13,12 @@ Lookup from_spool(const ComparedSide& side, const std::string& key, std::uint32_
   }
   const StoredValue place{.database = database, .key = key};
   if (fingerprint != nullptr) {
-    return {Held::something_else, place, "a string that is no HyperLogLog, or of another type"};
+    return {Held::something_else, place, "a key that is not a HyperLogLog"};
   }
   return side.is_complete
              ? Lookup{Held::nothing, place}
-             : Lookup{Held::unreadable, place, "part of it is out of reach, and may hold them"};
+             : Lookup{Held::unreadable, place,
+                      "the keys may be in a part of the backup that could not be read"};
 }
 
 }  // namespace
@@ -34,7 +35,8 @@ void Suspects::finish() {
   confirm_differences();
 }
 
-// Reads each suspect from one source. If that is of NEW and names a database, all keys went there.
+// Reads each suspect from one source. If a source of NEW names a database, every key is looked up
+// in that database.
 std::vector<Lookup> Suspects::fetch(ComparedSide& side, std::uint32_t number,
                                     std::span<const Suspect> suspects) {
   const bool is_old = &side == &old_;
@@ -89,7 +91,7 @@ KeyPair Suspects::judge(const Suspect& one, const Lookup& old_now, std::vector<C
     }
   }
   if (copies.size() > 1 && pair.new_side.held == Held::nothing) {
-    pair.new_side.stored.node.clear();  // it is not known which should have it
+    pair.new_side.stored.node.clear();  // it is not known which source should have the key
   }
   return pair;
 }
@@ -109,7 +111,7 @@ KeyDifference Suspects::judge_copy(const Suspect& one, const Lookup& old_now,
       (difference.status == KeyStatus::deleted || difference.status == KeyStatus::is_new)) {
     if (difference.status == KeyStatus::is_new &&
         one.old_fingerprint->has_body_of(fingerprint_of(copy.stored))) {
-      difference.status = KeyStatus::identical;  // it was moved meanwhile
+      difference.status = KeyStatus::identical;  // it was moved during the comparison
     } else {
       difference.status = one.old_fingerprint->expiry.is_before(now + tolerance)
                               ? KeyStatus::expired

@@ -10,44 +10,52 @@ namespace hllcheck::conformance {
 namespace {
 
 constexpr KeyFindingKind kMissingKey{
-    "compare.missing", Severity::high, "A HyperLogLog is missing",
-    "compare --repair writes a script that brings it back, with its expiry."};
+    "compare.missing", Severity::high, "A HyperLogLog is missing from NEW",
+    "Copy each missing key from OLD. The script that compare --repair writes does this, and "
+    "restores the expiry. It skips a key whose value in OLD is damaged and cannot be repaired."};
 constexpr KeyFindingKind kRegistersLost{
     "compare.registers-lost", Severity::high,
-    "A HyperLogLog has lost registers, and so some of its elements",
-    "compare --repair writes a script that merges the old registers in, and keeps what was added "
-    "since."};
+    "A HyperLogLog has lost elements (some registers are lower in NEW than in OLD)",
+    "Merge the value from OLD into the key in NEW. The script that compare --repair writes does "
+    "this, and keeps the elements that were added in NEW."};
 constexpr KeyFindingKind kArrivedDamaged{
-    "compare.damaged", Severity::high, "A value arrived damaged",
-    "compare --repair writes a script that replaces it. Make the tool that moved it treat values "
-    "as bytes."};
+    "compare.damaged", Severity::high, "A value is damaged in NEW",
+    "Make sure that the migration tool copies values as bytes. The script that compare --repair "
+    "writes replaces each damaged value with the value from OLD, if OLD has a valid value."};
 constexpr KeyFindingKind kNotCounted{
-    "compare.not-counted", Severity::high, "A value arrived, but the new server does not count it",
-    "Keep the old data. This server may keep HyperLogLogs in a form of its own: then a copied "
-    "value is only a string there, and the elements must be added again."};
-constexpr KeyFindingKind kExpiryLost{"compare.expiry-lost", Severity::medium,
-                                     "A key has lost its expiry",
-                                     "compare --repair writes a script that sets it again."};
+    "compare.not-counted", Severity::high,
+    "A value was copied to NEW, but PFCOUNT on NEW rejects or miscounts it",
+    "Do not delete the old data. Check whether the new server stores HyperLogLogs in its own "
+    "format. If so, it treats a copied value as a plain string, and you must add the elements "
+    "again with PFADD."};
+constexpr KeyFindingKind kExpiryLost{
+    "compare.expiry-lost", Severity::medium, "A key has an expiry in OLD, but not in NEW",
+    "Set the expiry from OLD on the key in NEW. The script that compare --repair writes does this, "
+    "unless the key could be compared only by its count."};
 constexpr KeyFindingKind kExpiryChanged{
-    "compare.expiry-changed", Severity::medium, "A key expires sooner than it did",
-    "Unless your application has changed it since, compare --repair writes a script that sets it "
-    "again."};
-constexpr KeyFindingKind kWrongCache{
-    "compare.wrong-cached-count", Severity::high, "PFCOUNT gives a wrong cached count",
-    "compare --repair writes a script that makes the server count again."};
-constexpr KeyFindingKind kCountFell{"compare.count-fell", Severity::high,
-                                    "A HyperLogLog has a lower count",
-                                    "Keep the old data, and add the elements again."};
+    "compare.expiry-changed", Severity::medium, "A key expires sooner in NEW than in OLD",
+    "Check whether your application changed the expiry on purpose. If not, restore the expiry from "
+    "OLD. The script that compare --repair writes does this, unless the key could be compared only "
+    "by its count."};
+constexpr KeyFindingKind kWrongCache{"compare.wrong-cached-count", Severity::high,
+                                     "PFCOUNT on NEW returns a wrong cached count",
+                                     "Make the new server recompute each wrong cached count. The "
+                                     "script that compare --repair writes does this."};
+constexpr KeyFindingKind kCountFell{
+    "compare.count-fell", Severity::high, "A HyperLogLog has a lower count in NEW than in OLD",
+    "Do not delete the old data. Add the elements to the key in NEW again with PFADD."};
 constexpr const char* kFindTheWriter =
-    "Find out what wrote to the new side, or leave out --exact if writers are still running.";
+    "Find out which client wrote to NEW. If clients are still expected to write to NEW, run the "
+    "comparison without --exact.";
 constexpr KeyFindingKind kGrew{"compare.grew", Severity::high,
-                               "A HyperLogLog has gained elements, as from a merge with another",
+                               "A HyperLogLog has more elements in NEW than in OLD, possibly from "
+                               "a merge with a different key",
                                kFindTheWriter};
 constexpr KeyFindingKind kOnlyInNew{"compare.only-in-new", Severity::medium,
-                                    "A HyperLogLog is only on the new side", kFindTheWriter};
+                                    "A HyperLogLog exists only in NEW", kFindTheWriter};
 constexpr KeyFindingKind kExpiryLater{
-    "compare.expiry-later", Severity::medium, "A key expires later than it did",
-    "Check that the tool that moved it does not take milliseconds for seconds."};
+    "compare.expiry-later", Severity::medium, "A key expires later in NEW than in OLD",
+    "Check that the migration tool does not treat an expiry in milliseconds as seconds."};
 
 struct KeyStatusText {
   /// The name of the count in JSON.
@@ -57,18 +65,18 @@ struct KeyStatusText {
 
 // In the order of KeyStatus.
 constexpr auto kKeyStatusTexts = std::to_array<KeyStatusText>(
-    {{"identical", "the same bytes"},
-     {"respelled", "the same registers, in another spelling or with another cached count"},
-     {"same_count", "about the same count; the registers are hidden"},
-     {"grew", "grew, and lost nothing"},
-     {"new", "new"},
+    {{"identical", "identical"},
+     {"respelled", "the same registers in different bytes (encoding, opcodes or cached count)"},
+     {"same_count", "about the same count (NEW does not expose the registers)"},
+     {"grew", "gained elements in NEW, and lost none"},
+     {"new", "only in NEW"},
      {"expired", "expired"},
-     {"deleted", "deleted from the old side meanwhile"},
-     {"damaged_before", "damaged before the move"},
-     {"missing", "missing"},
-     {"registers_lost", "lost registers"},
-     {"count_fell", "a lower count; the registers are hidden"},
-     {"damaged", "arrived damaged"},
+     {"deleted", "deleted from OLD during the comparison"},
+     {"damaged_before", "already damaged in OLD"},
+     {"missing", "missing from NEW"},
+     {"registers_lost", "lost elements (some registers are lower in NEW)"},
+     {"count_fell", "a lower count in NEW (NEW does not expose the registers)"},
+     {"damaged", "damaged in NEW"},
      {"not_compared", "could not be compared"}});
 
 std::string count_text(std::optional<std::int64_t> count) {
@@ -84,8 +92,9 @@ std::string expiry_text(const Expiry& expiry) {
 
 std::string why_unknown(const Lookup& side, const std::string& name) {
   return side.held == Held::hidden
-             ? fmt::format("{} hides its bytes: it holds {}", name, side.detail)
-             : fmt::format("{} could not be read: {}", name, side.detail);
+             ? fmt::format("{} does not expose the bytes of a HyperLogLog, which it stores as {}",
+                           name, side.detail)
+             : fmt::format("reading from {} failed: {}", name, side.detail);
 }
 
 }  // namespace
@@ -127,12 +136,12 @@ void ComparisonTally::add(const KeyPair& pair) {
   const bool is_later = options_.is_exact && difference.expiry == ExpiryChange::renewed;
   if (difference.has_wrong_expiry() || is_later) {
     const std::string before = expiry_text(pair.old_side.stored.expiry);
-    add_finding(
-        pair,
-        is_later ? kExpiryLater
-                 : (difference.expiry == ExpiryChange::lost ? kExpiryLost : kExpiryChanged),
-        before,
-        fmt::format("it has {}, and had {}", expiry_text(pair.new_side.stored.expiry), before));
+    add_finding(pair,
+                is_later ? kExpiryLater
+                         : (difference.expiry == ExpiryChange::lost ? kExpiryLost : kExpiryChanged),
+                before,
+                fmt::format("OLD has {}, but NEW has {}", before,
+                            expiry_text(pair.new_side.stored.expiry)));
   }
   if (difference.has_wrong_cache && difference.status < KeyStatus::missing) {
     const Diagnosis diagnosis = diagnose(pair.new_side.stored);
@@ -170,9 +179,9 @@ void ComparisonTally::add_to_script(const KeyPair& pair) {
     }
     return difference.has_wrong_expiry() ? script_->restore(after, restoration) : void();
   }
-  // A script may copy only bytes that are sound.
+  // A script may copy only a valid value.
   const std::optional<std::string> sent =
-      pair.old_side.held == Held::value ? sound_form_of(before) : std::nullopt;
+      pair.old_side.held == Held::value ? valid_form_of(before) : std::nullopt;
   if (!sent) {
     has_value ? script_->repair(after, diagnose(after)) : script_->leave();
     return;
@@ -183,7 +192,7 @@ void ComparisonTally::add_to_script(const KeyPair& pair) {
         pair.new_side.held == Held::nothing ? Found::nothing : Found::something_else;
   } else if (difference.status == KeyStatus::damaged) {
     restoration.found = Found::damaged_value;
-    if (const std::optional<std::string> rescued = sound_form_of(after)) {
+    if (const std::optional<std::string> rescued = valid_form_of(after)) {
       hll::Value both = *hll::parse(*sent);
       both.merge(*hll::parse(*rescued));
       restoration.value = hll::serialize(both);
@@ -210,25 +219,28 @@ void ComparisonTally::add_value_finding(const KeyPair& pair) {
   }
   if (difference.status == KeyStatus::missing) {
     const std::string hint =
-        pair.elsewhere ? fmt::format("; database {} has a key of this name", *pair.elsewhere) : "";
-    add_finding(pair, kMissingKey, before, "no such key, where there was " + before + hint, counts);
+        pair.elsewhere
+            ? fmt::format(" (database {} of NEW has a key with this name)", *pair.elsewhere)
+            : "";
+    add_finding(pair, kMissingKey, before, "not in NEW, but OLD has " + before + hint, counts);
   } else if (difference.status == KeyStatus::is_new) {
-    add_finding(pair, kOnlyInNew, before, "it has " + count_text(difference.new_count), counts);
+    add_finding(pair, kOnlyInNew, before, "NEW has " + count_text(difference.new_count), counts);
   } else if (difference.status == KeyStatus::damaged) {
     add_finding(pair, kArrivedDamaged, before,
-                difference.damage ? difference.damage->found : "it is " + pair.new_side.detail,
+                difference.damage ? difference.damage->found : "NEW has " + pair.new_side.detail,
                 counts);
   } else {
-    const std::int64_t from = difference.old_count.value_or(0);
-    const std::int64_t to = difference.new_count.value_or(0);
+    const auto from = static_cast<std::uint64_t>(difference.old_count.value_or(0));
+    const auto to = static_cast<std::uint64_t>(difference.new_count.value_or(0));
     const std::string change =
-        fmt::format("the count goes from {} to {} ({:+})", from, to, to - from);
+        fmt::format("the count is {} in OLD and {} in NEW ({}{})", grouped(from), grouped(to),
+                    to < from ? '-' : '+', grouped(to < from ? from - to : to - from));
     if (difference.status != KeyStatus::registers_lost) {
       return add_finding(pair, difference.has_more() ? kGrew : kCountFell, before, change, counts);
     }
     counts.push_back({"registers_lost", difference.registers_lost});
     add_finding(pair, kRegistersLost, before,
-                counted(difference.registers_lost, "register") + " fell; " + change, counts);
+                change + ", with " + counted(difference.registers_lost, "lower register"), counts);
   }
 }
 
@@ -244,11 +256,11 @@ void ComparisonTally::add_finding(const KeyPair& pair, const KeyFindingKind& kin
   finding.remarks = std::move(remarks);
   if (const std::string& old_key = pair.old_side.stored.key; old_key != pair.new_side.stored.key) {
     finding.remarks.push_back(
-        {"old_key", key_text(old_key), "was " + abridged(key_text(old_key), 200)});
+        {"old_key", key_text(old_key), "named " + abridged(key_text(old_key), 200) + " in OLD"});
   }
   if (const std::uint64_t from = pair.old_side.stored.database;
       from != pair.new_side.stored.database) {
-    finding.remarks.push_back({"old_database", from, fmt::format("from database {}", from)});
+    finding.remarks.push_back({"old_database", from, fmt::format("in database {} of OLD", from)});
   }
   record(std::move(finding), pair.new_side.stored);
 }
@@ -260,7 +272,7 @@ void ComparisonTally::record(Finding finding, const StoredValue& stored) {
 }
 
 void ComparisonTally::add_table(Report& report) const {
-  Table table{"What became of the keys", {"keys", "outcome"}};
+  Table table{"What happened to the keys", {"keys", "outcome"}};
   const auto add_row = [&](const char* field, std::uint64_t keys, const char* words, bool is_bad) {
     report.counts[field] = keys;
     if (keys > 0) {
@@ -274,22 +286,26 @@ void ComparisonTally::add_table(Report& report) const {
   const auto with = [&](ExpiryChange status) {
     return expiries_.at(static_cast<std::size_t>(status));
   };
-  add_row("not_counted", uncounted_, "of these, are refused or miscounted by the new server", true);
-  add_row("expiry_renewed", with(ExpiryChange::renewed), "of these, had their expiry renewed",
+  add_row("not_counted", uncounted_, "of the keys above: rejected or miscounted by PFCOUNT on NEW",
+          true);
+  add_row("expiry_renewed", with(ExpiryChange::renewed), "of the keys above: a later expiry in NEW",
           false);
-  add_row("expiry_lost", with(ExpiryChange::lost), "of these, lost their expiry", true);
-  add_row("expiry_changed", with(ExpiryChange::earlier), "of these, expire sooner", true);
+  add_row("expiry_lost", with(ExpiryChange::lost), "of the keys above: expiry missing in NEW",
+          true);
+  add_row("expiry_changed", with(ExpiryChange::earlier),
+          "of the keys above: an earlier expiry in NEW", true);
   if (!table.rows.empty()) {
     report.tables.push_back(std::move(table));
   }
   if (with(ExpiryChange::unknown) > 0) {
-    report.add_gap({"The expiry of " + counted(with(ExpiryChange::unknown), "key"),
-                    "a side does not answer TTL"});
+    report.add_gap(
+        {"The expiry of " + counted(with(ExpiryChange::unknown), "key"),
+         "the TTL command failed on OLD or NEW. Allow TTL for the user that hllcheck connects as"});
   }
   report.counts.insert(
       {{"arrived", arrived_}, {"old_bytes", old_bytes_}, {"new_bytes", new_bytes_}});
   if (old_bytes_ > 0) {
-    report.tables.push_back({"The values that are on both sides",
+    report.tables.push_back({"Total size of the HyperLogLogs that are in both OLD and NEW",
                              {"side", "bytes"},
                              {{"OLD", grouped(old_bytes_)}, {"NEW", grouped(new_bytes_)}}});
   }
@@ -303,14 +319,15 @@ void ComparisonTally::warn_of_growth(Report& report) const {
   report.warnings.push_back(
       {.id = "compare.growth",
        .signature = {Kind::data},
-       .title = fmt::format("The values have grown to {:.1f} times their size",
+       .title = fmt::format("The HyperLogLogs are {:.1f} times as large in NEW as in OLD",
                             static_cast<double>(new_bytes_) / static_cast<double>(old_bytes_)),
        .severity = Severity::low,
        .expected = {"OLD", counted(old_bytes_, "byte")},
        .actual = {"NEW", counted(new_bytes_, "byte")},
-       .remedies = {{"Unless they have gained that many elements, they were made dense, which "
-                     "takes 12 KB each and is never undone. Check hll-sparse-max-bytes on the new "
-                     "side, and copy values rather than merge them."}}});
+       .remedies = {
+           {"Check hll-sparse-max-bytes on NEW, and migrate by copying values instead of merging "
+            "them. Unless the keys gained many elements, the migration probably converted them to "
+            "dense. A dense value takes 12 KB and never converts back to sparse."}}});
 }
 
 KeyFindings::Totals ComparisonTally::move_to(Report& report) {
@@ -323,9 +340,10 @@ KeyFindings::Totals ComparisonTally::move_to(Report& report) {
         {"The registers of " + counted(of(KeyStatus::not_compared), "key"), why_not_compared_});
   }
   if (of(KeyStatus::damaged_before) > 0) {
-    report.add_note(fmt::format("{} had {} before the move. Do not copy them; scan lists them.",
-                                old_name_,
-                                counted(of(KeyStatus::damaged_before), "damaged value")));
+    report.add_note(
+        fmt::format("{} already had {} before the migration. Do not copy damaged values. Use the "
+                    "scan command on OLD to list them.",
+                    old_name_, counted(of(KeyStatus::damaged_before), "damaged value")));
   }
   if (script_) {
     script_->finish(report);
@@ -333,10 +351,12 @@ KeyFindings::Totals ComparisonTally::move_to(Report& report) {
   if (script_for_missing_) {
     script_for_missing_->finish(report);
     report.add_note(
-        "hllcheck cannot know on which shard a missing key belongs. So never run " +
+        "hllcheck cannot tell which shard a missing key belongs to, so the missing keys have their "
+        "own script, " +
         options_.repair +
-        ".missing on each shard: give it to the proxy that routes your keys, or divide its "
-        "lines yourself.");
+        ".missing. Do not run that script on every shard, because every shard would get all of the "
+        "keys. Run it through the proxy that routes your keys, or split its lines between the "
+        "shards yourself.");
   }
   return totals;
 }

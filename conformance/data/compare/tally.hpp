@@ -13,7 +13,7 @@ struct KeyPair {
   Lookup new_side;
   Source* new_source = nullptr;
   KeyDifference difference;
-  /// Another database in which NEW has a key of this name.
+  /// A different database in which NEW has a key of this name.
   std::optional<std::uint32_t> elsewhere;
 };
 
@@ -33,7 +33,7 @@ class ComparisonTally {
   [[nodiscard]] std::uint64_t findings() const { return findings_.added(); }
   /// The keys whose registers are all in NEW.
   [[nodiscard]] std::uint64_t arrived() const { return arrived_; }
-  /// The keys of OLD that are no finding, but have no equal in NEW either.
+  /// The keys of OLD that cause no finding, but have no equal copy in NEW either.
   [[nodiscard]] std::uint64_t unmatched() const {
     return of(KeyStatus::expired) + of(KeyStatus::deleted) + damaged_and_unmatched_;
   }
@@ -59,7 +59,8 @@ class ComparisonTally {
   const CompareOptions& options_;
   KeyFindings findings_;
   std::optional<RepairScript> script_;
-  /// A line for a missing key makes it wherever it runs, so with shards those lines go here.
+  /// A line for a missing key creates the key on whichever server runs it. So if NEW has shards,
+  /// those lines go into this separate script.
   std::optional<RepairScript> script_for_missing_;
   std::array<std::uint64_t, static_cast<std::size_t>(KeyStatus::not_compared) + 1> statuses_{};
   std::array<std::uint64_t, static_cast<std::size_t>(ExpiryChange::unknown) + 1> expiries_{};

@@ -13,14 +13,14 @@ namespace {
 std::optional<std::string> remark_on(hll::InputClass input) {
   switch (input) {
     case hll::InputClass::cut_opcode:
-      return "Servers read the missing byte as 00 and accept this value, but an edit of that "
-             "opcode is not defined.";
+      return "Servers read the missing last byte as 00 and accept this value. The result is "
+             "undefined if a command then changes the truncated opcode.";
     case hll::InputClass::surplus_val:
-      return "Without the 2025 fix, PFMERGE and PFCOUNT of several keys accept this value; with it "
-             "they refuse it.";
+      return "On a server without the fix for CVE-2025-32023, PFMERGE and PFCOUNT of several keys "
+             "accept this value. On a server with the fix, they reject it.";
     case hll::InputClass::wrapping_total:
-      return "The runs total 2^31 or more, which can crash a server that is affected by "
-             "CVE-2025-32023.";
+      return "The run lengths add up to 2^31 or more, so this value can crash a server that lacks "
+             "the fix for CVE-2025-32023.";
     default:
       return std::nullopt;
   }
@@ -28,18 +28,17 @@ std::optional<std::string> remark_on(hll::InputClass input) {
 
 std::string verdict_on(const Explanation& explanation, const Diagnosis& diagnosis) {
   if (diagnosis.has(Defect::passed_through_text)) {
-    return "damaged, for it has passed through a text encoding: " + diagnosis.problems[0].found +
-           ".";
+    return "damaged by a text encoding: " + diagnosis.problems[0].found + ".";
   }
   if (const std::optional<hll::Error>& error = explanation.damage) {
     return fmt::format("damaged at offset {}: {}.", error->offset, describe(error->damage));
   }
   const std::optional<std::int64_t> count = hll::estimate(diagnosis.counts, explanation.estimator);
   return fmt::format(
-      "a {} {} value{}; its registers give {}.",
+      "a {} {} HyperLogLog{}. The count from its registers is {}.",
       diagnosis.problems.empty() ? "valid" : "well-formed", name(explanation.header->encoding),
       diagnosis.problems.empty() ? "" : " with " + counted(diagnosis.problems.size(), "problem"),
-      count ? "a count of " + grouped(static_cast<std::uint64_t>(*count)) : "no defined count");
+      count ? grouped(static_cast<std::uint64_t>(*count)) : "undefined");
 }
 
 // Adds notes on what a server will do with the value.
@@ -51,22 +50,27 @@ void add_remarks(Explanation& explanation, const Diagnosis& diagnosis) {
   }
   if (diagnosis.has(Defect::passed_through_text) && diagnosis.repaired) {
     const Diagnosis original = diagnose(value_of(*diagnosis.repaired));
-    report.add_note(fmt::format("With that undone, it is a valid {} value with a count of {}.",
-                                name(original.encoding.value()), original.count.value()));
+    report.add_note(
+        fmt::format("After the text encoding is undone, the value is a valid {} HyperLogLog with a "
+                    "count of {}.",
+                    name(original.encoding.value()),
+                    grouped(static_cast<std::uint64_t>(original.count.value()))));
   }
   if (!header || header->stale) {
     return;
   }
   if (!diagnosis.encoding) {
     report.add_note(
-        "The cached count is fresh, so PFCOUNT of this key alone replies with it and does not "
-        "notice the damage.");
+        "The cached count is marked as up to date, so PFCOUNT of this single key returns the "
+        "cached count and does not detect the damage.");
   } else if (diagnosis.has(Defect::wrong_cached_count) || diagnosis.has_older_count) {
-    report.add_note(fmt::format(
-        "The cached count is fresh but disagrees with the registers{}. PFCOUNT of this key alone "
-        "replies {} until the value changes.",
-        diagnosis.has_older_count ? ", as it is that of a Redis before 5.0" : "",
-        header->cached_count));
+    report.add_note(
+        fmt::format("The cached count is marked as up to date, but it disagrees with the "
+                    "registers{}. PFCOUNT of this single key returns {} until the value changes.",
+                    diagnosis.has_older_count
+                        ? ", because it comes from the estimator that Redis used before 5.0"
+                        : "",
+                    grouped(header->cached_count)));
   }
 }
 

@@ -52,14 +52,15 @@ Json estimate_json(const Explanation& explanation, hll::Estimator estimator) {
 void print_header(Page& page, const Explanation& explanation) {
   const std::string& bytes = explanation.file.bytes;
   page.heading("Header");
-  std::vector<Row> rows{{"size", fmt::format("{}, read as {}", counted(bytes.size(), "byte"),
+  std::vector<Row> rows{{"size", fmt::format("{} (input format: {})", counted(bytes.size(), "byte"),
                                              name(explanation.file.format))},
                         {"bytes", to_hex(bytes.substr(0, hll::kHeaderSize))}};
   if (const std::optional<hll::Header>& header = explanation.header) {
     rows.push_back({"encoding", std::string(name(header->encoding))});
     rows.push_back({"reserved", reserved_hex(*header)});
-    rows.push_back({"cached count",
-                    grouped(header->cached_count) + (header->stale ? " (stale)" : " (fresh)")});
+    rows.push_back(
+        {"cached count", grouped(header->cached_count) +
+                             (header->stale ? " (marked as stale)" : " (marked as up to date)")});
   }
   page.table(2, rows);
 }
@@ -82,14 +83,14 @@ void print_opcodes(Page& page, const Explanation& explanation, bool all) {
                     std::string(name(opcode.kind)), std::to_string(opcode.run),
                     std::to_string(opcode.value), std::to_string(one.first_register) + last});
     if (explanation.damage && explanation.damage->offset == one.offset) {
-      rows.back().emplace_back("<- the damage", Tone::bad);
+      rows.back().emplace_back("<- damaged here", Tone::bad);
     }
   }
   page.table(2, rows);
   if (shown < placed.size()) {
-    page.line(
-        2, {{fmt::format("{} of {} are shown; --all lists them all", shown, grouped(placed.size())),
-             Tone::faint}});
+    page.line(2, {{fmt::format("Only {} of the {} opcodes are shown. Add --all to list them all.",
+                               shown, grouped(placed.size())),
+                   Tone::faint}});
   }
 }
 
@@ -106,14 +107,14 @@ void print_registers(Page& page, const hll::Histogram& counts, hll::Estimator ch
   }
   page.table(2, rows);
 
-  page.heading("Estimates");
+  page.heading("Count by estimator");
   constexpr std::array<const char*, 3> kEras{"Redis 2.8.9 to 3.2", "Redis 4.0",
-                                             "Redis from 5.0, and Valkey"};
+                                             "Redis 5.0 and later, and Valkey"};
   rows.clear();
   for (const hll::Estimator estimator : hll::kEstimators) {
     const std::optional<std::int64_t> count = hll::estimate(counts, estimator);
     rows.push_back({std::string(name(estimator)),
-                    {count ? grouped(static_cast<std::uint64_t>(*count)) : "not defined",
+                    {count ? grouped(static_cast<std::uint64_t>(*count)) : "undefined",
                      estimator == chosen ? Tone::strong : Tone::plain},
                     {kEras.at(static_cast<std::size_t>(estimator)), Tone::faint}});
   }

@@ -15,14 +15,13 @@ namespace {
 
 [[noreturn]] void refuse_text(std::string_view reason) {
   throw InputError(fmt::format(
-      "{}. These forms are taken, each alone in the file: raw bytes, hex, base64, the quoted "
-      "output of redis-cli --no-raw, a JSON string as from redis-cli --json, a Python literal, and "
-      "a list "
-      "of numbers; each may hold the value, or its DUMP payload",
+      "{}. The file must contain only the value or its DUMP payload, in one of these formats: raw "
+      "bytes, hex, base64, the quoted output of redis-cli --no-raw, a JSON string (as printed by "
+      "redis-cli --json), a Python literal, or a list of numbers",
       reason));
 }
 
-// Tells text from a raw value, whose encoding byte is the control character 0 or 1.
+// Distinguishes text from a raw value, whose encoding byte is the control character 0 or 1.
 bool has_no_controls(std::string_view text) {
   return std::ranges::none_of(text, [](char c) {
     return static_cast<std::uint8_t>(c) < ' ' && kBlanks.find(c) == std::string_view::npos;
@@ -50,7 +49,9 @@ bool unwrap_payload(ValueFile& value, std::string_view payload) {
   }
   DumpPayload read = read_dump_payload(payload);
   if (read.is_intact && !read.string) {
-    throw InputError("it is the DUMP payload of a key that is no string");
+    throw InputError(
+        "the file contains the DUMP payload of a key that is not a string, so the key is not a "
+        "HyperLogLog");
   }
   if (read.is_intact) {
     value.bytes = std::move(*read.string);
@@ -89,16 +90,20 @@ std::optional<std::string> decode_escaped_twice(std::string_view text) {
 ValueFile read_text_form(std::string_view text) {
   text = trimmed(text);
   if (text.empty() || text == "(nil)" || text == "null" || text == "None") {
-    throw InputError("it holds no value; a client prints this for a key that does not exist");
+    throw InputError(
+        "the file is empty or contains only a nil reply, which a client prints when the key does "
+        "not exist. Check the key name and the database number");
   }
   if (text.starts_with("00000000: ") || text.starts_with("00000000  ")) {
-    refuse_text("it is a hex dump with offsets; give the digits alone, as xxd -p prints them");
+    refuse_text(
+        "the file is a hex dump with offsets. Save only the hex digits, as xxd -p prints them");
   }
   if (const std::optional<std::string> bytes = decode_escaped_twice(text)) {
     return {*bytes,
             ValueFormat::json,
-            {"It is escaped twice, as by redis-cli --quoted-json. If it came another way, the "
-             "stored value is itself written in escapes: use --format quoted."}};
+            {"The input is escaped twice, so hllcheck read it as the output of redis-cli "
+             "--quoted-json. If the input came from somewhere else, the stored value itself "
+             "contains escape sequences. In that case, add --format quoted."}};
   }
   const bool is_in_quotes = without_index(text).starts_with('"');
   if (const auto bytes = is_in_quotes ? std::nullopt : decode_python(text)) {
@@ -111,7 +116,7 @@ ValueFile read_text_form(std::string_view text) {
       return {std::move(*bytes), format};
     }
   }
-  refuse_text("it is text in no form that is known, or is cut short");
+  refuse_text("the file contains text that is truncated or in an unknown format");
 }
 
 // `redis-cli GET k > file` adds a newline, but 0a and 0d are also opcodes and dense bytes.
@@ -120,8 +125,8 @@ ValueFile read_raw(std::string_view file) {
   if (file.starts_with(kUtf8ByteOrderMark)) {
     file.remove_prefix(kUtf8ByteOrderMark.size());
     value.ambiguities.emplace_back(
-        "The file starts with a byte order mark, which was left out. If the stored value has it "
-        "too, use --format raw.");
+        "The file starts with a byte order mark, which hllcheck ignored. If the mark is part of "
+        "the stored value, add --format raw.");
   }
   for (const std::string_view end : {"", "\n", "\r\n"}) {
     if (file.ends_with(end) && unwrap_payload(value, file.substr(0, file.size() - end.size()))) {
@@ -134,8 +139,8 @@ ValueFile read_raw(std::string_view file) {
   }
   if (hll::parse(file)) {
     value.ambiguities.emplace_back(
-        "The last byte is a newline. The value is whole with it, so it was kept. If redis-cli "
-        "added it, the stored value is damaged.");
+        "The file ends with a newline byte. The value is valid with that byte, so hllcheck kept "
+        "the byte. If redis-cli added the newline, the stored value is damaged.");
     return value;
   }
   value.bytes.pop_back();
@@ -143,21 +148,23 @@ ValueFile read_raw(std::string_view file) {
     value.bytes.pop_back();
   }
   value.ambiguities.emplace_back(
-      "The file ends in a newline, which was left out, since redis-cli adds one. If it is part of "
-      "the stored value, use --format raw: the value is then damaged.");
+      "The file ends with a newline, which hllcheck ignored because redis-cli adds a newline to "
+      "its output. If the newline is part of the stored value, the value is damaged. Add --format "
+      "raw to include the newline.");
   return value;
 }
 
 ValueFile read_any_form(std::string_view file) {
   if (rdb_dialect_of(file)) {
-    throw InputError("it is an RDB file, which scan reads");
+    throw InputError(
+        "the file is an RDB file, not a single value. Use the scan command to check an RDB file");
   }
   const bool is_utf16 = file.starts_with("\xff\xfe") || file.starts_with("\xfe\xff");
   const std::string text = decoded_text(std::string(file));
   if (is_utf16 && !has_no_controls(text)) {
     throw InputError(
-        "it is a raw value that was saved as UTF-16 text, which loses bytes; save the output of "
-        "redis-cli --no-raw instead");
+        "the file contains a raw value that was saved as UTF-16 text, which loses bytes. Save the "
+        "value again, with the --no-raw option of redis-cli");
   }
   if (!has_no_controls(text) || trimmed(text) == hll::kMagic) {
     return read_raw(file);
@@ -182,7 +189,8 @@ ValueFile read_value(std::string_view file, std::optional<ValueFormat> format) {
   if (format && format != ValueFormat::dump) {
     std::optional<std::string> bytes = decode_as(*format, decoded_text(std::string(file)));
     if (!bytes) {
-      refuse_text(fmt::format("it is not whole in the form {}", name(*format)));
+      refuse_text(
+          fmt::format("the file is truncated, or does not match --format {}", name(*format)));
     }
     ValueFile value{std::move(*bytes), *format};
     unwrap_payload(value, std::string(value.bytes));
@@ -191,7 +199,8 @@ ValueFile read_value(std::string_view file, std::optional<ValueFormat> format) {
   ValueFile value = read_any_form(file);
   if (value.format != ValueFormat::dump &&
       (format || (starts_as_payload(value.bytes) && !starts_like_a_value(value.bytes)))) {
-    throw InputError("it is no whole DUMP payload: it is cut short, or its checksum is wrong");
+    throw InputError(
+        "the file is not a valid DUMP payload. The payload is truncated, or its checksum is wrong");
   }
   return value;
 }

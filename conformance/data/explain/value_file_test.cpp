@@ -46,7 +46,7 @@ TEST(ValueFile, EveryFormGivesTheSameBytesWithAnyMarkOrLineEnd) {
   }
 }
 
-TEST(ValueFile, ANewlineThatIsAnOpcodeIsKeptAndTheChoiceIsTold) {
+TEST(ValueFile, ANewlineThatIsAnOpcodeIsKeptAndTheChoiceIsReported) {
   const std::string value = sparse_value("7ff40a");
   for (const std::string& file : {value, value + "\n"}) {
     EXPECT_EQ(read_value(file, {}).bytes, value);
@@ -65,7 +65,7 @@ TEST(ValueFile, OtherTextIsRefusedRatherThanReadAsDamage) {
   }
 }
 
-TEST(ValueFile, APayloadThatIsCutOrOfAnotherTypeIsRefused) {
+TEST(ValueFile, APayloadThatIsTruncatedOrOfADifferentTypeIsRefused) {
   const std::string payload = payload_of('\0' + testing::rdb_string(sparse_value("7fff")));
   EXPECT_THROW(read_value(payload.substr(0, payload.size() - 1), {}), InputError);
   EXPECT_THROW(read_value(quote(payload_of("\x02\x01\x01x")), {}), InputError);

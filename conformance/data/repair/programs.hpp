@@ -7,9 +7,9 @@
 namespace hllcheck::conformance {
 
 // The body of each line runs between these two. A line that fails may be unable to write anything,
-// so each line that succeeds sets a bit instead. The key for that is in another slot of the same
-// node, and so cannot be declared.
-//   ARGV, before the last: that key or none, and the number of the line.
+// so each line that succeeds sets a bit instead. The key with these bits is in a different slot of
+// the same node, so it cannot be declared in KEYS.
+//   ARGV, before the last: the name of that key (or an empty string), and the number of the line.
 inline constexpr std::string_view kOpenLine = "local reply = (function() ";
 inline constexpr std::string_view kCloseLine =
     " end)() local done = ARGV[#ARGV - 2] "
@@ -22,7 +22,8 @@ inline constexpr std::string_view kCloseLine =
 //   ARGV: the key with the bits, the number of lines, and the words that follow the count.
 inline constexpr std::string_view kCountFailures =
     "redis.pcall('SELECT', 0) local done = redis.pcall('BITCOUNT', ARGV[1]) "
-    "if type(done) ~= 'number' then return {err = 'ERR cannot count the lines that failed'} end "
+    "if type(done) ~= 'number' then "
+    "return {err = 'ERR cannot count the lines that failed. Look for errors above'} end "
     "redis.pcall('DEL', ARGV[1]) "
     "local text = (ARGV[2] - done) .. ARGV[3] "
     "return done == tonumber(ARGV[2]) and text or {err = 'ERR ' .. text}";
@@ -36,23 +37,27 @@ inline constexpr std::string_view kCheckFreeMemory =
     "if redis.replicate_commands then redis.replicate_commands() end "  // to write after INFO
     // redis-cli goes on after a SELECT that failed.
     "if ARGV[#ARGV] ~= '0' and redis.pcall('SELECT', ARGV[#ARGV]).err then "
-    "return {err = 'ERR stopped, as its database cannot be selected: ' .. shown} end "
+    "return {err = 'ERR stopped, because the database of this key cannot be selected: ' .. shown} "
+    "end "
     "local info = redis.pcall('INFO', 'memory') "
     "if type(info) ~= 'string' then "
-    "return {err = 'ERR stopped, as only INFO can tell the room under maxmemory: ' .. shown} end "
+    "return {err = 'ERR stopped, because INFO failed, so the free memory under maxmemory is "
+    "unknown (allow INFO, then run the script again): ' .. shown} end "
     "local function field(name) return tonumber(info:match('%s' .. name .. ':(%d+)')) end "
     "local limit, used = field('maxmemory'), field('used_memory') "
     // Where the limit is not known, an eviction is the only sign of it.
     "if not (limit and used) then info = tostring(redis.pcall('INFO', 'stats')) "
-    "if field('evicted_keys') ~= 0 then return {err = 'ERR stopped, as INFO gives no maxmemory, "
-    "and evicted_keys is not 0: ' .. shown} end "
+    "if field('evicted_keys') ~= 0 then return {err = 'ERR stopped, because a write could evict "
+    "keys (INFO does not report maxmemory, and evicted_keys is not 0): ' .. shown} end "
     "elseif limit > 0 and used - (field('mem_not_counted_for_evict') or 0) + ARGV[2] > limit then "
-    "return {err = 'ERR stopped, as there is too little room under maxmemory: ' .. shown} end "
+    "return {err = 'ERR stopped, because there is too little free memory under maxmemory (free "
+    "some memory, then run the script again): ' .. shown} end "
     "local ttl = redis.call('PTTL', key) "
     "local function expire(name) if ttl < 0 then redis.call('PERSIST', name) "
     "else redis.call('PEXPIRE', name, string.format('%.0f', ttl)) end end "
-    // An original goes into a hash, which every PF command refuses unread. If an earlier run has
-    // kept another one, the key has been written since, and both are left as they are.
+    // An original goes into a hash, which every PF command rejects without reading it. If an
+    // earlier run saved a different original, the key has been written since then, so neither is
+    // changed.
     "local function keep(part, bytes) if redis.call('EXISTS', spare) == 1 then "
     "return redis.pcall('HGET', spare, part) == bytes end "
     "redis.call('HMSET', spare, 'key', key, part, bytes) expire(spare) return true end "
@@ -61,7 +66,8 @@ inline constexpr std::string_view kCheckFreeMemory =
     "local old = redis.pcall('GETRANGE', key, 0, -1) "
     "local function is(print) return type(old) == 'string' and "
     "#old .. ':' .. redis.sha1hex(old:sub(1, 131072)) == print end "
-    "local changed = 'left alone, as it is not what was read: ' .. shown ";
+    "local changed = 'skipped, because the key does not hold the data that hllcheck read: ' .. "
+    "shown ";
 
 //   More ARGV: the fingerprint of what was read, the action, and its bytes.
 inline constexpr std::string_view kRepairValue =
@@ -69,25 +75,26 @@ inline constexpr std::string_view kRepairValue =
     "if not is(ARGV[3]) then return changed end "
     "if action == 'set-aside' then "
     "if not keep('value', old) then return changed end "
-    "redis.call('DEL', key) return 'set aside: ' .. shown end "
+    "redis.call('DEL', key) return 'quarantined: ' .. shown end "
     "if action == 'header' and keep('header', old:sub(1, #bytes)) then "
     "redis.call('SETRANGE', key, 0, bytes) "
     "elseif action == 'trim' and keep('tail', bytes) then store(old:sub(1, #old - #bytes)) "
     "elseif action == 'replace' and keep('value', old) then store(bytes) "
     "else return changed end "
-    "return 'mended: ' .. shown";
+    "return 'repaired: ' .. shown";
 
 //   More ARGV: what the key held ("nothing", "value", "other", or the fingerprint of a damaged
-//   value), a sound value or none, and the expiry in milliseconds: -1 for none, or empty to leave
-//   it.
+//   value), a valid value (or an empty string), and the expiry in milliseconds: -1 for no
+//   expiry, or an empty string to leave the expiry unchanged.
 inline constexpr std::string_view kRestoreValue =
     "local found, value, at = ARGV[3], ARGV[4], tonumber(ARGV[5]) "
     "local time = redis.call('TIME') "
     "local now = time[1] * 1000 + math.floor(time[2] / 1000) "
     "if at and at >= 0 and at <= now then "
-    "if ttl == -2 or value == '' then return 'left alone, as its time has passed: ' .. shown end "
+    "if ttl == -2 or value == '' then return 'skipped, because the expiry time to restore is in "
+    "the past: ' .. shown end "
     "at = nil end "
-    // No valid value is longer, and none as short can overflow a total.
+    // No valid value is longer than this, and a value this short cannot overflow the run total.
     "local is_value = type(old) == 'string' and old:sub(1, 4) == 'HYLL' and #old <= 32784 "
     "if ttl == -2 then "
     "if found ~= 'nothing' then return changed end "

@@ -37,7 +37,9 @@ fs::path regular_file(fs::path path) {
   std::error_code ignored;
   if (path == "-" || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
     throw InputError(
-        "--repair needs a regular file: the script holds values, so only its owner may read it");
+        "--repair requires the path of a regular file, not a folder, a device, a pipe or standard "
+        "output. The script contains your data, so hllcheck makes the file readable only by its "
+        "owner");
   }
   return path;
 }
@@ -83,7 +85,7 @@ void RepairScript::repair(const StoredValue& stored, const Diagnosis& diagnosis)
     left_ += diagnosis.problems.empty() ? 0U : 1U;
     return;
   }
-  ++(repaired ? repaired_ : set_aside_);
+  ++(repaired ? repaired_ : quarantined_);
   const auto add = [&](const char* action, const std::string& bytes, std::uint64_t memory) {
     add_line(kRepairValue, stored, kForOriginals, memory,
              {fingerprint_text(stored), action, bytes});
@@ -100,7 +102,7 @@ void RepairScript::repair(const StoredValue& stored, const Diagnosis& diagnosis)
 }
 
 void RepairScript::restore(const StoredValue& place, const Restoration& restoration) {
-  // Restoring runs more commands than repairing, and a merge may turn the key dense.
+  // Restoring runs more commands than repairing, and a merge may convert the key to dense.
   constexpr std::uint64_t kMemoryToRestore = 80 << 10;
   const Found found = restoration.found;
   const std::array<std::string, 4> guards{"nothing", "value", fingerprint_text(place), "other"};
@@ -116,9 +118,10 @@ void RepairScript::finish(Report& report) {
   const auto write_the_end = [&] {
     if (is_for_a_proxy_ || by_node_.empty()) {
       by_node_.clear();
-      file_.write(lines_ == 0 ? "ECHO \"0 of 0 lines failed\"\n"
-                              : "EVAL \"return 'Each error above is a line that failed. Behind a "
-                                "proxy, they cannot be counted.'\" 1 hllcheck:done\n");
+      file_.write(lines_ == 0
+                      ? "ECHO \"0 of 0 lines failed\"\n"
+                      : "EVAL \"return 'Each error above is a line that failed. The script cannot "
+                        "count the failed lines through a proxy.'\" 1 hllcheck:done\n");
     }
     for (const auto& [node, lines] : by_node_) {
       const std::string words =
@@ -134,13 +137,14 @@ void RepairScript::finish(Report& report) {
     return;
   }
   report.counts["repair_mends"] += repaired_;
-  report.counts["repair_sets_aside"] += set_aside_;
+  report.counts["repair_sets_aside"] += quarantined_;
   report.counts["repair_leaves"] += left_;
-  report.add_note(fmt::format(
-      "The script {} mends {}, sets {} aside, and leaves {} that it cannot mend. It has not been "
-      "run: read it, then give it to redis-cli as standard input, with -c for a cluster. It keeps "
-      "what it replaces under names that start with hllcheck:original:.",
-      path_.string(), counted(repaired_, "key"), grouped(set_aside_), grouped(left_)));
+  report.add_note(
+      fmt::format("The repair script {} has been written, but it has not been run. It repairs {}, "
+                  "quarantines {}, and skips {} that it cannot repair. It saves the data that it "
+                  "replaces or quarantines in keys whose names start with \"hllcheck:original:\".",
+                  path_.string(), counted(repaired_, "key"), counted(quarantined_, "key"),
+                  counted(left_, "key")));
 }
 
 }  // namespace hllcheck::conformance

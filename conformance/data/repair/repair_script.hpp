@@ -8,11 +8,11 @@
 namespace hllcheck::conformance {
 
 /// What a key that is to be restored held when it was read.
-enum class Found { nothing, sound_value, damaged_value, something_else };
+enum class Found { nothing, valid_value, damaged_value, something_else };
 
 struct Restoration {
-  Found found = Found::sound_value;
-  /// A sound value; empty if only the expiry is wrong.
+  Found found = Found::valid_value;
+  /// A valid value; empty if only the expiry is wrong.
   std::string value;
   /// Without a value, the key's expiry is left as it is.
   std::optional<Expiry> expiry;
@@ -23,10 +23,10 @@ class RepairScript {
   /// Throws InputError if it cannot be written there. Behind a proxy, failures cannot be counted.
   explicit RepairScript(const fs::path& path, bool is_for_a_proxy = false);
 
-  /// Adds a line that repairs the value or sets it aside, if that is needed and possible.
+  /// Adds a line that repairs or quarantines the value, if that is needed and possible.
   void repair(const StoredValue& stored, const Diagnosis& diagnosis);
   /// Adds a line that merges a value into a key, or replaces what the key holds if that is not
-  /// sound.
+  /// valid.
   void restore(const StoredValue& place, const Restoration& restoration);
   /// Counts a key for which nothing can be done.
   void leave() { ++left_; }
@@ -40,7 +40,7 @@ class RepairScript {
                 std::uint64_t memory, const std::vector<std::string>& arguments);
 
   struct NodeLines {
-    /// The key in which they note their success.
+    /// The key in which these lines record their success.
     std::string done;
     std::uint64_t count = 0;
   };
@@ -54,7 +54,7 @@ class RepairScript {
   std::uint64_t lines_ = 0;
   std::optional<std::uint32_t> database_;
   std::uint64_t repaired_ = 0;
-  std::uint64_t set_aside_ = 0;
+  std::uint64_t quarantined_ = 0;
   std::uint64_t left_ = 0;
 };
 

@@ -38,8 +38,8 @@ TEST_F(RepairLines, EachDefectGetsTheSmallestChange) {
   repair("cache", value_with(3).replace(8, 8, little_endian_bytes(99)));
   repair("newline", value_with(3) + "\n");
   repair("hex", to_hex(value_with(3)));
-  repair("sound", value_with(3));
-  repair("cut", value_with(3).substr(0, 18));
+  repair("valid", value_with(3));
+  repair("truncated", value_with(3).substr(0, 18));
   script.repair({.key = "dangerous"}, {{{Defect::can_crash}}});
   const std::vector<hll::Command> lines = commands();
   EXPECT_THAT(

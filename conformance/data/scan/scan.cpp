@@ -16,14 +16,15 @@
 namespace hllcheck::conformance {
 namespace {
 
-constexpr KeyFindingKind kBackupTooOld{"data.backup-too-old", Severity::high,
-                                       "A backup is older than --max-age allows",
-                                       "Check that backups are still made, and scan the newest."};
-constexpr KeyFindingKind kTooFewKeys{"data.too-few-keys", Severity::high,
-                                     "There are fewer HyperLogLogs than --min-keys asks for",
-                                     "Check that this is the right source, and that it is whole."};
+constexpr KeyFindingKind kBackupTooOld{
+    "data.backup-too-old", Severity::high, "A backup is older than --max-age allows",
+    "Check that backups are still being made, and scan the newest backup."};
+constexpr KeyFindingKind kTooFewKeys{
+    "data.too-few-keys", Severity::high,
+    "The scan found fewer HyperLogLogs than --min-keys requires",
+    "Check that you scanned the right server or backup, and that its data is complete."};
 
-bool has_whole_body(std::string bytes) {
+bool has_valid_body(std::string bytes) {
   for (const hll::Encoding encoding : {hll::Encoding::dense, hll::Encoding::sparse}) {
     bytes.replace(0, hll::kHeaderSize, hll::serialize({{.encoding = encoding}}), 0,
                   hll::kHeaderSize);
@@ -38,16 +39,18 @@ bool has_whole_body(std::string bytes) {
 Diagnosis diagnose_non_hyperloglog(const StoredValue& stored) {
   Diagnosis diagnosis;
   const DumpPayload payload = stored.is_whole() ? read_dump_payload(stored.bytes) : DumpPayload{};
-  std::string found =
-      stored.bytes.empty() ? "it is an empty string" : "it is a string without the header";
+  std::string found = stored.bytes.empty() ? "the value is an empty string"
+                                           : "the value is a string without a HyperLogLog header";
   if (stored.kind == KeyKind::other_type) {
-    found = "it is a key of another type";
+    found = "the key is not of type string";
   } else if (payload.is_intact && payload.string && starts_like_a_value(*payload.string)) {
-    diagnosis.repaired = sound_form_of(value_of(*payload.string));
-    found = std::string("it holds the DUMP payload of one, as after SET in place of RESTORE") +
-            (diagnosis.repaired ? ", which can be undone" : "");
-  } else if (stored.is_whole() && has_whole_body(stored.bytes)) {
-    found = "its header was overwritten; what follows has the shape of a whole body";
+    diagnosis.repaired = valid_form_of(value_of(*payload.string));
+    found = std::string(
+                "the value is the DUMP payload of a HyperLogLog, probably stored with SET instead "
+                "of RESTORE") +
+            (diagnosis.repaired ? " (this can be repaired)" : "");
+  } else if (stored.is_whole() && has_valid_body(stored.bytes)) {
+    found = "the header was overwritten, but the rest of the value looks like a valid HyperLogLog";
   }
   diagnosis.problems.push_back({Defect::no_hyperloglog, "a HyperLogLog", found});
   return diagnosis;
@@ -69,7 +72,7 @@ class Scanner {
       if (options_.names.size() == 1) {
         list.open(name);
       } else {
-        report_.attempt("All of " + without_password(name), [&] { list.open(name); });
+        report_.attempt("The keys in " + without_password(name), [&] { list.open(name); });
       }
     }
     drop_repeats(list.sources, reading_);
@@ -94,7 +97,7 @@ class Scanner {
   void read(Source& source) {
     const std::string name = source.about.name;
     summary_.start_source(source.sparse_limit);
-    // Redis and Valkey can count any sound value. Another server may accept only its own format.
+    // Redis and Valkey can count any valid value. Another server may accept only its own format.
     const bool must_count = source.live() != nullptr && !source.is_redis_or_valkey;
     CountCheck count_check([&](const Source& /*it*/, const Lookup& lookup) {
       add_findings(lookup.stored, {{{Defect::not_counted, "a count", lookup.detail}}}, name);
@@ -115,14 +118,14 @@ class Scanner {
       };
     }
     try {
-      report_.attempt("The rest of " + name,
+      report_.attempt("The remaining keys in " + name,
                       [&] { source.read(visitor, reading_, *options_.progress); });
     } catch (const BadBackup& error) {
       if (is_alone_) {
         throw;
       }
       ++reading_.files_unread;
-      reading_.gaps.push_back({"All or part of " + name, error.what()});
+      reading_.gaps.push_back({"Some or all of the keys in " + name, error.what()});
     }
     examiner.finish();
     if (must_count) {
@@ -164,7 +167,7 @@ class Scanner {
     }
   }
 
-  void add_whole_finding(const KeyFindingKind& kind, std::string expected, const Side& actual) {
+  void add_source_finding(const KeyFindingKind& kind, std::string expected, const Side& actual) {
     Finding finding = kind.finding({"expected", std::move(expected)}, actual);
     finding.targets = {actual.who};
     findings_.add(std::move(finding), actual.who);
@@ -173,13 +176,16 @@ class Scanner {
   void check_age(const Holder& backup, double most) {
     const auto age = start_of_run() - backup.saved_at.value_or(0);
     if (!backup.saved_at || (static_cast<double>(age) > most && backup.has_later_writes)) {
-      report_.add_gap({"The age of " + backup.name,
-                       "it does not say when it was saved. An append-only file does so with "
-                       "aof-timestamp-enabled yes"});
+      report_.add_gap(
+          {"The age of " + backup.name,
+           "the backup does not record when it was last written, so --max-age cannot be checked. "
+           "For an append-only file, set aof-timestamp-enabled yes on the server"});
     } else if (static_cast<double>(age) > most) {
-      add_whole_finding(
-          kBackupTooOld, fmt::format("saved at most {} seconds ago", most),
-          {backup.name, fmt::format("saved {}, {} seconds ago", time_text(*backup.saved_at), age)});
+      add_source_finding(
+          kBackupTooOld,
+          fmt::format("saved at most {} ago", counted(static_cast<std::uint64_t>(most), "second")),
+          {backup.name, fmt::format("saved at {}, {} ago", time_text(*backup.saved_at),
+                                    counted(static_cast<std::uint64_t>(age), "second"))});
     }
   }
 
@@ -191,11 +197,12 @@ class Scanner {
       }
     }
     if (summary_.keys() < options_.fewest_keys) {
-      add_whole_finding(kTooFewKeys, "at least " + grouped(options_.fewest_keys),
-                        {"found", grouped(summary_.keys())});
+      add_source_finding(kTooFewKeys, "at least " + counted(options_.fewest_keys, "HyperLogLog"),
+                         {"found", counted(summary_.keys(), "HyperLogLog")});
     }
     for (const std::string& pattern : unmatched_patterns_) {
-      report_.add_gap({"The keys that --expect " + quote(pattern) + " stands for", "none was met"});
+      report_.add_gap({"The keys that match --expect " + quote(pattern),
+                       "no matching key was found. Check the pattern"});
     }
     report_.holds_user_data = options_.shows_values;
     if (script_) {
@@ -209,17 +216,18 @@ class Scanner {
                            {"problems", problems.unknown},
                            {"known", problems.known}});
     if (!options_.match.empty()) {
-      report_.not_tested.push_back("Keys that do not match " + quote(options_.match) + ".");
+      report_.not_tested.push_back("Keys that are excluded by --match " + quote(options_.match) +
+                                   ".");
     }
     const char* noun = problems.known > 0 ? "new problem" : "problem";
     report_.headline = fmt::format(
-        "{} in {}, among {} read{}.",
-        problems.unknown == 0 ? std::string("no ") + noun : counted(problems.unknown, noun),
-        counted(summary_.keys(), "HyperLogLog"), counted(reading_.strings, "string"),
-        problems.known > 0 ? fmt::format("; the baseline knows {}", grouped(problems.known)) : "");
-    if (!report_.gaps.empty()) {
-      report_.headline = fmt::format("the scan is partial. {} So far, {}",
-                                     gap_text(report_.gaps.front()), report_.headline);
+        "{} found {} in {}, out of {} read.",
+        report_.gaps.empty() ? "the scan"
+                             : "the scan is incomplete (see \"Not examined\"). So far, it",
+        problems.unknown == 0 ? fmt::format("no {}s", noun) : counted(problems.unknown, noun),
+        counted(summary_.keys(), "HyperLogLog"), counted(reading_.strings, "string key"));
+    if (problems.known > 0) {
+      report_.headline += " The baseline covers " + counted(problems.known, "known problem") + ".";
     }
   }
 

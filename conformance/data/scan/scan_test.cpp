@@ -20,14 +20,15 @@ DataReport scan_of(const std::string& records, ScanOptions options = {}) {
 TEST(Scan, TheSummaryGroupsValuesByEncodingAndPrefix) {
   const DataReport result = scan_of(
       string_key("a:1", value_with(1)) + string_key("a:2", value_with(1, hll::Encoding::dense)) +
-      string_key("cut", value_with(9).substr(0, 18)) + string_key("plain", "text"));
-  EXPECT_EQ(result.report.headline, "1 problem in 3 HyperLogLogs, among 4 strings read.");
+      string_key("truncated", value_with(9).substr(0, 18)) + string_key("plain", "text"));
+  EXPECT_EQ(result.report.headline,
+            "the scan found 1 problem in 3 HyperLogLogs, out of 4 string keys read.");
   EXPECT_EQ(result.json.at("encodings").at("dense").at("bytes"), 12304);
   EXPECT_EQ(result.json.at("encodings").at("damaged").at("keys"), 1);
   EXPECT_EQ(result.json.at("prefixes").at("a:").at("keys"), 2);
 }
 
-TEST(Scan, AnExpectedKeyThatIsNoHyperLogLogIsExplained) {
+TEST(Scan, AnExpectedKeyThatIsNotAHyperLogLogIsExplained) {
   ScanOptions options;
   options.expected = {"k"};
   const std::string payload =
@@ -36,7 +37,7 @@ TEST(Scan, AnExpectedKeyThatIsNoHyperLogLogIsExplained) {
        {std::pair(string_key("k", ""), "an empty string"),
         {string_key("k", payload), "DUMP payload"},
         {string_key("k", value_with(3).replace(0, 4, "oops")), "header was overwritten"},
-        {"\x02\x01k\x01\x01x", "another type"}}) {
+        {"\x02\x01k\x01\x01x", "not of type string"}}) {
     EXPECT_THAT(scan_of(record, options).report.findings.at(0).actual.what,
                 ::testing::HasSubstr(words));
   }

@@ -56,12 +56,12 @@ void Summary::track_estimate_change(const StoredValue& stored, const hll::Histog
                                     std::int64_t count) {
   const std::optional<std::int64_t> before = older_ ? hll::estimate(counts, *older_) : std::nullopt;
   if (before && *before != count) {
-    ++moved_;
-    moves_.emplace(100 * std::abs(static_cast<double>(count - *before)) /
-                       static_cast<double>(std::max<std::int64_t>(*before, 1)),
-                   Move{stored.key, stored.database, *before, count});
-    if (moves_.size() > most_moves_) {
-      moves_.erase(std::prev(moves_.end()));
+    ++changed_;
+    changes_.emplace(100 * std::abs(static_cast<double>(count - *before)) /
+                         static_cast<double>(std::max<std::int64_t>(*before, 1)),
+                     CountChange{stored.key, stored.database, *before, count});
+    if (changes_.size() > most_changes_) {
+      changes_.erase(std::prev(changes_.end()));
     }
   }
 }
@@ -100,54 +100,59 @@ void Summary::describe(Report& report) const {
                    return Row{one.first, grouped(one.second.keys), grouped(one.second.bytes)};
                  })};
   };
-  Table spread{"By count", {"count", "keys"}};
+  Table spread{"HyperLogLogs by count", {"count", "keys"}};
   for (const auto& [digits, keys] : by_magnitude_) {
     spread.rows.push_back({magnitude_text(digits), grouped(keys)});
   }
   const Table watch{
-      "To keep an eye on",
-      {"what", "keys"},
+      "Keys to watch",
+      {"condition", "keys"},
       {{"no expiry",
-        unknown_expiry_ > 0 ? "unknown (the user may not run TTL)" : grouped(without_expiry_)},
-       {fmt::format("sparse, and within a tenth of turning dense{}{}",
+        unknown_expiry_ > 0 ? "unknown (TTL is not allowed)" : grouped(without_expiry_)},
+       {fmt::format("sparse, within 10% of converting to dense{}{}",
                     sparse_limits_.size() == 1 ? " at " + counted(sparse_limit_, "byte") : "",
-                    guesses_sparse_limit_ ? " (a guess)" : ""),
+                    guesses_sparse_limit_ ? " (assumed)" : ""),
         grouped(near_promotion_)}}};
-  report.tables = {table_of("By encoding", "encoding", encodings()),
-                   table_of(by_prefix_.size() > kRowsShown ? "By prefix, the largest" : "By prefix",
+  report.tables = {table_of("HyperLogLogs by encoding", "encoding", encodings()),
+                   table_of(by_prefix_.size() > kRowsShown
+                                ? "HyperLogLogs by key prefix (the largest prefixes only)"
+                                : "HyperLogLogs by key prefix",
                             "prefix", largest_prefixes(kRowsShown)),
                    spread, watch};
   if (expired_ > 0) {
     report.add_note(
-        fmt::format("Of the HyperLogLogs, {} had expired by the time of this scan. They were read "
-                    "all the same.",
-                    grouped(expired_)));
+        fmt::format("The results include {} that had already expired when this scan ran.",
+                    counted(expired_, "HyperLogLog")));
   }
   if (guesses_sparse_limit_) {
     report.add_note(
-        "The sparse limit is a guess, Redis's default of 3,000 bytes: a backup does not hold "
-        "hll-sparse-max-bytes, and a server tells it only through CONFIG GET.");
+        "hllcheck assumed Redis's default of 3,000 bytes for hll-sparse-max-bytes, the size at "
+        "which a sparse value converts to dense. A backup does not record this setting, and "
+        "reading it from a server requires CONFIG GET.");
   }
   if (older_counts_ > 0) {
     report.notes.push_back(
-        counted(older_counts_, "key") +
-        " had a count cached by the estimator of a Redis before 5.0. It moves at the next write.");
+        "In " + counted(older_counts_, "key") +
+        ", the cached count comes from the estimator that Redis used before 5.0. The count will be "
+        "recomputed, and will change, the next time that the key is modified.");
   }
   if (!older_) {
     return;
   }
-  report.counts["counts_that_move"] = moved_;
-  Table moves{fmt::format("From the {} estimator to today's, {} of {} move", name(*older_),
-                          grouped(moved_), counted(keys_, "count")),
-              {"key", "from", "to", "move"}};
-  for (const auto& [percent, move] : moves_) {
-    if (moves.rows.size() < kRowsShown) {
-      moves.rows.push_back({abridged(key_text(move.key), 60), std::to_string(move.from),
-                            std::to_string(move.to),
-                            fmt::format("{}{:.3f}%", move.to > move.from ? '+' : '-', percent)});
+  report.counts["counts_that_move"] = changed_;
+  Table changes{
+      fmt::format("Counts that change from the {} estimator to the current estimator: {} of {}",
+                  name(*older_), grouped(changed_), grouped(keys_)),
+      {"key", "old count", "new count", "change"}};
+  for (const auto& [percent, change] : changes_) {
+    if (changes.rows.size() < kRowsShown) {
+      changes.rows.push_back(
+          {abridged(key_text(change.key), 60), grouped(static_cast<std::uint64_t>(change.from)),
+           grouped(static_cast<std::uint64_t>(change.to)),
+           fmt::format("{}{:.3f}%", change.to > change.from ? '+' : '-', percent)});
     }
   }
-  report.tables.push_back(std::move(moves));
+  report.tables.push_back(std::move(changes));
 }
 
 void Summary::describe(Json& json) const {
@@ -165,11 +170,11 @@ void Summary::describe(Json& json) const {
   if (older_) {
     json["moves"] = Json::array();
   }
-  for (const auto& [percent, move] : moves_) {
-    json["moves"].push_back({{"key", key_text(move.key)},
-                             {"database", move.database},
-                             {"from", move.from},
-                             {"to", move.to}});
+  for (const auto& [percent, change] : changes_) {
+    json["moves"].push_back({{"key", key_text(change.key)},
+                             {"database", change.database},
+                             {"from", change.from},
+                             {"to", change.to}});
   }
 }
 

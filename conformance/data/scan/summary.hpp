@@ -1,4 +1,4 @@
-// The sums of a scan. Their size does not depend on the number of keys.
+// The totals of a scan. The memory that they need does not depend on the number of keys.
 #pragma once
 
 #include <map>
@@ -14,8 +14,8 @@ namespace hllcheck::conformance {
 class Summary {
  public:
   /// With `older`, it also tracks how counts change from that estimator to the current one.
-  Summary(std::optional<hll::Estimator> older, std::size_t most_moves)
-      : older_(older), most_moves_(most_moves) {}
+  Summary(std::optional<hll::Estimator> older, std::size_t most_changes)
+      : older_(older), most_changes_(most_changes) {}
 
   /// Sets the sparse limit for the keys that follow. Without one, Redis's default is assumed.
   void start_source(std::optional<std::uint64_t> sparse_limit);
@@ -33,7 +33,7 @@ class Summary {
     std::uint64_t bytes = 0;
   };
   using NamedSums = std::vector<std::pair<std::string, Sum>>;
-  struct Move {
+  struct CountChange {
     std::string key;
     std::uint32_t database = 0;
     std::int64_t from = 0;
@@ -49,7 +49,7 @@ class Summary {
   std::set<std::uint64_t> sparse_limits_;
   bool guesses_sparse_limit_ = false;
   std::optional<hll::Estimator> older_;
-  std::size_t most_moves_;
+  std::size_t most_changes_;
 
   std::uint64_t keys_ = 0;
   /// Damaged values are counted under the empty key.
@@ -64,9 +64,9 @@ class Summary {
   std::uint64_t unknown_expiry_ = 0;
   std::uint64_t near_promotion_ = 0;
   std::uint64_t older_counts_ = 0;
-  std::uint64_t moved_ = 0;
+  std::uint64_t changed_ = 0;
   /// By percent, largest first.
-  std::multimap<double, Move, std::greater<>> moves_;
+  std::multimap<double, CountChange, std::greater<>> changes_;
 };
 
 }  // namespace hllcheck::conformance

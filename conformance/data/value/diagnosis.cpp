@@ -19,7 +19,7 @@ struct ByteMeaning {
   std::uint8_t takes_next = 0;
 };
 
-// Opcodes come in no order that a processor can predict, so this walk has no branch on their kind.
+// Opcodes come in no order that a processor can predict, so this loop has no branch on their kind.
 bool count_sparse(std::string_view body, hll::Histogram& counts) {
   static const auto kMeanings = [] {
     std::array<ByteMeaning, 256> meanings;
@@ -68,8 +68,8 @@ void count_dense(std::string_view body, hll::Histogram& counts) {
   }
 }
 
-// What hll::parse() and hll::histogram() give, but fast enough for every key of a backup.
-// diagnosis_fuzz compares the two.
+// Gives the same result as hll::parse() and hll::histogram(), but is fast enough to run on every
+// key of a backup. diagnosis_fuzz compares the two.
 hll::Result<hll::Header> count_registers(std::string_view value, hll::Histogram& counts) {
   const hll::Result<hll::Header> header = hll::read_header(value);
   const std::string_view body = hll::body_of(value);
@@ -102,13 +102,15 @@ std::optional<std::int64_t> remembered_estimate(const hll::Histogram& counts) {
 Problem damage_problem(const StoredValue& stored, const hll::Error& error) {
   const std::string where = fmt::format("at offset {}, {}", error.offset, describe(error.damage));
   if (stored.runs_wrap) {
-    return {Defect::can_crash, "runs that total 16,384", where + "; they total 2^31 or more",
-            error.offset};
+    return {Defect::can_crash, "run lengths that add up to 16,384",
+            where + " (the run lengths add up to 2^31 or more)", error.offset};
   }
-  const bool splits_servers =
+  const bool depends_on_version =
       stored.is_whole() && hll::classify(stored.bytes) == hll::InputClass::surplus_val;
-  return {Defect::damaged, "a whole value",
-          where + (splits_servers ? "; only a server without the 2025 fix merges it" : ""),
+  return {Defect::damaged, "a valid value",
+          where + (depends_on_version
+                       ? " (only a server without the fix for CVE-2025-32023 can merge this value)"
+                       : ""),
           error.offset};
 }
 
@@ -118,9 +120,10 @@ void diagnose_registers(Diagnosis& diagnosis) {
   if (const auto forged = std::accumulate(counts.begin() + hll::kMaxRank + 1, counts.end(), 0U);
       forged > 0) {
     diagnosis.problems.push_back({Defect::impossible_registers, "no register above 51",
-                                  counted(forged, "register") + " above 51"});
+                                  counted(forged, "register") + " above the maximum of 51"});
   } else if (!diagnosis.count) {
-    diagnosis.problems.push_back({Defect::saturated, "an estimate below 2^63", "2^63 or more"});
+    diagnosis.problems.push_back(
+        {Defect::saturated, "a count below 2^63", "the count would be 2^63 or more"});
   }
 }
 
@@ -139,9 +142,11 @@ void diagnose_cache(Diagnosis& diagnosis, hll::Header header, std::string_view b
     header.stale = true;  // the server then counts again, with its own estimator
     hll::write_header(header, diagnosis.repaired.emplace(bytes));
   }
+  const std::string actual = grouped(static_cast<std::uint64_t>(*diagnosis.count));
   diagnosis.problems.push_back(
-      {Defect::wrong_cached_count, std::to_string(*diagnosis.count),
-       fmt::format("{} is cached, and the registers give {}", cached, *diagnosis.count)});
+      {Defect::wrong_cached_count, "a count of " + actual,
+       fmt::format("the cached count is {}, but the count from the registers is {}",
+                   grouped(header.cached_count), actual)});
 }
 
 }  // namespace
@@ -158,24 +163,24 @@ bool Diagnosis::is_sound() const {
 Diagnosis diagnose(const StoredValue& stored) {
   Diagnosis diagnosis;
   const hll::Result<hll::Header> header = count_registers(stored.bytes, diagnosis.counts);
-  if (const auto whole =
+  if (const auto stripped =
           header || !stored.is_whole() ? std::nullopt : without_newline(stored.bytes)) {
-    diagnosis.repaired = sound_form_of(value_of(*whole));
+    diagnosis.repaired = valid_form_of(value_of(*stripped));
     diagnosis.problems.push_back(
-        {Defect::damaged, "a whole value",
-         fmt::format("at offset {}, a newline follows a whole value, as from redis-cli GET{}",
-                     whole->size(), diagnosis.repaired ? "; this can be undone" : ""),
-         whole->size()});
+        {Defect::damaged, "a valid value",
+         fmt::format("at offset {}, the value has an extra newline, like the one that redis-cli "
+                     "adds to the output of GET{}",
+                     stripped->size(), diagnosis.repaired ? " (this can be repaired)" : ""),
+         stripped->size()});
     return diagnosis;
   }
   // A value that can crash a server is reported as such, even if it also looks like text.
   const std::optional<TextDamage> text =
       stored.runs_wrap ? std::nullopt : find_text_damage(stored.bytes, static_cast<bool>(header));
   if (text) {
-    diagnosis.problems.push_back(
-        {Defect::passed_through_text, "its bytes as they were", text->how});
+    diagnosis.problems.push_back({Defect::passed_through_text, "the original bytes", text->how});
     if (text->original && stored.is_whole()) {
-      diagnosis.repaired = sound_form_of(value_of(*text->original));
+      diagnosis.repaired = valid_form_of(value_of(*text->original));
     }
   } else if (!header) {
     diagnosis.problems.push_back(damage_problem(stored, header.error()));
@@ -187,7 +192,7 @@ Diagnosis diagnose(const StoredValue& stored) {
   return diagnosis;
 }
 
-std::optional<std::string> sound_form_of(const StoredValue& stored) {
+std::optional<std::string> valid_form_of(const StoredValue& stored) {
   const Diagnosis diagnosis = diagnose(stored);
   return diagnosis.problems.empty() ? stored.bytes : diagnosis.repaired;
 }

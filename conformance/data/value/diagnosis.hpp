@@ -37,9 +37,9 @@ struct Diagnosis {
   std::optional<hll::Encoding> encoding;
   hll::Histogram counts{};
   std::optional<std::int64_t> count;
-  /// Its fresh cached count is what an older estimator gives.
+  /// The cached count is not stale, and an older estimator computed it.
   bool has_older_count = false;
-  /// What to store in its place, if all that is wrong can be undone exactly.
+  /// The repaired value, if every problem can be undone exactly.
   std::optional<std::string> repaired;
 
   [[nodiscard]] bool has(Defect defect) const;
@@ -50,6 +50,6 @@ struct Diagnosis {
 Diagnosis diagnose(const StoredValue& stored);
 
 /// The bytes themselves if they have no problem, or else their repaired form if there is one.
-std::optional<std::string> sound_form_of(const StoredValue& stored);
+std::optional<std::string> valid_form_of(const StoredValue& stored);
 
 }  // namespace hllcheck::conformance

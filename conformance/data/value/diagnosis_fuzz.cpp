@@ -1,4 +1,4 @@
-// Stored values: no damaged value escapes a scan, and every repaired value is sound.
+// Stored values: no damaged value escapes a scan, and every repaired value is valid.
 
 #include "conformance/data/value/diagnosis.hpp"
 #include "conformance/data/value/text_forms.hpp"
@@ -11,13 +11,13 @@ bool read_fuzzed(std::string_view input) {
   const hll::Result<hll::Value> value = hll::parse(input);
   const Diagnosis diagnosis = diagnose(value_of(input));
   require(value || !diagnosis.problems.empty(), "damage is reported");
-  require(!value || starts_like_a_value(input), "a whole value is recognised");
+  require(!value || starts_like_a_value(input), "a valid value is recognised");
   require(!diagnosis.encoding || (value && diagnosis.counts == hll::histogram(value->registers)),
           "the registers are those that the oracle parses");
   require(!diagnosis.encoding || diagnosis.count == hll::estimate(value->registers),
-          "so is the count");
-  require(!value || !diagnosis.has(Defect::damaged), "a whole value is not called damaged");
+          "the count is the one that the oracle computes");
+  require(!value || !diagnosis.has(Defect::damaged), "a valid value is not called damaged");
   require(!diagnosis.repaired || diagnose(value_of(*diagnosis.repaired)).problems.empty(),
-          "what is repaired has no problem");
+          "a repaired value has no problem");
   return static_cast<bool>(value);
 }

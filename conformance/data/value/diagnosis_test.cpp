@@ -20,7 +20,7 @@ std::string with_cached_count(std::string bytes, std::int64_t count) {
   return bytes.replace(8, 8, little_endian_bytes(static_cast<std::uint64_t>(count)));
 }
 
-TEST(Diagnosis, ASoundValueHasTheOraclesCountInEitherEncoding) {
+TEST(Diagnosis, AValidValueHasTheOraclesCountInEitherEncoding) {
   for (const hll::Encoding encoding : {hll::Encoding::sparse, hll::Encoding::dense}) {
     const std::string bytes = value_with(900, encoding);
     const Diagnosis diagnosis = diagnose(value_of(bytes));
@@ -33,7 +33,7 @@ TEST(Diagnosis, ASoundValueHasTheOraclesCountInEitherEncoding) {
 TEST(Diagnosis, ATruncatedValueIsDamagedAndCannotBeRepaired) {
   const std::string bytes = value_with(10).substr(0, 20);
   EXPECT_EQ(defects_in(bytes), std::vector{Defect::damaged});
-  EXPECT_EQ(sound_form_of(value_of(bytes)), std::nullopt);
+  EXPECT_EQ(valid_form_of(value_of(bytes)), std::nullopt);
 }
 
 TEST(Diagnosis, ANewlineFromRedisCliIsRemoved) {
@@ -87,7 +87,7 @@ TEST(TextDamage, LosslessEncodingsAreUndoneLayerByLayer) {
         transcoded(value, "LATIN1", "UTF-16BE").value()}) {
     EXPECT_TRUE(starts_like_a_value(text)) << quote(text);
     EXPECT_EQ(defects_in(text), std::vector{Defect::passed_through_text}) << quote(text);
-    EXPECT_EQ(sound_form_of(value_of(text)), value) << quote(text);
+    EXPECT_EQ(valid_form_of(value_of(text)), value) << quote(text);
   }
 }
 

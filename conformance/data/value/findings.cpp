@@ -7,30 +7,41 @@
 namespace hllcheck::conformance {
 namespace {
 
-// In the order of Defect.
+// In the order of Defect. Each remedy must be clear without its title, because audit lists it as
+// a step of its own.
 constexpr auto kDefectFindings = std::to_array<KeyFindingKind>(
     {{"data.can-crash", Severity::critical,
-      "A value can crash a server without the fix for CVE-2025-32023",
-      "Send it no PF command. scan --repair writes a script that moves it out of their reach."},
+      "A value can crash servers that lack the fix for CVE-2025-32023",
+      "Do not run any PF command on a key whose value can crash the server. The script that scan "
+      "--repair writes quarantines such a key: it moves the value into a hash whose name starts "
+      "with \"hllcheck:original:\", where PF commands cannot read it."},
      {"data.damaged", Severity::high, "A value is damaged",
-      "Restore it from a backup, or build it again. If only a newline was added, scan --repair "
-      "writes a script that mends it."},
-     {"data.passed-through-text", Severity::high, "A value has passed through a text encoding",
-      "scan --repair writes a script that undoes what can be undone. Make the program that wrote "
-      "it treat values as bytes."},
-     {"data.impossible-registers", Severity::high, "A value has registers that no element can give",
-      "PFADD did not make it: restore it from a backup, or build it again."},
-     {"data.saturated", Severity::medium, "A value is saturated, so its count is not defined",
-      "Restore it from a backup, or build it again."},
+      "Restore each damaged value from a backup, or rebuild it from its elements. The script that "
+      "scan --repair writes can repair a damaged value only if the damage is an extra newline at "
+      "the end."},
+     {"data.passed-through-text", Severity::high, "A value was damaged by a text encoding",
+      "Fix the program that stored a HyperLogLog as text, so that it handles values as bytes. If "
+      "the value is valid after decoding, the script that scan --repair writes repairs it. If not, "
+      "restore the value from a backup or rebuild it from its elements."},
+     {"data.impossible-registers", Severity::high,
+      "A value has registers that are higher than PFADD can produce",
+      "Restore each value that has a register above 51 from a backup, or rebuild it from its "
+      "elements. Something other than PFADD wrote that register."},
+     {"data.saturated", Severity::medium,
+      "A value is saturated, so its count is too large for PFCOUNT to return",
+      "Restore each saturated value from a backup, or rebuild it from its elements."},
      {"data.wrong-cached-count", Severity::medium,
-      "PFCOUNT replies with a cached count that disagrees with the registers",
-      "scan --repair writes a script that makes the server count again."},
-     {"data.not-a-hyperloglog", Severity::high, "A key that should be a HyperLogLog is none",
-      "Restore it from a backup, or build it again. If it holds a DUMP payload, scan --repair "
-      "writes a script that unpacks it."},
-     {"data.not-counted", Severity::high, "The server does not count a value that is sound",
-      "It may keep HyperLogLogs in a form of its own. Then a copied value is only a string there, "
-      "and the elements must be added again."}});
+      "PFCOUNT returns a cached count that does not match the registers",
+      "Make the server recompute each wrong cached count. The script that scan --repair writes "
+      "does this, if the value has no other problem."},
+     {"data.not-a-hyperloglog", Severity::high, "A key that matches --expect is not a HyperLogLog",
+      "Restore each key that should be a HyperLogLog from a backup, or rebuild it from its "
+      "elements. The script that scan --repair writes can repair such a key only if it holds the "
+      "DUMP payload of a valid HyperLogLog."},
+     {"data.not-counted", Severity::high,
+      "PFCOUNT on this server rejects or miscounts a valid value",
+      "Check whether the server stores HyperLogLogs in its own format. If so, it treats a value "
+      "copied from Redis as a plain string, and you must add the elements again with PFADD."}});
 
 }  // namespace
 
@@ -158,8 +169,9 @@ KeyFindings::Totals KeyFindings::move_to(Results& results) {
   }
   for (const auto& [id, count] : unknown_.totals) {
     if (count > most_) {
-      results.add_note(fmt::format("{} has {}, of which {} are listed; --max-keys lists more.", id,
-                                   counted(count, "key"), grouped(most_)));
+      results.add_note(fmt::format(
+          "The finding {} affects {}, but the report lists only {}. Raise --max-keys to list more.",
+          id, counted(count, "key"), grouped(most_)));
     }
   }
   Totals totals{hand_over(unknown_, results.findings, results.more_findings)};

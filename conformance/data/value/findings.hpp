@@ -35,7 +35,7 @@ class KeyFindings {
  public:
   /// Keeps each listed finding in full, for a command that goes on to work on them.
   explicit KeyFindings(std::size_t most_of_each_id) : most_(most_of_each_id) {}
-  /// For a command that only reports them. The baseline is applied before the list is cut short,
+  /// For a command that only reports them. The baseline is applied before the list is truncated,
   /// so that known keys cannot hide a new one.
   KeyFindings(std::size_t most_of_each_id, const Baseline& baseline)
       : most_(most_of_each_id), baseline_(&baseline) {}

@@ -6,7 +6,7 @@ namespace hllcheck::conformance::testing {
 namespace {
 
 Finding finding_about(const std::string& key, Severity severity = Severity::high) {
-  Finding finding = findings_of({{{Defect::damaged, "whole", "cut " + key}}}).at(0);
+  Finding finding = findings_of({{{Defect::damaged, "valid", "truncated " + key}}}).at(0);
   finding.severity = severity;
   finding.targets = {"source"};
   place_finding(finding, {.key = key}, "source");
@@ -21,7 +21,7 @@ TEST(KeyFindings, AKeyThatIsListedTwiceCountsOncePerNode) {
   EXPECT_EQ(findings.added(), 2U);
 }
 
-TEST(KeyFindings, TheLimitCutsTheListButNeverHidesAWorseSeverity) {
+TEST(KeyFindings, TheLimitTruncatesTheListButNeverHidesAWorseSeverity) {
   KeyFindings findings(2);
   for (const char* key : {"a", "b", "c"}) {
     findings.add(finding_about(key));
@@ -31,7 +31,7 @@ TEST(KeyFindings, TheLimitCutsTheListButNeverHidesAWorseSeverity) {
   EXPECT_EQ(findings.move_to(results).unknown, 4U);
   EXPECT_EQ(results.findings.size(), 3U);
   EXPECT_EQ(results.findings.at(0).severity, Severity::critical);
-  EXPECT_THAT(results.notes.at(0), ::testing::HasSubstr("4 keys, of which 2 are listed"));
+  EXPECT_THAT(results.notes.at(0), ::testing::HasSubstr("4 keys, but the report lists only 2."));
 }
 
 TEST(KeyFindings, FindingsThatAreHeldCompactlyComeBackComplete) {
@@ -44,7 +44,7 @@ TEST(KeyFindings, FindingsThatAreHeldCompactlyComeBackComplete) {
   findings.move_to(results);
   const Finding last = results.more_findings.at(0).at(1);
   EXPECT_EQ(last.evidence.key.value().name, "2001");
-  EXPECT_EQ(last.actual.what, "cut 2001");
+  EXPECT_EQ(last.actual.what, "truncated 2001");
 }
 
 }  // namespace

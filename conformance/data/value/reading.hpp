@@ -46,7 +46,7 @@ struct KeyCount {
   bool may_exceed = false;
   /// Keys that are counted, but may have expired unseen.
   std::uint64_t may_have_expired = 0;
-  /// No more keys than this were made or removed meanwhile. Nothing if it cannot be known.
+  /// The most keys that were created or removed during the read; empty if that is not known.
   std::optional<std::uint64_t> changes = 0;
 };
 
@@ -72,7 +72,7 @@ struct Holder {
   std::uint64_t keys = 0;
   std::uint64_t values = 0;
   bool reports_maxmemory = true;
-  /// FLUSHALL, FLUSHDB or SWAPDB ran on it meanwhile.
+  /// FLUSHALL, FLUSHDB or SWAPDB ran on it while it was being read.
   bool was_flushed = false;
   /// Some slots moved away during the scan, and were read on their new node.
   bool gave_slots_away = false;

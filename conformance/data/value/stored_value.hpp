@@ -10,7 +10,7 @@ namespace hllcheck::conformance {
 
 /// No valid value is longer, even as text.
 inline constexpr std::size_t kEnoughOfAValue = 128 << 10;
-/// The longest string that a server takes by default.
+/// The longest string that a server accepts by default.
 inline constexpr std::size_t kLongestString = 512 << 20;
 
 struct Expiry {

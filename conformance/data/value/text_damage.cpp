@@ -39,11 +39,11 @@ constexpr auto kTextStarts =
     std::to_array<TextStart>({{"48594c4c0", "hex", decode_hex},
                               {"48594C4C0", "hex", decode_hex},
                               {"SFlMTA", "base64", decode_base64},
-                              {"HYLL\\x0", "escapes", decode_quoted},
-                              {"HYLL\\u000", "escapes", decode_json},
-                              {"\"HYLL\\", "escapes", decode_escapes},
-                              {"b'HYLL\\", "escapes", decode_python},
-                              {"b\"HYLL\\", "escapes", decode_python},
+                              {"HYLL\\x0", "escape sequences", decode_quoted},
+                              {"HYLL\\u000", "escape sequences", decode_json},
+                              {"\"HYLL\\", "escape sequences", decode_escapes},
+                              {"b'HYLL\\", "escape sequences", decode_python},
+                              {"b\"HYLL\\", "escape sequences", decode_python},
                               {"H\0Y\0L\0L\0"sv, "UTF-16", decode_utf16le},
                               {"\0H\0Y\0L\0L"sv, "UTF-16", decode_utf16be},
                               {"\xff\xfeH\0Y\0L\0L\0"sv, "UTF-16", decode_marked_utf16},
@@ -70,8 +70,8 @@ Decoded valid_value_under(std::string_view bytes, int layers) {
   if (hll::parse(bytes)) {
     return has_question_marks(bytes) ? Decoded() : std::string(bytes);
   }
-  if (Decoded whole = without_newline(bytes)) {
-    return whole;
+  if (Decoded stripped = without_newline(bytes)) {
+    return stripped;
   }
   if (layers == 0 || bytes.size() > kEnoughOfAValue) {
     return std::nullopt;
@@ -111,22 +111,23 @@ std::optional<std::string> without_newline(std::string_view bytes) {
 
 std::optional<TextDamage> find_text_damage(std::string_view bytes, bool is_valid) {
   if (has_question_marks(bytes) && text_start_of(bytes) == nullptr) {
-    return TextDamage{"its high bytes were replaced by ?, and are lost"};
+    return TextDamage{"bytes above 127 were replaced with \"?\", so the original bytes are lost"};
   }
   if (is_valid) {
     return std::nullopt;
   }
   Decoded original = valid_value_under(bytes, kMostLayers);
   if (const TextStart* form = text_start_of(bytes)) {
-    const char* outlook = original ? ", which can be undone" : ", and is not whole under that";
-    return TextDamage{std::string("it is written in ") + form->name + outlook, std::move(original)};
+    const char* outlook = original ? ", which can be undone" : ", and is not valid after decoding";
+    return TextDamage{std::string("the value is encoded as ") + form->name + outlook,
+                      std::move(original)};
   }
   if (original) {
-    return TextDamage{"it was read as Latin-1 and written as UTF-8, which can be undone",
+    return TextDamage{"the value was read as Latin-1 and written as UTF-8, which can be undone",
                       std::move(original)};
   }
   if (bytes.find("\xef\xbf\xbd") != std::string_view::npos) {
-    return TextDamage{"its high bytes were replaced by U+FFFD, and are lost"};
+    return TextDamage{"bytes above 127 were replaced with U+FFFD, so the original bytes are lost"};
   }
   return std::nullopt;
 }

@@ -9,7 +9,7 @@ namespace hllcheck::conformance {
 
 inline constexpr std::string_view kUtf8ByteOrderMark = "\xef\xbb\xbf";
 
-// Each decoder gives nothing for text in any other form.
+// Each decoder returns nothing for text in any other form.
 
 /// Blanks and a leading 0x are ignored.
 std::optional<std::string> decode_hex(std::string_view text);
@@ -32,7 +32,7 @@ bool starts_like_a_value(std::string_view start);
 std::optional<std::string> without_newline(std::string_view bytes);
 
 struct TextDamage {
-  /// A clause, such as "it is written in hex".
+  /// A clause, such as "the value is encoded as hex".
   std::string how;
   /// The valid value that it was, if nothing was lost.
   std::optional<std::string> original;
