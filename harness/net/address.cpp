@@ -34,8 +34,8 @@ std::optional<std::string_view> cut_at(std::string_view& text, char mark) {
 
 // A mistyped address may have its password anywhere, so no message repeats a part of it.
 [[noreturn]] void refuse_address(std::string_view problem) {
-  throw InputError(
-      fmt::format("{}. The form is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]", problem));
+  throw InputError(fmt::format(
+      "{}. Write the address as redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]", problem));
 }
 
 template <typename Number>
@@ -43,14 +43,14 @@ Number address_number(std::string_view digits, const char* what) {
   if (const std::optional<Number> number = parse_decimal<Number>(digits)) {
     return *number;
   }
-  refuse_address(fmt::format("the {} of an address is not a number in range", what));
+  refuse_address(fmt::format("the {} in the server address is not a valid number", what));
 }
 
 void read_query(const std::string& query, Address& address) {
   UriQueryListA* first = nullptr;
   if (uriDissectQueryMallocExA(&first, nullptr, query.data(), query.data() + query.size(),
                                URI_FALSE, URI_BR_DONT_TOUCH) != URI_SUCCESS) {
-    refuse_address("what follows the ? of an address is malformed");
+    refuse_address("the parameters after the ? in the server address are malformed");
   }
   const std::unique_ptr<UriQueryListA, void (*)(UriQueryListA*)> owner(first, uriFreeQueryListA);
   for (const UriQueryListA* field = first; field != nullptr; field = field->next) {
@@ -65,7 +65,9 @@ void read_query(const std::string& query, Address& address) {
     } else if (key == "primary" || key == "master") {
       address.primary = value;
     } else {
-      throw InputError("after its ?, an address takes only db=, user=, password= and primary=");
+      throw InputError(
+          "the server address has an unknown parameter after the ?. The supported parameters are "
+          "db=, user=, password= and primary=");
     }
   }
 }
@@ -75,11 +77,11 @@ void read_host(std::string_view rest, Address& address) {
   UriUriA uri;
   if (uriParseSingleUriExA(&uri, reference.data(), reference.data() + reference.size(), nullptr) !=
       URI_SUCCESS) {
-    refuse_address("the host or the port of an address is malformed");
+    refuse_address("the host or the port in the server address is malformed");
   }
   const std::unique_ptr<UriUriA, void (*)(UriUriA*)> owner(&uri, uriFreeUriMembersA);
   if (uri.fragment.first != nullptr || uri.pathHead != uri.pathTail) {
-    refuse_address("an address has more after its database");
+    refuse_address("the server address has unexpected text at the end");
   }
   address.host = percent_decoded(text_of(uri.hostText));
   if (uri.portText.first != nullptr) {
@@ -94,7 +96,7 @@ std::unique_ptr<Connection> connect_to_address(const Address& address, Duration 
   if (address.host.empty()) {
     std::optional<Descriptor> socket = connect_to({address.socket_path});
     if (!socket) {
-      throw CheckError(system_reason());
+      throw connection_error(errno);
     }
     return std::make_unique<Connection>(std::move(*socket));
   }
@@ -116,9 +118,12 @@ void log_in(Connection& connection, const Address& address, Duration timeout,
     if (std::optional<hll::Reply> reply = connection.ask(command, timeout)) {
       return *reply;
     }
-    throw NoReply((connection.problem().empty() ? "it gives no reply" : connection.problem()) +
-                  (address.tls ? "; does it want a client certificate (--cert, --key)?"
-                               : "; does it want TLS (rediss://)?"));
+    throw NoReply((connection.problem().empty()
+                       ? "the server does not reply"
+                       : "the server sends no valid reply (" + connection.problem() + ")") +
+                  (address.tls
+                       ? ". If the server requires a client certificate, add --cert and --key"
+                       : ". If the server requires TLS, start the address with rediss://"));
   };
   if (!address.password.empty() || !address.user.empty()) {
     const hll::Reply reply =
@@ -128,23 +133,34 @@ void log_in(Connection& connection, const Address& address, Duration timeout,
     if (reply.is_error() &&
         ask({"INFO", "server"}).text.find("_mode:sentinel\r") == std::string::npos) {
       // The server's error is not shown, because it may repeat the password.
-      throw CheckError(reply.text.find("without any password") != std::string::npos
-                           ? "it was given a password, but has none"
-                           : "authentication failed: the user or the password is wrong");
+      throw CheckError(
+          reply.text.find("without any password") != std::string::npos
+              ? "a password was given, but the server has no password set. Remove the password "
+                "from the address, and unset HLLCHECK_PASSWORD and REDISCLI_AUTH"
+              : "authentication failed because the user name or the password is wrong. Check the "
+                "address, --user and the environment variable HLLCHECK_PASSWORD");
     }
   }
   const hll::Reply greeting = ask(greeting_command);
   if (greeting.error_code() == "NOAUTH") {
-    throw CheckError("it needs a password (NOAUTH); put one in HLLCHECK_PASSWORD");
+    throw CheckError(
+        "the server requires a password (NOAUTH). Put the password in the environment variable "
+        "HLLCHECK_PASSWORD");
   }
   if (greeting.error_code() == "DENIED" || greeting.error_code() == "LOADING") {
-    throw CheckError("it replies " + show(greeting));
+    const char* advice =
+        greeting.error_code() == "LOADING"
+            ? "the server is still loading its data. Try again when it has finished"
+            : "the server refuses this client. Check its protected-mode setting";
+    throw CheckError(fmt::format("{}. The server replied: {}", advice, show(greeting)));
   }
   if (address.database.value_or(0) != 0) {
     if (const hll::Reply reply = ask({"SELECT", std::to_string(*address.database)});
         reply.is_error()) {
       throw CheckError(
-          fmt::format("it does not select database {}: {}", *address.database, show(reply)));
+          fmt::format("the server refuses to select database {}. Check the database number in the "
+                      "address. The server replied: {}",
+                      *address.database, show(reply)));
     }
   }
 }
@@ -175,7 +191,7 @@ Address parse_address(std::string_view text, const Access& access) {
   Address address{.user = access.user, .password = password_from_environment()};
   std::string_view rest = text.substr(text.find("://") + 3);
   const bool on_socket = text.starts_with("unix:");
-  // People do not escape their passwords, so the login is cut off at the last @ before parsing.
+  // People do not escape their passwords, so the login is split off at the last @ before parsing.
   const std::size_t at =
       rest.substr(0, std::min(rest.find("?password="), rest.find("&password="))).rfind('@');
   if (at != std::string_view::npos && !(on_socket && rest.starts_with('/'))) {
@@ -183,7 +199,7 @@ Address parse_address(std::string_view text, const Access& access) {
     if (const auto password = cut_at(first, ':')) {
       address.user = first.empty() ? address.user : percent_decoded(first);
       address.password = password->empty() ? address.password : percent_decoded(*password);
-    } else {  // alone, it is a password, as for redis-cli
+    } else {  // Without a colon it is a password, as in redis-cli, unless one is already set.
       (address.password.empty() ? address.password : address.user) = percent_decoded(first);
     }
     rest.remove_prefix(at + 1);
@@ -196,7 +212,8 @@ Address parse_address(std::string_view text, const Access& access) {
   }
   if ((address.host.empty() && address.socket_path.empty()) ||
       address.socket_path.size() > kLongestSocketPath) {
-    throw InputError("an address needs a host, or a socket's path of at most 107 bytes");
+    throw InputError(
+        "the server address must have a host name, or a unix socket path of at most 107 bytes");
   }
   if (text.starts_with("rediss:") || text.starts_with("valkeys:")) {
     address.tls = access.tls;

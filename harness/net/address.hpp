@@ -14,7 +14,7 @@ namespace hllcheck::harness {
 struct Access {
   std::string user;
   TlsOptions tls;
-  /// Lifts the safety rule, and turns the sandbox off.
+  /// Turns off the safety rule and the sandbox.
   bool unsafe = false;
   /// The command has --unsafe, so a message may point to it.
   bool offers_unsafe = false;
@@ -44,7 +44,7 @@ std::string password_from_environment();
 /// If the text has no password, the one from the environment is used. Throws InputError.
 Address parse_address(std::string_view text, const Access& access);
 
-/// The text with *** for all that may be a password, if it holds an address.
+/// If the text contains an address, replaces everything that may be a password with ***.
 std::string without_password(std::string_view text);
 
 /// Connects, logs in and selects the database. Throws CheckError with the cause.

@@ -1,4 +1,4 @@
-// Addresses: whatever follows a password, neither the name nor an error holds it.
+// Addresses: a password never appears in the name or in an error, whatever text follows it.
 
 #include "harness/base/reader_fuzzer.hpp"
 #include "harness/net/address.hpp"

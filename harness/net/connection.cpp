@@ -10,7 +10,7 @@
 namespace hllcheck::harness {
 namespace {
 
-// No honest reply is much longer than what was sent: PFDEBUG DECODE grows a value sevenfold, and
+// No correct reply is much longer than what was sent: PFDEBUG DECODE grows a value sevenfold, and
 // SETRANGE can pad one.
 std::uint64_t longest_reply(std::uint64_t bytes_sent) {
   return std::min<std::uint64_t>((80 << 20) + 8 * bytes_sent, 600 << 20);
@@ -40,13 +40,13 @@ bool Connection::send_some(std::string_view& wire) {
   if (sent >= 0) {
     wire.remove_prefix(static_cast<std::size_t>(sent));
   } else if (!would_block()) {
-    wire = {};  // what the server said before it hung up is still to be read
+    wire = {};  // Replies that the server sent before it closed the connection can still be read.
   }
   return sent > 0;
 }
 
 bool Connection::receive_some(std::uint64_t& received) {
-  // hiredis moves all that it holds after each reply, so it is fed little at a time.
+  // hiredis shifts its whole buffer after each reply, so we feed it small chunks.
   std::array<char, 1 << 15> chunk;
   const ssize_t got = tls_ ? tls_->read(chunk) : recv(socket_.get(), chunk.data(), chunk.size(), 0);
   if (got > 0) {
@@ -80,7 +80,7 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
         (*expected.filter)(replies.size(), *reply);
       }
       if ((bytes_held_ += memory_of(*reply)) > kMostHeld) {
-        problem_ = "replies that are far too long together";
+        problem_ = "the total size of the replies is far too large";
         return Outcome::broken;
       }
       replies.push_back(std::move(*reply));
@@ -91,14 +91,14 @@ Connection::Outcome Connection::exchange(std::string_view wire, const Expectatio
       pending = 0;
     }
     if (!reader_.error().empty() || pending > longest_reply(bytes_sent_)) {
-      problem_ = reader_.error().empty() ? "a reply that is far too long" : reader_.error();
+      problem_ = reader_.error().empty() ? "the reply is far too long" : reader_.error();
       return Outcome::broken;
     }
     // A server that still accepts commands is not hung, even if it delays its replies.
     if (!wire.empty() && send_some(wire)) {
       deadline = after(expected.timeout);
     }
-    // What had arrived by the deadline still counts, in case it was this process that was held up.
+    // What had arrived by the deadline still counts, because this process may have been delayed.
     const bool overdue = Clock::now() > deadline + expected.timeout;
     if (wait_for(socket_.get(), events_with_unsent(wire), deadline) == 0 || overdue) {
       return Outcome::timed_out;

@@ -29,7 +29,7 @@ struct TlsOptions {
   std::string server_name;
 };
 
-/// The certificate is trusted, but is that of another name.
+/// The certificate is trusted, but was issued for a different name.
 struct WrongTlsName : CheckError {
   using CheckError::CheckError;
 };
@@ -37,8 +37,8 @@ struct WrongTlsName : CheckError {
 /// TLS over a socket that does not block.
 class Tls {
  public:
-  /// Shakes hands and verifies the server. Throws InputError for a file that cannot be used, and
-  /// CheckError if the handshake fails.
+  /// Performs the handshake and verifies the server. Throws InputError for a file that cannot be
+  /// used, and CheckError if the handshake fails.
   Tls(int socket, const std::string& host, const TlsOptions& options, Deadline deadline);
 
   /// As send() and recv(), errno included.
@@ -60,11 +60,11 @@ class Connection {
   enum class Outcome { done, timed_out, closed, broken };
 
   struct Expectation {
-    /// It is done after this many replies,
+    /// The exchange ends after this many replies.
     std::size_t replies = 1;
-    /// or at a bulk string with this text, if it is not empty.
+    /// If not empty, the exchange also ends at a bulk string with this text.
     std::string_view marker;
-    /// The time for each whole reply.
+    /// The timeout for each complete reply.
     Duration timeout{};
     /// Gets each reply, with the place in the list that it is about to take.
     const ReplyFilter* filter = nullptr;
@@ -84,7 +84,7 @@ class Connection {
   /// Sends bytes that get no reply yet, and says whether all were taken.
   bool send_all(std::string_view wire, Duration timeout);
 
-  /// Sends no more, and waits until the server has run all that it got and has closed its side.
+  /// Stops sending, and waits until the server has run every command and has closed its side.
   void hang_up(Duration timeout);
 
   /// Why it is `broken`, or why TLS closed it.

@@ -1,4 +1,4 @@
-// What a server says of itself, in INFO and CONFIG GET.
+// What a server reports about itself in INFO and CONFIG GET.
 #pragma once
 
 #include <charconv>
@@ -52,13 +52,14 @@ const hll::Reply* find_field(const hll::Reply& pairs, std::string_view field);
 /// Its text, shortened and safe to show; empty if it is missing.
 std::string field_in(const hll::Reply& pairs, std::string_view field);
 
-/// Gives the reply to a command, or nothing if there was none.
+/// Returns the reply to a command, or nothing if there was none.
 using Ask = std::function<std::optional<hll::Reply>(const hll::Command&)>;
 
 std::optional<std::string> setting_of(const Ask& ask, const std::string& name);
 /// The server's hll-sparse-max-bytes, if it reports that.
 std::optional<std::uint64_t> sparse_limit_of(const Ask& ask);
-/// A wrapper may set a folder of its own, and would then seem to have lost the data in `folder`.
+/// Whether the server's data folder differs from `folder`. A wrapper script may set its own folder,
+/// and the server would then seem to have lost the data.
 bool keeps_data_elsewhere(const Ask& ask, const fs::path& folder);
 
 }  // namespace hllcheck::harness

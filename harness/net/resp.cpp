@@ -29,7 +29,8 @@ struct ReplyReader::Builder {
       ++depth;
     }
     if (task->type > REDIS_REPLY_ERROR || depth > kDeepest) {
-      builder.error = depth > kDeepest ? "arrays nested too deep" : "a RESP3 reply";
+      builder.error = depth > kDeepest ? "the reply has arrays that are nested too deeply"
+                                       : "the reply uses RESP3 instead of RESP2";
       return nullptr;
     }
     ++builder.built;
@@ -43,7 +44,7 @@ struct ReplyReader::Builder {
   static void* build_array(const redisReadTask* task, std::size_t size) {
     auto& builder = *static_cast<Builder*>(task->privdata);
     if (size > kMostElements - builder.elements) {
-      builder.error = "an array of " + counted(size, "item");
+      builder.error = "the reply is too large, with an array of " + counted(size, "item");
       return nullptr;
     }
     builder.elements += size;
@@ -102,7 +103,7 @@ std::optional<hll::Reply> ReplyReader::next() {
   }
   // hiredis 1.x reads RESP3's doubles and booleans without calling the builder.
   if (whole != nullptr && builder_->built != builder_->elements + 1) {
-    builder_->error = "a RESP3 reply";
+    builder_->error = "the reply uses RESP3 instead of RESP2";
   }
   if (whole == nullptr || !builder_->error.empty()) {
     return std::nullopt;

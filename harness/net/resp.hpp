@@ -21,7 +21,7 @@ class ReplyReader {
   ~ReplyReader();
 
   void feed(std::string_view bytes);
-  /// The next whole reply, if one has arrived.
+  /// The next complete reply, if one has arrived.
   std::optional<hll::Reply> next();
   /// Why the bytes are not RESP2; empty while they are.
   [[nodiscard]] const std::string& error() const;

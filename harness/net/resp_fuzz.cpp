@@ -1,4 +1,4 @@
-// Replies: how the bytes are cut into packets makes no difference.
+// Replies: how the bytes are split into packets makes no difference.
 
 #include "harness/base/reader_fuzzer.hpp"
 #include "harness/case/replies.hpp"

@@ -69,12 +69,23 @@ std::optional<Descriptor> connect_to(const Endpoint& endpoint) {
   return connected ? std::optional(std::move(socket)) : std::nullopt;
 }
 
+CheckError connection_error(int error) {
+  const char* advice = "Check that the server is running and that the address is correct";
+  if (error == ETIMEDOUT || error == EHOSTUNREACH || error == ENETUNREACH) {
+    advice = "Check the host and the port, and that no firewall blocks the connection";
+  } else if (error == EACCES) {
+    advice = "Check that your user has permission to connect to this address";
+  }
+  return CheckError{std::generic_category().message(error) + ". " + advice};
+}
+
 Descriptor connect_to_host(const std::string& host, std::uint16_t port, Deadline deadline) {
   addrinfo hints{};
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* found = nullptr;
   if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found)) {
-    throw CheckError(gai_strerror(error));
+    throw CheckError(std::string("the host name cannot be resolved (") + gai_strerror(error) +
+                     "). Check the spelling of the host name, and your DNS settings");
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
   int error = 0;
@@ -91,7 +102,7 @@ Descriptor connect_to_host(const std::string& host, std::uint16_t port, Deadline
       return socket;
     }
   }
-  throw CheckError(std::generic_category().message(error));
+  throw connection_error(error);
 }
 
 std::uint16_t free_cluster_port() {
@@ -102,7 +113,8 @@ std::uint16_t free_cluster_port() {
       return port;
     }
   }
-  throw CheckError("cannot find two free loopback ports for a cluster");
+  throw CheckError(
+      "cannot find two free ports on 127.0.0.1 for a cluster node and its cluster bus");
 }
 
 std::uint16_t free_port() {
@@ -113,7 +125,8 @@ std::uint16_t free_port() {
   for (;;) {
     const Descriptor socket = open_socket(AF_INET);
     if (!binds(socket, 0)) {
-      throw CheckError("cannot find a free loopback port: " + system_reason());
+      throw CheckError("cannot find a free port on 127.0.0.1 for a test server: " +
+                       system_reason());
     }
     const std::uint16_t port = local_port(socket);
     if (!contains(recent, port)) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "harness/base/errors.hpp"
 #include "harness/system/descriptor.hpp"
 #include "harness/system/waiting.hpp"
 
@@ -19,8 +20,11 @@ struct Endpoint {
 /// The longest path that a unix socket can have.
 inline constexpr std::size_t kLongestSocketPath = 107;
 
-/// A socket that does not block; or nothing, with errno set, if no one listens there.
+/// Returns a non-blocking socket. If no server listens there, returns nothing and sets errno.
 std::optional<Descriptor> connect_to(const Endpoint& endpoint);
+
+/// The error for a connection attempt that failed with this errno. It says what to check.
+CheckError connection_error(int error);
 
 /// Throws CheckError with the cause.
 Descriptor connect_to_host(const std::string& host, std::uint16_t port, Deadline deadline);

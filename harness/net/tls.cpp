@@ -33,7 +33,7 @@ std::shared_ptr<SSL> new_session(const TlsOptions& options) {
   const std::shared_ptr<SSL_CTX> owner(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   SSL_CTX* context = owner.get();
   if (context == nullptr) {
-    throw CheckError("cannot set TLS up: " + openssl_reason());
+    throw CheckError("cannot set up TLS: " + openssl_reason());
   }
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
   SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
@@ -41,14 +41,14 @@ std::shared_ptr<SSL> new_session(const TlsOptions& options) {
     SSL_CTX_set_default_verify_paths(context);
   } else {
     require_file(SSL_CTX_load_verify_locations(context, options.ca_file.c_str(), nullptr),
-                 "a CA certificate", options.ca_file);
+                 "the CA certificate (--cacert)", options.ca_file);
   }
   if (const std::string& file = options.certificate_file; !file.empty()) {
     const std::string& key = options.key_file.empty() ? file : options.key_file;
-    require_file(SSL_CTX_use_certificate_chain_file(context, file.c_str()), "a client certificate",
-                 file);
+    require_file(SSL_CTX_use_certificate_chain_file(context, file.c_str()),
+                 "the client certificate (--cert)", file);
     require_file(SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM),
-                 "the client certificate's key", key);
+                 "the private key of the client certificate (--key)", key);
   }
   return {SSL_new(context), SSL_free};
 }
@@ -68,19 +68,24 @@ Tls::Tls(int socket, const std::string& host, const TlsOptions& options, Deadlin
   for (int result = 0; (result = SSL_connect(session)) != 1;) {
     const int error = SSL_get_error(session, result);
     if (const long verified = SSL_get_verify_result(session); verified != X509_V_OK) {
-      const std::string message = "its certificate is not trusted for " + printable(name) + ": " +
-                                  X509_verify_cert_error_string(verified) +
-                                  " (see --cacert and --sni)";
+      const std::string message = "the server's TLS certificate is not trusted for " +
+                                  printable(name) + ": " + X509_verify_cert_error_string(verified) +
+                                  ". Use --cacert to name the CA certificate, or --sni to give the "
+                                  "host name that is in the server's certificate";
       if (verified == X509_V_ERR_HOSTNAME_MISMATCH || verified == X509_V_ERR_IP_ADDRESS_MISMATCH) {
         throw WrongTlsName(message);
       }
       throw CheckError(message);
     }
     if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) {
-      throw CheckError("the TLS handshake failed: " + openssl_reason());
+      throw CheckError("the TLS handshake failed: " + openssl_reason() +
+                       ". Check that this port uses TLS, and whether the server requires a client "
+                       "certificate (--cert and --key)");
     }
     if (wait_for(socket, error == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, deadline) == 0) {
-      throw CheckError("the TLS handshake got no answer; without TLS, the scheme is redis://");
+      throw CheckError(
+          "the server does not reply to the TLS handshake. If the server does not use TLS, start "
+          "the address with redis://");
     }
   }
 }
@@ -100,7 +105,7 @@ ssize_t Tls::outcome_of(int result) {
   }
   const int error = SSL_get_error(session_.get(), result);
   if (error == SSL_ERROR_SSL) {
-    problem_ = "TLS: " + openssl_reason();
+    problem_ = "TLS error: " + openssl_reason();
   }
   ERR_clear_error();
   errno = error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE ? EAGAIN : EPIPE;

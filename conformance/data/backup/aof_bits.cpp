@@ -26,7 +26,7 @@ BitField field_at(std::string_view type, std::string_view offset) {
 }
 
 // Grows the string to cover the field, and returns whether all of the field is in memory. If only a
-// part is, the held bytes are cut off before the field.
+// part is, the stored bytes are truncated before the field.
 bool reach(HeldKey& string, const BitField& field) {
   const std::uint64_t end = (field.first + field.width + 7) / 8;
   string.grow(end);
@@ -128,7 +128,7 @@ HeldKey replay_bitop(std::string_view operation, std::span<const HeldKey* const>
   std::uint64_t known = kLongestString;
   for (const HeldKey* source : sources) {
     result.size = std::max(result.size, source->size);
-    known = source->is_whole() ? known : std::min<std::uint64_t>(known, source->bytes.size());
+    known = source->is_complete() ? known : std::min<std::uint64_t>(known, source->bytes.size());
   }
   const auto byte_of = [](const HeldKey* source, std::size_t at) {
     return at < source->bytes.size() ? source->bytes[at] & 0xff : 0;

@@ -9,11 +9,11 @@
 namespace hllcheck::conformance {
 namespace {
 
-[[noreturn]] void refuse_log(const Input& input, bool is_cut) {
-  throw damaged_file(
-      input.name(),
-      fmt::format("{}, at byte {}", is_cut ? "it ends within a command" : "a command is malformed",
-                  grouped(input.offset())));
+[[noreturn]] void refuse_log(const Input& input, bool is_truncated) {
+  throw damaged_file(input.name(), fmt::format("{}, at byte {}",
+                                               is_truncated ? "it ends in the middle of a command"
+                                                            : "a command is malformed",
+                                               grouped(input.offset())));
 }
 
 // Returns the next line without its CRLF.

@@ -289,7 +289,7 @@ constexpr hll::Profile kLenientServer{.walks = hll::Walks::fixed_2019};
 
 void replay_pfadd(HeldKeys& keys, Words words) {
   HeldKey& string = value_to_edit(keys, words[1]);
-  if (!string.is_whole() || !hll::read_header(string.bytes)) {
+  if (!string.is_complete() || !hll::read_header(string.bytes)) {
     return;
   }
   hll::Editor editor(string.bytes, kLenientServer, hll::kDefaultSparseLimit);
@@ -298,7 +298,7 @@ void replay_pfadd(HeldKeys& keys, Words words) {
     if (edit == hll::Edit::changed) {
       editor.mark_stale();
     } else if (edit == hll::Edit::refused) {
-      break;  // it is damaged, and will be reported so
+      break;  // it is damaged, and will be reported as damaged
     } else if (edit != hll::Edit::unchanged) {
       string.lose_track();
       return;
@@ -319,7 +319,7 @@ void replay_through_model(HeldKeys& keys, Words words) {
   hll::Model model(kLenientServer);
   for (const std::string& name : names) {
     if (const HeldKey* string = string_at(keys, name)) {
-      model.run({"SET", name, string->is_whole() ? string->bytes : ""});
+      model.run({"SET", name, string->is_complete() ? string->bytes : ""});
     }
   }
   const std::optional<hll::Reply> reply = model.run({words.begin(), words.end()}).reply;

@@ -17,13 +17,13 @@ struct HeldKey {
   /// A collection is deleted with its last item, and we do not track items, so it may be gone.
   enum class Type { string, other, other_or_gone };
 
-  /// Of a long string that is no HyperLogLog, only the start is held.
+  /// For a long string that is not a HyperLogLog, only the start is kept.
   std::string bytes;
   std::uint64_t size = 0;
   std::optional<std::int64_t> expires_at;
   Type type = Type::string;
 
-  [[nodiscard]] bool is_whole() const { return size == bytes.size(); }
+  [[nodiscard]] bool is_complete() const { return size == bytes.size(); }
   [[nodiscard]] bool is_value() const;
 
   /// Pads it with zeros, if it is shorter.

@@ -106,7 +106,7 @@ TEST_F(AofReplay, OnlyTheStartOfALongOrdinaryStringIsHeld) {
   replay({{"SETRANGE", "s", "100000000", "x"}, {"SET", "v", value_with(1, hll::Encoding::dense)}});
   EXPECT_EQ(at("s").size, 100'000'001U);
   EXPECT_EQ(at("s").bytes.size(), HeldKeys::kStartOfAString);
-  EXPECT_TRUE(at("v").is_whole());
+  EXPECT_TRUE(at("v").is_complete());
 }
 
 TEST_F(AofReplay, RestoreUnpacksItsPayload) {

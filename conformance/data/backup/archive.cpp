@@ -28,15 +28,16 @@ bool starts_as_tar_or_zip(Input& input) {
 
 void ExpansionLimit::charge(std::size_t depth, std::uint64_t bytes) {
   if (depth > kDeepestPacking) {
-    throw InputError(fmt::format("{} is packed in more layers than the limit of {}", file_.name(),
-                                 kDeepestPacking));
+    throw InputError(fmt::format(
+        "{} has more than {} nested layers of compression or archiving. Unpack the file first",
+        file_.name(), kDeepestPacking));
   }
   unpacked_.resize(kDeepestPacking);
   if ((unpacked_[depth - 1] += bytes) > kFreeExpansion + kMostExpansion * file_.offset()) {
-    throw InputError(
-        fmt::format("{} expands past the limit of {} MiB plus {} times its size. If it is a real "
-                    "backup, unpack it into standard input.",
-                    file_.name(), kFreeExpansion >> 20, kMostExpansion));
+    throw InputError(fmt::format(
+        "{} unpacks to more than the limit of {} MiB plus {} times its own size. If you trust the "
+        "file, unpack it yourself and pipe the result to hllcheck, with - as the file name",
+        file_.name(), kFreeExpansion >> 20, kMostExpansion));
   }
 }
 
@@ -146,9 +147,9 @@ std::unique_ptr<Input> Archive::content(std::string name) {
 std::size_t Archive::inflate(std::span<char> buffer) {
   z_stream& stream = *gzip_;
   stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
-  const auto room = stream.avail_out =
+  const auto capacity = stream.avail_out =
       static_cast<uInt>(std::min<std::size_t>(buffer.size(), 1 << 20));
-  while (stream.avail_out == room && is_in_member_) {
+  while (stream.avail_out == capacity && is_in_member_) {
     const std::string_view piece = packed_.peek();
     stream.next_in = reinterpret_cast<const Bytef*>(piece.data());
     stream.avail_in = static_cast<uInt>(piece.size());
@@ -157,12 +158,12 @@ std::size_t Archive::inflate(std::span<char> buffer) {
     if (result == Z_STREAM_END) {  // cat may have joined several files
       is_in_member_ = packed_.peek(2).starts_with(kGzipMagic) && inflateReset(&stream) == Z_OK;
     } else if (result == Z_BUF_ERROR) {
-      throw CutShort(damaged_file(packed_.name(), "its gzip data ends too soon"));
+      throw CutShort(damaged_file(packed_.name(), "its gzip data ends unexpectedly"));
     } else if (result != Z_OK) {
       throw damaged_file(packed_.name(), "its gzip data is corrupt");
     }
   }
-  return room - stream.avail_out;
+  return capacity - stream.avail_out;
 }
 
 std::size_t Archive::read(std::span<char> buffer) {

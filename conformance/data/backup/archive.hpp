@@ -60,7 +60,7 @@ class Archive : NonCopyable {
   bool has_many_members_;
   bool is_in_member_ = false;
   std::shared_ptr<archive> reader_;
-  /// For gzip. libarchive would drop the last 64 KiB of a file that is cut short.
+  /// For gzip. libarchive would drop the last 64 KiB of a file that is truncated.
   std::shared_ptr<z_stream_s> gzip_;
   /// An exception from our callback, which must not be thrown through libarchive.
   std::exception_ptr pending_;

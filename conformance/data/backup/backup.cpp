@@ -12,7 +12,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-constexpr const char* kUseAServer = "--with names a server that can load the file instead";
+constexpr const char* kUseAServer = "Use --with to name a server that can load the file";
 
 // The keys that the increments may change. Other keys, which are most of a large base, need not be
 // held in memory. A hash collision only makes us hold one key more.
@@ -61,32 +61,35 @@ class BackupReader {
   bool read_itself(const ServerFallback& fall_back) {
     preview_increments();
     Input& start = backup_.start;
-    bool is_whole = true;
-    while (is_whole && rdb_dialect_of(start.peek(16))) {  // cat may have joined several
-      is_whole = read_rdb(start);
+    bool is_complete = true;
+    while (is_complete && rdb_dialect_of(start.peek(16))) {  // cat may have joined several
+      is_complete = read_rdb(start);
     }
-    is_whole = is_whole && read_tail(start);
-    for (std::size_t i = 0; is_whole && i < backup_.increments.size(); ++i) {
+    is_complete = is_complete && read_tail(start);
+    for (std::size_t i = 0; is_complete && i < backup_.increments.size(); ++i) {
       FileInput increment(backup_.increments[i].path, backup_.increments[i].name);
-      is_whole = replay_commands(increment, previewed_[i]);
+      is_complete = replay_commands(increment, previewed_[i]);
     }
-    if (not_replayed_ > 0 && is_whole && !has_passed_keys_on_ && fall_back && fall_back()) {
-      reading_.notes.push_back(fmt::format("{} has {}, which only a server can run.", backup_.name,
-                                           first_not_replayed_));
+    if (not_replayed_ > 0 && is_complete && !has_passed_keys_on_ && fall_back && fall_back()) {
+      reading_.notes.push_back(
+          fmt::format("{} contains the command {}, which hllcheck cannot replay, so a test server "
+                      "loaded the file.",
+                      backup_.name, first_not_replayed_));
       return false;
     }
     visit_held_keys();
     if (not_replayed_ > 0) {
       reading_.gaps.push_back(
           {fmt::format("The effect of {} in {}", counted(not_replayed_, "command"), backup_.name),
-           fmt::format("only a server can run {}; {}", first_not_replayed_, kUseAServer)});
+           fmt::format("hllcheck cannot replay the command {} without a server. {}",
+                       first_not_replayed_, kUseAServer)});
     }
     return true;
   }
 
   void give_up_after(std::uint64_t offset, const Input& input, const std::string& why) {
     reading_.gaps.push_back(
-        {fmt::format("All after byte {} of {}", grouped(offset), input.name()), why});
+        {fmt::format("The data after byte {} of {}", grouped(offset), input.name()), why});
   }
 
   void preview_increments() {
@@ -110,10 +113,10 @@ class BackupReader {
                                                    visitor_.is_expected(key) ? kEnoughOfAValue : 0};
     });
     const auto add_gap = [&](const std::string& why) {
-      give_up_after(reader.offset(), input, why + "; " + kUseAServer);
+      give_up_after(reader.offset(), input, why + ". " + kUseAServer);
     };
     const std::string unknown_format =
-        fmt::format("RDB format {} is not one that hllcheck knows", reader.format());
+        fmt::format("hllcheck does not know RDB format {}", reader.format());
     try {
       while (reader.next(stored_)) {
         if (is_to_hold(reader, stored_.key)) {
@@ -127,27 +130,31 @@ class BackupReader {
         }
       }
     } catch (const UnknownFormat& unknown) {
-      add_gap(fmt::format("hllcheck does not know {}", unknown.what()));
+      add_gap(fmt::format("the file uses RDB {}, which hllcheck does not support", unknown.what()));
       return false;
     } catch (const BadBackup& error) {
       if (reader.knows_format()) {
         throw;
       }
-      add_gap(unknown_format + ", or else " + error.what());
+      add_gap(unknown_format +
+              ", and could not parse the rest of the file. Either the format has changed, or " +
+              reason_for_gap(error, input.name()));
       return false;
     }
     if (!reader.knows_format() && !reader.was_verified()) {
-      reading_.gaps.push_back({"Whatever is new in the format of " + input.name(),
-                               unknown_format +
-                                   ", and it has no checksum to show that it was read aright; " +
-                                   kUseAServer});
+      reading_.gaps.push_back(
+          {"Any data that uses new RDB features in " + input.name(),
+           unknown_format +
+               ", and the file has no checksum to confirm that it was read correctly. " +
+               kUseAServer});
     } else if (!reader.knows_format()) {
-      reading_.notes.push_back(fmt::format(
-          "{} is in RDB format {}, which is newer than hllcheck. It holds nothing unknown, and its "
-          "checksum is right.",
-          input.name(), reader.format()));
+      reading_.notes.push_back(
+          fmt::format("{} is in RDB format {}, which is newer than this version of hllcheck. "
+                      "hllcheck recognised everything in the file, and the checksum is correct.",
+                      input.name(), reader.format()));
     } else if (!reader.was_verified() && !backup_.has_outer_checksum) {
-      reading_.notes.push_back(input.name() + " has no checksum, so damage to it may go unseen.");
+      reading_.notes.push_back(input.name() +
+                               " has no checksum, so hllcheck may not detect damage to the file.");
     }
     holder_.version = reader.writer();
     holder_.saved_at = reader.saved_at();
@@ -177,11 +184,12 @@ class BackupReader {
     if (has_commands && !has_passed_keys_on_) {
       return replay_commands(input, ~std::uint64_t{0});
     }
-    give_up_after(
-        input.offset(), input,
-        has_commands ? "commands follow RDB data that gave no sign of them; give it as a file "
-                       "whose name ends in .aof"
-                     : "it follows the end of the RDB data, and is neither commands nor more data");
+    give_up_after(input.offset(), input,
+                  has_commands ? "commands follow the RDB data, but the RDB data is not marked as "
+                                 "the start of an append-only file. Save the data in a file whose "
+                                 "name ends in .aof, and give that file to hllcheck"
+                               : "the RDB data ends at this byte, and the rest is neither AOF "
+                                 "commands nor more RDB data");
     return false;
   }
 
@@ -206,12 +214,14 @@ class BackupReader {
         }
       }
     } catch (const BadBackup& error) {
-      reading_.gaps.push_back({"The last commands of " + backup_.name, error.what()});
+      reading_.gaps.push_back(
+          {"The last commands in " + backup_.name, reason_for_gap(error, backup_.name)});
       return false;
     }
     if (transaction) {
-      reading_.gaps.push_back({"The last commands of " + input.name(),
-                               "it is truncated: it ends within a transaction"});
+      reading_.gaps.push_back(
+          {"The last commands in " + input.name(),
+           "the file is truncated in the middle of a transaction (MULTI without EXEC)"});
     }
     return true;
   }
@@ -235,7 +245,7 @@ class BackupReader {
         stored_.kind = held.is_value() ? KeyKind::value : KeyKind::other_string;
         stored_.kind = held.type == HeldKey::Type::string ? stored_.kind : KeyKind::other_type;
         const bool may_be_gone = held.type == HeldKey::Type::other_or_gone;
-        if (!may_be_gone && (held.is_whole() || !held.is_value())) {
+        if (!may_be_gone && (held.is_complete() || !held.is_value())) {
           visit();
         } else if (count_key() && (!may_be_gone || visitor_.is_expected(key)) && unsure++ == 0) {
           first_unsure = quote(abridged(key, 60));
@@ -244,8 +254,10 @@ class BackupReader {
     }
     if (unsure > 0) {
       reading_.gaps.push_back(
-          {fmt::format("{} of {}, such as {}", counted(unsure, "key"), backup_.name, first_unsure),
-           std::string("only a server can tell what the commands made of it; ") + kUseAServer});
+          {fmt::format("{} in {}, such as {}", counted(unsure, "key"), backup_.name, first_unsure),
+           std::string(
+               "hllcheck cannot work out the result of the logged commands without a server. ") +
+               kUseAServer});
     }
   }
 

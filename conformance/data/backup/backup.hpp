@@ -41,8 +41,8 @@ using BackupHandler = std::function<void(const Backup&)>;
 using OtherReader = std::function<bool(Input&, const fs::path& name)>;
 
 /// `path` is "-" for standard input. One bad file among several is a gap. Throws InputError if
-/// there is no backup, if the only one is bad, and at a limit. With `read_other`, any text may be
-/// meant for it, so a file that neither can read is a gap whatever its name.
+/// there is no backup, if the only one is bad, and at a limit. If `read_other` is set, any text
+/// file may be meant for that reader, so every unreadable file is a gap, whatever its name.
 void find_backups(const std::string& path, const BackupHandler& handle, Reading& reading,
                   const FileInput::Observer& observer, const OtherReader& read_other = {});
 

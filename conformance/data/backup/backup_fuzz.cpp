@@ -18,7 +18,7 @@ bool read_fuzzed(std::string_view input) {
   const testing::Contents read = testing::contents_of(input);
   for (const auto& [key, stored] : read.values) {
     require(stored.bytes.size() == std::min<std::uint64_t>(stored.size, kEnoughOfAValue),
-            "a value is whole, or as long as was asked for");
+            "a value is complete, or as long as was asked for");
   }
   for (const Gap& gap : read.gaps) {
     require_printable(gap.what + gap.why);

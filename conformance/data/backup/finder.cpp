@@ -99,15 +99,17 @@ class BackupFinder {
       search_folder(folder, shown);
     }
     if (found_ == 0 && !has_duplicate_ && !read_other_ && reading_.gaps.size() == gaps_before_) {
-      throw BadBackup(name + " holds no RDB file and no append-only file");
+      throw BadBackup(name + " contains no RDB file and no append-only file");
     }
     if (found_ > 1) {
-      reading_.notes.push_back(fmt::format("{} holds {}, whose keys were taken together.", name,
-                                           counted(found_, "backup")));
+      reading_.notes.push_back(
+          fmt::format("{} contains {}. hllcheck treated their keys as one data set.", name,
+                      counted(found_, "backup")));
     }
     if (left_out_ > 0) {
-      reading_.notes.push_back(fmt::format("In {}, what is no backup was left out: {}, such as {}.",
-                                           name, counted(left_out_, "file"), first_left_out_));
+      reading_.notes.push_back(fmt::format("hllcheck skipped {} in {}, such as {}.",
+                                           counted(left_out_, "non-backup file"), name,
+                                           first_left_out_));
     }
   }
 
@@ -146,7 +148,7 @@ class BackupFinder {
     } catch (const ClearlyNotABackup&) {
       leave_out(name);
     } catch (const BadBackup& error) {
-      give_up("All or part of " + name, error.what());
+      give_up("All or part of " + name, reason_for_gap(error, name));
     }
   }
 
@@ -170,7 +172,9 @@ class BackupFinder {
       if (fs::is_socket(entry, error)) {
         leave_out(name);
       } else if (fs::is_other(entry, error)) {
-        give_up(name, "it is a pipe or a device, which is read only if it is named itself");
+        give_up(name,
+                "this is a pipe or a device, so hllcheck does not read it as part of a folder. To "
+                "read it, give its path as a separate argument");
       } else if (is_new(entry)) {
         try_to(name, [&] {
           fs::is_directory(entry, error) ? search_folder(entry, name) : search_file(entry, name);
@@ -197,8 +201,10 @@ class BackupFinder {
     FileInput file(path, name, observer_);
     if (is_part_name(path) &&
         !is_clearly_not_a_backup(path.filename(), file.peek(16).substr(0, 16))) {
-      reading_.gaps.push_back({"The other parts of the append-only file that " + name + " is from",
-                               "no manifest beside it lists it"});
+      reading_.gaps.push_back(
+          {"The other parts of the append-only file that " + name + " belongs to",
+           "no manifest in the same folder lists this part. Copy the complete AOF folder, "
+           "including the .manifest file"});
     }
     search_stream(file, path, file.ends_with("\r\n"));
   }
@@ -213,7 +219,8 @@ class BackupFinder {
         is_new(part);
         parts.push_back({part, shown});
       } else {
-        give_up(shown, name + " lists it, but it is not there");
+        give_up(shown, "the file is missing, although " + name +
+                           " lists it. Copy the complete AOF folder");
       }
     }
     std::ranges::for_each(manifest.history, [&](const fs::path& part) { is_new(part); });
@@ -223,7 +230,7 @@ class BackupFinder {
     const std::vector<Backup::Increment> increments(parts.begin() + 1, parts.end());
     FileInput base(parts[0].path, parts[0].name, observer_);
     if (base.peek().empty() && parts[0].path.extension() == ".rdb") {
-      throw BadBackup(base.name() + " is truncated: it is empty");
+      throw BadBackup(base.name() + " is truncated: it is empty. Use an intact copy of the file");
     }
     ExpansionLimit limit(base);
     if (const auto packed = take_valkey_envelope(base) ? Archive::open(base, limit, 0) : nullptr) {
@@ -254,18 +261,22 @@ class BackupFinder {
                        layer.file,
                        layer.has_envelope});
     } else if (start.empty() && is_log_name(own_name)) {
-      give_up(input.name(), "it is empty, as the log of an idle server is, and a copy that failed");
+      give_up(
+          input.name(),
+          "the file is empty. Either the server has logged no writes, or copying the file failed");
     } else if (const auto archive =
                    start.empty() ? nullptr : Archive::open(input, layer.limit, layer.depth)) {
       search_archive(*archive, input.name(), own_name,
                      {layer.limit, archive->depth(), false, {}, has_envelope});
     } else if (has_envelope) {
-      throw BadBackup(input.name() + " has Valkey's envelope, but no known compression within it");
+      throw BadBackup(input.name() +
+                      " has the header of a compressed Valkey RDB file, but hllcheck does not "
+                      "recognise the compression format");
     } else {
-      const std::string message =
-          fmt::format("{} is not {}, an append-only file or an archive of them: {}", input.name(),
-                      read_other_ ? "the output of MONITOR" : "an RDB file",
-                      start.empty() ? "it is empty" : "it starts as none of them does");
+      const std::string message = fmt::format(
+          "{} is not {}, an append-only file or an archive of such files: {}", input.name(),
+          read_other_ ? "the output of MONITOR" : "an RDB file",
+          start.empty() ? "it is empty" : "its first bytes do not match any of these formats");
       if (read_other_ ? is_desktop_metadata(own_name, start)
                       : is_clearly_not_a_backup(own_name, start)) {
         throw ClearlyNotABackup(message);
@@ -284,13 +295,15 @@ class BackupFinder {
     try_to(name, [&] {
       std::optional<Archive::Member> member = archive.next();
       if (!member) {
-        throw BadBackup(name + " is an archive of no file");
+        throw BadBackup(name + " is an archive that contains no files");
       }
       for (; member; member = archive.next()) {
         const fs::path path = fs::path(member->path).lexically_normal();
         const std::string shown = name + ":" + printable(abridged(path.string(), 1000));
         if (member->leads_outside) {
-          give_up(shown, "it is a link to a file outside the archive");
+          give_up(shown,
+                  "this is a symbolic link to a file outside the archive. Put the file itself in "
+                  "the archive");
         } else {
           try_to(shown, [&] { search_content(*archive.content(shown), path.filename(), layer); });
         }
@@ -328,7 +341,7 @@ class BackupFinder {
   std::string first_left_out_;
   bool is_in_archive_ = false;
   std::optional<ScratchFolder> scratch_;
-  /// The scratch folders, by the name that the user sees.
+  /// The temporary folders, by the name that the user sees.
   std::map<std::string, fs::path> unpacked_folders_;
 };
 

@@ -55,9 +55,12 @@ TEST_F(BackupFolder, IncrementsAreReplayedOnTheBase) {
 
 TEST_F(BackupFolder, AMissingPartAndAPartWithoutAManifestAreGaps) {
   put("x.1.base.rdb", dump);
-  EXPECT_EQ(read().gaps.at(0).why, "no manifest beside it lists it");
+  EXPECT_EQ(read().gaps.at(0).why,
+            "no manifest in the same folder lists this part. Copy the complete AOF folder, "
+            "including the .manifest file");
   put("x.manifest", "file x.1.base.rdb type b\nfile x.1.incr.aof type i");
-  EXPECT_THAT(read().gaps.at(0).why, ::testing::EndsWith("lists it, but it is not there"));
+  EXPECT_THAT(read().gaps.at(0).why,
+              ::testing::ContainsRegex("^the file is missing, although .*x.manifest lists it"));
 }
 
 TEST_F(BackupFolder, AReadmeIsLeftOutButAFailedDownloadIsAGap) {

@@ -15,7 +15,7 @@ void HeldKey::grow(std::uint64_t least) {
   if (least <= size || least > kLongestString) {
     return;
   }
-  if (is_whole()) {
+  if (is_complete()) {
     bytes.resize(least <= kEnoughOfAValue || is_value() ? least : HeldKeys::kStartOfAString);
   }
   size = least;
@@ -90,8 +90,8 @@ void HeldKeys::charge(std::uint64_t bytes) {
   rusage usage{};
   if (getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss > kMostGibibytes << 20) {
     throw InputError(
-        fmt::format("following the commands of {} needs more memory than the limit of {} GiB; scan "
-                    "an RDB file of the same data",
+        fmt::format("replaying the commands in {} needs more memory than hllcheck's limit of {} "
+                    "GiB. Use an RDB file of the same data instead",
                     name_, kMostGibibytes));
   }
 }

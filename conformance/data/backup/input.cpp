@@ -13,7 +13,15 @@
 namespace hllcheck::conformance {
 
 BadBackup damaged_file(std::string_view name, std::string_view reason) {
-  return BadBackup{fmt::format("{} is truncated or damaged: {}", name, reason)};
+  return BadBackup{fmt::format("{} is truncated or damaged: {}{} Use an intact copy of the file",
+                               name, reason, reason.ends_with('.') ? "" : ".")};
+}
+
+std::string reason_for_gap(const BadBackup& error, const std::string& name) {
+  const std::string message = error.what();
+  const bool repeats_name =
+      message.starts_with(name + " is ") || message.starts_with(name + " has ");
+  return repeats_name ? "the file" + message.substr(name.size()) : message;
 }
 
 void Input::fill(std::size_t least) {
@@ -39,7 +47,7 @@ void Input::append_to(const fs::path& file) {
   }
   if (!copy.flush()) {
     const std::string reason = system_reason();
-    throw CheckError(fmt::format("cannot copy {} into a scratch folder: {}", name_, reason));
+    throw CheckError(fmt::format("cannot copy {} into a temporary folder: {}", name_, reason));
   }
 }
 

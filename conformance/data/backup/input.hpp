@@ -16,13 +16,16 @@ struct BadBackup : InputError {
   using InputError::InputError;
 };
 
-/// A compressed file ends too soon, but all that came out of it is sound.
+/// A compressed file is truncated, but the data that was unpacked from it so far is valid.
 struct CutShort : BadBackup {
   explicit CutShort(const BadBackup& error) : BadBackup(error) {}
 };
 
-/// The error for a file that is cut short or corrupt.
+/// The error for a file that is truncated or corrupt.
 BadBackup damaged_file(std::string_view name, std::string_view reason);
+
+/// The error's message for a gap that already names the file, so that the name is not repeated.
+std::string reason_for_gap(const BadBackup& error, const std::string& name);
 
 class Input : NonCopyable {
  public:

@@ -44,14 +44,14 @@ Manifest parse_manifest(std::string_view text, const fs::path& folder, const std
     // A name with a slash could lead anywhere on this machine.
     if (file.empty() || file.find_first_of({"/\0", 2}) != std::string::npos ||
         !(type == "i" || type == "h" || (type == "b" && !std::exchange(has_base, true)))) {
-      throw BadBackup(fmt::format("{} is no manifest of an append-only file: it has the line {}",
-                                  name, quote(abridged(line, 60))));
+      throw BadBackup(fmt::format("{} is not a valid AOF manifest. This line is invalid: {}", name,
+                                  quote(abridged(line, 60))));
     }
     std::vector<fs::path>& list = type == "h" ? manifest.history : manifest.parts;
     list.insert(type == "b" ? list.begin() : list.end(), folder / file);
   }
   if (manifest.parts.empty()) {
-    throw damaged_file(name, "it lists no file");
+    throw damaged_file(name, "the manifest lists no base file and no incremental file");
   }
   return manifest;
 }
@@ -61,7 +61,7 @@ Manifest read_manifest(const fs::path& path, const std::string& name) {
   FileInput file(path, name);
   const std::string_view text = file.peek(kLongestManifest);
   if (text.size() >= kLongestManifest) {
-    throw BadBackup(name + " is longer than the limit of 1 MiB for a manifest");
+    throw BadBackup(name + " is too large for an AOF manifest: the limit is 1 MiB");
   }
   return parse_manifest(text, path.parent_path(), name);
 }
@@ -76,7 +76,7 @@ std::optional<fs::path> ManifestFinder::listing(const fs::path& file) {
         folder->second.emplace(part.filename(), sibling.lexically_normal());
       }
     } catch (const BadBackup&) {
-      continue;  // a part without a manifest that can be read is reported as such
+      continue;  // A part that has no readable manifest is reported later.
     }
   }
   const auto found = folder->second.find(file.filename());

@@ -145,14 +145,14 @@ KeyKind RdbReader::read_key(std::uint8_t type, StoredValue& stored) {
   }
   stored.database = database_;
   if (const std::uint64_t size = fields_.read_string(stored.key, kLongestKey); size > kLongestKey) {
-    throw BadBackup(fmt::format("{} has a key's name of {}, over the limit of {} MiB",
+    throw BadBackup(fmt::format("{} has a key name of {}, which is over hllcheck's limit of {} MiB",
                                 fields_.name(), counted(size, "byte"), kLongestKey >> 20));
   }
   ++count_of_database().seen;
   // No server loads a duplicate key. Any three zero bytes parse as the key with the empty name, so
   // this check ends an endless run of zeros.
   if (stored.key.empty() && !databases_with_empty_name_.insert(database_).second) {
-    fields_.refuse("the key with the empty name comes twice, as in a run of zeros");
+    fields_.refuse("the empty key name appears twice, which suggests a run of zeros");
   }
   if (type == kStringKey) {
     return read_string_value(fields_, stored, most_bytes_(*this, stored.key));

@@ -42,7 +42,7 @@ class RdbFields {
   /// A number of bytes or of items.
   std::uint64_t length() { return within_limit(number(), input_); }
 
-  /// Starts on a string, and gives its size.
+  /// Starts on a string, and returns its size.
   std::uint64_t open_string();
   /// The next piece of the string: all the rest, or at least `least` bytes. Empty at its end.
   /// Valid until the next call.
@@ -54,10 +54,10 @@ class RdbFields {
     open_string();
     close_string();
   }
-  /// At most the first `most` bytes of a string go into `text`. It gives the whole size.
+  /// At most the first `most` bytes of a string go into `text`. Returns the full size.
   std::uint64_t read_string(std::string& text, std::size_t most);
 
-  /// Takes all that was read from the input, and gives its checksum.
+  /// Consumes the bytes that were read from the input, and returns the checksum so far.
   std::uint64_t settle();
   [[nodiscard]] std::uint64_t offset() const { return input_.offset() + used_; }
   [[nodiscard]] const std::string& name() const { return input_.name(); }
@@ -117,7 +117,7 @@ class RdbReader {
   /// The input must start as an RDB file does.
   RdbReader(Input& input, MostBytes most_bytes);
 
-  /// Reads the next key into `stored`. At the end of the file it verifies the checksum, gives
+  /// Reads the next key into `stored`. At the end of the file it verifies the checksum, returns
   /// false, and leaves the input at what follows.
   bool next(StoredValue& stored);
 
@@ -162,7 +162,7 @@ class RdbReader {
 struct DumpPayload {
   /// It ends in the checksum of the rest, or in zeros, which stand for no checksum.
   bool is_intact = false;
-  /// Nothing if it holds another type, or no whole string.
+  /// Nothing if it contains a different type, or an incomplete string.
   std::optional<std::string> string;
   bool holds_other_type = false;
 };

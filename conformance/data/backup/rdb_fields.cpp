@@ -21,8 +21,10 @@ constexpr std::size_t kLzfLiterals = 32;
 
 std::uint64_t within_limit(std::uint64_t length, const Input& input) {
   if (length > kLongestField) {
-    throw damaged_file(input.name(), fmt::format("it has a length of {}, over the limit of {} GiB",
-                                                 grouped(length), kLongestField >> 30));
+    throw damaged_file(
+        input.name(),
+        fmt::format("a length field has the value {}, which is over the limit of {} GiB",
+                    grouped(length), kLongestField >> 30));
   }
   return length;
 }
@@ -43,7 +45,7 @@ void RdbFields::refill(std::size_t count) {
   window_ = input_.peek(count);
   if (window_.size() < count) {
     used_ = window_.size();
-    refuse("it ends too soon");
+    refuse("it ends unexpectedly");
   }
 }
 
@@ -64,7 +66,7 @@ std::uint64_t RdbFields::number_after(std::uint8_t first) {
     return (first & 0x3fU) << 8U | byte();
   }
   if (first > 0x81) {
-    refuse("a length is malformed");
+    refuse("a length field is malformed");
   }
   std::uint64_t number = 0;
   for (const char digit : bytes(first == 0x80 ? 4 : 8)) {
@@ -133,7 +135,7 @@ std::string_view RdbFields::decompressed_piece(std::size_t least) {
     const std::size_t copied = control >> 5U;
     const std::size_t operands = copied == 0 ? control + 1U : 1U + (copied == 7 ? 1U : 0U);
     if (operands >= stored_left_) {
-      refuse("a compressed string is cut");
+      refuse("a compressed string is truncated");
     }
     stored_left_ -= 1 + operands;
     const std::string_view token = bytes(operands);

@@ -83,11 +83,11 @@ TEST(Rdb, WhatIsUnknownIsAGapThatNamesIt) {
   EXPECT_THAT(read.gaps.at(0).why, AllOf(HasSubstr("opcode 99"), HasSubstr("--with")));
   for (const std::string& file :
        {"REDIS0016\xff" + std::string(8, '\0'), std::string("VALKEY083\0\x90", 11)}) {
-    EXPECT_THAT(contents_of(file).gaps.at(0).why, HasSubstr("not one that hllcheck knows"));
+    EXPECT_THAT(contents_of(file).gaps.at(0).why, HasSubstr("hllcheck does not know RDB format"));
   }
 }
 
-TEST(Rdb, NoCutAndNoFlippedBitPasses) {
+TEST(Rdb, EveryTruncationAndEveryFlippedBitIsDetected) {
   const std::string file = rdb_file(*from_hex("fe03fc0100000000000000") + string_key("v", kAbc));
   const StoredValue whole = contents_of(file).values.at("v");
   EXPECT_EQ(std::tuple(whole.database, whole.has_expired), std::tuple(3, true));
@@ -114,7 +114,7 @@ TEST(Rdb, ALengthOfTerabytesIsRefusedAtTheLimit) {
   }
 }
 
-TEST(Rdb, ACompressedStringComesOutWholeAcrossPieces) {
+TEST(Rdb, ACompressedStringIsIntactAcrossPieces) {
   std::mt19937 random(1);
   for (int round = 0; round < 20; ++round) {
     std::string value = kAbc;
@@ -142,7 +142,7 @@ TEST(Rdb, WhatFollowsTheEndIsReadOrIsAGap) {
   EXPECT_EQ(contents_of(file + log_of({{"APPEND", "a", "x"}})).gaps.size(), 1);
 }
 
-TEST(Aof, ACutTailLeavesWhatCameBeforeAndAGap) {
+TEST(Aof, ATruncatedLogKeepsItsEarlierCommandsAndIsAGap) {
   const std::string done = log_of({{"PFADD", "a", "a", "b", "c"}});
   const std::string open = log_of({{"MULTI"}, {"DEL", "a"}, {"EXEC"}});
   EXPECT_TRUE(contents_of(done + open).values.empty());

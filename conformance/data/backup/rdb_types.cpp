@@ -56,7 +56,7 @@ void skip_module_fields(RdbFields& in) {
                                                 skip_double, skip_text};
   for (std::uint64_t type = 0; (type = in.number()) != 0;) {
     if (type > kByType.size()) {
-      throw UnknownFormat(fmt::format("module field {}", type));
+      throw UnknownFormat(fmt::format("module field type {}", type));
     }
     kByType[type - 1](in);
   }
@@ -89,7 +89,7 @@ void skip_array_element(RdbFields& in) {
   constexpr std::array<ValueSkipper, 4> kByType{skip_text, skip_double, skip_double, skip_text};
   const std::uint64_t type = in.number();
   if (type >= kByType.size()) {
-    throw UnknownFormat(fmt::format("array element {}", type));
+    throw UnknownFormat(fmt::format("array element type {}", type));
   }
   kByType[type](in);
 }
@@ -116,7 +116,7 @@ std::uint64_t skip_own_template(RdbFields& in) {
   }
   std::string start;
   if (form != 0 || in.read_string(start, kCountInListpack + 2) < kCountInListpack + 2) {
-    throw UnknownFormat(fmt::format("form {} of a hash template", form));
+    throw UnknownFormat(fmt::format("hash template format {}", form));
   }
   return little_endian(start.substr(kCountInListpack));
 }
@@ -131,7 +131,7 @@ void skip_hash_with_template(RdbFields& in) { skip_repeated<skip_text>(in, skip_
 void skip_hash_of_shared_template(RdbFields& in) {
   const auto shared = in.hash_templates.find(in.number());
   if (shared == in.hash_templates.end()) {
-    in.refuse("a hash names a template that the file lacks");
+    in.refuse("a hash refers to a template that is not in the file");
   }
   skip_repeated<skip_text>(in, shared->second);
 }
@@ -172,7 +172,8 @@ constexpr auto kKeyLayouts = std::to_array<RdbLayout>({
     {22, list_of<skip_text, skip_text, skip_time>, Dialect::valkey},  // hash whose fields expire
     {23, list_of<skip_text, list_of<skip_text, skip_text>>, Dialect::valkey},  // path hash
     {24, list_of<skip_text, skip_time>, Dialect::valkey},  // set whose members expire
-    // In Redis, 22 to 25 are hashes whose fields expire. Only candidates of 7.4 wrote 22 and 23.
+    // In Redis, 22 to 25 are hashes whose fields expire. Only the release candidates of 7.4 wrote
+    // 22 and 23.
     {22, list_of<skip_number, skip_text, skip_text>, Dialect::redis},
     {23, skip_text, Dialect::redis},
     {24, sequence_of<skip_time, list_of<skip_number, skip_text, skip_text>>, Dialect::redis},

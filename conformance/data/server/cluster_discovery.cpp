@@ -57,11 +57,12 @@ class TopologyFinder {
   Topology without_other_nodes(const hll::Reply& refusal) {
     Topology alone = Topology::of_one(seed_);
     alone.is_cluster = session_.facts().mode == ServerMode::cluster;
-    alone.gap = {
-        (alone.is_cluster ? "The other nodes of the cluster of " : "Any other nodes beside ") +
-            session_.name(),
-        "they can be found with CLUSTER SLOTS, or from a key here that the user may read; " +
-            refusal_text(refusal)};
+    alone.gap = {(alone.is_cluster ? "The other nodes of the cluster at "
+                                   : "Any other nodes in a cluster with ") +
+                     session_.name(),
+                 "to find the nodes, hllcheck needs either CLUSTER SLOTS or a key on this node "
+                 "that the ACL user may read. CLUSTER SLOTS failed: " +
+                     refusal_text(refusal)};
     return alone;
   }
 
@@ -69,7 +70,7 @@ class TopologyFinder {
     if (!host.empty() && host != "?") {
       return announced_node(entry_, host, port, hostname);
     }
-    const std::string& own = seed_.address.host;  // an unknown host is the one that is asked
+    const std::string& own = seed_.address.host;  // An unknown host means the seed's own host.
     return own.empty() ? seed_ : announced_node(entry_, own, port, hostname);
   }
 
@@ -165,7 +166,7 @@ class TopologyFinder {
     return std::nullopt;
   }
 
-  // Reads a key in each of the slots, and gives the replies in the order of the slots.
+  // Reads a key in each of the slots, and returns the replies in the order of the slots.
   std::vector<hll::Reply> probe(Session& session, const SlotSet& slots) {
     for (std::size_t slot = 0; slot < kSlots; ++slot) {
       if (slots[slot]) {

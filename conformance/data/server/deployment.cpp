@@ -87,22 +87,25 @@ void Deployment::read(const ValueVisitor& visitor, Reading& reading, Progress& p
     if (now) {
       topology_ = std::move(*now);
     } else if (can_move) {
-      reading.gaps.push_back({"Keys that moved during the scan of " + entry_.name(),
-                              "afterwards, no server could say where they are"});
+      reading.gaps.push_back(
+          {"Any keys that moved to a different node during the scan of " + entry_.name(),
+           "after the scan, no server could report which nodes now have the keys. Check that the "
+           "servers are reachable, then run hllcheck again"});
     }
     if (selection.slots->none()) {
       break;
     }
     if (passes == kMostPasses) {
       reading.gaps.push_back({counted(selection.slots->count(), "slot") + " of " + entry_.name(),
-                              "they kept moving from node to node"});
+                              "slots kept moving between nodes during the scan. Run hllcheck again "
+                              "when the resharding or failover has finished"});
       break;
     }
   }
   record_slots(reading);
 }
 
-// A node that is visited again keeps the counts of its first whole visit.
+// A node that is visited again keeps the counts of its first complete visit.
 void Deployment::record_pass(Pass& pass, bool is_first, const SlotSet& again, Reading& reading) {
   for (auto& [node, slots, visited, found] : pass.visits) {
     if (slots.none() || (slots & ~again).any()) {
@@ -159,12 +162,12 @@ void Deployment::describe(Reading& reading) const {
   if (topology_.gap) {
     reading.gaps.push_back(*topology_.gap);
   } else if (topology_.is_cluster && !topology_.is_subset) {
-    reading.notes.push_back(fmt::format("{} is part of a cluster, whose keys are on {}.",
+    reading.notes.push_back(fmt::format("{} is part of a cluster. The cluster's keys are on {}.",
                                         entry_.name(), counted(topology_.nodes.size(), "node")));
   } else if (!primary_.empty()) {
-    reading.notes.push_back(fmt::format("{} is a Sentinel, and its primary {} is {}.",
-                                        entry_.name(), quote(primary_),
-                                        printable(topology_.nodes[0].name())));
+    reading.notes.push_back(
+        fmt::format("{} is a Sentinel. It reports that the primary {} is at {}.", entry_.name(),
+                    quote(primary_), printable(topology_.nodes[0].name())));
   }
 }
 
@@ -195,7 +198,7 @@ void Deployment::read_once(const KeySelection& selection, const ValueVisitor& vi
       scan_node(session, node, lookup, {selection, visitor, found, progress}, holder);
     } catch (const NodeLost& error) {
       found.gaps.push_back(
-          {(was_reached ? "The rest of " : "The keys of ") + holder.name, error.what()});
+          {(was_reached ? "The remaining keys of " : "The keys of ") + holder.name, error.what()});
       // A node that is short of memory is not tried again.
       const bool may_retry = was_reached && dynamic_cast<const NodeOutOfMemory*>(&error) == nullptr;
       pass.interrupted |= may_retry ? slots : SlotSet();
@@ -271,7 +274,9 @@ std::vector<std::unique_ptr<Deployment>> open_deployments(Sessions sessions, Add
   Session& session = shared->of({address});
   const bool is_sentinel = session.facts().mode == ServerMode::sentinel;
   if (!is_sentinel && !address.primary.empty()) {
-    throw InputError(session.name() + " is no Sentinel, so its address can name no primary");
+    throw InputError(
+        session.name() +
+        " is not a Sentinel. Remove the primary= or master= parameter from the address");
   }
   std::vector<std::unique_ptr<Deployment>> deployments;
   for (const std::string& primary :

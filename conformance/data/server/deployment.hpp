@@ -88,7 +88,7 @@ class Deployment {
   std::vector<std::pair<Node, Activity>> activity_at_start_;
 };
 
-/// The deployments behind an address. Only a Sentinel can give more than one. Throws InputError and
+/// The deployments behind an address. Only a Sentinel can have more than one. Throws InputError and
 /// CheckError.
 std::vector<std::unique_ptr<Deployment>> open_deployments(Sessions sessions, Address address,
                                                           KeySelection selection);

@@ -7,8 +7,9 @@ namespace {
 
 constexpr int kIdentityRounds = 3;
 
-// If `watched` serves the reads that we send to `probed`, its command counters rise. Made-up names
-// reach each server of a proxy. Its own keys get past key patterns and routes that those do not.
+// If `watched` serves the reads that we send to `probed`, its command counters rise. Made-up key
+// names reach every server behind a proxy. We also read real keys of `watched`, because ACL key
+// patterns or a proxy's routing may block the made-up names.
 Identity identity_by_traffic(Session& watched, Session& probed) {
   constexpr std::uint64_t kProbes = 512;
   constexpr std::uint64_t kLeastShare = 4;
@@ -140,7 +141,9 @@ void Deployment::restrict_to_primaries_of(std::span<Deployment* const> replicas)
     const auto index =
         followed ? topology_.index_of(replica->topology_.nodes[*followed]) : std::nullopt;
     if (!index) {
-      throw CheckError("the cluster does not agree on the primary of " + replica->entry_.name());
+      throw CheckError("the cluster nodes do not agree on which node is the primary of " +
+                       replica->entry_.name() +
+                       ". Check CLUSTER NODES, and run hllcheck again when the nodes agree");
     }
     part.assign(topology_.slots_of(*index), part.add(topology_.nodes[*index]));
   }

@@ -132,7 +132,8 @@ TEST_F(FakeNodes, ASessionOutlivesAProxyThatHangsUpOnUnknownCommands) {
   first.hangs_up_on = {"INFO", "HELLO", "CLUSTER"};
   Session& session = sessions.of({entry});
   EXPECT_TRUE(session.hangs_up());
-  EXPECT_EQ(refusal_text(session.ask({"CLUSTER SLOTS"})), "it hangs up on CLUSTER");
+  EXPECT_EQ(refusal_text(session.ask({"CLUSTER SLOTS"})),
+            "the server closes the connection when it receives CLUSTER");
   EXPECT_EQ(session.ask({"DBSIZE"}), Reply::integer(0));
 }
 
@@ -184,7 +185,7 @@ TEST_F(FakeNodes, AClusterWhoseOtherNodesCannotBeFoundIsAGap) {
   EXPECT_THAT(topology().gap.value().what, ::testing::StartsWith("The other nodes"));
 }
 
-TEST_F(FakeNodes, ALookupTellsWhatEachKeyHolds) {
+TEST_F(FakeNodes, ALookupReportsWhatEachKeyContains) {
   first.strings = {{"value", value_with(3)}, {"text", "words"}};
   first.canned = {{"GETRANGE list", Reply::error(hll::kWrongTypeError)},
                   {"TYPE list", Reply::status("list")},
@@ -215,17 +216,17 @@ TEST_F(FakeNodes, ALookupFollowsAskAndGivesUpOnEndlessRedirections) {
   EXPECT_EQ(look_up("b").stored.bytes, value_with(3));
   nodes[2].canned["ASKING"] = Reply::error("NOPERM no");
   nodes[2].canned["GETRANGE b"] = Reply::error("MOVED 3300 node:1");
-  EXPECT_THAT(look_up("b").detail, ::testing::StartsWith("its slot is migrating"));
+  EXPECT_THAT(look_up("b").detail, ::testing::StartsWith("the slot is migrating"));
 }
 
-TEST_F(FakeNodes, OnlyASoundValueIsSentToPfcount) {
-  first.strings = {{"sound", value_with(100)}, {"cut", value_with(100).substr(0, 30)}};
-  EXPECT_EQ(look_up("cut", Counting::asked).counting, Counting::asked);
+TEST_F(FakeNodes, OnlyAValidValueIsSentToPfcount) {
+  first.strings = {{"valid", value_with(100)}, {"truncated", value_with(100).substr(0, 30)}};
+  EXPECT_EQ(look_up("truncated", Counting::asked).counting, Counting::asked);
   EXPECT_FALSE(contains(first.received, "PFCOUNT"));
   first.canned["PFCOUNT"] = Reply::integer(101);
-  EXPECT_EQ(look_up("sound", Counting::asked).counting, Counting::right);
+  EXPECT_EQ(look_up("valid", Counting::asked).counting, Counting::right);
   first.canned["PFCOUNT"] = Reply::integer(0);
-  EXPECT_EQ(look_up("sound", Counting::asked).counting, Counting::wrong);
+  EXPECT_EQ(look_up("valid", Counting::asked).counting, Counting::wrong);
 }
 
 TEST_F(FakeNodes, AScanReadsEveryNodeOfACluster) {
@@ -253,7 +254,9 @@ TEST_F(FakeNodes, ARefusedScanAndAStaleReplicaAreReported) {
   first.canned["SCAN"] = Reply::error("NOPERM no");
   const Contents found = read_all();
   EXPECT_THAT(found.unlisted.at(0).why, ::testing::HasSubstr("no permission"));
-  EXPECT_EQ(found.gaps.at(0).why, "this replica lost its link to the primary 30 s ago");
+  EXPECT_EQ(found.gaps.at(0).why,
+            "this replica lost its link to the primary 30 s ago, so its data may be out of date. "
+            "Read the primary instead, or wait until the replica is in sync");
 }
 
 TEST_F(FakeNodes, RejectedCallsAreCountedToo) {

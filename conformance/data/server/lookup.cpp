@@ -80,9 +80,10 @@ void name_types(KeyPipeline& pipeline, std::span<Lookup* const> lookups) {
   for (std::size_t i = 0; i < lookups.size(); ++i) {
     const hll::Reply& type = types[i];
     if (type.text == "string") {
-      give_up(*lookups[i], "it lists the key as a string, and refuses GETRANGE on it");
+      give_up(*lookups[i], "TYPE reports a string, but the server rejects GETRANGE with WRONGTYPE");
     } else if (type.is_error()) {
-      give_up(*lookups[i], "it refuses GETRANGE on the key, and TYPE too: " + refusal_text(type));
+      give_up(*lookups[i], "the server rejects GETRANGE with WRONGTYPE, and TYPE failed too: " +
+                               refusal_text(type));
     } else if (type.text != "none") {
       lookups[i]->stored.kind = KeyKind::other_type;
       lookups[i]->held =
@@ -107,38 +108,39 @@ void count_hidden(KeyPipeline& pipeline, std::vector<Lookup*> lookups) {
   }
 }
 
-// Checks the server's own count. Only a value that was just seen to be sound is counted, since a
+// Checks the server's own count. Only a value that was just found to be valid is counted, since a
 // damaged one can crash a server.
 void check_server_counts(KeyPipeline& pipeline, std::span<Lookup* const> lookups) {
-  std::vector<std::pair<Lookup*, std::int64_t>> sound;
+  std::vector<std::pair<Lookup*, std::int64_t>> valid;
   for (Lookup* lookup : lookups) {
     if (lookup->counting != Counting::asked || lookup->held != Held::value) {
       continue;
     }
     if (const Diagnosis diagnosis = diagnose(lookup->stored); diagnosis.is_sound()) {
       const std::string& key = lookup->stored.key;
-      sound.emplace_back(lookup, diagnosis.count.value_or(0));
+      valid.emplace_back(lookup, diagnosis.count.value_or(0));
       pipeline.queue(ReadCommand::count(key));
       pipeline.queue_first_chunk(key);
     }
   }
   const std::vector<hll::Reply> replies = pipeline.replies();
-  for (std::size_t i = 0; i < sound.size(); ++i) {
-    Lookup& lookup = *sound[i].first;
+  for (std::size_t i = 0; i < valid.size(); ++i) {
+    Lookup& lookup = *valid[i].first;
     const hll::Reply& count = replies[2 * i];
     const std::string& after = replies[2 * i + 1].text;
     const bool has_changed = after != lookup.stored.bytes.substr(0, kFirstChunk);
     const bool is_number = count.type == hll::Reply::Type::integer;
     const std::string_view code = count.error_code();
     if (is_number &&
-        (has_changed ? count.number >= sound[i].second : is_near(count.number, sound[i].second))) {
+        (has_changed ? count.number >= valid[i].second : is_near(count.number, valid[i].second))) {
       lookup.counting = Counting::right;
     } else if (count.is_error() && code != "WRONGTYPE" && code != "INVALIDOBJ" && code != "ERR") {
       give_up(lookup, refusal_text(count));
     } else if (!has_changed) {
       lookup.counting = Counting::wrong;
-      lookup.detail = fmt::format("PFCOUNT replies {}, where the registers give {}", show(count),
-                                  sound[i].second);
+      lookup.detail =
+          fmt::format("PFCOUNT returns {}, but the count computed from the registers is {}",
+                      show(count), valid[i].second);
     }
   }
 }
@@ -173,9 +175,11 @@ void read_the_rest(KeyPipeline& pipeline, Lookup& lookup, std::string_view start
 
 std::string why_redirected(const Lookup& lookup, const KeyPipeline& pipeline) {
   if (pipeline.asking_refusal) {
-    return "its slot is migrating, and " + refusal_text(*pipeline.asking_refusal);
+    return "the slot is migrating to a different node, and ASKING failed: " +
+           refusal_text(*pipeline.asking_refusal);
   }
-  return lookup.detail.empty() ? "it is redirected without end" : lookup.detail;
+  return lookup.detail.empty() ? "the cluster keeps redirecting the read (MOVED or ASK)"
+                               : lookup.detail;
 }
 
 }  // namespace
@@ -191,7 +195,7 @@ std::vector<Lookup> KeyLookup::find(std::uint32_t database, std::span<const std:
     if (owner != Topology::kNoOwner) {
       requests[{owner, false}].push_back(&lookup);
     } else if (!topology_.is_subset) {
-      give_up(lookup, "no node is known to serve its slot");
+      give_up(lookup, "hllcheck found no node that serves the key's slot");
     }
   }
   run(std::move(requests));
@@ -263,7 +267,7 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
     } else if (ttl.number == -2 || (start.text.empty() && ttl.is_error())) {
       lookup.held = Held::nothing;
     } else if (start.type != hll::Reply::Type::bulk) {
-      give_up(lookup, "it answers GETRANGE with " + show(start));
+      give_up(lookup, "the server replies to GETRANGE with " + show(start));
     } else if (starts_like_a_value(start.text)) {
       read_the_rest(pipeline, lookup, start.text, most_bytes_);
     } else {
@@ -271,7 +275,7 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
       lookup.stored.kind = KeyKind::other_string;
       lookup.stored.bytes = start.text;
       lookup.stored.size = start.text.size() + (start.text.size() < kFirstChunk ? 0 : 1);
-      lookup.detail = start.text.empty() ? "an empty string" : "a string that is no HyperLogLog";
+      lookup.detail = start.text.empty() ? "an empty string" : "a string that is not a HyperLogLog";
     }
   }
   name_types(pipeline, of_other_types);
@@ -282,7 +286,9 @@ void KeyLookup::ask(Destination destination, std::span<Lookup* const> lookups,
 void KeyLookup::redirect(const Redirection& to, Destination from, Lookup& lookup,
                          Requests& redirected) {
   if (topology_.is_subset) {
-    give_up(lookup, "the node sends a client elsewhere, as a replica does without READONLY");
+    give_up(lookup,
+            "the node redirects the read to a different node. If the node is a replica, check that "
+            "it accepts READONLY");
     return;
   }
   const bool is_named = !to.host.empty() && to.host != "?";

@@ -11,14 +11,14 @@ enum class Held {
   /// A string that starts like a HyperLogLog.
   value,
   nothing,
-  /// Another string, or another type.
+  /// A string that is not a HyperLogLog, or a key of a different type.
   something_else,
-  /// A HyperLogLog of a server that does not show its bytes.
+  /// A HyperLogLog on a server that does not return its bytes.
   hidden,
   unreadable,
 };
 
-/// What the server's own PFCOUNT makes of a sound value.
+/// Whether the server's own PFCOUNT is checked on a valid value, and the result of that check.
 enum class Counting { not_asked, only_if_hidden, asked, right, wrong };
 
 /// Estimators differ by a percent or two, and two elements of a small set may share a register.

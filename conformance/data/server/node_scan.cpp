@@ -10,7 +10,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-// The SCAN pages allowed beyond one for each key. Even an emptied hash table takes pages to walk.
+// The SCAN pages allowed beyond one for each key. Even an emptied hash table takes pages to scan.
 constexpr std::uint64_t kSparePages = 2'000'000;
 
 // Counts distinct keys, so that a key that SCAN returns twice cannot hide one that it skips.
@@ -61,9 +61,9 @@ class NodeScanner {
       database_ = database;
       const std::string what = fmt::format("Database {} of {}", database, session_.name());
       if (const std::optional<hll::Reply> refusal = session_.select(database)) {
-        found_.gaps.push_back({what, refusal_text(*refusal)});
+        found_.gaps.push_back({what, "SELECT failed: " + refusal_text(*refusal)});
       } else if (const std::optional<hll::Reply> no_scan = read_database()) {
-        found_.unlisted.push_back({what, refusal_text(*no_scan)});
+        found_.unlisted.push_back({what, "SCAN failed: " + refusal_text(*no_scan)});
       }
     }
     extend(found_.unlisted.empty() ? found_.gaps : found_.unlisted, unknown_databases);
@@ -72,12 +72,13 @@ class NodeScanner {
     }
     if (unreadable_ > 0) {
       found_.gaps.push_back(
-          {fmt::format("{} of {}", counted(unreadable_, "key"), session_.name()), reason_});
+          {fmt::format("{} on {}", counted(unreadable_, "key"), session_.name()), reason_});
     }
     if (hidden_ > 0) {
-      found_.unlisted.push_back({fmt::format("{} of {} that may be HyperLogLogs",
-                                             counted(hidden_, "key"), session_.name()),
-                                 "this server does not show a HyperLogLog's bytes"});
+      found_.unlisted.push_back(
+          {fmt::format("{} on {} that may contain HyperLogLog data", counted(hidden_, "key"),
+                       session_.name()),
+           "this server does not let clients read the bytes of a HyperLogLog"});
     }
   }
 
@@ -115,12 +116,12 @@ class NodeScanner {
                : activity.keys_in(database_);
   }
 
-  // Gives the refusal of SCAN, if there is one.
+  // Returns the error reply if the server refuses SCAN.
   std::optional<hll::Reply> read_database() {
     const Activity before(session_);
     KeyCount count{database_, stated_size(before)};
     SeenKeys seen;
-    if (std::optional<hll::Reply> refusal = walk(count.stated.value_or(0), seen)) {
+    if (std::optional<hll::Reply> refusal = scan_keys(count.stated.value_or(0), seen)) {
       return refusal;
     }
     count.stated_after = stated_size(before);
@@ -134,7 +135,7 @@ class NodeScanner {
     return std::nullopt;
   }
 
-  std::optional<hll::Reply> walk(std::uint64_t total, SeenKeys& seen) {
+  std::optional<hll::Reply> scan_keys(std::uint64_t total, SeenKeys& seen) {
     const std::uint64_t rate = scan_.selection.rate;
     const std::string label = fmt::format("Scanning database {} of {}", database_, session_.name());
     std::string cursor = "0";
@@ -151,7 +152,8 @@ class NodeScanner {
       }
       idle_pages = page.next_cursor == cursor ? idle_pages + 1 : 0;
       if (idle_pages > 100 || ++pages > kSparePages + total) {
-        throw NodeLost(session_.name() + " gives a SCAN cursor that does not come to an end");
+        throw NodeLost("SCAN on " + session_.name() +
+                       " does not finish: the cursor never returns to 0");
       }
       cursor = page.next_cursor;
       for (const hll::Reply& key : page.keys) {
@@ -193,7 +195,7 @@ class NodeScanner {
         peeked.push_back(&key);
       }
     }
-    read_whole(expected, false);
+    read_values(expected, false);
     peek_at(peeked);
   }
 
@@ -218,12 +220,12 @@ class NodeScanner {
         candidates.push_back(*keys[i]);
       }
     }
-    read_whole(candidates, false);
-    read_whole(redirected, true);
+    read_values(candidates, false);
+    read_values(redirected, true);
   }
 
   // It is normal for a key to have been deleted, or to have changed its type, since SCAN listed it.
-  void read_whole(std::span<const std::string> keys, bool were_redirected) {
+  void read_values(std::span<const std::string> keys, bool were_redirected) {
     while (!keys.empty()) {
       const auto batch = keys.first(std::min(kValuesAtOnce, keys.size()));
       keys = keys.subspan(batch.size());

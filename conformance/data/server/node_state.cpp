@@ -35,12 +35,12 @@ std::vector<std::uint32_t> databases_by_trial(Session& session, std::vector<Gap>
     }
   }
   if (!refused.empty()) {
-    gaps.push_back(
-        {fmt::format("Databases of {} other than {}", session.name(),
-                     abridged(fmt::format("{}", fmt::join(allowed, ", ")), 60)),
-         fmt::format("without INFO, only SELECT can tell whether they hold keys, and {}. "
-                     "Allow either, or name the one database in the address",
-                     reason)});
+    gaps.push_back({fmt::format("Databases of {} other than {}", session.name(),
+                                abridged(fmt::format("{}", fmt::join(allowed, ", ")), 60)),
+                    fmt::format("hllcheck needs INFO or SELECT to find out which databases have "
+                                "keys. Allow one of these commands, or put a database number in "
+                                "the address to read only that database. SELECT failed: {}",
+                                reason)});
   }
   return allowed;
 }
@@ -106,10 +106,12 @@ std::vector<std::uint32_t> databases_of(Session& session, std::vector<Gap>& gaps
 
 std::optional<Gap> replication_gap(Session& session) {
   const hll::Reply info = session.ask({"INFO", "replication"});
-  const std::string what = "What the primary of " + session.name() + " holds";
+  const std::string what = "The latest data on the primary of " + session.name();
   if (info.is_error() && session.facts().is_replica) {
-    return Gap{what, "this is a replica, and only INFO can tell whether it is in step; " +
-                         refusal_text(info)};
+    return Gap{what,
+               "this server is a replica, and hllcheck needs INFO to confirm that it is in sync "
+               "with its primary. INFO failed: " +
+                   refusal_text(info)};
   }
   const std::string link = info_field(info.text, "master_link_status");
   if (link.empty() || link == "up") {
@@ -118,9 +120,14 @@ std::optional<Gap> replication_gap(Session& session) {
   const std::string seconds = info_field(info.text, "master_link_down_since_seconds");
   // Before about Redis 6.2, a replica that never synced reports the seconds since 1970.
   const bool has_synced = !seconds.empty() && seconds != "-1" && seconds.size() < 10;
-  return Gap{what, has_synced
-                       ? fmt::format("this replica lost its link to the primary {} s ago", seconds)
-                       : "this replica has never synced with its primary"};
+  return Gap{what,
+             has_synced
+                 ? fmt::format(
+                       "this replica lost its link to the primary {} s ago, so its data may be out "
+                       "of date. Read the primary instead, or wait until the replica is in sync",
+                       seconds)
+                 : "this replica has never synced with its primary. Read the primary instead, or "
+                   "wait until the replica is in sync"};
 }
 
 }  // namespace hllcheck::conformance

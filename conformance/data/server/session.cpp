@@ -48,7 +48,7 @@ Session::Session(std::string name, Connect connect, Duration timeout)
   hangs_up_ = has_hung_up_;
 }
 
-// If INFO is refused, HELLO gives most of the facts, and no ACL can deny it.
+// If INFO is refused, HELLO returns most of the facts, and no ACL can deny it.
 void Session::learn_facts() {
   if (const hll::Reply info = ask_and_reconnect("INFO", [&] { return send_info(); });
       !info.is_error()) {
@@ -100,7 +100,9 @@ hll::Reply Session::ask_and_reconnect(const std::string& name,
   was_closed_ = false;
   has_hung_up_ = true;
   if (const std::uint32_t database = std::exchange(database_, 0); select(database)) {
-    throw NodeLost(loss_ = name_ + " no longer lets the database be selected");
+    throw NodeLost(loss_ =
+                       fmt::format("after hllcheck reconnected, {} refused to select database {}",
+                                   name_, database));
   }
   return reply;
 }
@@ -140,8 +142,10 @@ void Session::exchange(std::string_view wire, std::size_t commands,
   last_use_ = Clock::now();
   if (outcome != Connection::Outcome::done) {
     was_closed_ = outcome == Connection::Outcome::closed;
-    loss_ = fmt::format("the connection to {} was lost: it {}", name_,
-                        failure_of(*connection_, outcome, timeout_).detail);
+    loss_ = fmt::format(
+        "the connection to {} was lost: the server {}. Check the server and the network{}", name_,
+        failure_of(*connection_, outcome, timeout_).detail,
+        outcome == Connection::Outcome::timed_out ? ", or increase --timeout" : "");
     throw NodeLost(loss_);
   }
 }
@@ -223,9 +227,13 @@ bool denies_database(const hll::Reply& refusal) {
 
 std::string refusal_text(const hll::Reply& refusal) {
   if (refusal.error_code() == kHangUpCode) {
-    return "it hangs up on" + printable(refusal.text.substr(kHangUpCode.size()));
+    return "the server closes the connection when it receives" +
+           printable(refusal.text.substr(kHangUpCode.size()));
   }
-  return (refusal.error_code() == "NOPERM" ? "the user has no permission: " : "it replies ") +
+  return (refusal.error_code() == "NOPERM"
+              ? "the ACL user has no permission. Change its ACL rules, or connect as a different "
+                "user. The server replied: "
+              : "the server replied with ") +
          show(refusal);
 }
 
@@ -278,7 +286,7 @@ std::unique_ptr<Connection> Sessions::connect(const Node& node) {
       try {
         return connect_(renamed);
       } catch (const WrongTlsName&) {
-        continue;  // it is its own name that the error should give
+        continue;  // The final error should mention the node's own name.
       }
     }
     throw;

@@ -52,7 +52,7 @@ class ReadCommand {
   struct Name {
     consteval Name(const char* name) : text(name) {
       if (std::find(kAllowed.begin(), kAllowed.end(), text) == kAllowed.end()) {
-        throw std::logic_error("this command is not known to be read-only");
+        throw std::logic_error("internal error: this command is not known to be read-only");
       }
     }
     std::string_view text;

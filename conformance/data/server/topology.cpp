@@ -89,17 +89,22 @@ std::vector<std::string> watched_primaries(Session& sentinel, const Address& add
       mapped(primaries.elements, [](const hll::Reply& one) { return field_in(one, "name"); });
   if (names.empty()) {
     throw CheckError(fmt::format(
-        "{} is a Sentinel, and {}", sentinel.name(),
-        primaries.is_error() ? "needs ?primary=NAME in its address: " + refusal_text(primaries)
-                             : "watches no primary"));
+        "{} is a Sentinel, but {}", sentinel.name(),
+        primaries.is_error()
+            ? "it does not list its primaries. Add ?primary=NAME to the address. SENTINEL MASTERS "
+              "failed: " +
+                  refusal_text(primaries)
+            : "it does not monitor any primary. Give the address of the Redis server instead"));
   }
   std::sort(names.begin(), names.end());
   if (address.primary.empty()) {
     return names;
   }
   if (!std::binary_search(names.begin(), names.end(), address.primary)) {
-    throw InputError(fmt::format("{} watches no primary of that name, only {}", sentinel.name(),
-                                 joined(names, ", ")));
+    throw InputError(
+        fmt::format("the Sentinel {} does not monitor the primary that the address names. Set "
+                    "?primary= to one of these names: {}",
+                    sentinel.name(), joined(names, ", ")));
   }
   return {address.primary};
 }
@@ -108,12 +113,13 @@ Node primary_of(Sessions& sessions, const Address& sentinel, const std::string& 
   Session& session = sessions.of({sentinel});
   const hll::Reply place = session.ask({"SENTINEL GET-MASTER-ADDR-BY-NAME", name});
   if (place.elements.size() != 2) {
-    throw CheckError(fmt::format("{} does not say where the primary {} is: {}", session.name(),
-                                 quote(name), refusal_text(place)));
+    throw CheckError(fmt::format("the Sentinel {} did not return the address of the primary {}: {}",
+                                 session.name(), quote(name), refusal_text(place)));
   }
   Node primary = announced_node(sentinel, place.elements[0].text,
                                 std::strtol(place.elements[1].text.c_str(), nullptr, 10));
-  // Their passwords often differ. The Sentinel's is then the one in the address.
+  // A Sentinel and its primary often have different passwords. In that case the address has the
+  // Sentinel's password, and the environment has the primary's.
   if (const std::string password = password_from_environment(); !password.empty()) {
     primary.address.password = password;
   }

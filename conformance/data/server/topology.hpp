@@ -31,7 +31,7 @@ struct Topology {
   [[nodiscard]] std::optional<std::uint32_t> index_of(const Node& node) const;
   [[nodiscard]] SlotSet slots_of(std::uint32_t owner) const;
   void assign(const SlotSet& slots, std::uint32_t owner);
-  /// The slots that have another owner in `other`.
+  /// The slots that have a different owner in `other`.
   [[nodiscard]] SlotSet moved_in(const Topology& other) const;
 };
 

@@ -43,12 +43,12 @@ void CountCheck::try_queued() {
 }
 
 void CountCheck::finish(Report& report) {
-  report.attempt("Whether the server counts what it holds", [&] { try_queued(); });
+  report.attempt("Whether PFCOUNT on the server returns the correct counts", [&] { try_queued(); });
   std::uint64_t& counted_right = report.counts["counted_by_server"];
   for (const auto& [node, both] : trials_) {
     counted_right += both[0].right + both[1].right;
     if (both[0].right + both[0].wrong + both[1].right + both[1].wrong == 0) {
-      report.add_gap({"Whether " + node + " counts what it holds",
+      report.add_gap({"Whether PFCOUNT on " + node + " returns the correct counts",
                       both[both[0].offered > 0 ? 0 : 1].skip_reason});
     }
   }

@@ -1,5 +1,5 @@
-// Shows that a running server counts the values that it holds. Bytes that arrived whole are of no
-// use in a server whose PF commands refuse them.
+// Checks that PFCOUNT on a running server returns the correct count for the stored values. A value
+// that was copied intact is still useless if the server's PF commands reject it.
 #pragma once
 
 #include "conformance/data/source/source.hpp"
@@ -15,7 +15,7 @@ class CountCheck {
 
   explicit CountCheck(OnWrongCount on_wrong_count) : on_wrong_count_(std::move(on_wrong_count)) {}
 
-  /// Queues a sound value for checking, if it is among the sample.
+  /// Queues a valid value for checking, if it is among the sample.
   void offer(Source& source, const std::string& node, std::uint32_t database,
              const std::string& key, bool is_dense);
   /// Checks the queued values if enough have accumulated.
@@ -28,7 +28,8 @@ class CountCheck {
     std::uint64_t offered = 0;
     std::uint64_t right = 0;
     std::uint64_t wrong = 0;
-    std::string skip_reason = "the keys that were tried had gone or changed";
+    std::string skip_reason =
+        "the sampled keys were deleted or changed before they could be counted";
   };
   struct Queue {
     std::vector<std::string> keys;

@@ -1,4 +1,4 @@
-// Reads a backup by loading a copy of it into a scratch server.
+// Reads a backup by loading a copy of it into a test server.
 #include <fmt/format.h>
 
 #include "conformance/data/backup/rdb.hpp"
@@ -21,16 +21,19 @@ bool has_commands(const Backup& backup) {
                                        std::string_view log) {
   const std::string complaint = complaint_in(log);
   if (contains_any(log, {"Can't handle RDB format", "Wrong signature"})) {
-    throw BadBackup(fmt::format(
-        "{} is in a format that {} cannot read; name another server with --with. It says: {}", file,
-        loader, complaint));
+    throw BadBackup(
+        fmt::format("{} is in a format that {} cannot read. Use --with to name a different server. "
+                    "The server's log says: {}",
+                    file, loader, complaint));
   }
   if (!contains_any(log, {"Unknown RDB", "module"}) &&
       contains_any(log, {"Short read", "Unexpected EOF", "Unexpected end of file", "checksum",
                          "RDB ERROR"})) {
-    throw damaged_file(file, loader + " says: " + complaint);
+    throw damaged_file(file, "the log of " + loader + " says: " + complaint);
   }
-  throw Untestable(fmt::format("{} cannot load it: {}", loader, complaint));
+  throw Untestable(fmt::format(
+      "{} cannot load the file. Use --with to name a different server. The server's log says: {}",
+      loader, complaint));
 }
 
 // The number of keys that the server has dropped as expired; nothing if it does not count them.
@@ -46,7 +49,9 @@ std::optional<std::uint64_t> expired_keys(Session& session) {
 
 Loader::Loader(SourceOptions options, Progress& progress) : options_(std::move(options)) {
   if (is_address(options_.loader)) {
-    throw InputError("--with must name a server that hllcheck starts");
+    throw InputError(
+        "--with does not accept the address of a running server. Name a server that hllcheck can "
+        "start, such as redis@8.8.0");
   }
   target_ = std::move(open_targets(std::vector{options_.loader}, progress, options_.access)[0]);
   options_.loader = target_->facts().name;  // messages must not quote a password
@@ -60,7 +65,7 @@ std::unique_ptr<Host> Loader::load(const Backup& backup) {
   if (has_commands(backup)) {
     how.files = {{copy, "appendonly.aof"}};
     how.flags.insert(how.flags.end(), {"--appendonly", "yes", "--aof-load-truncated", "no"});
-    // No server logs these. In a file, they could reach outside the scratch folder.
+    // No server logs these. In a file, they could reach outside the temporary folder.
     for (const char* command : {"CONFIG", "DEBUG", "MIGRATE", "MODULE", "REPLICAOF", "SLAVEOF"}) {
       how.flags.insert(how.flags.end(), {"--rename-command", command, ""});
     }
@@ -72,7 +77,9 @@ std::unique_ptr<Host> Loader::load(const Backup& backup) {
   try {
     return target_->host(how);
   } catch (const Untestable&) {
-    throw InputError("--with must name a server that takes redis-server's flags");
+    throw InputError(
+        "--with must name a server that accepts the same command-line flags as redis-server, such "
+        "as redis@8.8.0");
   } catch (const CheckError& error) {
     explain_load_failure(backup.name, options_.loader, error.what());
   }
@@ -87,22 +94,25 @@ void Loader::read(const Backup& backup, const ReadContext& scan) {
                     backup.name);
   const auto deployment = std::move(open_deployments(std::move(sessions), {}, scan.selection)[0]);
   if (keeps_data_elsewhere(deployment->main_session().config_reader(), host->folder())) {
-    throw CheckError(options_.loader +
-                     " did not load the file: it does not use the folder that it is given");
+    throw CheckError(
+        fmt::format("{} did not load {}, because the server does not use the data folder that "
+                    "hllcheck gives it. Use --with to name a different server",
+                    options_.loader, backup.name));
   }
   reading.notes.push_back(
       fmt::format("A copy of {} was loaded into {}.", backup.name, options_.loader));
   deployment->read(scan.visitor, reading, scan.progress);
   Holder& holder = reading.holders.back();
   holder.kind = is_log ? Holder::Kind::log : Holder::Kind::snapshot;
-  holder.version.clear();  // it is the loader's
+  holder.version.clear();  // This is the version of the test server, not of the backup.
   const std::optional<std::uint64_t> expired = expired_keys(deployment->main_session());
   if (!expired) {
-    reading.notes.push_back(options_.loader +
-                            " leaves out keys that have expired, without counting them.");
+    reading.notes.push_back(
+        options_.loader +
+        " drops expired keys when it loads a backup, and does not report how many it dropped.");
   } else if (*expired > 0) {
-    reading.gaps.push_back({fmt::format("{} of {}", counted(*expired, "expired key"), backup.name),
-                            "a server drops them when it loads the file"});
+    reading.gaps.push_back({fmt::format("{} in {}", counted(*expired, "expired key"), backup.name),
+                            "the test server drops expired keys when it loads the file"});
   }
 }
 
@@ -120,7 +130,8 @@ bool read_with_usual_server(const Backup& backup, SourceOptions options, const R
   }
   const auto give_up = [&](const std::exception& error) {
     scan.reading.notes.push_back(
-        fmt::format("A server was tried on {}: {}", backup.name, error.what()));
+        fmt::format("hllcheck tried to load {} into a test server, but that failed: {}",
+                    backup.name, error.what()));
     return false;
   };
   std::optional<Loader> loader;

@@ -79,8 +79,10 @@ class BackupSource final : public Source {
 
   void read(const ValueVisitor& visitor, Reading& reading, Progress& progress) override {
     if (given_ != path_) {
-      reading.notes.push_back(fmt::format(
-          "{} is one part of an append-only file, so all that {} lists was read.", given_, path_));
+      reading.notes.push_back(
+          fmt::format("{} is one part of a multi-part append-only file, so hllcheck read all the "
+                      "parts that {} lists.",
+                      given_, path_));
     }
     std::error_code no_size;
     const std::uintmax_t size = fs::file_size(path_, no_size);
@@ -104,7 +106,7 @@ class BackupSource final : public Source {
         loader_ ? loader_->read(backup, scan)
                 : read_backup(backup, selection, visitor, reading, fall_back);
       } catch (const Untestable& error) {
-        reading.gaps.push_back({"All of " + backup.name, error.what()});
+        reading.gaps.push_back({"The keys in " + backup.name, error.what()});
       }
     };
     const std::size_t first = reading.holders.size();
@@ -145,8 +147,8 @@ void SourceList::open_backup(std::string name) {
   if (name != "-" && access(name.c_str(), R_OK) != 0) {
     const std::string reason = system_reason();
     throw InputError(
-        fmt::format("cannot read {}: {}. Give a backup, a folder of them, or an address such as "
-                    "redis://HOST:PORT.",
+        fmt::format("cannot read {}: {}. Give the path of a backup file or of a folder of backups, "
+                    "or a server address such as redis://HOST:PORT",
                     without_password(name), reason));
   }
   const std::string path = name == "-" ? name : manifests_.listing(name).value_or(name).string();
@@ -186,7 +188,8 @@ void SourceList::open_one(const std::string& name) {
   open(name);
   if (sources.size() > first + 1) {
     throw InputError(fmt::format(
-        "a Sentinel watches {} primaries, such as {} and {}; add ?primary=NAME to its address",
+        "the Sentinel monitors {} primaries, including {} and {}. Add ?primary=NAME to the address "
+        "to choose one primary",
         sources.size() - first, sources[first]->about.name, sources[first + 1]->about.name));
   }
 }
@@ -203,8 +206,9 @@ void drop_repeats(std::vector<DataSource>& sources, Reading& reading) {
       return one != repeat && *one && has_all_keys_of(**one, **repeat);
     });
     if (other != servers.end()) {
-      reading.notes.push_back(fmt::format("{} leads to the keys of {}, which were read once.",
-                                          (*repeat)->about.name, (**other)->about.name));
+      reading.notes.push_back(
+          fmt::format("The keys of {} are also the keys of {}, so they were read only once.",
+                      (*repeat)->about.name, (**other)->about.name));
       repeat->reset();
     }
   });
@@ -226,10 +230,12 @@ DataSource open_source(const SourceOptions& options, Progress& progress) {
 
 void check_source_names(std::span<const std::string> names, const SourceOptions& options) {
   if (!options.loader.empty() && std::ranges::all_of(names, is_address)) {
-    throw InputError("--with names the server that loads an RDB file, and this is an address");
+    throw InputError(
+        "--with applies only to backup files, but you gave only server addresses to read. Remove "
+        "--with");
   }
   if (std::ranges::count(names, "-") > 1) {
-    throw InputError("standard input can be read only once");
+    throw InputError("standard input (-) is named more than once, but it can be read only once");
   }
 }
 

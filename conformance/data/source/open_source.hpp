@@ -1,4 +1,4 @@
-// Opens the sources that the user names, and has a scratch server load a backup where needed.
+// Opens the sources that the user names, and has a test server load a backup where needed.
 #pragma once
 
 #include "conformance/data/backup/backup.hpp"
@@ -10,7 +10,7 @@
 
 namespace hllcheck::conformance {
 
-/// Has a scratch server load a copy of each backup, and then reads it like any other server.
+/// Has a test server load a copy of each backup, and then reads it like any other server.
 class Loader {
  public:
   /// Installs the server if need be. Throws InputError and CheckError.
@@ -48,8 +48,8 @@ class SourceList {
   SourceList(SourceOptions options, Progress& progress)
       : options_(std::move(options)), progress_(progress) {}
 
-  /// `name` is an address, a file, a folder, or - for standard input. A Sentinel gives a source for
-  /// each primary that it watches. Throws InputError, and CheckError for a server out of reach.
+  /// `name` is an address, a file, a folder, or - for standard input. A Sentinel adds a source for
+  /// each primary that it watches. Throws InputError, and CheckError for an unreachable server.
   void open(const std::string& name);
   /// The same, but a Sentinel must stand for one primary.
   void open_one(const std::string& name);
@@ -66,14 +66,14 @@ class SourceList {
   std::shared_ptr<Loader> loader_;
 };
 
-/// Leaves out each server whose keys another source has too, and says so in `reading`.
+/// Removes each server whose keys are already covered by a different source, and adds a note.
 void drop_repeats(std::vector<DataSource>& sources, Reading& reading);
 
 /// Opens `options.name` for a command that reads it only after long work. A plain file is read once
 /// now, so that a bad one is refused early.
 DataSource open_source(const SourceOptions& options, Progress& progress);
 
-/// Throws InputError if the names of one run do not go together, or with the options.
+/// Throws InputError if the names of one run conflict with each other or with the options.
 void check_source_names(std::span<const std::string> names, const SourceOptions& options);
 
 }  // namespace hllcheck::conformance

@@ -34,7 +34,7 @@ class Source : NonCopyable {
   std::optional<std::uint32_t> database;
 
   /// Visits each HyperLogLog, and adds to `reading`, which gaps_in() then judges. Standard input
-  /// can be read only once. Throws BadBackup, an InputError, for a lone file that is cut or
+  /// can be read only once. Throws BadBackup, an InputError, for a single file that is truncated or
   /// damaged.
   virtual void read(const ValueVisitor& visitor, Reading& reading, Progress& progress) = 0;
 

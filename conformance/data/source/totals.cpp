@@ -21,7 +21,8 @@ std::optional<std::string> mismatch_in(const Holder& holder, const KeyCount& cou
     return std::nullopt;  // a file without a count was still read to its end marker
   }
   if (!count.stated) {
-    return "only DBSIZE or INFO can show that SCAN listed them all, and both are refused";
+    return "could not confirm that SCAN listed every key, because neither DBSIZE nor INFO returned "
+           "the number of keys. Allow one of these commands";
   }
   const std::uint64_t before = *count.stated;
   const std::uint64_t after = count.stated_after.value_or(before);
@@ -33,25 +34,30 @@ std::optional<std::string> mismatch_in(const Holder& holder, const KeyCount& cou
     return std::nullopt;
   }
   return fmt::format(
-      "they do not add up: {} met, but it counts {}{}", grouped(count.seen), grouped(before),
-      after == before ? "" : fmt::format(" at the start and {} at the end", grouped(after)));
+      "hllcheck found {}, but the {} reports {}{}", counted(count.seen, "key"),
+      holder.is_file() ? "file" : "server", grouped(before),
+      after == before ? ""
+                      : fmt::format(" at the start of the scan and {} at the end", grouped(after)));
 }
 
 void check_holders(const Reading& reading, std::vector<Gap>& gaps) {
   std::map<std::pair<std::string, std::uint32_t>, const Holder*> readers;
   for (const Holder& holder : reading.holders) {
     if (holder.was_flushed) {
-      gaps.push_back({"The keys of " + holder.name, "it was flushed while it was read"});
+      gaps.push_back({"The keys of " + holder.name,
+                      "FLUSHALL, FLUSHDB or SWAPDB ran on the server while hllcheck was reading "
+                      "it. Run hllcheck again"});
     }
     for (const KeyCount& count : holder.databases) {
       const std::string what =
-          fmt::format("The keys of database {} of {}", count.database, holder.name);
+          fmt::format("The keys in database {} of {}", count.database, holder.name);
       if (const std::optional<std::string> mismatch = mismatch_in(holder, count)) {
         gaps.push_back({what, *mismatch});
       }
       const auto [first, is_new] = readers.try_emplace({holder.run_id, count.database}, &holder);
       if (!is_new && !holder.run_id.empty()) {
-        gaps.push_back({what, "its address leads to the same server as " + first->second->name});
+        gaps.push_back(
+            {what, "this address reaches the same server process as " + first->second->name});
       }
     }
   }
@@ -76,11 +82,12 @@ std::string_view name_of(Holder::Kind kind) {
 
 Row holder_row(const Holder& holder) {
   const std::optional<std::uint64_t> stated = stated_keys(holder);
-  std::string role(name_of(holder.kind));
+  const char* file_type = holder.kind == Holder::Kind::log ? "AOF" : "RDB";
+  std::string role(holder.is_file() ? file_type : name_of(holder.kind));
   role += holder.id.empty() ? "" : " " + holder.id.substr(0, 8);
   role += holder.slots ? ", " + counted(*holder.slots, "slot") : "";
   if (holder.saved_at) {
-    role += ", saved " + time_text(*holder.saved_at) + (holder.has_later_writes ? " or later" : "");
+    role += ", " + time_text(*holder.saved_at) + (holder.has_later_writes ? " or later" : "");
   }
   return {holder.name,          role,
           holder.version,       stated ? grouped(*stated) : "-",
@@ -95,15 +102,19 @@ std::vector<Gap> gaps_in(const Reading& reading) {
   for (const ClusterCount& cluster : reading.clusters) {
     if (cluster.slots_with_a_node < cluster.slots) {
       gaps.push_back(
-          {fmt::format("{} of the cluster of {}",
+          {fmt::format("{} of the cluster at {}",
                        counted(cluster.slots - cluster.slots_with_a_node, "slot"), cluster.name),
-           "no node that can be found says that it serves them"});
+           "hllcheck found no node that serves this part of the cluster. Check the slot "
+           "assignments with CLUSTER NODES"});
     }
   }
   check_holders(reading, gaps);
   if (!reading.pattern.empty() && reading.selected == 0 && gaps.empty()) {
-    gaps.push_back({"Keys that match " + quote(reading.pattern),
-                    fmt::format("there is none among {}", counted(reading.keys(), "key"))});
+    gaps.push_back(
+        {"Keys that match " + quote(reading.pattern),
+         fmt::format(
+             "hllcheck found {}, but no key matches this pattern. Check the value of --match",
+             counted(reading.keys(), "key"))});
   }
   return gaps;
 }
@@ -117,14 +128,15 @@ void add_reading(Results& results, const Reading& reading) {
   }
   if (gaps.size() > kMostLines) {
     results.add_gap({counted(gaps.size() - kMostLines, "more part") + " of the data",
-                     "they could not be read either"});
+                     fmt::format("only the first {} gaps in the data are listed", kMostLines)});
   }
   for (std::size_t i = 0; i < std::min(kMostLines, reading.notes.size()); ++i) {
     results.add_note(reading.notes[i]);
   }
   if (!std::ranges::all_of(reading.holders, &Holder::reports_maxmemory)) {
     results.add_note(
-        "A server does not tell its maxmemory in INFO, so little was asked of it at a time.");
+        "At least one server does not report its maxmemory in INFO, so hllcheck read it in small "
+        "batches to avoid evictions.");
   }
 }
 
@@ -140,11 +152,12 @@ Table totals_table(std::string title, const Reading& reading) {
     sums.push_back(fmt::format("{} of {}", grouped(reading.files_read), counted(files, "file")));
   }
   if (reading.files_left_out > 0) {
-    sums.push_back(grouped(reading.files_left_out) + " plainly no backup");
+    sums.push_back(counted(reading.files_left_out, "non-backup file") + " skipped");
   }
   sums.push_back(counted(reading.keys(), "key"));
-  Table table{std::move(title) + ": " + joined(sums, ", "),
-              {"from", "role", "version", "keys by its count", "met", "HyperLogLogs"}};
+  Table table{
+      std::move(title) + ": " + joined(sums, ", "),
+      {"source", "role or time saved", "version", "total keys", "keys read", "HyperLogLogs"}};
   std::size_t files = 0;
   for (const Holder& holder : reading.holders) {
     if (!holder.is_file() || ++files <= kMostFileRows) {
@@ -153,7 +166,7 @@ Table totals_table(std::string title, const Reading& reading) {
   }
   if (files > kMostFileRows) {
     table.rows.push_back(
-        {fmt::format("{} more, in --json", grouped(files - kMostFileRows)), "", "", "", "", ""});
+        {fmt::format("{} more (see --json)", grouped(files - kMostFileRows)), "", "", "", "", ""});
   }
   return table;
 }

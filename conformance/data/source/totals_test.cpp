@@ -32,11 +32,11 @@ TEST(Totals, OnlyAFileMayLackACount) {
 TEST(Totals, TwoAddressesOfOneServerAreAGap) {
   const Holder node{.name = "first", .run_id = "same", .databases = {{.stated = 0}}};
   EXPECT_EQ(gaps_in({.holders = {node, node}}).at(0).why,
-            "its address leads to the same server as first");
+            "this address reaches the same server process as first");
 }
 
 TEST(Totals, UnservedSlotsAFlushAndAPatternWithoutKeysAreGaps) {
-  EXPECT_EQ(gaps_in({.clusters = {{"c", 16380, 16384}}}).at(0).what, "4 slots of the cluster of c");
+  EXPECT_EQ(gaps_in({.clusters = {{"c", 16380, 16384}}}).at(0).what, "4 slots of the cluster at c");
   EXPECT_EQ(gaps_in({.holders = {{.was_flushed = true}}}).size(), 1U);
   EXPECT_EQ(gaps_in({.pattern = "x*"}).size(), 1U);
   EXPECT_TRUE(gaps_in({.pattern = "x*", .selected = 1}).empty());
