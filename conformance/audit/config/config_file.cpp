@@ -26,9 +26,11 @@ class ConfigReader {
     folder_ = fs::absolute(file).parent_path();
     read_lines(file);
     if (directives_.empty()) {
-      throw InputError(file.string() + " holds no directives");
+      throw InputError(
+          file.string() +
+          " contains no directives. Give --config the redis.conf or valkey.conf of your server");
     }
-    // Only the last one counts, and the server reads it once it is in its folder.
+    // Only the last aclfile counts, and the server reads it after it has changed to its folder.
     const auto acl = std::find_if(directives_.rbegin(), directives_.rend(),
                                   [](const Directive& one) { return one.name == "aclfile"; });
     if (acl != directives_.rend() && acl->arguments.size() == 1 && !acl->arguments[0].empty()) {
@@ -41,8 +43,10 @@ class ConfigReader {
  private:
   void read_lines(const fs::path& file) {
     if (++files_read_ > kMostConfigFiles || contains(open_files_, fs::weakly_canonical(file))) {
-      throw InputError(fmt::format("{} includes itself, or more than {} files are included",
-                                   file.string(), grouped(kMostConfigFiles)));
+      throw InputError(
+          fmt::format("{} includes itself, or the configuration includes more than {} files. Check "
+                      "the include directives",
+                      file.string(), grouped(kMostConfigFiles)));
     }
     open_files_.push_back(fs::weakly_canonical(file));
     const std::string text = read_text_file(file, kLargestConfigFile);
@@ -69,7 +73,7 @@ class ConfigReader {
     open_files_.pop_back();
   }
 
-  // No error repeats the line, which may hold a password.
+  // Errors never quote the line, because it may contain a password.
   [[nodiscard]] Directive directive_in(std::string_view line, const std::string& place) const {
     try {
       const auto split = is_in_acl_file_ ? acl_words(trimmed(line)) : redis_words(line);
@@ -81,7 +85,9 @@ class ConfigReader {
       if (name.empty() || name.starts_with('-') ||
           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") != std::string::npos ||
           line.find('\0') != std::string_view::npos) {
-        throw InputError("it does not start with the name of a directive; is this a redis.conf?");
+        throw InputError(
+            "the line does not start with the name of a directive. Check that the file is a "
+            "redis.conf or valkey.conf");
       }
       return {name, {words.begin() + 1, words.end()}, place, is_in_acl_file_};
     } catch (const InputError& error) {
@@ -93,7 +99,8 @@ class ConfigReader {
   // along with the one that names it.
   void follow(const Directive& directive, const fs::path& named_in) {
     if (directive.arguments.size() != 1) {
-      throw InputError(fmt::format("{}: {} takes one path", directive.place, directive.name));
+      throw InputError(
+          fmt::format("{}: {} requires exactly one path", directive.place, directive.name));
     }
     const fs::path path = directive.arguments[0];
     const fs::path here = named_in.parent_path();
@@ -110,8 +117,9 @@ class ConfigReader {
     if (found.empty() &&
         !(is_pattern && (fs::is_directory(folder_ / path.parent_path(), ignored_) ||
                          fs::is_directory(here / path.parent_path(), ignored_)))) {
-      throw InputError(fmt::format("{}: {} is not there; copy it to the folder of {}",
-                                   directive.place, path.string(), named_in.string()));
+      throw InputError(
+          fmt::format("{}: cannot find {}. Copy the missing file to the folder that contains {}",
+                      directive.place, path.string(), named_in.string()));
     }
     for (const fs::path& file : found) {
       read_lines(file);

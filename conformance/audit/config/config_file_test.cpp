@@ -72,10 +72,10 @@ TEST_F(ConfigFile, AnAclFileKeepsItsCommentsAndHoldsNoDirective) {
 }
 
 TEST_F(ConfigFile, AMissingOrCircularIncludeIsRefused) {
-  EXPECT_THAT(error_for("include absent.conf\n"), HasSubstr("absent.conf is not there"));
+  EXPECT_THAT(error_for("include absent.conf\n"), HasSubstr("cannot find absent.conf"));
   EXPECT_THAT(error_for("include redis.conf\n"), HasSubstr("includes itself"));
-  EXPECT_THAT(error_for("include a b\n"), HasSubstr("include takes one path"));
-  EXPECT_THAT(error_for("# nothing\n"), HasSubstr("holds no directives"));
+  EXPECT_THAT(error_for("include a b\n"), HasSubstr("include requires exactly one path"));
+  EXPECT_THAT(error_for("# nothing\n"), HasSubstr("contains no directives"));
 }
 
 TEST_F(ConfigFile, AnErrorNamesTheLineAndDoesNotQuoteIt) {

@@ -22,13 +22,15 @@ bool refuses(std::span<const Refusal> refusals, const Directive& directive) {
   });
 }
 
-// Such as "the rule +json.get of user app (users.acl, line 3)".
+// For example: the rule +json.get of the ACL user "app" (users.acl, line 3).
 std::string refused_text(const Refusal& refusal) {
   const Directive& directive = refusal.directive;
-  const bool is_named = directive.is_in_acl_file || directive.name == "user";
-  return fmt::format(
-      "{}{}{}", refusal.rule.empty() ? (is_named ? "" : "the directive ") : refusal.rule + " of ",
-      directive_text(directive), directive.place.empty() ? "" : " (" + directive.place + ")");
+  const std::string subject =
+      directive.name == "user" && !directive.arguments.empty()
+          ? "the ACL user \"" + abridged(directive.arguments[0], 40) + "\""
+          : (directive.is_in_acl_file ? "" : "the directive ") + directive_text(directive);
+  return fmt::format("{}{}{}", refusal.rule.empty() ? "" : refusal.rule + " of ", subject,
+                     directive.place.empty() ? "" : " (" + directive.place + ")");
 }
 
 Finding refusal_finding(const Refusal& refusal, const Version& from, const Version& to) {
@@ -39,23 +41,23 @@ Finding refusal_finding(const Refusal& refusal, const Version& from, const Versi
           .signature = {Kind::migration},
           .title = fmt::format("{} refuses to start with {}", to.role, text),
           .targets = {to.name},
-          .expected = {from.name, "no objection to " + refusal.directive.place},
+          .expected = {from.name, "accepts " + refusal.directive.place},
           .actual = {to.name, refusal.complaint},
           .needs = Needs{.settings = {directive_text(refusal.directive)}},
-          .remedies = {{fmt::format("Before the upgrade, remove or replace {}. The audit ran {} "
-                                    "without that line.",
+          .remedies = {{fmt::format("Before the upgrade, remove or replace {}. {} refuses to start "
+                                    "with that line, so the audit ran without it.",
                                     text, to.role),
                         true}}};
 }
 
-// Findings with one id become one, so that one must name every refused line.
+// Findings with the same id are merged, so the merged finding must name every refused line.
 void record_refusal(Upgrade& upgrade, const Refusal& refusal) {
   Finding finding = refusal_finding(refusal, upgrade.old_version, upgrade.new_version);
   const auto same = std::ranges::find(upgrade.report.findings, finding.id, &Finding::id);
   if (same == upgrade.report.findings.end()) {
     return record_finding(upgrade, std::move(finding), kOnNewOnly);
   }
-  same->remedies.front().text += " It also refuses " + refused_text(refusal) + ".";
+  same->remedies.front().text += " Also remove or replace " + refused_text(refusal) + ".";
 }
 
 }  // namespace
@@ -69,7 +71,8 @@ void report_configuration(const Configuration& configuration, Upgrade& upgrade) 
       contains(mapped(configuration.directives, &Directive::name), "loadmodule");
   if (loads_modules) {
     report.leave_out("Your modules",
-                     "hllcheck loads none, since a module may reach out to anything", false);
+                     "hllcheck does not load modules, because a module can access any file or host",
+                     false);
   }
   const std::vector<Refusal>& of_from = configuration.refusals[kFrom];
   for (const Refusal& refusal : configuration.refusals[kTo]) {
@@ -77,23 +80,26 @@ void report_configuration(const Configuration& configuration, Upgrade& upgrade) 
     if (configuration.is_a_file && !refuses(of_from, directive)) {
       record_refusal(upgrade, refusal);
     } else if (!configuration.is_a_file) {
-      report.leave_out(upgrade.new_version.role + " with " + refused_text(refusal),
-                       "it refuses that: " + refusal.complaint, false);
+      report.leave_out(
+          upgrade.new_version.role + " with " + refused_text(refusal),
+          "this version refuses to start with that setting (" + refusal.complaint + ")", false);
     } else {
       // The user's own server may have a module or a build option that these builds lack.
       const bool matters = directive.name == kAclComment || (is_used(directive) && !loads_modules);
-      const std::string what = "Both versions refuse to start with " + refused_text(refusal);
-      report.leave_out(what, refusal.complaint, matters);
+      report.leave_out("Your configuration with " + refused_text(refusal),
+                       "both versions refuse to start with that line (" + refusal.complaint + ")",
+                       matters);
       if (!matters) {
-        upgrade.asides.push_back(what + ". Check that your own builds take it.");
+        upgrade.asides.push_back("Both versions refuse to start with " + refused_text(refusal) +
+                                 ". Check that your own builds accept that line.");
       }
     }
   }
   for (const Refusal& refusal : of_from) {
     if (!refuses(configuration.refusals[kTo], refusal.directive)) {
-      const std::string note =
-          fmt::format("{} refuses to start with {}, so it ran without that line.",
-                      upgrade.old_version.role, refused_text(refusal));
+      const std::string note = fmt::format(
+          "{} refuses to start with {}, so the audit ran this version without that line.",
+          upgrade.old_version.role, refused_text(refusal));
       report.add_note(note);
       if (configuration.is_a_file) {
         upgrade.asides.push_back(note);
@@ -102,9 +108,11 @@ void report_configuration(const Configuration& configuration, Upgrade& upgrade) 
   }
   Section section{"The audited configuration: " + configuration.origin};
   for (const auto& [handling, title] :
-       {std::pair(Handling::kept, "Kept: "),
-        {Handling::kept_for_exposure, "Kept for measuring who can reach a fault: "},
-        {Handling::dropped, "Dropped, since they name a file, an address, a peer or a secret: "}}) {
+       {std::pair(Handling::kept, "Applied to the test servers: "),
+        {Handling::kept_for_exposure, "Used only to find out who can trigger a bug: "},
+        {Handling::dropped,
+         "Not applied, because they refer to a file, an address, a different server or a "
+         "secret: "}}) {
     if (const std::vector<std::string> texts = texts_of(configuration, handling); !texts.empty()) {
       section.items.push_back({title + joined(texts, ", ") + "."});
     }

@@ -8,10 +8,11 @@
 namespace hllcheck::conformance {
 namespace {
 
-// The running server's settings that the scratch server knows, and has other values for.
-std::vector<Directive> settings_that_differ(const Settings& running, const Settings& scratch) {
+// The running server's settings that the test server also has, but with a different value.
+std::vector<Directive> settings_that_differ(const Settings& running,
+                                            const Settings& of_test_server) {
   std::vector<Directive> directives;
-  for (const auto& [name, own] : scratch) {
+  for (const auto& [name, own] : of_test_server) {
     if (const auto theirs = running.find(name); theirs != running.end() && theirs->second != own) {
       const bool is_list = theirs->second.find(' ') != std::string::npos &&
                            theirs->second.find_first_of("\"'") == std::string::npos;
@@ -47,8 +48,9 @@ class Configurer {
     configuration_.clients[index] = clients_under(server.for_exposure);
     configuration_.clients[index].are_known = !server.users.empty();
     if (server.users.empty()) {
-      results_.leave_out("Which users of " + running.facts().name + " can reach a fault",
-                         "it does not answer ACL LIST, so every fault counts as within reach",
+      results_.leave_out("Which ACL users of " + running.facts().name + " can trigger a bug",
+                         "the server did not return its users for ACL LIST, so the audit assumes "
+                         "that a client can trigger every bug",
                          false);
     }
     if (target.get() == &running) {
@@ -56,9 +58,10 @@ class Configurer {
     }
     Settings theirs = server.settings;
     if (theirs.empty()) {
-      results_.add_note(running.facts().name +
-                        " does not tell its settings, so scratch servers run with their defaults. "
-                        "Give its file to --config.");
+      results_.add_note(
+          running.facts().name +
+          " did not return its settings for CONFIG GET, so the test servers use their defaults. To "
+          "audit your own settings, give the server's configuration file to --config.");
       theirs["hll-sparse-max-bytes"] = std::to_string(running.facts().sparse_limit);
     }
     const std::vector<Directive> own =
@@ -83,7 +86,7 @@ class Configurer {
       std::erase_if(taken, [](const Directive& one) { return handling_of(one) != Handling::kept; });
       target = target->with_flags(flags_of(taken));
     } catch (const Untestable& error) {
-      results_.leave_out(fmt::format("{} under your settings", target->facts().name), error.what(),
+      results_.leave_out(fmt::format("{} with your settings", target->facts().name), error.what(),
                          configuration_.is_a_file);
     }
   }

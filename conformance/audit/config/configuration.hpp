@@ -28,12 +28,12 @@ struct Refusal {
   Directive directive;
   /// The server's error message.
   std::string complaint;
-  /// For a user: the first rule that is refused, in words that hold no secret.
+  /// For an ACL user: the first rule that is refused, described without any secret.
   std::string rule;
 };
 
 /// Finds the directives with which the target does not start, and returns the others. Throws
-/// Untestable if the target takes no flags.
+/// Untestable if the target does not accept flags.
 std::vector<Directive> try_directives(const Target& target, std::span<const Directive> directives,
                                       Duration timeout, std::vector<Refusal>& refusals);
 

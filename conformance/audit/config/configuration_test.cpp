@@ -78,7 +78,9 @@ TEST(Configuration, ADirectiveThatBothRefuseIsAGapUnlessItIsDroppedAnyway) {
   const ConfiguredUpgrade used("--hz", "--hz");
   EXPECT_THAT(used.upgrade.report.findings, IsEmpty());
   EXPECT_THAT(mapped(used.upgrade.report.gaps, &Gap::what),
-              ElementsAre("Both versions refuse to start with the directive hz 10 (line 1)"));
+              ElementsAre("Your configuration with the directive hz 10 (line 1)"));
+  EXPECT_THAT(mapped(used.upgrade.report.gaps, &Gap::why),
+              ElementsAre("both versions refuse to start with that line (Bad directive)"));
   const ConfiguredUpgrade dropped("--pidfile", "--pidfile");
   EXPECT_THAT(dropped.upgrade.report.gaps, IsEmpty());
   EXPECT_THAT(dropped.upgrade.report.not_tested, ElementsAre(HasSubstr("pidfile")));

@@ -93,7 +93,7 @@ std::string directive_text(const Directive& directive) {
   const std::vector<std::string>& arguments = directive.arguments;
   if (directive.is_in_acl_file && directive.name != "user") {
     return directive.name == kAclComment ? "a comment in the ACL file"
-                                         : "a line of the ACL file that defines no user";
+                                         : "a line in the ACL file that does not define a user";
   }
   if (handling_of(directive) == Handling::dropped || arguments.empty()) {
     return directive.name;

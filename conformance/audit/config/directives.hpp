@@ -1,4 +1,4 @@
-// Reads a redis.conf or valkey.conf, and decides what a scratch server gets of each directive.
+// Reads a redis.conf or valkey.conf, and decides which directives a test server gets.
 #pragma once
 
 #include <set>
@@ -49,7 +49,7 @@ inline bool is_used(const Directive& directive) {
 /// Its name, and its value unless that may be a secret, a path or an address.
 std::string directive_text(const Directive& directive);
 
-/// Whether a word of a user's line has the form of an ACL rule that holds no secret.
+/// Whether a word of a user's line has the form of an ACL rule that contains no secret.
 bool is_plain_rule(const std::string& word);
 
 /// The rules after a user's name, with each selector as one word. A password becomes a made-up one,
@@ -61,7 +61,7 @@ std::vector<std::string> flags_of(std::span<const Directive> directives);
 
 struct AclUser {
   std::string name;
-  /// As ACL SETUSER takes them, without any password.
+  /// As arguments of ACL SETUSER, without any password.
   std::vector<std::string> rules;
 };
 
@@ -71,7 +71,7 @@ struct Clients {
   std::vector<AclUser> users;
   /// Commands that were renamed to nothing, in upper case.
   std::set<std::string> removed_commands;
-  /// Those, and the commands that have another name.
+  /// The removed commands, and the commands that were given a different name.
   std::set<std::string> renamed_commands;
   /// False for a running server that does not list its users.
   bool are_known = true;

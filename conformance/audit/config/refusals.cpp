@@ -71,7 +71,8 @@ std::string without_value_of(const Directive& directive, std::string complaint) 
     const bool is_safe =
         contains(shown, word) || (directive.name == "user" && is_plain_rule("(" + word + ")"));
     if (!is_safe && contains(complaint, word)) {
-      complaint = "it refuses the line; its words are left out, since they quote the value";
+      complaint =
+          "the line is refused with an error that is not shown, because it quotes the value";
     }
   }
   return complaint;
@@ -89,7 +90,7 @@ std::string refused_rule(const Target& target, const Directive& user,
   if (tried == 0) {
     return "";
   }
-  // Any other word may be a password that has lost its mark.
+  // Any other word may be a password whose ">" prefix was forgotten, so it is not quoted.
   return is_plain_rule(rules[tried - 1]) ? "the rule " + abridged(rules[tried - 1], 80)
                                          : fmt::format("rule number {}", tried);
 }
@@ -120,12 +121,14 @@ void bisect_refusals(const Target& target, std::span<const Directive> part, bool
 std::vector<Directive> safe_to_read(std::span<const Directive> directives) {
   std::vector<Directive> safe;
   for (Directive one : directives) {
-    const auto holds = [&](const char* part) { return one.name.find(part) != std::string::npos; };
-    const bool acts_at_once = one.name == "dir" || one.name == "include" || holds("logfile") ||
-                              holds("module") || holds("storage") || one.name == "sentinel";
+    const auto name_has = [&](const char* part) {
+      return one.name.find(part) != std::string::npos;
+    };
+    const bool acts_at_once = one.name == "dir" || one.name == "include" || name_has("logfile") ||
+                              name_has("module") || name_has("storage") || one.name == "sentinel";
     if (!is_used(one) && !acts_at_once) {
       const bool is_secret =
-          holds("pass") || one.name.ends_with("auth") || holds("secret") || holds("token");
+          name_has("pass") || one.name.ends_with("auth") || name_has("secret") || name_has("token");
       one.arguments = is_secret ? std::vector<std::string>{"secret"} : one.arguments;
       safe.push_back(std::move(one));
     }
@@ -134,7 +137,8 @@ std::vector<Directive> safe_to_read(std::span<const Directive> directives) {
 }
 
 // Redis 8 keeps a directive that it does not know for its modules, and refuses it only once it has
-// loaded them. So those must be tried on a whole start, which is safe: no setting has their name.
+// loaded them. So such directives need a full start. That is safe, because no setting has their
+// name.
 void try_late_refusals(const Target& target, std::span<const Directive> read, Duration timeout,
                        std::vector<Refusal>& refusals) {
   const std::vector<Directive> made_up{{"hllcheck-no-such-directive", {"x"}}};
@@ -149,7 +153,7 @@ void try_late_refusals(const Target& target, std::span<const Directive> read, Du
     const std::vector<Directive> alone{{read[i].name, {"no"}}};
     if (!settings[i].is_error() && settings[i].elements.empty() &&
         start_error(target, alone, false)) {
-      refusals.push_back({read[i], "it does not know the directive"});
+      refusals.push_back({read[i], "unknown directive"});
     }
   }
 }

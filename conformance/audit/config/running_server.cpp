@@ -41,7 +41,7 @@ ServerSettings read_server(const Target& target, Duration timeout) {
       server.for_exposure.push_back({name, {server.settings.at(name)}});
     }
   }
-  // The modules that are built into Redis 8 and Valkey 9 are on a scratch server too.
+  // The modules that are built into Redis 8 and Valkey 9 are on a test server too.
   for (const std::string_view line : lines_of(replies[2].text)) {
     if (line.starts_with("module:name=") && !line.starts_with("module:name=vectorset,") &&
         !line.starts_with("module:name=lua,")) {

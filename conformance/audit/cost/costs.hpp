@@ -1,4 +1,4 @@
-// Measures time, memory and replicated bytes as scratch servers report them, and judges the
+// Measures time, memory and replicated bytes as test servers report them, and judges the
 // changes.
 #pragma once
 
@@ -15,8 +15,8 @@ inline constexpr const char* kSizeUnit = "bytes";
 /// In the text of INFO commandstats: what the server has spent on a command, named in lower case.
 double microseconds_in(std::string_view stats, const std::string& command);
 
-/// Runs them all, and gives the mean time of those named `timed`. Throws Unsupported if the server
-/// does not count them, or refuses one.
+/// Runs all the commands, and returns the mean time of those named `timed`. Throws Unsupported if
+/// the server does not count them, or refuses one.
 double time_of(Client& client, std::span<const hll::Command> commands, const std::string& timed);
 
 /// Makes the server count what it would send to a replica. Returns whether it does.
@@ -99,7 +99,7 @@ enum class Resource {
   time,
   /// The mean MEMORY USAGE of the keys that the commands write.
   key_memory,
-  /// What the commands add to all that the server holds.
+  /// How much the commands add to the server's used_memory.
   server_memory,
   /// What the commands send to a replica.
   traffic

@@ -17,10 +17,22 @@ double in_units_of(double least, double change) {
   return least > 0 ? change / least : std::numeric_limits<double>::infinity();
 }
 
-// The runs at either end that do not count. The rest hold the true median with a probability of
+// The runs at either end that do not count. The rest contain the true median with a probability of
 // about 90% or more.
 std::size_t outliers_among(std::size_t runs) {
   return runs < kManyRuns ? 0 : (runs - kFewestRuns) / 4;
+}
+
+// It names the resource and not the operation, so that several slower operations share one step.
+Remedy remedy_for_rise(const CostMeasurement& measurement, const Version& version) {
+  const std::string& slug = measurement.slug;
+  const char* resource = slug.starts_with("time.")
+                             ? "CPU use"
+                             : (slug.starts_with("memory.") ? "memory use" : "replication traffic");
+  return {fmt::format(
+      "Check that your servers can handle the higher {} of {}.{}", resource, version.role,
+      slug.ends_with(".workload") ? ""
+                                  : " Add --workload to measure the cost of your own traffic.")};
 }
 
 }  // namespace
@@ -99,17 +111,18 @@ void record_costs(Upgrade& upgrade, const CostMeasurement& measurement) {
   Finding finding = cost_finding(measurement.slug, costs[worst], upgrade.old_version.name,
                                  upgrade.new_version.name);
   finding.signature.command = upper_case(measurement.timed);
-  const std::string steeper = "faster than before with the number of " + measurement.input;
+  const std::string steeper =
+      "faster with the number of " + measurement.input + " than on the old version";
   if (rise == CostMeasurement::Rise::unclear) {
     const auto [least, most] =
         std::ranges::minmax(mapped(runs, [&](const auto& run) { return run[worst].cost.ratio(); }));
     finding.title = fmt::format(
-        "{} costs {:.1f} to {:.1f} times as much in {}{}, which is too near the threshold of a "
-        "finding to tell",
+        "{} costs {:.1f} to {:.1f} times as much in {}{}. The result is inconclusive, because it "
+        "is too close to the threshold for a finding",
         costs[worst].what, least, most, counted(runs.size(), "measurement"),
-        is_only_steeper ? ", and may grow " + steeper : "");
+        is_only_steeper ? ", and the cost may grow " + steeper : "");
     finding.severity = Severity::info;
-    finding.remedies = {{"If you depend on its speed, measure it again on an idle machine."}};
+    finding.remedies = {{"If this cost matters to you, run the audit again on an idle machine."}};
     return upgrade.report.warnings.push_back(std::move(finding));
   }
   for (std::size_t i = 0; i < costs.size(); ++i) {
@@ -118,9 +131,8 @@ void record_costs(Upgrade& upgrade, const CostMeasurement& measurement) {
     }
   }
   std::ranges::sort(upgrade.losses, std::greater(), &Cost::ratio);
-  finding.title += trend.steepness >= 1 ? ", and grows " + steeper : "";
-  finding.remedies = {
-      {"Check that your servers can bear the higher cost; --workload measures your own traffic."}};
+  finding.title += trend.steepness >= 1 ? ", and the cost grows " + steeper : "";
+  finding.remedies = {remedy_for_rise(measurement, upgrade.new_version)};
   record_finding(upgrade, std::move(finding), kOnNewOnly);
 }
 

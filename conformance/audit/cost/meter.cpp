@@ -33,8 +33,9 @@ double time_of(Client& client, std::span<const hll::Command> commands, const std
            statistic_in(replies.front().text, timed, name);
   };
   if (rise_of("calls") < 1 || std::ranges::any_of(replies, std::mem_fn(&hll::Reply::is_error))) {
-    throw Unsupported(client.target().facts().name + " does not tell its time for " +
-                      upper_case(timed));
+    throw Unsupported(client.target().facts().name +
+                      " refuses a measured command, or does not report the time of " +
+                      upper_case(timed) + " in INFO commandstats");
   }
   return std::max(rise_of("usec") / rise_of("calls"), kShortestTime);
 }

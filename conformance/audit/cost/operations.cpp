@@ -33,7 +33,7 @@ hll::Command on_keys(hll::Command start, const std::string& prefix, std::size_t 
   return start;
 }
 
-// The commands that `make` gives for each number from 0 to `count` - 1.
+// The commands that `make` returns for each number from 0 to `count` - 1.
 Commands for_each_number(std::size_t count, const std::function<Commands(std::size_t)>& make) {
   Commands all;
   for (std::size_t i = 0; i < count; ++i) {
@@ -73,8 +73,9 @@ void add_series(std::vector<CostSeries>& all, CostSeries series, const std::stri
 // A sample lasts at least about 40 microseconds, which is 40 ticks of the server's clock. It is not
 // much longer, so that at least one of several samples runs without being preempted.
 void add_time_series(std::vector<CostSeries>& all) {
-  add_series(all, {{"time.pfadd-new", "elements in the set", kLeastMicroseconds, "pfadd"}},
-             "PFADD of 100 new elements to a set of {}", {10, 1000, kDenseSet}, [&](std::size_t n) {
+  add_series(all, {{"time.pfadd-new", "elements in the key", kLeastMicroseconds, "pfadd"}},
+             "PFADD of 100 new elements to a key with {} elements", {10, 1000, kDenseSet},
+             [&](std::size_t n) {
                return times(n == kDenseSet ? 16 : 3, {storing(n), adding("w", "new", 100)});
              });
   add_series(all, {{"time.pfadd-elements", "elements", kLeastMicroseconds, "pfadd"}},
@@ -87,12 +88,12 @@ void add_time_series(std::vector<CostSeries>& all) {
                                   times(200'000 / n, {{"PFADD", "w", std::string(n, 'x')}}));
              });
   add_series(
-      all, {{"time.pfcount", "elements in the set", kLeastMicroseconds, "pfcount"}},
-      "PFCOUNT of a changed set of {}", {10, 1000, kDenseSet}, [&](std::size_t n) {
+      all, {{"time.pfcount", "elements in the key", kLeastMicroseconds, "pfcount"}},
+      "Uncached PFCOUNT of a key with {} elements", {10, 1000, kDenseSet}, [&](std::size_t n) {
         return times(n == 10 ? 200 : (n == kDenseSet ? 5 : 20), {storing(n), {"PFCOUNT", "w"}});
       });
   add_series(all, {{"time.pfcount-cached", "", kLeastMicroseconds, "pfcount"}},
-             "PFCOUNT of an unchanged set of {}", {kDenseSet}, [&](std::size_t /*n*/) {
+             "Cached PFCOUNT of a key with {} elements", {kDenseSet}, [&](std::size_t /*n*/) {
                return times(600, {{"PFCOUNT", "counted"}});
              });
   for (const std::string encoding : {"sparse", "dense"}) {
@@ -113,21 +114,21 @@ void add_time_series(std::vector<CostSeries>& all) {
 
 // A server grows a buffer in steps, so the mean is taken over sizes on either side.
 void add_memory_series(std::vector<CostSeries>& all) {
-  add_series(all, {{"memory.key", "elements in the set"}, Resource::key_memory},
-             "A key of about {} elements", {10, 100, 1000, 5000}, [](std::size_t n) {
+  add_series(all, {{"memory.key", "elements in the key"}, Resource::key_memory},
+             "Storing a key with about {} elements", {10, 100, 1000, 5000}, [](std::size_t n) {
                return for_each_number(n > 1000 ? 2 : 8, [&](std::size_t i) {
                  return Commands{adding(fmt::format("m{}:{}", n, i), "", n * (6 + i) / 10)};
                });
              });
   add_series(all, {{"memory.merged-key", "keys"}, Resource::key_memory},
-             "The merge of about {} sparse keys", {4, 16}, [](std::size_t n) {
+             "Storing the union of about {} sparse keys", {4, 16}, [](std::size_t n) {
                return for_each_number(6, [&](std::size_t i) {
                  const std::string key = fmt::format("u{}:{}", n, i);
                  return Commands{on_keys({"PFMERGE", key}, "sparse", n / 2 + n * i / 5)};
                });
              });
   add_series(all, {{"memory.after-use"}, Resource::server_memory},
-             "A server with {} dense keys, after use", {60}, [&](std::size_t n) {
+             "Keeping {} dense keys in memory after use", {60}, [&](std::size_t n) {
                return for_each_number(n, [](std::size_t i) {
                  const std::string key = "used" + std::to_string(i);
                  return Commands{storing(kDenseSet, key),
@@ -157,7 +158,7 @@ void add_traffic_series(std::vector<CostSeries>& all) {
              "Replicating {} PFADDs of new elements", {20, 300},
              [&](std::size_t n) { return adding_each(n, "t", ""); });
   add_series(all, {{"traffic.pfadd-known"}, Resource::traffic},
-             "Replicating {} PFADDs of one element", {100},
+             "Replicating {} PFADDs of the same element", {100},
              [&](std::size_t n) { return with_write(times(n, {first})); });
   add_series(all, {{"traffic.pfadd-dense"}, Resource::traffic},
              "Replicating {} PFADDs to a dense key", {100},
@@ -182,7 +183,7 @@ Commands commands_before_costs() {
        {std::tuple("sparse", std::size_t{50}, kMostSparseKeys),
         {"dense", kDenseSet, kMostDenseKeys}}) {
     hll::Value value = set_of(elements);
-    for (std::size_t i = 0; i < keys; ++i) {  // each rotation is another set of the same size
+    for (std::size_t i = 0; i < keys; ++i) {  // each rotation is a different set of the same size
       std::rotate(value.registers.begin(), value.registers.begin() + 37, value.registers.end());
       commands.push_back({"SET", prefix + std::to_string(i), hll::serialize(value)});
     }

@@ -36,7 +36,8 @@ double amount_of(Client& client, const CostSeries& series, const Operation& oper
                             ? memory_of_keys(client, operation.commands)
                             : gauge() - before;
   if (amount <= 0 || std::ranges::any_of(replies, std::mem_fn(&hll::Reply::is_error))) {
-    throw Unsupported(client.target().facts().name + " does not tell it");
+    throw Unsupported(client.target().facts().name +
+                      " refuses a measured command, or does not report this figure");
   }
   return amount;
 }
@@ -45,8 +46,8 @@ double amount_of(Client& client, const CostSeries& series, const Operation& oper
 class CostRun {
  public:
   CostRun(Fixture& fixture, const Target& from, const Target& to, Results& results)
-      : from_(fixture.start(from, "today")),
-        to_(fixture.start(to, "candidate")),
+      : from_(fixture.start(from, "old version")),
+        to_(fixture.start(to, "new version")),
         results_(results) {
     static const Commands kSetUp = commands_before_costs();
     from_.ask_all(kSetUp);
@@ -60,14 +61,14 @@ class CostRun {
     const auto is_timed = [](const CostSeries* one) { return one->resource == Resource::time; };
     const std::vector<CostSeries*> timed = filtered(all, is_timed);
     std::vector<Costs> times(timed.size());
-    unless_unsupported("Costs in time", [&] { times = least_times(timed); });
+    unless_unsupported("Command execution time", [&] { times = least_times(timed); });
     for (std::size_t i = 0; i < timed.size(); ++i) {
       timed[i]->add_run(times[i]);
     }
     for (CostSeries* one : filtered(all, std::not_fn(is_timed))) {
       Costs costs;
       const bool is_traffic = one->resource == Resource::traffic;
-      unless_unsupported(is_traffic ? "Replicated bytes" : "Costs in memory",
+      unless_unsupported(is_traffic ? "Replication traffic" : "Memory use",
                          [&] { costs = sizes_of(*one); });
       one->add_run(costs);
     }
@@ -102,10 +103,11 @@ class CostRun {
       }
     }
     if (plain.machines_differ()) {
-      results_.add_note(fmt::format(
-          "Plain commands take {:.1f} times as long on {}, as on another machine. What that "
-          "explains is taken out of its times.",
-          plain.typical_ratio(), to_.target().facts().name));
+      results_.add_note(
+          fmt::format("Commands that do not use HyperLogLogs take {:.1f} times as long on {}, as "
+                      "if it ran on a different machine. The times reported for that server are "
+                      "adjusted to remove this difference.",
+                      plain.typical_ratio(), to_.target().facts().name));
     }
     return costs;
   }
@@ -116,7 +118,8 @@ class CostRun {
       counts_traffic_ = count_replicated_bytes(from_) && count_replicated_bytes(to_);
     }
     if (resource == Resource::traffic && counts_traffic_ == false) {
-      throw Unsupported("a version does not count them");
+      throw Unsupported(
+          "at least one of the two versions does not report how many bytes it replicates");
     }
     const bool is_memory = resource == Resource::key_memory || resource == Resource::server_memory;
     Costs costs;
@@ -146,7 +149,10 @@ void measure_and_confirm(const Target& from, const Target& to, Duration timeout,
       Results already_reported;
       CostRun run(fixture, from, to, repeats == 0 ? upgrade.report : already_reported);
       if (repeats == 0 && run.has_sanitized_side()) {
-        upgrade.report.leave_out("Costs in time and memory", "a build has sanitizers", false);
+        upgrade.report.leave_out("Command execution time and memory use",
+                                 "at least one of the two versions is built with sanitizers, which "
+                                 "distort these measurements",
+                                 false);
         std::erase_if(pending, [](auto* one) { return one->resource != Resource::traffic; });
       }
       run.measure(pending);
@@ -172,7 +178,7 @@ void compare_usual_costs(const Target& from, const Target& to, const RunContext&
     const bool is_explained = std::ranges::any_of(findings, [&](const Finding& one) {
       return one.signature.kind == failure.signature.kind && is_valid_data(one.signature.input);
     });
-    upgrade.report.leave_out("Costs", "while they were measured, a server " + failure.actual,
+    upgrade.report.leave_out("Costs", "during the measurement, a server " + failure.actual,
                              !is_explained);
   } catch (const Untestable& error) {
     upgrade.report.leave_out("Costs", error.what(), false);

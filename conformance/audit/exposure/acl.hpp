@@ -1,4 +1,4 @@
-// What the user's ACL rules allow: read from the rules, and tried on a scratch server.
+// What the user's ACL rules allow: read from the rules, and tried on a test server.
 #pragma once
 
 #include "conformance/audit/config/directives.hpp"
@@ -55,7 +55,7 @@ struct Right {
   /// In capitals, such as "MSET" or "ACL SETUSER".
   std::string command;
   Ability ability = Ability::use;
-  /// The rule that takes it away. Empty for a command that a stopgap must leave.
+  /// The rule that takes it away. Empty for a command that a workaround must not deny.
   std::string denial;
   /// A selector grants it, so a denial in the root rules is not enough.
   bool is_in_selector = false;
@@ -79,10 +79,10 @@ inline constexpr std::array kPfCommandNames{"PFADD", "PFCOUNT", "PFMERGE", "PFDE
 /// Runs `work` on a new fixture. Returns false if a server lacks what it needs, or fails in it.
 bool survives(Duration timeout, const std::function<void(Fixture&)>& work);
 
-/// Such as "the users app and batch".
+/// For example: the ACL users "app" and "batch".
 std::string names_of(std::span<const Rights> users);
 
-/// Asks a scratch server what each of the user's clients may run. Key patterns and databases are
+/// Asks a test server what each of the user's clients may run. Key patterns and databases are
 /// ignored: RENAME, COPY and SWAPDB carry a value across them, and on some releases PFMERGE ignores
 /// them.
 class AclTrial {
@@ -103,7 +103,7 @@ class AclTrial {
  private:
   void list_commands();
   std::set<std::string> category(const char* name);
-  /// Gives the trial user this grant. Returns whether the server took every rule that allows
+  /// Gives the trial user this grant. Returns whether the server accepted every rule that allows
   /// something.
   bool become(const Grant& grant);
   void add_rights_of_client(Rights& rights, bool is_selector);

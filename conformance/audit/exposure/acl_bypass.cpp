@@ -25,10 +25,10 @@ void try_foreign_call(Client& admin, Client& user, const hll::Command& call, Acl
 
 std::string AclBypass::text() const {
   std::vector<std::string> effects;
-  for (const auto& [was_seen, effect] : {std::pair(reads, "read sets"),
-                                         {changes, "change sets"},
+  for (const auto& [was_seen, effect] : {std::pair(reads, "read HyperLogLogs"),
+                                         {changes, "change HyperLogLogs"},
                                          {creates, "create empty keys"},
-                                         {tells_type, "probe types"}}) {
+                                         {tells_type, "probe key types"}}) {
     if (was_seen) {
       effects.emplace_back(effect);
     }

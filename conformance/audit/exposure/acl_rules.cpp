@@ -59,7 +59,7 @@ AclChange denying(const AclUser& user, std::span<const std::string> denials, boo
   if (!in_selectors || grants.size() == 1) {
     return change;
   }
-  // A selector cannot be changed, only written anew.
+  // A selector cannot be changed, only replaced.
   change.rules.emplace_back("clearselectors");
   change.undo.emplace_back("clearselectors");
   for (const Grant& grant : std::span(grants).subspan(1)) {

@@ -49,13 +49,14 @@ std::string names_of(std::span<const Rights> users) {
   constexpr std::size_t kMostNamed = 4;
   std::vector<std::string> names;
   for (const Rights& rights : users.first(std::min(users.size(), kMostNamed))) {
-    names.push_back(abridged(rights.user.name, 40) +
-                    (rights.are_understood ? "" : " (whose rules are not all understood)"));
+    names.push_back(
+        "\"" + abridged(rights.user.name, 40) + "\"" +
+        (rights.are_understood ? "" : " (whose rules hllcheck does not fully understand)"));
   }
   if (users.size() > kMostNamed) {
     names.push_back(fmt::format("{} more", users.size() - kMostNamed));
   }
-  return (users.size() == 1 ? "the user " : "the users ") + listed_with(names, " and ");
+  return (users.size() == 1 ? "the ACL user " : "the ACL users ") + listed_with(names, " and ");
 }
 
 AclTrial::AclTrial(Fixture& fixture, const Target& target, const std::set<std::string>& removed)
@@ -90,7 +91,7 @@ std::set<std::string> AclTrial::category(const char* name) {
 void AclTrial::list_commands() {
   std::set<std::string> writers = category("write");
   if (!writers.contains("set")) {
-    throw Unsupported("it does not say which commands write");
+    throw Unsupported("the server does not list its write commands in ACL CAT");
   }
   for (const char* type :
        {"list", "hash", "set", "sortedset", "stream", "geo", "hyperloglog", "scripting"}) {
@@ -125,7 +126,7 @@ bool AclTrial::become(const Grant& grant) {
   admin_.need({"ACL", "SETUSER", kTrialUser, "-@all", "allkeys"});
   bool is_understood = true;
   for (const std::string& rule : grant.command_rules) {
-    // "+set|a" allows SET of the key a, and keys count for nothing.
+    // "+set|a" allows SET of the key a, and the trial ignores keys.
     const std::string whole = rule.substr(0, rule.find('|'));
     const bool names_an_argument =
         rule.starts_with('+') && std::ranges::any_of(known_, [&](const Right& one) {

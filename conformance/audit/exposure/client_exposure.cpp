@@ -6,6 +6,9 @@
 namespace hllcheck::conformance {
 namespace {
 
+constexpr const char* kUsersUnknown =
+    "the server's ACL users could not be read, so the audit assumes that a client can trigger it";
+
 // Replaces a storing command that no user may run with one that some user may.
 void use_their_commands(std::vector<std::string>& commands, std::span<const Rights> users) {
   std::vector<Right> held;
@@ -59,10 +62,10 @@ std::string ClientExposure::missing_user(const std::string& command, bool stores
     return "";
   }
   if (std::ranges::none_of(rights_, may_run_it)) {
-    return "an ACL user who may run " + (command.empty() ? "PF commands" : command);
+    return "an ACL user who can run " + (command.empty() ? "PF commands" : command);
   }
   return stores && those_who_may(Ability::store).empty() && !clients_.has_other_writers
-             ? "an ACL user who may store raw bytes"
+             ? "an ACL user who can store arbitrary bytes, for example with SET"
              : "";
 }
 
@@ -70,26 +73,29 @@ BugExposure ClientExposure::of_crash(const CrashTrigger& trigger, Needs needs) {
   const bool is_by_pf_command = std::ranges::any_of(
       needs.commands, [](const std::string& one) { return is_pf_command({one}); });
   if (!are_rights_known_ || !is_by_pf_command) {
-    return {std::move(needs), clients_.are_known ? "" : "its users could not be read"};
+    return {std::move(needs), clients_.are_known ? "" : kUsersUnknown};
   }
   const std::vector<Rights> users = those_who_may(Ability::use);
   const std::vector<Rights> storers = those_who_may(Ability::store);
   if (const std::string missing = missing_user("", trigger.stores); !missing.empty()) {
     needs.is_reachable = false;
     needs.settings.push_back(missing);
-    return {std::move(needs),
-            "",
-            {{users.empty() ? "Keep your ACL rules as they are."
-                            : "Keep your ACL rules as they are. They do nothing about a value that "
-                              "is already stored, so run hllcheck scan.",
-              true}}};
+    return {
+        std::move(needs),
+        "",
+        {{users.empty() ? "Keep your current ACL rules, under which no user can run PF commands."
+                        : "Keep your current ACL rules, under which no user can store arbitrary "
+                          "bytes. A value that is already stored can still crash the server, so "
+                          "check your data with hllcheck's scan command.",
+          true}}};
   }
   use_their_commands(needs.commands, storers);
-  std::string who = names_of(users) + " can cause it";
+  std::string who = names_of(users) + " can trigger it";
   if (trigger.stores && storers.empty()) {
-    who = "a module or a primary may store the value, and " + names_of(users) + " may use it";
+    who = "a module or the server's primary can store the value, and " + names_of(users) +
+          " can run PF commands on it";
   } else if (trigger.stores && names_of(storers) != names_of(users)) {
-    who = fmt::format("{} may store the value, and {} may use it", names_of(storers),
+    who = fmt::format("{} can store the value, and {} can run PF commands on it", names_of(storers),
                       names_of(users));
   }
   return {std::move(needs), has_acls_ ? who : "",
@@ -102,14 +108,15 @@ BugExposure ClientExposure::of_acl_bypass(const std::string& command) {
     return !one.are_understood || (one.include(command) && has_key_patterns(one));
   });
   const Needs needs{
-      {command}, {"an ACL user with key patterns"}, !are_rights_known_ || !users.empty()};
+      {command}, {"an ACL user who has key patterns"}, !are_rights_known_ || !users.empty()};
   if (users.empty()) {
     return {needs,
-            clients_.are_known ? "" : "its users could not be read",
-            {{fmt::format("Deny {} to each ACL user that has key patterns.", command)}}};
+            clients_.are_known ? "" : kUsersUnknown,
+            {{fmt::format("Deny {} to every ACL user who has key patterns.", command)}}};
   }
-  return {
-      needs, names_of(users) + " can do so", {stopgaps_.against_bypass(command, users, rights_)}};
+  return {needs,
+          names_of(users) + " can trigger it",
+          {stopgaps_.against_bypass(command, users, rights_)}};
 }
 
 }  // namespace hllcheck::conformance

@@ -79,7 +79,7 @@ class ExposureMeter {
     finding.severity = severity_of(finding);
   }
 
-  // Versions have different commands, so a stopgap for one may not do for the other.
+  // Versions have different commands, so a workaround for one may not work on the other.
   void add_stopgaps(Finding& finding) {
     add_to(finding, filtered(exposure_of(finding).remedies,
                              [](const Remedy& one) { return one.stopgap.has_value(); }));
@@ -109,7 +109,7 @@ class ExposureMeter {
     }
   }
 
-  // The user's own keys and traffic reach what they show, and so does the upgrade itself.
+  // A finding from the user's own keys or traffic, or from the migration, is always reachable.
   void mark_if_out_of_reach(Finding& finding) {
     if (!needs_action(finding) || finding.needs || target().is_shared() ||
         finding.origin == Origin::workload || finding.is_of_stored_key() ||
@@ -123,7 +123,8 @@ class ExposureMeter {
         finding.origin == Origin::a_case && needs_raw_value(source, finding.signature));
     if (!missing.empty()) {
       finding.needs = Needs{commands_of(source), {missing}, false};
-      finding.remedies = {{"Keep your ACL rules as they are."}};
+      finding.remedies = {
+          {"Keep your current ACL rules, under which no client can trigger this difference."}};
     }
   }
 
@@ -157,9 +158,10 @@ class ExposureMeter {
     if (finding.needs && finding.advisory == kHugeElementAdvisory) {
       return {*finding.needs,
               "",
-              {of_clients().stopgaps().changing_setting({"Set proto-max-bulk-len below 2gb."},
-                                                        "proto-max-bulk-len", clients_.bulk_limit,
-                                                        "2047mb")}};
+              {of_clients().stopgaps().changing_setting(
+                  {"Set proto-max-bulk-len below 2gb, so that the server rejects elements of 2 GiB "
+                   "or more."},
+                  "proto-max-bulk-len", clients_.bulk_limit, "2047mb")}};
     }
     if (can_be_tried && signature.field == kPastAclField) {
       return of_acl_bypass(command_of(signature));
@@ -206,13 +208,14 @@ class ExposureMeter {
           exposure.needs);
     }
     if (!range.includes_own) {
-      exposure.remedies = {{fmt::format("Leave hll-sparse-max-bytes at {}, and let only "
-                                        "administrators run CONFIG SET.",
-                                        facts.sparse_limit),
-                            !crashes(with_sparse_limit(trigger, facts.sparse_limit))}};
+      exposure.remedies = {
+          {fmt::format(
+               "Leave hll-sparse-max-bytes at {}, and let only administrators run CONFIG SET.",
+               facts.sparse_limit),
+           !crashes(with_sparse_limit(trigger, facts.sparse_limit))}};
     } else if (exposure.needs.is_reachable && default_is_safe) {
       exposure.remedies = {of_clients().stopgaps().changing_setting(
-          {"Set hll-sparse-max-bytes to its default. Every command goes on working.",
+          {"Set hll-sparse-max-bytes to its default value. All commands keep working.",
            !crashes(with_sparse_limit(trigger, hll::kDefaultSparseLimit))},
           "hll-sparse-max-bytes", std::to_string(facts.sparse_limit),
           std::to_string(hll::kDefaultSparseLimit))};
@@ -232,8 +235,9 @@ class ExposureMeter {
       const bool is_harmless = !seen.reads && !seen.changes;
       const bool is_published = command == "PFMERGE" && seen.needs_lone_key && is_harmless;
       const bool says_its_limit = is_harmless && exposure.needs.is_reachable;
-      exposure.title = fmt::format("{} lets a user {} outside its ACL{}", command, seen.text(),
-                                   says_its_limit ? ", but read or change no set" : "");
+      exposure.title =
+          fmt::format("{} lets a user {} outside its ACL key patterns{}", command, seen.text(),
+                      says_its_limit ? ", but not read or change existing HyperLogLogs" : "");
       exposure.needs.spares_sets = is_harmless;
       exposure.fixed_in = is_published ? kLoneKeyFix : "";
     }
@@ -253,13 +257,13 @@ class ExposureMeter {
 
 void measure_exposure(const CaseRunner& runner, std::span<const Clients> clients, Traffic* traffic,
                       const RunContext& context, Upgrade& upgrade) {
-  context.progress->show("Measuring exposure", 0, 1);
+  context.progress->show("Checking who can trigger each bug", 0, 1);
   Report& report = upgrade.report;
   ExposureMeter on_old(runner, kFrom, clients[kFrom], traffic, context, report);
   ExposureMeter on_new(runner, kTo, clients[kTo], traffic, context, report);
   for (auto* findings : {&report.findings, &report.warnings}) {
     for (Finding& finding : *findings) {
-      report.attempt("Who can trigger some of the bugs", [&] {
+      report.attempt("Which clients can trigger some of the bugs", [&] {
         (finding.change.value_or(Change::fixes) == Change::fixes ? on_old : on_new)
             .measure(finding);
         if (finding.change == Change::remains && finding.targets.size() > 1 &&

@@ -1,4 +1,4 @@
-// Finds by experiment what it takes to trigger a dangerous bug, and which stopgaps prevent it.
+// Finds by experiment what it takes to trigger a dangerous bug, and which workarounds prevent it.
 #pragma once
 
 #include "conformance/audit/exposure/stopgaps.hpp"
@@ -6,7 +6,7 @@
 
 namespace hllcheck::conformance {
 
-/// Gives each dangerous finding its needs, its stopgaps and the severity that follows. The needs
+/// Gives each dangerous finding its needs, its workarounds and the severity that follows. The needs
 /// are those on the version that has the bug, or on the new version if both have it. A harmless
 /// difference gets needs only if no client can reach it. `clients` is by subject, and `traffic` may
 /// be null.
@@ -54,7 +54,7 @@ bool sets_sparse_limit(const Case& source);
 /// Makes each step that sets hll-sparse-max-bytes set it to `limit`.
 Case with_sparse_limit(Case source, std::uint64_t limit);
 
-/// With PFADD in place of each SET; nothing if it takes a damaged value, or another command.
+/// With PFADD in place of each SET; nothing if the case needs a damaged value or other commands.
 std::optional<Case> rebuilt_with_pfadd(Case source);
 
 struct LimitRange {
@@ -75,8 +75,8 @@ LimitRange measure_limit_range(CaseRunner& runner, std::size_t subject, const Ca
 
 /// What a command that ignores key patterns lets a user do.
 struct AclBypass {
-  /// For keys outside the user's patterns: it learns what one holds, changes what one holds, makes
-  /// an empty one, and learns whether one has another type.
+  /// What the user can do to a key outside its patterns: read it, change it, create it empty, and
+  /// find out whether it has a different type.
   bool reads = false;
   bool changes = false;
   bool creates = false;

@@ -107,14 +107,16 @@ TEST_F(ExposureOfClients, OneUserMayStoreTheValueThatAnotherUses) {
   const BugExposure exposure = of_crash();
   EXPECT_TRUE(exposure.needs.is_reachable);
   EXPECT_THAT(exposure.needs.commands, ElementsAre("MSET", "PFCOUNT"));
-  EXPECT_EQ(exposure.users, "the user writer may store the value, and the user reader may use it");
+  EXPECT_EQ(exposure.users,
+            "the ACL user \"writer\" can store the value, and the ACL user \"reader\" can run PF "
+            "commands on it");
   EXPECT_THAT(mapped(stopgaps(), &Stopgap::commands),
               ElementsAre(ElementsAre("ACL SETUSER writer -mset"),
                           ElementsAre("ACL SETUSER reader -pfcount")));
   EXPECT_THAT(mapped(exposure.remedies, &Remedy::verified), Each(true));
 }
 
-TEST_F(ExposureOfClients, AStopgapTakesNoReadAndNothingFromAnAdministratorOrAFailover) {
+TEST_F(ExposureOfClients, AWorkaroundDeniesNoReadAndSparesAdministratorsAndFailovers) {
   add_user("admin", "+@all");
   add_user("app", "+@string +pfadd +debug");
   add_user("sentinel", "+slaveof");
@@ -135,13 +137,14 @@ TEST_F(ExposureOfClients, ADifferenceNeedsAUserWhoMayRunItsCommandAndStoreItsVal
   add_user("app", "+pfadd +pfcount");
   const ClientExposure exposure(target, clients, {});
   EXPECT_EQ(exposure.missing_user("PFCOUNT", false), "");
-  EXPECT_EQ(exposure.missing_user("PFMERGE", false), "an ACL user who may run PFMERGE");
-  EXPECT_EQ(exposure.missing_user("PFCOUNT", true), "an ACL user who may store raw bytes");
+  EXPECT_EQ(exposure.missing_user("PFMERGE", false), "an ACL user who can run PFMERGE");
+  EXPECT_EQ(exposure.missing_user("PFCOUNT", true),
+            "an ACL user who can store arbitrary bytes, for example with SET");
 }
 
 TEST_F(ExposureOfClients, WhatIsNotUnderstoodOrNotKnownCountsAsReachable) {
   add_user("app", "role=reader");
-  EXPECT_THAT(of_crash().users, HasSubstr("whose rules are not all understood"));
+  EXPECT_THAT(of_crash().users, HasSubstr("whose rules hllcheck does not fully understand"));
   clients = {.are_known = false};
   EXPECT_TRUE(of_crash().needs.is_reachable);
 }
@@ -158,7 +161,7 @@ TEST_F(ExposureOfClients, AnAclBypassConcernsOnlyUsersWithKeyPatterns) {
   add_user("no-merge", "~a:* +pfcount");
   EXPECT_FALSE(bypass().needs.is_reachable);
   add_user("tenant", "~a:* +pfmerge");
-  EXPECT_EQ(bypass().users, "the user tenant can do so");
+  EXPECT_EQ(bypass().users, "the ACL user \"tenant\" can trigger it");
 }
 
 LimitRange range_of_crash(std::uint64_t least, std::uint64_t most) {

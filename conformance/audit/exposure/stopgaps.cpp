@@ -19,7 +19,7 @@ std::vector<std::string> denials_for(std::span<const Right> rights, const RightT
   return denials;
 }
 
-// Whether a stopgap has something to take from the user.
+// Whether a workaround must deny a command to this user.
 bool must_change(const Rights& user, const RightTest& must_go) {
   return !user.is_administrator() &&
          (!user.are_understood || !denials_for(user.all, must_go).empty());
@@ -37,27 +37,41 @@ std::vector<std::string> user_names(std::span<const Rights> users) {
   return mapped(users, [](const Rights& one) { return one.user.name; });
 }
 
-std::string trust_text(std::span<const Rights> trusted) {
+// A clause that says why no workaround restricts these users.
+std::string reason_to_trust(std::span<const Rights> trusted) {
   const auto administrators = filtered(trusted, std::mem_fn(&Rights::is_administrator));
   const auto others = filtered(trusted, std::not_fn(std::mem_fn(&Rights::is_administrator)));
   std::vector<std::string> parts;
   if (!administrators.empty()) {
-    parts.push_back(names_of(administrators) + ", who may change ACL rules");
+    parts.push_back(names_of(administrators) + " can change ACL rules");
   }
   if (!others.empty()) {
-    parts.push_back(names_of(others) + ", who may run REPLICAOF for a failover");
+    parts.push_back(names_of(others) + " can run REPLICAOF, which failovers need");
   }
-  return parts.empty()
-             ? ""
-             : " Only trusted clients should connect as " + joined(parts, ", or as ") + ".";
+  return joined(parts, ", and ");
+}
+
+const char* those_users(std::span<const Rights> users) {
+  return users.size() == 1 ? "that user" : "those users";
+}
+
+std::string trust_text(std::span<const Rights> trusted) {
+  return trusted.empty() ? ""
+                         : fmt::format(
+                               " This workaround does not stop every user, because {}. Let only "
+                               "trusted clients connect as {}.",
+                               reason_to_trust(trusted), those_users(trusted));
 }
 
 Remedy trusting(std::span<const Rights> trusted) {
-  return {"No ACL rule helps, because it takes a trusted user to trigger this." +
-              trust_text(trusted) +
-              " If your application does, give it a user with fewer rights, and audit again with "
-              "--config.",
-          false, Stopgap{.trusted = user_names(trusted)}};
+  const std::string text =
+      trusted.empty() ? "No ACL rule helps, because only a trusted user can trigger this bug."
+                      : fmt::format(
+                            "No ACL rule helps, because {0}. Let only trusted clients connect as "
+                            "{1}. If your application connects as {1}, give it a user with fewer "
+                            "permissions and run the audit again with --config.",
+                            reason_to_trust(trusted), those_users(trusted));
+  return {text, false, Stopgap{.trusted = user_names(trusted)}};
 }
 
 bool stores_bytes(const Right& right) {
@@ -69,8 +83,9 @@ bool stores_bytes(const Right& right) {
 std::string Stopgaps::if_renamed(const std::string& command) const {
   return clients_.renamed_commands.contains(command)
              ? fmt::format(
-                   " You have renamed or removed {}, so use your own name for it, or make "
-                   "the same change in the file and restart.",
+                   " You have renamed or removed the {} command. Use your own name for that "
+                   "command, or make this change in your configuration files and restart the "
+                   "server.",
                    command)
              : "";
 }
@@ -90,11 +105,12 @@ std::uint64_t Stopgaps::add_breakage(Remedy& remedy, const std::vector<std::stri
     });
   }
   if (!breakage) {
-    remedy.text += " Your traffic could not be run under it.";
+    remedy.text += " The effect of this change on your traffic could not be tested.";
     return std::numeric_limits<std::uint64_t>::max();
   }
-  remedy.text += breakage->commands.empty() ? " It breaks nothing in your traffic."
-                                            : " In your traffic, it breaks " + breakage->text + ".";
+  remedy.text += breakage->commands.empty()
+                     ? " This change breaks nothing in your traffic."
+                     : " In your traffic, this change breaks " + breakage->text + ".";
   remedy.stopgap.value().breaks = breakage->commands;
   return breakage->calls;
 }
@@ -143,12 +159,13 @@ std::pair<Remedy, std::uint64_t> Stopgaps::denying_to(std::span<const Rights> us
   if (std::ranges::none_of(everyone, std::mem_fn(&Rights::is_administrator)) &&
       if_renamed("ACL").empty()) {
     remedy.text +=
-        " None of the audited users may run ACL SETUSER. If you have no other, make the "
-        "same change in the file and restart.";
+        " None of the audited ACL users can change ACL rules. If you have no separate "
+        "administrator user, make this change in your configuration files and restart the server.";
   }
   if (!rewritten.empty()) {
-    remedy.text += " It writes the selectors of " + names_of(rewritten) +
-                   " anew, so add to them what another stopgap has denied there.";
+    remedy.text += " This change replaces the selectors of " + names_of(rewritten) +
+                   ". If an earlier workaround denied commands in those selectors, deny those "
+                   "commands there again.";
   }
   return {std::move(remedy), calls};
 }
@@ -168,18 +185,23 @@ std::vector<Remedy> Stopgaps::against_crash(const CrashTrigger& trigger,
   if (only_users_store && !storers.empty()) {
     ways.push_back(denying_to(
         storers,
-        {"Deny the commands that can store raw bytes. Reads, counters and the PF commands still "
-         "work. This does not cover a value that is already stored, so run hllcheck scan too.",
+        {fmt::format(
+             "Stop {} from storing arbitrary bytes, by denying SET and similar commands. Reads, "
+             "counters and PF commands keep working. A value that is already stored can still "
+             "crash the server, so also check your data with hllcheck's scan command.",
+             names_of(storers)),
          stores_bytes, trigger.content},
         everyone));
   }
   if (!users.empty() && !(only_users_store && storers.empty())) {
     ways.push_back(denying_to(
         users,
-        {fmt::format("Deny {}.{}", listed_with(trigger.commands, " and "),
-                     trigger.stores ? " This also covers stored values, but those users can then "
-                                      "use no HyperLogLog."
-                                    : ""),
+        {fmt::format("Deny {} to {}.{}", listed_with(trigger.commands, " and "), names_of(users),
+                     trigger.stores
+                         ? fmt::format(" This also protects against values that are already "
+                                       "stored, but {} can no longer use HyperLogLogs.",
+                                       those_users(users))
+                         : ""),
          crashes, trigger.content, true},
         everyone));
   }
@@ -193,7 +215,7 @@ Remedy Stopgaps::against_bypass(const std::string& command, std::span<const Righ
                                 std::span<const Rights> everyone) {
   const RightTest is_it = [&](const Right& one) { return one.command == command; };
   const auto changed = filtered(users, [&](const Rights& one) { return must_change(one, is_it); });
-  const std::string text = fmt::format("Deny {} to the users that have key patterns.", command);
+  const std::string text = fmt::format("Deny {} to the ACL users who have key patterns.", command);
   return changed.empty() ? trusting(users) : denying_to(changed, {text, is_it}, everyone).first;
 }
 
@@ -208,7 +230,7 @@ Remedy Stopgaps::removing_commands(const CrashTrigger& trigger) {
     try {
       client = &fixture.start(target_, "client", options);
     } catch (const StartFailure&) {
-      throw Unsupported("it does not take rename-command");
+      throw Unsupported("the server does not start with rename-command");
     }
     for (const Step& step : trigger.content.steps) {
       is_refused = disowns_command(client->ask_all({expand(step)}).front()) || is_refused;
@@ -216,8 +238,9 @@ Remedy Stopgaps::removing_commands(const CrashTrigger& trigger) {
   });
   const auto line_for = [](const std::string& one) { return "rename-command " + one + " \"\""; };
   Remedy remedy{
-      fmt::format("This version has no ACLs. On each node, add {} to the configuration file, and "
-                  "restart it. To undo this, remove those lines and restart again.",
+      fmt::format("This version has no ACLs, so disable the affected commands. On each node, add "
+                  "{} to the configuration file, one directive per line. Then restart the server. "
+                  "To undo this change, remove those lines and restart the server again.",
                   listed_with(mapped(trigger.commands, line_for), " and ")),
       survived && is_refused, Stopgap{}};
   add_breakage(remedy, options.flags, {});

@@ -1,4 +1,4 @@
-// Makes the stopgaps for one version, and tries them: against the bug, and on the user's traffic.
+// Makes the workarounds for one version, and tries them against the bug and on the user's traffic.
 #pragma once
 
 #include "conformance/audit/exposure/acl.hpp"
@@ -14,7 +14,7 @@ struct CrashTrigger {
   std::vector<std::string> commands;
 };
 
-/// No stopgap changes an administrator, or takes away a command that a failover needs. It names
+/// No workaround changes an administrator, or takes away a command that a failover needs. It names
 /// such users as trusted instead.
 class Stopgaps {
  public:
@@ -56,7 +56,7 @@ class Stopgaps {
   const Clients& clients_;
   RunContext context_;
   Traffic* traffic_;
-  /// By the flags and the commands of a stopgap. It has no value where the traffic could not be
+  /// By the flags and the commands of a workaround. It has no value where the traffic could not be
   /// run.
   std::map<std::string, std::optional<Breakage>> breakages_;
 };

@@ -25,19 +25,21 @@ void report_failure(Upgrade& upgrade, const MigrationMethod& method, bool is_for
   finding.id = migration_id(method, is_forward);
   if (finding.signature.is_failure()) {
     finding.title =
-        fmt::format("{} {} while data is moved {} by {}", upgrade.version(outcome.blames_new).role,
-                    finding.signature.kind == Kind::crash ? "dies" : "stops answering",
-                    is_forward ? "forward" : "back", method.title);
+        fmt::format("{} {} during a {} by {}", upgrade.version(outcome.blames_new).role,
+                    finding.signature.kind == Kind::crash ? "crashes" : "stops responding",
+                    is_forward ? "migration" : "rollback", method.title);
   } else {
     finding.signature = {Kind::migration};
-    finding.title = fmt::format("You cannot {} to {} by {}", is_forward ? "move" : "roll back",
-                                destination, method.title);
+    finding.title =
+        fmt::format("You cannot {} to {} by {}", is_forward ? "migrate your data" : "roll back",
+                    destination, method.title);
   }
   if (!outcome.fixed_by.empty()) {
     finding.remedies = {
-        {fmt::format("Set {} on {}: HyperLogLogs then arrive whole. Keys of a type that it lacks "
-                     "still do not load, so try it on a copy of your data.",
-                     outcome.fixed_by, destination),
+        {fmt::format(
+             "Set {0} on {1}, so that it can load HyperLogLogs from {2}. Keys of a data type that "
+             "{1} does not support still fail to load, so try this on a copy of your data first.",
+             outcome.fixed_by, destination, upgrade.version(!is_forward).role),
          true}};
   }
   if (finding.signature.is_failure() && outcome.blames_new) {
@@ -58,8 +60,9 @@ void report_divergence(Upgrade& upgrade, const MigrationMethod& method, bool is_
     upgrade.report.warnings.push_back(
         {.id = migration_id(method, is_forward) + ".replica-diverges",
          .signature = {Kind::migration},
-         .title = fmt::format("A malformed value makes {} as a replica of {} diverge silently",
-                              upgrade.version(is_forward).role, upgrade.version(!is_forward).role),
+         .title = fmt::format(
+             "A malformed value makes a {} replica silently diverge from its {} primary",
+             upgrade.version(is_forward).role, upgrade.version(!is_forward).role),
          .severity = Severity::info,
          .expected = {"the primary", divergence.on_primary},
          .actual = {"the replica", divergence.on_replica},
@@ -67,15 +70,16 @@ void report_divergence(Upgrade& upgrade, const MigrationMethod& method, bool is_
   }
   if (divergence.after_errors && is_forward) {
     upgrade.report.add_note(
-        "What a PFADD adds before it fails on a malformed value does not reach a replica.");
+        "When PFADD fails on a malformed value, the elements that it added before the error are "
+        "not replicated.");
   }
 }
 
 Answer direction_answer(const Upgrade& upgrade, bool is_forward) {
   const std::vector<std::string> working = upgrade.methods_that(Result::passed, is_forward);
   const std::vector<std::string> failing = upgrade.methods_that(Result::failed, is_forward);
-  Answer answer{is_forward ? "forward" : "back", is_forward ? "Moving forward" : "Rolling back",
-                "works", "in all five ways"};
+  Answer answer{is_forward ? "forward" : "back", is_forward ? "Migrating the data" : "Rolling back",
+                "works", "with all five methods"};
   if (working.size() == upgrade.migrations.size()) {
     return answer;
   }
@@ -84,10 +88,10 @@ Answer direction_answer(const Upgrade& upgrade, bool is_forward) {
   const std::size_t untested = upgrade.methods_that(Result::not_tested, is_forward).size();
   std::vector<std::string> parts;
   if (!working.empty() || untested == 0) {
-    parts.push_back(working.empty() ? "no way works" : "works by " + joined(working, ", "));
+    parts.push_back(working.empty() ? "no method works" : "works by " + joined(working, ", "));
   }
   if (untested > 0) {
-    parts.push_back(counted(untested, "way") + " not tested");
+    parts.push_back(counted(untested, "method") + " not tested");
   }
   answer.basis = joined(parts, "; ");
   return answer;
@@ -121,7 +125,7 @@ std::string setting_that_fixes(MigrationAttempt attempt, const Subject& destinat
     try {
       return attempt.run(lenient);
     } catch (const Mismatch&) {  // it points to `lenient`, so it must not leave this scope
-      return Outcome::unsupported("it fails all the same");
+      return Outcome::unsupported("the migration also fails with this setting");
     }
   });
   return outcome.result() == Result::passed ? "rdb-version-check relaxed" : "";
@@ -133,8 +137,8 @@ std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, const Run
   const std::array sides{&runner.subjects()[kFrom], &runner.subjects()[kTo]};
   const MigrationSamples samples =
       valid_samples(context.seed, *sides[0]->target, *sides[1]->target);
-  std::vector<MigrationOutcome> outcomes(2 * migration_methods().size(),
-                                         {Outcome::error("the audit stopped first")});
+  std::vector<MigrationOutcome> outcomes(
+      2 * migration_methods().size(), {Outcome::error("the audit stopped before this check ran")});
   // Replication starts first, since a replica that fails waits a second before it tries again.
   in_parallel(outcomes.size(), 3, [&](std::size_t task) {
     const std::size_t at = outcomes.size() - 1 - task;
@@ -142,7 +146,7 @@ std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, const Run
     MigrationAttempt attempt{migration_methods()[at / 2], *sides.at(at % 2), samples,
                              context.timeout};
     const Outcome outcome =
-        triage_check(fmt::format("Moving the data by {}", attempt.method.title),
+        triage_check(fmt::format("Migrating the data by {}", attempt.method.title),
                      *destination.target, [&] { return attempt.run(destination); });
     outcomes[at] = {outcome, outcome.blamed == sides[1]->target.get(), attempt.divergence};
     if (outcome.finding && !outcome.finding->signature.is_failure()) {
@@ -154,8 +158,8 @@ std::vector<MigrationOutcome> try_migrations(const CaseRunner& runner, const Run
 
 void report_migrations(std::span<const MigrationOutcome> outcomes, Upgrade& upgrade) {
   Report& report = upgrade.report;
-  Table table{"Moving the data",
-              {"by", "to " + upgrade.new_version.role, "back to " + upgrade.old_version.role}};
+  Table table{"Data migration",
+              {"method", "to " + upgrade.new_version.role, "back to " + upgrade.old_version.role}};
   std::map<std::pair<std::string, bool>, std::set<std::string>> untested;
   for (std::size_t at = 0; at < outcomes.size(); ++at) {
     const MigrationOutcome& outcome = outcomes[at];
@@ -178,11 +182,12 @@ void report_migrations(std::span<const MigrationOutcome> outcomes, Upgrade& upgr
   }
   for (const auto& [why, titles] : untested) {
     report.leave_out(
-        "Moving the data by " + joined(std::vector(titles.begin(), titles.end()), ", "), why.first,
-        why.second);
+        "Migrating the data by " + joined(std::vector(titles.begin(), titles.end()), ", "),
+        why.first, why.second);
   }
   if (upgrade.methods_that(Result::not_tested, true).size() == upgrade.migrations.size()) {
-    report.add_gap({"Whether the data can be moved", "no way of moving it could be tried"});
+    report.add_gap(
+        {"Whether the data can be migrated", "none of the migration methods could be tested"});
   }
   report.verdict.push_back(direction_answer(upgrade, true));
   report.verdict.push_back(direction_answer(upgrade, false));

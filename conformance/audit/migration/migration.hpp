@@ -1,4 +1,4 @@
-// Finds out whether data can be moved to a new version and back, by really moving it.
+// Finds out whether data can be migrated to a new version and back, by trying each method.
 #pragma once
 
 #include "conformance/audit/upgrade/upgrade.hpp"
@@ -22,7 +22,7 @@ MigrationSamples malformed_samples(const hll::Profile& first, const hll::Profile
 
 /// What replication does with malformed values.
 struct Divergence {
-  /// The smallest case that the primary accepts, and after which the replica holds something else.
+  /// The smallest case that the primary accepts, and after which the replica has a different value.
   std::optional<Case> shown_by;
   std::string on_primary;
   std::string on_replica;
@@ -30,7 +30,7 @@ struct Divergence {
   bool after_errors = false;
 };
 
-/// One attempt to move the samples from one version to another.
+/// One attempt to migrate the samples from one version to the other.
 struct Transfer {
   const Subject& source;
   const Subject& destination;

@@ -42,9 +42,9 @@ TEST(Transfer, AKeyThatArrivesCountsAsEvidence) {
 
 TEST(Transfer, ALostOrRefusedKeyIsAMismatch) {
   EXPECT_EQ(copied_by_get_and_set(answering("GET", hll::Reply())),
-            "keys are missing, and there is no error");
+            "keys are missing, although no error was reported");
   EXPECT_THAT(copied_by_get_and_set(answering("SET", hll::Reply::error("ERR bad value"))),
-              StartsWith("SET gets"));
+              StartsWith("SET returns"));
   EXPECT_THAT(copied_by_get_and_set(answering("PFCOUNT", hll::Reply::error("INVALIDOBJ"))),
               HasSubstr("INVALIDOBJ"));
 }
@@ -89,7 +89,8 @@ TEST_F(MigrationReport, AFailureForwardsIsAFinding) {
   fail("rdb", true, Kind::reply, true);
   ASSERT_THAT(report().findings, SizeIs(1));
   EXPECT_EQ(upgrade.report.findings[0].id, "migration.forward.rdb");
-  EXPECT_EQ(upgrade.report.findings[0].title, "You cannot move to New by loading the RDB file");
+  EXPECT_EQ(upgrade.report.findings[0].title,
+            "You cannot migrate your data to New by loading the RDB file");
   EXPECT_EQ(upgrade.report.verdict[0].answer, "fails");
 }
 
@@ -114,13 +115,13 @@ TEST_F(MigrationReport, ACrashOfTheNewVersionIsNewUnlessTheOldOneCrashesInTheOpp
 
 TEST_F(MigrationReport, ItIsAGapIfNoMethodCouldBeTried) {
   outcomes.assign(outcomes.size(), {Outcome::unsupported("it is no server")});
-  EXPECT_THAT(mapped(report().gaps, &Gap::what), ElementsAre("Whether the data can be moved"));
+  EXPECT_THAT(mapped(report().gaps, &Gap::what), ElementsAre("Whether the data can be migrated"));
 }
 
 TEST_F(MigrationReport, ADivergingReplicaIsAWarningThatNamesThePrimary) {
   outcome_of("replication", true).divergence.shown_by = Case{{Step{"PFCOUNT", "k"}}};
   EXPECT_THAT(mapped(report().warnings, &Finding::title),
-              ElementsAre(HasSubstr("New as a replica of Old")));
+              ElementsAre(HasSubstr("a New replica silently diverge from its Old primary")));
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ using SampleSpan = std::span<const MigrationSample>;
 
 void require_no_refusal(const hll::Reply& reply) {
   if (is_refusal_to_serve(reply)) {
-    throw CheckError("a step of it gets " + show(reply));
+    throw CheckError("a server refused a command with " + show(reply));
   }
 }
 
@@ -82,8 +82,9 @@ void require_arrival(const KeyContents& before, Client& destination, const Trans
     if (const auto contrast = contrast_of_sets("k", before.values[i], now.values[i])) {
       const bool is_lost =
           now.values[i].type == hll::Reply::Type::nil || now.values[i] == hll::Reply::integer(0);
-      throw Mismatch(Kind::migration, is_lost ? "every key arrives" : contrast->expected,
-                     is_lost ? "keys are missing, and there is no error" : contrast->actual);
+      throw Mismatch(
+          Kind::migration, is_lost ? "every key is migrated" : contrast->expected,
+          is_lost ? "keys are missing, although no error was reported" : contrast->actual);
     }
     // If the registers are known to be equal, a different count only shows a different estimator.
     const bool is_intact = before.counts[i] == now.counts[i] ||
@@ -97,7 +98,7 @@ void require_success(std::span<const hll::Reply> replies, const std::string& com
   for (const hll::Reply& reply : replies) {
     require_no_refusal(reply);
     if (reply.is_error()) {
-      throw Mismatch(Kind::migration, "every key arrives", command + " gets " + show(reply));
+      throw Mismatch(Kind::migration, "every key is migrated", command + " returns " + show(reply));
     }
   }
 }
@@ -138,7 +139,7 @@ void transfer_by_aof(const Transfer& transfer) {
   Client& first = fixture.start(*transfer.source.target, "source", with_append_only_file());
   run_samples(first, transfer.samples.first(half));
   first.need({"BGREWRITEAOF"});
-  fixture.wait_until("the file is never rewritten",
+  fixture.wait_until("BGREWRITEAOF did not finish in time",
                      [&] { return first.info("persistence", "aof_rewrite_in_progress") == "0"; });
   run_samples(first, transfer.samples.subspan(half));
   const KeyContents before = contents_of(first, transfer);

@@ -6,7 +6,8 @@ namespace {
 void add_with_change(std::vector<Finding>& all, Finding finding, Change change) {
   finding.change = change;
   finding.severity = severity_of(finding);
-  // Two crashes under one id are two findings. Of other findings under one id, the worst stands.
+  // Different crashes with the same id stay separate. Of other findings that share an id, only the
+  // worst is kept.
   const auto same = std::ranges::find_if(all, [&](const Finding& other) {
     return other.id == finding.id &&
            (!finding.signature.is_failure() ||
@@ -48,7 +49,7 @@ void record_finding(Upgrade& upgrade, Finding finding, Presences presences) {
     finding.targets = {upgrade.old_version.name, upgrade.new_version.name};
   } else if (!change || change == Change::remains) {
     const Version& other = upgrade.version(!change);
-    finding.remarks.push_back({"untested_on", other.name, "it was not tried on " + other.role});
+    finding.remarks.push_back({"untested_on", other.name, "not tested on " + other.role});
   }
   if (change && (change != Change::remains || is_dangerous(finding.signature))) {
     add_with_change(report.findings, std::move(finding), *change);

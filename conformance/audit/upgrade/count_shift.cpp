@@ -56,7 +56,8 @@ CountShifts::Shift CountShifts::overall() const {
 }
 
 Table CountShifts::table(std::string title, std::string noun) const {
-  Table table{std::move(title), {"size of set", std::move(noun), "typical shift", "worst shift"}};
+  Table table{std::move(title),
+              {"cardinality", std::move(noun), "typical change", "largest change"}};
   for (const auto& [least, percents] : percents_) {
     const Shift shift = shift_of(percents);
     table.rows.push_back({grouped(least) + " to " + grouped(10 * least - 1), grouped(shift.counts),

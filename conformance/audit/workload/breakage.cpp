@@ -30,7 +30,7 @@ class BrokenCalls {
       if (count != nullptr && field_in(entry, "context") == "lua") {
         const std::string name = upper_case(field_in(entry, "object"));
         names_.insert(name);
-        groups_.try_emplace("lua " + name, DifferenceGroup{{"", name + " within scripts"}})
+        groups_.try_emplace("lua " + name, DifferenceGroup{{"", name + " inside scripts"}})
             .first->second.count += static_cast<std::uint64_t>(count->number);
       }
     }
@@ -134,7 +134,7 @@ void run_restricted(Fixture& fixture, const Workload& workload, const Restrictio
   bool has_failing_script = false;
   std::uint64_t done = 0;
   workload.traffic.replay([&](const Batch& batch) {
-    // The user's keys were stored before the stopgap began.
+    // The user's keys were stored before the workaround was applied.
     if (!batch.is_preparation && !std::exchange(is_restricted, true)) {
       hll::Command change{"ACL", "SETUSER", servers[1]->need({"ACL", "WHOAMI"}).text};
       extend(change, denials);
@@ -146,7 +146,7 @@ void run_restricted(Fixture& fixture, const Workload& workload, const Restrictio
       done += batch.commands.size();
     }
     const std::uint64_t total = workload.traffic.commands();
-    workload.progress->show("Running your traffic under a stopgap", std::min(done, total), total);
+    workload.progress->show("Running your traffic with a workaround", std::min(done, total), total);
     return true;
   });
   if (!denials.empty() && !has_failing_script) {

@@ -1,4 +1,4 @@
-// What a stopgap breaks in the user's traffic.
+// What a workaround breaks in the user's traffic.
 #pragma once
 
 #include "conformance/audit/config/directives.hpp"
@@ -14,15 +14,15 @@ struct Breakage {
   std::string text;
 };
 
-/// What a stopgap denies, and to whom. Both are empty if it changes no user.
+/// What a workaround denies, and to whom. Both are empty if it changes no user.
 struct Restriction {
   std::vector<std::string> denials;
   std::vector<AclUser> users;
 };
 
 /// Runs the traffic on both of the workload's targets, on the second under the restriction, and
-/// collects what fails only there. A capture does not say who sent a command, so each counts that
-/// one of the restricted users may have sent. Throws CheckError and Untestable.
+/// collects what fails only there. A capture does not say who sent a command, so a command
+/// counts if any restricted user could have sent it. Throws CheckError and Untestable.
 Breakage breakage_under(const Workload& workload, const Restriction& restriction);
 
 }  // namespace hllcheck::conformance

@@ -113,19 +113,21 @@ bool are_alike(const hll::Reply& one, const hll::Reply& other) {
 
 std::string kind_of_error(const hll::Reply& error) {
   constexpr auto kKinds = std::to_array<std::pair<std::string_view, const char*>>(
-      {{"readonly table", "it changes a global table, which is read-only"},
-       {"create global", "it creates a global variable"},
-       {"nonexistent global", "it uses a global variable that does not exist"},
-       {"error compiling", "it does not compile"},
-       {"noscript", "it could not be loaded"},
-       {"function not found", "it could not be loaded"},
-       {"not allowed from script", "it calls a command that scripts may not call"},
-       {"write commands are not allowed", "it writes where it may only read"},
-       {"unknown redis command", "it calls an unknown command"},
+      {{"readonly table", "the script changes a global table, which is read-only"},
+       {"create global", "the script creates a global variable"},
+       {"nonexistent global", "the script uses a global variable that does not exist"},
+       {"error compiling", "the script does not compile"},
+       {"noscript", "the script could not be loaded"},
+       {"function not found", "the function could not be loaded"},
+       {"not allowed from script", "the script calls a command that is not allowed in scripts"},
+       {"write commands are not allowed",
+        "the script runs a write command where only reads are allowed"},
+       {"unknown redis command", "the script calls an unknown command"},
        {"unknown command", "the command is unknown"},
        {"wrong number of arg", "a command has the wrong number of arguments"},
        {"syntax error", "a command has a syntax error"},
-       {"must be strings or integers", "it passes an argument of the wrong type"},
+       {"must be strings or integers",
+        "the script passes an argument of the wrong type to a command"},
        {"attempt to", "a Lua runtime error"},
        {"bad argument", "a Lua runtime error"},
        {"wrongtype", "WRONGTYPE"},
@@ -137,7 +139,8 @@ std::string kind_of_error(const hll::Reply& error) {
   const std::string text = lower_case(error.text);
   const auto* const kind =
       std::ranges::find_if(kKinds, [&](const auto& one) { return contains(text, one.first); });
-  return kind != kKinds.end() ? kind->second : "of an unknown kind, which --show-values shows";
+  return kind != kKinds.end() ? kind->second
+                              : "the error text is hidden unless you add --show-values";
 }
 
 Agreement agreement_at(std::span<const Replies> replies, std::size_t at) {

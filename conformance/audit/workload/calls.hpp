@@ -55,7 +55,7 @@ struct Shape {
   std::string title;
   /// Shared by scripts that differ only in what was pasted into them. Else it is the slug.
   std::string family;
-  /// Of a script or a function, whose text and arguments may hold the user's data.
+  /// Of a script or a function, whose text and arguments may contain the user's data.
   bool is_script = false;
 };
 
@@ -63,7 +63,7 @@ class Scripts {
  public:
   /// A script or a library of functions, from a file of this name.
   void add_file(const std::string& name, const std::string& bytes);
-  /// Takes any body that the command holds.
+  /// Remembers the script or library, if the command contains one.
   void learn_from(const hll::Command& command);
 
   /// The body of the script or function library that a call runs; null if it is not known.

@@ -19,7 +19,7 @@ bool read_fuzzed(std::string_view input) {
   }
   MonitorLine same;
   require(parse_monitor_line(again, same) && same.call.command == command,
-          "a command comes back from its line");
+          "parsing a printed command returns the same command");
   postpone_expiry(command);
   const std::optional<Reproducer> other = anonymized({command}, {});
   require(!other || other->front().size() == command.size(),

@@ -28,6 +28,13 @@ std::string masked(const hll::Reply& reply, bool is_count) {
   }
 }
 
+// Completes a sentence whose subject is the command that caused the failure.
+std::string effect_of_failure(Kind kind, const std::string& versions) {
+  return kind == Kind::crash
+             ? "crashes " + versions
+             : "makes " + versions + (kind == Kind::hang ? " stop responding" : " fail");
+}
+
 class DifferenceRecorder {
  public:
   DifferenceRecorder(Fixture& fixture, const Workload& workload, Upgrade& upgrade)
@@ -69,18 +76,30 @@ class DifferenceRecorder {
     const Version& failed = upgrade_.version(on_new.has_value());
     Finding finding = finding_for(std::string(name(failure.signature.kind)), shape, shown);
     finding.signature.kind = failure.signature.kind;
-    finding.title =
-        fmt::format("In your traffic, {} brings {} down", workload_.traffic.title_of(shape),
-                    is_on_both ? "both versions" : failed.role);
+    const std::string culprit = workload_.traffic.title_of(shape);
+    finding.title = fmt::format(
+        "In your traffic, {} {}", culprit,
+        effect_of_failure(failure.signature.kind, is_on_both ? "both versions" : failed.role));
     finding.targets = {failed.name};
     finding.expected = {"expected", "a reply to each command"};
     finding.actual = {failed.name, failure.actual};
     finding.evidence.signal = failure.evidence.signal;  // its log quotes the command
     finding.evidence.confirmed = has_case || traced.reproduced;
     finding.needs = Needs{};
-    finding.remedies = {
-        {on_new ? "Take a release that comes through your traffic."
-                : "Upgrade to " + upgrade_.new_version.role + ", which comes through it."}};
+    const std::string& to = upgrade_.new_version.role;
+    if (on_new) {
+      finding.remedies = {{fmt::format(
+          "Audit other releases to find one that can run your traffic. {} fails on {}.", to,
+          culprit)}};
+    } else if (has_case) {
+      finding.remedies = {
+          {fmt::format("Upgrade to {}, which does not fail on {} in your traffic.", to, culprit)}};
+    } else {
+      finding.remedies = {
+          {fmt::format("Test {} with your traffic before you upgrade. The audit could not check "
+                       "that version, because {} failed first.",
+                       to, failed.role)}};
+    }
     // The old version's replies are read first. So even without a case, it survived if the new one
     // failed.
     const Presence on_other = has_case || on_new ? Presence::absent : Presence::unknown;
@@ -105,8 +124,9 @@ class DifferenceRecorder {
                              const WorkloadCase& shown) {
     Finding finding{.id = "workload." + what + "." + shape.slug, .origin = Origin::workload};
     if (shown.is_private) {
-      finding.remarks.push_back({"case_withheld", true,
-                                 "its case holds your own data or script; --show-values gives it"});
+      finding.remarks.push_back(
+          {"case_withheld", true,
+           "the case contains your data or script, so it is hidden unless you add --show-values"});
     } else if (!shown.content.steps.empty()) {
       finding.evidence.shown_by = {shown.content, finding.id};
       finding.evidence.step = shown.result.at.value_or(shown.content.steps.size() - 1);
@@ -126,18 +146,20 @@ class DifferenceRecorder {
     const std::string title = "In your traffic, " + workload_.traffic.title_of(shape);
     const bool is_count = shape.slug.starts_with("pf");
     finding.signature.kind = contrast.kind;
-    const std::string times = group.count == 1 ? "once" : grouped(group.count) + " times";
+    const std::string calls = counted(group.count, "call");
     const bool fails = !is_value && on_new.is_error() && !on_old.is_error();
     const std::string& to = upgrade_.new_version.role;
     if (fails) {
-      finding.title = fmt::format("{} fails on {}, {}, with an error: {}", title, to, times,
+      finding.title = fmt::format("{} fails on {} ({}) with an error: {}", title, to, calls,
                                   kind_of_error(on_new));
       finding.targets = {upgrade_.new_version.name};
     } else if (!is_value && on_old.is_error() && !on_new.is_error()) {
-      finding.title = fmt::format("{} no longer fails on {}, {}", title, to, times);
+      finding.title = fmt::format("{} fails on {} but succeeds on {} ({})", title,
+                                  upgrade_.old_version.role, to, calls);
     } else {
-      finding.title =
-          title + (is_value ? " leaves a different value" : " gets a different reply, " + times);
+      finding.title = is_value
+                          ? fmt::format("{} stores a different value on {}", title, to)
+                          : fmt::format("{} gets a different reply on {} ({})", title, to, calls);
     }
     finding.expected = {upgrade_.old_version.role,
                         may_show ? contrast.expected : masked(on_old, is_count)};
@@ -147,18 +169,19 @@ class DifferenceRecorder {
     if (is_value) {
       finding.remarks.push_back(
           {"values_that_differ", group.count,
-           "one of " + counted(group.count, "final value") + " that changed"});
+           counted(group.count, "key") + " had a different value at the end of your traffic"});
     }
     if (!difference.keys.empty() && (workload_.shows_values || !shape.is_script)) {
       const std::string keys = workload_.shows_values ? key_text(difference.keys.front())
                                                       : pattern_of_key(difference.keys.front());
       finding.remarks.push_back({"keys", keys, keys == "*" ? "" : "on keys such as " + keys});
     }
-    finding.remedies = {fails
-                            ? Remedy{fmt::format("Before the upgrade, change {} so that it runs on "
-                                                 "{}. Then run the audit on a new capture.",
-                                                 workload_.traffic.title_of(shape), to)}
-                            : advice_to_check_clients(upgrade_.old_version.role)};
+    finding.remedies = {
+        fails ? Remedy{fmt::format("Before the upgrade, change {}{} so that it works on {}. Then "
+                                   "capture your traffic again, and audit with the new capture.",
+                                   shape.is_script ? "" : "your use of ",
+                                   workload_.traffic.title_of(shape), to)}
+              : advice_to_check_clients(upgrade_.old_version.role)};
     record_finding(upgrade_, std::move(finding), fails ? kOnNewOnly : kOnNeither);
   }
 
@@ -191,7 +214,7 @@ bool record_differences(const TrafficRun& run, const Workload& workload, Upgrade
   if (untraced > 0) {
     upgrade.report.add_gap(
         {counted(untraced, "more difference") + " in your traffic",
-         fmt::format("only {} shapes of command are traced", kMostGroupsTraced)});
+         fmt::format("the audit investigates at most {} kinds of difference", kMostGroupsTraced)});
   }
   TrafficDifference failure{TrafficDifference::Type::failure, run.last_batch};
   std::vector<TrafficDifference*> traced(run.failure ? 1 : 0, &failure);
@@ -209,7 +232,7 @@ bool record_differences(const TrafficRun& run, const Workload& workload, Upgrade
     DifferenceRecorder recorder(fixture, workload, upgrade);
     std::size_t done = 0;
     for (const DifferenceGroup& group : groups) {
-      workload.progress->show("Shrinking what differs in your traffic", done, traced.size());
+      workload.progress->show("Shrinking the differences in your traffic", done, traced.size());
       has_finding = recorder.take(group) || has_finding;
       done += group.examples.size();
     }

@@ -4,7 +4,7 @@
 namespace hllcheck::conformance {
 namespace {
 
-// A random yes or no in a script gives the same result in all runs on both versions once in 2^23.
+// A random yes or no in a script has the same result in all runs on both versions once in 2^23.
 constexpr int kRunsOfAReproducer = 12;
 constexpr int kMostShrinkAttempts = 600;
 // Each failure costs a new server.
@@ -12,7 +12,7 @@ constexpr int kMostAttemptsAtAFailure = 80;
 constexpr Duration kLongestShrink{15'000};
 constexpr std::uint64_t kAnonymizationTries = 12;
 
-// A script with a piece cut out of it is another script, and may never end.
+// Removing part of a script makes a different script, which may never end.
 bool keeps_scripts_of(const Reproducer& reproducer, const Reproducer& model) {
   const auto body_in = [](const hll::Command& one) -> const std::string* {
     return one[0] == "FUNCTION" ? &one.back() : (is_script_call(one) ? &one[1] : nullptr);
@@ -21,7 +21,7 @@ bool keeps_scripts_of(const Reproducer& reproducer, const Reproducer& model) {
     return std::ranges::any_of(reproducer,
                                [&](const hll::Command& one) { return one[0].starts_with(name); });
   };
-  // These servers have the library already, but those of a replay have not.
+  // These servers already have the library, but the servers of a later replay will not.
   return (has("FUNCTION") || !has("FCALL")) &&
          std::ranges::all_of(reproducer, [&](const hll::Command& one) {
            return body_in(one) == nullptr ||

@@ -27,13 +27,13 @@ std::size_t end_of_line(std::string_view text) {
 // input.
 std::optional<std::string_view> peek_capture_line(Input& input) {
   for (std::size_t wanted = 1;;) {
-    const std::string_view ahead = peek_until_cut(input, wanted);
+    const std::string_view ahead = peek_allowing_truncation(input, wanted);
     const std::size_t end = end_of_line(ahead);
     if (end != std::string_view::npos || ahead.size() < wanted) {
       return ahead.empty() ? std::nullopt : std::optional(ahead.substr(0, end));
     }
     if (ahead.size() > kLongestCaptureLine) {
-      throw InputError(input.name() + " has a line of more than 256 MiB");
+      throw InputError(input.name() + " has a line that is longer than the limit of 256 MiB");
     }
     wanted = 2 * ahead.size();
   }
@@ -110,7 +110,7 @@ class Transactions {
 
 }  // namespace
 
-std::string_view peek_until_cut(Input& input, std::size_t least) {
+std::string_view peek_allowing_truncation(Input& input, std::size_t least) {
   try {
     return input.peek(least);
   } catch (const CutShort&) {
@@ -180,7 +180,8 @@ void read_capture(Input& input, Traffic& traffic) {
       parsed.client == "lua" ? traffic.note_call_by_script(parsed.call.command)
                              : transactions.take(parsed);
     } else if (!is_ended && !is_remark_of_client(trimmed(*line))) {
-      traffic.remarks.add_note("The last line of " + input.name() + " is cut, and was left out.");
+      traffic.remarks.add_note("The last line of " + input.name() +
+                               " is truncated, so it was ignored.");
     } else if (!is_remark_of_client(trimmed(*line)) && unread++ == 0) {
       first_unread = number;
     }
@@ -188,9 +189,12 @@ void read_capture(Input& input, Traffic& traffic) {
   }
   transactions.release();
   if (unread > 0) {
-    traffic.remarks.add_gap({fmt::format("{} of {}, first line {}", counted(unread, "line"),
-                                         input.name(), grouped(first_unread)),
-                             "MONITOR writes no such line"});
+    const std::string first = grouped(first_unread);
+    traffic.remarks.add_gap({unread == 1
+                                 ? fmt::format("Line {} of {}", first, input.name())
+                                 : fmt::format("{} of {} (the first is line {})",
+                                               counted(unread, "line"), input.name(), first),
+                             "the text is not in the format of MONITOR output"});
   }
 }
 

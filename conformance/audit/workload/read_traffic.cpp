@@ -54,7 +54,8 @@ void read_log(Input& input, Traffic& traffic) {
     read_logged_keys(input, traffic);
   } catch (const UnknownFormat& unknown) {
     return traffic.remarks.add_gap(
-        {"The rest of " + input.name(), std::string("hllcheck does not know ") + unknown.what()});
+        {"The rest of " + input.name(),
+         std::string("the RDB data has a format that hllcheck cannot read: ") + unknown.what()});
   }
   try {
     read_logged_commands(input, traffic);
@@ -67,16 +68,19 @@ bool is_script_name(const fs::path& name) { return lower_case(name.string()).end
 
 // Returns whether the input is a capture. If it is not, none of it is consumed.
 bool read_if_capture(Input& input, Traffic& traffic) {
-  const std::string_view start = peek_until_cut(input, kStartOfCapture).substr(0, kStartOfCapture);
+  const std::string_view start =
+      peek_allowing_truncation(input, kStartOfCapture).substr(0, kStartOfCapture);
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {  // as PowerShell saves it
     std::string bytes;
-    for (std::string_view piece; !(piece = peek_until_cut(input, 1)).empty();
+    for (std::string_view piece; !(piece = peek_allowing_truncation(input, 1)).empty();
          input.advance(piece.size())) {
       if ((bytes += piece).size() > kLongestString) {
-        throw InputError(input.name() + " is UTF-16 of more than 512 MiB; save it as UTF-8");
+        throw InputError(
+            input.name() +
+            " is larger than the limit of 512 MiB for UTF-16 text. Convert the file to UTF-8");
       }
     }
-    bytes.resize(bytes.size() / 2 * 2);  // it may be cut within a character
+    bytes.resize(bytes.size() / 2 * 2);  // it may be truncated within a character
     const std::string text = decoded_text(std::move(bytes));
     MemoryInput decoded(input.name(), text);
     return read_if_capture(decoded, traffic);
@@ -98,7 +102,7 @@ bool read_if_script(Input& input, const fs::path& name, Traffic& traffic) {
   }
   const std::string_view bytes = input.peek(kLargestScript + 1);
   if (bytes.size() > kLargestScript) {
-    throw InputError(input.name() + " is longer than the limit of 16 MiB");
+    throw InputError(input.name() + " is larger than the limit of 16 MiB for a script");
   }
   traffic.scripts.add_file(name, std::string(bytes));
   return true;
@@ -124,7 +128,8 @@ void read_source(const std::string& path, Traffic& traffic) {
 std::unique_ptr<Traffic> read_traffic(std::span<const std::string> files, Progress& progress) {
   auto traffic = std::make_unique<Traffic>();
   if (std::ranges::count(files, "-") > 1) {
-    throw InputError("standard input can be read only once");
+    throw InputError(
+        "\"-\" is given to --workload more than once, but standard input can be read only once");
   }
   // A script's body shows which of its calls use HyperLogLogs, so scripts are read first.
   std::vector<std::string> in_order(files.begin(), files.end());
@@ -135,16 +140,17 @@ std::unique_ptr<Traffic> read_traffic(std::span<const std::string> files, Progre
       read_source(in_order[i], *traffic);
     } catch (const InputError& error) {
       throw InputError(
-          std::string("--workload takes the output of MONITOR, an append-only file or a "
-                      ".lua file: ") +
+          std::string(
+              "--workload requires the output of MONITOR, an append-only file or a .lua file: ") +
           error.what());
     }
   }
   if (traffic->commands() == 0) {
     const std::vector<Gap>& gaps = traffic->remarks.gaps;
     throw InputError(
-        "--workload holds no command to run; it needs a capture or an append-only file" +
-        (gaps.empty() ? "" : ". " + gaps.front().why));
+        "the workload contains no commands to run. Give --workload the output of MONITOR or an "
+        "append-only file" +
+        (gaps.empty() ? "" : ". " + gaps.front().what + " could not be read: " + gaps.front().why));
   }
   return traffic;
 }

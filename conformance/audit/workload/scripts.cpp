@@ -65,9 +65,9 @@ void Scripts::add_file(const std::string& name, const std::string& bytes) {
   const auto without_blanks = mapped(lines, [](const std::string& one) {
     return one.substr(0, one.find_last_not_of(kBlanks) + 1);
   });
-  for (const auto* spelling : {&lines, &without_blanks}) {
+  for (const auto* variant : {&lines, &without_blanks}) {
     for (const std::string line_end : {"\n", "\r\n"}) {
-      std::string body = joined(*spelling, line_end);
+      std::string body = joined(*variant, line_end);
       body.erase(body.find_last_not_of("\r\n") + 1);
       for (const std::string& form : {std::string(trimmed(body)), body + line_end, body}) {
         add({form, name, true});

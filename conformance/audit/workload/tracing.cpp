@@ -131,8 +131,7 @@ class Tracer {
   }
 
   // An earlier reproducer ends where the values began to differ, so it still needs the command
-  // whose
-  // replies differed.
+  // whose replies differed.
   void add_own_reproducer(TrafficDifference& difference, const Batch& batch) {
     if (difference.type == DifferenceType::reply) {
       for (Reproducer& earlier : difference.reproducers) {
@@ -181,7 +180,7 @@ void trace_differences(const Workload& workload, std::span<TrafficDifference* co
       Tracer tracer(fixture, workload, differences);
       workload.traffic.replay([&](const Batch& batch) {
         current = batch.number;
-        workload.progress->show("Tracing what differs in your traffic", current, last + 1);
+        workload.progress->show("Tracing the differences in your traffic", current, last + 1);
         tracer.take(batch);
         return current < last;
       });

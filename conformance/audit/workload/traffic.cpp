@@ -50,7 +50,9 @@ void Traffic::Spool::write(std::uint32_t database, const hll::Command& command) 
 
 const fs::path& Traffic::Spool::finished() {
   if (!file_.write(buffer_.data(), std::ssize(buffer_)).flush()) {
-    throw CheckError("cannot keep the workload in a scratch folder; set TMPDIR to one with room");
+    throw CheckError(
+        "cannot write the workload to a temporary folder. Set TMPDIR to a folder with enough free "
+        "disk space");
   }
   buffer_.clear();
   return path_;

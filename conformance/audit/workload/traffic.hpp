@@ -1,4 +1,4 @@
-// A user's traffic, cleaned and kept in a scratch file, so that it can be run again and again in
+// A user's traffic, cleaned and kept in a temporary file, so that it can be run again and again in
 // memory that does not grow with it.
 #pragma once
 
@@ -56,7 +56,7 @@ class Traffic {
   /// commands.
   void start_from(const StoredValue& value);
 
-  /// Whether it is a PF command or a script that holds one.
+  /// Whether it is a PF command or a script that contains one.
   [[nodiscard]] bool uses_hyperloglogs(const hll::Command& command) const;
   /// Whether such a command names the key.
   [[nodiscard]] bool may_be_hyperloglog(std::string_view key) const {
@@ -65,7 +65,7 @@ class Traffic {
   [[nodiscard]] std::uint32_t last_database() const { return last_database_; }
   [[nodiscard]] std::uint64_t commands() const { return commands_; }
 
-  /// Visits each batch, until `visit` gives false. Throws CheckError.
+  /// Visits each batch, until `visit` returns false. Throws CheckError.
   void replay(const std::function<bool(const Batch&)>& visit);
 
   Scripts scripts;
@@ -121,8 +121,8 @@ bool parse_monitor_line(std::string_view line, MonitorLine& parsed);
 /// Whether one of the first lines is a line of MONITOR, or the OK that comes before them.
 bool starts_as_capture(std::string_view start);
 
-/// As Input::peek(), but a compressed file that is cut short ends there, as a plain one does.
-std::string_view peek_until_cut(Input& input, std::size_t least);
+/// As Input::peek(), but a truncated compressed file just ends early, as an uncompressed one does.
+std::string_view peek_allowing_truncation(Input& input, std::size_t least);
 
 /// Lines that cannot be parsed become a gap that does not quote them. Throws InputError at a limit.
 void read_capture(Input& input, Traffic& traffic);

@@ -95,7 +95,7 @@ class TrafficRunner {
       Shape shape = traffic_.scripts.shape_of(command);
       if (run_.without_body.size() >= kMostMissingScripts &&
           !run_.without_body.contains(shape.slug)) {
-        shape = {"others", "yet other scripts"};
+        shape = {"others", "other scripts"};
       }
       ++run_.without_body.try_emplace(shape.slug, DifferenceGroup{shape}).first->second.count;
     } else if (traffic_.uses_hyperloglogs(command)) {
@@ -121,7 +121,7 @@ class TrafficRunner {
     }
     run_.stopped_early = mode_ == RunMode::quick;
     const Shape shape = traffic_.scripts.shape_of(command);
-    // A call that starts to fail must not hide among calls that only get another reply.
+    // A call that starts to fail must not hide among calls that only get a different reply.
     const bool fails = replies[1][at].is_error() && !replies[0][at].is_error();
     const std::string family = shape.family + (fails ? " fails" : "");
     if (run_.replies.size() == kMostGroups && !run_.replies.contains(family)) {
@@ -185,7 +185,9 @@ class TrafficRunner {
       const hll::Reply page =
           servers_[version]->ask_all({{"SCAN", cursor, "COUNT", "500"}}).front();
       if (page.elements.size() != 2) {
-        throw CheckError("a version does not list its keys by SCAN");
+        throw CheckError(
+            servers_[version]->target().facts().name +
+            " does not return a list of keys for SCAN, so the final values cannot be compared");
       }
       cursor = page.elements[0].text;
       std::vector<std::string> keys = mapped(page.elements[1].elements, &hll::Reply::text);
@@ -279,13 +281,15 @@ Client& start_for_traffic(Fixture& fixture, const Workload& workload, std::size_
     const hll::Reply denial =
         client->ask({"ACL", "SETUSER", client->ask({"ACL", "WHOAMI"}).text, "-migrate"});
     if (denial.is_error() && !loading.empty()) {
-      throw CheckError(target.facts().name + " cannot be kept from running MIGRATE in a script");
+      throw CheckError("skipped for safety, because MIGRATE cannot be disabled on " +
+                       target.facts().name +
+                       " and one of your scripts could use it to contact a different server");
     }
   }
   if (traffic.last_database() > 0 &&
       client->ask({"SELECT", std::to_string(traffic.last_database())}).is_error()) {
-    throw CheckError(target.facts().name + " has no database " +
-                     std::to_string(traffic.last_database()));
+    throw CheckError("the traffic uses database " + std::to_string(traffic.last_database()) +
+                     ", which " + target.facts().name + " does not have");
   }
   client->ask({"SELECT", "0"});
   client->ask({"CONFIG", "SET", "crash-memcheck-enabled", "no"});
@@ -309,8 +313,8 @@ std::vector<Replies> run_on_all(std::span<Client* const> servers, const Commands
 }
 
 TrafficRun run_traffic(const Workload& workload, TrafficRun::Mode mode) {
-  constexpr std::array kLabels{"Running your traffic", "Running your traffic twice on each",
-                               "Measuring your traffic again"};
+  constexpr std::array kLabels{"Running your traffic", "Running your traffic twice on each version",
+                               "Measuring the cost of your traffic again"};
   Traffic& traffic = workload.traffic;
   TrafficRun run;
   try {

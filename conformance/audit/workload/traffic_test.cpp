@@ -47,7 +47,7 @@ TEST(Capture, ALineThatCannotBeReadIsAGapThatDoesNotQuoteIt) {
   Traffic traffic;
   replayed(traffic, "OK\r\nalice\r\n1.1 [0 a] \"pfadd\" \"k\"\r\n");
   ASSERT_EQ(traffic.remarks.gaps.size(), 1U);
-  EXPECT_EQ(traffic.remarks.gaps[0].what, "1 line of capture, first line 2");
+  EXPECT_EQ(traffic.remarks.gaps[0].what, "Line 2 of capture");
   EXPECT_EQ(traffic.commands(), 1U);
 }
 

@@ -60,7 +60,7 @@ void record_workload_costs(WorkloadCosts costs, const Workload& workload, Upgrad
   const std::array all{&time, &memory, &replicated};
   for (int runs = 1;; ++runs) {
     time.add_run(time_in(costs));
-    memory.add_run(if_known({"Holding the HyperLogLogs of your traffic", kSizeUnit, costs.memory[0],
+    memory.add_run(if_known({"Storing the HyperLogLogs of your traffic", kSizeUnit, costs.memory[0],
                              costs.memory[1], kMemoryBound}));
     replicated.add_run(if_known({"Replicating your traffic", kSizeUnit, costs.replicated[0],
                                  costs.replicated[1], kTimeBound}));
@@ -74,7 +74,7 @@ void record_workload_costs(WorkloadCosts costs, const Workload& workload, Upgrad
     }
     const TrafficRun run = run_traffic(workload, TrafficRun::Mode::for_costs);
     if (run.stopped_early) {
-      throw CheckError("a server failed when they were measured again");
+      throw CheckError("a server failed while the cost of the traffic was being measured again");
     }
     costs = with_least_times(run.costs, costs);
   }
@@ -86,34 +86,41 @@ void record_workload_costs(WorkloadCosts costs, const Workload& workload, Upgrad
 void record_what_was_not_run(const TrafficRun& run, const Traffic& traffic, Report& report) {
   for (const auto& [slug, calls] : run.without_body) {
     report.add_gap({counted(calls.count, "call") + " of " + traffic.title_of(calls.shape),
-                    "the workload does not hold its body; give that as a .lua file to --workload"});
+                    "the workload does not include the Lua source code. Save the code in a .lua "
+                    "file, and add that file with --workload"});
   }
   if (run.failure) {
-    report.add_gap({"The rest of your traffic", "a server failed in it"});
+    report.add_gap({"The rest of your traffic", "the run stopped when a server failed"});
   } else if (run.compared == 0) {
-    report.add_gap({"Your traffic", "none of its commands ran on a HyperLogLog"});
+    report.add_gap({"Your traffic",
+                    "no command ran successfully on a HyperLogLog. Capture traffic that includes "
+                    "PFADD, PFCOUNT or PFMERGE"});
   }
   if (run.aborted > 0) {
     report.add_gap({counted(run.aborted, "command") + " on HyperLogLogs in your traffic",
-                    "both versions abort their transactions, as for a command of a module"});
+                    "both versions abort the enclosing transaction. This happens, for example, if "
+                    "the transaction uses a module command"});
   }
   if (run.refused_by_both > 0) {
     report.leave_out(counted(run.refused_by_both, "command") + " on HyperLogLogs in your traffic",
-                     "both versions answer with an error", run.refused_by_both > run.compared);
+                     "both versions return an error", run.refused_by_both > run.compared);
   }
   if (run.by_chance > 0) {
-    report.leave_out(grouped(run.by_chance) + " of the replies and values of your traffic",
-                     "they differ between two runs of one version", false);
+    report.leave_out(
+        grouped(run.by_chance) + " of the replies and values in your traffic",
+        "the result differs between two runs on the same version, so it cannot be compared", false);
   }
   std::vector<std::string> names;
   for (const auto& [name, count] : traffic.left_out) {
     if (name != "SELECT" && name != "SCRIPT") {
-      names.push_back(fmt::format("{} ({})", name, grouped(count)));
+      names.push_back(fmt::format("{} ({})", name, counted(count, "call")));
     }
   }
   if (!names.empty()) {
-    report.leave_out("In your traffic, " + joined(names, ", "),
-                     "they reach out of a server, administer it or concern a connection", false);
+    report.leave_out(listed_with(names, " and ") + " in your traffic",
+                     "hllcheck does not run commands that contact a different server, administer "
+                     "the server or manage a connection",
+                     false);
   }
 }
 
@@ -135,7 +142,8 @@ void compare_workload(const Workload& workload, Upgrade& upgrade) {
     try {
       differs = record_differences(run, workload, upgrade);
     } catch (const Mismatch& failure) {
-      throw CheckError("while its differences were tried again, a server " + failure.actual);
+      throw CheckError("while hllcheck was reproducing the differences, a server " +
+                       failure.actual);
     }
     if (!run.stopped_early) {
       record_workload_costs(run.costs, workload, upgrade);

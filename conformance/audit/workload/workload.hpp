@@ -1,4 +1,4 @@
-// Runs the user's traffic on scratch servers of both versions, and collects what differs.
+// Runs the user's traffic on test servers of both versions, and collects what differs.
 #pragma once
 
 #include "conformance/audit/cost/costs.hpp"

@@ -124,11 +124,12 @@ TEST_F(WorkloadComparison, ACallThatStartsToFailIsReportedAsFailingWithTheKindOf
   };
   compare(behave, failing);
   ASSERT_THAT(mapped(report.findings, &Finding::change), ElementsAre(Change::breaks));
-  EXPECT_THAT(report.findings[0].title, HasSubstr("fails on New, once, with an error: it changes"));
+  EXPECT_THAT(report.findings[0].title,
+              HasSubstr("fails on New (1 call) with an error: the script changes"));
   EXPECT_EQ(kind_of_error(hll::Reply::error("ALICE alice")).find("alice"), std::string::npos);
 }
 
-TEST_F(WorkloadComparison, AStopgapBreaksWhatFailsOnlyUnderIt) {
+TEST_F(WorkloadComparison, AWorkaroundBreaksWhatFailsOnlyUnderIt) {
   const auto refusing = [](const std::vector<std::string>& names) {
     return [=](const hll::Command& command, hll::Model& /*model*/, hll::Reply& reply) {
       reply = contains(names, command[0]) ? hll::Reply::error("NOPERM") : reply;
@@ -153,7 +154,7 @@ TEST_F(WorkloadComparison, ARandomReplyIsNoFinding) {
   };
   compare(random, random);
   EXPECT_THAT(report.findings, IsEmpty());
-  EXPECT_THAT(report.not_tested, Contains(HasSubstr("between two runs of one version")));
+  EXPECT_THAT(report.not_tested, Contains(HasSubstr("between two runs on the same version")));
 }
 
 TEST_F(WorkloadComparison, ACrashOfTheNewVersionBreaksAndLeavesTheRestAsAGap) {
