@@ -3,43 +3,46 @@ description: Check a Redis-compatible HyperLogLog for conformance, or fuzz it.
 
 inputs:
   command:
-    description: conform or fuzz.
+    description: The hllcheck command to run, "conform" or "fuzz".
     default: conform
   target:
-    description: What to test, as hllcheck takes it. Several go one to a line.
+    description: The server or library to test, written as on hllcheck's command line. Put each target on its own line.
     required: true
   base:
     description: >-
-      A target whose findings do not fail the job, or "none". By default, on a pull request or in a merge
-      queue, it is the same target in the commit that the change is merged into, if hllcheck builds or runs
-      it from source.
+      A target to compare with, or "none". Findings that the base also has do not fail the job. The default
+      applies to a single source:, library: or adapter: target in a pull request or a merge queue. The base
+      is then the same target in the commit that the change is merged into.
     default: auto
   baseline:
-    description: A file of known findings, which do not fail the job.
+    description: The path of a baseline file. The findings that it lists do not fail the job.
     default: ""
   arguments:
-    description: More options, quoted as in a shell, such as "--time 300". Nothing is expanded.
+    description: More options for hllcheck, quoted as in a shell, such as "--time 300". Variables and wildcards are not expanded.
     default: ""
   location:
     description: >-
-      FILE or FILE:LINE of your repository, on which all results are shown. By default each is shown on
-      its own line, or else on a file that the target names, the baseline or the workflow.
+      A FILE or FILE:LINE in your repository, at which code scanning shows all findings. By default, each
+      finding is shown at its own source line. A finding without a source line is shown on a file of the
+      target, on the baseline file or on the workflow file.
     default: ""
   upload-sarif:
-    description: "Send the results to code scanning. It needs the permission security-events: write."
+    description: "Whether to upload the findings to GitHub code scanning. The upload needs the permission security-events: write."
     default: "true"
   artifact:
     description: >-
-      The name of an artifact with the reports and the cases. There is none by default, since a case
-      may show a vulnerability.
+      Upload the reports and the case files as an artifact with this name. By default, no artifact is
+      uploaded, because a case file may reveal a vulnerability.
     default: ""
 
 outputs:
   status:
-    description: 0 nothing to act on, 1 findings, 2 bad input, 3 not checked in full.
+    description: >-
+      The exit status of hllcheck. 0 means nothing to act on, 1 means findings, 2 means invalid input,
+      and 3 means that the check is incomplete.
     value: ${{ steps.check.outputs.status }}
   reports:
-    description: The folder with report.json, report.xml, report.html, report.sarif and the cases.
+    description: The folder with report.json, report.xml, report.html, report.sarif and the case files.
     value: ${{ steps.check.outputs.reports }}
 
 runs:
@@ -65,7 +68,7 @@ runs:
       env:
         INPUT_COMMAND: ${{ inputs.command }}
 
-    # Saved at once, so that a job that fails does not build it again.
+    # The program is cached before the check runs, so that a failed job does not have to build it again.
     - if: steps.program.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
@@ -98,7 +101,7 @@ runs:
         path: ${{ runner.temp }}/hllcheck/campaign
         key: ${{ steps.keys.outputs.campaign }}${{ github.run_id }}-${{ github.run_attempt }}
 
-    # A repository without code scanning refuses the upload, which is no result of the check.
+    # The upload fails in a repository without code scanning. That must not fail the job.
     - if: inputs.upload-sarif == 'true' && steps.check.outputs.sarif != ''
       continue-on-error: true
       uses: github/codeql-action/upload-sarif@v4

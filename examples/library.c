@@ -1,4 +1,4 @@
-/* The glue for small_hll. Run: hllcheck fuzz 'library:examples/library.c examples/small_hll.c' */
+/* Glue code for small_hll. Run: hllcheck fuzz 'library:examples/library.c examples/small_hll.c' */
 #include <hllcheck/library.h>
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
-/* A small HyperLogLog that counts as Redis does, reads both of its encodings, and writes one. */
+/* A small HyperLogLog that computes the same counts as Redis. It reads the sparse and the dense
+ * encoding, and writes the dense encoding. */
 #ifndef SMALL_HLL_H
 #define SMALL_HLL_H
 
@@ -8,16 +9,16 @@
 
 enum { SMALL_HLL_REGISTERS = 16384, SMALL_HLL_SAVED_SIZE = 12304 };
 
-/* All zeros is an empty one. */
+/* A struct that is filled with zeros is an empty sketch. */
 struct small_hll {
   uint8_t registers[SMALL_HLL_REGISTERS];
 };
 
-/* Whether a register rose. */
+/* Returns true if a register increased. */
 bool small_hll_add(struct small_hll* hll, const uint8_t* element, size_t size);
 int64_t small_hll_count(const struct small_hll* hll);
 void small_hll_merge(struct small_hll* into, const struct small_hll* other);
-/* Into an empty one. False if the bytes are malformed. */
+/* Reads a Redis value into an empty sketch. Returns false if the bytes are malformed. */
 bool small_hll_read(struct small_hll* hll, const uint8_t* bytes, size_t size);
 void small_hll_save(const struct small_hll* hll, uint8_t out[SMALL_HLL_SAVED_SIZE]);
 

@@ -1,4 +1,7 @@
-"""A small HyperLogLog that counts as Redis does, reads both of its encodings, and writes one."""
+"""A small HyperLogLog that computes the same counts as Redis.
+
+It reads the sparse and the dense encoding, and writes the dense encoding.
+"""
 
 import math
 import struct
@@ -54,7 +57,7 @@ def read_sparse(body: bytes) -> bytearray:
         if len(registers) > REGISTERS:
             break
     if len(registers) != REGISTERS:
-        raise ValueError("the runs do not total 16,384")
+        raise ValueError("the sparse opcodes do not cover exactly 16,384 registers")
     return registers
 
 

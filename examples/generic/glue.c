@@ -1,4 +1,4 @@
-/* The glue for own_hll. Run, in this folder:
+/* Glue code for own_hll. Run this command in this folder:
  * hllcheck conform 'library:glue.c own_hll.c' --profile generic --precision 11 */
 #include <hllcheck/library.h>
 

@@ -11,15 +11,15 @@ enum {
   HEADER_SIZE = 7,
 };
 
-/* A coupon is 26 bits of an element's hash above its rank. Their lowest choose its register. */
+/* A coupon is 26 bits of an element's hash, then its rank. The low hash bits select a register. */
 struct own_hll {
   int precision;
   /* Null until the list is full. */
   uint8_t* registers;
-  /* Ascending. */
+  /* The coupons, in ascending order. */
   uint32_t* list;
   size_t listed;
-  /* -1 if it is stale. */
+  /* -1 if the count must be computed again. */
   int64_t cached_count;
 };
 
@@ -138,7 +138,7 @@ int64_t own_hll_count(struct own_hll* hll) {
   return hll->cached_count;
 }
 
-/* Registers whose numbers agree in their low bits become one. */
+/* Lowers the precision by merging the registers whose indexes have the same low bits. */
 static void fold(struct own_hll* hll, int precision) {
   const size_t before = registers_in(hll);
   hll->precision = precision;
@@ -166,7 +166,7 @@ void own_hll_merge(struct own_hll* into, const struct own_hll* other) {
   }
 }
 
-/* "OWN", L or R, the length of the list in two bytes, the precision, and the list or registers. */
+/* Format: "OWN", L or R, the list's length in two bytes, the precision, the list or registers. */
 size_t own_hll_save(const struct own_hll* hll, uint8_t* out, size_t room) {
   const bool is_list = hll->registers == NULL;
   const size_t body = is_list ? hll->listed * sizeof(uint32_t) : registers_in(hll);

@@ -77,7 +77,7 @@ Arguments flags_for(Instrumentation instrumentation) {
     case Instrumentation::line_coverage:
       return {"-g1", "-O1", "-fno-sanitize=all", "-fprofile-instr-generate", "-fcoverage-mapping"};
     case Instrumentation::initialisation:
-      // An optimiser may do away with a read of what was never written. With -g, it names
+      // The optimiser may remove a read of uninitialised memory. With -g, reports name the
       // variables.
       return {"-g", "-O0", "-fsanitize=memory", "-fsanitize-memory-track-origins"};
     case Instrumentation::work:
@@ -87,7 +87,8 @@ Arguments flags_for(Instrumentation instrumentation) {
   }
   // Hashes read unaligned words on purpose. Tracing comparisons would make each loop over the
   // registers four times slower. A chain of conditions must stay a chain of branches, or a fuzzer
-  // cannot tell that it has passed some of them. A crash is known by its frames, so all are kept.
+  // cannot tell that it has passed some of them. A crash is identified by its stack frames, so all
+  // frames are kept.
   return {"-g1",
           "-O2",
           "-fno-omit-frame-pointer",

@@ -16,7 +16,7 @@ struct KitFile {
 /// As they were when hllcheck was built.
 std::span<const KitFile> kit_files();
 
-/// A folder in the cache that holds them, but for the seeds.
+/// A folder in the cache that contains these files, except the seeds.
 const std::filesystem::path& kit_folder();
 
 }  // namespace hllcheck::harness

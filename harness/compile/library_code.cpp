@@ -36,13 +36,15 @@ Arguments files_matching(const std::string& pattern) {
   glob_t matches{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
   if (glob(pattern.c_str(), GLOB_TILDE, nullptr, &matches) != 0) {
-    throw InputError(fmt::format("the library: target names {}, which does not exist", pattern));
+    throw InputError(fmt::format(
+        "the library: target lists {}, but there is no such file. Check the path", pattern));
   }
   Arguments files(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
   if (fs::is_directory(files[0])) {
-    throw InputError(fmt::format(
-        "the library: target names the folder {0}. Give its files, as in {0}/*.c, or -I {0}",
-        files[0]));
+    throw InputError(
+        fmt::format("the library: target lists {0}, which is a folder. List its source files "
+                    "instead, such as {0}/*.c. If it contains only headers, write -I {0}",
+                    files[0]));
   }
   return files;
 }
@@ -76,7 +78,9 @@ class LibraryCode final : public UserCode {
     for (auto word = arguments.begin(); word != arguments.end(); ++word) {
       if (is_among(*word, {"-o", "-c", "-S", "-E", "-shared"})) {
         throw InputError(
-            fmt::format("a library: target takes no {}: hllcheck links the program", *word));
+            fmt::format("the flag {} is not allowed in a library: target, because hllcheck "
+                        "compiles and links the program itself. Remove the flag",
+                        *word));
       }
       if (word->starts_with('-') || (word != arguments.begin() && takes_a_value(word[-1]))) {
         has_files = has_files || word->starts_with("-l");
@@ -86,7 +90,7 @@ class LibraryCode final : public UserCode {
       has_files = true;
       for (const std::string& file : files_matching(*word)) {
         note_input(file);
-        // A header that a pattern took in would be precompiled, not linked.
+        // A pattern may also match headers. They are skipped, or Clang would precompile them.
         if (is_source(file)) {
           sources_.push_back(file);
         } else if (!is_among(fs::path(file).extension().native(), {".h", ".hh", ".hpp"})) {
@@ -96,7 +100,8 @@ class LibraryCode final : public UserCode {
     }
     if (!has_files) {
       throw InputError(
-          "library: must be followed by source files, as in 'library:glue.c hll.c -lm'");
+          "the library: target lists no files. Put the source files after the colon, such as "
+          "'library:glue.c hll.c -lm'");
     }
   }
 
@@ -132,7 +137,7 @@ class LibraryCode final : public UserCode {
   }
 
   [[nodiscard]] bool is_library() const override { return true; }
-  // An archive may hold anything.
+  // A prebuilt archive may contain C++ code.
   [[nodiscard]] bool is_plain_c() const override { return false; }
 
   [[nodiscard]] std::vector<Source> sources() const override {
@@ -154,7 +159,7 @@ class LibraryCode final : public UserCode {
                   [](const auto& entry) { return entry.first; });
   }
 
-  // The user's flags come last, and so have the last word.
+  // The user's flags come last, so they override ours.
   [[nodiscard]] Arguments compiler_for(const Source& source,
                                        Instrumentation instrumentation) const override {
     const bool is_cxx = is_cxx_source(source.includer.empty() ? source.name : source.includer);

@@ -23,13 +23,12 @@ Arguments values_of_flag(const Arguments& words, std::string_view flag) {
 // Whether this is a function of the C++ library whose writes MemorySanitizer would miss. Those that
 // only throw or set up the streams write nothing that the caller reads.
 bool writes_unseen(std::string_view symbol) {
-  const auto holds = [&](const char* part) { return symbol.find(part) != std::string_view::npos; };
+  const auto has = [&](const char* part) { return symbol.find(part) != std::string_view::npos; };
   const bool is_standard =
       symbol.starts_with("_ZSt") || symbol.starts_with("_ZNS") || symbol.starts_with("_ZNKS");
-  return is_standard && !holds("__throw") && !holds("ios_base4Init") &&
-         !holds("ios_base_library_init") && !holds("terminate") && !holds("nothrow") &&
-         !holds("_error") && !holds("exception") && !holds("invalid_argument") &&
-         !holds("out_of_range") && !holds("bad_alloc");
+  return is_standard && !has("__throw") && !has("ios_base4Init") && !has("ios_base_library_init") &&
+         !has("terminate") && !has("nothrow") && !has("_error") && !has("exception") &&
+         !has("invalid_argument") && !has("out_of_range") && !has("bad_alloc");
 }
 
 }  // namespace
@@ -57,8 +56,10 @@ bool has_asan_checks(const fs::path& file) {
 void require_all_code_instrumented(const std::vector<fs::path>& prebuilt,
                                    const Arguments& objects) {
   if (!prebuilt.empty()) {
-    throw Untestable("MemorySanitizer needs all of the code, and " +
-                     prebuilt[0].filename().string() + " is built already");
+    throw Untestable(
+        "MemorySanitizer works only if hllcheck compiles all of the code, but " +
+        prebuilt[0].filename().string() +
+        " is prebuilt. To run this check, list its source files in the target instead");
   }
   for (const std::string& object : objects) {
     const Ending listed = run_program({{"nm", "--undefined-only", "--format=just-symbols", object}},
@@ -66,7 +67,8 @@ void require_all_code_instrumented(const std::vector<fs::path>& prebuilt,
     if (const std::vector<std::string_view> symbols = lines_of(listed.output);
         std::ranges::any_of(symbols, writes_unseen)) {
       throw Untestable(
-          "it calls compiled parts of the C++ library, which MemorySanitizer cannot see into");
+          "the code calls prebuilt parts of the C++ standard library, for which MemorySanitizer "
+          "would report false errors");
     }
   }
 }

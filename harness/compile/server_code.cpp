@@ -80,7 +80,7 @@ bool copy_nearest_build(const SourceTree& tree, const std::string& way, const fs
   if (nearest.empty()) {
     return false;
   }
-  // make goes by the times of the files.
+  // The copy keeps the modification times, because make relies on them.
   run_build("a copy of an earlier build", {"cp", "--archive", nearest / ".", folder});
   fs::remove(folder / "src" / kMakeGoal);
   for (const fs::path& file : fewest) {
@@ -97,12 +97,13 @@ bool copy_nearest_build(const SourceTree& tree, const std::string& way, const fs
 fs::path server_parts(const SourceTree& tree, const Toolchain& tools, const Arguments& settings,
                       const std::string& checks) {
   if (!find_program("make")) {
-    throw CheckError("building a source: target needs make. On Debian: apt-get install make");
+    throw CheckError(
+        "cannot build a source: target, because make is not on PATH. Install the package make");
   }
   const fs::path makefile = kit_folder() / "harness/compile/server.mk";
   const std::string way = short_digest(tools.identity() + joined(settings, "\n") +
                                        read_file(makefile, kLargestListing));
-  // It is built where it stays, because a Makefile may use whole paths.
+  // The tree is built in its final folder, because a Makefile may use absolute paths.
   const auto copy_files = [&](const fs::path& folder) {
     if (!copy_nearest_build(tree, way, folder)) {
       copy_tree(tree.root, folder);
@@ -122,7 +123,8 @@ fs::path server_parts(const SourceTree& tree, const Toolchain& tools, const Argu
   return built;
 }
 
-// UBSan is kept from the rest of the server, whose own oddities would be blamed on a case.
+// The rest of the server is built without UBSan, because its unrelated reports would be blamed on a
+// case.
 Arguments make_settings(const Toolchain& tools) {
   return {"CC=" + joined(tools.c_compiler(), " "), "CXX=" + joined(tools.cxx_compiler(), " "),
           "HLLCHECK_FLAGS=-fsanitize=address -fno-omit-frame-pointer -g1 " +

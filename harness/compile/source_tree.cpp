@@ -61,8 +61,8 @@ fs::path root_within(const fs::path& folder, const std::string& name) {
     return entries[0];
   }
   throw InputError(fmt::format(
-      "{} is no Redis or Valkey tree: it has no src/hyperloglog.c. Give the folder that holds src/ "
-      "and deps/, or a tarball of it.",
+      "{} is not a Redis or Valkey source tree: it has no src/hyperloglog.c. After source:, give "
+      "the folder that contains src/ and deps/, or a tarball of that folder",
       name));
 }
 
@@ -71,9 +71,10 @@ void unpack(const fs::path& tarball, const fs::path& into) {
                                       fs::absolute(tarball), "--directory", into}},
                                     std::chrono::minutes(5));
   if (!ending.succeeded()) {
-    throw InputError(fmt::format(
-        "cannot unpack {}. Give a Redis or Valkey tree, or a tarball of one. tar says:\n{}",
-        tarball.string(), last_lines(ending.output, 4)));
+    throw InputError(
+        fmt::format("cannot unpack {}. After source:, give a Redis or Valkey source folder or "
+                    "tarball. tar reported:\n{}",
+                    tarball.string(), last_lines(ending.output, 4)));
   }
 }
 
@@ -100,7 +101,9 @@ SourceTree open_source_tree(const std::string& name) {
   std::error_code ignored;
   if (!fs::exists(given, ignored)) {
     throw InputError(
-        fmt::format("{} does not exist. Give a Redis or Valkey tree, or a tarball of one.", name));
+        fmt::format("{} does not exist. After source:, give the path of a Redis or Valkey source "
+                    "folder or tarball",
+                    name));
   }
   const ScratchFolder unpacked;
   if (!fs::is_directory(given)) {

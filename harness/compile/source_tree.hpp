@@ -24,7 +24,7 @@ struct SourceTree {
   fs::path users_root;
 };
 
-/// For source:DIR or source:TARBALL. Throws InputError if that is no Redis or Valkey tree.
+/// For source:DIR or source:TARBALL. Throws InputError if it is not a Redis or Valkey tree.
 SourceTree open_source_tree(const std::string& name);
 
 /// Copies the files that a build needs.

@@ -14,7 +14,8 @@ namespace hllcheck::harness {
 namespace {
 
 constexpr const char* kClangAdvice =
-    "On Debian: apt-get install clang-19 libclang-rt-19-dev llvm-19";
+    "Install Clang with libFuzzer and the sanitizers. On Debian, the packages are clang-19, "
+    "libclang-rt-19-dev and llvm-19";
 constexpr int kOldestClang = 14;
 constexpr int kNewestClang = 40;
 
@@ -26,15 +27,17 @@ Ending run_compiler(Arguments command) {
       std::chrono::minutes(60));
 }
 
-// As make reads it: a program, perhaps behind a launcher, and its flags.
+// The variable is read as make reads it: an optional launcher, a program, and its flags.
 Arguments compiler_named_by(const char* variable) {
   std::istringstream words(environment(variable));
   Arguments command{std::istream_iterator<std::string>(words), {}};
   if (!command.empty()) {
     const std::optional<fs::path> program = find_program(command.front());
     if (!program) {
-      throw CheckError(fmt::format("${} is {}, which is not a program that can be run", variable,
-                                   quote(command.front())));
+      throw CheckError(
+          fmt::format("the environment variable {} is set to {}, which is not an executable "
+                      "program. Set it to a compiler, or unset it",
+                      variable, quote(command.front())));
     }
     command.front() = *program;
   }
@@ -71,7 +74,7 @@ std::vector<Arguments> installed_clangs() {
   return mapped(found, [](const auto& one) { return Arguments{one.second}; });
 }
 
-// Unlike -march=native, they are part of the command, so a cache that is shared stays safe.
+// Unlike -march=native, these flags differ between processors, so machines can share a cache.
 Arguments vector_flags() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) {
@@ -127,7 +130,8 @@ std::string Toolchain::why_it_cannot_fuzz(const Arguments& clang) const {
 
 const Arguments& Toolchain::clang() const {
   if (clang_.empty()) {
-    throw CheckError(fmt::format("this needs Clang, and {}. {}", why_no_clang_, kClangAdvice));
+    throw CheckError(fmt::format("hllcheck needs Clang to compile the code, but {}. {}",
+                                 why_no_clang_, kClangAdvice));
   }
   return clang_;
 }
@@ -151,7 +155,7 @@ Arguments Toolchain::quick_linker() {
 fs::path Toolchain::make(const std::string& file, const Arguments& command) const {
   const auto build = [&](const fs::path& folder) {
     std::call_once(announced_, [&] { progress_.say("Compiling with sanitizers"); });
-    run_build(file, command + Arguments{"-o", folder / file});
+    run_build(contains(file, '.') ? file : "the " + file, command + Arguments{"-o", folder / file});
   };
   return cached("fuzz/" + short_digest(identity_ + joined(command, "\n")), build) / file;
 }
@@ -174,7 +178,13 @@ Arguments Toolchain::kit_command(const fs::path& source, const Arguments& flags)
 
 void run_build(const std::string& what, const Arguments& command) {
   if (const Ending ending = run_compiler(command); !ending.succeeded()) {
-    throw CheckError(fmt::format("cannot build {}:\n{}", what, first_error_in(ending.output)));
+    const std::string error = first_error_in(ending.output);
+    const char* advice =
+        starts_with_any(error, {"undefined reference", "undefined symbol"})
+            ? " Check that the target includes every source file and library that the code needs."
+            : "";
+    throw CheckError(
+        fmt::format("cannot build {}.{} The build reported:\n{}", what, advice, error));
   }
 }
 

@@ -44,7 +44,7 @@ class Toolchain {
   /// Runs a compiler with -o `file`, unless it has been run before. The command must change
   /// whenever its inputs do, as it does for those in the cache. Throws CheckError.
   [[nodiscard]] fs::path make(const std::string& file, const Arguments& command) const;
-  /// An object file for each command, made side by side. Each ends in its source file.
+  /// An object file for each command, made in parallel. Each command ends in its source file.
   [[nodiscard]] Arguments objects(const std::vector<Arguments>& commands) const;
   /// The command that compiles a C++ file of the kit, or one that includes such files.
   [[nodiscard]] Arguments kit_command(const fs::path& source, const Arguments& flags = {}) const;

@@ -15,7 +15,7 @@ enum class Instrumentation {
   guidance,
   /// A profile for llvm-cov.
   line_coverage,
-  /// MemorySanitizer's checks, which cannot be had together with ASan's.
+  /// MemorySanitizer's checks, which cannot be combined with ASan's.
   initialisation,
   /// The number of LLVM instructions that it has run. They are counted after optimising and
   /// vectorising, so the count is close to a processor's, and the same on every run.
@@ -62,7 +62,7 @@ class UserCode {
   };
   /// The files that are instrumented, and then a library's own headers.
   [[nodiscard]] virtual std::vector<Source> sources() const = 0;
-  /// Those that are no headers.
+  /// The sources that are not headers.
   [[nodiscard]] std::vector<Source> units() const {
     return filtered(sources(), [](const Source& one) { return one.includer.empty(); });
   }

@@ -20,7 +20,7 @@ int listen_at(int family, const Address& address) {
   const int listener = socket(family, SOCK_STREAM, 0);
   if (bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       listen(listener, 4) != 0) {
-    std::perror("cannot listen");
+    std::perror("the library's test server cannot listen for connections");
     std::exit(1);
   }
   return listener;
@@ -73,7 +73,7 @@ void serve(int client, SketchKeys& keys) {
   }
 }
 
-// As a reply to hello, with the library's own hello inside.
+// Prints the claims in the format of a hello reply, with the library's own hello inside.
 void print_claims() {
   std::vector<std::string> words;
   for (const ClaimWord& one : kClaimWords) {

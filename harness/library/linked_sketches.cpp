@@ -21,7 +21,7 @@ namespace {
 // Far more than any value that a case loads.
 constexpr std::size_t kLargestDump = std::size_t{1} << 30;
 
-// A weak reference would not draw a function out of an archive.
+// A weak reference would not make the linker take the function from an archive.
 template <typename Function>
 Function* if_defined(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
@@ -83,7 +83,7 @@ auto metered(Call call) {
   return result;
 }
 
-// A block of just that size, so that ASan sees the first byte too many.
+// The block has exactly the size of the bytes, so that ASan detects an overrun by one byte.
 std::vector<unsigned char> exact_copy(std::string_view bytes) {
   std::vector<unsigned char> copy;
   copy.reserve(std::max<std::size_t>(bytes.size(), 1));
@@ -133,7 +133,7 @@ class LinkedSketches final : public Sketches {
     void* sketch = metered(
         [&] { return precision ? has_.new_with(static_cast<int>(*precision)) : hllcheck_new(); });
     if (sketch == nullptr && !precision) {
-      abort_for("hllcheck_new returned null");
+      abort_for("hllcheck_new returned null, but it must always return a sketch");
     }
     return keep(sketch);
   }
@@ -188,27 +188,29 @@ class LinkedSketches final : public Sketches {
 
   Answer<std::string> dump(Id sketch) override { return {dump_from(sketch, hll::kDenseSize)}; }
 
-  // The first call is one byte short of room, and the second has just enough.
+  // The buffer is one byte too small in the first call, and exactly large enough in the second.
   Answer<std::string> dump_tightly(Id sketch) override {
     return {dump_from(sketch, std::max<std::size_t>(dump(sketch).value.size(), 2) - 1)};
   }
 
  private:
-  std::string dump_from(Id sketch, std::size_t room) {
+  std::string dump_from(Id sketch, std::size_t capacity) {
     for (int call = 0; call < 2; ++call) {
-      std::vector<unsigned char> buffer(room);
+      std::vector<unsigned char> buffer(capacity);
       as_initialised(buffer);
       const std::size_t size =
-          metered([&] { return has_.dump(sketches_[sketch].get(), buffer.data(), room); });
-      if (size <= room) {
+          metered([&] { return has_.dump(sketches_[sketch].get(), buffer.data(), capacity); });
+      if (size <= capacity) {
         if (__msan_check_mem_is_initialized != nullptr) {
           __msan_check_mem_is_initialized(buffer.data(), size);
         }
         return {reinterpret_cast<const char*>(buffer.data()), size};
       }
-      room = std::min(size, kLargestDump);
+      capacity = std::min(size, kLargestDump);
     }
-    abort_for("hllcheck_dump asks for more room than it said it needs, or for more than 1 GiB");
+    abort_for(
+        "hllcheck_dump asked for more than 1 GiB, or for a larger buffer than its previous call "
+        "did. It must return the same size for the same sketch");
   }
 
   template <typename Items, typename Add>

@@ -8,9 +8,9 @@
 
 namespace hllcheck::harness {
 
-/// What hllcheck_hello gives; null if it is not defined.
+/// What hllcheck_hello returns; null if it is not defined.
 const char* linked_library_hello();
-/// What the functions of library.h that are defined say, and the hello.
+/// The features that follow from the hello and from which functions of library.h are defined.
 const SketchClaims& linked_library_claims();
 /// What the library has allocated in its calls, and not freed. It needs AddressSanitizer.
 std::uint64_t bytes_held_by_library();

@@ -48,7 +48,7 @@ struct Crash {
   std::vector<Frame> origin;
 };
 
-/// It takes a whole log or an excerpt.
+/// It accepts a complete log or an excerpt.
 Crash crash_in(std::string_view log);
 
 /// The part of a log that says most about how the program ended.

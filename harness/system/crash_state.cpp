@@ -66,7 +66,8 @@ CrashState crash_state_named(std::string_view text) {
   return state;
 }
 
-// A name stands in the tables of symbols or of debugging, ended by a NUL; in C++, after its length.
+// In the symbol table and the debug information, a C name ends in a NUL. A mangled C++ name follows
+// its length.
 bool ProgramNames::has(const std::string& function) const {
   std::call_once(was_read_, [&] {
     std::ostringstream content;

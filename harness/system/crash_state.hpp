@@ -1,4 +1,4 @@
-// What a crash is known by. It holds no line, path or address, so it survives edits and rebuilds.
+// What identifies a crash. It has no line, path or address, so it survives edits and rebuilds.
 #pragma once
 
 #include <mutex>
@@ -13,7 +13,7 @@ struct CrashState {
   /// The names of the top frames.
   std::vector<std::string> functions;
   bool is_assertion = false;
-  /// As a sanitizer has found.
+  /// Whether a sanitizer reported a memory error.
   bool is_memory_error = false;
 
   /// Whether it has a stack or an assertion. Otherwise many crashes share this state, and only

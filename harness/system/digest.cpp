@@ -13,7 +13,8 @@ namespace hllcheck::harness {
 
 Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   if (!context_ || EVP_DigestInit(context_.get(), EVP_sha256()) != 1) {
-    throw CheckError("OpenSSL offers no SHA-256");
+    throw CheckError(
+        "cannot compute SHA-256 with the installed OpenSSL. Check the OpenSSL configuration");
   }
 }
 

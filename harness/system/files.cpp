@@ -34,7 +34,7 @@ bool lock_folder(const fs::path& folder, Descriptor& lock) {
   if (opened < 0 && (errno == ENOENT || errno == EACCES || errno == ENOTDIR || errno == ELOOP)) {
     return false;
   }
-  lock = Descriptor(opened, "open a scratch folder");
+  lock = Descriptor(opened, "open a temporary folder");
   struct stat status {};
   return flock(lock.get(), LOCK_EX | LOCK_NB) == 0 && fstat(lock.get(), &status) == 0 &&
          status.st_nlink > 0;
@@ -65,7 +65,8 @@ std::string read_file(const fs::path& path, std::size_t most) {
     }
     if (content.size() > most) {
       throw InputError(
-          fmt::format("{} is longer than the limit of {} MiB", path.string(), most >> 20));
+          fmt::format("{} is too large: hllcheck reads at most {} MiB from this kind of file",
+                      path.string(), most >> 20));
     }
   }
 }
@@ -149,7 +150,8 @@ void write_file(const fs::path& path, std::string_view content, Readers readers)
 void require_writable(const fs::path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
-    throw InputError(fmt::format("cannot write {}: it is a folder", path.string()));
+    throw InputError(fmt::format("cannot write {}: it is a folder. Give the path of a file instead",
+                                 path.string()));
   }
   const fs::path needed = fs::exists(path, ignored) ? path : fs::absolute(path).parent_path() / ".";
   if (access(needed.c_str(), W_OK) != 0) {
@@ -192,7 +194,9 @@ fs::path cache_folder() {
     folder = fs::path(environment("HOME")) / ".cache" / "hllcheck";
   }
   if (folder.empty()) {
-    throw CheckError("there is no cache folder: set HLLCHECK_CACHE or HOME");
+    throw CheckError(
+        "cannot choose a cache folder, because HOME is not set. Set the environment variable "
+        "HLLCHECK_CACHE to a writable folder");
   }
   make_folder(folder);
   return fs::absolute(folder);
@@ -232,7 +236,7 @@ ScratchFolder::ScratchFolder() {
   do {  // another run may clear it away before it is locked
     std::string pattern = scratch_root() / fmt::format("{}XXXXXX", kScratchPrefix);
     if (mkdtemp(pattern.data()) == nullptr) {
-      fail_on<CheckError>("create a scratch folder in", scratch_root());
+      fail_on<CheckError>("create a temporary folder in", scratch_root());
     }
     path_ = pattern;
   } while (!lock_folder(path_, lock_));

@@ -17,14 +17,14 @@ namespace fs = std::filesystem;
 /// "-" is standard input. Throws InputError, also for a file longer than `most` bytes.
 std::string read_file(const fs::path& path, std::size_t most);
 
-/// Who may read a file. One that holds a user's values is its owner's alone.
+/// Who may read a file. Only the owner may read a file that contains the user's values.
 enum class Readers { anyone, owner };
 
-/// A file that is written piece by piece. A regular file is replaced whole or not at all. Throws
-/// CheckError.
+/// A file that is written piece by piece. A regular file is replaced completely or not at all.
+/// Throws CheckError.
 class OutputFile {
  public:
-  /// "-" is standard output, whose reader may go early, as `head` does.
+  /// "-" is standard output, whose reader may exit early, as `head` does.
   OutputFile(fs::path path, Readers readers);
   ~OutputFile();
 
@@ -62,7 +62,7 @@ std::string environment(const char* name);
 fs::path cache_folder();
 
 /// A folder in the cache. If it is missing, `fill` fills a temporary folder, which is then renamed.
-/// So it appears whole or not at all, and only one process or thread makes it.
+/// So it is never seen incomplete, and only one process or thread makes it.
 fs::path cached(const std::string& name,
                 const std::function<void(const fs::path& temporary)>& fill);
 

@@ -73,7 +73,7 @@ TEST_F(FilesTest, TwoOutputsCannotBeOneFileThatDoesNotExistYet) {
   fs::create_symlink("other", folder_.path() / "link");
   claim_output(other_);
   EXPECT_THAT([&] { claim_output(folder_.path() / "link"); },
-              testing::ThrowsMessage<InputError>(testing::HasSubstr("writes too")));
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("also writes")));
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ enum OrderField {
 /// The main function of a guard.
 [[noreturn]] void be_guard(bool talks);
 
-/// Tells hllcheck, on a guard's socket, that errno is why its program was not started.
+/// Sends errno on a guard's socket, as the reason why the program was not started.
 void report_failed_start(int socket);
 
 /// A message of one byte that passes descriptors to another process, over a unix socket.

@@ -21,7 +21,7 @@ std::uint64_t oom_kills() {
 }
 
 // A server that fails to allocate a gigabyte or more has computed a wrong size, which is a bug.
-bool tells_of_little_memory(std::string_view log) {
+bool reports_low_memory(std::string_view log) {
   constexpr std::string_view kWords = "Out Of Memory allocating ";
   return contains(log, kWords) &&
          std::strtoull(text_after(log, kWords).data(), nullptr, 10) < 1U << 30U;
@@ -60,8 +60,10 @@ void rule_out_shortages(const Ending& ending) {
   if (tells_of_a_full_disk(ending.output) || ending.signal == "SIGXFSZ") {
     throw CheckError(kFullDiskAdvice);
   }
-  if (tells_of_little_memory(ending.output)) {
-    throw CheckError("a server ran out of memory");
+  if (reports_low_memory(ending.output)) {
+    throw CheckError(
+        "a test server ran out of memory. Free some memory on this machine, or raise the memory "
+        "limit");
   }
   if (tells_of_a_failed_fork(ending.output) || is_near_the_process_limit()) {
     throw CheckError(kFewProcessesAdvice);
@@ -73,10 +75,11 @@ MachineWatch::MachineWatch() : earlier_oom_kills_(oom_kills()) {}
 // A program that runs out of a resource exits or aborts. SIGSEGV is a bug in any case.
 void MachineWatch::rule_out_as_cause_of(const Ending& ending) const {
   if (ending.signal == "SIGKILL" && oom_kills() > earlier_oom_kills_) {
-    throw CheckError("the machine ran out of memory, and the kernel ended a target");
+    throw CheckError(
+        "this machine ran out of memory, and the kernel killed a program under test. Free some "
+        "memory, or raise the memory limit");
   }
-  if (ending.signal.empty() || ending.signal == "SIGXFSZ" ||
-      tells_of_little_memory(ending.output) ||
+  if (ending.signal.empty() || ending.signal == "SIGXFSZ" || reports_low_memory(ending.output) ||
       (ending.signal == "SIGABRT" && tells_of_a_failed_fork(ending.output))) {
     rule_out_shortages(ending);
   }

@@ -1,4 +1,4 @@
-// Tells a shortage on this machine from a bug in a program that hllcheck started.
+// Distinguishes a lack of resources on this machine from a bug in a program that hllcheck started.
 #pragma once
 
 #include "harness/system/process.hpp"
@@ -6,7 +6,8 @@
 namespace hllcheck::harness {
 
 inline constexpr const char* kFullDiskAdvice =
-    "the disk of the scratch folders is full; set TMPDIR to one with room";
+    "the disk with hllcheck's temporary folders is full. Free some disk space, or set the "
+    "environment variable TMPDIR to a folder on a different disk";
 
 /// Throws CheckError if the program seems to have run out of disk, memory or processes.
 void rule_out_shortages(const Ending& ending);
@@ -16,7 +17,7 @@ class MachineWatch {
  public:
   MachineWatch();
 
-  /// For a program that ended by itself. Throws CheckError if the machine is why.
+  /// For a program that ended by itself. Throws CheckError if a lack of resources ended it.
   void rule_out_as_cause_of(const Ending& ending) const;
 
  private:

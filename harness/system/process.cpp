@@ -77,7 +77,8 @@ Ending read_report(std::string_view report) {
 }  // namespace
 
 std::string Ending::describe() const {
-  return signal.empty() ? fmt::format("exits with status {}", exit_status) : "dies of " + signal;
+  return signal.empty() ? fmt::format("exits with status {}", exit_status)
+                        : "crashes with " + signal;
 }
 
 Process::Process(const Launch& launch, const ScratchFolder& folder) {
@@ -121,9 +122,9 @@ Ending run_program(const Launch& launch, Duration longest) {
   contained.environment.push_back("TMPDIR=" + folder.path().string());
   Process process(contained, folder);
   if (!process.ends_by(after(longest))) {
-    throw CheckError(fmt::format("{} did not finish within {} seconds. Its output ended:\n{}",
-                                 launch.command.front(), longest.count() / 1000,
-                                 last_lines(process.end().output, 15)));
+    throw CheckError(fmt::format(
+        "{} did not finish within {} seconds. The last lines of its output:\n{}",
+        launch.command.front(), longest.count() / 1000, last_lines(process.end().output, 15)));
   }
   if (const Ending& ending = process.end();
       !ending.succeeded() && tells_of_a_failed_fork(ending.output)) {

@@ -70,10 +70,10 @@ Record record_at(std::string_view bytes) {
   return record;
 }
 
-// Asks the kernel's sock_diag interface for a list of sockets, and gives each entry's bytes.
+// Asks the kernel's sock_diag interface for a list of sockets, and returns each entry's bytes.
 template <typename Request>
 std::vector<std::string> list_sockets(const Request& request) {
-  constexpr const char* kPurpose = "ask the kernel who holds a socket";
+  constexpr const char* kPurpose = "ask the kernel which process owns a socket";
   const Descriptor link(socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG), kPurpose);
   const struct {
     nlmsghdr header;
@@ -222,7 +222,7 @@ std::optional<std::string> outside_connection_of(pid_t ancestor) {
       return peer;
     }
     if (lookups == kOwnerLookups) {
-      return fmt::format("servers that hllcheck cannot see, as it may not inspect process {}",
+      return fmt::format("unknown servers (hllcheck is not permitted to inspect process {})",
                          held.hidden);
     }
   }

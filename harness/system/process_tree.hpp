@@ -1,4 +1,4 @@
-// Which processes and sockets belong to a process and its descendants, as the kernel tells it.
+// Which processes and sockets belong to a process and its descendants, according to the kernel.
 #pragma once
 
 #include <sys/socket.h>
@@ -22,7 +22,7 @@ std::vector<pid_t> descendants_of(pid_t ancestor);
 enum class PortHolder { nobody, descendant, outsider };
 
 /// Who listens on a TCP port, at any address. It is a descendant only if descendants of `ancestor`
-/// hold every socket that listens there. Throws CheckError if the kernel does not tell.
+/// hold every socket that listens there. Throws CheckError if the kernel does not answer.
 PortHolder holder_of_port(std::uint16_t port, pid_t ancestor);
 
 /// Describes a server that a descendant of `ancestor` is connected to, and that the calling process

@@ -20,8 +20,8 @@
 namespace hllcheck::harness {
 namespace {
 
-// These read, or act on the caller itself or on a descriptor that it was allowed to open. A name
-// that this architecture lacks is passed over.
+// These read, or act on the caller itself or on a descriptor that it was allowed to open. A call
+// that this architecture does not have is skipped.
 constexpr const char* kHarmlessCalls =
     // Descriptors.
     "read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek _llseek close "
@@ -90,7 +90,8 @@ class Filter {
   }
 
   [[nodiscard]] std::string code() const {
-    const Descriptor file(memfd_create("filter", MFD_CLOEXEC), "compile the sandbox's filter");
+    const Descriptor file(memfd_create("filter", MFD_CLOEXEC),
+                          "compile the sandbox's seccomp filter");
     check(seccomp_export_bpf(context_.get(), file.get()));
     std::string bytes(static_cast<std::size_t>(lseek(file.get(), 0, SEEK_CUR)), '\0');
     check(pread(file.get(), bytes.data(), bytes.size(), 0) == std::ssize(bytes) ? 0 : -EIO);
@@ -100,7 +101,7 @@ class Filter {
  private:
   static void check(int result) {
     if (result < 0) {
-      fail_to("compile the sandbox's filter", -result);
+      fail_to("compile the sandbox's seccomp filter", -result);
     }
   }
 
@@ -192,7 +193,7 @@ void drop_capabilities() {
   syscall(SYS_capget, &header, sets.data());
   sets = {{{sets[0].effective & kept, sets[0].permitted & kept, sets[0].inheritable & kept}, {}}};
   if (syscall(SYS_capset, &header, sets.data()) != 0) {
-    fail_to("drop capabilities");
+    fail_to("drop Linux capabilities for the sandbox");
   }
 }
 
@@ -212,7 +213,7 @@ void restrict_writes_to(const fs::path& folder) {
   const landlock_ruleset_attr handled{writing};
   const Descriptor rules(
       static_cast<int>(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0)),
-      "use Landlock");
+      "set up Landlock for the sandbox");
   const auto allow = [&](const char* path, std::uint64_t access) {
     const landlock_path_beneath_attr rule{access, open(path, O_PATH | O_CLOEXEC)};
     syscall(SYS_landlock_add_rule, rules.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
@@ -223,7 +224,7 @@ void restrict_writes_to(const fs::path& folder) {
     allow(device, LANDLOCK_ACCESS_FS_WRITE_FILE);
   }
   if (syscall(SYS_landlock_restrict_self, rules.get(), 0) != 0) {
-    fail_to("use Landlock");
+    fail_to("set up Landlock for the sandbox");
   }
 }
 
@@ -255,8 +256,8 @@ Descriptor enter_sandbox(std::string filter, const fs::path& folder) {
   calls = calls < 0 ? install(0) : calls;
   if (calls < 0 && errno == EBUSY) {
     throw CheckError(
-        "another program already supervises system calls here, as WSL2 does with mirrored "
-        "networking, and Linux allows only one");
+        "another program already supervises system calls with seccomp, and Linux allows only one "
+        "supervisor. WSL2 does this when mirrored networking is on");
   }
   if (calls < 0) {
     throw CheckError(kOldKernelMessage + system_reason());

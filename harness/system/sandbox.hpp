@@ -48,7 +48,7 @@ struct SandboxStop {
 };
 
 inline constexpr const char* kOldKernelMessage =
-    "the sandbox needs Linux 5.5 with seccomp, and this kernel answers: ";
+    "the sandbox needs Linux 5.5 or later with seccomp, but the kernel returned an error: ";
 
 /// The devices that a program may open for writing.
 inline constexpr auto kHarmlessDevices =
@@ -57,7 +57,7 @@ inline constexpr auto kHarmlessDevices =
 /// The seccomp filter, as BPF code. The usual one is compiled once. Throws CheckError.
 std::string sandbox_filter(const Sandbox& rules = {});
 
-/// Puts the calling process in the sandbox, and gives the descriptor on which its calls wait for
+/// Puts the calling process in the sandbox, and returns the descriptor on which its calls wait for
 /// the supervisor. Without a folder, only the filter applies. Throws CheckError, whose message says
 /// what this system lacks.
 Descriptor enter_sandbox(std::string filter, const fs::path& folder);

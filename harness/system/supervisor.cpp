@@ -75,7 +75,9 @@ constexpr auto kNameServices = std::to_array(
 }
 
 [[noreturn]] void deny_uninspectable_call() {
-  deny("make system calls that hllcheck may not inspect, as after a change of user");
+  deny(
+      "make a system call that hllcheck is not permitted to inspect (this happens when a program "
+      "switches to a different user)");
 }
 
 bool lies_in(const fs::path& file, const fs::path& folder) {
@@ -171,21 +173,22 @@ SandboxStop Supervisor::serve() {
                                        "this system does not let hllcheck read the memory of its "
                                        "own child processes"};
   } catch (const CheckError& error) {
-    return {Cause::violation, std::string("use an address, and hllcheck ") + error.what()};
+    return {Cause::violation,
+            fmt::format("use a network address that hllcheck could not check ({})", error.what())};
   }
 }
 
 int Supervisor::decide() {
   if (call_.data.arch != seccomp_arch_native()) {
-    deny("make system calls of another architecture, as a 32-bit program does");
+    deny("make a system call for a different architecture (32-bit programs do this)");
   }
-  // Programs do without the calls that came after Linux 5.0, since they must run on older kernels.
+  // Programs have a fallback for calls newer than Linux 5.0, since they must run on older kernels.
   if (call_.data.nr >= SYS_pidfd_send_signal) {
     return ENOSYS;
   }
   const std::unique_ptr<char, decltype(&free)> name(
       seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, call_.data.nr), free);
-  const std::string_view call = name ? name.get() : "of an unknown number";
+  const std::string_view call = name ? name.get() : "with an unknown number";
   if (!rules_.list_of_files.empty() && (lists_the_file_of(call) || rules_.only_lists)) {
     return 0;
   }

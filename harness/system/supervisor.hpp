@@ -20,7 +20,7 @@ class Supervisor {
 
   /// When it is readable, call serve().
   [[nodiscard]] int calls() const { return calls_.get(); }
-  /// Answers one call. If it gives a reason to stop instead, the caller is left waiting.
+  /// Answers one call. If it returns a reason to stop instead, the caller is left waiting.
   SandboxStop serve();
 
   /// Readable once the program has written to what it opened under `allows_log_check`.
@@ -28,7 +28,7 @@ class Supervisor {
   [[nodiscard]] SandboxStop check_appended() const;
 
  private:
-  // Each gives 0 to let the call run, or the errno with which it fails, or the negated descriptor
+  // Each returns 0 to let the call run, or the errno with which it fails, or the negated descriptor
   // that it returns; or it throws SandboxStop.
   [[nodiscard]] int decide();
   [[nodiscard]] int decide_on_files(std::string_view call);

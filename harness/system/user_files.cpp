@@ -50,10 +50,10 @@ void enter_user_file(UserFile file) {
     const UserFile& output = file.is_output ? file : other;
     const UserFile& victim = file.is_output ? other : file;
     if (overwrites(output.place, victim.place)) {
-      throw InputError(
-          fmt::format("cannot write {}: it is {} {}, which this run {}", output.name,
-                      fs::is_directory(victim.place) ? "a file in" : "the same file as",
-                      victim.name, victim.is_output ? "writes too" : "reads"));
+      throw InputError(fmt::format(
+          "cannot write {}: it is {} {}, which this run {}. Choose a different path for the output",
+          output.name, fs::is_directory(victim.place) ? "a file in" : "the same file as",
+          victim.name, victim.is_output ? "also writes" : "reads"));
     }
   }
   if (file.is_output) {
@@ -101,7 +101,10 @@ std::string decoded_text(std::string bytes) {
     return std::move(bytes.erase(0, bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
   }
   std::optional<std::string> text = transcoded(bytes, "UTF-16", "UTF-8");
-  return text ? std::move(*text) : throw InputError("it starts as UTF-16, but is cut or damaged");
+  return text ? std::move(*text)
+              : throw InputError(
+                    "the text starts with a UTF-16 byte order mark, but is truncated or is not "
+                    "valid UTF-16. Save the file as UTF-8");
 }
 
 std::string read_text_file(const fs::path& path, std::size_t most) {

@@ -9,14 +9,14 @@
 
 namespace hllcheck::harness {
 
-// Both throw InputError if an output is also an input or another output, by any spelling or link.
+// Both throw InputError if an output is also an input or another output, under any name or link.
 
 /// Call it before a user's file is read. "-" is standard input; a folder stands for all it holds.
 void note_input(const fs::path& path);
-/// Call it before the work starts. "-" is standard output. It also tries whether it can be written.
+/// Call it before the work starts. "-" is standard output. It also checks that it can be written.
 void claim_output(const fs::path& path);
 
-/// From one of iconv's character sets to another. Nothing if the text is not whole in both.
+/// From one of iconv's character sets to another. Nothing if the text is not valid in both.
 std::optional<std::string> transcoded(std::string_view text, const char* from, const char* to);
 /// Converts to UTF-8 a text that may start with the byte order mark of UTF-8 or UTF-16. Throws
 /// InputError.

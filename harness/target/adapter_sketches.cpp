@@ -34,7 +34,9 @@ nlohmann::json AdapterLine::ask(std::string request, Duration timeout) {
   nlohmann::json reply = nlohmann::json::parse(is_flat ? line : "", nullptr, false);
   if (!reply.is_object()) {
     give_up(Failure::Type::broken_reply,
-            "breaks the protocol: a line that is no small JSON object: " + shown_line(line));
+            "breaks the protocol: each reply must be one JSON object with at most 1,000 brackets "
+            "and commas, but it wrote " +
+                shown_line(line));
   }
   return reply;
 }
@@ -56,7 +58,7 @@ Sketches::Answer<nlohmann::json> AdapterSketches::ask(const std::string& fields)
 void AdapterSketches::require_field(bool is_there, const char* op, const char* what) {
   if (!is_there) {
     line_.give_up(Failure::Type::broken_reply,
-                  fmt::format("breaks the protocol: the reply to {} needs {}", op, what));
+                  fmt::format("breaks the protocol: the reply to {} must have {}", op, what));
   }
 }
 
@@ -89,7 +91,7 @@ Sketches::Answer<bool> AdapterSketches::add_in_parts(
     }
     auto [reply, refusal] = ask(op, sketch, fmt::format(R"(,"{}":[{}])", field, list));
     require_field(refusal || !says_changed_ || reply["changed"].is_boolean(), op,
-                  "\"changed\", true or false");
+                  "the field \"changed\" with true or false");
     all = {all.value || reply["changed"] == true, std::move(refusal)};
   } while (at < items && !all.refusal);
   return all;
@@ -119,7 +121,7 @@ Sketches::Answer<std::int64_t> AdapterSketches::count_in(Answer<nlohmann::json> 
     return {.refusal = "the count is not a number"};
   }
   const nlohmann::json& number = reply.value["count"];
-  require_field(number.is_number(), "count", "a number as \"count\"");
+  require_field(number.is_number(), "count", "the field \"count\" with a number");
   if (number.is_number_float()) {  // some languages have no other numbers
     constexpr double kLargest = 9.2e18;
     return {std::llround(std::clamp(number.get<double>(), -kLargest, kLargest))};
@@ -133,7 +135,7 @@ Sketches::Answer<std::int64_t> AdapterSketches::count(Id sketch) {
 
 Sketches::Answer<std::int64_t> AdapterSketches::count_union(Ids sketches) {
   std::vector<Id> ids(sketches.begin(), sketches.end());
-  if (ids.size() == 1) {  // the protocol promises two
+  if (ids.size() == 1) {  // the protocol guarantees at least two ids
     ids.push_back(create(std::nullopt).value);
   }
   return count_in(ask(fmt::format(R"("op":"count_union","ids":[{}])", fmt::join(ids, ","))));
@@ -144,7 +146,7 @@ Sketches::Answer<std::string> AdapterSketches::dump(Id sketch) {
   const nlohmann::json& digits = reply["bytes"];
   std::optional<std::string> bytes =
       digits.is_string() ? from_hex(digits.get<std::string>()) : std::nullopt;
-  require_field(refusal || bytes, "dump", "hex digits as \"bytes\"");
+  require_field(refusal || bytes, "dump", "the field \"bytes\" with a string of hex digits");
   return {std::move(bytes).value_or(""), std::move(refusal)};
 }
 

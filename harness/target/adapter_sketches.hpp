@@ -44,7 +44,7 @@ class AdapterSketches final : public Sketches {
 
   Answer<Id> create(std::optional<unsigned> precision) override;
   Answer<Id> load(std::string_view bytes) override;
-  /// The protocol drops them only all at once.
+  /// The protocol cannot drop a single sketch. Its reset drops them all.
   void drop(Id /*sketch*/) override {}
   Answer<bool> add(Id sketch, std::span<const std::string> elements) override;
   Answer<bool> add_hashes(Id sketch, std::span<const std::uint64_t> hashes) override;
@@ -56,7 +56,7 @@ class AdapterSketches final : public Sketches {
  private:
   Answer<nlohmann::json> ask(const std::string& fields);
   Answer<nlohmann::json> ask(const char* op, Id sketch, const std::string& more = "");
-  /// `digits` gives the hex digits of each item, by its place.
+  /// `digits` returns the hex digits of the item at an index.
   Answer<bool> add_in_parts(const char* op, const char* field, Id sketch, std::size_t items,
                             const std::function<std::string(std::size_t)>& digits);
   Answer<std::int64_t> count_in(Answer<nlohmann::json> reply);

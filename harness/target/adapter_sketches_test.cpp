@@ -80,7 +80,7 @@ TEST(AdapterHello, ItsWordsBecomeClaimsAndAnUnknownOneIsNamed) {
         read_hello({{"supports", nlohmann::json::array({"marge"})}}, "t");
       },
       testing::ThrowsMessage<CheckError>(
-          testing::HasSubstr(R"(supports "marge"; the words are changed, merge, )")));
+          testing::HasSubstr(R"(feature "marge". The valid features are changed, merge, )")));
   EXPECT_THROW(read_hello({{"supports", "merge"}}, "t"), CheckError);
 }
 

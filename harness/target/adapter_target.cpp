@@ -43,17 +43,20 @@ class AdapterChild final : public AdapterLine {
       if (end != std::string::npos) {
         if (!request.empty()) {
           give_up(Failure::Type::extra_reply,
-                  "writes a line that nothing asked for: " + shown_line(unread_.substr(0, end)));
+                  "writes an extra line that is not a reply to a request: " +
+                      shown_line(unread_.substr(0, end)));
         }
         return std::exchange(unread_, unread_.substr(end + 1)).substr(0, end);
       }
       if (unread_.size() > kLongestAdapterLine) {
-        give_up(Failure::Type::broken_reply, "breaks the protocol: a line that is far too long");
+        give_up(Failure::Type::broken_reply,
+                fmt::format("breaks the protocol: a reply line is longer than {} MiB",
+                            kLongestAdapterLine >> 20));
       }
       if (Clock::now() > deadline) {
-        give_up(Failure::Type::hang,
-                fmt::format("gives no reply within {:g} seconds; does it flush its output?",
-                            static_cast<double>(timeout.count()) / 1000));
+        give_up(Failure::Type::hang, fmt::format("does not reply within {:g} seconds (check that "
+                                                 "the adapter flushes its output after each reply)",
+                                                 static_cast<double>(timeout.count()) / 1000));
       }
       if (request.empty()) {
         wait_for(process_.output(), POLLIN, deadline);
@@ -151,7 +154,9 @@ class AdapterTarget final : public Target {
   // Only the reply to hello has this field, so an earlier extra line is noticed here.
   void check_for_extra_lines(Duration timeout) {
     if (!child_->ask(kHello, timeout).contains("protocol")) {
-      child_->give_up(Failure::Type::extra_reply, "writes more lines than it was asked for");
+      child_->give_up(Failure::Type::extra_reply,
+                      "writes more than one line in reply to a request (an adapter must write its "
+                      "log to standard error)");
     }
   }
 
@@ -165,7 +170,7 @@ nlohmann::json greet_adapter(const std::string& name, const std::vector<std::str
   } catch (const AdapterFailed& failed) {
     const std::string& log = failed.failure.log;
     throw CheckError(fmt::format("{} does not start: it {}{}", name, failed.failure.detail,
-                                 log.empty() ? "" : ". Its log ends:\n" + log));
+                                 log.empty() ? "" : ". The last lines of its log:\n" + log));
   }
 }
 
@@ -177,7 +182,7 @@ std::unique_ptr<Target> make_adapter_target(const std::string& written) {
       command_words(written.substr(kAdapterPrefix.size()), "adapter:");
   nlohmann::json reply = greet_adapter(name, command);
   if (reply["protocol"] != 1) {
-    throw CheckError(name + R"( cannot be used: its reply to hello needs "protocol": 1)");
+    throw CheckError(name + R"( cannot be used: its hello reply must contain "protocol": 1)");
   }
   const Hello hello = read_hello(reply, name);
   TargetFacts facts = facts_of_library({.name = name, .program = command.front()}, hello);

@@ -9,7 +9,7 @@
 namespace hllcheck::harness {
 namespace {
 
-// A tree's server, on which a case that is run step by step is also looked at for leaks.
+// The server of a source tree. A case that runs step by step is also checked for memory leaks.
 class TreeTarget final : public Target {
  public:
   explicit TreeTarget(std::unique_ptr<Target> server) : server_(std::move(server)) {
@@ -43,10 +43,11 @@ class TreeTarget final : public Target {
     }
     for (std::size_t at = 0; at < count && !transcript.failure; ++at) {
       if (const std::uint64_t bytes = leaked_by(plan, at + 1, sending.timeout)) {
-        transcript.failure = {.type = Failure::Type::undefined_behaviour,
-                              .detail = fmt::format("leaks {} each time", counted(bytes, "byte")),
-                              .exchange = at,
-                              .check = "memory-leak"};
+        transcript.failure = {
+            .type = Failure::Type::undefined_behaviour,
+            .detail = fmt::format("leaks {} each time the case runs", counted(bytes, "byte")),
+            .exchange = at,
+            .check = "memory-leak"};
         transcript.replies.resize(at);
       }
     }

@@ -44,20 +44,22 @@ std::vector<std::string> versions_offered(const std::string& package) {
 
 [[noreturn]] void refuse_version(const std::string& package, const std::string& version,
                                  std::span<const std::string> offered) {
-  throw InputError(fmt::format("conda-forge has no {} {}. It has {}, which are nearest.", package,
-                               version, joined(nearest_to(offered, version), ", ")));
+  throw InputError(
+      fmt::format("conda-forge has no {} {}. Use one of the nearest available versions ({}), or "
+                  "give the path of a server binary as the target",
+                  package, version, joined(nearest_to(offered, version), ", ")));
 }
 
-// A newer release may have come out, so a line such as 7.2 is looked up each time.
+// A newer release may have come out, so a series such as 7.2 is looked up each time.
 std::vector<std::string> versions_to_choose_from(const std::string& package,
                                                  const std::string& wanted) {
   std::vector<std::string> offered = versions_offered(package);
   if (offered.empty()) {
-    throw CheckError(
-        fmt::format("cannot tell which release {} {} is: that needs micromamba, mamba or conda, "
-                    "and conda-forge within reach. "
-                    "An exact version that is installed needs neither.",
-                    package, wanted));
+    throw CheckError(fmt::format(
+        "cannot look up which releases match {} {}. The lookup needs micromamba, mamba or conda, "
+        "and network access to conda-forge. To work without them, give the exact version "
+        "(MAJOR.MINOR.PATCH) of a release that hllcheck has already installed",
+        package, wanted));
   }
   return offered;
 }
@@ -72,7 +74,7 @@ std::string exact_version(const std::string& package, const std::string& wanted,
   if (!newest) {
     refuse_version(package, wanted, offered);
   }
-  progress.say(fmt::format("{} {} is {}", package, wanted, *newest));
+  progress.say(fmt::format("{} {} resolves to version {}", package, wanted, *newest));
   return *newest;
 }
 
@@ -99,7 +101,8 @@ std::vector<std::string> versions_in_range(const std::string& package, const std
   const std::string last = range.substr(first.size() + 2);
   if (last.empty() || is_older(last, first)) {
     throw InputError(quote(range) +
-                     " is no range of versions: the older one comes first, as in 6.2..8.8");
+                     " is not a valid range of versions. Write the older version first and the "
+                     "newer version second, such as 6.2..8.8");
   }
   const std::vector<std::string> offered = versions_to_choose_from(package, range);
   std::vector<std::string> versions = newest_of_each_line(offered, first, last);
@@ -113,17 +116,17 @@ fs::path install_package(const std::string& package, const std::string& wanted,
                          Progress& progress) {
   const std::string version = exact_version(package, wanted, progress);
   fs::path prefix = cache_folder() / "servers" / (package + "-" + version);
-  // Written last, so that an install that was cut short is done again.
+  // Written last, so that an interrupted install is done again.
   const fs::path finished = prefix / "hllcheck-installed";
   if (fs::exists(finished)) {
     return prefix;
   }
   const std::optional<fs::path> installer = find_installer();
   if (!installer) {
-    throw CheckError(fmt::format(
-        "installing {} {} needs micromamba, mamba or conda, and none is on PATH. Install one, or "
-        "give the path of a server instead.",
-        package, version));
+    throw CheckError(
+        fmt::format("cannot install {} {}: micromamba, mamba or conda must be on PATH. Install one "
+                    "of these tools, or give the path of a server binary as the target",
+                    package, version));
   }
   progress.say(
       fmt::format("Installing {} {} from conda-forge into {}", package, version, prefix.string()));
@@ -141,9 +144,9 @@ fs::path install_package(const std::string& package, const std::string& wanted,
         !offered.empty() && !contains(offered, version)) {
       refuse_version(package, version, offered);
     }
-    throw CheckError(fmt::format("cannot install {} {}: {} {}. Its output ends:\n{}", package,
-                                 version, installer->filename().string(), ending.describe(),
-                                 last_lines(ending.output, 15)));
+    throw CheckError(fmt::format("cannot install {} {}: {} {}. The last lines of its output:\n{}",
+                                 package, version, installer->filename().string(),
+                                 ending.describe(), last_lines(ending.output, 15)));
   }
   write_file(finished, "");
   return prefix;

@@ -6,7 +6,7 @@
 namespace hllcheck::harness {
 namespace {
 
-// A network may cut a connection now and then. If it happens on every try, the server does it.
+// A network may drop a connection now and then. If every try is dropped, the server is the cause.
 constexpr int kTriesOnANetwork = 3;
 
 struct ProbeResult {
@@ -127,18 +127,18 @@ std::optional<std::uint64_t> sparse_limit_by_experiment(ServerProber& server) {
     server.ask(adding);
     const std::string value = server.ask({"GET", "l"}).value_or(hll::Reply{}).text;
     if (!value.starts_with(hll::kMagic)) {
-      throw Untestable("it shows no value");
+      throw Untestable("GET does not return a HyperLogLog");
     }
     return hll::classify(value) != hll::InputClass::dense;
   };
   try {
     const bool reaches_the_usual = stays_sparse(hll::kDefaultSparseLimit);
-    // One that makes even an empty value dense has no limit, but a bug.
+    // If even an empty value is dense, that is a bug in the server, not a limit.
     if (reaches_the_usual ? !stays_sparse(hll::kDefaultSparseLimit + 1) : !stays_sparse(shortest)) {
       return std::nullopt;
     }
     std::uint64_t sparse = reaches_the_usual ? hll::kDefaultSparseLimit : shortest;
-    // The last 64 registers would take no byte more.
+    // Setting the last 64 registers would not make the value longer.
     const std::uint64_t longest = shortest + hll::kRegisterCount - 65;
     for (std::uint64_t dense = reaches_the_usual ? longest + 1 : hll::kDefaultSparseLimit;
          sparse + 1 < dense;) {

@@ -7,7 +7,7 @@
 namespace hllcheck::harness {
 
 /// `facts` are those of `target`, and are filled in as it goes: they decide how it is spoken to.
-/// What a server of hllcheck's own did wrong on the way is added to `runs`. Throws CheckError.
+/// If hllcheck started the server, its failures are added to `runs`. Throws CheckError.
 void detect_facts(const HostSource& target, TargetFacts& facts, std::vector<SetUpRun>& runs);
 
 }  // namespace hllcheck::harness

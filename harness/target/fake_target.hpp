@@ -13,7 +13,7 @@ namespace hllcheck::harness {
 
 struct InjectedFault {
   enum class Type { none, crash, hang, wrong_reply, vanished_key, refusal };
-  /// Counted over all servers of a target, so that no second try sees one that comes once.
+  /// Counted over all servers of a target, so that a `once` bug does not reproduce on a second try.
   enum class When { always, once, rarely };
   static constexpr int kPeriod = 25;
 
@@ -30,7 +30,7 @@ inline std::ostream& operator<<(std::ostream& out, const InjectedFault& bug) {
 }
 
 inline Failure crash_of(const std::string& signal, std::string log = "") {
-  return {Failure::Type::crash, "dies of " + signal, {}, signal, std::move(log)};
+  return {Failure::Type::crash, "crashes with " + signal, {}, signal, std::move(log)};
 }
 
 inline std::optional<Failure> behave(const hll::Command& /*command*/, hll::Model& /*model*/,
@@ -60,7 +60,7 @@ class FakeTarget final : public Target {
   void discard() override { ++restarts; }
   [[nodiscard]] std::unique_ptr<Host> host(const HostOptions& /*options*/) const override {
     return misbehaviour_ ? std::make_unique<FakeServer>(misbehaviour_)
-                         : throw Unsupported("it is no server");
+                         : throw Unsupported("it is not a server");
   }
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
     auto copy = std::make_unique<FakeTarget>(bug_, is_shared_, facts_.name);
@@ -87,7 +87,7 @@ class FakeTarget final : public Target {
       const hll::Command& command = plan.exchanges[at].command;
       const hll::Prediction prediction = model.run(command);
       hll::Reply reply = prediction.reply.value_or(hll::Reply::integer(0));
-      // Only a crash can be told where the reply is not defined.
+      // Where the reply is not defined, a wrong reply cannot be detected.
       const bool can_show = bug_.type == InjectedFault::Type::crash ||
                             bug_.type == InjectedFault::Type::refusal ||
                             (prediction.reply && is_valid_data(prediction.input));
@@ -118,9 +118,9 @@ class FakeTarget final : public Target {
   std::optional<Failure> misbehave(hll::Reply& reply) const {
     switch (bug_.type) {
       case InjectedFault::Type::crash:
-        return Failure{Failure::Type::crash, "dies of SIGSEGV", {}, "SIGSEGV"};
+        return Failure{Failure::Type::crash, "crashes with SIGSEGV", {}, "SIGSEGV"};
       case InjectedFault::Type::hang:
-        return Failure{Failure::Type::hang, "gives no reply"};
+        return Failure{Failure::Type::hang, "does not reply"};
       case InjectedFault::Type::wrong_reply:
         reply = hll::Reply::integer(reply.number + 7);
         break;

@@ -64,7 +64,7 @@ Hello hello_of_library(const fs::path& program, const std::string& name) {
   constexpr std::string_view kMark = "\nclaims ";
   const std::size_t at = ending.output.rfind(kMark);
   if (!ending.succeeded() || at == std::string::npos) {
-    throw CheckError(fmt::format("{} does not start: it {}. Its log ends:\n{}", name,
+    throw CheckError(fmt::format("{} does not start: it {}. The last lines of its log:\n{}", name,
                                  ending.describe(), last_lines(ending.output, 15)));
   }
   const std::string_view rest = std::string_view(ending.output).substr(at + kMark.size());
@@ -77,8 +77,10 @@ Hello hello_of_library(const fs::path& program, const std::string& name) {
   const Hello said = read_hello(nlohmann::json::parse(text, nullptr, false), name);
   for (const ClaimWord& one : kClaimWords) {
     if (said.claims.*one.claim && !(hello.claims.*one.claim)) {
-      throw CheckError(fmt::format(
-          "{0} says that it supports {1}, but does not define hllcheck_{1}", name, one.word));
+      throw CheckError(
+          fmt::format("{0} lists \"{1}\" under \"supports\" in hllcheck_hello, but does not define "
+                      "hllcheck_{1}. Define the function, or remove \"{1}\" from the list",
+                      name, one.word));
     }
   }
   hello.name = said.name;

@@ -12,9 +12,9 @@ namespace hllcheck::harness {
 namespace {
 
 constexpr std::string_view kForms =
-    "A target is redis@VERSION, valkey@VERSION, kvrocks@VERSION, fakeredis@VERSION, the path of a "
-    "server, cmd:TEMPLATE, source:DIR, library:FILES, adapter:COMMAND, or a redis://, rediss:// or "
-    "unix:// address.";
+    "A target must be redis@VERSION, valkey@VERSION, kvrocks@VERSION, fakeredis@VERSION, the path "
+    "of a server binary, cmd:TEMPLATE, source:DIR, library:FILES, adapter:COMMAND, or a redis://, "
+    "rediss:// or unix:// address";
 
 struct Product {
   std::string_view prefix;
@@ -33,7 +33,10 @@ Recipe product_recipe(const Product& product, const std::string& name, Progress&
   const std::string version = name.substr(product.prefix.size());
   if ((version != "latest" && version.find_first_of("0123456789") != 0) ||
       version.find_first_not_of("0123456789.abcdefghijklmnopqrstuvwxyz") != std::string::npos) {
-    throw InputError(fmt::format("{} does not end in a version, as redis@7.2.8 does", name));
+    throw InputError(
+        fmt::format("{} has no valid version after the @. Write the target like redis@7.2.8, "
+                    "redis@7.2 or redis@latest",
+                    name));
   }
   return product.recipe(install_package(product.package, version, progress) / "bin" /
                         product.program);
@@ -56,8 +59,8 @@ Recipe path_recipe(const std::string& name) {
   }
   // It may be a mistyped address, with a password, or a template without its cmd:.
   throw InputError(fmt::format(
-      name.find("://") == std::string::npos ? fmt::runtime("there is no program {}. {}")
-                                            : fmt::runtime("{} is not a kind of address. {}"),
+      name.find("://") == std::string::npos ? fmt::runtime("cannot find the program {}. {}")
+                                            : fmt::runtime("{} is not a supported address. {}"),
       name.find(' ') == std::string::npos ? without_password(name) : masked_command(name), kForms));
 }
 

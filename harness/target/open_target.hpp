@@ -40,7 +40,7 @@ std::unique_ptr<Target> make_external_target(const Address& address, bool unsafe
 /// Asks a library's server what the library is and claims. Throws CheckError.
 Hello hello_of_library(const fs::path& program, const std::string& name);
 
-/// Holds that server to what the library claims.
+/// Wraps that server, so that it runs only the plans that the library claims to support.
 std::unique_ptr<Target> make_library_target(std::unique_ptr<Target> server, const Hello& hello,
                                             FilesRead files);
 

@@ -4,6 +4,7 @@
 
 #include "harness/system/secrets.hpp"
 #include "harness/system/user_files.hpp"
+#include "harness/target/target.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -28,7 +29,9 @@ Recipe recipe_of_words(std::vector<std::string> words, bool on_socket, bool on_p
     ServerLaunch how{
         {}, {on_socket ? socket_in(folder) : "", on_port ? free_port() : std::uint16_t{0}}};
     if (how.endpoint.socket_path.size() > kLongestSocketPath) {
-      throw CheckError("TMPDIR is too long for a unix socket: shorten it, or use {port}");
+      throw CheckError(
+          "the path in TMPDIR is too long for a unix socket. Set TMPDIR to a shorter path, or use "
+          "{port} instead of {socket} in the target");
     }
     for (const std::string& word : words) {
       how.launch.command.push_back(filled_in(word, folder, how.endpoint.port));
@@ -89,7 +92,7 @@ Recipe sanitized_recipe(const fs::path& program, bool name_functions) {
 Recipe recipe_with_flags(Recipe recipe, std::vector<std::string> flags) {
   return changed_by(std::move(recipe), [flags = std::move(flags)](ServerLaunch& how) {
     if (!how.takes_flags) {
-      throw Untestable("hllcheck cannot start this kind of target with other settings");
+      throw Untestable(kCannotChangeSettings);
     }
     how.launch.command.insert(how.launch.command.begin() + 1, flags.begin(), flags.end());
   });
@@ -111,13 +114,14 @@ Recipe fakeredis_recipe(const fs::path& python) {
 std::vector<std::string> command_words(std::string_view text, const std::string& form) {
   std::vector<std::string> command = split_words(text);
   if (command.empty()) {
-    throw InputError(form + " must be followed by a command");
+    throw InputError(form + " must be followed by the command that starts the program");
   }
   const std::optional<fs::path> program = find_program(command.front());
   if (!program) {
     throw InputError(
-        fmt::format("the {} target starts with {}, which is not a program that can be run", form,
-                    shell_words(masked_command(text)).front().value));
+        fmt::format("the {} target starts with {}, which is not an executable program. Start the "
+                    "target with the path of a program, or with the name of a program on PATH",
+                    form, shell_words(masked_command(text)).front().value));
   }
   command.front() = *program;
   for (const std::string& word : command) {
@@ -133,7 +137,8 @@ Recipe template_recipe(std::string_view words) {
   const bool on_socket = contains(words, "{socket}");
   if (!on_socket && !contains(words, "{port}")) {
     throw InputError(
-        "a cmd: template must hold {port} or {socket}, to tell the server where to listen");
+        "a cmd: target must contain {port} or {socket}, which hllcheck replaces with the port or "
+        "socket for the server to listen on. For example: 'cmd:my-server --port {port}'");
   }
   std::vector<std::string> command = command_words(words, "cmd:");
   anchor_paths(command);

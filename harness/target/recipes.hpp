@@ -46,7 +46,7 @@ Recipe kvrocks_recipe(const fs::path& program);
 /// For a Python that has the fakeredis package.
 Recipe fakeredis_recipe(const fs::path& python);
 
-/// The words of a command line, split as a shell would split them, with the whole path of the
+/// The words of a command line, split as a shell would split them, with the absolute path of the
 /// program. `form` is what the user wrote before it, such as "cmd:". Throws InputError.
 std::vector<std::string> command_words(std::string_view text, const std::string& form);
 

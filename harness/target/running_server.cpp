@@ -7,6 +7,7 @@
 #include "harness/fixture/failures.hpp"
 #include "harness/net/info.hpp"
 #include "harness/net/resp.hpp"
+#include "harness/target/target.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -55,10 +56,10 @@ class RunningHost final : public Host {
 
   std::unique_ptr<Connection> connect() override { return server_->connect(); }
   Failure diagnose(Failure seen) override {
-    const bool may_be_dead =
+    const bool may_have_crashed =
         seen.type == Failure::Type::disconnect || seen.type == Failure::Type::hang;
-    return may_be_dead && server_->has_restarted()
-               ? Failure{Failure::Type::crash, "goes down, and is started again"}
+    return may_have_crashed && server_->has_restarted()
+               ? Failure{Failure::Type::crash, "goes down and restarts"}
                : seen;
   }
   Visit* visit() override { return &visit_; }
@@ -77,12 +78,14 @@ RunningServer::RunningServer(Address address, bool is_unsafe)
   const std::optional<hll::Reply> info = ask({"INFO"});
   run_id_ = info ? info_field(info->text, "run_id") : "";
   if (!is_unsafe) {
-    budget_ =
-        std::make_shared<MemoryBudget>(address_.name(), [this, tells = info && !info->is_error()] {
-          const std::optional<hll::Reply> now = tells ? ask({"INFO"}) : hll::Reply{};
+    budget_ = std::make_shared<MemoryBudget>(
+        address_.name(), [this, has_info = info && !info->is_error()] {
+          const std::optional<hll::Reply> now = has_info ? ask({"INFO"}) : hll::Reply{};
           return now && !now->is_error()
                      ? now->text
-                     : throw LinkLost(address_.name() + " no longer tells how much room it has");
+                     : throw LinkLost(address_.name() +
+                                      " no longer answers INFO, so hllcheck cannot check that it "
+                                      "has enough free memory");
         });
   }
   std::random_device chance;
@@ -111,10 +114,11 @@ void RunningServer::require_creation_by_set() {
       stored && !stored->is_error() && ask({"PFCOUNT", key}) == hll::Reply::integer(0);
   ask({"DEL", key});
   if (!works) {
-    throw CheckError(address_.name() +
-                     " cannot be tested safely: each key must have an expiry from the start, and "
-                     "that needs MULTI and EXEC, or else SET of an empty HyperLogLog. Allow one of "
-                     "these, or pass --unsafe");
+    throw CheckError(
+        address_.name() +
+        " cannot be tested safely: hllcheck must create each test key with an expiry. This needs "
+        "MULTI and EXEC, or SET of an empty HyperLogLog, and neither works on this server. Allow "
+        "one of the two, or add --unsafe to test without this protection");
   }
 }
 
@@ -130,16 +134,18 @@ std::string RunningServer::choose_slot_tag() {
       return tag;
     }
     if (!reply || reply->error_code() != "MOVED" || tries == 2000) {
-      throw CheckError(fmt::format(
-          "{} cannot be tested: it must let us expire and delete keys under hllcheck:, but {}",
-          address_.name(), reply ? "replies " + show(*reply) : "gives no reply"));
+      throw CheckError(
+          fmt::format("{} cannot be tested: hllcheck must be able to run DEL and EXPIRE on keys "
+                      "with the prefix \"hllcheck:\", but the server {}. Check that the server "
+                      "accepts writes and that your user may write these keys",
+                      address_.name(), reply ? "replies " + show(*reply) : "does not reply"));
     }
   }
 }
 
 std::unique_ptr<Host> RunningServer::host(const HostOptions& options) {
   if (options.needs_flags() || options.on_port || options.alone) {
-    throw Untestable("it needs servers that hllcheck starts");
+    throw Untestable(kNeedsOwnServers);
   }
   return std::make_unique<RunningHost>(
       shared_from_this(), Visit(fmt::format("{}{}:", prefix_, hosts_++), budget_, limits_),

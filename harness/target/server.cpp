@@ -13,6 +13,7 @@
 #include "harness/system/machine.hpp"
 #include "harness/system/process_tree.hpp"
 #include "harness/system/secrets.hpp"
+#include "harness/target/target.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -24,7 +25,7 @@ constexpr int kPortsTried = 4;
 
 ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::path& folder) {
   if (!how.takes_flags && (options.needs_flags() || (options.on_port && how.endpoint.port == 0))) {
-    throw Untestable("hllcheck cannot start this kind of target with other settings");
+    throw Untestable(kCannotChangeSettings);
   }
   std::vector<std::string>& command = how.launch.command;
   if (options.in_cluster || (options.on_port && how.endpoint.port == 0)) {
@@ -54,7 +55,7 @@ ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::pa
     std::error_code error;
     fs::copy(source, folder / name, fs::copy_options::recursive, error);
     if (error) {
-      throw CheckError(fmt::format("cannot copy {} into a scratch folder: {}", source.string(),
+      throw CheckError(fmt::format("cannot copy {} into a temporary folder: {}", source.string(),
                                    error.message()));
     }
   }
@@ -63,7 +64,9 @@ ServerLaunch prepared(ServerLaunch how, const HostOptions& options, const fs::pa
 
 std::string with_log(const std::string& message, const std::string& output) {
   const std::string log = last_lines(output, kLinesOfAFailedStart);
-  return message + (log.empty() ? ". Its log is empty." : ". Its log ends:\n" + log);
+  return message +
+         (log.empty() ? ". Its log is empty. Check that the server starts when you run it yourself"
+                      : ". The last lines of its log:\n" + log);
 }
 
 class Server final : public Host {
@@ -92,7 +95,7 @@ class Server final : public Host {
   /// Null unless this server listens there. If another process does, it sets `is_displaced_`.
   std::unique_ptr<Connection> open_connection(const Endpoint& endpoint);
   std::unique_ptr<Connection> require_connection(const Endpoint& endpoint);
-  /// Gives the reply to a greeting on a new connection, which the next connect() hands out.
+  /// Returns the reply to a greeting on a new connection, which the next connect() hands out.
   std::optional<hll::Reply> reconnect_and_ping(Duration timeout);
 
   /// Whether the server has ended, once a connection to it was lost.
@@ -100,7 +103,7 @@ class Server final : public Host {
   /// Its output is not masked. Throws StoppedBySandbox.
   const Ending& end();
   [[nodiscard]] std::string sanitizer_report() const;
-  /// Ends it, and gives all that it wrote, safe to show.
+  /// Ends it, and returns all that it wrote, safe to show.
   std::string log() { return stop() + sanitizer_report(); }
   Failure how_it_crashed();
 
@@ -157,7 +160,7 @@ void Server::wait_for_first_reply(bool loads_files) {
     if (waited > (loads_files && reply ? kLongestLoad : kLongestStart)) {
       rule_out_the_machine();
       throw CheckError(
-          with_log(fmt::format("{} does not start: it did not answer within {} seconds", name_,
+          with_log(fmt::format("{} does not start: it did not answer PING within {} seconds", name_,
                                waited.count() / 1000),
                    log()));
     }
@@ -186,10 +189,12 @@ void Server::report_taken_address() {
   for (const Deadline deadline = after(how_.launch.grace); Clock::now() < deadline && !is_gone();) {
     pause_for(Duration(20));
   }
-  throw AddressTaken(name_ + " was not run: a process that hllcheck did not start listens on its " +
-                         (endpoint.socket_path.empty() ? "port" : "socket") +
-                         ", so nothing was sent there",
-                     is_gone());
+  throw AddressTaken(
+      name_ + " cannot be tested: a process that hllcheck did not start is listening on its " +
+          (endpoint.socket_path.empty() ? "port" : "socket") +
+          ". For safety, hllcheck sent no commands to that process. To test a running server, give "
+          "its address as the target",
+      is_gone());
 }
 
 // A proxy may call its servers only at the first command that has a key.
@@ -198,10 +203,11 @@ void Server::require_no_outside_connection() {
     connection_.reset();
   }
   if (const std::optional<std::string> peer = outside_connection_of(process_.guard())) {
-    throw CheckError(fmt::format(
-        "{} was not run: it is connected to {}, which hllcheck did not start. To test a proxy for "
-        "a running server, start it yourself and give its address",
-        name_, *peer));
+    throw CheckError(
+        fmt::format("{} cannot be tested: it appears to be connected to {}, which hllcheck did not "
+                    "start. To test a proxy in front of a running server, start the proxy yourself "
+                    "and give its address as the target",
+                    name_, *peer));
   }
 }
 
@@ -246,7 +252,7 @@ std::unique_ptr<Connection> Server::require_connection(const Endpoint& endpoint)
   std::unique_ptr<Connection> connection = open_connection(endpoint);
   if (!connection) {
     process_.ends_by(after(Duration(200)));  // so that crash() can tell
-    throw CheckError("the server takes no more connections");
+    throw CheckError(name_ + " no longer accepts connections");
   }
   return connection;
 }
@@ -335,7 +341,7 @@ Failure Server::diagnose(Failure seen) {
                                       {"got signal: Aborted", "SIGABRT"},
                                       {"crashed by signal: 11", "SIGSEGV"}}) {
     if (seen.type == Failure::Type::hang && end().output.find(words) != std::string::npos) {
-      seen = {Failure::Type::crash, std::string("dies of ") + signal, {}, signal};
+      seen = {Failure::Type::crash, std::string("crashes with ") + signal, {}, signal};
     }
   }
   seen.log = log_excerpt(log());

@@ -14,7 +14,7 @@ bool may_be_the_link(const Transcript& transcript) {
          (failure->type == Failure::Type::disconnect || failure->type == Failure::Type::hang);
 }
 
-// As many bytes as the command, and nothing that a HyperLogLog has to do with.
+// A harmless command of about the same size, which does not involve a HyperLogLog.
 hll::Command stand_in_for(const hll::Command& command) {
   std::size_t bytes = 0;
   for (const std::string& word : command) {
@@ -41,7 +41,8 @@ class ServerTarget : public Target {
         std::ranges::any_of(plan.exchanges, [](const Exchange& one) {
           return one.command.size() == 1 && is_under_test(one.command);
         })) {
-      return lack_of("commands without a key, at which it hangs up");
+      return lack_of(
+          "commands without a key (it closes the connection instead of returning an error)");
     }
     return Target::reason_to_skip(plan);
   }
@@ -191,7 +192,7 @@ class OwnServer final : public ServerTarget {
 
   [[nodiscard]] SkippedCircumstances known_to_lack(Circumstances wanted) const override {
     return facts().hangs_up_after_errors || facts().hangs_up_instead_of_errors
-               ? all_lacking(wanted, lack_of("going on with a connection after an error"))
+               ? all_lacking(wanted, lack_of("keeping a connection open after an error"))
                : stager_->known_to_lack(wanted);
   }
 
@@ -258,11 +259,12 @@ class SharedServer final : public ServerTarget {
     }
     return plan.can_be_undone ? ServerTarget::reason_to_skip(plan)
                               : SkipReason{SkipReason::Type::unsafe,
-                                           "hllcheck could not undo it on a running server"};
+                                           "on a running server, hllcheck would not be able to "
+                                           "undo the effects of the commands"};
   }
 
   [[nodiscard]] SkippedCircumstances known_to_lack(Circumstances wanted) const override {
-    return all_lacking(wanted, {SkipReason::Type::unsafe, "it needs servers that hllcheck starts"});
+    return all_lacking(wanted, {SkipReason::Type::unsafe, kNeedsOwnServers});
   }
 
   Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
@@ -284,13 +286,13 @@ class SharedServer final : public ServerTarget {
     if (const auto refusal = std::ranges::find_if(transcript.replies, is_refusal_to_serve);
         refusal != transcript.replies.end()) {
       discard();
-      throw CheckError(facts().name + " replies " + show(*refusal));
+      throw CheckError(facts().name + " refuses to run commands. It replies " + show(*refusal));
     }
     return transcript;
   }
 
-  // A lost connection is the server's doing only if it comes at the same PF command each time, and
-  // never with another command of that size in its place.
+  // A lost connection is blamed on the server only if it happens at the same PF command each time,
+  // and never with a different command of that size in its place.
   Transcript run_with_control(const Plan& plan, Exchanges exchanges, Duration timeout) {
     Transcript first = run_once(plan, exchanges, {true, timeout});
     for (int rounds = 0;
@@ -307,7 +309,8 @@ class SharedServer final : public ServerTarget {
       if (again.failure->exchange != at || !is_pf_command(exchanges[at].command) ||
           run_once(plan, control, {true, timeout}).failure) {
         throw LinkLost(facts().name + " " + first.failure->detail +
-                       ", and not only at PF commands");
+                       ". The failure is not tied to one PF command, so the cause may be the "
+                       "network. Check the connection to the server");
       }
     }
     return first;

@@ -20,14 +20,14 @@ bool is_between(const nlohmann::json& number, unsigned least, unsigned most) {
 StatedRanges ranges_in(const nlohmann::json& reply, const std::string& target) {
   StatedRanges ranges;
   const auto refuse = [&](const char* field, const char* wanted) {
-    throw CheckError(fmt::format(R"({} cannot be used: "{}" in its hello is {}, but must be {})",
-                                 target, field, printable(abridged(reply[field].dump(), 40)),
-                                 wanted));
+    throw CheckError(
+        fmt::format(R"({} cannot be used: "{}" in its hello reply is {}, but must be {})", target,
+                    field, printable(abridged(reply[field].dump(), 40)), wanted));
   };
   if (const nlohmann::json both = reply.value("precisions", nlohmann::json()); !both.is_null()) {
     if (!both.is_array() || both.size() != 2 || !is_between(both[0], 0, 64) ||
         !is_between(both[1], both[0], 64)) {
-      refuse("precisions", "the least and the greatest precision, as in [4,18]");
+      refuse("precisions", "a list of the lowest and the highest precision, such as [4,18]");
     }
     ranges.precisions = {both[0].get<unsigned>(), both[1].get<unsigned>()};
   }
@@ -69,7 +69,8 @@ std::optional<SkipReason> reason_in_arguments(const Hello& hello, const hll::Com
 Hello read_hello(const nlohmann::json& reply, const std::string& target) {
   if (!reply.contains("supports") || !reply["supports"].is_array()) {
     throw CheckError(
-        target + R"( cannot be used: its hello must be a JSON object with a list as "supports")");
+        target +
+        " cannot be used: its hello reply must be a JSON object in which \"supports\" is a list");
   }
   Hello hello{.ranges = ranges_in(reply, target)};
   hello.claims.takes_precisions = hello.ranges.precisions.has_value();
@@ -83,9 +84,11 @@ Hello read_hello(const nlohmann::json& reply, const std::string& target) {
     if (known != kClaimWords.end()) {
       hello.claims.*known->claim = true;
     } else if (word != "add" && word != "count") {
-      throw CheckError(fmt::format("{} says that it supports {}; the words are {}", target,
-                                   printable(abridged(given.dump(), 40)),
-                                   fmt::join(mapped(kClaimWords, &ClaimWord::word), ", ")));
+      throw CheckError(
+          fmt::format("{} cannot be used: \"supports\" in its hello reply lists the unknown "
+                      "feature {}. The valid features are {}",
+                      target, printable(abridged(given.dump(), 40)),
+                      fmt::join(mapped(kClaimWords, &ClaimWord::word), ", ")));
     }
   }
   return hello;

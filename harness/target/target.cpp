@@ -22,7 +22,9 @@ FilesRead Target::watch(const std::function<std::unique_ptr<Target>(const fs::pa
   target.reset();
   const std::string paths = read_file(list, kLongestList);
   if (paths.empty()) {
-    throw CheckError("that needs Linux 5.5 with seccomp, and no other program that supervises it");
+    throw CheckError(
+        "tracing file access needs Linux 5.5 or later with seccomp, and does not work if another "
+        "program already supervises system calls");
   }
   const std::vector<std::string_view> each = split_at(paths, std::string_view("\0", 1));
   return {{each.begin(), each.end()}};

@@ -12,7 +12,13 @@
 
 namespace hllcheck::harness {
 
-/// A case that ran while hllcheck was getting to know a target.
+inline constexpr const char* kCannotChangeSettings =
+    "this test needs different server settings, and hllcheck cannot pass settings to this kind of "
+    "target";
+inline constexpr const char* kNeedsOwnServers =
+    "hllcheck can test this only on servers that it starts itself";
+
+/// A case that ran while hllcheck was detecting what a target supports.
 struct SetUpRun {
   Case source;
   bool reads_back = false;
@@ -32,7 +38,7 @@ struct SendOptions {
 struct FilesRead {
   /// Files and folders, in the order in which they were first read. Some may not exist.
   std::vector<fs::path> paths;
-  /// So many of the first were named by the user.
+  /// How many of the paths, counted from the first, were named by the user.
   std::size_t named = 0;
 };
 
@@ -46,13 +52,14 @@ class Target : public HostSource {
     }
     if (!plan.can_be_undone) {
       return SkipReason{SkipReason::Type::unsafe,
-                        "only commands whose keys hllcheck knows can run in a circumstance"};
+                        "a case can run in a circumstance only if hllcheck knows which keys each "
+                        "of its commands uses"};
     }
     const SkippedCircumstances lacking = known_to_lack(plan.circumstances);
     return lacking.empty() ? std::nullopt : std::optional(lacking.begin()->second);
   }
 
-  /// Sets the circumstances up, and gives those that it cannot.
+  /// Sets the circumstances up, and returns those that cannot be set up.
   virtual SkippedCircumstances arrange(Circumstances wanted) { return known_to_lack(wanted); }
   /// The same without trying, from what is known so far.
   [[nodiscard]] virtual SkippedCircumstances known_to_lack(Circumstances wanted) const {
@@ -70,17 +77,17 @@ class Target : public HostSource {
   /// Untestable if it takes none, and CheckError.
   [[nodiscard]] virtual std::unique_ptr<Target> with_flags(
       const std::vector<std::string>& /*flags*/) const {
-    throw Untestable("hllcheck cannot start this kind of target with other settings");
+    throw Untestable(kCannotChangeSettings);
   }
   /// Nothing if it is a program or a tree that holds all of its own code. Otherwise it may start
   /// the target once, to watch it. Throws CheckError.
   [[nodiscard]] virtual std::optional<FilesRead> files_read(Duration /*timeout*/) const {
     return std::nullopt;
   }
-  /// Another of the same, for another thread.
+  /// A copy of this target, for use on a different thread.
   [[nodiscard]] virtual std::unique_ptr<Target> clone() const = 0;
 
-  /// Runs a case step by step, and keeps what came of it for triage: a bug may show only once.
+  /// Runs a case step by step, and keeps the result for triage, because a bug may occur only once.
   Transcript run_for_set_up(const Case& source, bool reads_back, Duration timeout) {
     const Plan plan = make_plan(source, reads_back);
     set_up_runs_.push_back({source, reads_back, run(plan, plan.exchanges.size(), {true, timeout})});

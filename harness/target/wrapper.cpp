@@ -19,7 +19,7 @@ constexpr Duration kWrapperGrace{2000};
 
 constexpr std::size_t kLongestWrapperScript = 16384;
 
-// A user name and password. Only a scratch server has them, and only to let the greeting in.
+// A user name and password. They are set only on a test server, so that the greeting can log in.
 constexpr const char* kTemporaryLogin = "hllcheck";
 
 // Flags that replace each file, address and peer that a configuration may name. Each method adjusts
@@ -112,7 +112,7 @@ Recipe overridden(Recipe recipe, Overrides overrides) {
   };
 }
 
-// What one start of a recipe has shown.
+// The result of starting a recipe once.
 struct TrialStart {
   Recipe recipe;
   /// Null if it answered.
@@ -194,20 +194,23 @@ TrialStart try_with_overrides(const Recipe& recipe, const std::string& name) {
   if (trial.error && !trial.stop) {
     std::rethrow_exception(trial.error);
   }
-  std::string harm = trial.stop.detail;
+  std::string harm = "the sandbox stopped it when it tried to " + trial.stop.detail;
   std::string advice =
-      "A command may change only its scratch folder, {dir}, and its own processes. If it builds or "
-      "prepares something, do that before you run hllcheck.";
+      "A server under test may change only its own processes and the files in its temporary "
+      "folder. In a cmd: target, {dir} stands for that folder. If your command builds or prepares "
+      "something, do that before you run hllcheck";
   if (trial.stop.cause == Cause::connection || !trial.primary.empty()) {
-    harm = trial.stop ? harm : "replicate another server";
+    harm = trial.stop ? harm : "it is configured as a replica of a different server";
     advice =
-        "A command may talk only to servers that hllcheck starts. To test a running server, or a "
-        "proxy for one, give its address as the target.";
+        "A server under test may connect only to servers that hllcheck starts. To test a running "
+        "server or a proxy in front of it, give its address as the target";
   } else if (!trial.stop) {
-    harm = "use data that is not in its scratch folder";
-    advice = "Make it keep its data in {dir}, or pass its last arguments on to the server.";
+    harm = "it uses data from outside its temporary folder";
+    advice =
+        "Use {dir} as the server's data folder in a cmd: target, or make your script pass its "
+        "arguments on to the server, so that hllcheck can add --dir";
   }
-  throw CheckError(fmt::format("{} was not run: it would {}. {}{}", name, harm, advice, ending));
+  throw CheckError(fmt::format("{} cannot be tested: {}. {}{}", name, harm, advice, ending));
 }
 
 // Whether the command is a binary that gets only our flags, with no script in between.
@@ -252,17 +255,18 @@ Recipe made_harmless(const Recipe& recipe, const std::string& name, const Access
     return without_sandbox(recipe, name);
   }
   const std::string unsafe_hint =
-      access.offers_unsafe ? " With --unsafe, it runs without the sandbox." : "";
+      access.offers_unsafe ? ". To run the target without the sandbox, add --unsafe" : "";
   const TrialStart plain = try_in_either_folder(
       changed_by(recipe, [](ServerLaunch& how) { how.launch.sandbox.emplace(); }), name);
   if (plain.stop.cause == Cause::unavailable) {
     if (is_plain_program(recipe)) {
       return changed_by(recipe, [](ServerLaunch& how) { how.may_be_a_proxy = true; });
     }
-    throw CheckError(fmt::format(
-        "{} was not run: a wrapper or a command needs the sandbox, which is not available: {}. The "
-        "path of a server's binary can be tested without it.{}",
-        name, plain.stop.detail, unsafe_hint));
+    throw CheckError(
+        fmt::format("{} cannot be tested: scripts and cmd: targets run in a sandbox, which is not "
+                    "available here ({}). Give the path of a server binary as the target instead, "
+                    "which needs no sandbox{}",
+                    name, plain.stop.detail, unsafe_hint));
   }
   if (plain.failure) {
     std::rethrow_exception(plain.error);
@@ -275,11 +279,11 @@ Recipe made_harmless(const Recipe& recipe, const std::string& name, const Access
     return changed.is_harmless() ? changed.recipe : plain.recipe;
   }
   // What remains despite the flags is what the user has to change.
-  const std::string first_failure =
-      plain.complaint_in_scratch.empty()
-          ? ""
-          : " It was tried in your working folder because it failed in its scratch folder: " +
-                plain.complaint_in_scratch;
+  const std::string first_failure = plain.complaint_in_scratch.empty()
+                                        ? ""
+                                        : ". hllcheck tried the target in your working folder "
+                                          "because it first failed in its temporary folder: " +
+                                              plain.complaint_in_scratch;
   refuse_command(name, changed.stop ? changed : plain, unsafe_hint + first_failure);
 }
 

@@ -27,9 +27,11 @@ class WrapperTest : public testing::Test {
 
 TEST_F(WrapperTest, OneThatWritesOutsideDespiteTheFlagsIsRefused) {
   const std::string error = error_for("echo >$0/pid", {.offers_unsafe = true});
-  EXPECT_THAT(
-      error, testing::StartsWith("the wrapper was not run: it would create " + outside_ + "/pid."));
-  EXPECT_THAT(error, testing::EndsWith("With --unsafe, it runs without the sandbox."));
+  EXPECT_THAT(error,
+              testing::StartsWith(
+                  "the wrapper cannot be tested: the sandbox stopped it when it tried to create " +
+                  outside_ + "/pid."));
+  EXPECT_THAT(error, testing::EndsWith("To run the target without the sandbox, add --unsafe"));
   EXPECT_THAT(files_in(outside_), testing::IsEmpty());
 }
 
@@ -43,7 +45,7 @@ TEST_F(WrapperTest, OnlyTheFlagThatABuildRefusesIsDropped) {
 TEST_F(WrapperTest, OneThatJustFailsIsReportedWithItsLog) {
   EXPECT_THAT(error_for("echo cannot find its modules; exit 1"),
               testing::AllOf(testing::HasSubstr("cannot find its modules"),
-                             testing::Not(testing::HasSubstr("was not run"))));
+                             testing::Not(testing::HasSubstr("cannot be tested"))));
 }
 
 TEST_F(WrapperTest, WithoutTheSandboxItIsNotTriedInTheWorkingFolderOnAGuess) {

@@ -1,4 +1,4 @@
-// An adapter for a Go library. It needs Go 1.19. Run, in this folder:
+// An adapter for a Go library. It needs Go 1.19 or later. Run this command in this folder:
 //
 //	go build && hllcheck conform adapter:./adapter --profile generic
 package main
@@ -14,8 +14,8 @@ import (
 	"runtime"
 )
 
-// ---- Your library's calls. Change only this part, and delete tiny_hll.go. ----
-// If the library lacks an operation, delete its line and leave it out of the hello.
+// ---- Calls into your library. Change only this part, and delete tiny_hll.go. ----
+// If your library does not have an operation, delete its line and remove it from `hello`.
 
 type sketch = *TinyHLL
 
@@ -27,12 +27,13 @@ var hello = reply{
 var library = calls{
 	create:     func() (sketch, error) { return NewTinyHLL(14) },
 	createWith: func(precision int) (sketch, error) { return NewTinyHLL(precision) },
-	// Both say whether the sketch changed. Without "changed", return false.
+	// add and addHash return true if the sketch changed. If your library does not report changes,
+	// return false and remove "changed" from "supports".
 	add:        func(s sketch, element []byte) bool { return s.Add(element) },
 	addHash:    func(s sketch, hash uint64) bool { return s.AddHash(hash) },
 	count:      func(s sketch) float64 { return s.Count() },
 	countUnion: func(all []sketch) (float64, error) { return CountUnion(all) },
-	// It returns the union, which may be `into` or a new sketch.
+	// merge returns the union, which may be `into` or a new sketch.
 	merge: func(into, source sketch) (sketch, error) { return into, into.Merge(source) },
 	dump:  func(s sketch) ([]byte, error) { return s.Dump(), nil },
 	load:  func(bytes []byte) (sketch, error) { return Load(bytes) },
@@ -115,8 +116,8 @@ func answer(r request) reply {
 	return reply{}
 }
 
-// An error or a deliberate panic is a refusal. A runtime error, such as an index out of range,
-// stays a crash: it is a bug even if the input was damaged.
+// An error or a deliberate panic becomes an error reply. A runtime error, such as an index out of
+// range, still crashes the adapter, because it is a bug even if the input was damaged.
 func answerOrRefuse(r request) (line []byte) {
 	defer func() {
 		if refusal := recover(); refusal != nil {

@@ -82,7 +82,7 @@ func (s *TinyHLL) Dump() []byte { return append([]byte{}, s.registers...) }
 func Load(bytes []byte) (*TinyHLL, error) {
 	s, err := NewTinyHLL(bits.TrailingZeros(uint(len(bytes))))
 	if err != nil || len(bytes) != len(s.registers) {
-		return nil, errors.New("no precision has this size")
+		return nil, errors.New("the data size does not match any precision")
 	}
 	copy(s.registers, bytes)
 	return s, nil

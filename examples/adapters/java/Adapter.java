@@ -1,4 +1,4 @@
-// An adapter for a Java library. It needs Java 17. Run, in this folder:
+// An adapter for a Java library. It needs Java 17 or later. Run this command in this folder:
 //   hllcheck conform 'adapter:java Adapter.java' --profile generic
 // Add your library with `-cp mylib.jar`. The adapter starts faster if you compile it first.
 
@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.Map;
 
 public class Adapter<S> {
-  // ---- Your library's calls. Change only this part, and delete TinyHll below. ----
-  // If the library lacks an operation, delete its method and leave it out of the hello.
+  // ---- Calls into your library. Change only this part, and delete TinyHll below. ----
+  // If your library does not have an operation, delete its method and remove it from HELLO.
 
   static final String HELLO = """
       "name": "TinyHll", "precisions": [4, 18], "hash_bits": 64,
@@ -22,12 +22,13 @@ public class Adapter<S> {
   static class Library implements Calls<TinyHll> {
     public TinyHll create() { return new TinyHll(14); }
     public TinyHll createWith(int precision) { return new TinyHll(precision); }
-    // Both say whether the sketch changed. Without "changed", return false.
+    // add and addHash return true if the sketch changed. If your library does not report changes,
+    // return false and remove "changed" from "supports".
     public boolean add(TinyHll sketch, byte[] element) { return sketch.add(element); }
     public boolean addHash(TinyHll sketch, long hash) { return sketch.addHash(hash); }
     public double count(TinyHll sketch) { return sketch.count(); }
     public double countUnion(List<TinyHll> sketches) { return TinyHll.countUnion(sketches); }
-    // It returns the union, which may be `into` or a new sketch.
+    // merge returns the union, which may be `into` or a new sketch.
     public TinyHll merge(TinyHll into, TinyHll source) { return into.merge(source); }
     public byte[] dump(TinyHll sketch) { return sketch.dump(); }
     public TinyHll load(byte[] bytes) { return TinyHll.load(bytes); }
@@ -45,7 +46,7 @@ public class Adapter<S> {
     default S merge(S into, S source) throws Exception { throw missing(); }
     default byte[] dump(S sketch) throws Exception { throw missing(); }
     default S load(byte[] bytes) throws Exception { throw missing(); }
-    private Exception missing() { return new Exception("it is in the hello, but has no method"); }
+    private Exception missing() { return new Exception("listed in HELLO, but not implemented"); }
   }
 
   static final HexFormat HEX = HexFormat.of();
@@ -54,7 +55,7 @@ public class Adapter<S> {
 
   Adapter(Calls<S> library) { this.library = library; }
 
-  // Java has no JSON parser. This is enough, since a request holds only words, numbers and hex.
+  // Java has no JSON parser. This is enough, since a request contains only words, numbers and hex.
   static List<String> values(String request, String field) {
     int at = request.indexOf('"' + field + "\":");
     if (at < 0) return List.of();
@@ -115,7 +116,7 @@ public class Adapter<S> {
       try {
         fields = adapter.answer(line.replace(" ", ""));
       } catch (Exception refusal) {
-        // What JSON would need escaped is replaced.
+        // Characters that would need escaping in JSON are replaced with spaces.
         fields = "\"error\":\"" + refusal.toString().replaceAll("[^ -~]|[\"\\\\]", " ") + '"';
       }
       System.out.write(("{" + fields + "}\n").getBytes());
@@ -125,7 +126,7 @@ public class Adapter<S> {
 }
 
 // The HyperLogLog of Flajolet, Fusy, Gandouet and Meunier (2007), with a hash of 64 bits.
-// It is in this file because `java Adapter.java` reads no other.
+// The class is in this file because `java Adapter.java` compiles only one source file.
 class TinyHll {
   final int precision;
   final byte[] registers;

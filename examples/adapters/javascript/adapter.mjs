@@ -1,10 +1,10 @@
-// An adapter for a JavaScript library. It needs Node 18. Run, in this folder:
+// An adapter for a JavaScript library. It needs Node 18 or later. Run this command in this folder:
 //   hllcheck conform 'adapter:node adapter.mjs' --profile generic
 
 import { createInterface } from "node:readline";
 
-// ---- Your library's calls. Change only this part, and delete tiny_hll.mjs. ----
-// If the library lacks an operation, delete its line and leave it out of the hello.
+// ---- Calls into your library. Change only this part, and delete tiny_hll.mjs. ----
+// If your library does not have an operation, delete its line and remove it from `hello`.
 
 import { TinyHll } from "./tiny_hll.mjs";
 
@@ -15,12 +15,13 @@ const hello = {
 
 const library = {
   create: (precision = 14) => new TinyHll(precision),
-  // An element is a Buffer, and a hash is a BigInt. With "changed", both say whether the sketch changed.
+  // An element is a Buffer, and a hash is a BigInt. If "supports" lists "changed", add and addHash
+  // must return true when the sketch changed.
   add: (sketch, element) => sketch.add(element),
   addHash: (sketch, hash) => sketch.addHash(hash),
   count: (sketch) => sketch.count(),
   countUnion: (sketches) => TinyHll.countUnion(sketches),
-  // It returns the union, which may be `into` or a new sketch.
+  // merge returns the union, which may be `into` or a new sketch.
   merge: (into, source) => into.merge(source),
   dump: (sketch) => sketch.dump(),
   load: (bytes) => TinyHll.load(bytes),

@@ -1,4 +1,4 @@
-"""An adapter for an SQL aggregate, through any DB-API driver. Run, in this folder:
+"""An adapter for an SQL aggregate, through any DB-API driver. Run this command in this folder:
 
 hllcheck conform 'adapter:python3 sql_adapter.py' --profile generic
 """
@@ -10,10 +10,10 @@ from typing import Any
 
 import sqlite_hll
 
-# ---- Your engine's calls. Change only this part, and delete sqlite_hll.py. ----
-# If the engine lacks an operation, leave it out of the hello. Its statement is then never run.
+# ---- Calls into your SQL engine. Change only this part, and delete sqlite_hll.py. ----
+# If your engine does not have an operation, remove it from HELLO. Its statement is then never run.
 
-# On PostgreSQL, turn on autocommit, or one refused statement aborts all later ones.
+# On PostgreSQL, turn on autocommit, or one failed statement aborts all later ones.
 connection = sqlite_hll.connect()
 PLACEHOLDER = "?"
 HELLO: dict[str, Any] = {
@@ -23,7 +23,8 @@ HELLO: dict[str, Any] = {
     "supports": ["add_hash", "merge", "count_union", "dump", "load"],
 }
 DEFAULT_PRECISION = 14
-# The tables must be temporary, because several adapters run at once. With "text", x is a string.
+# The tables must be temporary, because several adapters run in parallel.
+# If "supports" lists "text", the column x of hllcheck_elements receives strings.
 SETUP = [
     "CREATE TEMPORARY TABLE hllcheck_elements (id BIGINT, x BLOB)",
     "CREATE TEMPORARY TABLE hllcheck_hashes (id BIGINT, x BIGINT)",
@@ -34,7 +35,8 @@ BUILD = "SELECT hll_build(x, {precision}) FROM hllcheck_elements WHERE id = {id}
 BUILD_HASHED = "SELECT hll_build(x, {precision}) FROM hllcheck_hashes WHERE id = {id}"
 UNITE = "SELECT hll_union(x) FROM hllcheck_sketches"
 COUNT = "SELECT hll_count(x) FROM hllcheck_sketches"
-# An engine without sketches has only this one. It replaces those four if "supports" lacks "merge".
+# An engine that does not expose sketches needs only this statement. It is used instead of the four
+# statements above if "supports" does not list "merge".
 COUNT_ROWS = "SELECT approx_count_distinct(x) FROM hllcheck_elements WHERE id = {id}"
 
 # ---- The protocol. ----

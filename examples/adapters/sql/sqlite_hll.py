@@ -21,7 +21,7 @@ class Build:
         self.registers = bytearray()
 
     def step(self, value: Any, precision: int = 14) -> None:
-        """An integer is taken as a hash, and bytes as an element."""
+        """An integer is treated as a hash, and bytes as an element."""
         if not self.registers:
             self.registers = bytearray(1 << precision)
         if isinstance(value, bytes):
@@ -45,7 +45,7 @@ class Union:
         self.registers = b""
 
     def step(self, source: Any) -> None:
-        # A sketch of another precision has another length, which zip refuses.
+        # A sketch of a different precision has a different length, so zip raises an error.
         pairs = zip(self.registers, source, strict=True)
         self.registers = bytes([a if a > b else b for a, b in pairs]) if self.registers else source
 

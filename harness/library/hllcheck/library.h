@@ -1,7 +1,9 @@
-/* What a HyperLogLog library defines to be tested by hllcheck: hllcheck fuzz 'library:glue.c hll.c'
+/* Define these functions so that hllcheck can test your HyperLogLog library. Then run, for example:
+ *   hllcheck fuzz 'library:glue.c hll.c'
  *
- * hllcheck_new, _free, _add and _count are required. A library claims whichever others it defines.
- * All are called from one thread. No pointer that is passed in stays valid after the call. */
+ * hllcheck_new, hllcheck_free, hllcheck_add and hllcheck_count are required. The other functions
+ * are optional, and hllcheck tests each one that you define. All functions are called from one
+ * thread. Do not keep a pointer to a buffer or an array argument after the call returns. */
 #ifndef HLLCHECK_LIBRARY_H
 #define HLLCHECK_LIBRARY_H
 
@@ -13,47 +15,52 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* What the defined functions cannot say, as JSON: {"name":"mylib 1.0","supports":["changed"]}
- *   changed    hllcheck_add says whether the sketch changed
- *   identical  hllcheck_dump gives the very bytes that Redis would store
- *   text       as hllcheck_text_only
- *   history    the count depends on the order in which elements came
- * Beside "supports", it may have "precisions":[4,18], the least and the greatest for
- * hllcheck_new_with, and "hash_bits":32, if hllcheck_add_hash uses only so many low bits.
- * Without this function, a library claims "changed" alone. */
+/* Returns a JSON description of the library, such as {"name":"mylib 1.0","supports":["changed"]}
+ * "supports" may list these features:
+ *   changed    hllcheck_add reports whether the sketch changed
+ *   identical  hllcheck_dump writes exactly the bytes that Redis would store
+ *   text       every element must be text (see hllcheck_text_only)
+ *   history    the count depends on the order in which elements were added
+ * Two more fields are optional:
+ *   "precisions":[4,18]  the lowest and the highest precision that hllcheck_new_with accepts
+ *   "hash_bits":32       how many low bits of the hash hllcheck_add_hash uses
+ * If you do not define this function, hllcheck assumes "supports":["changed"]. */
 const char* hllcheck_hello(void);
 
-/* An empty sketch. */
+/* Returns a new, empty sketch. It must not return null. */
 void* hllcheck_new(void);
 void hllcheck_free(void* sketch);
 
-/* An empty sketch with 2^precision registers; null if the library has no such size. */
+/* Returns an empty sketch with 2^precision registers, or null if the precision is not supported. */
 void* hllcheck_new_with(int precision);
 
-/* 1 if a register rose, 0 if none did or it cannot tell, -1 to refuse a damaged sketch. */
+/* Adds an element. Returns 1 if a register increased, 0 if no register did or the library does not
+ * know, and -1 to reject a damaged sketch. */
 int hllcheck_add(void* sketch, const unsigned char* element, size_t size);
 
-/* As hllcheck_add, for an element that has this hash. */
+/* Works like hllcheck_add, but receives the hash of the element instead of its bytes. */
 int hllcheck_add_hash(void* sketch, uint64_t hash);
 
-/* The estimate, or -1 to refuse. */
+/* Returns the estimated count, or -1 for an error. */
 int64_t hllcheck_count(void* sketch);
 
-/* The estimate of the union of one or more distinct sketches, or -1 to refuse. */
+/* Returns the estimated count of the union of one or more distinct sketches, or -1 for an error. */
 int64_t hllcheck_count_union(void* const* sketches, size_t count);
 
-/* Unites the sources with `into`: 0, or -1 to refuse. They are distinct, may be none, and never
- * hold `into`. A library may refuse a source of another precision. */
+/* Merges the sources into `into`. Returns 0, or -1 for an error. The sources are distinct and never
+ * include `into`, and `count` may be 0. A library may reject a source of a different precision. */
 int hllcheck_merge(void* into, void* const* sources, size_t count);
 
-/* A sketch from bytes that may be malformed; null to refuse. They are in Redis's format or, under
- * --profile generic, in the library's own. */
+/* Returns a sketch that is loaded from the bytes, or null to reject them. The bytes may be
+ * malformed. They are in Redis's format or, with --profile generic, in the library's own format. */
 void* hllcheck_load(const unsigned char* bytes, size_t size);
 
-/* The size of the sketch in that format. It is written to `out` if it fits in `room`. */
+/* Returns the size of the sketch in the format that hllcheck_load reads. If the size is at most
+ * `room` bytes, it also writes the sketch to `out`. */
 size_t hllcheck_dump(void* sketch, unsigned char* out, size_t room);
 
-/* 1 if every element must be text. It is then UTF-8 without a null byte, and is not terminated. */
+/* Returns 1 if every element must be text. hllcheck then passes only UTF-8 elements that contain no
+ * null byte. They are not null-terminated. */
 int hllcheck_text_only(void);
 
 #pragma GCC visibility pop
