@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* kCopyPrefix = "copy";
 
-// A run makes fewer than 2,000 such tests, so a sound target fails less than once in a million
+// A run makes fewer than 2,000 such tests, so a correct target fails less than once in a million
 // runs, if errors are normal.
 constexpr double kChanceOfEachTest = 5e-10;
 constexpr double kSigmasOfEachTest = 6.22;
@@ -84,14 +84,15 @@ void require_within_bounds(CheckContext& context, const AccuracyTest& test,
                  std::hypot(sigmas_of_spread * sigma, inherent + 1 / static_cast<double>(truth)));
     if (std::abs(errors.bias()) > bias_allowed || errors.spread() > spread_allowed) {
       const CountedCase worst = test.make(errors.worst());
-      fail_under_laws(
-          context, case_up_to(worst, place),
-          fmt::format("with 2^{} registers, a bias within {:.2f}% and a spread within {:.2f}%",
-                      terms.precision, 100 * bias_allowed, 100 * spread_allowed),
-          fmt::format("a bias of {:+.2f}% and a spread of {:.2f}% over {} of {}; this is the worst",
-                      100 * std::expm1(errors.bias()), 100 * errors.spread(),
-                      counted(static_cast<std::uint64_t>(errors.sets()), "set"),
-                      worst.counts[place].of));
+      fail_under_laws(context, case_up_to(worst, place),
+                      fmt::format("a bias (mean error) of at most {:.2f}% and a spread (RMS error) "
+                                  "of at most {:.2f}%, the limits for 2^{} registers",
+                                  100 * bias_allowed, 100 * spread_allowed, terms.precision),
+                      fmt::format("a bias of {:+.2f}% and a spread of {:.2f}% over {} of {}. The "
+                                  "case shows the set with the largest error",
+                                  100 * std::expm1(errors.bias()), 100 * errors.spread(),
+                                  counted(static_cast<std::uint64_t>(errors.sets()), "set"),
+                                  worst.counts[place].of));
     }
     record.nearest_to_bounds.add(errors, bias_allowed, spread_allowed);
   }

@@ -1,4 +1,4 @@
-// Holds the errors of many sets against the theory, for any number of registers.
+// Compares the errors of many sets with the theoretical error, for any number of registers.
 #pragma once
 
 #include "conformance/laws/laws.hpp"
@@ -8,7 +8,7 @@ namespace hllcheck::conformance {
 struct AccuracyTest {
   /// The case of each set, by its number. All have the same true counts.
   std::function<CountedCase(std::uint64_t set)> make;
-  /// It counts as many sets as hold about so many elements in all, and at least one.
+  /// Sets are counted until they add up to about this many elements. At least one set is counted.
   std::uint64_t elements = 0;
   /// 0 for that of the usual sketches.
   unsigned precision = 0;

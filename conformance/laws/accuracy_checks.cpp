@@ -1,4 +1,4 @@
-// The sets whose counts are held against the theory, on the usual sketches.
+// The sets whose errors are compared with the theoretical error, at the default precision.
 #include <fmt/format.h>
 
 #include "conformance/laws/accuracy.hpp"
@@ -25,7 +25,7 @@ Curve spread_of_redis(const CheckContext& context, const TrueSizes& sizes, std::
       errors[size].add(error_of_count(hll::estimate(registers).value_or(0), size));
     }
   }
-  Curve curve{"spread of Redis, with 2^14 registers"};
+  Curve curve{"RMS error of Redis, with 2^14 registers"};
   for (const auto& [size, sample] : errors) {
     curve.points.emplace_back(size, 100 * sample.spread());
   }
@@ -37,9 +37,10 @@ void measure_and_plot(CheckContext& context, std::uint64_t elements, const TrueS
   const AccuracyTest test = growing_sets(context, sizes, elements);
   const Measurement measured = measure_errors(context, test);
   const std::string who = given_name(context.target().facts());
-  Curve spread{"spread of " + who};
-  Curve bias{"bias of " + who};
-  Curve theory{fmt::format("spread in theory, with 2^{} registers", context.terms().precision)};
+  Curve spread{"RMS error of " + who};
+  Curve bias{"bias (mean error) of " + who};
+  Curve theory{
+      fmt::format("theoretical RMS error, with 2^{} registers", context.terms().precision)};
   for (const auto& [truth, errors] : measured) {
     spread.points.emplace_back(truth, 100 * errors.spread());
     bias.points.emplace_back(truth, 100 * errors.bias());
@@ -70,7 +71,8 @@ CountedCase overlapping_sets(const CheckContext& context, const Overlap& overlap
     add_range(sets.whole, keys.back().bytes(), {prefix_of_set(context, set), first, size});
     last = first + size - 1;
   }
-  const std::string of = fmt::format("{} in {} parts", counted(last, "element"), overlap.parts);
+  const std::string of =
+      fmt::format("{} in {} overlapping sketches", counted(last, "element"), overlap.parts);
   const auto on_keys = [&](const char* command) {
     Step step{command};
     extend(step, keys);
@@ -134,7 +136,9 @@ void check_around_changes(CheckContext& context) {
     places.push_back(grouped(change));
   }
   if (sizes.empty()) {
-    throw Unsupported("no change of its representation shows in its dumps or its counts");
+    throw Unsupported(
+        "the target's dumps and counts show no change of representation, such as from sparse to "
+        "dense");
   }
   require_accuracy(context, growing_sets(context, sizes, 500'000));
   context.record().remark =
@@ -152,7 +156,7 @@ void check_millions(CheckContext& context) {
       add_range(one.whole, "part", {prefix, 1, largest / 32});
       one.whole.add(merge);
       one.count({"PFCOUNT", "k"}, largest,
-                counted(largest, "element") + ", after a merge with a part");
+                counted(largest, "element") + ", after a merge with a subset");
     }
     return one;
   };

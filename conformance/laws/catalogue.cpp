@@ -13,14 +13,18 @@ Topic laws_topic() {
               })};
   const auto id_of = [](Setting setting) { return std::string(facts_of(setting).name); };
   extend(topic.requirements,
-         {{"growth", "No pattern of calls makes a sketch much larger than its elements need.",
+         {{"growth",
+           "A sketch does not grow much larger than its elements need, whatever the sequence of "
+           "calls.",
            check_growth},
-          {id_of(Setting::each_precision), "The laws hold at each precision that it offers.",
+          {id_of(Setting::each_precision),
+           "The laws are true at every precision that the target supports.",
            check_laws_at_each_precision},
           {id_of(Setting::mixed_precisions),
-           "The laws hold when sketches of different precisions are merged, in any order.",
+           "The laws are true when sketches of different precisions are merged, in any order.",
            check_laws_of_mixed_precisions},
-          {id_of(Setting::high_ranks), "The laws hold for every rank, and for huge sets.",
+          {id_of(Setting::high_ranks),
+           "The laws are true for raw hashes of every rank, and for very large sets.",
            check_laws_of_high_ranks}});
   return topic;
 }
@@ -30,8 +34,10 @@ Topic stored_topic() {
       kStoredTopic,
       Level::laws,
       "",
-      {{"count", "A sketch that the base stored loads, and keeps its count.", check_stored_counts},
-       {"elements", "Adding the same elements to a sketch that the base stored changes nothing.",
+      {{"count", "A sketch stored by the base version can be loaded, and has the same count.",
+        check_stored_counts},
+       {"elements",
+        "Adding the same elements again to a sketch stored by the base version changes nothing.",
         check_stored_elements}}};
 }
 
@@ -41,24 +47,39 @@ Topic generic_accuracy_topic() {
       Level::any_accuracy,
       "",
       {
-          {"small-sets", "From one element up, errors have no bias and the theory's spread.",
+          {"small-sets",
+           "Counts of small sets, from one element up, are unbiased and as accurate as the theory "
+           "predicts.",
            check_small_sets},
-          {"large-sets", "Sets that fill the registers are counted as well as the theory says.",
+          {"large-sets",
+           "Counts of sets that fill the registers are as accurate as the theory predicts.",
            check_large_sets},
-          {"changes", "A change of representation brings no bias or spread.", check_around_changes},
-          {"millions", "Millions of elements are counted as well as thousands.", check_millions},
-          {"overlaps", "Unions of overlapping sets are counted as well as single sets.",
+          {"changes",
+           "Counts stay accurate when a sketch changes its representation, such as from sparse to "
+           "dense.",
+           check_around_changes},
+          {"millions", "Counts of millions of elements are as accurate as the theory predicts.",
+           check_millions},
+          {"overlaps",
+           "Counts of unions of overlapping sets are as accurate as counts of single sets.",
            check_overlaps},
-          {"ids", "Counters, UUIDs and long common prefixes are counted as well as any ids.",
+          {"ids",
+           "Counts are accurate for realistic elements, such as counters, UUIDs and URLs with a "
+           "long common prefix.",
            check_ids},
-          {"each-precision", "At each precision, counts are as accurate as the theory says.",
+          {"each-precision", "At every precision, counts are as accurate as the theory predicts.",
            check_accuracy_at_each_precision},
-          {"mixed-precisions", "A merge of two precisions is as accurate as the lower one.",
+          {"mixed-precisions",
+           "After sketches of two precisions are merged, the count is as accurate as the lower "
+           "precision allows.",
            check_accuracy_of_mixed_precisions},
-          {"ranks", "A hash of any rank counts as one element, and raises a lower register.",
+          {"ranks",
+           "A raw hash of any rank counts as one element, and raises a register that holds a lower "
+           "rank.",
            check_each_rank},
           {"huge-counts",
-           "Up to 10^15 elements are counted as well as thousands, also after a merge or a load.",
+           "Counts of up to 10^15 elements are as accurate as the theory predicts, also after a "
+           "merge or a load.",
            check_huge_counts},
       }};
 }
@@ -66,9 +87,10 @@ Topic generic_accuracy_topic() {
 }  // namespace
 
 const Catalogue& generic_checks() {
-  static const Catalogue kAll({laws_topic(), stored_topic(), generic_accuracy_topic()},
-                              " is no requirement or level of the generic profile; conform --list "
-                              "--profile generic shows them");
+  static const Catalogue kAll(
+      {laws_topic(), stored_topic(), generic_accuracy_topic()},
+      " is not a requirement or level of the generic profile. For the valid names, run the conform "
+      "command with --list and --profile generic");
   return kAll;
 }
 

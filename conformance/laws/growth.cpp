@@ -66,10 +66,11 @@ std::uint64_t full_size(CheckContext& context, const std::string& prefix) {
       return std::max(bytes, fewer);
     }
     if (set.size >= kBeyondAnyList) {
-      fail_under_laws(context, dump_of_set(set),
-                      fmt::format("a dump that has stopped growing: that of {} has {}",
-                                  counted(set.size / 4, "element"), counted(fewer, "byte")),
-                      "a dump of " + counted(bytes, "byte"));
+      fail_under_laws(
+          context, dump_of_set(set),
+          fmt::format("a dump that no longer grows with the set (with {}, the dump has {})",
+                      counted(set.size / 4, "element"), counted(fewer, "byte")),
+          "a dump of " + counted(bytes, "byte"));
     }
     fewer = bytes;
   }
@@ -110,16 +111,19 @@ void check_growth(CheckContext& context) {
     const std::uint64_t bytes =
         replies.size() == whole.steps.size() ? replies.back().text.size() : 0;
     if (is_much_larger(bytes, usual)) {
-      fail_under_laws(context, std::move(whole),
-                      fmt::format("at most twice the {} that these {} take when added in one go",
-                                  counted(usual, "byte"), counted(set.size, "element")),
-                      "a dump of " + counted(bytes, "byte"));
+      fail_under_laws(
+          context, std::move(whole),
+          fmt::format(
+              "a dump of at most twice the {} that the same {} need when they are added at once",
+              counted(usual, "byte"), counted(set.size, "element")),
+          "a dump of " + counted(bytes, "byte"));
     }
     largest = std::max(largest, bytes);
   }
-  context.record().remark =
-      fmt::format("over {} of calls, a dump of at most {}; added in one go, it has {}",
-                  counted(patterns.size(), "pattern"), counted(largest, "byte"), grouped(usual));
+  context.record().remark = fmt::format(
+      "the largest dump in {} of calls has {}, compared with {} when all elements are added at "
+      "once",
+      counted(patterns.size(), "sequence"), counted(largest, "byte"), counted(usual, "byte"));
 }
 
 }  // namespace hllcheck::conformance

@@ -52,10 +52,11 @@ std::optional<HashProbes> HashProbes::find(CheckContext& context, unsigned preci
 HashProbes HashProbes::require(CheckContext& context) {
   const std::optional<HashProbes> probes = find(context, 0);
   if (!probes) {
-    throw CheckError(fmt::format(
-        "could not find which bits of a raw hash choose one of 2^{} registers, and which the rank. "
-        "add_hash must use the hash as it is, without mixing it again",
-        context.terms().precision));
+    throw CheckError(
+        fmt::format("could not find out which bits of a raw hash select one of the 2^{} registers, "
+                    "and which bits determine the rank. Make sure that add_hash uses the hash "
+                    "unchanged, without mixing it again",
+                    context.terms().precision));
   }
   // Registers of four or five bits stop at 15 or 31, whatever the hash.
   const unsigned top = probes->top_rank_;
@@ -66,10 +67,9 @@ HashProbes HashProbes::require(CheckContext& context) {
     Case shown;
     Random random(0);
     add_hashes(shown, "k", probes->layout_.hashes_for(random, 0, 1, top + 1));
-    fail_under_laws(
-        context, shown, fmt::format("it uses {} bits of a hash", width),
-        "it uses only 32, so it cannot count billions. If that is meant, put \"hash_bits\":32 in "
-        "its hello");
+    fail_under_laws(context, shown, fmt::format("all {} bits of a hash are used", width),
+                    "uses only 32 bits, so it cannot count billions of elements. If this is "
+                    "intended, add \"hash_bits\":32 to the library's hello message");
   }
   return *probes;
 }
@@ -108,7 +108,7 @@ bool HashProbes::has_this_layout(CheckContext& context) const {
 // A rank shows in the count only beside registers that are nearly as high. The search goes up in
 // small steps, so that no sketch is saturated: many estimators have no answer for that. It ends
 // where 10^15 elements would no longer reach a cap, and where the library fails, which the checks
-// then meet on their own cases.
+// then find with their own cases.
 void HashProbes::find_top_rank(CheckContext& context) {
   constexpr unsigned kBitsOfLargestCount = 54;
   const std::uint64_t raised = std::min(layout_.registers() / 2, kRaisedAtOnce);
@@ -144,7 +144,7 @@ void HashProbes::find_top_rank(CheckContext& context) {
 }
 
 Hashes HashProbes::of_each_rank(Random& random, std::uint64_t most, std::uint64_t turn) const {
-  // Eight registers in a row meet each way in which one can lie across bytes.
+  // Eight registers in a row cover every alignment of a register within its bytes.
   const std::uint64_t ranks = layout_.rank_bits() + 1;
   const std::uint64_t in_a_row = std::clamp<std::uint64_t>(most / ranks, 1, 8);
   const std::uint64_t count = std::min(ranks, most);

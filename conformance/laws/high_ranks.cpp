@@ -15,7 +15,8 @@ std::string ranks_text(const HashProbes& probes) {
   const unsigned bits = probes.layout().rank_bits();
   return fmt::format("ranks 1 to {}{}", bits + 1,
                      probes.top_rank() < bits
-                         ? fmt::format(", although its registers stop at {}", probes.top_rank())
+                         ? fmt::format(", although the library's registers hold at most rank {}",
+                                       probes.top_rank())
                          : "");
 }
 
@@ -28,9 +29,10 @@ void check_lone_hashes(CheckContext& context, const HashProbes& probes, Random& 
       Case alone;
       add_and_count(alone, layout.hashes_for(random, index, 1, rank));
       if (const std::int64_t count = observe_under_laws(context, alone).back().number; count != 1) {
-        fail_under_laws(context, alone,
-                        fmt::format("1, for one hash of rank {} in register {}", rank, index),
-                        fmt::format("a count of {}", count));
+        fail_under_laws(
+            context, alone,
+            fmt::format("a count of 1, for one hash of rank {} in register {}", rank, index),
+            fmt::format("a count of {}", count));
       }
     }
   }
@@ -59,7 +61,7 @@ void check_rises(CheckContext& context, const HashProbes& probes, Random& random
           after > before + kMostForARegister * static_cast<std::int64_t>(group)) {
         whole.steps.resize(at + 1);
         fail_under_laws(context, whole,
-                        fmt::format("a little more than {}, since {} rose from rank {} to {}",
+                        fmt::format("a count slightly above {}, because {} rose from rank {} to {}",
                                     before, counted(group, "register"), kFloor,
                                     first_rank + (at - first_count) / 2 - 1),
                         fmt::format("a count of {}", after));
@@ -82,9 +84,9 @@ void check_lost_rank(CheckContext& context, const HashProbes& probes, Random& ra
   if (const std::int64_t count = counts.back(); count == counts.at(counts.size() - 2)) {
     fail_under_laws(
         context, whole,
-        fmt::format("a higher count, since half of the registers rose from rank {} to {}", rank - 1,
-                    rank),
-        fmt::format("the same count of {}, although higher ranks do raise it", count));
+        fmt::format("a higher count, because half of the registers rose from rank {} to {}",
+                    rank - 1, rank),
+        fmt::format("an unchanged count of {}, although higher ranks do raise the count", count));
   }
 }
 
@@ -165,7 +167,9 @@ void check_huge_counts(CheckContext& context) {
   const HashProbes usual = HashProbes::require(context);
   check_huge_sets(context, usual, 0, 1'200'000);
   if (context.record().comparisons == 0) {
-    throw Unsupported(fmt::format("its registers stop at rank {}", usual.top_rank()));
+    throw Unsupported(fmt::format(
+        "the library's registers hold at most rank {}, which is too low for very large counts",
+        usual.top_rank()));
   }
   context.record().has_reached_capacity = context.record().largest_count < kLargestCount;
   if (!context.has(Feature::precisions)) {

@@ -68,7 +68,7 @@ constexpr auto kIdShapes = std::to_array<IdShape>({
     {"URLs with a long common prefix", append_urls},
     {"random UUIDs", append_each<random_uuid>},
     {"time-based UUIDs", append_each<uuid_by_time>},
-    {"mail addresses", append_each<mail_address>},
+    {"email addresses", append_each<mail_address>},
     {"IP addresses", append_each<ip_address>},
     {"little-endian 64-bit counters", append_each<little_endian_id>},
     {"big-endian 32-bit counters", append_each<big_endian_id>},

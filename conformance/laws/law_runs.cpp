@@ -6,7 +6,9 @@ namespace {
 
 [[noreturn]] void stop_at_failure(CheckContext& context) {
   context.record().broke_down = true;
-  throw CheckError("the target fails on its cases, as a finding shows");
+  throw CheckError(
+      "the test stopped because the target crashed, hung or returned an error, which is reported "
+      "separately");
 }
 
 bool shows_a_refusal(const JudgedCase& judged) {
@@ -66,30 +68,31 @@ std::optional<std::vector<hll::Reply>> replies_unless_refused(CheckContext& cont
     Trial trial = context.run_unjudged(source);
     Transcript& transcript = trial.executions[0].transcript;
     const std::optional<Failure>& failure = transcript.failure;
-    const bool is_whole = (!failure || failure->type == Failure::Type::undefined_behaviour) &&
-                          transcript.replies.size() == trial.plan.exchanges.size() &&
-                          !has_refusal(trial);
+    const bool is_complete = (!failure || failure->type == Failure::Type::undefined_behaviour) &&
+                             transcript.replies.size() == trial.plan.exchanges.size() &&
+                             !has_refusal(trial);
     // The case runs again, so that the judge logs what went wrong.
-    if (!is_whole || (failure && context.record().cases_with_undefined_behaviour == 0)) {
+    if (!is_complete || (failure && context.record().cases_with_undefined_behaviour == 0)) {
       const JudgedCase judged = run_under_laws(context, source);
-      if (shows_a_refusal(judged) || (attempt > 0 && !is_whole && judged.trial.has_failure())) {
+      if (shows_a_refusal(judged) || (attempt > 0 && !is_complete && judged.trial.has_failure())) {
         stop_at_failure(context);
       }
       if (has_refusal(judged.trial)) {
         return std::nullopt;
       }
     }
-    if (is_whole) {
+    if (is_complete) {
       return std::move(transcript.replies);
     }
   }
-  throw CheckError("the target fails on one of its cases, but not each time");
+  throw CheckError(
+      "the target failed on a test case, but the failure does not reproduce every time");
 }
 
 std::vector<hll::Reply> observe_under_laws(CheckContext& context, const Case& source) {
   std::optional<std::vector<hll::Reply>> replies = replies_unless_refused(context, source);
   if (!replies) {
-    throw Unsupported("the library refuses one of its steps");
+    throw Unsupported("the library returns an error for an optional operation that the test needs");
   }
   ++context.record().comparisons;  // the check compares the replies itself
   return std::move(*replies);

@@ -118,7 +118,9 @@ void LawTester::conclude(const std::string& where) {
   record.comparisons = law_ ? tests.at(static_cast<std::size_t>(*law_))
                             : std::accumulate(tests.begin(), tests.end(), std::size_t{0});
   if (record.comparisons == 0) {
-    throw CheckError("each of its cases broke another law first");
+    throw CheckError(
+        "every test case broke a different law before this law could be checked. Fix the other "
+        "failures first");
   }
   record.remark = counted(record.comparisons, "comparison") + where;
 }

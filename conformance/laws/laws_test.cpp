@@ -52,7 +52,7 @@ LawInput three_sets(std::uint64_t variant, bool can_run = true) {
           [can_run](const Step& /*step*/) { return can_run; }};
 }
 
-TEST(LawCases, EachTestsItsLawAndASoundLibraryBreaksNone) {
+TEST(LawCases, EachTestsItsLawAndACorrectLibraryBreaksNone) {
   CaseRunner runner(library_with(), Duration(5000));
   for (const LawFacts& facts : kLaws) {
     if (facts.law == Law::one_element) {
@@ -135,7 +135,7 @@ TEST(LawProperties, ARunningEstimatorIsNotHeldToTheOrderLaw) {
             Result::not_supported);
 }
 
-TEST(GenericAccuracy, ASoundLibraryPassesWithItsCurves) {
+TEST(GenericAccuracy, ACorrectLibraryPassesWithItsCurves) {
   const CheckOutcome outcome = outcome_of("accuracy.small-sets", library_with());
   EXPECT_EQ(outcome.result(), Result::passed);
   EXPECT_THAT(outcome.detail, testing::StartsWith("over 500 sets, at worst a bias of "));

@@ -55,7 +55,7 @@ void check_lone_elements(CheckContext& context) {
     breaks_in_groups(context, {prefix, 1 + alone, all - alone}, group);
   }
   context.record().remark =
-      counted(alone, "element") + " alone" +
+      counted(alone, "element") + " counted one at a time" +
       (alone < all ? ", and " + grouped(all - alone) + " in groups of " + grouped(group) : "");
 }
 

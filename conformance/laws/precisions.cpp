@@ -39,7 +39,7 @@ std::string range_text(std::span<const unsigned> offered) {
 std::vector<PrecisionPair> pairs_to_mix(CheckContext& context) {
   const std::vector<unsigned> offered = offered_precisions(context);
   if (offered.size() < 2) {
-    throw Unsupported("it offers only one precision");
+    throw Unsupported("the library supports only one precision");
   }
   const auto nearest = [&](unsigned wanted) {
     const auto found = std::ranges::lower_bound(offered, wanted);
@@ -112,7 +112,7 @@ void for_each_accepted_merge(
     }
   }
   if (!accepts) {
-    throw Unsupported("it refuses to merge sketches of different precisions");
+    throw Unsupported("the library does not merge sketches of different precisions");
   }
 }
 
@@ -143,14 +143,16 @@ std::vector<unsigned> offered_precisions(CheckContext& context) {
     if (context.admits(making) && replies_unless_refused(context, making)) {
       offered.push_back(precision);
     } else if (stated && (precision == stated->first || precision == stated->second)) {
-      fail_under_laws(context, making,
-                      fmt::format("a sketch, since its hello names the precisions {} to {}",
-                                  stated->first, stated->second),
-                      "it refuses");
+      fail_under_laws(
+          context, making,
+          fmt::format(
+              "a new sketch, because the library's hello message lists the precisions {} to {}",
+              stated->first, stated->second),
+          "returns an error");
     }
   }
   if (offered.empty()) {
-    throw Unsupported("it makes no sketch with a precision from 4 to 22");
+    throw Unsupported("the library cannot create a sketch with any precision from 4 to 22");
   }
   return offered;
 }

@@ -135,7 +135,7 @@ class LawProperty {
 
 void require_that_it_applies(const CheckContext& context, Law law) {
   if (context.terms().has_history && facts_of(law).needs_no_history) {
-    throw Unsupported("its count depends on the order of the elements, as it says");
+    throw Unsupported("the library declares that its count depends on the order of the elements");
   }
   const Feature needed = law == Law::changed ? Feature::changed : Feature::union_count;
   if ((law == Law::changed || law == Law::union_count) && !context.has(needed)) {

@@ -102,8 +102,7 @@ std::optional<std::vector<hll::Reply>> replies_of_base(CheckContext& context, Ta
   if (transcript.failure) {
     context.record().skip_reason = {
         SkipReason::Type::refused,
-        "the version that stores the sketches fails on some of them: it " +
-            transcript.failure->detail};
+        "on some of the test sketches, the version that stores them " + transcript.failure->detail};
     if (transcript.failure->type == Failure::Type::hang) {
       throw_error_for(*context.record().skip_reason);
     }
@@ -170,7 +169,8 @@ void require_stored_count(CheckContext& context, const Case& whole, std::int64_t
     ++context.record().comparisons;
     if (count.is_error() || count.number != stored) {
       fail_under_laws(
-          context, whole, fmt::format("{}, as in the version that stored the sketch", stored),
+          context, whole,
+          fmt::format("a count of {}, as in the version that stored the sketch", stored),
           count.is_error() ? refusal_text(count) : fmt::format("a count of {}", count.number),
           static_cast<std::uint64_t>(stored));
     }
@@ -194,7 +194,8 @@ void require_same_elements(CheckContext& context, Case whole,
       whole.steps.resize(step + 1);
       fail_under_laws(
           context, std::move(whole),
-          fmt::format("{}, as at step {}: the stored sketch already holds these elements",
+          fmt::format("a count of {}, as at step {}, because the stored sketch already contains "
+                      "these elements",
                       before.number, first_step + 1),
           after.is_error() ? refusal_text(after) : fmt::format("a count of {}", after.number));
     }
@@ -205,13 +206,14 @@ void check_each_stored_set(CheckContext& context, bool adds_again) {
   const Target* stored_by = context.state().base;
   if (!stored_by->facts().features.has(Feature::copy) &&
       !stored_by->facts().features.has(Feature::keyspace)) {
-    throw Unsupported("the base does not support dumping and loading");
+    throw Unsupported("the base version does not support dumping and loading");
   }
   if (!context.has(Feature::load)) {
     throw_error_for(lack_of(name(Feature::load)));
   }
   if (context.state().doubt_about_base) {
-    throw CheckError("the base may not be running its own code, as the verdict says");
+    throw CheckError(
+        "the base version may not be running its own code. See the explanation under the verdict");
   }
   const std::unique_ptr<Target> base = stored_by->clone();
   std::size_t sketches = 0;
@@ -223,7 +225,7 @@ void check_each_stored_set(CheckContext& context, bool adds_again) {
     }
   }
   if (sketches == 0) {
-    throw CheckError("the base fails to load each of its own dumps");
+    throw CheckError("the base version cannot load any of the sketches that it dumped");
   }
   context.record().remark = grouped(sketches) + " stored sketches";
 }

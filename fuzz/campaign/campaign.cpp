@@ -24,10 +24,12 @@ std::vector<const FuzzTarget*> chosen_targets(const FuzzOptions& options) {
     fuzz_target_named(name);
   }
   if (std::ranges::any_of(options.targets, is_address) || is_address(options.base)) {
-    throw InputError("fuzz crashes its targets, so it takes no server that is already running");
+    throw InputError(
+        "fuzzing can crash a server, so fuzz does not accept a server that is already running. Use "
+        "a target that hllcheck starts itself, such as redis@8.8.0 or source:DIR");
   }
   if (!options.base.empty() && options.targets.size() != 1) {
-    throw InputError("--base is the base of one target, so give just one");
+    throw InputError("--base needs exactly one target to compare with the base");
   }
   std::vector<const FuzzTarget*> chosen;
   for (const FuzzTarget* target : fuzz_targets()) {
@@ -68,9 +70,11 @@ class CampaignRun {
     if (campaign_.opened.is_stalled) {
       const Candidate plainest{folder_.add_pending(plainest_case())};
       judge.examine(runner, {&plainest, 1});
-      report().add_gap({"The fuzzing", "a target hangs on the plainest case"});
+      report().add_gap(
+          {"All fuzz targets",
+           "fuzzing did not start, because a target hangs on a simple PFADD and PFCOUNT"});
     } else if (!fuzz_targets_.empty()) {
-      report().attempt("The rest of the fuzzing", [&] { fuzz(runner, judge, workers, checks); });
+      report().attempt("The rest of the campaign", [&] { fuzz(runner, judge, workers, checks); });
     }
     // With --fail-fast, coverage was not measured between turns. It is measured beside the triage.
     std::future<void> sampling = std::async([&] {
@@ -81,15 +85,17 @@ class CampaignRun {
     judge.triage(runner, report(), options_);
     campaign_.has_stopped_early = judge.has_seen_enough();
     checks.conclude(report());
-    report().attempt("Inputs that a reader failed on", [&] { take_reader_failures(); });
+    report().attempt("The inputs that crashed hllcheck's own parsers",
+                     [&] { take_reader_failures(); });
     describe_targets(campaign_, options_, runner);
     save_cases(judge);
     settle(runner, judge, checks);
     campaign_.efforts = workers.efforts();
-    report().attempt("The lines at fault, and those of the change", [&] {
-      sampling.get();
-      look_at_lines(setup, workers, checks);
-    });
+    report().attempt(
+        "The source lines that cause the findings, and the coverage of the changed lines", [&] {
+          sampling.get();
+          look_at_lines(setup, workers, checks);
+        });
     campaign_.coverage = workers.coverage();
     campaign_.has_hung_for_coverage = workers.meter().has_hung();
     campaign_.has_sources = code_ && !code_->sources().empty();
@@ -160,9 +166,10 @@ class CampaignRun {
     executables_.emplace(tools_, options_.live ? nullptr : code_.get());
     if (const std::string why = executables_->in_process() ? why_not_in_process(*executables_) : "";
         !why.empty()) {
-      report().add_gap(
-          {"The coverage of " + shown_name(options_.targets[0]),
-           "it is fuzzed live, because it does not run in the fuzzer's process: " + why});
+      report().add_gap({"The code coverage of " + shown_name(options_.targets[0]),
+                        "the server was fuzzed as a separate process, as with --live, because "
+                        "inside the fuzzer's process it " +
+                            why});
       executables_.emplace(tools_, nullptr);
     }
     campaign_.in_process = executables_->in_process();
@@ -184,7 +191,8 @@ class CampaignRun {
       const hll::Profile* own = &detect_profile(*target, options_.timeout, changed.profile);
       if (own < changed.profile) {
         report().add_note(
-            fmt::format("{} is nearest to profile {}. It is judged under {}, as its base is.",
+            fmt::format("{} behaves most like the older profile {}, so it may have lost a fix. It "
+                        "is checked against {}, the profile of the base.",
                         changed.facts().name, changed.profile->name, own->name));
         changed.profile = own;
         campaign_.opened.has_wrong_profile = true;
@@ -249,7 +257,7 @@ class CampaignRun {
         confirmed_ids.insert(finding.id);
       }
       if (finding.evidence.has_case()) {
-        report().attempt("Saving the cases", [&] {
+        report().attempt("The case files of the findings", [&] {
           make_folder(place);
           write_file(file, to_text(finding.evidence.shown_by));
         });
@@ -260,7 +268,7 @@ class CampaignRun {
     }
     for (const fs::path& file : judge.not_seen_again()) {
       if (const std::string id = file.stem(); !confirmed_ids.contains(id)) {
-        report().add_note(id + " was found before, and does not occur now.");
+        report().add_note("An earlier campaign found " + id + ", but it no longer reproduces.");
       }
     }
     // After a gap, the next campaign in this folder tries the pending cases again.
@@ -269,8 +277,8 @@ class CampaignRun {
     }
   }
 
-  // Sets aside the findings that the baseline or the base has too. Most were tried on the base when
-  // they were seen, but not those of the set-up and the advisories.
+  // Marks as known the findings that the baseline or the base has too. Most were tried on the base
+  // when they were seen, but not those of the set-up and the advisories.
   void settle(const CaseRunner& runner, InputJudge& judge, const CorpusChecks& checks) {
     say_where_they_occur();
     report().settle(judge.sightings().baseline_for(report().findings));
@@ -307,7 +315,8 @@ class CampaignRun {
         report().add_gap({fmt::format("The change to {} at {} {}", printable(file.name),
                                       file.not_compiled.size() == 1 ? "line" : "lines",
                                       as_ranges(file.not_compiled)),
-                          "that code is not compiled here, so run the check where it is"});
+                          "the preprocessor leaves this code out of the build on this machine. Run "
+                          "hllcheck on a platform or with build flags that compile it"});
       }
       if (!workers.coverage().empty()) {
         sort_by_coverage(file, workers.coverage().back().coverage);
@@ -341,7 +350,8 @@ class CampaignRun {
           report().findings.push_back(
               {.id = Signature{Kind::crash, std::string(target->name)}.id(),
                .signature = {Kind::crash, std::string(target->name)},
-               .title = fmt::format("An input makes hllcheck's own {} reader fail", target->name),
+               .title = fmt::format("hllcheck's own parser fails on an input of the fuzz target {}",
+                                    target->name),
                .severity = Severity::critical,
                .targets = {"hllcheck"},
                .expected = {"input", quote(abridged(read_input(input), 200))},

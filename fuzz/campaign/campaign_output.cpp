@@ -46,10 +46,10 @@ Json coverage_json(const Coverage& coverage) {
 void describe_change(Campaign& campaign) {
   Report& report = campaign.report;
   for (const ChangedFile& file : campaign.changed_files.value_or(std::vector<ChangedFile>())) {
-    Table table{"Changed lines of " + printable(file.name), {"that", "lines", "numbers"}};
-    for (const auto& [words, lines] : {std::pair("ran", &file.ran),
-                                       {"did not run", &file.not_run},
-                                       {"were not compiled", &file.not_compiled}}) {
+    Table table{"Changed lines of " + printable(file.name), {"status", "count", "line numbers"}};
+    for (const auto& [words, lines] : {std::pair("executed", &file.ran),
+                                       {"not executed", &file.not_run},
+                                       {"not compiled", &file.not_compiled}}) {
       table.rows.push_back({words, grouped(lines->size()), as_ranges(*lines)});
     }
     report.tables.push_back(std::move(table));
@@ -62,16 +62,17 @@ std::vector<Table> coverage_tables(const Coverage& coverage) {
   if (coverage.files.size() <= kMostTables) {
     return mapped(coverage.files, [](const FileCoverage& file) {
       return Table{"Coverage of " + file.name,
-                   {"of", "covered", "share", "missed at lines"},
+                   {"kind", "covered", "percent", "not covered at lines"},
                    {coverage_row("lines", file.lines, file.missed_lines),
                     coverage_row("branches", file.branches, file.missed_branches)}};
     });
   }
-  Table lines{"Coverage of lines", {"file", "covered", "share", "missed at lines"}};
+  Table lines{"Line coverage", {"file", "lines covered", "percent", "lines not covered"}};
   for (const FileCoverage& file : coverage.files) {
     lines.rows.push_back(coverage_row(file.name.c_str(), file.lines, file.missed_lines));
   }
-  lines.rows.push_back(coverage_row("all", coverage.total.lines, coverage.total.missed_lines));
+  lines.rows.push_back(
+      coverage_row("all files", coverage.total.lines, coverage.total.missed_lines));
   lines.rows.back().back() = "";
   return {lines};
 }
@@ -79,9 +80,10 @@ std::vector<Table> coverage_tables(const Coverage& coverage) {
 void describe_effort(Campaign& campaign) {
   describe_change(campaign);
   Table effort{
-      fmt::format("Fuzz targets ({}, {})", name(campaign.engine),
-                  campaign.in_process || campaign.report.targets.empty() ? "in process" : "live"),
-      {"name", "inputs", "a second", "corpus", "peak MB"}};
+      fmt::format(
+          "Fuzz targets ({}, {})", name(campaign.engine),
+          campaign.in_process || campaign.report.targets.empty() ? "in process" : "out of process"),
+      {"name", "inputs run", "inputs per second", "inputs in corpus", "peak memory (MB)"}};
   for (const Effort& one : campaign.efforts) {
     effort.rows.push_back({std::string(one.target->name), grouped(one.tally.inputs),
                            grouped(rate_of(one)), grouped(one.corpus_size),
@@ -108,21 +110,32 @@ void describe_effort(Campaign& campaign) {
 void note_missing_coverage(Campaign& campaign) {
   std::vector<std::string>& not_tested = campaign.report.not_tested;
   if (campaign.has_hung_for_coverage) {
-    not_tested.emplace_back("Coverage of the whole corpus: an input hangs the code.");
+    not_tested.emplace_back(
+        "Code coverage of the complete corpus: the measurement stopped because an input hangs the "
+        "code.");
   } else if (campaign.in_process && campaign.coverage.empty()) {
     not_tested.emplace_back(
-        campaign.has_sources
-            ? "Coverage, which needs the llvm-cov and llvm-profdata of this Clang. On Debian: "
-              "apt-get install llvm-19"
-            : "Coverage, which is measured in the source files that hllcheck compiles.");
+        campaign.has_sources ? "Code coverage: measuring it needs llvm-cov and llvm-profdata of "
+                               "the same version as Clang. On Debian, install the package llvm-19."
+                             : "Code coverage: hllcheck measures it only in source files that it "
+                               "compiles itself, and this target has no such files.");
   }
+}
+
+// Findings that have the same cause count as one bug. They are sorted with the worst first.
+std::string headline_of_bugs(std::span<const Finding> findings, const std::string& noun,
+                             std::uint64_t inputs) {
+  const std::size_t bugs = causes_in(findings).size();
+  const std::string worst = full_title(findings.front());
+  return fmt::format("found {} in {}{} {}{}", counted(bugs, noun), counted(inputs, "input"),
+                     bugs == 1 ? ":" : ". The worst:", worst, worst.ends_with('.') ? "" : ".");
 }
 
 }  // namespace
 
 void describe_targets(Campaign& campaign, const FuzzOptions& options, CaseRunner& runner) {
   for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
-    options.progress->show("Checking advisories", subject, runner.subjects().size());
+    options.progress->show("Checking for known vulnerabilities", subject, runner.subjects().size());
     campaign.report.targets.push_back(describe_target(runner.subjects()[subject]));
     TargetReport& about = campaign.report.targets.back();
     if (campaign.opened.is_foreign || options.precision) {
@@ -150,18 +163,21 @@ void conclude(Campaign& campaign, const FuzzOptions& options) {
   result.counts.insert(
       {{"inputs", total.inputs}, {"compared", total.compared}, {"skipped", total.skipped}});
   if (campaign.has_stopped_early) {
-    result.not_tested.emplace_back("The rest of the campaign, because of --fail-fast.");
+    result.not_tested.emplace_back(
+        "The rest of the campaign: --fail-fast stopped it at the first new finding.");
   }
   if (total.skipped > 0) {
-    result.not_tested.push_back(
-        counted(total.skipped, "input") +
-        " that would have repeated a known failure, or needed a command that a target lacks.");
+    result.not_tested.push_back(counted(total.skipped, "input") +
+                                " that would only repeat a crash or hang that was already found, "
+                                "or would need a command that a target does not support.");
   }
   if (options.crashes_only) {
     result.not_tested.emplace_back(
         campaign.opened.is_foreign
-            ? "Replies and stored values, which the oracle knows only of Redis's HyperLogLog."
-            : "Replies and stored values, because of --crashes-only.");
+            ? "Whether replies and stored values are correct: a target does not use Redis's hash "
+              "or format, so hllcheck cannot predict them."
+            : "Whether replies and stored values are correct: --crashes-only turns this check "
+              "off.");
   }
 
   result.remarks.insert(result.remarks.begin(), {{"engine", std::string(name(campaign.engine))},
@@ -169,23 +185,23 @@ void conclude(Campaign& campaign, const FuzzOptions& options) {
   if (!campaign.base.empty()) {
     result.remarks.push_back({"base", campaign.base});
   }
-  const char* fresh = result.known.empty() && campaign.base.empty() ? "" : "new ";
+  const std::string bug = result.known.empty() && campaign.base.empty() ? "bug" : "new bug";
   const bool tested = options.crashes_only ? total.inputs > total.skipped : total.compared > 0;
   if (campaign.has_stopped_early && result.findings.empty()) {
-    result.add_gap(
-        {"The rest of the campaign", "it stopped at a finding that proved to be an old one"});
+    result.add_gap({"The rest of the campaign",
+                    "--fail-fast stopped at a finding that turned out to be already known. Run "
+                    "fuzz again without --fail-fast"});
   }
   if (!tested && result.gaps.empty() && !campaign.has_stopped_early) {
-    result.add_gap({"The targets", "nothing was compared with the oracle"});
+    result.add_gap(
+        {"The behaviour of the targets", "no input produced a result that hllcheck could check"});
   }
   result.headline =
-      tested ? fmt::format("no {}finding in {}{}.", fresh, counted(total.inputs, "input"),
-                           result.gaps.empty() ? "" : ", but the campaign has gaps")
-             : "nothing was compared with the oracle.";
+      tested ? fmt::format("found no {}s in {}{}.", bug, counted(total.inputs, "input"),
+                           result.gaps.empty() ? "" : ", but some parts were not examined")
+             : "the fuzzing is inconclusive: no input produced a result that hllcheck could check.";
   if (!result.findings.empty()) {
-    result.headline = fmt::format(
-        "{} of {}, in {}.", counted(result.findings.size(), std::string(fresh) + "finding"),
-        counted(causes_in(result.findings).size(), "cause"), counted(total.inputs, "input"));
+    result.headline = headline_of_bugs(result.findings, bug, total.inputs);
   }
   describe_effort(campaign);
 }

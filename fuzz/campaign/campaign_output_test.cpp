@@ -16,9 +16,21 @@ Report concluded(Campaign campaign, const FuzzOptions& options = {}) {
 
 TEST(Conclusion, PassesOnlyIfSomethingWasCompared) {
   const Report compared = concluded(campaign_with({.inputs = 1200, .compared = 1}));
-  EXPECT_EQ(compared.headline, "no finding in 1,200 inputs.");
+  EXPECT_EQ(compared.headline, "found no bugs in 1,200 inputs.");
   EXPECT_EQ(compared.status(), Status::nothing_to_act_on);
   EXPECT_EQ(concluded(campaign_with({.inputs = 1200})).status(), Status::not_checked);
+}
+
+TEST(Conclusion, CountsCausesAsBugsAndNamesTheWorst) {
+  Campaign campaign = campaign_with({.inputs = 5, .compared = 5});
+  std::vector<Finding>& findings = campaign.report.findings;
+  findings.push_back({.id = "a", .title = "PFADD crashes", .cause = "first"});
+  findings.push_back({.id = "b", .title = "PFMERGE crashes", .cause = "first"});
+  conclude(campaign, {});
+  EXPECT_EQ(campaign.report.headline, "found 1 bug in 5 inputs: PFADD crashes.");
+  findings.push_back({.id = "c", .title = "PFCOUNT hangs", .cause = "second"});
+  conclude(campaign, {});
+  EXPECT_EQ(campaign.report.headline, "found 2 bugs in 5 inputs. The worst: PFADD crashes.");
 }
 
 TEST(Conclusion, WithCrashesOnlyNeedsAnInputThatWasNotSkipped) {
@@ -35,7 +47,7 @@ TEST(Conclusion, IsAGapIfFailFastStoppedAtAFindingThatProvedOld) {
   campaign.has_stopped_early = true;
   campaign.base = "source:base";
   EXPECT_EQ(concluded(std::move(campaign)).headline,
-            "no new finding in 5 inputs, but the campaign has gaps.");
+            "found no new bugs in 5 inputs, but some parts were not examined.");
 }
 
 TEST(Conclusion, SaysWhyThereIsNoCoverage) {

@@ -64,7 +64,7 @@ std::vector<bool> compiled_lines(const UserCode& code, const UserCode::Source& s
   // A header may depend on what its includer defines, so the copy takes its place there.
   const std::string unit = source.includer.empty() ? source.path.string() : source.includer;
   run_build(
-      "the changed lines of " + source.name,
+      "a preprocessed copy of " + source.name + " to find its changed lines",
       code.compiler_for(source, Instrumentation::guidance) +
           Arguments{"-Xclang", "-remap-file", "-Xclang", source.path.string() + ";" + copy.string(),
                     "-E", "-P", unit, "-o", folder.path() / "out"});
@@ -107,7 +107,8 @@ std::vector<Hunk> hunks_between(const CodeLines& before, const CodeLines& now) {
                     folder.path() / "before", folder.path() / "now"}},
                   std::chrono::minutes(1));
   if (ending.exit_status > 1 || !ending.signal.empty()) {
-    throw CheckError("diff " + ending.describe() + ": " + last_lines(ending.output, 1));
+    throw CheckError("cannot find the changed lines, because the program diff " +
+                     ending.describe() + ": " + last_lines(ending.output, 1));
   }
   std::vector<Hunk> hunks;
   std::istringstream numbers(ending.output);
@@ -276,8 +277,8 @@ void note_other_changed_files(const UserCode& base, const UserCode& changed, Res
   }
   if (!files.empty()) {
     results.leave_out(
-        "Which changed lines ran, and what they cost, in " + abridged(joined(files, ", "), 200),
-        "only the HyperLogLog file is measured", false);
+        "The coverage and the performance of the changes in " + abridged(joined(files, ", "), 200),
+        "hllcheck measures only the HyperLogLog source file", false);
   }
 }
 

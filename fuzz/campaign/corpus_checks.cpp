@@ -97,7 +97,7 @@ void CorpusChecks::run_in(Circumstances wanted, std::span<const Case> cases) {
   run_in_circumstances_ += ran;
   left_for_time_ += Clock::now() < deadline ? 0 : static_cast<std::size_t>(cases.end() - one);
   for (const auto& [circumstance, skip_reason] : lacking) {
-    of_the_rest_.leave_out("The corpus " + phrase_of({circumstance}), skip_reason);
+    of_the_rest_.leave_out("Running the corpus " + phrase_of({circumstance}), skip_reason);
   }
 }
 
@@ -108,7 +108,7 @@ void CorpusChecks::run(When when) {
   const std::span<const Case> fresh = all.subspan(std::exchange(checked_, all.size()));
   std::vector<std::pair<std::string, std::function<void()>>> checks;
   if (setup_.base_code != nullptr && setup_.executables.in_process()) {
-    checks.emplace_back("The cost of the change", [&] {
+    checks.emplace_back("The performance of the change", [&] {
       (costs_ ? *costs_ : costs_.emplace(setup_))
           .search(fresh,
                   is_last ? kCostTriesForASecond * setup_.options.seconds : early_cost_tries);
@@ -116,10 +116,10 @@ void CorpusChecks::run(When when) {
   }
   const bool are_servers = setup_.runner.all_have(Feature::keyspace);
   if (are_servers && (setup_.code != nullptr || setup_.options.only.empty())) {
-    checks.emplace_back("What the corpus propagates and signals",
+    checks.emplace_back("Replication and client notifications for the inputs in the corpus",
                         [&] { run_in(circumstances_of_effects(), fresh); });
   }
-  checks.emplace_back("Uninitialised memory", [&] { check_initialisation(fresh); });
+  checks.emplace_back("The use of uninitialised memory", [&] { check_initialisation(fresh); });
   Random random(setup_.options.seed);
   const std::vector<Circumstances> combinations =
       are_servers && is_last && setup_.options.only.empty() ? draw_combinations(random)
@@ -131,7 +131,7 @@ void CorpusChecks::run(When when) {
   }
   // The first ones hold the clusters, which take longest to come up.
   for (std::size_t at = combinations.size(); at-- > 0;) {
-    checks.emplace_back("The corpus in other circumstances",
+    checks.emplace_back("The corpus in different circumstances, such as a cluster or a script",
                         [&, at] { run_in(combinations[at], shares[at]); });
   }
   std::atomic<std::size_t> done{0};
@@ -147,7 +147,7 @@ void CorpusChecks::run(When when) {
 
 void CorpusChecks::conclude(Report& report) {
   if (std::ranges::any_of(report.findings, may_be_of_uninitialised_memory)) {
-    report.attempt("Uninitialised memory", [&] {
+    report.attempt("The use of uninitialised memory", [&] {
       if (InitialisationCheck* const check = initialisation()) {
         check->explain(report);
       }
@@ -157,16 +157,18 @@ void CorpusChecks::conclude(Report& report) {
     costs_->add_costs(report);
   } else if (setup_.base != nullptr &&
              (setup_.base_code == nullptr || !setup_.executables.in_process())) {
-    report.leave_out("The cost of the change, and its lines",
-                     "that takes two source: or two library: targets, without --live", false);
+    report.leave_out("The performance of the change, and the coverage of the changed lines",
+                     "to measure these, the target and the base must both be source: or both be "
+                     "library: targets, without --live",
+                     false);
   }
   report.take_in(of_initialisation_);
   report.take_in(of_the_rest_);
   report.counts["checked_for_initialisation"] = checked_for_initialisation_;
   report.counts["run_in_circumstances"] = run_in_circumstances_;
   if (left_for_time_ > 0) {
-    report.leave_out(counted(left_for_time_, "input") + " in circumstances",
-                     "there was no time for them", false);
+    report.leave_out(counted(left_for_time_, "input") + " of the corpus in different circumstances",
+                     "the time ran out. Increase --time to run more of them", false);
   }
 }
 

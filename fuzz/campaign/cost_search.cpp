@@ -252,9 +252,11 @@ void CostSearch::add_costs(Report& report) const {
   }
   report.counts["compared_for_cost"] = compared_;
   if (crashes_too_often()) {
-    report.add_gap({"The cost of the change", "the code dies on too many inputs"});
+    report.add_gap({"The performance of the change",
+                    "the change or the base crashes or hangs on too many inputs"});
   } else if (compared_ == 0 && !setup_.judge.has_seen_enough()) {
-    report.add_gap({"The cost of the change", "no input ran on both sides"});
+    report.add_gap({"The performance of the change",
+                    "no input could be measured on both the change and the base"});
   }
 }
 

@@ -102,7 +102,7 @@ std::string why_not_in_process(const Executables& executables) {
   const fs::path input = cached_text("plain.case", "SET a b\n");
   const Ending ending =
       run_program(libfuzzer_launch(executables, run, {input}), std::chrono::minutes(2));
-  return ending.succeeded() ? "" : "it " + describe_failure(ending);
+  return ending.succeeded() ? "" : describe_failure(ending);
 }
 
 std::string describe_failure(const Ending& ending) {
@@ -120,13 +120,14 @@ Bridge::Bridge(const fs::path& folder)
     : listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "open a socket"),
       request_(kLongestInput, '\0') {
   // The folder's own path may be too long for a socket's.
-  const Descriptor opened(open(folder.c_str(), O_PATH | O_CLOEXEC), "open a scratch folder");
+  const Descriptor opened(open(folder.c_str(), O_PATH | O_CLOEXEC), "open a temporary folder");
   sockaddr_un address{AF_UNIX, {}};
   fmt::format("/proc/self/fd/{}/{}", opened.get(), channel::kBridgeSocket)
       .copy(address.sun_path, sizeof address.sun_path - 1);
   if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       listen(listener_.get(), 4) != 0) {
-    throw CheckError("cannot listen for a fuzz target: " + system_reason());
+    throw CheckError("cannot listen on the Unix socket that the fuzzer connects to: " +
+                     system_reason());
   }
 }
 
@@ -136,7 +137,7 @@ void Bridge::serve(Deadline deadline,
     if (fuzzer_.get() < 0) {
       if (wait_for(listener_.get(), POLLIN, deadline) != 0) {
         fuzzer_ = Descriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC),
-                             "accept a fuzz target");
+                             "accept a connection from the fuzzer");
       }
     } else if (wait_for(fuzzer_.get(), POLLIN, deadline) != 0) {
       const ssize_t got = recv(fuzzer_.get(), request_.data(), request_.size(), 0);

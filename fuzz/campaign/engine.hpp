@@ -22,7 +22,8 @@ struct EngineRun {
 
 Launch engine_launch(const Executables& executables, Engine engine, const EngineRun& run);
 
-/// Empty if the code under test starts inside a fuzzer, and answers there.
+/// Empty if the code under test starts inside a fuzzer, and answers there. Otherwise it is
+/// what describe_failure() says about the fuzzer.
 std::string why_not_in_process(const Executables& executables);
 
 /// How an engine ended, with the important lines of its output.

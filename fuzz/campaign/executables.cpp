@@ -45,8 +45,9 @@ Arguments afl_libraries() {
 Engine installed(Engine engine) {
   if (engine == Engine::afl && afl_libraries().empty()) {
     throw CheckError(
-        "--engine afl needs AFL++: afl-fuzz on PATH, and its runtime beside it or in $AFL_PATH. On "
-        "Debian: apt-get install afl++");
+        "--engine afl needs AFL++, which was not found. afl-fuzz must be on PATH, and its runtime "
+        "libraries must be installed with it or be in $AFL_PATH. On Debian, install the package "
+        "afl++");
   }
   return engine;
 }

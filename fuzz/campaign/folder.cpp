@@ -22,7 +22,8 @@ void check_format(const fs::path& folder) {
   const std::string version(trimmed(read_text(folder / kFormatFile)));
   if (version != kCampaignFormatVersion) {
     throw InputError(fmt::format(
-        "{} is a campaign in version {} of the format, and this hllcheck reads version {}",
+        "the campaign folder {} has format version {}, but this version of hllcheck reads only "
+        "format version {}. Use a new folder, or the version of hllcheck that created this folder",
         folder.string(), quote(abridged(version, 20)), kCampaignFormatVersion));
   }
 }
@@ -37,8 +38,9 @@ fs::path claimed(const fs::path& path) {
   for (const char* part : {"corpus", "pending", "work"}) {
     if (fs::exists(path / part)) {
       throw InputError(
-          fmt::format("{} has a {} folder, but is no campaign's. Give --out a new folder, and "
-                      "--merge this one.",
+          fmt::format("{0} is not a campaign folder, but it contains a folder named {1}, in which "
+                      "a campaign would delete files. Pass a new folder to --out. To use the "
+                      "inputs in {0}, pass it to --merge",
                       path.string(), part));
     }
   }
@@ -67,7 +69,9 @@ std::string read_input(const fs::path& file) { return read_file(file, kLargestCa
 std::string read_text(const fs::path& file) { return decoded_text(read_input(file)); }
 
 CampaignFolder::CampaignFolder(const fs::path& path)
-    : root_(claimed(path)), lock_(root_ / "lock", "another campaign is using " + path.string()) {
+    : root_(claimed(path)),
+      lock_(root_ / "lock", "another campaign is using the folder " + path.string() +
+                                ". Wait until it ends, or pass a different folder to --out") {
   make_folder(pending());
   make_folder(findings());
   make_folder(root_ / "work");
@@ -166,8 +170,10 @@ RememberedProfiles CampaignFolder::profiles() const {
     if (const hll::Profile* profile = hll::find_profile(name)) {
       remembered[std::string(trimmed(line.substr(name.size())))] = profile;
     } else if (!line.empty()) {
-      throw InputError(fmt::format("{} names the profile {}, which this hllcheck does not have",
-                                   file.string(), quote(abridged(name, 40))));
+      throw InputError(
+          fmt::format("{} names the profile {}, which this version of hllcheck does not know. "
+                      "Correct the name, or delete the file so that the profile is detected again",
+                      file.string(), quote(abridged(name, 40))));
     }
   }
   return remembered;
@@ -202,8 +208,8 @@ void CampaignFolder::merge(const fs::path& other) const {
   }
   if (taken == 0) {
     throw InputError(
-        fmt::format("{} holds nothing to merge: give a campaign's --out, or a folder with a folder "
-                    "for each fuzz target",
+        fmt::format("{} contains nothing to merge. Pass to --merge either the --out folder of a "
+                    "campaign, or a folder with a subfolder of inputs for each fuzz target",
                     other.string()));
   }
 }

@@ -33,7 +33,7 @@ void mark_reply_kinds(const Trial& trial, channel::Outcome& outcome) {
   }
 }
 
-bool all_witnessed(const Trial& trial, Circumstances wanted) {
+bool all_confirmed(const Trial& trial, Circumstances wanted) {
   return std::ranges::all_of(wanted.list(), [&](Circumstance one) {
     return std::ranges::all_of(
         trial.executions, [&](const Execution& run) { return run.transcript.witnessed.has(one); });
@@ -99,7 +99,7 @@ channel::Outcome InputJudge::try_input(CaseRunner& runner, const Case& input) {
   }
   if (judged.skipped) {
     if (judged.skipped->type == SkipReason::Type::refused) {
-      add_gap({"Some inputs", judged.skipped->reason});
+      add_gap({"Some of the fuzzer's inputs", judged.skipped->reason});
     }
     return {.skipped = true};
   }
@@ -139,7 +139,7 @@ bool InputJudge::observe(const CaseRunner& runner, const Case& source, const Tri
                          std::size_t subject, const Difference& difference) {
   const bool is_first = sightings_.add(source, trial, subject, difference);
   if (is_first) {
-    progress_.say(fmt::format("Seen: {} on {}", difference.signature.id(),
+    progress_.say(fmt::format("Possible bug: {} on {}", difference.signature.id(),
                               runner.subjects()[subject].facts().name));
   }
   return is_first;
@@ -158,8 +158,11 @@ bool InputJudge::record(const CaseRunner& runner, const Case& source, const Judg
   for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
     for (const Difference& difference : bugs_of(subject, judged.differences({subject}))) {
       if (difference.signature.field == kWordingField) {
-        add_note(fmt::format("{} words errors of {} unlike Redis.", name_of(subject),
-                             difference.signature.command));
+        add_note(fmt::format("Some error messages of {} on {} differ from those of Redis.",
+                             difference.signature.command == "PFCOUNT union"
+                                 ? "PFCOUNT of several keys"
+                                 : difference.signature.command,
+                             name_of(subject)));
         continue;
       }
       shows = true;
@@ -173,11 +176,12 @@ bool InputJudge::record(const CaseRunner& runner, const Case& source, const Judg
   for (std::size_t subject = 1; subject < runner.subjects().size() && !shows; ++subject) {
     for (const Difference& between :
          bugs_of(subject, bugs_of(0, judged.differences({subject, 0})))) {
-      add_note(
-          between.signature.field == kWordingField
-              ? fmt::format("{} and {} word some errors differently.", name_of(0), name_of(subject))
-              : fmt::format("{} and {} differ on {}, as their profiles or settings predict.",
-                            name_of(0), name_of(subject), describe(between.signature.input)));
+      add_note(between.signature.field == kWordingField
+                   ? fmt::format("Some error messages differ between {} and {}.", name_of(0),
+                                 name_of(subject))
+                   : fmt::format("{} and {} behave differently on {}. This is expected from their "
+                                 "profiles or settings.",
+                                 name_of(0), name_of(subject), describe(between.signature.input)));
     }
   }
   return shows || shows_plainly;
@@ -228,7 +232,7 @@ void InputJudge::probe_circumstances(CaseRunner& runner, Circumstances circumsta
               Step{"PFMERGE", "s", "a"}, Step{"PFCOUNT", "s", "a"}},
              circumstances};
   probe = runner.all_have(Feature::load) ? probe : without_command(probe, "SET");
-  // Some witnesses depend on timing, such as that of I/O threads.
+  // Confirming some circumstances, such as I/O threads, depends on timing.
   constexpr int kTries = 3;
   for (int tries = 0; tries < kTries; ++tries) {
     if (has_seen_enough() || std::ranges::none_of(circumstances.list(), is_in_doubt)) {
@@ -251,7 +255,7 @@ bool InputJudge::try_in_circumstances(CaseRunner& runner, const Case& source) {
   record(runner, source, judged);
   probe_circumstances(runner, source.circumstances);
   triage_if_failing_fast(runner);
-  return all_witnessed(judged.trial, source.circumstances);
+  return all_confirmed(judged.trial, source.circumstances);
 }
 
 Arguments InputJudge::inputs_to_skip(Skipping skipping) const {
@@ -276,13 +280,14 @@ void InputJudge::triage(const CaseRunner& runner, Results& results, const RunCon
   std::map<std::string, std::uint64_t> unused_counts;
   account_for_coverage(results, unused_counts, unconfirmed);
   if (left_out_as_repeats_ > 0) {
-    results.leave_out(counted(left_out_as_repeats_, "input") + " in circumstances",
-                      "they would only repeat a crash that was already found", false);
+    results.leave_out(
+        counted(left_out_as_repeats_, "input") + " of the corpus in different circumstances",
+        "running them would only repeat a crash that was already found", false);
   }
   if (unconfirmed_ > 0) {
-    results.add_note(
-        counted(unconfirmed_, "input") +
-        " failed in a fuzzer but not on a fresh server; --out keeps them in unconfirmed/.");
+    results.add_note(counted(unconfirmed_, "input") +
+                     " failed during fuzzing, but not on a freshly started server. With --out, "
+                     "such inputs are saved in the subfolder unconfirmed/.");
   }
   for (const Reproduction& once : triage_set_up(runner, results)) {
     if (sightings_.counts(runner, once.shown_by, once.comparison.target, once.difference)) {

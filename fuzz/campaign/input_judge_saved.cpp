@@ -39,7 +39,7 @@ bool InputJudge::keep_as_unconfirmed(const CaseRunner& runner, const Case& sourc
   std::vector<Difference> seen;
   if (candidate.crash_log) {
     trial.executions[0].transcript.failure = {.type = Failure::Type::crash,
-                                              .detail = "dies in the fuzzer's process",
+                                              .detail = "crashes in the fuzzer's process",
                                               .log = *candidate.crash_log};
     seen = trial.judgement({0}).differences;
   } else if (const std::optional<Difference> sighting = sighting_in(text, source.steps.size())) {
@@ -86,7 +86,8 @@ void InputJudge::examine(CaseRunner& runner, const Candidate& candidate) {
     shows = try_each_form(runner, candidate);
   } catch (const InputError& error) {
     if (fs::exists(candidate.file)) {  // else another job had the same case
-      add_note(std::string("A saved case was left as it is: ") + error.what());
+      add_note(std::string("A saved case could not be run, and its file was left unchanged: ") +
+               error.what());
     }
     return;
   }

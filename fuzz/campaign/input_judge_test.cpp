@@ -12,13 +12,13 @@ namespace {
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-// What a server's witnesses say after it has run a plan.
-using Testimony = std::function<void(const Plan&, Transcript&)>;
+// Records which circumstances are confirmed after a server has run a plan.
+using CircumstanceCheck = std::function<void(const Plan&, Transcript&)>;
 
-// A sound server that accepts every circumstance.
-class WitnessedTarget final : public Target {
+// A correct server that accepts every circumstance.
+class ConfirmingTarget final : public Target {
  public:
-  explicit WitnessedTarget(Testimony testimony) : testimony_(std::move(testimony)) {}
+  explicit ConfirmingTarget(CircumstanceCheck check) : check_(std::move(check)) {}
 
   [[nodiscard]] const TargetFacts& facts() const override { return fake_.facts(); }
   void discard() override {}
@@ -26,20 +26,20 @@ class WitnessedTarget final : public Target {
     return fake_.host(options);
   }
   [[nodiscard]] std::unique_ptr<Target> clone() const override {
-    return std::make_unique<WitnessedTarget>(testimony_);
+    return std::make_unique<ConfirmingTarget>(check_);
   }
   [[nodiscard]] SkippedCircumstances known_to_lack(Circumstances /*wanted*/) const override {
     return {};
   }
   Transcript run(const Plan& plan, std::size_t count, const SendOptions& sending) override {
     Transcript transcript = fake_.run(plan, count, sending);
-    testimony_(plan, transcript);
+    check_(plan, transcript);
     return transcript;
   }
 
  private:
   FakeTarget fake_;
-  Testimony testimony_;
+  CircumstanceCheck check_;
 };
 
 // A judge with one target, and the folder that it keeps its cases in.
@@ -49,8 +49,8 @@ struct JudgeBench {
         judge(folder, quiet, options, {baseline}, runner) {}
   explicit JudgeBench(const InjectedFault& bug, InputJudge::Options options = {})
       : JudgeBench(std::make_unique<FakeTarget>(bug), options) {}
-  explicit JudgeBench(const Testimony& testimony)
-      : JudgeBench(std::make_unique<WitnessedTarget>(testimony)) {}
+  explicit JudgeBench(const CircumstanceCheck& check)
+      : JudgeBench(std::make_unique<ConfirmingTarget>(check)) {}
 
   bool try_restored(const char* text) {
     const Circumstances restored = circumstances_named("restored");
@@ -145,7 +145,8 @@ TEST(InputJudge, SetsAsideASavedCaseThatDoesNotReproduce) {
   const fs::path file = bench.examine(kAddAndCount);
   EXPECT_THAT(files_in(bench.folder.unconfirmed()),
               testing::ElementsAre(bench.folder.unconfirmed() / file.filename()));
-  EXPECT_THAT(bench.results().notes, testing::ElementsAre(HasSubstr("1 input failed in a fuzzer")));
+  EXPECT_THAT(bench.results().notes,
+              testing::ElementsAre(HasSubstr("1 input failed during fuzzing")));
 }
 
 TEST(InputJudge, ReportsACrashInTheFuzzersProcessEvenIfItDoesNotReproduce) {
@@ -190,8 +191,10 @@ TEST(InputsInCircumstances, CountIfTheServerShowsThatTheyHeld) {
 TEST(InputsInCircumstances, LeaveAGapIfOneNeverHolds) {
   JudgeBench bench([](const Plan&, Transcript&) {});
   EXPECT_FALSE(bench.try_restored(kAddAndCount));
-  EXPECT_EQ(bench.results().gaps, (std::vector<Gap>{{"Cases in the circumstance restored",
-                                                     "the server does not show that it held"}}));
+  EXPECT_EQ(bench.results().gaps,
+            (std::vector<Gap>{{"Cases in the circumstance restored",
+                               "could not confirm that the commands ran " +
+                                   phrase_of(circumstances_named("restored"))}}));
 }
 
 TEST(InputsInCircumstances, AreNotTestedIfTheServerHasNoWayToShowIt) {
@@ -200,7 +203,7 @@ TEST(InputsInCircumstances, AreNotTestedIfTheServerHasNoWayToShowIt) {
   EXPECT_FALSE(bench.try_restored(kAddAndCount));
   const Results results = bench.results();
   EXPECT_THAT(results.gaps, IsEmpty());
-  EXPECT_THAT(results.not_tested, testing::ElementsAre(HasSubstr("no way to show")));
+  EXPECT_THAT(results.not_tested, testing::ElementsAre(HasSubstr("too little to confirm")));
 }
 
 TEST(InputsInCircumstances, AreLeftOutAndCountedOnceTheyWouldOnlyRepeatUndefinedBehaviour) {
@@ -220,7 +223,8 @@ TEST(InputsInCircumstances, AreLeftOutAndCountedOnceTheyWouldOnlyRepeatUndefined
   }
   EXPECT_FALSE(bench.try_restored(kAddAndCount));
   EXPECT_TRUE(bench.try_restored("PFADD a x\n"));
-  EXPECT_THAT(bench.results().not_tested, testing::Contains(HasSubstr("1 input in circumstances")));
+  EXPECT_THAT(bench.results().not_tested,
+              testing::Contains(HasSubstr("1 input of the corpus in different")));
 }
 
 // On a real server, "restored" holds only for a case that stores a value.

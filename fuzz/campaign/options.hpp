@@ -18,7 +18,7 @@ struct FuzzOptions : RunContext {
   std::uint32_t seconds = 60;
   Engine engine = Engine::libfuzzer;
 
-  /// Empty for a scratch folder.
+  /// Empty for a temporary folder.
   std::string out;
   std::vector<std::string> merge;
   bool minimise = false;

@@ -10,11 +10,11 @@ namespace {
 
 Reproduction as_it_was_seen(const Observation& observation) {
   const Occurrence& seen = observation.occurrences.front();
-  Case cut = seen.source;
-  cut.steps.resize(seen.difference.step + 1);
+  Case truncated = seen.source;
+  truncated.steps.resize(seen.difference.step + 1);
   return {.comparison = observation.comparison,
           .difference = seen.difference,
-          .shown_by = std::move(cut),
+          .shown_by = std::move(truncated),
           .failure = seen.failure,
           .occurrences = observation.count};
 }
@@ -132,7 +132,7 @@ void Sightings::triage_batch(const CaseRunner& runner, std::span<const Observati
     if (observation != batch.end() && found[i].confirmed &&
         !is_listed(make_finding(found[i], runner.subjects()))) {
       CaseRunner own = runner.clone();
-      trouble[i].attempt("Shrinking the cases", [&] {
+      trouble[i].attempt("The minimal cases for the findings", [&] {
         found[i] = without_stray_steps(own, *observation, found[i], true);
       });
     }

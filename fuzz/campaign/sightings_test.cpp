@@ -60,9 +60,9 @@ TEST_F(SightingsTest, ABugThatTheBaseHasTooIsNoNewFinding) {
 }
 
 TEST_F(SightingsTest, ShrinkingDoesNotRestartTheBase) {
-  auto sound = std::make_unique<FakeTarget>();
-  const int& restarts = sound->restarts;
-  Base base(std::move(sound), runner.subjects()[0], kDefaultTimeout);
+  auto correct = std::make_unique<FakeTarget>();
+  const int& restarts = correct->restarts;
+  Base base(std::move(correct), runner.subjects()[0], kDefaultTimeout);
   Sightings sightings({baseline, &base}, false, runner);
   add_to(sightings);
   EXPECT_EQ(restarts, 1);

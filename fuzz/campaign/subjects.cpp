@@ -70,10 +70,11 @@ void seed_the_readers(CampaignSubjects& opened, const FuzzOptions& options,
     if ((is_named || options.only.empty()) &&
         (!has_both || seed_with_own_dumps(folder, subject, options.timeout) == 0)) {
       opened.has_no_dumps = true;
-      opened.results.leave_out(
-          "The reader of " + subject.facts().name,
-          has_both ? "it gave no dump of at most 64 KB" : "it does not both dump and load",
-          has_both || is_named);
+      opened.results.leave_out("How " + subject.facts().name + " loads damaged dumps",
+                               has_both ? "the fuzzer needs a dump of at most 64 KB to start from, "
+                                          "and the target produced no such dump"
+                                        : "the target does not support both dumping and loading",
+                               has_both || is_named);
     }
   }
 }
@@ -94,12 +95,13 @@ void note_if_foreign(CampaignSubjects& opened, const Subject& subject, Duration 
 
 std::string ProfileChange::describe() const {
   return fmt::format(
-      "The nearest profile of {} has changed from {} to {}{}", target, before->name, now->name,
+      "The profile that {} matches best has changed from {} to {} since an earlier campaign. {}",
+      target, before->name, now->name,
       is_step_back()
-          ? fmt::format(
-                ", which is older. It is still judged under {}; --profile {} accepts the change.",
-                before->name, now->name)
-          : ", under which it is judged from now on.");
+          ? fmt::format("The new match is older, so the target may have lost a fix and is still "
+                        "checked against {}. To accept the change, add --profile {}.",
+                        before->name, now->name)
+          : "From now on, the target is checked against the new profile.");
 }
 
 CampaignSubjects open_subjects(const FuzzOptions& options,

@@ -154,7 +154,7 @@ void add_suspects(Finding& finding, const std::vector<SourceLine>& lines, const 
   }
   if (!words.empty()) {
     finding.remarks.push_back(
-        {"suspicion", joined(words, ", "), "a suspicion: " + joined(words, ", ")});
+        {"suspicion", joined(words, ", "), "possible cause: " + joined(words, ", ")});
   }
 }
 

@@ -10,11 +10,12 @@ bool read_fuzzed(std::string_view input) {
   const FileCoverage coverage = read_lcov(input).total;
   require(coverage.covered_lines() <= coverage.lines &&
               coverage.covered_branches() <= coverage.branches,
-          "no more is missed than there is");
+          "the covered lines and branches do not exceed their totals");
   const std::vector<std::string> versions = versions_listed(input);
   for (const std::string& version : versions) {
     require_printable(version);
-    require(std::count(versions.begin(), versions.end(), version) == 1, "each version stands once");
+    require(std::count(versions.begin(), versions.end(), version) == 1,
+            "each version is listed once");
   }
   return coverage.lines > 0 || !versions.empty();
 }

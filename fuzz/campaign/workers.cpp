@@ -145,7 +145,7 @@ Ending Workers::watch(const Launch& launch, const EngineRun& run, CaseRunner& ru
   return was_stopped ? Ending{} : engine.end();
 }
 
-// A replay has no deadline, and a hang that a fresh server does not reproduce may come again with
+// A replay has no deadline, and a hang that a fresh server does not reproduce may recur with
 // every input. The replay before the fuzzing is only a shortcut, so it ends at the first hang.
 bool Workers::has_hung_too_often(Slice slice) {
   const bool is_shortcut = setup_.options.seconds > 0;
@@ -154,7 +154,8 @@ bool Workers::has_hung_too_often(Slice slice) {
   }
   if (!is_shortcut) {
     setup_.judge.add_gap(
-        {"The rest of the replay", "too many inputs hang in the fuzzer's process"});
+        {"The rest of the corpus",
+         "the replay stopped because too many inputs hang in the fuzzer's process"});
   }
   return true;
 }
@@ -186,7 +187,8 @@ void Workers::run_slice(Slice slice) {
     const bool was_cut_short =
         !ending.succeeded() && !(has_had_its_turn && ending.signal == "SIGKILL");
     if (was_cut_short && candidates.empty() && !reader_failed) {
-      throw CheckError(fmt::format("the fuzzer of {} {}", target.name, describe_failure(ending)));
+      throw CheckError(fmt::format("the fuzzer for the fuzz target {} {}", target.name,
+                                   describe_failure(ending)));
     }
     if (ending.succeeded() || target.read != nullptr || has_had_its_turn) {
       break;
@@ -242,8 +244,9 @@ void Workers::minimise() {
     const Ending ending = watch(minimiser_launch(setup_.executables, run, kept), run, runner,
                                 Deadline::max(), nullptr);
     if (!ending.succeeded()) {
-      throw CheckError(fmt::format("cannot minimise the corpus of {}. The output ends:\n{}",
-                                   target.name, last_lines(ending.output, 15)));
+      throw CheckError(fmt::format(
+          "cannot minimise the corpus of the fuzz target {}. The fuzzer's output ends with:\n{}",
+          target.name, last_lines(ending.output, 15)));
     }
     std::set<std::string> needed;
     for (const fs::path& file : files_in(kept)) {
@@ -297,11 +300,11 @@ void Workers::show_progress() {
   for (const Effort& effort : efforts_) {
     inputs += effort.tally.inputs;
   }
-  std::string detail = fmt::format(" s, {}, {}", counted(inputs, "input"),
-                                   counted(setup_.judge.sightings().size(), "observation"));
+  std::string detail = fmt::format(" seconds, {}, {}", counted(inputs, "input"),
+                                   counted(setup_.judge.sightings().size(), "possible bug"));
   if (!samples_.empty()) {
     const FileCoverage& coverage = samples_.back().coverage.total;
-    detail += fmt::format(", {}% of lines", 100 * coverage.covered_lines() / coverage.lines);
+    detail += fmt::format(", {}% line coverage", 100 * coverage.covered_lines() / coverage.lines);
   }
   const auto elapsed = static_cast<std::size_t>(seconds_since(start_));
   setup_.options.progress->show("Fuzzing", std::min<std::size_t>(elapsed, setup_.options.seconds),

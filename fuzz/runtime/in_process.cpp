@@ -66,7 +66,7 @@ void look_for_a_leak(const Case& source, const Plan& plan) {
   constexpr int kEnoughLeaks = 4;
   static int leaks = 0;
   if (leaks < kEnoughLeaks && without_coverage([&] { return linked_code::leaks(plan); })) {
-    report(source, "leak-" + std::to_string(++leaks), "its memory grows each time");
+    report(source, "leak-" + std::to_string(++leaks), "memory use grows each time this case runs");
   }
 }
 
@@ -82,7 +82,7 @@ void look_at_effects(const Case& source, const Plan& plan, const CasePrediction&
   if (const auto command =
           without_coverage([&] { return linked_code::command_with_wrong_effects(plan); })) {
     report(source, std::string(channel::kEffectsCase) + label_of(*command),
-           "it does not propagate or signal as it should");
+           "the command is not replicated correctly, or has the wrong effect on WATCH");
   }
 }
 
@@ -95,7 +95,8 @@ void judge_and_report(const Case& source, const Plan& plan, const Execution& obs
   tally.compared += judgement.counts_compared + judgement.values_compared;
   for (const Difference& difference : judgement.differences) {
     if (difference.signature.field != kWordingField) {
-      report(source, difference.signature.id(), difference.actual + ", not " + difference.expected,
+      report(source, difference.signature.id(),
+             "expected " + difference.expected + ", actual: " + difference.actual,
              sighting_comment(difference));
     }
   }

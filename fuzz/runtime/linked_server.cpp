@@ -133,7 +133,7 @@ Transcript run_stepwise(const Plan& plan) {
       transcript.replies.push_back(std::move(replies[0]));
     } else {
       transcript.failure = {replies.empty() ? Failure::Type::no_reply : Failure::Type::extra_reply,
-                            "not one reply", at};
+                            "does not send exactly one reply", at};
     }
   }
   std::string wire;

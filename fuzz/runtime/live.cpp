@@ -35,7 +35,8 @@ channel::Outcome ask_campaign(const std::string& text) {
     got = 0;  // libFuzzer's alarm
   }
   if (got != sizeof outcome) {
-    std::fputs("This target runs only under hllcheck fuzz.\n", stderr);
+    std::fputs("This fuzz target works only when the fuzz command of hllcheck starts it.\n",
+               stderr);
     std::_Exit(0);
   }
   return outcome;

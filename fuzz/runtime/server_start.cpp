@@ -65,14 +65,14 @@ RespStream& start_linked_server() {
   setitimer(ITIMER_REAL, &engine_timer, nullptr);
   const int client = connect_to(socket_path(), SOCK_STREAM);
   if (client < 0) {
-    give_up_on_server("it does not listen");
+    give_up_on_server("it does not listen on its Unix socket");
   }
   unlink(socket_path().c_str());
   close(socket_folder);
   rmdir(folder.c_str());
   static RespStream* const kConnection = connection_through(client, server).release();
   if (kConnection == nullptr) {
-    give_up_on_server("it does not answer PING");
+    give_up_on_server("it does not reply to PING");
   }
   return *kConnection;
 }

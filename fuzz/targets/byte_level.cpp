@@ -1,4 +1,5 @@
-// The yardstick: the engine's own mutations of a sparse body, with no knowledge of the format.
+// The reference for benchmarks: the engine's own mutations of a sparse body, with no knowledge of
+// the format.
 #include "fuzz/targets/fuzz_target.hpp"
 #include "hll/header.hpp"
 

@@ -16,7 +16,7 @@ static bool survives_saving(std::string_view input) {
     return false;
   }
   if (kRead(to_text(content), "output") != content) {
-    throw std::logic_error("a file changes when it is saved");
+    throw std::logic_error("internal error: a file changes when it is saved and read back");
   }
   return true;
 }

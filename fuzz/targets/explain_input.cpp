@@ -8,7 +8,9 @@ namespace hllcheck::fuzz::explain_input_target {
 static bool read(std::string_view bytes) {
   const hll::Result<hll::Value> value = hll::parse(bytes);
   if (value ? *hll::parse(hll::serialize(*value)) != *value : value.error().offset > bytes.size()) {
-    throw std::logic_error("a value changes when it is saved, or its damage lies outside it");
+    throw std::logic_error(
+        "internal error: a value changes when it is saved and read back, or the offset of its "
+        "damage is past its end");
   }
   return true;
 }

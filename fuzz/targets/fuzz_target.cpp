@@ -61,7 +61,8 @@ const FuzzTarget& fuzz_target_named(std::string_view name) {
   }
   const auto names =
       mapped(fuzz_targets(), [](const FuzzTarget* one) { return std::string(one->name); });
-  throw InputError("there is no fuzz target " + quote(name) + "; there are " + joined(names, ", "));
+  throw InputError("there is no fuzz target " + quote(name) + ". The fuzz targets are " +
+                   joined(names, ", "));
 }
 
 const FuzzTarget& linked_target() {

@@ -61,8 +61,8 @@ static void edit(Case& whole, Random& random) {
   Parent& parent = next_parent(parents, random);
   ++parent.children;
   const Step command = random.one_in(8) ? any_command(random) : parent.command;
-  // Sparse values this busy are slow, and a merge into one takes a walk for each register. They
-  // also turn dense because the next condition may want a register higher than they can hold.
+  // Sparse values this busy are slow, and a merge into one rescans it for each register. They
+  // also convert to dense because the next condition may want a register higher than they can hold.
   const bool is_sparse = parent.value.header.encoding == hll::Encoding::sparse &&
                          !is_word(command[0], "PFMERGE") && random.one_in(4);
   hll::Value value = parent.value;

@@ -1,4 +1,4 @@
-// Sparse parsing: one body, and the walks over it.
+// Sparse parsing: one body, and the commands that read all of it.
 #include "fuzz/targets/fuzz_target.hpp"
 
 namespace hllcheck::fuzz::sparse_target {

@@ -7,7 +7,7 @@
 
 namespace hllcheck::harness {
 
-/// A wrong call or bad input: exit status 2.
+/// Invalid arguments or bad input: exit status 2.
 struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -12,13 +12,13 @@ namespace hllcheck::harness {
 
 inline void require(bool holds, const char* claim) {
   if (!holds) {
-    std::fprintf(stderr, "Not true of this input: %s\n", claim);
+    std::fprintf(stderr, "This input fails the check: %s\n", claim);
     std::abort();
   }
 }
 
 inline void require_printable(std::string_view text) {
-  require(text.find('\x1b') == std::string_view::npos, "what is shown holds no escape");
+  require(text.find('\x1b') == std::string_view::npos, "the output contains no escape character");
 }
 
 /// Fails a run in which the parser refused every input, since that has tested little.
@@ -26,7 +26,7 @@ struct Outcomes {
   long accepted = 0;
   long refused = 0;
 
-  ~Outcomes() { require(accepted > 0 || refused < 1000, "some input is accepted"); }
+  ~Outcomes() { require(accepted > 0 || refused < 1000, "the parser accepts at least one input"); }
 };
 
 }  // namespace hllcheck::harness

@@ -25,7 +25,7 @@ std::string take_target(std::string_view& rest) {
   if (rest.starts_with('"') || rest.starts_with('\'')) {
     std::optional<std::string> target = take_quoted(rest);
     if (!target) {
-      throw InputError("a quote is not closed");
+      throw InputError("a closing quote is missing");
     }
     rest = trimmed(rest);
     return std::move(*target);
@@ -43,7 +43,7 @@ BaselineEntry read_entry(std::string_view rest, bool names_crashes) {
   if (!contains(entry.id, '.') ||
       entry.id.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") != std::string::npos) {
     throw InputError(quote(abridged(entry.id, 60)) +
-                     " is not an id; a line is ID [TARGET] [# REASON]");
+                     " is not a valid id. Each line must have the form ID [TARGET] [# REASON]");
   }
   if (!rest.empty() && !rest.starts_with('#')) {
     entry.target = take_target(rest);
@@ -52,9 +52,9 @@ BaselineEntry read_entry(std::string_view rest, bool names_crashes) {
     entry.crash = take_target(rest);
   }
   if (!rest.empty() && !rest.starts_with('#')) {
-    throw InputError(
-        quote(abridged(rest, 60)) +
-        " follows the target; start a reason with #, and put a target that has spaces in quotes");
+    throw InputError("unexpected text " + quote(abridged(rest, 60)) +
+                     " after the target. Start a reason with #, and put quotes around a target "
+                     "that contains spaces");
   }
   entry.reason = printable(trimmed(rest.substr(rest.empty() ? 0 : 1)));
   return entry;
@@ -63,8 +63,9 @@ BaselineEntry read_entry(std::string_view rest, bool names_crashes) {
 // Version 2 added the crash.
 bool version_names_crashes(std::string_view version) {
   if (version != "1" && version != "2") {
-    throw InputError("this hllcheck reads versions 1 and 2 of the baseline format, not " +
-                     quote(abridged(version, 20)));
+    throw InputError(
+        "this version of hllcheck reads versions 1 and 2 of the baseline format, not version " +
+        quote(abridged(version, 20)));
   }
   return version == "2";
 }

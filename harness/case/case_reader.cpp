@@ -26,8 +26,9 @@ class LineReader {
     rest_ = trimmed(rest_.substr(1));
     if (take("hllcheck case ")) {
       if (const std::uint64_t version = number(); version < 1 || version > kCaseFormatVersion) {
-        throw InputError("this hllcheck reads up to version " + std::to_string(kCaseFormatVersion) +
-                         " of the case format, not version " + std::to_string(version));
+        throw InputError("this version of hllcheck reads versions 1 to " +
+                         std::to_string(kCaseFormatVersion) + " of the case format, not version " +
+                         std::to_string(version));
       }
     } else if (take("id:")) {
       file.id = printable(trimmed(rest_));
@@ -42,14 +43,15 @@ class LineReader {
     } else if (take("precision: ")) {
       const std::uint64_t precision = number();
       if (precision < kLowestPrecision || precision > kHighestPrecision) {
-        throw InputError("a precision is from " + std::to_string(kLowestPrecision) + " to " +
+        throw InputError("the precision must be from " + std::to_string(kLowestPrecision) + " to " +
                          std::to_string(kHighestPrecision));
       }
       file.precision = static_cast<unsigned>(precision);
     } else if (take("profile:")) {
       file.profile = trimmed(rest_);
       if (file.profile != kGenericProfile && hll::find_profile(file.profile) == nullptr) {
-        throw InputError("there is no profile named " + quote(abridged(file.profile, 40)));
+        throw InputError("there is no profile named " + quote(abridged(file.profile, 40)) +
+                         ". The help for --profile lists the valid names");
       }
     }
   }
@@ -60,12 +62,13 @@ class LineReader {
       const std::string word = lower_case(written);
       const std::optional<Circumstance> one = circumstance_named(word);
       if (!one) {
-        throw InputError("there is no circumstance named " + quote(abridged(word, 40)) +
-                         "; conform --list --only circumstances shows them");
+        throw InputError(
+            "there is no circumstance named " + quote(abridged(word, 40)) +
+            ". For the valid names, run the conform command with --list and --only circumstances");
       }
       if (const std::optional<Circumstance> other = conflict_of(*one, all)) {
         throw InputError("the circumstances " + names_of({*other}) + " and " + word +
-                         " do not go together");
+                         " cannot be combined");
       }
       all.add(*one);
     }
@@ -104,8 +107,8 @@ class LineReader {
           return c < '!' || c > '~' || c == '"' || c == '\'' || c == '\\';
         })) {
       throw InputError(quote(abridged(word, 40)) +
-                       " must be in straight double quotes: it holds a quote, a backslash or a "
-                       "character that is not visible ASCII");
+                       " must be in straight double quotes, because it contains a quote, a "
+                       "backslash or a character that is not printable ASCII");
     }
     rest_.remove_prefix(word.size());
     return word;
@@ -136,13 +139,13 @@ class LineReader {
     }
     std::optional<std::string> bytes = take_quoted(rest_);
     if (!bytes) {
-      throw InputError("a quote is not closed");
+      throw InputError("a closing quote is missing");
     }
     if (is_hex) {
       bytes = from_hex(*bytes);
     }
     if (!bytes) {
-      throw InputError("x'...' must hold whole pairs of hex digits");
+      throw InputError("x'...' must contain only hex digits, two for each byte");
     }
     return {std::move(*bytes), take("*") ? number() : 1};
   }
@@ -160,7 +163,7 @@ class LineReader {
     require(")");
     if (std::max(series.first, series.last) >= hll::kRegisterCount || rank < 1 ||
         rank > hll::kMaxRank) {
-      throw InputError("an element has an index of 0 to 16383 and a rank of 1 to 51");
+      throw InputError("element(...) needs an index of 0 to 16383 and a rank of 1 to 51");
     }
     series.rank = static_cast<std::uint8_t>(rank);
     return series;
@@ -171,24 +174,27 @@ class LineReader {
 
 void check_size(Extent extent) {
   if (extent.bytes > kLargestCase.bytes || extent.arguments > kLargestCase.arguments) {
-    throw InputError("the case expands past the limit of " +
-                     std::to_string(kLargestCase.bytes >> 20) + " MiB and " +
-                     counted(kLargestCase.arguments, "argument"));
+    throw InputError(
+        "the case is too large when its repeats and ranges are expanded. The limits are " +
+        std::to_string(kLargestCase.bytes >> 20) + " MiB and " +
+        counted(kLargestCase.arguments, "argument"));
   }
 }
 
 void check_name(const Argument& first) {
   if (extent_of(first).bytes > 1000) {
-    throw InputError("a line must start with a command's name, and none is this long");
+    throw InputError(
+        "a line must start with a command name, but the first word is longer than 1,000 bytes");
   }
   const std::string name = first.bytes();
   const auto is_letter = [](char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); };
   const auto fits = [&](char c) { return is_letter(c) || contains("0123456789_.-", c); };
   if (first.series || name.empty() || !is_letter(name[0]) || !std::ranges::all_of(name, fits)) {
-    throw InputError("a line must start with a command's name, not " + quote(abridged(name, 40)));
+    throw InputError("a line must start with a command name, not " + quote(abridged(name, 40)));
   }
   if (const auto reason = why_forbidden(name)) {
-    throw InputError("a case cannot hold " + upper_case(name) + ": " + std::string(*reason));
+    throw InputError("a case cannot contain " + upper_case(name) + ", because " +
+                     std::string(*reason));
   }
 }
 
@@ -207,7 +213,7 @@ CaseFile read_case(std::string_view text, std::string_view origin) {
     file.content.add(std::move(step));
   });
   if (file.content.steps.empty()) {
-    throw InputError(std::string(origin) + " holds no commands");
+    throw InputError(std::string(origin) + " contains no commands");
   }
   return file;
 }

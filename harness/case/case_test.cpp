@@ -48,21 +48,21 @@ TEST(CaseText, WindowsFilesReadTheSame) {
 
 TEST(CaseText, ErrorsGiveTheLineAndTheCause) {
   EXPECT_EQ(refusal_of("PING\n\nSET k x'abc'"),
-            "f.case, line 3: x'...' must hold whole pairs of hex digits");
+            "f.case, line 3: x'...' must contain only hex digits, two for each byte");
   EXPECT_THAT(refusal_of("PFADD k element(16384,1)"), HasSubstr("index of 0 to 16383"));
   EXPECT_THAT(refusal_of("# hllcheck case 3\nPING"), HasSubstr("not version 3"));
   EXPECT_THAT(refusal_of("# circumstances: rain\nPING"), HasSubstr("no circumstance named"));
-  EXPECT_THAT(refusal_of("# circumstances: lru, LFU\nPING"), HasSubstr("do not go together"));
+  EXPECT_THAT(refusal_of("# circumstances: lru, LFU\nPING"), HasSubstr("cannot be combined"));
   EXPECT_THAT(refusal_of("# profile: x\nPING"), HasSubstr("no profile named"));
-  EXPECT_THAT(refusal_of("replicaof h 1"), HasSubstr("cannot hold REPLICAOF"));
-  EXPECT_THAT(refusal_of("# nothing"), HasSubstr("holds no commands"));
+  EXPECT_THAT(refusal_of("replicaof h 1"), HasSubstr("cannot contain REPLICAOF"));
+  EXPECT_THAT(refusal_of("# nothing"), HasSubstr("contains no commands"));
 }
 
 TEST(CaseText, ASmallFileCannotExpandWithoutBound) {
   for (const char* line :
        {"SET k \"ab\"*9223372036854775808", "PFADD k number(0..18446744073709551615)",
         "PFADD k \"a\"*1000000+number(1..1000000)"}) {
-    EXPECT_THAT(refusal_of(line), HasSubstr("expands past the limit")) << line;
+    EXPECT_THAT(refusal_of(line), HasSubstr("too large when its repeats")) << line;
   }
 }
 

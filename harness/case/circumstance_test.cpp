@@ -38,7 +38,7 @@ TEST(CircumstanceList, ASetHasTheTraitsOfItsMembers) {
 TEST(CircumstanceList, OnlyAFewAreNamedInASentence) {
   EXPECT_EQ(phrase_of(circumstances_named("cluster script")), "in a cluster and from a script");
   EXPECT_EQ(phrase_of(circumstances_named("cluster lfu script watched")),
-            "in the circumstances that its case lists");
+            "in the circumstances listed in the case");
 }
 
 }  // namespace

@@ -100,15 +100,15 @@ std::string_view name(Feature feature) {
       "CONFIG SET hll-sparse-max-bytes",
       "PFDEBUG",
       "COPY",
-      "showing its bytes",
-      "loading Redis's bytes",
-      "writing Redis's very bytes",
-      "saying whether an add changed anything",
-      "a server's keys and replies",
+      "reading a HyperLogLog as bytes",
+      "loading a HyperLogLog from bytes",
+      "storing exactly the same bytes as Redis",
+      "reporting whether an add changed the sketch",
+      "server features such as keys and command replies",
       "counting a union",
-      "a running estimator",
-      "other precisions",
-      "raw hashes"};
+      "a running (HIP) estimator",
+      "choosing the precision",
+      "adding raw hashes"};
   return kNames.at(static_cast<std::size_t>(feature));
 }
 
@@ -173,10 +173,10 @@ std::string label_of(const hll::Command& command) {
 std::optional<std::string_view> why_forbidden(std::string_view name) {
   const CommandSpec::Role role = spec_of(name).role;
   if (role == CommandSpec::Role::changes_replies) {
-    return "it can stop the server from giving one RESP2 reply to each command";
+    return "the server may then no longer send exactly one RESP2 reply to each command";
   }
   if (role == CommandSpec::Role::contacts_a_peer) {
-    return "it makes the server talk to another";
+    return "this command makes the server connect to another server";
   }
   return std::nullopt;
 }

@@ -71,7 +71,8 @@ TEST(CommandTable, SetNeedsLoadingOnlyForAHyperLogLog) {
 
 TEST(CommandTable, ForbidsWhatBreaksTheConversationOrReachesAPeer) {
   EXPECT_THAT(std::string(why_forbidden("monitor").value()), testing::HasSubstr("one RESP2 reply"));
-  EXPECT_THAT(std::string(why_forbidden("MIGRATE").value()), testing::HasSubstr("talk to another"));
+  EXPECT_THAT(std::string(why_forbidden("MIGRATE").value()),
+              testing::HasSubstr("connect to another server"));
   EXPECT_FALSE(why_forbidden("FLUSHALL"));
 }
 

@@ -44,13 +44,13 @@ std::string show(const hll::Reply& reply) {
     case hll::Reply::Type::array:
       break;
   }
-  return "(array of " + grouped(reply.elements.size()) + ")";
+  return "(array of " + counted(reply.elements.size(), "item") + ")";
 }
 
 std::string refusal_text(const hll::Reply& reply) {
   const bool has_own_words = reply.error_code() == "INVALIDOBJ" && reply.text != hll::kCorruptError;
-  return has_own_words ? "it refuses: " + std::string(text_after(show(reply), "INVALIDOBJ "))
-                       : "it refuses";
+  return has_own_words ? "returns an error: " + std::string(text_after(show(reply), "INVALIDOBJ "))
+                       : "returns an error";
 }
 
 bool disowns_command(const hll::Reply& reply) {

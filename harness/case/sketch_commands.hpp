@@ -72,21 +72,22 @@ struct SketchClaims {
       return unless(words == 2 || counts_unions || merges, "merging");
     }
     if (words == 3 && hll::same_word(name, "SET")) {
-      return unless(loads, "loading bytes");
+      return unless(loads, "loading a HyperLogLog from bytes");
     }
     if (words == 2 && hll::same_word(name, "GET")) {
-      return unless(dumps, "showing its bytes");
+      return unless(dumps, "reading a HyperLogLog as bytes");
     }
     if (words == 4 && hll::same_word(name, "COPY")) {
       return unless(dumps && loads, "dumping and loading");
     }
     if (words == 3 && hll::same_word(name, kNewSketch)) {
-      return unless(takes_precisions, "other precisions");
+      return unless(takes_precisions, "choosing the precision");
     }
     if (words >= 2 && hll::same_word(name, kAddHash)) {
-      return unless(takes_hashes, "raw hashes");
+      return unless(takes_hashes, "adding raw hashes");
     }
-    return unless(words >= 2 && hll::same_word(name, "PFADD"), "a server's keys and replies");
+    return unless(words >= 2 && hll::same_word(name, "PFADD"),
+                  "server features such as keys and command replies");
   }
 
   [[nodiscard]] Features features() const {

@@ -95,7 +95,8 @@ Sketches::Refusal SketchKeys::write(const std::string& key, Change change) {
 hll::Reply SketchKeys::create(const std::string& key, const std::string& precision) {
   const std::optional<unsigned> number = precision_in(precision);
   const Sketches::Answer<Id> made =
-      number ? library_.create(number) : Sketches::Answer<Id>{.refusal = "no such precision"};
+      number ? library_.create(number)
+             : Sketches::Answer<Id>{.refusal = "the precision must be from 4 to 22"};
   store(key, made.refusal ? Entry{.refusal = reply_to_refusal(*made.refusal)} : Entry{made.value});
   return entries_.at(key).refusal.value_or(hll::Reply::ok());
 }
@@ -159,7 +160,8 @@ hll::Reply SketchKeys::copy(const std::string& from, const std::string& to) {
   }
   const Sketches::Refusal refusal = load(to, dumped.text);
   return refusal && !has_refused(from)
-             ? reply_to_refusal(refusal->empty() ? "it does not load its own dump" : *refusal)
+             ? reply_to_refusal(refusal->empty() ? "the library cannot load its own dump"
+                                                 : *refusal)
              : hll::Reply::integer(1);
 }
 

@@ -56,8 +56,8 @@ std::string_view header_field(const hll::Header& expected, const hll::Header& ac
 std::string header_text(const hll::Header& header) {
   const std::string reserved(header.reserved.begin(), header.reserved.end());
   return std::string(name(header.encoding)) + ", cached count " +
-         std::to_string(header.cached_count) + (header.stale ? " (stale)" : " (fresh)") +
-         (header.reserved == hll::Header{}.reserved ? "" : ", reserved " + to_hex(reserved));
+         std::to_string(header.cached_count) + (header.stale ? " (stale)" : " (not stale)") +
+         (header.reserved == hll::Header{}.reserved ? "" : ", reserved bytes " + to_hex(reserved));
 }
 
 Contrast contrast_values(const std::string& expected, const std::string& actual) {

@@ -43,7 +43,7 @@ ReplyGist gist_of(const hll::Reply* reply) {
           abridged(reply->is_error() ? reply->error_code() : status, 40)};
 }
 
-bool depends_on_spelling(const hll::Command& command) {
+bool depends_on_exact_bytes(const hll::Command& command) {
   constexpr auto kNames =
       std::to_array<std::string_view>({"PFDEBUG", "GET", "STRLEN", "APPEND", "SETRANGE"});
   return std::ranges::any_of(kNames,
@@ -69,7 +69,7 @@ class StepJudge {
  private:
   void judge_step(std::size_t at) {
     const hll::Command& command = plan_.exchanges[at].command;
-    if (bytes_parted_ && depends_on_spelling(command)) {
+    if (bytes_parted_ && depends_on_exact_bytes(command)) {
       data_parted_ = true;
       return;
     }
@@ -166,7 +166,7 @@ Difference failure_difference(const Plan& plan, const CasePrediction& prediction
   if (!failure.exchange) {
     return {{kind, std::string(kUnpinnedCommand), input, field},
             plan.exchanges.back().step,
-            "a reply to each command",
+            "one reply to each command",
             failure.detail};
   }
   // A server whose memory was corrupted may crash at a later command that is not to blame.

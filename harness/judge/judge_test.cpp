@@ -52,7 +52,7 @@ TEST(Judge, ACountThatIsOffByOneDiffers) {
   EXPECT_THAT(run.ids(), ElementsAre("estimate.pfcount.dense.value"));
 }
 
-TEST(Judge, SpellingRegistersAndHeaderAreToldApart) {
+TEST(Judge, OpcodesRegistersAndHeaderAreToldApart) {
   Staged run("PFADD k");
   run.reply(1).text = sparse_value("007ffe");
   EXPECT_THAT(run.ids(), ElementsAre("bytes.pfadd.missing-key.spelling"));
@@ -74,7 +74,7 @@ TEST(Judge, WhereNothingIsDefinedOnlySurvivalIsJudged) {
   Staged run(kSetSparse + std::string("x'7fff'*140000+x'80'\nPFMERGE d k\nPFADD other a"),
              "ertl-2019");
   EXPECT_THAT(run.ids(), IsEmpty());
-  run.seen.transcript.failure = Failure{Failure::Type::crash, "dies", 4};
+  run.seen.transcript.failure = Failure{Failure::Type::crash, "crashes", 4};
   EXPECT_THAT(run.ids(), ElementsAre("crash.pfmerge.wrapping-total"));
 }
 

@@ -118,8 +118,9 @@ class LawJudge {
     }
     return require(Law::answers, reply_->type == type, sketch, [&] {
       return terms_.is_library
-                 ? Complaint{"no refusal", refusal_text(*reply_)}
-                 : Complaint{type == hll::Reply::Type::integer ? "a number" : "OK", show(*reply_)};
+                 ? Complaint{"no error", refusal_text(*reply_)}
+                 : Complaint{type == hll::Reply::Type::integer ? "an integer reply" : "OK",
+                             show(*reply_)};
     });
   }
 
@@ -147,7 +148,7 @@ class LawJudge {
 
   void add(const std::string& key, Keys elements, bool are_hashes) {
     if (elements.empty() && reply_->is_error()) {
-      return;  // that a server takes a key alone is no law
+      return;  // no law requires a server to accept PFADD without elements
     }
     FollowedSketch& sketch = sketch_at(key);
     const std::uint64_t before = sketch.elements.size();
@@ -164,15 +165,16 @@ class LawJudge {
         // The count may still tell a lost register from an add that merely says the wrong thing.
         sketch.has_claimed_a_change =
             !check(law == Law::add_again ? Law::changed : law, says_unchanged, sketch, [] {
-              return Complaint{"no change, since each of these went in before",
-                               "it says that the sketch changed"};
+              return Complaint{"no change, because all of these elements were added before",
+                               "reports that the sketch changed"};
             });
       }
     } else if (says_changed_ && before == 0 && after > (sketch.has_empty_element ? 1U : 0U) &&
                !are_hashes) {  // some libraries pass over a hash that is all zeros
       sketch.held.reset();
       require(Law::changed, !says_unchanged, sketch, [] {
-        return Complaint{"a change, since the sketch was empty", "it says that nothing changed"};
+        return Complaint{"a change, because the sketch was empty",
+                         "reports that the sketch did not change"};
       });
     } else if (says_unchanged) {
       sketch.hold_by(Law::changed);
@@ -289,7 +291,7 @@ class LawJudge {
       const std::string then = std::to_string(earlier.step + 1);
       const std::string now = std::to_string(step_ + 1);
       return Complaint{
-          "equal counts at steps " + then + " and " + now + ", of the same " +
+          "equal counts at steps " + then + " and " + now + ", because both count the same " +
               (sketch.has_raw_hashes ? "hashes" : counted(sketch.elements.size(), "element")),
           count_text(earlier.count) + " at step " + then + ", but " + count_text(reply_->number) +
               " at step " + now};
@@ -348,21 +350,24 @@ class LawJudge {
   bool is_near_the_truth(FollowedSketch& sketch, std::int64_t count) {
     const std::uint64_t size = sketch.elements.size();
     if (size == 0) {
-      return require(Law::empty, count == 0, sketch, [&] { return about_the_count("0"); });
+      return require(Law::empty, count == 0, sketch,
+                     [&] { return about_the_count("a count of 0"); });
     }
     if (sketch.has_aimed_elements) {
       return true;
     }
     if (!sketch.has_empty_element && (size == 1 || count == 0)) {
-      return require(Law::one_element, count == 1, sketch,
-                     [&] { return about_the_count(size == 1 ? "1" : "more than 0"); });
+      return require(Law::one_element, count == 1, sketch, [&] {
+        return about_the_count(size == 1 ? "a count of 1" : "a count above 0");
+      });
     }
     const std::pair<std::int64_t, std::int64_t> near = terms_of(sketch).counts_near(size);
     // The sketch is still followed, since the exact laws may tell why it is off.
     return check(Law::near, near.first <= count && count <= near.second, sketch, [&] {
-      return about_the_count("about " + grouped(size) + ": with 2^" +
-                             std::to_string(sketch.precision) + " registers, from " +
-                             count_text(near.first) + " to " + count_text(near.second));
+      return about_the_count("a count of about " + grouped(size) + " (with 2^" +
+                             std::to_string(sketch.precision) +
+                             " registers, the allowed range is " + count_text(near.first) + " to " +
+                             count_text(near.second) + ")");
     });
   }
 

@@ -108,9 +108,9 @@ TEST(LawJudge, AlteredBytesAndWhatTheyReachNeedOnlyBeSurvived) {
             Broken{});
 }
 
-// The oracle is a sound HyperLogLog, and one with Redis's hash, at which some elements are aimed.
+// The oracle is a correct HyperLogLog, and one with Redis's hash, at which some elements are aimed.
 TEST(LawJudge, TheOracleBreaksNoLawAndEachIsPutToTheTest) {
-  std::array<std::size_t, kLawCount> witnesses{};
+  std::array<std::size_t, kLawCount> law_tests{};
   for (std::uint64_t seed = 0; seed < 150; ++seed) {
     Random random(seed);
     Case story;
@@ -125,13 +125,13 @@ TEST(LawJudge, TheOracleBreaksNoLawAndEachIsPutToTheTest) {
     }
     const Judgement judgement = judge_by_laws(plan, observed, {});
     ASSERT_THAT(judgement.differences, testing::IsEmpty()) << "seed " << seed;
-    std::transform(witnesses.begin(), witnesses.end(), judgement.law_tests.begin(),
-                   witnesses.begin(), std::plus());
+    std::transform(law_tests.begin(), law_tests.end(), judgement.law_tests.begin(),
+                   law_tests.begin(), std::plus());
   }
   for (const Law law :
        {Law::add_again, Law::order, Law::merge_keeps_all, Law::merge_equals_adding, Law::idempotent,
         Law::sources_alone, Law::union_count, Law::load_keeps_all}) {
-    EXPECT_GT(witnesses.at(static_cast<std::size_t>(law)), 0U) << facts_of(law).name;
+    EXPECT_GT(law_tests.at(static_cast<std::size_t>(law)), 0U) << facts_of(law).name;
   }
 }
 

@@ -11,7 +11,7 @@ const LawFacts& facts_of(Law law) { return kLaws.at(static_cast<std::size_t>(law
 const SettingFacts& facts_of(Setting setting) {
   static constexpr auto kSettings = std::to_array<SettingFacts>({
       {"", ""},
-      {"each-precision", " at another precision"},
+      {"each-precision", " at a non-default precision"},
       {"high-ranks", " with raw hashes"},
       {"mixed-precisions", " with mixed precisions"},
   });

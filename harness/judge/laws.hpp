@@ -40,7 +40,7 @@ struct LawFacts {
   std::string_view sentence;
   /// A running estimator may break it.
   bool needs_no_history = false;
-  /// It holds a count against the truth, and not against another count.
+  /// It compares a count with the true number of elements, and not with another count.
   bool is_about_the_estimate = false;
   /// The case that tests it on three sets A, B and C, in the verbs of
   /// conformance/laws/law_cases.cpp. Empty if that file has a function for it.
@@ -49,37 +49,48 @@ struct LawFacts {
 
 /// In the order of the enumeration.
 inline constexpr std::array<LawFacts, kLawCount> kLaws{{
-    {Law::answers, "answers", "It survives any use of its own sketches, and refuses none."},
-    {Law::empty, "empty", "An empty sketch counts 0.", false, true},
-    {Law::one_element, "one-element", "One element counts as 1, and more never count as 0.", false,
-     true},
-    {Law::near, "near", "No count is far from the truth, whichever bytes tell the elements apart.",
+    {Law::answers, "answers",
+     "No operation on the target's own sketches crashes, hangs or returns an error."},
+    {Law::empty, "empty", "An empty sketch has a count of 0.", false, true},
+    {Law::one_element, "one-element",
+     "One element has a count of 1, and several elements never have a count of 0.", false, true},
+    {Law::near, "near",
+     "Every count is close to the true number of elements, even if they differ in only one byte.",
      false, true},
-    {Law::changed, "changed", "An add says rightly whether it changed the sketch."},
+    {Law::changed, "changed", "Adding elements correctly reports whether the sketch changed."},
     {Law::add_again, "add-again", "Adding an element again changes nothing.", false, false,
      "make k A; add k B; add-again k AB"},
-    {Law::count_again, "count-again", "Counting again gives the same count.", false, false,
-     "add k A; count k; count k; add all A; count all"},
-    {Law::counting_between, "counting-between", "Counting between adds changes nothing.", false,
-     false, "add x ABC; count x; add y A; count y; add y B; count y; add y C; count y"},
-    {Law::order, "order", "The order of the elements does not matter.", true},
+    {Law::count_again, "count-again", "Counting the same sketch twice returns the same count.",
+     false, false, "add k A; count k; count k; add all A; count all"},
+    {Law::counting_between, "counting-between",
+     "Counting a sketch between adds does not change the final count.", false, false,
+     "add x ABC; count x; add y A; count y; add y B; count y; add y C; count y"},
+    {Law::order, "order", "The count does not depend on the order in which elements are added.",
+     true},
     {Law::merge_keeps_all, "merge-keeps-all",
-     "After a merge, adding any element that went in changes nothing."},
-    {Law::merge_equals_adding, "merge-equals-adding", "Merging equals adding everything.", true},
-    {Law::commutative, "commutative", "Merging is commutative.", true, false,
+     "A merge loses no elements, so adding any of them again changes nothing."},
+    {Law::merge_equals_adding, "merge-equals-adding",
+     "Merging sketches results in the same count as adding all their elements to one sketch.",
+     true},
+    {Law::commutative, "commutative",
+     "Merging A into B results in the same count as merging B into A.", true, false,
      "make a A; make b B; make a2 A; make b2 B; merge a b; merge b2 a2; count a; count b2"},
-    {Law::associative, "associative", "Merging is associative.", true, false,
+    {Law::associative, "associative",
+     "Merging three sketches results in the same count, whichever two are merged first.", true,
+     false,
      "make a A; make b B; make c C; make a2 A; make b2 B; make c2 C; merge a b; merge a c; "
      "merge b2 c2; merge a2 b2; count a; count a2"},
     {Law::idempotent, "idempotent", "Merging the same elements again changes nothing.", true},
     {Law::sources_alone, "sources-alone",
-     "Merging, dumping and counting a union leave their sources alone."},
-    {Law::union_count, "union-count", "A union's count is that of the merge.", true},
-    {Law::load_keeps_all, "load-keeps-all",
-     "After a dump and a load, adding any element that went in changes nothing.", false, false,
-     "make a A; load a loaded; add-again loaded A; add loaded C; count loaded"},
-    {Law::load_keeps_count, "load-keeps-count", "A loaded sketch counts as the dumped one does.",
+     "Merging, dumping and counting a union do not change the source sketches."},
+    {Law::union_count, "union-count",
+     "Counting a union of sketches returns the same count as merging them and counting the result.",
      true},
+    {Law::load_keeps_all, "load-keeps-all",
+     "Dumping and loading a sketch loses no elements, so adding any of them again changes nothing.",
+     false, false, "make a A; load a loaded; add-again loaded A; add loaded C; count loaded"},
+    {Law::load_keeps_count, "load-keeps-count",
+     "A sketch has the same count after it is dumped and loaded.", true},
 }};
 
 /// The kind of sketch on which a law is tested. Each but the first has a requirement of its own,
@@ -88,7 +99,7 @@ enum class Setting { usual, each_precision, high_ranks, mixed_precisions };
 
 struct SettingFacts {
   std::string_view name;
-  /// For a title: "Not met" and this.
+  /// For a title: "Failed requirement" and this.
   std::string_view phrase;
 };
 
@@ -111,7 +122,7 @@ struct LawTerms {
   std::uint64_t exact_up_to = 0;
   /// Its relative error there.
   double fine_error = 0;
-  /// Its refusals are told in its own words, and not as a server's errors.
+  /// Its errors are shown with its own messages, and not as a server's error replies.
   bool is_library = false;
 
   /// For a sketch of 2^`lowest` registers, parts of which may have had up to 2^`highest`. Its exact
@@ -126,7 +137,7 @@ struct LawTerms {
 
   /// In theory: the relative error of linear counting while that is used, and then 1.04 / sqrt(m).
   [[nodiscard]] double standard_error(std::uint64_t size) const;
-  /// The counts that chance leaves less than once in 10^12 sets.
+  /// A correct count is outside this range for fewer than one in 10^12 sets.
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> counts_near(std::uint64_t size) const;
   /// Whether a set's count may go from `fine` to `coarse` when a sketch changes from a small, exact
   /// form to registers.

@@ -22,7 +22,8 @@ CasePrediction::CasePrediction(const Plan& plan, hll::Model model) {
                               : (exchange.is_readback ? hll::kDenseSize : 0);
     if (bytes > kMostReplyBytes) {
       throw InputError("the case is too large: by step " + std::to_string(exchange.step + 1) +
-                       ", its replies and the values that are read back pass 768 MiB");
+                       ", its replies and the values that hllcheck reads back exceed 768 MiB. "
+                       "Split the case into smaller cases");
     }
     std::size_t place = distinct_.size();
     if (exchange.is_readback) {

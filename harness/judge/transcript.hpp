@@ -26,7 +26,7 @@ struct Failure {
   };
 
   Type type = Type::crash;
-  /// For people: "dies of SIGSEGV".
+  /// For people: "crashes with SIGSEGV".
   std::string detail;
   /// The exchange that caused it. Inside a pipeline this is not known.
   std::optional<std::size_t> exchange;
@@ -52,9 +52,9 @@ struct Transcript {
   std::shared_ptr<const CasePrediction> predicted;
   /// The first that the plan's circumstances brought to light.
   std::optional<WrongEffect> wrong_effect;
-  /// Those of the plan's circumstances that the server has shown to hold,
+  /// The plan's circumstances that the server was confirmed to be in.
   Circumstances witnessed;
-  /// and those of which it has no way to tell.
+  /// The plan's circumstances that this server reports too little to confirm.
   Circumstances without_evidence;
   /// A library would not load a value, so hllcheck refused each use of it in the library's place.
   bool refused_to_load = false;

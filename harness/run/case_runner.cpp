@@ -13,7 +13,7 @@ constexpr int kShortTimeoutDivisor = 10;
 bool says_changed(const Subject& subject) { return subject.facts().features.has(Feature::changed); }
 
 // The oracle knows of no expiry that a circumstance adds. Lua rounds numbers above 2^53 and refuses
-// wrong arguments in words of its own.
+// invalid arguments with its own error messages.
 bool is_hidden_by(Circumstances circumstances, const hll::Command& command,
                   const hll::Prediction& prediction) {
   constexpr std::int64_t kLargestExact = std::int64_t{1} << 53;
@@ -58,8 +58,9 @@ std::optional<SkipReason> Trial::refused_step(std::size_t subject) const {
     const Exchange& exchange = plan.exchanges[at];
     const std::string word = upper_case(exchange.command[0]);
     if (is_refusal_to_serve(reply)) {
-      return SkipReason{SkipReason::Type::refused,
-                        "it answers " + word + " with " + std::string(reply.error_code())};
+      return SkipReason{
+          SkipReason::Type::refused,
+          "the server rejects " + word + " with the error " + std::string(reply.error_code())};
     }
     // A server without streams, say, has no bug in its HyperLogLogs.
     const bool is_optional = !is_pf_command(exchange.command) || word == "PFSELFTEST";

@@ -19,7 +19,7 @@ bool fits(const Plan& plan, const Transcript& transcript, const hll::Profile& pr
     return std::ranges::any_of(transcript.replies,
                                [](const hll::Reply& reply) { return reply.is_error(); });
   }
-  // A library's own spelling tells nothing about which Redis it follows.
+  // A library's choice of opcodes says nothing about which Redis version it follows.
   const std::vector<Difference> differences = judge(plan, observed).differences;
   return std::ranges::all_of(differences, [&](const Difference& one) {
     const bool is_unclaimed_change =
@@ -71,8 +71,8 @@ std::optional<Failure> require_pf_commands(Target& target, Duration timeout, boo
     const std::string_view code = transcript.replies[at].error_code();
     if (transcript.replies[at].is_error() &&
         !(judges_refusals && (code == "INVALIDOBJ" || code == "WRONGTYPE"))) {
-      throw CheckError(target.facts().name + " cannot be tested: it answers " +
-                       plan.exchanges[at].command[0] + " with " + show(transcript.replies[at]));
+      throw CheckError(target.facts().name + " cannot be tested, because a simple " +
+                       plan.exchanges[at].command[0] + " returns " + show(transcript.replies[at]));
     }
   }
   return transcript.failure;

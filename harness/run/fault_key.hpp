@@ -1,4 +1,4 @@
-// When two observations are the same fault.
+// When two observations are the same bug.
 #pragma once
 
 #include "harness/judge/signature.hpp"
@@ -30,7 +30,7 @@ struct FaultKey {
   [[nodiscard]] bool fails_like(const FaultKey& other, bool corrupts_memory = false,
                                 const ProgramPair* programs = nullptr) const;
 
-  /// For sorting faults into groups. Faults with the same text are the same.
+  /// For sorting bugs into groups. Bugs with the same text are the same.
   [[nodiscard]] std::string text() const;
 
   Signature signature;

@@ -17,7 +17,7 @@ std::optional<Failure> bug_on_huge_element(const Target& target, Duration timeou
   constexpr std::size_t kSize = (std::size_t{1} << 31) + 13;
   void* pages = mmap(nullptr, kSize, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (pages == MAP_FAILED) {
-    throw CheckError("hllcheck cannot map 2 GiB: " + system_reason());
+    throw CheckError("cannot map 2 GiB of memory for the test element: " + system_reason());
   }
   const std::shared_ptr<void> owner(pages, [](void* start) { munmap(start, kSize); });
   const std::string_view element(static_cast<const char*>(pages), kSize);
@@ -33,13 +33,13 @@ std::optional<Failure> bug_on_huge_element(const Target& target, Duration timeou
   std::vector<hll::Reply> replies;
   const Connection::Outcome outcome = connection->exchange(wire, {2, {}, timeout}, replies);
   if (!replies.empty() && replies.front().is_error()) {
-    throw Untestable("it does not take such an element: " + show(replies.front()));
+    throw Untestable("the server does not accept an element of 2 GiB: " + show(replies.front()));
   }
   if (outcome != Connection::Outcome::done) {
     return host->diagnose(failure_of(*connection, outcome, timeout));
   }
   if (replies.back() != hll::Reply::integer(0)) {
-    return Failure{Failure::Type::broken_reply, "raises the wrong register"};
+    return Failure{Failure::Type::broken_reply, "updates the wrong register"};
   }
   return std::nullopt;
 }

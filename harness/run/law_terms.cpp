@@ -35,7 +35,7 @@ void find_exact_range(Target& target, LawTerms& terms, Duration timeout) {
   for (std::uint64_t size = terms.least_telling_size(); size <= largest && misses < 2; size *= 2) {
     const std::optional<double> error = relative_error_at(target, size, timeout);
     if (!error) {
-      return;  // the laws will meet the same bug, and show it
+      return;  // the laws will find the same bug, and report it
     }
     if (*error < terms.standard_error(size) / 3) {
       terms.exact_up_to = size;

@@ -75,7 +75,7 @@ class ObservationLog {
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
  private:
-  // By comparison and fault. A case with incidental damage and a case that the first subject
+  // By comparison and bug. A case with incidental damage and a case that the first subject
   // survives each get an entry of their own, so that a smaller case of another bug cannot hide
   // them.
   std::map<std::tuple<Comparison, std::string, bool, bool>, Observation> entries_;

@@ -33,9 +33,13 @@ void PairCoverage::add(const Trial& trial) {
     } else if (any([&](const Transcript& transcript) {
                  return transcript.without_evidence.has(one);
                })) {
-      leave_out({{one, {SkipReason::Type::unsafe, "the server has no way to show that it holds"}}});
+      leave_out({{one,
+                  {SkipReason::Type::unsafe,
+                   "the server reports too little to confirm that the circumstance is set up"}}});
     } else if (!trial.has_failure()) {
-      leave_out({{one, {SkipReason::Type::refused, "the server does not show that it held"}}});
+      leave_out({{one,
+                  {SkipReason::Type::refused,
+                   "could not confirm that the commands ran " + phrase_of({one})}}});
     }
   }
 }

@@ -154,7 +154,7 @@ void Survey::run(const CaseRunner& runner, const Generator& generator, const Run
     }
     const std::size_t place = task - blocks;
     if (done >= generator.size()) {
-      progress.show("Running cases in other circumstances", place, combinations.size());
+      progress.show("Running cases in different circumstances", place, combinations.size());
     }
     const Circumstances arranged = arrange(own, combinations[place]);
     for (Case& source :

@@ -16,7 +16,7 @@ constexpr std::size_t kBits = 6;
 
 void require_whole_body(std::size_t size) {
   if (size != kBodySize) {
-    throw std::length_error("a dense body is 12288 bytes long");
+    throw std::length_error("a dense body must be 12288 bytes long");
   }
 }
 
@@ -54,7 +54,7 @@ HLL_VECTORISED std::string encode(const Registers& registers) {
 bool raise(std::span<char> body, Placement placement) {
   require_whole_body(body.size());
   if (placement.index >= kRegisterCount || placement.rank > kMaxRegister) {
-    throw std::out_of_range("no such register or rank");
+    throw std::out_of_range("the register index or the rank is out of range");
   }
   const auto group = body.subspan(placement.index / kGroupRegisters * kGroupBytes, kGroupBytes);
   const std::size_t shift = placement.index % kGroupRegisters * kBits;

@@ -36,7 +36,7 @@ Editor::Editor(std::string& value, const Profile& profile, std::uint64_t sparse_
 
 Edit Editor::raise(Placement placement) {
   if (placement.index >= kRegisterCount || placement.rank > kMaxRegister) {
-    throw std::out_of_range("no such register or rank");
+    throw std::out_of_range("the register index or the rank is out of range");
   }
   if (header_.encoding == Encoding::dense) {
     const bool rose = dense::raise(std::span(value_).subspan(kHeaderSize), placement);

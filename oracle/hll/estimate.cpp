@@ -110,7 +110,7 @@ std::optional<std::int64_t> estimate(const Histogram& counts, Estimator estimato
     registers += count;
   }
   if (registers != kRegisterCount) {
-    throw std::invalid_argument("a histogram counts 16384 registers");
+    throw std::invalid_argument("a histogram must add up to 16384 registers");
   }
   const double whole = whole_estimate(counts, estimator);
   if (whole >= 0 && whole < 0x1p63) {

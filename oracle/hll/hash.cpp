@@ -60,7 +60,7 @@ std::string element_with_hash(std::uint64_t wanted) {
 
 std::string element_for(Placement placement, std::uint64_t variant) {
   if (placement.index >= kRegisterCount || placement.rank < 1 || placement.rank > kMaxRank) {
-    throw std::out_of_range("an element has an index of 0 to 16383 and a rank of 1 to 51");
+    throw std::out_of_range("an element must have an index of 0 to 16383 and a rank of 1 to 51");
   }
   const std::uint64_t rank_bits = (variant << 1 | 1) << (placement.rank - 1);
   return element_with_hash(rank_bits << kIndexBits | placement.index);

@@ -19,24 +19,24 @@ constexpr std::array<ClassWords, 18> kClassWords{{
     {"missing-key", "a missing key"},
     {"sparse", "a valid sparse value"},
     {"dense", "a valid dense value"},
-    {"promotion", "a valid sparse value that turns dense"},
-    {"over-limit", "a valid sparse value that is longer than the sparse limit"},
-    {"saturated", "a value whose estimate is 2^63 or more"},
+    {"promotion", "a valid sparse value that converts to dense"},
+    {"over-limit", "a valid sparse value that is longer than hll-sparse-max-bytes"},
+    {"saturated", "a value whose estimated count is 2^63 or more"},
     {"forged-registers", "a dense value with a register above 51"},
-    {"cut-opcode", "a sparse value whose last opcode is cut off"},
+    {"cut-opcode", "a sparse value whose last opcode is truncated"},
     {"wrong-type", "a key that is not a string"},
-    {"bad-header", "a string without a valid header"},
+    {"bad-header", "a string without a valid HyperLogLog header"},
     {"short-body", "a sparse value with too few registers"},
     {"long-body", "a sparse value with too many registers"},
-    {"surplus-val", "a sparse value with a VAL after its last register"},
-    {"wrapping-total", "a sparse value whose runs total 2^31 or more"},
-    {"bad-arguments", "wrong arguments"},
+    {"surplus-val", "a sparse value with a VAL opcode after its last register"},
+    {"wrapping-total", "a sparse value whose run lengths add up to 2^31 or more"},
+    {"bad-arguments", "invalid arguments"},
     {"unknown", "an input that the oracle does not model"},
     {"sketch", "a sketch"},
-    {"altered-dump", "an altered dump"},
+    {"altered-dump", "a modified dump"},
 }};
 
-// The older walks tell the kinds of over-long body apart.
+// Older builds treat each kind of over-long body differently.
 InputClass classify_too_long(std::string_view body) {
   Registers ignored{};
   const Walked walked = copy_walk(body, Walks::fixed_2019, ignored);

@@ -5,12 +5,12 @@
 
 namespace hll {
 
-/// Ordered: from `wrong_type` on, today's Redis refuses the input when it walks it.
+/// Ordered: from `wrong_type` on, current Redis refuses the input when it reads all of it.
 enum class InputClass {
   missing_key,
   sparse,
   dense,
-  /// A valid sparse value that the command turns dense.
+  /// A valid sparse value that the command converts to dense.
   promotion,
   /// A valid sparse value, already longer than the sparse limit, that the command may edit.
   over_limit,
@@ -18,7 +18,7 @@ enum class InputClass {
   saturated,
   /// A dense value with a register above 51.
   forged_registers,
-  /// Whole but for the second byte of a final XZERO.
+  /// Complete except for the second byte of a final XZERO.
   cut_opcode,
   wrong_type,
   bad_header,

@@ -23,7 +23,7 @@ enum class Walks {
 struct Profile {
   std::string_view name = "ertl-2025";
   /// The builds known to behave so. For people only: nothing is decided by version.
-  std::string_view builds = "Redis from 7.0, and Valkey, with the 2025 fix";
+  std::string_view builds = "Redis from 7.0, and Valkey, with the fix for CVE-2025-32023";
   Estimator estimator = Estimator::ertl;
   Walks walks = Walks::fixed_2025;
   std::uint8_t max_rank = kMaxRank;

@@ -71,7 +71,7 @@ void append(std::string& body, Opcode opcode);
 /// The registers of a body that passes check().
 [[nodiscard]] Result<Registers> decode(std::string_view body);
 
-/// The shortest spelling, or nothing if a register is above kMaxValue.
+/// The shortest list of opcodes, or nothing if a register is above kMaxValue.
 [[nodiscard]] std::optional<std::string> encode(const Registers& registers);
 
 /// The text of PFDEBUG DECODE, such as "Z:12711 v:2,1 Z:3672".

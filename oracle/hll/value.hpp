@@ -23,10 +23,10 @@ struct Value {
   bool operator==(const Value&) const = default;
 };
 
-/// Safe on any bytes. Stricter than Redis, which checks only what it walks over.
+/// Safe on any bytes. Stricter than Redis, which checks only the part that it reads.
 [[nodiscard]] Result<Value> parse(std::string_view bytes);
 
-/// Writes the header's encoding, in its shortest spelling; dense if a register is above 32.
+/// Writes the header's encoding, with the fewest bytes; dense if a register is above 32.
 /// To get the very bytes that a server would hold, use Model.
 [[nodiscard]] std::string serialize(const Value& value);
 

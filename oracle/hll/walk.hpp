@@ -1,4 +1,4 @@
-// Whole walks over a sparse body, with the checks that each kind of build makes.
+// Passes over all opcodes of a sparse body, with the checks that each kind of build makes.
 #pragma once
 
 #include <string_view>
@@ -22,8 +22,8 @@ enum class Walked {
 /// The walk of a stale single-key PFCOUNT. `counts` means something only if it is accepted.
 [[nodiscard]] Walked count_walk(std::string_view body, Walks walks, Histogram& counts);
 
-/// The walk of multi-key PFCOUNT, of PFMERGE and of turning dense. It unites the body with `into`,
-/// which means something only if it is accepted.
+/// The walk of multi-key PFCOUNT, of PFMERGE and of converting to dense. It unites the body with
+/// `into`, which means something only if it is accepted.
 [[nodiscard]] Walked copy_walk(std::string_view body, Walks walks, Registers& into);
 
 }  // namespace hll
