@@ -7,4 +7,5 @@ hllcheck_cold(hllcheck -Og)
 hllcheck_strict(hllcheck)
 hllcheck_precompile(hllcheck <CLI/CLI.hpp>)
 
-hllcheck_test(cli_test SOURCES ${sources_tests} LINK hllcheck_conformance hllcheck_fuzz GTest::gtest_main)
+hllcheck_test(cli_test SOURCES ${sources_tests} next_steps.cpp
+              LINK hllcheck_conformance hllcheck_fuzz GTest::gtest_main)

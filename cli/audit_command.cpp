@@ -18,7 +18,7 @@ struct AuditCall {
 Status run_audit(const AuditCall& call, Output& output) {
   const Baselines baselines(call.baselines);
   if (with_ranges_expanded({&call.from, 1}).size() > 1) {
-    throw InputError("FROM is the one version in use today, and cannot be a range");
+    throw InputError("FROM must be the one version that you run now, not a range of versions");
   }
   std::vector<std::string> names{call.from};
   extend(names, call.to);
@@ -41,56 +41,61 @@ Action define_audit(CLI::App& command, OutputOptions& output) {
 
   AuditOptions& options = call->options;
   options.jobs = usable_cores() + 1;  // a server that is starting mostly waits
-  command.add_option("FROM", call->from, "The target in use today")
+  command.add_option("FROM", call->from, "The version that you run now")
       ->each(note_target)
       ->required()
       ->type_name("");
-  command.add_option("TO", call->to, "The target to move to; of several, it says which to take")
+  command
+      .add_option("TO", call->to,
+                  "The version to upgrade to. If you name several, the audit recommends one")
       ->each(note_target)
       ->required()
       ->type_name("");
   command
       .add_option("--config", options.config_file,
-                  "Start every server with this redis.conf or valkey.conf, made harmless")
+                  "Test with the settings and ACL users of this redis.conf or valkey.conf. The "
+                  "files and addresses that it names are not used")
       ->type_name("FILE");
-  add_choice(command, "--fail-on", options.fail_on, kSeverities,
-             "The least severity that gives status 1; info counts fixes too",
-             {{"never", std::nullopt}})
+  add_choice(
+      command, "--fail-on", options.fail_on, kSeverities,
+      "The lowest severity that gives exit status 1. info also counts bugs that the upgrade fixes",
+      {{"never", std::nullopt}})
       ->default_str("low");
   command.add_option("--out", call->baselines.cases, "Save each finding's case in this folder")
       ->type_name("DIR");
   command.add_flag("--fail-fast", options.fails_fast,
-                   "Stop at the first case in which the two differ");
+                   "Stop at the first difference between the versions");
   command
       .add_option("--data", options.data.name,
-                  "Also try your own values, from a backup or a running server")
+                  "Also test your own keys, read from this backup or running server")
       ->each(note_named_input)
       ->type_name("SOURCE");
   add_source(command, options.data, options.most_keys);
   command
       .add_option("--workload", call->workloads,
-                  "Also run this MONITOR capture or append-only file on each version; a .lua file "
-                  "gives a script's body. It can be repeated")
+                  "Also replay this MONITOR capture or append-only file on each version. A .lua "
+                  "file supplies a script that the traffic calls. Can be repeated")
       ->each(note_named_input)
       ->allow_extra_args(false)
       ->type_name("FILE");
   command.add_flag("--show-values", options.shows_values,
-                   "Keep your keys, elements and values in the cases of --workload");
+                   "Show your real keys, elements and values in the findings of --workload");
   command
       .add_option("--stand-in", options.stand_in,
-                  "For a running FROM: start this in its place, for all that could harm it")
+                  "If FROM is a running server: a build of the same version, for the checks that "
+                  "could harm that server")
       ->each(note_target)
       ->type_name("TARGET");
   command.add_flag("--huge-element", options.advisories.sends_huge_element,
-                   "Also try an element of 2 GiB; each server needs 4 GiB for it");
+                   "Also test an element of 2 GiB. Each server then needs 4 GiB of memory");
   add_reports(command, output);
   add_verbose(command, output);
   add_baseline(command, call->baselines);
   add_seed(command, options.seed, "The seed of the random cases");
   add_number<std::size_t>(command, "--cases", options.random_cases, 0, 1'000'000'000,
-                          "Random cases, on top of the fixed sweep of edges");
+                          "The number of random cases to run, in addition to the fixed ones");
   add_number<std::size_t>(command, "--jobs", options.jobs, 1, 256,
-                          "Pairs of servers to run at once");
+                          "The number of server pairs to run in parallel");
   add_timeout(command, options.timeout);
   add_access(command, options.data.access);
   add_unsafe(command, options.data.access);
@@ -98,9 +103,9 @@ Action define_audit(CLI::App& command, OutputOptions& output) {
   return [call](Output& chosen) { return run_audit(*call, chosen); };
 }
 
-const Registration kAuditCommand(10, {"audit",
-                                      "Is it safe for my HyperLogLogs to move from FROM to TO?",
-                                      define_audit});
+const Registration kAuditCommand(
+    10, {"audit", "Check whether an upgrade from FROM to TO is safe for your HyperLogLogs",
+         "hllcheck audit redis@7.2.8 redis@7.2.11 --html report.html", define_audit});
 
 }  // namespace
 }  // namespace hllcheck::cli

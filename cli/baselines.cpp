@@ -72,7 +72,10 @@ void Baselines::add_to(Output& output, const Report& report) const {
     output.add_file(file, std::move(text));
   }
   if (!cases.empty()) {
-    output.page().line(0, {"The cases are in " + files_.cases + "; hllcheck replay runs them."});
+    const std::string first = cases.begin()->first.string();
+    output.page().line(0,
+                       {"The cases were saved in " + files_.cases + ". To run one of them again:"});
+    output.page().line(2, {{shell_command({"hllcheck", "replay", first, "TARGET"}), Tone::strong}});
   }
   if (!files_.write_baseline.empty()) {
     output.add_claimed_file(files_.write_baseline,

@@ -15,7 +15,9 @@ using Action = std::function<Status(Output&)>;
 
 struct Command {
   const char* name;
-  const char* question;
+  const char* summary;
+  /// A typical command line, for the help and the man page.
+  const char* example;
   /// Adds its options, and gives what to do once they are parsed.
   Action (*define)(CLI::App& command, OutputOptions& output);
 };

@@ -31,23 +31,25 @@ Status run_explain(const ExplainCall& call, Output& output) {
 Action define_explain(CLI::App& command, OutputOptions& /*output*/) {
   const auto call = std::make_shared<ExplainCall>();
 
-  command.footer(
-      "Exit status: 0 the value is sound; 1 scan would report it; 2 the file is in none of the "
-      "forms.");
-  command.add_option("FILE", call->file, "The value; - for standard input")
+  command.footer("");
+  command.add_option("FILE", call->file, "A file that holds one value, or - for standard input")
       ->each(note_named_input)
       ->required()
       ->type_name("");
   add_choice(command, "--estimator", call->estimator, hll::kEstimators,
-             "The estimator of the verdict")
+             "The formula for the count in the verdict: classic (up to Redis 3.2), beta (4.0) or "
+             "ertl (5.0 and later)")
       ->default_str("ertl");
   add_choice(command, "--format", call->format, kValueFormats,
-             "The file's form, if it is not to be worked out");
+             "The file's format. By default it is detected");
   command.add_flag("--all", call->all_opcodes, "List every opcode");
   return [call](Output& chosen) { return run_explain(*call, chosen); };
 }
 
-const Registration kExplainCommand(60, {"explain", "What is in this value?", define_explain});
+const Registration kExplainCommand(60,
+                                   {"explain", "Decode one HyperLogLog value, and show any damage",
+                                    "redis-cli --no-raw GET visitors | hllcheck explain -",
+                                    define_explain});
 
 }  // namespace
 }  // namespace hllcheck::cli

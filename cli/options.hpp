@@ -23,7 +23,7 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& numb
     const char* end = text.data() + text.size();
     const auto result = std::from_chars(text.data(), end, number);
     if (result.ec != std::errc{} || result.ptr != end || number < least || number > most) {
-      throw InputError(flag + " takes a whole number from " + std::to_string(least) + " to " +
+      throw InputError(flag + " must be an integer from " + std::to_string(least) + " to " +
                        std::to_string(most) + ", not " + quote(text));
     }
   };
@@ -58,23 +58,28 @@ inline void add_timeout(CLI::App& command, Duration& timeout) {
     timeout = Duration(static_cast<Duration::rep>(seconds * 1000));
   };
   command
-      .add_option_function<double>("--timeout", read,
-                                   "Seconds without a reply that count as a hang")
+      .add_option_function<double>(
+          "--timeout", read, "Report a hang if a server does not reply within this many seconds")
       ->check(CLI::Range(0.1, 3600.0).description(""))
       ->type_name("SECONDS")
       ->default_str(std::to_string(kDefaultTimeout.count() / 1000));
 }
 
 inline void add_baseline(CLI::App& command, BaselineFiles& files) {
-  command.add_option("--baseline", files.baseline, "Known findings, which need no action")
+  command
+      .add_option(
+          "--baseline", files.baseline,
+          "Accept the known findings in this file, so that only new ones give exit status 1")
       ->type_name("FILE");
   command
-      .add_option("--write-baseline", files.write_baseline, "Add this run's findings to a baseline")
+      .add_option("--write-baseline", files.write_baseline,
+                  "Add this run's findings to this baseline file")
       ->type_name("FILE");
 }
 
 inline void add_verbose(CLI::App& command, OutputOptions& output) {
-  command.add_flag("--verbose", output.verbose, "Print the evidence too");
+  command.add_flag("--verbose", output.verbose,
+                   "Print the details of every finding and measurement");
 }
 
 inline void add_crash_cases(CLI::App& command, OutputOptions& output) {
@@ -84,9 +89,8 @@ inline void add_crash_cases(CLI::App& command, OutputOptions& output) {
       .add_option_function<std::string>(
           "--crash-cases",
           [&output, named](const std::string& text) { output.crash_cases = named.at(text); },
-          "For a public log: print the cases of all crashes, of those that --base does not have, "
-          "or "
-          "of none")
+          "Which crashes to print the commands for, in case the log is public. new means crashes "
+          "that --base does not have")
       ->check(CLI::IsMember(named).description(""))
       ->type_name("all|new|none")
       ->default_str("all");
@@ -101,8 +105,8 @@ inline void add_profile(CLI::App& command, std::string& profile, const std::stri
   for (const hll::Profile& one : hll::profiles()) {
     names.emplace_back(one.name);
   }
-  const std::string listed =
-      help + ": " + joined(names, ", ") + "; or generic, for any HyperLogLog";
+  const std::string listed = help + ": " + joined(names, ", ") +
+                             ". Use generic for a HyperLogLog that is not meant to match Redis";
   names.emplace_back(kGenericProfile);
   command.add_option("--profile", profile, listed)
       ->check(CLI::IsMember(names).description(""))
@@ -112,7 +116,7 @@ inline void add_profile(CLI::App& command, std::string& profile, const std::stri
 /// `precision` stays 0 unless the option is given.
 inline void add_precision(CLI::App& command, unsigned& precision) {
   add_number(command, "--precision", precision, kLowestPrecision, kHighestPrecision,
-             "Under --profile generic: the target has 2^P registers")
+             "With --profile generic: the target has 2^P registers")
       ->type_name("P")
       ->default_str(std::to_string(kUsualPrecision));
 }
@@ -123,16 +127,19 @@ inline std::optional<unsigned> generic_precision(const std::string& profile, uns
     return precision == 0 ? kUsualPrecision : precision;
   }
   if (precision != 0) {
-    throw InputError("--precision needs --profile generic; Redis always has 2^14 registers");
+    throw InputError(
+        "--precision requires --profile generic, because Redis always has 2^14 registers");
   }
   return std::nullopt;
 }
 
 inline void add_reports(CLI::App& command, OutputOptions& output) {
-  command.add_option("--html", output.html, "Write the report as one self-contained page")
+  command.add_option("--html", output.html, "Write the report as one self-contained HTML page")
       ->type_name("FILE");
-  command.add_option("--junit", output.junit, "Write it as JUnit XML")->type_name("FILE");
-  command.add_option("--markdown", output.markdown, "Write it as Markdown, for a CI job's summary")
+  command.add_option("--junit", output.junit, "Write the report as JUnit XML")->type_name("FILE");
+  command
+      .add_option("--markdown", output.markdown,
+                  "Write the report as Markdown, for a CI job's summary")
       ->type_name("FILE");
   const auto read_sarif = [&command, &output](const std::string& file) {
     output.sarif = file;
@@ -141,12 +148,14 @@ inline void add_reports(CLI::App& command, OutputOptions& output) {
         baseline != nullptr && baseline->count() > 0 ? baseline->results().back() : "";
   };
   CLI::Option* sarif =
-      command.add_option_function<std::string>("--sarif", read_sarif, "Write it as SARIF")
+      command
+          .add_option_function<std::string>("--sarif", read_sarif,
+                                            "Write the report as SARIF, for code scanning")
           ->type_name("FILE");
   command
       .add_option("--sarif-location", output.sarif_location,
-                  "Show SARIF results on this file of your repository; by default on one that the "
-                  "target names, or else on the baseline")
+                  "Attach the SARIF results to this file in your repository. The default is a "
+                  "source file of the target, or else the baseline")
       ->needs(sarif)
       ->type_name("FILE[:LINE]");
 }
@@ -167,23 +176,26 @@ inline constexpr const char* kRunningGroup = "Running servers";
 
 inline void add_access(CLI::App& command, Access& access) {
   command
-      .add_option("--user", access.user, "The ACL user; the password comes from $HLLCHECK_PASSWORD")
+      .add_option("--user", access.user,
+                  "The ACL user to log in as. Put the password in $HLLCHECK_PASSWORD")
       ->type_name("NAME")
       ->group(kRunningGroup);
-  command.add_option("--cacert", access.tls.ca_file, "The CA certificates to trust")
+  command.add_option("--cacert", access.tls.ca_file, "The CA certificates to trust for TLS")
       ->each(note_named_input)
       ->type_name("FILE")
       ->group(kRunningGroup);
-  command.add_option("--cert", access.tls.certificate_file, "The client's certificate")
+  command.add_option("--cert", access.tls.certificate_file, "The client certificate for TLS")
       ->each(note_named_input)
       ->type_name("FILE")
       ->group(kRunningGroup);
-  command.add_option("--key", access.tls.key_file, "Its private key")
+  command.add_option("--key", access.tls.key_file, "The private key of the client certificate")
       ->each(note_named_input)
       ->type_name("FILE")
       ->needs("--cert")
       ->group(kRunningGroup);
-  command.add_option("--sni", access.tls.server_name, "The server's name, if it is not the host's")
+  command
+      .add_option("--sni", access.tls.server_name,
+                  "The server name for TLS, if it differs from the host")
       ->type_name("NAME")
       ->group(kRunningGroup);
 }
@@ -192,15 +204,15 @@ inline CLI::Option* add_unsafe(CLI::App& command, Access& access) {
   access.offers_unsafe = true;
   return command.add_flag(
       "--unsafe", access.unsafe,
-      "Run wrappers and cmd: targets without the sandbox, and lift the safety rule: a "
-      "running server can crash, and its settings change for a while");
+      "Turn off the sandbox for scripts and cmd: targets, and send running servers every check. "
+      "This can crash a running server, and temporarily changes its settings");
 }
 
 inline void add_probe(CLI::App& command, bool& probes) {
   command
       .add_flag("--probe", probes,
-                "Send one small malformed value, to look for CVE-2025-32023. Refused before 5.0.4. "
-                "A server that is not Redis or Valkey may die of it")
+                "Test a running server for CVE-2025-32023 with one small malformed value. Not "
+                "allowed before Redis 5.0.4. It can crash a server that is not Redis or Valkey")
       ->group(kRunningGroup);
 }
 

@@ -24,7 +24,7 @@ SarifLocation sarif_location_named(const std::string& given) {
   }
   location.uri = uri_in_repository(file);
   if (!location.uri) {
-    throw InputError("--sarif-location takes a file of the repository that you are in, not " +
+    throw InputError("--sarif-location must name a file in the current git repository, not " +
                      quote(given));
   }
   note_input(file);
@@ -33,15 +33,17 @@ SarifLocation sarif_location_named(const std::string& given) {
 
 }  // namespace
 
-Output::Output(OutputOptions options)
+Output::Output(OutputOptions options, Call call)
     : options_(std::move(options)),
+      call_(std::move(call)),
       page_(output_takes_colour()),
       progress_(std::make_shared<Progress>(options_.quiet)) {
   page_.crash_cases = options_.crash_cases;
   const std::array files{options_.json, options_.html, options_.junit, options_.sarif,
                          options_.markdown};
   if (std::count(files.begin(), files.end(), "-") > 1) {
-    throw InputError("two reports cannot both go to -");
+    throw InputError(
+        "only one report can be written to standard output (-). Give the others a file name");
   }
   if (!options_.sarif_location.empty()) {
     sarif_location_ = sarif_location_named(options_.sarif_location);
@@ -63,8 +65,8 @@ void Output::add_file(const fs::path& file, std::string text) {
 void Output::add_claimed_file(const fs::path& file, std::string text, std::size_t most) {
   writes_.emplace_back([file, most, text = std::move(text)] {
     if (text.size() > most) {
-      throw InputError("cannot write " + file.string() + ": it would be longer than the limit of " +
-                       std::to_string(most >> 20) + " MiB, and so could not be read again");
+      throw InputError("cannot write " + file.string() + ": it would be larger than the limit of " +
+                       std::to_string(most >> 20) + " MiB, so hllcheck could not read it again");
     }
     write_file(file, text);
   });
@@ -115,8 +117,8 @@ Status Output::finish(const Json& json, const Report& report) {
 void Output::finish_with_gap(const std::string& command, const std::string& why) {
   if (!is_finished_) {
     Report report(command);
-    report.add_gap({"All of it", why});
-    report.headline = "the check could not be made.";
+    report.add_gap({"The whole run", why});
+    report.headline = "incomplete. An error stopped the run.";
     finish(to_json(report), report);
   }
 }

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "cli/call.hpp"
 #include "harness/report/formats.hpp"
 #include "harness/report/json.hpp"
 #include "harness/report/page.hpp"
@@ -31,9 +32,10 @@ struct OutputOptions {
 class Output {
  public:
   /// Throws InputError if a report could not be written, or would replace another.
-  explicit Output(OutputOptions options);
+  Output(OutputOptions options, Call call);
 
   [[nodiscard]] bool is_verbose() const { return options_.verbose; }
+  [[nodiscard]] const Call& call() const { return call_; }
   Page& page() { return page_; }
   Progress& progress() { return *progress_; }
   /// A command's options, which extend RunContext, with this output's progress display.
@@ -61,6 +63,7 @@ class Output {
 
  private:
   OutputOptions options_;
+  Call call_;
   SarifLocation sarif_location_;
   Page page_;
   std::shared_ptr<Progress> progress_;

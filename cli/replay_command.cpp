@@ -30,12 +30,13 @@ Status replay_check(const ReplayCall& call, const Check* check, const CaseFile& 
     options.precision =
         call.precision != 0 ? call.precision : file.precision.value_or(kUsualPrecision);
   } else if (generic_precision(call.profile, call.precision)) {
-    throw InputError(check->id + " is about Redis, and no part of the generic profile");
+    throw InputError(check->id +
+                     " is a requirement for Redis, so it cannot be tested with --profile generic");
   } else if (!call.profile.empty()) {
     options.profile = hll::find_profile(call.profile);
   }
   if (call.targets.empty()) {
-    throw InputError("replay of a requirement needs a target");
+    throw InputError("replay needs a target on which to test the requirement");
   }
   const Report report =
       conform(open_targets(call.targets, output.progress(), call.access), {&check, 1}, options);
@@ -54,8 +55,8 @@ Status run_replay(const ReplayCall& call, Output& output) {
   CaseFile file = read_case(read_text_file(call.file, kLargestCaseFile), call.file);
   if (call.as_script) {
     if (const Circumstances needed = file.content.circumstances; !needed.empty()) {
-      std::cerr << "hllcheck: the script does not set up its circumstances. The case runs "
-                << phrase_of(needed) << ".\n";
+      std::cerr << "hllcheck: this case is meant to run " << phrase_of(needed)
+                << ". The script does not set that up.\n";
     }
     write_standard_output(to_redis_cli_script(file.content));
     return Status::nothing_to_act_on;
@@ -85,15 +86,18 @@ Action define_replay(CLI::App& command, OutputOptions& /*output*/) {
       .add_option("CASE", call->file, "A case file, - for standard input, or a requirement's id")
       ->required()
       ->type_name("");
-  CLI::Option* targets = command.add_option("TARGET", call->targets, "Where to run it")
-                             ->each(note_target)
-                             ->type_name("");
+  CLI::Option* targets =
+      command.add_option("TARGET", call->targets, "The servers or libraries to run the case on")
+          ->each(note_target)
+          ->type_name("");
   command
       .add_flag("--script", call->as_script,
-                "Print the case as input for redis-cli, and run nothing")
+                "Print the case as input for redis-cli, instead of running it")
       ->excludes(targets)
       ->excludes("--json");
-  add_profile(command, call->profile, "Judge under this profile, not the file's or the nearest");
+  add_profile(
+      command, call->profile,
+      "The Redis behaviour to expect. The default is the case's profile, or else the closest of");
   add_precision(command, call->precision);
   add_timeout(command, call->timeout);
   add_access(command, call->access);
@@ -101,7 +105,9 @@ Action define_replay(CLI::App& command, OutputOptions& /*output*/) {
   return [call](Output& chosen) { return run_replay(*call, chosen); };
 }
 
-const Registration kReplayCommand(50, {"replay", "Does this finding still occur?", define_replay});
+const Registration kReplayCommand(
+    50, {"replay", "Run a saved case again, to see whether a finding reproduces",
+         "hllcheck replay bug.case redis@7.2.8 redis@7.2.11", define_replay});
 
 }  // namespace
 }  // namespace hllcheck::cli

@@ -7,36 +7,40 @@ namespace {
 
 Action define_scan(CLI::App& command, OutputOptions& output) {
   const auto call = std::make_shared<ScanOptions>();
-  command.add_option("SOURCE", call->names, "One or more")
+  command.add_option("SOURCE", call->names, "The backups or servers to scan")
       ->each(note_named_input)
       ->required()
       ->type_name("");
   add_source(command, *call, call->most_keys);
   command
       .add_option("--repair", call->repair,
-                  "Write a script for redis-cli that repairs what it can; it is not run")
+                  "Write a redis-cli script that repairs the keys that can be repaired. hllcheck "
+                  "does not run it")
       ->type_name("FILE");
   command
-      .add_option("--expect", call->expected,
-                  "Every key that matches must be a HyperLogLog; it can be repeated")
+      .add_option(
+          "--expect", call->expected,
+          "Report any key that matches this pattern and is not a HyperLogLog. Can be repeated")
       ->allow_extra_args(false)
       ->type_name("PATTERN");
-  command
-      .add_option("--max-age", call->most_age, "A backup that was saved longer ago is a finding")
+  command.add_option("--max-age", call->most_age, "Report a backup that is older than this")
       ->check(CLI::Range(0.0, 1e12).description(""))
       ->type_name("SECONDS");
   add_number<std::uint64_t>(command, "--min-keys", call->fewest_keys, 0, 1'000'000'000'000,
-                            "Fewer HyperLogLogs than this is a finding");
+                            "Report a problem if there are fewer HyperLogLogs than this");
   add_choice(command, "--from-estimator", call->from_estimator, hll::kEstimators,
-             "Predict how far counts move from this estimator: classic to 3.2, beta in 4.0");
-  command.add_flag(
-      "--show-values", call->shows_values,
-      "Put the bytes of each faulty value in --json; they can reveal who is in the set");
+             "Predict how much counts change in an upgrade from Redis 3.2 or older (classic), or "
+             "from 4.0 (beta)");
+  command.add_flag("--show-values", call->shows_values,
+                   "Include the bytes of each damaged value in the JSON report. They can reveal "
+                   "which elements were added");
   return data_action(command, output, call, scan, print_scan);
 }
 
-const Registration kScanCommand(40, {"scan", "Which of my stored values are damaged or dangerous?",
-                                     define_scan});
+const Registration kScanCommand(40,
+                                {"scan",
+                                 "Find damaged or dangerous HyperLogLogs in backups and servers",
+                                 "hllcheck scan dump.rdb", define_scan});
 
 }  // namespace
 }  // namespace hllcheck::cli

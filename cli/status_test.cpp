@@ -29,7 +29,7 @@ Status of_audit(const Bug& bug, std::uint64_t seed) {
   // A fake has no files and no replicas, which alone keeps it from a pass.
   EXPECT_NE(report.status(), Status::nothing_to_act_on);
   std::erase_if(report.gaps,
-                [](const Gap& gap) { return gap.what == "Whether the data can be moved"; });
+                [](const Gap& gap) { return gap.what == "Whether the data can be migrated"; });
   return report.status();
 }
 

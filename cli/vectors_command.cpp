@@ -24,20 +24,25 @@ Status run_vectors(const VectorsCall& call, Output& output) {
       output.add_file(fs::path(call.out) / "vectors.schema.json", std::string(file.content));
     }
   }
-  output.page().line(0, {"The vectors and their schema are in " + call.out + "."});
+  output.page().line(0, {"Wrote the test vectors (vectors.json) and their schema "
+                         "(vectors.schema.json) to the folder " +
+                         call.out + "."});
   return output.finish(vectors);
 }
 
 Action define_vectors(CLI::App& command, OutputOptions& /*output*/) {
   const auto call = std::make_shared<VectorsCall>();
+  command.footer("");
   command
       .add_option("--out", call->out,
-                  "Write them and their schema to this folder, not to standard output")
+                  "Write the vectors and their schema to this folder, instead of standard output")
       ->type_name("DIR");
   return [call](Output& chosen) { return run_vectors(*call, chosen); };
 }
 
-const Registration kVectorsCommand(70, {"vectors", "Write the test vectors out", define_vectors});
+const Registration kVectorsCommand(70,
+                                   {"vectors", "Print test vectors for your own HyperLogLog tests",
+                                    "hllcheck vectors --out vectors", define_vectors});
 
 }  // namespace
 }  // namespace hllcheck::cli

@@ -289,7 +289,7 @@ def test_a_submodule_that_the_job_lacks_is_fetched_with_the_settings_of_the_job(
 def test_there_is_no_base_if_a_submodule_cannot_be_fetched(project, tmp_path):
     shutil.rmtree(tmp_path / "remotes/inner")
     assert run_project(project) == 1
-    assert "::warning title=hllcheck::The base's submodule lib/inner cannot" in project.log.stderr
+    assert "::warning title=hllcheck::The submodule lib/inner of the base" in project.log.stderr
     assert "Known already" not in project.summary()
 
 
@@ -300,7 +300,7 @@ def test_the_base_can_lack_a_submodule_that_the_job_leaves_empty(job):
     git(job.repository, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},private")
     job.variables["BASE_COMMIT"] = commit(job.repository)
     assert job.run(**inputs) == 0
-    assert "The base's submodule private cannot be fetched" in job.log.stderr
+    assert "The submodule private of the base commit cannot be fetched" in job.log.stderr
 
 
 def test_a_checkout_of_another_user_has_a_base_and_stays_theirs(project):
@@ -358,7 +358,7 @@ def test_findings_count_if_the_python_base_lacks_a_generated_file(job):
     job.variables["BASE_COMMIT"] = commit(job.repository)
     assert job.run(target=target, arguments=MERGE_CHECK) == 1
     assert "_version" in job.log.stderr
-    assert "old findings count too" in job.log.stderr
+    assert "existed before this change will also fail the job" in job.log.stderr
 
 
 @pytest.mark.slow

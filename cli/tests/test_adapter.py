@@ -185,8 +185,8 @@ def test_a_misbehaving_adapter_is_a_finding(tmp_path, misdeed, kind):
     ("old", "new", "message"),
     [
         ("import json", "import missing_module", "No module named 'missing_module'"),
-        ('"protocol": 1', '"protocol": 2', 'needs "protocol": 1'),
-        ('"merge", "dump"', '"marge", "dump"', 'supports "marge"'),
+        ('"protocol": 1', '"protocol": 2', 'must contain "protocol": 1'),
+        ('"merge", "dump"', '"marge", "dump"', 'unknown feature "marge"'),
     ],
 )
 def test_an_adapter_that_cannot_be_used_gets_one_message(tmp_path, old, new, message):

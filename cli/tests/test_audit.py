@@ -94,7 +94,7 @@ def test_servers_that_refuse_everything_do_not_pass(redis):
     refuser = with_fault(redis, "refuse-all")
     run = hllcheck("audit", refuser, refuser)
     assert run.status == 3
-    assert "cannot be tested: it answers PFADD with (error) ERR unknown command" in run.err
+    assert "cannot be tested, because a simple PFADD returns (error) ERR unknown command" in run.err
 
 
 @pytest.mark.slow

@@ -131,7 +131,7 @@ def test_a_bad_file_is_named_and_an_unknown_type_is_a_gap(start, redis, tmp_path
         (content[:-20], "is truncated or damaged", ("--with", redis)),
         (content.replace(b"HYLL", b"HYLX"), "checksum is wrong", ()),
         (gzip.compress(content)[:-30], "is truncated or damaged", ()),
-        (b"REDIS0099" + content[9:], "name another server with --with", ("--with", redis)),
+        (b"REDIS0099" + content[9:], "Use --with to name a different server", ("--with", redis)),
         (b"", "is not an RDB file", ()),
     ]:
         file.write_bytes(damaged)
@@ -139,7 +139,10 @@ def test_a_bad_file_is_named_and_an_unknown_type_is_a_gap(start, redis, tmp_path
         assert (run.status, words in run.err) == (2, True), run.err
     file.write_bytes(generated(12, b"\x63"))
     report = report_of("scan", file)
-    assert (report["status"], "opcode 99; --with" in gaps(report)) == (3, True)
+    assert (
+        report["status"],
+        "opcode 99, which hllcheck does not support. Use --with" in gaps(report),
+    ) == (3, True)
 
 
 def test_archives_standard_input_several_files_and_a_folder(start, tmp_path):
@@ -181,7 +184,7 @@ def test_an_archive_that_expands_without_end_is_refused(tmp_path):
     file = tmp_path / "endless.rdb.gz"
     file.write_bytes(gzip.compress(b"REDIS0009") + gzip.compress(record) * 3000)
     run = hllcheck("scan", file, program=RELEASE)
-    assert (run.status, "past the limit" in run.err) == (2, True)
+    assert (run.status, "unpacks to more than the limit" in run.err) == (2, True)
 
 
 def random_commands(ask, chance, count):
@@ -275,7 +278,7 @@ def test_a_part_of_an_append_only_file_never_passes_as_the_whole(start, redis, t
     assert hllcheck("scan", base, "--json", increment).status == 2
     assert "no manifest" in gaps(report_of("scan", shutil.copy(base, tmp_path)))
     increment.unlink()
-    assert "it is not there" in gaps(report_of("scan", folder))
+    assert "the file is missing" in gaps(report_of("scan", folder))
 
 
 @pytest.mark.usefixtures("_conda")
@@ -320,4 +323,4 @@ def test_the_seventh_layer_of_packing_is_refused(pack):
         packed = pack(packed)
     assert hllcheck("scan", "-", stdin=packed).status == 0
     run = hllcheck("scan", "-", stdin=pack(packed))
-    assert (run.status, "more layers than the limit of 6" in run.err) == (2, True), run.err
+    assert (run.status, "more than 6 nested layers" in run.err) == (2, True), run.err

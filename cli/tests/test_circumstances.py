@@ -49,7 +49,7 @@ def test_a_death_that_needs_no_circumstance_is_reported_and_not_repeated(redis):
     report = report_of("conform", with_fault(redis, "crash"), "--only", only, program=RELEASE)
     assert {(one["kind"], one["command"]) for one in report["findings"]} == {("crash", "PFMERGE")}
     assert not any("circumstances" in one for one in report["findings"])
-    assert any("in any circumstance" in one["detail"] for one in report["requirements"])
+    assert any("even without the circumstance" in one["detail"] for one in report["requirements"])
 
 
 def test_many_clients_wait_for_a_server_with_a_short_backlog(redis):

@@ -158,4 +158,4 @@ def test_junit_and_sarif_keep_hostile_text_as_text(redis, tmp_path):
 def test_an_unknown_name_is_refused():
     run = hllcheck("conform", "x", "--only", "pfadd,nonsense")
     assert run.status == 2
-    assert '"nonsense" is no requirement' in run.err
+    assert '"nonsense" is not a requirement id' in run.err

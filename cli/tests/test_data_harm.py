@@ -54,7 +54,7 @@ def test_too_little_room_is_a_gap(start, kilobytes):
     if report["status"] == 0:
         assert (report["hll_keys"], kilobytes > 130) == (KEYS, True)
     else:
-        assert (report["status"], "room under maxmemory" in gaps(report)) == (3, True)
+        assert (report["status"], "free memory under its maxmemory" in gaps(report)) == (3, True)
 
 
 def test_a_full_server_that_evicts_nothing_is_read(start):
@@ -75,19 +75,19 @@ def test_the_script_keeps_only_what_it_changes_and_stops_at_the_limit(start, tmp
     fill(server, WRONG_CACHE)
     hllcheck("scan", server.url, "--repair", script, program=RELEASE)
     leave_room(server, 700)
-    assert run_script(script, "-s", server.path).count("mended: ") == KEYS
+    assert run_script(script, "-s", server.path).count("repaired: ") == KEYS
 
     server.ask("CONFIG", "SET", "maxmemory", 0)
     fill(server, SOUND.hex())
     hllcheck("scan", server.url, "--repair", script, program=RELEASE)
     leave_room(server, 700)
     output = run_script(script, "-s", server.path)
-    mended, stopped = output.count("mended: "), output.count("too little room")
+    mended, stopped = output.count("repaired: "), output.count("too little free memory")
     assert (mended + stopped, mended > 0, stopped > 0) == (KEYS, True, True)
     assert server.ask.info("evicted_keys") == "0"
 
     server.ask("CONFIG", "SET", "maxmemory", 0)
-    assert run_script(script, "-s", server.path).count("mended: ") == stopped
+    assert run_script(script, "-s", server.path).count("repaired: ") == stopped
     assert hllcheck("scan", server.url, program=RELEASE).status == 0
 
 

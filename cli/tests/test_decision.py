@@ -95,7 +95,10 @@ def test_of_several_candidates_the_security_fix_is_taken(tmp_path):
         )
 
     assert any("element-of-2-gib" in line for line in decision["stays_open"])
-    assert not any("hll-sparse" in line or "ACL" in line for line in decision["reasons"])
+    assert not any(
+        "hll-sparse" in line or "ACL" in line.replace('the ACL user "default"', "")
+        for line in decision["reasons"]
+    )
 
     page = (tmp_path / "page").read_text()
     first_screen = page[page.index("<body>") : page.index("<details")]
@@ -207,8 +210,8 @@ def test_a_lesser_new_bug_a_failing_script_and_a_refused_acl_file_are_each_named
     inputs = ("--config", tmp_path / "redis.conf", "--workload", tmp_path / "capture")
     report = audit("redis@6.2.6", "redis@7.2.11", *inputs)
     reasons = " ".join(report["decision"]["reasons"])
-    assert "Both versions refuse to start with a comment in the ACL file" in reasons
-    assert "fails on Redis 7.2.11, once, with an error: it changes a global table" in reasons
+    assert re.search(r"with a comment in the ACL file \(.*?\): both versions refuse to", reasons)
+    assert "fails on Redis 7.2.11 (1 call) with an error: the script changes a global" in reasons
     assert "Counts and stored values stay exactly the same" in reasons
     assert finding(report, "access.key-patterns")["change"] == "breaks"
     # Only the refused comment keeps it from being "prepare-first".
@@ -294,10 +297,10 @@ def test_a_slower_union_is_a_finding():
     ("text", "message"),
     [
         ('requirepass "hunter2\n', "redis.conf, line 1: a quote is not closed"),
-        ("\ninclude /no/such/extra.conf\n", "line 2: /no/such/extra.conf is not there"),
+        ("\ninclude /no/such/extra.conf\n", "line 2: cannot find /no/such/extra.conf"),
         ("include redis.conf\n", "includes itself"),
-        ("# nothing\n", "holds no directives"),
-        ('{"port": 1}\n', "is this a redis.conf?"),
+        ("# nothing\n", "contains no directives"),
+        ('{"port": 1}\n', "Check that the file is a redis.conf"),
     ],
 )
 def test_a_bad_configuration_gets_one_message(tmp_path, text, message):

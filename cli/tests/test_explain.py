@@ -9,7 +9,9 @@ from values import ABC, FAULTY, store_faulty
 def test_a_valid_value_shows_its_parts():
     run = hllcheck("explain", "-", stdin=ABC)
     assert run.status == 0
-    assert run.out.startswith("Verdict: a valid sparse value; its registers give a count of 3.")
+    assert run.out.startswith(
+        "Verdict: a valid sparse HyperLogLog. The count from its registers is 3."
+    )
     for part in ("XZERO", "VAL", "classic", "beta", "ertl", "16,381"):
         assert part in run.out
 
@@ -43,7 +45,7 @@ def test_damage_has_an_offset_and_a_reason(value, offset):
 def test_a_missing_key_is_not_a_damaged_value():
     run = hllcheck("explain", "-", stdin="(nil)\n")
     assert run.status == 2
-    assert "holds no value" in run.err
+    assert "contains only a nil reply" in run.err
 
 
 def test_the_diagnosis_is_that_of_scan(start):

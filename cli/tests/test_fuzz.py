@@ -197,7 +197,9 @@ def test_the_script_of_clusterfuzzlite_builds_targets_that_run_alone(tmp_path):
     out = tmp_path / "out"
     out.mkdir()
     flags = "-O1 -fno-omit-frame-pointer -gline-tables-only -fsanitize=address,fuzzer-no-link"
-    variables = {"CC": "clang-19", "CXX": "clang++-19", "CFLAGS": flags, "CXXFLAGS": flags}
+    newest = next(number for number in range(40, 0, -1) if shutil.which(f"clang-{number}"))
+    variables = {"CC": f"clang-{newest}", "CXX": f"clang++-{newest}"}
+    variables |= {"CFLAGS": flags, "CXXFLAGS": flags}
     variables |= {"SRC": tmp_path, "WORK": tmp_path / "work", "OUT": out}
     variables |= {"LIB_FUZZING_ENGINE": "-fsanitize=fuzzer"}
     subprocess.run([ROOT / ".clusterfuzzlite/build.sh"], env=os.environ | variables, check=True)
@@ -261,7 +263,7 @@ def test_our_own_readers_survive_a_short_campaign():
 
 @pytest.mark.parametrize(
     ("options", "advice"),
-    [([], "apt-get install clang"), (["--engine", "afl"], "apt-get install afl++")],
+    [([], "the packages are clang, "), (["--engine", "afl"], "install the package afl++")],
 )
 def test_a_missing_tool_is_named(tmp_path, redis, options, advice):
     run = hllcheck("fuzz", redis, *options, env={"PATH": tmp_path, "CC": ""})
@@ -272,10 +274,13 @@ def test_a_missing_tool_is_named(tmp_path, redis, options, advice):
 def test_wrong_folders_and_names_are_refused(tmp_path):
     (tmp_path / "corpus").mkdir()
     for arguments, message in [
-        ([f"source:{tmp_path}"], "is no Redis or Valkey tree: it has no src/hyperloglog.c"),
+        (
+            [f"source:{tmp_path}"],
+            "is not a Redis or Valkey source tree: it has no src/hyperloglog.c",
+        ),
         ([f"source:{__file__}"], "cannot unpack"),
-        (["x", "--out", tmp_path], "is no campaign's"),
-        (["x", "--only", "spars"], "there are sparse, "),
+        (["x", "--out", tmp_path], "is not a campaign folder"),
+        (["x", "--only", "spars"], "The fuzz targets are sparse, "),
         ([], "fuzz needs a target"),
     ]:
         run = hllcheck("fuzz", *arguments)

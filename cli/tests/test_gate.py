@@ -188,7 +188,7 @@ def test_a_replay_whose_inputs_hang_only_in_the_fuzzer_ends_with_a_gap(tmp_path)
     library = Library(tmp_path / "library", ("enum {", declared), (ADDING, waiting))
     report = library.replay([f"PFADD a element({index},40)\n" for index in range(20)])
     assert report["status"] != 0
-    assert "The rest of the replay" in {gap["what"] for gap in report["gaps"]}
+    assert "The rest of the corpus" in {gap["what"] for gap in report["gaps"]}
 
 
 def test_an_archive_without_asan_is_not_tested(tmp_path):

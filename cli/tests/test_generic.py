@@ -51,13 +51,16 @@ def test_a_sound_library_meets_every_law_and_its_errors_are_plotted(tmp_path):
     details = {check["id"]: check["detail"] for check in report["requirements"]}
     assert details["accuracy.changes"].startswith("at 301 elements")
     assert details["law.each-precision"].endswith("at precisions 4 to 16")
-    assert details["accuracy.large-sets"].count("(bound ") == 2
+    assert details["accuracy.large-sets"].count("(limit ") == 2
     assert report["largest_count"] > 10**13
     target = report["targets"][0]
     assert (target["version"], target["profile"]) == ("own_hll", "generic")
     assert not target["advisories"]
     page = (tmp_path / "page.html").read_text()
-    assert all(curve in page for curve in ("spread of own_hll", "in theory", "spread of Redis"))
+    assert all(
+        curve in page
+        for curve in ("RMS error of own_hll", "theoretical RMS error", "RMS error of Redis")
+    )
 
 
 def test_a_running_server_is_judged_by_the_laws_and_keeps_no_key(start):
@@ -344,7 +347,7 @@ def test_a_campaign_on_a_sound_library_reads_its_own_dumps():
             "size != registers_in",
             "size < registers_in",
             "dumps",
-            "Loading an altered dump kills own_hll",
+            "Loading a modified dump kills own_hll",
         ),
         ("    own_hll_free(hll);\n", "", "dumps", "leaks memory in own_hll"),
         (*LOSES_A_REGISTER[1:], "laws", "Not met: "),
@@ -365,7 +368,7 @@ def test_a_campaign_finds_a_fault_of_the_reader_or_of_a_law(tmp_path, old, new, 
         (("--precision", 11), "--precision needs --profile generic"),
         (("--profile", "generic", "--precision", 3), "from 4 to 20"),
         (("--profile", "generic", "--only", "stored"), "need the older version as --base"),
-        (("--profile", "generic", "--only", "pfadd"), "no requirement or level of the generic"),
+        (("--profile", "generic", "--only", "pfadd"), "not a requirement or level of the generic"),
     ],
 )
 def test_a_wrong_call_of_the_profile_is_explained(arguments, message):

@@ -32,7 +32,7 @@ def test_no_key_is_evicted(start, redis, command, room):
     assert (server.ask.info("evicted_keys"), server.ask("DBSIZE")) == ("0", KEYS)
     if room < 10**6:
         assert report["status"] == 3
-        assert "too little room" in report["gaps"][0]["why"]
+        assert "too little free memory" in report["gaps"][0]["why"]
         assert "pfadd" not in server.ask.commands_seen()
     else:
         assert report["counts"]["passed"] > 50

@@ -120,10 +120,10 @@ def test_a_fault_behind_four_comparisons_is_found(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ("", 2, "must be followed by source files"),
-        ("librray.c", 2, "librray.c, which does not exist"),
-        ("library.c -o x", 2, "takes no -o"),
-        (".", 2, "names the folder"),
+        ("", 2, "the library: target lists no files"),
+        ("librray.c", 2, "librray.c, but there is no such file"),
+        ("library.c -o x", 2, "the flag -o is not allowed"),
+        (".", 2, "lists ., which is a folder"),
         ("small_hll.c", 3, "undefined reference to `hllcheck_"),
         ("library.c small_hll.c -Dcalloc=", 3, "error: "),
     ],
@@ -159,7 +159,7 @@ def test_a_hello_names_the_library_and_says_what_its_functions_cannot(tmp_path):
     ("hello", "message"),
     [
         ("mine 1.0", "must be a JSON object"),
-        ('{"supports": ["histroy"]}', 'supports "histroy"'),
+        ('{"supports": ["histroy"]}', 'unknown feature "histroy"'),
         ('{"supports": ["count_union"]}', "does not define hllcheck_count_union"),
     ],
 )

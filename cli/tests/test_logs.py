@@ -164,4 +164,4 @@ def test_a_key_that_changed_its_type_is_what_it_is_now(start):
 def test_an_unknown_option_or_module_is_never_guessed_at():
     for command in (b"SET k v SOMEDAY", b"BITOP NAND k k k", b"CAS.SET k v", b"CLUSTER RESET SOFT"):
         log = wire_of([b"SET", b"k", ABC]) + wire_of(command.split())
-        assert "only a server can run" in gaps(report_of("scan", "-", stdin=log))
+        assert "hllcheck cannot replay the command" in gaps(report_of("scan", "-", stdin=log))

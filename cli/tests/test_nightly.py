@@ -54,11 +54,11 @@ def test_expect_finds_what_no_longer_starts_as_a_value(start, tmp_path):
         )
         assert (problems(report), report["gaps"], report["hll_keys"]) == (expected, [], 3)
         assert "header was overwritten" in json.dumps(report["findings"])
-    assert run_script(script, "-s", server.path).count("mended: ") == 3
+    assert run_script(script, "-s", server.path).count("repaired: ") == 3
     assert [ask("PFCOUNT", key) for key in ("u:dump", "u:crlf", "u:line")] == [count, count, 3]
     assert ask("GET", "u:line")[16:] == ABC[16:]
     report = report_of("scan", server.url, "--expect", "typo:*")
-    assert (report["status"], "none was met" in gaps(report)) == (3, True)
+    assert (report["status"], "no matching key was found" in gaps(report)) == (3, True)
 
 
 def test_every_key_of_a_long_report_is_in_its_json_and_junit(start, tmp_path):

@@ -111,11 +111,11 @@ def test_a_proxy_for_a_live_server_is_not_run(start, tmp_path, over):
 
     run = hllcheck("conform", f"cmd:{proxy} --port 0 --unixsocket {{socket}}")
     where = f"127.0.0.1:{server.port}" if over == "tcp" else server.path
-    assert (run.status, f"was not run: it would connect to {where}" in run.err) == (3, True)
+    assert (run.status, f"stopped it when it tried to connect to {where}" in run.err) == (3, True)
     assert_got_nothing(server)
 
     run = run_under(WITHOUT_SECCOMP, proxy)
-    assert (run.returncode, "it is connected to a server" in run.stderr) == (3, True)
+    assert (run.returncode, "appears to be connected to a server" in run.stderr) == (3, True)
     assert server.ask.commands_seen() == {"set", "get", "info", "exists"}
 
 

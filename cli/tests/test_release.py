@@ -161,7 +161,7 @@ def test_a_campaign_is_resumed_whole(redis, tmp_path, record):
     options = ("--only", "merge", "--no-seeds", "--time", 0, "--jobs", 1, "--out", out)
     run = hllcheck("fuzz", with_fault(redis, "crash"), *options, "--json", "-", program=RELEASE)
     saved = {file.name for file in (record / "campaign/findings").iterdir()}
-    assert all(f"Seen: {name.removesuffix('.case')} " in run.err for name in saved)
+    assert all(f"Possible bug: {name.removesuffix('.case')} " in run.err for name in saved)
     # The cases' values have no part in this crash, so all shrink to one.
     (finding,) = run.report["findings"]
     assert (run.status, finding["id"]) == (1, "crash.pfmerge.missing-key")

@@ -53,7 +53,7 @@ def test_the_script_mends_keeps_originals_and_expiries_and_can_run_twice(start, 
     assert {key: ask("GET", key) for key in stored} == stored
 
     ask("SET", "rewritten", "by the application")
-    assert run_script(script, "-s", server.path).count("mended: ") == len(counts)
+    assert run_script(script, "-s", server.path).count("repaired: ") == len(counts)
     assert problems(report_of("scan", server.url)).keys() == {b"lossy"}
     assert {key: ask("PFCOUNT", key) for key in counts} == counts
     assert {key: ask("PEXPIRETIME", key) for key in counts} == expiries
@@ -66,7 +66,7 @@ def test_the_script_mends_keeps_originals_and_expiries_and_can_run_twice(start, 
     assert all(0 < ask("TTL", keeper) <= 1000 for keeper in keepers)
 
     before = {key: ask("DUMP", key) for key in ask("KEYS", "*")}
-    assert "mended" not in run_script(script, "-s", server.path)
+    assert "repaired" not in run_script(script, "-s", server.path)
     assert {key: ask("DUMP", key) for key in ask("KEYS", "*")} == before
 
 
@@ -133,7 +133,7 @@ def test_a_second_run_never_overwrites_the_original_that_the_first_kept(start, t
     assert "restored" in run_script(script, "-s", new.path)
     write(b"b")
     before = state()
-    assert "left alone" in run_script(script, "-s", new.path)
+    assert "skipped, because" in run_script(script, "-s", new.path)
     assert state() == before
 
     hllcheck("compare", old.url, new.url, "--repair", script)
@@ -150,4 +150,4 @@ def test_without_a_known_limit_the_script_stops_at_any_eviction(start, tmp_path,
     # No server here hides maxmemory from a script, so the script is given such an INFO.
     info = f"' used_memory:1 evicted_keys:{evicted}'"
     script.write_text(re.sub(r"redis\.pcall\('INFO', '\w+'\)", info, script.read_text()))
-    assert ("mended: k", "ERR stopped")[evicted] in run_script(script, "-s", server.path)
+    assert ("repaired: k", "ERR stopped")[evicted] in run_script(script, "-s", server.path)

@@ -90,7 +90,7 @@ def test_the_script_does_the_same_in_redis_cli(redis, scratch):
 
 def test_a_slow_command_gets_its_longer_time_once(redis):
     [finding] = replay(with_fault(redis, "silent-selftest"), "PFSELFTEST\n", 0.1)["findings"]
-    assert finding["actual"]["what"] == "gives no reply within 1.2 seconds"
+    assert finding["actual"]["what"] == "does not reply within 1.2 seconds"
 
 
 @pytest.mark.slow

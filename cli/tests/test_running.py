@@ -38,7 +38,7 @@ def test_a_vulnerable_server_with_other_data_is_left_as_it_was(start):
     assert set(report["targets"][0]["advisories"].values()) == {"unknown"}
     assert "lacks the fix" in report["targets"][0]["advisory_evidence"][ADVISORY]
     assert audit["verdict"]["counts"] == "unchanged"
-    assert any("safety rule" in gap for gap in audit["not_tested"])
+    assert any("for safety it does not send" in gap for gap in audit["not_tested"])
 
 
 def test_a_dangerous_case_needs_unsafe(start):
@@ -91,7 +91,7 @@ def test_logins_work_and_no_output_holds_the_password(start):
         (0, "passed", [f"redis://app@{host}"], SECRET),
         (0, "passed", [server.url + "?db=2", "--user", "app"], SECRET),
         (3, "password is wrong", [f"redis://:{SECRET}@{host}"], ""),
-        (3, "needs a password", [server.url], ""),
+        (3, "requires a password", [server.url], ""),
         (3, "database 99", [f"redis://app:{SECRET}@{host}/99"], ""),
         (2, "port", [f"redis://app:{SECRET}@127.0.0.1:port"], ""),
         (2, "***", [server.url, "--seed", f"redis://app:{SECRET}@{host}"], ""),
@@ -115,7 +115,7 @@ def test_tls_verifies_the_server_and_presents_a_certificate(start, tmp_path):
         (3, "not trusted", [url, *sni]),
         (3, "IP address mismatch", [url, *trust]),
         (3, "client certificate", [url, *trust, *sni]),
-        (3, "does it want TLS", [url.replace("rediss", "redis")]),
+        (3, "If the server requires TLS", [url.replace("rediss", "redis")]),
         (2, "No such file", [url, "--cacert", tmp_path / "missing"]),
     ]:
         run = hllcheck("conform", *arguments, "--only", "pfadd.long-elements")

@@ -176,7 +176,7 @@ def test_a_build_is_refused_with_its_path_and_is_really_made_under_unsafe(redis,
     _, program = project_in(tmp_path / "project", redis)
     call = ("conform", "cmd:sh -c 'make && exec ./server --port {port}'", "--only", "pfadd.repeats")
     run = hllcheck(*call, cwd=program.parent)
-    assert (run.status, f"it would change {program}." in run.err) == (3, True)
+    assert (run.status, f"it tried to change {program}." in run.err) == (3, True)
     run = hllcheck(*call, "--unsafe", cwd=program.parent)
     assert (run.status, "today" in run.err) == (3, True)
     program.write_text(f'#!/bin/sh\nexec {redis} "$@"')
@@ -229,13 +229,13 @@ def test_a_command_that_names_a_live_servers_files_leaves_them(
     script(tmp_path / "run", filled(body))
     report = report_of("conform", filled(target), *SMALL, program=RELEASE)
     assert (report["status"], report["counts"].get("passed", 0) > 0) == (0 if runs else 3, runs)
-    assert runs or f"was not run: it would change {live.folder}" in report["gaps"][0]["why"]
+    assert runs or f"stopped it when it tried to change {live.folder}" in report["gaps"][0]["why"]
 
 
 def test_a_command_that_follows_a_primary_never_reaches_it(redis, live, tmp_path):
     body = f"exec {redis} --port $1 --bind 127.0.0.1 --replicaof 127.0.0.1 {live.port}"
     run = hllcheck("conform", f"cmd:{script(tmp_path / 'run', body)} {{port}}", *SMALL)
-    assert (run.status, "was not run" in run.err) == (3, True)
+    assert (run.status, "cannot be tested" in run.err) == (3, True)
 
 
 # Each starts a real server on a unix socket, and relays its own port to that.
@@ -382,4 +382,4 @@ def test_a_process_that_cannot_be_inspected_is_denied(redis, live, tmp_path):
     hide = "os.setuid(65534)" if os.geteuid() == 0 else "ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)"
     line = python(f"{hide}; socket.create_connection(('127.0.0.1', {live.port}))")
     run = run_under(without_ptrace, script(tmp_path / "run", f'{line}\nexec {redis} "$@"'))
-    assert (run.returncode, "may not inspect" in run.stderr) == (3, True), run.stderr
+    assert (run.returncode, "not permitted to inspect" in run.stderr) == (3, True), run.stderr

@@ -74,7 +74,7 @@ def test_a_lost_connection_gives_a_partial_report(start):
         server.process.kill()
         report = json.load(run.stdout)
     assert (run.returncode, report["partial"]) == (3, True)
-    assert "partial" in report["verdict"]["summary"]
+    assert "the scan is incomplete" in report["verdict"]["summary"]
 
 
 def rendered(page):
@@ -144,4 +144,4 @@ def test_a_nightly_scan_shows_the_backups_age_and_its_baseline_names_each_key(se
     assert hllcheck("scan", dump, "--baseline", baseline).status == 0
     with baseline.open("r+") as file:
         file.truncate((256 << 20) + 1)
-    assert "limit of 256 MiB" in hllcheck("scan", dump, "--baseline", baseline).err
+    assert "reads at most 256 MiB" in hllcheck("scan", dump, "--baseline", baseline).err

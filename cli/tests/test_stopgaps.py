@@ -145,7 +145,7 @@ def test_each_stopgap_does_what_it_says_and_can_be_undone(redis, start, tmp_path
         nodes.replicate_and_fail_over()
         if is_for_the_crash:
             broken_calls.append(sum(map(len, failures)))
-            covers_stored = "covers stored values" in remedy["text"]
+            covers_stored = "protects against values that are already stored" in remedy["text"]
             if not covers_stored:
                 source = nodes.replica.url + "?user=reader&password=x"
                 assert report_of("scan", source, program=RELEASE)["status"] == 0

@@ -62,7 +62,7 @@ def test_nothing_outlives_a_signal(redis, scratch, number):
 def test_an_unknown_version_lists_the_known_ones():
     run = hllcheck("audit", "redis@7.2.99", "redis@7.2.11", "-q")
     assert run.status == 2
-    assert run.err.startswith("hllcheck: conda-forge has no redis-server 7.2.99. It has ")
+    assert run.err.startswith("hllcheck: conda-forge has no redis-server 7.2.99. Use one of ")
     assert "7.2.11" in run.err
 
 
@@ -70,7 +70,7 @@ def test_a_version_cannot_be_installed_without_an_installer(tmp_path):
     bare = {"PATH": tmp_path, "HLLCHECK_CACHE": tmp_path, "MAMBA_EXE": "", "CONDA_EXE": ""}
     run = hllcheck("replay", "-", "redis@7.2.8", stdin=CASE, env=bare)
     assert run.status == 3
-    assert "needs micromamba, mamba or conda" in run.err
+    assert "micromamba, mamba or conda must be on PATH" in run.err
 
 
 def test_a_server_that_does_not_start_shows_its_log(tmp_path):
@@ -78,22 +78,23 @@ def test_a_server_that_does_not_start_shows_its_log(tmp_path):
     run = hllcheck("audit", broken, broken)
     assert run.status == 3
     assert (
-        "does not start: it exits with status 7. Its log ends:\ncannot open the licence" in run.err
+        "does not start: it exits with status 7. The last lines of its log:\n"
+        "cannot open the licence" in run.err
     )
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["audit", "/no/such/server", "x"], "there is no program /no/such/server"),
+        (["audit", "/no/such/server", "x"], "cannot find the program /no/such/server"),
         (["audit", "/", "x"], "/ is a folder"),
-        (["audit", "redis@../x", "x"], "does not end in a version"),
-        (["audit", "cmd:sleep 1", "x"], "must hold {port} or {socket}"),
+        (["audit", "redis@../x", "x"], "has no valid version after the @"),
+        (["audit", "cmd:sleep 1", "x"], "must contain {port} or {socket}"),
         (["audit", "x", "y", "--seed", "-1"], "--seed takes a whole number"),
         (["audit", "x", "y", "--json", "/no/such/folder/r.json"], "cannot write /no/such/folder"),
         (["audit", "x"], "TO is required"),
         (["replay", "/no/such.case", "x"], "cannot read /no/such.case: No such file"),
-        (["replay", "-", "x"], "-, line 2: a quote is not closed"),
+        (["replay", "-", "x"], "-, line 2: a closing quote is missing"),
         ([], "a command is needed"),
     ],
 )

@@ -138,7 +138,7 @@ def test_a_side_that_is_emptied_meanwhile_never_passes(start, copied, how):
 
     with tampered(old, empty_once_scanned) as address:
         report = report_of("compare", address, new.url, program=RELEASE)
-    assert (report["status"], "it was emptied" in gaps(report)) == (3, True)
+    assert (report["status"], "deleted from OLD during the comparison" in gaps(report)) == (3, True)
 
 
 def test_a_server_whose_replies_do_not_add_up(start):
@@ -162,12 +162,12 @@ def test_a_server_whose_replies_do_not_add_up(start):
         return wire
 
     for tamper, words in [
-        (on_scan(lambda keys: keys[1:]), "49 met, but it counts 50"),
-        (on_scan(lambda keys: keys[1:] + keys[-1:]), "49 met, but it counts 50"),
-        (refusing(b"DBSIZE", b":7\r\n"), "50 met, but it counts 7"),
-        (refusing(b"GETRANGE", b"-WRONGTYPE no\r\n"), "lists the key as a string"),
-        (refusing(b"GETRANGE", b"$-1\r\n"), "answers GETRANGE with"),
-        (flushing, "flushed while it was read"),
+        (on_scan(lambda keys: keys[1:]), "found 49 keys, but the server reports 50"),
+        (on_scan(lambda keys: keys[1:] + keys[-1:]), "found 49 keys, but the server reports 50"),
+        (refusing(b"DBSIZE", b":7\r\n"), "found 50 keys, but the server reports 7"),
+        (refusing(b"GETRANGE", b"-WRONGTYPE no\r\n"), "TYPE reports a string"),
+        (refusing(b"GETRANGE", b"$-1\r\n"), "replies to GETRANGE with"),
+        (flushing, "SWAPDB ran on the server while hllcheck was reading it"),
     ]:
         with tampered(server, tamper) as address:
             report = report_of("scan", address)

@@ -194,7 +194,10 @@ def test_no_output_replaces_an_input_or_another_output(start, tmp_path):
     [
         (["audit", "SOUND", "FAULTY", "SOUND", "--cases", "100000000"], b"Running cases"),
         (["conform", "FAULTY", "--thorough", "--jobs", "1"], b"Checking requirements"),
-        (["fuzz", "FAULTY", "--only", "merge", "--jobs", "1", "--time", "1000"], b"Seen: crash"),
+        (
+            ["fuzz", "FAULTY", "--only", "merge", "--jobs", "1", "--time", "1000"],
+            b"Possible bug: crash",
+        ),
     ],
 )
 def test_a_signal_leaves_a_report_with_a_gap(redis, tmp_path, arguments, sign):

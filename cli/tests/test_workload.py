@@ -101,7 +101,7 @@ def test_times_and_chance_are_no_difference_and_nothing_is_harmed(redis, start, 
     )
     assert report["counts"]["workload_commands_compared"] == uses + 1
     assert report["counts"]["workload_values_compared"] > 8
-    assert any("two runs of one version" in line for line in report["not_tested"])
+    assert any("two runs on the same version" in line for line in report["not_tested"])
     assert (report["counts"]["hll_keys"], nearly_full.ask.info("evicted_keys")) == (KEYS, "0")
     assert "Replicating your traffic" in {cost["what"] for cost in report["costs"]}
 
@@ -196,10 +196,10 @@ def test_a_death_in_the_traffic_holds_the_move(redis, start, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("empty", "", "takes the output of MONITOR"),
-        ("notes.txt", "alice\nbob\n", "takes the output of MONITOR"),
-        ("quiet", "OK\n", "holds no command"),
-        ("alone.lua", VISIT, "holds no command"),
+        ("empty", "", "requires the output of MONITOR"),
+        ("notes.txt", "alice\nbob\n", "requires the output of MONITOR"),
+        ("quiet", "OK\n", "contains no commands to run"),
+        ("alone.lua", VISIT, "contains no commands to run"),
     ],
 )
 def test_a_file_that_is_no_workload_is_refused_at_once(tmp_path, name, text, message):

@@ -22,8 +22,8 @@ void mark_as_allowed(Advisory& advisory, bool was_sent) {
   if (!was_sent) {
     advisory.is_gap = true;
     advisory.evidence =
-        "your limits let in such an element, and trying one takes a scratch server and 6 GiB of "
-        "free memory";
+        "your configuration allows elements of 2 GiB, but testing one requires a server that "
+        "hllcheck starts and 6 GiB of free memory";
   } else if (advisory.finding) {
     advisory.finding->needs = Needs{{"PFADD"}, {"proto-max-bulk-len of 2gb or more"}};
   }

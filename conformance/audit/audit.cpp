@@ -21,7 +21,7 @@ std::vector<Candidate> examine_each(std::vector<std::unique_ptr<Target>> targets
   std::vector<Candidate> candidates;
   for (std::size_t i = kTo; i < targets.size(); ++i) {
     if (targets.size() > 2) {
-      options.progress->say("Candidate " + roles[i]);
+      options.progress->say("Auditing the upgrade to " + roles[i]);
     }
     Candidate& candidate = candidates.emplace_back(Candidate{targets[i]->facts()});
     std::vector<std::unique_ptr<Target>> pair;
@@ -66,7 +66,7 @@ Upgrade not_examined(const Candidate& candidate, const TargetFacts& from,
                   .new_version = {to.name, roles[index], to.version}};
   upgrade.report.targets = {{from.name, from.version}, {to.name, to.version}};
   upgrade.report.counts = {{"cases", 0}, {"commands", 0}};
-  upgrade.report.add_gap({"All of it", candidate.error});
+  upgrade.report.add_gap({"The whole audit", candidate.error});
   decide(upgrade, {});
   return upgrade;
 }

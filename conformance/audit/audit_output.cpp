@@ -18,7 +18,7 @@ Json decision_json(const Upgrade& upgrade) {
   return {{"advice", name(decision.advice)},
           {"to", upgrade.report.targets[kTo].name},
           {"reasons", mapped(decision.reasons, &Words::text)},
-          {"steps", decision.steps},
+          {"steps", mapped(upgrade.report.steps, &Item::plain_text)},
           {"exposed_today", sentences_json(decision.exposed_today)},
           {"closes", sentences_json(decision.closes)},
           {"brings", sentences_json(decision.brings)},
@@ -43,10 +43,10 @@ Json upgrade_json(const Upgrade& upgrade, const Report& report) {
 void print_evidence_of_audit(Page& page, const Report& report) {
   const ReportParts parts(report, page);
   page.add(joined({parts.answers("What was compared"), parts.tables()}));
-  for (const auto& [change, title] : {std::pair(Change::breaks, "Evidence: new faults"),
-                                      {Change::changes, "Evidence: changes"},
-                                      {Change::remains, "Evidence: in both versions"},
-                                      {Change::fixes, "Evidence: fixed by the move"}}) {
+  for (const auto& [change, title] : {std::pair(Change::breaks, "Evidence: new bugs"),
+                                      {Change::changes, "Evidence: changed behaviour"},
+                                      {Change::remains, "Evidence: bugs in both versions"},
+                                      {Change::fixes, "Evidence: bugs that the upgrade fixes"}}) {
     const auto is_such = [wanted = change](const Finding& one) { return one.change == wanted; };
     page.add(parts.findings(title, filtered(report.findings, is_such)));
   }
@@ -85,10 +85,10 @@ void print_audit(Page& page, const Report& report, bool is_verbose) {
   }
   page.blank();
   page.line(0,
-            {{fmt::format("{} of {} on each target, seed {}, {:.1f} s{}",
+            {{fmt::format("Ran {} ({}) on each version in {:.1f} s, seed {}.{}",
                           counted(report.counts.at("cases"), "case"),
-                          counted(report.counts.at("commands"), "command"), report.seed.value_or(0),
-                          report.seconds, is_verbose ? "" : ". --verbose prints the evidence."),
+                          counted(report.counts.at("commands"), "command"), report.seconds,
+                          report.seed.value_or(0), is_verbose ? "" : " Add --verbose for details."),
               Tone::faint}});
 }
 

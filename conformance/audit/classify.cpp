@@ -16,7 +16,7 @@ class Classifier {
   void take(const Reproduction& seen) {
     const bool is_failure = seen.difference.signature.is_failure();
     const bool was_compared =
-        upgrade_.report.attempt("Which side is at fault in some findings", [&] {
+        upgrade_.report.attempt("Which version is wrong in some of the findings", [&] {
           if (is_failure) {
             take_failure(seen);
           } else if (!seen.confirmed) {  // the other side ran the same case when it was first seen
@@ -139,7 +139,7 @@ class Classifier {
     const Trial trial = runner_.run(seen.shown_by, seen.options, seen.comparison);
     Finding finding = finding_of(seen);
     if (both_are_unstable(trial, seen)) {
-      finding.title += " from run to run";
+      finding.title += ", and the result varies from run to run";
       return record_finding(upgrade_, std::move(finding), kOnBoth);
     }
     const auto is_right = [&](std::size_t subject) {

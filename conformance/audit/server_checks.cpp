@@ -24,8 +24,11 @@ Finding titled(const Outcome& outcome, const Check& requirement, const std::stri
   } else {
     finding.title =
         finding.signature.is_fatal()
-            ? fmt::format("A check of this rule brings down {}: {}", who, requirement.sentence)
-            : fmt::format("This rule does not hold on {}: {}", who, requirement.sentence);
+            ? fmt::format(
+                  "{} {} {} during the check {}",
+                  finding.signature.command.empty() ? "A command" : finding.signature.command,
+                  finding.signature.kind == Kind::hang ? "hangs" : "crashes", who, requirement.id)
+            : fmt::format("This requirement fails on {}: {}", who, requirement.sentence);
   }
   return finding;
 }
@@ -62,7 +65,8 @@ bool compare_outcomes(const Check& requirement, const CheckOutcome& from, const 
     // Clients may rely on what an older Redis did by design.
     const bool is_new_rule = from.older_profile != nullptr && to.was_tested();
     if (is_new_rule) {
-      finding.title = fmt::format("New in {}: {}", upgrade.new_version.role, requirement.sentence);
+      finding.title =
+          fmt::format("New behaviour in {}: {}", upgrade.new_version.role, requirement.sentence);
       std::swap(finding.expected, finding.actual);
       finding.targets.clear();
     }
@@ -71,9 +75,9 @@ bool compare_outcomes(const Check& requirement, const CheckOutcome& from, const 
     return to.was_tested();
   }
   if (from.shown() == Result::passed && to.shown() == Result::not_supported) {
-    upgrade.report.add_note(fmt::format("{} lacks what {} needs, although {} has it: {}.",
-                                        upgrade.new_version.role, requirement.id,
-                                        upgrade.old_version.role, to.detail));
+    upgrade.report.add_note(
+        fmt::format("{} does not support a feature that the check {} uses, although {} does: {}.",
+                    upgrade.new_version.role, requirement.id, upgrade.old_version.role, to.detail));
   }
   return false;
 }
@@ -83,7 +87,7 @@ bool compare_outcomes(const Check& requirement, const CheckOutcome& from, const 
 ServerOutcomes run_server_checks(const CaseRunner& runner, const RunContext& context) {
   const std::vector<const Check*> requirements = server_requirements();
   const std::vector<Subject>& subjects = runner.subjects();
-  const CheckOutcome not_run{Outcome::error("the audit stopped first")};
+  const CheckOutcome not_run{Outcome::error("the audit stopped before this check")};
   ServerOutcomes outcomes(subjects.size(), std::vector(requirements.size(), not_run));
   in_parallel(
       subjects.size() * requirements.size(), runner.jobs(kScenariosAtOnce), [&](std::size_t task) {

@@ -50,7 +50,9 @@ StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Tar
     std::vector<std::unique_ptr<Target>> opened =
         open_targets({&named, 1}, progress, options.data.access);
     if (opened.size() != 1 || opened.front()->is_shared()) {
-      throw InputError("--stand-in takes one server that hllcheck starts");
+      throw InputError(
+          "--stand-in must name one server that hllcheck can start, such as redis@7.2.8 or the "
+          "path of redis-server");
     }
     return taking(std::move(opened.front()));
   }
@@ -64,7 +66,7 @@ StandIn find_stand_in(const Target& running, std::span<const std::unique_ptr<Tar
   if ((product != "redis" && product != "valkey") || !is_exact_version(release) ||
       release.find_first_not_of("0123456789.") != std::string::npos ||
       release.find("..") != std::string::npos) {
-    return {.why_none = "it does not say that it is a release of Redis or Valkey"};
+    return {.why_none = "the server does not report a Redis or Valkey version"};
   }
   std::string why_none;
   const std::optional<fs::path> program = find_program(product + "-server");
@@ -86,7 +88,8 @@ std::vector<std::unique_ptr<Target>> swap_in_stand_ins(
     std::vector<std::unique_ptr<Target>>& targets, const AuditOptions& options,
     std::vector<StandInUse>& uses, Results& results) {
   if (!options.stand_in.empty() && !targets[kFrom]->is_shared()) {
-    throw InputError("--stand-in is for a FROM that is a running server");
+    throw InputError(
+        "--stand-in can be used only if FROM is a running server, such as redis://HOST");
   }
   std::vector<std::unique_ptr<Target>> running(targets.size());
   for (std::size_t i = 0; i < targets.size(); ++i) {
@@ -97,9 +100,11 @@ std::vector<std::unique_ptr<Target>> swap_in_stand_ins(
     StandIn found =
         find_stand_in(*targets[i], targets, i == kFrom ? options.stand_in : "", options);
     if (!found.target) {
-      const std::string unnamed = i == kFrom ? "--stand-in names none, and " : "";
-      results.add_gap({"All that the safety rule withholds from " + name,
-                       unnamed + "there is no scratch server of its version: " + found.why_none});
+      const std::string advice =
+          i == kFrom ? ". Name a build of the same version with --stand-in" : "";
+      results.add_gap({"The checks that are not safe to run on " + name,
+                       "hllcheck could not start a test server of the same version: " +
+                           found.why_none + advice});
       continue;
     }
     uses.push_back({i, found.target->facts().name, name, found.is_same_build});

@@ -14,8 +14,9 @@ namespace {
 bool must_stop_early(const std::vector<Target*>& targets, Duration timeout) {
   Target& from = *targets[kFrom];
   if (require_pf_commands(from, timeout, false) && hangs_on_the_plainest_case(from, timeout)) {
-    throw CheckError(from.facts().name +
-                     " cannot be tested: it hangs on adding one element and counting it");
+    throw CheckError(
+        from.facts().name +
+        " cannot be tested, because it hangs on PFADD and PFCOUNT of a single element");
   }
   return hangs_on_the_plainest_case(*targets[kTo], timeout);
 }
@@ -35,7 +36,7 @@ std::vector<std::string> roles_of(std::span<const std::unique_ptr<Target>> targe
         facts.version.empty() ? abridged(facts.name, 40)
                               : upper_case(facts.version.substr(0, 1)) + facts.version.substr(1);
     const std::string position =
-        i == kFrom ? "today's" : (targets.size() == 2 ? "new" : fmt::format("candidate {}", i));
+        i == kFrom ? "old" : (targets.size() == 2 ? "new" : fmt::format("new {}", i));
     const bool has_telling_name =
         facts.name.size() <= 28 && is_alone(i, &TargetFacts::name) && !facts.version.empty();
     roles.push_back(
@@ -50,14 +51,15 @@ std::string AuditTargets::why_no_costs() const {
   for (const std::size_t i : {kFrom, kTo}) {
     const TargetFacts& facts = runner.subjects()[i].facts();
     if (runner.subjects()[i].target->is_shared()) {
-      return facts.name + " is running, and serves others too";
+      return facts.name +
+             " is a running server, whose other clients would disturb the measurements";
     }
     if (!facts.features.has(Feature::dump) || !facts.features.has(Feature::keyspace)) {
-      return facts.name + " is no server that stores Redis's values";
+      return facts.name + " is not a server that stores values in Redis's format";
     }
     for (const StandInUse& use : stand_ins) {
       if (use.index == i && !use.is_same_build) {
-        return use.stands_for + " is running, and its stand-in is another build";
+        return use.stands_for + " is a running server, and its stand-in is a different build";
       }
     }
   }
@@ -79,7 +81,7 @@ AuditTargets prepare_targets(std::vector<std::unique_ptr<Target>> targets,
   bool hangs =
       must_stop_early(mapped(targets, [](const auto& one) { return one.get(); }), options.timeout);
 
-  options.progress->show("Probing the targets", 0, targets.size());
+  options.progress->show("Checking what the targets support", 0, targets.size());
   std::vector<Subject> subjects(targets.size());
   std::vector<Curve> errors(targets.size());
   in_parallel(targets.size(), options.jobs, [&](std::size_t i) {
@@ -100,8 +102,9 @@ AuditTargets prepare_targets(std::vector<std::unique_ptr<Target>> targets,
     for (const StandInUse& use : uses) {
       Subject& server = named[use.index];
       server.profile = &detect_profile(*server.target, options.timeout, server.profile);
-      results.leave_out("Costs on " + use.stands_for + " itself",
-                        "it is running, and serves others too", false);
+      results.leave_out(
+          "Costs on " + use.stands_for + " itself",
+          "it is a running server, whose other clients would disturb the measurements", false);
     }
     as_named.emplace(std::move(named), options.timeout);
   }

@@ -24,7 +24,7 @@ void name_versions(Upgrade& upgrade, const CaseRunner& runner) {
 UpgradeRun::UpgradeRun(std::vector<std::unique_ptr<Target>> targets, const AuditOptions& options)
     : options_(options),
       targets_(prepare_targets(std::move(targets), options, upgrade_.report)),
-      advisories_(subjects().size(), unchecked_advisories("the audit stopped first")),
+      advisories_(subjects().size(), unchecked_advisories("the audit stopped before this check")),
       advisories_of_running_(advisories_) {
   name_versions(upgrade_, targets_.runner);
 }
@@ -53,7 +53,7 @@ bool UpgradeRun::run_checks() {
     return false;
   }
   measure_costs();
-  options_.progress->show("Waiting for replicas and files", 0, 1);
+  options_.progress->show("Waiting for the replication and persistence checks", 0, 1);
   advisories_ = advisories.get();
   ServerOutcomes outcomes = server_checks.get();
   prefer_what_running_servers_showed(outcomes);
@@ -61,7 +61,7 @@ bool UpgradeRun::run_checks() {
   compare_server_checks(outcomes, upgrade_);
   report_migrations(migrations.get(), upgrade_);
   if (counts_change(upgrade_.report)) {
-    upgrade_.report.attempt("How far counts move", [&] {
+    upgrade_.report.attempt("How much the counts change", [&] {
       upgrade_.shifts = measure_shifts(target(kFrom), target(kTo), options_);
     });
   }
@@ -80,9 +80,10 @@ bool UpgradeRun::run_cases(CaseRunner& runner, Survey& survey, bool stops_early)
   name_versions(upgrade_, runner);
   classify(runner, found, upgrade_);
   if (ran && !survey.tally().is_whole) {
-    report.add_gap({"All that comes after the first difference",
-                    targets_.hangs_at_once ? "a candidate hangs on the plainest case"
-                                           : "left out because of --fail-fast"});
+    report.add_gap({"Everything after the first difference",
+                    targets_.hangs_at_once
+                        ? "the new version hangs on PFADD and PFCOUNT of a single element"
+                        : "--fail-fast stopped the audit"});
   }
   return !ran || survey.tally().is_whole;
 }
@@ -120,7 +121,7 @@ void UpgradeRun::measure_costs() {
 std::optional<UpgradeServers> UpgradeRun::servers_for_user_data() {
   if (goes_on_ && targets_.runner.has_shared_server()) {
     upgrade_.report.add_gap(
-        {"Your own keys and traffic", "they go only to servers that hllcheck starts"});
+        {"Your own keys and traffic", "hllcheck sends them only to servers that it starts itself"});
     return std::nullopt;
   }
   return goes_on_ ? std::optional(UpgradeServers{upgrade_, targets_.runner}) : std::nullopt;
@@ -147,7 +148,8 @@ void UpgradeRun::mark_findings_of_stand_ins() {
     for (auto* findings : {&report.findings, &report.warnings, &report.quirks}) {
       for (Finding& finding : *findings) {
         if (!contains(seen_without_stand_in_, finding.id)) {
-          finding.remarks.push_back({"stand_in", use.name, "seen with a stand-in"});
+          finding.remarks.push_back(
+              {"stand_in", use.name, "seen on a stand-in for the running server"});
         }
       }
     }
@@ -171,7 +173,7 @@ std::vector<TargetReport> UpgradeRun::describe_targets() const {
 
 Upgrade UpgradeRun::conclude(const Baseline& baseline, const std::string& data, bool has_traffic) {
   Report& report = upgrade_.report;
-  // After an interrupt, even a candidate whose own parts were done has not met all its rivals.
+  // After an interrupt, even a version whose own checks ended was not compared with all the others.
   report.attempt("The rest of the audit", throw_if_interrupted);
   report.targets = describe_targets();
   report.threshold = options_.fail_on;

@@ -70,7 +70,7 @@ class KeyTrials {
       upgrade.own_shifts.add(before[kCountingStep].number, after[kCountingStep].number);
     }
     std::optional<Trial> again;
-    Outcome outcome = triage_check("A key of yours", *subjects[kTo].target, [&] {
+    Outcome outcome = triage_check("One of your keys", *subjects[kTo].target, [&] {
       if (again) {
         runner_.run(*again, {.fresh = second_tries_++ < kMostFreshStarts});
       }
@@ -100,18 +100,18 @@ class KeyTrials {
                       crash_state_of(trial_.executions[kTo].transcript.failure));
       finding.id = "data.kills";
       finding.title =
-          fmt::format("A key of yours brings {} down",
+          fmt::format("One of your keys crashes {}",
                       crashes_both ? "both versions" : subjects[crashes_new ? kTo : kFrom].role);
       finding.change =
           change_of(seen_on(crashes_new, crashes_both ? Presence::present : Presence::absent));
       upgrade.own_key_crashes_new = upgrade.own_key_crashes_new || crashes_new;
     } else if (finding.signature.kind == Kind::estimate) {
       finding.id = "data.count-changes";
-      finding.title = "A key of yours gets another count";
+      finding.title = "One of your keys has a different count on the new version";
       finding.remedies = {{kExpectCountsToJump}};
     } else {
       finding.id = "data.acceptance-changes";
-      finding.title = "A key of yours is refused by one version only";
+      finding.title = "One of your keys is accepted by one version and rejected by the other";
     }
     finding.signature = {Kind::data};
     return finding;
@@ -142,16 +142,23 @@ class KeyAudit {
   void finish(const Results& of_reading, bool has_pattern) {
     remarks_.take_in(of_reading);
     if (left_out_ > 0) {
-      remarks_.add_gap(
-          {counted(left_out_, "value") + " of yours", "over 64 MiB, or a target does not take it"});
+      remarks_.add_gap({grouped(left_out_) + " of your values",
+                        "each is larger than 64 MiB, or one of the versions does not accept it"});
     } else if (tried_ == 0 && remarks_.gaps.empty()) {
-      remarks_.add_gap({"Your own keys", fmt::format("{} has no HyperLogLog{}", source_,
-                                                     has_pattern ? " that matches --match" : "")});
+      remarks_.add_gap(
+          {"Your own keys",
+           fmt::format(
+               "{} contains no HyperLogLog{}. Check that --data names the right backup or server",
+               source_, has_pattern ? " that matches --match" : "")});
     }
     Report& report = upgrade_.report;
-    report.verdict.push_back(answer_of(
-        "data", "Your own keys", changed_ > 0, remarks_.gaps.empty(),
-        fmt::format("{} of {} in {}", changed_, counted(tried_, "HyperLogLog"), source_)));
+    report.verdict.push_back(
+        answer_of("data", "Your own keys", changed_ > 0, remarks_.gaps.empty(),
+                  changed_ == 0 && tried_ > 0
+                      ? fmt::format("both versions treat all {} in {} the same",
+                                    counted(tried_, "HyperLogLog"), source_)
+                      : fmt::format("the versions differ on {} of {} in {}", grouped(changed_),
+                                    counted(tried_, "HyperLogLog"), source_)));
     report.counts["hll_keys"] = tried_;
     upgrade_.has_tried_keys = tried_ > 0;
     findings_.move_to(report);

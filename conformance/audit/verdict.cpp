@@ -75,8 +75,8 @@ Answer crashes_answer(const Upgrade& upgrade, const Tally& tally) {
           return crashes_it(one) && is_reachable(one);
         });
     answer = {answer.key, answer.question, "found",
-              is_exposed ? "a client can cause one"
-                         : "only under settings that the audited configuration lacks",
+              is_exposed ? "a client can trigger one"
+                         : "only with settings that the audited configuration does not use",
               is_exposed ? Tone::bad : Tone::warn};
   }
   return answer;
@@ -98,23 +98,25 @@ void record_coverage(Upgrade& upgrade, std::span<const Subject> subjects, const 
   account_for_coverage(report, report.counts, tally.coverage);
   if (tally.skipped > 0) {
     report.leave_out(counted(tally.skipped, "case"),
-                     "they would have repeated a hang, a huge reply or a frequent failure",
+                     "they were skipped, because they would only have repeated a crash, a hang or "
+                     "a huge reply that was already found",
                      skips_many(tally));
   }
   for (const std::size_t subject : {kFrom, kTo}) {
     if (!subjects[subject].facts().features.has(Feature::dump)) {
       report.add_gap(
-          {"Stored values", subjects[subject].role + " does not show them in Redis's format"});
+          {"Stored values", subjects[subject].role + " does not return them in Redis's format"});
     }
   }
   if (report.gaps.empty() && tally.is_whole && !is_thorough(tally)) {
-    report.add_gap({"Counts and stored values", "none could be compared"});
+    report.add_gap(
+        {"Counts and stored values", "the run produced no results that could be compared"});
   }
   const std::uint64_t from_limit = subjects[kFrom].facts().sparse_limit;
   const std::uint64_t to_limit = subjects[kTo].facts().sparse_limit;
   if (from_limit != to_limit) {
-    report.add_note(fmt::format("hll-sparse-max-bytes starts at {} on {} and at {} on {}.",
-                                from_limit, subjects[kFrom].role, to_limit, subjects[kTo].role));
+    report.add_note(fmt::format("hll-sparse-max-bytes is {} on {}, but {} on {}.", from_limit,
+                                subjects[kFrom].role, to_limit, subjects[kTo].role));
   }
 }
 
@@ -122,11 +124,13 @@ void record_running_coverage(Upgrade& upgrade, const Tally& tally) {
   Report& report = upgrade.report;
   report.counts["cases_on_running_servers"] = tally.cases;
   for (const auto& [skip_reason, cases] : tally.left_out) {
-    report.leave_out(counted(cases, "case") + " on a running server, but for its stand-in",
-                     skip_reason);
+    report.leave_out(
+        counted(cases, "case") + " on the running server itself (they ran on its stand-in)",
+        skip_reason);
   }
   if (tally.is_whole && compared_in(tally).counts == 0) {
-    report.add_gap({"Counts on a running server", "none could be compared"});
+    report.add_gap(
+        {"Counts on a running server", "the run produced no results that could be compared"});
   }
 }
 
@@ -152,11 +156,11 @@ void give_answers(Upgrade& upgrade, const Tally& tally) {
                  valid_data_changes(report, changes_replies), is_complete),
        crashes_answer(upgrade, tally)});
   if (upgrade.shifts.any()) {
-    report.tables.push_back(upgrade.shifts.table("How far counts move", "counts"));
+    report.tables.push_back(upgrade.shifts.table("How much the counts change", "counts"));
   }
   if (upgrade.own_shifts.any()) {
     report.tables.push_back(
-        upgrade.own_shifts.table("How far the counts of your keys move", "keys"));
+        upgrade.own_shifts.table("How much the counts of your keys change", "keys"));
   }
   if (!report.costs.empty()) {
     report.tables.push_back(
@@ -167,20 +171,27 @@ void give_answers(Upgrade& upgrade, const Tally& tally) {
 std::string scope_text(const AuditTargets& targets, bool has_tried_keys, bool has_data,
                        bool has_traffic) {
   const std::string& origin = targets.configuration.origin;
-  std::string text = fmt::format(
-      "This covers HyperLogLog alone, under {}. {} {}",
-      origin.empty() ? "each server's own settings (--config takes yours)" : origin,
-      has_tried_keys
-          ? "It tried your keys."
-          : (has_data ? "It tried none of your keys." : "It read none of your keys (--data)."),
-      has_traffic ? "It ran your traffic." : "It ran none of your traffic (--workload).");
+  std::vector<std::string> unused;
+  for (const auto& [is_used, input] : {std::pair(!origin.empty(), "configuration (--config)"),
+                                       {has_tried_keys, has_data ? "keys" : "keys (--data)"},
+                                       {has_traffic, "traffic (--workload)"}}) {
+    if (!is_used) {
+      unused.emplace_back(input);
+    }
+  }
+  std::string text = "This audit covers only HyperLogLog.";
+  text += origin.empty() ? "" : " It used " + origin + ".";
+  text += has_tried_keys ? " It tested your keys." : "";
+  text += has_traffic ? " It replayed your traffic." : "";
+  text += unused.empty() ? "" : " It did not test your " + listed_with(unused, " or ") + ".";
   for (const StandInUse& use : targets.stand_ins) {
     text += fmt::format(
-        " {} got only harmless commands. Crashes, advisories, exposure, the moving of data and all "
-        "else come from its stand-in, {}: {}.",
+        " {} received only harmless commands. All other results, such as crashes, vulnerabilities "
+        "and migration, come from its stand-in, the test server {}. That is {}.",
         use.stands_for, use.name,
-        use.is_same_build ? "the same build, with its settings"
-                          : "another build, with its settings, which may lack a backported fix");
+        use.is_same_build
+            ? "the same build, with the same settings"
+            : "a different build with the same settings, so it may lack a backported fix");
   }
   return text;
 }

@@ -44,12 +44,12 @@ void take_outcomes(Report& report, const std::string& target, Checks requirement
   omissions.move_to(report, "requirement");
   if (std::ranges::none_of(outcomes,
                            [](const Outcome& one) { return one.was_tested() || one.is_gap(); })) {
-    report.add_gap({"All of " + target, "none of the chosen requirements could be tested on it"});
+    report.add_gap({target, "none of the selected requirements could be tested on this target"});
   }
   if (!older_profiles.empty()) {
     report.add_note(fmt::format(
-        "Some failures of {} are the behaviour of another Redis: profile {}. --profile judges it "
-        "as such.",
+        "Some failures of {} match the behaviour of an older Redis: profile {}. To test against "
+        "that behaviour, add --profile with that name.",
         target, joined(std::vector(older_profiles.begin(), older_profiles.end()), " and ")));
   }
 }
@@ -75,7 +75,7 @@ void weigh_for_a_library(Advisory& advisory) {
   if (evidence.signal != "SIGSEGV" && evidence.signal != "SIGBUS" &&
       sanitizer_summary(evidence.log).empty()) {
     advisory.exposure = Exposure::unknown;
-    advisory.evidence += ", which is a fault, but no sign of corrupted memory";
+    advisory.evidence += ", which is a bug, but does not show memory corruption";
   }
 }
 
@@ -86,10 +86,10 @@ void note_refused_elements(Report& report, std::span<const CheckOutcome> outcome
     const Signature signature = outcome.finding ? outcome.finding->signature : Signature{};
     if (signature.command == "PFADD" && signature.field == kAcceptanceField &&
         is_valid_data(signature.input) && !facts.features.has(Feature::keyspace)) {
-      return report.add_note(fmt::format(
-          "{} refuses elements: {}. If the library takes only text, list \"text\" in the "
-          "\"supports\" of its hello.",
-          given_name(facts), outcome.finding->actual.what));
+      return report.add_note(
+          fmt::format("{} rejects some elements: {}. If the library accepts only text, add "
+                      "\"text\" to \"supports\" in the hello of your adapter or glue.",
+                      given_name(facts), outcome.finding->actual.what));
     }
   }
 }
@@ -99,7 +99,7 @@ bool needs_a_base(const Check* check) { return check->topic == kStoredTopic; }
 void note_what_was_not_chosen(Report& report, const Catalogue& catalogue, std::size_t chosen) {
   const std::size_t usual = catalogue.select().size();
   if (chosen < usual) {
-    report.not_tested.emplace_back("The requirements that --only leaves out.");
+    report.not_tested.emplace_back("The requirements that --only does not select.");
   }
   for (const Check* one : catalogue.select({}, true)) {
     if (one->is_opt_in && chosen == usual) {
@@ -149,7 +149,7 @@ class ConformRun {
     if (state.doubt_about_base) {
       report_.remarks.push_back(remark_on_doubt(*state.doubt_about_base));
     } else if (known.base != nullptr && !report_.findings.empty()) {
-      report_.attempt("The base", [&] { take_known_from(*known.base); });
+      report_.attempt("The comparison with the base", [&] { take_known_from(*known.base); });
     }
     add_error_plot(report_, std::move(errors_), true);
     add_conform_verdict(report_, known.baseline);
@@ -166,7 +166,7 @@ class ConformRun {
     std::vector<Subject> subjects;
     for (std::unique_ptr<Target>& target : targets) {
       Examinee& examinee = examinees_[subjects.size()];
-      examinee.outcomes.assign(checks_.size(), {Outcome::error("the run ended first")});
+      examinee.outcomes.assign(checks_.size(), {Outcome::error("the run ended before this check")});
       subjects.push_back(probe(std::move(target), examinee));
       subjects.back().target->discard();
     }
@@ -310,13 +310,15 @@ Report conform(std::vector<std::unique_ptr<Target>> targets, Checks checks,
   const std::vector<const Check*> possible = filtered(
       checks, [&](const Check* one) { return known.base != nullptr || !needs_a_base(one); });
   if (possible.empty()) {
-    throw InputError("the requirements on stored sketches need the older version as --base");
+    throw InputError(
+        "the requirements about stored sketches need a second version. Name the older version with "
+        "--base");
   }
   Report report = ConformRun(std::move(targets), possible, options).run(known);
   note_what_was_not_chosen(report, options.catalogue(), checks.size());
   if (possible.size() < checks.size()) {
     report.not_tested.emplace_back(
-        "Sketches that an older version stored. To test them, give that version as --base.");
+        "Sketches that an older version stored. To test them, name that version with --base.");
   }
   return report;
 }

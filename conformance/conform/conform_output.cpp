@@ -93,7 +93,7 @@ void add_matrix(Report& report) {
       levels.rows.push_back(std::move(row));
     }
   }
-  Table matrix{"Requirements that some target fails", levels.columns};
+  Table matrix{"Requirements that at least one target fails", levels.columns};
   matrix.columns.front() = "requirement";
   for (std::size_t place = 0; place < checks_of(report, 0).size(); ++place) {
     Row row{report.checks[place].id};
@@ -129,16 +129,16 @@ Json conform_json(const Report& report) {
 
 void print_conform(Page& page, const Report& report) {
   const ReportParts parts(report, page);
-  page.add(joined({parts.verdict(), parts.tables(), parts.targets(), parts.findings("Failures")}));
+  page.add(joined({parts.verdict(), parts.tables(), parts.findings("Failures"), parts.targets()}));
   if (report.targets.size() == 1) {
     print_each_check(page, report);
   }
   page.add(parts.remarks());
   page.blank();
-  page.line(
-      0, {{fmt::format("{}, seed {}, {:.1f} s", counted(checks_of(report, 0).size(), "requirement"),
-                       report.seed.value_or(0), report.seconds),
-           Tone::faint}});
+  page.line(0, {{fmt::format("Checked {} in {:.1f} s, seed {}.",
+                             counted(checks_of(report, 0).size(), "requirement"), report.seconds,
+                             report.seed.value_or(0)),
+                 Tone::faint}});
 }
 
 }  // namespace hllcheck::conformance

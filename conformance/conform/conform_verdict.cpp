@@ -31,27 +31,29 @@ std::string conform_headline(const Report& report) {
       }
     }
   }
-  const std::string known = report.known.empty() ? "" : ", beyond those that are known";
+  const char* const is_new = report.known.empty() ? "" : "new ";
   if (!report.findings.empty()) {
-    const std::size_t causes = causes_in(report.findings).size();
-    const Finding& worst = report.findings.front();
-    if (failed.empty() || (report.findings.size() == 1 && !worst.remedies.empty())) {
-      return fmt::format(
-          "{}. That is {}{}.", full_title(worst),
-          causes == 1 ? "the only cause of failure" : "one of " + counted(causes, "cause"), known);
-    }
-    const bool leads_with_it = worst.signature.is_failure();
-    return fmt::format("{}{} {} not met{}{}.", leads_with_it ? full_title(worst) + ". " : "",
-                       counted(failed.size(), "requirement"), failed.size() == 1 ? "is" : "are",
-                       causes < failed.size() ? ", through " + counted(causes, "cause") : "",
-                       known);
+    const std::size_t problems = causes_in(report.findings).size();
+    std::string worst = full_title(report.findings.front());
+    worst += worst.ends_with('.') ? "" : ".";
+    const std::string broken =
+        failed.empty() ? ""
+                       : fmt::format(", which {} {}", problems == 1 ? "breaks" : "break",
+                                     counted(failed.size(), "requirement"));
+    return fmt::format("found {}{}. {}{}", counted(problems, is_new + std::string("problem")),
+                       broken, problems == 1 ? "" : "The worst: ", worst);
   }
   if (!report.gaps.empty()) {
-    return "no failure was found, but the check could not be made in full.";
+    return fmt::format("incomplete. No {}failure was found, but some checks could not run.",
+                       is_new);
   }
-  return fmt::format("no requirement fails{}: {} passed, {} not supported, {} not tested.", known,
-                     report.counts.at("passed"), report.counts.at("not_supported"),
-                     report.counts.at("not_tested"));
+  const auto count = [&](const char* result) { return report.counts.at(result); };
+  return fmt::format(
+      "no {}failures. Of the requirements, {} passed, {}{} not supported and {} not tested.",
+      is_new, count("passed"),
+      count("failed") == 0 ? "" : fmt::format("{} failed as already known, ", count("failed")),
+      fmt::format("{} {}", count("not_supported"), count("not_supported") == 1 ? "is" : "are"),
+      fmt::format("{} {}", count("not_tested"), count("not_tested") == 1 ? "was" : "were"));
 }
 
 void word_conform_verdict(Report& report) {
@@ -67,7 +69,7 @@ void word_conform_verdict(Report& report) {
   for (const Level level : report.targets.size() == 1 ? levels_of(report) : std::vector<Level>()) {
     if (const std::optional<LevelResult> result = level_result(report.checks, level)) {
       report.verdict.push_back({std::string(name(level)),
-                                fmt::format("{}. {}", number_of(level), name(level)),
+                                fmt::format("Level {}, {}", number_of(level), name(level)),
                                 result->verdict().text, result->tally, result->verdict().tone});
     }
   }

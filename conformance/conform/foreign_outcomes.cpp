@@ -64,7 +64,7 @@ void fold_foreign_outcomes(Checks requirements, std::span<CheckOutcome> outcomes
     } else {
       Results aside = std::move(outcome.aside);
       static_cast<Outcome&>(outcome) =
-          Outcome::unsupported("it is another HyperLogLog than Redis's");
+          Outcome::unsupported("the target uses a different hash or format than Redis");
       outcome.aside = std::move(aside);
     }
   }

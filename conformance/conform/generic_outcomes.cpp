@@ -23,16 +23,17 @@ void note_what_may_be_unsaid(Report& report, const TargetFacts& facts, unsigned 
   if (is_library && breaks(Law::order) && !breaks(Law::add_again)) {
     report.add_note(
         "If the count is meant to depend on the order of the elements, as with a running (HIP) "
-        "estimator, list \"history\" in the \"supports\" of the library's hello.");
+        "estimator, add \"history\" to \"supports\" in the hello of your adapter or glue.");
   }
   if (is_library && breaks(Law::changed)) {
     report.add_note(
-        "If adding cannot tell whether the sketch changed, leave \"changed\" out of the library's "
-        "hello. Glue without hllcheck_hello claims it.");
+        "If the library's add does not report whether the sketch changed, remove \"changed\" from "
+        "\"supports\" in the hello. C glue that does not define hllcheck_hello has \"changed\" by "
+        "default.");
   }
   if (fails("accuracy.small-sets") && fails("accuracy.large-sets")) {
     report.add_note(fmt::format(
-        "Accuracy was judged for 2^{} registers. If there are fewer, say so with --precision.",
+        "The accuracy checks assumed 2^{} registers. If the target has fewer, set --precision.",
         precision));
   }
 }
@@ -54,17 +55,18 @@ std::vector<Remark> limits_of_the_run(const Subject& subject,
   std::string words = "Counts were tested up to " + counted(largest, "element") + ".";
   if (!features.has(Feature::raw_hashes)) {
     words += " Larger counts and ranks above about 25 were not tested";
-    words += is_library ? ": they need hllcheck_add_hash, or add_hash in an adapter." : ".";
+    words +=
+        is_library ? ". To test them, define hllcheck_add_hash, or add_hash in an adapter." : ".";
   } else if (has_reached_capacity) {
-    words += " Its hash or its registers are too narrow for much more.";
+    words += " The target's hash or registers have too few bits for much larger counts.";
   }
   std::vector<Remark> remarks{{"largest_count", largest, words}};
   if (is_library && !features.has(Feature::precisions)) {
     const unsigned precision = subject.laws->precision;
     remarks.push_back(
         {"only_precision", std::uint64_t{precision},
-         fmt::format("Only precision {} was tested. If the library has others, try its least and "
-                     "its greatest too: define hllcheck_new_with, or list \"precisions\" in an "
+         fmt::format("Only precision {} was tested. To test the library's other precisions, define "
+                     "hllcheck_new_with, or list \"precisions\" in an "
                      "adapter's hello.",
                      precision)});
   }
@@ -100,7 +102,8 @@ void take_broken_laws(Checks checks, std::span<CheckOutcome> outcomes,
     if (found != findings.end()) {
       outcome = Outcome::failed(*found);
     } else if (outcomes[place].record.broke_down && findings.empty()) {
-      outcome.detail = "the target failed on one of its cases, and not again";
+      outcome.detail =
+          "the target failed once during this check, and the failure did not reproduce";
     }
   }
 }
@@ -112,7 +115,7 @@ void describe_generic_results(Report& report, const Subject& subject,
              : report.add_note(subject.facts().name + ": " + remark.words);
   }
   note_what_may_be_unsaid(report, subject.facts(), subject.laws->precision);
-  Plot plot{.title = "Error against true count, of " + given_name(subject.facts()),
+  Plot plot{.title = "Counting error of " + given_name(subject.facts()),
             .x_label = "true count",
             .y_label = "error, %",
             .x_is_logarithmic = true,
@@ -155,15 +158,18 @@ void check_rollback(Report& report, Checks checks, const Subject& changed,
   if (outcome.finding) {
     Finding& warning = report.warnings.emplace_back(std::move(*outcome.finding));
     warning.title =
-        "After a rollback, the base would misread the sketches that this version stores.";
+        "After a rollback, the old version (--base) would misread the sketches that the new "
+        "version stores.";
     warning.id = std::string(kStoredTopic) + ".rollback";  // its case keeps the id that replays it
     warning.severity = Severity::medium;
     warning.actual.who = "the base";
   }
-  const std::string words = outcome.finding
-                                ? "the base misreads what this version stores. See the warning."
-                            : outcome.was_tested() ? "the base reads what this version stores."
-                                                   : "not tested: " + outcome.detail + ".";
+  const std::string words =
+      outcome.finding ? "the old version (--base) misreads sketches that the new version stores. "
+                        "See \"Warnings\"."
+      : outcome.was_tested()
+          ? "the old version (--base) correctly reads sketches that the new version stores."
+          : "not tested: " + outcome.detail + ".";
   report.remarks.push_back({"rollback", std::string(name(outcome.shown())), "Rollback: " + words});
 }
 

@@ -13,7 +13,8 @@ void print_listing(Page& page, Checks checks) {
                                is_generic ? "" : ". ", describe(one->level)));
     }
     const bool needs_no_history = one->law && facts_of(*one->law).needs_no_history;
-    const std::string_view limit = needs_no_history ? "not with history" : one->versions;
+    const std::string_view limit =
+        needs_no_history ? "skipped if the library declares history" : one->versions;
     page.line(2, {fmt::format("{:<{}} {}", one->id, is_generic ? 24 : 31, one->sentence),
                   {limit == kAllVersions ? "" : fmt::format(" ({})", limit), Tone::faint}});
   }
@@ -21,7 +22,7 @@ void print_listing(Page& page, Checks checks) {
 
 Json listing_json(Checks checks) {
   Report report("conform");
-  report.headline = "only the list was asked for.";
+  report.headline = "--list prints the requirements and tests nothing.";
   Json json = to_json(report);
   for (const Check* one : checks) {
     Json& entry = json["requirements"].emplace_back(

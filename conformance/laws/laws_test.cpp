@@ -138,7 +138,7 @@ TEST(LawProperties, ARunningEstimatorIsNotHeldToTheOrderLaw) {
 TEST(GenericAccuracy, ACorrectLibraryPassesWithItsCurves) {
   const CheckOutcome outcome = outcome_of("accuracy.small-sets", library_with());
   EXPECT_EQ(outcome.result(), Result::passed);
-  EXPECT_THAT(outcome.detail, testing::StartsWith("over 500 sets, at worst a bias of "));
+  EXPECT_THAT(outcome.detail, testing::StartsWith("over 500 sets, the worst bias is "));
   EXPECT_EQ(outcome.record.curves.size(), 4U);
 }
 
@@ -196,7 +196,7 @@ TEST(Measurement, GivesTheBiasTheSpreadAndTheWorstSet) {
   nearest.add(sizes.front().errors, 0.001, 0.001);
   EXPECT_EQ(
       nearest.text(),
-      "over 4 sets, at worst a bias of 1.50% (bound 2.00%) and a spread of 3.54% (bound 4.00%)");
+      "over 4 sets, the worst bias is 1.50% (limit 2.00%) and the worst spread is 3.54% (limit 4.00%)");
   EXPECT_EQ(sizes.back().errors.worst(), 1U);
 }
 

@@ -1,6 +1,6 @@
 #include "conformance/replay/replay.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -106,17 +106,19 @@ void account_for_undefined(Report& report, const Trial& trial, std::size_t subje
   }
   if (!undefined.empty() && report.targets[subject].profile != kGenericProfile) {
     report.not_tested.push_back(fmt::format(
-        "The reply of {} at step{} {}: the oracle does not define it, so only survival was judged.",
+        "The reply of {} at step{} {}: hllcheck does not know the correct reply, so it checked "
+        "only that the target does not crash or hang.",
         target, undefined.size() > 1 ? "s" : "", abridged(joined(undefined, ", "), 60)));
   }
   if (!tested) {
-    report.add_gap({"The case on " + target, "it has no PF command that the oracle can follow"});
+    report.add_gap(
+        {"The case on " + target,
+         "the case has no PF command whose result hllcheck can predict, so nothing was tested"});
   }
   for (const Circumstance one : trial.plan.circumstances.list()) {
     if (!execution.transcript.witnessed.has(one) && !execution.transcript.failure) {
-      report.add_gap(
-          {"The case on " + target,
-           fmt::format("the server does not show that it ran {}", facts_of(one).phrase)});
+      report.add_gap({"The case on " + target,
+                      fmt::format("could not confirm that the case ran {}", facts_of(one).phrase)});
     }
   }
 }
@@ -135,17 +137,25 @@ std::string replay_headline(const Report& report, const std::string& id,
       });
       (shows ? showing : others).push_back(target);
     }
-    return fmt::format("{} occurs on {}{}.", id, joined(showing, " and "),
-                       others.empty() ? "" : ", and not on " + joined(others, " or "));
+    return fmt::format("the finding {} reproduces on {}{}.", id, joined(showing, " and "),
+                       others.empty() ? "" : ", but not on " + joined(others, " or "));
   }
   if (!report.findings.empty()) {
-    return (id.empty() ? "" : id + " does not occur, but ") + "the case shows " +
-           counted(report.findings.size(), id.empty() ? "finding" : "other finding") + ".";
+    const Finding& worst = report.findings.front();
+    const std::size_t others = causes_in(report.findings).size() - 1;
+    const std::string title = full_title(worst);
+    return fmt::format(
+        "{}{}. {}{}{}", id.empty() ? "" : "the finding " + id + " does not reproduce, but ",
+        worst.targets.empty() ? "the targets behave differently"
+                              : "the case fails on " + listed_with(worst.targets, " and "),
+        title, title.ends_with('.') ? "" : ".",
+        others == 0 ? "" : " See below for " + counted(others, "more finding") + ".");
   }
   if (!report.gaps.empty()) {
-    return "the case could not be judged on every target.";
+    return "incomplete. The case could not be checked on every target.";
   }
-  return id.empty() ? "the case shows nothing wrong." : id + " does not occur.";
+  return id.empty() ? "the case passes."
+                    : "the case passes. The finding " + id + " does not reproduce.";
 }
 
 // Returns whether the case ran, so that it can be judged.
@@ -156,7 +166,7 @@ bool replay_on(Replay& result, CaseRunner& runner, const Case& source, Trial& tr
   return result.report.attempt(what, [&] {
     for (const auto& [one, skip_reason] : target.arrange(trial.plan.circumstances)) {
       throw CheckError(
-          fmt::format("it cannot run {}: {}", facts_of(one).phrase, skip_reason.reason));
+          fmt::format("the case cannot run {}: {}", facts_of(one).phrase, skip_reason.reason));
     }
     if (const std::optional<SkipReason> skip_reason = target.reason_to_skip(trial.plan)) {
       throw CheckError(skip_reason->reason);
@@ -224,7 +234,8 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
   for (std::unique_ptr<Target>& target : targets) {
     subjects.push_back(subject_for(file, std::move(target), timeout));
     report.targets.push_back(describe_target(subjects.back()));
-    report.targets.back().advisories = unchecked_advisories("only an audit checks it");
+    report.targets.back().advisories =
+        unchecked_advisories("replay does not test known vulnerabilities");
   }
   if (std::ranges::all_of(subjects,
                           [](const Subject& one) { return one.laws && one.laws->is_library; })) {
@@ -240,10 +251,10 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
   CaseRunner runner(std::move(subjects), timeout);
   Trial trial = runner.prepare(file.content);
   if (trial.plan.read_back_interval > 1) {
-    report.not_tested.push_back(fmt::format(
-        "Stored values after most steps: so long a case is read back after 1 PF command "
-        "in {}, and after the last.",
-        grouped(trial.plan.read_back_interval)));
+    report.not_tested.push_back(
+        fmt::format("The stored values after most steps: the case is so long that they are checked "
+                    "only after 1 PF command in {}, and after the last one.",
+                    grouped(trial.plan.read_back_interval)));
   }
   std::vector<std::size_t> ran;
   for (std::size_t subject = 0; subject < runner.subjects().size(); ++subject) {
@@ -251,7 +262,7 @@ Replay replay(const CaseFile& file, std::vector<std::unique_ptr<Target>> targets
       ran.push_back(subject);
     }
   }
-  report.attempt("Comparing the steps that the oracle does not model", [&] {
+  report.attempt("The comparison of the commands whose replies hllcheck cannot predict", [&] {
     runner.compare_too(trial.steady = steady_exchanges(runner, file.content, trial, ran));
   });
   for (const std::size_t subject : ran) {

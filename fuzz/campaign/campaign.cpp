@@ -1,6 +1,6 @@
 #include "fuzz/campaign/campaign.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
@@ -116,7 +116,8 @@ void note_missing_coverage(Campaign& campaign) {
   } else if (campaign.in_process && campaign.coverage.empty()) {
     not_tested.emplace_back(
         campaign.has_sources ? "Code coverage: measuring it needs llvm-cov and llvm-profdata of "
-                               "the same version as Clang. On Debian, install the package llvm-19."
+                               "the same version as Clang. On Debian, install the package llvm, or "
+                               "llvm-N for clang-N."
                              : "Code coverage: hllcheck measures it only in source files that it "
                                "compiles itself, and this target has no such files.");
   }

@@ -1,6 +1,6 @@
 #include "fuzz/campaign/changed_lines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "fuzz/campaign/folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fuzz/runtime/channel.hpp"
 #include "harness/base/text.hpp"

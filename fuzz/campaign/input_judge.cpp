@@ -1,6 +1,6 @@
 #include "fuzz/campaign/input_judge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

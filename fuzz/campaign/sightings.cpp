@@ -1,6 +1,6 @@
 #include "fuzz/campaign/sightings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/system/parallel.hpp"
 #include "harness/triage/causes.hpp"

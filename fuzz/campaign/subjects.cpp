@@ -1,6 +1,6 @@
 #include "fuzz/campaign/subjects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fuzz/mutate/edits.hpp"
 #include "harness/base/text.hpp"

@@ -1,6 +1,6 @@
 #include "fuzz/campaign/suspicion.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/base/text.hpp"
 #include "harness/judge/leak.hpp"

@@ -1,6 +1,6 @@
 #include "fuzz/campaign/suspicion.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 namespace hllcheck::fuzz {

@@ -1,6 +1,6 @@
 #include "fuzz/campaign/workers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

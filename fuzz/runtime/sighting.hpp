@@ -55,7 +55,7 @@ inline std::optional<Difference> sighting_in(std::string_view text, std::size_t 
   }
   // The field becomes part of a file's name.
   const bool is_plain =
-      seen.signature.field.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos;
+      seen.signature.field.find_first_not_of("abcdefghijklmnopqrstuvwxyz-.") == std::string::npos;
   return is_plain ? std::optional(seen) : std::nullopt;
 }
 

@@ -1,5 +1,5 @@
 // A key's name, its past and its neighbours.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/case/indirect.hpp"
 #include "harness/circumstances/record.hpp"

@@ -1,5 +1,5 @@
 // Other clients, and what they must be told.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/base/text.hpp"
 #include "harness/circumstances/record.hpp"

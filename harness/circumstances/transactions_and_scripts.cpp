@@ -1,5 +1,5 @@
 // Transactions, scripts and functions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/circumstances/record.hpp"
 

@@ -1,5 +1,5 @@
 // A library that defines the functions of hllcheck/library.h.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glob.h>
 
 #include <fstream>

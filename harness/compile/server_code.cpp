@@ -1,5 +1,5 @@
 // A tree's whole server, built by its own Makefile with ASan.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/base/text.hpp"
 #include "harness/compile/kit.hpp"

@@ -1,6 +1,6 @@
 #include "harness/compile/source_tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/system/digest.hpp"
 #include "harness/system/process.hpp"

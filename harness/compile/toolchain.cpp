@@ -1,6 +1,6 @@
 #include "harness/compile/toolchain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <sstream>
@@ -14,8 +14,8 @@ namespace hllcheck::harness {
 namespace {
 
 constexpr const char* kClangAdvice =
-    "Install Clang with libFuzzer and the sanitizers. On Debian, the packages are clang-19, "
-    "libclang-rt-19-dev and llvm-19";
+    "Install Clang with libFuzzer and the sanitizers. On Debian, the packages are clang, "
+    "libclang-rt-dev and llvm";
 constexpr int kOldestClang = 14;
 constexpr int kNewestClang = 40;
 

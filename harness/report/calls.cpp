@@ -191,7 +191,7 @@ std::string calls_text(const Case& source, std::size_t failing_step) {
       static_cast<std::size_t>(std::ranges::find_if(lines, &Line::fails) - lines.begin());
   if (failing > 2 * kLinesAtEachEnd + 1) {
     const auto from = lines.begin() + kLinesAtEachEnd;
-    *from = {"", {"... (--out and --json give the whole case)"}};
+    *from = {"", {"... (shortened; --out and --json save the complete case)"}};
     lines.erase(from + 1, lines.begin() + static_cast<std::ptrdiff_t>(failing - kLinesAtEachEnd));
   }
   std::size_t number_width = 0;

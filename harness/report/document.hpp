@@ -28,8 +28,28 @@ struct Paragraph {
   bool wraps = true;
 };
 
+/// One point of a list.
+struct Item : Words {
+  Item(std::string words) : Words(std::move(words)) {}
+  Item(const char* words) : Words(words) {}
+  Item(Words words, std::vector<std::string> lines = {})
+      : Words(std::move(words)), commands(std::move(lines)) {}
+
+  /// For formats that have only plain text: the words, and then each command on its own line.
+  [[nodiscard]] std::string plain_text() const {
+    std::string all = text;
+    for (const std::string& command : commands) {
+      all += "\n" + command;
+    }
+    return all;
+  }
+
+  /// Lines for a shell. They are set as code under the words, so that they can be copied.
+  std::vector<std::string> commands;
+};
+
 struct List {
-  std::vector<Words> items;
+  std::vector<Item> items;
   bool is_numbered = false;
 };
 

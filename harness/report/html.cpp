@@ -32,7 +32,7 @@ figure{margin:0}figcaption span{margin-right:1.5rem}svg text{fill:var(--faint);f
 .band{fill:#2878d6;opacity:.08}.grid{stroke:var(--line)}
 .curve{fill:none;stroke-linecap:round;stroke-linejoin:round}
 .points{margin:.5rem 0;padding-left:1.2rem}.points li{margin:.3rem 0}.points li.faint{font-size:1em}
-.points li:not(.faint)>span{color:var(--ink)}.strong{font-weight:600}.whole{white-space:nowrap}
+.points li:not(.faint)>span,.points pre{color:var(--ink)}.strong{font-weight:600}.whole{white-space:nowrap}
 section h2{margin:1.4rem 0 .3rem}
 body>details{border-top:1px solid var(--line);padding:.5rem 0}body>p+details{margin-top:1.5rem}
 body>details>summary{color:var(--ink);font-weight:600}.bar{fill:var(--faint)}.bar.good{fill:var(--good)}.bar.bad{fill:var(--bad)}
@@ -80,8 +80,12 @@ Markup html_of(const Paragraph& paragraph) {
 // The marker has the colour, so that long lines stay easy to read.
 Markup html_of(const List& list) {
   Markup items;
-  for (const Words& item : list.items) {
-    items += styled("li", style_of(item.tone), Markup::tag("span", html_prose(item.text)));
+  for (const Item& item : list.items) {
+    Markup content = Markup::tag("span", html_prose(item.text));
+    for (const std::string& command : item.commands) {
+      content += styled("pre", "case", command);
+    }
+    items += styled("li", style_of(item.tone), content);
   }
   return list.items.empty() ? items : styled(list.is_numbered ? "ol" : "ul", "points", items);
 }

@@ -184,12 +184,13 @@ Markup draw_costs(std::span<const Cost> costs) {
                        {});
     top += kRow;
   }
-  return Markup::tag("figure", Markup::tag("svg",
-                                           {{"viewBox", fmt::format("0 0 900 {}", bottom)},
-                                            {"role", "img"},
-                                            {"aria-label", "How costs change"}},
-                                           svg) +
-                                   Markup::tag("figcaption", "Left of ×1 is cheaper than before."));
+  return Markup::tag(
+      "figure", Markup::tag("svg",
+                            {{"viewBox", fmt::format("0 0 900 {}", bottom)},
+                             {"role", "img"},
+                             {"aria-label", "How costs change"}},
+                            svg) +
+                    Markup::tag("figcaption", "A bar to the left of ×1 means that the cost fell."));
 }
 
 }  // namespace hllcheck::harness

@@ -55,7 +55,7 @@ Json gap_json(const Gap& gap) { return {{"what", gap.what}, {"why", gap.why}}; }
 
 Json remedy_json(const Remedy& remedy) {
   const Stopgap stopgap = remedy.stopgap.value_or(Stopgap{});
-  Json json{{"text", remedy.text +
+  Json json{{"text", Item(remedy.text, remedy.shell_commands).plain_text() +
                          (stopgap.commands.empty() ? "" : std::string(" ") + kHowToApplyStopgaps)},
             {"verified", remedy.verified},
             {"commands", stopgap.commands},

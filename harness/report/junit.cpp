@@ -79,7 +79,7 @@ void add_checks(JunitSuite& suite, const Report& report) {
     if (const Finding* finding = finding_of(report.findings, check)) {
       suite.add(group, check.id, "failure", check.sentence, finding);
     } else if (const Finding* known = finding_of(report.known, check)) {
-      suite.add(group, check.id, "skipped", "known from the baseline " + circumstances_of(*known));
+      suite.add(group, check.id, "skipped", "a known finding " + circumstances_of(*known));
     } else {
       suite.add(group, check.id, check.result == Result::passed ? "" : "skipped",
                 fmt::format("{}: {}", name(check.result), check.detail));
@@ -105,7 +105,7 @@ void add_findings_and_gaps(JunitSuite& suite, const Report& report) {
   for_each_finding(report.known, report.more_known, [&](const Finding& finding) {
     if (has_no_check(finding)) {
       suite.add(group + ".findings", title_of(finding), "skipped",
-                "known from the baseline " + circumstances_of(finding));
+                "a known finding " + circumstances_of(finding));
     }
   });
   for (const Gap& gap : report.gaps) {

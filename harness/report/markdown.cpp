@@ -28,6 +28,15 @@ std::string inline_text(std::string_view text, std::size_t longest = kLongestMar
   return escaped;
 }
 
+std::string indented(std::string_view code, std::size_t margin) {
+  std::string block;
+  const std::string shown = printable(code);
+  for (const std::string_view line : lines_of(shown)) {
+    block += fmt::format("{:{}}{}\n", "", margin, line);
+  }
+  return block;
+}
+
 struct MarkdownWriter {
   std::string text;
 
@@ -37,7 +46,7 @@ struct MarkdownWriter {
     std::for_each_n(items.begin(), std::min(items.size(), most), write);
     text += text.ends_with("\n\n") ? "" : "\n";
     if (items.size() > most) {
-      text += fmt::format("{} more are in the JSON report.\n\n", items.size() - most);
+      text += fmt::format("The JSON report lists {} more.\n\n", items.size() - most);
     }
   }
 
@@ -47,27 +56,28 @@ struct MarkdownWriter {
   }
 
   void operator()(const Paragraph& paragraph) {
-    text += paragraph.words.text.empty() ? "" : inline_text(trimmed(paragraph.words.text)) + "\n\n";
+    text += paragraph.words.text.empty()
+                ? ""
+                : inline_text(trimmed(paragraph.words.text), kLongestMarkdownCase) + "\n\n";
   }
 
   void operator()(const List& list) {
     std::size_t number = 0;
-    write_some(list.items, kMostMarkdownItems, [&](const Words& item) {
-      text += (list.is_numbered ? fmt::format("{}. ", ++number) : "- ") +
-              inline_text(item.text, kLongestMarkdownCase) + "\n";
+    write_some(list.items, kMostMarkdownItems, [&](const Item& item) {
+      const std::string mark = list.is_numbered ? fmt::format("{}. ", ++number) : "- ";
+      text += mark + inline_text(item.text, kLongestMarkdownCase) + "\n";
+      for (const std::string& command : item.commands) {
+        text += "\n" + indented(command, mark.size() + 4) + "\n";
+      }
     });
   }
 
   // An indented block has no end mark that its text could hold. It would belong to a list that came
   // just before it, so a comment ends that list.
   void operator()(const Code& code) {
-    text += "<!-- -->\n\n";
-    const std::string shown =
-        printable(code.is_commands ? code.text : abridged(code.text, kLongestMarkdownCase));
-    for (const std::string_view line : lines_of(shown)) {
-      text += fmt::format("    {}\n", line);
-    }
-    text += "\n";
+    text += "<!-- -->\n\n" +
+            indented(code.is_commands ? code.text : abridged(code.text, kLongestMarkdownCase), 4) +
+            "\n";
   }
 
   void operator()(const Table& table) {
@@ -84,7 +94,7 @@ struct MarkdownWriter {
     }
   }
 
-  void operator()(const Sides& sides) { (*this)(Table{"", {"who", "what"}, sides.rows}); }
+  void operator()(const Sides& sides) { (*this)(Table{"", {"source", "result"}, sides.rows}); }
   void operator()(const Plot& /*plot*/) const {}
   void operator()(const CostChart& /*chart*/) const {}
 
@@ -108,7 +118,7 @@ struct MarkdownWriter {
 
 std::string to_markdown(const Report& report) {
   constexpr std::array kStatusWords{"nothing to act on", "findings to act on", "bad input",
-                                    "not checked in full"};
+                                    "incomplete, because something could not be examined"};
   MarkdownWriter writer{fmt::format("## hllcheck {}: {}\n\n", report.command,
                                     kStatusWords.at(static_cast<std::size_t>(report.status())))};
   writer.write(

@@ -60,7 +60,7 @@ std::string full_title(const Finding& finding) {
 std::string circumstances_of(const Finding& finding) {
   std::vector<std::string> parts;
   if (finding.evidence.occurrences > 1) {
-    parts.push_back(counted(finding.evidence.occurrences, "case"));
+    parts.push_back("seen in " + counted(finding.evidence.occurrences, "case"));
   }
   if (finding.targets.size() > 1 && !finding.change && finding.actual.who != "both") {
     parts.push_back("on " + joined(finding.targets, ", "));
@@ -71,8 +71,9 @@ std::string circumstances_of(const Finding& finding) {
     }
   }
   if (!finding.evidence.confirmed) {
-    parts.emplace_back(finding.evidence.was_tried_again ? "not seen again on a fresh server"
-                                                        : "it could not be tried again");
+    parts.emplace_back(finding.evidence.was_tried_again
+                           ? "did not reproduce on a freshly started server"
+                           : "hllcheck could not try to reproduce it");
   }
   return parts.empty() ? "" : "(" + joined(parts, "; ") + ")";
 }
@@ -82,21 +83,25 @@ std::string needs_text(const Finding& finding) {
     return "";
   }
   const Needs& needs = *finding.needs;
+  const std::string settings = listed_with(needs.settings, " and ");
   if (needs.commands.empty()) {
-    return needs.is_reachable ? "" : "It needs " + listed_with(needs.settings, " and ") + ".";
+    return needs.is_reachable ? "" : "This happens only with " + settings + ".";
   }
   const bool only_pf = std::ranges::all_of(
       needs.commands, [](const std::string& one) { return is_pf_command({one}); });
   return fmt::format(
-      "It needs {}{}{}.{}{}", only_pf ? "only " : "", listed_with(needs.commands, " and "),
-      needs.settings.empty() ? "" : ", with " + listed_with(needs.settings, " and "),
-      only_pf || !finding.evidence.has_case() ? ""
-                                              : " PF commands alone were not seen to get there.",
-      needs.is_reachable ? "" : " The audited configuration does not reach it.");
+      "Triggering this bug requires {}{}{}.{}{}", only_pf ? "only " : "",
+      listed_with(needs.commands, " and "), settings.empty() ? "" : ", with " + settings,
+      only_pf || !finding.evidence.has_case()
+          ? ""
+          : " hllcheck could not trigger it with PF commands alone.",
+      needs.is_reachable ? "" : " No client can trigger it under the audited configuration.");
 }
 
-std::string remedy_text(const Remedy& remedy) {
-  return remedy.text + (remedy.verified ? " (Tried, and it works.)" : "");
+Item remedy_item(const Remedy& remedy) {
+  return {Words(remedy.text + (remedy.verified ? " (hllcheck confirmed that this works.)" : ""),
+                remedy.verified ? Tone::good : Tone::plain),
+          remedy.shell_commands};
 }
 
 std::string key_text(std::string_view key) {
@@ -130,7 +135,7 @@ std::string finding_text(const Finding& finding) {
   }
   text += finding.needs ? needs_text(finding) + "\n" : "";
   for (const Remedy& remedy : finding.remedies) {
-    text += remedy_text(remedy) + "\n";
+    text += remedy_item(remedy).plain_text() + "\n";
     if (remedy.stopgap && !remedy.stopgap->commands.empty()) {
       text += fmt::format("{}\nTo undo it:\n{}\n{}\n", joined(remedy.stopgap->commands, "\n"),
                           joined(remedy.stopgap->undo, "\n"), kHowToApplyStopgaps);
@@ -155,7 +160,7 @@ std::string amount_text(double amount) {
 }
 
 Table cost_table(std::span<const Cost> costs, const std::string& from, const std::string& to) {
-  Table table{"Costs", {"of", from, to, "unit", "ratio"}};
+  Table table{"Costs", {"operation", from, to, "unit", "ratio"}};
   for (const Cost& cost : costs) {
     const Tone tone = cost.has_risen() ? Tone::bad : (cost.has_fallen() ? Tone::good : Tone::plain);
     table.rows.push_back({cost.what,

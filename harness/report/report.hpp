@@ -53,7 +53,6 @@ struct Answer {
 struct Section {
   std::string title;
   std::vector<Words> items;
-  bool is_numbered = false;
   /// What follows the items.
   Document rest;
 };
@@ -71,6 +70,8 @@ struct Report : Results {
   std::string headline;
   /// Of the headline, if that is not the status's.
   std::optional<Tone> tone;
+  /// What to do next, in order. It follows the verdict.
+  std::vector<Item> steps;
   // A report that ends in a decision leads with these, and folds its evidence away.
   std::vector<Words> reasons;
   std::string scope;
@@ -107,15 +108,15 @@ Tone tone_of(const Finding& finding);
 std::string full_title(const Finding& finding);
 /// "(3 cases; on a, b; also on the real server)", or nothing if there is nothing to say.
 std::string circumstances_of(const Finding& finding);
-/// "It needs SET and PFMERGE.", or nothing if that was not measured.
+/// Such as "Triggering this bug requires SET and PFMERGE.", or nothing if that was not measured.
 std::string needs_text(const Finding& finding);
-/// With whether it was tried.
-std::string remedy_text(const Remedy& remedy);
+/// Its text, whether it was tested, and its commands for a shell.
+Item remedy_item(const Remedy& remedy);
 inline constexpr const char* kHowToApplyStopgaps =
-    "Paste the commands into redis-cli on each node, replicas too: they are not replicated. Then "
-    "save them, or a restart loses them: with ACL SAVE for users in an ACL file, and otherwise "
-    "with CONFIG REWRITE. The same goes for an undo, which restores the audited rules of its "
-    "users.";
+    "Paste the commands into redis-cli on every node, including replicas, because they are not "
+    "replicated. To keep the change after a restart, run ACL SAVE if you use an ACL file, or "
+    "CONFIG REWRITE if you do not. Apply an undo in the same way. It restores the rules that the "
+    "users had in this audit.";
 /// A key as text that cannot be mistaken for another: quoted, unless it is plain.
 std::string key_text(std::string_view key);
 /// The key of a finding, with its database unless that is 0.

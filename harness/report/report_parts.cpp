@@ -23,7 +23,8 @@ Document list_of(const std::string& title, const std::vector<std::string>& items
 Document sections_of(std::span<const Section> sections) {
   Document all;
   for (const Section& section : sections) {
-    const Document list(section.items.empty() ? 0 : 1, List{section.items, section.is_numbered});
+    const Document list(section.items.empty() ? 0 : 1,
+                        List{{section.items.begin(), section.items.end()}});
     extend(all, section_of(section.title, joined({list, section.rest})));
   }
   return all;
@@ -32,7 +33,7 @@ Document sections_of(std::span<const Section> sections) {
 Paragraph faint_line(std::string text) { return {{std::move(text), Tone::faint}, false}; }
 
 Table answers_of(const Report& report) {
-  Table table{.columns = {"check", "result", "basis"}, .layout = Table::Layout::without_headings};
+  Table table{.columns = {"check", "result", "detail"}, .layout = Table::Layout::without_headings};
   for (const Answer& answer : report.verdict) {
     table.rows.push_back(
         {answer.question, {answer.answer, answer.tone}, {answer.basis, Tone::faint}});
@@ -40,8 +41,28 @@ Table answers_of(const Report& report) {
   return table;
 }
 
+// If none was tested, and all for the same reason, one sentence says so.
+Block advisories_of(const TargetReport& target) {
+  const std::vector<Advisory>& all = target.advisories;
+  if (all.size() > 1 && std::ranges::all_of(all, [&](const Advisory& one) {
+        return one.exposure == Exposure::unknown && one.evidence == all.front().evidence;
+      })) {
+    return Paragraph{
+        {"Known vulnerabilities were not tested: " + all.front().evidence + ".", Tone::faint}};
+  }
+  Table table{
+      .columns = {"known vulnerability", "result", "evidence"},
+      .layout = all.empty() ? Table::Layout::without_headings : Table::Layout::with_headings};
+  for (const Advisory& advisory : all) {
+    table.rows.push_back({advisory.id,
+                          {std::string(name(advisory.exposure)), tone_of(advisory.exposure)},
+                          {advisory.evidence, Tone::faint}});
+  }
+  return table;
+}
+
 Document results_of_checks(const Report& report) {
-  Table table{.columns = {"requirement", "says", "target", "result", "detail"}};
+  Table table{.columns = {"requirement", "description", "target", "result", "detail"}};
   for (const CheckResult& check : report.checks) {
     table.rows.push_back({check.id,
                           check.sentence,
@@ -99,7 +120,8 @@ Document ReportParts::verdict() const {
   const std::string targets =
       decides() ? "" : " " + joined(mapped(report_.targets, &TargetReport::name), ", ");
   Part head{Part::Type::verdict, {headline}, {}, {"hllcheck " + report_.command + targets}};
-  head.content.push_back(decides() ? Block(List{report_.reasons}) : answers_of(report_));
+  head.content.push_back(decides() ? Block(List{{report_.reasons.begin(), report_.reasons.end()}})
+                                   : answers_of(report_));
   for (const Remark& remark : report_.remarks) {
     head.content.emplace_back(Paragraph{remark.words});
   }
@@ -109,6 +131,12 @@ Document ReportParts::verdict() const {
     choices.layout = Table::Layout::row_by_row;
     extend(all, section_of(choices.title, {choices}));
   }
+  std::vector<Item> steps = report_.steps;
+  if (!decides() && !report_.gaps.empty()) {  // a decision has its gaps among its reasons
+    extend(all, gaps());
+    steps.emplace_back("Fix the problems under \"Not examined\", then run the same command again.");
+  }
+  extend(all, section_of("What to do", Document(steps.empty() ? 0 : 1, List{steps, true})));
   extend(all, sections_of(report_.sections));
   if (decides()) {
     all.emplace_back(Paragraph{{report_.scope, Tone::faint}});
@@ -140,7 +168,9 @@ Document ReportParts::keys_of(std::span<const Finding> cause) const {
       cause.size() + count_of(report_.more_findings, lead.id) - keys.rows.size();
   return {std::move(keys),
           faint_line("id:   " + lead.id +
-                     (more > 0 ? fmt::format(" (--json lists {} more)", grouped(more)) : ""))};
+                     (more > 0 ? fmt::format(" ({} more are not shown here; --json lists them)",
+                                             grouped(more))
+                               : ""))};
 }
 
 Document ReportParts::case_of(const Finding& finding) const {
@@ -150,7 +180,8 @@ Document ReportParts::case_of(const Finding& finding) const {
       detail_.crash_cases == CrashCases::all ||
       (detail_.crash_cases == CrashCases::new_in_change && finding.is_absent_on_base);
   if (is_dangerous(finding.signature) && !may_show) {
-    return {Code{"(It may be a vulnerability, so its case is only in --out and --json.)"}};
+    return {Code{
+        "(The case is not shown, because this may be a vulnerability. --out and --json save it.)"}};
   }
   if (finding.evidence.is_of_calls) {
     constexpr std::size_t kLongestShownFile = 100'000;
@@ -167,7 +198,7 @@ Document ReportParts::case_of(const Finding& finding) const {
     const std::vector<std::string_view> lines = lines_of(text);
     const auto last = std::span(lines).last(std::min(lines.size(), kLinesOfALongCase));
     text = joined(mapped(last, [](std::string_view line) { return abridged(line, 94); }), "\n") +
-           "\n(cut short; --out and --json give the whole case)";
+           "\n(shortened; --out and --json save the complete case)";
   }
   return text.empty() ? Document() : Document{Code{text}};
 }
@@ -187,15 +218,21 @@ Document ReportParts::evidence_of(std::span<const Finding> cause) const {
   } else if (!lead.evidence.log.empty()) {
     extend(all, part_of(Part::Type::details, "The server's log", {Code{lead.evidence.log}}));
   }
-  for (const Finding& finding : cause) {
-    all.emplace_back(faint_line(fmt::format(
-        "{} {} {}", &finding == &lead ? "id:  " : "also:", finding.id, circumstances_of(finding))));
+  all.emplace_back(faint_line(fmt::format("id:   {} {}", lead.id, circumstances_of(lead))));
+  if (cause.size() > 1) {
+    const auto entry = [&](const Finding& one) {
+      const std::string details = detail_.is_brief ? "" : circumstances_of(one);
+      return one.id + (details.empty() ? "" : " " + details);
+    };
+    all.emplace_back(Paragraph{{"The same problem also causes " +
+                                    listed_with(mapped(cause.subspan(1), entry), " and ") + ".",
+                                Tone::faint}});
   }
   return all;
 }
 
 Part ReportParts::entry_for(std::span<const Finding> cause) const {
-  constexpr std::array kChanges{"new", "in both versions", "changes", "fixed by the move"};
+  constexpr std::array kChanges{"new", "in both versions", "changed", "fixed by the upgrade"};
   const Finding& lead = cause.front();
   Part entry{Part::Type::entry,
              {{full_title(lead), Tone::strong}},
@@ -209,17 +246,19 @@ Part ReportParts::entry_for(std::span<const Finding> cause) const {
   for (const Remedy& remedy : lead.remedies) {
     const std::string versions =
         remedy.stopgap ? "On " + listed_with(remedy.stopgap->versions, " and ") + ": " : "";
-    entry.content.emplace_back(
-        List{{{versions + remedy_text(remedy), remedy.verified ? Tone::good : Tone::plain}}});
+    Item item = remedy_item(remedy);
+    item.text.insert(0, versions);
+    entry.content.emplace_back(List{{std::move(item)}});
     const Document commands = commands_of(remedy);
     extend(entry.content, commands);
     has_commands = has_commands || !commands.empty();
   }
   entry.content.emplace_back(Paragraph{has_commands ? kHowToApplyStopgaps : ""});
-  extend(entry.content, lead.is_of_stored_key()
-                            ? keys_of(cause)
-                            : part_of(Part::Type::fold, decides() ? "The case and its ids" : "",
-                                      evidence_of(cause)));
+  extend(entry.content,
+         lead.is_of_stored_key()
+             ? keys_of(cause)
+             : part_of(Part::Type::fold, decides() ? "The commands that reproduce it" : "",
+                       evidence_of(cause)));
   return entry;
 }
 
@@ -239,24 +278,16 @@ Document ReportParts::targets(std::span<const std::string> roles) const {
   Document entries;
   for (const TargetReport& target : report_.targets) {
     const bool is_nearest = detects && target.profile != kGenericProfile;
-    std::vector about{
-        target.version,
-        target.profile.empty()
-            ? ""
-            : (is_nearest ? "nearest profile " : "judged under profile ") + target.profile};
+    std::vector about{target.version,
+                      target.profile.empty()
+                          ? ""
+                          : (is_nearest ? "closest profile: " : "profile: ") + target.profile};
     std::erase(about, "");
-    Table advisories{.columns = {"advisory", "verdict", "evidence"},
-                     .layout = Table::Layout::without_headings};
-    for (const Advisory& advisory : target.advisories) {
-      advisories.rows.push_back({advisory.id,
-                                 {std::string(name(advisory.exposure)), tone_of(advisory.exposure)},
-                                 {advisory.evidence, Tone::faint}});
-    }
     Part entry{Part::Type::entry,
                {entries.size() < roles.size() ? roles[entries.size()] + " " : "",
                 {target.name, Tone::strong},
                 about.empty() ? "" : " (" + joined(about, "; ") + ")"},
-               {std::move(advisories)}};
+               {advisories_of(target)}};
     if (!detail_.is_brief && !target.sha256.empty()) {
       entry.content.emplace_back(faint_line("SHA-256: " + target.sha256));
     }
@@ -266,30 +297,40 @@ Document ReportParts::targets(std::span<const std::string> roles) const {
 }
 
 Document ReportParts::gaps() const {
-  return list_of("Gaps: asked for, but not examined", mapped(report_.gaps, gap_text));
+  return list_of("Not examined", mapped(report_.gaps, gap_text));
 }
 
 Document ReportParts::known() const {
-  const auto line_for = [&](const Finding& one) {
-    const std::string title =
-        ": " + full_title(one) + (one.evidence.key ? ": " + place_of_key(one) : "");
-    return fmt::format("{} on {}{} {}", one.id, joined(one.targets, ", "),
-                       detail_.is_brief ? "" : title, circumstances_of(one));
+  const auto line_for = [&](std::span<const Finding> cause) {
+    const Finding& lead = cause.front();
+    const auto label = [](const Finding& one) {
+      return one.evidence.key ? place_of_key(one) : one.id;
+    };
+    const std::size_t shown = std::min(cause.size(), detail_.most_keys);
+    const std::size_t more = cause.size() + count_of(report_.more_known, lead.id) - shown;
+    return fmt::format("{} on {}: {} {}{}", lead.id, joined(lead.targets, ", "), full_title(lead),
+                       circumstances_of(lead),
+                       cause.size() == 1 && !lead.evidence.key
+                           ? ""
+                           : fmt::format(" [{}{}]", joined(mapped(cause.first(shown), label), ", "),
+                                         more == 0 ? "" : " and " + grouped(more) + " more"));
   };
   const auto unexpected_pass = [](const auto& pass) {
-    return fmt::format("{} passes on {}, so the baseline need not list it.", pass.first,
+    return fmt::format("{} now passes on {}. You can remove it from the baseline.", pass.first,
                        pass.second);
   };
-  return joined({list_of("Known already", mapped(report_.known, line_for)),
-                 part_of(Part::Type::details, "The evidence for them",
+  return joined({list_of("Known findings, which do not affect the exit status",
+                         mapped(causes_in(report_.known), line_for)),
+                 part_of(Part::Type::details, "The evidence for the known findings",
                          detail_.is_brief ? Document() : findings("Known findings", report_.known)),
-                 list_of("Unexpected passes", mapped(report_.unexpected_passes, unexpected_pass))});
+                 list_of("Fixed since the baseline was written",
+                         mapped(report_.unexpected_passes, unexpected_pass))});
 }
 
 Document ReportParts::remarks() const {
-  return joined({sections_of(report_.appendices), gaps(), known(),
+  return joined({sections_of(report_.appendices), decides() ? gaps() : Document(), known(),
                  findings("Warnings", report_.warnings),
-                 findings("Quirks that both share", report_.quirks),
+                 findings("Harmless oddities in both versions", report_.quirks),
                  list_of("Notes", report_.notes), list_of("Not tested", report_.not_tested)});
 }
 
@@ -301,14 +342,16 @@ Document ReportParts::whole() const {
   const bool is_complete = report_.not_tested.empty() && report_.gaps.empty();
   return joined(
       {verdict(),
-       fold("What was compared", {decides() ? answers("What was compared") : Document(), gaps()}),
+       fold("What was compared",
+            {decides() ? joined({answers("What was compared"), gaps()}) : Document()}),
        fold("Each finding, with its evidence",
             {findings(), findings("Warnings", report_.warnings)}),
-       fold("Costs, moving the data, and accuracy", {tables(), figures_of(report_)}),
-       fold("Targets, advisories, and what was not tested",
+       fold("Costs, migration methods and accuracy", {tables(), figures_of(report_)}),
+       fold("Targets, known vulnerabilities, and what was not tested",
             {sections_of(report_.appendices), targets(), results_of_checks(report_), known(),
-             findings("Quirks that both share", report_.quirks), list_of("Notes", report_.notes),
-             list_of("Not tested", is_complete ? std::vector<std::string>{"Nothing was left out."}
+             findings("Harmless oddities in both versions", report_.quirks),
+             list_of("Notes", report_.notes),
+             list_of("Not tested", is_complete ? std::vector<std::string>{"Nothing was skipped."}
                                                : report_.not_tested),
              record_of_the_run(report_)})});
 }

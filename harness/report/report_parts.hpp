@@ -21,7 +21,7 @@ class ReportParts {
   ReportParts(const Report& report, const Page& page)
       : ReportParts(report, {true, page.crash_cases, 10}) {}
 
-  /// The headline; then the reasons and steps of a decision, or else the answers.
+  /// The headline, the reasons of a decision or else the answers and the gaps, and what to do.
   [[nodiscard]] Document verdict() const;
   [[nodiscard]] Document answers(const char* title) const;
   /// One entry for each cause.
@@ -32,7 +32,7 @@ class ReportParts {
   [[nodiscard]] Document tables() const;
   /// `roles` labels the first targets, as OLD and NEW do.
   [[nodiscard]] Document targets(std::span<const std::string> roles = {}) const;
-  /// Gaps, known findings, warnings, quirks, notes, and what was not tested.
+  /// A decision's gaps, known findings, warnings, quirks, notes, and what was not tested.
   [[nodiscard]] Document remarks() const;
 
   /// All of the report, for a file.

@@ -22,14 +22,13 @@ Json sarif_message(const std::string& text) {
 
 Json sarif_rule(const Finding& finding) {
   const bool has_case = finding.evidence.has_case();
-  return {
-      {"id", finding.id},
-      {"shortDescription", sarif_text(abridged(full_title(finding), 200))},
-      {"fullDescription", sarif_text(full_title(finding))},
-      {"help",
-       sarif_text(
-           has_case ? "Save the case in the message to a file, and run: hllcheck replay FILE TARGET"
-                    : "The message shows what was expected, and what was seen.")}};
+  return {{"id", finding.id},
+          {"shortDescription", sarif_text(abridged(full_title(finding), 200))},
+          {"fullDescription", sarif_text(full_title(finding))},
+          {"help",
+           sarif_text(has_case ? "To reproduce this finding, save the case in the message to a "
+                                 "file, and run:\nhllcheck replay FILE TARGET"
+                               : "The message shows the expected result and the actual result.")}};
 }
 
 const char* sarif_level(const Report& report, const Finding& finding) {
@@ -72,7 +71,7 @@ Json sarif_result(const Report& report, const Finding& finding, const SarifLocat
   for (std::size_t at = 1; at < places.size(); ++at) {
     Json& related = result["relatedLocations"].emplace_back(sarif_place(finding, places[at]));
     related["id"] = at;
-    related["message"] = sarif_text("This line may be at fault.");
+    related["message"] = sarif_text("The bug may be on this line.");
   }
   return result;
 }

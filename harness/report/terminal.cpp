@@ -32,8 +32,12 @@ struct TerminalWriter {
 
   void operator()(const List& list) const {
     std::size_t number = 0;
-    for (const Words& item : list.items) {
-      page.paragraph(indent, (list.is_numbered ? fmt::format("{}. ", ++number) : "- ") + item.text);
+    for (const Item& item : list.items) {
+      const std::string mark = list.is_numbered ? fmt::format("{}. ", ++number) : "- ";
+      page.paragraph(indent, mark + item.text);
+      for (const std::string& command : item.commands) {
+        page.line(indent + mark.size() + 2, {{command, Tone::strong}});
+      }
     }
   }
 

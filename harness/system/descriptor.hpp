@@ -15,9 +15,24 @@
 
 namespace hllcheck::harness {
 
-/// The message for an errno.
+inline constexpr const char* kFewProcessesAdvice =
+    "hllcheck cannot start any more processes or threads. Raise the limit on processes (ulimit -u, "
+    "or the container's limit), or lower --jobs";
+inline constexpr const char* kLittleMemoryAdvice =
+    "hllcheck ran out of memory. Free some memory, raise the limit on memory (ulimit -v, or the "
+    "container's limit), or lower --jobs";
+
+/// The message for an errno. A shortage of resources comes with what to do about it.
 inline std::string system_reason(int error = errno) {
-  return std::generic_category().message(error);
+  switch (error) {
+    case ENOMEM:
+      return kLittleMemoryAdvice;
+    case EMFILE:
+      return "hllcheck has too many open files. Raise the limit on open files (ulimit -n), or "
+             "lower --jobs";
+    default:
+      return std::generic_category().message(error);
+  }
 }
 
 /// Throws CheckError with the message "cannot PURPOSE: REASON".

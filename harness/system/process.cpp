@@ -1,6 +1,6 @@
 #include "harness/system/process.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/wait.h>
 

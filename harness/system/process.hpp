@@ -10,9 +10,6 @@
 
 namespace hllcheck::harness {
 
-inline constexpr const char* kFewProcessesAdvice =
-    "too few processes can be started here; raise the limit (ulimit -u), or lower --jobs";
-
 struct Ending {
   int exit_status = 0;
   /// The name of the signal that ended it, such as "SIGSEGV"; else empty.
@@ -23,7 +20,7 @@ struct Ending {
   SandboxStop stop;
 
   [[nodiscard]] bool succeeded() const { return exit_status == 0 && signal.empty(); }
-  /// "dies of SIGSEGV" or "exits with status 1".
+  /// "crashes with SIGSEGV" or "exits with status 1".
   [[nodiscard]] std::string describe() const;
 };
 

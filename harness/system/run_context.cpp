@@ -1,6 +1,6 @@
 #include "harness/system/run_context.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

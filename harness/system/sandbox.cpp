@@ -251,8 +251,11 @@ Descriptor enter_sandbox(std::string filter, const fs::path& folder) {
                    SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW | flag,
                    &program);
   };
-  // From Linux 5.19, a signal does not make a call fail while it is being decided.
-  long calls = install(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+  // From Linux 5.19, a signal does not make a call fail while it is being decided. The flag is
+  // SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, which older headers lack although the kernel may have
+  // it.
+  constexpr unsigned long kWaitKillable = 1UL << 5U;
+  long calls = install(kWaitKillable);
   calls = calls < 0 ? install(0) : calls;
   if (calls < 0 && errno == EBUSY) {
     throw CheckError(

@@ -1,6 +1,6 @@
 #include "harness/system/secrets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "harness/system/supervisor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>

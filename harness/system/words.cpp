@@ -1,11 +1,38 @@
 #include "harness/system/words.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <utility>
 
 #include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 
 namespace hllcheck::harness {
+namespace {
+
+std::string quoted_for_shell(const std::string& word) {
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           contains(std::string_view("-_./:=@,+%"), c);
+  };
+  // In zsh, a word that starts with = is the path of a program.
+  if (!word.empty() && word.front() != '=' && std::ranges::all_of(word, is_plain)) {
+    return word;
+  }
+  // Only $'...' can hold a line feed or a control character on one printable line.
+  const bool is_text = printable(word) == word && word.find_first_of("\n\t") == std::string::npos;
+  std::string text = is_text ? "'" : "$'";
+  for (const char c : word) {
+    if (is_text) {
+      text += c == '\'' ? "'\\''" : std::string(1, c);
+    } else {
+      text += is_plain(c) ? std::string(1, c) : "\\x" + to_hex({&c, 1});
+    }
+  }
+  return text + "'";
+}
+
+}  // namespace
 
 std::vector<ShellWord> shell_words(std::string_view text) {
   std::vector<ShellWord> words;
@@ -40,11 +67,15 @@ std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> values;
   for (ShellWord& word : shell_words(text)) {
     if (word.has_open_quote) {
-      throw InputError("a target's command has a quote that is not closed");
+      throw InputError("the target's command has an opening quote without a closing quote");
     }
     values.push_back(std::move(word.value));
   }
   return values;
+}
+
+std::string shell_command(const std::vector<std::string>& words) {
+  return joined(mapped(words, quoted_for_shell), " ");
 }
 
 }  // namespace hllcheck::harness

@@ -1,4 +1,4 @@
-// Splits a command line at blanks, minding quotes and backslashes as a shell does. Nothing is
+// Command lines as a shell reads them: split at blanks, with quotes and backslashes. Nothing is
 // expanded.
 #pragma once
 
@@ -21,5 +21,8 @@ std::vector<ShellWord> shell_words(std::string_view text);
 
 /// Only the values of those words. Throws InputError if a quote is not closed.
 std::vector<std::string> split_words(std::string_view text);
+
+/// One line for the user to paste into a shell, which splits it into exactly these words.
+std::string shell_command(const std::vector<std::string>& words);
 
 }  // namespace hllcheck::harness

@@ -105,13 +105,13 @@ TEST(AdapterHello, APlanIsSkippedForTheFirstThingThatTheLibraryLacks) {
     return reason_to_skip_on_library({"", claims, {{{8, 12}}}}, plan).value_or(SkipReason{}).reason;
   };
   EXPECT_EQ(reason({}, "PFADD k x'ff'; PFCOUNT k"), "");
-  EXPECT_EQ(reason({}, "PFCOUNT a b; GET a"), "it does not support merging");
+  EXPECT_EQ(reason({}, "PFCOUNT a b; GET a"), "the target does not support merging");
   EXPECT_EQ(reason({.merges = true}, "PFCOUNT a b; GET a"),
-            "it does not support showing its bytes");
+            "the target does not support reading a HyperLogLog as bytes");
   EXPECT_THAT(reason({.takes_precisions = true}, "NEWSKETCH k 13"), testing::HasSubstr("\"13\""));
   EXPECT_THAT(reason({.takes_hashes = true}, "ADDHASH k 1234"), testing::HasSubstr("eight bytes"));
   EXPECT_EQ(reason({.takes_only_text = true}, "PFADD k x'ff'"),
-            "it does not support elements that are not text");
+            "the target does not support elements that are not text");
 }
 
 }  // namespace

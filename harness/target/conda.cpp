@@ -1,6 +1,6 @@
 #include "harness/target/conda.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/base/text.hpp"
 #include "harness/system/process.hpp"

@@ -1,6 +1,6 @@
 #include "harness/target/open_target.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "harness/target/recipes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/system/secrets.hpp"
 #include "harness/system/user_files.hpp"

@@ -1,6 +1,6 @@
 #include "harness/target/running_server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include "harness/target/server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 
 #include <csignal>

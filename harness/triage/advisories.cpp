@@ -25,12 +25,14 @@ Transcript pull_trigger(Target& target, const Case& trigger, Duration timeout) {
     const hll::Reply& reply = transcript.replies[at];
     if ((at == 0 && reply != hll::Reply::ok()) || is_refusal_to_serve(reply) ||
         disowns_command(reply)) {
-      throw CheckError(fmt::format("it answers the {} of a trigger with {}",
-                                   plan.exchanges[at].command[0], show(reply)));
+      throw CheckError(
+          fmt::format("the target replies to the {} in the test for this vulnerability with {}",
+                      plan.exchanges[at].command[0], show(reply)));
     }
   }
   if (transcript.failure && transcript.failure->type == Failure::Type::hang) {
-    throw CheckError("on a trigger it " + transcript.failure->detail);
+    throw CheckError("in the test for this vulnerability, the target " +
+                     transcript.failure->detail);
   }
   return transcript;
 }
@@ -84,7 +86,7 @@ void pull_triggers(Advisory& advisory, const Vulnerability& check, CaseRunner& r
     }
     const std::optional<Failure>& failure = transcript.failure;
     advisory.evidence =
-        fmt::format("on {} of a trigger it {}", trigger.steps[1][0].bytes(),
+        fmt::format("on {} of a crafted value, the target {}", trigger.steps[1][0].bytes(),
                     failure ? failure->detail : "replies " + show(transcript.replies[1]));
     bool reproduced = false;
     for (int tries = 0; tries < kTriesToConfirm && !reproduced; ++tries) {
@@ -93,22 +95,22 @@ void pull_triggers(Advisory& advisory, const Vulnerability& check, CaseRunner& r
     }
     const bool is_telling = !failure || signature_of(*failure).kind == Kind::crash;
     if (!reproduced) {
-      advisory.evidence += ", but only once";
+      advisory.evidence += ", but this did not reproduce";
       advisory.finding = finding_of_trigger(runner, subject, trigger, transcript, false);
     } else if (is_telling && passes_control(target, check, trigger, runner.timeout())) {
       advisory.exposure = Exposure::affected;
       advisory.finding = finding_of_trigger(runner, subject, trigger, transcript, true);
       return;
     } else {
-      advisory.evidence += ", but it has another fault that explains that";
+      advisory.evidence += ", but a different bug of the target explains that";
     }
   }
   if (advisory.evidence.empty()) {
     advisory.exposure = withstood > 0 ? Exposure::fixed : Exposure::unknown;
     advisory.evidence = withstood > 0
-                            ? fmt::format("it {} all {} triggers",
-                                          check.must_refuse ? "refuses" : "survives", withstood)
-                            : "it takes no value in Redis's format";
+                            ? fmt::format("the target {} all {} crafted values",
+                                          check.must_refuse ? "rejects" : "survives", withstood)
+                            : "the target does not accept values in Redis's format";
   }
 }
 
@@ -135,17 +137,18 @@ void send_small_probe(Target& target, std::string_view body, Advisory& advisory)
   const bool was_stored = connection->ask({"DEL", key}, kDefaultTimeout) == hll::Reply::integer(1);
   if (was_stored && reply == hll::Reply::integer(0)) {
     advisory = {advisory.id, Exposure::affected,
-                "it accepts the small probe, which the fix refuses"};
+                "the server accepts the malformed value of --probe, which a fixed server rejects"};
     advisory.finding = Finding{.id = "advisory." + lower_case(advisory.id),
                                .signature = {Kind::crash},
-                               .title = "A stored value can kill it",
+                               .title = "A crafted stored value can crash the server",
                                .severity = Severity::critical,
                                .targets = {target.facts().name},
                                .expected = {"expected", "an error"},
                                .actual = {target.facts().name, advisory.evidence}};
   } else {
-    advisory.evidence = fmt::format("the small probe gets {}, which proves nothing; {}",
-                                    reply ? show(*reply) : "no reply", advisory.evidence);
+    advisory.evidence =
+        fmt::format("the malformed value of --probe gets {}, which is inconclusive; {}",
+                    reply ? show(*reply) : "no reply", advisory.evidence);
   }
 }
 
@@ -154,7 +157,8 @@ Advisory check_huge_element(const Target& target, Duration timeout) {
     const std::optional<Failure> failure = bug_on_huge_element(target, timeout);
     // The kernel kills a server that runs out of memory. That is no bug in the server.
     if (failure && (failure->signal == "SIGKILL" || failure->type == Failure::Type::hang)) {
-      throw CheckError("on PFADD of one it " + failure->detail + "; is there memory enough?");
+      throw CheckError("on PFADD of a 2 GiB element, the server " + failure->detail +
+                       ". Check that this machine has 4 GiB of free memory for each server");
     }
     if (failure) {
       throw Mismatch(*failure);
@@ -164,15 +168,15 @@ Advisory check_huge_element(const Target& target, Duration timeout) {
   if (!outcome.finding) {
     return outcome.result() == Result::passed
                ? Advisory{kHugeElementAdvisory, Exposure::fixed,
-                          "it puts such an element in the right register"}
+                          "the server adds a 2 GiB element correctly"}
                : Advisory{kHugeElementAdvisory, Exposure::unknown, outcome.detail, true};
   }
   outcome.finding->id = std::string("advisory.") + kHugeElementAdvisory;
-  outcome.finding->title = "PFADD of an element of 2 GiB goes wrong";
+  outcome.finding->title = "PFADD fails on an element of 2 GiB";
   outcome.finding->needs = Needs{{"PFADD"}, {"proto-max-bulk-len above 2gb"}, false};
   outcome.finding->severity = severity_of(*outcome.finding);
-  return {kHugeElementAdvisory, Exposure::affected, "on PFADD of one it " + outcome.detail, false,
-          outcome.finding};
+  return {kHugeElementAdvisory, Exposure::affected,
+          "on PFADD of a 2 GiB element, the server " + outcome.detail, false, outcome.finding};
 }
 
 bool shows_the_same_bug(const Finding& one, const Finding& proof) {
@@ -206,7 +210,7 @@ std::vector<Advisory> check_advisories(CaseRunner& runner, std::size_t subject,
             advisory, [&](Advisory& one) { send_small_probe(target, bug.small_probe, one); });
       }
     } else if (!options.sends_triggers) {
-      advisory.evidence = "only a whole run checks it";
+      advisory.evidence = "this run was limited to some of the checks";
     } else if (bug.triggers != nullptr) {
       advisory =
           attempted(advisory, [&](Advisory& one) { pull_triggers(one, bug, runner, subject); });
@@ -214,7 +218,7 @@ std::vector<Advisory> check_advisories(CaseRunner& runner, std::size_t subject,
     } else if (options.sends_huge_element) {
       advisory = check_huge_element(target, runner.timeout());
     } else {
-      advisory.evidence = "only audit --huge-element checks it";
+      advisory.evidence = "not tested, because only audit --huge-element sends so large an element";
     }
   }
   return advisories;

@@ -82,7 +82,7 @@ void Base::take_known(Results& results, std::span<const Finding> its_own) {
     bool is_old = std::ranges::any_of(
         its_own, [&](const Finding& own) { return is_same_finding(own, finding); });
     if (!is_old && finding.signature.kind != Kind::cost && !is_of_uninitialised_memory(finding)) {
-      results.attempt("Whether the base has " + finding.id + " too", [&] {
+      results.attempt("Whether the base has " + finding.id + " as well", [&] {
         is_old = shows(finding);
         finding.is_absent_on_base =
             !is_old && is_dangerous(finding.signature) && survives(finding, its_own);
@@ -96,7 +96,7 @@ void Base::take_known(Results& results, std::span<const Finding> its_own) {
 }
 
 void mark_as_on_base(Finding& finding) {
-  finding.remarks.push_back({"on_base", true, "the base has it too"});
+  finding.remarks.push_back({"on_base", true, "the base has this bug too"});
 }
 
 }  // namespace hllcheck::harness

@@ -144,9 +144,10 @@ std::optional<std::string> doubt_about_base(const FilesRead& base, const FilesRe
   const Paths only_of_change = filtered(without(of_change, of_base), is_file);
   if (own.empty()) {
     const Paths folders = without(of_base, of_change);
-    return folders.empty() ? std::nullopt
-                           : std::optional("it looks into " + folders.front().string() +
-                                           ", but reads only files that the change reads too");
+    return folders.empty()
+               ? std::nullopt
+               : std::optional("the base searches the folder " + folders.front().string() +
+                               ", but reads only files that the changed version also reads");
   }
   const Checkouts checkouts(own, only_of_change);
   auto checked_out = fs::file_time_type::max();
@@ -161,13 +162,14 @@ std::optional<std::string> doubt_about_base(const FilesRead& base, const FilesRe
     const bool is_early = early.contains(file);
     if (const std::optional<fs::path> its_own = checkouts.own_version_of(file);
         its_own && !(is_early && checkouts.base_read_other_code())) {
-      return fmt::format("it reads the change's {} in place of {}", file.string(),
-                         its_own->string());
+      return fmt::format("the base reads {} from the changed version, instead of its own {}",
+                         file.string(), its_own->string());
     }
     // A file that is built has no version in the base's checkout to compare it with.
     if (!is_early && fs::last_write_time(file) >= checked_out &&
         (checkouts.is_only_in_change(file) || (own.size() == 1 && is_binary(file)))) {
-      return fmt::format("it reads {}, which may have been built from the change", file.string());
+      return fmt::format("the base reads {}, which may have been built from the changed version",
+                         file.string());
     }
   }
   return std::nullopt;
@@ -180,15 +182,18 @@ std::optional<std::string> doubt_about_base(const Target& base, const Target& ch
     const std::optional<FilesRead> of_change = of_base ? changed.files_read(timeout) : std::nullopt;
     return of_change ? doubt_about_base(*of_base, *of_change) : std::nullopt;
   } catch (const CheckError& error) {
-    return std::string("hllcheck could not see which files it reads: ") + error.what();
+    return std::string("hllcheck could not see which files the base reads: ") + error.what();
   }
 }
 
 Remark remark_on_doubt(const std::string& doubt) {
-  return {"base_not_used", printable(doubt),
-          printable("The base was not used, so its old findings count too. It may not be running "
-                    "its own code: " +
-                    doubt + ". Make the base's command load the base's library.")};
+  return {
+      "base_not_used", printable(doubt),
+      printable(
+          "The base was not used, so old bugs are reported as well as new ones. The base may not "
+          "be running its own code: " +
+          doubt +
+          ". Change the command in --base so that it loads the base's own copy of the library.")};
 }
 
 }  // namespace hllcheck::harness

@@ -51,8 +51,8 @@ std::optional<Reproduction> triage_case(CaseRunner runner, const Observation& ob
   const Signature& signature = observation.signature;
   const std::string& target = runner.subjects()[observation.comparison.target].facts().name;
   if (signature.field == kWordingField && !observation.wording_matters) {
-    results.add_note(fmt::format("{} words an error of {} differently: {} in place of {}", target,
-                                 seen.source.steps[seen.difference.step][0].bytes(),
+    results.add_note(fmt::format("{} uses a different error message for {}: {} instead of {}",
+                                 target, seen.source.steps[seen.difference.step][0].bytes(),
                                  seen.difference.actual, seen.difference.expected));
     return std::nullopt;
   }
@@ -71,11 +71,11 @@ std::optional<Reproduction> triage_case(CaseRunner runner, const Observation& ob
   const Confirmation confirmation =
       confirmation_of(signature, retry, other_causes_of(runner, observation));
   const std::string what =
-      fmt::format("{} showed {} ({})", target, signature.id(), seen.difference.actual);
+      fmt::format("{} on {} ({})", signature.id(), target, seen.difference.actual);
   if (retry == Retry::not_made) {
-    results.add_gap({"A second try of what " + what, error.value_or("")});
+    results.add_gap({"An attempt to reproduce " + what, error.value_or("")});
   } else if (confirmation == Confirmation::note) {
-    results.add_note(what + ", but not again on a fresh server.");
+    results.add_note(what + " occurred once, but did not reproduce on a freshly started server.");
   }
   best.confirmed = confirmation == Confirmation::confirmed;
   best.was_tried_again = retry != Retry::not_made;
@@ -136,7 +136,7 @@ std::vector<Reproduction> triage_cases(const CaseRunner& runner,
   std::vector<Results> remarks(observations.size());
   std::atomic<std::size_t> done{0};
   in_parallel(observations.size(), runner.jobs(context.jobs), [&](std::size_t i) {
-    context.progress->show("Confirming and shrinking", done++, observations.size());
+    context.progress->show("Reproducing and shrinking the findings", done++, observations.size());
     outcomes[i] = triage_case(runner.clone(), observations[i], generator, remarks[i]);
   });
   std::vector<Reproduction> found;

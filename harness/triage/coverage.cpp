@@ -46,7 +46,7 @@ void account_for_coverage(Results& results, std::map<std::string, std::uint64_t>
     }
   }
   for (const auto& [classes, names] : partial) {
-    results.not_tested.push_back(fmt::format("In {}, these classes of input: {}.",
+    results.not_tested.push_back(fmt::format("These kinds of input were not run in {}: {}.",
                                              circumstances_named(names), joined(classes, ", ")));
   }
   const std::size_t pairs = all_circumstances().size() * kInputClasses;
@@ -54,10 +54,10 @@ void account_for_coverage(Results& results, std::map<std::string, std::uint64_t>
   counts["circumstance_pairs"] = pairs;
   counts["circumstance_pairs_covered"] = covered;
   if (covered > 0) {
-    results.add_note(fmt::format(
-        "Cases ran in {} of {} circumstances, such as a cluster or a script, and covered {} of the "
-        "{} pairs of a circumstance and a class of input.",
-        coverage.met.size(), all_circumstances().size(), covered, pairs));
+    results.add_note(
+        fmt::format("Cases ran in {} of {} circumstances, such as in a cluster or from a script. "
+                    "They covered {} of the {} combinations of a circumstance and a kind of input.",
+                    coverage.met.size(), all_circumstances().size(), covered, pairs));
   }
 }
 

@@ -17,37 +17,37 @@ std::string what_happens(const Difference& difference, const std::string& role) 
       if (signature.field == kUninitialisedField) {
         return "uses uninitialised memory in " + role;
       }
-      return (signature.is_fatal() ? "kills " : "has undefined behaviour in ") + role;
+      return (signature.is_fatal() ? "crashes " : "has undefined behaviour in ") + role;
     case Kind::hang:
       return "hangs " + role;
     case Kind::protocol:
       return (signature.field == "extra-reply" ? "gets two replies from "
-                                               : "gets no proper reply from ") +
+                                               : "gets no valid reply from ") +
              role;
     case Kind::estimate:
-      return "gives another count on " + role;
+      return "returns a different count on " + role;
     case Kind::registers:
-      return "leaves other registers on " + role;
+      return "stores different registers on " + role;
     case Kind::bytes:
-      return "stores the same registers in other bytes on " + role;
+      return "stores the same registers in different bytes on " + role;
     case Kind::reply:
       if (signature.field == kAcceptanceField) {
-        return (difference.actual_reply.type == hll::Reply::Type::error ? "is refused by "
+        return (difference.actual_reply.type == hll::Reply::Type::error ? "is rejected by "
                                                                         : "is accepted by ") +
                role;
       }
-      return "gets another reply from " + role;
+      return "gets a different reply from " + role;
     default:
       if (signature.field == "watch" || signature.field == "event") {
-        return "tells other clients the wrong thing on " + role;
+        return "notifies other clients incorrectly on " + role;
       }
-      return "leaves a key in another state on " + role;
+      return "leaves a key in a different state on " + role;
   }
 }
 
 // A library has no keys, and need have no sparse form. Only bytes that it loads can be malformed.
 std::optional<std::string> what_a_library_does(const Signature& signature) {
-  constexpr auto kDeeds = std::to_array<std::array<std::string_view, 2>>({
+  constexpr auto kOperations = std::to_array<std::array<std::string_view, 2>>({
       {"PFADD", "Adding to"},
       {"ADDHASH", "Adding a raw hash to"},
       {"NEWSKETCH", "Choosing the precision of"},
@@ -58,19 +58,19 @@ std::optional<std::string> what_a_library_does(const Signature& signature) {
       {"COPY", "Dumping and loading"},
       {"SET", "Loading"},
   });
-  const auto* deed =
-      std::ranges::find_if(kDeeds, [&](const auto& one) { return one[0] == signature.command; });
-  if (deed == kDeeds.end()) {
+  const auto* operation = std::ranges::find_if(
+      kOperations, [&](const auto& one) { return one[0] == signature.command; });
+  if (operation == kOperations.end()) {
     return std::nullopt;
   }
   const bool is_load = signature.command == "SET";
   if (signature.input == hll::InputClass::saturated) {
-    return fmt::format("{} a sketch whose estimate is 2^63 or more", (*deed)[1]);
+    return fmt::format("{} a sketch whose estimate is 2^63 or more", (*operation)[1]);
   }
   if (is_valid_data(signature.input) || signature.input == hll::InputClass::unknown) {
-    return fmt::format("{} {}", (*deed)[1], is_load ? "a value" : "a sketch");
+    return fmt::format("{} {}", (*operation)[1], is_load ? "a value" : "a sketch");
   }
-  return fmt::format("{} {}{}", (*deed)[1], is_load ? "" : "a sketch loaded from ",
+  return fmt::format("{} {}{}", (*operation)[1], is_load ? "" : "a sketch loaded from ",
                      describe(signature.input));
 }
 
@@ -84,25 +84,26 @@ std::string given_name(const TargetFacts& facts) {
 std::string title_of(const Difference& difference, const Subject& subject) {
   const TargetFacts& facts = subject.facts();
   if (const LawFacts* law = law_of(difference.signature)) {
-    return fmt::format("Not met{}: {}", facts_of(setting_of(difference.signature)).phrase,
-                       law->sentence);
+    return fmt::format("Failed requirement{}: {}",
+                       facts_of(setting_of(difference.signature)).phrase, law->sentence);
   }
   if (facts.features.has(Feature::keyspace)) {
     return title_of(difference, subject.role);
   }
   const std::string role = facts.version.empty() ? subject.role : facts.version;
-  const std::optional<std::string> deed = what_a_library_does(difference.signature);
-  return deed ? *deed + " " + what_happens(difference, role) : title_of(difference, role);
+  const std::optional<std::string> operation = what_a_library_does(difference.signature);
+  return operation ? *operation + " " + what_happens(difference, role) : title_of(difference, role);
 }
 
 std::string title_of(const Difference& difference, const std::string& role) {
   const Signature& signature = difference.signature;
   if (signature.command == kUnpinnedCommand) {
-    return "Some command " + what_happens(difference, role) + ", but not when it is run again";
+    return "An unidentified command " + what_happens(difference, role) +
+           ", and this did not reproduce";
   }
   if (signature.field == kSharedValueField) {
-    return signature.command + " writes into a value that an earlier reply still shares, on " +
-           role;
+    return signature.command +
+           " overwrites a value that is still being sent as an earlier reply, on " + role;
   }
   const std::string command =
       signature.command == "PFCOUNT union" ? "PFCOUNT of several keys" : signature.command;

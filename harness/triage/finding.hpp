@@ -61,6 +61,8 @@ struct Remedy {
   /// It was tried on a server, and worked.
   bool verified = false;
   std::optional<Stopgap> stopgap;
+  /// Lines for a shell, which reports show as code under the text.
+  std::vector<std::string> shell_commands;
 
   bool operator==(const Remedy&) const = default;
 };

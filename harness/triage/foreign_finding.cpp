@@ -9,13 +9,14 @@ namespace hllcheck::harness {
 
 void word_as_foreign(Finding& finding, const Foreignness& foreign, const TargetFacts& facts) {
   const std::string who = given_name(facts);
-  finding.title = fmt::format("{} does not use Redis's {}{}{}", who == facts.name ? "It" : who,
-                              foreign.hash ? "hash and 2^14 registers" : "",
-                              foreign.hash && foreign.format ? ", nor its " : "",
-                              foreign.format ? "format" : "");
+  finding.title =
+      fmt::format("{} does not use Redis's {}{}{}", who == facts.name ? "The target" : who,
+                  foreign.hash ? "hash and 2^14 registers" : "",
+                  foreign.hash && foreign.format ? ", or Redis's " : "",
+                  foreign.format ? "storage format" : "");
   finding.remedies.push_back(
-      {"If it is not meant to, judge it by what holds for any HyperLogLog with 2^P registers: "
-       "--profile generic --precision P"});
+      {"If the target is not meant to be compatible with Redis, add --profile generic --precision "
+       "P, where 2^P is its number of registers. That tests the properties of any HyperLogLog."});
 }
 
 std::optional<Finding> foreign_finding(CaseRunner& runner, std::size_t subject,

@@ -1,6 +1,6 @@
 #include "harness/triage/outcome.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/base/text.hpp"
 
@@ -45,7 +45,7 @@ Result combined(Result one, Result other) {
 
 Outcome Outcome::passed(std::size_t comparisons, std::string detail) {
   return comparisons > 0 ? Outcome(Result::passed, std::move(detail))
-                         : skipped("none of its replies could be compared on this target");
+                         : skipped("this check has no reply that can be compared on this target");
 }
 
 Outcome Outcome::failed(Finding finding) {
@@ -67,7 +67,8 @@ Outcome combined(std::span<const Outcome> parts) {
       deciding = &part;
     }
   }
-  return deciding != nullptr ? *deciding : Outcome::skipped("no case suits this target");
+  return deciding != nullptr ? *deciding
+                             : Outcome::skipped("no case of this check applies to this target");
 }
 
 Outcome triage_check(const std::string& what, const Target& tested,
@@ -93,13 +94,14 @@ Outcome triage_check(const std::string& what, const Target& tested,
   const std::string& target = blamed.facts().name;
   if (confirmation == Confirmation::note) {
     again->aside.add_note(
-        fmt::format("{} failed once on {} ({}), and then passed on a fresh server.", what, target,
-                    worse.actual));
+        fmt::format("{} failed once on {} ({}), but passed on a freshly started server.", what,
+                    target, worse.actual));
     return std::move(*again);
   }
   if (confirmation == Confirmation::gap) {
-    return Outcome::error(fmt::format("it failed ({}), and could not be tried again: {}",
-                                      worse.actual, again->detail));
+    return Outcome::error(
+        fmt::format("the check failed once ({}), and hllcheck could not run it again: {}",
+                    worse.actual, again->detail));
   }
   Finding finding{.signature = worse.signature,
                   .targets = {target},
@@ -112,7 +114,8 @@ Outcome triage_check(const std::string& what, const Target& tested,
   Outcome failed = Outcome::failed(std::move(finding));
   failed.blamed = &blamed;
   if (retry == Retry::not_made) {
-    failed.aside.add_gap({"A second try of " + what + " on " + target, again->detail});
+    failed.aside.add_gap(
+        {"An attempt to reproduce the failure of " + what + " on " + target, again->detail});
   }
   return failed;
 }

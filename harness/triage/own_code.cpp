@@ -1,6 +1,6 @@
 #include "harness/triage/own_code.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -67,7 +67,7 @@ void note_unchecked_archives(Results& results, const UserCode& code) {
   for (const fs::path& file : code.prebuilt()) {
     if (!has_asan_checks(file)) {
       results.leave_out("Memory errors in " + file.filename().string(),
-                        "it was built without AddressSanitizer", false);
+                        "that file was built without AddressSanitizer", false);
     }
   }
 }
@@ -77,7 +77,7 @@ void examine_own_code(Results& results, const Subject& subject, const RunContext
   if (!is_compiled_target(name)) {
     return;
   }
-  results.attempt("Uninitialised memory in " + name, [&] {
+  results.attempt("Use of uninitialised memory in " + name, [&] {
     const Toolchain tools(*context.progress);
     const std::unique_ptr<UserCode> code = open_user_code(name, tools);
     note_unchecked_archives(results, *code);

@@ -1,12 +1,25 @@
 #include "harness/triage/results.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "harness/base/errors.hpp"
+#include "harness/fixture/failures.hpp"
 #include "harness/system/process.hpp"
 #include "harness/triage/causes.hpp"
 
 namespace hllcheck::harness {
+namespace {
+
+// Other threads have ended and freed their stacks by now, so this asks for many stacks' worth.
+bool has_memory_for_a_thread() {
+  constexpr std::size_t kSize = std::size_t{512} << 20;
+  void* const space = mmap(nullptr, kSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return space != MAP_FAILED && munmap(space, kSize) == 0;
+}
+
+}  // namespace
 
 void for_each_finding(std::span<const Finding> findings, std::span<const MoreFindings> more,
                       const std::function<void(const Finding&)>& visit) {
@@ -75,6 +88,29 @@ void Results::take_in(Results more) {
   extend(warnings, more.warnings);
 }
 
+std::string reason_for(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+    return kLittleMemoryAdvice;
+  }
+  if (const auto* failure = dynamic_cast<const std::system_error*>(&error)) {
+    // A thread fails to start with the same code whether processes or memory are short.
+    if (failure->code() == std::errc::resource_unavailable_try_again) {
+      return has_memory_for_a_thread() ? kFewProcessesAdvice : kLittleMemoryAdvice;
+    }
+    if (failure->code() == std::errc::not_enough_memory ||
+        failure->code() == std::errc::too_many_files_open) {
+      return system_reason(failure->code().value());
+    }
+  }
+  if (const auto* mismatch = dynamic_cast<const Mismatch*>(&error)) {
+    return (mismatch->failure
+                ? "while hllcheck sets it up, a server "
+                : "while hllcheck sets it up, a server returns something unexpected: ") +
+           mismatch->actual;
+  }
+  return error.what();
+}
+
 std::optional<std::string> error_in(const std::function<void()>& work) {
   try {
     work();
@@ -83,11 +119,14 @@ std::optional<std::string> error_in(const std::function<void()>& work) {
     return error.what();
   } catch (const Untestable& error) {  // the user asked for this work, so it is a gap here
     return error.what();
-  } catch (const std::system_error& error) {
-    const bool lacks_a_thread = error.code() == std::errc::resource_unavailable_try_again;
-    return lacks_a_thread ? kFewProcessesAdvice : error.what();
   } catch (const Interrupted& interrupt) {
     return interrupt.what();
+  } catch (const std::system_error& error) {
+    return reason_for(error);
+  } catch (const std::bad_alloc& error) {
+    return reason_for(error);
+  } catch (const Mismatch& outside_any_check) {
+    return reason_for(outside_any_check);
   }
 }
 

@@ -26,6 +26,9 @@ void for_each_finding(std::span<const Finding> findings, std::span<const MoreFin
 
 std::size_t count_of(std::span<const MoreFindings> more, const std::string& id);
 
+/// What went wrong, in words for the user. It is never only the name of a C++ type.
+std::string reason_for(const std::exception& error);
+
 /// Does some work. If it ends in a failure on our side or in an interrupt, gives the reason.
 std::optional<std::string> error_in(const std::function<void()>& work);
 
@@ -49,7 +52,7 @@ struct Results {
   std::vector<Finding> warnings;
   std::vector<Cost> costs;
   std::vector<std::string> notes;
-  /// What was not turned on, what a target lacks, and what the safety rule withholds.
+  /// What was not turned on, what a target lacks, and what was skipped for safety.
   std::vector<std::string> not_tested;
 
   /// If another target has shown the same finding, this target is added to that one.

@@ -92,7 +92,7 @@ TEST(Survey, ARefusedStepIsLeftOutAndNotJudged) {
   Survey survey;
   survey.run(runner_with({Bug::Type::refusal, "SET"}), Generator(1, 40, false), {}, false);
   EXPECT_TRUE(survey.observations().empty());
-  EXPECT_GT(survey.tally().left_out.at({SkipReason::Type::refused, "it answers SET with NOPERM"}),
+  EXPECT_GT(survey.tally().left_out.at({SkipReason::Type::refused, "the server rejects SET with the error NOPERM"}),
             0U);
 }
 

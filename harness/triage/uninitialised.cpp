@@ -101,13 +101,14 @@ bool is_of_uninitialised_memory(const Finding& finding) {
 std::unique_ptr<InitialisationCheck> try_initialisation_check(const UserCode& code,
                                                               const Subject& like, Duration timeout,
                                                               Results& results) {
-  const std::string what = "Uninitialised memory in " + like.facts().name;
+  const std::string what = "Use of uninitialised memory in " + like.facts().name;
   try {
     return std::make_unique<InitialisationCheck>(code, like, timeout);
   } catch (const Untestable& error) {
     results.leave_out(what, error.what(), false);
   } catch (const CheckError& error) {
-    results.leave_out(what, std::string("with MemorySanitizer, ") + error.what(), false);
+    results.leave_out(what, std::string("hllcheck could not use MemorySanitizer: ") + error.what(),
+                      false);
   }
   return nullptr;
 }

@@ -1,6 +1,7 @@
 #include "harness/triage/vulnerabilities.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 
@@ -109,23 +110,23 @@ std::optional<Version> next_fix(std::span<const Version> fixes, Version own) {
 std::span<const Vulnerability> vulnerabilities() {
   static const std::vector<Vulnerability> kAll{
       {"CVE-2019-10192",
-       "a specially made value, once stored, can crash the server or corrupt its memory",
+       "a crafted value can crash the server or corrupt its memory",
        {{3, 2, 13}, {4, 0, 14}, {5, 0, 4}},
        {{7, 2, 0}},
        val_past_end_triggers},
       {"CVE-2019-10193",
-       "a specially made value, once stored, can corrupt the server's memory",
+       "a crafted value can corrupt the server's memory",
        {{5, 0, 4}},
        {{7, 2, 0}},
        forged_register_triggers},
       {"pfadd-past-short-body",
-       "adding to a value that was cut short can corrupt the server's memory",
+       "PFADD on a truncated value can corrupt the server's memory",
        {{5, 0, 6}},
        {{7, 2, 0}},
        short_body_triggers,
        true},
       {"CVE-2025-32023",
-       "a specially made value, once stored, can crash the server or corrupt its memory",
+       "a crafted value can crash the server or corrupt its memory",
        {{6, 2, 19}, {7, 2, 10}, {7, 4, 5}, {8, 0, 3}, {8, 2, 0}},
        {{7, 2, 10}, {8, 0, 4}, {8, 1, 3}},
        wrapping_triggers,
@@ -179,12 +180,14 @@ std::string release_with_every_fix(const std::string& version) {
 std::vector<Advisory> hinted_advisories(const std::string& version) {
   std::vector<Advisory> advisories;
   for (const Vulnerability& bug : vulnerabilities()) {
-    const char* hint =
-        version_lacks_fix(bug.id, version)
-            ? "its version suggests that it lacks the fix, unless that was backported"
-            : "its version suggests that it has the fix";
+    const char* hint = version_lacks_fix(bug.id, version)
+                           ? "the version number suggests that the server is affected, unless the "
+                             "fix was backported"
+                           : "the version number suggests that the server has the fix";
     advisories.push_back({bug.id, Exposure::unknown,
-                          fixes_for(bug, version).empty() ? "its version gives no hint" : hint});
+                          fixes_for(bug, version).empty()
+                              ? "the version number does not show whether the server is affected"
+                              : hint});
   }
   return advisories;
 }
@@ -192,9 +195,12 @@ std::vector<Advisory> hinted_advisories(const std::string& version) {
 void require_safe_to_probe(const Target& target) {
   const TargetFacts& facts = target.facts();
   if (target.is_shared() && numbers_in(facts.version) < Version{5, 0, 4}) {
-    throw InputError(fmt::format(
-        "--probe may corrupt the memory of a server before 5.0.4, and {} {}", facts.name,
-        facts.version.empty() ? "does not give its version" : "says it is " + facts.version));
+    throw InputError(
+        fmt::format("--probe can corrupt the memory of a server older than 5.0.4, and {} {}. Run "
+                    "the command without --probe",
+                    facts.name,
+                    facts.version.empty() ? "does not report its version"
+                                          : "reports that it is " + facts.version));
   }
 }
 

@@ -17,31 +17,38 @@ std::size_t best_of(std::span<const Upgrade> upgrades);
 void compare_new_versions(std::span<const Upgrade> upgrades, std::span<const std::string> names,
                           std::size_t best, Report& report);
 
+/// The causes that a summary lists. One crash makes many server-level checks fail, each with a
+/// cause of its own, so those are left out once the summary has that crash.
+std::vector<std::span<const Finding>> bugs_in(std::span<const Finding> findings);
+
 /// Describes the findings of one cause in plain words.
 SummaryItem summary_of(std::span<const Finding> cause, const Upgrade& upgrade);
+
+/// Such as "the key visitors and 2 more", for findings about stored keys.
+std::string keys_text(std::span<const Finding> cause);
 
 /// Describes a published bug that was not tried, if the new version's number suggests that it has
 /// it.
 std::optional<SummaryItem> version_hint(const Advisory& advisory, const Upgrade& upgrade);
 
-/// Such as "PFCOUNT of 30 dense keys costs 3.0 times as much (10 to 30 microseconds)".
+/// Such as "PFCOUNT of 30 dense keys costs 3.0 times as much (from 10 to 30 microseconds)".
 std::string costs_sentence(std::span<const Cost> costs);
 
 SummaryItem rollback_summary(const Upgrade& upgrade);
 
 inline constexpr const char* kExpectCountsToJump =
-    "Tell whoever reads these counts to expect a step on the day of the move, and allow for it in "
-    "alerts. Nothing is lost.";
+    "Tell the people who use these counts that the numbers will jump slightly on the day of the "
+    "upgrade, and adjust your alerts. No data is lost.";
 
 inline Remedy advice_to_check_clients(const std::string& old_version) {
-  return {"Check whether your application relies on what " + old_version +
-          " does where the two differ. The evidence shows each place."};
+  return {"Check whether your application depends on the behaviour of " + old_version +
+          " in the differences that this report lists. --verbose shows each one in detail."};
 }
 
 /// Puts each finding's permanent remedy before its stopgaps. `data` names the source of --data.
 void add_remedies(Upgrade& upgrade, const std::string& data);
 
-/// Whether the new version brings a crash, a way past an ACL or a wrong result that a client can
+/// Whether the new version brings a crash, an ACL bypass or a wrong result that a client can
 /// reach.
 bool is_new_risk(const Finding& finding);
 
@@ -50,7 +57,7 @@ bool is_new_risk(const Finding& finding);
 bool forbids_the_upgrade(const Finding& finding, const Upgrade& upgrade);
 
 /// The steps of an upgrade whose advice is decided, in order. They hold no stopgap.
-std::vector<std::string> steps_for(const Upgrade& upgrade);
+std::vector<Item> steps_for(const Upgrade& upgrade);
 
 /// The stopgaps for the old or the new version. The section is empty if it needs none.
 Section stopgap_section(const Upgrade& upgrade, bool is_for_new);

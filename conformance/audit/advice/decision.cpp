@@ -19,7 +19,7 @@ void add_summary(std::vector<SummaryItem>& items, SummaryItem item) {
 
 void sort_into_lists(Upgrade& upgrade, const std::vector<Finding>& findings, bool are_accepted) {
   Decision& decision = upgrade.decision;
-  for (const std::span<const Finding> cause : causes_in(findings)) {
+  for (const std::span<const Finding> cause : bugs_in(findings)) {
     const Finding& first = cause.front();
     SummaryItem item = summary_of(cause, upgrade);
     item.sentence += are_accepted ? " Your baseline accepts it." : "";
@@ -37,11 +37,11 @@ void sort_into_lists(Upgrade& upgrade, const std::vector<Finding>& findings, boo
 
 std::string opening_for(const Finding& finding, const std::string& to) {
   if (finding.change == Change::fixes && !finding.is_of_stored_key()) {
-    return finding.advisory.empty() ? "It closes a fault that you are exposed to today. "
-                                    : "It closes what you are exposed to today, ";
+    return finding.advisory.empty() ? "The upgrade fixes a bug that affects you now: "
+                                    : "The upgrade fixes ";
   }
   if (!finding.change) {
-    return "Today's version has this. ";
+    return "The old version has this bug: ";
   }
   const bool names_the_version = finding.is_named() && finding.advisory.empty() &&
                                  finding.signature.field != kPastAclField &&
@@ -50,9 +50,9 @@ std::string opening_for(const Finding& finding, const std::string& to) {
     return "";
   }
   if (finding.change == Change::remains) {
-    return finding.targets.size() > 1 ? "Both versions have this. " : to + " has this. ";
+    return finding.targets.size() > 1 ? "In both versions: " : "In " + to + ": ";
   }
-  return "New in " + to + ". ";
+  return "New in " + to + ": ";
 }
 
 // Collects the reasons for the advice, most important first and each only once.
@@ -68,7 +68,7 @@ class Reasons {
 
   void add_causes(std::span<const Finding> findings,
                   const std::function<bool(const Finding&)>& picks) {
-    for (const std::span<const Finding> cause : causes_in(findings)) {
+    for (const std::span<const Finding> cause : bugs_in(findings)) {
       const Finding& first = cause.front();
       const SummaryItem item = summary_of(cause, upgrade_);
       const bool is_picked = std::ranges::any_of(
@@ -89,17 +89,18 @@ class Reasons {
   void add_gaps() {
     const std::vector<Gap>& gaps = upgrade_.report.gaps;
     for (std::size_t i = 0; i < std::min(gaps.size(), kMostGapsShown); ++i) {
-      add("Not examined. " + abridged(gap_text(gaps[i]), 300), Tone::warn);
+      add("Not examined: " + abridged(gap_text(gaps[i]), 300), Tone::warn);
     }
     if (gaps.size() > kMostGapsShown) {
-      add("The evidence has " + counted(gaps.size() - kMostGapsShown, "more gap") + ".",
+      add("--verbose lists " + counted(gaps.size() - kMostGapsShown, "more part") +
+              " that could not be examined.",
           Tone::warn);
     }
   }
 
   std::vector<Words> take() && {
     if (summaries_.size() > kMostReasons) {
-      add("The evidence has " + counted(summaries_.size() - kMostReasons, "more finding") + ".",
+      add("--verbose lists " + counted(summaries_.size() - kMostReasons, "more finding") + ".",
           Tone::warn);
     }
     return std::move(all_);
@@ -115,7 +116,7 @@ class Reasons {
 // Every verdict has this line, unless a finding among its reasons says that counts change.
 Words counts_line(const Upgrade& upgrade) {
   if (upgrade.count_changes == Presence::unknown) {
-    return {"It is not known whether counts change.", Tone::warn};
+    return {"The audit could not determine whether counts change.", Tone::warn};
   }
   if (upgrade.count_changes == Presence::present) {
     const CountShifts& shifts = upgrade.shifts.any() ? upgrade.shifts : upgrade.own_shifts;
@@ -156,16 +157,18 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
                 Tone::plain);
   }
   if (upgrade.matching_commands > 0) {
-    reasons.add(fmt::format("Your traffic gets the same answers, in {} on HyperLogLogs.",
-                            counted(upgrade.matching_commands, "command")),
-                Tone::good);
+    reasons.add(
+        fmt::format("Both versions give the same replies to your traffic ({} on HyperLogLogs).",
+                    counted(upgrade.matching_commands, "command")),
+        Tone::good);
   }
   if (!upgrade.gains.empty()) {
-    reasons.add("It is cheaper: " + costs_sentence(upgrade.gains) + ".", Tone::good);
+    reasons.add("The new version is more efficient: " + costs_sentence(upgrade.gains) + ".",
+                Tone::good);
   } else if (upgrade.losses.empty() && unclear_costs.empty() && !report.costs.empty() &&
              decision.advice == Advice::upgrade && report.known.empty()) {
-    reasons.add(fmt::format("None of the {} that were measured changes much.",
-                            counted(report.costs.size(), "cost")),
+    reasons.add(fmt::format("Speed and memory use stay about the same ({}).",
+                            counted(report.costs.size(), "measurement")),
                 Tone::good);
   }
   reasons.add(decision.rollback.sentence, decision.rollback.tone);
@@ -174,13 +177,31 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
 
 // What no client can reach, what only PFDEBUG shows, and what only a version number hints at.
 Section section_outside_the_verdict(const Upgrade& upgrade, std::span<const Advisory> advisories) {
-  Section section{"Also found, with no effect on the advice"};
+  Section section{"Also found, but not affecting the verdict"};
   std::vector<std::string> lines;
-  for (const std::span<const Finding> cause : causes_in(upgrade.report.findings)) {
+  for (const std::span<const Finding> cause : bugs_in(upgrade.report.findings)) {
     const Finding& first = cause.front();
-    if (first.change != Change::fixes && std::ranges::none_of(cause, needs_action)) {
-      add_once(lines, (first.change == Change::breaks ? "New: " : "") +
-                          summary_of(cause, upgrade).sentence);
+    if (first.change == Change::fixes || std::ranges::any_of(cause, needs_action)) {
+      continue;
+    }
+    // Crashes that need the same settings are one thing for the user to avoid.
+    const auto has_its_like = [&](Change change) {
+      return std::ranges::any_of(upgrade.report.findings, [&](const Finding& other) {
+        return other.change == change && other.signature.is_fatal() && first.signature.is_fatal() &&
+               !is_reachable(other) && !is_reachable(first) &&
+               other.needs->settings == first.needs->settings && other.advisory == first.advisory;
+      });
+    };
+    const std::string sentence = summary_of(cause, upgrade).sentence;
+    const std::string& to = upgrade.new_version.role;
+    if (first.change != Change::breaks) {
+      add_once(lines,
+               sentence + (first.change == Change::remains && has_its_like(Change::breaks)
+                               ? " Both versions have this bug, and " + to +
+                                     " also crashes on some inputs that the old version survives."
+                               : ""));
+    } else if (!has_its_like(Change::remains)) {
+      add_once(lines, "New in " + to + ": " + sentence);
     }
   }
   extend(lines, upgrade.asides);
@@ -225,15 +246,15 @@ Tone tone_of_advice(Advice advice) {
 
 void decide(Upgrade& upgrade, std::span<const Advisory> advisories) {
   constexpr std::array kHeadlines{"upgrade from {} to {}.",
-                                  "prepare first, then move from {} to {}.",
-                                  "unknown. The move from {} to {} was not examined in full.",
-                                  "hold. Do not move from {} to {}."};
+                                  "prepare first, then upgrade from {} to {}.",
+                                  "unknown. The audit of the upgrade from {} to {} is incomplete.",
+                                  "hold. Do not upgrade from {} to {}."};
   Report& report = upgrade.report;
   Decision& decision = upgrade.decision;
   decision.advice = advice_for(upgrade);
   sort_into_lists(upgrade, report.findings, false);
   sort_into_lists(upgrade, report.known, true);
-  for (const std::span<const Finding> cause : causes_in(report.warnings)) {
+  for (const std::span<const Finding> cause : bugs_in(report.warnings)) {
     if (is_critical(cause.front())) {
       add_summary(decision.exposed_today, summary_of(cause, upgrade));
     }
@@ -246,15 +267,14 @@ void decide(Upgrade& upgrade, std::span<const Advisory> advisories) {
   }
   decision.rollback = rollback_summary(upgrade);
   decision.reasons = reasons_for(upgrade);
-  decision.steps = steps_for(upgrade);
 
   report.headline =
       fmt::format(fmt::runtime(kHeadlines.at(static_cast<std::size_t>(decision.advice))),
                   upgrade.old_version.role, upgrade.new_version.role);
   report.tone = tone_of_advice(decision.advice);
   report.reasons = decision.reasons;
-  report.sections = {{"What to do", {decision.steps.begin(), decision.steps.end()}, true},
-                     stopgap_section(upgrade, false),
+  report.steps = steps_for(upgrade);
+  report.sections = {stopgap_section(upgrade, false),
                      decision.advice == Advice::hold ? Section{} : stopgap_section(upgrade, true),
                      section_outside_the_verdict(upgrade, advisories)};
 }
@@ -287,13 +307,13 @@ std::size_t best_of(std::span<const Upgrade> upgrades) {
 
 void compare_new_versions(std::span<const Upgrade> upgrades, std::span<const std::string> names,
                           std::size_t best, Report& report) {
-  Table table{"The candidates",
-              {"candidate", "advice", "closes", "brings", "keeps open", "rolls back"}};
+  Table table{"The new versions compared",
+              {"version", "advice", "fixes", "introduces", "does not fix", "can roll back"}};
   for (const Upgrade& upgrade : upgrades) {
     const Decision& decision = upgrade.decision;
     const bool is_taken = &upgrade == &upgrades[best] && decision.advice < Advice::unknown;
     table.rows.push_back({{names[table.rows.size()], is_taken ? Tone::strong : Tone::plain},
-                          {std::string(name(decision.advice)) + (is_taken ? ": take this one" : ""),
+                          {std::string(name(decision.advice)) + (is_taken ? " (recommended)" : ""),
                            tone_of_advice(decision.advice)},
                           labels_of(decision.closes, Tone::good),
                           labels_of(decision.brings, Tone::plain),
@@ -302,8 +322,8 @@ void compare_new_versions(std::span<const Upgrade> upgrades, std::span<const std
   }
   report.headline +=
       upgrades[best].decision.advice < Advice::unknown
-          ? fmt::format(" It is the best of {} candidates.", upgrades.size())
-          : fmt::format(" None of the {} candidates can be recommended.", upgrades.size());
+          ? fmt::format(" It is the best of the {} new versions.", upgrades.size())
+          : fmt::format(" None of the {} new versions can be recommended.", upgrades.size());
   report.choices = std::move(table);
 }
 

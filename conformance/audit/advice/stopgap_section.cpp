@@ -23,8 +23,8 @@ std::vector<Remedy> stopgaps_for(std::span<const Finding> cause, const Version& 
 Document blocks_for(std::span<const Remedy> stopgaps) {
   Document blocks;
   for (const Remedy& remedy : stopgaps) {
-    const std::string choice = blocks.empty() ? "First choice: " : "Or else: ";
-    blocks.emplace_back(Paragraph{(stopgaps.size() > 1 ? choice : "") + remedy_text(remedy)});
+    const std::string choice = blocks.empty() ? "First choice: " : "Alternative: ";
+    blocks.emplace_back(Paragraph{(stopgaps.size() > 1 ? choice : "") + remedy_item(remedy).text});
     extend(blocks, commands_of(remedy));
   }
   return blocks;
@@ -33,12 +33,12 @@ Document blocks_for(std::span<const Remedy> stopgaps) {
 }  // namespace
 
 Section stopgap_section(const Upgrade& upgrade, bool is_for_new) {
-  Section section{is_for_new ? "Stopgaps for " + upgrade.new_version.role
+  Section section{is_for_new ? "Workarounds for " + upgrade.new_version.role
                              : "If you cannot upgrade yet"};
   std::vector<std::vector<Remedy>> shown;
   bool has_commands = false;
   for (const auto* findings : {&upgrade.report.findings, &upgrade.report.warnings}) {
-    for (const std::span<const Finding> cause : causes_in(*findings)) {
+    for (const std::span<const Finding> cause : bugs_in(*findings)) {
       const std::vector<Remedy> stopgaps = stopgaps_for(cause, upgrade.version(is_for_new));
       if (stopgaps.empty()) {
         continue;
@@ -54,11 +54,12 @@ Section stopgap_section(const Upgrade& upgrade, bool is_for_new) {
       }
       shown.push_back(stopgaps);
       const bool is_above = is_for_new && stopgaps == stopgaps_for(cause, upgrade.old_version);
-      section.rest.emplace_back(
-          Part{Part::Type::entry,
-               {{"Against " + bug, Tone::strong}},
-               is_above ? Document{Paragraph{"The same as under \"If you cannot upgrade yet\"."}}
-                        : blocks_for(stopgaps)});
+      section.rest.emplace_back(Part{
+          Part::Type::entry,
+          {{"Workaround for " + bug, Tone::strong}},
+          is_above
+              ? Document{Paragraph{"Use the same commands as under \"If you cannot upgrade yet\"."}}
+              : blocks_for(stopgaps)});
       has_commands = has_commands || (!is_above && !commands_of(stopgaps.front()).empty());
     }
   }

@@ -19,6 +19,12 @@ std::string commands_in(std::span<const Finding> cause) {
   return commands.empty() ? "A command" : listed_with(commands, " and ");
 }
 
+// A scenario is a check with several connections or servers. Its input has no class.
+bool is_crash_in_a_scenario(const Finding& finding) {
+  return finding.origin == Origin::check && finding.signature.is_fatal() &&
+         finding.signature.input == hll::InputClass::unknown && finding.advisory.empty();
+}
+
 std::string condition_of(const Finding& finding) {
   if (!is_reachable(finding)) {
     return "";  // summary_of() says what it would take
@@ -29,10 +35,10 @@ std::string condition_of(const Finding& finding) {
   }
   if (finding.needs && !finding.needs->settings.empty() &&
       finding.signature.field != kPastAclField) {
-    return fmt::format(", with {}, as on the audited servers",
+    return fmt::format(", with {}, which includes the audited configuration",
                        listed_with(finding.needs->settings, " and "));
   }
-  return finding.evidence.confirmed ? "" : ", but it was seen only once";
+  return finding.evidence.confirmed ? "" : ", but this did not reproduce";
 }
 
 std::string without_full_stop(std::string sentence) {
@@ -42,14 +48,11 @@ std::string without_full_stop(std::string sentence) {
 
 SummaryItem summary_of_keys(std::span<const Finding> cause, const Upgrade& upgrade) {
   const Finding& first = cause.front();
-  const std::string keys =
-      cause.size() == 1 ? place_of_key(first)
-                        : fmt::format("{} and {} more", place_of_key(first), cause.size() - 1);
   const bool shifts = is_by_design(first) && upgrade.own_shifts.any();
-  return {
-      "your keys",
-      fmt::format("{}: {}{}", first.title, keys,
-                  shifts ? ". Your counts move " + shift_text(upgrade.own_shifts.overall()) : "")};
+  return {"your keys",
+          fmt::format(
+              "{}. This affects {}{}", without_full_stop(first.title), keys_text(cause),
+              shifts ? ". Your counts change " + shift_text(upgrade.own_shifts.overall()) : "")};
 }
 
 SummaryItem summary_of_danger(std::span<const Finding> cause) {
@@ -58,21 +61,26 @@ SummaryItem summary_of_danger(std::span<const Finding> cause) {
     return {"ACL bypass", first.title};
   }
   const char* harm = first.signature.kind == Kind::hang ? "hang" : "crash";
+  if (is_crash_in_a_scenario(first)) {
+    return {harm, fmt::format("{} can {} the server, as the check {} shows{}", commands_in(cause),
+                              harm, first.id, condition_of(first))};
+  }
   if (first.is_named()) {
     return {harm, without_full_stop(first.title) + condition_of(first)};
   }
   const bool needs_a_setting = first.needs && !first.needs->settings.empty();
   const char* input =
-      is_valid_data(first.signature.input) ? " on ordinary data" : " on a damaged value";
-  return {fmt::format("{}{}", harm, needs_a_setting ? " under a setting" : ""),
+      is_valid_data(first.signature.input) ? " on valid data" : " on a damaged value";
+  return {fmt::format("{}{}", harm, needs_a_setting ? " with certain settings" : ""),
           fmt::format("{} can {} the server{}{}", commands_in(cause), harm,
                       is_reachable(first) ? input : "", condition_of(first))};
 }
 
 SummaryItem summary_of_valid_data(std::span<const Finding> cause, const Upgrade& upgrade) {
   const Finding& first = cause.front();
-  const char* state =
-      is_by_design(first) ? "change" : (first.change == Change::fixes ? "were wrong" : "go wrong");
+  const char* state = is_by_design(first)
+                          ? "change"
+                          : (first.change == Change::fixes ? "were wrong" : "become wrong");
   if (first.signature.kind == Kind::estimate) {
     return {"counts",
             fmt::format("Counts {}{}{}", state,
@@ -80,12 +88,12 @@ SummaryItem summary_of_valid_data(std::span<const Finding> cause, const Upgrade&
                         condition_of(first))};
   }
   if (first.signature.kind == Kind::bytes) {
-    return {"stored bytes", "The same sets are stored in other bytes"};
+    return {"stored bytes", "The two versions store the same sets as different bytes"};
   }
   const bool is_reply =
       first.signature.kind == Kind::reply || first.signature.kind == Kind::protocol;
   return {is_reply ? "replies" : "stored sets",
-          fmt::format("{} on ordinary data {}{}", is_reply ? "Some replies" : "Some stored sets",
+          fmt::format("{} for valid data {}{}", is_reply ? "Some replies" : "Some stored sets",
                       state, condition_of(first))};
 }
 
@@ -114,30 +122,61 @@ SummaryItem bare_summary_of(std::span<const Finding> cause, const Upgrade& upgra
   }
   if (first.signature.kind == Kind::migration && !first.needs) {
     const std::vector<std::string> working = upgrade.methods_that(Result::passed, true);
-    return {"harder move",
-            fmt::format("The data cannot be moved by {}{}",
-                        listed_with(upgrade.methods_that(Result::failed, true), ", or by "),
-                        working.empty() ? "" : ". It can by " + listed_with(working, ", or by "))};
+    return {
+        "migration limits",
+        fmt::format(
+            "You cannot migrate the data by {}{}",
+            listed_with(upgrade.methods_that(Result::failed, true), ", or by "),
+            working.empty() ? "" : ". You can migrate it by " + listed_with(working, ", or by "))};
   }
   if (first.is_named()) {
-    return {first.signature.kind == Kind::migration ? "refused directive" : "server behaviour",
+    return {first.signature.kind == Kind::migration ? "rejected configuration" : "server behaviour",
             without_full_stop(first.title)};
   }
   if (touches_valid_data(first.signature)) {
     return summary_of_valid_data(cause, upgrade);
   }
-  return {"damaged values", first.change == Change::fixes
-                                ? "Today's lax handling of some damaged values or wrong calls"
-                                : "Some damaged values or wrong calls are treated otherwise"};
+  return {"damaged values",
+          first.change == Change::fixes
+              ? "The new version rejects some damaged values or invalid arguments correctly, which "
+                "the old version does not"
+              : "The two versions handle some damaged values or invalid arguments differently"};
 }
 
 }  // namespace
+
+std::string keys_text(std::span<const Finding> cause) {
+  return "the key " + place_of_key(cause.front()) +
+         (cause.size() == 1 ? "" : " and " + grouped(cause.size() - 1) + " more");
+}
+
+std::vector<std::span<const Finding>> bugs_in(std::span<const Finding> findings) {
+  const std::vector<std::span<const Finding>> causes = causes_in(findings);
+  // The crash that says most stands for the others: one with a case, then one in a PF command.
+  const auto vagueness = [](const Finding& one) {
+    return !is_crash_in_a_scenario(one) ? 0 : (is_pf_command({one.signature.command}) ? 1 : 2);
+  };
+  const auto stands_for = [&](const Finding& one, const Finding& scenario) {
+    const std::string_view command = text_before(one.signature.command, " ");
+    return one.signature.is_fatal() && one.signature.kind == scenario.signature.kind &&
+           one.change == scenario.change && is_reachable(one) == is_reachable(scenario) &&
+           one.advisory.empty() && (one.origin == Origin::a_case || is_crash_in_a_scenario(one)) &&
+           (vagueness(scenario) == 2 || command == scenario.signature.command) &&
+           std::pair(vagueness(one), &one) < std::pair(vagueness(scenario), &scenario);
+  };
+  return filtered(causes, [&](std::span<const Finding> cause) {
+    return !is_crash_in_a_scenario(cause.front()) ||
+           std::ranges::none_of(causes, [&](std::span<const Finding> other) {
+             return stands_for(other.front(), cause.front());
+           });
+  });
+}
 
 SummaryItem summary_of(std::span<const Finding> cause, const Upgrade& upgrade) {
   SummaryItem item = bare_summary_of(cause, upgrade);
   const Finding& first = cause.front();
   if (!is_reachable(first)) {
-    item.sentence += ", but only with " + listed_with(first.needs->settings, " and ");
+    item.sentence += ". This happens only with " + listed_with(first.needs->settings, " and ");
   }
   std::vector<std::string> remarks;
   for (const Remark& remark : first.remarks) {
@@ -147,7 +186,7 @@ SummaryItem summary_of(std::span<const Finding> cause, const Upgrade& upgrade) {
   }
   item.sentence += remarks.empty() ? "." : " (" + joined(remarks, "; ") + ").";
   if (!first.advisory.empty() && first.change == Change::fixes) {
-    item.sentence += " Fixed in " + releases_that_fix(first.advisory) + ".";
+    item.sentence += " It is fixed in " + releases_that_fix(first.advisory) + ".";
   } else if (!first.fixed_in.empty() && first.change != Change::fixes) {
     item.sentence += " It is fixed in " + first.fixed_in + ".";
   }
@@ -160,14 +199,16 @@ std::optional<SummaryItem> version_hint(const Advisory& advisory, const Upgrade&
       !version_lacks_fix(advisory.id, upgrade.new_version.release)) {
     return std::nullopt;
   }
-  return SummaryItem{advisory.id, fmt::format("{}, by the version alone: {}.", advisory.id,
-                                              harm_of_advisory(advisory.id))};
+  return SummaryItem{
+      advisory.id,
+      fmt::format("The version number of {} suggests that {} ({}). This was not tested.",
+                  upgrade.new_version.role, harm_of_advisory(advisory.id), advisory.id)};
 }
 
 std::string costs_sentence(std::span<const Cost> costs) {
   const Cost& first = costs.front();
   const bool is_gain = first.ratio() < 1;
-  return fmt::format("{} costs {:.1f} times {} ({} to {}){}", first.what,
+  return fmt::format("{} costs {:.1f} times {} (from {} to {}){}", first.what,
                      is_gain ? 1 / first.ratio() : first.ratio(), is_gain ? "less" : "as much",
                      amount_text(first.from), amount_text(first.to) + " " + first.unit,
                      costs.size() > 1
@@ -189,15 +230,17 @@ SummaryItem rollback_summary(const Upgrade& upgrade) {
   if (failing.empty()) {
     return {untested.empty() ? "yes" : "yes, where tested",
             fmt::format("You can roll back to {}{}.{}", from,
-                        untested.empty() ? ", in all five ways that were tried"
+                        untested.empty() ? " with any of the five migration methods"
                                          : " by " + listed_with(working, ", or by "),
                         rest),
             Tone::good};
   }
   return {
-      working.empty() ? "no" : "only in part",
+      working.empty() ? "no" : "only by some methods",
       fmt::format("You cannot roll back to {} by {}.{}{}", from, listed_with(failing, ", or by "),
-                  working.empty() ? "" : " What is left is " + listed_with(working, ", or ") + ".",
+                  working.empty()
+                      ? ""
+                      : " You can roll back only by " + listed_with(working, ", or by ") + ".",
                   rest),
       Tone::warn};
 }

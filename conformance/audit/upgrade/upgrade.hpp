@@ -62,8 +62,6 @@ struct SummaryItem {
 struct Decision {
   Advice advice = Advice::unknown;
   std::vector<Words> reasons;
-  /// What to do, in order.
-  std::vector<std::string> steps;
   std::vector<SummaryItem> exposed_today;
   std::vector<SummaryItem> closes;
   std::vector<SummaryItem> brings;

@@ -42,7 +42,7 @@ class SideComparison {
     report_.seconds = seconds_since(start);
     Json json = to_json(report_);
     json["totals"] = {{"old", totals_json(old_.reading)}, {"new", totals_json(new_.reading)}};
-    return {std::move(report_), std::move(json)};
+    return {std::move(report_), std::move(json), suggestion_, tally_.script_for_missing_keys()};
   }
 
  private:

@@ -36,16 +36,7 @@ std::string rename_argument(const std::string& from, const std::string& to) {
     }
     rule += side == &from ? "=" : "";
   }
-  if (std::ranges::all_of(rule, [](char byte) { return byte >= ' ' && byte <= '~'; })) {
-    return shell_command({rule});
-  }
-  // A key name can hold bytes that a report cannot show, and only the $'' form can escape them.
-  std::string word;
-  for (const char byte : rule) {
-    const bool is_escaped = byte < ' ' || byte > '~' || byte == '\'' || byte == '\\';
-    word += is_escaped ? "\\x" + to_hex({&byte, 1}) : std::string(1, byte);
-  }
-  return "$'" + word + "'";
+  return shell_command({rule});
 }
 
 }  // namespace

@@ -42,6 +42,11 @@ class ComparisonTally {
     return statuses_.at(static_cast<std::size_t>(status));
   }
 
+  /// The name of the second repair script, or nothing if none was needed.
+  [[nodiscard]] std::string script_for_missing_keys() const {
+    return script_for_missing_ ? script_for_missing_->path().string() : "";
+  }
+
   /// Adds the findings, the gaps, the notes, the counts and the table, and settles the report.
   KeyFindings::Totals move_to(Report& report);
 

@@ -1,6 +1,6 @@
 #include "conformance/data/explain/explain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/data/value/findings.hpp"
 #include "harness/base/text.hpp"

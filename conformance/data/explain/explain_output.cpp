@@ -1,5 +1,5 @@
 // An explanation as JSON, and for a terminal.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

@@ -31,6 +31,8 @@ class RepairScript {
   /// Counts a key for which nothing can be done.
   void leave() { ++left_; }
 
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
   /// Completes the file, and says in the report what it does. A failure to write it is a gap.
   void finish(Report& report);
 

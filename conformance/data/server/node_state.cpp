@@ -1,6 +1,7 @@
 #include "conformance/data/server/node_state.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/base/text.hpp"
 

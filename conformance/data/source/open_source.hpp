@@ -40,6 +40,10 @@ struct DataOptions : SourceOptions {
 struct DataReport {
   Report report;
   Json json;
+  /// Options for compare, quoted for a shell, if the keys seem to have been renamed.
+  std::string suggested_options;
+  /// The second repair script of compare, if NEW has shards and lacks some keys.
+  std::string script_for_missing_keys;
 };
 
 /// The sources of one scan, or of one side of a comparison.
