@@ -168,7 +168,9 @@ class CommandLine {
 };
 
 int fail(const std::string& message, Status status, std::span<char*> arguments) {
-  std::cerr << "hllcheck: " << printable(without_passwords(message, arguments)) << '\n';
+  // A message of several lines ends in a command or in a log, which must stay as it is.
+  const std::string text = contains(message, '\n') ? message : as_sentence(message);
+  std::cerr << "hllcheck: " << printable(without_passwords(text, arguments)) << '\n';
   return static_cast<int>(status);
 }
 

@@ -3,6 +3,7 @@
 #include "conformance/audit/parts.hpp"
 #include "conformance/spec/requirements/topics.hpp"
 #include "harness/system/parallel.hpp"
+#include "harness/triage/describe.hpp"
 
 namespace hllcheck::conformance {
 namespace {
@@ -28,7 +29,7 @@ Finding titled(const Outcome& outcome, const Check& requirement, const std::stri
                   "{} {} {} during the check {}",
                   finding.signature.command.empty() ? "A command" : finding.signature.command,
                   finding.signature.kind == Kind::hang ? "hangs" : "crashes", who, requirement.id)
-            : fmt::format("This requirement fails on {}: {}", who, requirement.sentence);
+            : fmt::format("On {}, {} is not met", who, requirement_text(requirement.sentence));
   }
   return finding;
 }

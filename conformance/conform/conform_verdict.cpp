@@ -34,8 +34,7 @@ std::string conform_headline(const Report& report) {
   const char* const is_new = report.known.empty() ? "" : "new ";
   if (!report.findings.empty()) {
     const std::size_t problems = causes_in(report.findings).size();
-    std::string worst = full_title(report.findings.front());
-    worst += worst.ends_with('.') ? "" : ".";
+    const std::string worst = as_sentence(full_title(report.findings.front()));
     const std::string broken =
         failed.empty() ? ""
                        : fmt::format(", which {} {}", problems == 1 ? "breaks" : "break",
@@ -47,13 +46,15 @@ std::string conform_headline(const Report& report) {
     return fmt::format("incomplete. No {}failure was found, but some checks could not run.",
                        is_new);
   }
-  const auto count = [&](const char* result) { return report.counts.at(result); };
-  return fmt::format(
-      "no {}failures. Of the requirements, {} passed, {}{} not supported and {} not tested.",
-      is_new, count("passed"),
-      count("failed") == 0 ? "" : fmt::format("{} failed as already known, ", count("failed")),
-      fmt::format("{} {}", count("not_supported"), count("not_supported") == 1 ? "is" : "are"),
-      fmt::format("{} {}", count("not_tested"), count("not_tested") == 1 ? "was" : "were"));
+  std::vector<std::string> totals{counted(report.counts.at("passed"), "requirement") + " passed"};
+  for (const auto& [result, words] : {std::pair("failed", "failed as already known"),
+                                      {"not_supported", "not supported"},
+                                      {"not_tested", "not tested"}}) {
+    if (const std::uint64_t count = report.counts.at(result); count > 0) {
+      totals.push_back(fmt::format("{} {}", count, words));
+    }
+  }
+  return fmt::format("no {}failures: {}.", is_new, joined(totals, ", "));
 }
 
 void word_conform_verdict(Report& report) {

@@ -143,12 +143,16 @@ std::string replay_headline(const Report& report, const std::string& id,
   if (!report.findings.empty()) {
     const Finding& worst = report.findings.front();
     const std::size_t others = causes_in(report.findings).size() - 1;
-    const std::string title = full_title(worst);
+    // In a difference between two targets, neither is known to be wrong.
+    const bool is_difference =
+        contains(mapped(report.targets, &TargetReport::name), worst.expected.who);
+    const std::string what =
+        is_difference ? fmt::format("{} and {} behave differently at step {}.", worst.expected.who,
+                                    worst.actual.who, worst.evidence.step + 1)
+                      : fmt::format("the case fails on {}. {}", listed_with(worst.targets, " and "),
+                                    as_sentence(full_title(worst)));
     return fmt::format(
-        "{}{}. {}{}{}", id.empty() ? "" : "the finding " + id + " does not reproduce, but ",
-        worst.targets.empty() ? "the targets behave differently"
-                              : "the case fails on " + listed_with(worst.targets, " and "),
-        title, title.ends_with('.') ? "" : ".",
+        "{}{}{}", id.empty() ? "" : "the finding " + id + " does not reproduce, but ", what,
         others == 0 ? "" : " See below for " + counted(others, "more finding") + ".");
   }
   if (!report.gaps.empty()) {

@@ -246,8 +246,8 @@ void print_campaign(Page& page, const Campaign& campaign) {
   const Report& report = campaign.report;
   const ReportParts parts(report, page);
   page.add(parts.verdict());
-  page.add(parts.targets());
   page.add(parts.findings());
+  page.add(parts.targets());
   page.add(parts.tables());
   page.add(parts.remarks());
 }

@@ -35,6 +35,8 @@ std::string printable(std::string_view text);
 std::string grouped(std::uint64_t number);
 /// "1 key", "2 keys"
 std::string counted(std::uint64_t number, std::string_view noun);
+/// With one full stop at its end.
+std::string as_sentence(std::string text);
 /// At most `longest` characters, with "..." where the rest was.
 std::string abridged(std::string_view text, std::size_t longest);
 

@@ -99,7 +99,7 @@ enum class Setting { usual, each_precision, high_ranks, mixed_precisions };
 
 struct SettingFacts {
   std::string_view name;
-  /// For a title: "Failed requirement" and this.
+  /// The end of a finding's title.
   std::string_view phrase;
 };
 

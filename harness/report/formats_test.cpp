@@ -6,6 +6,7 @@
 
 #include "harness/case/case_file.hpp"
 #include "harness/report/json.hpp"
+#include "harness/system/words.hpp"
 
 namespace hllcheck::harness {
 namespace {
@@ -34,7 +35,8 @@ Report report_with_everything() {
   Report report("audit");
   report.headline = "hold.";
   report.reasons = {"CVE-2025-32023 is open."};
-  report.sections = {{"What to do", {"Wait for a fix."}, true}};
+  report.steps = {{"Wait for a fix.", {"hllcheck scan dump.rdb"}}};
+  report.sections = {{"Also found", {"An oddity."}}};
   report.appendices = {{"Your configuration", {"Kept: maxmemory."}}};
   report.choices = Table{"The candidates", {"candidate", "advice"}, {{"Redis 8", "take it"}}};
   report.scope = "This covers HyperLogLog alone.";
@@ -78,8 +80,8 @@ TEST(Formats, NoneLeavesOutAPart) {
                               "wrong count",
                               "wrongelement",
                               "fatal count",
-                              "It needs only PFCOUNT.",
-                              "Set a limit. (Tried, and it works.)",
+                              "Triggering this bug requires only PFCOUNT.",
+                              "Set a limit. (hllcheck confirmed that this works.)",
                               "other bytes",
                               "quirky reply",
                               "the disk is full",
@@ -89,6 +91,23 @@ TEST(Formats, NoneLeavesOutAPart) {
     }
   }
   EXPECT_EQ(to_json(report)["saved"], 7);
+}
+
+TEST(Formats, ACommandIsCodeOnALineOfItsOwnHoweverLongItIs) {
+  Report report("scan");
+  const std::string command = "hllcheck scan " + std::string(120, 'a') + " < b_c";
+  report.steps = {{"Run this:", {command}}, "Then this."};
+  EXPECT_THAT(on_a_terminal(report), HasSubstr("  1. Run this:\n       " + command + "\n  2. "));
+  EXPECT_THAT(to_markdown(report), HasSubstr("1. Run this:\n\n       " + command + "\n\n2. "));
+  EXPECT_THAT(to_html(report), HasSubstr("<pre class=\"case\">hllcheck scan aaa"));
+}
+
+TEST(Formats, AGapComesOnceAndWithWhatToDo) {
+  Report report("scan");
+  report.gaps = {{"shard-2.rdb", "the file is truncated"}};
+  const std::string text = on_a_terminal(report);
+  EXPECT_EQ(text.find("truncated"), text.rfind("truncated"));
+  EXPECT_THAT(text, HasSubstr("truncated.\n\nWhat to do\n  1. Fix the problems under"));
 }
 
 TEST(Formats, APublicSummaryHasNeitherTheCaseNorTheLogOfACrash) {
@@ -104,6 +123,7 @@ TEST(Formats, TextFromAServerStaysText) {
   Report report = report_with_everything();
   const std::string hostile = "<script>[a](https://b) \x1b[2J\n# c | d";
   report.headline = report.reasons[0].text = report.findings[0].title = report.notes[0] = hostile;
+  report.steps[0].commands = {shell_command({"hllcheck", "scan", "\x1b[2J\n# c"})};
   report.findings[1].actual.what = report.tables[0].rows[0][0].text = hostile;
   EXPECT_THAT(to_html(report), AllOf(Not(HasSubstr("<script>")), Not(HasSubstr("\x1b"))));
   EXPECT_THAT(to_markdown(report), AllOf(Not(HasSubstr("<script>")), Not(HasSubstr("[a]")),
@@ -121,7 +141,7 @@ TEST(Formats, ASummaryOfManyFindingsStaysBelowTheLimitOfGitHub) {
   }
   const std::string markdown = to_markdown(report);
   EXPECT_LT(markdown.size(), 1U << 20U);
-  EXPECT_THAT(markdown, HasSubstr("250 more are in the JSON report."));
+  EXPECT_THAT(markdown, HasSubstr("The JSON report lists 250 more."));
 }
 
 TEST(Formats, ATerminalShowsTenKeysAndCountsTheRest) {
@@ -133,8 +153,9 @@ TEST(Formats, ATerminalShowsTenKeysAndCountsTheRest) {
   }
   report.more_findings = {{"data.damaged", 1000, nullptr}};
   report.settle();
-  EXPECT_THAT(on_a_terminal(report), AllOf(HasSubstr("key19"), Not(HasSubstr("key20")),
-                                           HasSubstr("(--json lists 1,002 more)")));
+  EXPECT_THAT(on_a_terminal(report),
+              AllOf(HasSubstr("key19"), Not(HasSubstr("key20")),
+                    HasSubstr("(1,002 more are not shown here; --json lists them)")));
 }
 
 TEST(Page, AnItemWrapsWithAHangingIndentAndColumnsLineUp) {

@@ -144,9 +144,7 @@ std::string finding_text(const Finding& finding) {
   return printable(text + "\n" + abridged(evidence_text(finding), 20000) + finding.evidence.log);
 }
 
-std::string gap_text(const Gap& gap) {
-  return gap.what + ": " + gap.why + (gap.why.ends_with('.') ? "" : ".");
-}
+std::string gap_text(const Gap& gap) { return gap.what + ": " + as_sentence(gap.why); }
 
 std::int64_t start_of_run() { return kStartOfRun; }
 

@@ -254,11 +254,13 @@ Part ReportParts::entry_for(std::span<const Finding> cause) const {
     has_commands = has_commands || !commands.empty();
   }
   entry.content.emplace_back(Paragraph{has_commands ? kHowToApplyStopgaps : ""});
-  extend(entry.content,
-         lead.is_of_stored_key()
-             ? keys_of(cause)
-             : part_of(Part::Type::fold, decides() ? "The commands that reproduce it" : "",
-                       evidence_of(cause)));
+  if (lead.is_of_stored_key()) {  // the remedies refer to the keys, so those come first
+    entry.content = joined({keys_of(cause), entry.content});
+  } else {
+    extend(entry.content,
+           part_of(Part::Type::fold, decides() ? "The commands that reproduce it" : "",
+                   evidence_of(cause)));
+  }
   return entry;
 }
 
@@ -302,18 +304,22 @@ Document ReportParts::gaps() const {
 
 Document ReportParts::known() const {
   const auto line_for = [&](std::span<const Finding> cause) {
-    const Finding& lead = cause.front();
+    Finding lead = cause.front();
+    // A baseline that hllcheck wrote has the title as its reason.
+    std::erase_if(lead.remarks,
+                  [&](const Remark& one) { return one.words.starts_with(full_title(lead)); });
+    const std::string details = circumstances_of(lead);
     const auto label = [](const Finding& one) {
       return one.evidence.key ? place_of_key(one) : one.id;
     };
     const std::size_t shown = std::min(cause.size(), detail_.most_keys);
     const std::size_t more = cause.size() + count_of(report_.more_known, lead.id) - shown;
-    return fmt::format("{} on {}: {} {}{}", lead.id, joined(lead.targets, ", "), full_title(lead),
-                       circumstances_of(lead),
-                       cause.size() == 1 && !lead.evidence.key
-                           ? ""
-                           : fmt::format(" [{}{}]", joined(mapped(cause.first(shown), label), ", "),
-                                         more == 0 ? "" : " and " + grouped(more) + " more"));
+    return fmt::format("{}{}{}: {}{}", full_title(lead), details.empty() ? "" : " " + details,
+                       report_.targets.size() > 1 && lead.targets.size() == 1
+                           ? ", on " + lead.targets.front()
+                           : "",
+                       joined(mapped(cause.first(shown), label), ", "),
+                       more == 0 ? "" : " and " + grouped(more) + " more");
   };
   const auto unexpected_pass = [](const auto& pass) {
     return fmt::format("{} now passes on {}. You can remove it from the baseline.", pass.first,

@@ -19,5 +19,14 @@ TEST(ShellWords, AnOpenQuoteIsRefusedButStillHasItsPlace) {
   EXPECT_EQ(last.end, 6U);
 }
 
+TEST(ShellCommand, QuotesOnlyTheWordsThatAShellWouldChange) {
+  EXPECT_EQ(shell_command({"scan", "redis://h:1/0", "a b", "", "=x", "it's", "$(x)", "*"}),
+            R"(scan redis://h:1/0 'a b' '' '=x' 'it'\''s' '$(x)' '*')");
+}
+
+TEST(ShellCommand, StaysOnOnePrintableLine) {
+  EXPECT_EQ(shell_command({"a\n'\x1b\xff"}), R"($'a\x0a\x27\x1b\xff')");
+}
+
 }  // namespace
 }  // namespace hllcheck::harness

@@ -81,11 +81,16 @@ std::string given_name(const TargetFacts& facts) {
                                                                         : facts.version;
 }
 
+std::string requirement_text(std::string_view sentence) {
+  sentence.remove_suffix(sentence.ends_with('.') ? 1 : 0);
+  return fmt::format("the requirement \"{}\"", sentence);
+}
+
 std::string title_of(const Difference& difference, const Subject& subject) {
   const TargetFacts& facts = subject.facts();
   if (const LawFacts* law = law_of(difference.signature)) {
-    return fmt::format("Failed requirement{}: {}",
-                       facts_of(setting_of(difference.signature)).phrase, law->sentence);
+    return fmt::format("Fails {}{}", requirement_text(law->sentence),
+                       facts_of(setting_of(difference.signature)).phrase);
   }
   if (facts.features.has(Feature::keyspace)) {
     return title_of(difference, subject.role);

@@ -103,9 +103,8 @@ std::string reason_for(const std::exception& error) {
     }
   }
   if (const auto* mismatch = dynamic_cast<const Mismatch*>(&error)) {
-    return (mismatch->failure
-                ? "while hllcheck sets it up, a server "
-                : "while hllcheck sets it up, a server returns something unexpected: ") +
+    return (mismatch->failure ? "during the set-up, a server "
+                              : "during the set-up, a server returns something unexpected: ") +
            mismatch->actual;
   }
   return error.what();

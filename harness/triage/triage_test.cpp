@@ -92,7 +92,8 @@ TEST(Survey, ARefusedStepIsLeftOutAndNotJudged) {
   Survey survey;
   survey.run(runner_with({Bug::Type::refusal, "SET"}), Generator(1, 40, false), {}, false);
   EXPECT_TRUE(survey.observations().empty());
-  EXPECT_GT(survey.tally().left_out.at({SkipReason::Type::refused, "the server rejects SET with the error NOPERM"}),
+  EXPECT_GT(survey.tally().left_out.at(
+                {SkipReason::Type::refused, "the server rejects SET with the error NOPERM"}),
             0U);
 }
 
@@ -226,6 +227,20 @@ TEST(Severity, IsHarmTimesReach) {
   }
 }
 
-}  // namespace
+TEST(Results, AShortageOrACrashOutsideAnyCheckIsAGapInWords) {
+  const auto gap_for = [](const auto& error) {
+    Results results;
+    EXPECT_FALSE(results.attempt("The rest", [&] { throw error; }));
+    return results.gaps.at(0).why;
+  };
+  const auto failure = [](std::errc code) { return std::system_error(std::make_error_code(code)); };
+  EXPECT_EQ(gap_for(std::bad_alloc()), kLittleMemoryAdvice);
+  EXPECT_EQ(gap_for(failure(std::errc::not_enough_memory)), kLittleMemoryAdvice);
+  EXPECT_EQ(gap_for(failure(std::errc::resource_unavailable_try_again)), kFewProcessesAdvice);
+  EXPECT_TRUE(contains(gap_for(failure(std::errc::too_many_files_open)), "ulimit -n"));
+  EXPECT_TRUE(gap_for(Mismatch(Failure{.detail = "crashes with SIGSEGV"}))
+                  .ends_with("a server crashes with SIGSEGV"));
+}
 
+}  // namespace
 }  // namespace hllcheck::harness

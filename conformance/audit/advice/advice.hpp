@@ -24,6 +24,9 @@ std::vector<std::span<const Finding>> bugs_in(std::span<const Finding> findings)
 /// Describes the findings of one cause in plain words.
 SummaryItem summary_of(std::span<const Finding> cause, const Upgrade& upgrade);
 
+/// The PF commands of these findings. PFDEBUG counts only if it comes first.
+std::vector<std::string> pf_commands_in(std::span<const Finding> findings);
+
 /// Such as "the key visitors and 2 more", for findings about stored keys.
 std::string keys_text(std::span<const Finding> cause);
 

@@ -42,6 +42,10 @@ class UpgradeAdvice : public testing::Test {
     return mapped(upgrade.decision.reasons, &Words::text);
   }
 
+  [[nodiscard]] std::vector<std::string> steps() const {
+    return mapped(upgrade.report.steps, &Item::plain_text);
+  }
+
   [[nodiscard]] std::string printed() const {
     Page page(false);
     page.add(ReportParts(upgrade.report, page).verdict());
@@ -51,16 +55,16 @@ class UpgradeAdvice : public testing::Test {
   Upgrade upgrade{.old_version = {"old", "Old"}, .new_version = {"new", "New"}};
 };
 
-TEST_F(UpgradeAdvice, WithoutFindingsItIsToScanMoveAndCompare) {
+TEST_F(UpgradeAdvice, WithoutFindingsItIsToScanUpgradeAndCompare) {
   EXPECT_EQ(decision(false).advice, Advice::upgrade);
-  EXPECT_THAT(upgrade.decision.steps, ElementsAre(HasSubstr("hllcheck scan"), "Upgrade to New.",
-                                                  HasSubstr("hllcheck compare")));
+  EXPECT_THAT(steps(), ElementsAre(EndsWith(":\nhllcheck scan BACKUP"), "Upgrade to New.",
+                                   EndsWith(":\nhllcheck compare OLD NEW")));
 }
 
 TEST_F(UpgradeAdvice, ItIsUnknownIfNoCountWasCompared) {
   upgrade.comparison = Outcome::passed(0);
   EXPECT_EQ(decision().advice, Advice::unknown);
-  EXPECT_THAT(upgrade.decision.steps, Not(Contains("Upgrade to New.")));
+  EXPECT_THAT(steps(), Not(Contains("Upgrade to New.")));
 }
 
 TEST_F(UpgradeAdvice, GapsMakeItUnknownAndOnlyTheFirstThreeAreReasons) {
@@ -68,16 +72,16 @@ TEST_F(UpgradeAdvice, GapsMakeItUnknownAndOnlyTheFirstThreeAreReasons) {
     upgrade.report.add_gap({what, "the disk is full"});
   }
   EXPECT_EQ(decision().advice, Advice::unknown);
-  EXPECT_THAT(reasons(), Contains(StartsWith("Not examined.")).Times(3));
-  EXPECT_THAT(reasons(), Contains("The evidence has 2 more gaps."));
+  EXPECT_THAT(reasons(), Contains(StartsWith("Not examined:")).Times(3));
+  EXPECT_THAT(reasons(), Contains("--verbose lists 2 more parts that could not be examined."));
 }
 
 TEST_F(UpgradeAdvice, ANewCrashHoldsTheUpgradeEvenWithAGap) {
   upgrade.report.add_gap({"Costs", "the disk is full"});
   record_finding(upgrade, bug(Kind::crash), kOnNewOnly);
   EXPECT_EQ(decision().advice, Advice::hold);
-  EXPECT_EQ(reasons().at(0), "New in New. PFCOUNT can crash the server on ordinary data.");
-  EXPECT_THAT(upgrade.decision.steps, ElementsAre(StartsWith("Do not upgrade to New")));
+  EXPECT_EQ(reasons().at(0), "New in New: PFCOUNT can crash the server on valid data.");
+  EXPECT_THAT(steps(), ElementsAre(StartsWith("Do not upgrade to New")));
 }
 
 TEST_F(UpgradeAdvice, ANewCrashThatNoClientReachesDoesNotChangeIt) {
@@ -86,9 +90,35 @@ TEST_F(UpgradeAdvice, ANewCrashThatNoClientReachesDoesNotChangeIt) {
   record_finding(upgrade, crash, kOnNewOnly);
   EXPECT_EQ(decision().advice, Advice::upgrade);
   EXPECT_EQ(upgrade.report.status(), Status::nothing_to_act_on);
-  EXPECT_THAT(upgrade.decision.brings.at(0).sentence, EndsWith("but only with a tiny limit."));
-  EXPECT_THAT(printed(), HasSubstr("New: PFCOUNT can crash the server, but only with"));
+  EXPECT_THAT(upgrade.decision.brings.at(0).sentence, EndsWith("only with a tiny limit."));
+  EXPECT_THAT(printed(),
+              HasSubstr("New in New: PFCOUNT can crash the server. This happens only with"));
   EXPECT_THAT(printed(), Not(HasSubstr("our configuration")));
+}
+
+TEST_F(UpgradeAdvice, OneCrashInManyChecksIsOneReasonAndOneStep) {
+  for (const auto& [id, command] : {std::pair("access.cluster-slots", ""),
+                                    {"clients.events", "EXEC"},
+                                    {"replicas.writes", "PFADD"},
+                                    {"storage.aof", "PFADD"}}) {
+    Finding crash{.id = id, .signature = {Kind::crash, command, hll::InputClass::unknown}};
+    crash.evidence.confirmed = true;
+    record_finding(upgrade, crash, kOnNewOnly);
+  }
+  upgrade.count_changes = Presence::absent;
+  EXPECT_EQ(decision().advice, Advice::hold);
+  EXPECT_THAT(reasons(),
+              ElementsAre(HasSubstr("PFADD can crash the server"), StartsWith("Counts")));
+  EXPECT_THAT(steps(), ElementsAre(StartsWith("Do not upgrade to New: it has the PFADD bug")));
+}
+
+TEST_F(UpgradeAdvice, ACrashOfAnotherCommandInACheckIsAReasonOfItsOwn) {
+  record_finding(upgrade, bug(Kind::crash), kOnNewOnly);
+  record_finding(
+      upgrade, {.id = "storage.aof", .signature = {Kind::crash, "PFADD", hll::InputClass::unknown}},
+      kOnNewOnly);
+  EXPECT_THAT(decision().brings, SizeIs(2));
+  EXPECT_THAT(steps(), SizeIs(1));
 }
 
 TEST_F(UpgradeAdvice, OnlyACrashOfPfdebugChangesIt) {
@@ -110,7 +140,7 @@ TEST_F(UpgradeAdvice, AStopgapIsInItsOwnSectionAndNeverAStep) {
   EXPECT_EQ(decision().advice, Advice::upgrade);
   EXPECT_THAT(upgrade.decision.exposed_today, SizeIs(1));
   EXPECT_THAT(upgrade.decision.closes, SizeIs(1));
-  EXPECT_THAT(upgrade.decision.steps, Not(Contains(HasSubstr("PFCOUNT"))));
+  EXPECT_THAT(steps(), Not(Contains(HasSubstr("PFCOUNT"))));
   const std::string section = printed().substr(printed().find("If you cannot upgrade yet"));
   for (const std::string& part :
        std::vector<std::string>{"  " + line + "\n", "  UNDO IT\n", "each node", "ACL SAVE"}) {
@@ -126,16 +156,17 @@ TEST_F(UpgradeAdvice, ALesserNewBugNeedsItsStopgapAndNamesTheReleaseThatFixesBot
   record_finding(upgrade, bypass, kOnNewOnly);
   record_finding(upgrade, bug(Kind::crash), seen_on(false, Presence::absent));
   EXPECT_EQ(decision().advice, Advice::prepare_first);
-  EXPECT_THAT(upgrade.decision.steps, Contains(HasSubstr("to Newest, which fixes both")));
-  EXPECT_THAT(upgrade.decision.steps, Contains(HasSubstr("Stopgaps for New")));
+  EXPECT_THAT(steps(), Contains(HasSubstr("to Newest instead, which fixes both")));
+  EXPECT_THAT(steps(), Contains(HasSubstr("Workarounds for New")));
   EXPECT_THAT(printed(), HasSubstr("  DENY\n"));
 }
 
 TEST_F(UpgradeAdvice, EveryVerdictSaysWhetherCountsChange) {
   record_finding(upgrade, bug(Kind::crash), kOnNewOnly);
-  for (const auto& [presence, words] : {std::pair(Presence::absent, "Counts stay exactly the same"),
-                                        {Presence::present, "Counts change"},
-                                        {Presence::unknown, "It is not known whether counts"}}) {
+  for (const auto& [presence, words] :
+       {std::pair(Presence::absent, "Counts stay exactly the same"),
+        {Presence::present, "Counts change"},
+        {Presence::unknown, "The audit could not determine whether counts"}}) {
     upgrade.count_changes = presence;
     EXPECT_EQ(decision().advice, Advice::hold);
     EXPECT_THAT(reasons(), Contains(StartsWith(words)));
@@ -147,14 +178,14 @@ TEST_F(UpgradeAdvice, ADifferentEstimatorNeedsOnlyPreparation) {
   record_finding(upgrade, bug(Kind::estimate), kOnNeither);
   EXPECT_EQ(decision().advice, Advice::prepare_first);
   EXPECT_EQ(reasons().at(0), "Counts change, typically by 1.00% and at worst by 1.00%.");
-  EXPECT_THAT(upgrade.decision.steps.at(0), StartsWith(kExpectCountsToJump));
+  EXPECT_THAT(steps().at(0), StartsWith(kExpectCountsToJump));
 }
 
 TEST_F(UpgradeAdvice, AFailedMigrationHoldsItOnlyIfNoMethodWorks) {
   upgrade.migrations[0].forward = Result::failed;
   record_finding(upgrade, {.id = "migration", .signature = {Kind::migration}}, kOnNewOnly);
   EXPECT_EQ(decision().advice, Advice::prepare_first);
-  EXPECT_THAT(upgrade.decision.steps.at(0), StartsWith("Move the data by AOF instead."));
+  EXPECT_THAT(steps().at(0), StartsWith("Migrate the data by AOF."));
   upgrade.migrations[1].forward = Result::not_tested;
   EXPECT_EQ(decision().advice, Advice::hold);
 }
@@ -167,7 +198,7 @@ TEST_F(UpgradeAdvice, RollingBackIsPromisedOnlyWhereItWasTested) {
   };
   EXPECT_EQ(label(Result::passed, Result::passed), "yes");
   EXPECT_EQ(label(Result::passed, Result::not_supported), "yes, where tested");
-  EXPECT_EQ(label(Result::passed, Result::failed), "only in part");
+  EXPECT_EQ(label(Result::passed, Result::failed), "only by some methods");
   EXPECT_EQ(label(Result::not_tested, Result::failed), "no");
   EXPECT_EQ(label(Result::not_tested, Result::not_supported), "not tested");
 }
@@ -190,12 +221,12 @@ TEST_F(UpgradeAdvice, BetterAdviceOutranksANewerRelease) {
   const std::vector<std::string> names{"A", "B"};
   Report report;
   compare_new_versions(upgrades, names, 1, report);
-  EXPECT_EQ(report.choices.value().rows[1][1].text, "prepare-first: take this one");
+  EXPECT_EQ(report.choices.value().rows[1][1].text, "prepare-first (recommended)");
 
   upgrades[1].decision.advice = Advice::unknown;
   report = Report();
   compare_new_versions(upgrades, names, best_of(upgrades), report);
-  EXPECT_EQ(report.headline, " None of the 2 candidates can be recommended.");
+  EXPECT_EQ(report.headline, " None of the 2 new versions can be recommended.");
   EXPECT_EQ(report.choices.value().rows[1][1].text, "unknown");
 }
 

@@ -44,9 +44,12 @@ std::optional<Remedy> remedy_for_risk(const Finding& finding, const Upgrade& upg
       finding.fixed_in.empty()
           ? "Report the bug to its maintainers, and audit other releases to find one without it."
           : finding.fixed_in + " fixes the bug.";
-  const std::string word(text_before(finding.signature.command, " "));
-  const std::string command = is_pf_command({word}) ? word + " " : "";
-  if (forbids_the_upgrade(finding, upgrade)) {
+  const auto forbids = [&](const Finding& one) { return forbids_the_upgrade(one, upgrade); };
+  // All bugs that forbid the upgrade get the same words, and so share one step.
+  const std::vector<std::string> commands = pf_commands_in(
+      forbids(finding) ? filtered(upgrade.report.findings, forbids) : std::vector{finding});
+  const std::string command = commands.empty() ? "" : listed_with(commands, " and ") + " ";
+  if (forbids(finding)) {
     return Remedy{fmt::format("Do not upgrade to {}: it has the {}bug above. {}", to, command,
                               other_release)};
   }
@@ -81,11 +84,8 @@ std::optional<Remedy> permanent_remedy(const Finding& finding, const Upgrade& up
                         "HyperLogLog, adjust it. No data is lost."
                       : kExpectCountsToJump};
   }
-  if (finding.is_of_stored_key() && !finding.remedies.empty()) {
+  if (finding.is_of_stored_key()) {  // it has scan's remedy, and gets the command for a repair
     return std::nullopt;
-  }
-  if (finding.is_of_stored_key()) {
-    return Remedy{"Repair or quarantine the key with the script that scan --repair writes."};
   }
   if (signature.kind == Kind::migration) {
     return finding.needs ? std::nullopt

@@ -8,14 +8,7 @@ namespace hllcheck::conformance {
 namespace {
 
 std::string commands_in(std::span<const Finding> cause) {
-  std::vector<std::string> commands;
-  for (const Finding& finding : cause) {
-    const std::string word =
-        finding.signature.command.substr(0, finding.signature.command.find(' '));
-    if (is_pf_command({word}) && (word != "PFDEBUG" || commands.empty())) {
-      add_once(commands, word);
-    }
-  }
+  const std::vector<std::string> commands = pf_commands_in(cause);
   return commands.empty() ? "A command" : listed_with(commands, " and ");
 }
 
@@ -140,10 +133,21 @@ SummaryItem bare_summary_of(std::span<const Finding> cause, const Upgrade& upgra
           first.change == Change::fixes
               ? "The new version rejects some damaged values or invalid arguments correctly, which "
                 "the old version does not"
-              : "The two versions handle some damaged values or invalid arguments differently"};
+              : "Some damaged values or invalid arguments are handled differently"};
 }
 
 }  // namespace
+
+std::vector<std::string> pf_commands_in(std::span<const Finding> findings) {
+  std::vector<std::string> commands;
+  for (const Finding& finding : findings) {
+    const std::string word(text_before(finding.signature.command, " "));
+    if (is_pf_command({word}) && (word != "PFDEBUG" || commands.empty())) {
+      add_once(commands, word);
+    }
+  }
+  return commands;
+}
 
 std::string keys_text(std::span<const Finding> cause) {
   return "the key " + place_of_key(cause.front()) +

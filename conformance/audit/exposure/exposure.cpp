@@ -46,6 +46,20 @@ bool needs_raw_value(const Case& source, const Signature& signature) {
   return !is_valid_data(signature.input) && std::ranges::any_of(source.steps, stores_raw_value);
 }
 
+// If the new version crashes on this command under any settings, no experiment on it can show which
+// settings an older crash needs.
+bool is_hidden_by_a_new_crash(const Finding& finding, const Report& report) {
+  return sets_sparse_limit(finding.evidence.shown_by.content) &&
+         std::ranges::any_of(report.findings, [&](const Finding& other) {
+           const Case& its = other.evidence.shown_by.content;
+           return other.change == Change::breaks && other.signature.is_fatal() &&
+                  is_valid_data(other.signature.input) && its.circumstances.empty() &&
+                  !sets_sparse_limit(its) &&
+                  contains(commands_of(finding.evidence.shown_by.content),
+                           command_of(other.signature));
+         });
+}
+
 // Runs the experiments on one subject.
 class ExposureMeter {
  public:
@@ -264,10 +278,11 @@ void measure_exposure(const CaseRunner& runner, std::span<const Clients> clients
   for (auto* findings : {&report.findings, &report.warnings}) {
     for (Finding& finding : *findings) {
       report.attempt("Which clients can trigger some of the bugs", [&] {
-        (finding.change.value_or(Change::fixes) == Change::fixes ? on_old : on_new)
-            .measure(finding);
-        if (finding.change == Change::remains && finding.targets.size() > 1 &&
-            has_stopgap(finding)) {
+        const bool is_shared = finding.change == Change::remains && finding.targets.size() > 1;
+        const bool needs_old = finding.change.value_or(Change::fixes) == Change::fixes ||
+                               (is_shared && is_hidden_by_a_new_crash(finding, report));
+        (needs_old ? on_old : on_new).measure(finding);
+        if (is_shared && !needs_old && has_stopgap(finding)) {
           on_old.add_stopgaps(finding);
         }
       });

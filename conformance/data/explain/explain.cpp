@@ -31,7 +31,8 @@ std::string verdict_on(const Explanation& explanation, const Diagnosis& diagnosi
     return "damaged by a text encoding: " + diagnosis.problems[0].found + ".";
   }
   if (const std::optional<hll::Error>& error = explanation.damage) {
-    return fmt::format("damaged at offset {}: {}.", error->offset, describe(error->damage));
+    return fmt::format("the value is damaged at offset {}: {}.", error->offset,
+                       describe(error->damage));
   }
   const std::optional<std::int64_t> count = hll::estimate(diagnosis.counts, explanation.estimator);
   return fmt::format(
