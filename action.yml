@@ -67,6 +67,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/ci/action" install'
       env:
         INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_TARGET: ${{ inputs.target }}
 
     # The program is cached before the check runs, so that a failed job does not have to build it again.
     - if: steps.program.outputs.cache-hit != 'true'

@@ -121,7 +121,7 @@ def test_a_finding_fails_the_job_until_the_baseline_lists_it(job):
     (job.repository / "known.txt").write_text("hash.index\n")
     assert job.run(**inputs, baseline="known.txt") == 0
     assert job.places() == set()
-    assert "Known already" in job.summary()
+    assert "Known findings" in job.summary()
 
 
 def test_results_on_a_built_server_go_on_the_baseline_or_else_on_the_workflow(job, redis):
@@ -227,7 +227,7 @@ def test_a_merge_queue_has_a_base_and_saves_no_corpus(job):
         "GITHUB_REF": "refs/heads/gh-readonly-queue/main/pr-1",
     }
     assert job.run(**inputs) == 0
-    assert "Known already" in job.summary()
+    assert "Known findings" in job.summary()
 
 
 @pytest.fixture
@@ -272,7 +272,7 @@ def test_the_base_has_the_submodules_that_it_records(project):
     assert (project.repository / "lib/inner/version").read_text() == "change"
     assert run_project(project) == 0
     assert version_in_base(project) == "base"
-    assert "Known already" in project.summary()
+    assert "Known findings" in project.summary()
 
 
 def test_a_submodule_that_the_job_lacks_is_fetched_with_the_settings_of_the_job(project, tmp_path):
@@ -290,7 +290,7 @@ def test_there_is_no_base_if_a_submodule_cannot_be_fetched(project, tmp_path):
     shutil.rmtree(tmp_path / "remotes/inner")
     assert run_project(project) == 1
     assert "::warning title=hllcheck::The submodule lib/inner of the base" in project.log.stderr
-    assert "Known already" not in project.summary()
+    assert "Known findings" not in project.summary()
 
 
 def test_the_base_can_lack_a_submodule_that_the_job_leaves_empty(job):
@@ -364,6 +364,6 @@ def test_findings_count_if_the_python_base_lacks_a_generated_file(job):
 @pytest.mark.slow
 def test_the_program_is_built_into_the_folder_that_is_cached(job):
     job.variables["HLLCHECK_PROGRAM"] = ""
-    assert job.step("install", INPUT_COMMAND="conform").returncode == 0
+    assert job.step("install", INPUT_COMMAND="conform", INPUT_TARGET="adapter:x").returncode == 0
     assert job.files["PATH"].read_text() == f"{job.temp}/hllcheck/program/bin\n"
     assert job.run(target=job.broken_adapter(), arguments="--only hash.index") == 1

@@ -86,7 +86,7 @@ def test_a_refusal_of_elements_is_quoted_as_one_cause(tmp_path):
     report = report_of("conform", text_only(tmp_path, ""), "--only", only, program=RELEASE)
     assert ["not UTF-8" in one["actual"]["what"] for one in report["findings"]] == [True] * 3
     assert len({one["cause"] for one in report["findings"]}) == 1
-    assert 'list "text"' in " ".join(report["notes"])
+    assert 'add "text"' in " ".join(report["notes"])
 
 
 def test_a_library_that_takes_only_text_gets_text_for_any_register(tmp_path):

@@ -38,7 +38,7 @@ def test_a_downgrade_breaks_what_the_upgrade_fixes(redis):
     )
     assert run.status == 1
     assert "Evidence: new faults\n  [medium] " in run.out
-    assert "because of --fail-fast" in run.out
+    assert "--fail-fast stopped the audit" in run.out
     assert "Running cases" in run.err
     assert "\x1b" not in run.out + run.err
 
@@ -77,10 +77,10 @@ def test_a_server_that_always_hangs_ends_the_audit_early(redis):
     report = audit(redis, silent, *options)
     assert {(one["kind"], one["change"]) for one in report["findings"]} == {("hang", "breaks")}
     assert report["counts"]["cases"] < 10
-    assert "hangs on the plainest case" in report["gaps"][-1]["why"]
+    assert "hangs on PFADD and PFCOUNT of a single" in report["gaps"][-1]["why"]
     backwards = hllcheck("audit", silent, redis, *options)
     assert backwards.status == 3
-    assert "cannot be tested: it hangs on adding one element" in backwards.err
+    assert "cannot be tested, because it hangs on PFADD" in backwards.err
 
 
 @pytest.mark.slow

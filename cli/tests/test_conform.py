@@ -119,7 +119,7 @@ def test_a_case_that_cannot_be_saved_does_not_lose_the_report(redis, tmp_path):
     options = ("--only", "lenient.error-texts", "--out", tmp_path)
     run = hllcheck("conform", with_fault(redis, "reword"), *options)
     assert run.status == 3
-    assert "1 requirement is not met" in run.out
+    assert "breaks 1 requirement" in run.out
     assert "No space left on device" in run.err
 
 

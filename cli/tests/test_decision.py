@@ -103,7 +103,7 @@ def test_of_several_candidates_the_security_fix_is_taken(tmp_path):
     page = (tmp_path / "page").read_text()
     first_screen = page[page.index("<body>") : page.index("<details")]
     assert "<ol" in first_screen
-    assert "take this one" in first_screen
+    assert "(recommended)" in first_screen
     assert not re.search(r"\b(FROM|TO|opcode|sparse value)\b", first_screen)
 
 
@@ -140,7 +140,7 @@ def test_a_refused_directive_is_a_reason_and_an_odd_setting_is_none(tmp_path):
     reasons = " ".join(report["decision"]["reasons"])
     assert ("cannot roll back" in reasons, "hll-sparse" in reasons) == (True, False)
     assert any("hll-sparse" in line for line in report["decision"]["brings"])
-    assert any("a replica of the new one" in step for step in report["decision"]["steps"])
+    assert any(" a replica of Redis " in step for step in report["decision"]["steps"])
     assert {name for name in ids(report["findings"]) if name.startswith("config.")} == {
         "config.refused.gopher-enabled"
     }

@@ -201,7 +201,7 @@ def test_an_archive_without_asan_is_not_tested(tmp_path):
     library.target = "library:library/library.c library/libplain.a"
     not_tested = " ".join(library.replay(adding())["not_tested"])
     assert "Memory errors in libplain.a" in not_tested
-    assert "Uninitialised memory" in not_tested
+    assert "Use of uninitialised memory" in not_tested
 
 
 def test_a_merge_that_is_not_replicated_fails_the_gate_at_once(tmp_path):

@@ -347,10 +347,10 @@ def test_a_campaign_on_a_sound_library_reads_its_own_dumps():
             "size != registers_in",
             "size < registers_in",
             "dumps",
-            "Loading a modified dump kills own_hll",
+            "Loading a modified dump crashes own_hll",
         ),
         ("    own_hll_free(hll);\n", "", "dumps", "leaks memory in own_hll"),
-        (*LOSES_A_REGISTER[1:], "laws", "Not met: "),
+        (*LOSES_A_REGISTER[1:], "laws", "Fails the requirement "),
     ],
 )
 def test_a_campaign_finds_a_fault_of_the_reader_or_of_a_law(tmp_path, old, new, target, words):
@@ -365,9 +365,9 @@ def test_a_campaign_finds_a_fault_of_the_reader_or_of_a_law(tmp_path, old, new, 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("--precision", 11), "--precision needs --profile generic"),
+        (("--precision", 11), "--precision requires --profile generic"),
         (("--profile", "generic", "--precision", 3), "from 4 to 20"),
-        (("--profile", "generic", "--only", "stored"), "need the older version as --base"),
+        (("--profile", "generic", "--only", "stored"), "Name the older version with --base"),
         (("--profile", "generic", "--only", "pfadd"), "not a requirement or level of the generic"),
     ],
 )
@@ -376,7 +376,7 @@ def test_a_wrong_call_of_the_profile_is_explained(arguments, message):
     assert (done.status, message in done.err) == (2, True)
 
 
-def test_the_guide_lists_every_requirement():
-    guide = (ROOT / "docs/generic.md").read_text()
+def test_the_reference_lists_every_requirement():
+    guide = (ROOT / "docs/conform-reference.md").read_text()
     listed = report_of("conform", "--list", "--profile", "generic")["requirements"]
     assert [one["id"] for one in listed if f"`{one['id']}`" not in guide] == []

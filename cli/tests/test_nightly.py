@@ -69,7 +69,7 @@ def test_every_key_of_a_long_report_is_in_its_json_and_junit(start, tmp_path):
     baseline = ("--write-baseline", tmp_path / "known")
     run = hllcheck("scan", server.url, *options, *baseline, "--show-values", program=RELEASE)
     report = json.loads(files["json"].read_text())
-    assert (problems(report).keys(), "lists 2,491 more" in run.out) == (keys, True)
+    assert (problems(report).keys(), "2,491 more are not shown" in run.out) == (keys, True)
     assert len({tuple(one) for one in report["findings"]}) == 1
     suite = ElementTree.parse(files["junit"]).find("testsuite")
     assert int(suite.get("failures")) == len(suite.findall("*/failure")) == len(keys) + 1

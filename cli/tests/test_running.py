@@ -36,7 +36,7 @@ def test_a_vulnerable_server_with_other_data_is_left_as_it_was(start):
     assert results(report)["survival.totals"] == results(report)["types.pfadd"] == "not tested"
     assert report["targets"][0]["levels"]["commands"] == "partial"
     assert set(report["targets"][0]["advisories"].values()) == {"unknown"}
-    assert "lacks the fix" in report["targets"][0]["advisory_evidence"][ADVISORY]
+    assert "the server is affected" in report["targets"][0]["advisory_evidence"][ADVISORY]
     assert audit["verdict"]["counts"] == "unchanged"
     assert any("for safety it does not send" in gap for gap in audit["not_tested"])
 
@@ -77,7 +77,7 @@ def test_the_probe_is_refused_without_a_recent_version(start):
     server = start("--rename-command", "INFO", "")
     run = hllcheck("conform", server.url, "--probe")
     assert run.status == 2
-    assert "before 5.0.4" in run.err
+    assert "older than 5.0.4" in run.err
 
 
 def test_logins_work_and_no_output_holds_the_password(start):

@@ -178,9 +178,9 @@ def test_a_fault_whose_server_does_not_restart_is_not_said_to_be_gone(redis, tmp
     target = f"cmd:{script(tmp_path / 'server', once)} {{socket}}"
     call = ("replay", "-", target, "--profile", "ertl-2025", "--unsafe")
     out = subprocess.run([RELEASE, *call], input="PFMERGE d", text=True, capture_output=True).stdout
-    assert "could not be tried again" in out
-    assert "not seen again" not in out
-    assert "A second try" in out
+    assert "could not try to reproduce it" in out
+    assert "did not reproduce" not in out
+    assert "An attempt to reproduce" in out
 
 
 @pytest.mark.slow

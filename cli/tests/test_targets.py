@@ -90,12 +90,14 @@ def test_a_server_that_does_not_start_shows_its_log(tmp_path):
         (["audit", "/", "x"], "/ is a folder"),
         (["audit", "redis@../x", "x"], "has no valid version after the @"),
         (["audit", "cmd:sleep 1", "x"], "must contain {port} or {socket}"),
-        (["audit", "x", "y", "--seed", "-1"], "--seed takes a whole number"),
+        (["audit", "x", "y", "--seed", "-1"], "--seed must be an integer"),
         (["audit", "x", "y", "--json", "/no/such/folder/r.json"], "cannot write /no/such/folder"),
-        (["audit", "x"], "TO is required"),
+        (["audit", "x"], "the argument TO is missing"),
+        (["scna", "dump.rdb"], "unknown command scna"),
+        (["scan", "dump.rdb", "--repiar"], "unknown option --repiar"),
         (["replay", "/no/such.case", "x"], "cannot read /no/such.case: No such file"),
         (["replay", "-", "x"], "-, line 2: a closing quote is missing"),
-        ([], "a command is needed"),
+        ([], "name a command"),
     ],
 )
 def test_a_wrong_call_gets_one_message(arguments, message):

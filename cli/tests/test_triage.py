@@ -258,7 +258,7 @@ def test_one_crash_under_a_sanitizer_is_one_cause_with_its_frames(tmp_path):
         assert "heap-buffer-overflow in merge_all" in text
         assert "bug.c:3" in text
     assert run.out.count("[critical]") == 1
-    assert "kills" in run.out.splitlines()[0]
+    assert "crashes" in run.out.splitlines()[0]
     assert len({one["cause"] for one in json.loads(files["json"].read_text())["findings"]}) == 1
     assert ElementTree.parse(files["junit"]).find("testsuite").get("failures") == "3"
 

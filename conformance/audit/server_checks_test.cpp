@@ -69,7 +69,7 @@ TEST_F(ServerChecks, WhatAnOlderRedisDidByDesignIsAChangeAndNoFix) {
   answer_for(failing(Kind::reply, &hll::newest_profile()), passed);
   ASSERT_THAT(upgrade.report.findings, SizeIs(1));
   EXPECT_EQ(upgrade.report.findings[0].change, Change::changes);
-  EXPECT_THAT(upgrade.report.findings[0].title, StartsWith("New in New: "));
+  EXPECT_THAT(upgrade.report.findings[0].title, StartsWith("New behaviour in New: "));
 }
 
 TEST_F(ServerChecks, ARunningServerOverridesItsStandInOnlyWhereItWasTested) {

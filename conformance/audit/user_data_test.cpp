@@ -49,7 +49,8 @@ class UserData : public testing::Test {
 
 TEST_F(UserData, ASourceWithoutHyperLogLogsIsAGapAndClaimsNothing) {
   EXPECT_FALSE(audit_key("plain text", Bug::none, Bug::none));
-  EXPECT_THAT(mapped(report.gaps, &Gap::why), ElementsAre(EndsWith("has no HyperLogLog")));
+  EXPECT_THAT(mapped(report.gaps, &Gap::why),
+              ElementsAre(testing::HasSubstr("contains no HyperLogLog. ")));
   EXPECT_EQ(report.verdict.at(0).answer, "unknown");
   EXPECT_EQ(report.counts.at("hll_keys"), 0U);
   EXPECT_EQ(report.status(), Status::not_checked);
@@ -87,7 +88,7 @@ TEST_F(UserData, AKeyThatCrashesBothVersionsRemains) {
 
 TEST_F(UserData, AValueThatATargetCannotTakeIsAGap) {
   EXPECT_FALSE(audit_key(set_of_two(), Bug::none, Bug::refusal));
-  EXPECT_THAT(mapped(report.gaps, &Gap::what), ElementsAre("1 value of yours"));
+  EXPECT_THAT(mapped(report.gaps, &Gap::what), ElementsAre("1 of your values"));
   EXPECT_EQ(report.verdict.at(0).answer, "unknown");
 }
 

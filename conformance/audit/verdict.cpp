@@ -172,7 +172,7 @@ std::string scope_text(const AuditTargets& targets, bool has_tried_keys, bool ha
                        bool has_traffic) {
   const std::string& origin = targets.configuration.origin;
   std::vector<std::string> unused;
-  for (const auto& [is_used, input] : {std::pair(!origin.empty(), "configuration (--config)"),
+  for (const auto& [is_used, input] : {std::pair(!origin.empty(), "settings (--config)"),
                                        {has_tried_keys, has_data ? "keys" : "keys (--data)"},
                                        {has_traffic, "traffic (--workload)"}}) {
     if (!is_used) {

@@ -15,7 +15,7 @@ void print_listing(Page& page, Checks checks) {
     const bool needs_no_history = one->law && facts_of(*one->law).needs_no_history;
     const std::string_view limit =
         needs_no_history ? "skipped if the library declares history" : one->versions;
-    page.line(2, {fmt::format("{:<{}} {}", one->id, is_generic ? 24 : 31, one->sentence),
+    page.line(2, {fmt::format("{:<{}} {}", one->id, is_generic ? 25 : 31, one->sentence),
                   {limit == kAllVersions ? "" : fmt::format(" ({})", limit), Tone::faint}});
   }
 }

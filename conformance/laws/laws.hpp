@@ -53,7 +53,7 @@ std::vector<std::int64_t> counts_in(const Case& whole, std::span<const hll::Repl
 /// none, and Mismatch if it refuses the least or the greatest that its hello names.
 std::vector<unsigned> offered_precisions(CheckContext& context);
 
-// The checks. docs/generic.md describes each.
+// The checks. docs/conform-reference.md describes each.
 
 void check_law(CheckContext& context, Law law);
 void check_lone_elements(CheckContext& context);

@@ -26,11 +26,12 @@ TEST(Versions, AHintKnowsEachLineAndEachProduct) {
     return hinted_advisories(version_in(info)).at(3).evidence;
   };
   EXPECT_EQ(hint("redis_version:7.2.4\r\nvalkey_version:8.0.10"),
-            "its version suggests that it has the fix");
-  EXPECT_NE(hint("redis_version:7.2.4\r\nvalkey_version:8.1.2").find("lacks the fix"),
-            std::string::npos);
+            "the version number suggests that the server has the fix");
+  EXPECT_NE(
+      hint("redis_version:7.2.4\r\nvalkey_version:8.1.2").find("the server is affected, unless"),
+      std::string::npos);
   EXPECT_EQ(hint("redis_version:7.4.0\r\ndragonfly_version:df-v1.30.0"),
-            "its version gives no hint");
+            "the version number does not show whether the server is affected");
 }
 
 }  // namespace

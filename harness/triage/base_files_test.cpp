@@ -77,7 +77,7 @@ TEST_F(BaseFiles, OneAdapterMayServeBothSidesIfTheBaseThenReadsItsOwnLibrary) {
   EXPECT_EQ(doubt({"change/tests/adapter.py", "base/src/lib.py"}, change), "none");
   EXPECT_EQ(doubt(change, change), "none");
   EXPECT_THAT(doubt({"base/tests", "change/tests/adapter.py", "change/src/lib.py"}, change),
-              HasSubstr("only files that the change reads too"));
+              HasSubstr("only files that the changed version also reads"));
 }
 
 }  // namespace

@@ -83,7 +83,7 @@ TEST(CaseTriage, AValueThatIsWrongOnlyInAPipelineBlamesTheLaterCommand) {
   EXPECT_TRUE(make_finding(shown, runner.subjects()).title.starts_with("PFADD on"));
   shown.options.stepwise = false;
   const Finding finding = make_finding(shown, runner.subjects());
-  EXPECT_TRUE(finding.title.starts_with("PFCOUNT writes into"));
+  EXPECT_TRUE(finding.title.starts_with("PFCOUNT overwrites a value"));
   EXPECT_EQ(finding.id, "bytes.pfcount.sparse.shared-value");
   EXPECT_EQ(finding.signature.command, "PFCOUNT");
 }

@@ -113,7 +113,9 @@ TEST_F(UpgradeAdvice, OneCrashInManyChecksIsOneReasonAndOneStep) {
 }
 
 TEST_F(UpgradeAdvice, ACrashOfAnotherCommandInACheckIsAReasonOfItsOwn) {
-  record_finding(upgrade, bug(Kind::crash), kOnNewOnly);
+  Finding aborts = bug(Kind::crash);
+  aborts.evidence.signal = "SIGABRT";
+  record_finding(upgrade, aborts, kOnNewOnly);
   record_finding(
       upgrade, {.id = "storage.aof", .signature = {Kind::crash, "PFADD", hll::InputClass::unknown}},
       kOnNewOnly);
@@ -143,7 +145,7 @@ TEST_F(UpgradeAdvice, AStopgapIsInItsOwnSectionAndNeverAStep) {
   EXPECT_THAT(steps(), Not(Contains(HasSubstr("PFCOUNT"))));
   const std::string section = printed().substr(printed().find("If you cannot upgrade yet"));
   for (const std::string& part :
-       std::vector<std::string>{"  " + line + "\n", "  UNDO IT\n", "each node", "ACL SAVE"}) {
+       std::vector<std::string>{"  " + line + "\n", "  UNDO IT\n", "every node", "ACL SAVE"}) {
     EXPECT_THAT(section, HasSubstr(part));
   }
 }
