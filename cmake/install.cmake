@@ -24,7 +24,10 @@ add_custom_command(OUTPUT hllcheck.1 hllcheck.bash
 add_custom_target(manual ALL DEPENDS hllcheck.1 hllcheck.bash)
 
 # A package brings its own libraries. RPATH, unlike RUNPATH, also holds for what those need.
-set_target_properties(hllcheck PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/hllcheck")
+# Without BUILD_WITH_INSTALL_RPATH, CMake pads the path with empty entries, which make the
+# program in the build folder load libraries from the working folder.
+set_target_properties(hllcheck PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/hllcheck"
+                      BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_options(hllcheck PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS hllcheck)
 install(FILES ${PROJECT_BINARY_DIR}/hllcheck.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

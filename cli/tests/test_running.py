@@ -34,9 +34,11 @@ def test_a_vulnerable_server_with_other_data_is_left_as_it_was(start):
     assert report["status"] == 0
     assert report["counts"]["passed"] > 60
     assert results(report)["survival.totals"] == results(report)["types.pfadd"] == "not tested"
+    # It needs CONFIG SET, which this server does support.
+    assert results(report)["survival.any-limit"] == "not tested"
     assert report["targets"][0]["levels"]["commands"] == "partial"
     assert set(report["targets"][0]["advisories"].values()) == {"unknown"}
-    assert "the server is affected" in report["targets"][0]["advisory_evidence"][ADVISORY]
+    assert "that the server is affected" in report["targets"][0]["advisory_evidence"][ADVISORY]
     assert audit["verdict"]["counts"] == "unchanged"
     assert any("for safety it does not send" in gap for gap in audit["not_tested"])
 

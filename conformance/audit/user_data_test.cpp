@@ -11,7 +11,6 @@ namespace hllcheck::conformance {
 namespace {
 
 using testing::ElementsAre;
-using testing::EndsWith;
 
 class UserData : public testing::Test {
  protected:

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <set>
 
 #include "fuzz/campaign/campaign.hpp"
 #include "harness/base/text.hpp"
@@ -123,10 +124,15 @@ void note_missing_coverage(Campaign& campaign) {
   }
 }
 
-// Findings that have the same cause count as one bug. They are sorted with the worst first.
+// Findings count as one bug if they have the same cause, or show the same known vulnerability in
+// different places. They are sorted with the worst first.
 std::string headline_of_bugs(std::span<const Finding> findings, const std::string& noun,
                              std::uint64_t inputs) {
-  const std::size_t bugs = causes_in(findings).size();
+  std::set<std::string_view> causes;
+  for (const std::span<const Finding> cause : causes_in(findings)) {
+    causes.insert(cause.front().advisory.empty() ? cause.front().cause : cause.front().advisory);
+  }
+  const std::size_t bugs = causes.size();
   const std::string worst = full_title(findings.front());
   return fmt::format("found {} in {}{} {}{}", counted(bugs, noun), counted(inputs, "input"),
                      bugs == 1 ? ":" : ". The worst:", worst, worst.ends_with('.') ? "" : ".");

@@ -31,6 +31,11 @@ TEST(Conclusion, CountsCausesAsBugsAndNamesTheWorst) {
   findings.push_back({.id = "c", .title = "PFCOUNT hangs", .cause = "second"});
   conclude(campaign, {});
   EXPECT_EQ(campaign.report.headline, "found 2 bugs in 5 inputs. The worst: PFADD crashes.");
+  for (Finding& finding : findings) {
+    finding.advisory = "CVE-1";
+  }
+  conclude(campaign, {});
+  EXPECT_EQ(campaign.report.headline, "found 1 bug in 5 inputs: CVE-1: PFADD crashes.");
 }
 
 TEST(Conclusion, WithCrashesOnlyNeedsAnInputThatWasNotSkipped) {

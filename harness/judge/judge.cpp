@@ -177,7 +177,8 @@ Difference failure_difference(const Plan& plan, const CasePrediction& prediction
   const hll::Prediction& predicted = prediction[at];
   return {failure_signature(kind, field, plan.exchanges[at].command, predicted),
           plan.exchanges[at].step,
-          predicted.reply && !predicted.any_wording ? show(*predicted.reply) : "one reply",
+          predicted.reply && !predicted.any_wording ? show(*predicted.reply)
+                                                    : expected_instead_of(kind),
           failure.detail};
 }
 

@@ -58,4 +58,9 @@ struct Signature {
   bool operator==(const Signature&) const = default;
 };
 
+/// What a report shows as expected where a target failed, and any reply would have done.
+inline const char* expected_instead_of(Kind failure) {
+  return failure == Kind::protocol ? "exactly one reply" : "a normal reply";
+}
+
 }  // namespace hllcheck::harness

@@ -29,6 +29,9 @@ class ServerProber {
       try {
         response = try_to(command);
       } catch (const Untestable&) {
+        if (const std::optional<Feature> feature = feature_needed(command)) {
+          facts_.untried.add(*feature);
+        }
         return hll::Reply::error("ERR not allowed by the safety rule");
       }
       tries = response.failure ? tries : 0;

@@ -46,9 +46,9 @@ struct FilesRead {
 class Target : public HostSource {
  public:
   [[nodiscard]] virtual std::optional<SkipReason> reason_to_skip(const Plan& plan) const {
-    const std::optional<Feature> missing = facts().features.first_missing(plan.needs);
-    if (missing || plan.circumstances.empty()) {
-      return missing ? std::optional(lack_of(name(*missing))) : std::nullopt;
+    if (std::optional<SkipReason> missing = facts().reason_to_skip(plan.needs);
+        missing || plan.circumstances.empty()) {
+      return missing;
     }
     if (!plan.can_be_undone) {
       return SkipReason{SkipReason::Type::unsafe,

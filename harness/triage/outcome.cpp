@@ -127,11 +127,14 @@ void Omissions::add(const std::string& id, const std::string& target, const Outc
 }
 
 void Omissions::move_to(Results& results, std::string_view noun) const {
+  constexpr std::size_t kMostIdsNamed = 5;
   for (const auto& [reason, ids] : ids_) {
     const auto& [target, why, is_gap] = reason;
+    const std::size_t named = std::min(ids.size(), kMostIdsNamed);
     results.leave_out(
-        fmt::format("{}{} ({})", counted(ids.size(), noun), target.empty() ? "" : " on " + target,
-                    abridged(joined(ids, ", "), 120)),
+        fmt::format("{}{} ({}{})", counted(ids.size(), noun), target.empty() ? "" : " on " + target,
+                    joined(std::span(ids).first(named), ", "),
+                    named < ids.size() ? fmt::format(" and {} more", ids.size() - named) : ""),
         why, is_gap);
   }
 }

@@ -68,7 +68,8 @@ void Results::add_gap(Gap gap) { add_once(gaps, std::move(gap)); }
 void Results::add_note(std::string note) { add_once(notes, std::move(note)); }
 
 void Results::leave_out(const std::string& what, const std::string& why, bool is_gap) {
-  is_gap ? add_gap({what, why}) : add_once(not_tested, what + ": " + why + ".");
+  is_gap ? add_gap({what, why})
+         : add_once(not_tested, what + ": " + why + (why.ends_with('.') ? "" : "."));
 }
 
 void Results::take_in(Results more) {

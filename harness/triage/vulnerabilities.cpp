@@ -180,10 +180,11 @@ std::string release_with_every_fix(const std::string& version) {
 std::vector<Advisory> hinted_advisories(const std::string& version) {
   std::vector<Advisory> advisories;
   for (const Vulnerability& bug : vulnerabilities()) {
-    const char* hint = version_lacks_fix(bug.id, version)
-                           ? "the version number suggests that the server is affected, unless the "
-                             "fix was backported"
-                           : "the version number suggests that the server has the fix";
+    const char* hint =
+        version_lacks_fix(bug.id, version)
+            ? "only the version number was checked. It suggests that the server is affected, "
+              "unless the fix was backported"
+            : "only the version number was checked. It suggests that the server has the fix";
     advisories.push_back({bug.id, Exposure::unknown,
                           fixes_for(bug, version).empty()
                               ? "the version number does not show whether the server is affected"

@@ -55,6 +55,22 @@ class UpgradeAdvice : public testing::Test {
   Upgrade upgrade{.old_version = {"old", "Old"}, .new_version = {"new", "New"}};
 };
 
+TEST_F(UpgradeAdvice, AKeyThatCrashedAServerGetsOneLine) {
+  for (const char* id : {"data.can-crash", "data.kills"}) {
+    Finding finding{.id = id,
+                    .signature = {Kind::data},
+                    .title = id,
+                    .severity = Severity::critical,
+                    .change = Change::remains,
+                    .origin = Origin::stored_key};
+    finding.evidence.key = {"upload"};
+    upgrade.report.add(std::move(finding));
+  }
+  decision();
+  EXPECT_THAT(reasons(), Contains(HasSubstr("data.kills")));
+  EXPECT_THAT(reasons(), Not(Contains(HasSubstr("data.can-crash"))));
+}
+
 TEST_F(UpgradeAdvice, WithoutFindingsItIsToScanUpgradeAndCompare) {
   EXPECT_EQ(decision(false).advice, Advice::upgrade);
   EXPECT_THAT(steps(), ElementsAre(EndsWith(":\nhllcheck scan BACKUP"), "Upgrade to New.",

@@ -55,6 +55,16 @@ std::string opening_for(const Finding& finding, const std::string& to) {
   return "New in " + to + ": ";
 }
 
+// A key that did crash a server needs no second line which says that it can.
+bool did_crash_a_server(std::span<const Finding> cause, std::span<const Finding> findings) {
+  return cause.front().id == "data.can-crash" &&
+         std::ranges::all_of(cause, [&](const Finding& one) {
+           return std::ranges::any_of(findings, [&](const Finding& other) {
+             return other.id == "data.kills" && other.evidence.key == one.evidence.key;
+           });
+         });
+}
+
 // Collects the reasons for the advice, most important first and each only once.
 class Reasons {
  public:
@@ -73,7 +83,8 @@ class Reasons {
       const SummaryItem item = summary_of(cause, upgrade_);
       const bool is_picked = std::ranges::any_of(
           cause, [&](const Finding& one) { return picks(one) && is_reachable(one); });
-      if (!is_picked || !summaries_.insert(item.sentence).second) {
+      if (!is_picked || did_crash_a_server(cause, findings) ||
+          !summaries_.insert(item.sentence).second) {
         continue;
       }
       if (summaries_.size() <= kMostReasons) {

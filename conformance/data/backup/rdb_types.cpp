@@ -73,6 +73,9 @@ void skip_consumer_group(RdbFields& in) {
   }
 }
 
+// This is a named function because GCC 14 fails to emit a list_of that only another one names.
+void skip_producer_ids(RdbFields& in) { list_of<skip_text, skip_number, skip_number>(in); }
+
 template <int generation>
 void skip_stream(RdbFields& in) {
   list_of<skip_text, skip_text>(in);
@@ -80,7 +83,7 @@ void skip_stream(RdbFields& in) {
   list_of<skip_consumer_group<generation>>(in);
   if (generation >= 4) {  // the ids that idempotent producers have used
     skip_repeated<skip_number>(in, 2);
-    list_of<skip_text, list_of<skip_text, skip_number, skip_number>>(in);
+    list_of<skip_text, skip_producer_ids>(in);
     skip_repeated<skip_number>(in, 2);
   }
 }

@@ -152,8 +152,8 @@ CheckOutcome run_check(const Check& check, const Subject& subject, const CheckOp
     needs.add(Feature::dump);
     needs.add(Feature::identical);
   }
-  if (const std::optional<Feature> missing = subject.facts().features.first_missing(needs)) {
-    return {Outcome::of(lack_of(name(*missing)))};
+  if (const std::optional<SkipReason> missing = subject.facts().reason_to_skip(needs)) {
+    return {Outcome::of(*missing)};
   }
   CheckRecord record;
   CheckOutcome outcome{Attempts(check, subject, options, state).run(record), nullptr,
