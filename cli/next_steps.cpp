@@ -78,7 +78,10 @@ std::vector<Item> steps_after_reading(const DataReport& result, const Call& call
   const auto count = [&](const char* name) {
     return report.counts.contains(name) ? report.counts.at(name) : 0;
   };
-  if (script.empty() && std::ranges::any_of(report.findings, &Finding::is_of_stored_key)) {
+  const auto has_repair = [](const Finding& one) {
+    return one.is_of_stored_key() && std::ranges::any_of(one.remedies, &Remedy::has_repair);
+  };
+  if (script.empty() && std::ranges::any_of(report.findings, has_repair)) {
     steps.push_back(
         {"Write a script for the keys that can be repaired. This changes no data, and prints how "
          "to run the script:",

@@ -55,6 +55,8 @@ TEST(NextSteps, FuzzReplaysItsFolderIfItHasOne) {
 TEST(NextSteps, ARepairIsWrittenFirstAndRunOnlyIfItDoesSomething) {
   DataReport result{report_with({.origin = Origin::stored_key})};
   const Call call{"scan", {{"", {"dump.rdb"}}}};
+  EXPECT_THAT(commands_in(steps_after_reading(result, call, "")), IsEmpty());
+  result.report.findings[0].remedies = {{.has_repair = true}};
   EXPECT_THAT(commands_in(steps_after_reading(result, call, "")),
               ElementsAre("hllcheck scan dump.rdb --repair repair.redis"));
   EXPECT_THAT(commands_in(steps_after_reading(result, call, "my script")), IsEmpty());

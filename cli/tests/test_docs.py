@@ -20,7 +20,7 @@ from values import WRAPPING
 
 GUIDES = ["audit", "scan", "compare", "conform", "generic", "fuzz", "ci"]
 PAGES = ["README.md", *(f"docs/{name}.md" for name in GUIDES)]
-# These build or test the checkout itself. ci/test runs the first two, and test_install.py the rest.
+# These build, install or test the checkout itself. test_install.py covers a build and an install.
 RUN_ELSEWHERE = {"ci/setup build", "ci/build", "ci/test", "ci/demo", "sudo cmake --install build"}
 USERS = "user default off\nuser app on >one ~* +@all -@admin\nuser admin on >two ~* +@all\n"
 
@@ -154,6 +154,8 @@ def test_the_commands_of_a_page_print_what_it_shows(page, tmp_path, start, reque
     for command, shown in commands:
         output = reader.run(command)
         assert missing_part(shown, output) is None, f"{command} printed:\n{output}"
+        if page == "README.md":  # ci/demo adds up to five lines to this audit, and must fit in 50
+            assert len(output.splitlines()) <= 45
 
 
 def test_an_output_that_differs_from_the_page_is_noticed():

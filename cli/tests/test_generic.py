@@ -350,7 +350,7 @@ def test_a_campaign_on_a_sound_library_reads_its_own_dumps():
             "Loading a modified dump crashes own_hll",
         ),
         ("    own_hll_free(hll);\n", "", "dumps", "leaks memory in own_hll"),
-        (*LOSES_A_REGISTER[1:], "laws", "Fails the requirement "),
+        (*LOSES_A_REGISTER[1:], "laws", "The requirement "),
     ],
 )
 def test_a_campaign_finds_a_fault_of_the_reader_or_of_a_law(tmp_path, old, new, target, words):

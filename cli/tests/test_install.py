@@ -63,7 +63,7 @@ def test_the_package_installs_and_runs_on_a_bare_debian(tmp_path, start, release
 
 
 def test_the_package_runs_every_command_away_from_the_checkout(tmp_path, redis, start):
-    run("dpkg-deb", "--extract", package_in(tmp_path), tmp_path)
+    install_the_package(tmp_path)
     away = {"program": tmp_path / "usr/bin/hllcheck", "cwd": tmp_path}
     loaded = [line.split() for line in run("ldd", away["program"]).splitlines() if "=>" in line]
     from_the_system = {words[0].split(".")[0] for words in loaded if str(tmp_path) not in words[2]}
@@ -85,6 +85,29 @@ def test_the_package_runs_every_command_away_from_the_checkout(tmp_path, redis, 
     )
     completion = tmp_path / "usr/share/bash-completion/completions/hllcheck"
     assert run("bash", "-c", complete, completion) == "--match --max-keys --max-age --markdown\n"
+
+
+def install_from_git(folder):
+    clone = folder / "clone"
+    run("git", "clone", "--quiet", ROOT.as_uri(), clone)
+    run(clone / "ci/build")
+    run("cmake", "--install", clone / "build", "--prefix", folder / "usr")
+    shutil.rmtree(clone)
+
+
+def install_the_package(folder):
+    run("dpkg-deb", "--extract", package_in(folder), folder)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_conda")
+@pytest.mark.parametrize("install", [install_the_package, install_from_git])
+def test_an_installed_program_runs_the_audit_of_the_demo(tmp_path, install):
+    install(tmp_path)
+    away = {"program": tmp_path / "usr/bin/hllcheck", "cwd": tmp_path}
+    audit = hllcheck("audit", "redis@7.2.8", "redis@7.2.11", **away)
+    assert audit.status == 0
+    assert audit.out.startswith("Verdict: upgrade from Redis 7.2.8 to Redis 7.2.11.")
 
 
 @pytest.mark.parametrize("way", ["find_package", "FetchContent"])

@@ -29,7 +29,7 @@ Finding titled(const Outcome& outcome, const Check& requirement, const std::stri
                   "{} {} {} during the check {}",
                   finding.signature.command.empty() ? "A command" : finding.signature.command,
                   finding.signature.kind == Kind::hang ? "hangs" : "crashes", who, requirement.id)
-            : fmt::format("On {}, {} is not met", who, requirement_text(requirement.sentence));
+            : fmt::format("{} on {}", unmet_requirement(requirement.sentence), who);
   }
   return finding;
 }

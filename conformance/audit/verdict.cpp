@@ -172,9 +172,10 @@ std::string scope_text(const AuditTargets& targets, bool has_tried_keys, bool ha
                        bool has_traffic) {
   const std::string& origin = targets.configuration.origin;
   std::vector<std::string> unused;
-  for (const auto& [is_used, input] : {std::pair(!origin.empty(), "settings (--config)"),
-                                       {has_tried_keys, has_data ? "keys" : "keys (--data)"},
-                                       {has_traffic, "traffic (--workload)"}}) {
+  for (const auto& [is_used, input] :
+       {std::pair(!origin.empty(), "settings (--config)"),
+        {has_tried_keys, has_data ? "keys (see \"Not examined\")" : "keys (--data)"},
+        {has_traffic, "traffic (--workload)"}}) {
     if (!is_used) {
       unused.emplace_back(input);
     }
@@ -183,7 +184,7 @@ std::string scope_text(const AuditTargets& targets, bool has_tried_keys, bool ha
   text += origin.empty() ? "" : " It used " + origin + ".";
   text += has_tried_keys ? " It tested your keys." : "";
   text += has_traffic ? " It replayed your traffic." : "";
-  text += unused.empty() ? "" : " It did not test your " + listed_with(unused, " or ") + ".";
+  text += unused.empty() ? "" : " It did not test your own " + listed_with(unused, " or ") + ".";
   for (const StandInUse& use : targets.stand_ins) {
     text += fmt::format(
         " {} received only harmless commands. All other results, such as crashes, vulnerabilities "

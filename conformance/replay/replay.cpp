@@ -173,7 +173,12 @@ bool replay_on(Replay& result, CaseRunner& runner, const Case& source, Trial& tr
           fmt::format("the case cannot run {}: {}", facts_of(one).phrase, skip_reason.reason));
     }
     if (const std::optional<SkipReason> skip_reason = target.reason_to_skip(trial.plan)) {
-      throw CheckError(skip_reason->reason);
+      const bool is_unsafe = skip_reason->type == SkipReason::Type::unsafe;
+      throw CheckError(
+          skip_reason->reason +
+          (is_unsafe ? ". Replay the case on a test server instead: in place of the address, give "
+                       "a version such as redis@8.8.0, or the path of a redis-server"
+                     : ""));
     }
     Trial own = runner.prepare(source, Comparison{subject});
     confirm(runner, own, [&] { return !own.judgement({subject}).differences.empty(); });

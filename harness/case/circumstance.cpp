@@ -104,7 +104,8 @@ std::string phrase_of(Circumstances circumstances) {
   const auto phrase = [](Circumstance one) { return std::string(facts_of(one).phrase); };
   const std::vector<std::string> phrases = mapped(circumstances.list(), phrase);
   // Only a case that could not be shrunk has more than three.
-  return phrases.size() > 3 ? "in the circumstances listed in the case" : joined(phrases, " and ");
+  return phrases.size() > 3 ? "in the circumstances listed in the case"
+                            : listed_with(phrases, " and ");
 }
 
 }  // namespace hllcheck::harness

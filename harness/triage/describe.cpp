@@ -81,15 +81,15 @@ std::string given_name(const TargetFacts& facts) {
                                                                         : facts.version;
 }
 
-std::string requirement_text(std::string_view sentence) {
+std::string unmet_requirement(std::string_view sentence) {
   sentence.remove_suffix(sentence.ends_with('.') ? 1 : 0);
-  return fmt::format("the requirement \"{}\"", sentence);
+  return fmt::format("The requirement \"{}\" is not met", sentence);
 }
 
 std::string title_of(const Difference& difference, const Subject& subject) {
   const TargetFacts& facts = subject.facts();
   if (const LawFacts* law = law_of(difference.signature)) {
-    return fmt::format("Fails {}{}", requirement_text(law->sentence),
+    return fmt::format("{}{}", unmet_requirement(law->sentence),
                        facts_of(setting_of(difference.signature)).phrase);
   }
   if (facts.features.has(Feature::keyspace)) {

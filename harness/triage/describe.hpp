@@ -18,8 +18,8 @@ std::string title_of(const Difference& difference, const Subject& subject);
 /// The name that a library gives itself, or else the target's.
 std::string given_name(const TargetFacts& facts);
 
-/// A requirement's sentence in quotes, since a reader could otherwise take it for what was
-/// observed.
-std::string requirement_text(std::string_view sentence);
+/// A title that quotes the requirement's sentence, since a reader could otherwise take it for what
+/// was observed.
+std::string unmet_requirement(std::string_view sentence);
 
 }  // namespace hllcheck::harness

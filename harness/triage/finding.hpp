@@ -63,6 +63,8 @@ struct Remedy {
   std::optional<Stopgap> stopgap;
   /// Lines for a shell, which reports show as code under the text.
   std::vector<std::string> shell_commands;
+  /// The script of --repair carries it out, at least for some values.
+  bool has_repair = false;
 
   bool operator==(const Remedy&) const = default;
 };

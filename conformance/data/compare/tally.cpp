@@ -27,7 +27,8 @@ constexpr KeyFindingKind kNotCounted{
     "A value was copied to NEW, but PFCOUNT on NEW rejects or miscounts it",
     "Do not delete the old data. Check whether the new server stores HyperLogLogs in its own "
     "format. If so, it treats a copied value as a plain string, and you must add the elements "
-    "again with PFADD."};
+    "again with PFADD.",
+    kNoRepair};
 constexpr KeyFindingKind kExpiryLost{
     "compare.expiry-lost", Severity::medium, "A key has an expiry in OLD, but not in NEW",
     "Set the expiry from OLD on the key in NEW. The script that compare --repair writes does this, "
@@ -43,19 +44,20 @@ constexpr KeyFindingKind kWrongCache{"compare.wrong-cached-count", Severity::hig
                                      "script that compare --repair writes does this."};
 constexpr KeyFindingKind kCountFell{
     "compare.count-fell", Severity::high, "A HyperLogLog has a lower count in NEW than in OLD",
-    "Do not delete the old data. Add the elements to the key in NEW again with PFADD."};
+    "Do not delete the old data. Add the elements to the key in NEW again with PFADD.", kNoRepair};
 constexpr const char* kFindTheWriter =
     "Find out which client wrote to NEW. If clients are still expected to write to NEW, run the "
     "comparison without --exact.";
 constexpr KeyFindingKind kGrew{"compare.grew", Severity::high,
                                "A HyperLogLog has more elements in NEW than in OLD, possibly from "
                                "a merge with a different key",
-                               kFindTheWriter};
+                               kFindTheWriter, kNoRepair};
 constexpr KeyFindingKind kOnlyInNew{"compare.only-in-new", Severity::medium,
-                                    "A HyperLogLog exists only in NEW", kFindTheWriter};
+                                    "A HyperLogLog exists only in NEW", kFindTheWriter, kNoRepair};
 constexpr KeyFindingKind kExpiryLater{
     "compare.expiry-later", Severity::medium, "A key expires later in NEW than in OLD",
-    "Check that the migration tool does not treat an expiry in milliseconds as seconds."};
+    "Check that the migration tool does not treat an expiry in milliseconds as seconds.",
+    kNoRepair};
 
 struct KeyStatusText {
   /// The name of the count in JSON.

@@ -226,6 +226,12 @@ class Scanner {
                              : "the scan is incomplete (see \"Not examined\"). So far, it",
         problems.unknown == 0 ? fmt::format("no {}s", noun) : counted(problems.unknown, noun),
         counted(summary_.keys(), "HyperLogLog"), counted(reading_.strings, "string key"));
+    if (summary_.keys() == 0 && problems.unknown == 0 && report_.gaps.empty()) {
+      report_.headline = fmt::format(
+          "the scan found no HyperLogLogs to check, out of {} read. If you expected some, check "
+          "that you named the right backup, server or database.",
+          counted(reading_.strings, "string key"));
+    }
     if (problems.known > 0) {
       report_.headline += " The baseline covers " + counted(problems.known, "known problem") + ".";
     }

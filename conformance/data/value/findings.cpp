@@ -26,10 +26,11 @@ constexpr auto kDefectFindings = std::to_array<KeyFindingKind>(
      {"data.impossible-registers", Severity::high,
       "A value has registers that are higher than PFADD can produce",
       "Restore each value that has a register above 51 from a backup, or rebuild it from its "
-      "elements. Something other than PFADD wrote that register."},
+      "elements. Something other than PFADD wrote that register.",
+      kNoRepair},
      {"data.saturated", Severity::medium,
       "A value is saturated, so its count is too large for PFCOUNT to return",
-      "Restore each saturated value from a backup, or rebuild it from its elements."},
+      "Restore each saturated value from a backup, or rebuild it from its elements.", kNoRepair},
      {"data.wrong-cached-count", Severity::medium,
       "PFCOUNT returns a cached count that does not match the registers",
       "Make the server recompute each wrong cached count. The script that scan --repair writes "
@@ -41,7 +42,8 @@ constexpr auto kDefectFindings = std::to_array<KeyFindingKind>(
      {"data.not-counted", Severity::high,
       "PFCOUNT on this server rejects or miscounts a valid value",
       "Check whether the server stores HyperLogLogs in its own format. If so, it treats a value "
-      "copied from Redis as a plain string, and you must add the elements again with PFADD."}});
+      "copied from Redis as a plain string, and you must add the elements again with PFADD.",
+      kNoRepair}});
 
 }  // namespace
 
@@ -52,7 +54,7 @@ Finding KeyFindingKind::finding(Side expected, Side actual) const {
           .severity = severity,
           .expected = std::move(expected),
           .actual = std::move(actual),
-          .remedies = {{remedy}}};
+          .remedies = {{.text = remedy, .has_repair = has_repair}}};
 }
 
 std::vector<Finding> findings_of(const Diagnosis& diagnosis) {

@@ -11,11 +11,14 @@
 namespace hllcheck::conformance {
 
 /// What all findings of one id have in common.
+inline constexpr bool kNoRepair = false;
+
 struct KeyFindingKind {
   const char* id;
   Severity severity;
   const char* title;
   const char* remedy;
+  bool has_repair = true;
 
   [[nodiscard]] Finding finding(Side expected, Side actual) const;
 };

@@ -169,7 +169,7 @@ CheckOutcome run_check(const Check& check, const Subject& subject, const CheckOp
   // A crash, a hang or a bug that needs a circumstance keeps its own title, which names the cause.
   if (finding.title.empty() || (!finding.signature.is_failure() &&
                                 finding.evidence.shown_by.content.circumstances.empty())) {
-    finding.title = "Fails " + requirement_text(check.sentence);
+    finding.title = unmet_requirement(check.sentence);
   }
   if (subject.laws) {
     finding.actual.who = given_name(subject.facts());

@@ -39,7 +39,7 @@ TEST(RunCheck, AComparedReplyPassesOrFails) {
     const CheckOutcome failed = outcome_of_checker(checker, count_one_too_many);
     ASSERT_EQ(failed.result(), Result::failed);
     EXPECT_EQ(failed.finding->id, "topic.name");
-    EXPECT_EQ(failed.finding->title, "Fails the requirement \"PFCOUNT is correct\"");
+    EXPECT_EQ(failed.finding->title, "The requirement \"PFCOUNT is correct\" is not met");
     EXPECT_TRUE(failed.finding->evidence.confirmed);
   }
 }
