@@ -73,8 +73,8 @@ void Baselines::add_to(Output& output, const Report& report) const {
   }
   if (!cases.empty()) {
     const std::string first = cases.begin()->first.string();
-    output.page().line(0,
-                       {"The cases were saved in " + files_.cases + ". To run one of them again:"});
+    output.page().line(
+        0, {"The cases were saved in the folder " + files_.cases + ". To run one of them again:"});
     output.page().line(2, {{shell_command({"hllcheck", "replay", first, "TARGET"}), Tone::strong}});
   }
   if (!files_.write_baseline.empty()) {

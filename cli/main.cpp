@@ -85,8 +85,8 @@ std::string usage_error(const CLI::App& app, const CLI::ParseError& error) {
   for (const CLI::Option* option : command.get_options()) {
     if (dynamic_cast<const CLI::RequiredError*>(&error) != nullptr && option->get_required() &&
         option->count() == 0) {
-      message = "the argument " + option->get_name() + " is missing. " + option->get_name() + ": " +
-                option->get_description();
+      message = "the argument " + option->get_name() +
+                " is missing. It means: " + option->get_description();
       break;
     }
   }

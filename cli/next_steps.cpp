@@ -83,19 +83,19 @@ std::vector<Item> steps_after_reading(const DataReport& result, const Call& call
   };
   if (script.empty() && std::ranges::any_of(report.findings, has_repair)) {
     steps.push_back(
-        {"Write a script for the keys that can be repaired. This changes no data, and prints how "
-         "to run the script:",
+        {"To repair what can be repaired, generate a repair script. This command only writes a "
+         "file, and tells you how to run it:",
          {call.line_with({"--repair", "repair.redis"})}});
   }
   if (count("repair_mends") + count("repair_sets_aside") > 0) {
     const auto to_run = [](const std::string& file) {
       return "redis-cli -h HOST -p PORT < " + shell_command({file});
     };
-    steps.push_back(
-        {fmt::format("Read the repair script, then run it on {}. For a cluster, add -c:",
-                     call.command == "compare" ? "NEW, or on each of its shards"
-                                               : "the server that holds the keys"),
-         {to_run(script)}});
+    steps.push_back({fmt::format("hllcheck wrote the repair script, but did not run it. Read it, "
+                                 "then run it on {}. For a cluster, add -c:",
+                                 call.command == "compare" ? "NEW, or on each of its shards"
+                                                           : "the server that holds the keys"),
+                     {to_run(script)}});
     if (!result.script_for_missing_keys.empty()) {
       steps.push_back(
           {"Run the script for the missing keys only once, through the proxy that routes keys to "

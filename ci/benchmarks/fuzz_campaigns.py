@@ -70,13 +70,11 @@ class Run:
     report: Report
 
 
-def campaign(
-    out: Path, *arguments: object, program: Path = HLLCHECK, until: Callable[[], bool] = bool
-) -> Run:
+def campaign(out: Path, *arguments: object, until: Callable[[], bool] = bool) -> Run:
     """Runs without seeds, to its end or until `until` holds."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
-        command = ["taskset", "-c", CORE, program, "fuzz", *arguments, "--no-seeds", "--jobs", 1]
+        command = ["taskset", "-c", CORE, HLLCHECK, "fuzz", *arguments, "--no-seeds", "--jobs", 1]
         command += ["--out", out, "--json", report, "-q"]
         os.sched_setaffinity(0, CORES - {CORE} or CORES)
         start, busy_before = time.monotonic(), busy_seconds()
@@ -99,12 +97,12 @@ def campaign(
         return run
 
 
-def fresh_campaign(*arguments: object, program: Path = HLLCHECK) -> Run:
+def fresh_campaign(*arguments: object) -> Run:
     with tempfile.TemporaryDirectory() as out:
-        return campaign(Path(out), *arguments, program=program)
+        return campaign(Path(out), *arguments)
 
 
-def compile_for(*arguments: object, program: Path = HLLCHECK) -> None:
+def compile_for(*arguments: object) -> None:
     """Fills the cache, so that no later run is timed with its compiler."""
     names = "sparse,add,merge,dense,commands"
-    fresh_campaign(*arguments, "--only", names, "--time", 1, program=program)
+    fresh_campaign(*arguments, "--only", names, "--time", 1)

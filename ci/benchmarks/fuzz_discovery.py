@@ -1,6 +1,6 @@
 """How soon a campaign without seeds finds known and planted bugs.
 
-Arguments pick parts: cve, abort, planted. --full has more seeds and time, and the last release.
+Arguments pick parts: cve, abort, planted. --full has more seeds and time.
 """
 
 import tempfile
@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from fuzz_campaigns import FULL, NEW_TREES, PARTS, Run, campaign, compile_for, edited_copy, tree
-from measure import HLLCHECK, RELEASE, ROOT, debian, print_header, print_row, released_program
+from measure import ROOT, debian, print_header, print_row
 
 SEEDS, LIMIT = (10, 120) if FULL else (2, 25)
 WRAPPING_TOTAL = ["crash.*.wrapping-total"]
@@ -18,7 +18,7 @@ WRONG_COUNT = ["estimate.*"]
 FOUR_COMPARISONS = "{0}[100] == 7 && {0}[101] == 40 && {0}[9999] == 21 && {0}[16000] == 3"
 
 
-def run_until_seen(patterns: list[str], program: Path, *arguments: object) -> Run | None:
+def run_until_seen(patterns: list[str], *arguments: object) -> Run | None:
     """A pending case is named ID.DIGEST.case once it has shown that id on a fresh server."""
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder)
@@ -28,14 +28,14 @@ def run_until_seen(patterns: list[str], program: Path, *arguments: object) -> Ru
             names += [case.stem for case in out.glob("findings/*.case")]
             return any(fnmatch(name, pattern) for name in names for pattern in patterns)
 
-        run = campaign(out, *arguments, "--time", LIMIT, program=program, until=is_seen)
+        run = campaign(out, *arguments, "--time", LIMIT, until=is_seen)
         # One that ran to its end may have it from the advisories, which are no fuzzing.
         return None if run.report else run
 
 
-def measure(title: str, patterns: list[str], *arguments: str, program: Path = HLLCHECK) -> None:
-    compile_for(*arguments, program=program)
-    runs = [run_until_seen(patterns, program, *arguments, "--seed", n + 1) for n in range(SEEDS)]
+def measure(title: str, patterns: list[str], *arguments: str) -> None:
+    compile_for(*arguments)
+    runs = [run_until_seen(patterns, *arguments, "--seed", n + 1) for n in range(SEEDS)]
     found = [run for run in runs if run is not None]
     cpu = [run.cpu for run in found]
     times = [median(cpu), max(cpu), median(run.seconds for run in found)] if found else []
@@ -45,8 +45,6 @@ def measure(title: str, patterns: list[str], *arguments: str, program: Path = HL
 def measure_cve() -> None:
     old, cve = tree("redis", "bookworm"), "CVE-2025-32023 in 7.0.15"
     measure(f"{cve}, libFuzzer", WRAPPING_TOTAL, old)
-    if FULL:
-        measure(f"the same, release {RELEASE}", WRAPPING_TOTAL, old, program=released_program())
     measure("the same, AFL++", WRAPPING_TOTAL, old, "--engine", "afl")
 
 
@@ -72,7 +70,7 @@ def measure_planted() -> None:
 
 def main() -> None:
     parts = {"cve": measure_cve, "abort": measure_abort, "planted": measure_planted}
-    print_header("fault", "found", "median CPU s", "slowest CPU s", "median s on the clock")
+    print_header("bug", "found", "median CPU s", "slowest CPU s", "median s on the clock")
     for name in PARTS or parts:
         parts[name]()
 

@@ -76,7 +76,7 @@ def print_mutants(mutants: list[Mutant], results: SavedResults) -> None:
             print(f"- {mutant.name}: {line.strip()}")
 
 
-def print_sound_runs(build: Build, seeds: int) -> None:
+def print_false_alarms(build: Build, seeds: int) -> None:
     """The example as it is, and with other numbers of registers."""
     print_header("precision", "runs", "false alarms", "seconds of CPU for each")
     for precision in (6, PRECISION, 14):
@@ -90,7 +90,7 @@ def print_sound_runs(build: Build, seeds: int) -> None:
 
 def main(build: Build, options: Options) -> None:
     if options.seeds > 0:
-        print_sound_runs(build, options.seeds)
+        print_false_alarms(build, options.seeds)
         print()
     results = SavedResults(options.work, build)
     if not results and any(catches(build, ORIGINAL, options.seconds).values()):
@@ -108,6 +108,6 @@ if __name__ == "__main__":
         main,
         mutants=(80, "how many to draw"),
         seconds=(6, "of fuzzing, for each mutant that conform misses"),
-        seeds=(1, "for each sound library"),
+        seeds=(1, "for each precision of the unchanged library"),
         work=(ROOT / "build/generic-mutants.json", "where results are saved"),
     )

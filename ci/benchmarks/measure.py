@@ -16,7 +16,6 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 HLLCHECK = Path(os.environ.get("HLLCHECK_PROGRAM") or ROOT / "build/bin/hllcheck").resolve()
-RELEASE = "c3cb672"
 
 Report = dict[str, Any]
 Options = argparse.Namespace
@@ -138,18 +137,6 @@ def run_benchmark(main: Callable[[Build, Options], int | None], **flags: tuple[A
             print(f"\n### {program}\n")
         statuses.append(main(Build(program.resolve()), options) or 0)
     raise SystemExit(max(statuses))
-
-
-def released_program() -> Path:
-    """The release to compare with: $HLLCHECK_RELEASE, or else a build of it."""
-    if named := os.environ.get("HLLCHECK_RELEASE"):
-        return Path(named)
-    folder = ROOT / "build" / RELEASE
-    if not folder.exists():
-        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
-        subprocess.run(["git", "-C", folder, "checkout", "--quiet", RELEASE], check=True)
-    subprocess.run([folder / "ci/build"], check=True)
-    return folder / "build/bin/hllcheck"
 
 
 def debian(*arguments: str) -> Path:

@@ -319,7 +319,7 @@ def test_a_base_counts_only_if_it_imports_its_own_library(tmp_path, command):
 
 def test_under_the_default_profile_another_hash_and_format_are_one_finding():
     only = "pfmerge,hash.murmur,estimate.small-counts,format.writes-small,refusal.short-body"
-    checked = run(EXAMPLE, "conform", TARGET, "--only", only)
+    checked = run(EXAMPLE, "conform", TARGET, "--only", only + ",survival.random-damage")
     fuzzed = run(EXAMPLE, "fuzz", TARGET, "--time", 0, "--only", "add,merge", "--jobs", 1)
     for report in (checked, fuzzed):
         (finding,) = report["findings"]

@@ -40,7 +40,7 @@ def test_a_vulnerable_server_with_other_data_is_left_as_it_was(start):
     assert set(report["targets"][0]["advisories"].values()) == {"unknown"}
     assert "that the server is affected" in report["targets"][0]["advisory_evidence"][ADVISORY]
     assert audit["verdict"]["counts"] == "unchanged"
-    assert any("for safety it does not send" in gap for gap in audit["not_tested"])
+    assert any("so hllcheck does not send it" in gap for gap in audit["not_tested"])
 
 
 def test_a_dangerous_case_needs_unsafe(start):

@@ -44,10 +44,10 @@ void take_outcomes(Report& report, const std::string& target, Checks requirement
   omissions.move_to(report, "requirement");
   if (std::ranges::none_of(outcomes,
                            [](const Outcome& one) { return one.was_tested() || one.is_gap(); })) {
-    report.add_gap(
-        {target,
-         "none of the selected requirements could be tested on this target. \"Not tested\" gives "
-         "the reasons. Select other requirements, or name a different target"});
+    report.add_gap({target,
+                    "none of the selected requirements can be tested on this target, for the "
+                    "reasons below. Select other requirements with --only, or let hllcheck start a "
+                    "test server by giving a version, a path or a cmd: template as the target"});
   }
   if (!older_profiles.empty()) {
     report.add_note(fmt::format(

@@ -135,10 +135,9 @@ void print_conform(Page& page, const Report& report) {
   }
   page.add(parts.remarks());
   page.blank();
-  page.line(0, {{fmt::format("Checked {} in {:.1f} s, seed {}.",
-                             counted(checks_of(report, 0).size(), "requirement"), report.seconds,
-                             report.seed.value_or(0)),
-                 Tone::faint}});
+  page.line(
+      0, {{fmt::format("Finished in {:.1f} s, seed {}.", report.seconds, report.seed.value_or(0)),
+           Tone::faint}});
 }
 
 }  // namespace hllcheck::conformance

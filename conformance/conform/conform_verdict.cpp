@@ -42,14 +42,18 @@ std::string conform_headline(const Report& report) {
     return fmt::format("found {}{}. {}{}", counted(problems, is_new + std::string("problem")),
                        broken, problems == 1 ? "" : "The worst: ", worst);
   }
+  if (!report.gaps.empty() && report.counts.at("passed") + report.counts.at("failed") == 0) {
+    return "incomplete. No requirement was tested.";
+  }
   if (!report.gaps.empty()) {
     return fmt::format("incomplete. No {}failure was found, but some checks could not run.",
                        is_new);
   }
   std::vector<std::string> totals{counted(report.counts.at("passed"), "requirement") + " passed"};
-  for (const auto& [result, words] : {std::pair("failed", "failed as already known"),
-                                      {"not_supported", "not supported"},
-                                      {"not_tested", "not tested"}}) {
+  for (const auto& [result, words] :
+       {std::pair("failed", "failed with known bugs that do not fail this run"),
+        {"not_supported", "not supported"},
+        {"not_tested", "not tested"}}) {
     if (const std::uint64_t count = report.counts.at(result); count > 0) {
       totals.push_back(fmt::format("{} {}", count, words));
     }

@@ -156,7 +156,9 @@ std::string replay_headline(const Report& report, const std::string& id,
         others == 0 ? "" : " See below for " + counted(others, "more finding") + ".");
   }
   if (!report.gaps.empty()) {
-    return "incomplete. The case could not be checked on every target.";
+    return report.targets.size() == 1
+               ? "incomplete. The case could not be checked."
+               : "incomplete. The case could not be checked on at least one of the targets.";
   }
   return id.empty() ? "the case passes."
                     : "the case passes. The finding " + id + " does not reproduce.";

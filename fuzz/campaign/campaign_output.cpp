@@ -133,8 +133,10 @@ std::string headline_of_bugs(std::span<const Finding> findings, const std::strin
     causes.insert(cause.front().advisory.empty() ? cause.front().cause : cause.front().advisory);
   }
   const std::size_t bugs = causes.size();
+  const std::size_t listed = causes_in(findings).size();
   const std::string worst = full_title(findings.front());
-  return fmt::format("found {} in {}{} {}{}", counted(bugs, noun), counted(inputs, "input"),
+  return fmt::format("found {} in {}{}{} {}{}", counted(bugs, noun), counted(inputs, "input"),
+                     listed == bugs ? "" : fmt::format(" (listed below as {} findings)", listed),
                      bugs == 1 ? ":" : ". The worst:", worst, worst.ends_with('.') ? "" : ".");
 }
 

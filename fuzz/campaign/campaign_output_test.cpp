@@ -35,7 +35,8 @@ TEST(Conclusion, CountsCausesAsBugsAndNamesTheWorst) {
     finding.advisory = "CVE-1";
   }
   conclude(campaign, {});
-  EXPECT_EQ(campaign.report.headline, "found 1 bug in 5 inputs: CVE-1: PFADD crashes.");
+  EXPECT_EQ(campaign.report.headline,
+            "found 1 bug in 5 inputs (listed below as 2 findings): CVE-1: PFADD crashes.");
 }
 
 TEST(Conclusion, WithCrashesOnlyNeedsAnInputThatWasNotSkipped) {

@@ -167,7 +167,8 @@ void CorpusChecks::conclude(Report& report) {
   report.counts["checked_for_initialisation"] = checked_for_initialisation_;
   report.counts["run_in_circumstances"] = run_in_circumstances_;
   if (left_for_time_ > 0) {
-    report.leave_out(counted(left_for_time_, "input") + " of the corpus in different circumstances",
+    report.leave_out(counted(left_for_time_, "input") +
+                         " of the corpus under special conditions, such as in a cluster",
                      "the time ran out. Increase --time to run more of them", false);
   }
 }

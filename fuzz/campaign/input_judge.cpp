@@ -280,9 +280,9 @@ void InputJudge::triage(const CaseRunner& runner, Results& results, const RunCon
   std::map<std::string, std::uint64_t> unused_counts;
   account_for_coverage(results, unused_counts, unconfirmed);
   if (left_out_as_repeats_ > 0) {
-    results.leave_out(
-        counted(left_out_as_repeats_, "input") + " of the corpus in different circumstances",
-        "running them would only repeat a crash that was already found", false);
+    results.leave_out(counted(left_out_as_repeats_, "input") +
+                          " of the corpus under special conditions, such as in a cluster",
+                      "running them would only repeat a crash that was already found", false);
   }
   if (unconfirmed_ > 0) {
     results.add_note(counted(unconfirmed_, "input") +

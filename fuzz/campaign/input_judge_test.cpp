@@ -224,7 +224,7 @@ TEST(InputsInCircumstances, AreLeftOutAndCountedOnceTheyWouldOnlyRepeatUndefined
   EXPECT_FALSE(bench.try_restored(kAddAndCount));
   EXPECT_TRUE(bench.try_restored("PFADD a x\n"));
   EXPECT_THAT(bench.results().not_tested,
-              testing::Contains(HasSubstr("1 input of the corpus in different")));
+              testing::Contains(HasSubstr("1 input of the corpus under special")));
 }
 
 // On a real server, "restored" holds only for a case that stores a value.

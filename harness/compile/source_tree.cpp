@@ -60,10 +60,11 @@ fs::path root_within(const fs::path& folder, const std::string& name) {
   if (entries.size() == 1 && !hll_file_in(entries[0]).empty()) {
     return entries[0];
   }
-  throw InputError(fmt::format(
-      "{} is not a Redis or Valkey source tree: it has no src/hyperloglog.c. After source:, give "
-      "the folder that contains src/ and deps/, or a tarball of that folder",
-      name));
+  throw InputError(
+      fmt::format("{} is not a Redis or Valkey source tree: it has no src/hyperloglog.c. Use "
+                  "source:PATH with the folder that contains src/ and deps/, or with a tarball of "
+                  "that folder. For a library, use library:FILES instead",
+                  name));
 }
 
 void unpack(const fs::path& tarball, const fs::path& into) {
@@ -72,7 +73,7 @@ void unpack(const fs::path& tarball, const fs::path& into) {
                                     std::chrono::minutes(5));
   if (!ending.succeeded()) {
     throw InputError(
-        fmt::format("cannot unpack {}. After source:, give a Redis or Valkey source folder or "
+        fmt::format("cannot unpack {}. Use source:PATH with a Redis or Valkey source folder or "
                     "tarball. tar reported:\n{}",
                     tarball.string(), last_lines(ending.output, 4)));
   }
@@ -101,7 +102,7 @@ SourceTree open_source_tree(const std::string& name) {
   std::error_code ignored;
   if (!fs::exists(given, ignored)) {
     throw InputError(
-        fmt::format("{} does not exist. After source:, give the path of a Redis or Valkey source "
+        fmt::format("{} does not exist. Use source:PATH with the path of a Redis or Valkey source "
                     "folder or tarball",
                     name));
   }

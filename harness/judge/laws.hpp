@@ -55,7 +55,8 @@ inline constexpr std::array<LawFacts, kLawCount> kLaws{{
     {Law::one_element, "one-element",
      "One element has a count of 1, and several elements never have a count of 0.", false, true},
     {Law::near, "near",
-     "Every count is close to the true number of elements, even if they differ in only one byte.",
+     "Every count is close to the true number of elements, even if the elements differ in only one "
+     "byte.",
      false, true},
     {Law::changed, "changed", "Adding elements correctly reports whether the sketch changed."},
     {Law::add_again, "add-again", "Adding an element again changes nothing.", false, false,

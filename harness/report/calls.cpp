@@ -65,9 +65,11 @@ std::string call_text(const Step& step) {
   if (is_command(step, kAddHash)) {
     return call("add_hash", hashes_text(rest));
   }
-  if (is_command(step, "PFCOUNT") || is_command(step, "PFMERGE")) {
-    return call(is_command(step, "PFMERGE") ? "merge" : (rest.empty() ? "count" : "count_union"),
-                others);
+  if (is_command(step, "PFMERGE")) {
+    return call("merge", rest.empty() ? "nothing" : others);
+  }
+  if (is_command(step, "PFCOUNT")) {
+    return call(rest.empty() ? "count" : "count_union", others);
   }
   if (rest.empty()) {
     return is_command(step, "GET") ? call("dump", "") : to_text(step);

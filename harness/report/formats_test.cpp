@@ -81,7 +81,7 @@ TEST(Formats, NoneLeavesOutAPart) {
                               "wrongelement",
                               "fatal count",
                               "Triggering this bug requires only PFCOUNT.",
-                              "Set a limit. (hllcheck confirmed that this works.)",
+                              "Set a limit. (Verified on a test server.)",
                               "other bytes",
                               "quirky reply",
                               "the disk is full",
@@ -107,7 +107,7 @@ TEST(Formats, AGapComesOnceAndWithWhatToDo) {
   report.gaps = {{"shard-2.rdb", "the file is truncated"}};
   const std::string text = on_a_terminal(report);
   EXPECT_EQ(text.find("truncated"), text.rfind("truncated"));
-  EXPECT_THAT(text, HasSubstr("truncated.\n\nWhat to do\n  1. Fix the problems under"));
+  EXPECT_THAT(text, HasSubstr("truncated.\n\nWhat to do\n  1. Resolve each item under"));
 }
 
 TEST(Formats, APublicSummaryHasNeitherTheCaseNorTheLogOfACrash) {

@@ -99,7 +99,7 @@ std::string needs_text(const Finding& finding) {
 }
 
 Item remedy_item(const Remedy& remedy) {
-  return {Words(remedy.text + (remedy.verified ? " (hllcheck confirmed that this works.)" : ""),
+  return {Words(remedy.text + (remedy.verified ? " (Verified on a test server.)" : ""),
                 remedy.verified ? Tone::good : Tone::plain),
           remedy.shell_commands};
 }

@@ -134,7 +134,7 @@ Document ReportParts::verdict() const {
   std::vector<Item> steps = report_.steps;
   if (!decides() && !report_.gaps.empty()) {  // a decision has its gaps among its reasons
     extend(all, gaps());
-    steps.emplace_back("Fix the problems under \"Not examined\", then run the same command again.");
+    steps.emplace_back("Resolve each item under \"Not examined\", then run hllcheck again.");
   }
   extend(all, section_of("What to do", Document(steps.empty() ? 0 : 1, List{steps, true})));
   extend(all, sections_of(report_.sections));

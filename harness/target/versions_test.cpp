@@ -26,7 +26,7 @@ TEST(Versions, AHintKnowsEachLineAndEachProduct) {
     return hinted_advisories(version_in(info)).at(3).evidence;
   };
   EXPECT_EQ(hint("redis_version:7.2.4\r\nvalkey_version:8.0.10"),
-            "only the version number was checked. It suggests that the server has the fix");
+            "only the version number was checked. It suggests that the server is not affected");
   EXPECT_NE(
       hint("redis_version:7.2.4\r\nvalkey_version:8.1.2").find("the server is affected, unless"),
       std::string::npos);

@@ -184,7 +184,7 @@ std::vector<Advisory> hinted_advisories(const std::string& version) {
         version_lacks_fix(bug.id, version)
             ? "only the version number was checked. It suggests that the server is affected, "
               "unless the fix was backported"
-            : "only the version number was checked. It suggests that the server has the fix";
+            : "only the version number was checked. It suggests that the server is not affected";
     advisories.push_back({bug.id, Exposure::unknown,
                           fixes_for(bug, version).empty()
                               ? "the version number does not show whether the server is affected"

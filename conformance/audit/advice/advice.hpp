@@ -44,8 +44,8 @@ inline constexpr const char* kExpectCountsToJump =
     "upgrade, and adjust your alerts. No data is lost.";
 
 inline Remedy advice_to_check_clients(const std::string& old_version) {
-  return {"Check whether your application depends on the behaviour of " + old_version +
-          " in the differences that this report lists. --verbose shows each one in detail."};
+  return {"Check that your application does not rely on behaviour of " + old_version +
+          " that changes in the new version. --verbose shows each change in detail."};
 }
 
 /// Puts each finding's permanent remedy before its stopgaps. `data` names the source of --data.

@@ -203,7 +203,7 @@ TEST_F(UpgradeAdvice, AFailedMigrationHoldsItOnlyIfNoMethodWorks) {
   upgrade.migrations[0].forward = Result::failed;
   record_finding(upgrade, {.id = "migration", .signature = {Kind::migration}}, kOnNewOnly);
   EXPECT_EQ(decision().advice, Advice::prepare_first);
-  EXPECT_THAT(steps().at(0), StartsWith("Migrate the data by AOF."));
+  EXPECT_THAT(steps().at(0), StartsWith("When you migrate, copy the data by AOF."));
   upgrade.migrations[1].forward = Result::not_tested;
   EXPECT_EQ(decision().advice, Advice::hold);
 }

@@ -35,6 +35,10 @@ void sort_into_lists(Upgrade& upgrade, const std::vector<Finding>& findings, boo
   }
 }
 
+std::string opening_of_remaining(const Finding& finding, const std::string& to) {
+  return finding.targets.size() > 1 ? "In both versions: " : "In " + to + ": ";
+}
+
 std::string opening_for(const Finding& finding, const std::string& to) {
   if (finding.change == Change::fixes && !finding.is_of_stored_key()) {
     return finding.advisory.empty() ? "The upgrade fixes a bug that affects you now: "
@@ -50,7 +54,7 @@ std::string opening_for(const Finding& finding, const std::string& to) {
     return "";
   }
   if (finding.change == Change::remains) {
-    return finding.targets.size() > 1 ? "In both versions: " : "In " + to + ": ";
+    return opening_of_remaining(finding, to);
   }
   return "New in " + to + ": ";
 }
@@ -160,8 +164,12 @@ std::vector<Words> reasons_for(const Upgrade& upgrade) {
   }
   const std::vector<Finding> unclear_costs = filtered(
       report.warnings, [](const Finding& one) { return one.signature.kind == Kind::cost; });
-  for (const Finding& cost : unclear_costs) {
-    reasons.add("Warning: " + cost.title + ".", Tone::warn);
+  if (!unclear_costs.empty()) {
+    const std::size_t others = unclear_costs.size() - 1;
+    reasons.add(
+        "Warning: " + unclear_costs.front().title + "." +
+            (others == 0 ? "" : " --verbose lists " + counted(others, "more uncertain cost") + "."),
+        Tone::warn);
   }
   if (!report.known.empty()) {
     reasons.add("Your baseline accepts " + counted(report.known.size(), "finding") + ".",
@@ -206,9 +214,10 @@ Section section_outside_the_verdict(const Upgrade& upgrade, std::span<const Advi
     const std::string sentence = summary_of(cause, upgrade).sentence;
     const std::string& to = upgrade.new_version.role;
     if (first.change != Change::breaks) {
-      add_once(lines,
-               sentence + (first.change == Change::remains && has_its_like(Change::breaks)
-                               ? " Both versions have this bug, and " + to +
+      const bool remains = first.change == Change::remains;
+      add_once(lines, (remains ? opening_of_remaining(first, to) : "") + sentence +
+                          (remains && has_its_like(Change::breaks)
+                               ? " In that situation, " + to +
                                      " also crashes on some inputs that the old version survives."
                                : ""));
     } else if (!has_its_like(Change::remains)) {
@@ -245,7 +254,7 @@ Words labels_of(const std::vector<SummaryItem>& items, Tone tone) {
     tone = item.tone == Tone::bad ? Tone::bad : tone;
     add_once(labels, item.label);
   }
-  return labels.empty() ? Words("nothing found", Tone::faint) : Words(joined(labels, ", "), tone);
+  return labels.empty() ? Words("none found", Tone::faint) : Words(joined(labels, ", "), tone);
 }
 
 Tone tone_of_advice(Advice advice) {
@@ -256,7 +265,7 @@ Tone tone_of_advice(Advice advice) {
 }  // namespace
 
 void decide(Upgrade& upgrade, std::span<const Advisory> advisories) {
-  constexpr std::array kHeadlines{"upgrade from {} to {}.",
+  constexpr std::array kHeadlines{"upgrade. You can upgrade from {} to {}.",
                                   "prepare first, then upgrade from {} to {}.",
                                   "unknown. The audit of the upgrade from {} to {} is incomplete.",
                                   "hold. Do not upgrade from {} to {}."};
@@ -319,7 +328,8 @@ std::size_t best_of(std::span<const Upgrade> upgrades) {
 void compare_new_versions(std::span<const Upgrade> upgrades, std::span<const std::string> names,
                           std::size_t best, Report& report) {
   Table table{"The new versions compared",
-              {"version", "advice", "fixes", "introduces", "does not fix", "can roll back"}};
+              {"version", "advice", "problems fixed", "new problems", "remaining problems",
+               "can roll back"}};
   for (const Upgrade& upgrade : upgrades) {
     const Decision& decision = upgrade.decision;
     const bool is_taken = &upgrade == &upgrades[best] && decision.advice < Advice::unknown;

@@ -30,10 +30,11 @@ Remedy remedy_for_transfer(const Finding& finding, const Upgrade& upgrade,
                 : fmt::format("Keep a backup from {}. Restoring it is the only way to roll back.",
                               from)};
   }
-  return {is_forward ? fmt::format("Migrate the data by {}.", joined(working, ", or by "))
-                     : fmt::format("Keep a backup from {}. To roll back data that was written "
-                                   "after the upgrade, copy it by {}.",
-                                   from, joined(working, ", or by ")),
+  return {is_forward
+              ? fmt::format("When you migrate, copy the data by {}.", listed_with(working, " or "))
+              : fmt::format("Keep a backup from {}. To roll back data that was written "
+                            "after the upgrade, copy it by {}.",
+                            from, listed_with(working, " or ")),
           true};
 }
 
@@ -102,7 +103,7 @@ std::optional<Remedy> permanent_remedy(const Finding& finding, const Upgrade& up
         least.empty()
             ? "the newest release of a series that is still maintained"
             : least +
-                  " or later instead. That release fixes all known HyperLogLog vulnerabilities")};
+                  " or later instead. That release fixes all published HyperLogLog memory bugs")};
   }
   if (!is_reachable(finding)) {
     return std::nullopt;
@@ -132,8 +133,8 @@ void add_remedies(Upgrade& upgrade, const std::string& data) {
       }
       if (finding.is_of_stored_key() && !is_by_design(finding)) {
         finding.remedies.push_back(
-            {.text = "Write a repair script for the damaged keys. This changes nothing yet, and "
-                     "its output says how to run the script:",
+            {.text = "Generate a repair script for the damaged keys with this command, and then "
+                     "run the script as its output explains:",
              .shell_commands = {
                  shell_command({"hllcheck", "scan", data, "--repair", "repair.redis"})}});
       }

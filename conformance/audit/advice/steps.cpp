@@ -28,7 +28,7 @@ std::string upgrade_step(const Upgrade& upgrade) {
   const std::string least = release_with_every_fix(upgrade.new_version.release);
   const std::string better =
       " If you can, use " + least +
-      " or later instead, which fixes all known HyperLogLog vulnerabilities.";
+      " or later instead, which fixes all published HyperLogLog memory bugs.";
   return "Upgrade to " + to + "." + (least.empty() ? "" : better);
 }
 
@@ -48,6 +48,14 @@ void add_upgrade_steps(std::vector<Item>& steps, const Upgrade& upgrade) {
       add_step(steps, "To roll back: " + remedy_item(warning.remedies.back()).text);
     }
   }
+  if (upgrade.cannot_replicate_back) {
+    add_step(
+        steps,
+        fmt::format("Never make {} a replica of {}. It cannot load the data, and can "
+                    "lose its own. Sentinel and Cluster do this to an old primary "
+                    "after a failover, so plan to shut the old primary down when you fail over.",
+                    from, to));
+  }
   const bool names_a_release = std::ranges::any_of(upgrade.report.findings, [](const Finding& one) {
     return !one.advisory.empty() && needs_action(one) && one.change != Change::fixes;
   });
@@ -56,12 +64,6 @@ void add_upgrade_steps(std::vector<Item>& steps, const Upgrade& upgrade) {
   }
   if (const Section stopgaps = stopgap_section(upgrade, true); !stopgaps.rest.empty()) {
     add_step(steps, fmt::format("Before clients use {}, follow \"{}\" below.", to, stopgaps.title));
-  }
-  if (upgrade.cannot_replicate_back) {
-    add_step(steps, fmt::format("Never make {} a replica of {}. It cannot load the data, and can "
-                                "lose its own. Sentinel and Cluster do this to an old primary "
-                                "after a failover, so remove the old primary first.",
-                                from, to));
   }
   add_step(steps,
            {"After the upgrade, check that every key arrived. OLD and NEW are backups or servers:",
@@ -84,6 +86,10 @@ std::vector<Item> steps_for(const Upgrade& upgrade) {
         Item step = remedy_item(remedies[at]);
         if (cause.front().is_of_stored_key() && step.commands.empty()) {
           step.text.insert(0, "For " + keys_text(cause) + ": ");
+        }
+        // The first remedy names the methods that work. The second makes another method work.
+        if (at > 0 && cause.front().signature.kind == Kind::migration && !cause.front().needs) {
+          step.text.insert(0, "Only if you prefer one of the methods that failed: ");
         }
         add_step(steps, std::move(step));
       }

@@ -42,9 +42,9 @@ std::string without_full_stop(std::string sentence) {
 SummaryItem summary_of_keys(std::span<const Finding> cause, const Upgrade& upgrade) {
   const Finding& first = cause.front();
   const bool shifts = is_by_design(first) && upgrade.own_shifts.any();
-  return {"your keys",
+  return {"problem with your keys",
           fmt::format(
-              "{}. This affects {}{}", without_full_stop(first.title), keys_text(cause),
+              "{} ({}){}", without_full_stop(first.title), keys_text(cause),
               shifts ? ". Your counts change " + shift_text(upgrade.own_shifts.overall()) : "")};
 }
 
@@ -75,17 +75,17 @@ SummaryItem summary_of_valid_data(std::span<const Finding> cause, const Upgrade&
                           ? "change"
                           : (first.change == Change::fixes ? "were wrong" : "become wrong");
   if (first.signature.kind == Kind::estimate) {
-    return {"counts",
+    return {"different counts",
             fmt::format("Counts {}{}{}", state,
                         upgrade.shifts.any() ? ", " + shift_text(upgrade.shifts.overall()) : "",
                         condition_of(first))};
   }
   if (first.signature.kind == Kind::bytes) {
-    return {"stored bytes", "The two versions store the same sets as different bytes"};
+    return {"different stored bytes", "The two versions store the same sets as different bytes"};
   }
   const bool is_reply =
       first.signature.kind == Kind::reply || first.signature.kind == Kind::protocol;
-  return {is_reply ? "replies" : "stored sets",
+  return {is_reply ? "different replies" : "different stored sets",
           fmt::format("{} for valid data {}{}", is_reply ? "Some replies" : "Some stored sets",
                       state, condition_of(first))};
 }
@@ -99,10 +99,10 @@ SummaryItem bare_summary_of(std::span<const Finding> cause, const Upgrade& upgra
                                          harm_of_advisory(named->advisory), condition_of(first))};
   }
   if (first.signature.kind == Kind::cost) {
-    return {"costs", upgrade.losses.empty() ? first.title : costs_sentence(upgrade.losses)};
+    return {"higher costs", upgrade.losses.empty() ? first.title : costs_sentence(upgrade.losses)};
   }
   if (first.origin == Origin::workload) {
-    return {"your traffic", first.title};
+    return {"problem with your traffic", first.title};
   }
   if (first.is_of_stored_key()) {
     return summary_of_keys(cause, upgrade);
@@ -111,25 +111,26 @@ SummaryItem bare_summary_of(std::span<const Finding> cause, const Upgrade& upgra
     return summary_of_danger(cause);
   }
   if (std::ranges::all_of(cause, is_only_in_pfdebug)) {
-    return {"PFDEBUG", "The debugging command PFDEBUG gives different results on the two versions"};
+    return {"different results from PFDEBUG",
+            "The debugging command PFDEBUG gives different results on the two versions"};
   }
   if (first.signature.kind == Kind::migration && !first.needs) {
     const std::vector<std::string> working = upgrade.methods_that(Result::passed, true);
-    return {
-        "migration limits",
-        fmt::format(
-            "You cannot migrate the data by {}{}",
-            listed_with(upgrade.methods_that(Result::failed, true), ", or by "),
-            working.empty() ? "" : ". You can migrate it by " + listed_with(working, ", or by "))};
+    return {"migration method that fails",
+            fmt::format(
+                "You cannot migrate the data by {}{}",
+                listed_with(upgrade.methods_that(Result::failed, true), " or "),
+                working.empty() ? "" : ". You can migrate it by " + listed_with(working, " or "))};
   }
   if (first.is_named()) {
-    return {first.signature.kind == Kind::migration ? "rejected configuration" : "server behaviour",
+    return {first.signature.kind == Kind::migration ? "rejected setting"
+                                                    : "difference in server behaviour",
             without_full_stop(first.title)};
   }
   if (touches_valid_data(first.signature)) {
     return summary_of_valid_data(cause, upgrade);
   }
-  return {"damaged values",
+  return {"handling of damaged values",
           first.change == Change::fixes
               ? "The new version rejects some damaged values or invalid arguments correctly, which "
                 "the old version does not"
@@ -203,17 +204,18 @@ std::optional<SummaryItem> version_hint(const Advisory& advisory, const Upgrade&
       !version_lacks_fix(advisory.id, upgrade.new_version.release)) {
     return std::nullopt;
   }
-  return SummaryItem{
-      advisory.id,
-      fmt::format("The version number of {} suggests that {} ({}). This was not tested.",
-                  upgrade.new_version.role, harm_of_advisory(advisory.id), advisory.id)};
+  return SummaryItem{advisory.id, fmt::format("{} probably has the known bug {}: {}. This is based "
+                                              "only on its version number, and was not tested.",
+                                              upgrade.new_version.role, advisory.id,
+                                              harm_of_advisory(advisory.id))};
 }
 
 std::string costs_sentence(std::span<const Cost> costs) {
   const Cost& first = costs.front();
   const bool is_gain = first.ratio() < 1;
-  return fmt::format("{} costs {:.1f} times {} (from {} to {}){}", first.what,
-                     is_gain ? 1 / first.ratio() : first.ratio(), is_gain ? "less" : "as much",
+  return fmt::format("{} costs {} (from {} to {}){}", first.what,
+                     is_gain ? fmt::format("{:.0f}% less", 100 * (1 - first.ratio()))
+                             : fmt::format("{:.1f} times as much", first.ratio()),
                      amount_text(first.from), amount_text(first.to) + " " + first.unit,
                      costs.size() > 1
                          ? fmt::format(", and {} {} too", counted(costs.size() - 1, "other cost"),
@@ -233,19 +235,16 @@ SummaryItem rollback_summary(const Upgrade& upgrade) {
       untested.empty() ? "" : " Not tested: " + listed_with(untested, " and ") + ".";
   if (failing.empty()) {
     return {untested.empty() ? "yes" : "yes, where tested",
-            fmt::format("You can roll back to {}{}.{}", from,
-                        untested.empty() ? " with any of the five migration methods"
-                                         : " by " + listed_with(working, ", or by "),
+            fmt::format("You can roll back to {}{}.{}", from, " by " + listed_with(working, " or "),
                         rest),
             Tone::good};
   }
   return {
       working.empty() ? "no" : "only by some methods",
-      fmt::format("You cannot roll back to {} by {}.{}{}", from, listed_with(failing, ", or by "),
-                  working.empty()
-                      ? ""
-                      : " You can roll back only by " + listed_with(working, ", or by ") + ".",
-                  rest),
+      fmt::format(
+          "You cannot roll back to {} by {}.{}{}", from, listed_with(failing, " or "),
+          working.empty() ? "" : " You can roll back only by " + listed_with(working, " or ") + ".",
+          rest),
       Tone::warn};
 }
 

@@ -193,11 +193,11 @@ void transfer_by_replication(const Transfer& transfer) {
 
 std::span<const MigrationMethod> migration_methods() {
   static constexpr auto kMethods = std::to_array<MigrationMethod>({
-      {"get-set", "GET and SET", [](const Transfer& one) { copy_each_key(one, false); }},
-      {"dump-restore", "DUMP and RESTORE", [](const Transfer& one) { copy_each_key(one, true); }},
+      {"get-set", "GET/SET", [](const Transfer& one) { copy_each_key(one, false); }},
+      {"dump-restore", "DUMP/RESTORE", [](const Transfer& one) { copy_each_key(one, true); }},
       {"rdb", "loading the RDB file", transfer_by_rdb},
       {"aof", "loading the AOF", transfer_by_aof},
-      {"replication", "replication and failover", transfer_by_replication, true},
+      {"replication", "replication", transfer_by_replication, true},
   });
   return kMethods;
 }

@@ -117,7 +117,7 @@ class SideComparison {
     const std::string of_all =
         fmt::format("{} of {}", grouped(tally_.arrived()), counted(old_.values, "HyperLogLog"));
     if (problems.unknown > 0) {
-      return fmt::format("the comparison found {}. {} arrived intact in NEW.",
+      return fmt::format("the comparison found {}. {} kept all of their elements in NEW.",
                          counted(problems.unknown, "problem"), of_all);
     }
     if (!report_.gaps.empty()) {

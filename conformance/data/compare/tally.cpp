@@ -11,17 +11,17 @@ namespace {
 
 constexpr KeyFindingKind kMissingKey{
     "compare.missing", Severity::high, "A HyperLogLog is missing from NEW",
-    "Copy each missing key from OLD. The script that compare --repair writes does this, and "
+    "Copy each missing key from OLD. The repair script (from --repair) does this, and "
     "restores the expiry. It skips a key whose value in OLD is damaged and cannot be repaired."};
 constexpr KeyFindingKind kRegistersLost{
     "compare.registers-lost", Severity::high,
     "A HyperLogLog has lost elements (some registers are lower in NEW than in OLD)",
-    "Merge the value from OLD into the key in NEW. The script that compare --repair writes does "
+    "Merge the value from OLD into the key in NEW. The repair script (from --repair) does "
     "this, and keeps the elements that were added in NEW."};
 constexpr KeyFindingKind kArrivedDamaged{
     "compare.damaged", Severity::high, "A value is damaged in NEW",
-    "Make sure that the migration tool copies values as bytes. The script that compare --repair "
-    "writes replaces each damaged value with the value from OLD, if OLD has a valid value."};
+    "Make sure that the migration tool copies values as bytes. The repair script (from --repair) "
+    "replaces each damaged value with the value from OLD, if OLD has a valid value."};
 constexpr KeyFindingKind kNotCounted{
     "compare.not-counted", Severity::high,
     "A value was copied to NEW, but PFCOUNT on NEW rejects or miscounts it",
@@ -31,17 +31,17 @@ constexpr KeyFindingKind kNotCounted{
     kNoRepair};
 constexpr KeyFindingKind kExpiryLost{
     "compare.expiry-lost", Severity::medium, "A key has an expiry in OLD, but not in NEW",
-    "Set the expiry from OLD on the key in NEW. The script that compare --repair writes does this, "
+    "Set the expiry from OLD on the key in NEW. The repair script (from --repair) does this, "
     "unless the key could be compared only by its count."};
 constexpr KeyFindingKind kExpiryChanged{
     "compare.expiry-changed", Severity::medium, "A key expires sooner in NEW than in OLD",
     "Check whether your application changed the expiry on purpose. If not, restore the expiry from "
-    "OLD. The script that compare --repair writes does this, unless the key could be compared only "
+    "OLD. The repair script (from --repair) does this, unless the key could be compared only "
     "by its count."};
 constexpr KeyFindingKind kWrongCache{"compare.wrong-cached-count", Severity::high,
                                      "PFCOUNT on NEW returns a wrong cached count",
                                      "Make the new server recompute each wrong cached count. The "
-                                     "script that compare --repair writes does this."};
+                                     "repair script (from --repair) does this."};
 constexpr KeyFindingKind kCountFell{
     "compare.count-fell", Severity::high, "A HyperLogLog has a lower count in NEW than in OLD",
     "Do not delete the old data. Add the elements to the key in NEW again with PFADD.", kNoRepair};

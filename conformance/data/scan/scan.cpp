@@ -221,7 +221,8 @@ class Scanner {
     }
     const char* noun = problems.known > 0 ? "new problem" : "problem";
     report_.headline = fmt::format(
-        "{} found {} in {}, out of {} read.",
+        fmt::runtime(problems.unknown == 0 ? "{} found {} in {}, out of {} read."
+                                           : "{} found {}. It checked {}, out of {} read."),
         report_.gaps.empty() ? "the scan"
                              : "the scan is incomplete (see \"Not examined\"). So far, it",
         problems.unknown == 0 ? fmt::format("no {}s", noun) : counted(problems.unknown, noun),

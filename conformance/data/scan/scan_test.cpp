@@ -22,7 +22,7 @@ TEST(Scan, TheSummaryGroupsValuesByEncodingAndPrefix) {
       string_key("a:1", value_with(1)) + string_key("a:2", value_with(1, hll::Encoding::dense)) +
       string_key("truncated", value_with(9).substr(0, 18)) + string_key("plain", "text"));
   EXPECT_EQ(result.report.headline,
-            "the scan found 1 problem in 3 HyperLogLogs, out of 4 string keys read.");
+            "the scan found 1 problem. It checked 3 HyperLogLogs, out of 4 string keys read.");
   EXPECT_EQ(result.json.at("encodings").at("dense").at("bytes"), 12304);
   EXPECT_EQ(result.json.at("encodings").at("damaged").at("keys"), 1);
   EXPECT_EQ(result.json.at("prefixes").at("a:").at("keys"), 2);

@@ -12,16 +12,17 @@ namespace {
 constexpr auto kDefectFindings = std::to_array<KeyFindingKind>(
     {{"data.can-crash", Severity::critical,
       "A value can crash servers that lack the fix for CVE-2025-32023",
-      "Do not run any PF command on a key whose value can crash the server. The script that scan "
-      "--repair writes quarantines such a key: it moves the value into a hash whose name starts "
-      "with \"hllcheck:original:\", where PF commands cannot read it."},
+      "Do not run any PF command on a key whose value can crash the server. Quarantine the key "
+      "with the repair script (from hllcheck scan --repair). It moves the value into a hash named "
+      "hllcheck:original:..., where PF commands cannot read it."},
      {"data.damaged", Severity::high, "A value is damaged",
-      "Restore each damaged value from a backup, or rebuild it from its elements. The script that "
-      "scan --repair writes can repair a damaged value only if the damage is an extra newline at "
+      "Restore each damaged value from a backup, or rebuild it from its elements. The repair "
+      "script (from hllcheck scan --repair) can repair a damaged value only if the damage is an "
+      "extra newline at "
       "the end."},
      {"data.passed-through-text", Severity::high, "A value was damaged by a text encoding",
       "Fix the program that stored a HyperLogLog as text, so that it handles values as bytes. If "
-      "the value is valid after decoding, the script that scan --repair writes repairs it. If not, "
+      "the damage can be undone, use the repair script (from hllcheck scan --repair). If not, "
       "restore the value from a backup or rebuild it from its elements."},
      {"data.impossible-registers", Severity::high,
       "A value has registers that are higher than PFADD can produce",
@@ -33,11 +34,13 @@ constexpr auto kDefectFindings = std::to_array<KeyFindingKind>(
       "Restore each saturated value from a backup, or rebuild it from its elements.", kNoRepair},
      {"data.wrong-cached-count", Severity::medium,
       "PFCOUNT returns a cached count that does not match the registers",
-      "Make the server recompute each wrong cached count. The script that scan --repair writes "
+      "Make the server recompute each wrong cached count. The repair script (from hllcheck scan "
+      "--repair) "
       "does this, if the value has no other problem."},
      {"data.not-a-hyperloglog", Severity::high, "A key that matches --expect is not a HyperLogLog",
       "Restore each key that should be a HyperLogLog from a backup, or rebuild it from its "
-      "elements. The script that scan --repair writes can repair such a key only if it holds the "
+      "elements. The repair script (from hllcheck scan --repair) can repair such a key only if it "
+      "holds the "
       "DUMP payload of a valid HyperLogLog."},
      {"data.not-counted", Severity::high,
       "PFCOUNT on this server rejects or miscounts a valid value",

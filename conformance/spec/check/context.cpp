@@ -155,6 +155,7 @@ void CheckContext::judge(Aspect aspect, const Case& written, bool is_about_each_
     } else if (touches_valid_data(signature) && signature.kind != Kind::bytes &&
                record_.in_passing.size() == 0) {
       record_.in_passing.add(source, std::nullopt, trial, {0}, difference);
+      record_.in_passing_read_back = aspect >= Aspect::registers;
     }
   }
   if (!bug) {

@@ -69,6 +69,8 @@ struct CheckRecord {
   Aspect aspect = Aspect::survival;
   /// The first wrong reply on valid data that this check is not about.
   ObservationLog in_passing;
+  /// Its case ran with the values read back, and must be tried again in the same way.
+  bool in_passing_read_back = false;
   PairCoverage coverage;
   /// What hllcheck did on behalf of a library: it merged to count a union, or rejected a value.
   bool merged_for_a_union = false;

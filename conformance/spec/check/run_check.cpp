@@ -58,7 +58,7 @@ class Attempts {
       triage_observation(record, outcome);
     }
     if (!outcome.finding) {
-      runner_.set_reading_back(true);
+      runner_.set_reading_back(record.in_passing_read_back);
       add_findings(outcome.aside, runner_,
                    triage_in_passing(runner_, record.in_passing.all(), outcome.aside));
     }
