@@ -6,6 +6,7 @@ target_link_libraries(hllcheck_core PUBLIC hllcheck::oracle)
 hllcheck_strict(hllcheck_core)
 
 find_package(fmt REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -19,7 +20,8 @@ hllcheck_sources(rest system net compile fixture circumstances target run triage
 add_library(hllcheck_harness STATIC ${rest})
 target_link_libraries(hllcheck_harness
   PUBLIC hllcheck_core fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE OpenSSL::SSL PkgConfig::hiredis PkgConfig::seccomp PkgConfig::uriparser pugixml::pugixml)
+  PRIVATE Iconv::Iconv OpenSSL::SSL PkgConfig::hiredis PkgConfig::seccomp PkgConfig::uriparser
+          pugixml::pugixml)
 target_compile_definitions(hllcheck_harness PUBLIC HLLCHECK_VERSION="${PROJECT_VERSION}")
 hllcheck_slow_sources(net/address.cpp target/wrapper.cpp report/report_parts.cpp)
 include(compile/kit.cmake)

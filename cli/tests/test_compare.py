@@ -183,7 +183,7 @@ def test_expiries_growth_and_what_a_backup_cannot_show(start):
     sides = source_of(old, "backup"), source_of(new, "backup")
     report = report_of("compare", *sides)
     assert problems(report) == {b"sooner": "compare.expiry-changed"}
-    assert "22 of 22 HyperLogLogs arrived intact in NEW" in report["verdict"]["summary"]
+    assert "22 of 22 HyperLogLogs kept all of their elements" in report["verdict"]["summary"]
     report = report_of("compare", *sides, "--expiry-tolerance", 40)
     sizes = {"expiry_renewed": 1, "old_bytes": 22 * len(ABC), "new_bytes": 22 * 12304}
     assert (report["status"], report["counts"].items() >= sizes.items()) == (0, True)

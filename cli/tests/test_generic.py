@@ -323,7 +323,7 @@ def test_under_the_default_profile_another_hash_and_format_are_one_finding():
     fuzzed = run(EXAMPLE, "fuzz", TARGET, "--time", 0, "--only", "add,merge", "--jobs", 1)
     for report in (checked, fuzzed):
         (finding,) = report["findings"]
-        assert finding["title"].startswith("own_hll does not use Redis's hash")
+        assert finding["title"].startswith("own_hll is not compatible with Redis")
         assert "--profile generic" in finding["remedies"][0]["text"]
         assert not report["targets"][0]["advisories"]
 

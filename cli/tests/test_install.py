@@ -107,7 +107,7 @@ def test_an_installed_program_runs_the_audit_of_the_demo(tmp_path, install):
     away = {"program": tmp_path / "usr/bin/hllcheck", "cwd": tmp_path}
     audit = hllcheck("audit", "redis@7.2.8", "redis@7.2.11", **away)
     assert audit.status == 0
-    assert audit.out.startswith("Verdict: upgrade from Redis 7.2.8 to Redis 7.2.11.")
+    assert audit.out.startswith("Verdict: upgrade. You can upgrade from Redis 7.2.8 to")
 
 
 @pytest.mark.parametrize("way", ["find_package", "FetchContent"])

@@ -51,7 +51,7 @@ std::string conform_headline(const Report& report) {
   }
   std::vector<std::string> totals{counted(report.counts.at("passed"), "requirement") + " passed"};
   for (const auto& [result, words] :
-       {std::pair("failed", "failed with known bugs that do not fail this run"),
+       {std::pair("failed", "failed because of known bugs, which do not affect the exit status"),
         {"not_supported", "not supported"},
         {"not_tested", "not tested"}}) {
     if (const std::uint64_t count = report.counts.at(result); count > 0) {

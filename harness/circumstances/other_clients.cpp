@@ -132,9 +132,10 @@ class Listener {
     if (!message) {
       throw Mismatch(Kind::state, "a Pub/Sub message", "a subscriber receives no Pub/Sub message");
     }
-    return message->elements.size() < 3
-               ? std::vector{hll::Reply::bulk(show(*message)), hll::Reply{}}
-               : std::move(message->elements);
+    if (message->elements.size() < 3) {
+      return {hll::Reply::bulk(show(*message)), hll::Reply{}};
+    }
+    return std::move(message->elements);
   }
 
   // Each is a channel, a space and a key. Those before the first mark come from other commands.

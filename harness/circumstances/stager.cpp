@@ -32,7 +32,7 @@ void start_stage(std::unique_ptr<Stage>& stage, const HostSource& target, Circum
     options.flags.emplace_back(options.in_cluster ? "--cluster" : "");
     if (std::ranges::any_of(options.flags,
                             [&](const std::string& flag) { return failure.refuses(flag); })) {
-      throw Unsupported("the server does not start with the flags that this circumstance needs");
+      throw Unsupported("the server does not support a setting that this needs");
     }
     throw;
   }

@@ -37,7 +37,8 @@ class Random {
 
   /// From 1 to `most`, with each power of two as likely as any other.
   std::uint64_t scaled(std::uint64_t most) {
-    const std::uint64_t low = std::uint64_t{1} << below(std::bit_width(most));
+    const std::uint64_t low = std::uint64_t{1}
+                              << below(static_cast<unsigned>(std::bit_width(most)));
     return between(low, std::min(most, low + (low - 1)));
   }
 

@@ -113,8 +113,9 @@ std::string needs_text(const Finding& finding);
 /// Its text, whether it was tested, and its commands for a shell.
 Item remedy_item(const Remedy& remedy);
 inline constexpr const char* kHowToApplyStopgaps =
-    "Paste the commands into redis-cli on every node, including replicas, because they are not "
-    "replicated. To keep the change after a restart, run ACL SAVE if you use an ACL file, or "
+    "Choose one workaround. Paste its commands into redis-cli on every node, including replicas, "
+    "because they are not replicated. To keep the change after a restart, run ACL SAVE if you use "
+    "an ACL file, or "
     "CONFIG REWRITE if you do not. Apply an undo in the same way. It restores the rules that the "
     "users had in this audit.";
 /// A key as text that cannot be mistaken for another: quoted, unless it is plain.

@@ -224,7 +224,7 @@ Document ReportParts::evidence_of(std::span<const Finding> cause) const {
       const std::string details = detail_.is_brief ? "" : circumstances_of(one);
       return one.id + (details.empty() ? "" : " " + details);
     };
-    all.emplace_back(Paragraph{{"The same problem also causes " +
+    all.emplace_back(Paragraph{{"The same problem also causes these findings: " +
                                     listed_with(mapped(cause.subspan(1), entry), " and ") + ".",
                                 Tone::faint}});
   }

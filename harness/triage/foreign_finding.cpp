@@ -9,11 +9,11 @@ namespace hllcheck::harness {
 
 void word_as_foreign(Finding& finding, const Foreignness& foreign, const TargetFacts& facts) {
   const std::string who = given_name(facts);
-  finding.title =
-      fmt::format("{} does not use Redis's {}{}{}", who == facts.name ? "The target" : who,
-                  foreign.hash ? "hash and 2^14 registers" : "",
-                  foreign.hash && foreign.format ? ", or Redis's " : "",
-                  foreign.format ? "storage format" : "");
+  finding.title = fmt::format("{} is not compatible with Redis: it has {}{}{}",
+                              who == facts.name ? "The target" : who,
+                              foreign.hash ? "a different hash or number of registers" : "",
+                              foreign.hash && foreign.format ? ", and " : "",
+                              foreign.format ? "its own storage format" : "");
   finding.remedies.push_back(
       {"If the target is not meant to be compatible with Redis, add --profile generic --precision "
        "P, where 2^P is its number of registers. That tests the properties of any HyperLogLog."});

@@ -208,6 +208,26 @@ TEST_F(UpgradeAdvice, AFailedMigrationHoldsItOnlyIfNoMethodWorks) {
   EXPECT_EQ(decision().advice, Advice::hold);
 }
 
+TEST_F(UpgradeAdvice, ASettingThatFixesAMigrationIsOfferedAsAnAlternative) {
+  upgrade.migrations[0].forward = Result::failed;
+  record_finding(upgrade,
+                 {.id = "migration", .signature = {Kind::migration}, .remedies = {{"Set it."}}},
+                 kOnNewOnly);
+  decision();
+  EXPECT_EQ(steps().at(1), "Only if you prefer one of the methods that failed: Set it.");
+}
+
+TEST_F(UpgradeAdvice, BorderlineCostsShareOneLine) {
+  for (const char* id : {"first", "second", "third"}) {
+    upgrade.report.warnings.push_back(
+        {.id = id, .signature = {Kind::cost}, .title = id, .severity = Severity::info});
+  }
+  decision();
+  const auto warnings =
+      filtered(reasons(), [](const std::string& one) { return one.starts_with("Warning"); });
+  EXPECT_THAT(warnings, ElementsAre("Warning: first. --verbose lists 2 more uncertain costs."));
+}
+
 TEST_F(UpgradeAdvice, RollingBackIsPromisedOnlyWhereItWasTested) {
   const auto label = [&](Result rdb, Result aof) {
     upgrade.migrations[0].back = rdb;

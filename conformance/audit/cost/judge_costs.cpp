@@ -117,8 +117,8 @@ void record_costs(Upgrade& upgrade, const CostMeasurement& measurement) {
     const auto [least, most] =
         std::ranges::minmax(mapped(runs, [&](const auto& run) { return run[worst].cost.ratio(); }));
     finding.title = fmt::format(
-        "{} costs {:.1f} to {:.1f} times as much in {}{}. That is not enough to confirm a "
-        "regression, so it does not affect the verdict",
+        "{} costs {:.1f} to {:.1f} times as much in {}{}. This is a borderline increase, so it "
+        "does not affect the verdict",
         costs[worst].what, least, most, counted(runs.size(), "measurement"),
         is_only_steeper ? ", and the cost may grow " + steeper : "");
     finding.severity = Severity::info;

@@ -105,12 +105,13 @@ std::uint64_t Stopgaps::add_breakage(Remedy& remedy, const std::vector<std::stri
     });
   }
   if (!breakage) {
-    remedy.text += " The effect of this change on your traffic could not be tested.";
+    remedy.text += " The effect of the workaround on your traffic could not be tested.";
     return std::numeric_limits<std::uint64_t>::max();
   }
   remedy.text += breakage->commands.empty()
-                     ? " This change breaks nothing in your traffic."
-                     : " In your traffic, this change breaks " + breakage->text + ".";
+                     ? " The workaround blocks none of the commands in --workload. Check that your "
+                       "application sends no other commands that it would block."
+                     : " In your traffic, the workaround blocks " + breakage->text + ".";
   remedy.stopgap.value().breaks = breakage->commands;
   return breakage->calls;
 }
@@ -196,7 +197,9 @@ std::vector<Remedy> Stopgaps::against_crash(const CrashTrigger& trigger,
   if (!users.empty() && !(only_users_store && storers.empty())) {
     ways.push_back(denying_to(
         users,
-        {fmt::format("Deny {} to {}.{}", listed_with(trigger.commands, " and "), names_of(users),
+        {fmt::format("Deny {} to {}.{}",
+                     trigger.stores ? "the PF commands" : listed_with(trigger.commands, " and "),
+                     names_of(users),
                      trigger.stores
                          ? fmt::format(" This also protects against values that are already "
                                        "stored, but {} can no longer use HyperLogLogs.",
