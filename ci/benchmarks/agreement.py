@@ -22,7 +22,9 @@ def main(build: Build, options: Options) -> int:
             # Crashes and failed scenarios are bugs whatever the oracle says.
             if "case" in one and one["kind"] not in ("crash", "protocol")
         ]
-        found += [note for note in report["notes"] if "did not reproduce" in note or "failed once" in note]
+        found += [
+            note for note in report["notes"] if "did not reproduce" in note or "failed once" in note
+        ]
         counts = [
             report["counts"][key] for key in ("commands", "counts_compared", "values_compared")
         ]

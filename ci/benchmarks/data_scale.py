@@ -6,7 +6,7 @@ from pathlib import Path
 from measure import Build, Cost, Options, print_header, print_row, run_benchmark
 
 HEADER = b"HYLL\1" + bytes(10) + b"\x80"
-SOUND = HEADER + bytes.fromhex("60f38050b1844bfb80425a")
+VALID = HEADER + bytes.fromhex("60f38050b1844bfb80425a")
 EMPTY = HEADER + b"\x7f\xff"
 DAMAGED = EMPTY + b"\x80"
 
@@ -28,7 +28,7 @@ def measure_growth(build: Build, folder: Path) -> None:
         return min((build.cost("scan", *arguments) for _ in range(3)), key=lambda cost: cost.cpu)
 
     print_header("what", "how many", "CPU seconds", "µs for each", "MB")
-    files = [backup(folder / f"{number}.rdb", 1, SOUND) for number in range(16_000)]
+    files = [backup(folder / f"{number}.rdb", 1, VALID) for number in range(16_000)]
     print_growth("named files", {n: scan(*files[:n]) for n in (2000, 4000, 16_000)})
     costs = {}
     for entries in (20_000, 80_000, 320_000):
@@ -46,7 +46,7 @@ def measure_reports(build: Build, folder: Path) -> None:
     forms = ("json", "junit", "html", "sarif", "markdown")
     options = [word for form in forms for word in (f"--{form}", folder / form)]
     bad = backup(folder / "bad.rdb", keys, DAMAGED)
-    old, new = backup(folder / "old.rdb", keys, SOUND), backup(folder / "new.rdb", keys, EMPTY)
+    old, new = backup(folder / "old.rdb", keys, VALID), backup(folder / "new.rdb", keys, EMPTY)
     for call in (["scan", bad], ["compare", old, new]):
         cost = build.cost(*call, "--max-keys", keys, *options)
         if (folder / "json").read_bytes().count(b'"key_hex"') != keys:

@@ -194,9 +194,9 @@ TEST(Measurement, GivesTheBiasTheSpreadAndTheWorstSet) {
   nearest.add(sizes.back().errors, 0.02, 0.05);
   nearest.add(sizes.back().errors, 0.1, 0.04);
   nearest.add(sizes.front().errors, 0.001, 0.001);
-  EXPECT_EQ(
-      nearest.text(),
-      "over 4 sets, the worst bias is 1.50% (limit 2.00%) and the worst spread is 3.54% (limit 4.00%)");
+  EXPECT_EQ(nearest.text(),
+            "over 4 sets, the worst bias is 1.50% (limit 2.00%) and the worst spread is 3.54% "
+            "(limit 4.00%)");
   EXPECT_EQ(sizes.back().errors.worst(), 1U);
 }
 

@@ -168,7 +168,10 @@ std::string counted(std::uint64_t number, std::string_view noun) {
   return grouped(number) + " " + std::string(noun) + (number == 1 ? "" : "s");
 }
 
-std::string as_sentence(std::string text) { return text.ends_with('.') ? text : text + "."; }
+std::string as_sentence(std::string text) {
+  text += text.ends_with('.') ? "" : ".";
+  return text;
+}
 
 std::string abridged(std::string_view text, std::size_t longest) {
   return text.size() <= longest ? std::string(text)

@@ -230,7 +230,8 @@ TEST(Severity, IsHarmTimesReach) {
 TEST(Results, AShortageOrACrashOutsideAnyCheckIsAGapInWords) {
   const auto gap_for = [](const auto& error) {
     Results results;
-    EXPECT_FALSE(results.attempt("The rest", [&] { throw error; }));
+    EXPECT_FALSE(results.attempt("The rest",
+                                 [&] { std::rethrow_exception(std::make_exception_ptr(error)); }));
     return results.gaps.at(0).why;
   };
   const auto failure = [](std::errc code) { return std::system_error(std::make_error_code(code)); };

@@ -221,7 +221,8 @@ Section section_outside_the_verdict(const Upgrade& upgrade, std::span<const Advi
                                      " also crashes on some inputs that the old version survives."
                                : ""));
     } else if (!has_its_like(Change::remains)) {
-      add_once(lines, (is_only_in_pfdebug(first) ? "" : "New in " + to + ": ") + sentence);
+      add_once(lines,
+               is_only_in_pfdebug(first) ? sentence : fmt::format("New in {}: {}", to, sentence));
     }
   }
   extend(lines, upgrade.asides);
