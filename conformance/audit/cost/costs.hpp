@@ -26,6 +26,10 @@ double replicated_bytes(Client& client);
 /// Sanitizers distort time and memory, and by a different factor for each kind of work.
 bool has_sanitizers(Client& client);
 
+/// The time `to`, less the part of its difference from `from` that a machine explains on which
+/// other commands take `least` to `most` times as long. It never makes the difference larger.
+double without_machine_difference(double from, double to, double least, double most);
+
 /// The times of commands that have nothing to do with HyperLogLog, on both servers. They show
 /// whether one runs on a slower machine, as under an emulator.
 class PlainTimes {
@@ -34,7 +38,7 @@ class PlainTimes {
   void sample(Client& from, Client& to);
 
   [[nodiscard]] bool machines_differ() const;
-  /// The time `to`, less the part of its difference from `from` that the machine explains.
+  /// The time `to`, corrected if the machines differ.
   [[nodiscard]] double adjusted(double from, double to) const;
   /// How many times as long the second server takes, typically.
   [[nodiscard]] double typical_ratio() const { return ratios()[1]; }

@@ -70,5 +70,13 @@ TEST(Costs, ARiseAFallOrASteeperCurveCounts) {
   EXPECT_LT(trend_at(7, 100).steepness, 1);
 }
 
+TEST(MachineDifference, ExplainsAChangeInTimeButNeverCreatesOne) {
+  EXPECT_DOUBLE_EQ(without_machine_difference(10, 60, 5, 8), 10);
+  EXPECT_DOUBLE_EQ(without_machine_difference(10, 240, 5, 8), 30);
+  EXPECT_DOUBLE_EQ(without_machine_difference(10, 10, 5, 8), 10);
+  EXPECT_DOUBLE_EQ(without_machine_difference(10, 10, 0.25, 0.5), 10);
+  EXPECT_DOUBLE_EQ(without_machine_difference(10, 30, 0.25, 0.5), 30);
+}
+
 }  // namespace
 }  // namespace hllcheck::conformance

@@ -109,8 +109,14 @@ bool PlainTimes::machines_differ() const {
   return typical_ratio() > kAnotherMachine || typical_ratio() < 1 / kAnotherMachine;
 }
 
+// A server whose other commands became faster has not made its PF commands slower.
+double without_machine_difference(double from, double to, double least, double most) {
+  return to / std::clamp(to / from, std::min(least, 1.0), std::max(most, 1.0));
+}
+
 double PlainTimes::adjusted(double from, double to) const {
-  return machines_differ() ? to / std::clamp(to / from, ratios().front(), ratios().back()) : to;
+  return machines_differ() ? without_machine_difference(from, to, ratios().front(), ratios().back())
+                           : to;
 }
 
 }  // namespace hllcheck::conformance
