@@ -95,6 +95,8 @@ class Reader:
 
 def with_damaged_keys(reader):
     server = reader.server_on("6379")
+    server.ask("SAVE")
+    shutil.copy(server.folder / "dump.rdb", reader.folder / "nightly.rdb")
     server.ask("SET", "upload:41", WRAPPING)
     key = "visitors:2026-11-05"
     server.ask("SET", key, server.ask("GET", key).decode("latin-1").encode())
