@@ -34,7 +34,6 @@ class Rate(NamedTuple):
 
 
 def rate(target: str, *options: str) -> Rate:
-    compile_for(target, *(["--live"] if "--live" in options else []))
     run = fresh_campaign(target, *options, "--time", SECONDS)
     inputs: int = run.report["counts"]["inputs"] - run.report["counts"]["skipped"]
     lines = run.report.get("coverage", {}).get("lines", {}).get("covered")
@@ -78,9 +77,12 @@ def wait_after_an_edit(package: str, suite: str) -> float:
 
 def main() -> None:
     for title, origin in NEW_TREES.items():
-        rates = {"a default campaign": rate(tree(*origin)), "--live": rate(tree(*origin), "--live")}
+        target = tree(*origin)
+        compile_for(target)
+        compile_for(target, "--live")
+        rates = {"a default campaign": rate(target), "--live": rate(target, "--live")}
         if origin[0] == "redis":  # the harness uses Redis's names
-            rates["--only sparse"] = rate(tree(*origin), "--only", "sparse")
+            rates["--only sparse"] = rate(target, "--only", "sparse")
             rates["a plain libFuzzer harness"] = plain_rate(debian("upstream", *origin))
         print_header(title, "inputs a second", "the default's ratio to it", "lines covered")
         default = rates["a default campaign"].a_second

@@ -128,16 +128,16 @@ void note_missing_coverage(Campaign& campaign) {
 // different places. They are sorted with the worst first.
 std::string headline_of_bugs(std::span<const Finding> findings, const std::string& noun,
                              std::uint64_t inputs) {
-  std::set<std::string_view> causes;
-  for (const std::span<const Finding> cause : causes_in(findings)) {
-    causes.insert(cause.front().advisory.empty() ? cause.front().cause : cause.front().advisory);
+  const auto listed = causes_in(findings);
+  std::set<std::string_view> bugs;
+  for (const std::span<const Finding> cause : listed) {
+    bugs.insert(cause.front().advisory.empty() ? cause.front().cause : cause.front().advisory);
   }
-  const std::size_t bugs = causes.size();
-  const std::size_t listed = causes_in(findings).size();
-  const std::string worst = full_title(findings.front());
-  return fmt::format("found {} in {}{}{} {}{}", counted(bugs, noun), counted(inputs, "input"),
-                     listed == bugs ? "" : fmt::format(" (listed below as {} findings)", listed),
-                     bugs == 1 ? ":" : ". The worst:", worst, worst.ends_with('.') ? "" : ".");
+  return fmt::format(
+      "found {} in {}{}{} {}", counted(bugs.size(), noun), counted(inputs, "input"),
+      listed.size() == bugs.size() ? ""
+                                   : fmt::format(" (listed below as {} findings)", listed.size()),
+      bugs.size() == 1 ? ":" : ". The worst:", as_sentence(full_title(findings.front())));
 }
 
 }  // namespace

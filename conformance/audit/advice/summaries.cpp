@@ -234,10 +234,10 @@ SummaryItem rollback_summary(const Upgrade& upgrade) {
   const std::string rest =
       untested.empty() ? "" : " Not tested: " + listed_with(untested, " and ") + ".";
   if (failing.empty()) {
-    return {untested.empty() ? "yes" : "yes, where tested",
-            fmt::format("You can roll back to {}{}.{}", from, " by " + listed_with(working, " or "),
-                        rest),
-            Tone::good};
+    return {
+        untested.empty() ? "yes" : "yes, where tested",
+        fmt::format("You can roll back to {} by {}.{}", from, listed_with(working, " or "), rest),
+        Tone::good};
   }
   return {
       working.empty() ? "no" : "only by some methods",

@@ -219,23 +219,30 @@ class Scanner {
       report_.not_tested.push_back("Keys that are excluded by --match " + quote(options_.match) +
                                    ".");
     }
-    const char* noun = problems.known > 0 ? "new problem" : "problem";
-    report_.headline = fmt::format(
-        fmt::runtime(problems.unknown == 0 ? "{} found {} in {}, out of {} read."
-                                           : "{} found {}. It checked {}, out of {} read."),
-        report_.gaps.empty() ? "the scan"
-                             : "the scan is incomplete (see \"Not examined\"). So far, it",
-        problems.unknown == 0 ? fmt::format("no {}s", noun) : counted(problems.unknown, noun),
-        counted(summary_.keys(), "HyperLogLog"), counted(reading_.strings, "string key"));
-    if (summary_.keys() == 0 && problems.unknown == 0 && report_.gaps.empty()) {
-      report_.headline = fmt::format(
-          "the scan found no HyperLogLogs to check, out of {} read. If you expected some, check "
-          "that you named the right backup, server or database.",
-          counted(reading_.strings, "string key"));
-    }
+    report_.headline = headline_of(problems);
     if (problems.known > 0) {
       report_.headline += " The baseline covers " + counted(problems.known, "known problem") + ".";
     }
+  }
+
+  [[nodiscard]] std::string headline_of(const KeyFindings::Totals& problems) const {
+    const char* noun = problems.known > 0 ? "new problem" : "problem";
+    const char* scan = report_.gaps.empty()
+                           ? "the scan"
+                           : "the scan is incomplete (see \"Not examined\"). So far, it";
+    const std::string checked = counted(summary_.keys(), "HyperLogLog");
+    const std::string read = counted(reading_.strings, "string key");
+    if (problems.unknown > 0) {
+      return fmt::format("{} found {}. It checked {}, out of {} read.", scan,
+                         counted(problems.unknown, noun), checked, read);
+    }
+    if (summary_.keys() == 0 && report_.gaps.empty()) {
+      return fmt::format(
+          "the scan found no HyperLogLogs to check, out of {} read. If you expected some, check "
+          "that you named the right backup, server or database.",
+          read);
+    }
+    return fmt::format("{} found no {}s in {}, out of {} read.", scan, noun, checked, read);
   }
 
   const ScanOptions& options_;

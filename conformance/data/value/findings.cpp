@@ -18,8 +18,7 @@ constexpr auto kDefectFindings = std::to_array<KeyFindingKind>(
      {"data.damaged", Severity::high, "A value is damaged",
       "Restore each damaged value from a backup, or rebuild it from its elements. The repair "
       "script (from hllcheck scan --repair) can repair a damaged value only if the damage is an "
-      "extra newline at "
-      "the end."},
+      "extra newline at the end."},
      {"data.passed-through-text", Severity::high, "A value was damaged by a text encoding",
       "Fix the program that stored a HyperLogLog as text, so that it handles values as bytes. If "
       "the damage can be undone, use the repair script (from hllcheck scan --repair). If not, "
@@ -35,13 +34,11 @@ constexpr auto kDefectFindings = std::to_array<KeyFindingKind>(
      {"data.wrong-cached-count", Severity::medium,
       "PFCOUNT returns a cached count that does not match the registers",
       "Make the server recompute each wrong cached count. The repair script (from hllcheck scan "
-      "--repair) "
-      "does this, if the value has no other problem."},
+      "--repair) does this, if the value has no other problem."},
      {"data.not-a-hyperloglog", Severity::high, "A key that matches --expect is not a HyperLogLog",
       "Restore each key that should be a HyperLogLog from a backup, or rebuild it from its "
       "elements. The repair script (from hllcheck scan --repair) can repair such a key only if it "
-      "holds the "
-      "DUMP payload of a valid HyperLogLog."},
+      "holds the DUMP payload of a valid HyperLogLog."},
      {"data.not-counted", Severity::high,
       "PFCOUNT on this server rejects or miscounts a valid value",
       "Check whether the server stores HyperLogLogs in its own format. If so, it treats a value "

@@ -10,9 +10,9 @@
 
 namespace hllcheck::conformance {
 
-/// What all findings of one id have in common.
 inline constexpr bool kNoRepair = false;
 
+/// What all findings of one id have in common.
 struct KeyFindingKind {
   const char* id;
   Severity severity;
