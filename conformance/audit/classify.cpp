@@ -10,8 +10,9 @@ bool is_settled(const Signature& signature) {
 
 class Classifier {
  public:
-  Classifier(CaseRunner& runner, std::span<const Reproduction> all, Upgrade& upgrade)
-      : runner_(runner), all_(all), upgrade_(upgrade) {}
+  Classifier(CaseRunner& runner, std::span<const Observation> observed,
+             std::span<const Reproduction> all, Upgrade& upgrade)
+      : runner_(runner), observed_(observed), all_(all), upgrade_(upgrade) {}
 
   void take(const Reproduction& seen) {
     const bool is_failure = seen.difference.signature.is_failure();
@@ -19,6 +20,8 @@ class Classifier {
         upgrade_.report.attempt("Which version is wrong in some of the findings", [&] {
           if (is_failure) {
             take_failure(seen);
+          } else if (!seen.confirmed && was_wrong_only_on_old(seen)) {
+            take_as_fixed(finding_of(seen));
           } else if (!seen.confirmed) {  // the other side ran the same case when it was first seen
             take_as_seen(seen, Presence::absent);
           } else if (seen.comparison.against) {
@@ -49,6 +52,27 @@ class Classifier {
     record_finding(
         upgrade_, std::move(finding),
         seen.comparison.against ? Presences{} : seen_on(seen.comparison.target == kTo, on_other));
+  }
+
+  void take_as_fixed(Finding finding) {
+    finding.targets = {name_of(kFrom)};
+    std::swap(finding.expected, finding.actual);
+    record_finding(upgrade_, std::move(finding), seen_on(false, Presence::absent));
+  }
+
+  // If a difference between the versions comes and goes, running its case again cannot show which
+  // one is wrong. Each was also compared with the oracle when the difference was first seen.
+  [[nodiscard]] bool was_wrong_only_on_old(const Reproduction& seen) const {
+    const Signature& signature = seen.difference.signature;
+    const auto is_on_old = [&](const Observation& one) {
+      return one.comparison == Comparison{kFrom} && one.signature == signature;
+    };
+    const auto may_be_on_new = [&](const Observation& one) {
+      return one.comparison == Comparison{kTo} && !one.signature.is_failure() &&
+             one.signature.command == signature.command;
+    };
+    return seen.comparison.against && std::ranges::any_of(observed_, is_on_old) &&
+           std::ranges::none_of(observed_, may_be_on_new);
   }
 
   // Where the outcome of a case is not defined, a version that crashes on others of its kind
@@ -148,6 +172,9 @@ class Classifier {
     const auto follows_its_profile = [&](std::size_t subject) {
       return follows(*runner_.subjects()[subject].profile, trial, subject, difference.step);
     };
+    if (is_right(kFrom) && is_right(kTo) && was_wrong_only_on_old(seen)) {
+      return take_as_fixed(std::move(finding));
+    }
     // A change of estimator does not count as a fixed bug.
     if (is_right(kFrom) == is_right(kTo) ||
         (touches_valid_data(difference.signature) && is_right(kTo) && follows_its_profile(kFrom))) {
@@ -158,10 +185,9 @@ class Classifier {
     }
     finding.evidence.shown_by.profile = hll::newest_profile().name;
     if (is_right(kTo)) {
-      finding.targets = {name_of(kFrom)};
-      std::swap(finding.expected, finding.actual);
+      return take_as_fixed(std::move(finding));
     }
-    record_finding(upgrade_, std::move(finding), seen_on(!is_right(kTo), Presence::absent));
+    record_finding(upgrade_, std::move(finding), kOnNewOnly);
   }
 
   // The new version deviates from its profile, and the old version did the same or was not
@@ -174,6 +200,7 @@ class Classifier {
   }
 
   CaseRunner& runner_;
+  std::span<const Observation> observed_;
   std::span<const Reproduction> all_;
   Upgrade& upgrade_;
 };
@@ -213,8 +240,9 @@ std::string reply_or_failure(const Transcript& transcript, std::size_t at) {
                                         : transcript.failure.value_or(Failure{}).detail;
 }
 
-void classify(CaseRunner& runner, std::span<const Reproduction> all, Upgrade& upgrade) {
-  Classifier classifier(runner, all, upgrade);
+void classify(CaseRunner& runner, std::span<const Observation> observed,
+              std::span<const Reproduction> all, Upgrade& upgrade) {
+  Classifier classifier(runner, observed, all, upgrade);
   for (const Reproduction& seen : all) {
     classifier.take(seen);
   }

@@ -15,8 +15,10 @@ std::vector<Observation> observations_to_report(std::vector<Observation> all,
                                                 const CaseRunner& runner);
 
 /// Runs each finding's case on the other version, to learn whether the upgrade fixes the bug,
-/// brings it or keeps it. Adds them to the upgrade's findings and quirks.
-void classify(CaseRunner& runner, std::span<const Reproduction> all, Upgrade& upgrade);
+/// brings it or keeps it. Adds them to the upgrade's findings and quirks. `observed` is all that
+/// the cases showed, before any observation was dropped.
+void classify(CaseRunner& runner, std::span<const Observation> observed,
+              std::span<const Reproduction> all, Upgrade& upgrade);
 
 /// The reply to an exchange, or else the failure that prevented it.
 std::string reply_or_failure(const Transcript& transcript, std::size_t at);

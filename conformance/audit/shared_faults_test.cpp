@@ -1,4 +1,4 @@
-// Which crashes an audit calls shared, new and fixed.
+// Which bugs an audit calls shared, new and fixed.
 
 #include <gmock/gmock.h>
 
@@ -56,7 +56,7 @@ std::vector<std::string> crashes_in_upgrade(const Misbehaviour& of_old,
     }
   }
   Upgrade upgrade{.old_version = {"old", "Old"}, .new_version = {"new", "New"}};
-  classify(runner, triage_cases(runner, log.all(), upgrade.report), upgrade);
+  classify(runner, log.all(), triage_cases(runner, log.all(), upgrade.report), upgrade);
   return mapped(upgrade.report.findings, [](const Finding& one) {
     EXPECT_EQ(one.id, "crash.pfadd.sparse");
     return std::string(name(one.change.value())) + " " + one.evidence.signal;
@@ -98,6 +98,44 @@ TEST(SharedFaults, AWholeAuditHoldsTheUpgradeForTheNewCrash) {
   const AuditOptions options{.sweeps = false, .random_cases = 60, .fails_fast = true};
   EXPECT_EQ(audit(std::move(targets), options, nullptr, {}).upgrades[0].decision.advice,
             Advice::hold);
+}
+
+// The changes in an upgrade where one version gives a wrong count once, and never again.
+std::vector<std::string> changes_after_one_miscount(std::size_t flaky) {
+  const auto miscount_once = [is_due = std::make_shared<bool>(true)](const hll::Command& command,
+                                                                     hll::Model& /*model*/,
+                                                                     hll::Reply& reply) {
+    reply.number += command[0] == "PFCOUNT" && std::exchange(*is_due, false) ? 9 : 0;
+    return std::optional<Failure>();
+  };
+  std::vector<Subject> subjects;
+  for (const std::size_t subject : {kFrom, kTo}) {
+    subjects.push_back({std::make_unique<FakeTarget>(
+        subject == kFrom ? "old" : "new",
+        subject == flaky ? Misbehaviour(miscount_once) : Misbehaviour(behave))});
+  }
+  CaseRunner runner(std::move(subjects), kDefaultTimeout);
+  const Case source = case_of("PFADD k a; PFCOUNT k");
+  const JudgedCase judged = run_case(runner, source, {});
+  ObservationLog log;
+  for (const auto& [comparison, judgement] : judged.judgements) {
+    for (const Difference& difference : judgement.differences) {
+      log.add(source, std::nullopt, judged.trial, comparison, difference);
+    }
+  }
+  Upgrade upgrade{.old_version = {"old", "Old"}, .new_version = {"new", "New"}};
+  classify(runner, log.all(),
+           triage_cases(runner, observations_to_report(log.all(), runner), upgrade.report),
+           upgrade);
+  return mapped(upgrade.report.findings, [](const Finding& one) {
+    EXPECT_FALSE(one.evidence.confirmed);
+    return std::string(name(one.change.value()));
+  });
+}
+
+TEST(SharedFaults, AWrongResultThatDoesNotReproduceIsBlamedOnTheVersionThatGaveIt) {
+  EXPECT_THAT(changes_after_one_miscount(kFrom), ElementsAre("fixes"));
+  EXPECT_THAT(changes_after_one_miscount(kTo), ElementsAre("breaks"));
 }
 
 TEST(Candidates, EachGetsTheResultThatItGetsAlone) {

@@ -78,7 +78,7 @@ bool UpgradeRun::run_cases(CaseRunner& runner, Survey& survey, bool stops_early)
       runner, observations_to_report(survey.observations(), runner), report, options_, &generator);
   extend(found, once);
   name_versions(upgrade_, runner);
-  classify(runner, found, upgrade_);
+  classify(runner, survey.observations(), found, upgrade_);
   if (ran && !survey.tally().is_whole) {
     report.add_gap({"Everything after the first difference",
                     targets_.hangs_at_once

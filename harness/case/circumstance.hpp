@@ -28,6 +28,9 @@ enum class Trait {
   through_lua,
   hides_replies_to_writes,
   adds_expiries,
+  /// hllcheck creates the ACL user and allows it every key of the case, so NOPERM from a PF command
+  /// is a wrong reply.
+  grants_access,
   waits_for_the_disk,
   /// It takes seconds, most of them idle.
   slow,

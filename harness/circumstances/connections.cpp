@@ -187,7 +187,9 @@ CircumstanceRecords user_circumstances() {
                         .ask({"EXISTS", "k"})
                         .error_code() == "NOAUTH";
            }},
-      {.facts = {.name = "acl-user", .phrase = "from an ACL user with key patterns"},
+      {.facts = {.name = "acl-user",
+                 .phrase = "from an ACL user with key patterns",
+                 .traits = {Trait::grants_access}},
        .set_up = log_in_as_a_user,
        .witness =
            [](Stage& stage) {

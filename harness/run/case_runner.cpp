@@ -57,6 +57,12 @@ std::optional<SkipReason> Trial::refused_step(std::size_t subject) const {
     }
     const Exchange& exchange = plan.exchanges[at];
     const std::string word = upper_case(exchange.command[0]);
+    const bool is_wrongly_denied = reply.error_code() == "NOPERM" &&
+                                   is_pf_command(exchange.command) &&
+                                   plan.circumstances.has(Trait::grants_access);
+    if (is_wrongly_denied) {
+      continue;
+    }
     if (is_refusal_to_serve(reply)) {
       return SkipReason{
           SkipReason::Type::refused,

@@ -72,6 +72,17 @@ TEST(RunCase, IsJudgedOrSkippedWithAReason) {
   EXPECT_TRUE(filtered_out.judgements.empty());
 }
 
+TEST(RunCase, NopermIsAWrongReplyOnlyIfHllcheckGrantedTheAccessItself) {
+  const auto is_skipped = [](const char* text, const char* error) {
+    Trial trial{make_plan(steps_of(text), false), std::vector<Execution>(1)};
+    trial.executions[0].transcript.replies = {hll::Reply::error(error)};
+    return trial.refused_step(0).has_value();
+  };
+  EXPECT_FALSE(is_skipped("# circumstances: acl-user\nPFMERGE k m", "NOPERM no"));
+  EXPECT_TRUE(is_skipped("# circumstances: acl-user\nPFMERGE k m", "OOM full"));
+  EXPECT_TRUE(is_skipped("PFMERGE k m", "NOPERM no"));
+}
+
 TEST(Confirm, ACaseThatMayCorruptMemoryGetsMoreTries) {
   CaseRunner runner = runner_on(behave);
   const auto tries_for = [&](const Case& source) {

@@ -100,6 +100,20 @@ TEST_F(UpgradeAdvice, ANewCrashHoldsTheUpgradeEvenWithAGap) {
   EXPECT_THAT(steps(), ElementsAre(StartsWith("Do not upgrade to New")));
 }
 
+TEST_F(UpgradeAdvice, ACrashOnAnUnknownInputIsNotBlamedOnADamagedValue) {
+  record_finding(upgrade, bug(Kind::crash, hll::InputClass::unknown), kOnNewOnly);
+  decision();
+  EXPECT_EQ(reasons().at(0), "New in New: PFCOUNT can crash the server.");
+}
+
+TEST_F(UpgradeAdvice, AFixThatChangesRepliesNamesTheVersionAndWhatToCheck) {
+  record_finding(upgrade, bug(Kind::reply), {Presence::present, Presence::absent});
+  EXPECT_EQ(decision().advice, Advice::prepare_first);
+  EXPECT_EQ(reasons().at(0), "Some replies for valid data are wrong on the old version.");
+  EXPECT_THAT(steps(), ElementsAre(StartsWith("Check that your application does not rely on"),
+                                   "Upgrade to New.", StartsWith("After the upgrade")));
+}
+
 TEST_F(UpgradeAdvice, ANewCrashThatNoClientReachesDoesNotChangeIt) {
   Finding crash = bug(Kind::crash);
   crash.needs = Needs{{"PFCOUNT"}, {"a tiny limit"}, false};

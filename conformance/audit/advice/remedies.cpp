@@ -93,8 +93,11 @@ std::optional<Remedy> permanent_remedy(const Finding& finding, const Upgrade& up
                          : std::optional(remedy_for_transfer(finding, upgrade, data));
   }
   if (finding.change == Change::fixes) {
-    return Remedy{fmt::format("Upgrade to {}, which fixes this bug.", to),
-                  finding.evidence.confirmed};
+    // A fix needs action only if it changes what clients see on valid data.
+    return needs_action(finding) && !is_dangerous(signature)
+               ? advice_to_check_clients(from)
+               : Remedy{fmt::format("Upgrade to {}, which fixes this bug.", to),
+                        finding.evidence.confirmed};
   }
   if (!finding.advisory.empty() && finding.change) {
     const std::string least = release_with_every_fix(upgrade.new_version.release);

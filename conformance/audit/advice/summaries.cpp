@@ -62,18 +62,21 @@ SummaryItem summary_of_danger(std::span<const Finding> cause) {
     return {harm, without_full_stop(first.title) + condition_of(first)};
   }
   const bool needs_a_setting = first.needs && !first.needs->settings.empty();
+  const bool names_the_input =
+      is_reachable(first) && first.signature.input != hll::InputClass::unknown;
   const char* input =
       is_valid_data(first.signature.input) ? " on valid data" : " on a damaged value";
   return {fmt::format("{}{}", harm, needs_a_setting ? " with certain settings" : ""),
           fmt::format("{} can {} the server{}{}", commands_in(cause), harm,
-                      is_reachable(first) ? input : "", condition_of(first))};
+                      names_the_input ? input : "", condition_of(first))};
 }
 
 SummaryItem summary_of_valid_data(std::span<const Finding> cause, const Upgrade& upgrade) {
   const Finding& first = cause.front();
-  const char* state = is_by_design(first)
-                          ? "change"
-                          : (first.change == Change::fixes ? "were wrong" : "become wrong");
+  const char* state =
+      is_by_design(first)
+          ? "change"
+          : (first.change == Change::fixes ? "are wrong on the old version" : "become wrong");
   if (first.signature.kind == Kind::estimate) {
     return {"different counts",
             fmt::format("Counts {}{}{}", state,

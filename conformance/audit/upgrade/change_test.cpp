@@ -102,7 +102,7 @@ Upgrade after_a_crash_of_old(std::unique_ptr<Target> new_version) {
                                         source,
                                         trial.executions[kFrom].transcript.failure}};
   Upgrade upgrade = plain_upgrade();
-  classify(runner, seen, upgrade);
+  classify(runner, {}, seen, upgrade);
   return upgrade;
 }
 
