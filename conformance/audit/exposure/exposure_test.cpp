@@ -199,6 +199,9 @@ TEST(LimitRange, OnlyAValidValueCanBeRebuiltWithPfadd) {
             "PFADD");
   EXPECT_FALSE(rebuilt_with_pfadd(storing_value("HYLL and nothing valid")));
   EXPECT_FALSE(rebuilt_with_pfadd(case_of("APPEND k a")));
+  hll::Value forged{{hll::Encoding::dense}};
+  forged.registers[0] = hll::kMaxRank + 1;
+  EXPECT_FALSE(rebuilt_with_pfadd(storing_value(hll::serialize(forged))));
 }
 
 }  // namespace

@@ -71,7 +71,7 @@ std::optional<Case> rebuilt_with_pfadd(Case source) {
   for (Step& step : source.steps) {
     if (step.size() == 3 && hll::same_word(step[0].bytes(), "SET")) {
       const hll::Result<hll::Value> value = hll::parse(step[2].bytes());
-      if (!value) {
+      if (!value || hll::highest(value->registers) > hll::kMaxRank) {
         return std::nullopt;
       }
       step = raising_to(step[1].bytes().c_str(), value->registers);
